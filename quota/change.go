@@ -1,0 +1,119 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// ChangeKind is the sort of limit that a Change moves.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	PoolCap     ChangeKind = "pool-cap"     // the most that a pool may run
+	TotalQuota  ChangeKind = "total-quota"  // what a scope's jobs may hold together
+	JobCap      ChangeKind = "job-cap"      // the most for one job
+	CloudQuota  ChangeKind = "cloud-quota"  // granted by a provider, so held in no file
+	MachineSize ChangeKind = "machine-size" // what the largest machine offers to jobs
+)
+
+// Change moves one limit.
+type Change struct {
+	Kind     ChangeKind `json:"kind"`
+	Scope    Scope      `json:"scope"`
+	Name     string     `json:"name,omitempty"` // the object or region that holds the limit
+	Rule     Rule       `json:"rule,omitempty"`
+	Resource Resource   `json:"resource,omitempty"`
+	Old      Amount     `json:"old"`
+	New      Amount     `json:"new"`
+}
+
+// Target identifies the limit. Two changes with one target conflict.
+func (c Change) Target() string {
+	return strings.Join([]string{string(c.Kind), string(c.Scope), c.Name, string(c.Rule), string(c.Resource)}, "|")
+}
+
+// MetBy reports whether a limit of this value has gone at least as far as the change.
+func (c Change) MetBy(value Amount) bool {
+	if c.New < c.Old {
+		return value <= c.New
+	}
+	return value >= c.New
+}
+
+// Raise returns the changes that let this many copies of a job through every cap and quota at once. It rounds up to
+// whole GiB and cores, and lowers nothing.
+func Raise(scope Scope, checks []Check, copies Amount) []Change {
+	var changes []Change
+	for _, c := range checks {
+		change := Change{Scope: scope, Name: c.Name, Rule: c.Rule, Resource: c.Resource, Old: c.Limit}
+		switch {
+		case c.Test != AtMost || c.Asked == 0:
+			continue
+		case c.Cause == OverJobCap:
+			change.Kind, change.New = JobCap, c.Asked
+		case c.Cause == OverQuota:
+			change.Kind, change.New = TotalQuota, c.Used.Plus(c.Asked.Times(copies))
+		}
+		if change.New > change.Old && change.Kind != "" {
+			change.New = change.New.RoundUp(c.Resource.Unit().Whole())
+			changes = append(changes, change)
+		}
+	}
+	return Merge(changes)
+}
+
+// Merge sorts raises by their target, and keeps the highest for each.
+func Merge(raises []Change) []Change {
+	raises = slices.SortedFunc(slices.Values(raises), func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Target(), b.Target()), cmp.Compare(b.New, a.New))
+	})
+	return slices.CompactFunc(raises, func(a, b Change) bool { return a.Target() == b.Target() })
+}
+
+// With returns a copy of the trial in which the caps and quotas have changed, to try a remedy before offering it.
+func (t Trial) With(changes []Change) Trial {
+	t.Checks = slices.Clone(t.Checks)
+	for i, c := range t.Checks {
+		for _, change := range changes {
+			kindMatches := c.Cause == OverJobCap && change.Kind == JobCap || c.Cause == OverQuota && change.Kind == TotalQuota
+			if kindMatches && c.Test == AtMost && c.Name == change.Name && c.Rule == change.Rule && c.Resource == change.Resource {
+				t.Checks[i].Limit = change.New
+			}
+		}
+	}
+	return t
+}
+
+// Capacity adds up r over the machines that the job could ever use, to measure a raise against.
+func (t Trial) Capacity(r Resource) Amount {
+	var sum Amount
+	for _, m := range t.Machines {
+		if m.Bar == nil || !m.Bar.Lasting {
+			sum = sum.Plus(m.Size[r])
+		}
+	}
+	return sum
+}
+
+// Copies counts how many of the job the machines have room for now.
+func (t Trial) Copies() Amount {
+	var sum Amount
+	for _, m := range t.Machines {
+		if m.Bar == nil {
+			sum = sum.Plus(machinesWithin(m.Free, t.Demand))
+		}
+	}
+	return sum
+}
+
+func machinesWithin(room, each Amounts) Amount {
+	n := MaxAmount
+	for r, asked := range each {
+		if asked > 0 {
+			n = min(n, max(room[r], 0)/asked)
+		}
+	}
+	return n
+}

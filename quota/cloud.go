@@ -1,0 +1,167 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Region is where a cloud quota applies.
+type Region string
+
+// Global is the Region of a quota that spans all regions.
+const Global Region = "global"
+
+// CloudLimit is one quota granted by a cloud provider.
+type CloudLimit struct {
+	Project Scope  // empty: each project has this limit
+	Region  Region // empty: each region has this limit
+	Metric  Resource
+	Value   Amount
+	Outside Amount // in use by machines that belong to no pool
+	Fixed   bool   // the provider has refused more, so more is never asked for
+	Learned bool   // read from the provider's error message
+}
+
+// CloudLimits are the quotas that are known. One that is missing is unknown, neither zero nor unlimited.
+type CloudLimits []CloudLimit
+
+// Find returns the limit that names the project and region most exactly, and of equals the lowest.
+func (ls CloudLimits) Find(project Scope, region Region, metric Resource) (CloudLimit, bool) {
+	exactness := func(l CloudLimit) int { return 2*min(len(l.Region), 1) + min(len(l.Project), 1) }
+	var best CloudLimit
+	found := false
+	for _, l := range ls {
+		applies := l.Metric == metric && (l.Project == "" || l.Project == project) &&
+			(l.Region == region || l.Region == "" && region != Global)
+		if applies && (!found || cmp.Or(cmp.Compare(exactness(best), exactness(l)), cmp.Compare(l.Value, best.Value)) < 0) {
+			best, found = l, true
+		}
+	}
+	best.Project, best.Region = project, region
+	return best, found
+}
+
+// Launch is one kind of machine that a pool may start in one region.
+type Launch struct {
+	Region  Region
+	Machine string  // the provider's name for the type
+	Slots   Amount  // tasks that one machine runs at once
+	Use     Amounts // of the region's quotas
+	// GlobalUse is what one machine takes of the quotas that span all regions.
+	GlobalUse Amounts
+}
+
+// Load is what a pool is doing now.
+type Load struct {
+	Running Amount // machines
+	Pending Amount // tasks
+}
+
+// Pool is a group of cloud machines that grows with its queue. Its capacities count task slots over all regions.
+type Pool struct {
+	ID       Scope
+	Project  Scope
+	Min, Max Amount
+	Launches []Launch
+	Load     *Load // nil if unknown
+	Refused  bool  // the provider has lately turned it away
+}
+
+// Regions lists where the pool may start machines.
+func (p Pool) Regions() []Region {
+	var regions []Region
+	for _, l := range p.Launches {
+		regions = append(regions, l.Region)
+	}
+	slices.Sort(regions)
+	return slices.Compact(regions)
+}
+
+// Metrics lists the quotas that the pool draws on.
+func (p Pool) Metrics() []Resource {
+	all := Amounts{}
+	for _, l := range p.Launches {
+		all.Add(l.Use)
+		all.Add(l.GlobalUse)
+	}
+	return all.Resources()
+}
+
+// RegionsOf lists where the pool draws on a metric: some regions, or Global.
+func (p Pool) RegionsOf(metric Resource) []Region {
+	var regions []Region
+	for _, l := range p.Launches {
+		if l.Use[metric] > 0 {
+			regions = append(regions, l.Region)
+		}
+		if l.GlobalUse[metric] > 0 {
+			regions = append(regions, Global)
+		}
+	}
+	slices.Sort(regions)
+	return slices.Compact(regions)
+}
+
+// PerMachine is the most of a metric that one of the pool's machines takes.
+func (p Pool) PerMachine(metric Resource) Amount {
+	var most Amount
+	for _, l := range p.Launches {
+		most = max(most, l.Use[metric], l.GlobalUse[metric])
+	}
+	return most
+}
+
+// Slots is the fewest tasks that one of the pool's machines runs at once.
+func (p Pool) Slots() Amount {
+	if len(p.Launches) == 0 {
+		return 1
+	}
+	return max(slices.MinFunc(p.Launches, func(a, b Launch) int { return cmp.Compare(a.Slots, b.Slots) }).Slots, 1)
+}
+
+// MachinesFor is how many machines supply a capacity. The last one may overshoot.
+func (p Pool) MachinesFor(capacity Amount) Amount { return capacity.RoundUp(p.Slots()) / p.Slots() }
+
+// DefaultReserve is the part of a shared quota that a suggestion leaves for the other pools.
+const DefaultReserve = 20 * Percent
+
+// Cloud is a set of pools and the quotas that they draw on.
+type Cloud struct {
+	Pools   []Pool
+	Limits  CloudLimits
+	Reserve Share
+}
+
+// Pool finds a pool by its id.
+func (c Cloud) Pool(id Scope) (Pool, bool) {
+	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.ID == id })
+	if i < 0 {
+		return Pool{}, false
+	}
+	return c.Pools[i], true
+}
+
+// With returns a copy in which caps and quotas have changed, to try a remedy before offering it.
+func (c Cloud) With(changes []Change) Cloud {
+	c.Pools, c.Limits = slices.Clone(c.Pools), slices.Clone(c.Limits)
+	for _, change := range changes {
+		if change.Kind == CloudQuota {
+			limit, _ := c.Limits.Find(change.Scope, Region(change.Name), change.Resource)
+			limit.Metric, limit.Value = change.Resource, change.New
+			c.Limits = c.Limits.Set(limit)
+		}
+		for i := range c.Pools {
+			if change.Kind == PoolCap && c.Pools[i].ID == change.Scope {
+				c.Pools[i].Max = change.New
+			}
+		}
+	}
+	return c
+}
+
+// Set returns the limits with one added, in place of any for the same project, region and metric.
+func (ls CloudLimits) Set(limit CloudLimit) CloudLimits {
+	return append(slices.DeleteFunc(slices.Clone(ls), func(l CloudLimit) bool {
+		return l.Project == limit.Project && l.Region == limit.Region && l.Metric == limit.Metric
+	}), limit)
+}

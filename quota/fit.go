@@ -1,0 +1,146 @@
+package quota
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// MachineID names a machine.
+type MachineID string
+
+// Machine is one machine, as one job sees it.
+type Machine struct {
+	ID   MachineID
+	Size Amounts // what it offers once every other job is gone
+	Free Amounts
+	Bar  *Bar // why the job may not use it; nil if it may
+}
+
+// Bar is a rule that keeps a job off a machine, whatever its size.
+type Bar struct {
+	Rule    Rule
+	Detail  string
+	Lasting bool // it would hold even with every other job gone
+}
+
+// Trial is one job of one size, with everything that stands between it and a machine.
+type Trial struct {
+	Checks   []Check // in the order that the platform makes them
+	Demand   Amounts // what must be free, together, on one machine
+	Machines []Machine
+	// MachinesUnknown leaves placement out, where an empty list would mean that there is no machine.
+	MachinesUnknown bool
+}
+
+// Blockers returns every wall, not only the first: the failed checks in their order, then placement.
+func (t Trial) Blockers() []Blocker {
+	var blockers []Blocker
+	for _, c := range t.Checks {
+		if !c.Passes() {
+			passesAlone := c.Test == NotNow || c.Test == AtMost && c.Asked <= c.Limit
+			blockers = append(blockers, Blocker{Check: c, Lasting: !passesAlone})
+		}
+	}
+	return append(blockers, t.placement()...)
+}
+
+func (t Trial) placement() []Blocker {
+	if t.MachinesUnknown || slices.ContainsFunc(t.Machines, func(m Machine) bool { return m.Bar == nil && m.Free.Covers(t.Demand) }) {
+		return nil
+	}
+	var sizes, free, freeOnLarge []Amounts
+	fitsEmpty := false
+	for _, m := range t.Machines {
+		if m.Bar != nil && m.Bar.Lasting {
+			continue
+		}
+		large := m.Size.Covers(t.Demand)
+		fitsEmpty = fitsEmpty || large
+		sizes = append(sizes, m.Size)
+		if m.Bar == nil {
+			free = append(free, m.Free)
+			if large {
+				freeOnLarge = append(freeOnLarge, m.Free)
+			}
+		}
+	}
+	var blockers []Blocker
+	if len(free) == 0 {
+		blockers = append(blockers, Blocker{Check: Check{Cause: NoEligibleMachine, Test: Never}, Lasting: len(sizes) == 0})
+	}
+	switch {
+	case len(sizes) > 0 && !fitsEmpty:
+		blockers = append(blockers, shortages(TooLarge, t.Demand, sizes)...)
+	case len(freeOnLarge) > 0:
+		// Room on a machine that could never hold the job would only hide a shortage on those that could.
+		blockers = append(blockers, shortages(NoRoomNow, t.Demand, freeOnLarge)...)
+	case len(free) > 0:
+		blockers = append(blockers, shortages(NoRoomNow, t.Demand, free)...)
+	}
+	return blockers
+}
+
+// shortages names the resources that no room has enough of. If each is to be had somewhere, it names those that are
+// never there together, each with the most that comes with all the rest.
+func shortages(cause Cause, demand Amounts, rooms []Amounts) []Blocker {
+	var alone, together []Blocker
+	for _, r := range demand.Resources() {
+		var most, mostWithRest Amount
+		short := false
+		for _, room := range rooms {
+			most = max(most, room[r])
+			short = short || demand[r] > 0 && room[r] < demand[r]
+			if room.coversBut(demand, r) {
+				mostWithRest = max(mostWithRest, room[r])
+			}
+		}
+		b := Blocker{Check: Check{Cause: cause, Resource: r, Asked: demand[r], Limit: most}, Lasting: cause == TooLarge}
+		if most < demand[r] {
+			alone = append(alone, b)
+		} else if short {
+			b.Rule, b.Limit = Combination, mostWithRest
+			together = append(together, b)
+		}
+	}
+	if len(alone) > 0 {
+		return alone
+	}
+	return together
+}
+
+// BarredGroup counts the machines that one rule keeps a job off.
+type BarredGroup struct {
+	Bar
+	Machines int
+	WithRoom int // how many of them could take the job now, but for the rule
+}
+
+// Barred groups the machines that the job may not use, largest group first.
+func (t Trial) Barred() []BarredGroup {
+	groups := map[Bar]BarredGroup{}
+	for _, m := range t.Machines {
+		if m.Bar == nil {
+			continue
+		}
+		g := groups[*m.Bar]
+		g.Bar = *m.Bar
+		g.Machines++
+		if m.Free.Covers(t.Demand) {
+			g.WithRoom++
+		}
+		groups[*m.Bar] = g
+	}
+	return slices.SortedFunc(maps.Values(groups), func(a, b BarredGroup) int {
+		return cmp.Or(cmp.Compare(b.Machines, a.Machines), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Detail, b.Detail))
+	})
+}
+
+// Roomiest lists the machines that the job may use, those with the most of r free first.
+func (t Trial) Roomiest(r Resource) []Machine {
+	eligible := slices.DeleteFunc(slices.Clone(t.Machines), func(m Machine) bool { return m.Bar != nil })
+	slices.SortFunc(eligible, func(a, b Machine) int {
+		return cmp.Or(cmp.Compare(b.Free[r], a.Free[r]), cmp.Compare(a.ID, b.ID))
+	})
+	return eligible
+}

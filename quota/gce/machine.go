@@ -1,0 +1,158 @@
+// Package gce knows which of Google Compute Engine's quotas a virtual machine draws on, and how much.
+package gce
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// VM describes a machine to be started. Types may be bare names or the API's paths.
+type VM struct {
+	Type        string
+	Spot        bool
+	GPUs        []GPU
+	Disks       []Disk
+	ExternalIPs quota.Amount
+}
+
+// GPU is a number of attached accelerators.
+type GPU struct {
+	Type  string
+	Count quota.Amount
+}
+
+// Disk is an attached disk. An empty Type means the series' default, and a size of 0 the image's, which is unknown.
+type Disk struct {
+	Type   string
+	SizeGB quota.Amount
+}
+
+const localSSDSizeGB = 375
+
+// machineType is what a type's name tells.
+type machineType struct {
+	family   string
+	cpus     quota.Amount
+	gpuModel string
+	gpus     quota.Amount
+}
+
+var (
+	customType = regexp.MustCompile(`^(?:([a-z][a-z0-9]*)-)?custom-(\d{1,4})-\d+(?:-ext)?$`)
+	namedType  = regexp.MustCompile(`^([a-z][a-z0-9]*)-([a-z]+)-(\d{1,4})(g?)(?:-[a-z0-9-]+)?$`)
+	sharedCore = map[string]quota.Amount{"f1-micro": 1, "g1-small": 1, "e2-micro": 2, "e2-small": 2, "e2-medium": 2}
+
+	// builtInGPUs gives, for the types whose name counts GPUs, the model and the vCPUs that come with each GPU.
+	builtInGPUs = map[string]machineType{
+		"a2-highgpu":  {gpuModel: "NVIDIA_A100", cpus: 12},
+		"a2-megagpu":  {gpuModel: "NVIDIA_A100", cpus: 6},
+		"a2-ultragpu": {gpuModel: "NVIDIA_A100_80GB", cpus: 12},
+		"a3-highgpu":  {gpuModel: "NVIDIA_H100", cpus: 26},
+		"a3-edgegpu":  {gpuModel: "NVIDIA_H100", cpus: 26},
+		"a3-megagpu":  {gpuModel: "NVIDIA_H100_MEGA", cpus: 26},
+	}
+	l4sByCPUs = map[quota.Amount]quota.Amount{4: 1, 8: 1, 12: 1, 16: 1, 24: 2, 32: 1, 48: 4, 96: 8}
+)
+
+func parseType(name string) (machineType, error) {
+	name = path.Base(name)
+	unknown := fmt.Errorf("machine type %q is not known", name)
+	number := func(digits string) quota.Amount {
+		n, _ := strconv.Atoi(digits)
+		return quota.Amount(n)
+	}
+	var t machineType
+	if cpus, ok := sharedCore[name]; ok {
+		return machineType{family: name[:2], cpus: cpus}, nil
+	} else if m := customType.FindStringSubmatch(name); m != nil {
+		t = machineType{family: m[1], cpus: number(m[2])}
+		if t.family == "" {
+			t.family = "n1"
+		}
+	} else if m := namedType.FindStringSubmatch(name); m == nil {
+		return t, unknown
+	} else if m[4] == "g" {
+		if t, ok = builtInGPUs[m[1]+"-"+m[2]]; !ok {
+			return t, unknown
+		}
+		t.family, t.gpus = m[1], number(m[3])
+		t.cpus *= t.gpus
+		return t, nil
+	} else {
+		t = machineType{family: m[1], cpus: number(m[3])}
+	}
+	if t.family == "g2" {
+		t.gpuModel, t.gpus = "NVIDIA_L4", l4sByCPUs[t.cpus]
+	}
+	if t.cpus == 0 || t.gpus == 0 && cpuMetric(t.family) == "" {
+		return t, unknown
+	}
+	return t, nil
+}
+
+// Use returns what one machine takes of a region's quotas and of the global ones.
+//
+// A spot machine draws on the PREEMPTIBLE_ quotas, except those for which usesStandard is true: a project that was
+// never granted one uses the standard quota in its place.
+func (vm VM) Use(usesStandard func(preemptible quota.Resource) bool) (regional, global quota.Amounts, err error) {
+	t, err := parseType(vm.Type)
+	if err != nil {
+		return nil, nil, err
+	}
+	regional, global = quota.Amounts{}, quota.Amounts{allCPUs: t.cpus}
+	charge := func(standard, preemptible quota.Resource, n quota.Amount) {
+		metric := standard
+		if vm.Spot && preemptible != "" && !usesStandard(preemptible) {
+			metric = preemptible
+		}
+		if metric != "" && n > 0 {
+			regional.Add(quota.Amounts{metric: n})
+		}
+	}
+	chargeGPUs := func(model string, n quota.Amount) {
+		if n > 0 {
+			charge(gpuMetric(model), quota.Resource(preemptiblePrefix+model+"_GPUS"), n)
+			global.Add(quota.Amounts{allGPUs: n})
+		}
+	}
+	charge(instances, "", 1)
+	charge(addresses, "", vm.ExternalIPs)
+	if standard := cpuMetric(t.family); standard != "" {
+		charge(standard, preemptibleCPUs, t.cpus)
+	}
+	chargeGPUs(t.gpuModel, t.gpus)
+	for _, gpu := range vm.GPUs {
+		if t.gpus == 0 { // built-in GPUs may be listed as well, and count once
+			model := strings.Replace(path.Base(gpu.Type), "nvidia-tesla-", "nvidia-", 1)
+			chargeGPUs(strings.ToUpper(strings.ReplaceAll(model, "-", "_")), gpu.Count)
+		}
+	}
+	for _, disk := range vm.Disks {
+		if path.Base(disk.Type) == "local-ssd" {
+			charge(WithFamily(familyLocalSSD, t.family), preemptibleLocalSSD, localSSDSizeGB)
+		} else {
+			charge(diskMetric(disk.Type, t.family), "", disk.SizeGB)
+		}
+	}
+	return regional, global, nil
+}
+
+func diskMetric(diskType, family string) quota.Resource {
+	switch {
+	case diskType != "":
+		diskType = path.Base(diskType)
+	case slices.Contains([]string{"c3", "c3d", "m3", "g2", "h3", "a3"}, family):
+		diskType = "pd-balanced"
+	case slices.Contains(perFamilyCPUs, family):
+		diskType = "hyperdisk-balanced"
+	default:
+		diskType = "pd-standard"
+	}
+	return diskMetrics[diskType]
+}

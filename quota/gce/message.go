@@ -1,0 +1,138 @@
+package gce
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// Rules of Google's messages.
+const (
+	OtherService quota.Rule = "other-service" // a quota outside Compute Engine
+	PerResource  quota.Rule = "per-resource"  // too many operations on one disk, image or the like
+)
+
+const (
+	// A number must end cleanly, or "1,000" and "1e+06" would read as 1.
+	number   = `(\d+(?:,\d{3})*(?:\.\d+)?(?:[eE]\+?\d+)?)`
+	location = `(?: in (?:region|zone) ([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b| (global)ly)?`
+)
+
+var (
+	exceeded     = input.Pattern(`(?i)Quota ['"]?((?-i:[A-Z][A-Z0-9_]+))['"]? exceeded(?:\.? Limit: ` + number + location + `)?`)
+	family       = input.Pattern(`(?:vm|gpu)_family['"]? [:=] ['"]?([A-Za-z0-9_]+)`)
+	region       = input.Pattern(`\b(?:region|zone)['"]? [:=] ['"]?([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b`)
+	globalScope  = input.Pattern(`\bglobal['"]? : ['"]?global`)
+	metricName   = input.Pattern(`(?i)metric name['"]? [:=] ['"]?(?:https?://)?compute\.googleapis\.com/([a-z0-9_]+)`)
+	limitField   = input.Pattern(`(future )?\blimit['"]? [:=] ['"]?` + number)
+	precheck     = input.Pattern(`Insufficient (?:regional|project) quota to satisfy request(?:: resource| for resource:) ['"]?([A-Z0-9_]+)['"]?[:.] (?:The )?request requires '` + number + `' and is short '[\d.]+'\. (?:project has a quota of|The regional quota is) '` + number + `' with '` + number + `' available`)
+	serviceLimit = input.Pattern(`Quota limit '([^']+)' has been exceeded\.(?: Limit: ` + number + location + `)?`)
+	serviceList  = input.Pattern(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
+	unnamed      = input.Pattern(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
+	stockOut     = input.Pattern(`ZONE_RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
+	anyZone      = regexp.MustCompile(`\b((?:us|europe|asia|australia|northamerica|southamerica|me|africa)-[a-z]+\d{1,2})-[a-z]\b`)
+	apiRate      = input.Pattern(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
+	resourceRate = input.Pattern(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
+)
+
+// ReadMessage finds Google's quota errors, and their look-alikes, anywhere in a text.
+func ReadMessage(text string) []quota.Finding {
+	findings := readQuotas(text)
+	add := func(pattern *regexp.Regexp, f quota.Finding) bool {
+		if f.Quote = pattern.FindString(text); f.Quote != "" {
+			findings = append(findings, f)
+		}
+		return f.Quote != ""
+	}
+	zoneRegion := quota.Region(group(anyZone, text))
+	add(stockOut, quota.Finding{Cause: quota.StockOut, Region: zoneRegion, Detail: anyZone.FindString(text)})
+	if !add(resourceRate, quota.Finding{Cause: quota.RateLimit, Rule: PerResource}) {
+		add(apiRate, quota.Finding{Cause: quota.RateLimit})
+	}
+	if len(findings) == 0 {
+		// An audit log has no sentence, only fields.
+		f := quota.Finding{Cause: quota.OverQuota, Resource: quota.Resource(strings.ToUpper(group(metricName, text)))}
+		if f.Resource != "" {
+			readFields(&f, text)
+		}
+		if !add(unnamed, f) && f.Resource != "" && strings.Contains(text, "quotaExceeded") {
+			add(metricName, f)
+		}
+	}
+	for i := range findings {
+		f := &findings[i]
+		f.Platform = quota.Google
+		f.Lasting = f.Limit != nil && (*f.Limit == 0 || f.Asked != nil && *f.Asked > *f.Limit)
+	}
+	return findings
+}
+
+func readQuotas(text string) []quota.Finding {
+	var findings []quota.Finding
+	places := exceeded.FindAllStringIndex(text, -1)
+	for i, m := range exceeded.FindAllStringSubmatch(text, -1) {
+		f := quota.Finding{
+			Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
+		}
+		from, to := places[i][1], len(text)
+		if i+1 < len(places) {
+			to = places[i+1][0]
+		} else if i == 0 {
+			from = 0 // JSON puts the details before the message
+		}
+		readFields(&f, text[from:to])
+		findings = append(findings, f)
+	}
+	for _, m := range precheck.FindAllStringSubmatch(text, -1) {
+		f := quota.Finding{Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Asked: amount(m[2]), Limit: amount(m[3]), Quote: m[0]}
+		if free := amount(m[4]); free != nil && f.Limit != nil {
+			f.Used = new(*f.Limit - *free)
+		}
+		findings = append(findings, f)
+	}
+	for _, m := range append(serviceLimit.FindAllStringSubmatch(text, -1), serviceList.FindAllStringSubmatch(text, -1)...) {
+		m = append(m, "", "", "")
+		findings = append(findings, quota.Finding{
+			Cause: quota.OverQuota, Rule: OtherService, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
+		})
+	}
+	return findings
+}
+
+// readFields fills in what the sentence left out from the lines or JSON fields that come with it.
+func readFields(f *quota.Finding, text string) {
+	if NeedsFamily(f.Resource) {
+		f.Family = group(family, text)
+	}
+	if !metricName.MatchString(text) {
+		return
+	}
+	f.Region = cmp.Or(f.Region, quota.Region(group(region, text)))
+	if f.Region == "" && globalScope.MatchString(text) {
+		f.Region = quota.Global
+	}
+	for _, m := range limitField.FindAllStringSubmatch(text, -1) {
+		if f.Limit == nil && m[1] == "" {
+			f.Limit = amount(m[2])
+		}
+	}
+}
+
+func group(pattern *regexp.Regexp, text string) string {
+	if m := pattern.FindStringSubmatch(text); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+func amount(text string) *quota.Amount {
+	value, err := strconv.ParseFloat(strings.ReplaceAll(text, ",", ""), 64)
+	if err != nil || value >= float64(quota.MaxAmount) {
+		return nil
+	}
+	return new(quota.Amount(value))
+}

@@ -1,0 +1,122 @@
+package gce
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+const (
+	preemptiblePrefix = "PREEMPTIBLE_"
+
+	instances           quota.Resource = "INSTANCES"
+	addresses           quota.Resource = "IN_USE_ADDRESSES"
+	allCPUs             quota.Resource = "CPUS_ALL_REGIONS"
+	allGPUs             quota.Resource = "GPUS_ALL_REGIONS"
+	preemptibleCPUs     quota.Resource = "PREEMPTIBLE_CPUS"
+	preemptibleLocalSSD quota.Resource = "PREEMPTIBLE_LOCAL_SSD_GB"
+	familyCPUs          quota.Resource = "CPUS_PER_VM_FAMILY"
+	familyGPUs          quota.Resource = "GPUS_PER_GPU_FAMILY"
+	familyLocalSSD      quota.Resource = "LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY"
+)
+
+var (
+	plainCPUs     = []string{"n1", "e2", "f1", "g1"}
+	ownCPUs       = []string{"n2", "n2d", "t2d", "t2a", "c2", "c2d", "c3", "m1", "m2", "m3"}
+	perFamilyCPUs = []string{"c3d", "c4", "c4a", "c4d", "c4n", "n4", "n4a", "n4d", "h3", "h4d", "m4", "m4n", "x4", "x5", "z3", "z4d"}
+
+	ownGPUs = []string{
+		"NVIDIA_V100", "NVIDIA_T4", "NVIDIA_P4", "NVIDIA_P100", "NVIDIA_K80", "NVIDIA_L4", "NVIDIA_A100", "NVIDIA_A100_80GB",
+		"NVIDIA_T4_VWS", "NVIDIA_P4_VWS", "NVIDIA_P100_VWS", "NVIDIA_L4_VWS",
+	}
+	perFamilyGPUs = []string{"NVIDIA_H100", "NVIDIA_H100_MEGA", "NVIDIA_RTX_PRO_6000"}
+
+	diskMetrics = map[string]quota.Resource{
+		"pd-standard": "DISKS_TOTAL_GB", "pd-balanced": "SSD_TOTAL_GB", "pd-ssd": "SSD_TOTAL_GB", "hyperdisk-balanced": "HDB_TOTAL_GB",
+	}
+)
+
+// WithFamily names one family's part of a per-family quota, as in CPUS_PER_VM_FAMILY:C3D.
+func WithFamily(metric quota.Resource, family string) quota.Resource {
+	if family == "" {
+		return metric
+	}
+	full := metric + ":" + quota.Resource(strings.ToUpper(family))
+	if full == familyGPUs+":NVIDIA_L4" { // the API and the documentation name this one differently
+		return "NVIDIA_L4_GPUS"
+	}
+	return full
+}
+
+// NeedsFamily reports whether a metric is one of those that Google counts for each family apart.
+func NeedsFamily(metric quota.Resource) bool {
+	return metric == familyCPUs || metric == familyGPUs || metric == familyLocalSSD
+}
+
+// IsGlobal reports whether a metric spans all regions.
+func IsGlobal(metric quota.Resource) bool { return metric == allCPUs || metric == allGPUs }
+
+// cpuMetric is empty for the families that need GPU quota alone, and for unknown ones.
+func cpuMetric(family string) quota.Resource {
+	switch {
+	case slices.Contains(plainCPUs, family):
+		return "CPUS"
+	case slices.Contains(ownCPUs, family):
+		return quota.Resource(strings.ToUpper(family) + "_CPUS")
+	case slices.Contains(perFamilyCPUs, family):
+		return WithFamily(familyCPUs, family)
+	default:
+		return ""
+	}
+}
+
+func gpuMetric(model string) quota.Resource {
+	if slices.Contains(ownGPUs, model) {
+		return quota.Resource(model + "_GPUS")
+	}
+	return WithFamily(familyGPUs, model)
+}
+
+func knownMetrics() []quota.Resource {
+	known := []quota.Resource{instances, addresses, allCPUs, allGPUs, preemptibleCPUs, preemptibleLocalSSD}
+	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "g2"}) {
+		known = append(known, WithFamily(familyLocalSSD, family))
+		if metric := cpuMetric(family); metric != "" {
+			known = append(known, metric)
+		}
+	}
+	for _, model := range slices.Concat(ownGPUs, perFamilyGPUs) {
+		known = append(known, gpuMetric(model), quota.Resource(preemptiblePrefix+model+"_GPUS"))
+	}
+	for _, metric := range diskMetrics {
+		known = append(known, metric)
+	}
+	return known
+}
+
+// ParseMetric reads a metric's name in any letter case. A name that no machine is charged to is an error, because a
+// limit under it would check nothing and look safe.
+func ParseMetric(name string) (quota.Resource, error) {
+	base, family, _ := strings.Cut(strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(name), "-", "_")), ":")
+	metric := WithFamily(quota.Resource(base), family)
+	if family, ok := strings.CutSuffix(strings.ToLower(string(metric)), "_cpus"); ok && slices.Contains(perFamilyCPUs, family) {
+		return cpuMetric(family), nil
+	}
+	if NeedsFamily(metric) {
+		return "", fmt.Errorf("%s is counted for each family apart; name one, as in CPUS_PER_VM_FAMILY:C3D", metric)
+	}
+	if known := knownMetrics(); !slices.Contains(known, metric) {
+		return "", fmt.Errorf("%q is not a Google quota that machines are charged to; %s", name,
+			input.Hint(string(metric), input.Strings(known), "write it as Google's error does, such as N2_CPUS"))
+	}
+	return metric, nil
+}
+
+var zone = regexp.MustCompile(`^([a-z]+-[a-z]+\d+)-[a-z]$`)
+
+// IsZone reports whether a location is a zone, such as us-central1-a, rather than a region.
+func IsZone(location quota.Region) bool { return zone.MatchString(string(location)) }

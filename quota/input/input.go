@@ -1,0 +1,113 @@
+// Package input reads text as people save and type it: in any of Windows' encodings, through a chat client that
+// retypes punctuation, and with slips in names.
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Decode returns a file as UTF-8 without a byte order mark. It knows UTF-16, which PowerShell's > writes.
+func Decode(data []byte) ([]byte, error) {
+	var wide encoding.Encoding
+	switch {
+	case len(data) < 2:
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		wide = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		wide = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	if wide == nil {
+		return bytes.TrimPrefix(data, []byte("\ufeff")), nil
+	}
+	decoded, err := wide.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, fmt.Errorf("read as UTF-16: %w", err)
+	}
+	return decoded, nil
+}
+
+var (
+	retyped = strings.NewReplacer(
+		"\u2018", "'", "\u2019", "'", "\u201a", "'", "\u201c", `"`, "\u201d", `"`, "\u201e", `"`,
+		"\u2014", "--", "\u2013", "-", "\u2010", "-", "\u2011", "-", "\u2212", "-", "\u2026", "...",
+		"\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", "\u00ad", "", "\r\n", "\n", "\r", "\n",
+	)
+	autoLink = regexp.MustCompile(`<(?:https?://|mailto:)[^|<>\s]*\|([^<>]*)>`)
+	colour   = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
+	// Only with the semicolon, or "R&regional" would lose letters.
+	entity = regexp.MustCompile(`&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,5}|#x[0-9a-fA-F]{1,4});`)
+)
+
+// Plain undoes what chat clients and terminals do to text: smart quotes, long dashes, auto-links, entities and colours.
+func Plain(text string) string {
+	text = autoLink.ReplaceAllString(colour.ReplaceAllString(text, ""), "$1")
+	return retyped.Replace(entity.ReplaceAllStringFunc(text, html.UnescapeString))
+}
+
+// Nearest returns up to three candidates that the name may be a slip for, best first. A candidate such as
+// "team/big-job" is also compared by its last part.
+func Nearest(name string, candidates []string) []string {
+	type match struct {
+		name     string
+		distance int
+	}
+	const longest = 300
+	name = strings.ToLower(name)
+	if name == "" || len(name) > longest {
+		return nil
+	}
+	allowed := min(max(len(name)/3, 2), 4, len(name)-1)
+	var matches []match
+	for _, candidate := range candidates {
+		whole := strings.ToLower(candidate)
+		last := whole[strings.LastIndex(whole, "/")+1:]
+		distance := min(levenshtein.ComputeDistance(name, whole), levenshtein.ComputeDistance(name, last))
+		if len(name) >= 3 && strings.Contains(whole, name) {
+			distance = min(distance, allowed)
+		}
+		if distance <= allowed {
+			matches = append(matches, match{candidate, distance})
+		}
+	}
+	slices.SortFunc(matches, func(a, b match) int {
+		return cmp.Or(cmp.Compare(a.distance, b.distance), cmp.Compare(len(a.name), len(b.name)), cmp.Compare(a.name, b.name))
+	})
+	var names []string
+	for _, m := range slices.Compact(matches) {
+		if len(names) < 3 && m.distance == matches[0].distance {
+			names = append(names, m.name)
+		}
+	}
+	return names
+}
+
+// Hint ends an error about an unknown name: with the nearest candidates if there are any, and else with the next step.
+func Hint(name string, candidates []string, otherwise string) string {
+	if nearest := Nearest(name, candidates); len(nearest) > 0 {
+		return "did you mean " + strings.Join(nearest, " or ") + "?"
+	}
+	return otherwise
+}
+
+// Strings converts a list of names of any string type.
+func Strings[Name ~string](names []Name) []string {
+	plain := make([]string, len(names))
+	for i, name := range names {
+		plain[i] = string(name)
+	}
+	return plain
+}
+
+// Pattern compiles a regular expression for a message, in which each space stands for any white space or none:
+// messages get wrapped, and platforms disagree on one space or two.
+func Pattern(expr string) *regexp.Regexp { return regexp.MustCompile(strings.ReplaceAll(expr, " ", `\s*`)) }

@@ -1,0 +1,130 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	podresources "k8s.io/component-helpers/resource"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// admit makes the pod that the API server would make of a template, with everything that admission adds.
+func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*corev1.Pod, []Gap) {
+	template = template.DeepCopy()
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace = namespace
+	for _, container := range containersOf(&pod.Spec) {
+		r := &container.Resources
+		r.Requests = filled(r.Requests, r.Limits)
+		for _, limitRange := range c.limitRanges.in(namespace) {
+			for _, item := range slices.Backward(limitRange.Spec.Limits) {
+				if item.Type == corev1.LimitTypeContainer {
+					r.Limits = filled(r.Limits, item.Default, item.Max)
+					r.Requests = filled(r.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
+				}
+			}
+		}
+		for i, port := range container.Ports {
+			if pod.Spec.HostNetwork {
+				container.Ports[i].HostPort = cmp.Or(port.HostPort, port.ContainerPort)
+			}
+		}
+	}
+	if own := pod.Spec.Resources; own != nil && len(own.Limits) > 0 {
+		sums := podresources.AggregateContainerRequests(pod, podresources.PodResourcesOptions{})
+		maps.DeleteFunc(sums, func(name corev1.ResourceName, _ resource.Quantity) bool { return !podresources.IsSupportedPodLevelResource(name) })
+		own.Requests = filled(own.Requests, sums, own.Limits)
+	}
+	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+	}
+	// Toolforge's webhook keeps jobs that mount shared storage on the workers that have it.
+	if pod.Labels[mountLabel] == "all" && slices.ContainsFunc(c.nodes.all(), func(n *corev1.Node) bool { return n.Labels[nfsLabel] == "true" }) {
+		addSelector(pod, map[string]string{nfsLabel: "true"})
+	}
+	c.addPriority(pod)
+	return pod, c.addRuntimeClass(pod)
+}
+
+// filled returns a list with its missing entries taken from the first fallback that has them.
+func filled(list corev1.ResourceList, fallbacks ...corev1.ResourceList) corev1.ResourceList {
+	result := corev1.ResourceList{}
+	for _, fallback := range slices.Backward(fallbacks) {
+		maps.Copy(result, fallback)
+	}
+	maps.Copy(result, list)
+	return result
+}
+
+func addSelector(pod *corev1.Pod, selector map[string]string) {
+	if pod.Spec.NodeSelector == nil {
+		pod.Spec.NodeSelector = map[string]string{}
+	}
+	maps.Copy(pod.Spec.NodeSelector, selector)
+}
+
+// addPriority takes the class from the dump, or else from a pod that has it.
+func (c *Cluster) addPriority(pod *corev1.Pod) {
+	for _, class := range c.priorityClasses.all() {
+		if class.Name == pod.Spec.PriorityClassName || class.GlobalDefault && pod.Spec.PriorityClassName == "" {
+			pod.Spec.PriorityClassName, pod.Spec.Priority, pod.Spec.PreemptionPolicy = class.Name, &class.Value, class.PreemptionPolicy
+			return
+		}
+	}
+	for _, other := range c.pods.all() {
+		if other.Spec.PriorityClassName == pod.Spec.PriorityClassName {
+			pod.Spec.Priority, pod.Spec.PreemptionPolicy = other.Spec.Priority, other.Spec.PreemptionPolicy
+			return
+		}
+	}
+}
+
+func (c *Cluster) addRuntimeClass(pod *corev1.Pod) []Gap {
+	name := pod.Spec.RuntimeClassName
+	if name == nil {
+		return nil
+	}
+	if class := c.runtimeClasses[objectKey{name: *name}]; class != nil {
+		if class.Overhead != nil {
+			pod.Spec.Overhead = class.Overhead.PodFixed
+		}
+		if class.Scheduling != nil {
+			addSelector(pod, class.Scheduling.NodeSelector)
+			pod.Spec.Tolerations = append(pod.Spec.Tolerations, class.Scheduling.Tolerations...)
+		}
+		return nil
+	}
+	for _, other := range c.pods.all() {
+		if other.Spec.RuntimeClassName != nil && *other.Spec.RuntimeClassName == *name {
+			pod.Spec.Overhead = other.Spec.Overhead
+		}
+	}
+	return []Gap{{Kind: NoRuntimeClass, Detail: *name}}
+}
+
+// validity holds the API server's own checks, which come before any limit.
+func validity(pod *corev1.Pod) []quota.Check {
+	var checks []quota.Check
+	atMost := func(rule quota.Rule, part string, asked, limits quota.Amounts) {
+		for _, r := range asked.Resources() {
+			if limit, set := limits[r]; set {
+				checks = append(checks, quota.Check{Cause: quota.InvalidRequest, Rule: rule, Part: part, Resource: r, Asked: asked[r], Limit: limit})
+			}
+		}
+	}
+	for _, c := range containersOf(&pod.Spec) {
+		atMost(RequestAboveLimit, c.Name, amountsOf(c.Resources.Requests), amountsOf(c.Resources.Limits))
+	}
+	if own := pod.Spec.Resources; own != nil {
+		atMost(RequestAboveLimit, "", amountsOf(own.Requests), amountsOf(own.Limits))
+		atMost(AbovePodLevel, "", amountsOf(podresources.AggregateContainerRequests(pod, podresources.PodResourcesOptions{})), amountsOf(own.Requests))
+		for _, c := range pod.Spec.Containers {
+			atMost(AbovePodLevel, c.Name, amountsOf(c.Resources.Limits), amountsOf(own.Limits))
+		}
+	}
+	return checks
+}

@@ -1,0 +1,224 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Question asks about a job as it is or, with Sizes or Planned, as it would be.
+type Question struct {
+	Job        Ref
+	Planned    bool
+	Sizes      quota.Amounts
+	Concurrent quota.Amount // how many such pods run at once; 0 for as many as the job wants
+	History    quota.History
+}
+
+// Diagnosis holds every fact of an answer.
+type Diagnosis struct {
+	Job       Ref
+	Owner     Ref // what the user edits
+	State     State
+	Toolforge bool
+	Verdict   quota.Verdict
+	Blockers  []quota.Blocker
+	// Reported are the walls that the cluster names and the dump cannot confirm. Said has its words.
+	Reported []quota.Finding
+	Said     string
+	Gaps     []Gap
+	AsOf     time.Time
+
+	Focus    quota.Resource // the resource that the answer is mostly about
+	Settings map[quota.Resource]Setting
+	// LargestNow has memory, and whatever else is short. It is nil if it cannot be known.
+	LargestNow quota.Amounts
+	Trial      quota.Trial // a new pod in the job's place, through all three gates
+	Outlook    *quota.Outlook
+	Remedies   []Remedy
+	Copies     quota.Amount // how many pods a raise provides for
+
+	Node           string
+	Waiting        Ref // the object to delete before a smaller one is made
+	Placed, Wanted int
+	End            *End
+	KnownToUse     quota.Amount // memory
+	CanEvict       bool         // its priority lets the scheduler make room
+	ScalingUp      bool
+	Holders        map[quota.Resource][]quota.Standing // the namespace's other jobs, for each quota that is in the way
+	Tenants        []quota.Standing                    // every namespace's hold on Focus; not for every reader
+}
+
+// UpperBound reports whether the real cluster may allow less than LargestNow.
+func (d Diagnosis) UpperBound() bool { return len(d.Gaps) > 0 }
+
+// Lacks reports whether the diagnosis has a gap of any of these kinds.
+func (d Diagnosis) Lacks(kinds ...GapKind) bool {
+	return slices.ContainsFunc(d.Gaps, func(g Gap) bool { return slices.Contains(kinds, g.Kind) })
+}
+
+// Diagnose checks every gate, finds the largest size that would start, and tries each remedy.
+func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
+	d := Diagnosis{Job: q.Job, Owner: q.Job, AsOf: c.AsOf}
+	namespace := string(q.Job.Namespace)
+	planned := q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace
+	w, exists := c.workload(q.Job)
+	if !exists && planned {
+		return d, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, namespace)
+	} else if !exists {
+		d.State, d.Verdict, d.Toolforge = Vanished, quota.Unknown, c.isTool(namespace)
+		if d.End = endInEvents(c.eventsOf(q.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: q.Job.Name})); d.End != nil {
+			d.Verdict = quota.Ended
+		}
+		return d, nil
+	}
+	s := c.situationOf(w, namespace, planned)
+	if s.pod == nil {
+		return d, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
+	}
+	for _, r := range q.Sizes.Resources() {
+		s.pod = s.knobs(r, nil)[0].stated().turned(s.pod, q.Sizes[r])
+	}
+	if len(q.Sizes) > 0 {
+		s.template = nil // the sizes count as written
+	}
+	s.describe(&d)
+	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(w.active())+len(s.gone))))
+	if s.state != Placed && s.state != Over {
+		d.Blockers = s.walls()
+		s.compareWithCluster(&d)
+	}
+	d.Verdict = d.verdict()
+	knobs := s.measure(&d, q)
+	if !d.Lacks(NoPods) && (s.state != Placed || d.KnownToUse > 0) {
+		d.Remedies = s.remedies(&d, knobs, q.History)
+	}
+	return d, nil
+}
+
+func (s *situation) describe(d *Diagnosis) {
+	d.Owner, d.Waiting, d.State, d.Toolforge, d.Said, d.Gaps = s.ref, s.ref, s.state, s.toolforge, s.said, s.gaps
+	d.Trial, d.End, d.KnownToUse, d.Wanted, d.ScalingUp = s.trial(s.pod), s.ending, knownToUse(s.pods), s.wanted, s.scalingUp()
+	for _, pod := range s.active() {
+		if !unplaced(pod) {
+			d.Placed, d.Node = d.Placed+1, pod.Spec.NodeName
+		}
+	}
+	if run := metav1.GetControllerOf(s.pod); s.ref.Kind == CronJob && run != nil {
+		d.Waiting.Kind, d.Waiting.Name = Job, run.Name
+	}
+	if s.nextRun && len(s.pods) > 0 {
+		d.End = endOf(s.pods[len(s.pods)-1])
+	}
+}
+
+// compareWithCluster holds the computed walls against the cluster's own last message. Where that names a wall which
+// the dump cannot show, the cluster is right.
+func (s *situation) compareWithCluster(d *Diagnosis) {
+	findings := slices.DeleteFunc(ReadMessage(s.said), func(f quota.Finding) bool { return f.Aside || f.Cause == "" })
+	if d.Lacks(NoPods) {
+		// Without the pods, free room is overstated and the job's own use is counted twice.
+		d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Lasting && (s.unseen || b.Placement()) })
+	}
+	if s.state == Pending {
+		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes) {
+			d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
+		}
+		if len(d.Blockers) == 0 && d.Lacks(NoNodes, OneNamespace) {
+			d.Reported = findings
+		}
+		d.CanEvict = len(d.Blockers) > 0 && slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
+		for i, b := range d.Blockers {
+			d.Blockers[i].Lasting = b.Lasting && (!d.ScalingUp || !b.Placement())
+		}
+		return
+	}
+	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
+	if s.said != "" && len(findings) == 0 {
+		d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: true}}
+	}
+	for _, f := range findings {
+		checked := len(s.limitRanges) > 0
+		if f.Name != "" {
+			checked = s.cluster.quotas[objectKey{s.pod.Namespace, f.Name}] != nil
+		}
+		if !checked {
+			d.Reported = append(d.Reported, f)
+		}
+	}
+}
+
+func (d Diagnosis) verdict() quota.Verdict {
+	switch {
+	case d.State == Placed:
+		return quota.Running
+	case d.State == Over:
+		return quota.Ended
+	case slices.ContainsFunc(d.Reported, func(f quota.Finding) bool { return f.Lasting }):
+		return quota.Blocked
+	case len(d.Blockers) == 0 && (d.Lacks(NoNodes, NoPods) || d.Lacks(Disagreement) && d.Lacks(OneNamespace)):
+		return quota.Unknown
+	default:
+		return quota.VerdictOf(d.Blockers)
+	}
+}
+
+// measure fills in the settings, the largest sizes and the past, and returns the knob for each resource.
+func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
+	resources := slices.Concat(shortResources(d.Blockers, d.Trial.Demand), q.Sizes.Resources(), []quota.Resource{quota.Memory})
+	// Memory is what people can judge best, so it leads wherever it is among the short ones.
+	d.Focus = resources[0]
+	if slices.Contains(resources[:len(resources)-1], quota.Memory) {
+		d.Focus = quota.Memory
+	}
+	known := !d.Lacks(NoNodes, NoPods) && len(d.Reported) == 0 && d.Verdict != quota.Unknown
+	knobs := map[quota.Resource]knob{}
+	d.Settings, d.Holders = map[quota.Resource]Setting{}, map[quota.Resource][]quota.Standing{}
+	if known {
+		d.LargestNow = quota.Amounts{}
+	}
+	for _, r := range resources {
+		if _, done := knobs[r]; done {
+			continue
+		}
+		candidates := s.knobs(r, d.Blockers)
+		knobs[r] = candidates[0]
+		for _, k := range candidates {
+			if !known {
+				break
+			}
+			if d.LargestNow[r] = s.largest(k, s.pod, s.machines); d.LargestNow[r] > 0 {
+				knobs[r] = k
+				break
+			}
+		}
+		d.Settings[r] = knobs[r].read(s.pod)
+	}
+	for _, b := range d.Blockers {
+		if b.Cause == quota.OverQuota {
+			d.Holders[b.Resource] = s.cluster.holders(s.cluster.quotas[objectKey{s.pod.Namespace, b.Name}], b.Resource, s.gone)
+		}
+	}
+	d.Tenants = s.cluster.tenants(d.Focus)
+	if series := s.series(d.Focus, q.History); series.Enough() {
+		d.Outlook = new(series.Outlook(d.Trial.Demand[d.Focus]))
+	}
+	return knobs
+}
+
+// shortResources lists the resources that a smaller size could mend, in the order of their walls.
+func shortResources(blockers []quota.Blocker, demand quota.Amounts) []quota.Resource {
+	var resources []quota.Resource
+	for _, b := range blockers {
+		r := b.Resource.Base()
+		if _, asked := demand[r]; asked && r != Pods && b.Test != quota.Never && !slices.Contains(resources, r) {
+			resources = append(resources, r)
+		}
+	}
+	return resources
+}

@@ -1,0 +1,100 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
+)
+
+// toolforgeKey is the key of a tool's override, and how many of the resource's units its 1 grants.
+type toolforgeKey struct {
+	name string
+	unit quota.Amount
+}
+
+var (
+	toolforgeCaps   = map[quota.Resource]toolforgeKey{quota.Memory: {"pod_memory", quota.GiB}, quota.CPU: {"pod_cpu", quota.Core}}
+	toolforgeTotals = map[quota.Resource]toolforgeKey{
+		"limits.memory": {"memory", quota.GiB}, "requests.memory": {"memory", quota.GiB / 2},
+		"limits.cpu": {"cpu", quota.Core}, "requests.cpu": {"cpu", quota.Core},
+		Pods: {"pods", 1}, "services": {"services", 1}, jobCount: {"jobs", 1},
+		"count/cronjobs.batch": {"cronjobs", 1}, "count/deployments.apps": {"deployments", 1},
+	}
+)
+
+// IsToolforgeValues reports whether a file is Toolforge's list of overrides.
+func IsToolforgeValues(file *patch.File) bool { return file.Root().Get("0", "quotas", "overrides") != nil }
+
+// EditToolforge raises one tool's quota in Toolforge's values file. A new tool goes in alphabetical order, and the
+// entry's version always changes, since that is what makes Toolforge apply it. The task, such as T123456, may be empty.
+func EditToolforge(file *patch.File, changes []quota.Change, task string) ([]patch.Edit, error) {
+	tool := strings.TrimPrefix(string(changes[0].Scope), toolPrefix)
+	path := []string{"0", "quotas", "overrides", tool}
+	entry := file.Root().Get(path...)
+	var keys []string
+	wanted := map[string]quota.Amount{}
+	for _, change := range changes {
+		key, known := toolforgeTotals[change.Resource]
+		if change.Kind == quota.JobCap {
+			key, known = toolforgeCaps[change.Resource]
+		}
+		if !known || change.Name != string(change.Scope) || change.Rule == PodMax {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: change.Name + " " + string(change.Resource)}
+		}
+		if !slices.Contains(keys, key.name) {
+			keys = append(keys, key.name)
+		}
+		wanted[key.name] = max(wanted[key.name], change.New.RoundUp(key.unit)/key.unit)
+	}
+	var edits []patch.Edit
+	fields := []patch.Field{{Key: "version"}}
+	for _, key := range keys {
+		old := entry.Get(key).Text()
+		if have, err := strconv.ParseFloat(old, 64); err != nil && old != "" {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: tool + "." + key}
+		} else if have < float64(wanted[key]) {
+			value := quota.Count.Literal(wanted[key])
+			edits, fields = append(edits, patch.Edit{Name: tool + "." + key, Old: old, New: value}), append(fields, patch.Field{Key: key, Value: patch.Literal(value)})
+		}
+	}
+	if len(edits) == 0 {
+		return nil, nil
+	}
+	version := patch.Edit{Name: tool + ".version", Old: entry.Get("version").Text()}
+	version.New = nextVersion(version.Old, task)
+	fields[0].Value, edits = patch.String(version.New), append(edits, version)
+	if entry.Null() {
+		return edits, file.Set(path, patch.Mapping(fields...), patch.Alphabetical)
+	}
+	for i, field := range fields {
+		place := patch.Last
+		if i == 0 {
+			place = patch.First
+		}
+		if err := file.Set(append(path, field.Key), field.Value, place); err != nil {
+			return nil, err
+		}
+	}
+	return edits, nil
+}
+
+var countedVersion = regexp.MustCompile(`^(.+)-(\d{1,6})$`)
+
+// nextVersion names the task, with a suffix that counts its revisions.
+func nextVersion(old, task string) string {
+	base, count := old, 1
+	if m := countedVersion.FindStringSubmatch(old); m != nil {
+		base = m[1]
+		count, _ = strconv.Atoi(m[2])
+	}
+	if old == "" || task != "" && task != base {
+		return cmp.Or(task, "quotabot-1")
+	}
+	return fmt.Sprintf("%s-%d", base, count+1)
+}

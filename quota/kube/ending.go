@@ -1,0 +1,112 @@
+package kube
+
+import (
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// End is how a job, or one run of it, stopped.
+type End struct {
+	How      quota.Ending
+	Limit    quota.Amount // the memory limit that it hit
+	ExitCode int          // 0 if unknown
+}
+
+var disruptions = map[string]quota.Ending{
+	"EvictionByEvictionAPI":  quota.Drained,
+	"DeletionByTaintManager": quota.MachineLost,
+	"DeletionByPodGC":        quota.MachineLost,
+	"PreemptionByScheduler":  quota.Preempted,
+	"TerminationByKubelet":   quota.Evicted,
+}
+
+// endOf reads why a pod stopped. An exit code of 137 alone proves nothing.
+func endOf(pod *corev1.Pod) *End {
+	if pod.Status.Phase == corev1.PodSucceeded {
+		return &End{How: quota.Completed}
+	}
+	switch pod.Status.Reason {
+	case "Evicted":
+		return &End{How: quota.Evicted}
+	case "DeadlineExceeded":
+		return &End{How: quota.TimedOut}
+	}
+	for _, condition := range pod.Status.Conditions {
+		if how, known := disruptions[condition.Reason]; known && condition.Type == corev1.DisruptionTarget {
+			return &End{How: how}
+		}
+	}
+	if end := outOfMemory(pod); end != nil {
+		return end
+	}
+	end := &End{How: quota.Failed}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if t := status.State.Terminated; t != nil && t.ExitCode != 0 {
+			end.ExitCode = int(t.ExitCode)
+		}
+	}
+	return end
+}
+
+// outOfMemory finds a container that was killed at its limit, now or before its last restart.
+func outOfMemory(pod *corev1.Pod) *End {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		for _, t := range []*corev1.ContainerStateTerminated{status.State.Terminated, status.LastTerminationState.Terminated} {
+			if t == nil || t.Reason != "OOMKilled" {
+				continue
+			}
+			end := &End{How: quota.OutOfMemory}
+			for _, c := range containersOf(&pod.Spec) {
+				if c.Name == status.Name {
+					end.Limit = amountsOf(c.Resources.Limits)[quota.Memory]
+				}
+			}
+			return end
+		}
+	}
+	return nil
+}
+
+func endOfJob(condition *batchv1.JobCondition, pods []*corev1.Pod) *End {
+	switch {
+	case condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobSuccessCriteriaMet:
+		return &End{How: quota.Completed}
+	case condition.Reason == batchv1.JobReasonDeadlineExceeded:
+		return &End{How: quota.TimedOut}
+	}
+	for _, pod := range slices.Backward(pods) {
+		if end := endOf(pod); end.How != quota.Completed {
+			return end
+		}
+	}
+	return &End{How: quota.Failed}
+}
+
+// endInEvents is all that is left to know of a job that has been cleaned up. It is nil if the events do not tell.
+func endInEvents(events []*corev1.Event) *End {
+	endings := map[string]quota.Ending{
+		"Completed": quota.Completed, "BackoffLimitExceeded": quota.Failed, "DeadlineExceeded": quota.TimedOut,
+		"Evicted": quota.Evicted, "Preempted": quota.Preempted, "TaintManagerEviction": quota.MachineLost,
+	}
+	for _, e := range slices.Backward(events) {
+		if how, known := endings[e.Reason]; known {
+			return &End{How: how}
+		}
+	}
+	return nil
+}
+
+// knownToUse is the most memory that any of the pods was killed at. No smaller size is ever recommended.
+func knownToUse(pods []*corev1.Pod) quota.Amount {
+	var most quota.Amount
+	for _, pod := range pods {
+		if end := outOfMemory(pod); end != nil {
+			most = max(most, end.Limit)
+		}
+	}
+	return most
+}

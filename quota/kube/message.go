@@ -1,0 +1,165 @@
+package kube
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+const (
+	objectName = `([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)`
+	key        = `[a-zA-Z][\w./-]*\w`
+	size       = `\d+(?:\.\d+)?(?:[KMGTPE]i|[kmMGTPE])?\b`
+	sizes      = `(` + key + `=` + size + `(?:, ` + key + `=` + size + `)*)`
+	setting    = `(?:(?:limits|requests)\.)?(?:cpu|memory)`
+)
+
+var (
+	exceededQuota = input.Pattern(`exceeded quota: ` + objectName + `(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
+	mustSpecify   = input.Pattern(`failed quota: ` + objectName + `: must specify (` + setting + `(?: for: [a-z0-9,-]+)?(?:[;,] ` + setting + `(?: for: [a-z0-9,-]+)?)*)`)
+	outOfRange    = input.Pattern(`(maximum|minimum) (` + key + `?) usage per (Container|Pod|PersistentVolumeClaim) is (` + size + `)(?:, but (?:limit|request) is (` + size + `)|\. No (limit|request) is specified)?`)
+	overRatio     = input.Pattern(`(` + key + `) max limit to request ratio per (?:Container|Pod) is ([\d.]+m?), but (?:provided ratio is [\d.]*\d|no (?:request|limit) is specified)`)
+	aboveLimit    = input.Pattern(`Invalid value: ['"]?(` + size + `)['"]?: must be less than or equal to (` + key + `?) limit(?: of (` + size + `))?`)
+	quotaUnknown  = input.Pattern(`status unknown for quota: ` + objectName)
+	noScopedQuota = input.Pattern(`insufficient quota to match these scopes`)
+
+	toolforgeCap   = input.Pattern(`(?i)Requested (memory|cpu) (` + size + `) is over maximum allowed per container \((` + size + `)\)`)
+	toolforgeCount = input.Pattern(`Out of quota for this kind of job`)
+	toolforgeTotal = input.Pattern(`Unable to start, out of quota for ((?:cpu|memory)(?:, (?:cpu|memory))*)`)
+)
+
+// ReadMessage finds what Kubernetes and Toolforge say of refused, unplaced and ended pods, anywhere in a text.
+func ReadMessage(text string) []quota.Finding {
+	findings := slices.Concat(readQuotas(text), readLimitRanges(text), readScheduler(text), readEndings(text))
+	for i := range findings {
+		findings[i].Platform = quota.Kubernetes
+	}
+	return append(findings, readToolforge(text)...)
+}
+
+func sizeIn(r quota.Resource, text string) *quota.Amount {
+	if amount, ok := parseAmount(r, text); ok && (r.Unit() != quota.Count || !strings.HasSuffix(text, "m")) {
+		return &amount
+	}
+	return nil
+}
+
+func readQuotas(text string) []quota.Finding {
+	var findings []quota.Finding
+	for _, m := range exceededQuota.FindAllStringSubmatch(text, -1) {
+		lookUp := func(list string, r quota.Resource) *quota.Amount {
+			for pair := range strings.SplitSeq(list, ",") {
+				if value, found := strings.CutPrefix(strings.TrimSpace(pair), string(r)+"="); found {
+					return sizeIn(r, value)
+				}
+			}
+			return nil
+		}
+		for pair := range strings.SplitSeq(m[2], ",") {
+			name, _, _ := strings.Cut(strings.TrimSpace(pair), "=")
+			r := quota.Resource(name)
+			f := quota.Finding{Cause: quota.OverQuota, Name: m[1], Resource: r, Asked: lookUp(m[2], r), Used: lookUp(m[3], r), Limit: lookUp(m[4], r), Quote: m[0]}
+			if f.Limit != nil && f.Asked != nil && f.Used != nil {
+				// A limit that is not exceeded, or of a few bytes, has been cut short or run into other text.
+				if f.Lasting = *f.Asked > *f.Limit; *f.Asked+*f.Used <= *f.Limit || r.Unit() == quota.Bytes && *f.Limit > 0 && *f.Limit < quota.KiB {
+					f.Limit, f.Lasting, f.Quote = nil, false, m[1]
+				}
+			} else if f.Limit == nil && m[4] != "" {
+				f.Quote = m[1]
+			}
+			findings = append(findings, f)
+		}
+	}
+	for _, m := range mustSpecify.FindAllStringSubmatch(text, -1) {
+		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: MustSpecify, Name: m[1], Detail: m[2], Lasting: true, Quote: m[0]})
+	}
+	if m := quotaUnknown.FindStringSubmatch(text); m != nil {
+		findings = append(findings, quota.Finding{Cause: quota.Policy, Rule: QuotaNotReady, Name: m[1], Quote: m[0]})
+	}
+	if quote := noScopedQuota.FindString(text); quote != "" {
+		findings = append(findings, quota.Finding{Cause: quota.OverQuota, Rule: NoQuotaForScope, Lasting: true, Quote: quote})
+	}
+	return findings
+}
+
+func readLimitRanges(text string) []quota.Finding {
+	var findings []quota.Finding
+	for _, m := range outOfRange.FindAllStringSubmatch(text, -1) {
+		r := quota.Resource(m[2])
+		f := quota.Finding{Cause: quota.InvalidRequest, Resource: r, Limit: sizeIn(r, m[4]), Asked: sizeIn(r, m[5]), Lasting: true, Quote: m[0]}
+		least, most := ContainerMin, ContainerMax
+		if m[3] == "Pod" {
+			least, most = PodMin, PodMax
+		}
+		switch {
+		case m[6] != "":
+			f.Rule, f.Detail = MustSpecify, m[6]+"s."+m[2]
+		case m[1] == "minimum":
+			f.Rule = least
+		default:
+			f.Cause, f.Rule = quota.OverJobCap, most
+		}
+		findings = append(findings, f)
+	}
+	for _, m := range overRatio.FindAllStringSubmatch(text, -1) {
+		ratio := m[2]
+		if thousandths, ok := parseAmount(quota.CPU, ratio); ok {
+			ratio = strconv.FormatFloat(float64(thousandths)/float64(quota.Core), 'f', -1, 64)
+		}
+		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: LimitRatio, Resource: quota.Resource(m[1]), Detail: ratio, Lasting: true, Quote: m[0]})
+	}
+	for _, m := range aboveLimit.FindAllStringSubmatch(text, -1) {
+		r := quota.Resource(m[2])
+		findings = append(findings, quota.Finding{
+			Cause: quota.InvalidRequest, Rule: RequestAboveLimit, Resource: r, Asked: sizeIn(r, m[1]), Limit: sizeIn(r, m[3]), Lasting: true, Quote: m[0],
+		})
+	}
+	return findings
+}
+
+func readToolforge(text string) []quota.Finding {
+	var findings []quota.Finding
+	if m := toolforgeCap.FindStringSubmatch(text); m != nil {
+		r := quota.Resource(strings.ToLower(m[1]))
+		findings = append(findings, quota.Finding{
+			Platform: quota.Toolforge, Cause: quota.OverJobCap, Rule: ContainerMax, Resource: r,
+			Asked: sizeIn(r, m[2]), Limit: sizeIn(r, m[3]), Lasting: true, Quote: m[0],
+		})
+	}
+	if quote := toolforgeCount.FindString(text); quote != "" {
+		findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Rule: ObjectCount, Quote: quote})
+	}
+	if m := toolforgeTotal.FindStringSubmatch(text); m != nil {
+		for name := range strings.SplitSeq(m[1], ",") {
+			findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(name)), Quote: m[0]})
+		}
+	}
+	return findings
+}
+
+var endings = []struct {
+	pattern *regexp.Regexp
+	how     quota.Ending
+}{
+	{input.Pattern(`OOMKilled`), quota.OutOfMemory},
+	{input.Pattern(`The node was low on resource: ([a-z-]+)`), quota.Evicted},
+	{input.Pattern(`EvictionByEvictionAPI|Eviction API: evicting`), quota.Drained},
+	{input.Pattern(`Preempted by (?:pod|a pod) \S* on node|PreemptionByScheduler`), quota.Preempted},
+	{input.Pattern(`Taint manager: deleting due to NoExecute taint|PodGC: node no longer exists`), quota.MachineLost},
+	{input.Pattern(`(?:Job was active|Pod was active on the node) longer than (?:the )?specified deadline`), quota.TimedOut},
+	{input.Pattern(`BackoffLimitExceeded|Job has reached the specified backoff limit`), quota.Failed},
+}
+
+// readEndings keeps the most telling one: any ending may also be reported as a plain failure.
+func readEndings(text string) []quota.Finding {
+	for _, e := range endings {
+		if m := e.pattern.FindStringSubmatch(text); m != nil {
+			return []quota.Finding{{Ending: e.how, Resource: quota.Resource(append(m, "")[1]), Quote: m[0]}}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,87 @@
+package kube
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+var (
+	schedulerOpening = input.Pattern(`\d+/\d+ nodes are available:|No nodes are available that match all of the (?:following )?predicates`)
+	preemptionPart   = input.Pattern(`preemption:`)
+	noNodes          = input.Pattern(`no nodes available to schedule pods`)
+
+	// The numbers in these count nodes, never amounts. Until 1.9 they came after the reason.
+	nodeReasons = []nodeReason{
+		reason(quota.Storage, ClaimUnbound, `pod has unbound (?:immediate )?PersistentVolumeClaims`),
+		reason(quota.Storage, ClaimMissing, `persistentvolumeclaim ['"]([^'"]+)['"] (?:not found|is being deleted)`),
+		reason(quota.Storage, ClaimInUse, `PersistentVolumeClaim with (?:the same name and )?ReadWriteOncePod`),
+		reason(quota.NoRoomNow, "", `Insufficient ([a-z][\w./-]*\w)`),
+		reason(quota.NoRoomNow, "", `Too many (pods)`),
+		reason(quota.NoEligibleMachine, Tainted, `node\(s\) had (?:untolerated taint|taints?)(?: \{([^}]*)\})?`),
+		reason(quota.NoEligibleMachine, Cordoned, `node\(s\) were (?:unschedulable|not ready)`),
+		reason(quota.NoEligibleMachine, Selector, `node\(s\) didn't match (?:node selector|Pod's node affinity)|MatchNodeSelector`),
+		reason(quota.NoEligibleMachine, PodRepulsion, `node\(s\) didn't (?:match pod|satisfy existing pods) anti-affinity rules`),
+		reason(quota.NoEligibleMachine, PodAffinity, `node\(s\) didn't match pod affinity`),
+		reason(quota.NoEligibleMachine, SpreadLabel, `node\(s\) didn't match pod topology spread constraints \(missing required label\)`),
+		reason(quota.NoEligibleMachine, Spread, `node\(s\) didn't match pod topology spread constraints(?: [,.]|$)`),
+		reason(quota.NoEligibleMachine, HostPort, `node\(s\) didn't have free ports`),
+		reason(quota.NoEligibleMachine, VolumeZone, `node\(s\) (?:had volume node affinity conflict|didn't match PersistentVolume's node affinity|had no available volume zone)`),
+		reason(quota.Storage, ClaimUnbound, `node\(s\) didn't find available persistent volumes to bind`),
+	}
+)
+
+type nodeReason struct {
+	cause   quota.Cause
+	rule    quota.Rule
+	pattern *regexp.Regexp
+}
+
+func reason(cause quota.Cause, rule quota.Rule, words string) nodeReason {
+	return nodeReason{cause, rule, input.Pattern(`(?P<before>\d{1,6})? (?:` + words + `)(?: \((?P<after>\d{1,6})\))?`)}
+}
+
+func readScheduler(text string) []quota.Finding {
+	if quote := noNodes.FindString(text); quote != "" {
+		return []quota.Finding{{Cause: quota.NoEligibleMachine, Rule: NoNodesAtAll, Lasting: true, Quote: quote}}
+	}
+	opening := schedulerOpening.FindStringIndex(text)
+	if opening != nil {
+		text = text[opening[1]:]
+	}
+	text = preemptionPart.Split(text, 2)[0]
+	var findings []quota.Finding
+	for _, r := range nodeReasons {
+		for _, m := range r.pattern.FindAllStringSubmatch(text, -1) {
+			count, _ := strconv.Atoi(cmp.Or(m[1], m[len(m)-1]))
+			f := quota.Finding{Cause: r.cause, Rule: r.rule, Machines: quota.Amount(count), Quote: strings.TrimSpace(m[0])}
+			named := strings.Join(m[2:len(m)-1], "")
+			switch r.cause {
+			case quota.NoRoomNow:
+				f.Resource = quota.Resource(named)
+				// Away from the scheduler's sentence, "Insufficient memory" could be any program's complaint.
+				if opening == nil && (count == 0 || !slices.Contains([]string{"cpu", "memory", "pods"}, named) && !strings.Contains(named, "/")) {
+					continue
+				}
+			case quota.Storage:
+				f.Name, f.Lasting = named, r.rule != ClaimInUse
+			default:
+				f.Detail = strings.TrimSuffix(strings.Replace(strings.ReplaceAll(named, " ", ""), ":", "=", 1), "=")
+				f.Lasting = !slices.Contains([]quota.Rule{PodRepulsion, PodAffinity, Spread, HostPort}, r.rule)
+			}
+			findings = append(findings, f)
+		}
+	}
+	// Some nodes are always out of bounds. What counts is the reason of those that came closest.
+	closest := slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Cause != quota.NoEligibleMachine })
+	passing := slices.ContainsFunc(findings, func(f quota.Finding) bool { return !f.Lasting })
+	for i, f := range findings {
+		findings[i].Aside = f.Cause == quota.NoEligibleMachine && (closest || passing && f.Lasting)
+	}
+	return findings
+}

@@ -1,0 +1,199 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	podresources "k8s.io/component-helpers/resource"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// ledger is one ResourceQuota, with what everything but the job itself holds.
+type ledger struct {
+	quota      *corev1.ResourceQuota
+	hard, used quota.Amounts
+}
+
+// ledgers reads a namespace's quotas as if some of its pods were gone.
+func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
+	var ledgers []ledger
+	for _, q := range c.quotas.in(namespace) {
+		counted := corev1.ResourceList{}
+		own := corev1.ResourceList{}
+		for _, pod := range c.pods.in(namespace) {
+			if inScope(q, pod) {
+				addTo(counted, chargesOf(pod))
+				if slices.Contains(gone, pod) {
+					addTo(own, chargesOf(pod))
+				}
+			}
+		}
+		// Admission goes by the status. The pods stand in only where there is none yet.
+		used := filled(q.Status.Used, counted)
+		for name, total := range used {
+			total = total.DeepCopy()
+			total.Sub(own[name])
+			used[name] = total
+		}
+		ledgers = append(ledgers, ledger{q, amountsOf(hardOf(q)), amountsOf(used)})
+	}
+	return ledgers
+}
+
+func hardOf(q *corev1.ResourceQuota) corev1.ResourceList {
+	if len(q.Status.Hard) > 0 {
+		return q.Status.Hard
+	}
+	return q.Spec.Hard
+}
+
+func addTo(sum, more corev1.ResourceList) {
+	for name, q := range more {
+		total := sum[name].DeepCopy()
+		total.Add(q)
+		sum[name] = total
+	}
+}
+
+// chargesOf is what a pod counts for, under every key that a quota may use.
+func chargesOf(pod *corev1.Pod) corev1.ResourceList {
+	one := *resource.NewQuantity(1, resource.DecimalSI)
+	charges := corev1.ResourceList{"count/pods": one}
+	if finished(pod) {
+		return charges
+	}
+	charges[corev1.ResourcePods] = one
+	options := podresources.PodResourcesOptions{UseStatusResources: true}
+	for name, q := range podresources.PodRequests(pod, options) {
+		charges["requests."+name] = q
+		if !strings.Contains(string(name), "/") {
+			charges[name] = q
+		}
+	}
+	limits := podresources.PodLimits(pod, options)
+	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourceEphemeralStorage} {
+		charges["limits."+name] = limits[name]
+	}
+	return charges
+}
+
+// quotaChecks is the second gate. Every quota whose scope matches applies; objects are other things that must be
+// made before the pod.
+func quotaChecks(ledgers []ledger, pod *corev1.Pod, objects quota.Amounts) []quota.Check {
+	var unspecified, checks []quota.Check
+	podCharges := amountsOf(chargesOf(pod))
+	for _, l := range ledgers {
+		if !inScope(l.quota, pod) {
+			continue
+		}
+		charges := maps.Clone(podCharges)
+		if len(scopesOf(l.quota)) == 0 {
+			charges.Add(objects)
+		}
+		unspecified = append(unspecified, l.unspecified(pod)...)
+		for _, r := range l.hard.Resources() {
+			if charges[r] > 0 {
+				checks = append(checks, quota.Check{Cause: quota.OverQuota, Name: l.quota.Name, Resource: r, Asked: charges[r], Limit: l.hard[r], Used: l.used[r]})
+			}
+		}
+	}
+	return append(unspecified, checks...)
+}
+
+// unspecified finds the containers that leave out a cpu or memory setting which the quota counts.
+func (l ledger) unspecified(pod *corev1.Pod) []quota.Check {
+	if podresources.IsPodLevelResourcesSet(pod) {
+		return nil
+	}
+	var checks []quota.Check
+	for _, c := range containersOf(&pod.Spec) {
+		var missing []string
+		for _, key := range l.hard.Resources() {
+			side, list := "requests.", c.Resources.Requests
+			if strings.HasPrefix(string(key), "limits.") {
+				side, list = "limits.", c.Resources.Limits
+			}
+			if _, set := list[corev1.ResourceName(key.Base())]; !set && (key.Base() == quota.CPU || key.Base() == quota.Memory) {
+				missing = append(missing, side+string(key.Base()))
+			}
+		}
+		if slices.Sort(missing); len(missing) > 0 {
+			checks = append(checks, quota.Check{
+				Cause: quota.InvalidRequest, Rule: MustSpecify, Test: quota.Never, Name: l.quota.Name, Part: c.Name,
+				Detail: strings.Join(slices.Compact(missing), ", "),
+			})
+		}
+	}
+	return checks
+}
+
+func scopesOf(q *corev1.ResourceQuota) []corev1.ScopedResourceSelectorRequirement {
+	var scopes []corev1.ScopedResourceSelectorRequirement
+	for _, name := range q.Spec.Scopes {
+		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: name, Operator: corev1.ScopeSelectorOpExists})
+	}
+	if q.Spec.ScopeSelector != nil {
+		scopes = append(scopes, q.Spec.ScopeSelector.MatchExpressions...)
+	}
+	return scopes
+}
+
+func inScope(q *corev1.ResourceQuota, pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(scopesOf(q), func(scope corev1.ScopedResourceSelectorRequirement) bool { return !matchesScope(scope, pod) })
+}
+
+func matchesScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bool {
+	switch scope.ScopeName {
+	case corev1.ResourceQuotaScopeTerminating:
+		return pod.Spec.ActiveDeadlineSeconds != nil
+	case corev1.ResourceQuotaScopeNotTerminating:
+		return pod.Spec.ActiveDeadlineSeconds == nil
+	case corev1.ResourceQuotaScopeBestEffort:
+		return bestEffort(pod)
+	case corev1.ResourceQuotaScopeNotBestEffort:
+		return !bestEffort(pod)
+	case corev1.ResourceQuotaScopeCrossNamespacePodAffinity:
+		return crossesNamespaces(pod)
+	case corev1.ResourceQuotaScopePriorityClass:
+		class := pod.Spec.PriorityClassName
+		switch scope.Operator {
+		case corev1.ScopeSelectorOpIn:
+			return class != "" && slices.Contains(scope.Values, class)
+		case corev1.ScopeSelectorOpNotIn:
+			return class == "" || !slices.Contains(scope.Values, class)
+		case corev1.ScopeSelectorOpDoesNotExist:
+			return class == ""
+		default:
+			return class != ""
+		}
+	default:
+		return false
+	}
+}
+
+func bestEffort(pod *corev1.Pod) bool {
+	options := podresources.PodResourcesOptions{ExcludeOverhead: true}
+	all := amountsOf(podresources.PodRequests(pod, options))
+	all.Add(amountsOf(podresources.PodLimits(pod, options)))
+	return all[quota.CPU] == 0 && all[quota.Memory] == 0
+}
+
+func crossesNamespaces(pod *corev1.Pod) bool {
+	attracts, repels := requiredTerms(pod)
+	terms := slices.Concat(attracts, repels)
+	var preferred []corev1.WeightedPodAffinityTerm
+	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
+		preferred = append(preferred, a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
+	}
+	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+		preferred = append(preferred, a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
+	}
+	for _, weighted := range preferred {
+		terms = append(terms, weighted.PodAffinityTerm)
+	}
+	return slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil })
+}

@@ -1,0 +1,192 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Setting is the size of one resource as the user writes it, and what follows from it.
+type Setting struct {
+	Resource  quota.Resource
+	Container string // empty for the pod's own resources
+	Only      bool   // the pod has no other container
+	Toolforge bool   // it is Toolforge's mem or cpu
+	Size      quota.Amount
+	Request   quota.Amount
+	Limit     quota.Amount // 0 if none is written
+}
+
+// style is how a request and a limit follow the one number that a user changes.
+type style int
+
+const (
+	both        style = iota // request = limit
+	requestOnly              // the limit is missing, or a LimitRange's default
+	request                  // the limit stays, unless the request passes it
+	limit                    // the request stays, unless the limit falls below it
+	halved                   // Toolforge's mem
+)
+
+// knob is one place in a pod where a resource is set.
+type knob struct {
+	resource  quota.Resource
+	container string
+	style     style
+	toolforge bool
+}
+
+func (k knob) in(pod *corev1.Pod) *corev1.ResourceRequirements {
+	for _, c := range containersOf(&pod.Spec) {
+		if c.Name == k.container {
+			return &c.Resources
+		}
+	}
+	return pod.Spec.Resources
+}
+
+func (k knob) read(pod *corev1.Pod) Setting {
+	r := k.in(pod)
+	s := Setting{
+		Resource: k.resource, Container: k.container, Only: len(containersOf(&pod.Spec)) == 1 && k.container != "", Toolforge: k.toolforge,
+		Request: amountsOf(r.Requests)[k.resource], Limit: amountsOf(r.Limits)[k.resource],
+	}
+	s.Size = s.Request
+	if k.style == limit || k.style == halved {
+		s.Size = s.Limit
+	}
+	if k.style == requestOnly {
+		s.Limit = 0
+	}
+	return s
+}
+
+// turned returns a copy of the pod with the setting at another size.
+func (k knob) turned(pod *corev1.Pod, size quota.Amount) *corev1.Pod {
+	pod = pod.DeepCopy()
+	now := k.read(pod)
+	requested, limited := size, size
+	switch k.style {
+	case request:
+		limited = max(now.Limit, size)
+	case limit:
+		requested = min(now.Request, size)
+	case halved:
+		requested = toolforgeRequest(size)
+	}
+	r, name := k.in(pod), corev1.ResourceName(k.resource)
+	r.Requests = filled(corev1.ResourceList{name: quantityOf(k.resource, requested)}, r.Requests)
+	if k.style != requestOnly {
+		r.Limits = filled(corev1.ResourceList{name: quantityOf(k.resource, limited)}, r.Limits)
+	}
+	return pod
+}
+
+// stated is the knob for a size that someone asks for outright, which is then both request and limit.
+func (k knob) stated() knob {
+	if k.style != halved {
+		k.style = both
+	}
+	return k
+}
+
+// knobs lists where a resource can be set, the likeliest first: the container that a wall names, an init container
+// that outweighs all the rest, and then the largest.
+func (s *situation) knobs(r quota.Resource, walls []quota.Blocker) []knob {
+	pod, name := s.pod, corev1.ResourceName(r)
+	limitIsWall := slices.ContainsFunc(walls, func(b quota.Blocker) bool {
+		return b.Resource == "limits."+r || b.Resource == r && (b.Cause == quota.OverJobCap || b.Rule == LimitRatio)
+	})
+	at := func(container string, resources corev1.ResourceRequirements) knob {
+		k := knob{resource: r, container: container, toolforge: s.toolforge && (r == quota.Memory || r == quota.CPU)}
+		requested, hasRequest := amountsOf(resources.Requests)[r]
+		limited, hasLimit := amountsOf(resources.Limits)[r]
+		switch {
+		case k.toolforge && r == quota.Memory:
+			k.style = halved
+		case k.toolforge || !hasRequest || !s.wrote(container, name, false) && !s.wrote(container, name, true):
+		case !hasLimit || !s.wrote(container, name, true) && !limitIsWall:
+			k.style = requestOnly
+		case requested == limited:
+		case limitIsWall:
+			k.style = limit
+		default:
+			k.style = request
+		}
+		return k
+	}
+	if own := pod.Spec.Resources; own != nil && amountsOf(own.Requests)[r] > 0 {
+		return []knob{at("", *own)}
+	}
+	containers := containersOf(&pod.Spec)
+	requested := func(c *corev1.Container) quota.Amount { return amountsOf(c.Resources.Requests)[r] }
+	isMain := func(c *corev1.Container) bool { return slices.Index(containersOf(&pod.Spec), c) < len(pod.Spec.Containers) }
+	var mainSum quota.Amount
+	for _, c := range containers {
+		if isMain(c) {
+			mainSum += requested(c)
+		}
+	}
+	rank := func(c *corev1.Container) int {
+		switch {
+		case slices.ContainsFunc(walls, func(b quota.Blocker) bool { return b.Part == c.Name && b.Resource == r }):
+			return 0
+		case !isMain(c) && !isSidecar(c) && requested(c) > mainSum:
+			return 1
+		case isMain(c):
+			return 2
+		default:
+			return 3
+		}
+	}
+	slices.SortStableFunc(containers, func(a, b *corev1.Container) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(requested(b), requested(a)))
+	})
+	knobs := make([]knob, len(containers))
+	for i, c := range containers {
+		knobs[i] = at(c.Name, c.Resources)
+	}
+	return knobs
+}
+
+// wrote reports whether the user wrote a request or limit, rather than got it by default. A pod without a template
+// does not tell, so there everything counts as written.
+func (s *situation) wrote(container string, name corev1.ResourceName, isLimit bool) bool {
+	if s.template == nil {
+		return true
+	}
+	for _, c := range containersOf(&s.template.Spec) {
+		if c.Name == container {
+			list := c.Resources.Requests
+			if isLimit {
+				list = c.Resources.Limits
+			}
+			_, set := list[name]
+			return set
+		}
+	}
+	return true
+}
+
+// largest finds the largest size of a setting that would start, in the job's place, on these machines.
+func (s *situation) largest(k knob, pod *corev1.Pod, machines []quota.Machine) quota.Amount {
+	dial := quota.Dial{Step: k.resource.Unit().Step(), Try: func(size quota.Amount) quota.Trial {
+		t := s.trial(k.turned(pod, size))
+		t.Machines = machines
+		return t
+	}}
+	for _, m := range machines {
+		dial.Most = max(dial.Most, m.Size[k.resource])
+	}
+	switch k.style {
+	case halved:
+		dial.Most, dial.Breaks = 2*dial.Most, []quota.Amount{toolforgeDefault}
+	case limit:
+		// A limit need not fit on a node, so only caps and quotas hold it. None of them is above the present one.
+		dial.Most = max(dial.Most, k.read(pod).Size)
+	}
+	return dial.Largest()
+}

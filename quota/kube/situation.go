@@ -1,0 +1,221 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// State is how far a job has got.
+type State int
+
+// The states.
+const (
+	NoPod    State = iota // it wants a pod, and has none
+	Pending               // its pod exists, and has no node
+	Placed                // every pod has a node
+	NextRun               // a CronJob between runs
+	Planned               // a job or a size that does not exist yet
+	Over                  // it has ended
+	Vanished              // only its events are left
+)
+
+// situation is the one pod that stands for a job, in a cluster from which the job's own waiting pods are gone.
+type situation struct {
+	workload
+	cluster     *Cluster
+	state       State
+	pod         *corev1.Pod
+	gone        []*corev1.Pod
+	toolforge   bool
+	said        string // the cluster's own latest words
+	gaps        []Gap
+	limitRanges []*corev1.LimitRange
+	ledgers     []ledger
+	storage     []quota.Check
+	nodes       []occupied
+	machines    []quota.Machine
+}
+
+// situationOf picks the pod: a waiting one before one that is still to be made, and that before a placed one. It
+// prefers a real pod to a template, which lacks what webhooks add. The pod is nil if there is nothing to go by.
+func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situation {
+	s := &situation{workload: w, cluster: c}
+	active := w.active()
+	waiting := slices.DeleteFunc(slices.Clone(active), func(p *corev1.Pod) bool { return !unplaced(p) })
+	switch {
+	case w.ending != nil:
+		s.state = Over
+	case len(waiting) > 0:
+		s.state, s.pod, s.gone = Pending, waiting[len(waiting)-1], waiting
+		s.said = schedulerMessage(s.pod)
+	case w.nextRun:
+		s.state, s.said = NextRun, w.refusal
+	case len(active) < w.wanted || w.lagging || len(active) == 0:
+		s.state, s.said = NoPod, w.refusal
+	default:
+		s.state, s.pod, s.gone = Placed, active[len(active)-1], active[len(active)-1:]
+	}
+	if s.pod != nil {
+		s.charges = nil
+	}
+	if planned {
+		s.state, s.gone, s.said = Planned, active, ""
+	}
+	switch {
+	case s.pod != nil:
+		s.pod = s.pod.DeepCopy()
+		s.pod.Status = corev1.PodStatus{}
+		if s.pod.Spec.NodeName = ""; w.template != nil {
+			s.pod.Spec.NodeName = w.template.Spec.NodeName
+		}
+	case w.template != nil:
+		s.pod, s.gaps = c.admit(namespace, w.template)
+	case len(w.pods) > 0:
+		s.pod, s.gaps = c.admit(namespace, &corev1.PodTemplateSpec{ObjectMeta: w.pods[0].ObjectMeta, Spec: w.pods[0].Spec})
+		s.pod.Spec.NodeName = ""
+	}
+	if s.pod == nil || len(s.pod.Spec.Containers) == 0 {
+		s.pod = nil
+		return s
+	}
+	s.toolforge = followsToolforge(s.pod)
+	s.limitRanges, s.ledgers = c.limitRanges.in(namespace), c.ledgers(namespace, s.gone)
+	var gaps []Gap
+	s.storage, gaps = c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
+	s.gaps = slices.Concat(s.gaps, gaps, s.unmodelled())
+	s.nodes = c.occupancy(s.pod, s.gone)
+	s.machines = c.machines(s.pod, s.nodes)
+	return s
+}
+
+func schedulerMessage(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			return condition.Message
+		}
+	}
+	return ""
+}
+
+// with returns the situation for a pod that differs in more than its size.
+func (s *situation) with(pod *corev1.Pod) *situation {
+	changed := *s
+	changed.pod, changed.machines = pod, s.cluster.machines(pod, s.nodes)
+	return &changed
+}
+
+// admission is the first two gates.
+func (s *situation) admission(pod *corev1.Pod, ledgers []ledger) []quota.Check {
+	return slices.Concat(validity(pod), limitRangeChecks(s.limitRanges, pod), quotaChecks(ledgers, pod, s.charges))
+}
+
+// trial puts a new pod through all three gates.
+func (s *situation) trial(pod *corev1.Pod) quota.Trial {
+	return quota.Trial{
+		Checks: append(s.admission(pod, s.ledgers), s.storage...), Demand: demandOf(pod),
+		Machines: s.machines, MachinesUnknown: len(s.machines) == 0,
+	}
+}
+
+// walls lists what stops the job as it is. A pod that exists has passed admission for good, even if a limit has been
+// lowered since; only its siblings that are still to be made meet it.
+func (s *situation) walls() []quota.Blocker {
+	t := s.trial(s.pod)
+	var holds []quota.Check
+	if s.hold != "" && s.state != Planned {
+		holds = append(holds, quota.Check{Cause: quota.Held, Rule: s.hold, Test: quota.Never})
+	}
+	if s.state == Pending {
+		t.Checks = nil
+		if len(s.active()) < s.wanted && s.refusal != "" {
+			t.Checks = s.admission(s.pod, s.cluster.ledgers(s.pod.Namespace, nil))
+		}
+		for _, gate := range s.pod.Spec.SchedulingGates {
+			t.Checks = append(t.Checks, quota.Check{Cause: quota.Held, Rule: Gated, Test: quota.Never, Name: gate.Name})
+		}
+		t.Checks = append(t.Checks, s.storage...)
+	}
+	t.Checks = append(holds, t.Checks...)
+	return t.Blockers()
+}
+
+// GapKind is a reason why an answer may be incomplete.
+type GapKind string
+
+// The gaps. Each makes a size an upper bound at best.
+const (
+	NoNodes           GapKind = "no-nodes"
+	NoPods            GapKind = "no-pods"       // the job has pods that the dump lacks
+	OneNamespace      GapKind = "one-namespace" // no pod of any other namespace is in the dump
+	NoLimits          GapKind = "no-limits"     // the dump has no quota or LimitRange at all
+	NoRuntimeClass    GapKind = "no-runtime-class"
+	NoNamespaceLabels GapKind = "no-namespace-labels"
+	VolumeUnchecked   GapKind = "volume-unchecked"
+	OtherScheduler    GapKind = "other-scheduler"
+	DeviceClaims      GapKind = "device-claims"
+	Disagreement      GapKind = "disagreement" // the scheduler found no place where the dump shows one
+)
+
+// Gap is something that the dump lacks, or a rule that is not modelled.
+type Gap struct {
+	Kind   GapKind
+	Detail string
+}
+
+func (s *situation) unmodelled() []Gap {
+	c, spec := s.cluster, s.pod.Spec
+	var gaps []Gap
+	add := func(applies bool, kind GapKind, detail string) {
+		if applies {
+			gaps = append(gaps, Gap{kind, detail})
+		}
+	}
+	// A quota that counts pods proves that there are some.
+	podsMissing := s.unseen || len(c.pods) == 0 && slices.ContainsFunc(c.quotas.all(), func(q *corev1.ResourceQuota) bool {
+		used := amountsOf(q.Status.Used)
+		return used[Pods] > 0 || used["requests.memory"] > 0 || used["limits.memory"] > 0
+	})
+	add(len(c.nodes) == 0, NoNodes, "")
+	add(podsMissing, NoPods, "")
+	add(!podsMissing && len(c.nodes) > 0 && len(c.pods.in(s.pod.Namespace)) == len(c.pods), OneNamespace, "")
+	add(len(c.quotas)+len(c.limitRanges) == 0, NoLimits, "")
+	add(c.needsNamespaceLabels(s.pod), NoNamespaceLabels, "")
+	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName, OtherScheduler, spec.SchedulerName)
+	add(len(spec.ResourceClaims) > 0, DeviceClaims, "")
+	return gaps
+}
+
+// canEvict reports whether the scheduler could make room by stopping pods of lower priority.
+func (s *situation) canEvict() bool {
+	if policy := s.pod.Spec.PreemptionPolicy; policy != nil && *policy == corev1.PreemptNever {
+		return false
+	}
+	demand, priority := demandOf(s.pod), scheduling.PodPriority(s.pod)
+	for i, n := range s.nodes {
+		if s.machines[i].Bar == nil && n.room(func(p *corev1.Pod) bool { return scheduling.PodPriority(p) >= priority }).Covers(demand) {
+			return true
+		}
+	}
+	return false
+}
+
+// scalingUp reports whether an autoscaler's latest word is that it is adding a node for the pod.
+func (s *situation) scalingUp() bool {
+	coming := false
+	if s.state == Pending {
+		for _, e := range s.cluster.eventsOf(Pod, s.pod) {
+			switch {
+			case e.Reason == "TriggeredScaleUp", e.Reason == "Nominated" && strings.Contains(e.Message, "nodeclaim"):
+				coming = true
+			case e.Reason == "NotTriggerScaleUp", e.Reason == "FailedScaleUp":
+				coming = false
+			}
+		}
+	}
+	return coming
+}

@@ -1,0 +1,69 @@
+package kube
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// spreadFilter keeps the pod out of the domains that already have too many of its kind.
+func spreadFilter(pod *corev1.Pod, nodes []occupied) filter {
+	constraints := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
+		return c.WhenUnsatisfiable != corev1.DoNotSchedule
+	})
+	missingKey := func(n occupied) int {
+		return slices.IndexFunc(constraints, func(c corev1.TopologySpreadConstraint) bool {
+			_, has := n.Labels[c.TopologyKey]
+			return !has
+		})
+	}
+	labelled := slices.DeleteFunc(slices.Clone(nodes), func(n occupied) bool { return missingKey(n) >= 0 })
+	var crowded []func(occupied) bool
+	for _, constraint := range constraints {
+		crowded = append(crowded, crowdedUnder(constraint, pod, labelled))
+	}
+	return func(n occupied) *quota.Bar {
+		if i := missingKey(n); i >= 0 {
+			return &quota.Bar{Rule: SpreadLabel, Detail: constraints[i].TopologyKey, Lasting: true}
+		}
+		for i, isCrowded := range crowded {
+			if isCrowded(n) {
+				return &quota.Bar{Rule: Spread, Detail: constraints[i].TopologyKey}
+			}
+		}
+		return nil
+	}
+}
+
+// crowdedUnder tells whether one more pod on a node would put its domain over the allowed skew.
+func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, nodes []occupied) func(occupied) bool {
+	selector := selectorOf(constraint.LabelSelector, pod, constraint.MatchLabelKeys, nil)
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	honourAffinity := constraint.NodeAffinityPolicy == nil || *constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
+	honourTaints := constraint.NodeTaintsPolicy != nil && *constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
+	counts := map[string]int{}
+	for _, n := range nodes {
+		matches, _ := affinity.Match(n.Node)
+		_, repelled := untolerated(pod, n.Spec.Taints)
+		if honourAffinity && !matches || honourTaints && repelled {
+			continue
+		}
+		value := n.Labels[constraint.TopologyKey]
+		counts[value] += len(slices.DeleteFunc(slices.Clone(n.pods), func(other *corev1.Pod) bool {
+			return other.Namespace != pod.Namespace || other.DeletionTimestamp != nil || selector.Empty() || !selector.Matches(labels.Set(other.Labels))
+		}))
+	}
+	least, self := 0, 0
+	if len(counts) >= max(orOne(constraint.MinDomains), 1) {
+		least = slices.Min(slices.Collect(maps.Values(counts)))
+	}
+	if selector.Matches(labels.Set(pod.Labels)) {
+		self = 1
+	}
+	return func(n occupied) bool { return counts[n.Labels[constraint.TopologyKey]]+self-least > int(constraint.MaxSkew) }
+}

@@ -1,0 +1,91 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+const (
+	toolPrefix     = "tool-"
+	managedByLabel = "app.kubernetes.io/managed-by"
+	jobsFramework  = "toolforge-jobs-framework"
+	mountLabel     = "toolforge.org/mount-storage"
+	nfsLabel       = "kubernetes.wmcloud.org/nfs-mounted"
+
+	// toolforgeDefault is the default mem. Above it, Toolforge reserves only half.
+	toolforgeDefault = 512 * quota.MiB
+)
+
+// toolforgeRequest is what Toolforge reserves for a value of mem.
+func toolforgeRequest(mem quota.Amount) quota.Amount {
+	if mem <= toolforgeDefault {
+		return mem
+	}
+	return mem / 2
+}
+
+// followsToolforge reports whether a pod's memory is as Toolforge would set it. Its labels alone do not prove that:
+// the object may have been edited, or copied.
+func followsToolforge(pod *corev1.Pod) bool {
+	if pod.Labels[managedByLabel] != jobsFramework || len(pod.Spec.Containers) != 1 {
+		return false
+	}
+	const rounding = quota.GiB / 1000 // Toolforge writes thousandths of a Gi
+	resources := pod.Spec.Containers[0].Resources
+	limit := amountsOf(resources.Limits)[quota.Memory]
+	difference := amountsOf(resources.Requests)[quota.Memory] - toolforgeRequest(limit)
+	return limit > 0 && max(difference, -difference) <= rounding
+}
+
+// isTool reports whether a namespace belongs to a Toolforge tool, whose quota and LimitRange have its name.
+func (c *Cluster) isTool(namespace string) bool {
+	key := objectKey{namespace, namespace}
+	return strings.HasPrefix(namespace, toolPrefix) && (c.quotas[key] != nil && c.limitRanges[key] != nil ||
+		slices.ContainsFunc(c.pods.in(namespace), followsToolforge))
+}
+
+// toolforgeTemplate is a job with Toolforge's defaults.
+func toolforgeTemplate() *corev1.PodTemplateSpec {
+	sized := func(cpu quota.Amount) corev1.ResourceList {
+		return corev1.ResourceList{corev1.ResourceCPU: quantityOf(quota.CPU, cpu), corev1.ResourceMemory: quantityOf(quota.Memory, toolforgeDefault)}
+	}
+	return &corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{managedByLabel: jobsFramework, mountLabel: "all"}},
+		Spec: corev1.PodSpec{Containers: []corev1.Container{{
+			Name: "job", Resources: corev1.ResourceRequirements{Requests: sized(quota.Core / 10), Limits: sized(quota.Core)},
+		}}},
+	}
+}
+
+// TieToolforge completes a raise for Toolforge, where one number sets two limits: "memory: N" grants N of
+// limits.memory and half that of requests.memory. N is chosen so that neither falls short or gets lower.
+func (c *Cluster) TieToolforge(changes []quota.Change) []quota.Change {
+	tied := slices.Clone(changes)
+	for _, change := range changes {
+		if change.Kind != quota.TotalQuota || change.Resource.Base() != quota.Memory {
+			continue
+		}
+		limits, requests := change, change
+		limits.Resource, requests.Resource = "limits.memory", "requests.memory"
+		var hasLimits, hasRequests bool
+		limits.Old, hasLimits = c.Current(limits)
+		requests.Old, hasRequests = c.Current(requests)
+		total := change.New
+		if change.Resource != limits.Resource {
+			total *= 2
+		}
+		total = max(total, limits.Old, 2*requests.Old).RoundUp(quota.GiB)
+		if limits.New = total; hasLimits && limits.New > limits.Old {
+			tied = append(tied, limits)
+		}
+		if requests.New = total / 2; hasRequests && requests.New > requests.Old {
+			tied = append(tied, requests)
+		}
+	}
+	return quota.Merge(tied)
+}

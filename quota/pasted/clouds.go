@@ -1,0 +1,55 @@
+package pasted
+
+import (
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// SpotMachines is the rule of AWS's limit on spot machines, whose message has no numbers.
+const SpotMachines quota.Rule = "spot-machines"
+
+var (
+	awsCPUs     = input.Pattern(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
+	awsCPUsCode = input.Pattern(`VcpuLimitExceeded`)
+	awsSpot     = input.Pattern(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded`)
+	awsStockOut = input.Pattern(`InsufficientInstanceCapacity`)
+	awsRate     = input.Pattern(`\bRequestLimitExceeded`)
+
+	azureQuota    = input.Pattern(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
+	azureStockOut = input.Pattern(`\b(?:Zonal)?AllocationFailed\b`)
+)
+
+func readAWS(text string) []quota.Finding {
+	f := quota.Finding{Platform: quota.AWS, Cause: quota.OverQuota}
+	if m := awsCPUs.FindStringSubmatch(text); m != nil {
+		f.Quote, f.Limit = m[0], amount(m[1])
+		f.Lasting = f.Limit != nil && *f.Limit == 0
+	} else if f.Quote = awsSpot.FindString(text); f.Quote != "" {
+		f.Rule = SpotMachines
+	} else if f.Quote = awsStockOut.FindString(text); f.Quote != "" {
+		f.Cause = quota.StockOut
+	} else if f.Quote = awsRate.FindString(text); f.Quote != "" {
+		f.Cause = quota.RateLimit
+	} else if f.Quote = awsCPUsCode.FindString(text); f.Quote == "" {
+		return nil
+	}
+	return []quota.Finding{f}
+}
+
+func readAzure(text string) []quota.Finding {
+	var findings []quota.Finding
+	for _, m := range azureQuota.FindAllStringSubmatch(text, -1) {
+		f := quota.Finding{
+			Platform: quota.Azure, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(m[1])), Region: quota.Region(m[2]),
+			Limit: amount(m[3]), Used: amount(m[4]), Asked: amount(m[5]), Quote: m[0],
+		}
+		f.Lasting = f.Asked != nil && f.Limit != nil && *f.Asked > *f.Limit
+		findings = append(findings, f)
+	}
+	if quote := azureStockOut.FindString(text); quote != "" {
+		findings = append(findings, quota.Finding{Platform: quota.Azure, Cause: quota.StockOut, Quote: quote})
+	}
+	return findings
+}

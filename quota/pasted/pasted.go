@@ -1,0 +1,115 @@
+// Package pasted reads error messages as they reach a chat: wrapped, quoted, escaped, or inside other text. It
+// reports only what a message says, and nothing for text that it does not know.
+package pasted
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// Read returns each distinct finding in a text.
+func Read(text string) []quota.Finding {
+	text = input.Plain(unescape(input.Plain(text)))
+	lines := strings.Split(text, "\n")
+	findings := readAll(join(lines, 0))
+	// A terminal wraps in mid-word, which can cut "128" into "12" and "8". Believe that when more is understood.
+	width := 0
+	for _, line := range lines {
+		width = max(width, utf8.RuneCountInString(line))
+	}
+	if len(lines) > 1 {
+		if glued := readAll(join(lines, width)); understood(glued) > understood(findings) {
+			return glued
+		}
+	}
+	return findings
+}
+
+var (
+	escape        = regexp.MustCompile(`\\+(?:u[0-9a-fA-F]{4}|[nrt"'/])`)
+	margin        = regexp.MustCompile(`^(?:\s*[>│╷╵])+ ?`)
+	markup        = strings.NewReplacer("`", "", "*", "")
+)
+
+// unescape undoes JSON's escapes, however many times they were applied.
+func unescape(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(match string) string {
+		code := strings.TrimLeft(match, `\`)
+		if plain, err := strconv.Unquote(`"\` + code + `"`); err == nil {
+			return plain
+		}
+		return code
+	})
+}
+
+// join makes one line. Lines of exactly the given width continue without a space.
+func join(lines []string, width int) string {
+	var b strings.Builder
+	for _, line := range lines {
+		b.WriteString(margin.ReplaceAllString(line, ""))
+		if line == "" || utf8.RuneCountInString(line) != width {
+			b.WriteByte(' ')
+		}
+	}
+	return strings.Join(strings.Fields(markup.Replace(b.String())), " ")
+}
+
+// understood counts the characters and the facts that findings account for.
+func understood(findings []quota.Finding) int {
+	n := 0
+	for _, f := range findings {
+		n += len(strings.ReplaceAll(f.Quote, " ", "")) + len(f.Family) + len(f.Region)
+	}
+	return n
+}
+
+func readAll(text string) []quota.Finding {
+	var distinct []quota.Finding
+	type key struct {
+		cause    quota.Cause
+		ending   quota.Ending
+		rule     quota.Rule
+		resource quota.Resource
+		region   quota.Region
+		names    string
+	}
+	seen := map[key]bool{}
+	for _, f := range slices.Concat(gce.ReadMessage(text), readAWS(text), readAzure(text), kube.ReadMessage(text), readCondor(text)) {
+		if k := (key{f.Cause, f.Ending, f.Rule, f.Resource, f.Region, f.Name + "/" + f.Part + "/" + f.Family}); !seen[k] {
+			seen[k], distinct = true, append(distinct, f)
+		}
+	}
+	return distinct
+}
+
+// Verdict is what can be told of a job from its messages alone.
+func Verdict(findings []quota.Finding) quota.Verdict {
+	switch {
+	case len(findings) == 0:
+		return quota.Unknown
+	case slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Lasting && !f.Aside }):
+		return quota.Blocked
+	case slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Cause != "" }):
+		return quota.Waiting
+	case slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Ending != "" }):
+		return quota.Ended
+	default:
+		return quota.Unknown
+	}
+}
+
+func amount(digits string) *quota.Amount {
+	n, err := strconv.ParseUint(digits, 10, 32)
+	if err != nil {
+		return nil
+	}
+	return new(quota.Amount(n))
+}

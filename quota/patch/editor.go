@@ -1,0 +1,164 @@
+package patch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const byteOrderMark = "\ufeff"
+
+// editor makes one change to the lines of a file. File.Set checks the result, so it may be bold.
+type editor struct {
+	mark  string
+	lines []string // each with its line end
+	eol   string
+}
+
+func newEditor(text []byte) *editor {
+	body, marked := strings.CutPrefix(string(text), byteOrderMark)
+	e := &editor{lines: slices.Collect(strings.Lines(body)), eol: "\n"}
+	if marked {
+		e.mark = byteOrderMark
+	}
+	if strings.Contains(body, "\r\n") {
+		e.eol = "\r\n"
+	}
+	return e
+}
+
+func (e *editor) bytes() []byte { return []byte(e.mark + strings.Join(e.lines, "")) }
+
+// split cuts a node's line where the node starts. The parser counts columns in characters.
+func (e *editor) split(n *yaml.Node) (before, from string) {
+	runes := []rune(e.lines[min(n.Line, len(e.lines))-1])
+	column := min(n.Column-1, len(runes))
+	return string(runes[:column]), string(runes[column:])
+}
+
+// addLines puts lines before the one with this index.
+func (e *editor) addLines(index int, lines []string) {
+	for i := range lines {
+		lines[i] += e.eol
+	}
+	if last := len(e.lines) - 1; index > last && !strings.HasSuffix(e.lines[last], "\n") {
+		e.lines[last] += e.eol
+		lines[len(lines)-1] = strings.TrimSuffix(lines[len(lines)-1], e.eol)
+	}
+	e.lines = slices.Insert(e.lines, index, lines...)
+}
+
+var anchorAndTag = regexp.MustCompile(`^(?:[&!]\S*\s+)*`)
+
+// replace overwrites a value that stands on one line, and reports whether it could.
+func (e *editor) replace(parent *Node, old entry, v Value) bool {
+	at := old.valueAt
+	if at.Kind == yaml.ScalarNode && at.Value == "" && at.Style == 0 {
+		return e.fillEmpty(parent, old, v)
+	}
+	before, from := e.split(at)
+	properties := anchorAndTag.FindString(from)
+	quote := map[yaml.Style]string{yaml.SingleQuotedStyle: "'", yaml.DoubleQuotedStyle: `"`}[at.Style&^yaml.TaggedStyle]
+	written := quote + at.Value + quote
+	if at.Kind == yaml.AliasNode {
+		written = "*" + at.Value
+	}
+	rest, found := strings.CutPrefix(from[len(properties):], written)
+	if !found || at.Kind != yaml.ScalarNode && at.Kind != yaml.AliasNode {
+		return false
+	}
+	switch {
+	case v.fields != nil && !isFlow(parent) && at.Line == old.keyAt.Line:
+		e.lines[at.Line-1] = strings.TrimRight(before+properties, " ") + rest
+		e.addLines(at.Line, v.lines(old.keyAt.Column-1+indentStep(parent), indentStep(parent)))
+	case v.fields == nil && !v.quoted:
+		e.lines[at.Line-1] = before + properties + quote + v.text + quote + rest
+	default:
+		e.lines[at.Line-1] = before + properties + v.inline() + rest
+	}
+	return true
+}
+
+// fillEmpty gives a value to a key that has none.
+func (e *editor) fillEmpty(parent *Node, old entry, v Value) bool {
+	if v.fields != nil && !isFlow(parent) {
+		e.addLines(old.keyAt.Line, v.lines(old.keyAt.Column-1+indentStep(parent), indentStep(parent)))
+		return true
+	}
+	before, from := e.split(old.keyAt)
+	key, rest, found := strings.Cut(from, ":")
+	e.lines[old.keyAt.Line-1] = before + key + ": " + v.inline() + rest
+	return found
+}
+
+// insert adds a key to a mapping.
+func (e *editor) insert(parent *Node, field Field, place Place) {
+	own := slices.DeleteFunc(slices.Clone(parent.entries), func(e entry) bool { return e.merged })
+	next := slices.IndexFunc(own, func(e entry) bool {
+		return place == First || place == Alphabetical && strings.ToLower(e.key) > strings.ToLower(field.Key)
+	})
+	if isFlow(parent) {
+		e.insertFlow(parent, own, next, field)
+		return
+	}
+	first := parent.source.Content[0]
+	indent := first.Column - 1
+	index := e.endOf(parent.source, indent)
+	if next >= 0 {
+		// A key that shares its line with a list's dash cannot have another put above it.
+		if before, _ := e.split(own[next].keyAt); strings.TrimSpace(before) == "" {
+			index = own[next].keyAt.Line - 1
+			// The comments just above a key belong to it, unless they head the whole mapping.
+			for next > 0 && strings.HasPrefix(e.lines[index-1], before+"#") {
+				index--
+			}
+		}
+	}
+	e.addLines(index, field.lines(indent, indentStep(parent)))
+}
+
+func (e *editor) insertFlow(parent *Node, own []entry, next int, field Field) {
+	if next >= 0 {
+		before, from := e.split(own[next].keyAt)
+		e.lines[own[next].keyAt.Line-1] = before + field.inline() + ", " + from
+		return
+	}
+	before, from := e.split(parent.source)
+	opening, rest, _ := strings.Cut(from, "{")
+	if len(parent.source.Content) > 0 {
+		rest = ", " + rest
+	}
+	e.lines[parent.source.Line-1] = before + opening + "{" + field.inline() + rest
+}
+
+// endOf returns the index just past a block mapping's last line. Comments at the mapping's own depth or less that
+// trail it, such as "keep this list in order", stay below.
+func (e *editor) endOf(mapping *yaml.Node, indent int) int {
+	end := mapping.Content[len(mapping.Content)-2].Line
+	for i := end; i < len(e.lines); i++ {
+		text := strings.TrimSpace(e.lines[i])
+		depth := len(e.lines[i]) - len(strings.TrimLeft(e.lines[i], " "))
+		switch {
+		case text == "" || depth <= indent && strings.HasPrefix(text, "#"):
+		case depth > indent || depth == indent && strings.HasPrefix(text, "- "):
+			end = i + 1
+		default:
+			return end
+		}
+	}
+	return end
+}
+
+func isFlow(n *Node) bool { return n.source.Style&yaml.FlowStyle != 0 }
+
+// indentStep copies the indentation of the mapping's other children.
+func indentStep(parent *Node) int {
+	for _, e := range parent.entries {
+		if v := e.valueAt; v.Kind == yaml.MappingNode && v.Style&yaml.FlowStyle == 0 && !e.merged {
+			return max(v.Content[0].Column-e.keyAt.Column, 1)
+		}
+	}
+	return 2
+}

@@ -1,0 +1,214 @@
+// Package patch reads YAML with positions and edits it in place. An edit changes the fewest bytes, so that comments,
+// anchors and layout stay, and is read back to check that it changed the one value and nothing else.
+package patch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// mostNodes bounds a file's size with its aliases expanded. The largest real one seen has about 20,000.
+const mostNodes = 2_000_000
+
+// Node is a YAML value, with aliases and merges resolved. Its methods accept nil, which stands for a missing value.
+type Node struct {
+	source  *yaml.Node
+	entries []entry // of a mapping
+	items   []*Node // of a list
+	size    int     // nodes below and including this one, aliases expanded
+}
+
+type entry struct {
+	key     string
+	value   *Node
+	keyAt   *yaml.Node
+	valueAt *yaml.Node // as written, so perhaps an alias
+	merged  bool       // it came through <<
+}
+
+// Parse reads every document of a UTF-8 file, as the items of one list.
+func Parse(text []byte) (*Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	stream := &yaml.Node{Kind: yaml.SequenceNode}
+	for {
+		var doc yaml.Node
+		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+			return resolver{}.resolve(stream)
+		} else if err != nil {
+			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		stream.Content = append(stream.Content, doc.Content...)
+	}
+}
+
+// resolver maps each node to its resolved form, which is nil while the node is being resolved.
+type resolver map[*yaml.Node]*Node
+
+func (r resolver) resolve(source *yaml.Node) (*Node, error) {
+	if source.Kind == yaml.AliasNode {
+		source = source.Alias
+	}
+	if n, seen := r[source]; seen {
+		if n == nil {
+			return nil, fmt.Errorf("line %d: an anchor contains itself", source.Line)
+		}
+		return n, nil
+	}
+	r[source] = nil
+	n := &Node{source: source, size: 1}
+	children := make([]*Node, len(source.Content))
+	for i, child := range source.Content {
+		var err error
+		if children[i], err = r.resolve(child); err != nil {
+			return nil, err
+		}
+		if n.size += children[i].size; n.size > mostNodes {
+			return nil, fmt.Errorf("line %d: aliases expand to more than %d values", source.Line, mostNodes)
+		}
+	}
+	if source.Kind == yaml.MappingNode {
+		n.fill(children)
+	} else {
+		n.items = children
+	}
+	r[source] = n
+	return n, nil
+}
+
+// fill builds a mapping as the common loaders do: the last of a repeated key wins, and own keys beat merged ones.
+func (n *Node) fill(children []*Node) {
+	var merges []*Node
+	index := map[string]int{}
+	for i := 0; i+1 < len(children); i += 2 {
+		keyAt, value := n.source.Content[i], children[i+1]
+		if keyAt.ShortTag() == "!!merge" {
+			merges = append(append(merges, value), value.items...)
+			continue
+		}
+		e := entry{key: children[i].source.Value, value: value, keyAt: keyAt, valueAt: n.source.Content[i+1]}
+		if at, repeated := index[e.key]; repeated {
+			n.entries[at] = e
+		} else {
+			index[e.key], n.entries = len(n.entries), append(n.entries, e)
+		}
+	}
+	for _, merge := range merges {
+		for _, e := range merge.entries {
+			if _, own := index[e.key]; !own {
+				e.merged = true
+				index[e.key], n.entries = len(n.entries), append(n.entries, e)
+			}
+		}
+	}
+}
+
+func (n *Node) entry(key string) (entry, bool) {
+	if n != nil {
+		if i := slices.IndexFunc(n.entries, func(e entry) bool { return e.key == key }); i >= 0 {
+			return n.entries[i], true
+		}
+	}
+	return entry{}, false
+}
+
+// Get follows a path of keys and list positions.
+func (n *Node) Get(path ...string) *Node {
+	for _, step := range path {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items()) {
+			n = n.items[i]
+			continue
+		}
+		e, _ := n.entry(step)
+		n = e.value
+	}
+	return n
+}
+
+// Keys lists a mapping's keys in the file's order.
+func (n *Node) Keys() []string {
+	if n == nil {
+		return nil
+	}
+	keys := make([]string, len(n.entries))
+	for i, e := range n.entries {
+		keys[i] = e.key
+	}
+	return keys
+}
+
+// Items returns the members of a list.
+func (n *Node) Items() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.items
+}
+
+// Null reports whether the value is missing or null.
+func (n *Node) Null() bool { return n == nil || n.source.ShortTag() == "!!null" }
+
+// Scalar reports whether the value is one string, number or boolean.
+func (n *Node) Scalar() bool { return !n.Null() && n.source.Kind == yaml.ScalarNode }
+
+// Mapping reports whether the value has keys.
+func (n *Node) Mapping() bool { return n != nil && n.source.Kind == yaml.MappingNode }
+
+// Text returns a scalar as written, without its quotes. Anything else gives "".
+func (n *Node) Text() string {
+	if !n.Scalar() {
+		return ""
+	}
+	return n.source.Value
+}
+
+// Texts returns the scalars of a list.
+func (n *Node) Texts() []string {
+	var texts []string
+	for _, item := range n.Items() {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
+
+// Line is where the value starts, or 0 if it is missing.
+func (n *Node) Line() int {
+	if n == nil {
+		return 0
+	}
+	return n.source.Line
+}
+
+// sameBut reports whether two values are equal everywhere except at a path. An empty path excepts the whole value,
+// and a nil path nothing.
+func sameBut(a, b *Node, path []string) bool {
+	if path != nil && len(path) == 0 {
+		return true
+	}
+	below := func(step string) []string {
+		if len(path) > 0 && path[0] == step {
+			return path[1:]
+		}
+		return nil
+	}
+	if a.Text() != b.Text() || len(a.Items()) != len(b.Items()) || path == nil && (a == nil) != (b == nil) {
+		return false
+	}
+	for i := range a.Items() {
+		if !sameBut(a.items[i], b.items[i], below(strconv.Itoa(i))) {
+			return false
+		}
+	}
+	for _, key := range a.Keys() {
+		if !sameBut(a.Get(key), b.Get(key), below(key)) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(b.Keys(), func(key string) bool { return a.Get(key) == nil && !sameBut(nil, b.Get(key), below(key)) })
+}

@@ -1,0 +1,180 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+)
+
+// SharedQuota is one metric in one project, over all regions, with the pools that draw on it.
+type SharedQuota struct {
+	Project        Scope
+	Metric         Resource
+	Limits         []CloudLimit // one for each region where it is known
+	UnknownRegions []Region
+	Total          Amount // of the known limits
+	Pools          []Pool
+	// Promised is what the pools would take if each reached its cap.
+	Promised Amount
+	// LoadKnown is false when no pool has counters. Standings then holds only the pools that were refused.
+	LoadKnown bool
+	Used      Amount
+	Standings []Standing
+}
+
+// Quota gathers what is known about one metric.
+func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
+	q := SharedQuota{Project: project, Metric: metric}
+	var regions []Region
+	var holdings []Holding
+	for _, p := range c.Pools {
+		each := p.PerMachine(metric)
+		if p.Project != project || each == 0 {
+			continue
+		}
+		q.Pools = append(q.Pools, p)
+		q.Promised = q.Promised.Plus(p.MachinesFor(max(p.Max, p.Min)).Times(each))
+		regions = append(regions, p.RegionsOf(metric)...)
+		h := Holding{Holder: p.ID, Refused: p.Refused}
+		if p.Load != nil {
+			h.Used, h.Waiting = p.Load.Running.Times(each), p.MachinesFor(p.Load.Pending).Times(each)
+			q.LoadKnown, q.Used = true, q.Used.Plus(h.Used)
+		}
+		holdings = append(holdings, h)
+	}
+	slices.SortFunc(q.Pools, func(a, b Pool) int { return cmp.Compare(a.ID, b.ID) })
+	slices.Sort(regions)
+	for _, region := range slices.Compact(regions) {
+		if limit, known := c.Limits.Find(project, region, metric); known {
+			q.Limits, q.Total = append(q.Limits, limit), q.Total.Plus(limit.Value)
+		} else {
+			q.UnknownRegions = append(q.UnknownRegions, region)
+		}
+	}
+	q.Standings = Standings(q.Total, holdings)
+	// A queue alone is no starvation: the quota must be what holds the pool back.
+	for i, s := range q.Standings {
+		p, _ := c.Pool(s.Holder)
+		full := q.Complete() && q.Used.Plus(p.PerMachine(metric)) > q.Total
+		q.Standings[i].Starving = s.Starving && (s.Refused || full)
+	}
+	return q
+}
+
+// Complete reports whether the limit is known in every region that the pools use.
+func (q SharedQuota) Complete() bool { return len(q.Limits) > 0 && len(q.UnknownRegions) == 0 }
+
+// Fixed reports whether the provider has refused more in every known region.
+func (q SharedQuota) Fixed() bool {
+	return len(q.Limits) > 0 && !slices.ContainsFunc(q.Limits, func(l CloudLimit) bool { return !l.Fixed })
+}
+
+// Starves reports whether the pool is kept from the quota by the others.
+func (q SharedQuota) Starves(pool Scope) bool {
+	return slices.ContainsFunc(q.Standings, func(s Standing) bool { return s.Holder == pool && s.Starving })
+}
+
+// SafeCaps lowers every pool of the quota that is above its ceiling. If none is, and the pools together promise too
+// much, it lowers those that leave no reserve. A limit of zero lowers nothing.
+func (c Cloud) SafeCaps(q SharedQuota) []Change {
+	var over, unreserved []Change
+	for _, p := range q.Pools {
+		ceiling := c.Ceiling(p)
+		change, lower := ceiling.Lowering()
+		switch {
+		case !lower || slices.Contains(ceiling.Unchecked, q.Metric) || q.Total == 0:
+		case ceiling.Over():
+			over = append(over, change)
+		case q.Promised > q.Total:
+			unreserved = append(unreserved, change)
+		}
+	}
+	if len(over) > 0 {
+		return over
+	}
+	return unreserved
+}
+
+// SplitCaps divides the quota among its pools by their present demand, or evenly if that is unknown, so that together
+// they cannot exceed it. It raises no cap, and fails if the quota cannot give every pool a machine.
+func (c Cloud) SplitCaps(q SharedQuota) ([]Change, bool) {
+	if !q.Complete() {
+		return nil, false
+	}
+	available := q.Total
+	for _, l := range q.Limits {
+		available -= l.Outside
+	}
+	var claims []Claim
+	for _, p := range q.Pools {
+		if p.Max == 0 {
+			continue
+		}
+		claim := Claim{Holder: p.ID, PerMachine: p.PerMachine(q.Metric), Least: max(p.MachinesFor(p.Min), 1), Most: p.MachinesFor(p.Max)}
+		if ceiling := c.Ceiling(p); ceiling.Known {
+			claim.Most = min(claim.Most, ceiling.Slots/p.Slots())
+		}
+		if !q.LoadKnown {
+			claim.Demand = q.Total / claim.PerMachine
+		} else if p.Load != nil {
+			claim.Demand = p.Load.Running.Plus(p.MachinesFor(p.Load.Pending))
+		}
+		claims = append(claims, claim)
+	}
+	machines, ok := Split(available, claims)
+	var changes []Change
+	for _, p := range q.Pools {
+		if capacity := machines[p.ID].Times(p.Slots()); capacity > 0 && capacity < p.Max {
+			changes = append(changes, Change{Kind: PoolCap, Scope: p.ID, Old: p.Max, New: capacity})
+		}
+	}
+	return changes, ok
+}
+
+// Quotas lists every metric that some pool draws on, by project and name.
+func (c Cloud) Quotas() []SharedQuota {
+	type key struct {
+		project Scope
+		metric  Resource
+	}
+	seen := map[key]bool{}
+	var quotas []SharedQuota
+	for _, p := range c.Pools {
+		for _, metric := range p.Metrics() {
+			if k := (key{p.Project, metric}); !seen[k] {
+				seen[k] = true
+				quotas = append(quotas, c.Quota(p.Project, metric))
+			}
+		}
+	}
+	slices.SortFunc(quotas, func(a, b SharedQuota) int {
+		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Metric, b.Metric))
+	})
+	return quotas
+}
+
+// Audit is every pool held against its ceiling.
+type Audit struct {
+	Pools     int
+	Checked   int        // pools with a known ceiling
+	Over      []Ceiling  // by pool id
+	Unchecked []Resource // quotas whose limit is unknown somewhere that a pool needs it
+}
+
+// Audit finds the caps that exceed their quotas.
+func (c Cloud) Audit() Audit {
+	audit := Audit{Pools: len(c.Pools)}
+	for _, p := range c.Pools {
+		ceiling := c.Ceiling(p)
+		audit.Unchecked = append(audit.Unchecked, ceiling.Unchecked...)
+		if ceiling.Known {
+			audit.Checked++
+		}
+		if ceiling.Over() {
+			audit.Over = append(audit.Over, ceiling)
+		}
+	}
+	slices.Sort(audit.Unchecked)
+	audit.Unchecked = slices.Compact(audit.Unchecked)
+	slices.SortFunc(audit.Over, func(a, b Ceiling) int { return cmp.Compare(a.Pool.ID, b.Pool.ID) })
+	return audit
+}

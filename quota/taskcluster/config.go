@@ -1,0 +1,239 @@
+// Package taskcluster translates Taskcluster's worker pools into the engine's terms, and caps back into edits of
+// worker-pools.yml. It reads the format of Firefox CI's configuration repository.
+package taskcluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/patch"
+)
+
+// Config is a deployment's pools, with every variant and switch resolved.
+type Config struct {
+	pools []pool
+	loads map[quota.Scope]quota.Load
+	// HasEnvironment is false when environments.yml was missing, so that zones could not be checked.
+	HasEnvironment bool
+}
+
+// pool is one variant of one entry.
+type pool struct {
+	id         quota.Scope
+	provider   string
+	named      []string // the attributes that its id is made of, which are sure to tell it from its siblings
+	attributes attributes
+	config     *patch.Node
+	min, max   quota.Amount
+	capPath    []string // from the top of the file to the maxCapacity scalar; nil if there is none
+	machines   []machine
+}
+
+// Files are the texts that describe a deployment.
+type Files struct {
+	Pools        []byte // worker-pools.yml
+	Environments []byte // environments.yml; optional
+	Environment  string // which of its environments; the default is the first
+}
+
+// Read resolves every pool.
+func Read(files Files) (*Config, error) {
+	root, err := patch.Parse(files.Pools)
+	if err != nil {
+		return nil, err
+	}
+	pools, err := expand(root)
+	if err != nil {
+		return nil, err
+	}
+	env, err := readEnvironment(files)
+	if err != nil {
+		return nil, err
+	}
+	for i := range pools {
+		if pools[i].machines, err = env.machines(pools[i]); err != nil {
+			return nil, fmt.Errorf("pool %s: %w", pools[i].id, err)
+		}
+	}
+	return &Config{pools: pools, HasEnvironment: env.node != nil}, nil
+}
+
+// expand makes one pool of each variant.
+func expand(root *patch.Node) ([]pool, error) {
+	entries := root.Get("0", "pools").Items()
+	if len(entries) == 0 {
+		return nil, errors.New("it lists no pools; is it cut short?")
+	}
+	var pools []pool
+	lines := map[quota.Scope]int{}
+	for i, entry := range entries {
+		variants := entry.Get("variants").Items()
+		if len(variants) == 0 {
+			variants = []*patch.Node{nil}
+		}
+		for _, variant := range variants {
+			p, err := resolvePool(i, entry, variant)
+			if err != nil {
+				return nil, err
+			}
+			if first, repeated := lines[p.id]; repeated {
+				return nil, fmt.Errorf("line %d: pool %s is already defined at line %d; remove one", entry.Line(), p.id, first)
+			}
+			lines[p.id], pools = entry.Line(), append(pools, p)
+		}
+	}
+	return pools, nil
+}
+
+func resolvePool(index int, entry, variant *patch.Node) (pool, error) {
+	p := pool{attributes: attributes{}, config: entry.Get("config")}
+	for _, layer := range []*patch.Node{entry.Get("attributes"), variant} {
+		for _, key := range layer.Keys() {
+			p.attributes[key] = layer.Get(key)
+		}
+	}
+	for _, key := range []string{"pool_id", "provider_id", "config"} {
+		if entry.Get(key) == nil {
+			return p, fmt.Errorf("line %d: the pool has no %s; is the file cut short?", entry.Line(), key)
+		}
+	}
+	name, err := p.attributes.fill(entry.Get("pool_id"))
+	if err != nil {
+		return p, err
+	}
+	p.id = quota.Scope(strings.TrimRight(name, "-"))
+	for _, m := range placeholder.FindAllStringSubmatch(entry.Get("pool_id").Text(), -1) {
+		p.named = append(p.named, m[1])
+	}
+	provider, _, providerErr := p.attributes.resolve(entry.Get("provider_id"))
+	least, _, minErr := p.attributes.resolve(p.config.Get("minCapacity"))
+	most, switches, maxErr := p.attributes.resolve(p.config.Get("maxCapacity"))
+	if err = cmp.Or(providerErr, minErr, maxErr); err == nil {
+		p.min, minErr = count(least, "minCapacity")
+		p.max, maxErr = count(most, "maxCapacity")
+		err = cmp.Or(minErr, maxErr)
+	}
+	if err != nil {
+		return p, fmt.Errorf("pool %s: %w", p.id, err)
+	}
+	p.provider = provider.Text()
+	if !most.Null() {
+		p.capPath = append([]string{"0", "pools", strconv.Itoa(index), "config", "maxCapacity"}, switches...)
+	}
+	return p, nil
+}
+
+// count reads a whole number, which is 0 if it is missing.
+func count(n *patch.Node, name string) (quota.Amount, error) {
+	if n.Null() {
+		return 0, nil
+	}
+	value, err := strconv.ParseUint(strings.ReplaceAll(n.Text(), "_", ""), 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf("line %d: %s is %q; write a whole number of 0 or more", n.Line(), name, n.Text())
+	}
+	return quota.Amount(value), nil
+}
+
+// Options hold what a configuration repository does not say.
+type Options struct {
+	Limits quota.CloudLimits
+	// Projects maps a provider's id to its cloud project. A provider that is left out is a project of its own.
+	Projects map[string]quota.Scope
+	Reserve  quota.Share
+	Refused  []quota.Scope // the pools that the provider has lately turned away
+}
+
+// Cloud returns the pools in the engine's terms. Those that are not on Google, or whose machine type is not known,
+// have no launches, and so no ceiling.
+func (c *Config) Cloud(o Options) quota.Cloud {
+	cloud := quota.Cloud{Limits: o.Limits, Reserve: o.Reserve}
+	for _, p := range c.pools {
+		translated := quota.Pool{
+			ID: p.id, Project: cmp.Or(o.Projects[p.provider], quota.Scope(p.provider)),
+			Min: p.min, Max: p.max, Refused: slices.Contains(o.Refused, p.id),
+		}
+		translated.Launches = launches(p.machines, translated.Project, o.Limits)
+		if load, known := c.loads[p.id]; known {
+			translated.Load = &load
+		}
+		cloud.Pools = append(cloud.Pools, translated)
+	}
+	return cloud
+}
+
+func launches(machines []machine, project quota.Scope, limits quota.CloudLimits) []quota.Launch {
+	var launches []quota.Launch
+	for _, m := range machines {
+		// An error that names a preemptible quota proves that it is in use, even at zero.
+		use, global, err := m.vm.Use(func(preemptible quota.Resource) bool {
+			limit, known := limits.Find(project, m.region, preemptible)
+			return known && limit.Value == 0 && !limit.Learned
+		})
+		if err != nil {
+			return nil
+		}
+		launches = append(launches, quota.Launch{Region: m.region, Machine: m.vm.Type, Slots: m.slots, Use: use, GlobalUse: global})
+	}
+	return launches
+}
+
+// UnknownTypes lists the machine types whose use of quota is not known.
+func (c *Config) UnknownTypes() []string {
+	var names []string
+	for _, p := range c.pools {
+		for _, m := range p.machines {
+			if launches([]machine{m}, "", nil) == nil {
+				names = append(names, m.vm.Type)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Providers lists the providers' ids.
+func (c *Config) Providers() []string {
+	var ids []string
+	for _, p := range c.pools {
+		ids = append(ids, p.provider)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// Find returns the pools with this id, or with this name after the slash.
+func (c *Config) Find(name string) []quota.Scope {
+	var found []quota.Scope
+	for _, p := range c.pools {
+		if _, short, _ := strings.Cut(string(p.id), "/"); strings.EqualFold(string(p.id), name) || strings.EqualFold(short, name) {
+			found = append(found, p.id)
+		}
+	}
+	return found
+}
+
+func readEnvironment(files Files) (environment, error) {
+	if files.Environments == nil {
+		return environment{}, nil
+	}
+	root, err := patch.Parse(files.Environments)
+	if err != nil {
+		return environment{}, fmt.Errorf("environments.yml: %w", err)
+	}
+	names := root.Get("0").Keys()
+	if len(names) == 0 {
+		return environment{}, errors.New("environments.yml lists no environment; restore it, or take it out of the folder")
+	}
+	name := cmp.Or(files.Environment, names[0])
+	if !slices.Contains(names, name) {
+		return environment{}, fmt.Errorf("environments.yml has no environment %q; %s", name, input.Hint(name, names, "it has "+strings.Join(names, ", ")))
+	}
+	return environment{root.Get("0", name)}, nil
+}

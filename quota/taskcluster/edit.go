@@ -1,0 +1,106 @@
+package taskcluster
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
+)
+
+// SetCaps edits maxCapacity in worker-pools.yml. Where pools share the number, the ones that change get a key or a
+// switch of their own. The result is resolved again, to check that no other pool changed.
+func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
+	before, err := expand(file.Root())
+	if err != nil {
+		return nil, err
+	}
+	wanted := map[quota.Scope]quota.Amount{}
+	for _, p := range before {
+		wanted[p.id] = p.max
+	}
+	var edits []patch.Edit
+	for _, change := range changes {
+		old, exists := wanted[change.Scope]
+		if !exists {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: string(change.Scope)}
+		}
+		if wanted[change.Scope] = change.New; old != change.New {
+			edits = append(edits, patch.Edit{Name: string(change.Scope), Old: quota.Count.Literal(old), New: quota.Count.Literal(change.New)})
+		}
+	}
+	// Each round settles one more pool at least, and may upset none.
+	for range len(edits) + 1 {
+		pools, err := expand(file.Root())
+		if err != nil {
+			break
+		}
+		next := slices.IndexFunc(pools, func(p pool) bool { return p.max != wanted[p.id] })
+		if next < 0 {
+			return edits, nil
+		}
+		if before[next].max == wanted[pools[next].id] {
+			break
+		}
+		if err := setCap(file, pools[next], pools, wanted); err != nil {
+			return nil, err
+		}
+	}
+	return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: "maxCapacity"}
+}
+
+func setCap(file *patch.File, p pool, pools []pool, wanted map[quota.Scope]quota.Amount) error {
+	if p.capPath == nil {
+		return &patch.UnpatchableError{Obstacle: patch.Absent, Name: string(p.id)}
+	}
+	value := patch.Literal(quota.Count.Literal(wanted[p.id]))
+	// Those that read the same scalar, and must not get the new value.
+	others := slices.DeleteFunc(slices.Clone(pools), func(o pool) bool {
+		return !slices.Equal(o.capPath, p.capPath) || wanted[o.id] == wanted[p.id]
+	})
+	if len(others) == 0 {
+		return file.Set(p.capPath, value, patch.Last)
+	}
+	path, place := p.capPath, patch.Last
+	// An exact key beats patterns and the default, so one added to the innermost switch takes its pools out of them.
+	if cases := path[:len(path)-1]; len(cases) > 2 {
+		if attribute, isSwitch := switchOn(file.Root().Get(cases[:len(cases)-1]...)); isSwitch {
+			if own := p.attributes[attribute]; own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil {
+				path, place = append(slices.Clone(cases), own.Text()), patch.First
+				others = alike(p, others, attribute)
+			}
+		}
+	}
+	value, ok := singleOut(p, others, value, patch.Literal(quota.Count.Literal(p.max)))
+	if !ok {
+		return &patch.UnpatchableError{Obstacle: patch.Shared, Name: string(p.id)}
+	}
+	return file.Set(path, value, place)
+}
+
+// alike keeps the pools that a switch on the attribute would send the same way as p.
+func alike(p pool, others []pool, attribute string) []pool {
+	return slices.DeleteFunc(slices.Clone(others), func(o pool) bool {
+		value := o.attributes[attribute]
+		return !value.Scalar() || value.Text() != p.attributes[attribute].Text()
+	})
+}
+
+// singleOut nests switches until only p reaches the new value, and all the others the old one.
+func singleOut(p pool, others []pool, value, old patch.Value) (patch.Value, bool) {
+	if len(others) == 0 {
+		return value, true
+	}
+	best, left := "", others
+	for _, attribute := range p.named {
+		own := p.attributes[attribute]
+		if rest := alike(p, others, attribute); own.Scalar() && own.Text() != defaultKey && len(rest) < len(left) {
+			best, left = attribute, rest
+		}
+	}
+	if best == "" {
+		return value, false
+	}
+	inner, ok := singleOut(p, left, value, old)
+	cases := patch.Mapping(patch.Field{Key: p.attributes[best].Text(), Value: inner}, patch.Field{Key: defaultKey, Value: old})
+	return patch.Mapping(patch.Field{Key: "by-" + best, Value: cases}), ok
+}
