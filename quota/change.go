@@ -64,12 +64,12 @@ func Raise(scope Scope, checks []Check, copies Amount) []Change {
 	return Merge(changes)
 }
 
-// Merge sorts raises by their target, and keeps the highest for each.
-func Merge(raises []Change) []Change {
-	raises = slices.SortedFunc(slices.Values(raises), func(a, b Change) int {
-		return cmp.Or(cmp.Compare(a.Target(), b.Target()), cmp.Compare(b.New, a.New))
+// Merge sorts changes by their target, and keeps the highest for each.
+func Merge(changes []Change) []Change {
+	changes = slices.SortedFunc(slices.Values(changes), func(a, b Change) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Target(), b.Target()), cmp.Compare(b.New, a.New))
 	})
-	return slices.CompactFunc(raises, func(a, b Change) bool { return a.Target() == b.Target() })
+	return slices.CompactFunc(changes, func(a, b Change) bool { return a.Target() == b.Target() })
 }
 
 // With returns a copy of the trial in which the caps and quotas have changed, to try a remedy before offering it.

@@ -64,7 +64,8 @@ type Pool struct {
 	Min, Max Amount
 	Launches []Launch
 	Load     *Load // nil if unknown
-	Refused  bool  // the provider has lately turned it away
+	// RefusedFor lists the quotas for which the provider has lately turned it away.
+	RefusedFor []Resource
 }
 
 // Regions lists where the pool may start machines.

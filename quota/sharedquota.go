@@ -34,7 +34,7 @@ func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
 		q.Pools = append(q.Pools, p)
 		q.Promised = q.Promised.Plus(p.MachinesFor(max(p.Max, p.Min)).Times(each))
 		regions = append(regions, p.RegionsOf(metric)...)
-		h := Holding{Holder: p.ID, Refused: p.Refused}
+		h := Holding{Holder: p.ID, Refused: slices.Contains(p.RefusedFor, metric)}
 		if p.Load != nil {
 			h.Used, h.Waiting = p.Load.Running.Times(each), p.MachinesFor(p.Load.Pending).Times(each)
 			q.LoadKnown, q.Used = true, q.Used.Plus(h.Used)

@@ -110,4 +110,6 @@ func Strings[Name ~string](names []Name) []string {
 
 // Pattern compiles a regular expression for a message, in which each space stands for any white space or none:
 // messages get wrapped, and platforms disagree on one space or two.
-func Pattern(expr string) *regexp.Regexp { return regexp.MustCompile(strings.ReplaceAll(expr, " ", `\s*`)) }
+func Pattern(expr string) *regexp.Regexp {
+	return regexp.MustCompile(strings.ReplaceAll(expr, " ", `\s*`))
+}

@@ -36,7 +36,9 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 	}
 	if own := pod.Spec.Resources; own != nil && len(own.Limits) > 0 {
 		sums := podresources.AggregateContainerRequests(pod, podresources.PodResourcesOptions{})
-		maps.DeleteFunc(sums, func(name corev1.ResourceName, _ resource.Quantity) bool { return !podresources.IsSupportedPodLevelResource(name) })
+		maps.DeleteFunc(sums, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			return !podresources.IsSupportedPodLevelResource(name)
+		})
 		own.Requests = filled(own.Requests, sums, own.Limits)
 	}
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {

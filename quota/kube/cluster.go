@@ -142,7 +142,9 @@ func kindOf(word string) Kind {
 
 // named reports whether a job goes by NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.
 func (r Ref) named(parts []string) bool {
-	inNamespace := func(word string) bool { return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(toolPrefix+word) }
+	inNamespace := func(word string) bool {
+		return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(toolPrefix+word)
+	}
 	if parts[len(parts)-1] != r.Name {
 		return false
 	}

@@ -40,8 +40,12 @@ type Diagnosis struct {
 	LargestNow quota.Amounts
 	Trial      quota.Trial // a new pod in the job's place, through all three gates
 	Outlook    *quota.Outlook
-	Remedies   []Remedy
-	Copies     quota.Amount // how many pods a raise provides for
+	Steady     *SteadySize
+	// SteadyIfAllowed goes by the workers alone, as if every cap and quota were raised.
+	SteadyIfAllowed *SteadySize
+	Stated          quota.Amounts // the sizes that were asked about
+	Remedies        []Remedy
+	Copies          quota.Amount // how many pods a raise provides for
 
 	Node           string
 	Waiting        Ref // the object to delete before a smaller one is made
@@ -64,7 +68,7 @@ func (d Diagnosis) Lacks(kinds ...GapKind) bool {
 
 // Diagnose checks every gate, finds the largest size that would start, and tries each remedy.
 func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
-	d := Diagnosis{Job: q.Job, Owner: q.Job, AsOf: c.AsOf}
+	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, AsOf: c.AsOf}
 	namespace := string(q.Job.Namespace)
 	planned := q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace
 	w, exists := c.workload(q.Job)
@@ -206,7 +210,10 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
 	}
 	d.Tenants = s.cluster.tenants(d.Focus)
 	if series := s.series(d.Focus, q.History); series.Enough() {
+		unlimited := *s
+		unlimited.limitRanges, unlimited.ledgers = nil, nil
 		d.Outlook = new(series.Outlook(d.Trial.Demand[d.Focus]))
+		d.Steady, d.SteadyIfAllowed = s.steady(knobs[d.Focus], series), unlimited.steady(knobs[d.Focus], series)
 	}
 	return knobs
 }

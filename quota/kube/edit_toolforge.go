@@ -29,7 +29,9 @@ var (
 )
 
 // IsToolforgeValues reports whether a file is Toolforge's list of overrides.
-func IsToolforgeValues(file *patch.File) bool { return file.Root().Get("0", "quotas", "overrides") != nil }
+func IsToolforgeValues(file *patch.File) bool {
+	return file.Root().Get("0", "quotas", "overrides") != nil
+}
 
 // EditToolforge raises one tool's quota in Toolforge's values file. A new tool goes in alphabetical order, and the
 // entry's version always changes, since that is what makes Toolforge apply it. The task, such as T123456, may be empty.

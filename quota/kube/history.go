@@ -21,6 +21,33 @@ func (s *situation) series(r quota.Resource, history quota.History) quota.Series
 	})
 }
 
+// SteadySize is the largest round size that passes every limit and nearly always had room.
+type SteadySize struct {
+	Setting
+	Fitted quota.Share
+}
+
+// steadyShare is how often a size must have had room to be called steady.
+const steadyShare = 95 * quota.Percent
+
+// steady is nil if there is no such size, or too little history.
+func (s *situation) steady(k knob, series quota.Series) *SteadySize {
+	if !series.Enough() {
+		return nil
+	}
+	room := demandOf(s.pod)
+	room[k.resource] = series.Reached(steadyShare)
+	size := s.largest(k, s.pod, []quota.Machine{{Size: room, Free: room}})
+	if half := k.resource.Unit().Whole() / 2; half > 0 && size > 2*half {
+		size = size.RoundDown(half)
+	}
+	if size == 0 {
+		return nil
+	}
+	pod := k.turned(s.pod, size)
+	return &SteadySize{k.read(pod), series.Outlook(demandOf(pod)[k.resource]).Fitted}
+}
+
 // Sample records every node's free room. It fails for a dump that cannot show it.
 func (c *Cluster) Sample() (quota.Sample, bool) {
 	fleet, all := &quota.Fleet{}, quota.Amounts{}

@@ -31,18 +31,13 @@ type Remedy struct {
 	Kind     RemedyKind
 	Settings []Setting
 	Fitted   *quota.Share // how often Settings had room
-	// Steady is a size that nearly always had room, and SteadyFitted how often.
-	Steady       *Setting
-	SteadyFitted quota.Share
+	Steady   *SteadySize
 	// Holds is the quota that the waiting pod takes, if that would refuse its replacement.
 	Holds    *quota.Check
 	Old, New string // of a label or a priority class
 	Changes  []quota.Change
 	Left     []quota.Blocker // what it leaves unsolved
 }
-
-// steadyShare is how often a size must have had room to be called steady.
-const steadyShare = 95 * quota.Percent
 
 func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob, history quota.History) []Remedy {
 	if d.State == Placed || d.State == Over || d.State == NextRun && len(d.Blockers) == 0 {
@@ -101,26 +96,18 @@ func (s *situation) usable(d *Diagnosis, k knob, size quota.Amount) (quota.Amoun
 func (s *situation) shrink(d *Diagnosis, k knob, history quota.History) (Remedy, bool) {
 	remedy := Remedy{Kind: Shrink}
 	series := s.series(k.resource, history)
-	fitted := func(pod *corev1.Pod) quota.Share { return series.Outlook(demandOf(pod)[k.resource]).Fitted }
 	if size, ok := s.usable(d, k, d.LargestNow[k.resource]); ok {
 		pod := k.turned(s.pod, size)
 		if len(s.trial(pod).Blockers()) == 0 {
 			remedy.Settings, remedy.Holds = []Setting{k.read(pod)}, s.holds(pod)
 			if series.Enough() {
-				remedy.Fitted = new(fitted(pod))
+				remedy.Fitted = new(series.Outlook(demandOf(pod)[k.resource]).Fitted)
 			}
 		}
 	}
-	if series.Enough() && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
-		room := maps.Clone(d.Trial.Demand)
-		room[k.resource] = series.Reached(steadyShare)
-		size := s.largest(k, s.pod, []quota.Machine{{Size: room, Free: room}})
-		if half := k.resource.Unit().Whole() / 2; half > 0 && size > 2*half {
-			size = size.RoundDown(half)
-		}
-		if size, ok := s.usable(d, k, size); ok {
-			pod := k.turned(s.pod, size)
-			remedy.Steady, remedy.SteadyFitted, remedy.Holds = new(k.read(pod)), fitted(pod), cmp.Or(remedy.Holds, s.holds(pod))
+	if steady := s.steady(k, series); steady != nil && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
+		if _, ok := s.usable(d, k, steady.Size); ok {
+			remedy.Steady, remedy.Holds = steady, cmp.Or(remedy.Holds, s.holds(k.turned(s.pod, steady.Size)))
 		}
 	}
 	return remedy, remedy.Settings != nil || remedy.Steady != nil

@@ -23,17 +23,17 @@ const (
 
 // Rules that keep a pod off a node.
 const (
-	Cordoned      quota.Rule = "cordoned"
-	OtherNode     quota.Rule = "other-node"
-	Tainted       quota.Rule = "tainted"
-	Selector      quota.Rule = "selector"
-	HostPort      quota.Rule = "host-port"
-	VolumeZone    quota.Rule = "volume-zone"
-	Spread        quota.Rule = "spread"
-	SpreadLabel   quota.Rule = "spread-label"
-	PodAffinity   quota.Rule = "pod-affinity"
-	PodRepulsion  quota.Rule = "pod-anti-affinity"
-	NoNodesAtAll  quota.Rule = "no-nodes"
+	Cordoned     quota.Rule = "cordoned"
+	OtherNode    quota.Rule = "other-node"
+	Tainted      quota.Rule = "tainted"
+	Selector     quota.Rule = "selector"
+	HostPort     quota.Rule = "host-port"
+	VolumeZone   quota.Rule = "volume-zone"
+	Spread       quota.Rule = "spread"
+	SpreadLabel  quota.Rule = "spread-label"
+	PodAffinity  quota.Rule = "pod-affinity"
+	PodRepulsion quota.Rule = "pod-anti-affinity"
+	NoNodesAtAll quota.Rule = "no-nodes"
 )
 
 // Rules of storage, and of jobs that are held back on purpose.

@@ -123,7 +123,9 @@ func (s *situation) knobs(r quota.Resource, walls []quota.Blocker) []knob {
 	}
 	containers := containersOf(&pod.Spec)
 	requested := func(c *corev1.Container) quota.Amount { return amountsOf(c.Resources.Requests)[r] }
-	isMain := func(c *corev1.Container) bool { return slices.Index(containersOf(&pod.Spec), c) < len(pod.Spec.Containers) }
+	isMain := func(c *corev1.Container) bool {
+		return slices.Index(containersOf(&pod.Spec), c) < len(pod.Spec.Containers)
+	}
 	var mainSum quota.Amount
 	for _, c := range containers {
 		if isMain(c) {

@@ -65,5 +65,7 @@ func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, n
 	if selector.Matches(labels.Set(pod.Labels)) {
 		self = 1
 	}
-	return func(n occupied) bool { return counts[n.Labels[constraint.TopologyKey]]+self-least > int(constraint.MaxSkew) }
+	return func(n occupied) bool {
+		return counts[n.Labels[constraint.TopologyKey]]+self-least > int(constraint.MaxSkew)
+	}
 }

@@ -73,6 +73,16 @@ func (c *Cluster) Status() Status {
 	return status
 }
 
+// Offered lists the resources that nodes offer, and that a job can ask for more or less of.
+func (c *Cluster) Offered() []quota.Resource {
+	all := quota.Amounts{}
+	for _, node := range c.nodes {
+		all.Add(amountsOf(node.Status.Allocatable))
+	}
+	delete(all, Pods)
+	return all.Resources()
+}
+
 // stuck lists the jobs that have a pod without a node, or were refused one.
 func (c *Cluster) stuck(wanted func(Ref) bool) []Ref {
 	var refs []Ref

@@ -14,7 +14,7 @@ const (
 )
 
 var (
-	condorMemory      = input.Pattern(`gone over (?:cgroup )?memory limit of (\d+) megabytes(?:\. (?:Peak|Last measured) usage: (\d+) megabytes)?`)
+	condorMemory      = input.Pattern(`gone over (?:cgroup )?memory limit of (\d+) megabytes(?:\. (?:Peak|Last measured) usage: (\d+) megabytes)?|memory usage exceeded request_memory`)
 	condorHeld        = input.Pattern(`Job was held\.(?:.{0,500}?Code (\d+) Subcode)?`)
 	condorConcurrency = input.Pattern(`concurrency limit ([\w.]+?) reached`)
 	condorPreemption  = input.Pattern(`PREEMPTION_REQUIREMENTS == False`)

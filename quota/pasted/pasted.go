@@ -34,9 +34,9 @@ func Read(text string) []quota.Finding {
 }
 
 var (
-	escape        = regexp.MustCompile(`\\+(?:u[0-9a-fA-F]{4}|[nrt"'/])`)
-	margin        = regexp.MustCompile(`^(?:\s*[>│╷╵])+ ?`)
-	markup        = strings.NewReplacer("`", "", "*", "")
+	escape = regexp.MustCompile(`\\+(?:u[0-9a-fA-F]{4}|[nrt"'/])`)
+	margin = regexp.MustCompile(`^(?:\s*[>│╷╵])+ ?`)
+	markup = strings.NewReplacer("`", "", "*", "")
 )
 
 // unescape undoes JSON's escapes, however many times they were applied.

@@ -147,7 +147,8 @@ type Options struct {
 	// Projects maps a provider's id to its cloud project. A provider that is left out is a project of its own.
 	Projects map[string]quota.Scope
 	Reserve  quota.Share
-	Refused  []quota.Scope // the pools that the provider has lately turned away
+	// RefusedFor lists, by pool, the quotas for which the provider has lately turned it away.
+	RefusedFor map[quota.Scope][]quota.Resource
 }
 
 // Cloud returns the pools in the engine's terms. Those that are not on Google, or whose machine type is not known,
@@ -157,7 +158,7 @@ func (c *Config) Cloud(o Options) quota.Cloud {
 	for _, p := range c.pools {
 		translated := quota.Pool{
 			ID: p.id, Project: cmp.Or(o.Projects[p.provider], quota.Scope(p.provider)),
-			Min: p.min, Max: p.max, Refused: slices.Contains(o.Refused, p.id),
+			Min: p.min, Max: p.max, RefusedFor: o.RefusedFor[p.id],
 		}
 		translated.Launches = launches(p.machines, translated.Project, o.Limits)
 		if load, known := c.loads[p.id]; known {

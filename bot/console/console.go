@@ -1,0 +1,76 @@
+// Package console is the terminal as a chat: one command a line.
+package console
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/terminal"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Console answers one person's commands.
+type Console struct {
+	Desk   *commands.Desk
+	Chat   *terminal.Chat
+	Person storage.Person
+}
+
+// Answer runs one line and prints the reply. A command that fails is an answer too; only printing can fail.
+func (c *Console) Answer(ctx context.Context, line string) error {
+	reply, err := c.Desk.Run(ctx, commands.Call{Person: c.Person, Place: terminal.Destination, Words: commands.Words(line)})
+	if err != nil {
+		reply.Message = notify.Failure(err)
+	}
+	return c.Chat.Reply(reply.Message)
+}
+
+// Listen calls handle for each line that is not blank, until the input or ctx ends. It calls prompt, if there is one,
+// before each read.
+func Listen(ctx context.Context, in io.Reader, prompt func(), handle func(line string) error) error {
+	type read struct {
+		line string
+		err  error
+	}
+	reads, wanted := make(chan read, 1), make(chan struct{})
+	defer close(wanted)
+	// A read from a terminal cannot be interrupted, so it must not be what ctx waits for.
+	go func() {
+		reader := bufio.NewReader(transform.NewReader(in, unicode.BOMOverride(encoding.Nop.NewDecoder())))
+		for range wanted {
+			line, err := reader.ReadString('\n')
+			reads <- read{line, err}
+		}
+	}()
+	for {
+		if prompt != nil {
+			prompt()
+		}
+		wanted <- struct{}{}
+		select {
+		case <-ctx.Done():
+			return nil
+		case r := <-reads:
+			if line := strings.TrimSpace(r.line); line != "" {
+				if err := handle(line); err != nil {
+					return err
+				}
+			}
+			if errors.Is(r.err, io.EOF) {
+				return nil
+			} else if r.err != nil {
+				return fmt.Errorf("read a command: %w", r.err)
+			}
+		}
+	}
+}

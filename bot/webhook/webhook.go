@@ -1,0 +1,140 @@
+// Package webhook takes events over HTTP.
+package webhook
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/storage"
+)
+
+const (
+	largestBody = 32 << 20
+	mostEvents  = 50_000
+	longestName = 512
+	longestText = 64 << 10
+)
+
+// Options are what the handler needs.
+type Options struct {
+	Token string // the bearer token; an empty one lets nobody in
+	// Source reports why events may not name a source.
+	Source func(storage.SourceName) error
+	// Ingest returns once the reports are on disk, with how many were new.
+	Ingest func(context.Context, []commands.Report) (int, error)
+	Log    *slog.Logger
+}
+
+// Handler serves POST /v1/events and GET /healthz.
+func Handler(o Options) http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/events", o.events)
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	return mux
+}
+
+type event struct {
+	ID      string             `json:"id"`
+	Source  storage.SourceName `json:"source"`
+	Subject string             `json:"subject"`
+	Text    string             `json:"text"`
+}
+
+type receipt struct {
+	Accepted int `json:"accepted"`
+	Repeated int `json:"repeated"`
+}
+
+type refusal struct {
+	Error string `json:"error"`
+}
+
+func reply[Body receipt | refusal](w http.ResponseWriter, status int, body Body) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // a sender that has gone will send again
+}
+
+func (o Options) authorised(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(o.Token))
+	return o.Token != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+}
+
+func (o Options) events(w http.ResponseWriter, r *http.Request) {
+	if !o.authorised(r) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		reply(w, http.StatusUnauthorized, refusal{`the token is missing or wrong; send events_token as "Authorization: Bearer TOKEN"`})
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestBody))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		reply(w, http.StatusRequestEntityTooLarge, refusal{fmt.Sprintf("the body is over %d MiB; send smaller batches", largestBody>>20)})
+		return
+	}
+	var reports []commands.Report
+	if err == nil {
+		reports, err = o.parse(body)
+	}
+	if err != nil {
+		reply(w, http.StatusBadRequest, refusal{err.Error() + "; nothing from this call was stored"})
+		return
+	}
+	added, err := o.Ingest(r.Context(), reports)
+	if err != nil {
+		o.Log.Error("events could not be stored", "error", err)
+		w.Header().Set("Retry-After", "5")
+		reply(w, http.StatusServiceUnavailable, refusal{"the events could not be stored; send them again"})
+		return
+	}
+	reply(w, http.StatusAccepted, receipt{added, len(reports) - added})
+}
+
+// parse takes one event or a list. One bad event refuses them all, so that the sender can mend it and send the same
+// batch again.
+func (o Options) parse(body []byte) ([]commands.Report, error) {
+	body, err := input.Decode(body)
+	if body = bytes.TrimSpace(body); !bytes.HasPrefix(body, []byte("[")) {
+		body = append(append([]byte("["), body...), ']')
+	}
+	var events []event
+	if err == nil {
+		err = json.Unmarshal(body, &events)
+	}
+	const shape = `send {"id", "source", "subject", "text"} with strings as values, or a list of those`
+	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return nil, fmt.Errorf("%s is a %s; %s", cmp.Or(wrong.Field, "an event"), wrong.Value, shape)
+	} else if err != nil {
+		return nil, fmt.Errorf("the body is not whole JSON; %s", shape)
+	} else if len(events) == 0 || len(events) > mostEvents {
+		return nil, fmt.Errorf("the body holds %d events; send from 1 to %d", len(events), mostEvents)
+	}
+	reports := make([]commands.Report, len(events))
+	for i, e := range events {
+		switch {
+		case e.ID == "" || e.Source == "" || strings.TrimSpace(e.Text) == "":
+			err = errors.New("it needs an id, a source and a text")
+		case len(e.ID) > longestName || len(e.Subject) > longestName || len(e.Text) > longestText:
+			err = fmt.Errorf("an id or subject may have %d bytes, and a text %d", longestName, longestText)
+		default:
+			err = o.Source(e.Source)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("event %d: %w", i+1, err)
+		}
+		reports[i] = commands.Report(e)
+	}
+	return reports, nil
+}

@@ -1,0 +1,217 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// config is the configuration file. docs/configuration.md describes each key.
+type config struct {
+	Database     string                          `yaml:"database"`
+	Listen       string                          `yaml:"listen"`
+	EventsToken  string                          `yaml:"events_token"`
+	Patches      string                          `yaml:"patches"`
+	Tickets      string                          `yaml:"tickets"`
+	ResolveAfter duration                        `yaml:"resolve_after"`
+	ExpireAfter  duration                        `yaml:"expire_after"`
+	Slack        *slackConfig                    `yaml:"slack"`
+	People       map[storage.Person]personConfig `yaml:"people"`
+	Sources      []sourceConfig                  `yaml:"sources"`
+
+	file string
+}
+
+type slackConfig struct {
+	BotToken      string `yaml:"bot_token"`
+	SigningSecret string `yaml:"signing_secret"`
+	AppToken      string `yaml:"app_token"`
+	APIURL        string `yaml:"api_url"`
+}
+
+type personConfig struct {
+	System string `yaml:"system"`
+	Slack  string `yaml:"slack"`
+	Matrix string `yaml:"matrix"`
+	GitHub string `yaml:"github"`
+}
+
+type sourceConfig struct {
+	Name           storage.SourceName          `yaml:"name"`
+	From           string                      `yaml:"from"`
+	Environment    string                      `yaml:"environment"`
+	Alerts         []storage.Destination       `yaml:"alerts"`
+	Reviewers      []storage.Person            `yaml:"reviewers"`
+	Owners         map[string][]storage.Person `yaml:"owners"`
+	Projects       map[string]quota.Scope      `yaml:"projects"`
+	Limits         []limitConfig               `yaml:"limits"`
+	ReservePercent *int                        `yaml:"reserve_percent"`
+	Files          []fileConfig                `yaml:"files"`
+}
+
+type limitConfig struct {
+	Project     quota.Scope   `yaml:"project"`
+	Region      quota.Region  `yaml:"region"`
+	Metric      string        `yaml:"metric"`
+	Value       *quota.Amount `yaml:"value"`
+	UsedOutside quota.Amount  `yaml:"used_outside"`
+	Fixed       bool          `yaml:"fixed"`
+}
+
+type fileConfig struct {
+	Scope      string            `yaml:"scope"`
+	Repository string            `yaml:"repository"`
+	Path       string            `yaml:"path"`
+	Values     map[string]string `yaml:"values"`
+}
+
+type duration time.Duration
+
+func (d *duration) UnmarshalYAML(n *yaml.Node) error {
+	length, err := commands.ParseDuration(n.Value)
+	if *d = duration(length); err != nil {
+		return fmt.Errorf("line %d: %w", n.Line, err)
+	}
+	return nil
+}
+
+func readConfig(path string) (config, error) {
+	c := config{
+		Database: "quotabot.db", Listen: "127.0.0.1:8080", Patches: "patches", Tickets: "tickets",
+		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), file: path,
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return c, fmt.Errorf("read the configuration: %w; check the path after --config", err)
+	}
+	if err := c.decode(text); err != nil {
+		return c, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func (c *config) decode(text []byte) error {
+	text, err := input.Decode(text)
+	if err != nil {
+		return err
+	}
+	// This also refuses aliases that loop or explode, before anything follows them.
+	if root, err := patch.Parse(text); err != nil {
+		return err
+	} else if len(root.Items()) != 1 || !root.Get("0").Mapping() {
+		return errors.New("it must hold one YAML mapping, with sources in it")
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return err
+	}
+	if err := prepare(document.Content[0], reflect.TypeFor[config](), "the file"); err != nil {
+		return err
+	}
+	return document.Decode(c)
+}
+
+var variable = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// prepare holds a node against the type that it will be decoded into, to refuse an unknown key or a wrong shape by
+// its line. It fills in ${VARIABLES} after parsing, so that their values stay text.
+func prepare(n *yaml.Node, t reflect.Type, key string) error {
+	if n.Kind == yaml.AliasNode {
+		n = n.Alias
+	}
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	wanted, shape := yaml.ScalarNode, "one value"
+	switch t.Kind() {
+	case reflect.Struct, reflect.Map:
+		wanted, shape = yaml.MappingNode, "keys and values, as in {key: value}"
+	case reflect.Slice:
+		wanted, shape = yaml.SequenceNode, "a list, as in [one, two]"
+	default:
+	}
+	switch {
+	case n.ShortTag() == "!!null":
+		return nil
+	case n.Kind != wanted:
+		return fmt.Errorf("line %d: %s takes %s", n.Line, key, shape)
+	case wanted == yaml.ScalarNode:
+		return prepareScalar(n, t, key)
+	}
+	for i := 0; i < len(n.Content); i++ {
+		child, name := t, key
+		if wanted == yaml.MappingNode {
+			name = n.Content[i].Value
+			i++
+		}
+		var err error
+		if t.Kind() != reflect.Struct {
+			child = t.Elem()
+		} else if name != "<<" {
+			child, err = fieldType(t, n.Content[i-1])
+		}
+		if err == nil {
+			err = prepare(n.Content[i], child, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func fieldType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
+	var names []string
+	for field := range t.Fields() {
+		if name := field.Tag.Get("yaml"); name == key.Value && name != "" {
+			return field.Type, nil
+		} else if name != "" {
+			names = append(names, name)
+		}
+	}
+	return nil, fmt.Errorf("line %d: there is no key %q here; %s", key.Line, key.Value, input.Hint(key.Value, names, "there are "+strings.Join(names, ", ")))
+}
+
+func prepareScalar(n *yaml.Node, t reflect.Type, key string) (err error) {
+	if t.Kind() != reflect.String {
+		tags := map[reflect.Kind][]string{reflect.Bool: {"!!bool"}, reflect.Int: {"!!int"}, reflect.Int64: {"!!int"}}[t.Kind()]
+		whole := n.ShortTag() == "!!float" && strings.HasSuffix(n.Value, ".0") // as Google writes a limit
+		if t != reflect.TypeFor[duration]() && !slices.Contains(tags, n.ShortTag()) && (!whole || t.Kind() == reflect.Bool) {
+			return fmt.Errorf("line %d: %s takes %s, not %q", n.Line, key, map[string]string{"!!bool": "true or false", "!!int": "a whole number"}[tags[0]], n.Value)
+		}
+		return nil
+	}
+	// A secret may be unset: only the command that needs it minds.
+	secret := strings.HasSuffix(key, "_token") || strings.HasSuffix(key, "_secret")
+	n.Value = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
+		name := variable.FindStringSubmatch(match)[1]
+		value, set := os.LookupEnv(name)
+		if !set && !secret {
+			err = fmt.Errorf("line %d: the environment variable %s is not set; set it, or write the value out", n.Line, name)
+		}
+		return value
+	})
+	return err
+}
+
+// path resolves a path in the configuration against the file's own folder.
+func (c config) path(path string) string {
+	if filepath.IsAbs(path) || strings.Contains(path, "://") {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.file), path)
+}

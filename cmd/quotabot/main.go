@@ -1,0 +1,79 @@
+// Command quotabot says why a job is stuck, works out a safe limit, and gets the change reviewed.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends it at once
+	os.Exit(run(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// run is the whole program. An answer exits 0, whatever its verdict.
+func run(ctx context.Context, args []string, s streams) int {
+	root := &cobra.Command{
+		Use:   "quotabot",
+		Short: "Say why a job is stuck, work out a safe limit, and get the change reviewed",
+		Example: "  quotabot demo\n  quotabot why big-job --from cluster.json\n" +
+			"  quotabot audit --from ci-config --limit N2_CPUS=256\n  quotabot explain < error.txt",
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w; %q lists what it takes", err, c.CommandPath()+" --help")
+	})
+	root.AddCommand(demoCommand(s), serveCommand(s))
+	for _, usage := range commands.Usages() {
+		if usage.Name != "help" { // cobra's own also knows the flags
+			root.AddCommand(chatCommand(usage, s))
+		}
+	}
+	root.SetArgs(args)
+	root.SetOut(s.out)
+	root.SetErr(s.err)
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(s.err, "quotabot:", notify.Printable(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+func isTerminal(f *os.File) bool { return f != nil && term.IsTerminal(int(f.Fd())) }
+
+// interactive reports whether a person is typing the input.
+func (s streams) interactive() bool {
+	f, _ := s.in.(*os.File)
+	return isTerminal(f)
+}
+
+// width is where to wrap: at COLUMNS, or within a terminal. Output for a file or a pipe is not wrapped.
+func (s streams) width() int {
+	const widest = 110
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil {
+		return columns
+	}
+	if f, _ := s.out.(*os.File); isTerminal(f) {
+		columns, _, _ := term.GetSize(int(f.Fd())) // 0 if it is unknown
+		return min(columns, widest)
+	}
+	return 0
+}

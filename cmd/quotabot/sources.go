@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/user"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify/terminal"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/storage"
+)
+
+var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+
+// sources checks what the configuration's shape cannot, and turns it into the desk's terms.
+func (c config) sources() ([]commands.Source, error) {
+	if err := c.checkPeople(); err != nil {
+		return nil, fmt.Errorf("%s: people: %w", c.file, err)
+	} else if len(c.Sources) == 0 {
+		return nil, fmt.Errorf("%s: it has no sources; add one, with a name and a from", c.file)
+	}
+	var sources []commands.Source
+	for i, sc := range c.Sources {
+		s, err := c.source(sc)
+		if slices.ContainsFunc(sources, func(o commands.Source) bool { return o.Name == sc.Name }) {
+			err = errors.New("another source has the same name; rename one")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: source %s: %w", c.file, cmp.Or(string(sc.Name), strconv.Itoa(i+1)), err)
+		}
+		sources = append(sources, s)
+	}
+	return sources, nil
+}
+
+// checkPeople makes sure that an id stands for one person, or someone could approve their own request as another.
+func (c config) checkPeople() error {
+	type id struct{ system, value string }
+	holders := map[id]storage.Person{}
+	for _, name := range slices.Sorted(maps.Keys(c.People)) {
+		if !plainName.MatchString(string(name)) {
+			return fmt.Errorf("%q is no plain name; use letters, digits, dots and dashes", name)
+		}
+		p := c.People[name]
+		for _, own := range []id{{"system", cmp.Or(p.System, string(name))}, {"slack", p.Slack}, {"matrix", p.Matrix}, {"github", p.GitHub}} {
+			if other, taken := holders[own]; taken && own.value != "" {
+				return fmt.Errorf("%s and %s have the same %s id, %s; make them one entry", other, name, own.system, own.value)
+			}
+			holders[own] = name
+		}
+	}
+	return nil
+}
+
+// terminalUser is the person whose system user runs this process. Anyone else gets a name that no entry can have.
+func (c config) terminalUser() storage.Person {
+	// By user id, never from $USER, which anyone can set.
+	login := strconv.Itoa(os.Getuid())
+	if u, err := user.LookupId(login); err == nil {
+		login = u.Username
+	} else if u, err := user.Current(); err == nil && runtime.GOOS == "windows" {
+		login = u.Username
+	}
+	for name, p := range c.People {
+		if cmp.Or(p.System, string(name)) == login {
+			return name
+		}
+	}
+	return storage.Person("system:" + login)
+}
+
+func (c config) source(sc sourceConfig) (commands.Source, error) {
+	s := commands.Source{
+		Name: sc.Name, Reader: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment},
+		Reviewers: sc.Reviewers, Projects: sc.Projects, Reserve: quota.DefaultReserve,
+		// The terminal is the only chat, so it stands in for every other.
+		Alerts: []storage.Destination{terminal.Destination},
+	}
+	if !plainName.MatchString(string(sc.Name)) || sc.From == "" {
+		return s, errors.New("it needs a plain name, and in from the path of a dump or a folder")
+	}
+	if percent := sc.ReservePercent; percent != nil {
+		if s.Reserve = quota.Share(*percent) * quota.Percent; *percent < 0 || *percent >= 100 {
+			return s, errors.New("reserve_percent must be from 0 to 99")
+		}
+	}
+	people := slices.Clone(sc.Reviewers)
+	for _, scope := range slices.Sorted(maps.Keys(sc.Owners)) {
+		s.Owners, people = append(s.Owners, commands.Owners{Scope: scope, People: sc.Owners[scope]}), append(people, sc.Owners[scope]...)
+		if err := checkPattern(scope); err != nil {
+			return s, err
+		}
+	}
+	for _, p := range people {
+		if _, listed := c.People[p]; !listed {
+			return s, fmt.Errorf("%q is not under people; %s", p, input.Hint(string(p), input.Strings(slices.Collect(maps.Keys(c.People))), "add them there"))
+		}
+	}
+	for _, f := range sc.Files {
+		file := commands.File{Scope: cmp.Or(f.Scope, "*"), Repository: c.path(f.Repository), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
+		if !filepath.IsLocal(f.Path) {
+			return s, fmt.Errorf("files: the path %q must name a file within its repository; put the folder in repository", f.Path)
+		} else if err := checkPattern(file.Scope); err != nil {
+			return s, err
+		}
+		s.Files = append(s.Files, file)
+	}
+	var err error
+	s.Limits, err = limitsOf(sc.Limits)
+	return s, err
+}
+
+func checkPattern(scope string) error {
+	if _, err := path.Match(scope, ""); err != nil {
+		return fmt.Errorf("%q is no pattern of scopes; write a name, with * for any text", scope)
+	}
+	return nil
+}
+
+func limitsOf(configs []limitConfig) (quota.CloudLimits, error) {
+	var limits quota.CloudLimits
+	for _, l := range configs {
+		metric, err := gce.ParseMetric(l.Metric)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("limits: %w", err)
+		case l.Value == nil || *l.Value < 0 || *l.Value >= quota.MaxAmount || l.UsedOutside < 0 || l.UsedOutside >= quota.MaxAmount:
+			return nil, fmt.Errorf("limits: %s needs a value of 0 or more", metric)
+		case gce.IsZone(l.Region):
+			return nil, fmt.Errorf("limits: %s is a zone; write its region, %s", l.Region, l.Region[:strings.LastIndex(string(l.Region), "-")])
+		}
+		limit := inEachRegion(quota.CloudLimit{Project: l.Project, Region: l.Region, Metric: metric, Value: *l.Value, Outside: l.UsedOutside, Fixed: l.Fixed})
+		before := len(limits)
+		if limits = limits.Set(limit); len(limits) == before {
+			return nil, fmt.Errorf("limits: %s is given twice for one project and region; keep one", metric)
+		}
+	}
+	return limits, nil
+}

@@ -1,0 +1,148 @@
+package commands
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// cluster is the platform for Kubernetes.
+type cluster struct {
+	*kube.Cluster
+	source  Source
+	history quota.History
+}
+
+func (c cluster) find(name string) []subject {
+	var subjects []subject
+	for _, ref := range c.Find(name) {
+		subjects = append(subjects, job{c, ref})
+	}
+	return subjects
+}
+
+func (c cluster) names() []string {
+	names := input.Strings(c.Namespaces())
+	for _, ref := range c.Jobs() {
+		names = append(names, ref.String())
+	}
+	return names
+}
+
+func (c cluster) status(v viewer) notify.Message { return notify.Cluster(c.Status(), v.sees) }
+
+func (c cluster) current(change quota.Change) (quota.Amount, bool) { return c.Current(change) }
+
+func (c cluster) sample() (quota.Sample, bool) { return c.Sample() }
+
+const scopeMark = "{scope}"
+
+func (s Source) file(scope quota.Scope) (File, bool) {
+	i := slices.IndexFunc(s.Files, func(f File) bool { return matches(f.Scope, scope) })
+	if i < 0 {
+		return File{}, false
+	}
+	return s.Files[i], true
+}
+
+func (c cluster) file(scope quota.Scope) (File, bool) {
+	f, found := c.source.file(scope)
+	// A file whose name has the scope in it is that scope's own.
+	if strings.Contains(f.Path, scopeMark) {
+		f.Scope, f.Path = string(scope), filepath.ToSlash(strings.ReplaceAll(f.Path, scopeMark, string(scope)))
+	}
+	return f, found
+}
+
+func (c cluster) edit(file *patch.File, where File, rev *storage.Revision, changes []quota.Change) ([]patch.Edit, error) {
+	scope := string(changes[0].Scope)
+	ownFile := where.Scope == scope
+	switch {
+	case len(where.Values) > 0:
+		shared := ""
+		edits, err := kube.EditValues(file, changes, func(key string) []string {
+			dotted := where.Values[key]
+			if dotted == "" {
+				return nil
+			}
+			if !ownFile && !strings.Contains(dotted, scopeMark) {
+				shared = dotted
+			}
+			return splitPath(dotted, scope)
+		})
+		if shared != "" {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: shared}
+		}
+		return edits, err
+	case kube.IsToolforgeValues(file):
+		// One number there sets two limits, and the reviewer must see both.
+		rev.Changes = quota.Merge(slices.Concat(rev.Changes, c.TieToolforge(changes)))
+		rev.Patch.Toolforge = true
+		return kube.EditToolforge(file, rev.Patched(), notify.Task(*rev))
+	default:
+		return kube.EditManifests(file, changes, ownFile)
+	}
+}
+
+// splitPath cuts a dotted path at its dots, except those written "\.", as Helm's --set does.
+func splitPath(dotted, scope string) []string {
+	const held = "\x00"
+	keys := strings.Split(strings.ReplaceAll(dotted, `\.`, held), ".")
+	for i, key := range keys {
+		keys[i] = strings.NewReplacer(held, ".", scopeMark, scope).Replace(key)
+	}
+	return keys
+}
+
+func (c cluster) topic(subject string, f quota.Finding) (quota.Scope, quota.Resource) {
+	// The job may be newer than the dump.
+	namespace, _, qualified := strings.Cut(subject, "/")
+	if refs := c.Find(subject); len(refs) == 1 {
+		return refs[0].Namespace, f.Resource.Base()
+	} else if !qualified {
+		namespace = ""
+	}
+	return quota.Scope(namespace), f.Resource.Base()
+}
+
+// assess diagnoses the job with the most errors, and proposes a raise only if that would start it.
+func (c cluster) assess(incident storage.Incident) (notify.Message, subject, settings) {
+	line := slices.MaxFunc(incident.Lines, func(a, b storage.Line) int { return cmp.Compare(a.Errors, b.Errors) })
+	refs := c.Find(line.Subject)
+	if len(refs) != 1 {
+		return notify.Message{}, nil, nil
+	}
+	j := job{c, refs[0]}
+	if j.ref.Kind == kube.Namespace {
+		return c.namespaceStatus(j.ref.Namespace, true), nil, nil
+	}
+	d, err := c.Diagnose(kube.Question{Job: j.ref, History: c.history})
+	if err != nil {
+		return notify.Message{}, nil, nil
+	}
+	analysis := notify.Job(notify.JobView{Diagnosis: d, Name: j.name()})
+	if raise, offered := raiseIn(d); offered && len(raise.Left) == 0 {
+		return analysis, j, nil
+	}
+	return analysis, nil, nil
+}
+
+func (c cluster) namespaceStatus(namespace quota.Scope, named bool) notify.Message {
+	return notify.Namespace(c.NamespaceStatus(namespace), named)
+}
+
+func raiseIn(d kube.Diagnosis) (kube.Remedy, bool) {
+	i := slices.IndexFunc(d.Remedies, func(r kube.Remedy) bool { return r.Kind == kube.RaiseLimits })
+	if i < 0 {
+		return kube.Remedy{}, false
+	}
+	return d.Remedies[i], true
+}

@@ -1,0 +1,105 @@
+// Package commands is what each command does, in a chat and in a terminal alike, and the rules of review.
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Desk answers commands about some sources.
+type Desk struct {
+	Sources []Source
+	// Store is nil without a configuration. Then there is no history and no review, and the caller, who holds the
+	// files anyway, may see all that is in them.
+	Store   *storage.Store
+	Forge   notify.Forge
+	Tracker notify.Tracker
+	// ExpireAfter is how long a request waits for a decision; 0 is for ever.
+	ExpireAfter time.Duration
+}
+
+// Call is one command from one person.
+type Call struct {
+	Person storage.Person      // as the chat or the system identified them
+	Place  storage.Destination // where it was typed, if the bot also posts there
+	Words  []string            // the command's name, then its arguments
+	// Namespace narrows a job's name, as kubectl's -n does.
+	Namespace string
+}
+
+// Reply is the answer to a Call.
+type Reply struct {
+	Message notify.Message
+	Report  notify.Report     // for the commands that have --json
+	Draft   string            // the files that "request --draft" would write
+	Acted   storage.RequestID // the request that it changed, if any
+}
+
+type command struct {
+	notify.Usage
+	stores bool // it needs the database
+	run    func(*Desk, context.Context, Call) (Reply, error)
+}
+
+func commandList() []command {
+	return []command{
+		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(),
+		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), requestsCommand(), showCommand(),
+		muteCommand(), unmuteCommand(), helpCommand(),
+	}
+}
+
+// Usages describes every command.
+func Usages() []notify.Usage {
+	var usages []notify.Usage
+	for _, c := range commandList() {
+		usages = append(usages, c.Usage)
+	}
+	return usages
+}
+
+func lookUp(name string) (command, error) {
+	var names []string
+	for _, c := range commandList() {
+		if strings.EqualFold(c.Name, name) {
+			return c, nil
+		}
+		names = append(names, c.Name)
+	}
+	return command{}, fmt.Errorf("there is no command %q; %s", name, input.Hint(name, names, `"help" lists them`))
+}
+
+var errNoStore = errors.New("this command needs the bot's database; name its configuration with --config FILE")
+
+// Run carries out a command. An error is written for the person who typed it, and means that nothing has changed.
+func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
+	if len(call.Words) == 0 {
+		call.Words = []string{"help"}
+	}
+	c, err := lookUp(call.Words[0])
+	if err != nil {
+		return Reply{}, err
+	}
+	if c.stores && d.Store == nil {
+		return Reply{}, errNoStore
+	}
+	// The empty person is the bot, whose name nobody may act in.
+	if call.Person == "" {
+		return Reply{}, errors.New("I do not know who you are")
+	}
+	call.Words = slices.Clone(call.Words[1:])
+	return c.run(d, ctx, call)
+}
+
+// misuse is the error for arguments that do not fit a command.
+func misuse(u notify.Usage, problem string) error {
+	return fmt.Errorf("%s; write %q, as in %q", problem, strings.TrimSpace(u.Name+" "+u.Arguments), u.Examples[0])
+}

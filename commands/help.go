@@ -1,0 +1,18 @@
+package commands
+
+import (
+	"context"
+
+	"github.com/quotabot/quotabot/notify"
+)
+
+func helpCommand() command {
+	usage := notify.Usage{Name: "help", Arguments: "[COMMAND]", Summary: "List the commands, or explain one", Examples: []string{"help", "help request"}}
+	return command{Usage: usage, run: func(_ *Desk, _ context.Context, call Call) (Reply, error) {
+		if len(call.Words) == 0 {
+			return Reply{Message: notify.Help(Usages())}, nil
+		}
+		c, err := lookUp(call.Words[0])
+		return Reply{Message: notify.HelpOn(c.Usage)}, err
+	}}
+}

@@ -1,0 +1,51 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func requestCommand() command {
+	usage := notify.Usage{
+		Name: "request", Arguments: "NAME [KEY=VALUE...] [REASON]", Summary: "Ask a reviewer to change a limit",
+		More: "For a job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; total= sets the total of memory; " +
+			"a quota's own key, such as pods=, sets that; workers= asks for bigger workers; task= names a Toolforge task. " +
+			"For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. " +
+			"With --draft it prints the patch or ticket, and stores and sends nothing.",
+		Examples: []string{"request tool-example memory=12Gi concurrent=1 the monthly import needs it", "request big-job workers=24Gi", "request ml/cpu-64 machines=20 --draft"},
+	}
+	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		draft := takeFlag(&call.Words, "--draft", "-draft")
+		if !draft && d.Store == nil {
+			return Reply{}, errors.New("a request needs the bot's database; add --draft to print it, or name the configuration with --config FILE")
+		}
+		f, s, reason, err := d.findWithSettings(ctx, call, usage)
+		if err != nil {
+			return Reply{}, err
+		}
+		r := storage.Request{Source: f.viewer.source.Name, Requester: call.Person, State: storage.Proposed}
+		if r.Revision, err = d.revision(ctx, f.platform, f.subject, s, reason); err != nil {
+			return Reply{}, err
+		}
+		r.Revision.Number, r.Revision.Author = 1, call.Person
+		if draft {
+			var files []string
+			for _, p := range notify.Proposals(r) {
+				files = append(files, p.Text())
+			}
+			text := strings.Join(files, "\n")
+			return Reply{Message: notify.Draft(text), Draft: text}, nil
+		}
+		if err := f.viewer.source.mayRequest(call.Person, r.Revision); err != nil {
+			return Reply{}, err
+		}
+		if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, storage.Step{Person: call.Person}) }); err != nil {
+			return Reply{}, err
+		}
+		return d.shown(r, call), nil
+	}}
+}

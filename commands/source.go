@@ -1,0 +1,201 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// historyPeriod is how far back answers look.
+const historyPeriod = 7 * 24 * time.Hour
+
+// Reader gives a platform's present state.
+type Reader interface {
+	Read() (*snapshot.Snapshot, error)
+}
+
+// Source is one cluster or one set of pools, and the people who look after it.
+type Source struct {
+	Name      storage.SourceName
+	Reader    Reader
+	Alerts    []storage.Destination
+	Reviewers []storage.Person
+	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may.
+	Owners []Owners
+	Files  []File
+
+	Limits   quota.CloudLimits
+	Projects map[string]quota.Scope // by provider id
+	Reserve  quota.Share
+}
+
+// Owners are the people of the scopes that match a pattern.
+type Owners struct {
+	Scope  string // * stands for any text without a slash; alone, for every scope
+	People []storage.Person
+}
+
+// File is where the limits of the scopes that match a pattern are set. {scope} in a path stands for the scope.
+type File struct {
+	Scope      string
+	Repository string
+	Path       string
+	// Values maps a limit, such as limits.memory or max.memory, to its dotted path in Helm values or the like.
+	Values map[string]string
+}
+
+func matches(pattern string, scope quota.Scope) bool {
+	matched, _ := path.Match(pattern, string(scope)) // a pattern that cannot be read allows nothing
+	return matched || pattern == "*"
+}
+
+func (s Source) reviews(p storage.Person) bool { return p != "" && slices.Contains(s.Reviewers, p) }
+
+func (s Source) owns(p storage.Person, scope quota.Scope) bool {
+	return slices.ContainsFunc(s.Owners, func(o Owners) bool { return matches(o.Scope, scope) && slices.Contains(o.People, p) })
+}
+
+func (s Source) mayActFor(p storage.Person, scope quota.Scope) bool {
+	return len(s.Owners) == 0 || s.reviews(p) || s.owns(p, scope)
+}
+
+// Source finds a source by its name.
+func (d *Desk) Source(name storage.SourceName) (Source, error) {
+	var names []storage.SourceName
+	for _, s := range d.Sources {
+		if s.Name == name {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	known := input.Strings(names)
+	return Source{}, fmt.Errorf("there is no source %q; %s", name, input.Hint(string(name), known, "the configuration has "+strings.Join(known, ", ")))
+}
+
+// platform is a source's present state, behind what commands need of every kind of source.
+type platform interface {
+	find(name string) []subject
+	names() []string // that find knows, for "did you mean"
+	status(viewer) notify.Message
+	// current returns the value that the platform now has for a change's limit.
+	current(quota.Change) (quota.Amount, bool)
+	// file says where the limits of a scope are set, if anywhere.
+	file(quota.Scope) (File, bool)
+	edit(file *patch.File, where File, rev *storage.Revision, changes []quota.Change) ([]patch.Edit, error)
+	// topic narrows an event's topic to a scope, and to a resource in the platform's own terms.
+	topic(subject string, f quota.Finding) (quota.Scope, quota.Resource)
+	// assess explains an incident, and names the subject and settings of a request that would help, if any.
+	assess(storage.Incident) (notify.Message, subject, settings)
+	sample() (quota.Sample, bool)
+}
+
+// subject is something that a command can name: a job, a namespace, a pool or a cloud quota.
+type subject interface {
+	name() string // that finds it, and only it, within its source
+	scope() quota.Scope
+	exists() bool   // false if only traces of it are left
+	keys() []string // of the settings that it takes, the most usual first
+	why(v viewer, details bool) (Reply, error)
+	status(viewer) notify.Message
+	suggest(viewer, settings) (notify.Message, error)
+	propose(settings) (offer, error)
+	// afterwards says what is left to do once a request is live.
+	afterwards(settings) notify.Message
+}
+
+// offer is what a request would change, and why.
+type offer struct {
+	changes []quota.Change
+	advice  notify.Message
+	// settings give the same changes again, whatever has become of the sums since.
+	settings settings
+}
+
+// viewer is who reads an answer.
+type viewer struct {
+	source   Source
+	person   storage.Person
+	reviewer bool
+	typed    string // the subject's name as they typed it, which is known to find it
+}
+
+// sees reports whether a tenant may be named to someone who did not ask for it by name.
+func (v viewer) sees(scope quota.Scope) bool { return v.reviewer || v.source.owns(v.person, scope) }
+
+// mayLookInto reports whether what a scope holds may be listed for someone who names it.
+func (v viewer) mayLookInto(scope quota.Scope) bool {
+	return v.reviewer || v.source.mayActFor(v.person, scope)
+}
+
+func (d *Desk) viewer(s Source, p storage.Person) viewer {
+	return viewer{source: s, person: p, reviewer: d.Store == nil || s.reviews(p)}
+}
+
+// memory is what the database adds to a snapshot.
+type memory struct {
+	history   quota.History
+	limits    []storage.StatedLimit
+	incidents []storage.Incident
+}
+
+// open reads a source, with all that is remembered of it or, for speed, without its history.
+func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform, error) {
+	snap, err := s.Reader.Read()
+	if err != nil {
+		return nil, err
+	}
+	var m memory
+	if d.Store != nil {
+		if err := d.Store.View(ctx, func(tx *storage.Tx) error {
+			var errs [3]error
+			if withHistory {
+				m.history, errs[0] = tx.History(s.Name, historyPeriod)
+			}
+			m.limits, errs[1] = tx.StatedLimits(s.Name)
+			m.incidents, errs[2] = tx.OpenIncidents()
+			return errors.Join(errs[:]...)
+		}); err != nil {
+			return nil, err
+		}
+	}
+	if snap.Cluster != nil {
+		return cluster{snap.Cluster, s, m.history}, nil
+	}
+	return newPools(snap, s, m)
+}
+
+// Check reads every source, and reports what is wrong with any.
+func (d *Desk) Check(ctx context.Context) error {
+	var errs []error
+	for _, s := range d.Sources {
+		if _, err := d.open(ctx, s, false); err != nil {
+			errs = append(errs, fmt.Errorf("source %s: %w", s.Name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Sample adds each source's present state to its history. State that is recorded already counts once.
+func (d *Desk) Sample(ctx context.Context) error {
+	var errs []error
+	for _, s := range d.Sources {
+		p, err := d.open(ctx, s, false)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("source %s: %w", s.Name, err))
+		} else if sample, ok := p.sample(); ok {
+			errs = append(errs, d.Store.Update(ctx, func(tx *storage.Tx) error { return tx.AddSamples(s.Name, quota.History{sample}) }))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,64 @@
+package commands
+
+import (
+	"context"
+	"slices"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func statusCommand() command {
+	usage := notify.Usage{
+		Name: "status", Arguments: "[SCOPE]", Summary: "Show use against limits, and who holds what",
+		More:     "SCOPE is a namespace, tool, pool, cloud quota or source. Only reviewers see the other tenants by name.",
+		Examples: []string{"status", "status team-example", "status N2_CPUS"},
+	}
+	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		if call.Namespace != "" && len(call.Words) == 0 {
+			call.Words, call.Namespace = []string{"namespace/" + call.Namespace}, ""
+		}
+		switch len(call.Words) {
+		case 0:
+			return d.overview(ctx, call, d.Sources)
+		case 1:
+			if s, err := d.Source(storage.SourceName(call.Words[0])); err == nil {
+				return d.overview(ctx, call, []Source{s})
+			}
+			f, err := d.find(ctx, call, call.Words[0])
+			if err != nil {
+				return Reply{}, err
+			}
+			return Reply{Message: f.status(f.viewer)}, nil
+		default:
+			return Reply{}, misuse(usage, "name one scope at most")
+		}
+	}}
+}
+
+// overview shows whole sources. One that cannot be read does not hide the others.
+func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply, error) {
+	if len(sources) == 0 {
+		return Reply{}, errNoSource
+	}
+	var m notify.Message
+	for _, s := range sources {
+		p, err := d.open(ctx, s, false)
+		switch {
+		case err == nil:
+			m = m.Then(notify.Titled(s.Name, len(sources) > 1, p.status(d.viewer(s, call.Person))))
+		case len(sources) == 1:
+			return Reply{}, err
+		default:
+			m = m.Then(notify.Titled(s.Name, true, notify.Failure(err)))
+		}
+	}
+	if d.Store == nil {
+		return Reply{Message: m}, nil
+	}
+	incidents, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
+	incidents = slices.DeleteFunc(incidents, func(i storage.Incident) bool {
+		return !slices.ContainsFunc(sources, func(s Source) bool { return s.Name == i.Source && s.mayMute(call.Person, i) })
+	})
+	return Reply{Message: m.Then(notify.Incidents(incidents))}, err
+}

@@ -1,0 +1,26 @@
+package commands
+
+import (
+	"context"
+
+	"github.com/quotabot/quotabot/notify"
+)
+
+func whyCommand() command {
+	usage := notify.Usage{
+		Name: "why", Arguments: "NAME [details]", Summary: "Say why a job or pool is stuck, and what would start it",
+		More:     "NAME is a Pod, Job, CronJob, Deployment, StatefulSet or pool. If several have it, write NAMESPACE/NAME. The word details adds the sums.",
+		Examples: []string{"why big-job", "why team-example/big-job details"},
+	}
+	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		details := len(call.Words) > 1 && takeFlag(&call.Words, "details", "--details")
+		if len(call.Words) != 1 {
+			return Reply{}, misuse(usage, "name one job or pool")
+		}
+		f, err := d.find(ctx, call, call.Words[0])
+		if err != nil {
+			return Reply{}, err
+		}
+		return f.why(f.viewer, details)
+	}}
+}

@@ -1,0 +1,129 @@
+package notify
+
+import (
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+)
+
+// Facts are what is known about a set of pools besides their sums.
+type Facts struct {
+	CountedAt     time.Time
+	NoEnvironment bool
+	UnknownTypes  []string
+}
+
+func (f Facts) caveats() []Text {
+	return []Text{
+		when(f.NoEnvironment, "environments.yml is missing, so I took every listed region to offer its pool's machines."),
+		when(len(f.UnknownTypes) > 0, sayf("Pools with machine types that I do not know are unchecked: %s.", listed(each(f.UnknownTypes, name), "and"))),
+		when(!f.CountedAt.IsZero(), sayf("The counters are as of %s.", moment(f.CountedAt))),
+	}
+}
+
+// limitsOf writes "128 in each of us-central1 and us-west1".
+func limitsOf(q quota.SharedQuota) Text {
+	if len(q.Limits) > 1 && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value != q.Limits[0].Value }) {
+		return sayf("%s in each of %s", number(q.Limits[0].Value), listed(each(q.Limits, func(l quota.CloudLimit) Text { return name(l.Region) }), "and"))
+	}
+	return listed(each(q.Limits, func(l quota.CloudLimit) Text { return number(l.Value) + " " + where(l.Region) }), "and")
+}
+
+func quotaName(q quota.SharedQuota) string { return Quote(string(q.Project) + "/" + string(q.Metric)) }
+
+// arithmetic writes the sum behind a ceiling or, with safe, behind a suggestion.
+func arithmetic(c quota.Ceiling, safe bool) Text {
+	var terms []Text
+	var repeats []int
+	var global Text
+	for _, s := range c.Sums {
+		available := number(s.Limit.Value)
+		if taken := s.Limit.Outside + s.Reserve; safe && taken > 0 {
+			available = sayf("(%s%s%s)", available, when(s.Limit.Outside > 0, " - "+number(s.Limit.Outside)), when(s.Reserve > 0, " - "+number(s.Reserve)))
+		}
+		term := sayf("floor(%s / %s)%s", available, number(s.PerMachine), when(s.Slots > 1, sayf(" x %s slots", number(s.Slots))))
+		if safe && s.Safe != max(s.Limit.Value-s.Limit.Outside-s.Reserve, 0)/s.PerMachine {
+			term = sayf("%s (by another quota)", number(s.Safe*s.Slots))
+		}
+		if i := slices.Index(terms, term); s.Limit.Region == quota.Global {
+			global = term + " globally"
+		} else if i >= 0 {
+			repeats[i]++
+		} else {
+			terms, repeats = append(terms, term), append(repeats, 1)
+		}
+	}
+	for i, n := range repeats {
+		terms[i] = when(n > 1, number(n)+" x ") + terms[i]
+	}
+	return joined([]Text{joined(terms, " + "), global}, ", held to ")
+}
+
+func ceilingTable(m *Message, ceilings []quota.Ceiling, details bool) {
+	heading := []Text{"Pool", "Per machine", "maxCapacity", "Ceiling", "Suggested"}
+	if details {
+		heading = append(heading, "Ceiling from", "Suggestion from")
+	}
+	var rows [][]Text
+	for _, c := range ceilings {
+		row := []Text{
+			name(c.Pool.ID), number(c.Pool.PerMachine(c.Metric)), number(c.Pool.Max), number(c.Slots),
+			either(c.Suggested > 0, number(c.Suggested), "none"), arithmetic(c, false), when(c.Suggested > 0, arithmetic(c, true)),
+		}
+		rows = append(rows, row[:len(heading)])
+	}
+	m.table(heading, rows)
+}
+
+// holdings says who holds a quota and who starves.
+func holdings(q quota.SharedQuota, named bool) []Text {
+	var holders, starving []Text
+	for _, s := range q.Standings {
+		pool := q.Pools[slices.IndexFunc(q.Pools, func(p quota.Pool) bool { return p.ID == s.Holder })]
+		if s.Used > 0 {
+			holders = append(holders, sayf("%s holds %s (%s)", s.Holder, number(s.Used), counted(pool.Load.Running, "machine")))
+		}
+		if s.Starving && pool.Load != nil && pool.Load.Pending > 0 {
+			starving = append(starving, sayf("%s (%s waiting)", s.Holder, counted(pool.Load.Pending, "task")))
+		} else if s.Starving {
+			starving = append(starving, name(s.Holder))
+		}
+	}
+	switch {
+	case !named:
+		return []Text{when(q.LoadKnown, sayf("Its pools hold %s together.", number(q.Used)))}
+	case !q.LoadKnown:
+		return []Text{
+			sayf("I have no counters, so who holds it is unknown. It can only be %s, or machines outside the pools.", listed(each(q.Pools, func(p quota.Pool) Text { return name(p.ID) }), "or")),
+			when(len(starving) > 0, sayf("Refused, and perhaps starving: %s.", listed(starving, "and"))),
+		}
+	}
+	return []Text{
+		either(len(holders) > 0, listed(holders, "and")+".", "No pool holds any of it, so if it is full, machines outside the pools do."),
+		when(q.Complete() && q.Used > q.Total, sayf("That is more than the %s allowed: counters can lag, or disagree with limits.", number(q.Total))),
+		when(len(starving) > 0, sayf("Starving: %s.", listed(starving, "and"))),
+	}
+}
+
+func trend(t *taskcluster.Trend) Text {
+	if t == nil {
+		return "I have too little history of these pools to say whether this load is unusual."
+	}
+	judged := either(t.Now > t.UsualHigh, "unusually high", either(t.Now < t.UsualLow, "lower than usual", "not unusual"))
+	return sayf("The load is %s: %s running or wanted, against mostly %s over %s.", judged, counted(t.Now, "machine"), span("", t.UsualLow, t.UsualHigh, "-"), duration(t.Covered))
+}
+
+// oversubscription says how far some caps together still exceed a quota.
+func oversubscription(after quota.SharedQuota, canSplit bool, command Text) Text {
+	if !after.Complete() || after.Total == 0 {
+		return ""
+	}
+	if after.Promised <= after.Total {
+		return sayf("With these caps the pools together stay within the %s %s.", number(after.Total), after.Metric)
+	}
+	return sayf("Even so, the pools together could ask for %s %s where %s are allowed, so errors can return when several are busy.", number(after.Promised), after.Metric, number(after.Total)) +
+		when(canSplit, sayf(" For caps that rule that out, split the quota by %s: %s", either(after.LoadKnown, "demand", "equal shares"),
+			either(command == "", sayf("revise this with `caps=split`."), sayf("`/%s caps=split`", command))))
+}

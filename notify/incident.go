@@ -1,0 +1,142 @@
+package notify
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// IncidentView is an incident, with what its source adds.
+type IncidentView struct {
+	storage.Incident
+	Findings []quota.Finding // of its first event
+	// Analysis is from QuotaAnalysis or Job. Without one, the message falls back on what the error itself says.
+	Analysis   Message
+	Trouble    error // why the source could not be read
+	Request    *storage.Request
+	Unproposed error // why a request that would help could not be made
+}
+
+// Incident is the one message that an incident has. The count is in its first line.
+func Incident(v IncidentView) Message {
+	what := Text("errors that I do not recognise")
+	if i := slices.IndexFunc(v.Findings, func(f quota.Finding) bool { return !f.Aside }); i >= 0 {
+		f := v.Findings[i]
+		f.Region, f.Detail = "", "" // regions are lines within the incident
+		if what = reported(f); f.Cause == quota.OverQuota && v.Resource != "" {
+			what = sayf("the quota %s is %s", v.Resource, either(f.Lasting, "too small", "used up"))
+		}
+	}
+	count := sayf("%s since %s", counted(v.Errors(), "error"), moment(v.FirstAt))
+	m := message(sayf("%s in %s: %s (%s).", v.ID, either(v.Scope == "", name(v.Source), name(v.Scope)), what, count))
+	if !v.ResolvedAt.IsZero() {
+		m = message(sayf("%s is resolved: the errors stopped at %s (%s in all). It was: %s.", v.ID, moment(v.LastAt), number(v.Errors()), what))
+	}
+	m.list(Bullets, regionLines(v.Lines)...)
+	switch {
+	case !v.ResolvedAt.IsZero():
+	case len(v.Analysis.Blocks) > 0:
+		m = m.Then(v.Analysis)
+	case len(v.Findings) > 0:
+		m.say(meaningOf(v.Findings[0]))
+	default:
+		m.say(sayf("The first one said: %s", quoted(v.Example)))
+	}
+	if v.Trouble != nil {
+		m.say(sayf("I could not read the source, so I can say no more: %s", v.Trouble.Error()))
+	}
+	if v.Unproposed != nil {
+		m.say(sayf("I could propose no request: %s", v.Unproposed.Error()))
+	}
+	if r := v.Request; r != nil {
+		m.say(sayf("%s %s.", r.ID, standing(*r)))
+	}
+	if v.ResolvedAt.IsZero() {
+		m.say(v.muting())
+	}
+	return m
+}
+
+func (v IncidentView) muting() Text {
+	return either(v.MutedUntil.IsZero(), sayf("To silence it for a while: `/mute %s 2h`", v.ID),
+		sayf("%s muted this until %s; errors are still counted. To undo that: `/unmute %s`", person(v.MutedBy), moment(v.MutedUntil), v.ID))
+}
+
+// SaysMuted reports whether an earlier message of the incident tells of its present mute already.
+func (v IncidentView) SaysMuted(earlier Message) bool {
+	return slices.ContainsFunc(earlier.Blocks, func(b Block) bool { return slices.Contains(b.Items, v.muting()) })
+}
+
+func regionLines(lines []storage.Line) []Text {
+	var texts []Text
+	for len(lines) > 0 {
+		n := slices.IndexFunc(lines, func(l storage.Line) bool { return l.Region != lines[0].Region })
+		if n < 0 {
+			n = len(lines)
+		}
+		var subjects []Text
+		for _, l := range lines[:n] {
+			if l.Subject != "" {
+				subjects = append(subjects, name(l.Subject))
+			}
+		}
+		total := storage.Incident{Lines: lines[:n]}.Errors()
+		if lines[0].Region != "" || len(subjects) > 0 {
+			texts = append(texts, sayf("%s%s%s", when(lines[0].Region != "", sayf("%s: ", lines[0].Region)), counted(total, "error"), when(len(subjects) > 0, " from "+listed(subjects, "and"))))
+		}
+		lines = lines[n:]
+	}
+	const most = 12
+	return texts[:min(len(texts), most)]
+}
+
+// QuotaAnalysis says who holds a cloud quota, who starves, and what can be done at once.
+func QuotaAnalysis(q quota.SharedQuota, t *taskcluster.Trend, caps []quota.Change) Message {
+	if len(q.Pools) == 0 {
+		return message("By its configuration no pool draws on this quota, so I can propose no cap. Spot pools do draw on the standard quota in a project that was never granted a preemptible one: if so, set that one's limit to 0 in the configuration.")
+	}
+	learned := slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Learned })
+	var m Message
+	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), when(learned, ", as the errors say")))}, holdings(q, true), []Text{trend(t)})...)
+	switch {
+	case !q.Complete():
+		m.say(sayf("I lack the limit in %s, so I can work out no safe cap yet. Add it under `limits` in the configuration.", listed(each(q.UnknownRegions, name), "and")))
+	case q.Total == 0:
+		m.say("None of it has ever been granted, so neither waiting nor a lower cap can help.")
+	case len(caps) > 0:
+		m.say("As a stopgap, an admin can set the proposed caps on the live pools. That stops no busy machine, and the next deploy overwrites it.")
+	}
+	if len(q.Standings) > 0 && q.Total > 0 {
+		neediest := slices.MaxFunc(q.Standings, func(a, b quota.Standing) int { return cmp.Compare(a.Waiting, b.Waiting) })
+		p := q.Pools[slices.IndexFunc(q.Pools, func(p quota.Pool) bool { return p.ID == neediest.Holder })]
+		m.say(either(q.Fixed(), "The provider has refused more of this quota, so I do not ask for it.",
+			sayf("If the demand is intended, see what more quota it takes: `/suggest %s machines=%d`", word(p.ID), max(neediest.Used+neediest.Waiting, q.Total+p.PerMachine(q.Metric))/p.PerMachine(q.Metric))))
+	}
+	return m
+}
+
+// Muted confirms a mute.
+func Muted(id storage.IncidentID, length time.Duration, until time.Time) Message {
+	return message(sayf("%s is muted for %s, until %s. Its errors are still counted.", id, duration(length), moment(until)))
+}
+
+// Unmuted confirms the end of a mute.
+func Unmuted(id storage.IncidentID) Message { return message(sayf("%s is no longer muted.", id)) }
+
+// Incidents lists the open incidents. It is empty if there are none.
+func Incidents(incidents []storage.Incident) Message {
+	var rows [][]Text
+	for _, i := range incidents {
+		rows = append(rows, []Text{
+			name(i.ID.String()), name(i.Source), joined([]Text{name(i.Scope), either(i.Resource != "", name(i.Resource), name(i.Cause))}, " "),
+			number(i.Errors()), when(!i.MutedUntil.IsZero(), moment(i.MutedUntil)),
+		})
+	}
+	var m Message
+	m.table([]Text{"Open incident", "Source", "About", "Errors", "Muted until"}, rows)
+	return m
+}

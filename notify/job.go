@@ -1,0 +1,216 @@
+package notify
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// JobView is a diagnosis, and how much of it to show.
+type JobView struct {
+	kube.Diagnosis
+	Name     string // finds the job again in a command
+	Details  bool
+	Reviewer bool // may see the other tenants
+}
+
+// Job answers "why is this job not running?".
+func Job(v JobView) Message {
+	j := jobWords{v.Diagnosis}
+	m := message(j.headline())
+	j.explain(&m)
+	m.steps(j.remedies(v.Name)...)
+	if v.Details {
+		j.details(&m, v.Reviewer)
+	}
+	m.say(slices.Concat(j.caveats(), []Text{asOf(j.AsOf), when(!v.Details && len(j.Blockers) > 0, sayf("For the sums: `/why %s details`", word(v.Name)))})...)
+	return m
+}
+
+func (j jobWords) headline() Text {
+	job := name(j.Job.Name)
+	walls := distinct(j.Blockers)
+	switch {
+	case j.State == kube.Vanished && j.End == nil:
+		return sayf("%s is gone, and what is left of it does not tell why.", job)
+	case j.Verdict == quota.Ended:
+		how, _ := ending(j.End.How, j.Toolforge)
+		return sayf("%s has ended: %s%s.", job, how, either(j.End.Limit > 0, " of "+size(quota.Memory, j.End.Limit), when(j.End.ExitCode != 0, sayf(" with exit code %d", j.End.ExitCode))))
+	case j.Verdict == quota.Running && j.KnownToUse > 0:
+		return sayf("%s has a worker, but it has been killed there for using more memory than its limit of %s.", job, size(quota.Memory, j.KnownToUse))
+	case j.Verdict == quota.Running && j.Placed > 1:
+		return sayf("%s is not stuck: all %s of its pods have a worker.", job, number(j.Placed))
+	case j.Verdict == quota.Running:
+		return sayf("%s is not stuck: it has been given a worker, %s.", job, j.Node)
+	case j.Verdict == quota.Unknown:
+		return sayf("I cannot tell what holds %s back: %s.", job, either(j.Lacks(kube.NoNodes), "the dump has no nodes", "pods are missing from the dump"))
+	case len(walls) == 0 && len(j.Reported) > 0:
+		return sayf("%s %s: %s.", job, j.verdictWords(), reported(j.Reported[0]))
+	case len(walls) == 0 && j.State == kube.NextRun:
+		return sayf("%s is waiting for its next scheduled run, and nothing would stop that now.", job)
+	case len(walls) == 0:
+		return sayf("%s is waiting, but nothing that I can check is in its way now.", job)
+	default:
+		return sayf("%s %s: %s.%s", job, j.verdictWords(), j.wall(walls[0]),
+			when(len(walls) > 1, sayf(" %s in its way too.", either(len(walls) == 2, "One more thing is", number(len(walls)-1)+" more things are"))))
+	}
+}
+
+func (j jobWords) verdictWords() Text {
+	switch {
+	case j.State == kube.NextRun:
+		return either(j.Verdict == quota.Blocked, "cannot start its next run", "would have to wait if it ran now")
+	case j.Placed > 0:
+		return sayf("has %s of its %s placed, and the next %s", number(j.Placed), counted(max(j.Wanted, j.Placed), "pod"), either(j.Verdict == quota.Blocked, "cannot start", "is waiting"))
+	default:
+		return either(j.Verdict == quota.Blocked, "cannot start", "is waiting")
+	}
+}
+
+func (j jobWords) explain(m *Message) {
+	walls := distinct(j.Blockers)
+	placement := slices.ContainsFunc(walls, quota.Blocker.Placement)
+	switch {
+	case j.State == kube.Vanished && j.End == nil:
+		m.say(sayf("A finished job may be deleted within seconds, and the reason goes with it. For the usual causes: `/explain vanished`"))
+	case j.Verdict == quota.Ended:
+		_, advice := ending(j.End.How, j.Toolforge)
+		m.say(advice)
+	case j.Verdict == quota.Running:
+		m.say(j.halving(), when(j.KnownToUse == 0, "Neither a quota nor a lack of room holds it back. If it still does nothing, look at its logs."))
+	case j.State == kube.NextRun && j.End != nil:
+		how, advice := ending(j.End.How, j.Toolforge)
+		m.say(sayf("The last time, %s.", how), advice)
+	}
+	if len(walls) > 1 {
+		m.list(Bullets, each(walls, func(b quota.Blocker) Text { return joined([]Text{sentence(j.wall(b)), j.background(b)}, " ") })...)
+	}
+	var sentences []Text
+	if len(walls) > 0 {
+		sentences = append(sentences, j.halving(), when(placement, whatAWorkerIs), when(placement, j.parts()))
+	}
+	if len(walls) == 1 {
+		sentences = append(sentences, j.background(walls[0]))
+	}
+	m.say(append(sentences, j.prospects()...)...)
+	if j.Said != "" && (len(j.Reported) > 0 || len(walls) == 0) {
+		stale := j.State != kube.Pending && len(j.Reported) == 0
+		m.say(sayf("The cluster last said: %s", quoted(j.Said)),
+			when(stale, "That no longer holds. It tries again by itself: a Job within a minute, a Deployment within about 16."))
+	}
+}
+
+// prospects says what the other workers and the past add to a lack of room.
+func (j jobWords) prospects() []Text {
+	has := func(causes ...quota.Cause) bool {
+		return slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return slices.Contains(causes, b.Cause) })
+	}
+	if !has(quota.NoEligibleMachine, quota.TooLarge, quota.NoRoomNow) {
+		return nil
+	}
+	sentences := []Text{j.outOfBounds(has(quota.NoEligibleMachine))}
+	if j.Outlook != nil && has(quota.NoRoomNow) && j.Trial.Demand[j.Focus] > 0 {
+		sentences = append(sentences, past(j.Focus, j.Trial.Demand[j.Focus], *j.Outlook, !j.ScalingUp && !j.CanEvict))
+	}
+	return append(sentences,
+		when(j.ScalingUp, "An autoscaler is adding a worker for it, so the present ones do not settle the wait."),
+		when(j.CanEvict, "Its priority lets the scheduler make room by stopping less important jobs; the sizes here stop none."),
+		when(!has(quota.OverQuota, quota.OverJobCap), "More quota would not help."))
+}
+
+func (j jobWords) halving() Text {
+	s := j.Settings[quota.Memory]
+	return when(j.halved(quota.Memory) && j.Focus == quota.Memory,
+		sayf("Toolforge reserves half of a job's `mem`, so `mem: %s` needs %s free.", quota.Bytes.Literal(s.Size), size(quota.Memory, s.Request)))
+}
+
+// parts explains a total that is not the number which the user has in mind.
+func (j jobWords) parts() Text {
+	s, total := j.Settings[j.Focus], j.Trial.Demand[j.Focus]
+	switch {
+	case s.Container == "" || total == 0 || s.Only && s.Request == total:
+		return ""
+	case s.Request == total:
+		return sayf("Its size is set by its container %s.", s.Container)
+	default:
+		return sayf("That is %s for its container %s, and %s for its other containers and overhead.", size(j.Focus, s.Request), s.Container, size(j.Focus, total-s.Request))
+	}
+}
+
+func (j jobWords) caveats() []Text {
+	if j.Verdict == quota.Running || j.Verdict == quota.Ended {
+		return nil
+	}
+	caveats := each(j.Gaps, func(g kube.Gap) Text {
+		switch g.Kind {
+		case kube.NoNodes:
+			return "The dump has no nodes, so room on the workers is unchecked."
+		case kube.NoPods:
+			return "Pods are missing from the dump, so free room is unknown."
+		case kube.OneNamespace:
+			return "The dump has no pods of other namespaces; if there are any, the workers have less room than it shows."
+		case kube.NoLimits:
+			return "The dump has no quotas or LimitRanges; if there are any, they are unchecked."
+		case kube.NoRuntimeClass:
+			return sayf("The RuntimeClass %s is not in the dump, and may take more room.", g.Detail)
+		case kube.NoNamespaceLabels:
+			return "Its affinity goes by the labels of namespaces, which are not in the dump."
+		case kube.VolumeUnchecked:
+			return sayf("Which workers can reach its volume %s is unchecked.", g.Detail)
+		case kube.OtherScheduler:
+			return sayf("It uses the scheduler %s, whose own rules are unchecked.", g.Detail)
+		case kube.DeviceClaims:
+			return "Its device claims are unchecked."
+		default:
+			return "The scheduler found no place where the dump shows one: either room has come free since, or a rule applies that I do not check."
+		}
+	})
+	return append(caveats,
+		when(j.UpperBound() && j.LargestNow[j.Focus] > 0, "So any size here is an upper bound."),
+		when(j.Lacks(kube.NoNodes, kube.NoPods) || j.Verdict == quota.Unknown, sayf("For a whole dump: `%s`", kube.DumpCommand)))
+}
+
+func (j jobWords) details(m *Message, reviewer bool) {
+	var checks, workers, tenants [][]Text
+	for _, c := range j.Trial.Checks {
+		if c.Test == quota.AtMost && c.Cause != quota.InvalidRequest || !c.Passes() && c.Resource != "" {
+			what := either(c.Cause == quota.OverQuota, sayf("quota %s", c.Name), sayf("%s %s", c.Rule, c.Part))
+			checks = append(checks, []Text{
+				what, name(c.Resource), size(c.Resource, c.Asked), when(c.Cause == quota.OverQuota, size(c.Resource, c.Used)), size(c.Resource, c.Limit), either(c.Passes(), "passes", "FAILS"),
+			})
+		}
+	}
+	m.table([]Text{"Check", "Of", "Asked", "Other jobs", "Limit", ""}, checks)
+	const most = 5
+	resources := j.Trial.Demand.Resources()
+	row := func(label Text, amounts quota.Amounts) []Text {
+		return append([]Text{label}, each(resources, func(r quota.Resource) Text { return size(r, max(amounts[r], 0)) })...)
+	}
+	roomiest := j.Trial.Roomiest(j.Focus)
+	for _, machine := range roomiest[:min(len(roomiest), most)] {
+		workers = append(workers, row(sayf("free on %s", machine.ID), machine.Free))
+	}
+	if len(resources) > 0 {
+		m.table(append([]Text{"Room"}, each(resources, name)...), append([][]Text{row("needed on one worker", j.Trial.Demand)}, workers...))
+	}
+	var largest []Text
+	for _, r := range j.LargestNow.Resources() {
+		largest = append(largest, either(j.LargestNow[r] == 0, sayf("no size of %s", r), sayf("`%s: %s`", key(j.Settings[r]), r.Unit().Literal(j.LargestNow[r]))))
+	}
+	m.say(when(len(j.Trial.Machines) > 0, sayf("Free room is what a worker offers, less what its jobs have reserved; their real use plays no part. The job may use %s of the %s.",
+		number(len(roomiest)), counted(len(j.Trial.Machines), "worker"))), j.outOfBounds(true),
+		when(len(largest) > 0, sayf("The most that would start now in its place, with the rest unchanged: %s.", listed(largest, "or"))))
+	var others quota.Amount
+	for _, t := range j.Tenants {
+		if t.Holder == j.Job.Namespace || reviewer && len(tenants) < most {
+			tenants = append(tenants, []Text{name(t.Holder), size(j.Focus, t.Used)})
+		} else {
+			others += t.Used
+		}
+	}
+	if others > 0 {
+		tenants = append(tenants, []Text{"all others", size(j.Focus, others)})
+	}
+	m.table([]Text{"Namespace", sayf("Reserved %s", j.Focus)}, tenants)
+}

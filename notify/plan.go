@@ -1,0 +1,180 @@
+package notify
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// PlanView is the diagnosis of a job or size that does not exist yet.
+type PlanView struct {
+	kube.Diagnosis
+	Name       string
+	Concurrent bool // whether the asker said how many run at once
+}
+
+// Plan answers "what is a safe size, and what would this one need?".
+func Plan(v PlanView) Message {
+	j := jobWords{v.Diagnosis}
+	if len(j.Stated) == 0 && len(j.Blockers) == 0 {
+		return j.safeSizes(v.Name)
+	}
+	raise := slices.IndexFunc(j.Remedies, func(r kube.Remedy) bool { return r.Kind == kube.RaiseLimits })
+	var changes []quota.Change
+	if raise >= 0 {
+		changes = j.Remedies[raise].Changes
+	}
+	left := j.Trial.With(changes).Blockers()
+	verdict := either(raise >= 0, "needs higher limits", "is within your limits")
+	if trouble := j.trouble(left); trouble != "" {
+		verdict += either(raise >= 0, ", and even with them ", ", but ") + trouble
+	} else if len(j.Trial.Machines) > 0 {
+		verdict += either(raise >= 0, "; with them it would start now", ", and would start now")
+	}
+	m := message(sayf("%s in %s %s.", j.planned(), j.Job.Namespace, verdict))
+	m.say(j.judgement(left, true)...)
+	remedies := j.remedies(v.Name)
+	if raise >= 0 {
+		remedies[raise] = sayf("Ask for higher limits (%s): `/request %s`\n%s", listed(each(shown(changes), change), "and"), j.requestWords(v.Name),
+			joined([]Text{j.total(changes), when(!v.Concurrent, sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.", number(j.Copies), j.Copies+1))}, " "))
+	}
+	m.steps(remedies...)
+	if s := j.Settings[j.Focus]; len(j.Stated) > 0 {
+		m.say(sayf("For the size that you asked about, write %s %s.", written(s), place(s)))
+	}
+	m.say(append(j.caveats(), asOf(j.AsOf))...)
+	return m
+}
+
+// planned echoes the sizes as they were understood.
+func (j jobWords) planned() Text {
+	sizes := each(j.Stated.Resources(), func(r quota.Resource) Text { return sizeOf(r, j.Stated[r]) })
+	if len(sizes) == 0 {
+		sizes = []Text{sizeOf(j.Focus, j.Settings[j.Focus].Size)}
+	}
+	return sayf("A job of %s%s", listed(sizes, "and"), when(j.Copies > 1, sayf(", %s at once,", number(j.Copies))))
+}
+
+// trouble is a clause on why a job that is allowed may still not start.
+func (j jobWords) trouble(left []quota.Blocker) Text {
+	after := j
+	after.Blockers = left
+	switch {
+	case slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Lasting }):
+		return "it could not start: " + after.wall(left[slices.IndexFunc(left, func(b quota.Blocker) bool { return b.Lasting })])
+	case j.Outlook != nil && j.Outlook.Fitted < 50*quota.Percent:
+		return sayf("it may not start: a worker had room for it %s of the last %s", either(j.Outlook.Fitted == 0, "at no time", "only "+percent(j.Outlook.Fitted)), duration(j.Outlook.Period))
+	case len(left) > 0:
+		return "it would have to wait: " + after.wall(left[0])
+	case len(j.Trial.Machines) > 0 && j.Trial.Copies() < j.Copies:
+		return sayf("the workers have room for only %s now", number(j.Trial.Copies()))
+	default:
+		return ""
+	}
+}
+
+// judgement holds a size against the room now and in the past.
+func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []Text {
+	after := j
+	after.Blockers = left
+	sentences := []Text{j.halving()}
+	if i := slices.IndexFunc(left, quota.Blocker.Placement); i >= 0 {
+		sentences = append(sentences, when(forBeginner, whatAWorkerIs), after.background(left[i]), when(left[i].Cause == quota.NoEligibleMachine, j.outOfBounds(true)))
+	}
+	if j.Outlook == nil {
+		return append(sentences, "I have no history of this cluster, so I cannot say how often there is room.")
+	}
+	sentences = append(sentences, past(j.Focus, j.Trial.Demand[j.Focus], *j.Outlook, false))
+	if steady := j.SteadyIfAllowed; steady != nil && steady.Size < j.Settings[j.Focus].Size {
+		sentences = append(sentences, sayf("A smaller job, with %s, would have had room %s of the time.", written(steady.Setting), percent(steady.Fitted)))
+	}
+	return sentences
+}
+
+// total shows how a new total comes about, and measures it against the cluster.
+func (j jobWords) total(changes []quota.Change) Text {
+	for _, c := range changes {
+		for _, check := range j.Trial.Checks {
+			if c.Kind != quota.TotalQuota || check.Cause != quota.OverQuota || check.Name != c.Name || check.Resource != c.Resource {
+				continue
+			}
+			covers := sayf("%s covers %s of %s%s.", size(c.Resource, c.New), counted(j.Copies, "job"), size(c.Resource, check.Asked),
+				when(check.Used > 0, sayf(" beside the %s that other jobs hold now", size(c.Resource, check.Used))))
+			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.measured(c)}, " ")
+		}
+	}
+	return ""
+}
+
+// measured holds a new total against the size of the cluster.
+func (j jobWords) measured(c quota.Change) Text {
+	capacity := j.Trial.Capacity(c.Resource.Base())
+	if capacity == 0 || c.Kind != quota.TotalQuota {
+		return ""
+	}
+	return sayf("The new total is %s the %s that the workers have together.",
+		either(c.New > capacity, "more than", percent(quota.ShareOf(c.New, capacity))+" of"), sizeOf(c.Resource, capacity))
+}
+
+// safeSizes answers where no size was asked about.
+func (j jobWords) safeSizes(subject string) Message {
+	s := j.Settings[quota.Memory]
+	if s.Size = j.LargestNow[quota.Memory]; s.Size == 0 {
+		m := message(sayf("I cannot tell what size would start in %s.", j.Job.Namespace))
+		m.say(j.caveats()...)
+		return m
+	}
+	m := message(sayf("The largest job that would start now in %s has %s.", j.Job.Namespace, written(s)))
+	steady := Text("I have no history of this cluster, so I cannot say how often there is room.")
+	if j.Steady != nil {
+		steady = sayf("%s had room %s of the last %s.", written(j.Steady.Setting), percent(j.Steady.Fitted), duration(j.Outlook.Period))
+	} else if j.Outlook != nil {
+		steady = "No size has had room all the time."
+	}
+	m.say(steady, sayf("To try a size against every limit: `/suggest %s memory=8Gi concurrent=1`", word(subject)))
+	m.say(append(j.caveats(), asOf(j.AsOf))...)
+	return m
+}
+
+// RaiseAdvice is the reasoning for a request's changes. A warning, if they may not start the job, comes first.
+func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Message {
+	j := jobWords{d}
+	trial := j.Trial.With(changes)
+	bigger := slices.IndexFunc(changes, func(c quota.Change) bool { return c.Kind == quota.MachineSize })
+	if bigger >= 0 {
+		d.Trial = trial
+		left := d.WithMachine(changes[bigger]).Blockers()
+		m := message(sayf("%s in %s needs %s free on one worker.", j.planned(), j.Job.Namespace, sizeOf(j.Focus, j.Trial.Demand[j.Focus])))
+		m.say(j.judgement(trial.Blockers(), false)...)
+		m.say(sayf("I tried it with one more worker, empty, that offers %s to jobs. %s", sizeOf(changes[bigger].Resource, changes[bigger].New), j.outcome(left)))
+		return m
+	}
+	var m Message
+	if len(j.Stated) == 0 && j.Job.Kind == kube.Namespace {
+		m.say(each(shown(changes), j.measured)...)
+		return m
+	}
+	left := trial.Blockers()
+	if trouble := j.trouble(left); trouble != "" {
+		m.say(sayf("Warning: even with this, %s.", trouble))
+	}
+	passes := sayf("%s would pass every limit%s.", j.planned(), when(len(left) == 0 && len(trial.Machines) > 0, " and start now"))
+	m.say(when(!slices.ContainsFunc(left, isLimit), passes),
+		j.total(changes), when(!concurrent && j.total(changes) != "", sayf("If more will run at once, revise it with `concurrent=%d` or so.", j.Copies+1)))
+	m.say(j.judgement(left, false)...)
+	m.say(j.caveats()...)
+	return m
+}
+
+func isLimit(b quota.Blocker) bool { return !b.Placement() }
+
+// AfterRaise tells a requester, once a raise is live, what to write and whether the job can start.
+func AfterRaise(d kube.Diagnosis) Message {
+	j := jobWords{d}
+	if len(d.Stated) == 0 {
+		return message(j.headline())
+	}
+	s, trouble := d.Settings[d.Focus], j.trouble(d.Blockers)
+	return message(sayf("Write %s %s.", written(s), place(s)), when(trouble != "", sayf("Mind that %s.", trouble)))
+}

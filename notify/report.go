@@ -1,0 +1,191 @@
+package notify
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/pasted"
+)
+
+// Report is an answer for programs: what --json prints. Whatever is unknown is left out.
+type Report interface{ report() }
+
+type diagnosisReport struct {
+	Subject    string                         `json:"subject,omitempty"`
+	Verdict    quota.Verdict                  `json:"verdict,omitempty"`
+	Summary    string                         `json:"summary"`
+	Text       string                         `json:"text,omitempty"`
+	Blockers   []blockerReport                `json:"blockers"`
+	Ending     quota.Ending                   `json:"ending,omitempty"`
+	LargestNow map[quota.Resource]json.Number `json:"largest_now,omitempty"`
+	UpperBound bool                           `json:"upper_bound,omitempty"`
+	Caveats    []string                       `json:"caveats,omitempty"`
+	AsOf       time.Time                      `json:"as_of,omitzero"`
+	Remedies   []remedyReport                 `json:"remedies"`
+}
+
+type blockerReport struct {
+	Cause     quota.Cause    `json:"cause"`
+	Rule      quota.Rule     `json:"rule,omitempty"`
+	Resource  quota.Resource `json:"resource,omitempty"`
+	Asked     json.Number    `json:"asked,omitempty"`
+	Limit     json.Number    `json:"limit,omitempty"`
+	Used      json.Number    `json:"used,omitempty"`
+	Free      json.Number    `json:"free,omitempty"`
+	Scope     quota.Region   `json:"scope,omitempty"`
+	Family    string         `json:"family,omitempty"`
+	Name      string         `json:"name,omitempty"`
+	Container string         `json:"container,omitempty"`
+}
+
+type remedyReport struct {
+	Summary string `json:"summary"`
+}
+
+type auditReport struct {
+	Pools          []poolReport     `json:"pools"`
+	Unchecked      []quota.Resource `json:"unchecked"`
+	PoolsRead      int              `json:"pools_read"`
+	PoolsUnchecked int              `json:"pools_unchecked"`
+}
+
+type poolReport struct {
+	Pool        quota.Scope    `json:"pool"`
+	MaxCapacity quota.Amount   `json:"max_capacity"`
+	Ceiling     quota.Amount   `json:"ceiling"`
+	Suggested   quota.Amount   `json:"suggested,omitempty"`
+	Metric      quota.Resource `json:"metric"`
+}
+
+func (diagnosisReport) report() {}
+func (auditReport) report()     {}
+
+// figure is in bytes, cores, or a cloud metric's own unit.
+func figure(r quota.Resource, a *quota.Amount) json.Number {
+	switch {
+	case a == nil:
+		return ""
+	case r.Unit() == quota.Millicores:
+		return json.Number(strconv.FormatFloat(float64(*a)/float64(quota.Core), 'f', -1, 64))
+	default:
+		return json.Number(strconv.FormatInt(int64(*a), 10))
+	}
+}
+
+func newReport(subject string, verdict quota.Verdict, headline Text, remedies []Text) diagnosisReport {
+	r := diagnosisReport{Subject: subject, Verdict: verdict, Summary: Plain{}.Line(headline), Blockers: []blockerReport{}, Remedies: []remedyReport{}}
+	for _, remedy := range remedies {
+		if remedy != "" {
+			r.Remedies = append(r.Remedies, remedyReport{Plain{}.Line(remedy)})
+		}
+	}
+	return r
+}
+
+func (r *diagnosisReport) addFindings(findings []quota.Finding) {
+	for _, f := range findings {
+		if r.Ending = cmp.Or(r.Ending, f.Ending); f.Cause != "" && !f.Aside {
+			r.Blockers = append(r.Blockers, blockerReport{
+				Cause: f.Cause, Rule: f.Rule, Resource: f.Resource, Scope: f.Region, Family: f.Family, Name: f.Name,
+				Asked: figure(f.Resource, f.Asked), Limit: figure(f.Resource, f.Limit), Used: figure(f.Resource, f.Used),
+			})
+		}
+	}
+}
+
+func blockerOf(b quota.Blocker) blockerReport {
+	r := blockerReport{Cause: b.Cause, Rule: b.Rule, Resource: b.Resource, Name: b.Name, Container: b.Part}
+	if b.Test == quota.Never || b.Test == quota.NotNow {
+		return r
+	}
+	r.Asked, r.Limit = figure(b.Resource, &b.Asked), figure(b.Resource, &b.Limit)
+	switch b.Cause {
+	case quota.OverQuota, quota.PoolAtMax:
+		r.Used = figure(b.Resource, &b.Used)
+	case quota.NoRoomNow:
+		r.Free, r.Limit = r.Limit, ""
+	}
+	return r
+}
+
+// JobReport is Job for programs.
+func JobReport(v JobView) Report {
+	j := jobWords{v.Diagnosis}
+	r := newReport(j.Job.String(), j.Verdict, j.headline(), j.remedies(v.Name))
+	r.AsOf, r.UpperBound, r.LargestNow = j.AsOf, j.UpperBound() && j.LargestNow != nil, map[quota.Resource]json.Number{}
+	r.addFindings(j.Reported)
+	for _, b := range j.Blockers {
+		r.Blockers = append(r.Blockers, blockerOf(b))
+	}
+	for resource, most := range j.LargestNow {
+		r.LargestNow[resource] = figure(resource, &most)
+	}
+	for _, caveat := range j.caveats() {
+		if caveat != "" {
+			r.Caveats = append(r.Caveats, Plain{}.Line(caveat))
+		}
+	}
+	if j.Verdict == quota.Ended {
+		r.Ending = j.End.How
+	}
+	return r
+}
+
+// PoolReport is Pool for programs.
+func PoolReport(v PoolView) Report {
+	r := newReport(string(v.Ceiling.Pool.ID), v.Verdict, v.headline(), v.remedies())
+	for _, b := range v.Blockers {
+		blocker := blockerOf(b)
+		if b.Cause == quota.OverQuota && (b.Resource != v.Quota.Metric || !v.Quota.Complete()) {
+			blocker.Limit = ""
+		}
+		if v.Ceiling.Pool.Load == nil {
+			blocker.Used = ""
+		}
+		r.Blockers = append(r.Blockers, blocker)
+	}
+	r.AsOf = v.CountedAt
+	return r
+}
+
+// ExplanationReport is Explanation for programs.
+func ExplanationReport(findings []quota.Finding, text string) Report {
+	var remedies []Text
+	for _, f := range findings {
+		if meaning := meaningOf(f); !f.Aside && !slices.Contains(remedies, meaning) {
+			remedies = append(remedies, meaning)
+		}
+	}
+	m := Explanation(findings, text)
+	if len(findings) == 0 {
+		remedies = m.Blocks[1].Items
+	}
+	r := newReport("", pasted.Verdict(findings), m.Headline(), remedies)
+	r.addFindings(findings)
+	return r
+}
+
+// TermReport is Term for programs. It is about no job, so it has no verdict.
+func TermReport(m Message) Report {
+	r := newReport("", "", m.Headline(), nil)
+	r.Text = Plain{}.Render(m)
+	return r
+}
+
+// AuditReport is Audit for programs, over any number of sources.
+func AuditReport(audits []quota.Audit) Report {
+	r := auditReport{Pools: []poolReport{}, Unchecked: []quota.Resource{}}
+	for _, a := range audits {
+		for _, c := range a.Over {
+			r.Pools = append(r.Pools, poolReport{c.Pool.ID, c.Pool.Max, c.Slots, c.Suggested, c.Metric})
+		}
+		r.Unchecked, r.PoolsRead, r.PoolsUnchecked = append(r.Unchecked, a.Unchecked...), r.PoolsRead+a.Pools, r.PoolsUnchecked+a.Pools-a.Checked
+	}
+	slices.Sort(r.Unchecked)
+	r.Unchecked = slices.Compact(r.Unchecked)
+	return r
+}

@@ -1,0 +1,231 @@
+package notify
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func person(p storage.Person) Text { return either(p == "", "quotabot", name(p)) }
+
+// title says in a few words what a revision does.
+func title(rev storage.Revision) Text {
+	first := rev.Changes[0]
+	ofKind := func(kind quota.ChangeKind) []quota.Change {
+		return slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool { return c.Kind != kind })
+	}
+	switch caps, clouds := ofKind(quota.PoolCap), ofKind(quota.CloudQuota); {
+	case len(clouds) > 0:
+		return sayf("raise the cloud quota %s of %s", listed(each(clouds, func(c quota.Change) Text { return name(c.Resource) }), "and"), clouds[0].Scope)
+	case len(caps) > 0:
+		verb := either(slices.ContainsFunc(caps, func(c quota.Change) bool { return c.New > c.Old }), "change", "lower")
+		return sayf("%s maxCapacity of %s", verb, either(len(caps) == 1, name(first.Scope), counted(len(caps), "pool")))
+	case len(ofKind(quota.MachineSize)) == len(rev.Changes):
+		return sayf("add workers that offer %s", sizeOf(first.Resource, first.New))
+	default:
+		var nouns []Text
+		for _, c := range rev.Changes {
+			if c.Kind != quota.MachineSize && !slices.Contains(nouns, noun(c.Resource)) {
+				first, nouns = c, append(nouns, noun(c.Resource))
+			}
+		}
+		return sayf("raise the %s quota of %s", listed(nouns, "and"), first.Scope)
+	}
+}
+
+// standing is where a request stands, after its name.
+func standing(r storage.Request) Text {
+	_, merged := r.Last(storage.Merged)
+	switch r.State {
+	case storage.Proposed:
+		return either(r.Revision.CounterOffer, sayf("is a counter-offer, waiting for %s", person(r.Requester)), "is waiting for review")
+	case storage.Opened:
+		return either(merged, "is merged, but not live yet", "is approved and opened, but not live yet")
+	case storage.Live:
+		return "is live"
+	case storage.Failed:
+		return "is approved, but could not be opened"
+	case storage.Approved:
+		return "is approved"
+	case storage.Expired:
+		return "has expired"
+	default:
+		return sayf("was %s", r.State)
+	}
+}
+
+var changeHeading = []Text{"Limit", "Now", "New"}
+
+func changeRows(changes []quota.Change) [][]Text {
+	var rows [][]Text
+	for _, c := range changes {
+		label := limitName(c)
+		if c.Name != "" && c.Kind != quota.CloudQuota && c.Name != string(c.Scope) {
+			label += sayf(" (%s)", c.Name)
+		}
+		rows = append(rows, []Text{label, size(c.Resource, c.Old), size(c.Resource, c.New)})
+	}
+	return rows
+}
+
+// substance is what an approval covers, and why: the same in a card, a patch and a ticket.
+func substance(rev storage.Revision, changes []quota.Change) Message {
+	var m, advice Message
+	// Advice that cannot be read is left out; the values below it are what is approved.
+	_ = json.Unmarshal(rev.Advice, &advice)
+	if strings.HasPrefix(string(advice.Headline()), "Warning:") {
+		m.Blocks, advice.Blocks = slices.Clone(advice.Blocks[:1]), advice.Blocks[1:]
+	}
+	m.table(changeHeading, changeRows(changes))
+	return m.Then(advice)
+}
+
+// outcomeOf says what an approval would open.
+func outcomeOf(rev storage.Revision) Text {
+	var sentences []Text
+	if p := rev.Patch; p != nil {
+		sameAsTable := !slices.ContainsFunc(p.Edits, func(e patch.Edit) bool {
+			return !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return string(c.Scope) == e.Name && quota.Count.Literal(c.Old) == e.Old })
+		})
+		edits := each(p.Edits, func(e patch.Edit) Text {
+			return sayf("%s %sto %s", e.Name, when(e.Old != "", sayf("from %s ", e.Old)), e.New)
+		})
+		sentences = append(sentences, either(sameAsTable, sayf("The patch changes only these values in %s.", p.File), sayf("The patch sets, in %s: %s.", p.File, joined(edits, "; "))))
+	}
+	if len(rev.Ticket) > 0 {
+		sentences = append(sentences, obstacle(rev)+", so "+either(rev.Patch == nil, "this", "that part")+" becomes a ticket.")
+	}
+	return joined(sentences, " ")
+}
+
+func obstacle(rev storage.Revision) Text {
+	o := rev.Obstacle
+	if o == nil {
+		return either(rev.Ticket[0].Kind == quota.CloudQuota, "No file holds a cloud quota", "No file holds the size of workers")
+	}
+	switch o.Obstacle {
+	case patch.Shared:
+		return sayf("In its file, %s is shared with values that nobody asked to change", o.Name)
+	case patch.Generated:
+		return either(o.Name == "", "Its file is generated, or a template", sayf("In its file, %s is not a plain value", o.Name))
+	case patch.Encoding:
+		return "Its file is not UTF-8 text"
+	default:
+		return either(o.Name == "", "The configuration names no file for these limits", sayf("Its file has no place for %s", o.Name))
+	}
+}
+
+// RequestView is a request, and who may decide on it.
+type RequestView struct {
+	storage.Request
+	Approvers []storage.Person
+	Whole     bool // with its diff and every step
+}
+
+func revisionName(r storage.Request) Text {
+	return name(r.ID.String()) + when(r.Revision.Number > 1, sayf(" (revision %d)", r.Revision.Number))
+}
+
+func asked(r storage.Request) Text {
+	rev := r.Revision
+	return joined([]Text{
+		either(r.Requester == "", sayf("quotabot proposed it for %s.", r.Incident), sayf("%s asked for it.", r.Requester)),
+		when(rev.Number > 1 && rev.Author != r.Requester && rev.Author != "", sayf("%s revised it.", rev.Author)),
+		when(rev.Reason != "", sayf("Reason: %s", quoted(rev.Reason))),
+	}, " ")
+}
+
+// Card shows a request. It is edited at each step.
+func Card(v RequestView) Message {
+	m := message(sayf("%s %s: %s.", revisionName(v.Request), standing(v.Request), title(v.Revision)))
+	m.say(asked(v.Request))
+	m = m.Then(substance(v.Revision, v.Revision.Changes))
+	m.say(outcomeOf(v.Revision))
+	if v.Whole {
+		if v.Revision.Patch != nil {
+			m.verbatim(v.Revision.Patch.Diff)
+		}
+		var rows [][]Text
+		for _, s := range v.Steps {
+			rows = append(rows, []Text{moment(s.At), person(s.Person), name(s.Action), number(s.Revision), name(s.Note)})
+		}
+		m.table([]Text{"When", "Who", "Step", "Revision", ""}, rows)
+	}
+	m.say(v.next())
+	return m
+}
+
+func (v RequestView) next() Text {
+	approve := sayf("`/approve %s%s`", v.ID, when(v.Revision.Number > 1, sayf(" rev=%d", v.Revision.Number)))
+	switch {
+	case v.State == storage.Failed:
+		return "To try again: " + approve
+	case v.State != storage.Proposed:
+		return ""
+	case v.Revision.CounterOffer:
+		return sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", v.Requester, approve, v.ID)
+	case len(v.Approvers) == 0:
+		return sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
+	default:
+		return sayf("%s may approve it with %s%s.", listed(each(v.Approvers, person), "or"), approve, when(!v.Whole && v.Revision.Patch != nil, sayf(", or read the diff with `/show %s`", v.ID)))
+	}
+}
+
+// Done confirms the latest step in one line.
+func Done(v RequestView) Message {
+	m := message(sayf("%s %s.", revisionName(v.Request), standing(v.Request)))
+	if last := v.Steps[len(v.Steps)-1]; last.Person == "" && last.Action != storage.Action(storage.Proposed) {
+		m = Progress(v, last)
+	}
+	return m
+}
+
+// Progress tells a request's thread of a step that the bot took.
+func Progress(v RequestView, step storage.Step) Message {
+	to := when(v.Requester != "", sayf("%s: ", v.Requester))
+	switch step.Action {
+	case storage.Action(storage.Opened):
+		m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
+		m.say(when(v.Revision.Patch != nil, sayf("To apply it, run `git apply` on that file in %s.", repository(v.Revision))), "It takes effect only once it is deployed; I will say when I see it live.")
+		return m
+	case storage.Merged:
+		return message(sayf("%s%s is merged. That does not make it live: it still has to be deployed.", to, v.ID))
+	case storage.Action(storage.Live):
+		return message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
+			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), size(c.Resource, c.New)) }), "and"))))
+	case storage.Returned:
+		m := message(sayf("%s%s is back in review, and nothing was opened: a value had changed since it was approved.", to, v.ID))
+		m.table(changeHeading, changeRows(v.Revision.Changes))
+		m.say(outcomeOf(v.Revision), v.next())
+		return m
+	case storage.Action(storage.Failed):
+		return message(sayf("%s%s could not be opened: %s. %s", to, v.ID, step.Note, v.next()))
+	default:
+		return message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
+	}
+}
+
+func repository(rev storage.Revision) string {
+	if rev.Patch == nil {
+		return ""
+	}
+	return rev.Patch.Repository
+}
+
+// Requests lists requests.
+func Requests(requests []storage.Request, all bool) Message {
+	if len(requests) == 0 {
+		return message(either(all, "There are no requests.", sayf("No request is open. For those that have ended: `/requests all`")))
+	}
+	m := message(sayf("%s%s.", counted(len(requests), "request"), when(!all, either(len(requests) == 1, " is open", " are open"))))
+	var rows [][]Text
+	for _, r := range requests {
+		rows = append(rows, []Text{revisionName(r), name(r.State), person(r.Requester), title(r.Revision)})
+	}
+	m.table([]Text{"Request", "State", "Asked by", "To"}, rows)
+	return m
+}

@@ -1,0 +1,92 @@
+package notify
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func stuckJobs(refs []kube.Ref, named func(quota.Scope) bool) Text {
+	own := slices.DeleteFunc(slices.Clone(refs), func(r kube.Ref) bool { return !named(r.Namespace) })
+	if len(own) == 0 {
+		return ""
+	}
+	return sayf("Not started: %s. To see why: `/why %s`", listed(each(own, func(r kube.Ref) Text { return name(r.String()) }), "and"), Quote(own[0].String()))
+}
+
+// Titled puts a source's name before a message, if it is one of several.
+func Titled(source storage.SourceName, several bool, m Message) Message {
+	if !several {
+		return m
+	}
+	return message(sayf("%s: %s", source, m.Headline())).Then(Message{m.Blocks[1:]})
+}
+
+// Namespace shows a namespace's use against its limits. Its jobs are named only to those who may see them.
+func Namespace(s kube.NamespaceStatus, named bool) Message {
+	var m Message
+	if len(s.Quotas) == 0 {
+		m.say(sayf("%s has no quota in this data.", s.Namespace))
+	} else {
+		fullest := slices.MaxFunc(s.Quotas, func(a, b kube.QuotaUse) int {
+			return int(quota.ShareOf(a.Used, a.Limit) - quota.ShareOf(b.Used, b.Limit))
+		})
+		m.say(sayf("%s uses %s of its fullest quota: %s of %s.", s.Namespace, percent(quota.ShareOf(fullest.Used, fullest.Limit)),
+			size(fullest.Resource, fullest.Used), sizeOf(fullest.Resource, fullest.Limit)))
+	}
+	var rows [][]Text
+	for _, q := range s.Quotas {
+		const most = 3
+		holders := each(q.Holders[:min(len(q.Holders), most)], func(h quota.Standing) Text { return sayf("%s %s", h.Holder, size(q.Resource, h.Used)) })
+		rows = append(rows, []Text{name(q.Quota), name(q.Resource), size(q.Resource, q.Used), size(q.Resource, q.Limit), when(named, joined(holders, ", "))})
+	}
+	m.table([]Text{"Quota", "Of", "Used", "Limit", when(named, "Largest holders")}, rows)
+	caps := each(s.Caps.Resources(), func(r quota.Resource) Text { return sizeOf(r, s.Caps[r]) })
+	m.say(when(len(caps) > 0, sayf("One job may have at most %s.", listed(caps, "and"))), stuckJobs(s.Stuck, func(quota.Scope) bool { return named }))
+	m.say(asOf(s.AsOf))
+	return m
+}
+
+// Cluster shows the room on all workers. Tenants that the reader may not see are added up.
+func Cluster(s kube.Status, named func(quota.Scope) bool) Message {
+	m := message(either(s.Nodes == 0, "The dump has no nodes, so the room on the workers is unknown.",
+		sayf("The %s that %s any job %s %s of %s free, and at most %s on one.", counted(s.Open, "worker"), either(s.Open == 1, "takes", "take"), either(s.Open == 1, "has", "have"),
+			size(quota.Memory, s.Free[quota.Memory]), sizeOf(quota.Memory, s.Size[quota.Memory]), size(quota.Memory, s.Roomiest[quota.Memory]))))
+	const most = 10
+	var rows [][]Text
+	var others quota.Amount
+	for _, t := range s.Tenants {
+		if named(t.Holder) && len(rows) < most {
+			rows = append(rows, []Text{name(t.Holder), size(quota.Memory, t.Used)})
+		} else {
+			others += t.Used
+		}
+	}
+	if others > 0 {
+		rows = append(rows, []Text{"all others", size(quota.Memory, others)})
+	}
+	m.table([]Text{"Namespace", "Reserved memory"}, rows)
+	m.say(stuckJobs(s.Stuck, named))
+	m.say(asOf(s.AsOf))
+	return m
+}
+
+// Quotas shows cloud quotas against their use.
+func Quotas(quotas []quota.SharedQuota, f Facts, named bool) Message {
+	known := slices.DeleteFunc(slices.Clone(quotas), func(q quota.SharedQuota) bool { return len(q.Limits) == 0 })
+	if len(known) == 0 {
+		return message(sayf("I know no limit for these pools. Give one as `--limit METRIC=N`, or under `limits` in the configuration."))
+	}
+	full := slices.DeleteFunc(slices.Clone(known), func(q quota.SharedQuota) bool { return !q.LoadKnown || !q.Complete() || q.Used < q.Total })
+	counters := slices.ContainsFunc(known, func(q quota.SharedQuota) bool { return q.LoadKnown })
+	m := message(either(counters, sayf("Of the %s whose limit I know, %s used up.", counted(len(known), "cloud quota"), either(len(full) == 1, "1 is", number(len(full))+" are")),
+		sayf("I know the limits of %s, but without counters not their use.", counted(len(known), "cloud quota"))))
+	m.list(Bullets, each(known, func(q quota.SharedQuota) Text {
+		return joined(append([]Text{sayf("%s in %s: %s. The caps of its %s add up to %s.", q.Metric, q.Project, limitsOf(q), counted(len(q.Pools), "pool"), number(q.Promised))},
+			holdings(q, named && q.LoadKnown)...), " ")
+	})...)
+	m.say(f.caveats()...)
+	return m
+}

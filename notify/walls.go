@@ -1,0 +1,267 @@
+package notify
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+const whatAWorkerIs Text = "A worker is one of the machines that run jobs, and a job must fit on a single one."
+
+// distinct drops a quota's requests line where its limits line says the same, as it does when the two are set alike.
+func distinct(blockers []quota.Blocker) []quota.Blocker {
+	var kept []quota.Blocker
+	for _, b := range blockers {
+		if !slices.ContainsFunc(kept, func(k quota.Blocker) bool {
+			same := b
+			same.Resource = k.Resource
+			return k == same && k.Resource.Base() == b.Resource.Base() || k.Rule == quota.Combination && b.Rule == quota.Combination
+		}) {
+			kept = append(kept, b)
+		}
+	}
+	return kept
+}
+
+// jobWords words the walls of one job.
+type jobWords struct{ kube.Diagnosis }
+
+// part is "it", or the container where the job has several.
+func (j jobWords) part(container string) Text {
+	return either(container == "" || j.Settings[j.Focus].Only, "it", sayf("its container %s", container))
+}
+
+// wall is a clause that says what stands in the way.
+func (j jobWords) wall(b quota.Blocker) Text {
+	asked, limit := sizeOf(b.Resource, b.Asked), size(b.Resource, b.Limit)
+	switch {
+	case b.Placement():
+		return j.placementWall(b)
+	case b.Cause == quota.OverQuota && b.Lasting:
+		return sayf("it %s %s, and its whole quota is %s", takes(b.Resource), asked, limit)
+	case b.Cause == quota.OverQuota:
+		return sayf("it %s %s, and %s left of its quota of %s", takes(b.Resource), asked,
+			either(b.Used >= b.Limit, "nothing is", sayf("only %s is", size(b.Resource, b.Limit-b.Used))), limit)
+	}
+	switch b.Rule {
+	case kube.ContainerMax, kube.PodMax:
+		return sayf("%s asks for %s, and the most allowed for one %s is %s", j.part(b.Part), asked, either(j.part(b.Part) == "it", "job", "container"), limit)
+	case kube.ContainerMin, kube.PodMin:
+		return sayf("%s asks for %s, and the least allowed is %s", j.part(b.Part), asked, limit)
+	case kube.RequestAboveLimit:
+		return sayf("%s requests %s, more than its own limit of %s", j.part(b.Part), asked, limit)
+	case kube.AbovePodLevel:
+		return sayf("its containers ask for %s, more than the %s set for the whole pod", asked, limit)
+	case kube.LimitRatio:
+		return sayf("%s has a limit of %s, and with so small a request the most allowed is %s", j.part(b.Part), asked, limit)
+	case kube.MustSpecify:
+		return sayf("%s does not set %s, which is required here", j.part(b.Part), listed(each(strings.Split(b.Detail, ", "), name), "and"))
+	case kube.ClaimUnbound:
+		return sayf("its volume claim %s has been given no storage", b.Name)
+	case kube.ClaimMissing:
+		return sayf("its volume claim %s does not exist", b.Name)
+	case kube.ClaimInUse:
+		return sayf("its volume claim %s takes one pod at a time, and another has it", b.Name)
+	case kube.Suspended:
+		return "it has been suspended"
+	case kube.ScaledToZero:
+		return "it is set to run no pods"
+	case kube.Gated:
+		return sayf("the scheduling gate %s holds it back", b.Name)
+	default:
+		return sayf("it fails the check %s", b.Rule)
+	}
+}
+
+// takes tells a quota's two sides apart.
+func takes(r quota.Resource) Text {
+	switch {
+	case r.Unit() == quota.Count:
+		return "needs"
+	case strings.HasPrefix(string(r), "limits."):
+		return "asks for"
+	default:
+		return "reserves"
+	}
+}
+
+func (j jobWords) placementWall(b quota.Blocker) Text {
+	asks := either(j.halved(b.Resource), "needs", "asks for")
+	switch {
+	case b.Cause == quota.NoEligibleMachine:
+		return "its rules allow it on none of the workers" + when(!b.Lasting, " right now")
+	case b.Rule == quota.Combination:
+		short := slices.DeleteFunc(slices.Clone(j.Blockers), func(o quota.Blocker) bool { return o.Rule != quota.Combination })
+		if len(short) == 0 {
+			short = []quota.Blocker{b}
+		}
+		all := listed(each(short, func(o quota.Blocker) Text { return sizeOf(o.Resource, o.Asked) }), "and")
+		return sayf("no one worker has %s %s", all, either(b.Cause == quota.TooLarge, "together, even when empty", "free at the same time"))
+	case b.Resource == kube.Pods:
+		return "every worker already runs as many pods as it may"
+	case b.Cause == quota.TooLarge:
+		return sayf("it %s %s, and no worker has that much even when empty", asks, sizeOf(b.Resource, b.Asked))
+	case b.Resource.Unit() == quota.Bytes:
+		return sayf("no worker has the %s of free %s that it %s", size(b.Resource, b.Asked), b.Resource, asks)
+	default:
+		return sayf("no worker has the %s free that it %s", sizeOf(b.Resource, b.Asked), asks)
+	}
+}
+
+// halved reports whether Toolforge reserves less of the resource than the user wrote.
+func (j jobWords) halved(r quota.Resource) bool {
+	s := j.Settings[r]
+	return s.Toolforge && r == quota.Memory && s.Request < s.Limit
+}
+
+// background is what a reader needs to know about a wall, after the clause that names it.
+func (j jobWords) background(b quota.Blocker) Text {
+	switch {
+	case b.Cause == quota.OverQuota:
+		holders := each(j.Holders[b.Resource], func(s quota.Standing) Text { return sayf("%s (%s)", s.Holder, size(b.Resource, s.Used)) })
+		return joined([]Text{
+			sayf("The quota %s is what %s may hold together (`%s`).", b.Name, either(j.Toolforge, "all of your tool's jobs", sayf("the jobs in %s", j.Job.Namespace)), b.Resource),
+			when(len(holders) > 0, sayf("It is in use by %s.", listed(holders, "and"))),
+		}, " ")
+	case b.Cause == quota.OverJobCap:
+		return "That cap is apart from the total quota, so a larger total alone would change nothing."
+	case b.Rule == kube.RequestAboveLimit:
+		return "It sets no limit itself, so it got the namespace's default. A request is what is reserved for a job, and a limit the most that it may use."
+	case b.Rule == kube.MustSpecify:
+		return sayf("The rule %s needs them on every container, init containers too. Nothing is used up.", b.Name)
+	case b.Cause == quota.Storage:
+		return joined([]Text{"The workers are not the problem.", when(b.Detail != "", sayf("The cluster says: %s.", quoted(b.Detail))),
+			sayf("See `kubectl describe pvc %s -n %s`, or show that to an admin.", word(b.Name), word(j.Job.Namespace))}, " ")
+	case b.Rule == kube.Suspended:
+		return sayf("To resume it: `kubectl patch %s -n %s -p '{\"spec\":{\"suspend\":false}}'`", object(j.Owner), word(j.Job.Namespace))
+	case b.Rule == kube.ScaledToZero:
+		return either(j.Owner.Kind == kube.Job, sayf("Set its `parallelism` to 1 or more."), sayf("To start one: `kubectl scale %s -n %s --replicas=1`", object(j.Owner), word(j.Job.Namespace)))
+	case b.Rule == kube.Gated:
+		return "Whatever set the gate, such as a queueing system, takes it off when it is the job's turn."
+	case b.Cause == quota.NoRoomNow || b.Cause == quota.TooLarge:
+		return j.room(b)
+	default:
+		return ""
+	}
+}
+
+func object(ref kube.Ref) string { return Quote(strings.ToLower(string(ref.Kind)) + "/" + ref.Name) }
+
+func (j jobWords) room(b quota.Blocker) Text {
+	eligible := len(j.Trial.Roomiest(b.Resource))
+	which := either(eligible == 1, "The one worker that it may use", sayf("The roomiest of the %s", counted(eligible, "worker")))
+	switch {
+	case b.Resource == kube.Pods:
+		return "Its size makes no difference."
+	case b.Rule == quota.Combination:
+		var parts []Text
+		for _, o := range j.Blockers {
+			if o.Rule == quota.Combination {
+				parts = append(parts, sayf("at most %s", sizeOf(o.Resource, o.Limit)))
+			}
+		}
+		return sayf("Each is to be had, but on different workers: one with enough of the rest has %s.", listed(parts, "or"))
+	case b.Cause == quota.TooLarge:
+		return sayf("The largest that it may use offers %s to jobs, so waiting will not help.", size(b.Resource, b.Limit))
+	case size(b.Resource, b.Limit) == size(b.Resource, b.Asked):
+		return sayf("%s is short by %s.", which, size(b.Resource, b.Asked-b.Limit))
+	default:
+		return sayf("%s has %s free.", which, either(b.Limit == 0, "none", size(b.Resource, b.Limit)))
+	}
+}
+
+// barred says why some workers are out of bounds, as the end of a sentence that starts with them.
+func barred(rule quota.Rule, detail string, plural bool) Text {
+	is, has, does := either(plural, "are", "is"), either(plural, "have", "has"), either(plural, "do", "does")
+	matching := when(detail != "", sayf(" (`%s`)", detail))
+	switch rule {
+	case kube.Cordoned:
+		return is + " closed to new jobs (cordoned)"
+	case kube.Tainted:
+		return is + " set aside for other work" + either(detail == "", " (tainted)", sayf(" (taint `%s`)", detail))
+	case kube.Selector:
+		return does + " not have the labels that the job asks for" + matching
+	case kube.OtherNode:
+		return is + sayf(" not the worker that the job names, %s", detail)
+	case kube.HostPort:
+		return has + " the job's host port in use" + matching
+	case kube.VolumeZone:
+		return "cannot reach the job's volume" + matching
+	case kube.Spread:
+		return "would put too many of its pods in one place (topology spread" + when(detail != "", sayf(" by `%s`", detail)) + ")"
+	case kube.SpreadLabel:
+		return does + " not have the label that the job's pods are spread by" + matching
+	case kube.PodAffinity:
+		return is + " not near the pods that the job must run beside" + matching
+	case kube.PodRepulsion:
+		return is + " too near a pod that the job must keep away from" + matching
+	default:
+		return is + " ruled out"
+	}
+}
+
+// outOfBounds lists the workers that the job may not use: all of them, or only those that would have room.
+func (j jobWords) outOfBounds(all bool) Text {
+	var clauses []Text
+	for _, g := range j.Trial.Barred() {
+		// The machines that run the cluster itself are never an option, so their room is not worth a mention.
+		if n := g.WithRoom; all || n > 0 && !strings.HasPrefix(g.Detail, "node-role.kubernetes.io/") {
+			if all {
+				n = g.Machines
+			}
+			clauses = append(clauses, sayf("%s %s", either(all, counted(n, "worker"), number(n)), barred(g.Rule, g.Detail, n != 1)))
+		}
+	}
+	if len(clauses) == 0 {
+		return ""
+	}
+	return either(all, "", "Other workers have room, but ") + listed(clauses, "and") + "."
+}
+
+// past says how a job of this size would have fared.
+func past(r quota.Resource, needed quota.Amount, o quota.Outlook, predict bool) Text {
+	period := sayf("Over the last %s", duration(o.Period))
+	if duration(o.Covered) != duration(o.Period) {
+		period = sayf("In the %s on record from the last %s", duration(o.Covered), duration(o.Period))
+	}
+	peak := sayf("%s, free %s on the roomiest worker mostly peaked at %s.", period, r, span(r, o.UsualLow, o.UsualHigh, "-"))
+	wait := either(o.LongestWait >= day, "days", either(o.LongestWait >= time.Hour, "hours", "minutes"))
+	switch {
+	case o.Fitted == 0:
+		return sayf("%s %s was never free%s.", peak, size(r, needed), when(predict, ", so it may never start"))
+	case o.Fitted < 5*quota.Percent:
+		return sayf("%s %s was free %s, %s in all%s.", peak, size(r, needed), either(o.Windows == 1, "once", counted(o.Windows, "time")),
+			duration(o.FittedFor), when(predict, ", so expect to wait "+wait))
+	case o.LongestWait == 0:
+		return sayf("%s %s was always free.", peak, size(r, needed))
+	default:
+		return sayf("%s %s was free %s of the time, and the longest wait for it was %s.", peak, size(r, needed), percent(o.Fitted), duration(o.LongestWait))
+	}
+}
+
+// ending says how a job stopped, and what helps.
+func ending(how quota.Ending, toolforge bool) (clause, advice Text) {
+	retries := either(toolforge, sayf("Retries get past this: set `retry: 2` in jobs.yaml, and `emails: onfailure` to hear of it."),
+		sayf("Retries get past this: set the Job's `backoffLimit` above 0."))
+	switch how {
+	case quota.Completed:
+		return "it ran to its end", ""
+	case quota.OutOfMemory:
+		return "it was killed for using more memory than its limit", "It gets no warning, so nothing reaches its error file. Give it more memory, or make it use less."
+	case quota.Evicted:
+		return "its worker ran short and evicted it", "That can happen below its limit, if it uses more than is reserved for it. " + retries
+	case quota.Drained:
+		return "its worker was emptied for maintenance", "The job did nothing wrong. " + retries
+	case quota.Preempted:
+		return "a job of higher priority took its place", "The job did nothing wrong. " + retries
+	case quota.MachineLost:
+		return "its worker went away", "The job did nothing wrong. " + retries
+	case quota.TimedOut:
+		return "it ran past its deadline", "Give it longer in " + either(toolforge, sayf("`timeout:`"), sayf("`activeDeadlineSeconds`")) + ", or split the work."
+	default:
+		return "it failed", "That alone does not say why: a crash, a kill for memory and a drained worker all end this way. Its logs may tell."
+	}
+}

@@ -1,0 +1,44 @@
+package quota
+
+import "slices"
+
+// PoolDiagnosis says what keeps a pool from starting another machine.
+type PoolDiagnosis struct {
+	Verdict  Verdict
+	Blockers []Blocker
+	Ceiling  Ceiling
+	Quota    SharedQuota // the one that is in the way, or else the one that sets the ceiling
+}
+
+// Diagnose goes by the pool's counters and by the metrics that it has lately been refused for. With neither, only a
+// pool that can never start a machine has a verdict.
+func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
+	d := PoolDiagnosis{Verdict: Unknown, Ceiling: c.Ceiling(p)}
+	d.Quota = c.Quota(p.Project, d.Ceiling.Metric)
+	wanting := p.Load != nil && p.Load.Pending > 0
+	if p.Max == 0 && p.Min == 0 && len(p.Launches) > 0 || wanting && p.Max > 0 && p.Load.Running >= p.MachinesFor(p.Max) {
+		check := Check{Cause: PoolAtMax, Asked: p.Slots(), Limit: p.Max}
+		if p.Load != nil {
+			check.Used = p.Load.Running.Times(p.Slots())
+		}
+		d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: p.Max == 0})
+	}
+	for _, metric := range p.Metrics() {
+		q := c.Quota(p.Project, metric)
+		check := Check{Cause: OverQuota, Resource: metric, Asked: p.PerMachine(metric), Limit: q.Total, Used: q.Used}
+		never := d.Ceiling.Known && d.Ceiling.Slots == 0 && metric == d.Ceiling.Metric
+		if never || slices.Contains(p.RefusedFor, metric) || wanting && q.Complete() && !check.Passes() {
+			if !slices.ContainsFunc(d.Blockers, func(b Blocker) bool { return b.Cause == OverQuota }) {
+				d.Quota = q
+			}
+			d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: never})
+		}
+	}
+	switch {
+	case len(d.Blockers) > 0 || wanting:
+		d.Verdict = VerdictOf(d.Blockers)
+	case p.Load != nil:
+		d.Verdict = Running
+	}
+	return d
+}

@@ -1,0 +1,192 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// IncidentID is written as I1, I2 and so on.
+type IncidentID int64
+
+func (id IncidentID) String() string { return fmt.Sprintf("I%d", int64(id)) }
+
+func (id IncidentID) record() Record { return Record{IncidentRecord, int64(id)} }
+
+// Topic is what an incident is about. Events with one topic share an incident, whatever their region.
+type Topic struct {
+	Source   SourceName
+	Scope    quota.Scope // a project or namespace
+	Cause    quota.Cause // empty for text that was not recognised
+	Resource quota.Resource
+}
+
+const onTopic = `source = $1 AND scope = $2 AND cause = $3 AND resource = $4`
+
+func (t Topic) with(more ...any) []any {
+	return append([]any{t.Source, t.Scope, t.Cause, t.Resource}, more...)
+}
+
+// Event is one report of an error, and what was read from it.
+type Event struct {
+	ID      string
+	Subject string
+	Text    string
+	Topic   Topic
+	Region  quota.Region
+	Limit   *quota.Amount
+}
+
+// Incident is a run of events on one topic.
+type Incident struct {
+	ID IncidentID
+	Topic
+	Example         string // the first event's text
+	FirstAt, LastAt time.Time
+	ResolvedAt      time.Time
+	MutedUntil      time.Time // zero unless it is muted now
+	MutedBy         Person
+	Lines           []Line
+}
+
+// Line counts one subject's errors in one region.
+type Line struct {
+	Region  quota.Region
+	Subject string
+	Errors  int64
+}
+
+// Errors is the number of distinct events.
+func (i Incident) Errors() int64 {
+	var sum int64
+	for _, line := range i.Lines {
+		sum += line.Errors
+	}
+	return sum
+}
+
+// AddEvents stores events and counts them into their incidents. It returns how many were new: a repeated id counts once.
+func (tx *Tx) AddEvents(events []Event) (added int, err error) {
+	type lineKey struct {
+		incident IncidentID
+		region   quota.Region
+		subject  string
+	}
+	type tally struct {
+		errors int64
+		limit  *quota.Amount
+	}
+	now := tx.Now.UnixMilli()
+	incidents, tallies := map[Topic]IncidentID{}, map[lineKey]*tally{}
+	var order []lineKey
+	for _, e := range events {
+		inserted, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			e.Topic.Source, e.ID, now, e.Subject, e.Text)
+		if err == nil && inserted > 0 && incidents[e.Topic] == 0 {
+			incidents[e.Topic], err = tx.continueIncident(e)
+		}
+		if err != nil {
+			return 0, err
+		} else if inserted == 0 {
+			continue
+		}
+		key := lineKey{incidents[e.Topic], e.Region, e.Subject}
+		if tallies[key] == nil {
+			tallies[key], order = &tally{}, append(order, key)
+		}
+		if tallies[key].errors++; e.Limit != nil {
+			tallies[key].limit = e.Limit
+		}
+		added++
+	}
+	for _, key := range order {
+		if _, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
+				stated_limit = COALESCE(excluded.stated_limit, incident_lines.stated_limit),
+				stated_at = CASE WHEN excluded.stated_limit IS NULL THEN incident_lines.stated_at ELSE excluded.stated_at END`,
+			key.incident, key.region, key.subject, tallies[key].errors, tallies[key].limit, now); err != nil {
+			return 0, err
+		}
+	}
+	return added, nil
+}
+
+// continueIncident extends the open incident on an event's topic, or opens one.
+func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
+	now := tx.Now.UnixMilli()
+	id, err := first(column[int64](tx, `UPDATE incidents SET last_at = $5 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with(now)...))
+	if errors.Is(err, ErrNotFound) {
+		if id, err = tx.next("incident"); err == nil {
+			_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, id, example, first_at, last_at)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $7)`, e.Topic.with(id, e.Text, now)...)
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return IncidentID(id), tx.touch(IncidentID(id).record())
+}
+
+// Incident returns ErrNotFound for an unknown id.
+func (tx *Tx) Incident(id IncidentID) (Incident, error) { return first(tx.incidents(`id = $2`, id)) }
+
+// OpenIncidents lists those that have not resolved, oldest first.
+func (tx *Tx) OpenIncidents() ([]Incident, error) { return tx.incidents(`resolved_at = 0`) }
+
+func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
+	incidents, err := collect(tx, func(i *Incident) []any {
+		return []any{&i.ID, &i.Source, &i.Scope, &i.Cause, &i.Resource, &i.Example, moment{&i.FirstAt}, moment{&i.LastAt}, moment{&i.ResolvedAt}, moment{&i.MutedUntil}, &i.MutedBy}
+	}, `SELECT id, source, scope, cause, resource, example, first_at, last_at, resolved_at, until_at, COALESCE(person, '')
+		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, cause, resource)
+		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
+	for i := 0; i < len(incidents) && err == nil; i++ {
+		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors} },
+			`SELECT region, subject, errors FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
+	}
+	return incidents, err
+}
+
+// StatedLimit is a limit as an error message gave it.
+type StatedLimit struct {
+	quota.CloudLimit
+	Open bool // its incident is, so the errors still confirm it
+}
+
+// StatedLimits lists what a source's errors have said of its quotas, oldest first.
+func (tx *Tx) StatedLimits(source SourceName) ([]StatedLimit, error) {
+	return collect(tx, func(l *StatedLimit) []any { return []any{&l.Project, &l.Region, &l.Metric, &l.Value, &l.Open} },
+		`SELECT scope, region, resource, stated_limit, resolved_at = 0 FROM incident_lines JOIN incidents ON id = incident
+		WHERE source = $1 AND cause = $2 AND stated_limit IS NOT NULL AND region <> '' ORDER BY stated_at, stated_limit DESC`, source, quota.OverQuota)
+}
+
+// Mute silences a topic until a time, also if its incident resolves and comes back. A time that has come unmutes it.
+func (tx *Tx) Mute(topic Topic, until time.Time, by Person) error {
+	if _, err := tx.exec(`INSERT INTO mutes (source, scope, cause, resource, until_at, person) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (source, scope, cause, resource) DO UPDATE SET until_at = $5, person = $6`, topic.with(until.UnixMilli(), by)...); err != nil {
+		return err
+	}
+	return tx.touchIncidents(`SELECT id FROM incidents WHERE `+onTopic+` AND resolved_at = 0`, topic.with()...)
+}
+
+// AgeIncidents resolves the incidents whose last event is older than quiet, and ends the mutes that have expired.
+func (tx *Tx) AgeIncidents(quiet time.Duration) error {
+	now := tx.Now.UnixMilli()
+	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND last_at <= $2 RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
+		return err
+	}
+	if err := tx.touchIncidents(`SELECT id FROM incidents JOIN mutes USING (source, scope, cause, resource) WHERE resolved_at = 0 AND until_at <= $1`, now); err != nil {
+		return err
+	}
+	_, err := tx.exec(`DELETE FROM mutes WHERE until_at <= $1`, now)
+	return err
+}
+
+func (tx *Tx) touchIncidents(query string, args ...any) error {
+	ids, err := column[IncidentID](tx, query, args...)
+	for _, id := range ids {
+		err = errors.Join(err, tx.touch(id.record()))
+	}
+	return err
+}

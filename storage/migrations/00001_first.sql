@@ -1,0 +1,128 @@
+-- Portable between SQLite and PostgreSQL: ids come from counters, and times are Unix milliseconds, 0 for never.
+
+-- +goose Up
+CREATE TABLE counters (
+    name  TEXT PRIMARY KEY,
+    value BIGINT NOT NULL
+);
+
+CREATE TABLE events (
+    source  TEXT NOT NULL,
+    id      TEXT NOT NULL,
+    at      BIGINT NOT NULL,
+    subject TEXT NOT NULL,
+    text    TEXT NOT NULL,
+    PRIMARY KEY (source, id)
+);
+
+CREATE TABLE incidents (
+    id          BIGINT PRIMARY KEY,
+    source      TEXT NOT NULL,
+    scope       TEXT NOT NULL,
+    cause       TEXT NOT NULL,
+    resource    TEXT NOT NULL,
+    example     TEXT NOT NULL,
+    first_at    BIGINT NOT NULL,
+    last_at     BIGINT NOT NULL,
+    resolved_at BIGINT NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX incidents_open ON incidents (source, scope, cause, resource) WHERE resolved_at = 0;
+
+CREATE TABLE incident_lines (
+    incident     BIGINT NOT NULL REFERENCES incidents (id),
+    region       TEXT NOT NULL,
+    subject      TEXT NOT NULL,
+    errors       BIGINT NOT NULL,
+    stated_limit BIGINT,
+    stated_at    BIGINT NOT NULL,
+    PRIMARY KEY (incident, region, subject)
+);
+
+CREATE TABLE mutes (
+    source   TEXT NOT NULL,
+    scope    TEXT NOT NULL,
+    cause    TEXT NOT NULL,
+    resource TEXT NOT NULL,
+    until_at BIGINT NOT NULL,
+    person   TEXT NOT NULL,
+    PRIMARY KEY (source, scope, cause, resource)
+);
+
+CREATE TABLE requests (
+    id        BIGINT PRIMARY KEY,
+    source    TEXT NOT NULL,
+    requester TEXT NOT NULL,
+    incident  BIGINT NOT NULL,
+    state     TEXT NOT NULL,
+    revision  BIGINT NOT NULL,
+    steps     BIGINT NOT NULL
+);
+CREATE INDEX requests_state ON requests (state);
+
+CREATE TABLE revisions (
+    request BIGINT NOT NULL REFERENCES requests (id),
+    number  BIGINT NOT NULL,
+    body    TEXT NOT NULL,
+    PRIMARY KEY (request, number)
+);
+
+CREATE TABLE steps (
+    request  BIGINT NOT NULL REFERENCES requests (id),
+    number   BIGINT NOT NULL,
+    at       BIGINT NOT NULL,
+    person   TEXT NOT NULL,
+    action   TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    note     TEXT NOT NULL,
+    PRIMARY KEY (request, number)
+);
+
+-- The values that open requests would change. The key is what allows one request for each.
+CREATE TABLE targets (
+    source  TEXT NOT NULL,
+    target  TEXT NOT NULL,
+    request BIGINT NOT NULL REFERENCES requests (id),
+    PRIMARY KEY (source, target)
+);
+
+CREATE TABLE messages (
+    id          BIGINT PRIMARY KEY,
+    destination TEXT NOT NULL,
+    name        TEXT NOT NULL,
+    thread      BIGINT NOT NULL,
+    body        TEXT NOT NULL,
+    sent_body   TEXT NOT NULL DEFAULT '',
+    chat_id     TEXT NOT NULL DEFAULT '',
+    UNIQUE (destination, name)
+);
+CREATE INDEX messages_thread ON messages (thread);
+
+CREATE TABLE work (
+    kind          TEXT NOT NULL,
+    record        BIGINT NOT NULL,
+    wanted        BIGINT NOT NULL,
+    delivered     BIGINT NOT NULL DEFAULT 0,
+    claimed_until BIGINT NOT NULL DEFAULT 0,
+    sweep_after   BIGINT NOT NULL,
+    PRIMARY KEY (kind, record)
+);
+CREATE INDEX work_lagging ON work (sweep_after) WHERE wanted > delivered;
+
+CREATE TABLE fleets (
+    digest TEXT PRIMARY KEY,
+    body   TEXT NOT NULL
+);
+
+CREATE TABLE samples (
+    source  TEXT NOT NULL,
+    at      BIGINT NOT NULL,
+    fleet   TEXT NOT NULL REFERENCES fleets (digest),
+    amounts BYTEA NOT NULL,
+    PRIMARY KEY (source, at)
+);
+
+CREATE TABLE leases (
+    name     TEXT PRIMARY KEY,
+    holder   TEXT NOT NULL,
+    until_at BIGINT NOT NULL
+);

@@ -1,0 +1,235 @@
+// Package storage is what the bot remembers: events, incidents, requests, messages and history, and the jobs that
+// carry each change to the outside. A change and its job commit together.
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+	_ "modernc.org/sqlite" // the "sqlite" driver
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// ErrNotFound is returned for a request or incident that does not exist.
+var ErrNotFound = errors.New("not found")
+
+// SourceName is a source's name in the configuration.
+type SourceName string
+
+// Person is one identity, the same in every chat. The empty Person is the bot.
+type Person string
+
+// Options configure a Store.
+type Options struct {
+	Path string
+	Now  func() time.Time // the default is the system's clock
+	Log  *slog.Logger
+}
+
+// Store is an open database. It is safe for concurrent use, also by several processes.
+type Store struct {
+	db   *sql.DB
+	now  func() time.Time
+	log  *slog.Logger
+	jobs *river.Client[*sql.Tx] // inserts only; Work makes the client that runs them
+}
+
+// Open creates the database or brings it up to date. One written by a newer version is refused untouched.
+func Open(ctx context.Context, o Options) (*Store, error) {
+	if strings.Contains(o.Path, "://") {
+		return nil, errors.New("this build keeps its data in SQLite only; set database to a file's path")
+	}
+	path, err := filepath.Abs(o.Path)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("make the database's folder: %w", err)
+	}
+	// In the DSN, so that a connection that is opened anew gets them too.
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", o.Path, err)
+	}
+	db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
+	s := &Store{db: db, now: o.Now, log: o.Log}
+	if s.now == nil {
+		s.now = time.Now
+	}
+	if s.log == nil {
+		s.log = slog.New(slog.DiscardHandler)
+	}
+	if err = s.migrate(ctx); err == nil {
+		s.jobs, err = river.NewClient(riversqlite.New(db), &river.Config{Logger: s.log})
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w; it has not been changed, so check that database names the right file", o.Path, err), db.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
+	if err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > known {
+		return fmt.Errorf("a newer quotabot wrote it (format %d; this one knows %d)", current, known)
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	migrator, err := rivermigrate.New(riversqlite.New(s.db), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Now reads the store's clock.
+func (s *Store) Now() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
+
+// Tx is one transaction. Nothing slow, and no network call, belongs inside it.
+type Tx struct {
+	// Now is read once, so that everything in a transaction happens at one moment.
+	Now time.Time
+
+	ctx   context.Context //nolint:containedctx // a transaction lives exactly as long as its context
+	sql   *sql.Tx
+	store *Store
+}
+
+// Update commits what change does, unless it returns an error.
+func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
+	return s.transact(ctx, false, change)
+}
+
+// View gives read a consistent picture.
+func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
+	return s.transact(ctx, true, read)
+}
+
+func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error) error {
+	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
+	if err != nil {
+		return fmt.Errorf("begin a transaction: %w", err)
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails only after a commit, or when the work is lost anyway
+	if err := do(&Tx{Now: s.Now(), ctx: ctx, sql: tx, store: s}); err != nil {
+		return err
+	}
+	if err := tx.Commit(); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	return nil
+}
+
+// Read runs one query in a transaction of its own.
+func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (T, error) {
+	var result T
+	err := s.View(ctx, func(tx *Tx) (err error) {
+		result, err = query(tx)
+		return err
+	})
+	return result, err
+}
+
+// exec returns the number of rows that changed.
+func (tx *Tx) exec(query string, args ...any) (int64, error) {
+	result, err := tx.sql.ExecContext(tx.ctx, query, args...)
+	if err != nil {
+		return 0, fmt.Errorf("write to the database: %w", err)
+	}
+	return result.RowsAffected()
+}
+
+// collect reads every row, through the fields of a T that columns points to.
+func collect[T any](tx *Tx, columns func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := tx.sql.QueryContext(tx.ctx, query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("query the database: %w", err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(columns(&row)...); err != nil {
+			return nil, fmt.Errorf("read a row: %w", err)
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}
+
+// column reads a query of one column.
+func column[T any](tx *Tx, query string, args ...any) ([]T, error) {
+	return collect(tx, func(value *T) []any { return []any{value} }, query, args...)
+}
+
+func first[T any](all []T, err error) (T, error) {
+	if err == nil && len(all) == 0 {
+		err = ErrNotFound
+	}
+	if err != nil {
+		var none T
+		return none, err
+	}
+	return all[0], nil
+}
+
+func (tx *Tx) next(counter string) (int64, error) {
+	return first(column[int64](tx, `INSERT INTO counters (name, value) VALUES ($1, 1)
+		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value`, counter))
+}
+
+// moment scans Unix milliseconds into a time. NULL and 0 give the zero time.
+type moment struct{ *time.Time }
+
+func (m moment) Scan(value any) error {
+	if millis, _ := value.(int64); millis != 0 {
+		*m.Time = time.UnixMilli(millis).UTC()
+	}
+	return nil
+}
+
+// Lead takes or renews the lease whose holder runs the schedules, and reports whether this holder has it.
+func (s *Store) Lead(ctx context.Context, holder string, term time.Duration) (leads bool, err error) {
+	err = s.Update(ctx, func(tx *Tx) error {
+		now := time.Now()
+		changed, err := tx.exec(`INSERT INTO leases (name, holder, until_at) VALUES ('leader', $1, $2)
+			ON CONFLICT (name) DO UPDATE SET holder = $1, until_at = $2 WHERE leases.holder = $1 OR leases.until_at <= $3`,
+			holder, now.Add(term).UnixMilli(), now.UnixMilli())
+		leads = changed > 0
+		return err
+	})
+	return leads && err == nil, err
+}
