@@ -54,6 +54,9 @@ func classify(p platform, r Report) storage.Event {
 	if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return !f.Aside && f.Cause != "" }); i >= 0 {
 		f := findings[i]
 		e.Topic.Cause, e.Topic.Resource, e.Region, e.Limit = f.Cause, f.Resource.Base(), f.Region, f.Limit
+		if f.Cause == quota.StockOut {
+			e.Region = quota.Region(f.Detail) // its zone
+		}
 		if p != nil {
 			e.Topic.Scope, e.Topic.Resource = p.topic(r.Subject, f)
 		}

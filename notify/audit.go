@@ -39,8 +39,8 @@ func Audit(v AuditView) Message {
 			m.say("No lower cap can help a pool whose quota is too small for one machine. Ask the provider for more.")
 			continue
 		}
-		_, canSplit := v.Cloud.SplitCaps(q)
-		m.say(sayf("To lower them: `/request %s`\n%s", quotaName(q), oversubscription(v.Cloud.With(caps).Quota(q.Project, q.Metric), canSplit, sayf("request %s", quotaName(q)))))
+		m.say(sayf("To lower them: `/request %s`", quotaName(q)))
+		m.oversubscription(v.Cloud, q, caps, sayf("request %s", quotaName(q)))
 	}
 	m.say(slices.Concat([]Text{
 		when(v.Checked > 0 && v.Checked < v.Pools, sayf("%s of the pools could not be checked, which does not mean that they are safe.", number(v.Pools-v.Checked))),

@@ -73,7 +73,6 @@ func CapsAdvice(cloud quota.Cloud, changes []quota.Change, split bool) Message {
 
 func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, command Text) Message {
 	var m Message
-	after := cloud.With(changes)
 	var ceilings []quota.Ceiling
 	var warnings []Text
 	for _, c := range changes {
@@ -93,19 +92,19 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, command T
 		var rows [][]Text
 		for _, c := range ceilings {
 			if c.Pool.Project == q.Project && c.Metric == q.Metric {
-				rows = append(rows, []Text{name(c.Pool.ID), sayf("%s = %s", arithmetic(c, false), number(c.Slots)), either(c.Suggested > 0, sayf("%s: %s", arithmetic(c, true), number(c.Suggested)), "none")})
+				rows = append(rows, []Text{name(c.Pool.ID), sayf("%s = %s", arithmetic(c, false), number(c.Slots)), either(c.Suggested > 0, sayf("%s %s %s", arithmetic(c, true), either(c.Suggested == c.Pool.Min || c.Suggested == c.Pool.Slots(), "gives", "="), number(c.Suggested)), "none")})
 			}
 		}
 		if len(rows) == 0 {
 			continue
 		}
-		m.say(sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), when(q.Fixed(), ", and the provider has refused more")),
+		evidence := when(command == "" && len(q.Standings) > 0, joined(holdings(q, true), " "))
+		m.say(sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), when(q.Fixed(), ", and the provider has refused more")), evidence,
 			either(split, sayf("These caps divide it by %s.", either(q.LoadKnown, "present demand", "equal shares")), "A safe cap leaves a reserve for the other pools."))
 		if !split {
 			m.table([]Text{"Pool", "Ceiling", "Safe cap"}, rows)
 		}
-		_, canSplit := cloud.SplitCaps(q)
-		m.say(oversubscription(after.Quota(q.Project, q.Metric), canSplit, command))
+		m.oversubscription(cloud, q, changes, command)
 	}
 	return m
 }

@@ -115,15 +115,20 @@ func trend(t *taskcluster.Trend) Text {
 	return sayf("The load is %s: %s running or wanted, against mostly %s over %s.", judged, counted(t.Now, "machine"), span("", t.UsualLow, t.UsualHigh, "-"), duration(t.Covered))
 }
 
-// oversubscription says how far some caps together still exceed a quota.
-func oversubscription(after quota.SharedQuota, canSplit bool, command Text) Text {
-	if !after.Complete() || after.Total == 0 {
-		return ""
+// oversubscription says how far some caps together still exceed a quota, and offers the command for a split that does
+// not. Without a command, it is a request that can be revised.
+func (m *Message) oversubscription(cloud quota.Cloud, q quota.SharedQuota, caps []quota.Change, command Text) {
+	after := cloud.With(caps).Quota(q.Project, q.Metric)
+	switch {
+	case !after.Complete() || after.Total == 0:
+	case after.Promised <= after.Total:
+		m.say(sayf("With these caps the pools together stay within the %s %s.", number(after.Total), q.Metric))
+	default:
+		m.say(sayf("Even with these caps the pools together could ask for %s %s where %s are allowed, so errors can return when several are busy.",
+			number(after.Promised), q.Metric, number(after.Total)))
+		if _, canSplit := cloud.SplitCaps(q); canSplit {
+			m.list(Hint, sayf("For caps that rule that out, split the quota %s: %s", either(q.LoadKnown, "by demand", "evenly"),
+				either(command == "", sayf("revise this with `caps=split`."), sayf("`/%s caps=split`", command))))
+		}
 	}
-	if after.Promised <= after.Total {
-		return sayf("With these caps the pools together stay within the %s %s.", number(after.Total), after.Metric)
-	}
-	return sayf("Even so, the pools together could ask for %s %s where %s are allowed, so errors can return when several are busy.", number(after.Promised), after.Metric, number(after.Total)) +
-		when(canSplit, sayf(" For caps that rule that out, split the quota by %s: %s", either(after.LoadKnown, "demand", "equal shares"),
-			either(command == "", sayf("revise this with `caps=split`."), sayf("`/%s caps=split`", command))))
 }

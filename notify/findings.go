@@ -36,7 +36,8 @@ func Explanation(findings []quota.Finding, text string) Message {
 			meanings = append(meanings, meaning)
 		}
 	}
-	m.say(append(meanings, when(len(asides) > 0, sayf("Besides, %s.", listed(asides, "and"))))...)
+	forbidden := main[0].Cause == quota.OverQuota && strings.Contains(text, "403")
+	m.say(append(meanings, when(forbidden, "Despite the 403, it is no fault of permissions."), when(len(asides) > 0, sayf("Besides, %s.", listed(asides, "and"))))...)
 	if p := main[0].Platform; (p == quota.Kubernetes || p == quota.Toolforge) && main[0].Cause != "" {
 		m.say(sayf("A message names only the first thing in the way. To check everything, with the sizes that would start: `/%s`",
 			either(p == quota.Toolforge && main[0].Asked != nil, sayf("suggest TOOL %s", setting(main[0].Resource, value(main[0].Asked))), "why JOB")))
@@ -199,7 +200,7 @@ func meaningOf(f quota.Finding) Text {
 			when(f.Resource == "" && f.Limit == nil, "The message names neither the quota nor its limit; the provider's quota page does."),
 			when(f.Resource != "" && f.Limit == nil, "The message does not give the limit."),
 			when(gce.NeedsFamily(f.Resource) && f.Family == "", "It applies to one machine family, which the lines after this sentence name."),
-			"It is not a fault of permissions. All the machines of the project share the quota, so whoever was refused may not be who holds it.",
+			sayf("All the machines of the %s share the quota, so whoever was refused may not be who holds it.", either(f.Platform == quota.Google, "project", "account")),
 			"Wait for machines to stop, use another region, or ask the provider for more.",
 		}, " ")
 	}

@@ -108,6 +108,7 @@ type BlockKind string
 // The kinds of block.
 const (
 	Paragraph BlockKind = "paragraph"
+	Hint      BlockKind = "hint" // a paragraph on what to type next, which is left out once that is too late
 	Bullets   BlockKind = "bullets"
 	Steps     BlockKind = "steps"    // numbered, best first
 	Table     BlockKind = "table"    // the first row is the heading
@@ -136,6 +137,10 @@ func (m Message) Headline() Text {
 
 // Then returns the message followed by another.
 func (m Message) Then(more Message) Message { return Message{slices.Concat(m.Blocks, more.Blocks)} }
+
+func (m Message) withoutHints() Message {
+	return Message{slices.DeleteFunc(slices.Clone(m.Blocks), func(b Block) bool { return b.Kind == Hint })}
+}
 
 func message(sentences ...Text) Message {
 	var m Message

@@ -161,7 +161,8 @@ func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Mess
 	}
 	passes := sayf("%s would pass every limit%s.", j.planned(), when(len(left) == 0 && len(trial.Machines) > 0, " and start now"))
 	m.say(when(!slices.ContainsFunc(left, isLimit), passes),
-		j.total(changes), when(!concurrent && j.total(changes) != "", sayf("If more will run at once, revise it with `concurrent=%d` or so.", j.Copies+1)))
+		j.total(changes))
+	m.list(Hint, when(!concurrent, sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", number(j.Copies), j.Copies+1)))
 	m.say(j.judgement(left, false)...)
 	m.say(j.caveats()...)
 	return m

@@ -64,10 +64,11 @@ func Task(rev storage.Revision) string {
 func proposal(r storage.Request, changes []quota.Change) Proposal {
 	titled := r.Revision
 	titled.Changes = changes
-	p := Proposal{Marker: r.ID.String(), Title: strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."), Body: substance(r.Revision, changes)}
+	p := Proposal{Marker: r.ID.String(), Title: strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."), Body: substance(r.Revision, changes).withoutHints()}
 	if approval, approved := r.Last(storage.Action(storage.Approved)); approved {
 		p.At = approval.At
-		p.Body.say(asked(r), either(r.Revision.CounterOffer, sayf("%s accepted that.", r.Requester), sayf("%s approved it.", approval.Person)))
+		p.Body.say(asked(r))
+		p.Body.say(either(r.Revision.CounterOffer, sayf("%s accepted that.", r.Requester), sayf("%s approved it.", approval.Person)))
 		p.Trailers = []string{Plain{}.Line(sayf("Quotabot-Request: %s revision %d", r.ID, r.Revision.Number))}
 	} else {
 		p.Body.say(when(r.Revision.Reason != "", sayf("Reason: %s", quoted(r.Revision.Reason))))

@@ -54,13 +54,13 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 		}
 		return sayf("Write %s. %s", listed(parts, "and"), outcome)
 	case kube.FixLabel:
-		return sayf("No worker has the label `%s`. If you meant `%s`, write that. %s", r.Old, r.New, outcome)
+		return sayf("If you meant `%s`, write that in place of `%s`. %s", r.New, r.Old, outcome)
 	case kube.DropPriority:
 		return sayf("That quota counts only jobs of its priority class. If it can do without, take out `priorityClassName: %s`. %s", r.Old, outcome)
 	case kube.StopOtherJobs:
 		return "Wait for your other jobs to end, or stop one. " + either(len(r.Left) > 0, outcome, either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself."))
 	case kube.Wait:
-		return "Or leave it: it starts by itself once there is room." + when(j.Outlook == nil && !j.ScalingUp, " I have no history of this cluster, so I cannot say how soon.")
+		return "If you leave it, it starts by itself once there is room." + when(j.Outlook == nil && !j.ScalingUp, " I have no history of this cluster, so I cannot say how soon.")
 	case kube.RaiseLimits:
 		return sayf("Ask for higher limits (%s): `/request %s`\n%s", listed(each(shown(r.Changes), change), "and"), j.requestWords(subject), outcome)
 	default:

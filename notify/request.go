@@ -144,6 +144,9 @@ func Card(v RequestView) Message {
 	m := message(sayf("%s %s: %s.", revisionName(v.Request), standing(v.Request), title(v.Revision)))
 	m.say(asked(v.Request))
 	m = m.Then(substance(v.Revision, v.Revision.Changes))
+	if v.State != storage.Proposed {
+		m = m.withoutHints()
+	}
 	m.say(outcomeOf(v.Revision))
 	if v.Whole {
 		if v.Revision.Patch != nil {

@@ -123,7 +123,7 @@ func (j jobWords) background(b quota.Blocker) Text {
 	case b.Cause == quota.OverQuota:
 		holders := each(j.Holders[b.Resource], func(s quota.Standing) Text { return sayf("%s (%s)", s.Holder, size(b.Resource, s.Used)) })
 		return joined([]Text{
-			sayf("The quota %s is what %s may hold together (`%s`).", b.Name, either(j.Toolforge, "all of your tool's jobs", sayf("the jobs in %s", j.Job.Namespace)), b.Resource),
+			sayf("That quota (%s, `%s`) is for %s together.", b.Name, b.Resource, either(j.Toolforge, "your tool's jobs", "the namespace's jobs")),
 			when(len(holders) > 0, sayf("It is in use by %s.", listed(holders, "and"))),
 		}, " ")
 	case b.Cause == quota.OverJobCap:
@@ -163,7 +163,11 @@ func (j jobWords) room(b quota.Blocker) Text {
 				parts = append(parts, sayf("at most %s", sizeOf(o.Resource, o.Limit)))
 			}
 		}
-		return sayf("Each is to be had, but on different workers: one with enough of the rest has %s.", listed(parts, "or"))
+		return sayf("Each is to be had, but on different workers. Beside the rest of the job, there is room for %s.", listed(parts, "or"))
+	case b.Cause == quota.TooLarge && b.Limit == 0:
+		return "None of those that it may use has any, so waiting will not help."
+	case b.Cause == quota.TooLarge && j.ScalingUp:
+		return ""
 	case b.Cause == quota.TooLarge:
 		return sayf("The largest that it may use offers %s to jobs, so waiting will not help.", size(b.Resource, b.Limit))
 	case size(b.Resource, b.Limit) == size(b.Resource, b.Asked):

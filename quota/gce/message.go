@@ -34,7 +34,7 @@ var (
 	serviceList  = input.Pattern(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
 	unnamed      = input.Pattern(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
 	stockOut     = input.Pattern(`ZONE_RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
-	anyZone      = regexp.MustCompile(`\b((?:us|europe|asia|australia|northamerica|southamerica|me|africa)-[a-z]+\d{1,2})-[a-z]\b`)
+	anyZone      = regexp.MustCompile(`\b(?:us|europe|asia|australia|northamerica|southamerica|me|africa)-[a-z]+\d{1,2}-[a-z]\b`)
 	apiRate      = input.Pattern(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
 	resourceRate = input.Pattern(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
 )
@@ -48,8 +48,7 @@ func ReadMessage(text string) []quota.Finding {
 		}
 		return f.Quote != ""
 	}
-	zoneRegion := quota.Region(group(anyZone, text))
-	add(stockOut, quota.Finding{Cause: quota.StockOut, Region: zoneRegion, Detail: anyZone.FindString(text)})
+	add(stockOut, quota.Finding{Cause: quota.StockOut, Detail: anyZone.FindString(text)})
 	if !add(resourceRate, quota.Finding{Cause: quota.RateLimit, Rule: PerResource}) {
 		add(apiRate, quota.Finding{Cause: quota.RateLimit})
 	}

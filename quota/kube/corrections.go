@@ -61,7 +61,8 @@ func (s *situation) startingSize(container string, r quota.Resource) quota.Amoun
 
 // labelFixes looks for a slip: a label that no node has, and that is spelt nearly like one that some node has.
 func (s *situation) labelFixes(d *Diagnosis) []Remedy {
-	if !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine }) {
+	nowhere := func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine }
+	if !slices.ContainsFunc(d.Blockers, nowhere) {
 		return nil
 	}
 	valuesOf := map[string][]string{}
@@ -70,39 +71,44 @@ func (s *situation) labelFixes(d *Diagnosis) []Remedy {
 			valuesOf[key] = append(valuesOf[key], value)
 		}
 	}
-	var remedy Remedy
-	mend := func(key, value string) (string, string) {
-		newKey, newValue := key, value
-		if near := input.Nearest(key, slices.Collect(maps.Keys(valuesOf))); valuesOf[key] == nil && len(near) == 1 {
-			newKey = near[0]
-		}
-		if near := input.Nearest(value, valuesOf[newKey]); !slices.Contains(valuesOf[newKey], value) && len(near) == 1 {
-			newValue = near[0]
-		}
-		if remedy.Old != "" || newKey == key && newValue == value {
-			return key, value
-		}
-		remedy = Remedy{Kind: FixLabel, Old: key + "=" + value, New: newKey + "=" + newValue}
-		return newKey, newValue
-	}
-	pod := s.pod.DeepCopy()
-	for _, key := range slices.Sorted(maps.Keys(s.pod.Spec.NodeSelector)) {
-		newKey, newValue := mend(key, pod.Spec.NodeSelector[key])
-		delete(pod.Spec.NodeSelector, key)
-		pod.Spec.NodeSelector[newKey] = newValue
-	}
-	for _, term := range requiredNodeTerms(pod) {
-		for i := range term.MatchExpressions {
-			if e := &term.MatchExpressions[i]; e.Operator == corev1.NodeSelectorOpIn && len(e.Values) > 0 {
-				e.Key, e.Values[0] = mend(e.Key, e.Values[0])
+	var remedies []Remedy
+	try := func(key, value string, edit func(pod *corev1.Pod, key, value string)) {
+		for _, newKey := range spellings(key, slices.Collect(maps.Keys(valuesOf))) {
+			for _, newValue := range spellings(value, valuesOf[newKey]) {
+				pod := s.pod.DeepCopy()
+				edit(pod, newKey, newValue)
+				left := s.with(pod).trial(pod).Blockers()
+				if !slices.ContainsFunc(left, nowhere) {
+					remedies = append(remedies, Remedy{Kind: FixLabel, Old: key + "=" + value, New: newKey + "=" + newValue, Left: left})
+				}
 			}
 		}
 	}
-	remedy.Left = s.with(pod).trial(pod).Blockers()
-	if remedy.Old == "" || slices.ContainsFunc(remedy.Left, func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine }) {
-		return nil
+	for _, old := range slices.Sorted(maps.Keys(s.pod.Spec.NodeSelector)) {
+		try(old, s.pod.Spec.NodeSelector[old], func(pod *corev1.Pod, key, value string) {
+			delete(pod.Spec.NodeSelector, old)
+			pod.Spec.NodeSelector[key] = value
+		})
 	}
-	return []Remedy{remedy}
+	for i, term := range requiredNodeTerms(s.pod) {
+		for j, e := range term.MatchExpressions {
+			if e.Operator == corev1.NodeSelectorOpIn && len(e.Values) > 0 {
+				try(e.Key, e.Values[0], func(pod *corev1.Pod, key, value string) {
+					own := &requiredNodeTerms(pod)[i].MatchExpressions[j]
+					own.Key, own.Values[0] = key, value
+				})
+			}
+		}
+	}
+	return remedies
+}
+
+// spellings is the word itself if it is known, and else the known ones that it may be a slip for.
+func spellings(word string, known []string) []string {
+	if slices.Contains(known, word) {
+		return []string{word}
+	}
+	return input.Nearest(word, known)
 }
 
 // dropPriority is offered where the only quota in the way is one that the priority class brings.

@@ -216,7 +216,8 @@ func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 	if d.Outlook != nil && b.Cause != quota.TooLarge {
 		room = min(room, d.Outlook.UsualLow)
 	}
-	change.New = (change.Old + b.Asked - room).RoundUp(8 * d.Focus.Unit().Whole())
+	// A quarter more at least, so that the size cannot be taken for the nominal one of today's workers.
+	change.New = (change.Old + max(b.Asked-room, change.Old/4)).RoundUp(8 * d.Focus.Unit().Whole())
 	return []Remedy{{Kind: BiggerMachines, Changes: []quota.Change{change}, Left: d.WithMachine(change).Blockers()}}
 }
 

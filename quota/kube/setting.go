@@ -18,6 +18,25 @@ type Setting struct {
 	Size      quota.Amount
 	Request   quota.Amount
 	Limit     quota.Amount // 0 if none is written
+
+	style style
+}
+
+// At returns the setting at another size.
+func (s Setting) At(size quota.Amount) Setting {
+	switch s.Size = size; s.style {
+	case both:
+		s.Request, s.Limit = size, size
+	case requestOnly:
+		s.Request = size
+	case request:
+		s.Request, s.Limit = size, max(s.Limit, size)
+	case limit:
+		s.Request, s.Limit = min(s.Request, size), size
+	case halved:
+		s.Request, s.Limit = toolforgeRequest(size), size
+	}
+	return s
 }
 
 // style is how a request and a limit follow the one number that a user changes.
@@ -52,7 +71,7 @@ func (k knob) read(pod *corev1.Pod) Setting {
 	r := k.in(pod)
 	s := Setting{
 		Resource: k.resource, Container: k.container, Only: len(containersOf(&pod.Spec)) == 1 && k.container != "", Toolforge: k.toolforge,
-		Request: amountsOf(r.Requests)[k.resource], Limit: amountsOf(r.Limits)[k.resource],
+		Request: amountsOf(r.Requests)[k.resource], Limit: amountsOf(r.Limits)[k.resource], style: k.style,
 	}
 	s.Size = s.Request
 	if k.style == limit || k.style == halved {
@@ -67,20 +86,11 @@ func (k knob) read(pod *corev1.Pod) Setting {
 // turned returns a copy of the pod with the setting at another size.
 func (k knob) turned(pod *corev1.Pod, size quota.Amount) *corev1.Pod {
 	pod = pod.DeepCopy()
-	now := k.read(pod)
-	requested, limited := size, size
-	switch k.style {
-	case request:
-		limited = max(now.Limit, size)
-	case limit:
-		requested = min(now.Request, size)
-	case halved:
-		requested = toolforgeRequest(size)
-	}
+	next := k.read(pod).At(size)
 	r, name := k.in(pod), corev1.ResourceName(k.resource)
-	r.Requests = filled(corev1.ResourceList{name: quantityOf(k.resource, requested)}, r.Requests)
+	r.Requests = filled(corev1.ResourceList{name: quantityOf(k.resource, next.Request)}, r.Requests)
 	if k.style != requestOnly {
-		r.Limits = filled(corev1.ResourceList{name: quantityOf(k.resource, limited)}, r.Limits)
+		r.Limits = filled(corev1.ResourceList{name: quantityOf(k.resource, next.Limit)}, r.Limits)
 	}
 	return pod
 }

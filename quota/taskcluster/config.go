@@ -33,6 +33,7 @@ type pool struct {
 	min, max   quota.Amount
 	capPath    []string // from the top of the file to the maxCapacity scalar; nil if there is none
 	machines   []machine
+	last       bool // its entry ends the file
 }
 
 // Files are the texts that describe a deployment.
@@ -85,6 +86,7 @@ func expand(root *patch.Node) ([]pool, error) {
 			if first, repeated := lines[p.id]; repeated {
 				return nil, fmt.Errorf("line %d: pool %s is already defined at line %d; remove one", entry.Line(), p.id, first)
 			}
+			p.last = i == len(entries)-1
 			lines[p.id], pools = entry.Line(), append(pools, p)
 		}
 	}

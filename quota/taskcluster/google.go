@@ -23,11 +23,10 @@ type environment struct{ node *patch.Node }
 
 // machines lists what a pool may start on Google; a pool elsewhere has none.
 func (e environment) machines(p pool) ([]machine, error) {
-	types := p.config.Get("instance_types")
-	if types == nil {
-		types = p.attributes["instance_types"]
+	types, _, typesErr := p.attributes.resolve(p.config.Get("instance_types"))
+	if len(types.Items()) == 0 && typesErr == nil { // an empty list also leaves them to the variant
+		types, _, typesErr = p.attributes.resolve(p.attributes["instance_types"])
 	}
-	types, _, typesErr := p.attributes.resolve(types)
 	onGoogle := e.node.Get("worker_manager", "providers", p.provider, "implementation").Text() == "google"
 	if e.node == nil {
 		onGoogle = types.Get("0", "machine_type") != nil
@@ -39,7 +38,8 @@ func (e environment) machines(p pool) ([]machine, error) {
 	if err := cmp.Or(typesErr, regionsErr); err != nil {
 		return nil, err
 	}
-	if len(regions.Items()) == 0 || len(types.Items()) == 0 || p.capPath == nil {
+	// Such a pool is merely unchecked, unless it ends the file: YAML that is cut short is mostly still valid.
+	if p.last && (len(regions.Items()) == 0 || len(types.Items()) == 0 || p.capPath == nil) {
 		return nil, fmt.Errorf("line %d: a pool on Google needs maxCapacity, regions and instance_types; is the file cut short?", p.config.Line())
 	}
 	var machines []machine

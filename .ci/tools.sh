@@ -1,0 +1,33 @@
+# shellcheck shell=bash
+# Installs what .ci/run and .ci/live need, once, outside the checkout.
+
+tools=${QUOTABOT_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/quotabot-ci}
+
+die() { echo "$0: $*" >&2; exit 1; }
+
+# need PROGRAM DEBIAN-PACKAGE
+need() {
+  command -v "$1" >/dev/null && return
+  command -v apt-get >/dev/null && [[ $EUID -eq 0 ]] || die "$1 is missing; install the package $2"
+  apt-get update -qq && apt-get install -qq -y "$2"
+}
+
+# from_conda NAME PACKAGE... puts conda-forge's packages on the PATH.
+from_conda() {
+  local prefix=$tools/$1
+  shift
+  if [[ ! -f $prefix/.complete ]]; then
+    command -v micromamba >/dev/null || die "micromamba is missing; install it to get $* from conda-forge"
+    rm -rf "$prefix"
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@"
+    touch "$prefix/.complete"
+  fi
+  PATH=$prefix/bin:$PATH
+}
+
+# from_go PACKAGE VERSION puts a Go program on the PATH.
+from_go() {
+  local dir=$tools/${1##*/}-$2
+  [[ -x $dir/${1##*/} ]] || GOBIN=$dir go install "$1@$2"
+  PATH=$dir:$PATH
+}

@@ -1,0 +1,71 @@
+version: "2"
+
+run:
+  build-tags: [live]
+  timeout: 10m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - containedctx
+    - depguard
+    - errorlint
+    - gocritic
+    - gosec
+    - misspell
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sqlclosecheck
+    - unconvert
+    - unparam
+  settings:
+    misspell:
+      locale: ""
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    gosec:
+      # Reading and writing the files that the operator names is what the program is for.
+      excludes: [G304, G703]
+    depguard:
+      # cmd > bot > commands > notify > storage > quota. Each layer may import only those after it.
+      rules:
+        engine:
+          files: ["**/quota/*.go", "!$test"]
+          allow: [cmp$, fmt$, maps$, math, regexp$, slices$, strconv$, strings$, time$]
+        quota:
+          files: ["**/quota/**", "!$test"]
+          deny:
+            - &storage {pkg: github.com/quotabot/quotabot/storage, desc: imports point down}
+            - &notify {pkg: github.com/quotabot/quotabot/notify, desc: imports point down}
+            - &commands {pkg: github.com/quotabot/quotabot/commands, desc: imports point down}
+            - &bot {pkg: github.com/quotabot/quotabot/bot, desc: imports point down}
+            - &fixtures {pkg: github.com/quotabot/quotabot/fixtures, desc: only cmd and tests use fixtures}
+        storage:
+          files: ["**/storage/**", "!$test"]
+          deny: [*notify, *commands, *bot, *fixtures]
+        notify:
+          files: ["**/notify/**", "!$test"]
+          deny: [*commands, *bot, *fixtures]
+        commands:
+          files: ["**/commands/**", "!$test"]
+          deny: [*bot, *fixtures]
+        bot:
+          files: ["**/bot/**", "!$test"]
+          deny: [*fixtures]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/quotabot/quotabot]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

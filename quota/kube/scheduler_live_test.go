@@ -1,0 +1,283 @@
+//go:build live
+
+package kube_test
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/fixtures/kubedump"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// apiServer is the control plane that fixtures/lab/kubernetes.sh started in $QUOTABOT_LAB.
+type apiServer struct {
+	*testing.T
+	url, token string
+	client     *http.Client
+}
+
+func connect(t *testing.T) apiServer {
+	t.Helper()
+	dir := os.Getenv("QUOTABOT_LAB")
+	config, err := os.ReadFile(filepath.Join(dir, "kubeconfig"))
+	if err != nil {
+		t.Fatalf("run this through .ci/live scheduler: %v", err)
+	}
+	certificate, err := os.ReadFile(filepath.Join(dir, "certs", "apiserver.crt"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(certificate)
+	return apiServer{
+		T: t, url: regexp.MustCompile(`https://127\.0\.0\.1:\d+`).FindString(string(config)), token: regexp.MustCompile(`token: "(\w+)"`).FindStringSubmatch(string(config))[1],
+		client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}},
+	}
+}
+
+func (a apiServer) try(method, path string, body []byte) (string, bool) {
+	a.Helper()
+	request, err := http.NewRequestWithContext(a.Context(), method, a.url+path, bytes.NewReader(body))
+	if err != nil {
+		a.Fatal(err)
+	}
+	request.Header.Set("Authorization", "Bearer "+a.token)
+	request.Header.Set("Content-Type", map[bool]string{false: "application/json", true: "application/merge-patch+json"}[method == http.MethodPatch])
+	response, err := a.client.Do(request)
+	if err != nil {
+		a.Fatal(err)
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	return string(reply), err == nil && response.StatusCode < 300
+}
+
+func (a apiServer) do(method, path string, body []byte) string {
+	a.Helper()
+	reply, ok := a.try(method, path, body)
+	if !ok {
+		a.Fatalf("%s %s: %s", method, path, reply)
+	}
+	return reply
+}
+
+func encode(object metav1.Object) []byte {
+	object.SetUID("")
+	data, _ := json.Marshal(object)
+	return data
+}
+
+func get[T any](a apiServer, path string) T {
+	a.Helper()
+	var value T
+	if err := json.Unmarshal([]byte(a.do(http.MethodGet, path, nil)), &value); err != nil {
+		a.Fatal(err)
+	}
+	return value
+}
+
+func (a apiServer) await(what string, done func() bool) {
+	a.Helper()
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			a.Fatalf("timed out waiting for %s", what)
+		}
+	}
+}
+
+const atOnce = "?gracePeriodSeconds=0&propagationPolicy=Background"
+
+func in(namespace, kind string) string { return "/api/v1/namespaces/" + namespace + "/" + kind }
+
+// build makes everything but the job. Pods come before the limits that might refuse them.
+func (a apiServer) build(d *kubedump.Dump, namespaces []string) {
+	a.Helper()
+	for _, namespace := range namespaces {
+		a.do(http.MethodPost, "/api/v1/namespaces", encode(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
+	}
+	for _, item := range d.Items {
+		switch o := item.(type) {
+		case *corev1.Node:
+			a.do(http.MethodPost, "/api/v1/nodes", encode(o))
+		case *corev1.Pod:
+			a.do(http.MethodPost, in(o.Namespace, "pods"), encode(o))
+			a.do(http.MethodPatch, in(o.Namespace, "pods/"+o.Name+"/status"), fmt.Appendf(nil, `{"status":{"phase":%q}}`, o.Status.Phase))
+		case *corev1.LimitRange:
+			a.do(http.MethodPost, in(o.Namespace, "limitranges"), encode(o))
+		case *corev1.ResourceQuota:
+			a.do(http.MethodPost, in(o.Namespace, "resourcequotas"), encode(o))
+		}
+	}
+}
+
+// usage waits until every quota has been added up, and the scheduler and admission have had time to hear of it.
+func (a apiServer) usage(namespace string) string {
+	a.Helper()
+	var used strings.Builder
+	a.await("the quotas' status", func() bool {
+		used.Reset()
+		for _, q := range get[corev1.ResourceQuotaList](a, in(namespace, "resourcequotas")).Items {
+			if len(q.Status.Used) < len(q.Spec.Hard) {
+				return false
+			}
+			for _, name := range []corev1.ResourceName{"pods", "memory", "requests.memory", "limits.memory", "requests.cpu", "requests.nvidia.com/gpu"} {
+				fmt.Fprintln(&used, new(q.Status.Used[name]).MilliValue())
+			}
+		}
+		return true
+	})
+	time.Sleep(30 * time.Millisecond)
+	return used.String()
+}
+
+// decided reports whether the scheduler has placed the pod, or turned it down.
+func decided(pod corev1.Pod) bool {
+	return pod.Spec.NodeName != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
+}
+
+// remove deletes the job's pods, and waits until the quotas are as they were without them.
+func (a apiServer) remove(namespace, idle string) {
+	a.Helper()
+	for _, pod := range get[corev1.PodList](a, in(namespace, "pods?labelSelector=probe")).Items {
+		a.try(http.MethodPatch, in(namespace, "pods/"+pod.Name), []byte(`{"metadata":{"finalizers":null}}`))
+		a.try(http.MethodDelete, in(namespace, "pods/"+pod.Name)+atOnce, nil)
+	}
+	a.await("the quota to be freed", func() bool { return a.usage(namespace) == idle })
+}
+
+// starts submits the job's pod with one setting at another size, written as the diagnosis says that it is.
+func (a apiServer) starts(job *batchv1.Job, s kube.Setting, size quota.Amount, idle string) (bool, string) {
+	a.Helper()
+	pod := &corev1.Pod{ObjectMeta: *job.Spec.Template.ObjectMeta.DeepCopy(), Spec: *job.Spec.Template.Spec.DeepCopy()}
+	pod.Name = fmt.Sprintf("probe-%d-%d", len(s.Resource), size)
+	for _, list := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
+		if i := slices.IndexFunc(list, func(c corev1.Container) bool { return c.Name == s.Container }); i >= 0 {
+			resized := s.At(size)
+			set := func(list corev1.ResourceList, amount quota.Amount) {
+				list[corev1.ResourceName(s.Resource)] = resource.MustParse(s.Resource.Unit().Literal(amount))
+			}
+			if set(list[i].Resources.Requests, resized.Request); resized.Limit > 0 {
+				set(list[i].Resources.Limits, resized.Limit)
+			}
+		}
+	}
+	if refusal, made := a.try(http.MethodPost, in(job.Namespace, "pods"), encode(pod)); !made {
+		return false, refusal
+	}
+	defer a.remove(job.Namespace, idle)
+	a.await("the scheduler", func() bool {
+		*pod = get[corev1.Pod](a, in(job.Namespace, "pods/"+pod.Name))
+		return decided(*pod)
+	})
+	return pod.Spec.NodeName != "", fmt.Sprint(pod.Status.Conditions)
+}
+
+// submit makes the job, and returns the cluster as it is once the job has got as far as it can.
+func (a apiServer) submit(job *batchv1.Job) (cluster *kube.Cluster, placed bool) {
+	a.Helper()
+	a.do(http.MethodPost, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs", encode(job))
+	a.await("the job", func() bool {
+		if pods := get[corev1.PodList](a, in(job.Namespace, "pods?labelSelector=probe")).Items; len(pods) > 0 {
+			placed = pods[0].Spec.NodeName != ""
+			return decided(pods[0])
+		}
+		return len(get[corev1.EventList](a, in(job.Namespace, "events?fieldSelector=reason%3DFailedCreate")).Items) > 0
+	})
+	cluster = &kube.Cluster{}
+	for _, path := range []string{
+		"/api/v1/nodes", "/api/v1/pods", in(job.Namespace, "resourcequotas"), in(job.Namespace, "limitranges"), in(job.Namespace, "events"),
+		"/apis/batch/v1/jobs", "/apis/node.k8s.io/v1/runtimeclasses", "/apis/scheduling.k8s.io/v1/priorityclasses",
+	} {
+		if err := cluster.Add([]byte(a.do(http.MethodGet, path, nil))); err != nil {
+			a.Fatal(err)
+		}
+	}
+	return cluster, placed
+}
+
+func TestTheRealSchedulerAgrees(t *testing.T) {
+	a := connect(t)
+	a.try(http.MethodPost, "/apis/scheduling.k8s.io/v1/priorityclasses",
+		fmt.Appendf(nil, `{"metadata":{"name":%q},"value":100,"preemptionPolicy":"Never"}`, kubedump.PriorityClass))
+	a.try(http.MethodPost, "/apis/node.k8s.io/v1/runtimeclasses",
+		fmt.Appendf(nil, `{"metadata":{"name":%q},"handler":"example","overhead":{"podFixed":{"memory":"300Mi","cpu":"250m"}}}`, kubedump.RuntimeClass))
+	first, _ := strconv.ParseUint(os.Getenv("QUOTABOT_FIRST_SEED"), 10, 64)
+	const clusters = 200
+	causes, sized := map[quota.Cause]int{}, 0
+	for seed := first; seed < first+clusters; seed++ {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+			a.T = t
+			d := a.compare(seed)
+			for _, b := range d.Blockers {
+				causes[b.Cause]++
+			}
+			if d.LargestNow[quota.Memory] > 0 {
+				sized++
+			}
+		})
+	}
+	t.Logf("%d clusters, %d with a size of memory that starts; walls: %v", clusters, sized, causes)
+}
+
+func (a apiServer) compare(seed uint64) kube.Diagnosis {
+	dump, job := kubedump.Random(seed)
+	job.Spec.Template.Labels["probe"] = "yes"
+	namespaces := []string{job.Namespace, strings.Replace(job.Namespace, "own", "other", 1)}
+	defer func() {
+		a.try(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs"+atOnce, nil)
+		for _, namespace := range namespaces {
+			a.do(http.MethodDelete, in(namespace, "pods")+atOnce, nil)
+		}
+		a.do(http.MethodDelete, "/api/v1/nodes", nil)
+	}()
+	a.build(dump, namespaces)
+	idle := a.usage(job.Namespace)
+	cluster, placed := a.submit(job)
+	d, err := cluster.Diagnose(kube.Question{Job: cluster.Find(job.Name)[0]})
+	if err != nil {
+		a.Fatal(err)
+	}
+	if placed != (d.Verdict == quota.Running) || !placed && len(d.Blockers) == 0 || len(d.Reported) > 0 || d.LargestNow == nil {
+		a.Fatalf("the cluster said %q (placed: %t), and we %s: %+v", d.Said, placed, d.Verdict, d.Blockers)
+	}
+	for _, f := range kube.ReadMessage(d.Said) {
+		if d.State == kube.NoPod && !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == f.Cause && b.Rule == f.Rule }) {
+			a.Errorf("the cluster said %q, which is not among %+v", d.Said, d.Blockers)
+		}
+	}
+	a.do(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs/"+job.Name+atOnce, nil)
+	time.Sleep(30 * time.Millisecond) // or the controller replaces the pod
+	a.remove(job.Namespace, idle)
+	for r, largest := range d.LargestNow {
+		if starts, _ := a.starts(job, d.Settings[r], largest+r.Unit().Step(), idle); starts {
+			a.Errorf("%+v: one step above %d starts too", d.Settings[r], largest)
+		}
+		if largest == 0 {
+			continue
+		}
+		if starts, why := a.starts(job, d.Settings[r], largest, idle); !starts {
+			a.Errorf("%+v: %d does not start: %s", d.Settings[r], largest, why)
+		}
+	}
+	return d
+}
