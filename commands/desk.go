@@ -93,7 +93,7 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	}
 	// The empty person is the bot, whose name nobody may act in.
 	if call.Person == "" {
-		return Reply{}, errors.New("I do not know who you are")
+		return Reply{}, errors.New("the command came from nobody in particular")
 	}
 	call.Words = slices.Clone(call.Words[1:])
 	return c.run(d, ctx, call)

@@ -58,7 +58,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 	case unread != nil:
 		return found{}, unread
 	default:
-		return found{}, fmt.Errorf("I find no job, pool or namespace named %q; %s", name,
+		return found{}, fmt.Errorf("no job, pool or namespace is named %q; %s", name,
 			input.Hint(local, names, `check the spelling and that the data includes its kind; "status" lists the jobs that have not started`))
 	}
 }

@@ -44,7 +44,7 @@ func (p pool) wishes(s settings) (machines, capacity quota.Amount, err error) {
 		err = errors.New("give either max= for a cap, or machines= for the quota that they need")
 	}
 	if err == nil && machines > 0 && len(p.Launches) == 0 {
-		err = fmt.Errorf("I do not know what a machine of %s takes of any quota; only Google machine types are covered", p.ID)
+		err = fmt.Errorf("what a machine of %s takes of any quota is unknown; only Google machine types are covered", p.ID)
 	}
 	return machines, max(short, long), err
 }
@@ -74,7 +74,7 @@ func (p pool) propose(s settings) (offer, error) {
 	if ceiling := p.pools.cloud.Ceiling(p.Pool); capacity == 0 {
 		lowering, lower := ceiling.Lowering()
 		if !lower {
-			return offer{}, fmt.Errorf("I have no lower cap to suggest for %s; \"suggest %s\" says why, and max=N sets one outright", p.ID, p.ID)
+			return offer{}, fmt.Errorf("there is no lower cap to suggest for %s; \"suggest %s\" says why, and max=N sets one outright", p.ID, p.ID)
 		}
 		capacity = lowering.New
 	}

@@ -116,7 +116,7 @@ func (q sharedQuota) proposeIncrease(limit quota.Amount, s settings) (offer, err
 		}
 	}
 	if len(changes) == 0 {
-		return offer{}, fmt.Errorf("I know no region where %s is below %d, and a request lowers no quota; \"status %s\" has the limits", q.Metric, limit, q.name())
+		return offer{}, fmt.Errorf("no region is known to have %s below %d, and a request lowers no quota; \"status %s\" has the limits", q.Metric, limit, q.name())
 	}
 	return offer{changes, notify.Quotas([]quota.SharedQuota{q.SharedQuota}, notify.Facts{}, true), s}, nil
 }

@@ -91,7 +91,7 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (notify.In
 	p, err := d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true)
 	if err != nil {
 		view.Trouble = err
-		return view, nil, nil
+		return view, nil, nil //nolint:nilerr // the message says so, and still has the count
 	}
 	var about subject
 	var s settings

@@ -103,7 +103,7 @@ func (st *stage) listen(ctx context.Context, s streams) error {
 		}
 		return st.handle(ctx, line)
 	})
-	if errors.Is(err, errQuit) || ctx.Err() != nil {
+	if errors.Is(err, errQuit) || errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err

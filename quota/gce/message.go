@@ -17,7 +17,7 @@ const (
 )
 
 const (
-	// A number must end cleanly, or "1,000" and "1e+06" would read as 1.
+	// All of a number must be taken, or "1,000" and "1e+06" would read as 1.
 	number   = `(\d+(?:,\d{3})*(?:\.\d+)?(?:[eE]\+?\d+)?)`
 	location = `(?: in (?:region|zone) ([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b| (global)ly)?`
 )
@@ -76,6 +76,9 @@ func readQuotas(text string) []quota.Finding {
 	for i, m := range exceeded.FindAllStringSubmatch(text, -1) {
 		f := quota.Finding{
 			Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
+		}
+		if places[i][1] == len(text) && m[3]+m[4] == "" && !strings.Contains(m[2], ".") {
+			f.Limit = nil // Google always writes a decimal point, so this number has been cut short
 		}
 		from, to := places[i][1], len(text)
 		if i+1 < len(places) {

@@ -13,7 +13,6 @@ import (
 
 var (
 	schedulerOpening = input.Pattern(`\d+/\d+ nodes are available:|No nodes are available that match all of the (?:following )?predicates`)
-	preemptionPart   = input.Pattern(`preemption:`)
 	noNodes          = input.Pattern(`no nodes available to schedule pods`)
 
 	// The numbers in these count nodes, never amounts. Until 1.9 they came after the reason.
@@ -52,9 +51,9 @@ func readScheduler(text string) []quota.Finding {
 	}
 	opening := schedulerOpening.FindStringIndex(text)
 	if opening != nil {
-		text = text[opening[1]:]
+		// A second opening starts the count for preemption, or another message.
+		text = schedulerOpening.Split(text, 3)[1]
 	}
-	text = preemptionPart.Split(text, 2)[0]
 	var findings []quota.Finding
 	for _, r := range nodeReasons {
 		for _, m := range r.pattern.FindAllStringSubmatch(text, -1) {

@@ -21,7 +21,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/fixtures/kubedump"
@@ -57,13 +56,13 @@ func connect(t *testing.T) apiServer {
 
 func (a apiServer) try(method, path string, body []byte) (string, bool) {
 	a.Helper()
-	request, err := http.NewRequestWithContext(a.Context(), method, a.url+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(a.Context(), method, a.url+path, bytes.NewReader(body)) //nolint:gosec // connect takes only a loopback address
 	if err != nil {
 		a.Fatal(err)
 	}
 	request.Header.Set("Authorization", "Bearer "+a.token)
 	request.Header.Set("Content-Type", map[bool]string{false: "application/json", true: "application/merge-patch+json"}[method == http.MethodPatch])
-	response, err := a.client.Do(request)
+	response, err := a.client.Do(request) //nolint:gosec // as above
 	if err != nil {
 		a.Fatal(err)
 	}
@@ -170,17 +169,7 @@ func (a apiServer) starts(job *batchv1.Job, s kube.Setting, size quota.Amount, i
 	a.Helper()
 	pod := &corev1.Pod{ObjectMeta: *job.Spec.Template.ObjectMeta.DeepCopy(), Spec: *job.Spec.Template.Spec.DeepCopy()}
 	pod.Name = fmt.Sprintf("probe-%d-%d", len(s.Resource), size)
-	for _, list := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
-		if i := slices.IndexFunc(list, func(c corev1.Container) bool { return c.Name == s.Container }); i >= 0 {
-			resized := s.At(size)
-			set := func(list corev1.ResourceList, amount quota.Amount) {
-				list[corev1.ResourceName(s.Resource)] = resource.MustParse(s.Resource.Unit().Literal(amount))
-			}
-			if set(list[i].Resources.Requests, resized.Request); resized.Limit > 0 {
-				set(list[i].Resources.Limits, resized.Limit)
-			}
-		}
-	}
+	resize(&pod.Spec, s.At(size))
 	if refusal, made := a.try(http.MethodPost, in(job.Namespace, "pods"), encode(pod)); !made {
 		return false, refusal
 	}

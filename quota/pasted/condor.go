@@ -34,7 +34,7 @@ func readCondor(text string) []quota.Finding {
 		f.Cause, f.Lasting, f.Resource, f.Limit, f.Detail, f.Quote = quota.Held, true, quota.Memory, megabytes(m[1]), m[2], m[0]
 	} else if m := condorHeld.FindStringSubmatch(text); m != nil {
 		const spooling = "16" // passes by itself
-		f.Cause, f.Lasting, f.Rule, f.Detail, f.Quote = quota.Held, m[1] != spooling, HoldCode, m[1], m[0]
+		f.Cause, f.Lasting, f.Rule, f.Detail, f.Quote = quota.Held, m[1] != spooling, HoldCode, m[1], "Job was held"
 	} else if m := condorConcurrency.FindStringSubmatch(text); m != nil {
 		f.Cause, f.Rule, f.Resource, f.Quote = quota.OverQuota, ConcurrencyLimit, quota.Resource(m[1]), m[0]
 	} else if f.Quote = condorPreemption.FindString(text); f.Quote != "" {

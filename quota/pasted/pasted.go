@@ -18,17 +18,20 @@ import (
 // Read returns each distinct finding in a text.
 func Read(text string) []quota.Finding {
 	text = input.Plain(unescape(input.Plain(text)))
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	findings := readAll(join(lines, 0))
 	// A terminal wraps in mid-word, which can cut "128" into "12" and "8". Believe that when more is understood.
 	width := 0
 	for _, line := range lines {
 		width = max(width, utf8.RuneCountInString(line))
 	}
-	if len(lines) > 1 {
-		if glued := readAll(join(lines, width)); understood(glued) > understood(findings) {
-			return glued
-		}
+	if len(lines) == 1 {
+		return findings
+	}
+	glued := readAll(join(lines, width))
+	squared := len(lines) > 2 && !slices.ContainsFunc(lines[:len(lines)-1], func(line string) bool { return utf8.RuneCountInString(line) != width })
+	if gain := understood(glued) - understood(findings); gain > 0 || gain == 0 && squared {
+		return glued
 	}
 	return findings
 }
@@ -66,7 +69,10 @@ func join(lines []string, width int) string {
 func understood(findings []quota.Finding) int {
 	n := 0
 	for _, f := range findings {
-		n += len(strings.ReplaceAll(f.Quote, " ", "")) + len(f.Family) + len(f.Region)
+		n += len(strings.ReplaceAll(f.Quote+f.Family+string(f.Region)+string(f.Resource), " ", ""))
+		if f.Limit != nil {
+			n += len(quota.Count.Literal(*f.Limit))
+		}
 	}
 	return n
 }

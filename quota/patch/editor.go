@@ -10,6 +10,9 @@ import (
 
 const byteOrderMark = "\ufeff"
 
+// yamlLine ends a line wherever the parser does, so that its line numbers can be trusted.
+var yamlLine = regexp.MustCompile(`(?s).*?(?:\r\n|[\n\r\x{85}\x{2028}\x{2029}])|.+`)
+
 // editor makes one change to the lines of a file. File.Set checks the result, so it may be bold.
 type editor struct {
 	mark  string
@@ -19,7 +22,7 @@ type editor struct {
 
 func newEditor(text []byte) *editor {
 	body, marked := strings.CutPrefix(string(text), byteOrderMark)
-	e := &editor{lines: slices.Collect(strings.Lines(body)), eol: "\n"}
+	e := &editor{lines: yamlLine.FindAllString(body, -1), eol: "\n"}
 	if marked {
 		e.mark = byteOrderMark
 	}
