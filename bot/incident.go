@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 
-	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -15,26 +14,24 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 	if err != nil {
 		return err
 	}
-	view, proposal, err := b.Desk.Triage(ctx, incident)
+	triage, err := b.Desk.Triage(ctx, incident)
 	if err != nil {
 		return err
 	}
 	muted := !incident.MutedUntil.IsZero()
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-		if proposal != nil {
-			if err := commands.Propose(tx, proposal); err != nil {
-				return err
-			}
+		if err := triage.Commit(tx); err != nil {
+			return err
 		}
 		for _, destination := range b.alerts(incident.Source) {
 			before, posted, err := postedAs(tx, destination, id.String())
 			if err != nil {
 				return err
 			}
-			if muted && (!posted || incident.ResolvedAt.IsZero() && view.SaysMuted(before)) {
+			if muted && (!posted || incident.ResolvedAt.IsZero() && triage.View.SaysMuted(before)) {
 				continue
 			}
-			if err := post(tx, storage.Post{Destination: destination, Name: id.String()}, notify.Incident(view)); err != nil {
+			if err := post(tx, storage.Post{Destination: destination, Name: id.String()}, notify.Incident(triage.View)); err != nil {
 				return err
 			}
 		}

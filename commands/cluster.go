@@ -62,7 +62,8 @@ func (c cluster) file(scope quota.Scope) (File, bool) {
 	return f, found
 }
 
-func (c cluster) edit(file *patch.File, where File, rev *storage.Revision, changes []quota.Change) ([]patch.Edit, error) {
+func (c cluster) edit(file *patch.File, where File, rev *storage.Revision, carried []quota.Change) ([]patch.Edit, error) {
+	changes := quota.Merge(slices.Concat(rev.Patched(), carried))
 	scope := string(changes[0].Scope)
 	ownFile := where.Scope == scope
 	switch {
@@ -84,9 +85,9 @@ func (c cluster) edit(file *patch.File, where File, rev *storage.Revision, chang
 		return edits, err
 	case kube.IsToolforgeValues(file):
 		// One number there sets two limits, and the reviewer must see both.
-		rev.Changes = quota.Merge(slices.Concat(rev.Changes, c.TieToolforge(changes)))
+		rev.Changes = quota.Merge(slices.Concat(rev.Changes, c.TieToolforge(rev.Patched())))
 		rev.Patch.Toolforge = true
-		return kube.EditToolforge(file, rev.Patched(), notify.Task(*rev))
+		return kube.EditToolforge(file, quota.Merge(slices.Concat(rev.Patched(), carried)), notify.Task(*rev))
 	default:
 		return kube.EditManifests(file, changes, ownFile)
 	}
@@ -113,26 +114,38 @@ func (c cluster) topic(subject string, f quota.Finding) (quota.Scope, quota.Reso
 	return quota.Scope(namespace), f.Resource.Base()
 }
 
-// assess diagnoses the job with the most errors, and proposes a raise only if that would start it.
+// assess diagnoses the job that needs the highest raise which would start it, or else the one with the most errors.
 func (c cluster) assess(incident storage.Incident) (notify.Message, subject, settings) {
-	line := slices.MaxFunc(incident.Lines, func(a, b storage.Line) int { return cmp.Compare(a.Errors, b.Errors) })
-	refs := c.Find(line.Subject)
-	if len(refs) != 1 {
-		return notify.Message{}, nil, nil
+	const mostJobs = 10
+	lines := slices.SortedStableFunc(slices.Values(incident.Lines), func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) })
+	var analysis notify.Message
+	var neediest subject
+	var highest quota.Amount
+	for _, line := range lines[:min(len(lines), mostJobs)] {
+		refs := c.Find(line.Subject)
+		if len(refs) != 1 || refs[0].Kind == kube.Namespace {
+			continue
+		}
+		j := job{c, refs[0]}
+		d, err := c.Diagnose(kube.Question{Job: j.ref, History: c.history})
+		if err != nil {
+			continue
+		}
+		raise, offered := raiseIn(d)
+		helps := offered && len(raise.Left) == 0
+		needs := d.Trial.Demand[incident.Resource] + 1
+		higher := helps && (needs > highest || needs == highest && j.name() < neediest.name())
+		if higher || analysis.Blocks == nil {
+			analysis = notify.Job(notify.JobView{Diagnosis: d, Name: j.name()})
+		}
+		if higher {
+			neediest, highest = j, needs
+		}
 	}
-	j := job{c, refs[0]}
-	if j.ref.Kind == kube.Namespace {
-		return c.namespaceStatus(j.ref.Namespace, true), nil, nil
+	if analysis.Blocks == nil && slices.Contains(c.Namespaces(), incident.Scope) {
+		analysis = c.namespaceStatus(incident.Scope, true)
 	}
-	d, err := c.Diagnose(kube.Question{Job: j.ref, History: c.history})
-	if err != nil {
-		return notify.Message{}, nil, nil
-	}
-	analysis := notify.Job(notify.JobView{Diagnosis: d, Name: j.name()})
-	if raise, offered := raiseIn(d); offered && len(raise.Left) == 0 {
-		return analysis, j, nil
-	}
-	return analysis, nil, nil
+	return analysis, neediest, nil
 }
 
 func (c cluster) namespaceStatus(namespace quota.Scope, named bool) notify.Message {

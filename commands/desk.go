@@ -86,6 +86,9 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	}
 	c, err := lookUp(call.Words[0])
 	if err != nil {
+		if m, isQuestion := notify.Term(strings.Join(call.Words, " ")); isQuestion && len(call.Words) > 1 {
+			return Reply{Message: m}, nil
+		}
 		return Reply{}, err
 	}
 	if c.stores && d.Store == nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/quotabot/quotabot/notify"
@@ -11,11 +12,13 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Follow expires the requests that nobody has decided on, and notices when opened ones are merged or live.
+// Follow expires the requests that nobody has decided on, and notices when opened ones are merged or live, or
+// their patch has to be made again.
 func (d *Desk) Follow(ctx context.Context) error {
 	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenRequests)
-	errs := []error{err}
-	for _, r := range requests {
+	unmerged, unmergedErr := storage.Read(ctx, d.Store, (*storage.Tx).UnmergedRequests)
+	errs := []error{err, unmergedErr}
+	for _, r := range append(unmerged, requests...) {
 		step, err := d.nextStep(ctx, &r)
 		if step != nil {
 			err = d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, *step) })
@@ -32,7 +35,7 @@ func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step,
 	if (r.State == storage.Proposed || r.State == storage.Failed) && d.ExpireAfter > 0 && idle >= d.ExpireAfter {
 		r.State = storage.Expired
 		return &storage.Step{Note: "nobody decided on it in time; make a new request if it is still needed"}, nil
-	} else if r.State != storage.Opened {
+	} else if r.State != storage.Opened && r.State != storage.Live {
 		return nil, nil
 	}
 	p, err := d.open(ctx, d.sourceOf(*r), false)
@@ -40,11 +43,16 @@ func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step,
 		return nil, err
 	}
 	if _, merged := r.Last(storage.Merged); !merged && r.Revision.Patch != nil {
-		if rev := r.Revision; errors.Is(d.planPatch(ctx, p, &rev), errNothingToPatch) {
+		now := r.Revision
+		switch err := d.planPatch(ctx, p, &now); {
+		case errors.Is(err, errNothingToPatch):
 			return &storage.Step{Action: storage.Merged}, nil
+		case err == nil && r.State == storage.Opened && hunks(now.Patch.Diff) != hunks(r.Revision.Patch.Diff):
+			r.State = storage.Approved
+			return &storage.Step{Action: storage.Outdated, Note: "the file has changed, and its patch no longer applies"}, nil
 		}
 	}
-	if slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
+	if r.State == storage.Live || slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
 		value, known := p.current(c)
 		return !known || !c.MetBy(value)
 	}) {
@@ -53,6 +61,11 @@ func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step,
 	r.State = storage.Live
 	return &storage.Step{}, nil
 }
+
+var lineNumbers = regexp.MustCompile(`(?m)^@@ .*$`)
+
+// hunks is what git needs to find unchanged: a diff still applies where only its lines have moved.
+func hunks(diff string) string { return lineNumbers.ReplaceAllString(diff, "") }
 
 // Progress words a step that the bot took. For a request that is live, it adds what is left to do.
 func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Step) notify.Message {

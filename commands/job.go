@@ -97,6 +97,9 @@ func (s settings) amounts(keys map[string]quota.Resource) (quota.Amounts, error)
 			if err != nil {
 				return nil, err
 			}
+			if amounts[r] != 0 {
+				return nil, fmt.Errorf("%s is given twice, under two names; give it once", r)
+			}
 			amounts[r] = amount
 		}
 	}
@@ -193,21 +196,21 @@ func totalLines(d kube.Diagnosis, total quota.Amount) quota.Amounts {
 func (j job) raiseLines(lines quota.Amounts) ([]quota.Change, error) {
 	quotas := j.cluster.NamespaceStatus(j.ref.Namespace).Quotas
 	var changes []quota.Change
-	var problem error
 	for _, r := range lines.Resources() {
-		if !slices.ContainsFunc(quotas, func(q kube.QuotaUse) bool { return q.Resource == r }) {
-			return nil, fmt.Errorf("%s has no quota on %s, so there is nothing to raise; \"status %s\" lists its quotas", j.ref.Namespace, r, j.ref.Namespace)
-		}
+		lowest := quota.MaxAmount
 		for _, q := range quotas {
-			if q.Resource == r && lines[r] > q.Limit {
+			if q.Resource != r {
+				continue
+			}
+			if lowest = min(lowest, q.Limit); lines[r] > q.Limit {
 				changes = append(changes, quota.Change{Kind: quota.TotalQuota, Scope: j.ref.Namespace, Name: q.Quota, Resource: r, Old: q.Limit, New: lines[r]})
-			} else if q.Resource == r {
-				problem = fmt.Errorf("the quota on %s is %s already, and a request lowers nothing; ask for more than that, or leave it out", r, r.Unit().Literal(q.Limit))
 			}
 		}
-	}
-	if len(changes) == 0 {
-		return nil, problem
+		if lowest == quota.MaxAmount {
+			return nil, fmt.Errorf("%s has no quota on %s, so there is nothing to raise; \"status %s\" lists its quotas", j.ref.Namespace, r, j.ref.Namespace)
+		} else if lines[r] < lowest {
+			return nil, fmt.Errorf("the quota on %s is %s already, and a request lowers nothing; ask for more than that, or leave it out", r, r.Unit().Literal(lowest))
+		}
 	}
 	return changes, nil
 }

@@ -48,10 +48,9 @@ func (d *Desk) deliver(ctx context.Context, source Source, r *storage.Request) (
 		return storage.Step{Action: storage.Returned, Note: "a value had changed since the approval"}, nil
 	}
 	// The same edits, but on the file's present lines.
-	fresh := *r
-	fresh.Revision = now
+	r.Revision = now
 	var places []string
-	for _, proposal := range notify.Proposals(fresh) {
+	for _, proposal := range notify.Proposals(*r) {
 		open := d.Tracker.OpenTicket
 		if proposal.Patch != nil {
 			open = d.Forge.OpenPatch

@@ -50,7 +50,10 @@ func (p pool) wishes(s settings) (machines, capacity quota.Amount, err error) {
 }
 
 func (p pool) suggest(_ viewer, s settings) (notify.Message, error) {
-	machines, _, err := p.wishes(s)
+	machines, capacity, err := p.wishes(s)
+	if capacity > 0 {
+		return notify.Message{}, errors.New(`max belongs to "request"; "suggest" works the cap out, or takes machines=N`)
+	}
 	if err != nil || machines == 0 {
 		return notify.Cap(p.pools.cloud.Ceiling(p.Pool), p.pools.facts()), err
 	}

@@ -149,8 +149,8 @@ func (p pools) file(scope quota.Scope) (File, bool) {
 	return File{Repository: filepath.Dir(p.snapshot.PoolsFile), Path: filepath.Base(p.snapshot.PoolsFile)}, true
 }
 
-func (pools) edit(file *patch.File, _ File, _ *storage.Revision, changes []quota.Change) ([]patch.Edit, error) {
-	return taskcluster.SetCaps(file, changes)
+func (pools) edit(file *patch.File, _ File, rev *storage.Revision, _ []quota.Change) ([]patch.Edit, error) {
+	return taskcluster.SetCaps(file, rev.Patched())
 }
 
 func (p pools) sample() (quota.Sample, bool) { return p.snapshot.Pools.Sample(p.snapshot.CountedAt) }
@@ -192,9 +192,6 @@ func (p pools) assess(incident storage.Incident) (notify.Message, subject, setti
 		return notify.Message{}, nil, nil
 	}
 	caps := p.cloud.SafeCaps(q)
-	if slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 }) {
-		caps = nil
-	}
 	analysis := notify.QuotaAnalysis(q, taskcluster.TrendOf(q.Pools, p.history), caps)
 	if len(caps) > 0 {
 		return analysis, sharedQuota{p, q}, pinned(caps)

@@ -32,6 +32,9 @@ func requestCommand() command {
 			return Reply{}, err
 		}
 		r.Revision.Number, r.Revision.Author = 1, call.Person
+		if err := f.viewer.source.mayRequest(call.Person, r.Revision); err != nil {
+			return Reply{}, err
+		}
 		if draft {
 			var files []string
 			for _, p := range notify.Proposals(r) {
@@ -39,9 +42,6 @@ func requestCommand() command {
 			}
 			text := strings.Join(files, "\n")
 			return Reply{Message: notify.Draft(text), Draft: text}, nil
-		}
-		if err := f.viewer.source.mayRequest(call.Person, r.Revision); err != nil {
-			return Reply{}, err
 		}
 		if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, storage.Step{Person: call.Person}) }); err != nil {
 			return Reply{}, err

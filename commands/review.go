@@ -96,7 +96,8 @@ func (s Source) mustBeParty(p storage.Person, r storage.Request, verb string) er
 	if p == r.Requester || s.reviews(p) {
 		return nil
 	}
-	return fmt.Errorf("only its requester or a reviewer may %s %s; ask one of them", verb, r.ID)
+	parties := slices.DeleteFunc(append([]storage.Person{r.Requester}, s.approvers(r)...), func(p storage.Person) bool { return p == "" })
+	return fmt.Errorf("only its requester or a reviewer may %s %s; ask %s", verb, r.ID, cmp.Or(strings.Join(input.Strings(parties), " or "), "an admin to add a reviewer"))
 }
 
 func (s Source) mayCancel(p storage.Person, r storage.Request) error {
@@ -107,7 +108,15 @@ func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 	if r.State == storage.Opened {
 		return fmt.Errorf("%s is already opened; cancel it, and make a new request", r.ID)
 	}
+	if s.takesOver(p, r) {
+		r.Requester = p
+	}
 	return cmp.Or(mustBe(r, "revise", storage.Proposed, storage.Approved, storage.Failed), s.mustBeParty(p, r, "revise"))
+}
+
+// takesOver reports whether revising makes a request that the bot proposed this owner's own.
+func (s Source) takesOver(p storage.Person, r storage.Request) bool {
+	return r.Requester == "" && r.State == storage.Proposed && !s.reviews(p) && s.owns(p, r.Revision.Scope)
 }
 
 // revise voids any approval. A reviewer's revision is a counter-offer, except that the bot accepts at once.
@@ -138,7 +147,7 @@ func advance(tx *storage.Tx, r *storage.Request, step storage.Step) error {
 	step.Action = cmp.Or(step.Action, storage.Action(r.State))
 	err := tx.Advance(r, step)
 	if taken, is := errors.AsType[*storage.TakenError](err); is {
-		return fmt.Errorf("%s already asks to change one of these limits, and a limit has one open request at most; see \"show %s\", and revise or cancel it", taken.By, taken.By)
+		return fmt.Errorf("%w, and a limit has one open request at most; \"show %s\" says where that stands", taken, taken.By)
 	} else if errors.Is(err, storage.ErrChanged) {
 		return fmt.Errorf("%w; read it again with \"show %s\"", err, r.ID)
 	}

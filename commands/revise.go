@@ -44,6 +44,9 @@ func reviseCommand() command {
 		if err == nil {
 			err = source.mayRequest(call.Person, next)
 		}
+		if source.takesOver(call.Person, r) {
+			r.Requester = call.Person
+		}
 		if err == nil {
 			err = d.Store.Update(ctx, func(tx *storage.Tx) error { return revise(tx, &r, next, call.Person) })
 		}

@@ -62,9 +62,13 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 		return fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
 	}
 	rev.Patch = &storage.Patch{Repository: where.Repository, File: where.Path}
+	carried, err := d.unmerged(ctx, *rev)
+	if err != nil {
+		return err
+	}
 	file, err := patch.Open(text)
 	if err == nil {
-		rev.Patch.Edits, err = p.edit(file, where, rev, changes)
+		rev.Patch.Edits, err = p.edit(file, where, rev, carried)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", where.Path, err)
@@ -73,4 +77,20 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 		return errNothingToPatch
 	}
 	return nil
+}
+
+// unmerged lists the scope's raises that are live, but not in its file yet. A later patch must carry them too, or
+// deploying it would undo them.
+func (d *Desk) unmerged(ctx context.Context, rev storage.Revision) ([]quota.Change, error) {
+	if d.Store == nil {
+		return nil, nil
+	}
+	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).UnmergedRequests)
+	var changes []quota.Change
+	for _, r := range requests {
+		if old := r.Revision; old.Scope == rev.Scope && old.Patch.Repository == rev.Patch.Repository && old.Patch.File == rev.Patch.File && !slices.Equal(old.Changes, rev.Changes) {
+			changes = append(changes, old.Patched()...)
+		}
+	}
+	return changes, err
 }

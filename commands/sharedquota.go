@@ -1,7 +1,7 @@
 package commands
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -89,14 +89,21 @@ func (q sharedQuota) caps(s settings) (changes []quota.Change, split bool, err e
 }
 
 func (q sharedQuota) suggest(_ viewer, s settings) (notify.Message, error) {
+	if _, given := s.get("limit"); given {
+		return notify.Message{}, errors.New(`limit belongs to "request"; for the quota that some machines need, write "suggest POOL machines=N"`)
+	}
 	changes, split, err := q.caps(s)
 	return notify.Caps(q.pools.cloud, q.SharedQuota, changes, split), err
 }
 
 func (q sharedQuota) propose(s settings) (offer, error) {
-	if limit, err := s.amount("limit", quota.Count); err != nil || limit > 0 {
-		o, increaseErr := q.proposeIncrease(limit, s)
-		return o, cmp.Or(err, increaseErr)
+	switch limit, err := s.amount("limit", quota.Count); {
+	case err != nil:
+		return offer{}, err
+	case limit > 0 && len(s) > 1:
+		return offer{}, errors.New("limit= asks the provider for more, and the rest sets caps; make them two requests")
+	case limit > 0:
+		return q.proposeIncrease(limit, s)
 	}
 	changes, split, err := q.caps(s)
 	if err == nil && len(changes) == 0 {

@@ -11,136 +11,111 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Report is an error as a source sent it.
-type Report struct {
-	ID      string
-	Source  storage.SourceName
-	Subject string // the pool or job that met it
-	Text    string
+// Triage explains an incident, and works out what the bot's own request for it should be.
+type Triage struct {
+	View notify.IncidentView
+	step *storage.Step // that View.Request has taken, and that is still to be stored
 }
 
-// Classify reads each report and gives it its topic. A source that cannot be read just now costs a report its scope,
-// but does not lose it.
-func (d *Desk) Classify(ctx context.Context, reports []Report) ([]storage.Event, error) {
-	platforms := map[storage.SourceName]platform{}
-	known := map[Report]storage.Event{} // a storm repeats itself
-	events := make([]storage.Event, len(reports))
-	for i, r := range reports {
-		if _, opened := platforms[r.Source]; !opened {
-			source, err := d.Source(r.Source)
-			if err != nil {
-				return nil, err
-			}
-			if p, err := d.open(ctx, source, false); err == nil {
-				platforms[r.Source] = p
-			} else {
-				platforms[r.Source] = nil
-			}
-		}
-		id := r.ID
-		r.ID = ""
-		if _, seen := known[r]; !seen {
-			known[r] = classify(platforms[r.Source], r)
-		}
-		events[i] = known[r]
-		events[i].ID = id
+// Commit stores the request that the triage proposed, revised or withdrew, if any, and gives a new one its id.
+func (t Triage) Commit(tx *storage.Tx) error {
+	if t.step == nil {
+		return nil
 	}
-	return events, nil
+	return advance(tx, t.View.Request, *t.step)
 }
 
-func classify(p platform, r Report) storage.Event {
-	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}}
-	findings := pasted.Read(r.Text)
-	if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return !f.Aside && f.Cause != "" }); i >= 0 {
-		f := findings[i]
-		e.Topic.Cause, e.Topic.Resource, e.Region, e.Limit = f.Cause, f.Resource.Base(), f.Region, f.Limit
-		if f.Cause == quota.StockOut {
-			e.Region = quota.Region(f.Detail) // its zone
-		}
-		if p != nil {
-			e.Topic.Scope, e.Topic.Resource = p.topic(r.Subject, f)
-		}
-	}
-	return e
-}
-
-// Triage explains an incident. If a request would help, and none has been made or turned down, it returns that too,
-// to be stored with Propose.
-func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (notify.IncidentView, *storage.Request, error) {
-	view := notify.IncidentView{Incident: incident}
-	if incident.Cause != "" {
-		view.Findings = pasted.Read(incident.Example)
-	}
+// Triage proposes a request that would help, unless one has been made or turned down. While nobody has acted on it,
+// it revises or withdraws it as the facts change.
+func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, error) {
+	t := Triage{View: notify.IncidentView{Incident: incident}}
 	var earlier, open []storage.Request
 	if err := d.Store.View(ctx, func(tx *storage.Tx) error {
 		var errs [2]error
 		earlier, errs[0] = tx.RequestsOn(incident.Topic)
 		open, errs[1] = tx.OpenRequests()
 		return errors.Join(errs[:]...)
-	}); err != nil {
-		return view, nil, err
+	}); err != nil || incident.Cause == "" {
+		return t, err
 	}
+	t.View.Findings = pasted.Read(incident.Example)
 	for _, r := range earlier {
-		if r.Incident == incident.ID || r.State.Open() {
-			view.Request = &r
+		if r.Incident == incident.ID && !withdrawn(r) || r.State.Open() {
+			t.View.Request = &r
 		}
 	}
-	if !incident.ResolvedAt.IsZero() || incident.Cause == "" {
-		return view, nil, nil
+	if !incident.ResolvedAt.IsZero() {
+		return t, nil
 	}
-	p, err := d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true)
-	if err != nil {
-		view.Trouble = err
-		return view, nil, nil //nolint:nilerr // the message says so, and still has the count
+	var p platform
+	if p, t.View.Trouble = d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true); t.View.Trouble != nil {
+		return t, nil //nolint:nilerr // the message says so, and still has the count
 	}
-	var about subject
-	var s settings
-	if view.Analysis, about, s = p.assess(incident); about == nil || view.Request != nil || !incident.MutedUntil.IsZero() {
-		return view, nil, nil
+	analysis, about, s := p.assess(incident)
+	own := t.View.Request
+	if t.View.Analysis = analysis; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
+		return t, nil
 	}
-	holders := map[string]storage.Request{}
-	for _, r := range open {
-		for _, c := range r.Revision.Changes {
-			if r.Source == incident.Source {
-				holders[c.Target()] = r
-			}
+	others := slices.DeleteFunc(open, func(r storage.Request) bool { return r.Source != incident.Source || own != nil && r.ID == own.ID })
+	rev, other, err := d.wanted(ctx, p, about, s, others, earlier)
+	switch {
+	case err != nil:
+		t.View.Unproposed = err
+	case own == nil && rev == nil:
+		t.View.Request = other
+	case own == nil:
+		rev.Number = 1
+		t.View.Request, t.step = &storage.Request{Source: incident.Source, Incident: incident.ID, State: storage.Proposed, Revision: *rev}, &storage.Step{}
+	case rev == nil:
+		own.State, t.step = storage.Cancelled, &storage.Step{Note: "the facts have changed, and it would no longer help"}
+	case !slices.Equal(rev.Changes, own.Revision.Changes):
+		rev.Number = own.Revision.Number + 1
+		own.Revision, t.step = *rev, &storage.Step{Action: storage.Revised, Note: "the facts have changed"}
+	}
+	return t, nil
+}
+
+// wanted is the revision that the bot would ask for. It is nil if there is nothing to ask for, or if another request,
+// which it returns, covers the same or was turned down.
+func (d *Desk) wanted(ctx context.Context, p platform, about subject, s settings, others, earlier []storage.Request) (*storage.Revision, *storage.Request, error) {
+	if about == nil {
+		return nil, nil, nil
+	}
+	var other *storage.Request
+	held := func(target string) bool {
+		i := slices.IndexFunc(others, func(r storage.Request) bool { return slices.Contains(r.Revision.Targets(), target) })
+		if i >= 0 {
+			other = &others[i]
 		}
+		return i >= 0
 	}
 	// A pool that another request covers is left to that one.
 	s = slices.DeleteFunc(s, func(s storage.Setting) bool {
-		holder, held := holders[quota.Change{Kind: quota.PoolCap, Scope: quota.Scope(s.Key)}.Target()]
-		if held {
-			view.Request = &holder
-		}
-		return held
+		return held(quota.Change{Kind: quota.PoolCap, Scope: quota.Scope(s.Key)}.Target())
 	})
-	rev, err := d.revision(ctx, p, about, s, "")
-	if err != nil {
-		if view.Request == nil {
-			view.Unproposed = err
-		}
-		return view, nil, nil
+	if other != nil && slices.Equal(s, pinned(nil)) {
+		return nil, other, nil
 	}
-	for _, c := range rev.Changes {
-		if holder, held := holders[c.Target()]; held {
-			view.Request = &holder
-			return view, nil, nil
-		}
+	rev, err := d.revision(ctx, p, about, s, "")
+	if err != nil || slices.ContainsFunc(rev.Targets(), held) {
+		return nil, other, err
 	}
 	if i := slices.IndexFunc(earlier, func(r storage.Request) bool { return turnedDown(r, rev.Changes) }); i >= 0 {
-		view.Request = &earlier[i]
-		return view, nil, nil
+		return nil, &earlier[i], nil
 	}
-	rev.Number = 1
-	view.Request = &storage.Request{Source: incident.Source, Incident: incident.ID, State: storage.Proposed, Revision: rev}
-	return view, view.Request, nil
+	return &rev, nil, nil
+}
+
+func untouched(r storage.Request) bool {
+	return r.State == storage.Proposed && !slices.ContainsFunc(r.Steps, func(s storage.Step) bool { return s.Person != "" })
+}
+
+func withdrawn(r storage.Request) bool {
+	return r.State == storage.Cancelled && r.Steps[len(r.Steps)-1].Person == ""
 }
 
 // turnedDown reports whether people have said no to these very changes.
 func turnedDown(r storage.Request, changes []quota.Change) bool {
-	refused := r.State == storage.Denied || r.State == storage.Cancelled || r.State == storage.Closed
+	refused := r.State == storage.Denied || r.State == storage.Cancelled && !withdrawn(r) || r.State == storage.Closed
 	return refused && !slices.ContainsFunc(changes, func(c quota.Change) bool { return !slices.Contains(r.Revision.Changes, c) })
 }
-
-// Propose stores the request that Triage returned, and gives it its id.
-func Propose(tx *storage.Tx, r *storage.Request) error { return advance(tx, r, storage.Step{}) }

@@ -36,7 +36,7 @@ func Audit(v AuditView) Message {
 		ceilingTable(&m, over, v.Details)
 		caps := v.Cloud.SafeCaps(q)
 		if len(caps) == 0 {
-			m.say("No lower cap can help a pool whose quota is too small for one machine. Ask the provider for more.")
+			m.say(sayf("No lower cap helps: %s.", capless(over[0])))
 			continue
 		}
 		m.say(sayf("To lower them: `/request %s`", quotaName(q)))

@@ -14,7 +14,7 @@ func Cap(c quota.Ceiling, f Facts) Message {
 	case !c.Known:
 		m.say(sayf("I cannot work out a safe cap for %s.", c.Pool.ID))
 	case c.Suggested == 0:
-		m.say(sayf("No cap helps %s: its quota of %s is too small for one machine.", c.Pool.ID, c.Metric))
+		m.say(sayf("No cap helps %s: %s.", c.Pool.ID, capless(c)))
 	default:
 		m.say(sayf("A safe maxCapacity for %s is %s%s; it has %s.", c.Pool.ID, when(c.Suggested >= c.Pool.Max, "up to "), number(c.Suggested), number(c.Pool.Max)))
 	}
@@ -26,6 +26,14 @@ func Cap(c quota.Ceiling, f Facts) Message {
 		when(c.Known, sayf("If it should run more, see what that takes: `/suggest %s machines=%d`", word(c.Pool.ID), c.Pool.MachinesFor(c.Slots)+1)))
 	m.say(f.caveats()...)
 	return m
+}
+
+// capless says why a pool gets no suggestion.
+func capless(c quota.Ceiling) Text {
+	if l, ungranted := c.Ungranted(); ungranted {
+		return sayf("no %s has been granted %s, so ask the provider for some, or do without it there", l.Metric, where(l.Region))
+	}
+	return sayf("its quota of %s is too small for one machine, so ask the provider for more", c.Metric)
 }
 
 // Machines answers "what would this many machines need?".

@@ -44,7 +44,9 @@ func arithmetic(c quota.Ceiling, safe bool) Text {
 			available = sayf("(%s%s%s)", available, when(s.Limit.Outside > 0, " - "+number(s.Limit.Outside)), when(s.Reserve > 0, " - "+number(s.Reserve)))
 		}
 		term := sayf("floor(%s / %s)%s", available, number(s.PerMachine), when(s.Slots > 1, sayf(" x %s slots", number(s.Slots))))
-		if safe && s.Safe != max(s.Limit.Value-s.Limit.Outside-s.Reserve, 0)/s.PerMachine {
+		if left := s.Limit.Value - s.Limit.Outside - s.Reserve; safe && left < 0 {
+			term = "0"
+		} else if safe && s.Safe != left/s.PerMachine {
 			term = sayf("%s (by another quota)", number(s.Safe*s.Slots))
 		}
 		if i := slices.Index(terms, term); s.Limit.Region == quota.Global {

@@ -98,7 +98,7 @@ func reportedByCluster(f quota.Finding) Text {
 	case kube.ContainerMin, kube.PodMin:
 		return sayf("the job asks for %s, and the least allowed is %s", either(f.Asked == nil, "too little "+asked, asked), limit)
 	case kube.MustSpecify:
-		return sayf("the job leaves out settings that are required here: %s", f.Detail)
+		return sayf("the job leaves out settings that are required here: %s", strings.NewReplacer(" for: ", " of its container ", "; ", ", ").Replace(f.Detail))
 	case kube.LimitRatio:
 		return sayf("the job's limit of %s may be at most %s times its request", r, f.Detail)
 	case kube.RequestAboveLimit:

@@ -26,9 +26,18 @@ func Incident(v IncidentView) Message {
 	what := Text("errors that I do not recognise")
 	if i := slices.IndexFunc(v.Findings, func(f quota.Finding) bool { return !f.Aside }); i >= 0 {
 		f := v.Findings[i]
-		f.Region, f.Detail = "", "" // regions are lines within the incident
-		if what = reported(f); f.Cause == quota.OverQuota && v.Resource != "" {
+		if f.Region = ""; f.Cause == quota.StockOut { // places are lines within the incident
+			f.Detail = ""
+		}
+		// Nor do the first event's amounts hold for the rest.
+		switch what = reported(f); {
+		case v.Resource == "":
+		case f.Cause == quota.OverQuota:
 			what = sayf("the quota %s is %s", v.Resource, either(f.Lasting, "too small", "used up"))
+		case f.Cause == quota.OverJobCap:
+			what = sayf("jobs ask for more %s than one may have", v.Resource)
+		case f.Cause == quota.NoRoomNow:
+			what = sayf("no worker has enough free %s", v.Resource)
 		}
 	}
 	count := sayf("%s since %s", counted(v.Errors(), "error"), moment(v.FirstAt))
@@ -99,14 +108,16 @@ func QuotaAnalysis(q quota.SharedQuota, t *taskcluster.Trend, caps []quota.Chang
 	if len(q.Pools) == 0 {
 		return message("By its configuration no pool draws on this quota, so I can propose no cap. Spot pools do draw on the standard quota in a project that was never granted a preemptible one: if so, set that one's limit to 0 in the configuration.")
 	}
-	learned := slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Learned })
+	learned := slices.DeleteFunc(slices.Clone(q.Limits), func(l quota.CloudLimit) bool { return !l.Learned })
+	origin := either(len(learned) == len(q.Limits), ", as the errors say",
+		when(len(learned) > 0, sayf(" (for %s, as the errors say)", listed(each(learned, func(l quota.CloudLimit) Text { return name(l.Region) }), "and"))))
 	var m Message
-	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), when(learned, ", as the errors say")))}, holdings(q, true), []Text{trend(t)})...)
+	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), origin))}, holdings(q, true), []Text{trend(t)})...)
 	switch {
 	case !q.Complete():
 		m.say(sayf("I lack the limit in %s, so I can work out no safe cap yet. Add it under `limits` in the configuration.", listed(each(q.UnknownRegions, name), "and")))
-	case q.Total == 0:
-		m.say("None of it has ever been granted, so neither waiting nor a lower cap can help.")
+	case slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 }):
+		m.say("A limit of 0 has never been granted, so neither waiting nor a lower cap can help there.")
 	case len(caps) > 0:
 		m.say("As a stopgap, an admin can set the proposed caps on the live pools. That stops no busy machine, and the next deploy overwrites it.")
 	}

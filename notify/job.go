@@ -35,10 +35,11 @@ func (j jobWords) headline() Text {
 	case j.State == kube.Vanished && j.End == nil:
 		return sayf("%s is gone, and what is left of it does not tell why.", job)
 	case j.Verdict == quota.Ended:
-		how, _ := ending(j.End.How, j.Toolforge)
-		return sayf("%s has ended: %s%s.", job, how, either(j.End.Limit > 0, " of "+size(quota.Memory, j.End.Limit), when(j.End.ExitCode != 0, sayf(" with exit code %d", j.End.ExitCode))))
-	case j.Verdict == quota.Running && j.KnownToUse > 0:
-		return sayf("%s has a worker, but it has been killed there for using more memory than its limit of %s.", job, size(quota.Memory, j.KnownToUse))
+		return sayf("%s has ended: %s.", job, j.end())
+	case j.Verdict == quota.Running && j.Killed != nil:
+		return sayf("%s has a worker, but %s has been killed there for using more memory than its limit of %s.", job, j.part(j.Killed.Container), size(quota.Memory, j.Killed.Limit))
+	case j.Verdict == quota.Running && j.Stalled != "":
+		return sayf("%s has a worker, but is not running there: %s.", job, j.Stalled)
 	case j.Verdict == quota.Running && j.Placed > 1:
 		return sayf("%s is not stuck: all %s of its pods have a worker.", job, number(j.Placed))
 	case j.Verdict == quota.Running:
@@ -49,12 +50,23 @@ func (j jobWords) headline() Text {
 		return sayf("%s %s: %s.", job, j.verdictWords(), reported(j.Reported[0]))
 	case len(walls) == 0 && j.State == kube.NextRun:
 		return sayf("%s is waiting for its next scheduled run, and nothing would stop that now.", job)
+	case len(walls) == 0 && j.End != nil && j.End.How != quota.Completed:
+		return sayf("%s is waiting to try again after a failure, and nothing would stop that now.", job)
 	case len(walls) == 0:
 		return sayf("%s is waiting, but nothing that I can check is in its way now.", job)
 	default:
 		return sayf("%s %s: %s.%s", job, j.verdictWords(), j.wall(walls[0]),
 			when(len(walls) > 1, sayf(" %s in its way too.", either(len(walls) == 2, "One more thing is", number(len(walls)-1)+" more things are"))))
 	}
+}
+
+// end is a clause on how the job, or its last run, stopped.
+func (j jobWords) end() Text {
+	if j.End.Limit > 0 {
+		return sayf("%s was killed for using more memory than its limit of %s", j.part(j.End.Container), size(quota.Memory, j.End.Limit))
+	}
+	how, _ := ending(j.End.How, j.Toolforge)
+	return how + when(j.End.ExitCode != 0, sayf(" with exit code %d", j.End.ExitCode))
 }
 
 func (j jobWords) verdictWords() Text {
@@ -78,10 +90,10 @@ func (j jobWords) explain(m *Message) {
 		_, advice := ending(j.End.How, j.Toolforge)
 		m.say(advice)
 	case j.Verdict == quota.Running:
-		m.say(j.halving(), when(j.KnownToUse == 0, "Neither a quota nor a lack of room holds it back. If it still does nothing, look at its logs."))
-	case j.State == kube.NextRun && j.End != nil:
-		how, advice := ending(j.End.How, j.Toolforge)
-		m.say(sayf("The last time, %s.", how), advice)
+		m.say(j.halving(), when(j.Killed == nil, sayf("Neither a quota nor a lack of room holds it back. For anything else, see `kubectl describe pods -n %s` and its logs.", word(j.Job.Namespace))))
+	case j.End != nil:
+		_, advice := ending(j.End.How, j.Toolforge)
+		m.say(sayf("The last time, %s.", j.end()), advice)
 	}
 	if len(walls) > 1 {
 		m.list(Bullets, each(walls, func(b quota.Blocker) Text { return joined([]Text{sentence(j.wall(b)), j.background(b)}, " ") })...)

@@ -25,9 +25,10 @@ func Plan(v PlanView) Message {
 	if raise >= 0 {
 		changes = j.Remedies[raise].Changes
 	}
-	left := j.Trial.With(changes).Blockers()
+	raised := j.Trial.With(changes)
+	left := raised.Blockers()
 	verdict := either(raise >= 0, "needs higher limits", "is within your limits")
-	if trouble := j.trouble(left); trouble != "" {
+	if trouble := j.trouble(raised); trouble != "" {
 		verdict += either(raise >= 0, ", and even with them ", ", but ") + trouble
 	} else if len(j.Trial.Machines) > 0 {
 		verdict += either(raise >= 0, "; with them it would start now", ", and would start now")
@@ -53,22 +54,33 @@ func (j jobWords) planned() Text {
 	if len(sizes) == 0 {
 		sizes = []Text{sizeOf(j.Focus, j.Settings[j.Focus].Size)}
 	}
-	return sayf("A job of %s%s", listed(sizes, "and"), when(j.Copies > 1, sayf(", %s at once,", number(j.Copies))))
+	s := j.Settings[j.Focus]
+	return sayf("A job of %s%s%s", listed(sizes, "and"), when(!s.Only && s.Container != "", sayf(" for its container %s", s.Container)), when(j.Copies > 1, sayf(", %s at once,", number(j.Copies))))
 }
 
 // trouble is a clause on why a job that is allowed may still not start.
-func (j jobWords) trouble(left []quota.Blocker) Text {
+func (j jobWords) trouble(t quota.Trial) Text {
 	after := j
-	after.Blockers = left
+	after.Blockers = t.Blockers()
+	lasting, limit := slices.IndexFunc(after.Blockers, func(b quota.Blocker) bool { return b.Lasting }), slices.IndexFunc(after.Blockers, isLimit)
+	seldom := j.Outlook != nil && j.Outlook.Fitted < 50*quota.Percent
 	switch {
-	case slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Lasting }):
-		return "it could not start: " + after.wall(left[slices.IndexFunc(left, func(b quota.Blocker) bool { return b.Lasting })])
-	case j.Outlook != nil && j.Outlook.Fitted < 50*quota.Percent:
-		return sayf("it may not start: a worker had room for it %s of the last %s", either(j.Outlook.Fitted == 0, "at no time", "only "+percent(j.Outlook.Fitted)), duration(j.Outlook.Period))
-	case len(left) > 0:
-		return "it would have to wait: " + after.wall(left[0])
-	case len(j.Trial.Machines) > 0 && j.Trial.Copies() < j.Copies:
-		return sayf("the workers have room for only %s now", number(j.Trial.Copies()))
+	case j.BelowKnownUse():
+		return sayf("it would not be enough: the job has been killed for using more than %s", size(quota.Memory, j.Killed.Limit))
+	case lasting >= 0:
+		return "it could not start: " + after.wall(after.Blockers[lasting])
+	case limit >= 0:
+		return "it would have to wait: " + after.wall(after.Blockers[limit])
+	case seldom && len(after.Blockers) == 0:
+		return sayf("it will often wait: there is room now, but there was only %s of the last %s", percent(j.Outlook.Fitted), duration(j.Outlook.Period))
+	case seldom && j.Outlook.Fitted == 0:
+		return sayf("it may never start: no worker has had room for it in the last %s", duration(j.Outlook.Period))
+	case seldom:
+		return sayf("it may not start: a worker had room for it only %s of the last %s", percent(j.Outlook.Fitted), duration(j.Outlook.Period))
+	case len(after.Blockers) > 0:
+		return "it would have to wait: " + after.wall(after.Blockers[0])
+	case len(t.Machines) > 0 && t.Copies() < j.Copies:
+		return sayf("there is room for only %s now", number(t.Copies()))
 	default:
 		return ""
 	}
@@ -101,10 +113,16 @@ func (j jobWords) total(changes []quota.Change) Text {
 			}
 			covers := sayf("%s covers %s of %s%s.", size(c.Resource, c.New), counted(j.Copies, "job"), size(c.Resource, check.Asked),
 				when(check.Used > 0, sayf(" beside the %s that other jobs hold now", size(c.Resource, check.Used))))
-			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.measured(c)}, " ")
+			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.alsoWaiting(), j.measured(c)}, " ")
 		}
 	}
 	return ""
+}
+
+// alsoWaiting guards against counting one job twice: as the new one, and among the others.
+func (j jobWords) alsoWaiting() Text {
+	return when(len(j.AlsoWaiting) > 0, sayf("Those include %s, still waiting: if that is the job you mean, name it in place of the namespace, so that it counts once.",
+		listed(each(j.AlsoWaiting, func(r kube.Ref) Text { return name(r.Name) }), "and")))
 }
 
 // measured holds a new total against the size of the cluster.
@@ -147,7 +165,7 @@ func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Mess
 		left := d.WithMachine(changes[bigger]).Blockers()
 		m := message(sayf("%s in %s needs %s free on one worker.", j.planned(), j.Job.Namespace, sizeOf(j.Focus, j.Trial.Demand[j.Focus])))
 		m.say(j.judgement(trial.Blockers(), false)...)
-		m.say(sayf("I tried it with one more worker, empty, that offers %s to jobs. %s", sizeOf(changes[bigger].Resource, changes[bigger].New), j.outcome(left)))
+		m.say(sayf("I tried it with one more worker, empty, that offers %s to jobs. %s", sizeOf(changes[bigger].Resource, changes[bigger].New), j.outcome(left, d.WithMachine(changes[bigger]).Copies())))
 		return m
 	}
 	var m Message
@@ -156,13 +174,12 @@ func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Mess
 		return m
 	}
 	left := trial.Blockers()
-	if trouble := j.trouble(left); trouble != "" {
-		m.say(sayf("Warning: even with this, %s.", trouble))
-	}
-	passes := sayf("%s would pass every limit%s.", j.planned(), when(len(left) == 0 && len(trial.Machines) > 0, " and start now"))
+	trouble := j.trouble(trial)
+	m.say(when(trouble != "", sayf("Warning: even with this, %s.", trouble)))
+	passes := sayf("%s would pass every limit%s.", j.planned(), when(trouble == "" && len(trial.Machines) > 0, " and start now"))
 	m.say(when(!slices.ContainsFunc(left, isLimit), passes),
 		j.total(changes))
-	m.list(Hint, when(!concurrent, sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", number(j.Copies), j.Copies+1)))
+	m.list(Hint, when(!concurrent && j.Copies == 1, sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", number(j.Copies), j.Copies+1)))
 	m.say(j.judgement(left, false)...)
 	m.say(j.caveats()...)
 	return m
@@ -176,6 +193,6 @@ func AfterRaise(d kube.Diagnosis) Message {
 	if len(d.Stated) == 0 {
 		return message(j.headline())
 	}
-	s, trouble := d.Settings[d.Focus], j.trouble(d.Blockers)
+	s, trouble := d.Settings[d.Focus], j.trouble(d.Trial)
 	return message(sayf("Write %s %s.", written(s), place(s)), when(trouble != "", sayf("Mind that %s.", trouble)))
 }

@@ -35,24 +35,32 @@ func place(s kube.Setting) Text {
 	}
 }
 
+// placed writes settings, each run of them with where it goes.
+func placed(settings []kube.Setting) Text {
+	var parts []Text
+	for i, s := range settings {
+		last := i+1 == len(settings) || place(settings[i+1]) != place(s)
+		parts = append(parts, written(s)+when(last, " "+place(s)))
+	}
+	return listed(parts, "and")
+}
+
 func (j jobWords) remedies(subject string) []Text {
 	return each(j.Remedies, func(r kube.Remedy) Text { return j.remedy(r, subject) })
 }
 
 func (j jobWords) remedy(r kube.Remedy, subject string) Text {
-	outcome := j.outcome(r.Left)
+	outcome := j.outcome(r.Left, r.Starts)
 	switch r.Kind {
 	case kube.Shrink:
 		return j.shrink(r)
 	case kube.Enlarge:
-		return sayf("It needs more than %s. Try %s %s. %s", size(quota.Memory, j.KnownToUse), written(r.Settings[0]), place(r.Settings[0]), outcome)
+		return sayf("It needs more than %s. Try %s %s. %s", size(quota.Memory, j.Killed.Limit), written(r.Settings[0]), place(r.Settings[0]), outcome)
 	case kube.Correct:
-		var parts []Text
-		for i, s := range r.Settings {
-			last := i+1 == len(r.Settings) || place(r.Settings[i+1]) != place(s)
-			parts = append(parts, written(s)+when(last, " "+place(s)))
-		}
-		return sayf("Write %s. %s", listed(parts, "and"), outcome)
+		return sayf("Write %s. %s", placed(r.Settings), outcome)
+	case kube.Recreate:
+		return sayf("Its template has been made smaller since, but a StatefulSet does not replace a pod that has never started. Delete that: `kubectl delete %s -n %s`\n%s",
+			object(j.Waiting), word(j.Job.Namespace), outcome)
 	case kube.FixLabel:
 		return sayf("If you meant `%s`, write that in place of `%s`. %s", r.New, r.Old, outcome)
 	case kube.DropPriority:
@@ -64,8 +72,8 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 	case kube.RaiseLimits:
 		return sayf("Ask for higher limits (%s): `/request %s`\n%s", listed(each(shown(r.Changes), change), "and"), j.requestWords(subject), outcome)
 	default:
-		s, bigger := j.Settings[j.Focus], r.Changes[0]
-		return sayf("If it needs all %s, ask for bigger workers: `/request %s %s`%s", size(s.Resource, s.Size), j.requestWords(subject),
+		needed, bigger := max(j.Settings[j.Focus].Size, j.Trial.Demand[j.Focus]), r.Changes[0]
+		return sayf("If it needs all %s, ask for bigger workers: `/request %s %s`%s", size(j.Focus, needed), j.requestWords(subject),
 			Quote(workersKey(bigger.Resource)+"="+bigger.Resource.Unit().Literal(bigger.New)), when(len(r.Left) > 0, "\n"+outcome))
 	}
 }
@@ -90,7 +98,7 @@ func (j jobWords) requestWords(subject string) string {
 }
 
 // outcome says what a remedy leaves unsolved.
-func (j jobWords) outcome(left []quota.Blocker) Text {
+func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) Text {
 	if len(left) > 1 && !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Cause != quota.OverJobCap && b.Cause != quota.OverQuota }) {
 		return "That alone would not start it: it would need higher limits too."
 	} else if len(left) > 0 {
@@ -98,7 +106,16 @@ func (j jobWords) outcome(left []quota.Blocker) Text {
 		after.Blockers = left
 		return sayf("That alone would not start it: %s.", joined(each(distinct(left), after.wall), "; "))
 	}
-	return either(j.Lacks(kube.NoNodes), "Whether a worker has room for it then is unknown.", either(j.UpperBound(), "It should then start.", "It would then start."))
+	if j.Lacks(kube.NoNodes) {
+		return "Whether a worker has room for it then is unknown."
+	}
+	return sentence(either(j.Copies > 1, j.some(starts), "it") + either(j.UpperBound(), " should then start", " would then start"))
+}
+
+// some says how many of several pods would start. Above one it is a bound, since their own rules may keep them apart.
+func (j jobWords) some(starts quota.Amount) Text {
+	return either(starts >= j.Copies, sayf("up to all %s of its pods", number(j.Copies)),
+		sayf("only %s of its %s pods", either(starts > 1, "up to "+number(starts), "one"), number(j.Copies)))
 }
 
 func (j jobWords) shrink(r kube.Remedy) Text {
@@ -107,10 +124,13 @@ func (j jobWords) shrink(r kube.Remedy) Text {
 	if len(r.Settings) > 0 {
 		first = r.Settings[0]
 		starts := either(len(r.Left) > 0, "it would wait its turn", either(j.UpperBound(), "should start now", "starts now"))
+		if j.Copies > 1 && len(r.Left) == 0 {
+			starts = j.some(r.Starts) + " would start now"
+		}
 		if r.Fitted != nil && r.Steady == nil {
 			starts += sayf(", and had room %s of the time", percent(*r.Fitted))
 		}
-		options = append(options, sayf("%s (%s)", listed(each(r.Settings, written), "and"), starts))
+		options = append(options, sayf("%s (%s)", either(len(r.Settings) > 1, placed(r.Settings), written(first)), starts))
 	} else {
 		first = r.Steady.Setting
 	}
@@ -119,7 +139,7 @@ func (j jobWords) shrink(r kube.Remedy) Text {
 	}
 	killed := first.Resource == quota.Memory && first.Limit == first.Size
 	lines := []Text{
-		sayf("If it can do with less, ask for %s. Write it %s.", listed(options, "or"), place(first)),
+		sayf("If it can do with less, ask for %s.%s", listed(options, "or"), when(len(r.Settings) <= 1, sayf(" Write it %s.", place(first)))),
 		when(killed, "It is killed if it uses more than that; splitting it or using temporary files helps."),
 	}
 	if j.State == kube.Pending || j.State == kube.NoPod {
@@ -136,13 +156,15 @@ func (j jobWords) replace(holds *quota.Check) Text {
 		why = sayf(", as it holds %s", either(holds.Resource.Unit() == quota.Count,
 			sayf("%s of your %s", number(holds.Used), sizeOf(holds.Resource, holds.Limit)), span(holds.Resource, holds.Used, holds.Limit, " of your ")))
 	}
+	remove := sayf("`kubectl delete %s -n %s`", object(j.Waiting), namespace)
+	running := when(j.Placed > 0, sayf(" (that also stops the %s that it has running)", counted(j.Placed, "pod")))
 	switch {
 	case j.Toolforge && j.Owner.Kind != kube.Pod:
-		return sayf("Delete the waiting job first%s: `toolforge jobs delete %s`", why, word(j.Owner.Name))
-	case j.Waiting.Kind == kube.Job || j.Waiting.Kind == kube.Pod:
-		return sayf("Delete the waiting job first%s: `kubectl delete %s -n %s`", why, object(j.Waiting), namespace)
-	case holds != nil || j.Waiting.Kind == kube.StatefulSet && j.State == kube.Pending:
-		return sayf("After the edit, delete the waiting pod%s.", why)
+		return sayf("Delete the waiting job first%s%s: `toolforge jobs delete %s`", running, why, word(j.Owner.Name))
+	case j.Waiting.Kind == kube.Job || j.Owner.Kind == kube.Pod:
+		return sayf("Delete the waiting job first%s%s: %s", running, why, remove)
+	case j.State == kube.Pending && (holds != nil || j.Owner.Kind == kube.StatefulSet):
+		return sayf("After the edit, delete the waiting pod%s: %s", why, remove)
 	default:
 		return ""
 	}

@@ -196,7 +196,11 @@ func Progress(v RequestView, step storage.Step) Message {
 		m.say(when(v.Revision.Patch != nil, sayf("To apply it, run `git apply` on that file in %s.", repository(v.Revision))), "It takes effect only once it is deployed; I will say when I see it live.")
 		return m
 	case storage.Merged:
-		return message(sayf("%s%s is merged. That does not make it live: it still has to be deployed.", to, v.ID))
+		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
+	case storage.Outdated:
+		return message(sayf("%s%s is being made again: %s.", to, v.ID, step.Note))
+	case storage.Revised:
+		return message(sayf("%s has a new revision: %s. %s", v.ID, step.Note, v.next()))
 	case storage.Action(storage.Live):
 		return message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
 			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), size(c.Resource, c.New)) }), "and"))))

@@ -3,6 +3,9 @@ package notify
 import (
 	"regexp"
 	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 )
 
 // term is something that a beginner asks about.
@@ -16,7 +19,7 @@ type term struct {
 var terms = []term{
 	{[]string{"--mem", "mem flag"}, regexp.MustCompile(`-mem ?:`), []Text{
 		sayf("On the command line it is `--mem 12Gi`, with a space and no colon."),
-		sayf("The colon belongs only in jobs.yaml, where the line is `mem: 12Gi`. Write the unit as Gi: `12G` is 7%% less, and `12GB` is refused."),
+		sayf("The colon belongs only in jobs.yaml, where the line is `mem: 12Gi`. Write the unit as Gi or Mi: a bare G is 7%% less, and GB is refused."),
 	}},
 	{[]string{"jobs.yaml", "mem"}, regexp.MustCompile(`^(what|how|where|which)\b.*(jobs\.ya?ml|\b(write|set|put|ask for|request|give)\b.*\b(mem|memory|ram|\d+ ?gi?b?)\b)`), []Text{
 		sayf("In jobs.yaml, write the size under the job's name as `mem: 12Gi`; on the command line it is `--mem 12Gi`."),
@@ -27,10 +30,14 @@ var terms = []term{
 		"Neither gives it time to write anything. Toolforge deletes a finished job after 30 seconds, so afterwards nobody can tell which it was.",
 		sayf("Add `--emails onfailure` to be told how it ended, and `--retry 2` to get past a drain (in jobs.yaml, `emails: onfailure` and `retry: 2`). If it was memory, raise `mem`."),
 	}},
-	{[]string{"request", "limit", "request and limit", "requests and limits", "reserved memory"}, regexp.MustCompile(`\buses? less\b|\b(must|does|need)\b.*\ball\b.*\bfree\b|\b(request|limit)s? (vs\.?|versus|and( a| the)?) (request|limit)`), []Text{
+	{[]string{"request", "limit", "request and limit", "requests and limits", "reserved memory"}, regexp.MustCompile(`\buses? less\b|\b(must|does|do|need)\b.*\b(all|whole|entire|full)\b.*\b(free|available)\b|\b(request|limit)s? (vs\.?|versus|and( a| the)?) (request|limit)`), []Text{
 		"What must be free at the start is the job's request, however little it then uses; the limit is only where it gets killed.",
-		sayf("On Toolforge, `mem` is the limit, and above 512Mi the request is half of it: `mem: 12Gi` needs 6 GiB free on one worker, and counts as 12 against your quota. Where request and limit are equal, the same job needs all 12 free."),
+		sayf("On Toolforge, `mem` is the limit, and above 512Mi the request is half of it: `mem: 12Gi` needs 6 GiB free on one worker, and counts as 12 GiB against your quota. Where request and limit are equal, the same job needs all 12 GiB free."),
 		"Memory above the request is not set aside, so a job that uses it can be evicted when its worker runs short.",
+	}},
+	{[]string{"exit code 137", "137"}, regexp.MustCompile(`^(what|why)\b.*\b137\b`), []Text{
+		"Exit code 137 means that the job was killed from outside, and does not say by what.",
+		sayf("Running out of memory is the usual cause, but only the word OOMKilled proves it; a drain or a deadline ends a job the same way. `/why JOB` tells, while the job is still there."),
 	}},
 	{[]string{"worker", "node"}, regexp.MustCompile(`what happens (if|when) (no|none|there is no|there's no)\b.*\b(found|worker|node|free|available|room)`), []Text{
 		whatAWorkerIs,
@@ -60,6 +67,19 @@ func termNames() []string {
 	return names
 }
 
+var ownSize = regexp.MustCompile(`\b(\d+(?:\.\d+)? ?[gm]i?b?)\b`)
+
+// withOwnSize puts the asker's size in place of the example's, since people copy what they are shown.
+func withOwnSize(paragraph Text, question string) Text {
+	asked, err := quota.Bytes.Parse(ownSize.FindString(question))
+	if err != nil {
+		return paragraph
+	}
+	return Text(strings.NewReplacer(
+		"12Gi", quota.Bytes.Literal(asked), "6 GiB", string(size(quota.Memory, kube.ToolforgeRequest(asked))), "12 GiB", string(size(quota.Memory, asked)),
+	).Replace(string(paragraph)))
+}
+
 // Term answers a beginner's questions, or explains a word. An error message that merely contains such a word is
 // neither, and gets false.
 func Term(text string) (Message, bool) {
@@ -78,7 +98,7 @@ func Term(text string) (Message, bool) {
 		asked := regexp.MustCompile(`^` + word + `\??$|\bwhat(?:'s| is| are| does| do) ` + word + `(?: mean)?(?:$|[?,.]| and\b| in\b| on\b)`)
 		if len(text) <= longest && (asked.MatchString(text) || t.question != nil && t.question.MatchString(text)) {
 			for _, paragraph := range t.answer {
-				m.say(paragraph)
+				m.say(withOwnSize(paragraph, text))
 			}
 		}
 	}

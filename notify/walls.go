@@ -92,7 +92,7 @@ func (j jobWords) placementWall(b quota.Blocker) Text {
 	asks := either(j.halved(b.Resource), "needs", "asks for")
 	switch {
 	case b.Cause == quota.NoEligibleMachine:
-		return "its rules allow it on none of the workers" + when(!b.Lasting, " right now")
+		return "none of the workers is open to it" + when(!b.Lasting, " right now")
 	case b.Rule == quota.Combination:
 		short := slices.DeleteFunc(slices.Clone(j.Blockers), func(o quota.Blocker) bool { return o.Rule != quota.Combination })
 		if len(short) == 0 {
@@ -165,11 +165,11 @@ func (j jobWords) room(b quota.Blocker) Text {
 		}
 		return sayf("Each is to be had, but on different workers. Beside the rest of the job, there is room for %s.", listed(parts, "or"))
 	case b.Cause == quota.TooLarge && b.Limit == 0:
-		return "None of those that it may use has any, so waiting will not help."
+		return "No worker that it may use has any, so waiting will not help."
 	case b.Cause == quota.TooLarge && j.ScalingUp:
 		return ""
 	case b.Cause == quota.TooLarge:
-		return sayf("The largest that it may use offers %s to jobs, so waiting will not help.", size(b.Resource, b.Limit))
+		return sayf("The largest worker that it may use offers %s to jobs, so waiting will not help.", size(b.Resource, b.Limit))
 	case size(b.Resource, b.Limit) == size(b.Resource, b.Asked):
 		return sayf("%s is short by %s.", which, size(b.Resource, b.Asked-b.Limit))
 	default:
@@ -184,6 +184,8 @@ func barred(rule quota.Rule, detail string, plural bool) Text {
 	switch rule {
 	case kube.Cordoned:
 		return is + " closed to new jobs (cordoned)"
+	case kube.Unhealthy:
+		return is + " down or in trouble, which is for an admin to mend" + matching
 	case kube.Tainted:
 		return is + " set aside for other work" + either(detail == "", " (tainted)", sayf(" (taint `%s`)", detail))
 	case kube.Selector:
@@ -263,6 +265,10 @@ func ending(how quota.Ending, toolforge bool) (clause, advice Text) {
 		return "a job of higher priority took its place", "The job did nothing wrong. " + retries
 	case quota.MachineLost:
 		return "its worker went away", "The job did nothing wrong. " + retries
+	case quota.Rejected:
+		return "its worker turned it away at the last moment", "The room that the scheduler had counted on was not there. " + retries
+	case quota.Deleted:
+		return "it is being deleted", ""
 	case quota.TimedOut:
 		return "it ran past its deadline", "Give it longer in " + either(toolforge, sayf("`timeout:`"), sayf("`activeDeadlineSeconds`")) + ", or split the work."
 	default:

@@ -23,7 +23,8 @@ type Ceiling struct {
 	Known bool
 	// Slots is the ceiling. A quota whose limit is unknown can only make it lower.
 	Slots Amount
-	// Suggested is the safe cap, or 0 when not one machine can start: no cap helps then.
+	// Suggested is the safe cap. It is 0 where no cap helps: not one machine can start, or a limit is zero, which is a
+	// missing grant.
 	Suggested Amount
 	Metric    Resource // the quota that sets the ceiling
 	Sums      []Sum
@@ -32,6 +33,14 @@ type Ceiling struct {
 
 // Over reports whether the pool's cap promises more than it can ever run.
 func (c Ceiling) Over() bool { return c.Known && c.Pool.Max > c.Slots }
+
+// Ungranted returns a limit of zero that holds the pool back in some region.
+func (c Ceiling) Ungranted() (CloudLimit, bool) {
+	if i := slices.IndexFunc(c.Sums, func(s Sum) bool { return s.Limit.Value == 0 }); i >= 0 {
+		return c.Sums[i].Limit, true
+	}
+	return CloudLimit{}, false
+}
 
 // Lowering returns the change to the suggested cap, if that is lower than the present one.
 func (c Ceiling) Lowering() (Change, bool) {
@@ -67,7 +76,7 @@ func (c Cloud) Ceiling(p Pool) Ceiling {
 		}
 		result.Known, result.Sums = true, append(result.Sums, s)
 	}
-	if result.Slots > 0 {
+	if _, ungranted := result.Ungranted(); result.Slots > 0 && !ungranted {
 		result.Suggested = max(safe, p.Slots(), p.Min)
 	}
 	return result
@@ -118,7 +127,7 @@ func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reser
 		s.Reserve = reserves.of(limit)
 		s.Machines = limit.Value / s.PerMachine
 		safe = min(safe, max(limit.Value-limit.Outside-s.Reserve, 0)/s.PerMachine)
-		if !found || s.Machines < best.Machines {
+		if !found || s.Machines < best.Machines || limit.Value == 0 {
 			best, found = s, true
 		}
 	}

@@ -57,6 +57,7 @@ func TestCeilingRules(t *testing.T) {
 		"a global quota holds the sum":         {limit(quota.CloudLimit{Region: quota.Global, Metric: "ALL_GPUS", Value: 100}), true, 25, 20},
 		"never zero":                           {limit(quota.CloudLimit{Metric: "GPUS", Value: 4}), true, 2, 1},
 		"a limit of zero suggests nothing":     {limit(quota.CloudLimit{Metric: "GPUS"}), true, 0, 0},
+		"nor does zero in one region":          {limit(quota.CloudLimit{Region: "west", Metric: "GPUS"}), true, 32, 0},
 		"never below minCapacity":              {func(c *quota.Cloud) { c.Pools[0].Min = 60 }, true, 64, 60},
 		"unknown in one region is unknown":     {func(c *quota.Cloud) { c.Limits[0].Region = "west" }, false, 0, 0},
 		"slots multiply":                       {func(c *quota.Cloud) { c.Pools[0].Launches[0].Slots, c.Pools[0].Launches[1].Slots = 8, 8 }, true, 512, 400},
@@ -161,7 +162,8 @@ func TestACeilingIsWhatCanBeStartedOneByOne(t *testing.T) {
 				started++
 			}
 		}
-		if got := c.Ceiling(p); got.Slots != started || got.Suggested > started || (got.Suggested == 0) != (started == 0) {
+		got := c.Ceiling(p)
+		if _, ungranted := got.Ungranted(); got.Slots != started || got.Suggested > started || (got.Suggested == 0) != (started == 0 || ungranted) {
 			t.Fatalf("%d can be started, but the ceiling is %d and the suggestion %d", started, got.Slots, got.Suggested)
 		}
 	})

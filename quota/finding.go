@@ -25,6 +25,8 @@ const (
 	Drained     Ending = "drained"
 	Preempted   Ending = "preempted"
 	MachineLost Ending = "machine-lost"
+	Rejected    Ending = "rejected" // by its machine, after it had been placed
+	Deleted     Ending = "deleted"
 	TimedOut    Ending = "timed-out"
 )
 

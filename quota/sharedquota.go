@@ -81,7 +81,7 @@ func (c Cloud) SafeCaps(q SharedQuota) []Change {
 		ceiling := c.Ceiling(p)
 		change, lower := ceiling.Lowering()
 		switch {
-		case !lower || slices.Contains(ceiling.Unchecked, q.Metric) || q.Total == 0:
+		case !lower || slices.Contains(ceiling.Unchecked, q.Metric):
 		case ceiling.Over():
 			over = append(over, change)
 		case q.Promised > q.Total:

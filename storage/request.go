@@ -45,6 +45,7 @@ type Action string
 const (
 	Revised  Action = "revised"
 	Returned Action = "returned" // to review, because an old value had changed
+	Outdated Action = "outdated" // its patch no longer applied, so it is made again
 	Merged   Action = "merged"   // kept apart from Live: sites deploy before it, or long after
 )
 
@@ -72,7 +73,7 @@ type Patch struct {
 	Toolforge  bool         `json:"toolforge,omitempty"`
 }
 
-// Revision is everything that an approval covers. It never changes once stored.
+// Revision is everything that an approval covers. Once it is stored, only the lines around its diff may change.
 type Revision struct {
 	Number       int            `json:"number"`
 	Author       Person         `json:"author,omitempty"`
@@ -92,6 +93,18 @@ type Revision struct {
 // Patched returns the changes that the patch makes.
 func (r Revision) Patched() []quota.Change {
 	return slices.DeleteFunc(slices.Clone(r.Changes), func(c quota.Change) bool { return slices.Contains(r.Ticket, c) })
+}
+
+// Targets names the values that a revision would change. Every Toolforge edit changes its tool's version.
+func (r Revision) Targets() []string {
+	var targets []string
+	for _, change := range r.Changes {
+		targets = append(targets, change.Target())
+	}
+	if r.Patch != nil && r.Patch.Toolforge {
+		targets = append(targets, "toolforge-version|"+string(r.Scope))
+	}
+	return targets
 }
 
 // Request is a wish to move some limits, and its review.
@@ -119,13 +132,10 @@ func (r Request) Last(actions ...Action) (Step, bool) {
 var ErrChanged = errors.New("the request has just changed")
 
 // TakenError says that a value has an open request already.
-type TakenError struct {
-	By     RequestID
-	Change quota.Change
-}
+type TakenError struct{ By RequestID }
 
 func (e *TakenError) Error() string {
-	return fmt.Sprintf("%s already has an open request, %s", e.Change.Scope, e.By)
+	return fmt.Sprintf("%s already asks to change one of these limits", e.By)
 }
 
 // Advance stores a request as it is after one more step, and gives a new one its ID. The error is ErrChanged if the
@@ -140,7 +150,7 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 		r.ID = RequestID(id)
 	}
 	changed, err := tx.exec(`INSERT INTO requests (id, source, requester, incident, state, revision, steps) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET state = $5, revision = $6, steps = $7 WHERE requests.steps = $7 - 1`,
+		ON CONFLICT (id) DO UPDATE SET requester = $3, state = $5, revision = $6, steps = $7 WHERE requests.steps = $7 - 1`,
 		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1)
 	if err != nil {
 		return err
@@ -151,7 +161,8 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 	if err != nil {
 		return fmt.Errorf("encode the revision: %w", err)
 	}
-	if _, err := tx.exec(`INSERT INTO revisions (request, number, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, r.ID, r.Revision.Number, string(body)); err != nil {
+	if _, err := tx.exec(`INSERT INTO revisions (request, number, body) VALUES ($1, $2, $3)
+		ON CONFLICT (request, number) DO UPDATE SET body = $3`, r.ID, r.Revision.Number, string(body)); err != nil {
 		return err
 	}
 	r.Steps = append(slices.Clip(r.Steps), step)
@@ -174,13 +185,13 @@ func (tx *Tx) holdTargets(r Request) error {
 	if _, err := tx.exec(`DELETE FROM targets WHERE request = $1`, r.ID); err != nil || !r.State.Open() {
 		return err
 	}
-	for _, change := range r.Revision.Changes {
+	for _, target := range r.Revision.Targets() {
 		holder, err := first(column[RequestID](tx, `INSERT INTO targets (source, target, request) VALUES ($1, $2, $3)
-			ON CONFLICT (source, target) DO UPDATE SET request = targets.request RETURNING request`, r.Source, change.Target(), r.ID))
+			ON CONFLICT (source, target) DO UPDATE SET request = targets.request RETURNING request`, r.Source, target, r.ID))
 		if err != nil {
 			return err
 		} else if holder != r.ID {
-			return &TakenError{By: holder, Change: change}
+			return &TakenError{By: holder}
 		}
 	}
 	return nil
@@ -192,6 +203,12 @@ func (tx *Tx) Request(id RequestID) (Request, error) { return first(tx.requests(
 // OpenRequests lists those that have not ended, oldest first.
 func (tx *Tx) OpenRequests() ([]Request, error) {
 	return tx.requests(`state IN ($1, $2, $3, $4)`, Proposed, Approved, Opened, Failed)
+}
+
+// UnmergedRequests lists those that are live although their patch has not been merged, oldest first.
+func (tx *Tx) UnmergedRequests() ([]Request, error) {
+	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Merged)
+	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
 }
 
 // RecentRequests lists the latest ones in any state, oldest first.

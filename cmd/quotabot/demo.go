@@ -81,10 +81,10 @@ func runDemo(ctx context.Context, dir string, s streams) (err error) {
 func yourTurn(dir string) string {
 	return `Your turn. You are ana, who owns jobs; ben and cleo are reviewers. Try:
   help
-  request tool-example memory=12Gi concurrent=2 two imports at once
+  request big-job memory=14Gi the input has grown
   as ben
   requests
-  approve R2
+  approve R4
 Only in the demo: "as NAME" changes who you are, "wait 20m" moves the clock, and "quit" ends it.
 Patches land in ` + filepath.Join(dir, "patches") + `, and "git apply" takes them in ` + dir + `.`
 }

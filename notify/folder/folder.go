@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/quotabot/quotabot/notify"
 )
@@ -36,7 +37,7 @@ func (f Folders) OpenTicket(_ context.Context, p notify.Proposal) (string, error
 	return write(f.Tickets, p, ".txt")
 }
 
-// write finds the file of an earlier attempt, or makes a new one. It overwrites nothing.
+// write finds the file of an earlier attempt, or makes a new one. It overwrites only the same approval's patch.
 func write(dir string, p notify.Proposal, extension string) (string, error) {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return "", err
@@ -46,13 +47,18 @@ func write(dir string, p notify.Proposal, extension string) (string, error) {
 	for n := 2; ; n++ {
 		existing, err := os.ReadFile(path)
 		switch {
-		case errors.Is(err, fs.ErrNotExist):
+		case errors.Is(err, fs.ErrNotExist), err == nil && string(existing) != text && messageOf(string(existing)) == messageOf(text):
 			return path, writeWhole(path, text)
 		case err != nil || string(existing) == text:
 			return path, err
 		}
 		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", p.Marker, n, extension))
 	}
+}
+
+func messageOf(patch string) string {
+	message, _, _ := strings.Cut(patch, "\n---\n")
+	return message
 }
 
 // writeWhole never leaves half a file under the final name.

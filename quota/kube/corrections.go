@@ -45,7 +45,7 @@ func (s *situation) corrections(d *Diagnosis) []Remedy {
 	if len(knobs) == 0 {
 		return nil
 	}
-	remedy := Remedy{Kind: Correct, Left: s.trial(pod).Blockers()}
+	remedy := Remedy{Kind: Correct}.tried(s.trial(pod))
 	for _, k := range knobs {
 		remedy.Settings = append(remedy.Settings, k.read(pod))
 	}
@@ -77,9 +77,9 @@ func (s *situation) labelFixes(d *Diagnosis) []Remedy {
 			for _, newValue := range spellings(value, valuesOf[newKey]) {
 				pod := s.pod.DeepCopy()
 				edit(pod, newKey, newValue)
-				left := s.with(pod).trial(pod).Blockers()
-				if !slices.ContainsFunc(left, nowhere) {
-					remedies = append(remedies, Remedy{Kind: FixLabel, Old: key + "=" + value, New: newKey + "=" + newValue, Left: left})
+				remedy := Remedy{Kind: FixLabel, Old: key + "=" + value, New: newKey + "=" + newValue}.tried(s.with(pod).trial(pod))
+				if !slices.ContainsFunc(remedy.Left, nowhere) {
+					remedies = append(remedies, remedy)
 				}
 			}
 		}
@@ -120,9 +120,9 @@ func (s *situation) dropPriority(d *Diagnosis) []Remedy {
 	pod := s.pod.DeepCopy()
 	pod.Spec.PriorityClassName, pod.Spec.Priority = "", nil
 	s.cluster.addPriority(pod)
-	left := s.trial(pod).Blockers()
-	if slices.ContainsFunc(left, overQuota) {
+	remedy := Remedy{Kind: DropPriority, Old: s.pod.Spec.PriorityClassName}.tried(s.trial(pod))
+	if slices.ContainsFunc(remedy.Left, overQuota) {
 		return nil
 	}
-	return []Remedy{{Kind: DropPriority, Old: s.pod.Spec.PriorityClassName, Left: left}}
+	return []Remedy{remedy}
 }

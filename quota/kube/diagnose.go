@@ -48,11 +48,13 @@ type Diagnosis struct {
 	Copies          quota.Amount // how many pods a raise provides for
 
 	Node           string
-	Waiting        Ref // the object to delete before a smaller one is made
+	Waiting        Ref // what to delete before a smaller one is made
 	Placed, Wanted int
 	End            *End
-	KnownToUse     quota.Amount // memory
-	CanEvict       bool         // its priority lets the scheduler make room
+	Killed         *End   // its largest kill for memory; no size at or below that is recommended
+	Stalled        string // why a container is not running on its node
+	AlsoWaiting    []Ref  // for a namespace, the waiting jobs that count against its quota
+	CanEvict       bool   // its priority lets the scheduler make room
 	ScalingUp      bool
 	Holders        map[quota.Resource][]quota.Standing // the namespace's other jobs, for each quota that is in the way
 	Tenants        []quota.Standing                    // every namespace's hold on Focus; not for every reader
@@ -86,10 +88,8 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 		return d, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
 	}
 	for _, r := range q.Sizes.Resources() {
-		s.pod = s.knobs(r, nil)[0].stated().turned(s.pod, q.Sizes[r])
-	}
-	if len(q.Sizes) > 0 {
-		s.template = nil // the sizes count as written
+		s.stated[r] = s.knobs(r, nil)[0].stated()
+		s.pod = s.stated[r].turned(s.pod, q.Sizes[r])
 	}
 	s.describe(&d)
 	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(w.active())+len(s.gone))))
@@ -99,7 +99,7 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 	}
 	d.Verdict = d.verdict()
 	knobs := s.measure(&d, q)
-	if !d.Lacks(NoPods) && (s.state != Placed || d.KnownToUse > 0) {
+	if !d.Lacks(NoPods) && (s.state != Placed || d.Killed != nil) {
 		d.Remedies = s.remedies(&d, knobs, q.History)
 	}
 	return d, nil
@@ -107,17 +107,26 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 
 func (s *situation) describe(d *Diagnosis) {
 	d.Owner, d.Waiting, d.State, d.Toolforge, d.Said, d.Gaps = s.ref, s.ref, s.state, s.toolforge, s.said, s.gaps
-	d.Trial, d.End, d.KnownToUse, d.Wanted, d.ScalingUp = s.trial(s.pod), s.ending, knownToUse(s.pods), s.wanted, s.scalingUp()
+	d.Trial, d.End, d.Killed, d.Wanted, d.ScalingUp = s.trial(s.pod), s.ending, largestKill(s.pods), s.wanted, s.scalingUp()
 	for _, pod := range s.active() {
 		if !unplaced(pod) {
-			d.Placed, d.Node = d.Placed+1, pod.Spec.NodeName
+			d.Placed, d.Node, d.Stalled = d.Placed+1, pod.Spec.NodeName, cmp.Or(d.Stalled, stalled(pod))
 		}
 	}
 	if run := metav1.GetControllerOf(s.pod); s.ref.Kind == CronJob && run != nil {
 		d.Waiting.Kind, d.Waiting.Name = Job, run.Name
 	}
-	if s.nextRun && len(s.pods) > 0 {
-		d.End = endOf(s.pods[len(s.pods)-1])
+	if s.state == Pending && s.ref.Kind != Job && s.ref.Kind != CronJob {
+		d.Waiting.Kind, d.Waiting.Name = Pod, s.pod.Name
+	}
+	if n := len(s.pods); n > 0 && (s.state == NextRun || s.state == NoPod) && finished(s.pods[n-1]) {
+		d.End = endOf(s.pods[n-1])
+	}
+	if s.ref.Kind == Namespace {
+		d.AlsoWaiting = slices.DeleteFunc(s.cluster.stuck(func(r Ref) bool { return r.Namespace == s.ref.Namespace }), func(r Ref) bool {
+			w, _ := s.cluster.workload(r)
+			return !slices.ContainsFunc(w.active(), unplaced)
+		})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -31,6 +32,7 @@ type envelope struct {
 // UTF-8. Kinds that play no part are passed over.
 func (c *Cluster) Add(data []byte) error {
 	const peek = 4096
+	data = separated(kubectlWarning.ReplaceAll(data, nil))
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek)
 	decode := func(raw *json.RawMessage) error { return decoder.Decode(raw) }
 	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
@@ -56,6 +58,26 @@ func (c *Cluster) Add(data []byte) error {
 			return err
 		}
 	}
+}
+
+// kubectlWarning gets into a dump that is saved with 2>&1.
+var kubectlWarning = regexp.MustCompile(`\A(?:Warning: .*\n)+`)
+
+// separated puts "---" between YAML lists that were appended to one file. Without it, the last would replace the rest.
+func separated(data []byte) []byte {
+	if bytes.Count(data, []byte("\napiVersion:")) == 0 {
+		return data
+	}
+	var out []byte
+	started := false
+	for line := range bytes.Lines(data) {
+		opens := bytes.HasPrefix(line, []byte("apiVersion:"))
+		if opens && started {
+			out = append(out, "---\n"...)
+		}
+		out, started = append(out, line...), opens || started && !bytes.HasPrefix(line, []byte("---"))
+	}
+	return out
 }
 
 // addValue takes a list or an object. The items of a list such as PodList need not say their kind.

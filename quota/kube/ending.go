@@ -2,6 +2,7 @@ package kube
 
 import (
 	"slices"
+	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -11,9 +12,10 @@ import (
 
 // End is how a job, or one run of it, stopped.
 type End struct {
-	How      quota.Ending
-	Limit    quota.Amount // the memory limit that it hit
-	ExitCode int          // 0 if unknown
+	How       quota.Ending
+	Container string       // the one that ran out of memory
+	Limit     quota.Amount // and the limit that it hit
+	ExitCode  int          // 0 if unknown
 }
 
 var disruptions = map[string]quota.Ending{
@@ -29,16 +31,21 @@ func endOf(pod *corev1.Pod) *End {
 	if pod.Status.Phase == corev1.PodSucceeded {
 		return &End{How: quota.Completed}
 	}
-	switch pod.Status.Reason {
-	case "Evicted":
+	switch reason := pod.Status.Reason; {
+	case reason == "Evicted":
 		return &End{How: quota.Evicted}
-	case "DeadlineExceeded":
+	case reason == "DeadlineExceeded":
 		return &End{How: quota.TimedOut}
+	case strings.HasPrefix(reason, "OutOf"), reason == "NodeAffinity", reason == "UnexpectedAdmissionError":
+		return &End{How: quota.Rejected}
 	}
 	for _, condition := range pod.Status.Conditions {
 		if how, known := disruptions[condition.Reason]; known && condition.Type == corev1.DisruptionTarget {
 			return &End{How: how}
 		}
+	}
+	if !finished(pod) {
+		return &End{How: quota.Deleted}
 	}
 	if end := outOfMemory(pod); end != nil {
 		return end
@@ -59,7 +66,7 @@ func outOfMemory(pod *corev1.Pod) *End {
 			if t == nil || t.Reason != "OOMKilled" {
 				continue
 			}
-			end := &End{How: quota.OutOfMemory}
+			end := &End{How: quota.OutOfMemory, Container: status.Name}
 			for _, c := range containersOf(&pod.Spec) {
 				if c.Name == status.Name {
 					end.Limit = amountsOf(c.Resources.Limits)[quota.Memory]
@@ -100,13 +107,23 @@ func endInEvents(events []*corev1.Event) *End {
 	return nil
 }
 
-// knownToUse is the most memory that any of the pods was killed at. No smaller size is ever recommended.
-func knownToUse(pods []*corev1.Pod) quota.Amount {
-	var most quota.Amount
+// largestKill is the kill for memory at the highest limit among the pods, or nil if there was none.
+func largestKill(pods []*corev1.Pod) *End {
+	var largest *End
 	for _, pod := range pods {
-		if end := outOfMemory(pod); end != nil {
-			most = max(most, end.Limit)
+		if end := outOfMemory(pod); end != nil && end.Limit > 0 && (largest == nil || end.Limit > largest.Limit) {
+			largest = end
 		}
 	}
-	return most
+	return largest
+}
+
+// stalled returns the reason, such as ImagePullBackOff, why a container of a placed pod is not running.
+func stalled(pod *corev1.Pod) string {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if w := status.State.Waiting; w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
+			return w.Reason
+		}
+	}
+	return ""
 }

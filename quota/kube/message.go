@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	objectName = `([a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)`
+	objectName = `(\w(?:[\w.-]*\w)?)`
 	key        = `[a-zA-Z][\w./-]*\w`
 	size       = `\d+(?:\.\d+)?(?:[KMGTPE]i|[kmMGTPE])?\b`
 	sizes      = `(` + key + `=` + size + `(?:, ` + key + `=` + size + `)*)`

@@ -51,9 +51,9 @@ func readScheduler(text string) []quota.Finding {
 	}
 	opening := schedulerOpening.FindStringIndex(text)
 	if opening != nil {
-		// A second opening starts the count for preemption, or another message.
-		text = schedulerOpening.Split(text, 3)[1]
+		text = schedulerOpening.Split(text, 3)[1] // a second opening starts another count
 	}
+	text, _, _ = strings.Cut(text, "preemption:")
 	var findings []quota.Finding
 	for _, r := range nodeReasons {
 		for _, m := range r.pattern.FindAllStringSubmatch(text, -1) {

@@ -99,6 +99,9 @@ func staticFilter(pod *corev1.Pod) func(*corev1.Node) *quota.Bar {
 			if taint.Key == corev1.TaintNodeUnschedulable {
 				return &quota.Bar{Rule: Cordoned, Lasting: true}
 			}
+			if condition, is := strings.CutPrefix(taint.Key, "node.kubernetes.io/"); is {
+				return &quota.Bar{Rule: Unhealthy, Detail: condition, Lasting: true}
+			}
 			return &quota.Bar{Rule: Tainted, Detail: strings.TrimSuffix(taint.Key+"="+taint.Value, "="), Lasting: true}
 		}
 		if matches, _ := affinity.Match(node); !matches { // a term that cannot be parsed matches nothing

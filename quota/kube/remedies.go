@@ -1,11 +1,10 @@
 package kube
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/quotabot/quotabot/quota"
 )
@@ -16,6 +15,7 @@ type RemedyKind int
 // The remedies.
 const (
 	Shrink         RemedyKind = iota // ask for less
+	Recreate                         // delete a pod that is older than its template
 	Enlarge                          // ask for more, after running out of memory
 	Correct                          // write the settings that admission insists on
 	FixLabel                         // mend a slip in a selector
@@ -37,11 +37,22 @@ type Remedy struct {
 	Old, New string // of a label or a priority class
 	Changes  []quota.Change
 	Left     []quota.Blocker // what it leaves unsolved
+	// Starts is the most of the job's pods that would then start, by room and quota.
+	Starts quota.Amount
+}
+
+// tried completes a remedy with what comes of it.
+func (r Remedy) tried(t quota.Trial) Remedy {
+	r.Left, r.Starts = t.Blockers(), t.Copies()
+	return r
 }
 
 func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob, history quota.History) []Remedy {
-	if d.State == Placed || d.State == Over || d.State == NextRun && len(d.Blockers) == 0 {
-		return s.enlarge(d, knobs[quota.Memory])
+	if d.State == Placed || d.State == Over || d.State != Planned && len(d.Blockers) == 0 {
+		return s.enlarge(d)
+	}
+	if recreate := s.recreate(); recreate != nil {
+		return recreate
 	}
 	shrinks := s.shrinks(d, knobs, history)
 	// A size under a quarter of the present one is seldom any use, so it comes last.
@@ -52,121 +63,35 @@ func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob, histor
 	return slices.Concat(s.corrections(d), s.labelFixes(d), slight, s.dropPriority(d), s.patience(d), s.raise(d), s.biggerMachines(d), drastic)
 }
 
-// shrinks offers less of each short resource, or of all of them together where no single one is enough.
-func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob, history quota.History) []Remedy {
-	if d.LargestNow == nil {
+// recreate covers a StatefulSet whose template has been mended: it does not replace a pod that has never started.
+func (s *situation) recreate() []Remedy {
+	if s.state != Pending || s.ref.Kind != StatefulSet {
 		return nil
 	}
-	short := shortResources(d.Blockers, d.Trial.Demand)
-	if i := slices.Index(short, d.Focus); i > 0 {
-		short[0], short[i] = short[i], short[0]
-	}
-	var remedies []Remedy
-	for _, r := range short {
-		if remedy, ok := s.shrink(d, knobs[r], history); ok {
-			remedies = append(remedies, remedy)
-		}
-	}
-	if len(remedies) > 0 || len(short) == 0 {
-		return remedies
-	}
-	// No one setting starts it now. Try them all, and then for a size that could at least wait its turn.
-	empty := slices.Clone(s.machines)
-	for i := range empty {
-		empty[i].Free = empty[i].Size
-	}
-	if remedy, ok := s.shrinkAll(d, short, knobs, s.machines); ok {
-		return []Remedy{remedy}
-	} else if remedy, ok = s.shrinkAll(d, short, knobs, empty); ok && d.Verdict == quota.Blocked {
-		return []Remedy{remedy}
-	}
-	return nil
-}
-
-// usable rounds a size for typing, and reports whether it is worth offering.
-func (s *situation) usable(d *Diagnosis, k knob, size quota.Amount) (quota.Amount, bool) {
-	// Toolforge rounds to thousandths of a Gi, perhaps upwards. Halves of these sizes are exact there.
-	if step := quota.GiB / 4; k.style == halved && size > toolforgeDefault+step {
-		size = size.RoundDown(step)
-	}
-	enough := k.resource != quota.Memory || d.KnownToUse == 0 || k.read(k.turned(s.pod, size)).Limit > d.KnownToUse && size > d.KnownToUse/2
-	return size, size > 0 && size < d.Settings[k.resource].Size && enough
-}
-
-func (s *situation) shrink(d *Diagnosis, k knob, history quota.History) (Remedy, bool) {
-	remedy := Remedy{Kind: Shrink}
-	series := s.series(k.resource, history)
-	if size, ok := s.usable(d, k, d.LargestNow[k.resource]); ok {
-		pod := k.turned(s.pod, size)
-		if len(s.trial(pod).Blockers()) == 0 {
-			remedy.Settings, remedy.Holds = []Setting{k.read(pod)}, s.holds(pod)
-			if series.Enough() {
-				remedy.Fitted = new(series.Outlook(demandOf(pod)[k.resource]).Fitted)
-			}
-		}
-	}
-	if steady := s.steady(k, series); steady != nil && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
-		if _, ok := s.usable(d, k, steady.Size); ok {
-			remedy.Steady, remedy.Holds = steady, cmp.Or(remedy.Holds, s.holds(k.turned(s.pod, steady.Size)))
-		}
-	}
-	return remedy, remedy.Settings != nil || remedy.Steady != nil
-}
-
-// shrinkAll starts every short resource at its least, and lets each in turn grow back as far as it can.
-func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, knobs map[quota.Resource]knob, machines []quota.Machine) (Remedy, bool) {
-	pod := s.pod
-	for _, r := range short {
-		least := r.Unit().Step()
-		for _, c := range d.Trial.Checks {
-			if c.Test == quota.AtLeast && c.Resource == r {
-				least = max(least, c.Limit)
-			}
-		}
-		pod = knobs[r].stated().turned(pod, least)
-	}
-	remedy := Remedy{Kind: Shrink}
-	for _, r := range short {
-		k := knobs[r].stated()
-		size, ok := s.usable(d, k, s.largest(k, pod, machines))
-		if !ok && size < d.Settings[r].Size {
-			return remedy, false
-		}
-		if pod = k.turned(pod, min(size, d.Settings[r].Size)); ok {
-			remedy.Settings = append(remedy.Settings, k.read(pod))
-		}
-	}
-	remedy.Left, remedy.Holds = s.trial(pod).Blockers(), s.holds(pod)
-	return remedy, len(remedy.Settings) > 0
-}
-
-// holds finds the quota that would refuse a replacement while the waiting pod exists.
-func (s *situation) holds(replacement *corev1.Pod) *quota.Check {
-	if s.state != Pending {
+	pod, _ := s.cluster.admit(s.pod.Namespace, s.template)
+	remedy := Remedy{Kind: Recreate}.tried(s.trial(pod))
+	if len(remedy.Left) > 0 || demandOf(pod).Covers(demandOf(s.pod)) || s.pod.Labels[appsv1.StatefulSetRevisionLabel] == s.revision && s.revision != "" {
 		return nil
 	}
-	own := amountsOf(chargesOf(s.pod))
-	for _, c := range quotaChecks(s.cluster.ledgers(s.pod.Namespace, nil), replacement, nil) {
-		if !c.Passes() {
-			c.Used = own[c.Resource].Times(quota.Amount(len(s.gone)))
-			return &c
-		}
-	}
-	return nil
+	return []Remedy{remedy}
 }
 
 // enlarge doubles a limit that the job was killed at, or goes as far as would still start.
-func (s *situation) enlarge(d *Diagnosis, k knob) []Remedy {
-	if d.KnownToUse == 0 || d.Settings[quota.Memory].Limit > d.KnownToUse || d.LargestNow == nil {
+func (s *situation) enlarge(d *Diagnosis) []Remedy {
+	if d.Killed == nil || d.LargestNow == nil {
 		return nil
 	}
-	k = k.stated()
-	size := min(2*d.KnownToUse, s.largest(k, s.pod, s.machines)).RoundDown(quota.GiB / 4)
-	if size <= d.KnownToUse {
-		size = 2 * d.KnownToUse
+	knobs := s.knobs(quota.Memory, nil)
+	k := knobs[max(slices.IndexFunc(knobs, func(k knob) bool { return k.container == d.Killed.Container }), 0)].stated()
+	if k.read(s.pod).Limit > d.Killed.Limit {
+		return nil // it has been raised since
+	}
+	size := min(2*d.Killed.Limit, s.largest(k, s.pod, s.machines).RoundDown(quota.GiB/4))
+	if size <= d.Killed.Limit {
+		size = 2 * d.Killed.Limit
 	}
 	pod := k.turned(s.pod, size)
-	return []Remedy{{Kind: Enlarge, Settings: []Setting{k.read(pod)}, Left: s.trial(pod).Blockers()}}
+	return []Remedy{Remedy{Kind: Enlarge, Settings: []Setting{k.read(pod)}}.tried(s.trial(pod))}
 }
 
 // patience covers the walls that other jobs' ending would take down.
@@ -197,7 +122,7 @@ func (s *situation) raise(d *Diagnosis) []Remedy {
 	if len(changes) == 0 {
 		return nil
 	}
-	return []Remedy{{Kind: RaiseLimits, Changes: changes, Left: d.Trial.With(changes).Blockers()}}
+	return []Remedy{Remedy{Kind: RaiseLimits, Changes: changes}.tried(d.Trial.With(changes))}
 }
 
 // biggerMachines sizes a worker that would hold the job beside today's load. It is offered when waiting cannot help,
@@ -218,7 +143,7 @@ func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 	}
 	// A quarter more at least, so that the size cannot be taken for the nominal one of today's workers.
 	change.New = (change.Old + max(b.Asked-room, change.Old/4)).RoundUp(8 * d.Focus.Unit().Whole())
-	return []Remedy{{Kind: BiggerMachines, Changes: []quota.Change{change}, Left: d.WithMachine(change).Blockers()}}
+	return []Remedy{Remedy{Kind: BiggerMachines, Changes: []quota.Change{change}}.tried(d.WithMachine(change))}
 }
 
 // BiggerMachines returns the change from the largest worker that the job may use to one of a given size.

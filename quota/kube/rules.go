@@ -24,6 +24,7 @@ const (
 // Rules that keep a pod off a node.
 const (
 	Cordoned     quota.Rule = "cordoned"
+	Unhealthy    quota.Rule = "unhealthy"
 	OtherNode    quota.Rule = "other-node"
 	Tainted      quota.Rule = "tainted"
 	Selector     quota.Rule = "selector"

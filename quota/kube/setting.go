@@ -34,7 +34,7 @@ func (s Setting) At(size quota.Amount) Setting {
 	case limit:
 		s.Request, s.Limit = min(s.Request, size), size
 	case halved:
-		s.Request, s.Limit = toolforgeRequest(size), size
+		s.Request, s.Limit = ToolforgeRequest(size), size
 	}
 	return s
 }
@@ -106,6 +106,9 @@ func (k knob) stated() knob {
 // knobs lists where a resource can be set, the likeliest first: the container that a wall names, an init container
 // that outweighs all the rest, and then the largest.
 func (s *situation) knobs(r quota.Resource, walls []quota.Blocker) []knob {
+	if k, pinned := s.stated[r]; pinned {
+		return []knob{k}
+	}
 	pod, name := s.pod, corev1.ResourceName(r)
 	limitIsWall := slices.ContainsFunc(walls, func(b quota.Blocker) bool {
 		return b.Resource == "limits."+r || b.Resource == r && (b.Cause == quota.OverJobCap || b.Rule == LimitRatio)

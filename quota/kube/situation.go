@@ -32,7 +32,8 @@ type situation struct {
 	pod         *corev1.Pod
 	gone        []*corev1.Pod
 	toolforge   bool
-	said        string // the cluster's own latest words
+	stated      map[quota.Resource]knob // where the sizes that were asked about have been set
+	said        string                  // the cluster's own latest words
 	gaps        []Gap
 	limitRanges []*corev1.LimitRange
 	ledgers     []ledger
@@ -44,7 +45,7 @@ type situation struct {
 // situationOf picks the pod: a waiting one before one that is still to be made, and that before a placed one. It
 // prefers a real pod to a template, which lacks what webhooks add. The pod is nil if there is nothing to go by.
 func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situation {
-	s := &situation{workload: w, cluster: c}
+	s := &situation{workload: w, cluster: c, stated: map[quota.Resource]knob{}}
 	active := w.active()
 	waiting := slices.DeleteFunc(slices.Clone(active), func(p *corev1.Pod) bool { return !unplaced(p) })
 	switch {
@@ -132,7 +133,7 @@ func (s *situation) walls() []quota.Blocker {
 	}
 	if s.state == Pending {
 		t.Checks = nil
-		if len(s.active()) < s.wanted && s.refusal != "" {
+		if len(s.active()) < s.wanted {
 			t.Checks = s.admission(s.pod, s.cluster.ledgers(s.pod.Namespace, nil))
 		}
 		for _, gate := range s.pod.Spec.SchedulingGates {

@@ -21,8 +21,8 @@ const (
 	toolforgeDefault = 512 * quota.MiB
 )
 
-// toolforgeRequest is what Toolforge reserves for a value of mem.
-func toolforgeRequest(mem quota.Amount) quota.Amount {
+// ToolforgeRequest is what Toolforge reserves for a value of mem.
+func ToolforgeRequest(mem quota.Amount) quota.Amount {
 	if mem <= toolforgeDefault {
 		return mem
 	}
@@ -38,7 +38,7 @@ func followsToolforge(pod *corev1.Pod) bool {
 	const rounding = quota.GiB / 1000 // Toolforge writes thousandths of a Gi
 	resources := pod.Spec.Containers[0].Resources
 	limit := amountsOf(resources.Limits)[quota.Memory]
-	difference := amountsOf(resources.Requests)[quota.Memory] - toolforgeRequest(limit)
+	difference := amountsOf(resources.Requests)[quota.Memory] - ToolforgeRequest(limit)
 	return limit > 0 && max(difference, -difference) <= rounding
 }
 

@@ -27,6 +27,7 @@ type workload struct {
 	ending   *End
 	refusal  string        // the cluster's latest words on why it made no pod
 	charges  quota.Amounts // objects that must be made before the next pod, by quota key
+	revision string        // of a StatefulSet's template
 	made     []string      // the claims among them
 }
 
@@ -99,7 +100,7 @@ func (c *Cluster) podWorkload(pod *corev1.Pod) workload {
 			ref.Kind, ref.Name = Deployment, metav1.GetControllerOf(set).Name
 		}
 		if parent, known := c.workload(ref); known {
-			w.ref, w.template = ref, parent.template
+			w.ref, w.template, w.revision = ref, parent.template, parent.revision
 		}
 	}
 	if finished(pod) || pod.DeletionTimestamp != nil {
@@ -211,7 +212,7 @@ func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
 	for c.pods[objectKey{set.Namespace, fmt.Sprintf("%s-%d", set.Name, ordinal)}] != nil {
 		ordinal++
 	}
-	w.charges = quota.Amounts{}
+	w.charges, w.revision = quota.Amounts{}, set.Status.UpdateRevision
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		name := fmt.Sprintf("%s-%s-%d", claim.Name, set.Name, ordinal)
 		w.template.Spec.Volumes = append(w.template.Spec.Volumes, corev1.Volume{

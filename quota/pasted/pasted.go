@@ -39,7 +39,7 @@ func Read(text string) []quota.Finding {
 var (
 	escape = regexp.MustCompile(`\\+(?:u[0-9a-fA-F]{4}|[nrt"'/])`)
 	margin = regexp.MustCompile(`^(?:\s*[>│╷╵])+ ?`)
-	markup = strings.NewReplacer("`", "", "*", "")
+	markup = strings.NewReplacer("`", "", "*", "", "''", "'") // YAML doubles a quote within quotes
 )
 
 // unescape undoes JSON's escapes, however many times they were applied.

@@ -1,0 +1,151 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// shrinks offers less of each short resource, or of all of them together where no single one is enough.
+func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob, history quota.History) []Remedy {
+	if d.LargestNow == nil {
+		return nil
+	}
+	short := shortResources(d.Blockers, d.Trial.Demand)
+	if i := slices.Index(short, d.Focus); i > 0 {
+		short[0], short[i] = short[i], short[0]
+	}
+	var remedies []Remedy
+	for _, r := range short {
+		if remedy, ok := s.shrink(d, knobs[r], history); ok {
+			remedies = append(remedies, remedy)
+		}
+	}
+	if len(remedies) > 0 || len(short) == 0 {
+		return remedies
+	}
+	// No one setting starts it now. Try them all, and then for a size that could at least wait its turn.
+	empty := slices.Clone(s.machines)
+	for i := range empty {
+		empty[i].Free = empty[i].Size
+	}
+	if remedy, ok := s.shrinkAll(d, short, s.machines); ok {
+		return []Remedy{remedy}
+	} else if remedy, ok = s.shrinkAll(d, short, empty); ok && d.Verdict == quota.Blocked {
+		return []Remedy{remedy}
+	}
+	return nil
+}
+
+// usable rounds a size for typing, and reports whether it is worth offering.
+func (s *situation) usable(d *Diagnosis, k knob, size quota.Amount) (quota.Amount, bool) {
+	// Toolforge rounds to thousandths of a Gi, perhaps upwards. Halves of these sizes are exact there.
+	if step := quota.GiB / 4; k.style == halved && size > toolforgeDefault+step {
+		size = size.RoundDown(step)
+	}
+	return size, size > 0 && size < d.Settings[k.resource].Size && !d.tooSmall(k.read(s.pod).At(size))
+}
+
+// tooSmall reports whether the job is known to use more than a setting allows.
+func (d Diagnosis) tooSmall(s Setting) bool {
+	killedHere := d.Killed != nil && s.Resource == quota.Memory && (s.Container == d.Killed.Container || s.Container == "")
+	return killedHere && s.Size <= d.Killed.Limit
+}
+
+// BelowKnownUse reports whether the size that was asked about is one that the job has been killed at, or less.
+func (d Diagnosis) BelowKnownUse() bool {
+	return d.Stated[quota.Memory] > 0 && d.tooSmall(d.Settings[quota.Memory])
+}
+
+func (s *situation) shrink(d *Diagnosis, k knob, history quota.History) (Remedy, bool) {
+	remedy := Remedy{Kind: Shrink}
+	series := s.series(k.resource, history)
+	if size, ok := s.usable(d, k, d.LargestNow[k.resource]); ok {
+		pod := k.turned(s.pod, size)
+		if tried := remedy.tried(s.trial(pod)); len(tried.Left) == 0 {
+			remedy = tried
+			remedy.Settings, remedy.Holds = []Setting{k.read(pod)}, s.holds(pod)
+			if series.Enough() {
+				remedy.Fitted = new(series.Outlook(demandOf(pod)[k.resource]).Fitted)
+			}
+		}
+	}
+	if steady := s.steady(k, series); steady != nil && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
+		if _, ok := s.usable(d, k, steady.Size); ok {
+			remedy.Steady, remedy.Holds = steady, cmp.Or(remedy.Holds, s.holds(k.turned(s.pod, steady.Size)))
+		}
+	}
+	return remedy, remedy.Settings != nil || remedy.Steady != nil
+}
+
+// shrinkAll holds every container to one size for each short resource. It starts each resource at its least, and
+// lets one after the other grow back as far as it can.
+func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []quota.Machine) (Remedy, bool) {
+	sizes := quota.Amounts{}
+	for _, r := range short {
+		sizes[r] = r.Unit().Step()
+		for _, c := range d.Trial.Checks {
+			if c.Test == quota.AtLeast && c.Resource == r {
+				sizes[r] = max(sizes[r], c.Limit)
+			}
+		}
+	}
+	for _, r := range short {
+		dial := quota.Dial{Step: r.Unit().Step(), Most: amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r]), Try: func(size quota.Amount) quota.Trial {
+			sizes[r] = size
+			pod, _ := s.heldTo(sizes)
+			t := s.trial(pod)
+			t.Machines = machines
+			return t
+		}}
+		if s.toolforge && r == quota.Memory {
+			dial.Breaks = []quota.Amount{toolforgeDefault}
+		}
+		if sizes[r] = dial.Largest(); sizes[r] == 0 {
+			return Remedy{}, false
+		}
+	}
+	pod, settings := s.heldTo(sizes)
+	remedy := Remedy{Kind: Shrink, Settings: settings, Holds: s.holds(pod)}.tried(s.trial(pod))
+	return remedy, len(settings) > 0 && !slices.ContainsFunc(settings, d.tooSmall)
+}
+
+// heldTo lowers every setting that is above its resource's size, and returns those that it changed.
+func (s *situation) heldTo(sizes quota.Amounts) (*corev1.Pod, []Setting) {
+	pod := s.pod
+	var changed []Setting
+	for _, r := range sizes.Resources() {
+		for _, k := range s.knobs(r, nil) {
+			if !k.toolforge {
+				k.style = limit
+			}
+			now := k.read(pod)
+			if now.Limit == 0 {
+				k.style = requestOnly
+			}
+			if max(now.Request, now.Limit) > sizes[r] {
+				pod = k.turned(pod, sizes[r])
+				changed = append(changed, k.read(pod))
+			}
+		}
+	}
+	return pod, changed
+}
+
+// holds finds the quota that would refuse a replacement while the waiting pod exists.
+func (s *situation) holds(replacement *corev1.Pod) *quota.Check {
+	if s.state != Pending {
+		return nil
+	}
+	own := amountsOf(chargesOf(s.pod))
+	for _, c := range quotaChecks(s.cluster.ledgers(s.pod.Namespace, nil), replacement, nil) {
+		if !c.Passes() {
+			c.Used = own[c.Resource].Times(quota.Amount(len(s.gone)))
+			return &c
+		}
+	}
+	return nil
+}
