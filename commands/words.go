@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	prefix = regexp.MustCompile(`^(?i)[/!@]?quota(?:bot)?:?(?:\s+|$)`)
+	prefix = regexp.MustCompile(`^(?i)[/!@]?quota(?:bot)?:?(?:[\s\x{a0}]+|$)`)
 	// A quote counts only where a word or a value starts, so that the apostrophe in "it's" is just a letter.
 	token = regexp.MustCompile(`([^\s="']+=)?(?:"([^"]*)"|'((?:[^']|'\\'')*)')(?:\s|$)|\S+`)
 )

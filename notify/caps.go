@@ -19,13 +19,19 @@ func Cap(c quota.Ceiling, f Facts) Message {
 		m.say(sayf("A safe maxCapacity for %s is %s%s; it has %s.", c.Pool.ID, when(c.Suggested >= c.Pool.Max, "up to "), number(c.Suggested), number(c.Pool.Max)))
 	}
 	m.say(ceilingWords(c)...)
-	m.say(when(c.Suggested > 0, sayf("Less what is in use outside the pools and a reserve for those that share the quota: %s.", arithmetic(c, true))),
+	m.say(when(c.Suggested > 0, sayf("Less what is in use outside the pools and a reserve for those that share the quota, that is %s.", suggestion(c))),
 		when(c.Suggested > 0 && c.Suggested == c.Pool.Min, "It cannot go below its minCapacity."))
 	_, lower := c.Lowering()
 	m.steps(when(lower, sayf("To set it: `/request %s`", word(c.Pool.ID))),
 		when(c.Known, sayf("If it should run more, see what that takes: `/suggest %s machines=%d`", word(c.Pool.ID), c.Pool.MachinesFor(c.Slots)+1)))
 	m.say(f.caveats()...)
 	return m
+}
+
+// suggestion writes the sum behind a safe cap, with its result. The least that a pool can have may be more than the sum.
+func suggestion(c quota.Ceiling) Text {
+	least := c.Suggested == max(c.Pool.Min, c.Pool.Slots())
+	return either(c.Suggested == 0, "none", sayf("%s%s %s", arithmetic(c, true), either(least, ", but at least", " ="), number(c.Suggested)))
 }
 
 // capless says why a pool gets no suggestion.
@@ -100,7 +106,7 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, command T
 		var rows [][]Text
 		for _, c := range ceilings {
 			if c.Pool.Project == q.Project && c.Metric == q.Metric {
-				rows = append(rows, []Text{name(c.Pool.ID), sayf("%s = %s", arithmetic(c, false), number(c.Slots)), either(c.Suggested > 0, sayf("%s %s %s", arithmetic(c, true), either(c.Suggested == c.Pool.Min || c.Suggested == c.Pool.Slots(), "gives", "="), number(c.Suggested)), "none")})
+				rows = append(rows, []Text{name(c.Pool.ID), sayf("%s = %s", arithmetic(c, false), number(c.Slots)), suggestion(c)})
 			}
 		}
 		if len(rows) == 0 {

@@ -72,7 +72,7 @@ func (j jobWords) trouble(t quota.Trial) Text {
 	case limit >= 0:
 		return "it would have to wait: " + after.wall(after.Blockers[limit])
 	case seldom && len(after.Blockers) == 0:
-		return sayf("it will often wait: there is room now, but there was only %s of the last %s", percent(j.Outlook.Fitted), duration(j.Outlook.Period))
+		return sayf("it will often wait: a worker has room now, but one had it only %s of the last %s", percent(j.Outlook.Fitted), duration(j.Outlook.Period))
 	case seldom && j.Outlook.Fitted == 0:
 		return sayf("it may never start: no worker has had room for it in the last %s", duration(j.Outlook.Period))
 	case seldom:
@@ -121,7 +121,7 @@ func (j jobWords) total(changes []quota.Change) Text {
 
 // alsoWaiting guards against counting one job twice: as the new one, and among the others.
 func (j jobWords) alsoWaiting() Text {
-	return when(len(j.AlsoWaiting) > 0, sayf("Those include %s, still waiting: if that is the job you mean, name it in place of the namespace, so that it counts once.",
+	return when(len(j.AlsoWaiting) > 0, sayf("This counts %s, still waiting, among the other jobs. If that is the job you mean, name it in place of the namespace.",
 		listed(each(j.AlsoWaiting, func(r kube.Ref) Text { return name(r.Name) }), "and")))
 }
 
@@ -150,7 +150,7 @@ func (j jobWords) safeSizes(subject string) Message {
 	} else if j.Outlook != nil {
 		steady = "No size has had room all the time."
 	}
-	m.say(steady, sayf("To try a size against every limit: `/suggest %s memory=8Gi concurrent=1`", word(subject)))
+	m.say(steady, j.alsoWaiting(), sayf("To try a size against every limit: `/suggest %s memory=8Gi concurrent=1`", word(subject)))
 	m.say(append(j.caveats(), asOf(j.AsOf))...)
 	return m
 }

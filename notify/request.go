@@ -193,7 +193,10 @@ func Progress(v RequestView, step storage.Step) Message {
 	switch step.Action {
 	case storage.Action(storage.Opened):
 		m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
-		m.say(when(v.Revision.Patch != nil, sayf("To apply it, run `git apply` on that file in %s.", repository(v.Revision))), "It takes effect only once it is deployed; I will say when I see it live.")
+		if p := v.Revision.Patch; p != nil {
+			m.say(sayf("To apply the patch, run `git apply` on it in %s. It takes effect only once it is deployed; I will say when I see it live.", p.Repository))
+		}
+		m.say(when(len(v.Revision.Ticket) > 0, "Send the ticket to whoever can make the change; I will say when I see it live."))
 		return m
 	case storage.Merged:
 		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
@@ -214,13 +217,6 @@ func Progress(v RequestView, step storage.Step) Message {
 	default:
 		return message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
 	}
-}
-
-func repository(rev storage.Revision) string {
-	if rev.Patch == nil {
-		return ""
-	}
-	return rev.Patch.Repository
 }
 
 // Requests lists requests.

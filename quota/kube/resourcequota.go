@@ -23,6 +23,11 @@ func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
 	var ledgers []ledger
 	for _, q := range c.quotas.in(namespace) {
 		counted := corev1.ResourceList{}
+		for key, n := range map[quota.Resource]int{
+			jobCount: len(c.jobs.in(namespace)), "count/cronjobs.batch": len(c.cronJobs.in(namespace)), "count/deployments.apps": len(c.deployments.in(namespace)),
+		} {
+			counted[corev1.ResourceName(key)] = quantityOf(key, quota.Amount(n))
+		}
 		own := corev1.ResourceList{}
 		for _, pod := range c.pods.in(namespace) {
 			if inScope(q, pod) {
@@ -32,7 +37,7 @@ func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
 				}
 			}
 		}
-		// Admission goes by the status. The pods stand in only where there is none yet.
+		// Admission goes by the status. The objects stand in only where there is none yet.
 		used := filled(q.Status.Used, counted)
 		for name, total := range used {
 			total = total.DeepCopy()
