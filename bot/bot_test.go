@@ -108,6 +108,14 @@ func TestLimitsAreLearnedFromErrorsButNeverGuessed(t *testing.T) {
 	r.Has(r.Chat.Text("R1"), "ml/cpu-32  1,000  12", "ml/cpu-64  1,000  6")
 }
 
+func TestARefusalHoldsInARegionThatOnlyErrorsHaveNamed(t *testing.T) {
+	r := rig.New(t)
+	r.Desk.Sources[0].Limits[0].Region = "us-west1"
+	r.Send(demo.Errors("ml/gpu-4", rig.GPUs, 128, 0, 1))
+	r.Lacks(r.Chat.Text("I1"), "machines=")
+	r.Refuses("ana", "request ml/gpu-4 machines=100", "has refused more")
+}
+
 func TestTheBotKeepsItsOwnProposalTrue(t *testing.T) {
 	r := rig.New(t)
 	r.Send(cores(0, 2))

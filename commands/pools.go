@@ -80,6 +80,10 @@ func withStated(configured quota.CloudLimits, stated []storage.StatedLimit) quot
 	for _, s := range stated {
 		if old, known := configured.Find(s.Project, s.Region, s.Metric); s.Project != "" && (!known || s.Open) {
 			s.Fixed, s.Outside, s.Learned = old.Fixed, old.Outside, !known || old.Value != s.Value || s.Value == 0
+			// A refusal that is on record for some region is taken to hold where the configuration is silent.
+			s.Fixed = s.Fixed || !known && slices.ContainsFunc(configured, func(l quota.CloudLimit) bool {
+				return l.Fixed && l.Metric == s.Metric && (l.Project == "" || l.Project == s.Project)
+			})
 			limits = limits.Set(s.CloudLimit)
 		}
 	}

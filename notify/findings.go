@@ -110,7 +110,7 @@ func reportedByCluster(f quota.Finding) Text {
 	case kube.ObjectCount:
 		return "the tool has as many jobs of this kind as its quota allows"
 	case kube.Refused:
-		return "the cluster refuses to make its pod, for a reason other than size"
+		return "the cluster refuses to make its pod, for a reason that I do not check"
 	case kube.NoNodesAtAll:
 		return "the cluster has no workers"
 	case kube.ClaimUnbound:

@@ -91,7 +91,7 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 		Alerts: []storage.Destination{terminal.Destination},
 	}
 	if !plainName.MatchString(string(sc.Name)) || sc.From == "" {
-		return s, errors.New("it needs a plain name, and in from the path of a dump or a folder")
+		return s, errors.New("it needs a name of letters, digits, dots and dashes, and in from the path of a dump or a folder")
 	}
 	if percent := sc.ReservePercent; percent != nil {
 		if s.Reserve = quota.Share(*percent) * quota.Percent; *percent < 0 || *percent >= 100 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -152,8 +153,14 @@ func (s *situation) compareWithCluster(d *Diagnosis) {
 		return
 	}
 	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
-	if s.said != "" && len(findings) == 0 {
-		d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: true}}
+	switch {
+	case s.said == "" || len(findings) > 0:
+	case slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() }):
+		d.Gaps = append(d.Gaps, Gap{Kind: OtherRefusal, Detail: s.said}) // perhaps one of those walls, in new words
+	default:
+		// A webhook that times out refuses too, and that passes.
+		lasting := strings.Contains(s.said, "forbidden") || strings.Contains(s.said, "denied")
+		d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: lasting}}
 	}
 	for _, f := range findings {
 		checked := len(s.limitRanges) > 0

@@ -180,6 +180,13 @@ func TestSituations(t *testing.T) {
 		"refused by something else": {func(d *kubedump.Dump) {
 			d.Event(job(d, "1Gi"), "Job", "FailedCreate", `Error creating: pods "it-x" is forbidden: violates PodSecurity "restricted"`)
 		}, "blocked reported:policy ?"},
+		"refused by a webhook that is down": {func(d *kubedump.Dump) {
+			d.Event(job(d, "1Gi"), "Job", "FailedCreate", "Internal error occurred: failed calling webhook")
+		}, "waiting reported:policy ?"},
+		"refused in new words, where a quota is in the way": {func(d *kubedump.Dump) {
+			d.Event(job(d, "4Gi"), "Job", "FailedCreate", "forbidden: over budget")
+			d.Quota("own", "tight", "requests.memory=3Gi")
+		}, "blocked over-quota:requests.memory ~3Gi"},
 		"refused by a quota that the dump lacks": {func(d *kubedump.Dump) {
 			d.Event(job(d, "1Gi"), "Job", "FailedCreate", "exceeded quota: unseen, requested: pods=1, used: pods=2, limited: pods=2")
 		}, "waiting reported:over-quota ?"},

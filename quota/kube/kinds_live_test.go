@@ -42,10 +42,11 @@ func TestTheRealSchedulerAndKubectlOnEveryKind(t *testing.T) {
 	kubectl := func(input, args string) []byte {
 		command := exec.CommandContext(t.Context(), "kubectl", append(strings.Fields(args), //nolint:gosec // the test's own arguments
 			"--kubeconfig", filepath.Join(lab, "kubeconfig"), "--cache-dir", filepath.Join(lab, "cache"))...)
-		command.Stdin, command.Stderr = strings.NewReader(input), t.Output()
+		var problems strings.Builder
+		command.Stdin, command.Stderr = strings.NewReader(input), &problems
 		out, err := command.Output()
 		if err != nil {
-			t.Fatalf("kubectl %s: %v", args, err)
+			t.Fatalf("kubectl %s: %v\n%s", args, err, &problems)
 		}
 		return out
 	}

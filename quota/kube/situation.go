@@ -159,7 +159,8 @@ const (
 	VolumeUnchecked   GapKind = "volume-unchecked"
 	OtherScheduler    GapKind = "other-scheduler"
 	DeviceClaims      GapKind = "device-claims"
-	Disagreement      GapKind = "disagreement" // the scheduler found no place where the dump shows one
+	OtherRefusal      GapKind = "other-refusal" // in words that are not recognised
+	Disagreement      GapKind = "disagreement"  // the scheduler found no place where the dump shows one
 )
 
 // Gap is something that the dump lacks, or a rule that is not modelled.

@@ -111,8 +111,8 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 		`maxCapacity is "-1"`: strings.Replace(pools, "big: 20", "big: -1", 1),
 		"defines {size}":      strings.Replace(pools, "    attributes: {size: ''}\n", "", 1),
 		"already defined":     strings.Replace(pools, "group: web-2", "group: web-1", 1),
-		"cut short":           pools[:strings.Index(pools, "      regions")],
-		"lists no pools":      pools[:strings.Index(pools, "pools:")],
+		"cut short":           strings.Split(pools, "      regions")[0],
+		"lists no pools":      strings.Split(pools, "pools:")[0],
 	} {
 		if _, err := taskcluster.Read(taskcluster.Files{Pools: []byte(text), Environments: []byte(environments)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want %q", err, want)
