@@ -20,7 +20,7 @@ func EditManifests(file *patch.File, changes []quota.Change, ownFile bool) ([]pa
 		if change.Kind == quota.JobCap {
 			kind = "LimitRange"
 		}
-		name := fmt.Sprintf("%s %s: %s", kind, change.Name, ValueKey(change))
+		name := fmt.Sprintf("%s %s: %s", kind, change.Name, valueKey(change))
 		path, err := findObject(file, kind, change, ownFile)
 		if err != nil {
 			return nil, err
@@ -97,9 +97,9 @@ func findObject(file *patch.File, kind string, change quota.Change, ownFile bool
 	}
 }
 
-// ValueKey names a limit in the configuration's paths: a quota's own key, max.RESOURCE for each container, or
+// valueKey names a limit in the configuration's paths: a quota's own key, max.RESOURCE for each container, or
 // pod-max.RESOURCE.
-func ValueKey(change quota.Change) string {
+func valueKey(change quota.Change) string {
 	switch {
 	case change.Kind != quota.JobCap:
 		return string(change.Resource)
@@ -110,17 +110,17 @@ func ValueKey(change quota.Change) string {
 	}
 }
 
-// EditValues raises limits in Helm values or the like, at the path that pathOf gives for a change's ValueKey. A path
+// EditValues raises limits in Helm values or the like, at the path that pathOf gives for each limit's key. A path
 // of nil means that none is configured.
 func EditValues(file *patch.File, changes []quota.Change, pathOf func(key string) []string) ([]patch.Edit, error) {
 	// Highest first, since two limits may come from one value.
 	changes = slices.SortedStableFunc(slices.Values(changes), func(a, b quota.Change) int { return cmp.Compare(b.New, a.New) })
 	var edits []patch.Edit
 	for _, change := range changes {
-		path := pathOf(ValueKey(change))
+		path := pathOf(valueKey(change))
 		// A missing key can be added, but a missing parent more likely means that the path is wrong.
 		if path == nil || !file.Root().Get("0").Get(path[:len(path)-1]...).Mapping() {
-			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: ValueKey(change)}
+			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: valueKey(change)}
 		}
 		var err error
 		if edits, err = raiseValue(file, append([]string{"0"}, path...), strings.Join(path, "."), change, edits); err != nil {
