@@ -126,6 +126,8 @@ func TestTheBotKeepsItsOwnProposalTrue(t *testing.T) {
 
 	r.Edit("ci/worker-pools.yml", "maxCapacity: 1000", "maxCapacity: 4")
 	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 512, 4, 2))
+	r.Request(1, storage.Proposed, 2) // or a busy source would have it come and go
+	r.Wait(time.Hour)
 	r.Request(1, storage.Cancelled, 2)
 }
 

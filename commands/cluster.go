@@ -62,8 +62,8 @@ func (c cluster) file(scope quota.Scope) (File, bool) {
 	return f, found
 }
 
-func (c cluster) edit(file *patch.File, where File, rev *storage.Revision, carried []quota.Change) ([]patch.Edit, error) {
-	changes := quota.Merge(slices.Concat(rev.Patched(), carried))
+func (c cluster) edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error) {
+	changes := quota.Merge(slices.Concat(rev.Patched(), rev.Carried))
 	scope := string(changes[0].Scope)
 	ownFile := where.Scope == scope
 	switch {
@@ -87,7 +87,7 @@ func (c cluster) edit(file *patch.File, where File, rev *storage.Revision, carri
 		// One number there sets two limits, and the reviewer must see both.
 		rev.Changes = quota.Merge(slices.Concat(rev.Changes, c.TieToolforge(rev.Patched())))
 		rev.Patch.Toolforge = true
-		return kube.EditToolforge(file, quota.Merge(slices.Concat(rev.Patched(), carried)), notify.Task(*rev))
+		return kube.EditToolforge(file, quota.Merge(slices.Concat(rev.Patched(), rev.Carried)), notify.Task(*rev))
 	default:
 		return kube.EditManifests(file, changes, ownFile)
 	}

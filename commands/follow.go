@@ -43,19 +43,24 @@ func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step,
 		return nil, err
 	}
 	if _, merged := r.Last(storage.Merged); !merged && r.Revision.Patch != nil {
-		now := r.Revision
+		now, outdated := r.Revision, storage.Step{Action: storage.Outdated, Note: "the file has changed around it"}
 		switch err := d.planPatch(ctx, p, &now); {
 		case errors.Is(err, errNothingToPatch):
 			return &storage.Step{Action: storage.Merged}, nil
-		case err == nil && r.State == storage.Opened && hunks(now.Patch.Diff) != hunks(r.Revision.Patch.Diff):
+		case err != nil || hunks(now.Patch.Diff) == hunks(r.Revision.Patch.Diff):
+		case r.State == storage.Opened:
 			r.State = storage.Approved
-			return &storage.Step{Action: storage.Outdated, Note: "the file has changed, and its patch no longer applies"}, nil
+			return &outdated, nil
+		case sameEffect(r.Revision, now):
+			// What is live needs no second opening, only a patch that applies.
+			r.Revision = now
+			if _, err := d.Forge.OpenPatch(ctx, notify.Proposals(*r)[0]); err != nil {
+				return nil, err
+			}
+			return &outdated, nil
 		}
 	}
-	if r.State == storage.Live || slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
-		value, known := p.current(c)
-		return !known || !c.MetBy(value)
-	}) {
+	if r.State == storage.Live || slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return !isLive(p, c) }) {
 		return nil, nil
 	}
 	r.State = storage.Live

@@ -153,7 +153,7 @@ func (j job) propose(s settings) (offer, error) {
 		changes = slices.DeleteFunc(slices.Clone(changes), func(c quota.Change) bool {
 			return c.Kind == quota.TotalQuota && c.Resource.Base() == quota.Memory
 		})
-		maps.Copy(lines, totalLines(d, total))
+		maps.Copy(lines, j.totalLines(d, total))
 	}
 	outright, err := j.raiseLines(lines)
 	if err != nil {
@@ -179,15 +179,17 @@ func (j job) propose(s settings) (offer, error) {
 }
 
 // totalLines names the quota lines that "total" sets. On Toolforge the other one follows.
-func totalLines(d kube.Diagnosis, total quota.Amount) quota.Amounts {
-	lines := quota.Amounts{}
-	for _, c := range d.Trial.Checks {
-		if c.Cause == quota.OverQuota && c.Resource.Base() == quota.Memory && (!d.Toolforge || c.Resource == "limits.memory") {
-			lines[c.Resource] = total
+func (j job) totalLines(d kube.Diagnosis, total quota.Amount) quota.Amounts {
+	lines, tooLow := quota.Amounts{}, quota.Memory
+	for _, q := range j.cluster.NamespaceStatus(j.ref.Namespace).Quotas {
+		if q.Resource.Base() == quota.Memory && (!d.Toolforge || q.Resource == "limits.memory") && q.Limit <= total {
+			lines[q.Resource] = total
+		} else if q.Resource.Base() == quota.Memory && q.Limit > total {
+			tooLow = q.Resource
 		}
 	}
 	if len(lines) == 0 {
-		lines["limits.memory"] = total
+		lines[tooLow] = total // for raiseLines to refuse
 	}
 	return lines
 }

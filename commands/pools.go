@@ -153,7 +153,7 @@ func (p pools) file(scope quota.Scope) (File, bool) {
 	return File{Repository: filepath.Dir(p.snapshot.PoolsFile), Path: filepath.Base(p.snapshot.PoolsFile)}, true
 }
 
-func (pools) edit(file *patch.File, _ File, rev *storage.Revision, _ []quota.Change) ([]patch.Edit, error) {
+func (pools) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {
 	return taskcluster.SetCaps(file, rev.Patched())
 }
 

@@ -118,6 +118,11 @@ func TestMachinesBeyondTheCapNeedAPatchAndATicket(t *testing.T) {
 	r.Has(oneLine(r.Read("tickets/R1.txt")), "from 256 to 640")
 }
 
+func TestATotalRaisesBothSidesOfAPlainQuota(t *testing.T) {
+	r := rig.New(t)
+	r.Has(r.Say("ana", "request team-example total=20Gi --draft"), "+    limits.memory: 20Gi", "+    requests.memory: 20Gi")
+}
+
 func TestHelmValuesAtAConfiguredPath(t *testing.T) {
 	r := rig.New(t)
 	r.Must(os.WriteFile(r.Path("values.yaml"), []byte("tenants:\n  other: {job.max: 12Gi}\n  team-example:\n    job.max: 12Gi # each\n"), 0o600))

@@ -283,7 +283,28 @@ func TestALimitThatIsLiveAlreadyIsStillPatched(t *testing.T) {
 	// Deploying a later patch must not undo it.
 	r.Say("ana", "request tool-example pods=30")
 	r.Say("ben", "approve R2")
-	r.Has(r.Read("patches/R2.patch"), "+      pods: 30", "+      pod_memory: 12", "+      memory: 16")
+	r.Has(r.Read("patches/R2.patch"), "+      pods: 30", "+      pod_memory: 12", "+      memory: 16", "also carries")
+}
+
+func TestARaiseThatWasRolledBackIsNotCarried(t *testing.T) {
+	r := asked(t)
+	r.Must(demo.WriteCluster(r.Dir, demo.Deployed, r.Now))
+	r.Say("ben", "approve R1")
+	r.Must(demo.WriteCluster(r.Dir, demo.BeforeRaise, r.Now))
+	r.Lacks(r.Say("ana", "request tool-example pods=30"), "memory")
+}
+
+func TestAPatchIsKeptApplicableUntilItIsMergedEvenIfLive(t *testing.T) {
+	r := asked(t)
+	r.Must(demo.WriteCluster(r.Dir, demo.Deployed, r.Now))
+	r.Say("ben", "approve R1")
+	r.Edit(tools, "memory: 12", "memory: 13")
+	r.Wait(0)
+	r.Wait(0)
+	r.Has(r.Read("patches/R1.patch"), "\n       memory: 13\n")
+	if steps := r.Request(1, storage.Live, 1).Steps; len(steps) != 5 {
+		t.Errorf("got %+v", steps)
+	}
 }
 
 func TestAFailureCanBeRetried(t *testing.T) {

@@ -24,6 +24,9 @@ func (d *Desk) revision(ctx context.Context, p platform, about subject, s settin
 	if rev.Advice, err = json.Marshal(o.advice); err != nil {
 		return rev, fmt.Errorf("encode the advice: %w", err)
 	}
+	if rev.Carried, err = d.unmerged(ctx, p, rev.Scope); err != nil {
+		return rev, err
+	}
 	return rev, d.plan(ctx, p, &rev)
 }
 
@@ -62,13 +65,9 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 		return fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
 	}
 	rev.Patch = &storage.Patch{Repository: where.Repository, File: where.Path}
-	carried, err := d.unmerged(ctx, *rev)
-	if err != nil {
-		return err
-	}
 	file, err := patch.Open(text)
 	if err == nil {
-		rev.Patch.Edits, err = p.edit(file, where, rev, carried)
+		rev.Patch.Edits, err = p.edit(file, where, rev)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", where.Path, err)
@@ -79,18 +78,23 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 	return nil
 }
 
-// unmerged lists the scope's raises that are live, but not in its file yet. A later patch must carry them too, or
-// deploying it would undo them.
-func (d *Desk) unmerged(ctx context.Context, rev storage.Revision) ([]quota.Change, error) {
+// unmerged lists the scope's raises that are still live, but not in its file yet.
+func (d *Desk) unmerged(ctx context.Context, p platform, scope quota.Scope) ([]quota.Change, error) {
 	if d.Store == nil {
 		return nil, nil
 	}
 	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).UnmergedRequests)
+	where, _ := p.file(scope)
 	var changes []quota.Change
 	for _, r := range requests {
-		if old := r.Revision; old.Scope == rev.Scope && old.Patch.Repository == rev.Patch.Repository && old.Patch.File == rev.Patch.File && !slices.Equal(old.Changes, rev.Changes) {
+		if old := r.Revision; old.Scope == scope && old.Patch.Repository == where.Repository && old.Patch.File == where.Path {
 			changes = append(changes, old.Patched()...)
 		}
 	}
-	return changes, err
+	return slices.DeleteFunc(changes, func(c quota.Change) bool { return c.Kind == quota.PoolCap || !isLive(p, c) }), err
+}
+
+func isLive(p platform, c quota.Change) bool {
+	value, known := p.current(c)
+	return known && c.MetBy(value)
 }

@@ -93,7 +93,7 @@ type platform interface {
 	// file says where the limits of a scope are set, if anywhere.
 	file(quota.Scope) (File, bool)
 	// edit makes a revision's changes in a file, along with the raises that it carries for earlier ones.
-	edit(file *patch.File, where File, rev *storage.Revision, carried []quota.Change) ([]patch.Edit, error)
+	edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error)
 	// topic narrows an event's topic to a scope, and to a resource in the platform's own terms.
 	topic(subject string, f quota.Finding) (quota.Scope, quota.Resource)
 	// assess explains an incident, and names the subject and settings of a request that would help, if any.

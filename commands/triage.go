@@ -26,7 +26,7 @@ func (t Triage) Commit(tx *storage.Tx) error {
 }
 
 // Triage proposes a request that would help, unless one has been made or turned down. While nobody has acted on it,
-// it revises or withdraws it as the facts change.
+// it revises it as errors bring new facts, and withdraws it if it is of no use once they stop.
 func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, error) {
 	t := Triage{View: notify.IncidentView{Incident: incident}}
 	var earlier, open []storage.Request
@@ -44,7 +44,8 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 			t.View.Request = &r
 		}
 	}
-	if !incident.ResolvedAt.IsZero() {
+	own, resolved := t.View.Request, !incident.ResolvedAt.IsZero()
+	if resolved && (own == nil || !untouched(*own)) {
 		return t, nil
 	}
 	var p platform
@@ -52,7 +53,6 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 		return t, nil //nolint:nilerr // the message says so, and still has the count
 	}
 	analysis, about, s := p.assess(incident)
-	own := t.View.Request
 	if t.View.Analysis = analysis; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
 		return t, nil
 	}
@@ -61,14 +61,17 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	switch {
 	case err != nil:
 		t.View.Unproposed = err
+	case resolved:
+		// A missing grant is still missing when nobody asks for a machine any more.
+		if rev == nil && !slices.ContainsFunc(own.Revision.Changes, func(c quota.Change) bool { return c.Kind == quota.CloudQuota }) {
+			own.State, t.step = storage.Cancelled, &storage.Step{Note: "the errors have stopped, and it would no longer help"}
+		}
 	case own == nil && rev == nil:
 		t.View.Request = other
 	case own == nil:
 		rev.Number = 1
 		t.View.Request, t.step = &storage.Request{Source: incident.Source, Incident: incident.ID, State: storage.Proposed, Revision: *rev}, &storage.Step{}
-	case rev == nil:
-		own.State, t.step = storage.Cancelled, &storage.Step{Note: "the facts have changed, and it would no longer help"}
-	case !slices.Equal(rev.Changes, own.Revision.Changes):
+	case rev != nil && !slices.Equal(rev.Changes, own.Revision.Changes):
 		rev.Number = own.Revision.Number + 1
 		own.Revision, t.step = *rev, &storage.Step{Action: storage.Revised, Note: "the facts have changed"}
 	}

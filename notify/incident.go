@@ -55,10 +55,10 @@ func Incident(v IncidentView) Message {
 	default:
 		m.say(sayf("The first one said: %s", quoted(v.Example)))
 	}
-	if v.Trouble != nil {
+	if v.Trouble != nil && v.ResolvedAt.IsZero() {
 		m.say(sayf("I could not read the source, so I can say no more: %s", v.Trouble.Error()))
 	}
-	if v.Unproposed != nil {
+	if v.Unproposed != nil && v.ResolvedAt.IsZero() {
 		m.say(sayf("I could propose no request: %s", v.Unproposed.Error()))
 	}
 	if r := v.Request; r != nil {

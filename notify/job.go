@@ -172,6 +172,8 @@ func (j jobWords) caveats() []Text {
 			return sayf("Which workers can reach its volume %s is unchecked.", g.Detail)
 		case kube.OtherScheduler:
 			return sayf("It uses the scheduler %s, whose own rules are unchecked.", g.Detail)
+		case kube.LargerPod:
+			return "The pod that the cluster refused was larger than its template, so a webhook may be adding to it."
 		case kube.OtherRefusal:
 			return sayf("The cluster also said something that I do not recognise: %s.", quoted(g.Detail))
 		case kube.DeviceClaims:

@@ -121,7 +121,7 @@ func (j jobWords) total(changes []quota.Change) Text {
 
 // alsoWaiting guards against counting one job twice: as the new one, and among the others.
 func (j jobWords) alsoWaiting() Text {
-	return when(len(j.AlsoWaiting) > 0, sayf("This counts %s, still waiting, among the other jobs. If that is the job you mean, name it in place of the namespace.",
+	return when(len(j.AlsoWaiting) > 0 && j.Job.Kind == kube.Namespace, sayf("This counts %s, still waiting, among the other jobs. If that is the job you mean, name it in place of the namespace.",
 		listed(each(j.AlsoWaiting, func(r kube.Ref) Text { return name(r.Name) }), "and")))
 }
 
@@ -131,7 +131,7 @@ func (j jobWords) measured(c quota.Change) Text {
 	if capacity == 0 || c.Kind != quota.TotalQuota {
 		return ""
 	}
-	return sayf("The new total is %s the %s that the workers have together.",
+	return sayf("A total of %s is %s the %s that the workers have together.", size(c.Resource, c.New),
 		either(c.New > capacity, "more than", percent(quota.ShareOf(c.New, capacity))+" of"), sizeOf(c.Resource, capacity))
 }
 

@@ -3,6 +3,7 @@ package notify
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,6 +66,9 @@ func proposal(r storage.Request, changes []quota.Change) Proposal {
 	titled := r.Revision
 	titled.Changes = changes
 	p := Proposal{Marker: r.ID.String(), Title: strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."), Body: substance(r.Revision, changes).withoutHints()}
+	if carried := r.Revision.Carried; r.Revision.Patch != nil && !slices.Equal(changes, r.Revision.Ticket) {
+		p.Body.say(carrying(carried))
+	}
 	if approval, approved := r.Last(storage.Action(storage.Approved)); approved {
 		p.At = approval.At
 		p.Body.say(asked(r))

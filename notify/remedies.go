@@ -59,8 +59,8 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 	case kube.Correct:
 		return sayf("Write %s. %s", placed(r.Settings), outcome)
 	case kube.Recreate:
-		return sayf("Its template has been made smaller since, but a StatefulSet does not replace a pod that has never started. Delete that: `kubectl delete %s -n %s`\n%s",
-			object(j.Waiting), word(j.Job.Namespace), outcome)
+		return sayf("Its template has been made smaller since, but that does not replace what is already waiting. Delete that: `kubectl delete %s -n %s`\n%s",
+			j.waitingObjects(), word(j.Job.Namespace), outcome)
 	case kube.FixLabel:
 		return sayf("If you meant `%s`, write that in place of `%s`. %s", r.New, r.Old, outcome)
 	case kube.DropPriority:
@@ -156,9 +156,11 @@ func (j jobWords) replace(holds *quota.Check) Text {
 		why = sayf(", as it holds %s", either(holds.Resource.Unit() == quota.Count,
 			sayf("%s of your %s", number(holds.Used), sizeOf(holds.Resource, holds.Limit)), span(holds.Resource, holds.Used, holds.Limit, " of your ")))
 	}
-	remove := sayf("`kubectl delete %s -n %s`", object(j.Waiting), namespace)
+	remove := sayf("`kubectl delete %s -n %s`", j.waitingObjects(), namespace)
 	running := when(j.Placed > 0, sayf(" (that also stops the %s that it has running)", counted(j.Placed, "pod")))
 	switch {
+	case j.Job.Kind == kube.Pod && j.Owner.Kind != kube.Pod && !j.Toolforge && j.Waiting.Kind == kube.Pod:
+		return sayf("Make the change in its %s %s, or in whatever made that. Then delete the waiting pod%s: %s", j.Owner.Kind, j.Owner.Name, why, remove)
 	case j.Toolforge && j.Owner.Kind != kube.Pod:
 		return sayf("Delete the waiting job first%s%s: `toolforge jobs delete %s`", running, why, word(j.Owner.Name))
 	case j.Waiting.Kind == kube.Job || j.Owner.Kind == kube.Pod:
@@ -168,6 +170,14 @@ func (j jobWords) replace(holds *quota.Check) Text {
 	default:
 		return ""
 	}
+}
+
+func (j jobWords) waitingObjects() string {
+	words := []string{object(j.Waiting)}
+	for _, run := range j.AlsoWaiting {
+		words = append(words, object(run))
+	}
+	return strings.Join(words, " ")
 }
 
 // shown drops a raise of a quota's requests line where its limits line moves alike.

@@ -94,12 +94,16 @@ func outcomeOf(rev storage.Revision) Text {
 		edits := each(p.Edits, func(e patch.Edit) Text {
 			return sayf("%s %sto %s", e.Name, when(e.Old != "", sayf("from %s ", e.Old)), e.New)
 		})
-		sentences = append(sentences, either(sameAsTable, sayf("The patch changes only these values in %s.", p.File), sayf("The patch sets, in %s: %s.", p.File, joined(edits, "; "))))
+		sentences = append(sentences, either(sameAsTable, sayf("The patch changes only these values in %s.", p.File), sayf("The patch sets, in %s: %s.", p.File, joined(edits, "; "))), carrying(rev.Carried))
 	}
 	if len(rev.Ticket) > 0 {
 		sentences = append(sentences, obstacle(rev)+", so "+either(rev.Patch == nil, "this", "that part")+" becomes a ticket.")
 	}
 	return joined(sentences, " ")
+}
+
+func carrying(carried []quota.Change) Text {
+	return when(len(carried) > 0, sayf("It also carries what is live but not merged yet: %s.", listed(each(shown(carried), change), "and")))
 }
 
 func obstacle(rev storage.Revision) Text {
@@ -194,14 +198,14 @@ func Progress(v RequestView, step storage.Step) Message {
 	case storage.Action(storage.Opened):
 		m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
 		if p := v.Revision.Patch; p != nil {
-			m.say(sayf("To apply the patch, run `git apply` on it in %s. It takes effect only once it is deployed; I will say when I see it live.", p.Repository))
+			m.say(sayf("To apply the patch, run `git apply` on it in `%s`. It takes effect only once it is deployed; I will say when I see it live.", p.Repository))
 		}
 		m.say(when(len(v.Revision.Ticket) > 0, "Send the ticket to whoever can make the change; I will say when I see it live."))
 		return m
 	case storage.Merged:
 		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
 	case storage.Outdated:
-		return message(sayf("%s%s is being made again: %s.", to, v.ID, step.Note))
+		return message(sayf("%sThe patch of %s is made again: %s.", to, v.ID, step.Note))
 	case storage.Revised:
 		return message(sayf("%s has a new revision: %s. %s", v.ID, step.Note, v.next()))
 	case storage.Action(storage.Live):

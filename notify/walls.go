@@ -40,7 +40,7 @@ func (j jobWords) wall(b quota.Blocker) Text {
 	switch {
 	case b.Placement():
 		return j.placementWall(b)
-	case b.Cause == quota.OverQuota && b.Lasting:
+	case b.Cause == quota.OverQuota && b.Asked > b.Limit:
 		return sayf("it %s %s, and its whole quota is %s", takes(b.Resource), asked, limit)
 	case b.Cause == quota.OverQuota:
 		return sayf("it %s %s, and %s left of its quota of %s", takes(b.Resource), asked,
@@ -125,6 +125,7 @@ func (j jobWords) background(b quota.Blocker) Text {
 		return joined([]Text{
 			sayf("That quota (%s, `%s`) is for %s together.", b.Name, b.Resource, either(j.Toolforge, "your tool's jobs", "the namespace's jobs")),
 			when(len(holders) > 0, sayf("It is in use by %s.", listed(holders, "and"))),
+			when(b.Lasting && b.Asked <= b.Limit, "Its own pods hold too much of it for waiting to help."),
 		}, " ")
 	case b.Cause == quota.OverJobCap:
 		return "That cap is apart from the total quota, so a larger total alone would change nothing."

@@ -84,6 +84,8 @@ type Revision struct {
 	Reason       string         `json:"reason,omitempty"`
 	Changes      []quota.Change `json:"changes"`
 	Patch        *Patch         `json:"patch,omitempty"`
+	// Carried are earlier raises that are live but not in the file, which deploying the patch would otherwise undo.
+	Carried []quota.Change `json:"carried,omitempty"`
 	// Ticket holds the changes that no patch can make, and Obstacle why, if a file should have held them.
 	Ticket   []quota.Change          `json:"ticket,omitempty"`
 	Obstacle *patch.UnpatchableError `json:"obstacle,omitempty"`

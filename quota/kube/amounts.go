@@ -1,6 +1,8 @@
 package kube
 
 import (
+	"strings"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresources "k8s.io/component-helpers/resource"
@@ -45,6 +47,16 @@ func parseAmount(r quota.Resource, text string) (quota.Amount, bool) {
 		return 0, false
 	}
 	return amountOf(corev1.ResourceName(r), q), true
+}
+
+// stepOf is the finest size that can be asked for. Huge pages come whole.
+func stepOf(r quota.Resource) quota.Amount {
+	if page, huge := strings.CutPrefix(string(r), corev1.ResourceHugePagesPrefix); huge {
+		if size, ok := parseAmount(r, page); ok && size > 0 {
+			return size
+		}
+	}
+	return r.Unit().Step()
 }
 
 // demandOf is what a pod takes of a node: the larger of its containers and any one init container, sidecars and

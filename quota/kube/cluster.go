@@ -158,8 +158,8 @@ func (r Ref) named(parts []string) bool {
 	}
 }
 
-// Find returns the jobs that go by a name. Failing that, it returns the namespace or Toolforge tool, and then the
-// deleted jobs that events still mention.
+// Find returns the jobs that go by a name. Failing that, it returns the namespace or Toolforge tool, then what an
+// owner of that name has in the dump, and then the deleted jobs that events still mention.
 func (c *Cluster) Find(name string) []Ref {
 	parts := strings.Split(strings.ToLower(name), "/")
 	found := slices.DeleteFunc(c.Jobs(), func(r Ref) bool { return !r.named(parts) })
@@ -173,6 +173,9 @@ func (c *Cluster) Find(name string) []Ref {
 			}
 		}
 	}
+	if found = c.standIns(parts); len(found) > 0 {
+		return found
+	}
 	for _, e := range c.events.all() {
 		r := Ref{Kind(e.InvolvedObject.Kind), quota.Scope(e.Namespace), e.InvolvedObject.Name}
 		if kindOf(strings.ToLower(string(r.Kind))) != "" && r.named(parts) && !slices.Contains(found, r) {
@@ -180,6 +183,32 @@ func (c *Cluster) Find(name string) []Ref {
 		}
 	}
 	return found
+}
+
+// standIns finds, for each owner of a name that the dump lacks, the pod or job that speaks for it: a waiting one
+// before any other.
+func (c *Cluster) standIns(parts []string) []Ref {
+	best, waiting := map[Ref]Ref{}, map[Ref]bool{}
+	consider := func(kind Kind, object metav1.Object, waits bool) {
+		controller := metav1.GetControllerOf(object)
+		if controller == nil {
+			return
+		}
+		owner := Ref{Kind(controller.Kind), quota.Scope(object.GetNamespace()), controller.Name}
+		if name, hashed := strings.CutSuffix(owner.Name, "-"+object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); hashed && !owner.named(parts) {
+			owner.Kind, owner.Name = Deployment, name
+		}
+		if owner.named(parts) && !waiting[owner] {
+			best[owner], waiting[owner] = Ref{kind, owner.Namespace, object.GetName()}, waits
+		}
+	}
+	for _, job := range c.jobs.all() {
+		consider(Job, job, jobCondition(job) == nil)
+	}
+	for _, pod := range c.pods.all() {
+		consider(Pod, pod, unplaced(pod) && !finished(pod))
+	}
+	return slices.SortedFunc(maps.Values(best), func(a, b Ref) int { return cmp.Compare(a.Qualified(), b.Qualified()) })
 }
 
 // eventsOf lists an object's events, oldest first. A job that is made again has the same name but another uid.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,7 +53,7 @@ type Diagnosis struct {
 	End            *End
 	Killed         *End   // its largest kill for memory; no size at or below that is recommended
 	Stalled        string // why a container is not running on its node
-	AlsoWaiting    []Ref  // for a namespace, the waiting jobs that count against its quota
+	AlsoWaiting    []Ref  // a namespace's waiting jobs, or a CronJob's other waiting runs
 	CanEvict       bool   // its priority lets the scheduler make room
 	ScalingUp      bool
 	Holders        map[quota.Resource][]quota.Standing // the namespace's other jobs, for each quota that is in the way
@@ -93,7 +92,7 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 		s.pod = s.stated[r].turned(s.pod, q.Sizes[r])
 	}
 	s.describe(&d)
-	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(w.active())+len(s.gone))))
+	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(s.staying()))))
 	if s.state != Placed && s.state != Over {
 		d.Blockers = s.walls()
 		s.compareWithCluster(&d)
@@ -114,6 +113,12 @@ func (s *situation) describe(d *Diagnosis) {
 			d.Placed, d.Node, d.Stalled = d.Placed+1, pod.Spec.NodeName, cmp.Or(d.Stalled, stalled(pod))
 		}
 	}
+	if controller := metav1.GetControllerOf(s.pod); controller != nil && s.ref.Kind == Pod {
+		d.Owner.Kind, d.Owner.Name = Kind(controller.Kind), controller.Name // which is not in the dump
+	}
+	if s.unready {
+		d.Stalled = cmp.Or(d.Stalled, "NotReady")
+	}
 	if run := metav1.GetControllerOf(s.pod); s.ref.Kind == CronJob && run != nil {
 		d.Waiting.Kind, d.Waiting.Name = Job, run.Name
 	}
@@ -123,53 +128,12 @@ func (s *situation) describe(d *Diagnosis) {
 	if n := len(s.pods); n > 0 && (s.state == NextRun || s.state == NoPod) && finished(s.pods[n-1]) {
 		d.End = endOf(s.pods[n-1])
 	}
+	d.AlsoWaiting = s.otherRuns
 	if s.ref.Kind == Namespace {
 		d.AlsoWaiting = slices.DeleteFunc(s.cluster.stuck(func(r Ref) bool { return r.Namespace == s.ref.Namespace }), func(r Ref) bool {
 			w, _ := s.cluster.workload(r)
 			return !slices.ContainsFunc(w.active(), unplaced)
 		})
-	}
-}
-
-// compareWithCluster holds the computed walls against the cluster's own last message. Where that names a wall which
-// the dump cannot show, the cluster is right.
-func (s *situation) compareWithCluster(d *Diagnosis) {
-	findings := slices.DeleteFunc(ReadMessage(s.said), func(f quota.Finding) bool { return f.Aside || f.Cause == "" })
-	if d.Lacks(NoPods) {
-		// Without the pods, free room is overstated and the job's own use is counted twice.
-		d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Lasting && (s.unseen || b.Placement()) })
-	}
-	if s.state == Pending {
-		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes) {
-			d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
-		}
-		if len(d.Blockers) == 0 && d.Lacks(NoNodes, OneNamespace) {
-			d.Reported = findings
-		}
-		d.CanEvict = len(d.Blockers) > 0 && slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
-		for i, b := range d.Blockers {
-			d.Blockers[i].Lasting = b.Lasting && (!d.ScalingUp || !b.Placement())
-		}
-		return
-	}
-	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
-	switch {
-	case s.said == "" || len(findings) > 0:
-	case slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() }):
-		d.Gaps = append(d.Gaps, Gap{Kind: OtherRefusal, Detail: s.said}) // perhaps one of those walls, in new words
-	default:
-		// A webhook that times out refuses too, and that passes.
-		lasting := strings.Contains(s.said, "forbidden") || strings.Contains(s.said, "denied")
-		d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: lasting}}
-	}
-	for _, f := range findings {
-		checked := len(s.limitRanges) > 0
-		if f.Name != "" {
-			checked = s.cluster.quotas[objectKey{s.pod.Namespace, f.Name}] != nil
-		}
-		if !checked {
-			d.Reported = append(d.Reported, f)
-		}
 	}
 }
 

@@ -221,11 +221,43 @@ func TestSituations(t *testing.T) {
 		"a Deployment's missing pod": {func(d *kubedump.Dump) {
 			deployment(d, 2, "2Gi", "a")
 			d.Quota("own", "tight", "requests.memory=3Gi")
-		}, "waiting over-quota:requests.memory 1Gi"},
+		}, "blocked over-quota:requests.memory 1Gi"},
+		"a Deployment that other jobs keep from its quota": {func(d *kubedump.Dump) {
+			deployment(d, 2, "1Gi", "a")
+			d.Pod("own", "neighbour", "a", kubedump.Spec("1", "2Gi"))
+			d.Quota("own", "tight", "requests.memory=3584Mi")
+		}, "waiting over-quota:requests.memory 512Mi"},
+		"a Deployment that replaces a pod on its way out": {func(d *kubedump.Dump) {
+			deployment(d, 1, "5Gi", "a")
+			d.Items[len(d.Items)-2].(*corev1.Pod).DeletionTimestamp = new(metav1.NewTime(now))
+		}, "waiting 6Gi"},
+		"a Deployment whose kind is not in the dump": {func(d *kubedump.Dump) {
+			d.Event(deployment(d, 2, "5Gi", "a", ""), "Deployment", "ScalingReplicaSet", "")
+			d.Items = slices.Delete(d.Items, len(d.Items)-2, len(d.Items)-1)
+		}, "waiting no-room-now:memory 4Gi"},
+		"an index that has failed is not wanted": {func(d *kubedump.Dump) {
+			j := job(d, "5Gi")
+			j.Spec.Completions, j.Spec.Parallelism, j.Status.FailedIndexes = new(int32(4)), new(int32(4)), new("0,2-3")
+			d.PodOf(j, "a")
+		}, "running 6Gi"},
+		"a CronJob's other waiting runs go too": {func(d *kubedump.Dump) {
+			cron := cronJob(d, "16Gi")
+			for _, name := range []string{"it-1", "it-2", "it-3"} {
+				run := d.Job("own", name, kubedump.Spec("1", "16Gi"))
+				if kubedump.Own(cron, "CronJob", run); name != "it-1" {
+					d.PodOf(run, "")
+				}
+			}
+			d.Quota("own", "tight", "pods=2")
+		}, "waiting no-room-now:memory 6Gi"},
+		"refused with a sidecar that a webhook adds": {func(d *kubedump.Dump) {
+			d.Event(job(d, "4Gi"), "Job", "FailedCreate", "exceeded quota: tight, requested: requests.memory=4224Mi, used: requests.memory=0, limited: requests.memory=4Gi")
+			d.Quota("own", "tight", "requests.memory=4Gi")
+		}, "blocked reported:over-quota ?"},
 		"a rollout with no quota to surge": {func(d *kubedump.Dump) {
 			deployment(d, 1, "2Gi", "a").Status.Conditions = []appsv1.DeploymentCondition{{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue}}
 			d.Quota("own", "tight", "pods=1")
-		}, "waiting over-quota:pods 0"},
+		}, "blocked over-quota:pods 0"},
 		"a CronJob between runs": {func(d *kubedump.Dump) { cronJob(d, "1Gi") }, "waiting 6Gi"},
 		"a CronJob's stuck run": {func(d *kubedump.Dump) {
 			run := d.Job("own", "it-1", kubedump.Spec("1", "8Gi"))
@@ -299,6 +331,26 @@ func TestNoRemedyGoesBelowWhatTheJobIsKnownToUse(t *testing.T) {
 	remedies := diagnose(t, d.JSON(), "it").Remedies
 	if len(remedies) == 0 || slices.ContainsFunc(remedies, func(r kube.Remedy) bool { return r.Kind == kube.Shrink }) {
 		t.Errorf("got %+v", remedies)
+	}
+}
+
+func TestAMendedCronJobNeedsOnlyItsOldRunDeleted(t *testing.T) {
+	d := small()
+	run := d.Job("own", "it-1", kubedump.Spec("1", "20Gi"))
+	kubedump.Own(cronJob(d, "2Gi"), "CronJob", run)
+	d.PodOf(run, "")
+	if got := diagnose(t, d.JSON(), "it"); len(got.Remedies) != 1 || got.Remedies[0].Kind != kube.Recreate || got.Waiting.Name != "it-1" {
+		t.Errorf("got %+v for %s", got.Remedies, got.Waiting)
+	}
+}
+
+func TestHugePagesComeWhole(t *testing.T) {
+	d := small()
+	d.Node("huge", "8", "16Gi").Status.Allocatable["hugepages-1Gi"] = kubedump.List("n=8Gi")["n"]
+	d.Quota("own", "tight", "hugepages-1Gi=3500Mi")
+	d.Job("own", "it", corev1.PodSpec{Containers: []corev1.Container{kubedump.Container("job", "", "memory=1Gi hugepages-1Gi=4Gi")}})
+	if got := diagnose(t, d.JSON(), "it").LargestNow["hugepages-1Gi"]; got != 3*quota.GiB {
+		t.Errorf("got %d", got)
 	}
 }
 

@@ -38,7 +38,7 @@ func (s *situation) steady(k knob, series quota.Series) *SteadySize {
 	room := demandOf(s.pod)
 	room[k.resource] = series.Reached(steadyShare)
 	size := s.largest(k, s.pod, []quota.Machine{{Size: room, Free: room}})
-	if half := k.resource.Unit().Whole() / 2; half > 0 && size > 2*half {
+	if half := k.resource.Unit().Whole() / 2; half > 0 && size > 2*half && half%stepOf(k.resource) == 0 {
 		size = size.RoundDown(half)
 	}
 	if size == 0 {

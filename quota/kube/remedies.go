@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/quotabot/quotabot/quota"
 )
@@ -63,13 +64,16 @@ func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob, histor
 	return slices.Concat(s.corrections(d), s.labelFixes(d), slight, s.dropPriority(d), s.patience(d), s.raise(d), s.biggerMachines(d), drastic)
 }
 
-// recreate covers a StatefulSet whose template has been mended: it does not replace a pod that has never started.
+// recreate covers a template that has been mended. Neither a StatefulSet nor a CronJob replaces what already waits.
 func (s *situation) recreate() []Remedy {
-	if s.state != Pending || s.ref.Kind != StatefulSet {
+	if s.state != Pending || s.latest == nil {
 		return nil
 	}
-	pod, _ := s.cluster.admit(s.pod.Namespace, s.template)
-	remedy := Remedy{Kind: Recreate}.tried(s.trial(pod))
+	pod, _ := s.cluster.admit(s.pod.Namespace, s.latest)
+	remedy := Remedy{Kind: Recreate}.tried(s.with(pod).trial(pod))
+	if s.ref.Kind == CronJob && equality.Semantic.DeepEqual(s.latest.Spec, s.template.Spec) {
+		return nil
+	}
 	if len(remedy.Left) > 0 || demandOf(pod).Covers(demandOf(s.pod)) || s.pod.Labels[appsv1.StatefulSetRevisionLabel] == s.revision && s.revision != "" {
 		return nil
 	}

@@ -188,7 +188,7 @@ func (s *situation) wrote(container string, name corev1.ResourceName, isLimit bo
 
 // largest finds the largest size of a setting that would start, in the job's place, on these machines.
 func (s *situation) largest(k knob, pod *corev1.Pod, machines []quota.Machine) quota.Amount {
-	dial := quota.Dial{Step: k.resource.Unit().Step(), Try: func(size quota.Amount) quota.Trial {
+	dial := quota.Dial{Step: stepOf(k.resource), Try: func(size quota.Amount) quota.Trial {
 		t := s.trial(k.turned(pod, size))
 		t.Machines = machines
 		return t

@@ -86,7 +86,7 @@ func (s *situation) shrink(d *Diagnosis, k knob, history quota.History) (Remedy,
 func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []quota.Machine) (Remedy, bool) {
 	sizes := quota.Amounts{}
 	for _, r := range short {
-		sizes[r] = r.Unit().Step()
+		sizes[r] = stepOf(r)
 		for _, c := range d.Trial.Checks {
 			if c.Test == quota.AtLeast && c.Resource == r {
 				sizes[r] = max(sizes[r], c.Limit)
@@ -94,7 +94,7 @@ func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []q
 		}
 	}
 	for _, r := range short {
-		dial := quota.Dial{Step: r.Unit().Step(), Most: amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r]), Try: func(size quota.Amount) quota.Trial {
+		dial := quota.Dial{Step: stepOf(r), Most: amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r]), Try: func(size quota.Amount) quota.Trial {
 			sizes[r] = size
 			pod, _ := s.heldTo(sizes)
 			t := s.trial(pod)

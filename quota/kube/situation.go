@@ -52,12 +52,13 @@ func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situa
 	case w.ending != nil:
 		s.state = Over
 	case len(waiting) > 0:
-		s.state, s.pod, s.gone = Pending, waiting[len(waiting)-1], waiting
+		s.state, s.pod, s.gone = Pending, waiting[len(waiting)-1], slices.Concat(waiting, w.otherPods)
 		s.said = schedulerMessage(s.pod)
 	case w.nextRun:
 		s.state, s.said = NextRun, w.refusal
 	case len(active) < w.wanted || w.lagging || len(active) == 0:
-		s.state, s.said = NoPod, w.refusal
+		// Its replacement waits for a pod that is on its way out.
+		s.state, s.said, s.gone = NoPod, w.refusal, slices.DeleteFunc(slices.Clone(w.pods), func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil })
 	default:
 		s.state, s.pod, s.gone = Placed, active[len(active)-1], active[len(active)-1:]
 	}
@@ -142,54 +143,39 @@ func (s *situation) walls() []quota.Blocker {
 		t.Checks = append(t.Checks, s.storage...)
 	}
 	t.Checks = append(holds, t.Checks...)
-	return t.Blockers()
-}
-
-// GapKind is a reason why an answer may be incomplete.
-type GapKind string
-
-// The gaps. Each makes a size an upper bound at best.
-const (
-	NoNodes           GapKind = "no-nodes"
-	NoPods            GapKind = "no-pods"       // the job has pods that the dump lacks
-	OneNamespace      GapKind = "one-namespace" // no pod of any other namespace is in the dump
-	NoLimits          GapKind = "no-limits"     // the dump has no quota or LimitRange at all
-	NoRuntimeClass    GapKind = "no-runtime-class"
-	NoNamespaceLabels GapKind = "no-namespace-labels"
-	VolumeUnchecked   GapKind = "volume-unchecked"
-	OtherScheduler    GapKind = "other-scheduler"
-	DeviceClaims      GapKind = "device-claims"
-	OtherRefusal      GapKind = "other-refusal" // in words that are not recognised
-	Disagreement      GapKind = "disagreement"  // the scheduler found no place where the dump shows one
-)
-
-// Gap is something that the dump lacks, or a rule that is not modelled.
-type Gap struct {
-	Kind   GapKind
-	Detail string
-}
-
-func (s *situation) unmodelled() []Gap {
-	c, spec := s.cluster, s.pod.Spec
-	var gaps []Gap
-	add := func(applies bool, kind GapKind, detail string) {
-		if applies {
-			gaps = append(gaps, Gap{kind, detail})
-		}
+	walls := t.Blockers()
+	for i, b := range walls {
+		walls[i].Lasting = b.Lasting || s.ownDoing(b)
 	}
-	// A quota that counts pods proves that there are some.
-	podsMissing := s.unseen || len(c.pods) == 0 && slices.ContainsFunc(c.quotas.all(), func(q *corev1.ResourceQuota) bool {
-		used := amountsOf(q.Status.Used)
-		return used[Pods] > 0 || used["requests.memory"] > 0 || used["limits.memory"] > 0
-	})
-	add(len(c.nodes) == 0, NoNodes, "")
-	add(podsMissing, NoPods, "")
-	add(!podsMissing && len(c.nodes) > 0 && len(c.pods.in(s.pod.Namespace)) == len(c.pods), OneNamespace, "")
-	add(len(c.quotas)+len(c.limitRanges) == 0, NoLimits, "")
-	add(c.needsNamespaceLabels(s.pod), NoNamespaceLabels, "")
-	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName, OtherScheduler, spec.SchedulerName)
-	add(len(spec.ResourceClaims) > 0, DeviceClaims, "")
-	return gaps
+	return walls
+}
+
+// staying lists the job's pods that keep their place.
+func (s *situation) staying() []*corev1.Pod {
+	return slices.DeleteFunc(s.active(), func(p *corev1.Pod) bool { return slices.Contains(s.gone, p) })
+}
+
+// ownDoing reports whether a service's own pods, which never end, are enough to put up a wall.
+func (s *situation) ownDoing(b quota.Blocker) bool {
+	own := s.staying()
+	if s.ref.Kind != Deployment && s.ref.Kind != StatefulSet || len(own) == 0 {
+		return false
+	}
+	if b.Cause == quota.OverQuota {
+		held := b.Asked
+		for _, pod := range own {
+			held += amountsOf(chargesOf(pod))[b.Resource]
+		}
+		return held > b.Limit
+	}
+	if attracts, _ := requiredTerms(s.pod); b.Cause != quota.NoEligibleMachine || len(attracts) > 0 {
+		return false
+	}
+	alone := slices.Clone(s.nodes)
+	for i, n := range alone {
+		alone[i].pods = slices.DeleteFunc(slices.Clone(n.pods), func(p *corev1.Pod) bool { return !slices.Contains(own, p) })
+	}
+	return !slices.ContainsFunc(s.cluster.machines(s.pod, alone), func(m quota.Machine) bool { return m.Bar == nil })
 }
 
 // canEvict reports whether the scheduler could make room by stopping pods of lower priority.

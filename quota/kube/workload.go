@@ -1,13 +1,8 @@
 package kube
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,19 +11,23 @@ import (
 
 // workload is a job of any kind, reduced to the pods that it has and the pods that it wants.
 type workload struct {
-	ref      Ref                     // what the user edits: for a pod, its owner
-	template *corev1.PodTemplateSpec // nil for a pod that has no owner
-	pods     []*corev1.Pod           // finished ones too, oldest first
-	wanted   int                     // pods that should be active now
-	lagging  bool                    // it needs a pod although it has enough, as in a rollout
-	unseen   bool                    // its status counts active pods that the dump lacks
-	nextRun  bool                    // a CronJob between runs
-	hold     quota.Rule
-	ending   *End
-	refusal  string        // the cluster's latest words on why it made no pod
-	charges  quota.Amounts // objects that must be made before the next pod, by quota key
-	revision string        // of a StatefulSet's template
-	made     []string      // the claims among them
+	ref       Ref                     // what the user edits: for a pod, its owner
+	template  *corev1.PodTemplateSpec // nil for a pod that has no owner
+	pods      []*corev1.Pod           // finished ones too, oldest first
+	wanted    int                     // pods that should be active now
+	lagging   bool                    // it needs a pod although it has enough, as in a rollout
+	unseen    bool                    // its status counts active pods that the dump lacks
+	nextRun   bool                    // a CronJob between runs
+	hold      quota.Rule
+	ending    *End
+	refusal   string                  // the cluster's latest words on why it made no pod
+	charges   quota.Amounts           // objects that must be made before the next pod, by quota key
+	latest    *corev1.PodTemplateSpec // the owner's present template, which a waiting pod may predate
+	otherRuns []Ref                   // a CronJob's other waiting runs,
+	otherPods []*corev1.Pod           // and their pods
+	unready   bool                    // a StatefulSet waits for one pod to be ready before it makes the next
+	revision  string                  // of a StatefulSet's template
+	made      []string                // the claims among them
 }
 
 func (w workload) active() []*corev1.Pod {
@@ -100,137 +99,11 @@ func (c *Cluster) podWorkload(pod *corev1.Pod) workload {
 			ref.Kind, ref.Name = Deployment, metav1.GetControllerOf(set).Name
 		}
 		if parent, known := c.workload(ref); known {
-			w.ref, w.template, w.revision = ref, parent.template, parent.revision
+			w.ref, w.template, w.latest, w.revision = ref, parent.template, parent.latest, parent.revision
 		}
 	}
 	if finished(pod) || pod.DeletionTimestamp != nil {
 		w.ending = endOf(pod)
-	}
-	return w
-}
-
-func jobCondition(job *batchv1.Job) *batchv1.JobCondition {
-	for i, condition := range job.Status.Conditions {
-		if condition.Status == corev1.ConditionTrue && condition.Type != batchv1.JobSuspended {
-			return &job.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
-func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
-	w := workload{template: &job.Spec.Template, pods: c.podsOf(Job, job), wanted: orOne(job.Spec.Parallelism), refusal: c.refusalOf(Job, job)}
-	if job.Spec.Completions != nil {
-		w.wanted = min(w.wanted, int(*job.Spec.Completions-job.Status.Succeeded))
-	} else if job.Status.Succeeded > 0 {
-		w.wanted = 0
-	}
-	w.unseen = job.Status.Active > 0 && len(w.pods) == 0
-	switch condition := jobCondition(job); {
-	case condition != nil:
-		w.ending = endOfJob(condition, w.pods)
-	case job.Spec.Suspend != nil && *job.Spec.Suspend:
-		w.hold = Suspended
-	case orOne(job.Spec.Parallelism) == 0:
-		w.hold = ScaledToZero
-	case w.wanted <= 0 && len(w.active()) == 0:
-		w.ending = &End{How: quota.Completed}
-	}
-	return w
-}
-
-// cronWorkload is the oldest unfinished run, which may be holding back the later ones, or else the next run.
-func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
-	runs := oldestFirst(c.jobs.in(cron.Namespace), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
-	w := workload{
-		template: &cron.Spec.JobTemplate.Spec.Template, wanted: 1, nextRun: true, unseen: len(cron.Status.Active) > 0 && len(runs) == 0,
-		refusal: c.refusalOf(CronJob, cron), charges: quota.Amounts{jobCount: 1},
-	}
-	var placed []workload
-	for _, job := range runs {
-		run := c.jobWorkload(job)
-		active := run.active()
-		switch {
-		case run.ending != nil:
-			w.pods = run.pods
-		case len(active) < run.wanted || slices.ContainsFunc(active, unplaced):
-			return run
-		default:
-			placed = append(placed, run)
-		}
-	}
-	if len(placed) > 0 {
-		return placed[0]
-	}
-	if cron.Spec.Suspend != nil && *cron.Spec.Suspend {
-		w.hold = Suspended
-	}
-	return w
-}
-
-func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.PodTemplateSpec, replicas *int32, counted int32, pods []*corev1.Pod) workload {
-	w := workload{template: template, pods: pods, wanted: orOne(replicas), unseen: counted > 0 && len(pods) == 0, refusal: c.refusalOf(kind, owner)}
-	if w.wanted == 0 {
-		w.hold = ScaledToZero
-	}
-	return w
-}
-
-func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
-	// A ReplicaSet is named after its Deployment and its pods' hash, so the pods can be found without it.
-	isOwnSet := func(name, hash string) bool { return name == d.Name+"-"+hash }
-	sets := oldestFirst(c.replicaSets.in(d.Namespace), func(s *appsv1.ReplicaSet) bool { return ownedBy(s, Deployment, d) })
-	pods := oldestFirst(c.pods.in(d.Namespace), func(p *corev1.Pod) bool {
-		owner := metav1.GetControllerOf(p)
-		return owner != nil && Kind(owner.Kind) == ReplicaSet && isOwnSet(owner.Name, p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]) ||
-			slices.ContainsFunc(sets, func(s *appsv1.ReplicaSet) bool { return ownedBy(p, ReplicaSet, s) })
-	})
-	w := c.replicated(Deployment, d, &d.Spec.Template, d.Spec.Replicas, d.Status.Replicas, pods)
-	const revision = "deployment.kubernetes.io/revision"
-	for _, set := range sets {
-		if set.Annotations[revision] == d.Annotations[revision] && !d.Spec.Paused {
-			w.template, w.refusal = &set.Spec.Template, c.refusalOf(ReplicaSet, set)
-		}
-	}
-	for _, condition := range d.Status.Conditions {
-		switch {
-		case condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue:
-			w.lagging, w.refusal = true, cmp.Or(w.refusal, condition.Message)
-		case condition.Reason == "ReplicaSetCreateError":
-			w.lagging, w.refusal, w.charges = true, condition.Message, quota.Amounts{"count/replicasets.apps": 1}
-		}
-	}
-	return w
-}
-
-func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
-	w := c.replicated(StatefulSet, set, set.Spec.Template.DeepCopy(), set.Spec.Replicas, set.Status.Replicas, c.podsOf(StatefulSet, set))
-	ordinal := 0
-	if set.Spec.Ordinals != nil {
-		ordinal = int(set.Spec.Ordinals.Start)
-	}
-	for c.pods[objectKey{set.Namespace, fmt.Sprintf("%s-%d", set.Name, ordinal)}] != nil {
-		ordinal++
-	}
-	w.charges, w.revision = quota.Amounts{}, set.Status.UpdateRevision
-	for _, claim := range set.Spec.VolumeClaimTemplates {
-		name := fmt.Sprintf("%s-%s-%d", claim.Name, set.Name, ordinal)
-		w.template.Spec.Volumes = append(w.template.Spec.Volumes, corev1.Volume{
-			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}},
-		})
-		if c.claims[objectKey{set.Namespace, name}] != nil {
-			continue
-		}
-		w.made = append(w.made, name)
-		// Without claims in the dump, only the refusal tells that this one is still to be made.
-		if len(c.claims) > 0 || strings.Contains(w.refusal, "persistentvolumeclaims") {
-			size := amountsOf(claim.Spec.Resources.Requests)["storage"]
-			w.charges.Add(quota.Amounts{"persistentvolumeclaims": 1, "count/persistentvolumeclaims": 1, "requests.storage": size})
-			if class := claim.Spec.StorageClassName; class != nil {
-				prefix := quota.Resource(*class + ".storageclass.storage.k8s.io/")
-				w.charges.Add(quota.Amounts{prefix + "persistentvolumeclaims": 1, prefix + "requests.storage": size})
-			}
-		}
 	}
 	return w
 }
@@ -245,6 +118,12 @@ func (c *Cluster) futureWorkload(namespace string) workload {
 }
 
 const jobCount quota.Resource = "count/jobs.batch"
+
+func notReady(pod *corev1.Pod) bool {
+	return !unplaced(pod) && (stalled(pod) != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse
+	}))
+}
 
 func unplaced(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" }
 

@@ -91,7 +91,30 @@ func (f *File) Diff(name string) string {
 		}
 		return side + name
 	}
-	return udiff.Unified(label("a/"), label("b/"), string(f.original), string(f.text))
+	before := string(f.original)
+	edits := udiff.Lines(before, string(f.text))
+	// git puts a hunk wherever its lines match, so they must match in one place only, or a pool or tenant that looks
+	// the same would get the change once the lines have moved.
+	for context := udiff.DefaultContextLines; ; context += 1 + context/8 {
+		diff, err := udiff.ToUnifiedDiff(label("a/"), label("b/"), before, edits, context)
+		if err != nil {
+			panic(err) // the edits were made from this very text
+		}
+		if !slices.ContainsFunc(diff.Hunks, func(h *udiff.Hunk) bool { return matchesTwice(before, h) }) {
+			return diff.String()
+		}
+	}
+}
+
+func matchesTwice(text string, h *udiff.Hunk) bool {
+	old := "\n"
+	for _, line := range h.Lines {
+		if line.Kind != udiff.Insert {
+			old += line.Content
+		}
+	}
+	text = "\n" + text
+	return old != "\n" && strings.Index(text, old) != strings.LastIndex(text, old)
 }
 
 // Place says where among its siblings a new key goes.

@@ -84,6 +84,17 @@ func TestWhatCannotBePatchedIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestADiffTellsApartPlacesThatLookAlike(t *testing.T) {
+	const body = "  a: 1\n  b: 1\n  c: 1\n  d: 1\n  e: 1\n  f: 1\n  g: 1\n  h: 1\n  i: 1\n"
+	file, err := patch.Open([]byte("theirs:\n" + body + "ours:\n" + body + "more:\n" + body))
+	if err == nil {
+		err = file.Set([]string{"0", "ours", "e"}, patch.Literal("5"), patch.Last)
+	}
+	if diff := file.Diff("f"); err != nil || !strings.Contains(diff, "\n ours:\n") || strings.Contains(diff, "theirs") {
+		t.Errorf("%v\n%s", err, diff)
+	}
+}
+
 func TestAliasesThatLoopOrExplodeAreRefused(t *testing.T) {
 	bomb := "a: &a [x, x, x, x, x, x, x, x, x]\n"
 	for c := 'b'; c <= 'k'; c++ {

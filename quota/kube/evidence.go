@@ -1,0 +1,68 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// compareWithCluster holds the computed walls against the cluster's own last message. Where that names a wall which
+// the dump cannot show, the cluster is right.
+func (s *situation) compareWithCluster(d *Diagnosis) {
+	findings := slices.DeleteFunc(ReadMessage(s.said), func(f quota.Finding) bool { return f.Aside || f.Cause == "" })
+	if d.Lacks(NoPods) {
+		// Without the pods, free room is overstated and the job's own use is counted twice.
+		d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Lasting && (s.unseen || b.Placement()) })
+	}
+	if s.state == Pending {
+		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes) {
+			d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
+		}
+		if len(d.Blockers) == 0 && d.Lacks(NoNodes, OneNamespace) {
+			d.Reported = findings
+		}
+		d.CanEvict = len(d.Blockers) > 0 && slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
+		for i, b := range d.Blockers {
+			d.Blockers[i].Lasting = b.Lasting && (!d.ScalingUp || !b.Placement())
+		}
+		return
+	}
+	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
+	switch {
+	case s.said == "" || len(findings) > 0:
+	case slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() }):
+		d.Gaps = append(d.Gaps, Gap{Kind: OtherRefusal, Detail: s.said}) // perhaps one of those walls, in new words
+	default:
+		// A webhook that times out refuses too, and that passes.
+		lasting := strings.Contains(s.said, "forbidden") || strings.Contains(s.said, "denied")
+		d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: lasting}}
+	}
+	for _, f := range findings {
+		i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == f.Cause && b.Resource == f.Resource })
+		if i < 0 && s.stillHolds(f) {
+			d.Reported = append(d.Reported, f)
+		} else if i >= 0 && f.Cause == quota.OverQuota && f.Asked != nil && *f.Asked > d.Blockers[i].Asked && !d.Lacks(LargerPod) {
+			d.Gaps = append(d.Gaps, Gap{Kind: LargerPod})
+		}
+	}
+}
+
+// stillHolds reports whether a refusal that we could not reproduce would come again: the dump lacks its limit, or has
+// one that would refuse the same amount.
+func (s *situation) stillHolds(f quota.Finding) bool {
+	if f.Name == "" {
+		return len(s.limitRanges) == 0 || f.Cause == quota.OverJobCap && f.Asked != nil && slices.ContainsFunc(s.limitRanges, func(l *corev1.LimitRange) bool {
+			most, capped := capsOf(l, f.Rule)[f.Resource]
+			return capped && *f.Asked > most
+		})
+	}
+	i := slices.IndexFunc(s.ledgers, func(l ledger) bool { return l.quota.Name == f.Name })
+	if i < 0 {
+		return true
+	}
+	hard, limited := s.ledgers[i].hard[f.Resource]
+	return limited && f.Asked != nil && s.ledgers[i].used[f.Resource]+*f.Asked > hard
+}

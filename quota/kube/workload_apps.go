@@ -1,0 +1,88 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.PodTemplateSpec, replicas *int32, counted int32, pods []*corev1.Pod) workload {
+	w := workload{template: template, pods: pods, wanted: orOne(replicas), unseen: counted > 0 && len(pods) == 0, refusal: c.refusalOf(kind, owner)}
+	if w.wanted == 0 {
+		w.hold = ScaledToZero
+	}
+	return w
+}
+
+func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
+	// A ReplicaSet is named after its Deployment and its pods' hash, so the pods can be found without it.
+	isOwnSet := func(name, hash string) bool { return name == d.Name+"-"+hash }
+	sets := oldestFirst(c.replicaSets.in(d.Namespace), func(s *appsv1.ReplicaSet) bool { return ownedBy(s, Deployment, d) })
+	pods := oldestFirst(c.pods.in(d.Namespace), func(p *corev1.Pod) bool {
+		owner := metav1.GetControllerOf(p)
+		return owner != nil && Kind(owner.Kind) == ReplicaSet && isOwnSet(owner.Name, p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]) ||
+			slices.ContainsFunc(sets, func(s *appsv1.ReplicaSet) bool { return ownedBy(p, ReplicaSet, s) })
+	})
+	w := c.replicated(Deployment, d, &d.Spec.Template, d.Spec.Replicas, d.Status.Replicas, pods)
+	const revision = "deployment.kubernetes.io/revision"
+	for _, set := range sets {
+		if set.Annotations[revision] == d.Annotations[revision] && !d.Spec.Paused {
+			w.template, w.refusal = &set.Spec.Template, c.refusalOf(ReplicaSet, set)
+			// Once the present template has a pod, one that waits under an older template is on its way out.
+			if current := func(p *corev1.Pod) bool { return ownedBy(p, ReplicaSet, set) }; slices.ContainsFunc(w.pods, current) {
+				w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return unplaced(p) && !current(p) })
+			}
+		}
+	}
+	for _, condition := range d.Status.Conditions {
+		switch {
+		case condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue:
+			w.lagging, w.refusal = true, cmp.Or(w.refusal, condition.Message)
+		case condition.Reason == "ReplicaSetCreateError":
+			w.lagging, w.refusal, w.charges = true, condition.Message, quota.Amounts{"count/replicasets.apps": 1}
+		}
+	}
+	return w
+}
+
+func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
+	w := c.replicated(StatefulSet, set, set.Spec.Template.DeepCopy(), set.Spec.Replicas, set.Status.Replicas, c.podsOf(StatefulSet, set))
+	ordinal := 0
+	if set.Spec.Ordinals != nil {
+		ordinal = int(set.Spec.Ordinals.Start)
+	}
+	for c.pods[objectKey{set.Namespace, fmt.Sprintf("%s-%d", set.Name, ordinal)}] != nil {
+		ordinal++
+	}
+	w.charges, w.revision, w.latest = quota.Amounts{}, set.Status.UpdateRevision, w.template
+	if active := w.active(); set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && len(active) < w.wanted && slices.ContainsFunc(active, notReady) {
+		w.wanted, w.unready = len(active), true
+	}
+	for _, claim := range set.Spec.VolumeClaimTemplates {
+		name := fmt.Sprintf("%s-%s-%d", claim.Name, set.Name, ordinal)
+		w.template.Spec.Volumes = append(w.template.Spec.Volumes, corev1.Volume{
+			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}},
+		})
+		if c.claims[objectKey{set.Namespace, name}] != nil {
+			continue
+		}
+		w.made = append(w.made, name)
+		// Without claims in the dump, only the refusal tells that this one is still to be made.
+		if len(c.claims) > 0 || strings.Contains(w.refusal, "persistentvolumeclaims") {
+			size := amountsOf(claim.Spec.Resources.Requests)["storage"]
+			w.charges.Add(quota.Amounts{"persistentvolumeclaims": 1, "count/persistentvolumeclaims": 1, "requests.storage": size})
+			if class := claim.Spec.StorageClassName; class != nil {
+				prefix := quota.Resource(*class + ".storageclass.storage.k8s.io/")
+				w.charges.Add(quota.Amounts{prefix + "persistentvolumeclaims": 1, prefix + "requests.storage": size})
+			}
+		}
+	}
+	return w
+}

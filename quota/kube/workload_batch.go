@@ -1,0 +1,93 @@
+package kube
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+func jobCondition(job *batchv1.Job) *batchv1.JobCondition {
+	for i, condition := range job.Status.Conditions {
+		if condition.Status == corev1.ConditionTrue && condition.Type != batchv1.JobSuspended {
+			return &job.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
+	w := workload{template: &job.Spec.Template, pods: c.podsOf(Job, job), wanted: orOne(job.Spec.Parallelism), refusal: c.refusalOf(Job, job)}
+	if job.Spec.Completions != nil {
+		w.wanted = min(w.wanted, int(*job.Spec.Completions-job.Status.Succeeded)-countIndexes(job.Status.FailedIndexes))
+	} else if job.Status.Succeeded > 0 {
+		w.wanted = 0
+	}
+	w.unseen = job.Status.Active > 0 && len(w.pods) == 0
+	switch condition := jobCondition(job); {
+	case condition != nil:
+		w.ending = endOfJob(condition, w.pods)
+	case job.Spec.Suspend != nil && *job.Spec.Suspend:
+		w.hold = Suspended
+	case orOne(job.Spec.Parallelism) == 0:
+		w.hold = ScaledToZero
+	case w.wanted <= 0 && len(w.active()) == 0:
+		w.ending = &End{How: quota.Completed}
+	}
+	return w
+}
+
+// countIndexes counts a list such as "1,3-5".
+func countIndexes(list *string) (n int) {
+	if list == nil {
+		return 0
+	}
+	for part := range strings.FieldsFuncSeq(*list, func(r rune) bool { return r == ',' }) {
+		from, to, _ := strings.Cut(part, "-")
+		first, _ := strconv.Atoi(from)
+		last, _ := strconv.Atoi(to)
+		n += max(last-first, 0) + 1
+	}
+	return n
+}
+
+// cronWorkload is the oldest run whose pod waits, which may be holding back the others. Failing that it is one that
+// has no pod, one that runs, or the next.
+func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
+	runs := oldestFirst(c.jobs.in(cron.Namespace), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
+	w := workload{
+		template: &cron.Spec.JobTemplate.Spec.Template, wanted: 1, nextRun: true, unseen: len(cron.Status.Active) > 0 && len(runs) == 0,
+		refusal: c.refusalOf(CronJob, cron), charges: quota.Amounts{jobCount: 1},
+	}
+	var waiting, refused, placed []workload
+	for _, job := range runs {
+		run := c.jobWorkload(job)
+		run.ref, run.latest = Ref{Job, quota.Scope(job.Namespace), job.Name}, w.template
+		switch active := run.active(); {
+		case run.ending != nil:
+			w.pods = run.pods
+		case slices.ContainsFunc(active, unplaced):
+			waiting = append(waiting, run)
+		case len(active) < run.wanted:
+			refused = append(refused, run)
+		default:
+			placed = append(placed, run)
+		}
+	}
+	if unfinished := slices.Concat(waiting, refused, placed); len(unfinished) > 0 {
+		run := unfinished[0]
+		for _, other := range unfinished[1:max(len(waiting)+len(refused), 1)] {
+			run.otherRuns = append(run.otherRuns, other.ref)
+			run.otherPods = append(run.otherPods, slices.DeleteFunc(other.active(), func(p *corev1.Pod) bool { return !unplaced(p) })...)
+		}
+		return run
+	}
+	if cron.Spec.Suspend != nil && *cron.Spec.Suspend {
+		w.hold = Suspended
+	}
+	return w
+}
