@@ -21,6 +21,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/fixtures/kubedump"
@@ -129,24 +130,23 @@ func (a apiServer) build(d *kubedump.Dump, namespaces []string) {
 	}
 }
 
+// usage is what each of a namespace's quotas has used, by the quota's name.
+type usage map[string]corev1.ResourceList
+
 // usage waits until every quota has been added up, and the scheduler and admission have had time to hear of it.
-func (a apiServer) usage(namespace string) string {
+func (a apiServer) usage(namespace string) usage {
 	a.Helper()
-	var used strings.Builder
+	used := usage{}
 	a.await("the quotas' status", func() bool {
-		used.Reset()
 		for _, q := range get[corev1.ResourceQuotaList](a, in(namespace, "resourcequotas")).Items {
-			if len(q.Status.Used) < len(q.Spec.Hard) {
+			if used[q.Name] = q.Status.Used; len(q.Status.Used) < len(q.Spec.Hard) {
 				return false
-			}
-			for _, name := range []corev1.ResourceName{"pods", "memory", "requests.memory", "limits.memory", "requests.cpu", "requests.nvidia.com/gpu"} {
-				fmt.Fprintln(&used, new(q.Status.Used[name]).MilliValue())
 			}
 		}
 		return true
 	})
 	time.Sleep(30 * time.Millisecond)
-	return used.String()
+	return used
 }
 
 // decided reports whether the scheduler has placed the pod, or turned it down.
@@ -154,18 +154,29 @@ func decided(pod corev1.Pod) bool {
 	return pod.Spec.NodeName != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodScheduled })
 }
 
-// remove deletes the job's pods, and waits until the quotas are as they were without them.
-func (a apiServer) remove(namespace, idle string) {
+// remove deletes the job's pods, and waits until the quotas are as they were without them. It keeps at it: the Job
+// controller may replace a pod once more, and the quota controller may miss one that lived for a moment.
+func (a apiServer) remove(namespace string, idle usage) {
 	a.Helper()
-	for _, pod := range get[corev1.PodList](a, in(namespace, "pods?labelSelector=probe")).Items {
-		a.try(http.MethodPatch, in(namespace, "pods/"+pod.Name), []byte(`{"metadata":{"finalizers":null}}`))
-		a.try(http.MethodDelete, in(namespace, "pods/"+pod.Name)+atOnce, nil)
-	}
-	a.await("the quota to be freed", func() bool { return a.usage(namespace) == idle })
+	impatient := time.Now().Add(2 * time.Second)
+	a.await("the quota to be freed", func() bool {
+		pods := get[corev1.PodList](a, in(namespace, "pods?labelSelector=probe")).Items
+		for _, pod := range pods {
+			a.try(http.MethodPatch, in(namespace, "pods/"+pod.Name), []byte(`{"metadata":{"finalizers":null}}`))
+			a.try(http.MethodDelete, in(namespace, "pods/"+pod.Name)+atOnce, nil)
+		}
+		for name, used := range idle {
+			if time.Now().After(impatient) {
+				status, _ := json.Marshal(corev1.ResourceQuotaStatus{Used: used})
+				a.try(http.MethodPatch, in(namespace, "resourcequotas/"+name+"/status"), fmt.Appendf(nil, `{"status":%s}`, status))
+			}
+		}
+		return equality.Semantic.DeepEqual(a.usage(namespace), idle) && len(pods) == 0
+	})
 }
 
 // starts submits the job's pod with one setting at another size, written as the diagnosis says that it is.
-func (a apiServer) starts(job *batchv1.Job, s kube.Setting, size quota.Amount, idle string) (bool, string) {
+func (a apiServer) starts(job *batchv1.Job, s kube.Setting, size quota.Amount, idle usage) (bool, string) {
 	a.Helper()
 	pod := &corev1.Pod{ObjectMeta: *job.Spec.Template.ObjectMeta.DeepCopy(), Spec: *job.Spec.Template.Spec.DeepCopy()}
 	pod.Name = fmt.Sprintf("probe-%d-%d", len(s.Resource), size)
@@ -255,7 +266,7 @@ func (a apiServer) compare(seed uint64) kube.Diagnosis {
 		}
 	}
 	a.do(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs/"+job.Name+atOnce, nil)
-	time.Sleep(30 * time.Millisecond) // or the controller replaces the pod
+	time.Sleep(30 * time.Millisecond) // for the controller to hear of it
 	a.remove(job.Namespace, idle)
 	for r, largest := range d.LargestNow {
 		if starts, _ := a.starts(job, d.Settings[r], largest+r.Unit().Step(), idle); starts {
