@@ -92,17 +92,14 @@ func reportedByCluster(f quota.Finding) Text {
 	r := f.Resource
 	asked := either(f.Asked != nil, sizeOf(r, value(f.Asked)), noun(r))
 	limit := when(f.Limit != nil, size(r, value(f.Limit)))
+	if clause := brokenRule(f.Rule, theJob, f.Name, asked, limit); clause != "" {
+		return clause
+	}
 	switch f.Rule {
-	case kube.ContainerMax, kube.PodMax:
-		return sayf("the job asks for %s, and the most allowed for one is %s", either(f.Asked == nil, "too much "+asked, asked), limit)
-	case kube.ContainerMin, kube.PodMin:
-		return sayf("the job asks for %s, and the least allowed is %s", either(f.Asked == nil, "too little "+asked, asked), limit)
 	case kube.MustSpecify:
 		return sayf("the job leaves out settings that are required here: %s", strings.NewReplacer(" for: ", " of its container ", "; ", ", ").Replace(f.Detail))
 	case kube.LimitRatio:
 		return sayf("the job's limit of %s may be at most %s times its request", r, f.Detail)
-	case kube.RequestAboveLimit:
-		return sayf("the job requests %s, more than its own limit%s", asked, when(limit != "", " of "+limit))
 	case kube.QuotaNotReady:
 		return sayf("the cluster has not yet added up the quota %s", f.Name)
 	case kube.NoQuotaForScope:
@@ -113,12 +110,6 @@ func reportedByCluster(f quota.Finding) Text {
 		return "the cluster refuses to make its pod, for a reason that I do not check"
 	case kube.NoNodesAtAll:
 		return "the cluster has no workers"
-	case kube.ClaimUnbound:
-		return "the job's volume claim has been given no storage"
-	case kube.ClaimMissing:
-		return sayf("the job's volume claim %s does not exist", f.Name)
-	case kube.ClaimInUse:
-		return "the job's volume claim takes one pod at a time, and another has it"
 	}
 	switch {
 	case f.Cause == quota.NoEligibleMachine:

@@ -46,25 +46,16 @@ func (j jobWords) wall(b quota.Blocker) Text {
 		return sayf("it %s %s, and %s left of its quota of %s", takes(b.Resource), asked,
 			either(b.Used >= b.Limit, "nothing is", sayf("only %s is", size(b.Resource, b.Limit-b.Used))), limit)
 	}
+	if clause := brokenRule(b.Rule, j.part(b.Part), b.Name, asked, limit); clause != "" {
+		return clause
+	}
 	switch b.Rule {
-	case kube.ContainerMax, kube.PodMax:
-		return sayf("%s asks for %s, and the most allowed for one %s is %s", j.part(b.Part), asked, either(j.part(b.Part) == "it", "job", "container"), limit)
-	case kube.ContainerMin, kube.PodMin:
-		return sayf("%s asks for %s, and the least allowed is %s", j.part(b.Part), asked, limit)
-	case kube.RequestAboveLimit:
-		return sayf("%s requests %s, more than its own limit of %s", j.part(b.Part), asked, limit)
 	case kube.AbovePodLevel:
 		return sayf("its containers ask for %s, more than the %s set for the whole pod", asked, limit)
 	case kube.LimitRatio:
 		return sayf("%s has a limit of %s, and with so small a request the most allowed is %s", j.part(b.Part), asked, limit)
 	case kube.MustSpecify:
 		return sayf("%s does not set %s, which is required here", j.part(b.Part), listed(each(strings.Split(b.Detail, ", "), name), "and"))
-	case kube.ClaimUnbound:
-		return sayf("its volume claim %s has been given no storage", b.Name)
-	case kube.ClaimMissing:
-		return sayf("its volume claim %s does not exist", b.Name)
-	case kube.ClaimInUse:
-		return sayf("its volume claim %s takes one pod at a time, and another has it", b.Name)
 	case kube.Suspended:
 		return "it has been suspended"
 	case kube.ScaledToZero:
@@ -75,6 +66,31 @@ func (j jobWords) wall(b quota.Blocker) Text {
 		return sayf("it fails the check %s", b.Rule)
 	}
 }
+
+// brokenRule words the rules that read the same whether we computed the wall or a message reported it, and is empty
+// for the rest. Who is the job or one of its containers; a message may leave out the claim or the limit.
+func brokenRule(rule quota.Rule, who Text, claim string, asked, limit Text) Text {
+	wholeJob := who == "it" || who == theJob
+	ownClaim := joined([]Text{either(who == theJob, "the job's", "its"), "volume claim", name(claim)}, " ")
+	switch rule {
+	case kube.ContainerMax, kube.PodMax:
+		return sayf("%s asks for %s, and the most allowed for one %s is %s", who, asked, either(wholeJob, "job", "container"), limit)
+	case kube.ContainerMin, kube.PodMin:
+		return sayf("%s asks for %s, and the least allowed is %s", who, asked, limit)
+	case kube.RequestAboveLimit:
+		return sayf("%s requests %s, more than its own limit%s", who, asked, when(limit != "", " of "+limit))
+	case kube.ClaimUnbound:
+		return ownClaim + " has been given no storage"
+	case kube.ClaimMissing:
+		return ownClaim + " does not exist"
+	case kube.ClaimInUse:
+		return ownClaim + " takes one pod at a time, and another has it"
+	default:
+		return ""
+	}
+}
+
+const theJob Text = "the job"
 
 // takes tells a quota's two sides apart.
 func takes(r quota.Resource) Text {
