@@ -4,24 +4,16 @@ package bot
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
 	"time"
 
+	"github.com/robfig/cron/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
-)
-
-const (
-	tickEvery = 2 * time.Second
-	leaseTerm = 15 * time.Second
-	// editPause keeps a storm to one edit of its message a second.
-	editPause = time.Second
 )
 
 // Bot joins a desk, whose Store must be set, to its chats.
@@ -31,7 +23,11 @@ type Bot struct {
 	Chats func(storage.Destination) notify.Chat
 	// ResolveAfter is how long an incident must go without an error to be resolved.
 	ResolveAfter time.Duration
-	Log          *slog.Logger
+	// Remind says when those who have yet to decide on a request are reminded; nil is never.
+	Remind cron.Schedule
+	// Leading are run, each until its context ends, while this process holds the lease.
+	Leading []func(context.Context)
+	Log     *slog.Logger
 }
 
 // Ingest stores reports in one transaction, and returns how many of them were new. They are on disk when it returns.
@@ -50,55 +46,21 @@ func (b *Bot) Ingest(ctx context.Context, reports []commands.Report) (added int,
 // Run works jobs and keeps the schedule until ctx ends.
 func (b *Bot) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return b.Desk.Store.Work(ctx, b.deliver) })
 	group.Go(func() error {
-		return b.Desk.Store.Work(ctx, func(ctx context.Context, r storage.Record) error {
-			err := b.deliver(ctx, r)
-			if r.Of == storage.IncidentRecord {
-				time.Sleep(editPause)
-			}
-			return err
-		})
-	})
-	group.Go(func() error {
-		b.keepSchedule(ctx)
+		b.lead(ctx)
 		return nil
 	})
 	return group.Wait()
 }
 
-func (b *Bot) keepSchedule(ctx context.Context) {
-	holder, ticker := rand.Text(), time.NewTicker(tickEvery)
-	defer ticker.Stop()
-	complaint := ""
-	for {
-		leads, err := b.Desk.Store.Lead(ctx, holder, leaseTerm)
-		if leads {
-			err = b.Tick(ctx)
-		}
-		// Trouble that lasts is logged once.
-		if now := fmt.Sprint(err); now != complaint && ctx.Err() == nil {
-			if complaint = now; err != nil {
-				b.Log.Warn("scheduled work failed and will be tried again", "error", err)
-			}
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			// Hand the lease back, so that a restart need not wait for it.
-			if _, err := b.Desk.Store.Lead(context.WithoutCancel(ctx), holder, 0); err != nil {
-				b.Log.Warn("could not give up the lease", "error", err)
-			}
-			return
-		}
-	}
-}
-
-// Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, follows requests and samples
-// history.
+// Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, follows requests, sends
+// reminders and samples history.
 func (b *Bot) Tick(ctx context.Context) error {
 	return errors.Join(
 		b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return errors.Join(tx.AgeIncidents(b.ResolveAfter), tx.Sweep()) }),
 		b.Desk.Follow(ctx),
+		b.remind(ctx),
 		b.Desk.Sample(ctx),
 	)
 }
@@ -127,6 +89,8 @@ func (b *Bot) deliver(ctx context.Context, r storage.Record) error {
 		return b.refreshIncident(ctx, storage.IncidentID(r.ID))
 	case storage.RequestRecord:
 		return b.refreshRequest(ctx, storage.RequestID(r.ID))
+	case storage.ConversationRecord:
+		return b.converse(ctx, r.ID)
 	default:
 		return b.sendThread(ctx, r.ID)
 	}

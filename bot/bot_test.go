@@ -81,9 +81,9 @@ func TestAMuteOutlastsItsIncident(t *testing.T) {
 	r.Say("ana", "mute I1 2h")
 	r.Wait(time.Hour)
 	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 512, 2, 2))
-	outline(t, r, "I1 I1>R1")
+	outline(t, r, "I1 I1>R1 I1>R1/2")
 	r.Say("ana", "unmute I2")
-	outline(t, r, "I1 I1>R1 I2 I2>R2")
+	outline(t, r, "I1 I1>R1 I1>R1/2 I2 I2>R2")
 }
 
 func TestWhatWasDeniedIsNotProposedAgain(t *testing.T) {
@@ -93,7 +93,8 @@ func TestWhatWasDeniedIsNotProposedAgain(t *testing.T) {
 	r.Send(cores(2, 2))
 	r.Wait(time.Hour)
 	r.Send(cores(4, 2))
-	outline(t, r, "I1 I1>R1 I2")
+	outline(t, r, "I1 I1>R1 I1>R1/2 I2")
+	r.Has(r.Chat.Text("R1/2"), "R1 was denied by ben")
 	r.Has(r.Chat.Text("I2"), "R1 was denied")
 }
 

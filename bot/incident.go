@@ -2,7 +2,9 @@ package bot
 
 import (
 	"context"
+	"errors"
 
+	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -18,29 +20,34 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 	if err != nil {
 		return err
 	}
-	muted := !incident.MutedUntil.IsZero()
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
 		if err := triage.Commit(tx); err != nil {
 			return err
 		}
-		for _, destination := range b.alerts(incident.Source) {
-			before, posted, err := postedAs(tx, destination, id.String())
-			if err != nil {
-				return err
-			}
-			if muted && (!posted || incident.ResolvedAt.IsZero() && triage.View.SaysMuted(before)) {
-				continue
-			}
-			if err := post(tx, storage.Post{Destination: destination, Name: id.String()}, notify.Incident(triage.View)); err != nil {
-				return err
-			}
+		showing, err := tx.Showing(id.String())
+		for _, destination := range commands.Union(showing, b.Desk.IncidentDestinations(incident)) {
+			err = errors.Join(err, postIncident(tx, destination, triage.View))
 		}
-		return nil
+		return err
 	})
 }
 
-// alerts is empty for a source that has left the configuration.
-func (b *Bot) alerts(name storage.SourceName) []storage.Destination {
-	source, _ := b.Desk.Source(name)
-	return source.Alerts
+func postIncident(tx *storage.Tx, destination storage.Destination, v notify.IncidentView) error {
+	name, resolved := v.ID.String(), !v.ResolvedAt.IsZero()
+	before, posted, err := postedAs(tx, destination, name)
+	if muted := !v.MutedUntil.IsZero(); err != nil || muted && (!posted || !resolved && v.SaysMuted(before)) {
+		return err
+	}
+	here := storage.Place{Destination: destination}
+	if err := post(tx, storage.Post{Place: here, Name: name}, notify.Incident(v)); err != nil {
+		return err
+	}
+	switch {
+	case destination.Chat() == "": // a terminal has no thread to tuck these into
+		return nil
+	case resolved:
+		return postOnce(tx, storage.Post{Place: here, Name: name + "/resolved", Under: name}, notify.Resolved(v))
+	default:
+		return post(tx, storage.Post{Place: here, Name: name + "/sums", Under: name}, v.Sums)
+	}
 }

@@ -2,14 +2,26 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"time"
 
+	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// refreshRequest opens a request that is approved, brings its card up to date, and tells its thread of each step that
-// the bot took. Steps that people took show in the card alone: they know of them.
+// note is what a request's thread is told of one step.
+type note struct {
+	name    string
+	message notify.Message
+	// outdated is set once what the note offers to approve can no longer be.
+	outdated bool
+}
+
+// refreshRequest opens a request that is approved, brings its card up to date wherever it stands, and tells its
+// threads of each step.
 func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
 	if err := b.Desk.Open(ctx, id); err != nil {
 		return err
@@ -18,31 +30,124 @@ func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
 	if err != nil {
 		return err
 	}
-	type note struct {
-		name    string
-		message notify.Message
-	}
+	view, notes := b.Desk.View(r), b.notes(ctx, r)
+	card := notify.Card(view)
+	card.Calls = view.Deciders()
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+		places, err := b.cardPlaces(tx, r)
+		for _, place := range places {
+			here := b.reaches(view, place.Destination)
+			err = errors.Join(err, post(tx, storage.Post{Place: place, Name: id.String(), Under: r.Incident.String()}, card.Calling(here)))
+			for _, n := range notes {
+				n.message = n.message.Calling(here)
+				err = errors.Join(err, postNote(tx, storage.Post{Place: place, Name: n.name, Under: id.String()}, n))
+			}
+		}
+		return err
+	})
+}
+
+// notes leaves out the first step, which the card tells, and an approval, which is told with what came of it.
+func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 	var notes []note
 	for i, step := range r.Steps {
-		if i > 0 && step.Person == "" {
-			notes = append(notes, note{fmt.Sprintf("%s/%d", id, i+1), b.Desk.Progress(ctx, r, step)})
+		if i == 0 || step.Action == storage.Action(storage.Approved) {
+			continue
+		}
+		n := note{name: fmt.Sprintf("%s/%d", r.ID, i+1)}
+		offers := slices.Contains([]storage.Action{storage.Revised, storage.Returned, storage.Action(storage.Failed)}, step.Action)
+		if n.outdated = offers && i < len(r.Steps)-1; !n.outdated {
+			n.message = b.Desk.Progress(ctx, r, step)
+		}
+		notes = append(notes, n)
+	}
+	return notes
+}
+
+// postNote posts a note once, and later only takes its buttons away.
+func postNote(tx *storage.Tx, p storage.Post, n note) error {
+	if !n.outdated {
+		return postOnce(tx, p, n.message)
+	}
+	old, _, err := postedAs(tx, p.Destination, p.Name)
+	if old.Actions = nil; err != nil || p.Destination.Chat() == "" {
+		return err
+	}
+	return post(tx, p, old)
+}
+
+// cardPlaces are where a request is routed, where its incident or its card stands, and where it was asked for.
+func (b *Bot) cardPlaces(tx *storage.Tx, r storage.Request) ([]storage.Place, error) {
+	cards, cardsErr := tx.Showing(r.ID.String())
+	incidents, incidentsErr := tx.Showing(r.Incident.String())
+	routed := b.Desk.CardDestinations(r)
+	var places []storage.Place
+	for _, destination := range commands.Union(routed, incidents, cards, []storage.Destination{r.Place.Destination}) {
+		if destination == r.Place.Destination && !slices.Contains(routed, destination) {
+			places = append(places, r.Place)
+		} else {
+			places = append(places, storage.Place{Destination: destination})
 		}
 	}
+	return places, errors.Join(cardsErr, incidentsErr)
+}
+
+// reaches says whom a message about a request notifies in a destination: the requester where they asked, and the
+// reviewers among the source's alerts. Whoever has no such place in a chat is notified wherever the card is.
+func (b *Bot) reaches(v notify.RequestView, destination storage.Destination) func(storage.Person) bool {
+	source, _ := b.Desk.Source(v.Source)
+	return func(p storage.Person) bool {
+		own := source.Alerts
+		if p == v.Requester {
+			own = []storage.Destination{v.Place.Destination}
+		}
+		return slices.Contains(own, destination) || !slices.ContainsFunc(own, func(d storage.Destination) bool {
+			id, _ := b.Desk.People.ID(p, d.Chat())
+			return d.Chat() != "" && id != ""
+		})
+	}
+}
+
+// remind calls those whom a request is waiting for, unless its incident is muted.
+func (b *Bot) remind(ctx context.Context) error {
+	if b.Remind == nil {
+		return nil
+	}
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-		for _, destination := range b.alerts(r.Source) {
-			if err := post(tx, storage.Post{Destination: destination, Name: id.String(), Under: r.Incident.String()}, notify.Card(b.Desk.View(r))); err != nil {
-				return err
-			}
-			for _, n := range notes {
-				_, posted, err := postedAs(tx, destination, n.name)
-				if err == nil && !posted {
-					err = post(tx, storage.Post{Destination: destination, Name: n.name, Under: id.String()}, n.message)
-				}
-				if err != nil {
-					return err
-				}
+		requests, err := tx.OpenRequests()
+		for _, r := range requests {
+			if view := b.Desk.View(r); len(view.Deciders()) > 0 && b.reminderDue(r, tx.Now) {
+				err = errors.Join(err, b.postReminder(tx, view))
 			}
 		}
-		return nil
+		return err
 	})
+}
+
+// reminderDue lets a turn pass that comes just after a step, which has called them anyway.
+func (b *Bot) reminderDue(r storage.Request, now time.Time) bool {
+	due := b.Remind.Next(r.RemindedAt)
+	if stepAt := r.Steps[len(r.Steps)-1].At; r.RemindedAt.Before(stepAt) {
+		due = b.Remind.Next(stepAt)
+		if after := b.Remind.Next(due); due.Sub(stepAt) < min(time.Hour, after.Sub(due)/2) {
+			due = after
+		}
+	}
+	return !due.IsZero() && !now.Before(due)
+}
+
+func (b *Bot) postReminder(tx *storage.Tx, v notify.RequestView) error {
+	if incident, err := tx.Incident(v.Incident); err == nil && !incident.MutedUntil.IsZero() {
+		return nil
+	}
+	waited := tx.Now.Sub(v.Steps[len(v.Steps)-1].At)
+	reminder := notify.Reminder(v, waited, max(b.Desk.ExpireAfter-waited, 0))
+	cards, err := tx.Showing(v.ID.String())
+	for _, destination := range cards {
+		if m := reminder.Calling(b.reaches(v, destination)); len(m.Calls) > 0 {
+			name := fmt.Sprintf("%s/reminder/%d", v.ID, tx.Now.UnixMilli())
+			err = errors.Join(err, post(tx, storage.Post{Place: storage.Place{Destination: destination}, Name: name, Under: v.ID.String()}, m))
+		}
+	}
+	return errors.Join(err, tx.Reminded(v.ID))
 }

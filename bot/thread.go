@@ -5,18 +5,31 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
+// post stores nothing for an empty message.
 func post(tx *storage.Tx, p storage.Post, m notify.Message) error {
+	if len(m.Blocks) == 0 {
+		return nil
+	}
 	body, err := json.Marshal(m)
 	if err != nil {
 		return fmt.Errorf("encode the message %s: %w", p.Name, err)
 	}
 	p.Body = string(body)
 	return tx.Post(p)
+}
+
+// postOnce leaves an earlier message of the same name as it is.
+func postOnce(tx *storage.Tx, p storage.Post, m notify.Message) error {
+	if body, err := tx.Posted(p.Destination, p.Name); err != nil || body != "" {
+		return err
+	}
+	return post(tx, p, m)
 }
 
 func decode(body string) (m notify.Message, err error) {
@@ -35,30 +48,50 @@ func postedAs(tx *storage.Tx, destination storage.Destination, name string) (not
 
 // sendThread posts or edits, in order, each message of a thread that its chat does not have yet.
 func (b *Bot) sendThread(ctx context.Context, id int64) error {
-	messages, err := storage.Read(ctx, b.Desk.Store, func(tx *storage.Tx) ([]storage.Message, error) { return tx.Thread(id) })
+	return drain(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Message, error) {
+		m, err := tx.NextToSend(id)
+		if err == nil {
+			err = tx.Trying(m)
+		}
+		return m, err
+	}, b.send)
+}
+
+func (b *Bot) send(ctx context.Context, m storage.Message) error {
+	now, nowErr := decode(m.Body)
+	before, beforeErr := decode(m.SentBody)
+	err := errors.Join(nowErr, beforeErr)
 	if err != nil {
-		return err
+		return fmt.Errorf("decode the message %s: %w", m.Name, err)
 	}
-	for i := range messages {
-		m := &messages[i]
-		if m.Body == m.SentBody {
-			continue
+	out := notify.Outgoing{Place: m.Place, Name: m.Name, Mark: m.Mark, Version: m.Version, Message: now, Edits: m.ChatID, Before: before}
+	if m.SentVersion == 0 && !m.TriedAt.IsZero() {
+		// The chat may answer with what the first attempt left there, so an edit has to follow if that is outdated.
+		out.TriedAt, m.Version = m.TriedAt, m.TriedVersion
+	}
+	if m.ChatID, err = b.Chats(m.Destination).Send(ctx, out); err != nil {
+		return fmt.Errorf("send %s to %s: %w", m.Name, m.Destination, err)
+	}
+	return b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.Sent(m) })
+}
+
+// drain does one thing after another until there is none, or it has had its share of a job's time.
+func drain[T any](ctx context.Context, store *storage.Store, next func(*storage.Tx) (T, error), do func(context.Context, T) error) error {
+	const share = 3 * time.Second
+	for start := time.Now(); time.Since(start) < share; {
+		var item T
+		err := store.Update(ctx, func(tx *storage.Tx) (err error) {
+			item, err = next(tx)
+			return err
+		})
+		if errors.Is(err, storage.ErrNotFound) {
+			return nil
+		} else if err == nil {
+			err = do(ctx, item)
 		}
-		now, nowErr := decode(m.Body)
-		before, beforeErr := decode(m.SentBody)
-		if err := errors.Join(nowErr, beforeErr); err != nil {
-			return fmt.Errorf("decode the message %s: %w", m.Name, err)
-		}
-		out := notify.Outgoing{Destination: m.Destination, Name: m.Name, Message: now, Edits: m.ChatID, Before: before}
-		if i > 0 {
-			out.Thread = messages[0].ChatID
-		}
-		if m.ChatID, err = b.Chats(m.Destination).Send(ctx, out); err != nil {
-			return fmt.Errorf("send %s to %s: %w", m.Name, m.Destination, err)
-		}
-		if err := b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.Sent(*m) }); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return storage.ErrMore
 }

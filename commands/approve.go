@@ -18,13 +18,13 @@ func approveCommand() command {
 		More:     "Only a reviewer may approve, and never their own request. Once a request has been revised, name the revision that you have read.",
 		Examples: []string{"approve R2", "approve R3 rev=2"},
 	}
-	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		m := approval.FindStringSubmatch(strings.Join(call.Words, " "))
+	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		m := approval.FindStringSubmatch(strings.TrimSuffix(strings.Join(call.Words, " "), "."))
 		if m == nil {
 			return Reply{}, misuse(usage, "name one request, and at most its revision")
 		}
 		revision, _ := strconv.Atoi(m[2]) // 0 if none is named
-		return d.decide(ctx, m[1], func(s Source, r *storage.Request) (storage.Step, error) {
+		return d.decide(ctx, call, m[1], func(s Source, r *storage.Request) (storage.Step, error) {
 			err := s.mayApprove(call.Person, *r, revision)
 			r.State = storage.Approved
 			return storage.Step{Person: call.Person}, err

@@ -13,7 +13,7 @@ func cancelCommand() command {
 		More:     "The requester or a reviewer may. A request that is already opened is closed: I stop following it, and its patch or ticket stays where it is.",
 		Examples: []string{"cancel R3 no longer needed"},
 	}
-	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		return d.end(ctx, call, usage, func(s Source, r storage.Request) (storage.State, error) {
 			if r.State == storage.Opened {
 				return storage.Closed, s.mayCancel(call.Person, r)

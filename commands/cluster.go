@@ -115,10 +115,10 @@ func (c cluster) topic(subject string, f quota.Finding) (quota.Scope, quota.Reso
 }
 
 // assess diagnoses the job that needs the highest raise which would start it, or else the one with the most errors.
-func (c cluster) assess(incident storage.Incident) (notify.Message, subject, settings) {
+func (c cluster) assess(incident storage.Incident) assessment {
 	const mostJobs = 10
 	lines := slices.SortedStableFunc(slices.Values(incident.Lines), func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) })
-	var analysis notify.Message
+	var analysis, sums notify.Message
 	var neediest subject
 	var highest quota.Amount
 	for _, line := range lines[:min(len(lines), mostJobs)] {
@@ -136,7 +136,7 @@ func (c cluster) assess(incident storage.Incident) (notify.Message, subject, set
 		needs := d.Trial.Demand[incident.Resource] + 1
 		higher := helps && (needs > highest || needs == highest && j.name() < neediest.name())
 		if higher || analysis.Blocks == nil {
-			analysis = notify.Job(notify.JobView{Diagnosis: d, Name: j.name()})
+			analysis, sums = notify.Job(notify.JobView{Diagnosis: d, Name: j.name()}), notify.JobSums(d)
 		}
 		if higher {
 			neediest, highest = j, needs
@@ -145,7 +145,7 @@ func (c cluster) assess(incident storage.Incident) (notify.Message, subject, set
 	if analysis.Blocks == nil && slices.Contains(c.Namespaces(), incident.Scope) {
 		analysis = c.namespaceStatus(incident.Scope, true)
 	}
-	return analysis, neediest, nil
+	return assessment{analysis: analysis, sums: sums, about: neediest}
 }
 
 func (c cluster) namespaceStatus(namespace quota.Scope, named bool) notify.Message {

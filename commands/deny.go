@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"strings"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
@@ -13,7 +14,7 @@ func denyCommand() command {
 		More:     "Only a reviewer may. The bot does not propose the same change again unless the facts change.",
 		Examples: []string{"deny R2 these pools are being retired"},
 	}
-	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		return d.end(ctx, call, usage, func(s Source, r storage.Request) (storage.State, error) {
 			return storage.Denied, s.mayDeny(call.Person, r)
 		})
@@ -29,7 +30,7 @@ func (d *Desk) end(ctx context.Context, call Call, usage notify.Usage, rule func
 	if err != nil {
 		return Reply{}, err
 	}
-	return d.decide(ctx, call.Words[0], func(s Source, r *storage.Request) (step storage.Step, err error) {
+	return d.decide(ctx, call, strings.TrimRight(call.Words[0], ".,:"), func(s Source, r *storage.Request) (step storage.Step, err error) {
 		r.State, err = rule(s, *r)
 		return storage.Step{Person: call.Person, Note: reason}, err
 	})

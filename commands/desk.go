@@ -24,20 +24,26 @@ type Desk struct {
 	Tracker notify.Tracker
 	// ExpireAfter is how long a request waits for a decision; 0 is for ever.
 	ExpireAfter time.Duration
+	People      notify.People
 }
 
 // Call is one command from one person.
 type Call struct {
-	Person storage.Person      // as the chat or the system identified them
-	Place  storage.Destination // where it was typed, if the bot also posts there
-	Words  []string            // the command's name, then its arguments
+	Person storage.Person // as the chat or the system identified them
+	Place  storage.Place  // where the answer goes, if the bot can also post there later
+	Words  []string       // the command's name, then its arguments
 	// Namespace narrows a job's name, as kubectl's -n does.
 	Namespace string
+	// Overheard says that others read the answer too.
+	Overheard bool
+	// Keep, if it is set, is given the reply within the transaction of a command that changes something, so that
+	// the change and its answer are stored together or not at all.
+	Keep func(*storage.Tx, Reply) error
 }
 
 // Reply is the answer to a Call.
 type Reply struct {
-	Message notify.Message
+	Message notify.Message    // empty if a card that is about to be posted says it all
 	Report  notify.Report     // for the commands that have --json
 	Draft   string            // the files that "request --draft" would write
 	Acted   storage.RequestID // the request that it changed, if any
@@ -45,8 +51,9 @@ type Reply struct {
 
 type command struct {
 	notify.Usage
-	stores bool // it needs the database
-	run    func(*Desk, context.Context, Call) (Reply, error)
+	stores  bool // it needs the database
+	changes bool // it may change what is stored
+	run     func(*Desk, context.Context, Call) (Reply, error)
 }
 
 func commandList() []command {
@@ -66,15 +73,21 @@ func Usages() []notify.Usage {
 	return usages
 }
 
-func lookUp(name string) (command, error) {
+func commandNames() []string {
 	var names []string
+	for _, c := range commandList() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func lookUp(name string) (command, error) {
 	for _, c := range commandList() {
 		if strings.EqualFold(c.Name, name) {
 			return c, nil
 		}
-		names = append(names, c.Name)
 	}
-	return command{}, fmt.Errorf("there is no command %q; %s", name, input.Hint(name, names, `"help" lists them`))
+	return command{}, fmt.Errorf("there is no command %q; %s", name, input.Hint(name, commandNames(), `"help" lists them`))
 }
 
 var errNoStore = errors.New("this command needs the bot's database; name its configuration with --config FILE")
@@ -86,9 +99,6 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	}
 	c, err := lookUp(call.Words[0])
 	if err != nil {
-		if m, isQuestion := notify.Term(strings.Join(call.Words, " ")); isQuestion && len(call.Words) > 1 {
-			return Reply{Message: m}, nil
-		}
 		return Reply{}, err
 	}
 	if c.stores && d.Store == nil {
@@ -99,7 +109,25 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, errors.New("the command came from nobody in particular")
 	}
 	call.Words = slices.Clone(call.Words[1:])
-	return c.run(d, ctx, call)
+	reply, err := c.run(d, ctx, call)
+	if c.Name == "why" || c.Name == "suggest" {
+		reply.Message = reply.Message.WithShortcuts(Words)
+	}
+	return reply, err
+}
+
+// commit is the one transaction of a command that changes something.
+func (d *Desk) commit(ctx context.Context, call Call, change func(*storage.Tx) (Reply, error)) (reply Reply, err error) {
+	err = d.Store.Update(ctx, func(tx *storage.Tx) (err error) {
+		if reply, err = change(tx); err != nil || call.Keep == nil {
+			return err
+		}
+		return call.Keep(tx, reply)
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	return reply, nil
 }
 
 // misuse is the error for arguments that do not fit a command.

@@ -24,7 +24,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 	if len(d.Sources) == 0 {
 		return found{}, errNoSource
 	}
-	name = strings.TrimRight(strings.Trim(name, "`"), "?,.")
+	name = strings.Trim(strings.TrimRight(name, "?,."), "`*")
 	if call.Namespace != "" {
 		name = call.Namespace + "/" + name
 	}
@@ -43,7 +43,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 			unread = cmp.Or(unread, err)
 			continue
 		}
-		v := d.viewer(s, call.Person)
+		v := d.viewer(s, call)
 		v.typed = name
 		for _, subject := range p.find(local) {
 			matches = append(matches, found{subject, p, v})

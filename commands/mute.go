@@ -27,7 +27,7 @@ func muteCommand() command {
 		More:     "Name it by its id or its quota. The time is an hour unless you say otherwise, and 30 days at most. Errors are still counted.",
 		Examples: []string{"mute I1 2h", "mute N2_CPUS 1d"},
 	}
-	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.Words) == 0 {
 			return Reply{}, misuse(usage, "name an incident")
 		}
@@ -40,40 +40,41 @@ func muteCommand() command {
 				return Reply{}, errors.New("a mute lasts 30 days at most; write 30d or less")
 			}
 		}
-		incident, err := d.mute(ctx, call, length)
-		return Reply{Message: notify.Muted(incident.ID, length, incident.MutedUntil)}, err
+		return d.mute(ctx, call, length)
 	}}
 }
 
 func unmuteCommand() command {
 	usage := notify.Usage{Name: "unmute", Arguments: "INCIDENT", Summary: "End a mute early", Examples: []string{"unmute I1"}}
-	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one incident")
 		}
-		incident, err := d.mute(ctx, call, 0)
-		return Reply{Message: notify.Unmuted(incident.ID)}, err
+		return d.mute(ctx, call, 0)
 	}}
 }
 
-func (d *Desk) mute(ctx context.Context, call Call, length time.Duration) (incident storage.Incident, err error) {
-	err = d.Store.Update(ctx, func(tx *storage.Tx) error {
-		if incident, err = findIncident(tx, call.Words[0]); err != nil {
-			return err
+// mute unmutes if the length is 0.
+func (d *Desk) mute(ctx context.Context, call Call, length time.Duration) (Reply, error) {
+	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		incident, err := findIncident(tx, call.Words[0])
+		if err != nil {
+			return Reply{}, err
 		}
-		source, err := d.Source(incident.Source)
-		switch {
+		until := tx.Now.Add(length)
+		reply := Reply{Message: notify.Muted(incident.ID, length, until)}
+		switch source, err := d.Source(incident.Source); {
 		case err != nil:
-			return err
+			return Reply{}, err
 		case !source.mayMute(call.Person, incident):
-			return fmt.Errorf("only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them", incident.ID)
+			return Reply{}, fmt.Errorf("only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them", incident.ID)
 		case length == 0 && incident.MutedUntil.IsZero():
-			return fmt.Errorf("%s is not muted, so there is nothing to undo", incident.ID)
+			return Reply{}, fmt.Errorf("%s is not muted, so there is nothing to undo", incident.ID)
+		case length == 0:
+			reply.Message = notify.Unmuted(incident.ID)
 		}
-		incident.MutedUntil = tx.Now.Add(length)
-		return tx.Mute(incident.Topic, incident.MutedUntil, call.Person)
+		return reply, tx.Mute(incident.Topic, until, call.Person)
 	})
-	return incident, err
 }
 
 // mayMute lets in those who may act for the incident's scope, or for every pool that it has errors from.

@@ -187,18 +187,18 @@ func (p pools) topic(subject string, f quota.Finding) (quota.Scope, quota.Resour
 
 // assess proposes safe caps. Where the quota is too small for one machine it proposes an increase instead, and for a
 // stock-out or a rate limit nothing.
-func (p pools) assess(incident storage.Incident) (notify.Message, subject, settings) {
+func (p pools) assess(incident storage.Incident) assessment {
 	if incident.Cause != quota.OverQuota || incident.Scope == "" || incident.Resource == "" {
-		return notify.Message{}, nil, nil
+		return assessment{}
 	}
 	q := p.cloud.Quota(incident.Scope, incident.Resource)
 	if _, err := gce.ParseMetric(string(q.Metric)); err != nil && len(q.Pools) == 0 {
-		return notify.Message{}, nil, nil
+		return assessment{}
 	}
 	caps := p.cloud.SafeCaps(q)
-	analysis := notify.QuotaAnalysis(q, taskcluster.TrendOf(q.Pools, p.history), caps)
+	analysis, sums := notify.QuotaAnalysis(q, taskcluster.TrendOf(q.Pools, p.history), caps), notify.QuotaSums(p.cloud, q)
 	if len(caps) > 0 {
-		return analysis, sharedQuota{p, q}, pinned(caps)
+		return assessment{analysis, sums, sharedQuota{p, q}, pinned(caps)}
 	}
 	for _, refused := range q.Pools {
 		if c := p.cloud.Ceiling(refused); slices.Contains(refused.RefusedFor, q.Metric) && c.Known && c.Slots == 0 {
@@ -206,8 +206,8 @@ func (p pools) assess(incident storage.Incident) (notify.Message, subject, setti
 			if refused.Load != nil {
 				wanted = max(refused.MachinesFor(min(refused.Load.Pending, refused.Max)), 1)
 			}
-			return analysis, pool{p, refused}, settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}
+			return assessment{analysis, sums, pool{p, refused}, settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
 		}
 	}
-	return analysis, nil, nil
+	return assessment{analysis: analysis, sums: sums}
 }

@@ -15,11 +15,11 @@ func requestCommand() command {
 		More: "For a job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; total= sets the total of memory; " +
 			"a quota's own key, such as pods=, sets that; workers= asks for bigger workers; task= names a Toolforge task. " +
 			"For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. " +
-			"With --draft it prints the patch or ticket, and stores and sends nothing.",
+			"With --preview it shows what the reviewers would see, and with --draft the patch or ticket; neither stores or sends anything.",
 		Examples: []string{"request tool-example memory=12Gi concurrent=1 the monthly import needs it", "request big-job workers=24Gi", "request ml/cpu-64 machines=20 --draft"},
 	}
-	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		draft := takeFlag(&call.Words, "--draft", "-draft")
+	return command{Usage: usage, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		draft, preview := takeFlag(&call.Words, "--draft", "-draft"), takeFlag(&call.Words, "--preview", "-preview")
 		if !draft && d.Store == nil {
 			return Reply{}, errors.New("a request needs the bot's database; add --draft to print it, or name the configuration with --config FILE")
 		}
@@ -27,7 +27,7 @@ func requestCommand() command {
 		if err != nil {
 			return Reply{}, err
 		}
-		r := storage.Request{Source: f.viewer.source.Name, Requester: call.Person, State: storage.Proposed}
+		r := storage.Request{Source: f.viewer.source.Name, Requester: call.Person, Place: call.Place.Lasting(), State: storage.Proposed}
 		if r.Revision, err = d.revision(ctx, f.platform, f.subject, s, reason); err != nil {
 			return Reply{}, err
 		}
@@ -43,9 +43,14 @@ func requestCommand() command {
 			text := strings.Join(files, "\n")
 			return Reply{Message: notify.Draft(text), Draft: text}, nil
 		}
-		if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, storage.Step{Person: call.Person}) }); err != nil {
-			return Reply{}, err
+		if preview {
+			return Reply{Message: notify.Preview(d.View(r), append([]string{"request"}, call.Words...))}, nil
 		}
-		return d.shown(r, call), nil
+		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+			if err := advance(tx, &r, storage.Step{Person: call.Person}); err != nil {
+				return Reply{}, err
+			}
+			return d.shown(r, call), nil
+		})
 	}}
 }

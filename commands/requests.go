@@ -25,7 +25,7 @@ func requestsCommand() command {
 			}
 			return tx.OpenRequests()
 		})
-		requests = slices.DeleteFunc(requests, func(r storage.Request) bool { return !d.sourceOf(r).maySee(call.Person, r) })
+		requests = slices.DeleteFunc(requests, func(r storage.Request) bool { return !d.sourceOf(r).maySee(call.Person, d.identified(r)) })
 		return Reply{Message: notify.Requests(requests, all)}, err
 	}}
 }

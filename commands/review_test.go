@@ -291,7 +291,7 @@ func TestARaiseThatWasRolledBackIsNotCarried(t *testing.T) {
 	r.Must(demo.WriteCluster(r.Dir, demo.Deployed, r.Now))
 	r.Say("ben", "approve R1")
 	r.Must(demo.WriteCluster(r.Dir, demo.BeforeRaise, r.Now))
-	r.Lacks(r.Say("ana", "request tool-example pods=30"), "memory")
+	r.Lacks(r.Say("ana", "request tool-example pods=30"), "memory in all", "example.memory", "+      memory")
 }
 
 func TestAPatchIsKeptApplicableUntilItIsMergedEvenIfLive(t *testing.T) {

@@ -17,7 +17,7 @@ func reviseCommand() command {
 			"and at once where the bot proposed the request.",
 		Examples: []string{"revise R3 memory=8Gi", "revise R1 caps=split", "revise R1 gpu-1=200"},
 	}
-	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.Words) < 2 {
 			return Reply{}, misuse(usage, "name a request and what to change")
 		}
@@ -45,15 +45,17 @@ func reviseCommand() command {
 			err = source.mayRequest(call.Person, next)
 		}
 		if source.takesOver(call.Person, r) {
-			r.Requester = call.Person
-		}
-		if err == nil {
-			err = d.Store.Update(ctx, func(tx *storage.Tx) error { return revise(tx, &r, next, call.Person) })
+			r.Requester, r.Place = call.Person, call.Place.Lasting()
 		}
 		if err != nil {
 			return Reply{}, err
 		}
-		return d.shown(r, call), nil
+		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+			if err := revise(tx, &r, next, call.Person); err != nil {
+				return Reply{}, err
+			}
+			return d.shown(r, call), nil
+		})
 	}}
 }
 

@@ -30,6 +30,7 @@ type Source struct {
 	Name      storage.SourceName
 	Reader    Reader
 	Alerts    []storage.Destination
+	Routes    []Route
 	Reviewers []storage.Person
 	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may.
 	Owners []Owners
@@ -96,9 +97,15 @@ type platform interface {
 	edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error)
 	// topic narrows an event's topic to a scope, and to a resource in the platform's own terms.
 	topic(subject string, f quota.Finding) (quota.Scope, quota.Resource)
-	// assess explains an incident, and names the subject and settings of a request that would help, if any.
-	assess(storage.Incident) (notify.Message, subject, settings)
+	assess(storage.Incident) assessment
 	sample() (quota.Sample, bool)
+}
+
+// assessment explains an incident, and names the subject and settings of a request that would help, if any.
+type assessment struct {
+	analysis, sums notify.Message
+	about          subject
+	settings       settings
 }
 
 // subject is something that a command can name: a job, a namespace, a pool or a cloud quota.
@@ -139,8 +146,10 @@ func (v viewer) mayLookInto(scope quota.Scope) bool {
 	return v.reviewer || v.source.mayActFor(v.person, scope)
 }
 
-func (d *Desk) viewer(s Source, p storage.Person) viewer {
-	return viewer{source: s, person: p, reviewer: d.Store == nil || s.reviews(p)}
+// viewer keeps what only reviewers see out of a shared room, unless it is the source's own.
+func (d *Desk) viewer(s Source, call Call) viewer {
+	discreet := !call.Overheard || slices.Contains(s.Alerts, call.Place.Destination)
+	return viewer{source: s, person: call.Person, reviewer: d.Store == nil || s.reviews(call.Person) && discreet}
 }
 
 // memory is what the database adds to a snapshot.

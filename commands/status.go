@@ -46,7 +46,7 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 		p, err := d.open(ctx, s, false)
 		switch {
 		case err == nil:
-			m = m.Then(notify.Titled(s.Name, len(sources) > 1, p.status(d.viewer(s, call.Person))))
+			m = m.Then(notify.Titled(s.Name, len(sources) > 1, p.status(d.viewer(s, call))))
 		case len(sources) == 1:
 			return Reply{}, err
 		default:

@@ -52,12 +52,12 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	if p, t.View.Trouble = d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true); t.View.Trouble != nil {
 		return t, nil //nolint:nilerr // the message says so, and still has the count
 	}
-	analysis, about, s := p.assess(incident)
-	if t.View.Analysis = analysis; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
+	a := p.assess(incident)
+	if t.View.Analysis, t.View.Sums = a.analysis, a.sums; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
 		return t, nil
 	}
 	others := slices.DeleteFunc(open, func(r storage.Request) bool { return r.Source != incident.Source || own != nil && r.ID == own.ID })
-	rev, other, err := d.wanted(ctx, p, about, s, others, earlier)
+	rev, other, err := d.wanted(ctx, p, a.about, a.settings, others, earlier)
 	switch {
 	case err != nil:
 		t.View.Unproposed = err

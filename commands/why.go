@@ -14,9 +14,6 @@ func whyCommand() command {
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		details := len(call.Words) > 1 && takeFlag(&call.Words, "details", "--details")
-		if len(call.Words) > 1 { // as in "why is big-job stuck?"
-			takeFlag(&call.Words, "is", "my", "stuck", "stuck?", "waiting", "waiting?", "pending", "pending?")
-		}
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one job or pool")
 		}

@@ -14,17 +14,15 @@ import (
 
 var (
 	prefix = regexp.MustCompile(`^(?i)[/!@]?quota(?:bot)?:?(?:[\s\x{a0}]+|$)`)
+	// A word after an opening fence is its language only if it is alone on that line.
+	fence = regexp.MustCompile("```(?:sh|bash|shell|console|text|txt|ya?ml)?(\\n)|`")
 	// A quote counts only where a word or a value starts, so that the apostrophe in "it's" is just a letter.
 	token = regexp.MustCompile(`([^\s="']+=)?(?:"([^"]*)"|'((?:[^']|'\\'')*)')(?:\s|$)|\S+`)
 )
 
 // Words splits a line of chat into a command and its arguments. What follows "explain" stays one text.
 func Words(line string) []string {
-	line = strings.TrimSpace(line)
-	if strings.HasPrefix(line, "`") {
-		line = strings.TrimSpace(strings.Trim(line, "`"))
-	}
-	line = prefix.ReplaceAllString(line, "")
+	line = prefix.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(line, "$1")), "")
 	if fields := strings.Fields(line); len(fields) > 1 && strings.EqualFold(fields[0], "explain") {
 		return []string{"explain", strings.TrimSpace(strings.TrimPrefix(line, fields[0]))}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -16,7 +17,8 @@ type IncidentView struct {
 	Findings []quota.Finding // of its first event
 	// Analysis is from QuotaAnalysis or Job. Without one, the message falls back on what the error itself says.
 	Analysis   Message
-	Trouble    error // why the source could not be read
+	Sums       Message // behind the analysis, for the thread
+	Trouble    error   // why the source could not be read
 	Request    *storage.Request
 	Unproposed error // why a request that would help could not be made
 }
@@ -66,7 +68,47 @@ func Incident(v IncidentView) Message {
 	}
 	if v.ResolvedAt.IsZero() {
 		m.say(v.muting())
+		m.Urgent, m.Actions = true, []Action{{Run, "Mute for 2 hours", []string{"mute", v.ID.String(), "2h"}}}
+		if !v.MutedUntil.IsZero() {
+			m.Actions = []Action{{Run, "Unmute", []string{"unmute", v.ID.String()}}}
+		}
+		m.Actions = append(m.Actions, detailsAction("show", v.ID.String()))
 	}
+	return m
+}
+
+// Resolved ends an incident's thread.
+func Resolved(v IncidentView) Message {
+	m := message(sayf("%s is resolved: there has been no error since %s.", v.ID, moment(v.LastAt)))
+	if r := v.Request; r != nil && r.State.Open() {
+		m.say(sayf("The errors may well return: %s %s.", r.ID, standing(*r)))
+	}
+	return m
+}
+
+// QuotaSums shows how much of a cloud quota each pool takes, and could take.
+func QuotaSums(cloud quota.Cloud, q quota.SharedQuota) Message {
+	var rows [][]Text
+	for _, p := range q.Pools {
+		ceiling, held := cloud.Ceiling(p), either(q.LoadKnown, "0", "unknown")
+		if i := slices.IndexFunc(q.Standings, func(s quota.Standing) bool { return s.Holder == p.ID }); i >= 0 {
+			held = number(q.Standings[i].Used)
+		}
+		rows = append(rows, []Text{name(p.ID), number(p.PerMachine(q.Metric)), held, number(p.Max), either(ceiling.Known, number(ceiling.Slots), "unknown")})
+	}
+	if len(rows) == 0 {
+		return Message{}
+	}
+	m := message(sayf("The sums for %s%s.", q.Metric, when(len(q.Limits) > 0, sayf(", of which %s allows %s", q.Project, limitsOf(q)))))
+	m.table([]Text{"Pool", "A machine takes", "Holds", "maxCapacity", "Ceiling"}, rows)
+	m.say("The ceiling is the most that a pool could run with its quotas to itself. With a maxCapacity above that, it keeps asking for machines that are refused.")
+	return m
+}
+
+// JobSums shows the checks and the free room behind a diagnosis, and names no other tenant.
+func JobSums(d kube.Diagnosis) Message {
+	m := message(sayf("The sums for %s.", d.Job.Name))
+	jobWords{d}.details(&m, false)
 	return m
 }
 

@@ -3,104 +3,12 @@
 package notify
 
 import (
-	"fmt"
-	"reflect"
+	"cmp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/quotabot/quotabot/storage"
 )
-
-// Text is words with marks around what is to be typed. Only this package can set those marks, so nothing that a user
-// or a cluster wrote can format anything.
-type Text string
-
-const (
-	codeMark    = '\x01'
-	commandMark = '\x02'
-	endMark     = '\x03'
-)
-
-// sayf is Sprintf for Text. In the format, `x` is code and `/x` one of the bot's commands. Arguments other than Text
-// are cleaned, and stay plain text on one line.
-func sayf(format string, args ...any) Text {
-	var marked strings.Builder
-	for i, part := range strings.Split(format, "`") {
-		switch command, isCommand := strings.CutPrefix(part, "/"); {
-		case i%2 == 0:
-			marked.WriteString(part)
-		case isCommand:
-			marked.WriteString(string(commandMark) + command + string(endMark))
-		default:
-			marked.WriteString(string(codeMark) + part + string(endMark))
-		}
-	}
-	cleaned := slices.Clone(args)
-	for i, arg := range cleaned {
-		_, isText := arg.(Text)
-		_, hasString := arg.(fmt.Stringer)
-		if !isText && (hasString || reflect.ValueOf(arg).Kind() == reflect.String) {
-			cleaned[i] = clean(fmt.Sprint(arg))
-		}
-	}
-	return Text(fmt.Sprintf(marked.String(), cleaned...))
-}
-
-// clean takes out what could move a terminal's cursor, start a new line or reverse the text.
-func clean(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			return -1
-		default:
-			return r
-		}
-	}, text)
-}
-
-// Printable makes a text of several lines safe for a terminal.
-func Printable(text string) string {
-	lines := strings.Split(strings.TrimSpace(text), "\n")
-	for i, line := range lines {
-		lines[i] = clean(line)
-	}
-	return strings.Join(lines, "\n")
-}
-
-// SpanKind is how a piece of Text is shown.
-type SpanKind int
-
-// The kinds of span.
-const (
-	Words   SpanKind = iota
-	Code             // to be copied as it is
-	Command          // to be typed after the chat's prefix for the bot
-)
-
-// Span is a piece of Text. A chat must escape it, whatever its kind.
-type Span struct {
-	Kind SpanKind
-	Text string
-}
-
-// Spans splits the text at its marks.
-func (t Text) Spans() []Span {
-	var spans []Span
-	for rest := string(t); rest != ""; {
-		start := strings.IndexAny(rest, string(codeMark)+string(commandMark))
-		if start < 0 {
-			return append(spans, Span{Words, rest})
-		}
-		kind := Code
-		if rest[start] == commandMark {
-			kind = Command
-		}
-		inner, after, _ := strings.Cut(rest[start+1:], string(endMark))
-		spans, rest = append(spans, Span{Words, rest[:start]}, Span{kind, inner}), after
-	}
-	return spans
-}
 
 // BlockKind is the shape of a Block.
 type BlockKind string
@@ -120,11 +28,38 @@ type Block struct {
 	Kind  BlockKind `json:"kind"`
 	Items []Text    `json:"items,omitempty"` // a paragraph has one, and a listing one for each line
 	Rows  [][]Text  `json:"rows,omitempty"`
+	Vital bool      `json:"vital,omitempty"` // the last to be cut from a message that is too long
 }
 
 // Message is the same for every chat. Its first block is one line: the answer.
 type Message struct {
-	Blocks []Block `json:"blocks"`
+	Blocks  []Block  `json:"blocks"`
+	Image   *Image   `json:"image,omitempty"`
+	Actions []Action `json:"actions,omitempty"`
+	// Calls are the people whom it notifies, and Urgent says that it is news for the whole room. An edit notifies nobody.
+	Calls  []storage.Person `json:"calls,omitempty"`
+	Urgent bool             `json:"urgent,omitempty"`
+}
+
+// Image is a picture that follows the words.
+type Image struct {
+	PNG []byte `json:"png"`
+	Alt Text   `json:"alt"` // what it shows, for those who cannot see it
+}
+
+// WithImage returns the message with a picture.
+func (m Message) WithImage(png []byte, alt string) Message {
+	m.Image = &Image{PNG: png, Alt: name(alt)}
+	return m
+}
+
+// WithoutImage returns the message with the picture's description in its place.
+func (m Message) WithoutImage() Message {
+	if m.Image != nil {
+		m = m.Then(message(sayf("Picture: %s", m.Image.Alt)))
+		m.Image = nil
+	}
+	return m
 }
 
 // Headline returns the first line.
@@ -136,10 +71,23 @@ func (m Message) Headline() Text {
 }
 
 // Then returns the message followed by another.
-func (m Message) Then(more Message) Message { return Message{slices.Concat(m.Blocks, more.Blocks)} }
+func (m Message) Then(more Message) Message {
+	return Message{
+		Blocks: slices.Concat(m.Blocks, more.Blocks), Image: cmp.Or(m.Image, more.Image), Actions: slices.Concat(m.Actions, more.Actions),
+		Calls: slices.Concat(m.Calls, more.Calls), Urgent: m.Urgent || more.Urgent,
+	}
+}
 
-func (m Message) withoutHints() Message {
-	return Message{slices.DeleteFunc(slices.Clone(m.Blocks), func(b Block) bool { return b.Kind == Hint })}
+// Calling returns the message as it notifies only those of its people who are to be reached in one place.
+func (m Message) Calling(here func(storage.Person) bool) Message {
+	m.Calls = slices.DeleteFunc(slices.Clone(m.Calls), func(p storage.Person) bool { return p == "" || !here(p) })
+	return m
+}
+
+// WithoutHints leaves out what to type next, for where that is too late or there is a button.
+func (m Message) WithoutHints() Message {
+	m.Blocks = slices.DeleteFunc(slices.Clone(m.Blocks), func(b Block) bool { return b.Kind == Hint })
+	return m
 }
 
 func message(sentences ...Text) Message {
@@ -159,8 +107,10 @@ func (m *Message) list(kind BlockKind, items ...Text) {
 
 // steps adds remedies. A single one needs no number.
 func (m *Message) steps(items ...Text) {
-	if m.list(Steps, items...); len(m.Blocks) > 0 {
-		if last := &m.Blocks[len(m.Blocks)-1]; last.Kind == Steps && len(last.Items) == 1 {
+	before := len(m.Blocks)
+	if m.list(Steps, items...); len(m.Blocks) > before {
+		last := &m.Blocks[before]
+		if last.Vital = true; len(last.Items) == 1 {
 			last.Kind = Paragraph
 		}
 	}

@@ -16,7 +16,7 @@ type Plain struct {
 // Render writes a message, with a blank line between blocks. The first line is never wrapped.
 func (p Plain) Render(m Message) string {
 	var blocks []string
-	for i, b := range m.Blocks {
+	for i, b := range m.WithoutImage().Blocks {
 		if i == 0 && b.Kind == Paragraph {
 			blocks = append(blocks, p.Line(m.Headline())+"\n")
 		} else {
@@ -54,7 +54,7 @@ func (p Plain) flatten(t Text) string {
 	var out strings.Builder
 	for _, span := range t.Spans() {
 		switch {
-		case span.Kind == Words:
+		case span.Kind == Words || span.Kind == Name:
 			out.WriteString(span.Text)
 			continue
 		case span.Kind == Command && p.Command != nil:
@@ -110,4 +110,13 @@ func (p Plain) table(rows [][]Text) string {
 		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 	return out.String()
+}
+
+// Listing writes a table or verbatim block for a chat's box of fixed-width text.
+func Listing(b Block) string {
+	margin := "    "
+	if b.Kind == Table {
+		margin = "  "
+	}
+	return strings.TrimSuffix(strings.ReplaceAll("\n"+Plain{}.Block(b), "\n"+margin, "\n")[1:], "\n")
 }

@@ -35,21 +35,6 @@ type Tracker interface {
 	OpenTicket(ctx context.Context, p Proposal) (string, error)
 }
 
-// Outgoing is a message on its way to a chat.
-type Outgoing struct {
-	Destination storage.Destination
-	Name        string // what it is about; the same for every edit
-	Message     Message
-	Thread      storage.ChatID // the message that it goes under, if any
-	Edits       storage.ChatID // the message that it replaces, if any
-	Before      Message        // what that one said
-}
-
-// Chat posts and edits messages.
-type Chat interface {
-	Send(ctx context.Context, o Outgoing) (storage.ChatID, error)
-}
-
 var taskID = regexp.MustCompile(`\bT\d{3,9}\b`)
 
 // Task returns the Phabricator task that a revision names in its settings or its reason.
@@ -65,7 +50,7 @@ func Task(rev storage.Revision) string {
 func proposal(r storage.Request, changes []quota.Change) Proposal {
 	titled := r.Revision
 	titled.Changes = changes
-	p := Proposal{Marker: r.ID.String(), Title: strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."), Body: substance(r.Revision, changes).withoutHints()}
+	p := Proposal{Marker: r.ID.String(), Title: strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."), Body: substance(r.Revision, changes).WithoutHints()}
 	if carried := r.Revision.Carried; r.Revision.Patch != nil && !slices.Equal(changes, r.Revision.Ticket) {
 		p.Body.say(carrying(carried))
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-func person(p storage.Person) Text { return either(p == "", "quotabot", name(p)) }
+func person(p storage.Person) Text { return either(p == "", "quotabot", sayf("%s", p)) }
 
 // title says in a few words what a revision does.
 func title(rev storage.Revision) Text {
@@ -72,14 +72,20 @@ func changeRows(changes []quota.Change) [][]Text {
 	return rows
 }
 
-// substance is what an approval covers, and why: the same in a card, a patch and a ticket.
-func substance(rev storage.Revision, changes []quota.Change) Message {
-	var m, advice Message
-	// Advice that cannot be read is left out; the values below it are what is approved.
+// adviceOf is the bot's reasoning on a revision, with its warning apart.
+func adviceOf(rev storage.Revision) (warning, advice Message) {
+	// Advice that cannot be read is left out; the values beside it are what is approved.
 	_ = json.Unmarshal(rev.Advice, &advice)
 	if strings.HasPrefix(string(advice.Headline()), "Warning:") {
-		m.Blocks, advice.Blocks = slices.Clone(advice.Blocks[:1]), advice.Blocks[1:]
+		warning.steps(advice.Headline())
+		advice.Blocks = advice.Blocks[1:]
 	}
+	return warning, advice
+}
+
+// substance is what an approval covers, and why: the same in a card, a patch and a ticket.
+func substance(rev storage.Revision, changes []quota.Change) Message {
+	m, advice := adviceOf(rev)
 	m.table(changeHeading, changeRows(changes))
 	return m.Then(advice)
 }
@@ -127,7 +133,27 @@ func obstacle(rev storage.Revision) Text {
 type RequestView struct {
 	storage.Request
 	Approvers []storage.Person
-	Whole     bool // with its diff and every step
+	Whole     bool // with every step
+}
+
+// Deciders are the people whom a request is waiting for.
+func (v RequestView) Deciders() []storage.Person {
+	switch {
+	case v.State != storage.Proposed:
+		return nil
+	case v.Revision.CounterOffer:
+		return []storage.Person{v.Requester}
+	default:
+		return v.Approvers
+	}
+}
+
+// approver is who approved the revision that stands, if anyone has.
+func (v RequestView) approver() storage.Person {
+	if step, approved := v.Last(storage.Action(storage.Approved)); approved && step.Revision == v.Revision.Number {
+		return step.Person
+	}
+	return ""
 }
 
 func revisionName(r storage.Request) Text {
@@ -147,15 +173,16 @@ func asked(r storage.Request) Text {
 func Card(v RequestView) Message {
 	m := message(sayf("%s %s: %s.", revisionName(v.Request), standing(v.Request), title(v.Revision)))
 	m.say(asked(v.Request))
+	m.say(v.decided())
 	m = m.Then(substance(v.Revision, v.Revision.Changes))
 	if v.State != storage.Proposed {
-		m = m.withoutHints()
+		m = m.WithoutHints()
 	}
 	m.say(outcomeOf(v.Revision))
+	if v.Revision.Patch != nil {
+		m.verbatim(v.Revision.Patch.Diff)
+	}
 	if v.Whole {
-		if v.Revision.Patch != nil {
-			m.verbatim(v.Revision.Patch.Diff)
-		}
 		var rows [][]Text
 		for _, s := range v.Steps {
 			rows = append(rows, []Text{moment(s.At), person(s.Person), name(s.Action), number(s.Revision), name(s.Note)})
@@ -163,7 +190,33 @@ func Card(v RequestView) Message {
 		m.table([]Text{"When", "Who", "Step", "Revision", ""}, rows)
 	}
 	m.say(v.next())
+	if m.Actions = v.actions(); !v.Whole {
+		m.Actions = append(m.Actions, detailsAction("show", v.ID.String()))
+	}
 	return m
+}
+
+// decided says who approved or ended a request.
+func (v RequestView) decided() Text {
+	if last := v.Steps[len(v.Steps)-1]; !v.State.Open() && last.Person != "" {
+		return sayf("%s %s it%s", last.Person, last.Action, either(last.Note == "", ".", ": "+quoted(last.Note)))
+	}
+	return when(v.approver() != "", sayf("%s %s it.", v.approver(), either(v.Revision.CounterOffer, "accepted", "approved")))
+}
+
+// Preview is a request as its reviewers would see it. The words are the command that sends it.
+func Preview(v RequestView, words []string) Message {
+	m := message(sayf("This would %s. Nothing has been sent yet.", title(v.Revision))).Then(substance(v.Revision, v.Revision.Changes).WithoutHints())
+	m.say(outcomeOf(v.Revision), either(len(v.Approvers) == 0, v.next(), sayf("%s would review it.", listed(each(v.Approvers, person), "or"))))
+	m.list(Hint, "To send it: "+commandLine(words))
+	m.Actions = []Action{{Submit, "Send request", words}}
+	return m
+}
+
+// Filed confirms a request whose card the requester gets in private.
+func Filed(v RequestView) Message {
+	warning, _ := adviceOf(v.Revision)
+	return Done(v).Then(warning).Then(message("Its card is in your direct messages with me, where I will tell you of each step."))
 }
 
 func (v RequestView) next() Text {
@@ -178,7 +231,7 @@ func (v RequestView) next() Text {
 	case len(v.Approvers) == 0:
 		return sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
 	default:
-		return sayf("%s may approve it with %s%s.", listed(each(v.Approvers, person), "or"), approve, when(!v.Whole && v.Revision.Patch != nil, sayf(", or read the diff with `/show %s`", v.ID)))
+		return sayf("%s may approve it with %s.", joined(each(v.Approvers, person), " or "), approve)
 	}
 }
 
@@ -189,38 +242,6 @@ func Done(v RequestView) Message {
 		m = Progress(v, last)
 	}
 	return m
-}
-
-// Progress tells a request's thread of a step that the bot took.
-func Progress(v RequestView, step storage.Step) Message {
-	to := when(v.Requester != "", sayf("%s: ", v.Requester))
-	switch step.Action {
-	case storage.Action(storage.Opened):
-		m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
-		if p := v.Revision.Patch; p != nil {
-			m.say(sayf("To apply the patch, run `git apply` on it in `%s`. It takes effect only once it is deployed; I will say when I see it live.", p.Repository))
-		}
-		m.say(when(len(v.Revision.Ticket) > 0, "Send the ticket to whoever can make the change; I will say when I see it live."))
-		return m
-	case storage.Merged:
-		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
-	case storage.Outdated:
-		return message(sayf("%sThe patch of %s is made again: %s.", to, v.ID, step.Note))
-	case storage.Revised:
-		return message(sayf("%s has a new revision: %s. %s", v.ID, step.Note, v.next()))
-	case storage.Action(storage.Live):
-		return message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
-			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), size(c.Resource, c.New)) }), "and"))))
-	case storage.Returned:
-		m := message(sayf("%s%s is back in review, and nothing was opened: a value had changed since it was approved.", to, v.ID))
-		m.table(changeHeading, changeRows(v.Revision.Changes))
-		m.say(outcomeOf(v.Revision), v.next())
-		return m
-	case storage.Action(storage.Failed):
-		return message(sayf("%s%s could not be opened: %s. %s", to, v.ID, step.Note, v.next()))
-	default:
-		return message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
-	}
 }
 
 // Requests lists requests.

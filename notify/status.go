@@ -21,7 +21,7 @@ func Titled(source storage.SourceName, several bool, m Message) Message {
 	if !several {
 		return m
 	}
-	return message(sayf("%s: %s", source, m.Headline())).Then(Message{m.Blocks[1:]})
+	return message(sayf("%s: %s", source, m.Headline())).Then(Message{Blocks: m.Blocks[1:]})
 }
 
 // Namespace shows a namespace's use against its limits. Its jobs are named only to those who may see them.

@@ -113,15 +113,17 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 	return added, nil
 }
 
-// continueIncident extends the open incident on an event's topic, or opens one.
+// continueIncident extends the open incident on an event's topic, or opens one. Only a new one is told of at once;
+// AgeIncidents paces the rest.
 func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
 	now := tx.Now.UnixMilli()
-	id, err := first(column[int64](tx, `UPDATE incidents SET last_at = $5 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with(now)...))
-	if errors.Is(err, ErrNotFound) {
-		if id, err = tx.next("incident"); err == nil {
-			_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, id, example, first_at, last_at)
-				VALUES ($1, $2, $3, $4, $5, $6, $7, $7)`, e.Topic.with(id, e.Text, now)...)
-		}
+	id, err := first(column[int64](tx, `UPDATE incidents SET last_at = $5, stale = 1 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with(now)...))
+	if !errors.Is(err, ErrNotFound) {
+		return IncidentID(id), err
+	}
+	if id, err = tx.next("incident"); err == nil {
+		_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, id, example, first_at, last_at, counted_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $7)`, e.Topic.with(id, e.Text, now)...)
 	}
 	if err != nil {
 		return 0, err
@@ -170,9 +172,16 @@ func (tx *Tx) Mute(topic Topic, until time.Time, by Person) error {
 	return tx.touchIncidents(`SELECT id FROM incidents WHERE `+onTopic+` AND resolved_at = 0`, topic.with()...)
 }
 
-// AgeIncidents resolves the incidents whose last event is older than quiet, and ends the mutes that have expired.
+// AgeIncidents brings counts up to date, resolves the incidents whose last event is older than quiet, and ends the
+// mutes that have expired.
 func (tx *Tx) AgeIncidents(quiet time.Duration) error {
+	// Each new count is an edit, which chats ration. The pause between two is a tenth of the incident's age, up to this.
+	const longestPause = 30 * time.Second
 	now := tx.Now.UnixMilli()
+	if err := tx.touchIncidents(`UPDATE incidents SET stale = 0, counted_at = $1
+		WHERE resolved_at = 0 AND stale = 1 AND (($1 - counted_at) * 10 >= $1 - first_at OR counted_at <= $2) RETURNING id`, now, now-longestPause.Milliseconds()); err != nil {
+		return err
+	}
 	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND last_at <= $2 RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
 		return err
 	}

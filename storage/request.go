@@ -111,13 +111,15 @@ func (r Revision) Targets() []string {
 
 // Request is a wish to move some limits, and its review.
 type Request struct {
-	ID        RequestID
-	Source    SourceName
-	Requester Person
-	Incident  IncidentID // 0 unless the bot proposed it
-	State     State
-	Revision  Revision // the latest
-	Steps     []Step
+	ID         RequestID
+	Source     SourceName
+	Requester  Person
+	Place      Place      // where the requester is told of each step; empty if they asked outside any chat
+	Incident   IncidentID // 0 unless the bot proposed it
+	State      State
+	Revision   Revision // the latest
+	Steps      []Step
+	RemindedAt time.Time
 }
 
 // Last returns the latest step with one of these actions.
@@ -151,9 +153,13 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 		}
 		r.ID = RequestID(id)
 	}
-	changed, err := tx.exec(`INSERT INTO requests (id, source, requester, incident, state, revision, steps) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (id) DO UPDATE SET requester = $3, state = $5, revision = $6, steps = $7 WHERE requests.steps = $7 - 1`,
-		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1)
+	place, err := json.Marshal(r.Place)
+	if err != nil {
+		return fmt.Errorf("encode the place: %w", err)
+	}
+	changed, err := tx.exec(`INSERT INTO requests (id, source, requester, incident, state, revision, steps, place) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (id) DO UPDATE SET requester = $3, state = $5, revision = $6, steps = $7, place = $8 WHERE requests.steps = $7 - 1`,
+		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1, string(place))
 	if err != nil {
 		return err
 	} else if changed == 0 {
@@ -199,6 +205,12 @@ func (tx *Tx) holdTargets(r Request) error {
 	return nil
 }
 
+// Reminded records that those who must decide on a request have been reminded now.
+func (tx *Tx) Reminded(id RequestID) error {
+	_, err := tx.exec(`UPDATE requests SET reminded_at = $2 WHERE id = $1`, id, tx.Now.UnixMilli())
+	return err
+}
+
 // Request returns ErrNotFound for an unknown id.
 func (tx *Tx) Request(id RequestID) (Request, error) { return first(tx.requests(`id = $1`, id)) }
 
@@ -225,8 +237,8 @@ func (tx *Tx) RequestsOn(topic Topic) ([]Request, error) {
 
 func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 	requests, err := collect(tx, func(r *Request) []any {
-		return []any{&r.ID, &r.Source, &r.Requester, &r.Incident, &r.State, asJSON[Revision]{&r.Revision}}
-	}, `SELECT id, source, requester, incident, state, body FROM requests JOIN revisions ON request = id AND number = revision
+		return []any{&r.ID, &r.Source, &r.Requester, asJSON[Place]{&r.Place}, &r.Incident, &r.State, moment{&r.RemindedAt}, asJSON[Revision]{&r.Revision}}
+	}, `SELECT id, source, requester, place, incident, state, reminded_at, body FROM requests JOIN revisions ON request = id AND number = revision
 		WHERE `+where+` ORDER BY id`, args...)
 	for i := 0; i < len(requests) && err == nil; i++ {
 		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },

@@ -55,18 +55,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if strings.Contains(o.Path, "://") {
 		return nil, errors.New("this build keeps its data in SQLite only; set database to a file's path")
 	}
-	path, err := filepath.Abs(o.Path)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o750)
-	}
+	db, err := OpenSQLite(o.Path)
 	if err != nil {
-		return nil, fmt.Errorf("make the database's folder: %w", err)
-	}
-	// In the DSN, so that a connection that is opened anew gets them too.
-	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", o.Path, err)
+		return nil, err
 	}
 	db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
 	s := &Store{db: db, now: o.Now, log: o.Log}
@@ -83,6 +74,24 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w; it has not been changed, so check that database names the right file", o.Path, err), db.Close())
 	}
 	return s, nil
+}
+
+// OpenSQLite opens a file whose every commit is on disk, and makes its folder.
+func OpenSQLite(file string) (*sql.DB, error) {
+	path, err := filepath.Abs(file)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("make the database's folder: %w", err)
+	}
+	// In the DSN, so that a connection that is opened anew gets them too.
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", file, err)
+	}
+	return db, nil
 }
 
 func (s *Store) migrate(ctx context.Context) error {

@@ -93,6 +93,7 @@ func TestAChangeMadeWhileItsJobRunsIsNotDropped(t *testing.T) {
 			return nil
 		}
 		addEvent(t, s, "2")
+		must(t, s.Update(ctx, func(tx *Tx) error { return tx.AgeIncidents(time.Hour) }))
 		return s.Deliver(ctx, r, func(context.Context, Record) error { return errors.New("a second worker got the claim") })
 	}
 	for range 3 {

@@ -15,10 +15,19 @@ type RecordKind string
 
 // The kinds. Each has a queue of its own, so that a slow one holds up no other.
 const (
-	IncidentRecord RecordKind = "incident"
-	RequestRecord  RecordKind = "request"
-	ThreadRecord   RecordKind = "thread"
+	IncidentRecord     RecordKind = "incident"
+	RequestRecord      RecordKind = "request"
+	ConversationRecord RecordKind = "conversation"
+	threadRecord       RecordKind = "thread"
 )
+
+// threadKind is of its own for each chat, so that one which hangs holds up no other.
+func threadKind(chat ChatName) RecordKind {
+	if chat == Slack || chat == Matrix {
+		return threadRecord + "-" + RecordKind(chat)
+	}
+	return threadRecord
+}
 
 // Record is all that a job carries. The job reads the record's present state, so repeats and reordering are harmless.
 type Record struct {
@@ -33,10 +42,21 @@ const (
 	jobTimeout = 20 * time.Second
 	claimTerm  = 30 * time.Second // a killed worker's record is free again after this
 	sweepDelay = 15 * time.Second
-	// After a failure the sweep stands back, so that River's growing waits apply.
-	retryWindow = 5 * time.Minute
-	jobAttempts = 4
+	// The wait after a failure doubles from one second up to this.
+	longestRetry = time.Minute
 )
+
+// LaterError is a failure that says when to try again, as a rate limit does.
+type LaterError struct {
+	After time.Duration
+	Cause error
+}
+
+func (e *LaterError) Error() string { return e.Cause.Error() }
+func (e *LaterError) Unwrap() error { return e.Cause }
+
+// ErrMore is what a job returns when it has done a share of its work, and the rest should be another job's.
+var ErrMore = errors.New("there is more to do")
 
 // touch notes that a record has changed. One that lags already has a job, which will queue another when it ends.
 func (tx *Tx) touch(r Record) error {
@@ -49,7 +69,7 @@ func (tx *Tx) touch(r Record) error {
 }
 
 func (tx *Tx) enqueue(r Record) error {
-	if _, err := tx.store.jobs.InsertTx(tx.ctx, tx.sql, r, &river.InsertOpts{Queue: string(r.Of), MaxAttempts: jobAttempts}); err != nil {
+	if _, err := tx.store.jobs.InsertTx(tx.ctx, tx.sql, r, &river.InsertOpts{Queue: string(r.Of), MaxAttempts: 1}); err != nil {
 		return fmt.Errorf("queue a job: %w", err)
 	}
 	_, err := tx.exec(`UPDATE work SET sweep_after = $3 WHERE kind = $1 AND record = $2`, r.Of, r.ID, time.Now().Add(sweepDelay).UnixMilli())
@@ -63,32 +83,40 @@ func (tx *Tx) Claimed(r Record) (bool, error) {
 }
 
 // Deliver claims a record that lags, calls act, and notes that the version which it claimed has been delivered. It
-// does nothing if the record is up to date, or another worker has it.
+// does nothing if the record is up to date, or another worker has it. After a failure, the sweep brings the record
+// back, for as long as it takes.
 func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context, Record) error) error {
-	var wanted []int64
+	type claim struct{ wanted, failures int64 }
+	var c claim
 	until := time.Now().Add(claimTerm).UnixMilli()
 	err := s.Update(ctx, func(tx *Tx) (err error) {
-		wanted, err = column[int64](tx, `UPDATE work SET claimed_until = $3
-			WHERE kind = $1 AND record = $2 AND wanted > delivered AND claimed_until <= $4 RETURNING wanted`, r.Of, r.ID, until, time.Now().UnixMilli())
+		c, err = first(collect(tx, func(c *claim) []any { return []any{&c.wanted, &c.failures} }, `UPDATE work SET claimed_until = $3
+			WHERE kind = $1 AND record = $2 AND wanted > delivered AND claimed_until <= $4 RETURNING wanted, failures`, r.Of, r.ID, until, time.Now().UnixMilli()))
 		return err
 	})
-	if err != nil || len(wanted) == 0 {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	limited, cancel := context.WithTimeout(ctx, jobTimeout)
 	defer cancel()
 	failure := act(limited, r)
+	if errors.Is(failure, ErrMore) {
+		failure, c.wanted = nil, c.wanted-1
+	}
+	// Trouble that lasts is logged ever more rarely.
+	if failure != nil && c.failures&(c.failures+1) == 0 {
+		s.log.Warn("a job failed and will be tried again", "kind", r.Of, "id", r.ID, "error", failure)
+	}
 	return errors.Join(failure, s.Update(context.WithoutCancel(ctx), func(tx *Tx) error {
 		const mine = ` WHERE kind = $1 AND record = $2 AND claimed_until = $3`
 		if failure != nil {
-			retry := time.Now()
-			if ctx.Err() == nil {
-				retry = retry.Add(retryWindow)
-			}
-			_, err := tx.exec(`UPDATE work SET claimed_until = 0, sweep_after = $4`+mine, r.Of, r.ID, until, retry.UnixMilli())
+			_, err := tx.exec(`UPDATE work SET claimed_until = 0, failures = failures + 1, sweep_after = $4`+mine,
+				r.Of, r.ID, until, time.Now().Add(retryWait(failure, c.failures)).UnixMilli())
 			return err
 		}
-		lag, err := column[int64](tx, `UPDATE work SET claimed_until = 0, delivered = $4`+mine+` RETURNING wanted - delivered`, r.Of, r.ID, until, wanted[0])
+		lag, err := column[int64](tx, `UPDATE work SET claimed_until = 0, failures = 0, delivered = $4`+mine+` RETURNING wanted - delivered`, r.Of, r.ID, until, c.wanted)
 		if err != nil || len(lag) == 0 || lag[0] == 0 {
 			return err
 		}
@@ -96,8 +124,15 @@ func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context,
 	}))
 }
 
+func retryWait(failure error, earlierFailures int64) time.Duration {
+	if later, is := errors.AsType[*LaterError](failure); is {
+		return later.After
+	}
+	return min(time.Second<<min(earlierFailures, 10), longestRetry)
+}
+
 // Lagging lists the records whose latest change has not been delivered, and that no worker has claimed.
-func (tx *Tx) Lagging() ([]Record, error) { return tx.lagging(time.Now().Add(2 * retryWindow)) }
+func (tx *Tx) Lagging() ([]Record, error) { return tx.lagging(time.Now().AddDate(1, 0, 0)) }
 
 func (tx *Tx) lagging(sweptBy time.Time) ([]Record, error) {
 	return collect(tx, func(r *Record) []any { return []any{&r.Of, &r.ID} },
@@ -105,7 +140,7 @@ func (tx *Tx) lagging(sweptBy time.Time) ([]Record, error) {
 		sweptBy.UnixMilli(), time.Now().UnixMilli())
 }
 
-// Sweep queues the records that still lag although their job should have run: it was lost in a crash, or gave up.
+// Sweep queues the records that still lag although their job should have run: it failed, or was lost in a crash.
 func (tx *Tx) Sweep() error {
 	records, err := tx.lagging(time.Now())
 	for _, r := range records {
@@ -119,14 +154,12 @@ func (s *Store) Work(ctx context.Context, act func(context.Context, Record) erro
 	const workersPerQueue, poll = 4, 200 * time.Millisecond
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Record]) error {
-		err := s.Deliver(ctx, job.Args, act)
-		if err != nil {
-			s.log.Warn("a job failed and will be tried again", "kind", job.Args.Of, "id", job.Args.ID, "error", err)
-		}
-		return err
+		// Deliver has logged a failure, and the sweep is what tries again.
+		_ = s.Deliver(ctx, job.Args, act)
+		return nil
 	}))
 	queues := map[string]river.QueueConfig{}
-	for _, kind := range []RecordKind{IncidentRecord, RequestRecord, ThreadRecord} {
+	for _, kind := range []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, threadRecord, threadKind(Slack), threadKind(Matrix)} {
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerQueue}
 	}
 	client, err := river.NewClient(riversqlite.New(s.db), &river.Config{

@@ -28,9 +28,11 @@ type Console struct {
 
 // Answer runs one line and prints the reply. A command that fails is an answer too; only printing can fail.
 func (c *Console) Answer(ctx context.Context, line string) error {
-	reply, err := c.Desk.Run(ctx, commands.Call{Person: c.Person, Place: terminal.Destination, Words: commands.Words(line)})
+	reply, err := c.Desk.Hear(ctx, commands.Call{Person: c.Person, Place: storage.Place{Destination: terminal.Destination}}, line)
 	if err != nil {
 		reply.Message = notify.Failure(err)
+	} else if len(reply.Message.Blocks) == 0 {
+		return nil
 	}
 	return c.Chat.Reply(reply.Message)
 }

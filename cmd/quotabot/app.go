@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -9,6 +11,8 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/notify/matrix"
+	"github.com/quotabot/quotabot/notify/slack"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -18,6 +22,8 @@ type app struct {
 	config config
 	bot    *bot.Bot
 	chat   *terminal.Chat
+	slack  *slack.Chat  // nil unless it is configured
+	matrix *matrix.Chat // likewise
 }
 
 // openApp reads a configuration and opens its database. A nil clock is the system's.
@@ -26,23 +32,53 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	if err != nil {
 		return nil, err
 	}
+	people, err := c.people()
+	if err != nil {
+		return nil, fmt.Errorf("%s: people: %w", path, err)
+	}
+	remind, err := c.Remind.parse()
+	if err != nil {
+		return nil, fmt.Errorf("%s: remind: %w", path, err)
+	}
 	sources, err := c.sources()
 	if err != nil {
 		return nil, err
 	}
-	log := slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	store, err := storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: log})
+	logFrom := func(level slog.Level) *slog.Logger {
+		return slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: level}))
+	}
+	store, err := storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
 	if err != nil {
 		return nil, err
 	}
-	folders := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}
-	chat := &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}
-	return &app{config: c, chat: chat, bot: &bot.Bot{
-		Desk:         &commands.Desk{Sources: sources, Store: store, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter)},
-		Chats:        func(storage.Destination) notify.Chat { return chat },
-		ResolveAfter: time.Duration(c.ResolveAfter),
-		Log:          log,
-	}}, nil
+	folders, log := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}, logFrom(slog.LevelInfo)
+	a := &app{config: c, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}
+	a.bot = &bot.Bot{
+		Desk:  &commands.Desk{Sources: sources, Store: store, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people},
+		Chats: a.chatOf, ResolveAfter: time.Duration(c.ResolveAfter), Remind: remind, Log: log,
+	}
+	if s := c.Slack; s != nil {
+		a.slack = slack.New(slack.Options{BotToken: secret(&s.BotToken), AppToken: secret(s.AppToken), APIURL: s.APIURL, Command: s.Command, People: people, Log: log})
+	}
+	if m := c.Matrix; m != nil {
+		a.matrix = matrix.New(matrix.Options{
+			Homeserver: m.Homeserver, AccessToken: secret(&m.AccessToken), Rooms: c.places(storage.Matrix, m.Rooms...),
+			Keys: c.path(cmp.Or(m.Keys, "matrix-keys.db")), RecoveryKey: secret(m.RecoveryKey), People: people, Log: log,
+		})
+	}
+	return a, nil
+}
+
+// chatOf falls back on the terminal, also for what was meant for a chat that has left the configuration.
+func (a *app) chatOf(d storage.Destination) notify.Chat {
+	switch {
+	case d.Chat() == storage.Slack && a.slack != nil:
+		return a.slack
+	case d.Chat() == storage.Matrix && a.matrix != nil:
+		return a.matrix
+	default:
+		return a.chat
+	}
 }
 
 func (a *app) close() error {

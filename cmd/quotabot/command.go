@@ -25,9 +25,9 @@ import (
 
 // flags are what a terminal adds to a chat command.
 type flags struct {
-	config, from, namespace string
-	limits                  []string
-	json, details, draft    bool
+	config, from, namespace       string
+	limits                        []string
+	json, details, draft, preview bool
 }
 
 // readers are the commands that can do without a configuration.
@@ -66,6 +66,7 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 	}
 	if is("request") {
 		c.Flags().BoolVar(&f.draft, "draft", false, "print the patch or ticket, and store and send nothing")
+		c.Flags().BoolVar(&f.preview, "preview", false, "show what the reviewers would see, and store and send nothing")
 	}
 	return c
 }
@@ -111,12 +112,15 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	if f.draft {
 		words = append(words, "--draft")
 	}
+	if f.preview {
+		words = append(words, "--preview")
+	}
 	a, err := f.open(ctx, s)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
-	reply, err := a.bot.Desk.Run(ctx, commands.Call{Person: a.config.terminalUser(), Words: words, Namespace: f.namespace})
+	reply, err := a.bot.Desk.Run(ctx, commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace})
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/robfig/cron/v3"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/quotabot/quotabot/commands"
@@ -24,23 +25,18 @@ import (
 type config struct {
 	Database     string                          `yaml:"database"`
 	Listen       string                          `yaml:"listen"`
-	EventsToken  string                          `yaml:"events_token"`
+	EventsToken  *string                         `yaml:"events_token"`
 	Patches      string                          `yaml:"patches"`
 	Tickets      string                          `yaml:"tickets"`
 	ResolveAfter duration                        `yaml:"resolve_after"`
 	ExpireAfter  duration                        `yaml:"expire_after"`
+	Remind       schedule                        `yaml:"remind"`
 	Slack        *slackConfig                    `yaml:"slack"`
+	Matrix       *matrixConfig                   `yaml:"matrix"`
 	People       map[storage.Person]personConfig `yaml:"people"`
 	Sources      []sourceConfig                  `yaml:"sources"`
 
 	file string
-}
-
-type slackConfig struct {
-	BotToken      string `yaml:"bot_token"`
-	SigningSecret string `yaml:"signing_secret"`
-	AppToken      string `yaml:"app_token"`
-	APIURL        string `yaml:"api_url"`
 }
 
 type personConfig struct {
@@ -55,12 +51,18 @@ type sourceConfig struct {
 	From           string                      `yaml:"from"`
 	Environment    string                      `yaml:"environment"`
 	Alerts         []storage.Destination       `yaml:"alerts"`
+	Routes         []routeConfig               `yaml:"routes"`
 	Reviewers      []storage.Person            `yaml:"reviewers"`
 	Owners         map[string][]storage.Person `yaml:"owners"`
 	Projects       map[string]quota.Scope      `yaml:"projects"`
 	Limits         []limitConfig               `yaml:"limits"`
 	ReservePercent *int                        `yaml:"reserve_percent"`
 	Files          []fileConfig                `yaml:"files"`
+}
+
+type routeConfig struct {
+	Scope  string                `yaml:"scope"`
+	Alerts []storage.Destination `yaml:"alerts"`
 }
 
 type limitConfig struct {
@@ -89,10 +91,31 @@ func (d *duration) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// schedule is a cron expression, or "never".
+type schedule string
+
+// parse returns nil for never.
+func (s schedule) parse() (cron.Schedule, error) {
+	if s == "never" {
+		return nil, nil
+	}
+	// The library crashes on a time zone with nothing after it.
+	if !strings.Contains(strings.TrimSpace(string(s)), " ") && !strings.HasPrefix(string(s), "@") {
+		return nil, fmt.Errorf("%q is no schedule; %s", s, scheduleExamples)
+	}
+	parsed, err := cron.ParseStandard(string(s))
+	if err != nil {
+		return nil, fmt.Errorf("%q is no schedule (%w); %s", s, err, scheduleExamples)
+	}
+	return parsed, nil
+}
+
+const scheduleExamples = `write one like "0 9 * * 1-5", "CRON_TZ=Europe/Berlin 0 9 * * *" or "@every 4h", or never`
+
 func readConfig(path string) (config, error) {
 	c := config{
 		Database: "quotabot.db", Listen: "127.0.0.1:8080", Patches: "patches", Tickets: "tickets",
-		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), file: path,
+		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), Remind: "0 9 * * 1-5", file: path,
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -122,7 +145,10 @@ func (c *config) decode(text []byte) error {
 	if err := prepare(document.Content[0], reflect.TypeFor[config](), "the file"); err != nil {
 		return err
 	}
-	return document.Decode(c)
+	if err := document.Decode(c); err != nil {
+		return err
+	}
+	return c.checkChats()
 }
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
@@ -147,6 +173,8 @@ func prepare(n *yaml.Node, t reflect.Type, key string) error {
 	switch {
 	case n.ShortTag() == "!!null":
 		return nil
+	case !strings.HasPrefix(n.ShortTag(), "!!"):
+		return fmt.Errorf("line %d: YAML takes %s for a tag; put it in quotes", n.Line, n.Tag)
 	case n.Kind != wanted:
 		return fmt.Errorf("line %d: %s takes %s", n.Line, key, shape)
 	case wanted == yaml.ScalarNode:
@@ -196,7 +224,7 @@ func prepareScalar(n *yaml.Node, t reflect.Type, key string) (err error) {
 		return nil
 	}
 	// A secret may be unset: only the command that needs it minds.
-	secret := strings.HasSuffix(key, "_token") || strings.HasSuffix(key, "_secret")
+	secret := strings.HasSuffix(key, "_token") || strings.HasSuffix(key, "_secret") || strings.HasSuffix(key, "_key")
 	n.Value = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
 		name := variable.FindStringSubmatch(match)[1]
 		value, set := os.LookupEnv(name)

@@ -41,7 +41,7 @@ func run(ctx context.Context, args []string, s streams) int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; %q lists what it takes", err, c.CommandPath()+" --help")
 	})
-	root.AddCommand(demoCommand(s), serveCommand(s))
+	root.AddCommand(demoCommand(s), serveCommand(s), checkCommand(s))
 	for _, usage := range commands.Usages() {
 		if usage.Name != "help" { // cobra's own also knows the flags
 			root.AddCommand(chatCommand(usage, s))

@@ -6,31 +6,36 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/quotabot/quotabot/bot/console"
+	"github.com/quotabot/quotabot/bot/matrix"
+	"github.com/quotabot/quotabot/bot/slack"
 	"github.com/quotabot/quotabot/bot/webhook"
-	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/storage"
 )
 
 func serveCommand(s streams) *cobra.Command {
+	return configuredCommand("serve", "Take events, post alerts, and answer commands from chat and standard input", s, (*app).serve)
+}
+
+// configuredCommand is one that takes a configuration and nothing else.
+func configuredCommand(name, summary string, s streams, run func(*app, context.Context, streams) error) *cobra.Command {
 	var path string
 	c := &cobra.Command{
-		Use: "serve --config FILE", Short: "Take events, print alerts, and answer commands from standard input", Args: cobra.NoArgs,
+		Use: name + " --config FILE", Short: summary, Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) (err error) {
 			if path == "" {
-				return errors.New(`serve needs a configuration; name it with --config FILE ("quotabot demo --dir DIR" writes an example)`)
+				return fmt.Errorf(`%s needs a configuration; name it with --config FILE ("quotabot demo --dir DIR" writes an example)`, name)
 			}
 			a, err := openApp(c.Context(), path, s, nil)
 			if err != nil {
 				return err
 			}
-			return errors.Join(a.serve(c.Context(), s), a.close())
+			return errors.Join(run(a, c.Context(), s), a.close())
 		},
 	}
 	c.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
@@ -40,9 +45,9 @@ func serveCommand(s streams) *cobra.Command {
 // serve runs until ctx ends, and then finishes the requests and jobs that have begun.
 func (a *app) serve(ctx context.Context, s streams) error {
 	const patience = 30 * time.Second
-	desk := a.bot.Desk
-	if a.config.EventsToken == "" {
-		return fmt.Errorf("%s: events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names", a.config.file)
+	desk, started := a.bot.Desk, time.Now()
+	if err := a.config.checkSecrets(); err != nil {
+		return fmt.Errorf("%s: %w", a.config.file, err)
 	}
 	if err := desk.Check(ctx); err != nil {
 		return err
@@ -51,21 +56,25 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	if err != nil {
 		return fmt.Errorf("%w; set listen to a free address, such as 127.0.0.1:8081", err)
 	}
-	server := &http.Server{ReadHeaderTimeout: patience, ReadTimeout: 2 * patience, Handler: webhook.Handler(webhook.Options{
-		Token: a.config.EventsToken, Ingest: a.bot.Ingest, Log: a.bot.Log,
+	for _, note := range a.config.unsetChats() {
+		fmt.Fprintf(s.err, "Note: %s.\n", note)
+	}
+	fmt.Fprintf(s.err, "Listening on http://%s/v1/events. Commands typed here run as %s.\n", listener.Addr(), a.terminalUser())
+
+	group, ctx := errgroup.WithContext(ctx)
+	routes := http.NewServeMux()
+	routes.Handle("/", webhook.Handler(webhook.Options{
+		Token: secret(a.config.EventsToken), Ingest: a.bot.Ingest, Log: a.bot.Log,
 		Source: func(name storage.SourceName) error {
 			_, err := desk.Source(name)
 			return err
 		},
-	})}
-	if a.config.Slack != nil || slices.ContainsFunc(a.config.Sources, func(sc sourceConfig) bool {
-		return slices.ContainsFunc(sc.Alerts, func(d storage.Destination) bool { return d != terminal.Destination })
-	}) {
-		fmt.Fprintln(s.err, "This build has no chat but the terminal, so every alert is printed here.")
+	}))
+	a.listenToSlack(ctx, group, routes)
+	if a.matrix != nil {
+		a.bot.Leading = append(a.bot.Leading, (&matrix.Listener{Chat: a.matrix, Store: desk.Store, Started: started, Log: a.bot.Log}).Listen)
 	}
-	fmt.Fprintf(s.err, "Listening on http://%s/v1/events. Commands typed here run as %s.\n", listener.Addr(), a.config.terminalUser())
-
-	group, ctx := errgroup.WithContext(ctx)
+	server := &http.Server{ReadHeaderTimeout: patience, ReadTimeout: 2 * patience, Handler: routes}
 	group.Go(func() error { return a.bot.Run(ctx) })
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -81,10 +90,36 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	})
 	group.Go(func() error {
 		keepRunningInBackground()
-		c := console.Console{Desk: desk, Chat: a.chat, Person: a.config.terminalUser()}
+		c := console.Console{Desk: desk, Chat: a.chat, Person: a.terminalUser()}
 		// A server without input is the usual kind, so its end or failure stops nothing.
 		_ = console.Listen(ctx, s.in, nil, func(line string) error { return c.Answer(ctx, line) })
 		return nil
 	})
 	return group.Wait()
+}
+
+// listenToSlack starts each transport that has its secret. A Slack that is down, or refuses, stops nothing else.
+func (a *app) listenToSlack(ctx context.Context, group *errgroup.Group, routes *http.ServeMux) {
+	c := a.config.Slack
+	if c == nil {
+		return
+	}
+	listener := &slack.Listener{Chat: a.slack, Workspaces: c.Workspaces, Receive: a.bot.Receive, Log: a.bot.Log}
+	if len(c.Channels) > 0 {
+		listener.Channels = a.config.places(storage.Slack, c.Channels...)
+	}
+	if c.SigningSecret != nil {
+		routes.Handle("/slack/", listener.Handler(secret(c.SigningSecret)))
+	}
+	group.Go(func() error {
+		if id, err := a.slack.Identity(ctx); err == nil {
+			a.bot.Log.Info("signed in to Slack", "as", id.UserName, "workspace", id.WorkspaceName)
+		} else if ctx.Err() == nil {
+			a.bot.Log.Error("could not sign in to Slack, and will try again when there is need", "error", err)
+		}
+		if c.AppToken != nil {
+			listener.Listen(ctx)
+		}
+		return nil
+	})
 }

@@ -5,32 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"os/user"
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/snapshot"
-	"github.com/quotabot/quotabot/storage"
 )
 
 var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 // sources checks what the configuration's shape cannot, and turns it into the desk's terms.
 func (c config) sources() ([]commands.Source, error) {
-	if err := c.checkPeople(); err != nil {
-		return nil, fmt.Errorf("%s: people: %w", c.file, err)
-	} else if len(c.Sources) == 0 {
+	if len(c.Sources) == 0 {
 		return nil, fmt.Errorf("%s: it has no sources; add one, with a name and a from", c.file)
 	}
 	var sources []commands.Source
@@ -47,48 +40,10 @@ func (c config) sources() ([]commands.Source, error) {
 	return sources, nil
 }
 
-// checkPeople makes sure that an id stands for one person, or someone could approve their own request as another.
-func (c config) checkPeople() error {
-	type id struct{ system, value string }
-	holders := map[id]storage.Person{}
-	for _, name := range slices.Sorted(maps.Keys(c.People)) {
-		if !plainName.MatchString(string(name)) {
-			return fmt.Errorf("%q is no plain name; use letters, digits, dots and dashes", name)
-		}
-		p := c.People[name]
-		for _, own := range []id{{"system", cmp.Or(p.System, string(name))}, {"slack", p.Slack}, {"matrix", p.Matrix}, {"github", p.GitHub}} {
-			if other, taken := holders[own]; taken && own.value != "" {
-				return fmt.Errorf("%s and %s have the same %s id, %s; make them one entry", other, name, own.system, own.value)
-			}
-			holders[own] = name
-		}
-	}
-	return nil
-}
-
-// terminalUser is the person whose system user runs this process. Anyone else gets a name that no entry can have.
-func (c config) terminalUser() storage.Person {
-	// By user id, never from $USER, which anyone can set.
-	login := strconv.Itoa(os.Getuid())
-	if u, err := user.LookupId(login); err == nil {
-		login = u.Username
-	} else if u, err := user.Current(); err == nil && runtime.GOOS == "windows" {
-		login = u.Username
-	}
-	for name, p := range c.People {
-		if cmp.Or(p.System, string(name)) == login {
-			return name
-		}
-	}
-	return storage.Person("system:" + login)
-}
-
 func (c config) source(sc sourceConfig) (commands.Source, error) {
 	s := commands.Source{
 		Name: sc.Name, Reader: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment},
 		Reviewers: sc.Reviewers, Projects: sc.Projects, Reserve: quota.DefaultReserve,
-		// The terminal is the only chat, so it stands in for every other.
-		Alerts: []storage.Destination{terminal.Destination},
 	}
 	if !plainName.MatchString(string(sc.Name)) || sc.From == "" {
 		return s, errors.New("it needs a name of letters, digits, dots and dashes, and in from the path of a dump or a folder")
@@ -119,8 +74,20 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 		}
 		s.Files = append(s.Files, file)
 	}
+	for _, route := range sc.Routes {
+		if route.Scope == "" || len(route.Alerts) == 0 {
+			return s, errors.New(`each of routes needs a scope and alerts, as in {scope: "team-*", alerts: ["slack:C01TEAM"]}`)
+		}
+		alerts, err := c.destinations(route.Alerts)
+		if err = cmp.Or(checkPattern(route.Scope), err); err != nil {
+			return s, fmt.Errorf("routes: %w", err)
+		}
+		s.Routes = append(s.Routes, commands.Route{Scope: route.Scope, Alerts: alerts})
+	}
 	var err error
-	s.Limits, err = limitsOf(sc.Limits)
+	if s.Alerts, err = c.destinations(sc.Alerts); err == nil {
+		s.Limits, err = limitsOf(sc.Limits)
+	}
 	return s, err
 }
 

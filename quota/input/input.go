@@ -42,8 +42,10 @@ var (
 		"\u2014", "--", "\u2013", "-", "\u2010", "-", "\u2011", "-", "\u2212", "-", "\u2026", "...",
 		"\u00a0", " ", "\u202f", " ", "\u200b", "", "\ufeff", "", "\u00ad", "", "\r\n", "\n", "\r", "\n",
 	)
-	autoLink = regexp.MustCompile(`<(?:https?://|mailto:)[^|<>\s]*\|([^<>]*)>`)
-	colour   = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
+	autoLink     = regexp.MustCompile(`<(?:https?://|mailto:)[^|<>\s]*\|([^<>]*)>`)
+	bareLink     = regexp.MustCompile(`<(https?://[^|<>\s]*)>`)
+	markdownLink = regexp.MustCompile(`\[([^\[\]\s]+)\]\((?:https?://|mailto:)[^()\s]*\)`)
+	colour       = regexp.MustCompile("\x1b\\[[0-9;]*[A-Za-z]")
 	// Only with the semicolon, or "R&regional" would lose letters.
 	entity = regexp.MustCompile(`&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,5}|#x[0-9a-fA-F]{1,4});`)
 )
@@ -51,6 +53,7 @@ var (
 // Plain undoes what chat clients and terminals do to text: smart quotes, long dashes, auto-links, entities and colours.
 func Plain(text string) string {
 	text = autoLink.ReplaceAllString(colour.ReplaceAllString(text, ""), "$1")
+	text = markdownLink.ReplaceAllString(bareLink.ReplaceAllString(text, "$1"), "$1")
 	return retyped.Replace(entity.ReplaceAllStringFunc(text, html.UnescapeString))
 }
 

@@ -24,7 +24,9 @@ CREATE TABLE incidents (
     example     TEXT NOT NULL,
     first_at    BIGINT NOT NULL,
     last_at     BIGINT NOT NULL,
-    resolved_at BIGINT NOT NULL DEFAULT 0
+    resolved_at BIGINT NOT NULL DEFAULT 0,
+    counted_at  BIGINT NOT NULL,          -- when its message was last given a new count
+    stale       BIGINT NOT NULL DEFAULT 0 -- 1 if errors have come since
 );
 CREATE UNIQUE INDEX incidents_open ON incidents (source, scope, cause, resource) WHERE resolved_at = 0;
 
@@ -49,13 +51,15 @@ CREATE TABLE mutes (
 );
 
 CREATE TABLE requests (
-    id        BIGINT PRIMARY KEY,
-    source    TEXT NOT NULL,
-    requester TEXT NOT NULL,
-    incident  BIGINT NOT NULL,
-    state     TEXT NOT NULL,
-    revision  BIGINT NOT NULL,
-    steps     BIGINT NOT NULL
+    id          BIGINT PRIMARY KEY,
+    source      TEXT NOT NULL,
+    requester   TEXT NOT NULL,
+    place       TEXT NOT NULL,
+    incident    BIGINT NOT NULL,
+    state       TEXT NOT NULL,
+    revision    BIGINT NOT NULL,
+    steps       BIGINT NOT NULL,
+    reminded_at BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX requests_state ON requests (state);
 
@@ -86,16 +90,39 @@ CREATE TABLE targets (
 );
 
 CREATE TABLE messages (
-    id          BIGINT PRIMARY KEY,
-    destination TEXT NOT NULL,
-    name        TEXT NOT NULL,
-    thread      BIGINT NOT NULL,
-    body        TEXT NOT NULL,
-    sent_body   TEXT NOT NULL DEFAULT '',
-    chat_id     TEXT NOT NULL DEFAULT '',
-    UNIQUE (destination, name)
+    id            BIGINT PRIMARY KEY,
+    destination   TEXT NOT NULL,
+    name          TEXT NOT NULL,
+    thread        BIGINT NOT NULL, -- the id of the bot's first message in it
+    root          TEXT NOT NULL,   -- the chat's id of the message that starts the thread, once that is known
+    place         TEXT NOT NULL,
+    mark          TEXT NOT NULL,
+    body          TEXT NOT NULL,
+    version       BIGINT NOT NULL DEFAULT 1,
+    tried_at      BIGINT NOT NULL DEFAULT 0,
+    tried_version BIGINT NOT NULL DEFAULT 0,
+    chat_id       TEXT NOT NULL DEFAULT '',
+    sent_body     TEXT NOT NULL DEFAULT '',
+    sent_version  BIGINT NOT NULL DEFAULT 0,
+    UNIQUE (name, destination)
 );
 CREATE INDEX messages_thread ON messages (thread);
+CREATE INDEX messages_root ON messages (root);
+
+-- What people have said to the bot. An answered row keeps only its key, by which a repeat is known.
+CREATE TABLE inbox (
+    id           BIGINT PRIMARY KEY,
+    chat_key     TEXT NOT NULL UNIQUE,
+    conversation BIGINT NOT NULL,
+    at           BIGINT NOT NULL,
+    body         TEXT NOT NULL
+);
+CREATE INDEX inbox_unanswered ON inbox (conversation, id) WHERE body <> '';
+
+CREATE TABLE cursors (
+    name TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);
 
 CREATE TABLE work (
     kind          TEXT NOT NULL,
@@ -104,6 +131,7 @@ CREATE TABLE work (
     delivered     BIGINT NOT NULL DEFAULT 0,
     claimed_until BIGINT NOT NULL DEFAULT 0,
     sweep_after   BIGINT NOT NULL,
+    failures      BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (kind, record)
 );
 CREATE INDEX work_lagging ON work (sweep_after) WHERE wanted > delivered;

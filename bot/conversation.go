@@ -1,0 +1,61 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Receive stores something that was said to the bot. It is on disk when Receive returns, and is answered once.
+func (b *Bot) Receive(ctx context.Context, in storage.Incoming) error {
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.Receive(in) })
+}
+
+// converse answers, in order, what has been said in one place.
+func (b *Bot) converse(ctx context.Context, id int64) error {
+	return drain(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Incoming, error) { return tx.NextToAnswer(id) }, b.answer)
+}
+
+func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
+	keep := func(tx *storage.Tx, reply commands.Reply) error {
+		if err := tx.Answered(in); err != nil {
+			return err
+		}
+		return post(tx, storage.Post{Place: in.Place, Name: fmt.Sprintf("answer/%d", in.ID)}, reply.Message)
+	}
+	reply, err := b.run(ctx, in, commands.Call{
+		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Keep: keep,
+		Overheard: in.Place.Only == "" && in.Place.Destination != in.From.Direct(),
+	})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = errors.New("it took too long; try again in a minute")
+	}
+	if err != nil {
+		reply.Message = notify.Failure(err)
+	}
+	// A command that changed something has kept its answer already.
+	err = b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return keep(tx, reply) })
+	if errors.Is(err, storage.ErrChanged) {
+		return nil
+	}
+	return err
+}
+
+// run turns a crash into an answer, or one bad command would hold up its room for good.
+func (b *Bot) run(ctx context.Context, in storage.Incoming, call commands.Call) (reply commands.Reply, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.Log.Error("a command crashed", "cause", cause, "stack", string(debug.Stack()))
+			err = errors.New("there is a fault in the bot; tell an admin, who will find it in the log")
+		}
+	}()
+	if len(in.Words) > 0 {
+		return b.Desk.Run(ctx, call)
+	}
+	return b.Desk.Hear(ctx, call, in.Text)
+}

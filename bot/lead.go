@@ -1,0 +1,77 @@
+package bot
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	tickEvery = 2 * time.Second
+	leaseTerm = 10 * time.Second
+)
+
+// lead keeps asking for the lease, and does the leader's work while it has it.
+func (b *Bot) lead(ctx context.Context) {
+	holder := rand.Text()
+	var resign func()
+	var renewed time.Time
+	b.repeat(ctx, "could not renew the lease", func(ctx context.Context) error {
+		asked := time.Now()
+		leads, err := b.Desk.Store.Lead(ctx, holder, leaseTerm)
+		if leads {
+			renewed = asked
+		}
+		// A database that is busy for a moment takes no lease away.
+		switch holds := leads || err != nil && time.Since(renewed) < leaseTerm; {
+		case holds && resign == nil:
+			resign = b.takeOffice(ctx)
+		case !holds && resign != nil:
+			resign()
+			resign = nil
+		}
+		return err
+	})
+	if resign != nil {
+		resign()
+	}
+	// Hand the lease back, so that a restart need not wait for it.
+	if _, err := b.Desk.Store.Lead(context.WithoutCancel(ctx), holder, 0); err != nil {
+		b.Log.Warn("could not give up the lease", "error", err)
+	}
+}
+
+// takeOffice starts the leader's work. The function that it returns ends it, and waits.
+func (b *Bot) takeOffice(ctx context.Context) (resign func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	work.Go(func() { b.repeat(ctx, "scheduled work failed and will be tried again", b.Tick) })
+	for _, run := range b.Leading {
+		work.Go(func() { run(ctx) })
+	}
+	return func() {
+		cancel()
+		work.Wait()
+	}
+}
+
+// repeat calls do at each tick until ctx ends. Trouble that lasts is logged once.
+func (b *Bot) repeat(ctx context.Context, complaint string, do func(context.Context) error) {
+	ticker, last := time.NewTicker(tickEvery), ""
+	defer ticker.Stop()
+	for {
+		err := do(ctx)
+		if now := fmt.Sprint(err); now != last && ctx.Err() == nil {
+			if last = now; err != nil {
+				b.Log.Warn(complaint, "error", err)
+			}
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,223 @@
+// Package matrix takes commands and reactions from Matrix rooms. It keeps a sync loop of its own, because the
+// library's saves its position before a batch is handled: here the two are stored together.
+package matrix
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	"github.com/quotabot/quotabot/notify"
+	out "github.com/quotabot/quotabot/notify/matrix"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Listener reads for one account. Only one may run at a time, so it belongs to the holder of the lease.
+type Listener struct {
+	Chat  *out.Chat
+	Store *storage.Store
+	// Started is when the program did. On the very first run, nothing older is answered.
+	Started time.Time
+	Log     *slog.Logger
+}
+
+// cursor is how far the account has been read. Times are Unix milliseconds.
+type cursor struct {
+	Since   string              `json:"since"`
+	Started int64               `json:"started"`
+	Joined  map[id.RoomID]int64 `json:"joined"`
+	// ToldDeaf is when each encrypted room was last told that the bot has no encryption.
+	ToldDeaf map[id.RoomID]int64 `json:"told_deaf"`
+	Locked   []locked            `json:"locked,omitempty"`
+}
+
+// locked is an event whose key has not come yet.
+type locked struct {
+	Room  id.RoomID       `json:"room"`
+	Event json.RawMessage `json:"event"`
+	Since int64           `json:"since"`
+}
+
+// Listen reads until ctx ends. After a failure it goes on from the last batch that was stored.
+func (l *Listener) Listen(ctx context.Context) {
+	const longestWait = 30 * time.Second
+	for failures := 0; ; failures++ {
+		err := l.follow(ctx, func() { failures = 0 })
+		if ctx.Err() != nil {
+			return
+		} else if failures&(failures+1) == 0 {
+			l.Log.Warn("Matrix could not be read, and will be tried again", "error", err)
+		}
+		wait := min(time.Second<<min(failures, 10), longestWait)
+		if later, is := errors.AsType[*storage.LaterError](err); is {
+			wait = later.After
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// reader is the listener while it has a session.
+type reader struct {
+	*Listener
+	session *out.Session
+	names   []string // that people call the bot by
+	cursor  cursor
+
+	// What the present batch has brought.
+	incoming []storage.Incoming
+	posts    []storage.Post
+}
+
+func (l *Listener) follow(ctx context.Context, progress func()) (err error) {
+	const longPoll, briefPoll = 30 * time.Second, 5 * time.Second
+	session, err := l.Chat.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, session.Close()) }()
+	r := &reader{Listener: l, session: session, names: []string{session.Client.UserID.Localpart(), "quotabot"}}
+	if profile, err := session.Client.GetOwnDisplayName(ctx); err == nil && profile.DisplayName != "" {
+		r.names = append([]string{profile.DisplayName}, r.names...)
+	}
+	if err := r.load(ctx); err != nil {
+		return err
+	}
+	for wait := time.Duration(0); ; progress() {
+		if err := r.step(ctx, wait); err != nil {
+			return out.Explained(err)
+		}
+		if wait = longPoll; len(r.cursor.Locked) > 0 {
+			wait = briefPoll
+		}
+	}
+}
+
+func (r *reader) cursorName() string { return "matrix " + string(r.session.Client.UserID) }
+
+func (r *reader) load(ctx context.Context) error {
+	r.cursor = cursor{Started: r.Started.UnixMilli(), Joined: map[id.RoomID]int64{}, ToldDeaf: map[id.RoomID]int64{}}
+	stored, err := storage.Read(ctx, r.Store, func(tx *storage.Tx) (string, error) { return tx.Cursor(r.cursorName()) })
+	if err != nil || stored == "" {
+		return err
+	}
+	return json.Unmarshal([]byte(stored), &r.cursor)
+}
+
+const filter = `{"presence":{"not_types":["*"]},"room":{"timeline":{"limit":50},"ephemeral":{"not_types":["*"]}}}`
+
+// step handles one batch.
+func (r *reader) step(ctx context.Context, wait time.Duration) error {
+	const batchTime = 2 * time.Minute
+	batch, err := r.session.Client.SyncRequest(ctx, int(wait.Milliseconds()), r.cursor.Since, filter, false, event.PresenceOnline)
+	if err != nil {
+		return err
+	}
+	// Keys that are half taken in are lost, so a batch that has begun is finished.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTime)
+	defer cancel()
+	r.incoming, r.posts = nil, nil
+	if err := r.session.Enter(ctx, batch); err != nil {
+		return err
+	} else if err := r.session.Absorb(ctx, batch, r.cursor.Since); err != nil {
+		return err
+	}
+	for _, room := range slices.Sorted(maps.Keys(batch.Rooms.Invite)) {
+		if _, listed := r.session.Destination(room); !listed {
+			r.Log.Warn("the bot is invited to a Matrix room; to let it in, add the room under matrix.rooms", "room", room)
+		}
+	}
+	if err := r.retryLocked(ctx); err != nil {
+		return err
+	}
+	for _, room := range slices.Sorted(maps.Keys(batch.Rooms.Join)) {
+		if err := r.readRoom(ctx, room, batch.Rooms.Join[room]); err != nil {
+			return fmt.Errorf("read %s: %w", room, out.Explained(err))
+		}
+	}
+	r.tellDeafRooms(ctx, batch)
+	r.cursor.Since = batch.NextBatch
+	return r.save(ctx)
+}
+
+func (r *reader) save(ctx context.Context) error {
+	position, err := json.Marshal(r.cursor)
+	if err != nil {
+		return fmt.Errorf("encode the sync position: %w", err)
+	}
+	return r.Store.Update(ctx, func(tx *storage.Tx) error {
+		err := tx.SetCursor(r.cursorName(), string(position))
+		for _, in := range r.incoming {
+			err = errors.Join(err, tx.Receive(in))
+		}
+		for _, p := range r.posts {
+			err = errors.Join(err, tx.Post(p))
+		}
+		return err
+	})
+}
+
+// tellDeafRooms speaks up at first, and then once a day at most, while people write there.
+func (r *reader) tellDeafRooms(ctx context.Context, batch *mautrix.RespSync) {
+	for _, room := range r.session.Deaf(ctx) {
+		told := r.cursor.ToldDeaf[room]
+		if told != 0 && (batch.Rooms.Join[room] == nil || len(batch.Rooms.Join[room].Timeline.Events) == 0 || time.Since(time.UnixMilli(told)) < 24*time.Hour) {
+			continue
+		}
+		if err := r.session.SayDeaf(ctx, room, fmt.Sprintf("deaf.%x.%d.%d", room, r.cursor.Started, told)); err != nil {
+			r.Log.Warn("could not tell an encrypted room that the bot has no encryption", "room", room, "error", err)
+		} else {
+			r.cursor.ToldDeaf[room] = time.Now().UnixMilli()
+		}
+	}
+}
+
+// retryLocked tries again the events whose keys were missing, and gives up on those that have waited too long.
+func (r *reader) retryLocked(ctx context.Context) error {
+	const patience = time.Minute
+	waiting := r.cursor.Locked
+	r.cursor.Locked = nil
+	for _, l := range waiting {
+		var e event.Event
+		if json.Unmarshal(l.Event, &e) != nil {
+			continue
+		}
+		opened, err := r.session.Open(ctx, l.Room, &e)
+		switch {
+		case err == nil:
+			err = r.take(ctx, l.Room, opened)
+		case time.Since(time.UnixMilli(l.Since)) < patience:
+			r.cursor.Locked, err = append(r.cursor.Locked, l), nil
+		default:
+			err = r.giveUp(l.Room, &e, err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// giveUp says so once for each of a sender's keys, not for each message.
+func (r *reader) giveUp(room id.RoomID, e *event.Event, cause error) error {
+	r.Log.Warn("a Matrix message could not be decrypted", "room", room, "event", e.ID, "error", cause)
+	content := e.Content.AsEncrypted()
+	place, listed := r.placeOf(room, e.ID, content.RelatesTo)
+	body, err := json.Marshal(notify.Undecryptable())
+	if listed && content.RelatesTo.GetReplaceID() == "" {
+		r.posts = append(r.posts, storage.Post{Place: place, Name: "undecryptable/" + string(content.SessionID), Body: string(body)})
+	}
+	return err
+}

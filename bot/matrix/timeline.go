@@ -1,0 +1,93 @@
+package matrix
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	out "github.com/quotabot/quotabot/notify/matrix"
+)
+
+// readRoom takes, in order, what has been said in a room since the last batch and since the bot joined it.
+func (r *reader) readRoom(ctx context.Context, room id.RoomID, news *mautrix.SyncJoinedRoom) error {
+	const mostLocked = 200
+	r.noteJoin(room, news.State.Events)
+	events := r.noteJoin(room, news.Timeline.Events)
+	if _, listed := r.session.Destination(room); !listed {
+		return nil
+	}
+	if news.Timeline.Limited && len(events) == len(news.Timeline.Events) {
+		missed, err := r.missed(ctx, room, news.Timeline.PrevBatch)
+		if err != nil {
+			return err
+		}
+		events = append(missed, events...)
+	}
+	for _, e := range events {
+		if e.Sender == r.session.Client.UserID || e.StateKey != nil || r.tooOld(room, e) || e.Unsigned.RedactedBecause != nil {
+			continue
+		}
+		opened, err := r.session.Open(ctx, room, e)
+		switch {
+		case err == nil:
+			err = r.take(ctx, room, opened)
+		case errors.Is(err, out.ErrNoEncryption):
+			err = nil
+		case len(r.cursor.Locked) >= mostLocked:
+			err = r.giveUp(room, e, err)
+		default:
+			l := locked{Room: room, Since: time.Now().UnixMilli()}
+			l.Event, err = json.Marshal(e)
+			r.cursor.Locked = append(r.cursor.Locked, l)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) tooOld(room id.RoomID, e *event.Event) bool {
+	return e.Timestamp < max(r.cursor.Started, r.cursor.Joined[room])
+}
+
+// noteJoin records when the bot joined, and returns the events after that. A change of its name is a join event too,
+// and does not count.
+func (r *reader) noteJoin(room id.RoomID, events []*event.Event) []*event.Event {
+	joins := func(c *event.Content) bool { return c != nil && c.Raw["membership"] == string(event.MembershipJoin) }
+	for i, e := range slices.Backward(events) {
+		if e.Type.Type == event.StateMember.Type && e.GetStateKey() == string(r.session.Client.UserID) && joins(&e.Content) && !joins(e.Unsigned.PrevContent) {
+			r.cursor.Joined[room] = max(r.cursor.Joined[room], e.Timestamp)
+			return events[i+1:]
+		}
+	}
+	return events
+}
+
+// missed fetches what a sync left out because there was too much, oldest first.
+func (r *reader) missed(ctx context.Context, room id.RoomID, from string) ([]*event.Event, error) {
+	const pageSize = 100
+	var events []*event.Event
+	for from != "" {
+		page, err := r.session.Client.Messages(ctx, room, from, r.cursor.Since, mautrix.DirectionBackward, nil, pageSize)
+		if out.Refused(err) {
+			r.Log.Warn("the homeserver refuses to give what was said in a room while the bot was away", "room", room, "error", err)
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		slices.Reverse(page.Chunk)
+		later := r.noteJoin(room, page.Chunk)
+		if events = append(slices.Clone(later), events...); len(later) < len(page.Chunk) || len(later) == 0 || r.tooOld(room, later[len(later)-1]) || page.End == from {
+			break
+		}
+		from = page.End
+	}
+	return events, nil
+}

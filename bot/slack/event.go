@@ -1,0 +1,77 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/slackevents"
+
+	"github.com/quotabot/quotabot/commands"
+	out "github.com/quotabot/quotabot/notify/slack"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// callback is what the bot reads of an event. The library's own types refuse any event that they do not know.
+type callback struct {
+	Type      string `json:"type"`
+	Challenge string `json:"challenge"`
+	Workspace string `json:"team_id"`
+	ID        string `json:"event_id"`
+	Event     struct {
+		Type          slackevents.EventsAPIType `json:"type"`
+		Subtype       string                    `json:"subtype"`
+		User          string                    `json:"user"`
+		Workspace     string                    `json:"team"`
+		UserWorkspace string                    `json:"user_team"`
+		Bot           string                    `json:"bot_id"`
+		Edited        *slack.Edited             `json:"edited"`
+		Channel       string                    `json:"channel"`
+		ChannelType   string                    `json:"channel_type"`
+		Text          string                    `json:"text"`
+		Timestamp     string                    `json:"ts"`
+		Thread        string                    `json:"thread_ts"`
+	} `json:"event"`
+}
+
+// event takes a mention or a direct message, and ignores everything else.
+func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
+	var c callback
+	if json.Unmarshal(payload, &c) != nil {
+		return nil, nil //nolint:nilerr // other events give these fields other shapes
+	} else if c.Type == slackevents.URLVerification {
+		return json.Marshal(struct {
+			Challenge string `json:"challenge"`
+		}{c.Challenge})
+	}
+	e := c.Event
+	direct := e.Type == slackevents.Message && e.ChannelType == slack.TYPE_IM
+	typed := e.Bot == "" && e.User != "USLACKBOT" && e.Edited == nil && slices.Contains([]string{"", slack.MsgSubTypeThreadBroadcast, slack.MsgSubTypeFileShare}, e.Subtype)
+	if !typed || !direct && e.Type != slackevents.AppMention || !l.answersIn(e.Channel) {
+		return nil, nil
+	}
+	if admitted, err := l.admits(ctx, e.User, c.Workspace, cmp.Or(e.UserWorkspace, e.Workspace)); !admitted {
+		return nil, err
+	}
+	bot, err := l.Chat.Identity(ctx)
+	if err != nil || e.User == bot.User {
+		return nil, err
+	}
+	mention := regexp.MustCompile(`<@` + regexp.QuoteMeta(bot.User) + `(?:\|[^<>]*)?>`)
+	text, addressed := commands.Addressed(plain(mention.ReplaceAllLiteralString(e.Text, commands.Mention)))
+	if !addressed && (!direct || commands.Unquoted(text) == "") {
+		return nil, nil
+	}
+	from, message := storage.Slack.Account(e.User), out.MessageID(e.Channel, e.Timestamp)
+	in := storage.Incoming{Key: cmp.Or(c.ID, string(message)), From: from, Text: text, Place: storage.Place{
+		Destination: storage.Slack.Destination(e.Channel), Thread: out.MessageID(e.Channel, cmp.Or(e.Thread, e.Timestamp)), Answers: message,
+	}}
+	if direct || isDirect(e.Channel) {
+		// By the message, since one that mentions the bot may come as two events.
+		in.Key, in.Place.Destination, in.Place.Thread = cmp.Or(string(message), c.ID), from.Direct(), out.MessageID(e.Channel, e.Thread)
+	}
+	return nil, l.Receive(ctx, in)
+}

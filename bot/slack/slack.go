@@ -1,0 +1,188 @@
+// Package slack takes commands, clicks, mentions and direct messages from Slack, over signed HTTP or Socket Mode. It
+// stores each before it acknowledges it, and leaves the work to the bot's jobs.
+package slack
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
+	out "github.com/quotabot/quotabot/notify/slack"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// ackWithin leaves time for the way back, of the 3 seconds that Slack waits.
+const ackWithin = 2500 * time.Millisecond
+
+// Listener is the same for both transports.
+type Listener struct {
+	Chat *out.Chat
+	// Workspaces are those whose members get an answer. With none, it is the one that the app is installed in.
+	Workspaces []string
+	// Channels are those that the bot answers in, besides direct messages. With none, it answers in all.
+	Channels []string
+	// Receive returns once what was said is on disk.
+	Receive func(context.Context, storage.Incoming) error
+	Log     *slog.Logger
+}
+
+// ack is what goes back with an acknowledgement. It is mostly nil.
+type ack = json.RawMessage
+
+// admits takes the workspace that a payload came through and, where that differs in a shared channel, the user's own.
+func (l *Listener) admits(ctx context.Context, user string, workspaces ...string) (bool, error) {
+	allowed := l.Workspaces
+	if len(allowed) == 0 {
+		id, err := l.Chat.Identity(ctx)
+		if err != nil {
+			return false, fmt.Errorf("ask which workspace the app is in: %w", err)
+		}
+		allowed = []string{id.Workspace}
+	}
+	workspaces = slices.DeleteFunc(workspaces, func(w string) bool { return w == "" })
+	return user != "" && len(workspaces) > 0 && !slices.ContainsFunc(workspaces, func(w string) bool { return !slices.Contains(allowed, w) }), nil
+}
+
+func (l *Listener) answersIn(channel string) bool {
+	return len(l.Channels) == 0 || slices.Contains(l.Channels, channel) || isDirect(channel)
+}
+
+func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }
+
+func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, error) {
+	admitted, err := l.admits(ctx, c.UserID, c.TeamID)
+	if err == nil && !admitted {
+		return nil, nil
+	} else if err == nil && !l.answersIn(c.ChannelID) {
+		return aside(notify.NotHere())
+	}
+	from := storage.Slack.Account(c.UserID)
+	in := storage.Incoming{
+		Key: keyOf(c.TriggerID, c.ResponseURL, c.UserID, c.Text), From: from, Text: plain(c.Text),
+		Place: storage.Place{Destination: storage.Slack.Destination(c.ChannelID), Only: from, Handle: c.ResponseURL},
+	}
+	if words := commands.Words(in.Text); err == nil && len(words) == 1 && strings.EqualFold(words[0], "request") {
+		in.Words = []string{"help", "request"}
+		l.openForm(ctx, c.TriggerID, words, in)
+	} else if err == nil {
+		err = l.Receive(ctx, in)
+	}
+	if err != nil {
+		// Slack does not send a command again, so its author has to.
+		l.Log.Error("a Slack command could not be stored", "error", err)
+		return aside(notify.NotStored())
+	}
+	return nil, nil
+}
+
+// aside is a line of the bot's own words, for the one who typed a command.
+func aside(m notify.Message) (ack, error) {
+	return json.Marshal(slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: notify.Plain{}.Line(m.Headline())})
+}
+
+func (l *Listener) interaction(ctx context.Context, c slack.InteractionCallback) (ack, error) {
+	if admitted, err := l.admits(ctx, c.User.ID, c.Team.ID, c.User.TeamID); !admitted {
+		return nil, err
+	}
+	switch {
+	case c.Type == slack.InteractionTypeViewSubmission:
+		return l.submission(ctx, c)
+	case c.Type == slack.InteractionTypeBlockActions && len(c.ActionCallback.BlockActions) > 0:
+		return nil, l.click(ctx, c, c.ActionCallback.BlockActions[0])
+	default:
+		return nil, nil
+	}
+}
+
+// click stores a button's command as that of whoever pressed it, so that it passes the same checks.
+func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, button *slack.BlockAction) error {
+	channel := cmp.Or(c.Container.ChannelID, c.Channel.ID)
+	action, ours := out.Pressed(button)
+	if !ours || !l.answersIn(channel) {
+		return nil
+	}
+	from := storage.Slack.Account(c.User.ID)
+	in := storage.Incoming{Key: keyOf(c.TriggerID, button.ActionTs, c.User.ID, button.Value), From: from, Words: action.Words, Place: storage.Place{
+		Destination: storage.Slack.Destination(channel), Thread: out.MessageID(channel, c.Container.ThreadTs), Only: from, Handle: c.ResponseURL,
+	}}
+	// The first message of a thread is read in the channel.
+	if c.Container.ThreadTs == c.Container.MessageTs {
+		in.Place.Thread = ""
+	}
+	if action.Kind != notify.Fill {
+		return l.Receive(ctx, in)
+	}
+	in.Words = append(slices.Clone(in.Words), "--preview")
+	l.openForm(ctx, c.TriggerID, action.Words, in)
+	return nil
+}
+
+func (l *Listener) submission(ctx context.Context, c slack.InteractionCallback) (ack, error) {
+	s, from := out.Submitted(c.View), storage.Slack.Account(c.User.ID)
+	in := storage.Incoming{Key: "form/" + c.View.ID, From: from, Words: s.Words, Place: storage.Place{Destination: from.Direct()}}
+	if s.Handle != "" {
+		in.Key, in.Place.Only, in.Place.Handle = s.Handle, from, s.Handle
+	}
+	if len(s.Words) > 0 {
+		if err := l.Receive(ctx, in); err != nil {
+			return nil, err
+		}
+	}
+	if s.Response == nil {
+		return nil, nil
+	}
+	return json.Marshal(s.Response)
+}
+
+// openForm cannot wait for a job, as its trigger would expire. If it fails, the other command is answered instead.
+func (l *Listener) openForm(ctx context.Context, trigger string, words []string, otherwise storage.Incoming) {
+	const patience = 15 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	go func() {
+		defer cancel()
+		if err := l.Chat.OpenForm(ctx, trigger, words); err != nil {
+			l.Log.Warn("the request form could not be opened", "error", errors.Join(err, l.Receive(ctx, otherwise)))
+		}
+	}()
+}
+
+// keyOf names a command or a click, which has no id of its own. A replay of it gets the same key.
+func keyOf(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
+}
+
+var (
+	wrapped   = regexp.MustCompile(`<([^<>|]*)(?:\|([^<>]*))?>`)
+	unescaper = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&")
+)
+
+// plain gives back what was typed, from what Slack made of its links and mentions.
+func plain(text string) string {
+	return unescaper.Replace(wrapped.ReplaceAllStringFunc(text, func(match string) string {
+		m := wrapped.FindStringSubmatch(match)
+		switch target, label := m[1], m[2]; {
+		case strings.HasPrefix(target, "!"):
+			return cmp.Or(label, "@"+target[1:])
+		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "#"):
+			return target[:1] + cmp.Or(label, target[1:])
+		case !strings.Contains(target, ":"):
+			return match
+		case label == "" || strings.HasSuffix(strings.TrimSuffix(target, "/"), label):
+			return cmp.Or(label, target)
+		default:
+			return label + " (" + target + ")"
+		}
+	}))
+}

@@ -1,0 +1,84 @@
+package slack
+
+import (
+	"context"
+	"encoding/json"
+	"sync"
+	"time"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+
+	out "github.com/quotabot/quotabot/notify/slack"
+)
+
+// Listen keeps a Socket Mode connection open until ctx ends.
+func (l *Listener) Listen(ctx context.Context) {
+	const afterRefusal = time.Minute
+	client := socketmode.New(l.Chat.API())
+	var connection sync.WaitGroup
+	defer connection.Wait()
+	connection.Go(func() {
+		// The library itself connects again after anything but a refused token.
+		for err := client.RunContext(ctx); ctx.Err() == nil; err = client.RunContext(ctx) {
+			l.Log.Error("Slack refuses app_token: "+out.AppTokenAdvice, "error", err)
+			select {
+			case <-time.After(afterRefusal):
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	for {
+		select {
+		case e := <-client.Events:
+			l.envelope(ctx, client, e)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// envelope acknowledges only what is stored or unwanted, so that Slack sends the rest again.
+func (l *Listener) envelope(ctx context.Context, client *socketmode.Client, e socketmode.Event) {
+	ctx, cancel := context.WithTimeout(ctx, ackWithin)
+	defer cancel()
+	var reply ack
+	var err error
+	switch data := e.Data.(type) {
+	case slack.SlashCommand:
+		reply, err = l.command(ctx, data)
+	case slack.InteractionCallback:
+		reply, err = l.interaction(ctx, data)
+	case *socketmode.ConnectedEvent:
+		if data.ConnectionCount == 0 {
+			l.Log.Info("connected to Slack in Socket Mode")
+		}
+	case *slack.ConnectionErrorEvent:
+		if data.Attempt&(data.Attempt-1) == 0 {
+			l.Log.Warn(`Socket Mode could not connect and will try again; "quotabot check" says more`, "attempt", data.Attempt)
+		}
+	case *socketmode.ErrorBadMessage: // an event of a kind or shape that the library does not know
+		if e.Request = new(socketmode.Request); json.Unmarshal(data.Message, e.Request) != nil {
+			return
+		}
+	}
+	if e.Request == nil || e.Request.EnvelopeID == "" {
+		return
+	} else if e.Request.Type == socketmode.RequestTypeEventsAPI {
+		reply, err = l.event(ctx, e.Request.Payload)
+	}
+	if err == nil {
+		response := socketmode.Response{EnvelopeID: e.Request.EnvelopeID}
+		if reply != nil {
+			response.Payload = reply
+		}
+		// Storing may have used up the time, and then the reply says so.
+		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), ackWithin)
+		defer cancel()
+		err = client.SendCtx(sending, response)
+	}
+	if err != nil {
+		l.Log.Error("something from Slack could not be stored or acknowledged", "error", err)
+	}
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func checkCommand(s streams) *cobra.Command {
+	return configuredCommand("check", "Try the sources, tokens, scopes and channels, and say how to mend what is wrong", s, (*app).check)
+}
+
+// check posts nothing. It fails if anything that it tried does.
+func (a *app) check(ctx context.Context, s streams) error {
+	const patience = time.Minute
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	failures := 0
+	report := func(about string, checks []notify.Check) {
+		for _, c := range checks {
+			fmt.Fprintf(s.out, "%-8s %s: %s\n", c.Outcome, about, notify.Printable(c.Says))
+			if c.Outcome == notify.Broken {
+				failures++
+			}
+		}
+	}
+	report("configuration", a.checkConfig())
+	for _, source := range a.bot.Desk.Sources {
+		report("source "+string(source.Name), a.checkSource(ctx, source))
+	}
+	if c := a.config.Slack; c != nil && strings.TrimSpace(c.BotToken) != "" {
+		report("Slack", a.slack.Check(ctx, c.Workspaces, a.config.places(storage.Slack, c.Channels...)))
+	}
+	if c := a.config.Matrix; c != nil && strings.TrimSpace(c.AccessToken) != "" {
+		report("Matrix", a.matrix.Check(ctx))
+	}
+	if failures > 0 {
+		return fmt.Errorf("%d of the checks failed; mend what they say, and check again", failures)
+	}
+	_, err := fmt.Fprintf(s.out, "Nothing failed. To start: quotabot serve --config %s\n", notify.Quote(a.config.file))
+	return err
+}
+
+func (a *app) checkConfig() (checks notify.Checks) {
+	c := a.config
+	checks.Add(notify.Passed, "%s is valid, and the database opens", c.file)
+	if err := c.checkSecrets(); err != nil {
+		for line := range strings.Lines(err.Error()) {
+			checks.Add(notify.Broken, "%s", line)
+		}
+	}
+	for _, note := range c.unsetChats() {
+		checks.Add(notify.Doubted, "%s", note)
+	}
+	if c.Matrix != nil && len(c.places(storage.Matrix, c.Matrix.Rooms...)) == 0 {
+		checks.Add(notify.Broken, "no Matrix room is listed, so the bot joins none; add one under matrix.rooms or a source's alerts")
+	}
+	if c.Slack != nil && secret(c.Slack.SigningSecret) != "" && c.Slack.AppToken == nil {
+		checks.Add(notify.Doubted, "signing_secret cannot be tried from here; Slack tries it when you save https://YOUR-HOST/slack/events as the app's request URL while serve runs")
+	}
+	return checks
+}
+
+func (a *app) checkSource(ctx context.Context, source commands.Source) (checks notify.Checks) {
+	desk := *a.bot.Desk
+	desk.Sources = []commands.Source{source}
+	if err := desk.Check(ctx); err != nil {
+		checks.Add(notify.Broken, "%s", strings.TrimPrefix(err.Error(), "source "+string(source.Name)+": "))
+	} else {
+		checks.Add(notify.Passed, "it can be read")
+	}
+	for _, file := range source.Files {
+		if _, err := desk.Forge.Read(ctx, file.Repository, file.Path); err != nil && !strings.Contains(file.Path, "{scope}") {
+			checks.Add(notify.Broken, "%v; correct the repository and path under files", err)
+		}
+	}
+	if len(source.Reviewers) == 0 {
+		checks.Add(notify.Doubted, "nobody may approve its requests; name someone under reviewers")
+	}
+	inChat := slices.ContainsFunc(source.Alerts, func(d storage.Destination) bool { return d.Chat() != "" })
+	if (a.slack != nil || a.matrix != nil) && !inChat {
+		checks.Add(notify.Doubted, "its incidents and requests reach no reviewer in chat; name a channel or room under alerts")
+	}
+	for _, chat := range []storage.ChatName{storage.Slack, storage.Matrix} {
+		for _, reviewer := range source.Reviewers {
+			if id, _ := desk.People.ID(reviewer, chat); id == "" && a.config.has(chat) {
+				checks.Add(notify.Doubted, "the reviewer %s is a stranger in %s; if they have an account there, add its id under people", reviewer, chat)
+			}
+		}
+	}
+	return checks
+}

@@ -1,0 +1,100 @@
+package commands
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/pasted"
+)
+
+// Hear answers what a person typed: a command, a slip for one, a sentence or a pasted error. Only a command that is
+// typed exactly can change anything.
+func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) {
+	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
+	words := Words(own)
+	hasError := len(text) <= LongestText && len(pasted.Read(text)) > 0
+	if len(words) == 0 && !hasError {
+		return d.Run(ctx, call.with("help"))
+	}
+	c, unknown := lookUp(strings.TrimRight(append(words, "")[0], "?!.,:"))
+	isRequestInWords := c.Name == "request" && len(words) > 1 && !strings.Contains(own, "=") && (isFiller(words[1]) || bareSize.MatchString(words[1]))
+	switch {
+	case unknown == nil && c.changes && !isRequestInWords:
+		return d.Run(ctx, call.with(words...))
+	case hasError:
+		return d.Run(ctx, call.with("explain", text))
+	case unknown != nil:
+		return d.hearUnknown(ctx, call, own, words)
+	}
+	words[0] = c.Name
+	// "explain" has an answer to everything, and so cannot go first.
+	if c.Name == "explain" || isRequestInWords {
+		if reply, understood, err := d.hearSentence(ctx, call, own); understood {
+			return reply, err
+		}
+	}
+	if isRequestInWords {
+		return Reply{}, misuse(c.Usage, "name a job, namespace or pool first")
+	}
+	reply, err := d.Run(ctx, call.with(words...))
+	if err != nil && len(words) > 2 && !strings.Contains(own, "=") {
+		if reply, understood, err := d.hearSentence(ctx, call, own); understood {
+			return reply, err
+		}
+	}
+	return reply, err
+}
+
+// hearUnknown takes a text whose first word is no command.
+func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []string) (Reply, error) {
+	var meant command
+	nearest := input.Nearest(words[0], commandNames())
+	if len(nearest) == 1 && !isFiller(words[0]) {
+		meant, _ = lookUp(nearest[0])
+	}
+	corrected := append([]string{meant.Name}, words[1:]...)
+	_, slip := lookUp(words[0])
+	isName := func() bool { return len(d.named(ctx, words[:1])) > 0 }
+	switch {
+	case meant.changes && (strings.Contains(text, "=") || !trouble.MatchString(text) && !wish.MatchString(text)) && !isName():
+		return Reply{}, slip
+	case meant.run != nil && !meant.changes && meant.Name != "explain" && !isName():
+		if reply, err := d.Run(ctx, call.with(corrected...)); err == nil {
+			reply.Message = notify.TakenAs(reply.Message, corrected)
+			return reply, nil
+		}
+	}
+	if reply, understood, err := d.hearSentence(ctx, call, text); understood && (err == nil || meant.run == nil) {
+		return reply, err
+	} else if meant.run != nil || len(words) == 1 && !isFiller(words[0]) {
+		return Reply{}, slip
+	}
+	return Reply{Message: notify.NotUnderstood()}, nil
+}
+
+var (
+	quotedLines = regexp.MustCompile(`(?m)^[ \t]*(?:>>>(?s:.*)|>.*\n?)`)
+	address     = regexp.MustCompile(`^(?i)(?:[/!@]quota(?:bot)?|quotabot)[:,]?(?:[\s\x{a0}]+|$)`)
+)
+
+// Mention is what a listener puts in a text where its chat names the bot.
+const Mention = "\x00"
+
+// Addressed takes each Mention out of a text, and reports whether one was outside any quotation. One in mid-text
+// stays as a word, so that talk about a command does not become one.
+func Addressed(text string) (string, bool) {
+	addressed := strings.Contains(Unquoted(text), Mention)
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSpace(text), Mention), Mention, "quotabot"), addressed
+}
+
+// Unquoted leaves out the lines that quote someone else.
+func Unquoted(text string) string { return strings.TrimSpace(quotedLines.ReplaceAllString(text, "")) }
+
+func (c Call) with(words ...string) Call {
+	c.Words = slices.Clone(words)
+	return c
+}

@@ -1,0 +1,60 @@
+package commands
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Route sends the alerts of the scopes that match a pattern to places of their own.
+type Route struct {
+	Scope  string
+	Alerts []storage.Destination
+}
+
+// routed lists the destinations of every route that matches one of the scopes.
+func (s Source) routed(scopes ...quota.Scope) []storage.Destination {
+	var destinations []storage.Destination
+	for _, r := range s.Routes {
+		if slices.ContainsFunc(scopes, func(scope quota.Scope) bool { return scope != "" && matches(r.Scope, scope) }) {
+			destinations = append(destinations, r.Alerts...)
+		}
+	}
+	return destinations
+}
+
+// IncidentDestinations routes each pool or job that has errors by its own name or the incident's scope. One that no
+// route matches goes to the source's alerts.
+func (d *Desk) IncidentDestinations(i storage.Incident) []storage.Destination {
+	source, _ := d.Source(i.Source) // one that has left the configuration has none
+	var destinations []storage.Destination
+	for _, line := range i.Lines {
+		routed := source.routed(i.Scope, quota.Scope(line.Subject))
+		if len(routed) == 0 {
+			routed = source.Alerts
+		}
+		destinations = Union(destinations, routed)
+	}
+	return destinations
+}
+
+// CardDestinations are the source's alerts, where its reviewers are, and those of the scopes that a request changes.
+func (d *Desk) CardDestinations(r storage.Request) []storage.Destination {
+	source, scopes := d.sourceOf(r), []quota.Scope{r.Revision.Scope}
+	for _, c := range r.Revision.Changes {
+		scopes = append(scopes, c.Scope)
+	}
+	return Union(source.Alerts, source.routed(scopes...))
+}
+
+// Union lists each destination once, in the order given.
+func Union(lists ...[]storage.Destination) []storage.Destination {
+	var all []storage.Destination
+	for _, d := range slices.Concat(lists...) {
+		if d != "" && !slices.Contains(all, d) {
+			all = append(all, d)
+		}
+	}
+	return all
+}

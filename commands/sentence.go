@@ -1,0 +1,200 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// The rules that turn a sentence into a command. None of them gives one that changes anything.
+
+func anyOf(words string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:^|[\s("'])(?:` + words + `)(?:$|[\s?!.,:;)"'])`)
+}
+
+var (
+	recordID   = regexp.MustCompile(`^(?i)[RI][1-9]\d*$`)
+	decision   = anyOf(`approved?|approving|accept(?:ed)?|deny|denied|reject(?:ed)?|cancel|withdraw|lgtm|ship it|go ahead|looks good|\+1|👍`)
+	assent     = anyOf(`yes|ok|okay|fine|no`)
+	silencing  = anyOf(`mute|unmute|silence|quiet|snooze`)
+	question   = regexp.MustCompile(`^(?i)(?:is|was|has|did|who|what|when|why|where|any)\b`)
+	trouble    = anyOf(`why|stuck|wrong|pending|waiting|blocked|hang\w*|fail\w*|won't|wont|not|never|\w+n't|happen\w*|vanish\w*|killed|died`)
+	wish       = anyOf(`needs?|wants?|like|give|get|have|request\w*|ask|raise|increase|bump|grow|fit|enough|suggest|safe`)
+	more       = anyOf(`more|extra|another|additional|double|twice|by [\d.]+ ?\w*`)
+	overview   = anyOf(`status|usage|use|used|using|left|holds?|quotas?|limits?`)
+	listing    = anyOf(`requests|approvals|reviews?`)
+	greeting   = anyOf(`help|hi|hello|hey|commands|what can you do`)
+	thanks     = anyOf(`thanks|thank you|thx|cheers`)
+	wantsSums  = anyOf(`details|detail|sums`)
+	identifier = regexp.MustCompile(`^\w[\w.:]*[-/_][\w./:-]*\w$|^[a-z]+\d+$`)
+
+	// An amount starts a word, so that the end of "gpu-4-300gb" is none.
+	amountRules = []struct {
+		key     string
+		pattern *regexp.Regexp
+	}{
+		{"ephemeral-storage", anyOf(`(\d[\d.,-]* ?[mgt]i?b?) (?:of )?(?:disk|storage|space|scratch)`)},
+		{"memory", anyOf(`(\d[\d.,-]* ?(?:[gt]i?b?|mi?b|mi|(?:mega|giga|tera)bytes?|gigs?))`)},
+		{"cpu", anyOf(`(\d[\d.,-]*) ?(?:cores?|v?cpus?)`)},
+		{"gpu", anyOf(`(\d[\d.,-]*) ?gpus?`)},
+		{"machines", anyOf(`(\d[\d.,-]*) (?:machines?|instances?|vms?)`)},
+		{"concurrent", anyOf(`(\d+) (?:(?:such )?(?:jobs|copies|of them)(?: at once| at a time| in parallel)?|at once|at a time|in parallel)`)},
+	}
+)
+
+var fillers = strings.Fields(`a about again all already am an and any anyone are as ask at be been being big bigger blocked but by can
+	can't cannot could cpu did didn't do does doesn't for from get give going got happen happened happening has hasn't have hello help
+	here hey hi how i i'd i'm if in is isn't it it's its job jobs just keep know like look me mem memory more much my namespace need needs
+	never no not now of ok on or our pending please pls pod pool quota quotabot ram run running should show so some start started starting
+	status still stuck tell than thank thanks that the there these they this to today tool up us use want wants was waiting we what what's
+	whats when where which who why why's will with won't wont would wrong yes yet you your details sums explain request`)
+
+func isFiller(word string) bool { return slices.Contains(fillers, strings.ToLower(bare(word))) }
+
+// bare takes the punctuation and the markup from around a word.
+func bare(word string) string { return strings.TrimSuffix(strings.Trim(word, "`*_~\"'()?!.,:;"), "'s") }
+
+// hearSentence reports whether any rule took the text.
+func (d *Desk) hearSentence(ctx context.Context, call Call, text string) (reply Reply, understood bool, err error) {
+	text = strings.Join(strings.Fields(strings.NewReplacer("`", "", "*", "", "--", " --").Replace(input.Plain(text))), " ")
+	if len(text) > longestReason {
+		return Reply{}, false, nil
+	}
+	words := strings.Fields(text)
+	id := ""
+	if i := slices.IndexFunc(words, func(w string) bool { return recordID.MatchString(bare(w)) }); i >= 0 {
+		id = strings.ToUpper(bare(words[i]))
+	}
+	names := d.named(ctx, words)
+	term, isTerm := notify.Term(strings.TrimPrefix(text, "explain "))
+	switch asks := question.MatchString(text); {
+	case !asks && !strings.HasPrefix(id, "I") && (decision.MatchString(text) && len(names) == 0 || id != "" && assent.MatchString(text)):
+		return Reply{Message: notify.NoDecision(id)}, true, nil
+	case !asks && silencing.MatchString(text):
+		return Reply{Message: notify.NoMute(id)}, true, nil
+	case isTerm && !slices.ContainsFunc(names, func(name string) bool { _, is := notify.Term(name); return !is }):
+		return Reply{Message: term}, true, nil
+	case id == "" && len(names) == 0 && thanks.MatchString(text) && !trouble.MatchString(text) && !wish.MatchString(text):
+		return Reply{Message: notify.Welcome()}, true, nil
+	}
+	command, err := commandFor(text, id, names)
+	if err != nil || command == nil {
+		return Reply{}, err != nil, err
+	}
+	if reply, err = d.Run(ctx, call.with(command...)); command[0] == "suggest" {
+		reply.Message = notify.TakenAs(reply.Message, command)
+	}
+	return reply, true, err
+}
+
+// commandFor is nil if no rule fits. It asks rather than guess at a name or an amount.
+func commandFor(text, id string, names []string) ([]string, error) {
+	amounts, rest, amountsErr := amountsIn(text)
+	wishes := wish.MatchString(text) && (more.MatchString(text) || len(amounts) > 0) || len(amounts) > 0 && !trouble.MatchString(text)
+	if len(names) == 0 && (wishes || trouble.MatchString(text)) {
+		names = likelyName(rest)
+	}
+	name := append(slices.Clone(names), "NAME")[0]
+	switch {
+	case id != "" && !slices.Contains(names, strings.ToLower(id)):
+		return []string{"show", id}, nil
+	case len(names) > 1:
+		return nil, fmt.Errorf("that names %s; ask about one at a time, as in \"why %s\"", strings.Join(names, " and "), name)
+	case wishes && (amountsErr != nil || len(amounts) == 0 || more.MatchString(text)):
+		return nil, fmt.Errorf("I cannot tell how much it needs in all; say the whole amount once, as in \"I need 12 GB for %s\"", name)
+	case wishes && len(names) == 0:
+		return nil, fmt.Errorf("I cannot tell which job or tool that is for; write \"suggest NAME %s\" with its name", strings.Join(amounts, " "))
+	case wishes:
+		return append([]string{"suggest", name}, amounts...), nil
+	case len(names) == 0 && listing.MatchString(text):
+		return []string{"requests"}, nil
+	case overview.MatchString(text) && !trouble.MatchString(text):
+		return append([]string{"status"}, names...), nil
+	case len(names) == 1 && wantsSums.MatchString(text):
+		return []string{"why", name, "details"}, nil
+	case len(names) == 1:
+		return []string{"why", name}, nil
+	case trouble.MatchString(text) && strings.Contains(strings.ToLower(text), "job"):
+		return nil, errors.New(`I cannot tell which job you mean; write "why NAME" with its name, which "status" may show`)
+	case greeting.MatchString(text):
+		return []string{"help"}, nil
+	default:
+		return nil, nil
+	}
+}
+
+// amountsIn returns the settings that a text gives, and the text without them.
+func amountsIn(text string) (settings []string, rest string, err error) {
+	for _, rule := range amountRules {
+		for n := 0; rule.pattern.MatchString(text); n++ {
+			m := rule.pattern.FindStringSubmatch(text)
+			value := strings.NewReplacer(" ", "", "gigs", "GB", "gigabyte", "gigabyte", "gig", "GB").Replace(m[1])
+			settings, text = append(settings, rule.key+"="+value), strings.Replace(text, m[0], " ", 1)
+			if n > 0 {
+				err = errors.New("two amounts of one thing")
+			}
+		}
+	}
+	for _, word := range strings.Fields(text) {
+		if pair.MatchString(bare(word)) {
+			settings = append(settings, bare(word))
+		}
+	}
+	return settings, text, err
+}
+
+// likelyName picks the one word that can only be meant as a name, so that a slip in it gets "did you mean".
+func likelyName(text string) []string {
+	var words, identifiers []string
+	for _, word := range strings.Fields(text) {
+		if word = bare(word); word != "" && !isFiller(word) && !trouble.MatchString(word) && !wish.MatchString(word) && !strings.Contains(word, "=") {
+			if words = append(words, word); identifier.MatchString(word) {
+				identifiers = append(identifiers, word)
+			}
+		}
+	}
+	if len(identifiers) == 1 {
+		return identifiers
+	} else if len(words) == 1 {
+		return words
+	}
+	return nil
+}
+
+// named returns the words that name something in a source. A job and its namespace count as one name.
+func (d *Desk) named(ctx context.Context, words []string) []string {
+	const mostWords = 12 // each is a search of every source
+	var candidates, names []string
+	for _, word := range words {
+		if word = bare(word); word != "" && !isFiller(word) && !slices.Contains(candidates, word) {
+			candidates = append(candidates, word)
+		}
+	}
+	if identifiers := slices.DeleteFunc(slices.Clone(candidates), func(w string) bool { return !identifier.MatchString(w) }); len(candidates) > mostWords {
+		candidates = identifiers[:min(len(identifiers), mostWords)]
+	}
+	var platforms []platform
+	for _, s := range d.Sources {
+		if p, err := d.open(ctx, s, false); err == nil {
+			platforms = append(platforms, p)
+		}
+	}
+	exists := func(name string) bool {
+		return slices.ContainsFunc(platforms, func(p platform) bool { return len(p.find(name)) > 0 })
+	}
+	names = slices.DeleteFunc(candidates, func(word string) bool { return !exists(word) })
+	if len(names) == 2 {
+		for _, both := range []string{names[1] + "/" + names[0], names[0] + "/" + names[1]} {
+			if exists(both) {
+				return []string{both}
+			}
+		}
+	}
+	return names
+}

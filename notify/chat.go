@@ -1,0 +1,74 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Outgoing is a message on its way to a chat.
+type Outgoing struct {
+	storage.Place
+	Name    string // what it is about; the same for every edit
+	Mark    string // unique to it; the same for every edit and every attempt
+	Version int64  // grows with each edit
+	Message Message
+
+	Edits  storage.ChatID // the message that it replaces, if any
+	Before Message        // what that one said
+	// TriedAt is set if an earlier attempt may have got through. Look for the Mark since then before posting.
+	TriedAt time.Time
+}
+
+// Chat posts and edits messages.
+type Chat interface {
+	// Send returns the id under which the message now stands. After an error it is called again, when a
+	// *storage.LaterError says or else after a growing wait.
+	Send(ctx context.Context, o Outgoing) (storage.ChatID, error)
+}
+
+// People says whose each account is.
+type People map[storage.Account]storage.Person
+
+// Identify gives an account that nobody is listed for its own name, which no listed person can have.
+func (p People) Identify(a storage.Account) storage.Person { return cmp.Or(p[a], storage.Person(a)) }
+
+// ID returns a person's id in a chat, or "" if they have none, and whether they are listed by a name.
+func (p People) ID(person storage.Person, chat storage.ChatName) (id string, listed bool) {
+	if own := storage.Account(person).Direct(); own.Chat() == chat {
+		return own.ID(), false
+	}
+	for account, holder := range p {
+		if holder == person && account.Direct().Chat() == chat {
+			return account.Direct().ID(), true
+		}
+	}
+	return "", true
+}
+
+// Check is one thing that was tried about a chat.
+type Check struct {
+	Outcome Outcome
+	Says    string // what was found and, unless all is well, how to mend it
+}
+
+// Checks collects them.
+type Checks []Check
+
+// Add words one as Sprintf does.
+func (c *Checks) Add(outcome Outcome, format string, args ...any) {
+	*c = append(*c, Check{outcome, fmt.Sprintf(format, args...)})
+}
+
+// Outcome is how a Check went.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed  Outcome = "ok"
+	Doubted Outcome = "warning" // the bot works, but not wholly
+	Broken  Outcome = "FAILED"
+)

@@ -1,0 +1,102 @@
+package matrix
+
+import (
+	"encoding/json"
+	"html"
+	"regexp"
+	"slices"
+	"strings"
+
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+const (
+	// Prefix starts a command. Clients keep a leading slash for themselves.
+	Prefix = "!quota"
+	// An event may have 65,536 bytes. Encryption adds a third, and the server its own fields.
+	largestContent = 30_000
+)
+
+// content is a message of the bot's.
+type content struct {
+	*event.MessageEventContent
+	Own *own `json:"com.github.quotabot.message,omitempty"`
+}
+
+// own is what the bot writes into a message for itself. Unlike the words, no edit changes it.
+type own struct {
+	Mark     string   `json:"mark"`
+	Approves []string `json:"approves,omitempty"` // the command that a thumbs-up stands for
+}
+
+// everyone is what older servers notify a whole room for, whatever m.mentions says.
+var everyone = regexp.MustCompile(`(?i)@(room)`)
+
+func defused(text string) string { return everyone.ReplaceAllString(text, "@\u200b$1") }
+
+var plain = notify.Plain{Command: func(command string) string { return Prefix + " " + command }}
+
+func (c *Chat) render(m notify.Message) *event.MessageEventContent {
+	return c.words(notify.Fit(notify.Narrow(m), func(m notify.Message) bool {
+		encoded, err := json.Marshal(c.words(m))
+		return err == nil && len(encoded) <= largestContent
+	}))
+}
+
+// words makes a notice, which wakes nobody and which other bots leave alone, unless the message is meant to notify.
+func (c *Chat) words(m notify.Message) *event.MessageEventContent {
+	called := map[storage.Person]id.UserID{}
+	out := &event.MessageEventContent{MsgType: event.MsgNotice, Format: event.FormatHTML, Mentions: &event.Mentions{}}
+	for _, p := range m.Calls {
+		if user, _ := c.options.People.ID(p, storage.Matrix); user != "" {
+			called[p] = id.UserID(user)
+			out.Mentions.Add(called[p])
+		}
+	}
+	if m.Urgent || len(called) > 0 {
+		out.MsgType = event.MsgText
+	}
+	var page strings.Builder
+	for i, b := range m.Blocks {
+		page.WriteString(htmlOf(b, i == 0, called))
+	}
+	out.Body, out.FormattedBody = defused(strings.TrimSpace(plain.Render(notify.Message{Blocks: m.Blocks}))), defused(page.String())
+	return out
+}
+
+func htmlOf(b notify.Block, bold bool, called map[storage.Person]id.UserID) string {
+	tag := func(name, inner string) string { return "<" + name + ">" + inner + "</" + name + ">" }
+	var items []string
+	for _, item := range b.Items {
+		var line strings.Builder
+		for _, span := range item.Spans() {
+			text := strings.ReplaceAll(html.EscapeString(span.Text), "\n", "<br>")
+			switch user := called[storage.Person(span.Text)]; {
+			case span.Kind == notify.Command:
+				text = tag("code", Prefix+" "+text)
+			case span.Kind == notify.Code:
+				text = tag("code", text)
+			case span.Kind == notify.Name && user != "":
+				text = `<a href="` + html.EscapeString(user.URI().MatrixToURL()) + `">` + text + "</a>"
+			}
+			line.WriteString(text)
+		}
+		items = append(items, line.String())
+	}
+	switch {
+	case slices.Contains([]notify.BlockKind{notify.Table, notify.Verbatim}, b.Kind): // not every client draws a <table>
+		return tag("pre", tag("code", html.EscapeString(notify.Listing(b))))
+	case b.Kind == notify.Bullets:
+		return tag("ul", tag("li", strings.Join(items, "</li><li>")))
+	case b.Kind == notify.Steps:
+		return tag("ol", tag("li", strings.Join(items, "</li><li>")))
+	case bold:
+		return tag("p", tag("strong", items[0]))
+	default:
+		return tag("p", items[0])
+	}
+}

@@ -1,0 +1,200 @@
+package matrix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"maunium.net/go/mautrix"
+	"maunium.net/go/mautrix/event"
+	"maunium.net/go/mautrix/id"
+
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Session is a login with its keys open.
+type Session struct {
+	Client *mautrix.Client
+	chat   *Chat
+	keys   keyring // nil without encryption
+	ready  sync.Once
+
+	// Rooms are keyed by the name that the configuration gives.
+	refused map[string]refusal // only the listener uses it
+	mu      sync.Mutex         // guards entered
+	entered map[string]id.RoomID
+}
+
+// keyring is what the build with encryption adds.
+type keyring interface {
+	Decrypt(context.Context, *event.Event) (*event.Event, error)
+	Close() error
+}
+
+// Connect logs in. The caller keeps the session up to date with Absorb, and must Close it.
+func (c *Chat) Connect(ctx context.Context) (*Session, error) {
+	client, err := c.login(ctx)
+	s := &Session{Client: client, chat: c, entered: map[string]id.RoomID{}, refused: map[string]refusal{}}
+	if err == nil {
+		s.keys, err = openKeys(ctx, client, c.options)
+		if _, passes := errors.AsType[mautrix.HTTPError](err); err != nil && !passes && ctx.Err() == nil {
+			c.options.Log.Error("Matrix goes on without encryption, so only in plain rooms", "error", err)
+			err = nil
+		}
+	}
+	if err != nil {
+		c.closeStart()
+		return nil, Explained(err)
+	}
+	if s.keys == nil {
+		syncer := mautrix.NewDefaultSyncer()
+		syncer.OnEvent(client.StateStoreSyncHandler)
+		client.Syncer, client.StateStore = syncer, mautrix.NewMemoryStateStore()
+	}
+	return s, nil
+}
+
+// Close waits for the messages that are being sent.
+func (s *Session) Close() error {
+	s.chat.mu.Lock()
+	defer s.chat.mu.Unlock()
+	s.chat.closeStart()
+	if s.chat.session = nil; s.keys == nil {
+		return nil
+	}
+	return s.keys.Close()
+}
+
+// refusal is why a room could not be entered.
+type refusal struct {
+	room id.RoomID // empty if its alias is not known
+	at   time.Time
+}
+
+// Enter joins the listed rooms that the bot is not in. One that refuses is logged, and tried again in a minute, or as
+// soon as a sync has news of it.
+func (s *Session) Enter(ctx context.Context, news *mautrix.RespSync) error {
+	var joined *mautrix.RespJoinedRooms
+	for _, name := range s.chat.options.Rooms {
+		last, wasRefused := s.refused[name]
+		hasNews := len(news.Rooms.Invite) > 0 || news.Rooms.Join[last.room] != nil
+		if _, err := s.room(name); err == nil || time.Since(last.at) < time.Minute && !hasNews {
+			continue
+		} else if joined == nil {
+			if joined, err = s.Client.JoinedRooms(ctx); err != nil {
+				return err
+			}
+		}
+		room, err := resolve(ctx, s.Client, name)
+		// Joining may take other servers, and one of those that is down must not hold up the rest of the rooms.
+		joining := err == nil && !slices.Contains(joined.JoinedRooms, room)
+		if joining {
+			_, err = s.Client.JoinRoom(ctx, name, nil)
+			joining = err != nil
+		}
+		if err == nil { // this tells the client whether the room is encrypted, and for whom
+			_, err = s.Client.State(ctx, room)
+		}
+		switch {
+		case err == nil:
+			delete(s.refused, name)
+			s.mu.Lock()
+			s.entered[name] = room
+			s.mu.Unlock()
+		case !joining && !Refused(err):
+			return err
+		default:
+			if s.refused[name] = (refusal{room, time.Now()}); !wasRefused {
+				s.chat.options.Log.Warn(fmt.Sprintf("could not join a Matrix room; check its name, and invite %s", s.Client.UserID), "room", name, "error", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Session) room(name string) (id.RoomID, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if room, entered := s.entered[name]; entered {
+		return room, nil
+	}
+	return "", fmt.Errorf("%s is not in the room; invite it", s.Client.UserID)
+}
+
+// Destination names a room, unless it is none of those that are listed and entered.
+func (s *Session) Destination(room id.RoomID) (storage.Destination, bool) {
+	for _, name := range s.chat.options.Rooms {
+		if entered, _ := s.room(name); entered == room {
+			return storage.Matrix.Destination(name), true
+		}
+	}
+	return "", false
+}
+
+// Absorb takes the keys and the changes of state from a sync, and leaves its messages to the caller. From then on
+// the chat can send, since it knows who is in each room.
+func (s *Session) Absorb(ctx context.Context, response *mautrix.RespSync, since string) error {
+	state := *response
+	state.Rooms.Join = map[id.RoomID]*mautrix.SyncJoinedRoom{}
+	state.Rooms.Leave = nil
+	for room, news := range response.Rooms.Join {
+		only := mautrix.SyncJoinedRoom{State: news.State}
+		only.Timeline.Events = slices.DeleteFunc(slices.Clone(news.Timeline.Events), func(e *event.Event) bool { return e.StateKey == nil })
+		state.Rooms.Join[room] = &only
+	}
+	if err := s.Client.Syncer.ProcessResponse(ctx, &state, since); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	for name, room := range s.entered {
+		if _, left := response.Rooms.Leave[room]; left && response.Rooms.Join[room] == nil {
+			delete(s.entered, name)
+		}
+	}
+	s.mu.Unlock()
+	s.ready.Do(func() {
+		s.chat.mu.Lock()
+		defer s.chat.mu.Unlock()
+		s.chat.session = s
+		s.chat.closeStart()
+		s.chat.options.Log.Info("connected to Matrix", "as", s.Client.UserID, "encryption", s.keys != nil)
+	})
+	return nil
+}
+
+// ErrNoEncryption is returned for an encrypted room or event by a session that has no keys.
+var ErrNoEncryption = errors.New(`the room is encrypted, and the bot has no encryption; "quotabot check" says how to mend that`)
+
+// Open returns an event decrypted, if it needs that.
+func (s *Session) Open(ctx context.Context, room id.RoomID, e *event.Event) (*event.Event, error) {
+	if e.RoomID = room; e.Type.Type != event.EventEncrypted.Type {
+		return e, nil
+	} else if s.keys == nil {
+		return nil, ErrNoEncryption
+	}
+	e.Type = event.EventEncrypted
+	if err := e.Content.ParseRaw(e.Type); err != nil && !errors.Is(err, event.ErrContentAlreadyParsed) {
+		return nil, err
+	}
+	return s.keys.Decrypt(ctx, e)
+}
+
+// Deaf lists the entered rooms that are encrypted while the session has no keys.
+func (s *Session) Deaf(ctx context.Context) []id.RoomID {
+	var rooms []id.RoomID
+	for _, name := range s.chat.options.Rooms {
+		if room, err := s.room(name); err == nil && s.keys == nil && s.encrypted(ctx, room) {
+			rooms = append(rooms, room)
+		}
+	}
+	return rooms
+}
+
+// encrypted errs on the side of yes.
+func (s *Session) encrypted(ctx context.Context, room id.RoomID) bool {
+	encrypted, err := s.Client.StateStore.IsEncrypted(ctx, room)
+	return encrypted || err != nil
+}
