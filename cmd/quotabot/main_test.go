@@ -18,7 +18,19 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the golden transcripts")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"quotabot": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(withToken{m}, map[string]func(){"quotabot": main})
+}
+
+// withToken sets the token for the tests, and not for the program that a transcript runs.
+type withToken struct{ *testing.M }
+
+func (m withToken) Run() int {
+	if os.Setenv("EVENTS_TOKEN", "example: #token") != nil {
+		return 1
+	}
+	return m.M.Run()
+}
 
 // TestTranscripts runs the real program, and holds what it says against testdata/*.txtar.
 func TestTranscripts(t *testing.T) {

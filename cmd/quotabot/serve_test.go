@@ -4,14 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"os/user"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -19,12 +23,13 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 )
 
-// server is "quotabot serve", running within the test.
+// server is "quotabot serve", running within the test or as a process.
 type server struct {
 	t     *testing.T
 	url   string
 	typed io.Writer
 	stop  func()
+	kill  func() // only for a process
 
 	mu      sync.Mutex // guards printed
 	printed bytes.Buffer
@@ -37,23 +42,31 @@ func (s *server) Write(p []byte) (int, error) {
 }
 
 // await returns all that has been printed, once that matches.
-func (s *server) await(pattern string) string {
+func (s *server) await(pattern string) (printed string) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+	eventually(s.t, func() (bool, string) {
 		s.mu.Lock()
-		printed := s.printed.String()
-		s.mu.Unlock()
-		if regexp.MustCompile(pattern).MatchString(printed) {
-			return printed
+		defer s.mu.Unlock()
+		printed = s.printed.String()
+		return regexp.MustCompile(pattern).MatchString(printed), fmt.Sprintf("%q was never printed:\n%s", pattern, printed)
+	})
+	return printed
+}
+
+// eventually waits for something to hold, or ends the test with what it last said.
+func eventually(t *testing.T, holds func() (bool, string)) {
+	t.Helper()
+	for deadline := time.Now().Add(60 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		if done, complaint := holds(); done {
+			return
 		} else if time.Now().After(deadline) {
-			s.t.Fatalf("%q was never printed:\n%s", pattern, printed)
+			t.Fatal(complaint)
 		}
 	}
 }
 
 func serve(t *testing.T, config string) *server {
 	t.Helper()
-	t.Setenv("EVENTS_TOKEN", "example: #token")
 	ctx, cancel := context.WithCancel(t.Context())
 	in, typed := io.Pipe()
 	s, exit := &server{t: t, typed: typed}, make(chan int, 1)
@@ -64,7 +77,35 @@ func serve(t *testing.T, config string) *server {
 			t.Errorf("exit %d:\n%s", code, s.await(""))
 		}
 	})
-	t.Cleanup(s.stop)
+	return s.listening()
+}
+
+// spawn runs a built program instead.
+func spawn(t *testing.T, binary, config string) *server {
+	t.Helper()
+	s := &server{t: t}
+	process := exec.CommandContext(context.WithoutCancel(t.Context()), binary, "serve", "--config", config) //nolint:gosec // the suite's own build
+	process.Stdout, process.Stderr = s, s
+	must(t, process.Start())
+	var once sync.Once
+	end := func(signal os.Signal) {
+		once.Do(func() {
+			if err := errors.Join(process.Process.Signal(signal), process.Wait()); err != nil && signal != os.Kill {
+				t.Errorf("%v:\n%s", err, s.await(""))
+			}
+		})
+	}
+	s.stop, s.kill = func() { end(syscall.SIGTERM) }, func() { end(os.Kill) }
+	return s.listening()
+}
+
+func (s *server) listening() *server {
+	s.t.Helper()
+	s.t.Cleanup(func() {
+		if s.stop(); s.t.Failed() {
+			s.t.Log("serve printed:\n" + s.await(""))
+		}
+	})
 	const address = `http://127\.0\.0\.1:\d+/v1/events`
 	s.url = regexp.MustCompile(address).FindString(s.await(address))
 	return s
@@ -97,17 +138,18 @@ func configure(t *testing.T, dir, sources string) string {
 	return path
 }
 
+func refusals(first, count int) []commands.Report {
+	return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, count)
+}
+
 func TestFromEventToPatchAcrossARestart(t *testing.T) {
 	dir := t.TempDir()
 	must(t, demo.Write(dir))
 	config := configure(t, dir, "- {name: ci, from: ci, reviewers: [ben], alerts: ['slack:C01OPS']}\n")
-	errors := func(first, count int) []commands.Report {
-		return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, count)
-	}
 
 	s := serve(t, config)
 	for batch := range 10 {
-		s.post(errors(100*batch, 100))
+		s.post(refusals(100*batch, 100))
 	}
 	s.await(`R1 is waiting for review: lower`)
 	if printed := s.await(`\(1,000 errors`); strings.Count(printed, "[new]") != 1 {
@@ -121,7 +163,7 @@ func TestFromEventToPatchAcrossARestart(t *testing.T) {
 	}
 
 	s = serve(t, config)
-	if reply := s.post(errors(990, 20)); !strings.Contains(reply, `"accepted":10,"repeated":10`) {
+	if reply := s.post(refusals(990, 20)); !strings.Contains(reply, `"accepted":10,"repeated":10`) {
 		t.Errorf("got %s", reply)
 	}
 	s.await(`\[in the thread of I1\] R1 is approved and written`)
