@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/robfig/cron/v3"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/rig"
+	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -247,4 +251,62 @@ func TestTheWorkersDoWhatWasStoredBeforeTheyStarted(t *testing.T) {
 	r.Must(errors.Join(err, <-done))
 	outline(t, r, "I1 I1>R1 I1>R1/3")
 	r.Has(r.Read("patches/R1.patch"), "ben approved it")
+}
+
+func TestAStormIsNotAnEditForEachBatch(t *testing.T) {
+	r := rig.New(t)
+	r.Send(cores(0, 2))
+	r.Wait(10 * time.Minute)
+	r.Send(cores(2, 2))
+	r.Send(cores(4, 2))
+	r.Wait(29 * time.Second)
+	r.Has(r.Chat.Text("I1"), "(4 errors")
+	r.Wait(time.Second)
+	r.Has(r.Chat.Text("I1"), "(6 errors")
+}
+
+func TestReviewersAreRemindedOnScheduleUntilTheRequestExpires(t *testing.T) {
+	r := rig.New(t)
+	daily, err := cron.ParseStandard("CRON_TZ=UTC 30 9 * * *")
+	r.Must(err)
+	r.Remind, r.Desk.ExpireAfter, r.ResolveAfter = daily, 4*24*time.Hour, 30*24*time.Hour
+	r.Send(cores(0, 2)) // at 09:00
+	for i, c := range []struct {
+		before    string
+		wait      time.Duration
+		reminders int
+	}{{"", time.Hour, 0}, {"", 23 * time.Hour, 0}, {"", time.Hour, 1}, {"", time.Hour, 1}, {"mute I1 24h", 23 * time.Hour, 1}, {"", 2 * time.Hour, 2}, {"", 48 * time.Hour, 2}} {
+		if c.before != "" {
+			r.Say("ben", c.before)
+		}
+		if r.Wait(c.wait); strings.Count(r.Chat.Outline(), "reminder") != c.reminders {
+			t.Fatalf("step %d: %s", i, r.Chat.Outline())
+		}
+	}
+	r.Request(1, storage.Expired, 1)
+}
+
+func TestACommandAndItsAnswerAreStoredTogether(t *testing.T) {
+	r := rig.New(t)
+	failure := errors.New("the disk is full")
+	_, err := r.Desk.Hear(t.Context(), commands.Call{Person: "ana", Keep: func(*storage.Tx, commands.Reply) error { return failure }}, "request big-job memory=14Gi")
+	if !errors.Is(err, failure) {
+		t.Errorf("got %v", err)
+	}
+	r.Has(r.Say("ana", "requests all"), "There are no requests")
+}
+
+type crashing struct{}
+
+func (crashing) Read() (*snapshot.Snapshot, error) { panic("a fault") }
+
+func TestACommandThatCrashesHoldsUpNoOther(t *testing.T) {
+	r := rig.New(t)
+	r.Desk.Sources[0].Reader = crashing{}
+	for _, text := range []string{"audit", "requests"} {
+		r.Must(r.Receive(t.Context(), storage.Incoming{Key: text, From: "slack:U01ANA", Place: storage.Place{Destination: "ops"}, Text: text}))
+	}
+	r.Must(r.Settle(t.Context()))
+	r.Has(r.Chat.Text("answer/1"), "a fault in the bot")
+	r.Has(r.Chat.Text("answer/2"), "No request is open")
 }

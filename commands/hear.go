@@ -26,6 +26,12 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	case unknown == nil && c.changes && !isRequestInWords:
 		return d.Run(ctx, call.with(words...))
 	case hasError:
+		// A job's own state says more than the error that it got.
+		if opening := words[:min(len(words), 4)]; c.Name == "why" {
+			if names := d.named(ctx, opening); len(names) == 1 {
+				return d.Run(ctx, call.with("why", names[0]))
+			}
+		}
 		return d.Run(ctx, call.with("explain", text))
 	case unknown != nil:
 		return d.hearUnknown(ctx, call, own, words)
@@ -41,7 +47,7 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 		return Reply{}, misuse(c.Usage, "name a job, namespace or pool first")
 	}
 	reply, err := d.Run(ctx, call.with(words...))
-	if err != nil && len(words) > 2 && !strings.Contains(own, "=") {
+	if err != nil && (len(words) > 2 || len(words) == 2 && (isFiller(words[1]) || listing.MatchString(words[1]))) && !strings.Contains(own, "=") {
 		if reply, understood, err := d.hearSentence(ctx, call, own); understood {
 			return reply, err
 		}
@@ -53,7 +59,7 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []string) (Reply, error) {
 	var meant command
 	nearest := input.Nearest(words[0], commandNames())
-	if len(nearest) == 1 && !isFiller(words[0]) {
+	if len(nearest) == 1 && !isFiller(words[0]) && !wish.MatchString(words[0]) {
 		meant, _ = lookUp(nearest[0])
 	}
 	corrected := append([]string{meant.Name}, words[1:]...)

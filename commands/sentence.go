@@ -28,10 +28,15 @@ var (
 	wish       = anyOf(`needs?|wants?|like|give|get|have|request\w*|ask|raise|increase|bump|grow|fit|enough|suggest|safe`)
 	more       = anyOf(`more|extra|another|additional|double|twice|by [\d.]+ ?\w*`)
 	overview   = anyOf(`status|usage|use|used|using|left|holds?|quotas?|limits?`)
+	total      = anyOf(`quota|total|in all|altogether`)
+	number     = anyOf(`\d[\d.,]*`)
+	why        = anyOf(`why`)
+	auditing   = anyOf(`audit`)
 	listing    = anyOf(`requests|approvals|reviews?`)
 	greeting   = anyOf(`help|hi|hello|hey|commands|what can you do`)
 	thanks     = anyOf(`thanks|thank you|thx|cheers`)
 	wantsSums  = anyOf(`details|detail|sums`)
+	gigs       = regexp.MustCompile(`(?i)gigs?$`)
 	identifier = regexp.MustCompile(`^\w[\w.:]*[-/_][\w./:-]*\w$|^[a-z]+\d+$`)
 
 	// An amount starts a word, so that the end of "gpu-4-300gb" is none.
@@ -96,9 +101,10 @@ func (d *Desk) hearSentence(ctx context.Context, call Call, text string) (reply 
 // commandFor is nil if no rule fits. It asks rather than guess at a name or an amount.
 func commandFor(text, id string, names []string) ([]string, error) {
 	amounts, rest, amountsErr := amountsIn(text)
-	wishes := wish.MatchString(text) && (more.MatchString(text) || len(amounts) > 0) || len(amounts) > 0 && !trouble.MatchString(text)
-	if len(names) == 0 && (wishes || trouble.MatchString(text)) {
-		names = likelyName(rest)
+	vague := more.MatchString(text) || number.MatchString(rest) && len(amounts) == 0
+	wishes := !why.MatchString(text) && (wish.MatchString(text) && (vague || len(amounts) > 0) || len(amounts) > 0 && !trouble.MatchString(text))
+	if len(names) == 0 && id == "" {
+		names = likelyName(rest, wishes || trouble.MatchString(text))
 	}
 	name := append(slices.Clone(names), "NAME")[0]
 	switch {
@@ -110,10 +116,15 @@ func commandFor(text, id string, names []string) ([]string, error) {
 		return nil, fmt.Errorf("I cannot tell how much it needs in all; say the whole amount once, as in \"I need 12 GB for %s\"", name)
 	case wishes && len(names) == 0:
 		return nil, fmt.Errorf("I cannot tell which job or tool that is for; write \"suggest NAME %s\" with its name", strings.Join(amounts, " "))
+	case wishes && total.MatchString(text) && len(amounts) == 1 && strings.HasPrefix(amounts[0], "memory="):
+		return nil, fmt.Errorf("I cannot tell whether that is for one job or for all together; write \"suggest %s %s\" for one, or \"request %s %s\" for all",
+			name, amounts[0], name, strings.Replace(amounts[0], "memory", "total", 1))
 	case wishes:
 		return append([]string{"suggest", name}, amounts...), nil
 	case len(names) == 0 && listing.MatchString(text):
 		return []string{"requests"}, nil
+	case len(names) == 0 && auditing.MatchString(text):
+		return []string{"audit"}, nil
 	case overview.MatchString(text) && !trouble.MatchString(text):
 		return append([]string{"status"}, names...), nil
 	case len(names) == 1 && wantsSums.MatchString(text):
@@ -134,7 +145,7 @@ func amountsIn(text string) (settings []string, rest string, err error) {
 	for _, rule := range amountRules {
 		for n := 0; rule.pattern.MatchString(text); n++ {
 			m := rule.pattern.FindStringSubmatch(text)
-			value := strings.NewReplacer(" ", "", "gigs", "GB", "gigabyte", "gigabyte", "gig", "GB").Replace(m[1])
+			value := gigs.ReplaceAllString(strings.ReplaceAll(m[1], " ", ""), "GB")
 			settings, text = append(settings, rule.key+"="+value), strings.Replace(text, m[0], " ", 1)
 			if n > 0 {
 				err = errors.New("two amounts of one thing")
@@ -149,8 +160,9 @@ func amountsIn(text string) (settings []string, rest string, err error) {
 	return settings, text, err
 }
 
-// likelyName picks the one word that can only be meant as a name, so that a slip in it gets "did you mean".
-func likelyName(text string) []string {
+// likelyName picks the one word that can only be meant as a name, so that a slip in it gets "did you mean". Unless a
+// name is expected, the word must also look like one.
+func likelyName(text string, expected bool) []string {
 	var words, identifiers []string
 	for _, word := range strings.Fields(text) {
 		if word = bare(word); word != "" && !isFiller(word) && !trouble.MatchString(word) && !wish.MatchString(word) && !strings.Contains(word, "=") {
@@ -161,7 +173,7 @@ func likelyName(text string) []string {
 	}
 	if len(identifiers) == 1 {
 		return identifiers
-	} else if len(words) == 1 {
+	} else if len(words) == 1 && expected {
 		return words
 	}
 	return nil

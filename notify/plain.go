@@ -76,8 +76,11 @@ func (p Plain) wrap(lead string, t Text) string {
 	var out strings.Builder
 	indent := strings.Repeat(" ", len(lead))
 	for paragraph := range strings.SplitSeq(p.flatten(t), "\n") {
-		line := lead
-		for i, word := range strings.Fields(paragraph) {
+		line, words := lead, strings.Fields(paragraph)
+		if p.Width == 0 {
+			words = []string{strings.Join(words, " ")}
+		}
+		for i, word := range words {
 			switch {
 			case i == 0:
 				line += word

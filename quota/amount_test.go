@@ -1,25 +1,17 @@
 package quota_test
 
 import (
-	"flag"
-	"os"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/quotabot/quotabot/fixtures/seeded"
+
 	"github.com/quotabot/quotabot/quota"
 )
 
-// The properties are seeded, so that a run fails for everyone or for nobody. -rapid.seed picks other cases.
-func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
-		if err := flag.Set(name, value); err != nil {
-			panic(err)
-		}
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { seeded.Main(m, 500) }
 
 func TestParseReadsSizesAsPeopleMeanThem(t *testing.T) {
 	for unit, cases := range map[quota.Unit]map[string]quota.Amount{

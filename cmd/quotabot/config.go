@@ -186,6 +186,9 @@ func prepare(n *yaml.Node, t reflect.Type, key string) error {
 			name = n.Content[i].Value
 			i++
 		}
+		if wanted == yaml.SequenceNode && n.Content[i].ShortTag() == "!!null" {
+			return fmt.Errorf("line %d: an entry of %s is empty; if it starts with #, put it in quotes", n.Content[i].Line, key)
+		}
 		var err error
 		if t.Kind() != reflect.Struct {
 			child = t.Elem()

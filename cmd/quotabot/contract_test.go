@@ -31,7 +31,7 @@ func contract(t *testing.T, binary string, newChat func(*testing.T) chat) {
 		"every command and some sentences":   {"", everyCommand},
 		"a request is one card":              {"", oneCard},
 		"an approval is of what was shown":   {"", approvalOfWhatWasShown},
-		"reminders, expiry and resolution":   {"remind: '@every 2s'\nexpire_after: 8s\nresolve_after: 3s", timePasses},
+		"reminders, expiry and resolution":   {"remind: '@every 2s'", timePasses},
 		"alerts are routed by scope":         {"", routing},
 		"outside text stays text":            {"", outsideText},
 		"bots, edits and quotes are ignored": {"", ignored},
@@ -180,6 +180,10 @@ func timePasses(s *scene) {
 	reminder := s.shows(ops, "Reminder: R1 has waited", "It expires in")
 	s.pinged(reminder, "ben", "cleo")
 	s.post(refusals(0, 2))
+	s.shows(ops, "R2 is waiting for review: lower")
+	s.stop()
+	s.reconfigure("remind: '@every 2s'", "expire_after: 1s\nresolve_after: 1s")
+	s.start()
 	s.pinged(s.shows(help, "R1 has expired: nobody decided"), "ana")
 	incident, end := s.shows(ops, "I1 is resolved: the errors stopped"), s.shows(ops, "I1 is resolved: there has been no error")
 	if now := s.shows(ops, "R1 has expired: raise"); now.ID != card.ID || now.Approvable || reminder.Thread != card.ID || end.Thread != incident.ID || end.Loud {

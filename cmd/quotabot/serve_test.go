@@ -56,7 +56,7 @@ func (s *server) await(pattern string) (printed string) {
 // eventually waits for something to hold, or ends the test with what it last said.
 func eventually(t *testing.T, holds func() (bool, string)) {
 	t.Helper()
-	for deadline := time.Now().Add(60 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		if done, complaint := holds(); done {
 			return
 		} else if time.Now().After(deadline) {

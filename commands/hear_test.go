@@ -1,0 +1,105 @@
+package commands_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/fixtures/demo"
+	"github.com/quotabot/quotabot/fixtures/rig"
+	"github.com/quotabot/quotabot/fixtures/seeded"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func TestMain(m *testing.M) { seeded.Main(m, 200) }
+
+func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
+	r := rig.New(t)
+	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
+	const refusal = "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region us-west1."
+	for command, texts := range map[string][]string{
+		"why big-job": {
+			"why is big-job stuck?", "Why isn\u2019t `big-job` starting??", "big-job", "big-job is pending for 30m, help", "*big-job* won't start",
+			"show me why big-job is stuck", "help me, big-job is stuck", "explain why big-job is stuck", "big-job needs 12 GB, why is it stuck?",
+			"wyh big-job", "WHY big\u2011job", "```sh\n/quota why big-job\n```", "why \u201cbig-job\u201d", "why <http://big-job|big-job>", "why [big-job](http://big-job)",
+			"> approve R1\nwhy big-job", "quotabot, why is big-job stuck", "why is big-job stuck? it says 0/3 nodes are available: 3 Insufficient memory.",
+		},
+		"why team-example/big-job":                     {"my job big-job in team-example won't start"},
+		"why ml/gpu-4-300gb":                           {"why is ml/gpu-4-300gb stuck"},
+		"suggest big-job memory=12GB":                  {"I need 12 GB for big-job", "can big-job have 12 gigs?", "request 12\u00a0GB for big-job", "12GB for big-job, for 2 hours"},
+		"suggest big-job memory=8GB cpu=2":             {"i need 8GB of RAM and 2 cores for big-job"},
+		"suggest ml/cpu-64 machines=20":                {"we want 20 machines for ml/cpu-64", "sugest ml/cpu-64 machines=20"},
+		"suggest tool-example memory=8GB concurrent=2": {"I need 2 jobs of 8 GB at once in tool-example"},
+		"explain " + refusal:                           {refusal, "```" + refusal + "```", "what does this mean?\n> " + refusal, "explain\n> " + refusal},
+		"explain worker":                               {"What is a worker?"},
+		"status team-example":                          {"how much quota does team-example have", "status of team-example"},
+		"status N2_CPUS":                               {"who holds N2_CPUS?"},
+		"requests":                                     {"what requests are open?", "show requests"},
+		"show R1":                                      {"is R1 approved?", "what about r1"},
+		"show I1":                                      {"what is I1 about"},
+		"audit":                                        {"audit please"},
+		"help":                                         {"hello", "hlep", "/quota"},
+	} {
+		want, err := r.Try("ben", command)
+		r.Must(err)
+		for _, text := range texts {
+			if got, err := r.Try("ben", text); err != nil || !strings.HasPrefix(got, want) {
+				t.Errorf("%q gave %v:\n%s\nwant the answer to %q", text, err, got, command)
+			}
+		}
+	}
+}
+
+func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
+	r := rig.New(t)
+	for text, want := range map[string]string{
+		"I need 4 GB more for big-job":          "say the whole amount once",
+		"big-job uses 4 GB but needs 12 GB":     "say the whole amount once",
+		"I need more memory for big-job":        "say the whole amount once",
+		"I need 12 for big-job":                 "say the whole amount once",
+		"I need 8-12 GB for big-job":            "is not an amount",
+		"I need 12 GB":                          "which job or tool",
+		"raise the quota of big-job to 20 GB":   "for one job or for all together",
+		"why is my job stuck":                   "which job you mean",
+		"why is bigjob stuck":                   "did you mean team-example/big-job?",
+		"status of tem-example":                 "did you mean team-example?",
+		"are big-job and ml/cpu-64 stuck":       "one at a time",
+		"reqest big-job memory=14Gi":            "did you mean request?",
+		"suggest big-job memroy=12Gi right now": "did you mean memory?",
+	} {
+		r.Refuses("ana", text, want)
+	}
+}
+
+func TestASentenceChangesNothing(t *testing.T) {
+	r := rig.New(t)
+	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
+	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "don't approve R1", "we should deny R1"} {
+		r.Has(r.Say("ben", text), "A sentence decides nothing")
+	}
+	r.Refuses("ben", "approve R1?", "is not a request's id")
+	r.Refuses("ben", "approve R1 only if ana agrees", "name one request")
+	mentioned, _ := commands.Addressed("you could say " + commands.Mention + " approve R1")
+	r.Has(r.Say("ben", mentioned), "A sentence decides nothing")
+
+	openers := strings.Fields("please can I why show help explain status aprove denny muet reqest ok > big-job R1 `")
+	words := append(strings.Fields("approve deny cancel revise mute request rev=1 I1 2h 12 GB memory=14Gi for ? quotabot"), openers...)
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom(openers[:len(openers)-1]).Draw(t, "opener") + " " + strings.Join(rapid.SliceOfN(rapid.SampledFrom(words), 0, 6).Draw(t, "words"), " ")
+		_, _ = r.Desk.Hear(t.Context(), commands.Call{Person: "ben", Keep: func(*storage.Tx, commands.Reply) error {
+			t.Errorf("%q changed something", text)
+			return fmt.Errorf("%q must not", text)
+		}}, text)
+	})
+	r.Request(1, storage.Proposed, 1)
+}
+
+func TestSomeoneWhoIsListedLaterIsStillTheRequester(t *testing.T) {
+	r := rig.New(t)
+	r.Say("slack:U01BEN", "request tool-example memory=10GB")
+	r.Desk.People = map[storage.Account]storage.Person{"slack:U01BEN": "ben"}
+	r.Refuses("ben", "approve R1", "their own request")
+}
