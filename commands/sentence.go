@@ -113,11 +113,11 @@ func commandFor(text, id string, names []string) ([]string, error) {
 	case len(names) > 1:
 		return nil, fmt.Errorf("that names %s; ask about one at a time, as in \"why %s\"", strings.Join(names, " and "), name)
 	case wishes && (amountsErr != nil || len(amounts) == 0 || more.MatchString(text)):
-		return nil, fmt.Errorf("I cannot tell how much it needs in all; say the whole amount once, as in \"I need 12 GB for %s\"", name)
+		return nil, fmt.Errorf("it is unclear how much it needs in all; say the whole amount once, as in \"I need 12 GB for %s\"", name)
 	case wishes && len(names) == 0:
-		return nil, fmt.Errorf("I cannot tell which job or tool that is for; write \"suggest NAME %s\" with its name", strings.Join(amounts, " "))
+		return nil, fmt.Errorf("it is unclear which job or tool that is for; write \"suggest NAME %s\" with its name", strings.Join(amounts, " "))
 	case wishes && total.MatchString(text) && len(amounts) == 1 && strings.HasPrefix(amounts[0], "memory="):
-		return nil, fmt.Errorf("I cannot tell whether that is for one job or for all together; write \"suggest %s %s\" for one, or \"request %s %s\" for all",
+		return nil, fmt.Errorf("it is unclear whether that is for one job or for all together; write \"suggest %s %s\" for one, or \"request %s %s\" for all",
 			name, amounts[0], name, strings.Replace(amounts[0], "memory", "total", 1))
 	case wishes:
 		return append([]string{"suggest", name}, amounts...), nil
@@ -132,7 +132,7 @@ func commandFor(text, id string, names []string) ([]string, error) {
 	case len(names) == 1:
 		return []string{"why", name}, nil
 	case trouble.MatchString(text) && strings.Contains(strings.ToLower(text), "job"):
-		return nil, errors.New(`I cannot tell which job you mean; write "why NAME" with its name, which "status" may show`)
+		return nil, errors.New(`it is unclear which job you mean; write "why NAME" with its name, which "status" may show`)
 	case greeting.MatchString(text):
 		return []string{"help"}, nil
 	default:

@@ -21,7 +21,7 @@ func (l *Listener) Listen(ctx context.Context) {
 	connection.Go(func() {
 		// The library itself connects again after anything but a refused token.
 		for err := client.RunContext(ctx); ctx.Err() == nil; err = client.RunContext(ctx) {
-			l.Log.Error("Slack refuses app_token: "+out.AppTokenAdvice, "error", err)
+			l.Log.Error("Slack refuses app_token: "+out.SocketModeAdvice, "error", err)
 			select {
 			case <-time.After(afterRefusal):
 			case <-ctx.Done():

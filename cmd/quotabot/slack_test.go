@@ -123,9 +123,10 @@ func (c *slackChat) read(room string) []seen {
 			s.Pinged = append(s.Pinged, strings.ToLower(strings.TrimPrefix(id, "U01")))
 		}
 		for _, b := range slackfake.All(m.Blocks) {
-			if b.Type == "image" {
+			switch b.Type {
+			case "image":
 				s.Picture, s.Alt = c.File(b.File.ID), b.Alt
-			} else if b.Type == "mrkdwn" {
+			case "mrkdwn":
 				s.Markup = append(s.Markup, b.Words())
 			}
 		}

@@ -64,8 +64,8 @@ func (c *Chat) Check(ctx context.Context, workspaces, channels []string) []notif
 	return checks
 }
 
-// AppTokenAdvice says how to get the token for Socket Mode.
-const AppTokenAdvice = "on the app's page, turn on Socket Mode, and under Basic Information make an app-level token (xapp-…) with connections:write for app_token"
+// SocketModeAdvice says how to get the token for Socket Mode.
+const SocketModeAdvice = "on the app's page, turn on Socket Mode, and under Basic Information make an app-level token (xapp-…) with connections:write for app_token"
 
 func (c *Chat) checkAppToken(ctx context.Context) (checks notify.Checks) {
 	switch _, _, err := c.api.StartSocketModeContext(ctx); {
@@ -74,7 +74,7 @@ func (c *Chat) checkAppToken(ctx context.Context) (checks notify.Checks) {
 	case refusal(err) == "":
 		checks.Add(notify.Broken, "app_token could not be tried: %v", explained(err))
 	default:
-		checks.Add(notify.Broken, "app_token is refused: %v: %s", err, AppTokenAdvice)
+		checks.Add(notify.Broken, "app_token is refused: %v: %s", err, SocketModeAdvice)
 	}
 	return checks
 }
