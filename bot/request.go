@@ -31,12 +31,13 @@ func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
 		return err
 	}
 	view, notes := b.Desk.View(r), b.notes(ctx, r)
-	card := notify.Card(view)
-	card.Calls = view.Deciders()
+	source, _ := b.Desk.Source(r.Source)
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
 		places, err := b.cardPlaces(tx, r)
 		for _, place := range places {
-			here := b.reaches(view, place.Destination)
+			view.Reviewer = slices.Contains(source.Alerts, place.Destination)
+			card, here := notify.Card(view), b.reaches(view, place.Destination)
+			card.Calls = view.Deciders()
 			err = errors.Join(err, post(tx, storage.Post{Place: place, Name: id.String(), Under: r.Incident.String()}, card.Calling(here)))
 			for _, n := range notes {
 				n.message = n.message.Calling(here)
@@ -50,6 +51,9 @@ func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
 // notes leaves out the first step, which the card tells, and an approval, which is told with what came of it.
 func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 	var notes []note
+	for i, page := range notify.AllChanges(r) {
+		notes = append(notes, note{name: fmt.Sprintf("%s/changes/%d/%d", r.ID, r.Revision.Number, i+1), message: page})
+	}
 	for i, step := range r.Steps {
 		if i == 0 || step.Action == storage.Action(storage.Approved) {
 			continue

@@ -76,7 +76,7 @@ func (d *Desk) View(r storage.Request) notify.RequestView {
 func (d *Desk) shown(r storage.Request, call Call) Reply {
 	reply, isNew := Reply{Acted: r.ID}, len(r.Steps) == 1
 	switch here := call.Place.Destination; {
-	case slices.Contains(d.CardDestinations(r), here) && (call.Place.Only == "" || !isNew), !isNew && here != "" && here == r.Place.Destination:
+	case slices.Contains(d.CardDestinations(r), here) && (call.Place.Only == "" || !isNew), !isNew && (call.Overheard || here != "" && here == r.Place.Destination):
 		reply.Message = notify.Done(d.View(r))
 	case isNew && call.Place.Only != "":
 		reply.Message = notify.Filed(d.View(r))

@@ -23,6 +23,8 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	c, unknown := lookUp(strings.TrimRight(append(words, "")[0], "?!.,:"))
 	isRequestInWords := c.Name == "request" && len(words) > 1 && !strings.Contains(own, "=") && (isFiller(words[1]) || bareSize.MatchString(words[1]))
 	switch {
+	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || c.Name != "request" && asking.MatchString(own)):
+		return Reply{Message: notify.OnlyTalk(c.Name)}, nil
 	case unknown == nil && c.changes && !isRequestInWords:
 		return d.Run(ctx, call.with(words...))
 	case hasError:
@@ -84,6 +86,8 @@ func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []
 
 var (
 	quotedLines = regexp.MustCompile(`(?m)^[ \t]*(?:>>>(?s:.*)|>.*\n?)`)
+	citation    = regexp.MustCompile("^(?:```(?s:.*?)```|`[^`]+`)[^`]*\\pL")
+	asking      = regexp.MustCompile(`^[^"'“‘]*\?(?:\s|$)`)
 	address     = regexp.MustCompile(`^(?i)(?:[/!@]quota(?:bot)?|quotabot)[:,]?(?:[\s\x{a0}]+|$)`)
 )
 
@@ -96,6 +100,9 @@ func Addressed(text string) (string, bool) {
 	addressed := strings.Contains(Unquoted(text), Mention)
 	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSpace(text), Mention), Mention, "quotabot"), addressed
 }
+
+// Cites reports whether a text opens with code and then goes on about it, as in "`cancel R1` would withdraw it".
+func Cites(text string) bool { return citation.MatchString(text) }
 
 // Unquoted leaves out the lines that quote someone else.
 func Unquoted(text string) string { return strings.TrimSpace(quotedLines.ReplaceAllString(text, "")) }

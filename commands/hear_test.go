@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/fixtures/seeded"
+	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -80,7 +81,9 @@ func TestASentenceChangesNothing(t *testing.T) {
 	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "don't approve R1", "we should deny R1"} {
 		r.Has(r.Say("ben", text), "A sentence decides nothing")
 	}
-	r.Refuses("ben", "approve R1?", "is not a request's id")
+	for _, text := range []string{"approve R1?", "deny R1 or approve it? what do you think", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
+		r.Has(r.Say("ben", text), "reads as talk")
+	}
 	r.Refuses("ben", "approve R1 only if ana agrees", "name one request")
 	mentioned, _ := commands.Addressed("you could say " + commands.Mention + " approve R1")
 	r.Has(r.Say("ben", mentioned), "A sentence decides nothing")
@@ -102,4 +105,22 @@ func TestSomeoneWhoIsListedLaterIsStillTheRequester(t *testing.T) {
 	r.Say("slack:U01BEN", "request tool-example memory=10GB")
 	r.Desk.People = map[storage.Account]storage.Person{"slack:U01BEN": "ben"}
 	r.Refuses("ben", "approve R1", "their own request")
+}
+
+func TestAReviewerInASharedRoomShowsNoOtherTenant(t *testing.T) {
+	r := rig.New(t)
+	r.Desk.Sources[1].Owners = []commands.Owners{{Scope: "tool-*", People: []storage.Person{"ana"}}}
+	r.Lacks(r.Say("ana", "request tool-example memory=10GB a secret project"), "other-example")
+	hear := func(room storage.Destination, text string) string {
+		reply, err := r.Desk.Hear(t.Context(), commands.Call{Person: "ben", Place: storage.Place{Destination: room}, Overheard: true}, text)
+		return fmt.Sprint(notify.Plain{}.Render(reply.Message), err)
+	}
+	for _, text := range []string{"requests", "show R1"} {
+		r.Has(hear("ops", text), "tool-example")
+		r.Has(hear("help", text), "read along here")
+		r.Lacks(hear("help", text), "tool-example")
+	}
+	r.Has(hear("ops", "show R1"), "other-example")
+	r.Lacks(hear("help", "revise R1 memory=9GB"), "tool-example", "secret")
+	r.Has(hear("help", "request big-job memory=14Gi --preview"), "This would raise")
 }

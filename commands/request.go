@@ -32,7 +32,7 @@ func requestCommand() command {
 			return Reply{}, err
 		}
 		r.Revision.Number, r.Revision.Author = 1, call.Person
-		if err := f.viewer.source.mayRequest(call.Person, r.Revision); err != nil {
+		if err := d.sourceOf(r).mayRequest(call.Person, r.Revision); err != nil {
 			return Reply{}, err
 		}
 		if draft {

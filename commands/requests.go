@@ -26,6 +26,8 @@ func requestsCommand() command {
 			return tx.OpenRequests()
 		})
 		requests = slices.DeleteFunc(requests, func(r storage.Request) bool { return !d.sourceOf(r).maySee(call.Person, d.identified(r)) })
-		return Reply{Message: notify.Requests(requests, all)}, err
+		allowed := len(requests)
+		requests = slices.DeleteFunc(requests, func(r storage.Request) bool { return !d.mayShow(d.identified(r), call) })
+		return Reply{Message: notify.Requests(requests, all, allowed-len(requests))}, err
 	}}
 }

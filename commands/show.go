@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
@@ -22,11 +23,22 @@ func showCommand() command {
 			return Reply{}, err
 		} else if !source.maySee(call.Person, r) {
 			return Reply{}, fmt.Errorf("%s is another tenant's; ask a reviewer about it", r.ID)
+		} else if !d.mayShow(r, call) {
+			return Reply{}, overheard(r.ID)
 		}
 		view := d.View(r)
-		view.Whole = true
+		view.Whole, view.Reviewer = true, d.viewer(source, call).reviewer
 		return Reply{Message: notify.Card(view)}, nil
 	}}
+}
+
+// mayShow reports whether a request may be shown where the call was made.
+func (d *Desk) mayShow(r storage.Request, call Call) bool {
+	return d.sourceOf(r).heardIn(call).maySee(call.Person, r) || slices.Contains(append(d.CardDestinations(r), r.Place.Destination), call.Place.Destination)
+}
+
+func overheard(id fmt.Stringer) error {
+	return fmt.Errorf("%s is another tenant's, and others read along here; ask in private, or where its alerts go", id)
 }
 
 func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
@@ -38,6 +50,8 @@ func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, err
 	} else if !source.mayMute(call.Person, incident) {
 		return Reply{}, fmt.Errorf("%s is another tenant's; ask a reviewer about it", incident.ID)
+	} else if !source.heardIn(call).mayMute(call.Person, incident) && !slices.Contains(d.IncidentDestinations(incident), call.Place.Destination) {
+		return Reply{}, overheard(incident.ID)
 	}
 	triage, err := d.Triage(ctx, incident)
 	if triage.step != nil { // it is not stored, and so not to be told of

@@ -146,10 +146,17 @@ func (v viewer) mayLookInto(scope quota.Scope) bool {
 	return v.reviewer || v.source.mayActFor(v.person, scope)
 }
 
-// viewer keeps what only reviewers see out of a shared room, unless it is the source's own.
+// heardIn is the source as it counts for an answer: in a shared room that is not its own, a reviewer is shown no more
+// than anyone.
+func (s Source) heardIn(call Call) Source {
+	if call.Overheard && !slices.Contains(s.Alerts, call.Place.Destination) {
+		s.Reviewers = nil
+	}
+	return s
+}
+
 func (d *Desk) viewer(s Source, call Call) viewer {
-	discreet := !call.Overheard || slices.Contains(s.Alerts, call.Place.Destination)
-	return viewer{source: s, person: call.Person, reviewer: d.Store == nil || s.reviews(call.Person) && discreet}
+	return viewer{source: s.heardIn(call), person: call.Person, reviewer: d.Store == nil || s.heardIn(call).reviews(call.Person)}
 }
 
 // memory is what the database adds to a snapshot.

@@ -58,7 +58,7 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 	}
 	incidents, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
 	incidents = slices.DeleteFunc(incidents, func(i storage.Incident) bool {
-		return !slices.ContainsFunc(sources, func(s Source) bool { return s.Name == i.Source && s.mayMute(call.Person, i) })
+		return !slices.ContainsFunc(sources, func(s Source) bool { return s.Name == i.Source && s.heardIn(call).mayMute(call.Person, i) })
 	})
 	return Reply{Message: m.Then(notify.Incidents(incidents))}, err
 }

@@ -37,9 +37,6 @@ func (m Message) Action(kind ActionKind) (Action, bool) {
 	return m.Actions[i], true
 }
 
-// IsForFirstRevision reports whether an approval is of a request that has never been revised.
-func (a Action) IsForFirstRevision() bool { return slices.Contains(a.Words, "rev=1") }
-
 func detailsAction(words ...string) Action { return Action{Run, "Details", words} }
 
 // actions name the revision that is shown, so that a late click approves nothing newer.

@@ -40,8 +40,9 @@ func Fit(m Message, fits func(Message) bool) Message {
 }
 
 const (
-	shortestText = 200
-	fewestLines  = 8
+	shortestText  = 200
+	fewestLines   = 8
+	mostVitalRows = 25 // of a table that is not to be cut
 )
 
 // wordy blocks are cut within their items, and the rest by whole lines.
@@ -72,6 +73,8 @@ func (b Block) rank(kept int, isFirst bool) int {
 	const bloated = 1500
 	vital := isFirst || b.Vital || slices.ContainsFunc(b.Items, func(t Text) bool { return strings.ContainsRune(string(t), commandMark) })
 	switch {
+	case b.Vital && !b.wordy() && kept <= mostVitalRows+1:
+		return 3
 	case b.Kind == Verbatim && kept > fewestLines:
 		return 0
 	case b.wordy() && kept > bloated, !b.wordy() && (kept > fewestLines || b.cut(kept).size() > bloated):
@@ -87,6 +90,8 @@ func (b Block) less(kept int, isFirst bool) int {
 	const mostLines = 400 // more fit no chat
 	less := kept * 4 / 5
 	switch {
+	case b.Vital && !b.wordy() && kept > mostVitalRows+1:
+		return max(min(less, mostLines), mostVitalRows+1)
 	case !b.wordy():
 		return min(less, mostLines)
 	case kept > shortestText || isFirst:

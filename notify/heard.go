@@ -28,6 +28,11 @@ func NoDecision(id string) Message {
 	return m
 }
 
+// OnlyTalk answers a command that is asked about or cited, rather than given.
+func OnlyTalk(command string) Message {
+	return message(sayf("That reads as talk about %s, so nothing has changed. To give the command, send it by itself, without a question mark.", command))
+}
+
 // NoMute answers a sentence that would mute an incident. The id may be empty.
 func NoMute(id string) Message {
 	m := message("A sentence mutes nothing, so nothing has changed.")

@@ -66,7 +66,7 @@ func (v RequestView) changed(headline Text) Message {
 	m := message(headline)
 	warning, _ := adviceOf(v.Revision)
 	m = m.Then(warning)
-	m.table(changeHeading, changeRows(v.Revision.Changes))
+	m.changes(v.Revision.Changes)
 	m.say(outcomeOf(v.Revision), v.next())
 	return m
 }

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,8 +87,29 @@ func adviceOf(rev storage.Revision) (warning, advice Message) {
 // substance is what an approval covers, and why: the same in a card, a patch and a ticket.
 func substance(rev storage.Revision, changes []quota.Change) Message {
 	m, advice := adviceOf(rev)
-	m.table(changeHeading, changeRows(changes))
+	m.changes(changes)
 	return m.Then(advice)
+}
+
+// changes adds the values that an approval covers, which are the last to be cut.
+func (m *Message) changes(changes []quota.Change) {
+	if m.table(changeHeading, changeRows(changes)); len(changes) > 0 {
+		m.Blocks[len(m.Blocks)-1].Vital = true
+	}
+}
+
+// AllChanges lists the changes of a revision that has too many for a card, in as many messages as that takes.
+func AllChanges(r storage.Request) (pages []Message) {
+	all, first := r.Revision.Changes, 1
+	if len(all) <= mostVitalRows {
+		return nil
+	}
+	for changes := range slices.Chunk(all, mostVitalRows) {
+		m := message(sayf("%s, changes %d to %d of %d.", revisionName(r), first, first+len(changes)-1, len(all)))
+		m.changes(changes)
+		pages, first = append(pages, m), first+len(changes)
+	}
+	return pages
 }
 
 // outcomeOf says what an approval would open.
@@ -134,6 +156,7 @@ type RequestView struct {
 	storage.Request
 	Approvers []storage.Person
 	Whole     bool // with every step
+	Reviewer  bool // may see the lines around the change, which can be other tenants'
 }
 
 // Deciders are the people whom a request is waiting for.
@@ -180,7 +203,7 @@ func Card(v RequestView) Message {
 	}
 	m.say(outcomeOf(v.Revision))
 	if v.Revision.Patch != nil {
-		m.verbatim(v.Revision.Patch.Diff)
+		m.verbatim(v.diff())
 	}
 	if v.Whole {
 		var rows [][]Text
@@ -189,11 +212,20 @@ func Card(v RequestView) Message {
 		}
 		m.table([]Text{"When", "Who", "Step", "Revision", ""}, rows)
 	}
-	m.say(v.next())
+	m.say(when(v.State == storage.Proposed && len(v.Revision.Changes) > mostVitalRows, sayf("The thread lists all %d changes.", len(v.Revision.Changes))), v.next())
 	if m.Actions = v.actions(); !v.Whole {
 		m.Actions = append(m.Actions, detailsAction("show", v.ID.String()))
 	}
 	return m
+}
+
+var contextLine = regexp.MustCompile(`(?m)^ .*\n`)
+
+func (v RequestView) diff() string {
+	if v.Reviewer {
+		return v.Revision.Patch.Diff
+	}
+	return contextLine.ReplaceAllString(v.Revision.Patch.Diff, "")
 }
 
 // decided says who approved or ended a request.
@@ -244,9 +276,12 @@ func Done(v RequestView) Message {
 	return m
 }
 
-// Requests lists requests.
-func Requests(requests []storage.Request, all bool) Message {
-	if len(requests) == 0 {
+// Requests lists requests. withheld counts those that the asker could see elsewhere.
+func Requests(requests []storage.Request, all bool, withheld int) Message {
+	const elsewhere Text = "Others read along here, so ask in private or among the alerts for those of other tenants."
+	if len(requests) == 0 && withheld > 0 {
+		return message(elsewhere)
+	} else if len(requests) == 0 {
 		return message(either(all, "There are no requests.", sayf("No request is open. For those that have ended: `/requests all`")))
 	}
 	m := message(sayf("%s%s.", counted(len(requests), "request"), when(!all, either(len(requests) == 1, " is open", " are open"))))
@@ -255,5 +290,6 @@ func Requests(requests []storage.Request, all bool) Message {
 		rows = append(rows, []Text{revisionName(r), name(r.State), person(r.Requester), title(r.Revision)})
 	}
 	m.table([]Text{"Request", "State", "Asked by", "To"}, rows)
+	m.say(when(withheld > 0, elsewhere))
 	return m
 }

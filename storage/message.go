@@ -88,13 +88,14 @@ type Message struct {
 	TriedVersion int64
 }
 
-// NextToSend returns a thread's first message that its chat does not have as it stands, with the Place that it has
-// in that thread. It returns ErrNotFound if there is none.
+// NextToSend returns a message that its chat does not have as it stands, with the Place that it has in its thread.
+// New ones go first, in order, and then the least edited, so that under a rate limit a count starves no card.
+// It returns ErrNotFound if there is none.
 func (tx *Tx) NextToSend(thread int64) (Message, error) {
 	m, err := first(collect(tx, func(m *Message) []any {
 		return []any{&m.ID, asJSON[Place]{&m.Place}, &m.Name, &m.Mark, &m.Body, &m.Version, &m.ChatID, &m.SentBody, &m.SentVersion, moment{&m.TriedAt}, &m.TriedVersion}
 	}, `SELECT id, place, name, mark, body, version, chat_id, sent_body, sent_version, tried_at, tried_version
-		FROM messages WHERE thread = $1 AND sent_version < version ORDER BY id LIMIT 1`, thread))
+		FROM messages WHERE thread = $1 AND sent_version < version ORDER BY CASE WHEN sent_version = 0 THEN 0 ELSE 1 END, sent_version, id LIMIT 1`, thread))
 	if err == nil && m.ID != thread {
 		m.Thread, err = first(column[ChatID](tx, `SELECT root FROM messages WHERE id = $1`, thread))
 	}

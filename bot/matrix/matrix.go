@@ -16,7 +16,6 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/quotabot/quotabot/notify"
 	out "github.com/quotabot/quotabot/notify/matrix"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -37,14 +36,9 @@ type cursor struct {
 	Joined  map[id.RoomID]int64 `json:"joined"`
 	// ToldDeaf is when each encrypted room was last told that the bot has no encryption.
 	ToldDeaf map[id.RoomID]int64 `json:"told_deaf"`
-	Locked   []locked            `json:"locked,omitempty"`
-}
-
-// locked is an event whose key has not come yet.
-type locked struct {
-	Room  id.RoomID       `json:"room"`
-	Event json.RawMessage `json:"event"`
-	Since int64           `json:"since"`
+	Parked   []parked            `json:"parked,omitempty"`
+	// Aliases are the rooms that they last stood for, for when an alias's own server is down.
+	Aliases map[string]id.RoomID `json:"aliases"`
 }
 
 // Listen reads until ctx ends. After a failure it goes on from the last batch that was stored.
@@ -99,7 +93,7 @@ func (l *Listener) follow(ctx context.Context, progress func()) (err error) {
 		if err := r.step(ctx, wait); err != nil {
 			return out.Explained(err)
 		}
-		if wait = longPoll; len(r.cursor.Locked) > 0 {
+		if wait = longPoll; len(r.cursor.Parked) > 0 {
 			wait = briefPoll
 		}
 	}
@@ -108,7 +102,7 @@ func (l *Listener) follow(ctx context.Context, progress func()) (err error) {
 func (r *reader) cursorName() string { return "matrix " + string(r.session.Client.UserID) }
 
 func (r *reader) load(ctx context.Context) error {
-	r.cursor = cursor{Started: r.Started.UnixMilli(), Joined: map[id.RoomID]int64{}, ToldDeaf: map[id.RoomID]int64{}}
+	r.cursor = cursor{Started: r.Started.UnixMilli(), Joined: map[id.RoomID]int64{}, ToldDeaf: map[id.RoomID]int64{}, Aliases: map[string]id.RoomID{}}
 	stored, err := storage.Read(ctx, r.Store, func(tx *storage.Tx) (string, error) { return tx.Cursor(r.cursorName()) })
 	if err != nil || stored == "" {
 		return err
@@ -129,7 +123,7 @@ func (r *reader) step(ctx context.Context, wait time.Duration) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTime)
 	defer cancel()
 	r.incoming, r.posts = nil, nil
-	if err := r.session.Enter(ctx, batch); err != nil {
+	if err := r.session.Enter(ctx, batch, r.cursor.Aliases); err != nil {
 		return err
 	} else if err := r.session.Absorb(ctx, batch, r.cursor.Since); err != nil {
 		return err
@@ -139,7 +133,7 @@ func (r *reader) step(ctx context.Context, wait time.Duration) error {
 			r.Log.Warn("the bot is invited to a Matrix room; to let it in, add the room under matrix.rooms", "room", room)
 		}
 	}
-	if err := r.retryLocked(ctx); err != nil {
+	if err := r.retryParked(ctx); err != nil {
 		return err
 	}
 	for _, room := range slices.Sorted(maps.Keys(batch.Rooms.Join)) {
@@ -182,42 +176,4 @@ func (r *reader) tellDeafRooms(ctx context.Context, batch *mautrix.RespSync) {
 			r.cursor.ToldDeaf[room] = time.Now().UnixMilli()
 		}
 	}
-}
-
-// retryLocked tries again the events whose keys were missing, and gives up on those that have waited too long.
-func (r *reader) retryLocked(ctx context.Context) error {
-	const patience = time.Minute
-	waiting := r.cursor.Locked
-	r.cursor.Locked = nil
-	for _, l := range waiting {
-		var e event.Event
-		if json.Unmarshal(l.Event, &e) != nil {
-			continue
-		}
-		opened, err := r.session.Open(ctx, l.Room, &e)
-		switch {
-		case err == nil:
-			err = r.take(ctx, l.Room, opened)
-		case time.Since(time.UnixMilli(l.Since)) < patience:
-			r.cursor.Locked, err = append(r.cursor.Locked, l), nil
-		default:
-			err = r.giveUp(l.Room, &e, err)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// giveUp says so once for each of a sender's keys, not for each message.
-func (r *reader) giveUp(room id.RoomID, e *event.Event, cause error) error {
-	r.Log.Warn("a Matrix message could not be decrypted", "room", room, "event", e.ID, "error", cause)
-	content := e.Content.AsEncrypted()
-	place, listed := r.placeOf(room, e.ID, content.RelatesTo)
-	body, err := json.Marshal(notify.Undecryptable())
-	if listed && content.RelatesTo.GetReplaceID() == "" {
-		r.posts = append(r.posts, storage.Post{Place: place, Name: "undecryptable/" + string(content.SessionID), Body: string(body)})
-	}
-	return err
 }

@@ -27,7 +27,7 @@ func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error
 	place, wanted := r.placeOf(room, e.ID, c.RelatesTo)
 	switch in.Place = place; {
 	case !wanted:
-	case e.Type.Type == event.EventReaction.Type && thumbsUp.MatchString(c.RelatesTo.GetAnnotationKey()):
+	case e.Type.Type == event.EventReaction.Type && thumbsUp.MatchString(c.RelatesTo.GetAnnotationKey()) && eventID.MatchString(string(c.RelatesTo.EventID)):
 		words, thread, err := r.session.Approval(ctx, room, c.RelatesTo.GetAnnotationID())
 		if err != nil {
 			return err
@@ -52,11 +52,14 @@ func (r *reader) placeOf(room id.RoomID, e id.EventID, relation *event.RelatesTo
 
 var (
 	thumbsUp = regexp.MustCompile(`^[👍✅✔☑][\x{1f3fb}-\x{1f3ff}\x{fe0f}]*$`)
+	eventID  = regexp.MustCompile(`^\$\S{1,254}$`)
 	prefixed = regexp.MustCompile("^(?:```\\w*\\n|`*)((?i:!|//?)(?i:quota(?:bot)?))[:,]?(?:[\\s\\x{a0}`]|$)")
 	// Older clients start a reply with the message that it answers.
 	replyFallback     = regexp.MustCompile(`^> (?:\* )?<@[^>]+>.*\n(?:>.*\n)*`)
 	htmlReplyFallback = regexp.MustCompile(`(?s)<mx-reply>.*</mx-reply>`)
 	pill              = regexp.MustCompile(`<a [^>]*href=["']https://matrix\.to/#/([^"'?]+)[^>]*>([^<]+)</a>`)
+	blockquote        = regexp.MustCompile(`(?s)<blockquote>.*</blockquote>`)
+	tag               = regexp.MustCompile(`<[^>]*>`)
 	markdownPill      = regexp.MustCompile(`\[[^\[\]]*\]\(https://matrix\.to/#/([^()?\s]+)[^()\s]*\)`)
 )
 
@@ -67,8 +70,9 @@ func addressed(c event.MessageEventContent, me id.UserID, names []string) (strin
 		user, _ := url.PathUnescape(target)
 		return user == string(me)
 	}
-	text := strings.ReplaceAll(replyFallback.ReplaceAllString(c.Body, ""), commands.Mention, "")
-	if opening := prefixed.FindStringSubmatch(commands.Unquoted(text)); opening != nil {
+	page := htmlReplyFallback.ReplaceAllString(c.FormattedBody, "")
+	text := withWholeQuotes(strings.ReplaceAll(replyFallback.ReplaceAllString(c.Body, ""), commands.Mention, ""), page)
+	if opening := prefixed.FindStringSubmatch(commands.Unquoted(text)); opening != nil && !commands.Cites(commands.Unquoted(text)) {
 		// Where it stands first in a line, so not in a quotation.
 		at := regexp.MustCompile(`(?m)^[^>\n]*?` + opening[1]).FindStringIndex(text)
 		return commands.Addressed(text[:at[1]-len(opening[1])] + commands.Mention + text[at[1]:])
@@ -80,7 +84,7 @@ func addressed(c event.MessageEventContent, me id.UserID, names []string) (strin
 		return link
 	})
 	text = regexp.MustCompile(regexp.QuoteMeta(string(me))+`($|[^\w.-]|\.\s)`).ReplaceAllString(text, commands.Mention+"$1")
-	for _, m := range pill.FindAllStringSubmatch(htmlReplyFallback.ReplaceAllString(c.FormattedBody, ""), -1) {
+	for _, m := range pill.FindAllStringSubmatch(page, -1) {
 		if isMe(m[1]) && !strings.Contains(text, commands.Mention) {
 			text = strings.Replace(strings.Replace(text, html.UnescapeString(m[2]), commands.Mention, 1), "@"+commands.Mention, commands.Mention, 1)
 		}
@@ -98,4 +102,15 @@ func addressed(c event.MessageEventContent, me id.UserID, names []string) (strin
 		return text, true
 	}
 	return commands.Addressed(text)
+}
+
+// withWholeQuotes marks the lines that Markdown has drawn into a quotation although they have no ">".
+func withWholeQuotes(body, page string) string {
+	quoted, lines := html.UnescapeString(tag.ReplaceAllString(blockquote.FindString(page), "")), strings.Split(body, "\n")
+	for i := 1; i < len(lines); i++ {
+		if line := strings.Trim(lines[i], " `"); strings.HasPrefix(lines[i-1], ">") && line != "" && strings.Contains(quoted, line) {
+			lines[i] = "> " + lines[i]
+		}
+	}
+	return strings.Join(lines, "\n")
 }

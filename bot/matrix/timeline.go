@@ -3,7 +3,6 @@ package matrix
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 
 // readRoom takes, in order, what has been said in a room since the last batch and since the bot joined it.
 func (r *reader) readRoom(ctx context.Context, room id.RoomID, news *mautrix.SyncJoinedRoom) error {
-	const mostLocked = 200
 	r.noteJoin(room, news.State.Events)
 	events := r.noteJoin(room, news.Timeline.Events)
 	if _, listed := r.session.Destination(room); !listed {
@@ -33,18 +31,9 @@ func (r *reader) readRoom(ctx context.Context, room id.RoomID, news *mautrix.Syn
 		if e.Sender == r.session.Client.UserID || e.StateKey != nil || r.tooOld(room, e) || e.Unsigned.RedactedBecause != nil {
 			continue
 		}
-		opened, err := r.session.Open(ctx, room, e)
-		switch {
-		case err == nil:
-			err = r.take(ctx, room, opened)
-		case errors.Is(err, out.ErrNoEncryption):
-			err = nil
-		case len(r.cursor.Locked) >= mostLocked:
-			err = r.giveUp(room, e, err)
-		default:
-			l := locked{Room: room, Since: time.Now().UnixMilli()}
-			l.Event, err = json.Marshal(e)
-			r.cursor.Locked = append(r.cursor.Locked, l)
+		encoded, err := json.Marshal(e)
+		if err == nil {
+			err = r.try(ctx, parked{Room: room, Event: encoded, Since: time.Now().UnixMilli()})
 		}
 		if err != nil {
 			return err

@@ -52,7 +52,11 @@ func (l *Listener) admits(ctx context.Context, user string, workspaces ...string
 		allowed = []string{id.Workspace}
 	}
 	workspaces = slices.DeleteFunc(workspaces, func(w string) bool { return w == "" })
-	return user != "" && len(workspaces) > 0 && !slices.ContainsFunc(workspaces, func(w string) bool { return !slices.Contains(allowed, w) }), nil
+	if i := slices.IndexFunc(workspaces, func(w string) bool { return !slices.Contains(allowed, w) }); i >= 0 {
+		l.Log.Info("ignored a Slack user of another workspace; to answer them, add it under slack.workspaces", "user", user, "workspace", workspaces[i])
+		return false, nil
+	}
+	return user != "" && len(workspaces) > 0, nil
 }
 
 func (l *Listener) answersIn(channel string) bool {

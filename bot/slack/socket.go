@@ -61,6 +61,8 @@ func (l *Listener) envelope(ctx context.Context, client *socketmode.Client, e so
 	case *socketmode.ErrorBadMessage: // an event of a kind or shape that the library does not know
 		if e.Request = new(socketmode.Request); json.Unmarshal(data.Message, e.Request) != nil {
 			return
+		} else if e.Request.Type != socketmode.RequestTypeEventsAPI {
+			l.Log.Warn("something from Slack could not be read", "type", e.Request.Type, "error", data.Cause)
 		}
 	}
 	if e.Request == nil || e.Request.EnvelopeID == "" {

@@ -249,7 +249,10 @@ func longAnswer(s *scene) {
 	if !strings.HasPrefix(answer.Text, "82 pools that share N2_CPUS need a lower maxCapacity.") {
 		s.t.Errorf("the first line is lost:\n%s", answer.Text)
 	}
-	card := s.ask("ana", help, "request N2_CPUS", "R1 is waiting for review: lower maxCapacity of 82 pools.", "may approve it with", "Some of this was cut")
+	card := s.ask("ana", help, "request N2_CPUS", "R1 is waiting for review: lower maxCapacity of 82 pools.", "The thread lists all 82 changes", "may approve it with", "Some of this was cut")
+	for i := range 80 {
+		s.shows(help, "R1, changes ", fmt.Sprintf("on-and-on-%d ", i))
+	}
 	s.approve("ben", help, card)
 	s.shows(help, "R1 is approved and opened, but not live yet: lower maxCapacity of 82 pools.")
 }

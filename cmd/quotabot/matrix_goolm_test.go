@@ -66,7 +66,7 @@ func TestACommandWaitsForItsKeyAcrossARestart(t *testing.T) {
 	c.fake.HoldKeys(true)
 	s.say("ana", help, "", "why big-job", toTheBot)
 	eventually(t, func() (bool, string) {
-		return s.count("cursors WHERE body LIKE '%locked%'") == 1, "the event is not kept"
+		return s.count("cursors WHERE body LIKE '%parked%'") == 1, "the event is not kept"
 	})
 	s.stop()
 	s.start()
@@ -77,12 +77,12 @@ func TestACommandWaitsForItsKeyAcrossARestart(t *testing.T) {
 	c.fake.HoldKeys(true)
 	s.say("dana", help, "", "audit", toTheBot)
 	eventually(t, func() (bool, string) {
-		return s.count("cursors WHERE body LIKE '%locked%'") == 1, "the event is not kept"
+		return s.count("cursors WHERE body LIKE '%parked%'") == 1, "the event is not kept"
 	})
 	s.stop()
 	db, err := storage.OpenSQLite(filepath.Join(s.dir, "quotabot.db"))
 	must(t, err)
-	_, err = db.ExecContext(t.Context(), `UPDATE cursors SET body = json_set(body, '$.locked[0].since', 1)`)
+	_, err = db.ExecContext(t.Context(), `UPDATE cursors SET body = json_set(body, '$.parked[0].since', 1)`)
 	must(t, errors.Join(err, db.Close()))
 	s.start().shows(help, "I could not decrypt this message")
 	c.fake.HoldKeys(false)

@@ -22,7 +22,7 @@ func onlyMatrix(t *testing.T, binary string, h homeserver) {
 	t.Helper()
 	tests := map[string]func(*testing.T){}
 	for name, play := range map[string]func(*scene, *matrixChat){
-		"downtime": downtime, "history": history, "ways to call the bot": waysToCall, "reactions": reactions,
+		"downtime": downtime, "history": history, "ways to call the bot": waysToCall, "reactions": reactions, "an upgraded room": upgrade,
 	} {
 		tests[name] = func(t *testing.T) {
 			c := newMatrix(t, h)
@@ -103,6 +103,8 @@ func waysToCall(s *scene, c *matrixChat) {
 		{Body: "why big-job"},
 		{Body: "!quotas are hard"},
 		{Body: "type !quota audit"},
+		{Body: "`!quota audit` is what you would type"},
+		{Body: "> ben wrote:\n!quota audit", FormattedBody: "<blockquote><p>ben wrote:<br>!quota audit</p></blockquote>"},
 		{Body: "> <" + string(bot) + "> I say why\n\nthanks", Mentions: pinged, RelatesTo: reply},
 	}, calls...) {
 		content.MsgType = event.MsgText
@@ -129,11 +131,29 @@ func reactions(s *scene, c *matrixChat) {
 	s.settle()
 
 	s.stop()
+	c.gate.Fail("/event/", flaky.Down, 1)
+	c.gate.Fail("/directory/", flaky.Down, 1000) // the alias's own server
 	c.react("ben", ops, card.ID, "👍🏽")
 	c.react("cleo", ops, card.ID, "✅")
 	s.start().shows(ops, "R1 is approved and written")
 	s.shows(ops, "so there is nothing to approve")
 	s.equal("approvals", s.count("steps WHERE action = 'approved'"), 1)
+}
+
+func upgrade(s *scene, c *matrixChat) {
+	s.start().post(refusals(0, 2))
+	s.shows(ops, "R1 is waiting for review: lower")
+	s.settle()
+	old, ben := c.rooms[ops], c.users["ben"]
+	_, err := ben.DeleteAlias(s.t.Context(), id.RoomAlias(c.destination(ops).ID()))
+	must(s.t, err)
+	c.createRoom(ops, c.equip != nil)
+	_, err = ben.SendStateEvent(s.t.Context(), old, event.StateTombstone, "", event.TombstoneEventContent{Body: "moved", ReplacementRoom: c.rooms[ops]})
+	must(s.t, err)
+	c.invite(ops, "bot")
+	eventually(s.t, func() (bool, string) { return c.hasBot(ops), "the bot does not follow" })
+	s.post(refusals(2, 2))
+	s.shows(ops, "I1 in ci-workers", "(4 errors")
 }
 
 func TestABuildWithoutEncryptionSaysSo(t *testing.T) {

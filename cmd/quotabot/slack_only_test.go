@@ -102,7 +102,10 @@ func buttons(s *scene, c *slackChat) {
 	s.settle()
 	c.Delete(slackfake.Message{TS: incident.ID})
 	s.post(refusals(2, 2))
-	s.shows(ops, "I1 in ci-workers", "(4 errors")
+	again := s.shows(ops, "I1 in ci-workers", "(4 errors")
+	c.Lock(again.ID)
+	s.say("ana", ops, again.ID, "explain ceiling", toTheBot)
+	s.shows(ops, "A pool's ceiling is")
 }
 
 func form(s *scene, c *slackChat) {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"image/png"
+	"net/http"
 	"slices"
 	"time"
 
@@ -47,18 +48,28 @@ func (s *Session) send(ctx context.Context, o notify.Outgoing) (storage.ChatID, 
 	} else if s.keys == nil && s.encrypted(ctx, room) { // it waits, rather than go out in the clear
 		return "", ErrNoEncryption
 	}
-	words, err := s.put(ctx, room, o, s.compose(o))
+	var first content
+	if o.Edits != "" {
+		var stands bool
+		if first, stands, err = s.fetch(ctx, room, id.EventID(o.Edits)); err != nil {
+			return "", err
+		} else if !stands { // it has been deleted, or left behind by an upgrade of the room
+			o.Edits, o.Before, o.Mark = "", notify.Message{}, fmt.Sprintf("%s.%d", o.Mark, o.Version)
+		}
+	}
+	words, err := s.put(ctx, room, o, s.compose(o, first))
 	if image := o.Message.Image; err == nil && image != nil && (o.Before.Image == nil || !bytes.Equal(o.Before.Image.PNG, image.PNG)) {
 		err = s.sendImage(ctx, room, o)
 	}
 	return cmp.Or(o.Edits, storage.ChatID(words)), err
 }
 
-func (s *Session) compose(o notify.Outgoing) content {
+// compose takes, for an edit, what the message said at first.
+func (s *Session) compose(o notify.Outgoing, first content) content {
 	m, marker := o.Message, &own{Mark: o.Mark}
 	if approve, offered := m.Action(notify.Approve); offered {
-		// A reaction names the first event, so after an edit it counts only if the revision is still the first.
-		m, marker.Approves = m.Then(notify.ReactionHint(approve, o.Edits == "" || approve.IsForFirstRevision())), approve.Words
+		// A reaction names the first event, so after an edit it counts only if that offered the same.
+		m, marker.Approves = m.Then(notify.ReactionHint(approve, o.Edits == "" || slices.Equal(first.Own.Approves, approve.Words))), approve.Words
 	}
 	words := s.chat.render(m)
 	if o.Edits == "" {
@@ -89,7 +100,7 @@ func (s *Session) put(ctx context.Context, room id.RoomID, o notify.Outgoing, c 
 	}
 	sent, err := s.Client.SendMessageEvent(ctx, room, event.EventMessage, c, mautrix.ReqSendEvent{TransactionID: c.Own.Mark})
 	// A server may refuse a relation to an event that is gone, or that is in a thread itself.
-	if errors.Is(err, mautrix.MUnknown) && Refused(err) && c.NewContent == nil && c.RelatesTo != nil {
+	if failure, _ := errors.AsType[mautrix.HTTPError](err); failure.IsStatus(http.StatusBadRequest) && c.NewContent == nil && c.RelatesTo != nil {
 		c.RelatesTo = nil
 		sent, err = s.Client.SendMessageEvent(ctx, room, event.EventMessage, c, mautrix.ReqSendEvent{TransactionID: c.Own.Mark + ".alone"})
 	}
@@ -133,18 +144,24 @@ func (s *Session) ownContent(ctx context.Context, room id.RoomID, e *event.Event
 	return c, err == nil && json.Unmarshal(e.Content.VeryRaw, &c) == nil && c.Own != nil && c.MessageEventContent != nil
 }
 
+// fetch returns one of the bot's own messages, if the event is one and still stands.
+func (s *Session) fetch(ctx context.Context, room id.RoomID, target id.EventID) (c content, stands bool, err error) {
+	e, err := s.Client.GetEvent(ctx, room, target)
+	if Refused(err) || err == nil && e.RoomID != "" && e.RoomID != room {
+		return c, false, nil
+	} else if err != nil {
+		return c, false, err
+	}
+	c, stands = s.ownContent(ctx, room, e)
+	return c, stands, nil
+}
+
 // Approval returns the command that a thumbs-up on an event stands for, if any, and the thread that the event is in
 // or starts.
 func (s *Session) Approval(ctx context.Context, room id.RoomID, target id.EventID) (words []string, thread id.EventID, err error) {
-	e, err := s.Client.GetEvent(ctx, room, target)
-	if Refused(err) {
-		return nil, "", nil
-	} else if err != nil {
-		return nil, "", Explained(err)
-	}
-	c, isOwn := s.ownContent(ctx, room, e)
+	c, isOwn, err := s.fetch(ctx, room, target)
 	if !isOwn {
-		return nil, "", nil
+		return nil, "", Explained(err)
 	}
 	// A client may react to the edit that it shows.
 	if edited := c.RelatesTo.GetReplaceID(); edited != "" {

@@ -74,9 +74,10 @@ type refusal struct {
 	at   time.Time
 }
 
-// Enter joins the listed rooms that the bot is not in. One that refuses is logged, and tried again in a minute, or as
-// soon as a sync has news of it.
-func (s *Session) Enter(ctx context.Context, news *mautrix.RespSync) error {
+// Enter joins the listed rooms that the bot is not in. One that cannot be is logged, and tried again in a minute, or
+// as soon as a sync has news of it. aliases is kept up to date with the room that each stands for.
+func (s *Session) Enter(ctx context.Context, news *mautrix.RespSync, aliases map[string]id.RoomID) error {
+	s.leave(news)
 	var joined *mautrix.RespJoinedRooms
 	for _, name := range s.chat.options.Rooms {
 		last, wasRefused := s.refused[name]
@@ -88,31 +89,48 @@ func (s *Session) Enter(ctx context.Context, news *mautrix.RespSync) error {
 				return err
 			}
 		}
-		room, err := resolve(ctx, s.Client, name)
-		// Joining may take other servers, and one of those that is down must not hold up the rest of the rooms.
-		joining := err == nil && !slices.Contains(joined.JoinedRooms, room)
-		if joining {
-			_, err = s.Client.JoinRoom(ctx, name, nil)
-			joining = err != nil
+		// These two may take other servers, and one of those that is down must not hold up the rest of the rooms.
+		room, refused := resolve(ctx, s.Client, name)
+		if refused != nil && !Refused(refused) && aliases[name] != "" {
+			room, refused = aliases[name], nil
 		}
-		if err == nil { // this tells the client whether the room is encrypted, and for whom
-			_, err = s.Client.State(ctx, room)
+		if refused == nil && !slices.Contains(joined.JoinedRooms, room) {
+			_, refused = s.Client.JoinRoom(ctx, name, nil)
 		}
-		switch {
-		case err == nil:
+		if refused == nil {
+			// This tells the client whether the room is encrypted, and for whom.
+			state, err := s.Client.State(ctx, room)
+			if refused = err; err != nil && !Refused(err) {
+				return err
+			} else if tombstone := state[event.StateTombstone][""]; tombstone != nil {
+				refused = fmt.Errorf("it has been upgraded to %s", tombstone.Content.AsTombstone().ReplacementRoom)
+			}
+		}
+		if refused == nil {
 			delete(s.refused, name)
 			s.mu.Lock()
-			s.entered[name] = room
+			s.entered[name], aliases[name] = room, room
 			s.mu.Unlock()
-		case !joining && !Refused(err):
-			return err
-		default:
-			if s.refused[name] = (refusal{room, time.Now()}); !wasRefused {
-				s.chat.options.Log.Warn(fmt.Sprintf("could not join a Matrix room; check its name, and invite %s", s.Client.UserID), "room", name, "error", err)
-			}
+		} else if s.refused[name] = (refusal{room, time.Now()}); !wasRefused {
+			s.chat.options.Log.Warn(fmt.Sprintf("could not join a Matrix room; check its name, and invite %s", s.Client.UserID), "room", name, "error", refused)
 		}
 	}
 	return nil
+}
+
+// leave forgets the rooms that the bot has been put out of, and those that have been upgraded.
+func (s *Session) leave(news *mautrix.RespSync) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for name, room := range s.entered {
+		_, gone := news.Rooms.Leave[room]
+		if now := news.Rooms.Join[room]; now != nil {
+			gone = slices.ContainsFunc(slices.Concat(now.State.Events, now.Timeline.Events), func(e *event.Event) bool { return e.Type.Type == event.StateTombstone.Type })
+		}
+		if gone {
+			delete(s.entered, name)
+		}
+	}
 }
 
 func (s *Session) room(name string) (id.RoomID, error) {
@@ -148,13 +166,6 @@ func (s *Session) Absorb(ctx context.Context, response *mautrix.RespSync, since 
 	if err := s.Client.Syncer.ProcessResponse(ctx, &state, since); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	for name, room := range s.entered {
-		if _, left := response.Rooms.Leave[room]; left && response.Rooms.Join[room] == nil {
-			delete(s.entered, name)
-		}
-	}
-	s.mu.Unlock()
 	s.ready.Do(func() {
 		s.chat.mu.Lock()
 		defer s.chat.mu.Unlock()

@@ -29,7 +29,7 @@ func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, err
 	}
 	style := c.style(ctx, o)
 	file, err := c.upload(ctx, o.Message.Image)
-	if err != nil {
+	if err != nil && !overdue(o) {
 		return "", err
 	}
 	var id storage.ChatID
@@ -91,14 +91,21 @@ func (c *Chat) put(ctx context.Context, o notify.Outgoing, r rendered) (storage.
 		}
 	}
 	options = append(options, slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
-	if _, root := splitID(o.Thread); root != "" {
-		options = append(options, slack.MsgOptionTS(root))
-	}
 	var channel, timestamp string
-	err := c.limited("chat.postMessage "+channelOf(o.Place), func() (err error) {
-		channel, timestamp, err = c.api.PostMessageContext(ctx, channelOf(o.Place), options...)
-		return err
-	})
+	post := func(options ...slack.MsgOption) error {
+		return c.limited("chat.postMessage "+channelOf(o.Place), func() (err error) {
+			channel, timestamp, err = c.api.PostMessageContext(ctx, channelOf(o.Place), options...)
+			return err
+		})
+	}
+	if _, root := splitID(o.Thread); root != "" {
+		// A thread that takes no replies must not keep the message from the channel.
+		err := post(append(options, slack.MsgOptionTS(root))...)
+		if !slices.Contains([]string{"cannot_reply_to_message", "restricted_action_thread_locked", "restricted_action_non_threadable_channel", "invalid_thread_ts"}, refusal(err)) {
+			return MessageID(cmp.Or(channel, channelOf(o.Place)), timestamp), err
+		}
+	}
+	err := post(options...)
 	return MessageID(cmp.Or(channel, channelOf(o.Place)), timestamp), err
 }
 
@@ -120,9 +127,11 @@ func (c *Chat) respond(ctx context.Context, o notify.Outgoing, r rendered) (expi
 	err = c.limited("response", func() error { return slack.PostWebhookCustomHTTPContext(ctx, o.Handle, c.http, m) })
 	status, answered := errors.AsType[slack.StatusCodeError](err)
 	// Slack also answers 500 to a message that it does not like, so that is put up with only for a while.
-	const patience = time.Minute
-	overdue := err != nil && !o.TriedAt.IsZero() && time.Since(o.TriedAt) > patience
-	return overdue || answered && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests, err
+	return err != nil && overdue(o) || answered && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests, err
+}
+
+func overdue(o notify.Outgoing) bool {
+	return !o.TriedAt.IsZero() && time.Since(o.TriedAt) > time.Minute
 }
 
 // find looks for what an earlier attempt may have posted, since Slack itself cannot tell a repeat. Where it may not

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -117,9 +118,12 @@ func (c *Chat) limited(kind string, call func() error) error {
 	return &storage.LaterError{After: wait, Cause: errors.New("the app is over Slack's rate limit")}
 }
 
-// refusal is the word that Slack gave for not doing something, or "" if it gave none.
+// refusal is the word that Slack gave for not doing something, or "" if it gave none, or has trouble of its own.
 func refusal(err error) string {
 	response, _ := errors.AsType[slack.SlackErrorResponse](err)
+	if slices.Contains([]string{"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited"}, response.Err) {
+		return ""
+	}
 	return response.Err
 }
 
@@ -138,6 +142,8 @@ func explained(err error) error {
 		return fmt.Errorf("%w: type /invite in the channel, and add the app", err)
 	case "channel_not_found":
 		return fmt.Errorf("%w: check the id at the foot of the channel's details; if it is private, type /invite there and add the app", err)
+	case "messages_tab_disabled":
+		return fmt.Errorf("%w: turn on the messages tab on the app's page, under App Home", err)
 	case "is_archived":
 		return fmt.Errorf("%w: unarchive the channel, or name another", err)
 	default:
