@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -20,8 +21,8 @@ func approveCommand() command {
 	}
 	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		m := approval.FindStringSubmatch(strings.TrimSuffix(strings.Join(call.Words, " "), "."))
-		if m == nil {
-			return Reply{}, misuse(usage, "name one request, and at most its revision")
+		if m == nil { // with no example, which could be a real request
+			return Reply{}, errors.New(`name one request, and at most its revision, as "approve ID" or "approve ID rev=N"; "requests" lists the ids`)
 		}
 		revision, _ := strconv.Atoi(m[2]) // 0 if none is named
 		return d.decide(ctx, call, m[1], func(s Source, r *storage.Request) (storage.Step, error) {

@@ -23,10 +23,12 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	c, unknown := lookUp(strings.TrimRight(append(words, "")[0], "?!.,:"))
 	isRequestInWords := c.Name == "request" && len(words) > 1 && !strings.Contains(own, "=") && (isFiller(words[1]) || bareSize.MatchString(words[1]))
 	switch {
-	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || c.Name != "request" && asking.MatchString(own)):
+	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || c.Name != "request" && slices.ContainsFunc(words, asking.MatchString)):
 		return Reply{Message: notify.OnlyTalk(c.Name)}, nil
 	case unknown == nil && c.changes && !isRequestInWords:
 		return d.Run(ctx, call.with(words...))
+	case hasError && unknown == nil && c.Name != "explain" && c.Name != "why" && len(pasted.Read(own)) == 0:
+		// The error is only quoted, beside a command.
 	case hasError:
 		// A job's own state says more than the error that it got.
 		if opening := words[:min(len(words), 4)]; c.Name == "why" {
@@ -35,6 +37,8 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 			}
 		}
 		return d.Run(ctx, call.with("explain", text))
+	case len(words) > 0 && slices.Contains([]string{"watch", "estimate"}, strings.ToLower(words[0])):
+		return Reply{}, unknown // rather than answer another question, and leave them thinking that it was done
 	case unknown != nil:
 		return d.hearUnknown(ctx, call, own, words)
 	}
@@ -87,7 +91,7 @@ func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []
 var (
 	quotedLines = regexp.MustCompile(`(?m)^[ \t]*(?:>>>(?s:.*)|>.*\n?)`)
 	citation    = regexp.MustCompile("^(?:```(?s:.*?)```|`[^`]+`)[^`]*\\pL")
-	asking      = regexp.MustCompile(`^[^"'“‘]*\?(?:\s|$)`)
+	asking      = regexp.MustCompile(`^\S*\?$`) // a reason in quotes is one word with spaces in it
 	address     = regexp.MustCompile(`^(?i)(?:[/!@]quota(?:bot)?|quotabot)[:,]?(?:[\s\x{a0}]+|$)`)
 )
 

@@ -36,7 +36,7 @@ func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
 		"suggest tool-example memory=8GB concurrent=2": {"I need 2 jobs of 8 GB at once in tool-example"},
 		"explain " + refusal:                           {refusal, "```" + refusal + "```", "what does this mean?\n> " + refusal, "explain\n> " + refusal},
 		"explain worker":                               {"What is a worker?"},
-		"status team-example":                          {"how much quota does team-example have", "status of team-example"},
+		"status team-example":                          {"how much quota does team-example have", "status of team-example", "> " + refusal + "\nstatus team-example"},
 		"status N2_CPUS":                               {"who holds N2_CPUS?"},
 		"requests":                                     {"what requests are open?", "show requests"},
 		"show R1":                                      {"is R1 approved?", "what about r1"},
@@ -57,19 +57,26 @@ func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
 func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
 	r := rig.New(t)
 	for text, want := range map[string]string{
-		"I need 4 GB more for big-job":          "say the whole amount once",
-		"big-job uses 4 GB but needs 12 GB":     "say the whole amount once",
-		"I need more memory for big-job":        "say the whole amount once",
-		"I need 12 for big-job":                 "say the whole amount once",
-		"I need 8-12 GB for big-job":            "is not an amount",
-		"I need 12 GB":                          "which job or tool",
-		"raise the quota of big-job to 20 GB":   "for one job or for all together",
-		"why is my job stuck":                   "which job you mean",
-		"why is bigjob stuck":                   "did you mean team-example/big-job?",
-		"status of tem-example":                 "did you mean team-example?",
-		"are big-job and ml/cpu-64 stuck":       "one at a time",
-		"reqest big-job memory=14Gi":            "did you mean request?",
-		"suggest big-job memroy=12Gi right now": "did you mean memory?",
+		"I need 4 GB more for big-job":              "each whole amount",
+		"big-job uses 4 GB but needs 12 GB":         "each whole amount",
+		"I need more memory for big-job":            "each whole amount",
+		"I need 12 for big-job":                     "each whole amount",
+		"I need 2 GB and a GPU for big-job":         "each whole amount",
+		"I need 4 GB of GPU memory for big-job":     "each whole amount",
+		"I need a 100 GB volume for big-job":        "each whole amount",
+		"can you raise ml/gpu-4 to 100?":            "machines=20",
+		"why is train-model in team-example stuck?": `named "team-example/train-model"`,
+		"is training in team-example stuck?":        `named "team-example/training"`,
+		"watch big-job":                             `no command "watch"`,
+		"I need 8-12 GB for big-job":                "is not an amount",
+		"I need 12 GB":                              "which job or tool",
+		"raise the quota of big-job to 20 GB":       "for one job or for all together",
+		"why is my job stuck":                       "which job you mean",
+		"why is bigjob stuck":                       "did you mean team-example/big-job?",
+		"status of tem-example":                     "did you mean team-example?",
+		"are big-job and ml/cpu-64 stuck":           "one at a time",
+		"reqest big-job memory=14Gi":                "did you mean request?",
+		"suggest big-job memroy=12Gi right now":     "did you mean memory?",
 	} {
 		r.Refuses("ana", text, want)
 	}
@@ -81,7 +88,7 @@ func TestASentenceChangesNothing(t *testing.T) {
 	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "don't approve R1", "we should deny R1"} {
 		r.Has(r.Say("ben", text), "A sentence decides nothing")
 	}
-	for _, text := range []string{"approve R1?", "deny R1 or approve it? what do you think", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
+	for _, text := range []string{"approve R1?", "cancel R1 if I don't need it, is that how it works?", "deny R1 or approve it? what do you think", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
 		r.Has(r.Say("ben", text), "reads as talk")
 	}
 	r.Refuses("ben", "approve R1 only if ana agrees", "name one request")

@@ -217,6 +217,8 @@ func (j job) raiseLines(lines quota.Amounts) ([]quota.Change, error) {
 	return changes, nil
 }
 
+var errAllowed = errors.New("allow that already, so there is nothing to raise")
+
 func (j job) nothingToRaise(d kube.Diagnosis) error {
 	switch {
 	case len(d.Stated) == 0 && len(d.Blockers) == 0 && len(d.Reported) == 0:
@@ -224,7 +226,7 @@ func (j job) nothingToRaise(d kube.Diagnosis) error {
 	case len(d.Reported) > 0 || d.Lacks(kube.NoLimits):
 		return fmt.Errorf("the data does not hold the limits of %s; save the dump again with: %s", j.ref.Namespace, kube.DumpCommand)
 	case len(d.Stated) > 0:
-		return fmt.Errorf("the limits of %s allow that already, so there is nothing to raise; \"suggest\" with the same words says whether it would start", j.ref.Namespace)
+		return fmt.Errorf("the limits of %s %w; \"suggest\" with the same words says whether it would start", j.ref.Namespace, errAllowed)
 	default:
 		return fmt.Errorf("no quota or cap is in its way, so more quota would not help; \"why %s\" says what would", j.name())
 	}

@@ -28,7 +28,13 @@ func requestCommand() command {
 			return Reply{}, err
 		}
 		r := storage.Request{Source: f.viewer.source.Name, Requester: call.Person, Place: call.Place.Lasting(), State: storage.Proposed}
-		if r.Revision, err = d.revision(ctx, f.platform, f.subject, s, reason); err != nil {
+		if r.Revision, err = d.revision(ctx, f.platform, f.subject, s, reason); preview && errors.Is(err, errAllowed) {
+			advice, suggestErr := f.suggest(f.viewer, s)
+			if suggestErr == nil {
+				return Reply{Message: notify.NothingToRequest(advice)}, nil
+			}
+		}
+		if err != nil {
 			return Reply{}, err
 		}
 		r.Revision.Number, r.Revision.Author = 1, call.Person

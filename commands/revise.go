@@ -40,8 +40,12 @@ func reviseCommand() command {
 		if err != nil {
 			return Reply{}, err
 		}
+		remark := ""
+		if r.Requester != "" && r.Requester != call.Person { // the requester's reason stays theirs
+			remark, reason = reason, ""
+		}
 		next, err := d.revision(ctx, p, subject, overlay(r.Revision.Settings, s), cmp.Or(reason, r.Revision.Reason))
-		if err == nil {
+		if next.Remark = remark; err == nil {
 			err = source.mayRequest(call.Person, next)
 		}
 		if source.takesOver(call.Person, r) {

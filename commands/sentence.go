@@ -28,6 +28,7 @@ var (
 	wish       = anyOf(`needs?|wants?|like|give|get|have|request\w*|ask|raise|increase|bump|grow|fit|enough|suggest|safe`)
 	more       = anyOf(`more|extra|another|additional|double|twice|by [\d.]+ ?\w*`)
 	overview   = anyOf(`status|usage|use|used|using|left|holds?|quotas?|limits?`)
+	resource   = anyOf(`gpus?|vram|cores?|v?cpus?|threads?|disks?|storage|space|volumes?|pvcs?|machines?|instances?|workers?|pods?|replicas?|copies`)
 	total      = anyOf(`quota|total|in all|altogether`)
 	number     = anyOf(`\d[\d.,]*`)
 	why        = anyOf(`why`)
@@ -52,18 +53,6 @@ var (
 		{"concurrent", anyOf(`(\d+) (?:(?:such )?(?:jobs|copies|of them)(?: at once| at a time| in parallel)?|at once|at a time|in parallel)`)},
 	}
 )
-
-var fillers = strings.Fields(`a about again all already am an and any anyone are as ask at be been being big bigger blocked but by can
-	can't cannot could cpu did didn't do does doesn't for from get give going got happen happened happening has hasn't have hello help
-	here hey hi how i i'd i'm if in is isn't it it's its job jobs just keep know like look me mem memory more much my namespace need needs
-	never no not now of ok on or our pending please pls pod pool quota quotabot ram run running should show so some start started starting
-	status still stuck tell than thank thanks that the there these they this to today tool up us use want wants was waiting we what what's
-	whats when where which who why why's will with won't wont would wrong yes yet you your details sums explain request`)
-
-func isFiller(word string) bool { return slices.Contains(fillers, strings.ToLower(bare(word))) }
-
-// bare takes the punctuation and the markup from around a word.
-func bare(word string) string { return strings.TrimSuffix(strings.Trim(word, "`*_~\"'()?!.,:;"), "'s") }
 
 // hearSentence reports whether any rule took the text.
 func (d *Desk) hearSentence(ctx context.Context, call Call, text string) (reply Reply, understood bool, err error) {
@@ -101,7 +90,7 @@ func (d *Desk) hearSentence(ctx context.Context, call Call, text string) (reply 
 // commandFor is nil if no rule fits. It asks rather than guess at a name or an amount.
 func commandFor(text, id string, names []string) ([]string, error) {
 	amounts, rest, amountsErr := amountsIn(text)
-	vague := more.MatchString(text) || number.MatchString(rest) && len(amounts) == 0
+	vague := more.MatchString(text) || resource.MatchString(rest) || number.MatchString(rest) && len(amounts) == 0
 	wishes := !why.MatchString(text) && (wish.MatchString(text) && (vague || len(amounts) > 0) || len(amounts) > 0 && !trouble.MatchString(text))
 	if len(names) == 0 && id == "" {
 		names = likelyName(rest, wishes || trouble.MatchString(text))
@@ -112,8 +101,8 @@ func commandFor(text, id string, names []string) ([]string, error) {
 		return []string{"show", id}, nil
 	case len(names) > 1:
 		return nil, fmt.Errorf("that names %s; ask about one at a time, as in \"why %s\"", strings.Join(names, " and "), name)
-	case wishes && (amountsErr != nil || len(amounts) == 0 || more.MatchString(text)):
-		return nil, fmt.Errorf("it is unclear how much it needs in all; say the whole amount once, as in \"I need 12 GB for %s\"", name)
+	case wishes && (amountsErr != nil || len(amounts) == 0 || more.MatchString(text) || resource.MatchString(rest)):
+		return nil, fmt.Errorf("it is unclear how much of what is needed in all; write \"suggest %s\" and each whole amount, like memory=12Gi cpu=2 gpu=1 for a job, or machines=20 for a pool", name)
 	case wishes && len(names) == 0:
 		return nil, fmt.Errorf("it is unclear which job or tool that is for; write \"suggest NAME %s\" with its name", strings.Join(amounts, " "))
 	case wishes && total.MatchString(text) && len(amounts) == 1 && strings.HasPrefix(amounts[0], "memory="):
@@ -158,55 +147,4 @@ func amountsIn(text string) (settings []string, rest string, err error) {
 		}
 	}
 	return settings, text, err
-}
-
-// likelyName picks the one word that can only be meant as a name, so that a slip in it gets "did you mean". Unless a
-// name is expected, the word must also look like one.
-func likelyName(text string, expected bool) []string {
-	var words, identifiers []string
-	for _, word := range strings.Fields(text) {
-		if word = bare(word); word != "" && !isFiller(word) && !trouble.MatchString(word) && !wish.MatchString(word) && !strings.Contains(word, "=") {
-			if words = append(words, word); identifier.MatchString(word) {
-				identifiers = append(identifiers, word)
-			}
-		}
-	}
-	if len(identifiers) == 1 {
-		return identifiers
-	} else if len(words) == 1 && expected {
-		return words
-	}
-	return nil
-}
-
-// named returns the words that name something in a source. A job and its namespace count as one name.
-func (d *Desk) named(ctx context.Context, words []string) []string {
-	const mostWords = 12 // each is a search of every source
-	var candidates, names []string
-	for _, word := range words {
-		if word = bare(word); word != "" && !isFiller(word) && !slices.Contains(candidates, word) {
-			candidates = append(candidates, word)
-		}
-	}
-	if identifiers := slices.DeleteFunc(slices.Clone(candidates), func(w string) bool { return !identifier.MatchString(w) }); len(candidates) > mostWords {
-		candidates = identifiers[:min(len(identifiers), mostWords)]
-	}
-	var platforms []platform
-	for _, s := range d.Sources {
-		if p, err := d.open(ctx, s, false); err == nil {
-			platforms = append(platforms, p)
-		}
-	}
-	exists := func(name string) bool {
-		return slices.ContainsFunc(platforms, func(p platform) bool { return len(p.find(name)) > 0 })
-	}
-	names = slices.DeleteFunc(candidates, func(word string) bool { return !exists(word) })
-	if len(names) == 2 {
-		for _, both := range []string{names[1] + "/" + names[0], names[0] + "/" + names[1]} {
-			if exists(both) {
-				return []string{both}
-			}
-		}
-	}
-	return names
 }

@@ -46,7 +46,8 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 		if step.Person == "" {
 			return v.changed(sayf("%s has a new revision: %s.", v.ID, step.Note))
 		}
-		return v.changed(sayf("%s%s %s %s.", to, step.Person, either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request)))
+		return v.changed(sayf("%s%s %s %s%s", to, step.Person, either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request),
+			either(v.Revision.Remark == "", ".", ": "+quoted(v.Revision.Remark))))
 	case storage.Returned:
 		return v.changed(sayf("%s%s is back in review, and nothing was opened: a value had changed since it was approved.", to, v.ID))
 	case storage.Action(storage.Live):
@@ -73,8 +74,8 @@ func (v RequestView) changed(headline Text) Message {
 
 // Reminder calls those who have yet to decide. left is the time until the request expires, or 0 if it never does.
 func Reminder(v RequestView, waited, left time.Duration) Message {
-	m := message(sayf("Reminder: %s has waited %s for a decision: %s.", revisionName(v.Request), duration(waited), title(v.Revision)))
-	m.say(v.next(), when(left > 0, sayf("It expires in %s.", duration(left))))
-	m.Calls = v.Deciders()
+	m := v.changed(sayf("Reminder: %s has waited %s for a decision: %s.", revisionName(v.Request), duration(waited), title(v.Revision)))
+	m.say(when(left > 0, sayf("It expires in %s.", duration(left))))
+	m.Calls, m.Actions = v.Deciders(), v.actions()
 	return m
 }

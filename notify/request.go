@@ -187,8 +187,8 @@ func asked(r storage.Request) Text {
 	rev := r.Revision
 	return joined([]Text{
 		either(r.Requester == "", sayf("quotabot proposed it for %s.", r.Incident), sayf("%s asked for it.", r.Requester)),
-		when(rev.Number > 1 && rev.Author != r.Requester && rev.Author != "", sayf("%s revised it.", rev.Author)),
 		when(rev.Reason != "", sayf("Reason: %s", quoted(rev.Reason))),
+		when(rev.Number > 1 && rev.Author != r.Requester && rev.Author != "", sayf("(%s revised it%s)", rev.Author, either(rev.Remark == "", ".", ": "+quoted(rev.Remark)))),
 	}, " ")
 }
 
@@ -243,6 +243,11 @@ func Preview(v RequestView, words []string) Message {
 	m.list(Hint, "To send it: "+commandLine(words))
 	m.Actions = []Action{{Submit, "Send request", words}}
 	return m
+}
+
+// NothingToRequest is the preview of a size that the limits allow already.
+func NothingToRequest(advice Message) Message {
+	return message("Your limits allow that already, so there is nothing to request.").Then(advice)
 }
 
 // Filed confirms a request whose card the requester gets in private.

@@ -21,8 +21,12 @@ var terms = []term{
 		sayf("On the command line it is `--mem 12Gi`, with a space and no colon."),
 		sayf("The colon belongs only in jobs.yaml, where the line is `mem: 12Gi`. Write the unit as Gi or Mi: a bare G is 7%% less, and GB is refused."),
 	}},
+	{[]string{"asking for more"}, regexp.MustCompile(`^how (do|can|to)\b.*\b(request|ask for|get|raise|increase)\b.*\b(more|quota|limit)|^how much\b.*\bcan i\b|^who\b.*\b(approve|review)`), []Text{
+		sayf("First see whether the size is allowed, and would start: `/suggest NAME memory=12Gi`, with the name of your job, tool or namespace."),
+		sayf("If a limit is in the way, ask for it with `/request NAME memory=12Gi` and your reason. The request says who may approve it, and I tell you of each step."),
+	}},
 	{[]string{"jobs.yaml", "mem"}, regexp.MustCompile(`^(what|how|where|which)\b.*(jobs\.ya?ml|\b(write|set|put|ask for|request|give)\b.*\b(mem|memory|ram|\d+ ?gi?b?)\b)`), []Text{
-		sayf("In jobs.yaml, write the size under the job's name as `mem: 12Gi`; on the command line it is `--mem 12Gi`."),
+		sayf("In Toolforge's jobs.yaml, write the size under the job's name as `mem: 12Gi`; on the command line it is `--mem 12Gi`."),
 		sayf("Load the file with `toolforge jobs load jobs.yaml`. That sets the most that the job may use, and above 512Mi Toolforge reserves half of it. To see whether a size is allowed and would start: `/suggest TOOL memory=12Gi`"),
 	}},
 	{[]string{"vanished", "oom", "out of memory", "drain", "drained", "eviction"}, regexp.MustCompile(`\b(jobs?|it|they|pods?)\b.*\b(vanish|disappear)|\b(nothing|empty)\b.*\b(error|err) (file|log)|\b(error|err) (file|log)\b.*\bempty`), []Text{

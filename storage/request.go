@@ -82,6 +82,7 @@ type Revision struct {
 	Scope        quota.Scope    `json:"scope"` // of the subject
 	Settings     []Setting      `json:"settings,omitempty"`
 	Reason       string         `json:"reason,omitempty"`
+	Remark       string         `json:"remark,omitempty"` // the reviewer's, with a counter-offer
 	Changes      []quota.Change `json:"changes"`
 	Patch        *Patch         `json:"patch,omitempty"`
 	// Carried are earlier raises that are live but not in the file, which deploying the patch would otherwise undo.

@@ -79,7 +79,8 @@ func checkMatrix(t *testing.T, h homeserver) {
 		encryption = "is not cross-signed"
 	}
 	s.reconfigure("rooms: [", `rooms: ["#nowhere:localhost", `)
-	s.checks(1, "give it power level 50", "name !new:localhost instead", "#nowhere:localhost cannot be found", encryption)
+	s.reconfigure(c.id("cleo"), "@celo:localhost")
+	s.checks(1, "@celo:localhost (cleo) is in none of the bot's rooms", "give it power level 50", "name !new:localhost instead", "#nowhere:localhost cannot be found", encryption)
 	s.reconfigure(c.users["bot"].AccessToken, "mistyped")
 	s.checks(1, "access_token does not work", "log in as the bot again")
 }

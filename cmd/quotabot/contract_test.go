@@ -152,7 +152,7 @@ func oneCard(s *scene) {
 }
 
 func approvalOfWhatWasShown(s *scene) {
-	s.ask("ana", help, "request tool-example memory=10GB")
+	s.ask("ana", help, "request tool-example memory=10GB the import")
 	first := s.shows(ops, "R1 is waiting for review")
 	s.ask("ana", help, "revise R1 memory=14GB")
 	revised := s.shows(ops, "has revised R1 (revision 2)", "14 GiB")
@@ -160,7 +160,8 @@ func approvalOfWhatWasShown(s *scene) {
 	s.approve("ben", ops, first)
 	s.shows(ops, "R1 is at revision 2, not 1")
 
-	s.ask("ben", ops, "revise R1 memory=12GB", "counter-offer")
+	s.ask("ben", ops, "revise R1 memory=12GB too much", "counter-offer")
+	s.shows(ops, `Reason: "the import" (ben revised it: "too much")`)
 	offer := s.shows(help, "makes a counter-offer in R1 (revision 3)", "12 GiB")
 	s.pinged(offer, "ana")
 	s.approve("cleo", ops, revised)
@@ -186,7 +187,7 @@ func timePasses(s *scene) {
 	s.start()
 	s.pinged(s.shows(help, "R1 has expired: nobody decided"), "ana")
 	incident, end := s.shows(ops, "I1 is resolved: the errors stopped"), s.shows(ops, "I1 is resolved: there has been no error")
-	if now := s.shows(ops, "R1 has expired: raise"); now.ID != card.ID || now.Approvable || reminder.Thread != card.ID || end.Thread != incident.ID || end.Loud {
+	if now := s.shows(ops, "R1 has expired: raise"); now.ID != card.ID || now.Approvable || !reminder.Approvable || reminder.Thread != card.ID || end.Thread != incident.ID || end.Loud {
 		s.t.Errorf("got %+v", s.read(ops))
 	}
 	s.equal("reminders to the requester", len(s.matching(help, "Reminder")), 0)

@@ -134,6 +134,9 @@ func form(s *scene, c *slackChat) {
 		s.t.Error("a request that does not work can be sent")
 	}
 	c.Back(ana)
+	submit(map[string]string{"name": "big-job", "memory": "8 GB"})
+	page("there is nothing to request", "(starts now)")
+	c.Back(ana)
 	submit(map[string]string{"name": "tool-example", "memory": "20 GB", "reason": "it's --draft cpu=64\nfor <!here>"})
 	page("Nothing has been sent yet", "Warning: even with this", "ben or cleo would review it")
 	s.equal("requests before it is sent", s.count("requests"), 0)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 
@@ -14,6 +15,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
 )
 
 const freshLogin = "log in as the bot once more with curl, put that token in access_token, and delete any old file of keys"
@@ -21,13 +23,16 @@ const freshLogin = "log in as the bot once more with curl, put that token in acc
 // Check tries the token, each room and, if one is encrypted, the keys. It joins nothing and posts nothing.
 func (c *Chat) Check(ctx context.Context) []notify.Check {
 	var checks notify.Checks
-	client, err := c.login(ctx)
+	client, err := c.login(ctx, 2)
 	var joined *mautrix.RespJoinedRooms
 	if err == nil {
 		joined, err = client.JoinedRooms(ctx)
 	}
 	if failure, _ := errors.AsType[mautrix.HTTPError](err); failure.WrappedError != nil {
 		checks.Add(notify.Broken, "there is no answer from the homeserver: %v; check homeserver and the network", failure.WrappedError)
+		return checks
+	} else if _, limited := errors.AsType[*storage.LaterError](Explained(err)); limited {
+		checks.Add(notify.Broken, "nothing could be tried, as the account is over the homeserver's rate limit; check again in a minute")
 		return checks
 	} else if err != nil {
 		checks.Add(notify.Broken, "access_token does not work: %v", err)
@@ -50,8 +55,28 @@ func (c *Chat) Check(ctx context.Context) []notify.Check {
 		}
 		names[room] = name
 	}
-	if Encrypts {
+	if checks = append(checks, c.checkPeople(ctx, client, joined.JoinedRooms)...); Encrypts {
 		checks = append(checks, c.checkKeys(ctx, client, anyEncrypted)...)
+	}
+	return checks
+}
+
+// checkPeople finds a slip in someone's id by their being in none of the bot's rooms.
+func (c *Chat) checkPeople(ctx context.Context, client *mautrix.Client, rooms []id.RoomID) (checks notify.Checks) {
+	absent := maps.Clone(c.options.People)
+	for _, room := range rooms {
+		state, err := client.State(ctx, room)
+		if err != nil {
+			return nil
+		}
+		for user := range state[event.StateMember] {
+			delete(absent, storage.Matrix.Account(user))
+		}
+	}
+	for _, account := range slices.Sorted(maps.Keys(absent)) {
+		if account.Direct().Chat() == storage.Matrix && len(rooms) > 0 {
+			checks.Add(notify.Doubted, "%s (%s) is in none of the bot's rooms; check the id under people, or invite them", account.Direct().ID(), absent[account])
+		}
 	}
 	return checks
 }

@@ -49,13 +49,14 @@ func New(o Options) *Chat {
 	return &Chat{options: o, started: started, closeStart: sync.OnceFunc(func() { close(started) })}
 }
 
-func (c *Chat) login(ctx context.Context) (*mautrix.Client, error) {
+// login takes how often the client itself repeats a call that meets a rate limit or an outage.
+func (c *Chat) login(ctx context.Context, retries int) (*mautrix.Client, error) {
 	client, err := mautrix.NewClient(c.options.Homeserver, "", c.options.AccessToken)
 	if err != nil {
 		return nil, fmt.Errorf("homeserver is no URL: %w", err)
 	}
 	const longerThanASync = time.Minute
-	client.Client.Timeout = longerThanASync
+	client.Client.Timeout, client.DefaultHTTPRetries, client.DefaultHTTPBackoff = longerThanASync, retries, time.Second
 	me, err := client.Whoami(ctx)
 	if err != nil {
 		return nil, Explained(err)

@@ -75,6 +75,9 @@ func htmlOf(b notify.Block, bold bool, called map[storage.Person]id.UserID) stri
 		var line strings.Builder
 		for _, span := range item.Spans() {
 			text := strings.ReplaceAll(html.EscapeString(span.Text), "\n", "<br>")
+			if span.Kind == notify.Name { // one who is not listed needs no chat's name in their own chat
+				text = strings.TrimPrefix(text, string(storage.Matrix.Account("")))
+			}
 			switch user := called[storage.Person(span.Text)]; {
 			case span.Kind == notify.Command:
 				text = tag("code", Prefix+" "+text)

@@ -36,7 +36,7 @@ type keyring interface {
 
 // Connect logs in. The caller keeps the session up to date with Absorb, and must Close it.
 func (c *Chat) Connect(ctx context.Context) (*Session, error) {
-	client, err := c.login(ctx)
+	client, err := c.login(ctx, 0)
 	s := &Session{Client: client, chat: c, entered: map[string]id.RoomID{}, refused: map[string]refusal{}}
 	if err == nil {
 		s.keys, err = openKeys(ctx, client, c.options)
