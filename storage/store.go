@@ -68,7 +68,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		s.log = slog.New(slog.DiscardHandler)
 	}
 	if err = s.migrate(ctx); err == nil {
-		s.jobs, err = river.NewClient(riversqlite.New(db), &river.Config{Logger: s.log})
+		s.jobs, err = river.NewClient(riversqlite.New(db), &river.Config{Logger: s.log, FetchCooldown: announceEach})
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w; it has not been changed, so check that database names the right file", o.Path, err), db.Close())

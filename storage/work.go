@@ -44,6 +44,8 @@ const (
 	sweepDelay = 15 * time.Second
 	// The wait after a failure doubles from one second up to this.
 	longestRetry = time.Minute
+	// River announces only one new job of a queue within this time.
+	announceEach = time.Millisecond
 )
 
 // LaterError is a failure that says when to try again, as a rate limit does.
@@ -151,7 +153,7 @@ func (tx *Tx) Sweep() error {
 
 // Work runs jobs until ctx ends, and then lets those that have begun finish.
 func (s *Store) Work(ctx context.Context, act func(context.Context, Record) error) error {
-	const workersPerQueue, poll = 4, 200 * time.Millisecond
+	const workersPerQueue, poll = 4, 2 * time.Second // a new job is announced, so polling only makes up for a missed one
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Record]) error {
 		// Deliver has logged a failure, and the sweep is what tries again.
@@ -163,7 +165,7 @@ func (s *Store) Work(ctx context.Context, act func(context.Context, Record) erro
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerQueue}
 	}
 	client, err := river.NewClient(riversqlite.New(s.db), &river.Config{
-		Logger: s.log, Workers: workers, Queues: queues, PollOnly: true, FetchPollInterval: poll,
+		Logger: s.log, Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
 		JobTimeout: claimTerm, RescueStuckJobsAfter: claimTerm, CompletedJobRetentionPeriod: time.Hour,
 	})
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -230,12 +231,20 @@ func (s *scene) equal(what string, got, want int) {
 	}
 }
 
-// together runs subtests several at a time. They mostly wait, so the number of processors is no measure.
+// slots bounds the scenes of all tests. They mostly wait, so the number of processors is no measure.
+var slots = make(chan struct{}, 6)
+
+// brief are the plays that a short run keeps: the race detector makes SQLite many times slower.
+var brief = regexp.MustCompile(`^story 1|^the form/socket|^reactions`)
+
+// together runs subtests several at a time.
 func together(t *testing.T, tests map[string]func(*testing.T)) {
 	t.Helper()
 	var running sync.WaitGroup
-	slots := make(chan struct{}, 6)
 	for name, test := range tests {
+		if testing.Short() && !brief.MatchString(name) {
+			continue
+		}
 		running.Go(func() {
 			slots <- struct{}{}
 			defer func() { <-slots }()

@@ -202,8 +202,8 @@ func storeFirst(s *scene, c *slackChat) {
 	defer db.Close()
 	lock, err := db.BeginTx(s.t.Context(), nil)
 	must(s.t, err)
-	if ack := c.slash("ana", help, "audit"); !strings.Contains(ack, "Please send it again") {
-		s.t.Errorf("with the database locked, got %q", ack)
+	if ack, err := c.Deliver(c.Slash(slackfake.Team, c.id("ana"), channel(help), "audit")); !strings.Contains(string(ack), "Please send it again") {
+		s.t.Errorf("with the database locked, got %q, %v", ack, err)
 	}
 	must(s.t, lock.Rollback())
 }

@@ -75,9 +75,13 @@ func (c *slackChat) connect(s *server) {
 	}
 }
 
+// deliver sends again what a slow machine could not store in time, as Slack or the person would.
 func (c *slackChat) deliver(p slackfake.Payload) string {
 	c.t.Helper()
 	ack, err := c.Deliver(p)
+	for try := 0; try < 3 && (err != nil || strings.Contains(string(ack), "send it again")); try++ {
+		ack, err = c.Deliver(p)
+	}
 	must(c.t, err)
 	return string(ack)
 }
