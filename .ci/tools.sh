@@ -31,3 +31,10 @@ from_go() {
   [[ -x $dir/${1##*/} ]] || GOBIN=$dir go install "$1@$2"
   PATH=$dir:$PATH
 }
+
+# from_npm PACKAGE VERSION puts a Node program on the PATH.
+from_npm() {
+  local dir=$tools/$1-$2
+  [[ -x $dir/node_modules/.bin/$1 ]] || npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$dir" "$1@$2"
+  PATH=$dir/node_modules/.bin:$PATH
+}

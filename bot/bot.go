@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -23,6 +24,8 @@ type Bot struct {
 	Chats func(storage.Destination) notify.Chat
 	// ResolveAfter is how long an incident must go without an error to be resolved.
 	ResolveAfter time.Duration
+	// PollEvery is how often a site is asked about an open pull request or ticket.
+	PollEvery time.Duration
 	// Remind says when those who have yet to decide on a request are reminded; nil is never.
 	Remind cron.Schedule
 	// Leading are run, each until its context ends, while this process holds the lease.
@@ -58,7 +61,9 @@ func (b *Bot) Run(ctx context.Context) error {
 // reminders and samples history.
 func (b *Bot) Tick(ctx context.Context) error {
 	return errors.Join(
-		b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return errors.Join(tx.AgeIncidents(b.ResolveAfter), tx.Sweep()) }),
+		b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+			return errors.Join(tx.AgeIncidents(b.ResolveAfter), tx.PollDue(b.PollEvery), tx.Sweep())
+		}),
 		b.Desk.Follow(ctx),
 		b.remind(ctx),
 		b.Desk.Sample(ctx),
@@ -67,13 +72,16 @@ func (b *Bot) Tick(ctx context.Context) error {
 
 // Settle does, in order and before it returns, all that the job workers would do. It is for a bot that is not Run.
 func (b *Bot) Settle(ctx context.Context) error {
+	var failed []storage.Record
+	var failures error
 	for {
 		records, err := storage.Read(ctx, b.Desk.Store, (*storage.Tx).Lagging)
+		records = slices.DeleteFunc(records, func(r storage.Record) bool { return slices.Contains(failed, r) })
 		if err != nil || len(records) == 0 {
-			return err
+			return errors.Join(failures, err)
 		}
 		if err := b.Deliver(ctx, records[0]); err != nil {
-			return err
+			failed, failures = append(failed, records[0]), errors.Join(failures, err)
 		}
 	}
 }
@@ -89,6 +97,8 @@ func (b *Bot) deliver(ctx context.Context, r storage.Record) error {
 		return b.refreshIncident(ctx, storage.IncidentID(r.ID))
 	case storage.RequestRecord:
 		return b.refreshRequest(ctx, storage.RequestID(r.ID))
+	case storage.PollRecord:
+		return b.Desk.Poll(ctx, storage.RequestID(r.ID))
 	case storage.ConversationRecord:
 		return b.converse(ctx, r.ID)
 	default:

@@ -20,12 +20,13 @@ type note struct {
 	outdated bool
 }
 
-// refreshRequest opens a request that is approved, brings its card up to date wherever it stands, and tells its
-// threads of each step.
+// refreshRequest opens a request that is approved, and shows how it stands even if that has to be tried again.
 func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
-	if err := b.Desk.Open(ctx, id); err != nil {
-		return err
-	}
+	return errors.Join(b.Desk.Open(ctx, id), b.showRequest(context.WithoutCancel(ctx), id))
+}
+
+// showRequest brings a request's card up to date wherever it stands, and tells its threads of each step.
+func (b *Bot) showRequest(ctx context.Context, id storage.RequestID) error {
 	r, err := storage.Read(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(id) })
 	if err != nil {
 		return err

@@ -19,9 +19,12 @@ type Desk struct {
 	Sources []Source
 	// Store is nil without a configuration. Then there is no history and no review, and the caller, who holds the
 	// files anyway, may see all that is in them.
-	Store   *storage.Store
-	Forge   notify.Forge
-	Tracker notify.Tracker
+	Store *storage.Store
+	// Forge and Tracker are the folders, which serve where the configuration names none of the others.
+	Forge    notify.Forge
+	Tracker  notify.Tracker
+	Forges   map[storage.OutletName]notify.Forge
+	Trackers map[storage.OutletName]notify.Tracker
 	// ExpireAfter is how long a request waits for a decision; 0 is for ever.
 	ExpireAfter time.Duration
 	People      notify.People

@@ -22,6 +22,10 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	}
 	c, unknown := lookUp(strings.TrimRight(append(words, "")[0], "?!.,:"))
 	isRequestInWords := c.Name == "request" && len(words) > 1 && !strings.Contains(own, "=") && (isFiller(words[1]) || bareSize.MatchString(words[1]))
+	if isRequestInWords { // unless a job has such a name
+		_, err := d.find(ctx, call, words[1])
+		isRequestInWords = err != nil
+	}
 	switch {
 	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || c.Name != "request" && slices.ContainsFunc(words, asking.MatchString)):
 		return Reply{Message: notify.OnlyTalk(c.Name)}, nil

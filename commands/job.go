@@ -234,7 +234,7 @@ func (j job) nothingToRaise(d kube.Diagnosis) error {
 
 func (j job) afterwards(s settings) notify.Message {
 	d, err := j.diagnose(s, false)
-	if err != nil || j.ref.Kind == kube.Namespace && len(d.Stated) == 0 {
+	if err != nil || len(d.Stated) == 0 {
 		return notify.Message{}
 	}
 	return notify.AfterRaise(d)

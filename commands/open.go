@@ -1,68 +1,143 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // Open hands an approved request to the forge or tracker, and does nothing to any other. If a value has changed since
-// the approval, it opens nothing and sends the request back to review. The caller must have claimed the request.
+// the approval, it opens nothing and sends the request back to review. An error means that it must be called again.
+// The caller must have claimed the request.
 func (d *Desk) Open(ctx context.Context, id storage.RequestID) error {
 	r, source, err := d.request(ctx, id.String())
 	if err != nil || r.State != storage.Approved {
 		return err
 	}
-	step, err := d.deliver(ctx, source, &r)
-	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
-		return err // the next start tries again
-	} else if err != nil {
-		r.State, step = storage.Failed, storage.Step{Note: err.Error()}
+	o := &opening{Desk: d, source: source, ProposalView: notify.ProposalView{Request: r}}
+	step, err := o.run(ctx)
+	if err != nil {
+		if later := d.retry(ctx, r, err); later != nil {
+			return later
+		}
+		o.State, step = storage.Failed, storage.Step{Note: err.Error()}
 	}
-	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return advance(tx, &r, step) })
+	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		return cmp.Or(advance(tx, &o.Request, step), tx.SetDelivery(o.Request))
+	})
 }
 
-func (d *Desk) deliver(ctx context.Context, source Source, r *storage.Request) (storage.Step, error) {
-	p, err := d.open(ctx, source, false)
-	if err != nil {
-		return storage.Step{}, err
+// retry is nil once a failure is for people to hear of: it will not pass, or has not for too long.
+func (d *Desk) retry(ctx context.Context, r storage.Request, failure error) error {
+	const forAnOutage, forARateLimit = 10 * time.Minute, 70 * time.Minute
+	waited := d.Store.Now().Sub(r.Steps[len(r.Steps)-1].At)
+	_, passes := errors.AsType[*notify.PassingError](failure)
+	if later, is := errors.AsType[*storage.LaterError](failure); is && waited < forARateLimit {
+		// Back within a minute, or the card would not show a cancellation meanwhile.
+		return &storage.LaterError{After: min(later.After, time.Minute), Cause: failure}
+	} else if errors.Is(ctx.Err(), context.Canceled) || (passes || ctx.Err() != nil) && waited < forAnOutage {
+		return failure
 	}
-	approved, now := r.Revision, r.Revision
-	if now.Changes = rebased(p, approved.Changes); len(now.Changes) > 0 {
-		err = d.plan(ctx, p, &now)
+	return nil
+}
+
+// opening is one attempt at a request.
+type opening struct {
+	*Desk
+	notify.ProposalView
+	source   Source
+	platform platform
+}
+
+// isOut reports whether an item is on a site. One in a folder is simply written again.
+func isOut(item *storage.Item) bool { return item != nil && item.Outlet != "" }
+
+func (o *opening) run(ctx context.Context) (step storage.Step, err error) {
+	const mostTries = 5
+	if o.platform, err = o.open(ctx, o.source, false); err != nil {
+		return step, err
+	}
+	if incident, err := storage.Read(ctx, o.Store, func(tx *storage.Tx) (storage.Incident, error) { return tx.Incident(o.Incident) }); err == nil {
+		o.Evidence = &incident
+	}
+	if err := cmp.Or(o.findTicket(ctx), o.findPatch(ctx)); err != nil {
+		return step, err
+	}
+	for try := 1; !isOut(o.Delivery.Patch) && (o.Revision.Patch != nil || !isOut(o.Delivery.Ticket)); try++ {
+		var done bool
+		switch step, done, err = o.advanceOnce(ctx); {
+		case errors.Is(err, notify.ErrBranchTaken) && try < mostTries:
+			o.Delivery.PatchAttempt = storage.Attempt{}
+		case errors.Is(err, notify.ErrStale) && try < mostTries:
+		case err != nil || o.State != storage.Approved:
+			return step, err
+		case done:
+			return o.opened(), nil
+		}
+	}
+	return o.opened(), nil
+}
+
+func (o *opening) opened() storage.Step {
+	var places []string
+	for _, item := range []*storage.Item{o.Delivery.Patch, o.Delivery.Ticket} {
+		if item != nil {
+			places = append(places, item.At)
+		}
+	}
+	// What an earlier attempt opened may have been merged or closed since; the first poll tells of that.
+	for _, item := range []*storage.Item{o.Delivery.Patch, o.Delivery.Ticket} {
+		if item != nil {
+			item.Fate = storage.Pending
+		}
+	}
+	o.State = storage.Opened
+	return storage.Step{Note: strings.Join(places, " and ")}
+}
+
+// advanceOnce checks the approval against the present, and then opens the ticket or the patch. A ticket on a site
+// takes a turn of its own, since the patch may need its id.
+func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool, err error) {
+	approved, now := o.Revision, o.Revision
+	if isOut(o.Delivery.Ticket) {
+		now.Task = o.Delivery.Ticket.ID
+	}
+	var file edited
+	if now.Changes = rebased(o.platform, approved.Changes); len(now.Changes) > 0 {
+		file, err = o.plan(ctx, o.platform, &now)
 	}
 	switch {
 	case len(now.Changes) == 0 || errors.Is(err, errNothingToPatch):
-		r.State = storage.Closed
-		return storage.Step{Note: "someone has made the change already, so nothing was opened"}, nil
+		o.State = storage.Closed
+		return storage.Step{Note: "someone has made the change already, so no patch or ticket is needed"}, true, nil
 	case err != nil:
-		return storage.Step{}, err
+		return step, false, err
 	case !sameEffect(approved, now):
-		now.Number, now.Author, now.CounterOffer = now.Number+1, "", false
-		r.Revision, r.State = now, storage.Proposed
-		return storage.Step{Action: storage.Returned, Note: "a value had changed since the approval"}, nil
+		now.Number, now.Author, now.CounterOffer, now.Remark = now.Number+1, "", false, ""
+		o.Revision, o.State = now, storage.Proposed
+		return storage.Step{Action: storage.Returned, Note: "a value had changed since the approval"}, true, nil
 	}
-	// The same edits, but on the file's present lines.
-	r.Revision = now
-	var places []string
-	for _, proposal := range notify.Proposals(*r) {
-		open := d.Tracker.OpenTicket
-		if proposal.Patch != nil {
-			open = d.Forge.OpenPatch
-		}
-		place, err := open(ctx, proposal)
-		if err != nil {
-			return storage.Step{}, err
-		}
-		places = append(places, place)
+	o.Revision = now // the same edits, but on the file's present lines
+	if now.Patch == nil {
+		o.Delivery.Patch = nil
 	}
-	r.State = storage.Opened
-	return storage.Step{Note: strings.Join(places, " and ")}, nil
+	if (len(now.Ticket) > 0 || now.Patch != nil && now.Patch.WithTicket) && !isOut(o.Delivery.Ticket) {
+		if err := o.openTicket(ctx); err != nil || isOut(o.Delivery.Ticket) {
+			return step, false, err
+		}
+	}
+	if now.Patch != nil {
+		err = o.openPatch(ctx, file)
+	}
+	return step, true, err
 }
 
 // rebased gives each change the platform's present value as its old one, and drops those that have been overtaken.
@@ -86,5 +161,7 @@ func sameEffect(a, b storage.Revision) bool {
 	if (a.Patch == nil) != (b.Patch == nil) || !slices.Equal(a.Changes, b.Changes) || !slices.Equal(a.Ticket, b.Ticket) {
 		return false
 	}
-	return a.Patch == nil || a.Patch.File == b.Patch.File && a.Patch.Repository == b.Patch.Repository && slices.Equal(a.Patch.Edits, b.Patch.Edits)
+	return a.Patch == nil || a.Patch.Location() == b.Patch.Location() && slices.EqualFunc(a.Patch.Edits, b.Patch.Edits, func(x, y patch.Edit) bool {
+		return x == y || b.Task != "" && a.Patch.IsVersion(x) && x.Name == y.Name && x.Old == y.Old
+	})
 }

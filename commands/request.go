@@ -43,8 +43,15 @@ func requestCommand() command {
 		}
 		if draft {
 			var files []string
-			for _, p := range notify.Proposals(r) {
-				files = append(files, p.Text())
+			if view := (notify.ProposalView{Request: r}); r.Revision.Patch != nil {
+				where, _ := f.platform.file(r.Revision.Patched()[0].Scope)
+				if view.Revision.Patch.WithTicket {
+					view.Revision.Task = "TICKET"
+				}
+				files = append(files, notify.PatchProposal(view, where.Conventions).Text())
+			}
+			if len(r.Revision.Ticket) > 0 {
+				files = append(files, notify.TicketProposal(notify.ProposalView{Request: r}).Text())
 			}
 			text := strings.Join(files, "\n")
 			return Reply{Message: notify.Draft(text), Draft: text}, nil

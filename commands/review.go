@@ -107,6 +107,8 @@ func (s Source) mayCancel(p storage.Person, r storage.Request) error {
 func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 	if r.State == storage.Opened {
 		return fmt.Errorf("%s is already opened; cancel it, and make a new request", r.ID)
+	} else if r.State.Open() && r.State != storage.Proposed && r.Delivery.Begun() {
+		return fmt.Errorf("%s may be opened in part, so a revision could open it twice; let it finish, or cancel it and make a new request", r.ID)
 	}
 	if s.takesOver(p, r) {
 		r.Requester = p
@@ -123,7 +125,10 @@ func (s Source) takesOver(p storage.Person, r storage.Request) bool {
 func revise(tx *storage.Tx, r *storage.Request, next storage.Revision, by storage.Person) error {
 	if err := mustBeIdle(tx, *r); err != nil {
 		return err
+	} else if now, err := tx.Request(r.ID); err != nil || now.Delivery.Begun() != r.Delivery.Begun() {
+		return cmp.Or(err, fmt.Errorf("%w; read it again with \"show %s\"", storage.ErrChanged, r.ID))
 	}
+	next.Task = r.Revision.Task
 	next.Number, next.Author, next.CounterOffer = r.Revision.Number+1, by, by != r.Requester && r.Requester != ""
 	r.Revision, r.State = next, storage.Proposed
 	if err := advance(tx, r, storage.Step{Person: by, Action: storage.Revised}); err != nil || r.Requester != "" {

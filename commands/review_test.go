@@ -325,10 +325,10 @@ type hookedForge struct {
 	hook func() error
 }
 
-func (f hookedForge) OpenPatch(ctx context.Context, p notify.Proposal) (string, error) {
+func (f hookedForge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, error) {
 	place, err := f.Forge.OpenPatch(ctx, p)
 	if err != nil {
-		return "", err
+		return place, err
 	}
 	return place, f.hook()
 }

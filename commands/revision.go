@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
@@ -27,55 +29,73 @@ func (d *Desk) revision(ctx context.Context, p platform, about subject, s settin
 	if rev.Carried, err = d.unmerged(ctx, p, rev.Scope); err != nil {
 		return rev, err
 	}
-	return rev, d.plan(ctx, p, &rev)
+	_, err = d.plan(ctx, p, &rev)
+	return rev, err
+}
+
+// edited is a file as it was read, and as a patch leaves it.
+type edited struct {
+	base notify.FileVersion
+	text []byte
 }
 
 // plan makes the patch against the file as it stands now. What no patch can change goes in a ticket.
-func (d *Desk) plan(ctx context.Context, p platform, rev *storage.Revision) error {
+func (d *Desk) plan(ctx context.Context, p platform, rev *storage.Revision) (edited, error) {
 	rev.Patch, rev.Obstacle = nil, nil
 	rev.Ticket = slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool { return c.Kind != quota.CloudQuota && c.Kind != quota.MachineSize })
 	if len(rev.Patched()) == 0 {
-		return nil
+		return edited{}, nil
 	}
-	err := d.planPatch(ctx, p, rev)
+	file, err := d.planPatch(ctx, p, rev)
 	if obstacle, is := errors.AsType[*patch.UnpatchableError](err); is {
 		rev.Patch, rev.Obstacle, rev.Ticket = nil, obstacle, rev.Changes
-		return nil
+		return edited{}, nil
 	}
 	if errors.Is(err, errNothingToPatch) && len(rev.Ticket) > 0 {
 		rev.Patch = nil
-		return nil
+		return edited{}, nil
 	}
-	return err
+	return file, err
 }
 
-func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision) error {
+func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision) (edited, error) {
+	const patience = 10 * time.Second // half a job's time, so that an incident is posted although its forge hangs
 	changes := rev.Patched()
 	where, configured := p.file(changes[0].Scope)
 	if !configured {
-		return &patch.UnpatchableError{Obstacle: patch.Absent}
+		return edited{}, &patch.UnpatchableError{Obstacle: patch.Absent}
 	}
 	for _, c := range changes {
-		if other, _ := p.file(c.Scope); other.Repository != where.Repository || other.Path != where.Path {
-			return fmt.Errorf("%s and %s are set in different files; ask for them apart", changes[0].Scope, c.Scope)
+		if other, _ := p.file(c.Scope); other.location() != where.location() {
+			return edited{}, fmt.Errorf("%s and %s are set in different files; ask for them apart", changes[0].Scope, c.Scope)
 		}
 	}
-	text, err := d.Forge.Read(ctx, where.Repository, where.Path)
-	if err != nil {
-		return fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	base, err := d.ReadFile(ctx, where)
+	if err != nil && where.Forge != "" {
+		return edited{}, err
+	} else if err != nil {
+		return edited{}, fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
 	}
-	rev.Patch = &storage.Patch{Repository: where.Repository, File: where.Path}
-	file, err := patch.Open(text)
+	rev.Patch = &storage.Patch{Forge: where.Forge, Repository: where.Repository, File: where.Path}
+	file, err := patch.Open(base.Text)
 	if err == nil {
 		rev.Patch.Edits, err = p.edit(file, where, rev)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", where.Path, err)
+		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
+	// On Toolforge, a task that the requester names is the ticket.
+	rev.Patch.WithTicket = where.Conventions.Ticket && (!rev.Patch.Toolforge || rev.Task != "" || notify.Task(*rev) == "")
 	if rev.Patch.Diff = file.Diff(where.Path); rev.Patch.Diff == "" {
-		return errNothingToPatch
+		return edited{}, errNothingToPatch
 	}
-	return nil
+	return edited{base, file.Text()}, nil
+}
+
+func (f File) location() string {
+	return storage.Patch{Forge: f.Forge, Repository: f.Repository, File: f.Path}.Location()
 }
 
 // unmerged lists the scope's raises that are still live, but not in its file yet.
@@ -87,7 +107,7 @@ func (d *Desk) unmerged(ctx context.Context, p platform, scope quota.Scope) ([]q
 	where, _ := p.file(scope)
 	var changes []quota.Change
 	for _, r := range requests {
-		if old := r.Revision; old.Scope == scope && old.Patch.Repository == where.Repository && old.Patch.File == where.Path {
+		if old := r.Revision; old.Scope == scope && old.Patch.Location() == where.location() {
 			changes = append(changes, old.Patched()...)
 		}
 	}

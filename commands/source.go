@@ -33,8 +33,9 @@ type Source struct {
 	Routes    []Route
 	Reviewers []storage.Person
 	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may.
-	Owners []Owners
-	Files  []File
+	Owners  []Owners
+	Files   []File
+	Tracker storage.OutletName
 
 	Limits   quota.CloudLimits
 	Projects map[string]quota.Scope // by provider id
@@ -49,9 +50,12 @@ type Owners struct {
 
 // File is where the limits of the scopes that match a pattern are set. {scope} in a path stands for the scope.
 type File struct {
-	Scope      string
-	Repository string
-	Path       string
+	Scope       string
+	Forge       storage.OutletName
+	Accounts    storage.ChatName // the kind of account that people have on the forge
+	Conventions notify.Conventions
+	Repository  string // OWNER/NAME on a forge, and else a folder
+	Path        string
 	// Values maps a limit, such as limits.memory or max.memory, to its dotted path in Helm values or the like.
 	Values map[string]string
 }

@@ -56,8 +56,8 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	if t.View.Analysis, t.View.Sums = a.analysis, a.sums; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
 		return t, nil
 	}
-	others := slices.DeleteFunc(open, func(r storage.Request) bool { return r.Source != incident.Source || own != nil && r.ID == own.ID })
-	rev, other, err := d.wanted(ctx, p, a.about, a.settings, others, earlier)
+	others := slices.DeleteFunc(open, func(r storage.Request) bool { return own != nil && r.ID == own.ID })
+	rev, other, err := d.wanted(ctx, p, incident.Source, a, own, others, earlier)
 	switch {
 	case err != nil:
 		t.View.Unproposed = err
@@ -80,13 +80,14 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 
 // wanted is the revision that the bot would ask for. It is nil if there is nothing to ask for, or if another request,
 // which it returns, covers the same or was turned down.
-func (d *Desk) wanted(ctx context.Context, p platform, about subject, s settings, others, earlier []storage.Request) (*storage.Revision, *storage.Request, error) {
+func (d *Desk) wanted(ctx context.Context, p platform, source storage.SourceName, a assessment, own *storage.Request, others, earlier []storage.Request) (*storage.Revision, *storage.Request, error) {
+	about, s := a.about, a.settings
 	if about == nil {
 		return nil, nil, nil
 	}
 	var other *storage.Request
 	held := func(target string) bool {
-		i := slices.IndexFunc(others, func(r storage.Request) bool { return slices.Contains(r.Revision.Targets(), target) })
+		i := slices.IndexFunc(others, func(r storage.Request) bool { return slices.Contains(r.Revision.Targets(r.Source), target) })
 		if i >= 0 {
 			other = &others[i]
 		}
@@ -94,17 +95,22 @@ func (d *Desk) wanted(ctx context.Context, p platform, about subject, s settings
 	}
 	// A pool that another request covers is left to that one.
 	s = slices.DeleteFunc(s, func(s storage.Setting) bool {
-		return held(quota.Change{Kind: quota.PoolCap, Scope: quota.Scope(s.Key)}.Target())
+		return held(source.Target(quota.Change{Kind: quota.PoolCap, Scope: quota.Scope(s.Key)}))
 	})
 	if other != nil && slices.Equal(s, pinned(nil)) {
 		return nil, other, nil
 	}
-	rev, err := d.revision(ctx, p, about, s, "")
-	if err != nil || slices.ContainsFunc(rev.Targets(), held) {
-		return nil, other, err
+	// This runs at each new count, so the forge is not asked for what is known already.
+	if o, err := about.propose(s); err == nil {
+		if own != nil && slices.Equal(o.changes, own.Revision.Changes) {
+			return &own.Revision, nil, nil
+		} else if i := slices.IndexFunc(earlier, func(r storage.Request) bool { return turnedDown(r, o.changes) }); i >= 0 {
+			return nil, &earlier[i], nil
+		}
 	}
-	if i := slices.IndexFunc(earlier, func(r storage.Request) bool { return turnedDown(r, rev.Changes) }); i >= 0 {
-		return nil, &earlier[i], nil
+	rev, err := d.revision(ctx, p, about, s, "")
+	if err != nil || slices.ContainsFunc(rev.Targets(source), held) {
+		return nil, other, err
 	}
 	return &rev, nil, nil
 }

@@ -54,7 +54,7 @@ func (p Plain) flatten(t Text) string {
 	var out strings.Builder
 	for _, span := range t.Spans() {
 		switch {
-		case span.Kind == Words || span.Kind == Name:
+		case span.Kind == Words || span.Kind == Name || span.Kind == Link:
 			out.WriteString(span.Text)
 			continue
 		case span.Kind == Command && p.Command != nil:

@@ -190,9 +190,6 @@ func isLimit(b quota.Blocker) bool { return !b.Placement() }
 // AfterRaise tells a requester, once a raise is live, what to write and whether the job can start.
 func AfterRaise(d kube.Diagnosis) Message {
 	j := jobWords{d}
-	if len(d.Stated) == 0 {
-		return message(j.headline())
-	}
 	s, trouble := d.Settings[d.Focus], j.trouble(d.Trial)
 	return message(sayf("Write %s %s.", written(s), place(s)), when(trouble != "", sayf("Mind that %s.", trouble)))
 }

@@ -32,14 +32,22 @@ func Progress(v RequestView, step storage.Step) Message {
 func (v RequestView) progress(step storage.Step, to Text) Message {
 	switch step.Action {
 	case storage.Action(storage.Opened):
-		m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
-		if p := v.Revision.Patch; p != nil {
-			m.say(sayf("To apply the patch, run `git apply` on it in `%s`. It takes effect only once it is deployed; I will say when I see it live.", p.Repository))
-		}
-		m.say(when(len(v.Revision.Ticket) > 0, "Send the ticket to whoever can make the change; I will say when I see it live."))
-		return m
+		return v.opened(step, to)
 	case storage.Merged:
-		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
+		return message(sayf("%s%s is merged%s.%s", to, v.ID, when(step.Note != "", sayf(", but %s", step.Note)),
+			when(v.State != storage.Live && step.Note == "", " That does not make it live: it still has to be deployed.")))
+	case storage.TicketClosed:
+		return message(sayf("%sThe ticket of %s is closed.%s", to, v.ID, when(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")))
+	case storage.Dropped:
+		return message(sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.", to, v.ID, v.Delivery.Patch.Noun))
+	case storage.Overdue:
+		m := message(sayf("%s%s has been %s for a day, and is still not live.", to, v.ID, either(v.Revision.Patch != nil, "merged", "closed as done")))
+		m.say(sayf("It may not have been deployed, or my data may be old. If it is not going to happen: `/cancel %s`", v.ID))
+		return m
+	case storage.Unreachable:
+		return message(sayf("%sI cannot see what becomes of %s: %s. I keep trying, and still watch for the new value.", to, v.ID, step.Note))
+	case storage.Settled:
+		return message(sayf("%sHere is what has come of %s.", to, v.ID))
 	case storage.Outdated:
 		return message(sayf("%sThe patch of %s is made again: %s.", to, v.ID, step.Note))
 	case storage.Revised:
@@ -49,17 +57,63 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 		return v.changed(sayf("%s%s %s %s%s", to, step.Person, either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request),
 			either(v.Revision.Remark == "", ".", ": "+quoted(v.Revision.Remark))))
 	case storage.Returned:
-		return v.changed(sayf("%s%s is back in review, and nothing was opened: a value had changed since it was approved.", to, v.ID))
+		return v.changed(sayf("%s%s is back in review, and %s was opened: a value had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
 		return message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
 			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), size(c.Resource, c.New)) }), "and"))))
 	case storage.Action(storage.Failed):
-		return message(sayf("%s%s could not be opened: %s.", to, v.ID, step.Note), when(v.State == storage.Failed, sayf("%s: %s", person(v.approver()), v.next())))
+		return message(sayf("%s%s could not be opened: %s.", to, v.ID, step.Note), v.leftOpen(), when(v.State == storage.Failed, sayf("%s: %s", person(v.approver()), v.next())))
 	}
 	if step.Person != "" {
-		return message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf("Reason: %s", quoted(step.Note))))
+		return message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf("Reason: %s", quoted(step.Note))), v.leftOpen())
 	}
-	return message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
+	return message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note), v.leftOpen())
+}
+
+// items lists what a request has on a site, each with its link.
+func (v RequestView) items(keep func(*storage.Item) bool) (texts []Text) {
+	for _, item := range []*storage.Item{v.Delivery.Patch, v.Delivery.Ticket} {
+		if item != nil && item.Outlet != "" && keep(item) {
+			texts = append(texts, sayf("%s %s", item.Noun, link(item.At)))
+		}
+	}
+	return texts
+}
+
+func anyItem(*storage.Item) bool { return true }
+
+// leftOpen tells of what stays on a site when a request goes no further.
+func (v RequestView) leftOpen() Text {
+	if open := v.items((*storage.Item).Followed); len(open) > 0 {
+		return sayf("Still open: %s", joined(open, " and "))
+	}
+	return when(!v.Delivery.PatchAttempt.UnsureAt.IsZero() || !v.Delivery.TicketAttempt.UnsureAt.IsZero(),
+		either(v.State.Open(), "It may have got through all the same; another try will find it, and open no second one.", "An attempt may have got through, so look for it on the site."))
+}
+
+func (v RequestView) opened(step storage.Step, to Text) Message {
+	patch, ticket := v.Delivery.Patch, v.Delivery.Ticket
+	m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
+	if out := v.items(anyItem); len(out) > 0 {
+		m = message(sayf("%s%s is approved and opened: %s", to, v.ID, joined(out, " and ")))
+	}
+	switch {
+	case patch == nil:
+	case patch.Outlet == "":
+		m.say(sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it live.",
+			either(len(v.items(anyItem)) > 0, name(patch.At), "it"), v.Revision.Patch.Repository))
+	default:
+		m.say("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it live.")
+		m.say(each(patch.Remarks, name)...)
+	}
+	switch {
+	case ticket == nil:
+	case ticket.Outlet == "":
+		m.say(sayf("Send the ticket%s to whoever can make the change; I will say when I see it live.", when(len(v.items(anyItem)) > 0, sayf(" %s", ticket.At))))
+	default:
+		m.say(append(each(ticket.Remarks, name), when(patch == nil, "I will say when it is closed, and when I see the change live."))...)
+	}
+	return m
 }
 
 // changed shows all that an approval of the latest revision covers, since it can be approved from this message.
@@ -78,4 +132,9 @@ func Reminder(v RequestView, waited, left time.Duration) Message {
 	m.say(when(left > 0, sayf("It expires in %s.", duration(left))))
 	m.Calls, m.Actions = v.Deciders(), v.actions()
 	return m
+}
+
+// NotOpenedYet tells a terminal that an approval is left for the server to carry out.
+func NotOpenedYet(cause error) Message {
+	return message(sayf("It could not be opened from here (%s). `quotabot serve` will open it.", cause.Error()))
 }

@@ -1,7 +1,8 @@
 package notify
 
 import (
-	"context"
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,81 +14,152 @@ import (
 
 // Proposal is an approved request, as a forge or tracker gets it.
 type Proposal struct {
-	Marker   string // the request's name, by which an earlier attempt is found
+	Request  storage.RequestID
+	Revision int
 	Title    string
 	Body     Message
 	Trailers []string
-	At       time.Time
-	Patch    *storage.Patch // nil for a ticket
+	At       time.Time // of the approval
+
+	// Mark names the branch or stands in the ticket, and TriedAt is when it was first used.
+	Mark    string
+	TriedAt time.Time
+
+	// The rest is for a patch: Content replaces the file that was read as Base.
+	Patch        *storage.Patch
+	Base         FileVersion
+	Content      []byte
+	BranchPrefix string
+	Labels       []string
+	Reviewers    []string // by their names on the forge
 }
 
-// Forge holds the files that set limits, and takes patches to them.
-type Forge interface {
-	// Read returns a file as it stands now.
-	Read(ctx context.Context, repository, file string) ([]byte, error)
-	// OpenPatch returns where the patch can be found. The same proposal again opens nothing new.
-	OpenPatch(ctx context.Context, p Proposal) (string, error)
+// Branch is the one that the patch goes on.
+func (p Proposal) Branch() string { return p.BranchPrefix + p.Mark }
+
+// Identity is the trailer that every commit of the bot's has.
+func (p Proposal) Identity() string {
+	return fmt.Sprintf("Quotabot-Request: %s revision %d", p.Request, p.Revision)
 }
 
-// Tracker takes tickets.
-type Tracker interface {
-	// OpenTicket returns where the ticket can be found. The same proposal again opens nothing new.
-	OpenTicket(ctx context.Context, p Proposal) (string, error)
+// Since is when to start looking for an earlier attempt, by a clock that may differ from ours.
+func (p Proposal) Since() time.Time { return p.TriedAt.Add(-time.Hour) }
+
+// Conventions are how a site likes its patches. The title and the trailers may hold any of the Placeholders.
+type Conventions struct {
+	Title        string
+	Trailers     []string
+	Labels       []string
+	Reviewers    []string // besides the source's own
+	BranchPrefix string
+	Ticket       bool // one goes beside each patch
+}
+
+// Placeholders stand for the bot's own title, the same in lower case, and what they say.
+func Placeholders() []string {
+	return []string{"{title}", "{summary}", "{request}", "{scope}", "{ticket}", "{ticket_url}"}
 }
 
 var taskID = regexp.MustCompile(`\bT\d{3,9}\b`)
 
-// Task returns the Phabricator task that a revision names in its settings or its reason.
+// Task returns the ticket that was opened for a revision, or else the Phabricator task that it names.
 func Task(rev storage.Revision) string {
 	for _, s := range rev.Settings {
 		if s.Key == "task" {
-			return s.Value
+			return cmp.Or(rev.Task, s.Value)
 		}
 	}
-	return taskID.FindString(rev.Reason)
+	return cmp.Or(rev.Task, taskID.FindString(rev.Reason))
 }
 
-func proposal(r storage.Request, changes []quota.Change) Proposal {
-	titled := r.Revision
+// ProposalView is a request, and the incident that it came of, if any.
+type ProposalView struct {
+	storage.Request
+	Evidence *storage.Incident
+}
+
+func (v ProposalView) proposal(changes []quota.Change, lead, more Message) Proposal {
+	rev, titled := v.Revision, v.Revision
 	titled.Changes = changes
-	p := Proposal{Marker: r.ID.String(), Title: strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."), Body: substance(r.Revision, changes).WithoutHints()}
-	if carried := r.Revision.Carried; r.Revision.Patch != nil && !slices.Equal(changes, r.Revision.Ticket) {
-		p.Body.say(carrying(carried))
+	p := Proposal{Request: v.ID, Revision: rev.Number, Title: inert(strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."))}
+	p.Body = lead.Then(substance(rev, changes).WithoutHints()).Then(more)
+	if i := v.Evidence; i != nil {
+		p.Body.say(sayf("%s counted %s from %s to %s. The first said: %s", i.ID, counted(i.Errors(), "error"), moment(i.FirstAt), moment(i.LastAt), quoted(i.Example)))
 	}
-	if approval, approved := r.Last(storage.Action(storage.Approved)); approved {
-		p.At = approval.At
-		p.Body.say(asked(r))
-		p.Body.say(either(r.Revision.CounterOffer, sayf("%s accepted that.", r.Requester), sayf("%s approved it.", approval.Person)))
-		p.Trailers = []string{Plain{}.Line(sayf("Quotabot-Request: %s revision %d", r.ID, r.Revision.Number))}
+	if approval, approved := v.Last(storage.Action(storage.Approved)); approved {
+		p.At, p.Trailers = approval.At, []string{p.Identity()}
+		p.Body.say(asked(v.Request))
+		p.Body.say(either(rev.CounterOffer, sayf("%s accepted that.", v.Requester), sayf("%s approved it.", approval.Person)))
 	} else {
-		p.Body.say(when(r.Revision.Reason != "", sayf("Reason: %s", quoted(r.Revision.Reason))))
+		p.Body.say(when(rev.Reason != "", sayf("Reason: %s", quoted(rev.Reason))))
 	}
 	return p
 }
 
-// Proposals words what a request opens: its patch, its ticket, or both.
-func Proposals(r storage.Request) []Proposal {
-	rev := r.Revision
-	var proposals []Proposal
-	if rev.Patch != nil {
-		p := proposal(r, rev.Patched())
-		if p.Patch = rev.Patch; rev.Patch.Toolforge {
-			p.Title = "maintain-kubeusers: " + strings.ToLower(p.Title[:1]) + p.Title[1:]
-		}
-		if task := Task(rev); task != "" && rev.Patch.Toolforge {
-			p.Trailers = append([]string{"Bug: " + task}, p.Trailers...)
-		}
-		proposals = append(proposals, p)
+// PatchProposal words the patch of a request that has one.
+func PatchProposal(v ProposalView, c Conventions) Proposal {
+	rev, ticket := v.Revision, v.Delivery.Ticket
+	var more Message
+	more.say(carrying(rev.Carried))
+	more.say(when(len(rev.Ticket) > 0, sayf("This alone is not enough. It also takes what no patch can do: %s.", listed(each(rev.Ticket, exactValue), "and"))))
+	if ticket == nil || ticket.Outlet == "" {
+		ticket = &storage.Item{}
+	} else {
+		more.say("Ticket: " + link(ticket.At))
 	}
-	if len(rev.Ticket) > 0 {
-		p := proposal(r, rev.Ticket)
-		var exact Message
-		exact.say("Please set:")
-		exact.list(Bullets, each(rev.Ticket, exactValue)...)
-		p.Body = exact.Then(p.Body)
-		proposals = append(proposals, p)
+	p := v.proposal(rev.Patched(), Message{}, more)
+	if rev.Patch.Toolforge {
+		if c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}"); c.Trailers == nil {
+			c.Trailers = []string{"Bug: {ticket}"}
+		}
 	}
-	return proposals
+	fill := strings.NewReplacer(
+		"{title}", p.Title, "{summary}", strings.ToLower(p.Title[:1])+p.Title[1:], "{request}", v.ID.String(), "{scope}", inert(clean(string(rev.Scope))),
+		"{ticket}", Task(rev), "{ticket_url}", ticket.At,
+	)
+	var trailers []string
+	for _, trailer := range c.Trailers {
+		if (Task(rev) != "" || !strings.Contains(trailer, "{ticket}")) && (ticket.At != "" || !strings.Contains(trailer, "{ticket_url}")) {
+			trailers = append(trailers, fill.Replace(trailer))
+		}
+	}
+	p.Title, p.Trailers = fill.Replace(cmp.Or(c.Title, "{title}")), append(trailers, p.Trailers...)
+	p.Patch, p.BranchPrefix, p.Labels, p.Reviewers = rev.Patch, cmp.Or(c.BranchPrefix, "quotabot/"), c.Labels, slices.Clone(c.Reviewers)
+	return p
+}
+
+// TicketProposal words the ticket for what no patch can change, or else the one that goes beside the patch.
+func TicketProposal(v ProposalView) Proposal {
+	rev := v.Revision
+	if len(rev.Ticket) == 0 {
+		return v.proposal(rev.Changes, message(sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)), Message{})
+	}
+	lead := message("Please set:")
+	lead.list(Bullets, each(rev.Ticket, exactValue)...)
+	if clouds := slices.DeleteFunc(slices.Clone(rev.Ticket), func(c quota.Change) bool { return c.Kind != quota.CloudQuota }); len(clouds) > 0 {
+		lead.say("A justification, to paste into the provider's form:")
+		lead.verbatim(Plain{Width: 68}.Block(message(v.justification(clouds)).Blocks[0]))
+	}
+	return v.proposal(rev.Ticket, lead, Message{})
+}
+
+// justification says only what the request itself establishes.
+func (v ProposalView) justification(changes []quota.Change) Text {
+	need := Text("Our worker pools need more than the present limit allows.")
+	for _, s := range v.Revision.Settings {
+		if s.Key == "machines" {
+			need = sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.", v.Revision.Subject, s.Value, when(s.Value != "1", "s"))
+		}
+	}
+	raises := each(changes, func(c quota.Change) Text {
+		return sayf("%s %s from %s to %s", c.Resource, where(quota.Region(c.Name)), number(c.Old), number(c.New))
+	})
+	errors := Text("")
+	if v.Evidence != nil {
+		errors = sayf("Since %s we have had %s because of it.", moment(v.Evidence.FirstAt), counted(v.Evidence.Errors(), "quota error"))
+	}
+	return joined([]Text{need, errors, when(v.Revision.Reason != "", sayf("Purpose: %s.", strings.TrimRight(v.Revision.Reason, "."))),
+		sayf("In the project %s, please raise %s.", changes[0].Scope, joined(raises, ", and "))}, " ")
 }
 
 // exactValue is a change in the platform's own names, for whoever makes it by hand.
@@ -107,28 +179,9 @@ func exactValue(c quota.Change) Text {
 	}
 }
 
-// structure matches the lines at which git would take a commit message to end, or a diff to begin.
-var structure = regexp.MustCompile(`(?m)^(---|\+\+\+|@@|diff |Index: |From )`)
-
-// Text writes the proposal as a file: a ticket's text, or a patch that both "git apply" and "git am" take.
-func (p Proposal) Text() string {
-	const width = 72
-	var blocks []string
-	for _, b := range p.Body.Blocks {
-		blocks = append(blocks, Plain{Width: width}.Block(b))
-	}
-	if len(p.Trailers) > 0 {
-		blocks = append(blocks, strings.Join(p.Trailers, "\n")+"\n")
-	}
-	body := structure.ReplaceAllString(strings.Join(blocks, "\n"), " $1")
-	if p.Patch == nil {
-		return p.Title + "\n\n" + body
-	}
-	header := "From: quotabot <quotabot@localhost>\n"
-	if !p.At.IsZero() {
-		header += "Date: " + p.At.Format(time.RFC1123Z) + "\n"
-	}
-	return header + "Subject: [PATCH] " + p.Title + "\nContent-Type: text/plain; charset=UTF-8\n\n" + body + "---\n" + p.Patch.Diff
+// Unable is a remark on something that a site would not do.
+func Unable(what, why string) string {
+	return fmt.Sprintf("I could not %s (%s).", what, cmp.Or(why, "no reason was given"))
 }
 
 // Draft shows in a chat what a request would open.

@@ -120,9 +120,11 @@ func outcomeOf(rev storage.Revision) Text {
 			return !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return string(c.Scope) == e.Name && quota.Count.Literal(c.Old) == e.Old })
 		})
 		edits := each(p.Edits, func(e patch.Edit) Text {
-			return sayf("%s %sto %s", e.Name, when(e.Old != "", sayf("from %s ", e.Old)), e.New)
+			return sayf("%s %sto %s", e.Name, when(e.Old != "", sayf("from %s ", e.Old)), either(p.WithTicket && p.IsVersion(e) && rev.Task == "", "the ticket's id", name(e.New)))
 		})
-		sentences = append(sentences, either(sameAsTable, sayf("The patch changes only these values in %s.", p.File), sayf("The patch sets, in %s: %s.", p.File, joined(edits, "; "))), carrying(rev.Carried))
+		file := name(p.File) + when(p.Forge != "", sayf(" of %s", p.Repository))
+		sentences = append(sentences, either(sameAsTable, sayf("The patch changes only these values in %s.", file), sayf("The patch sets, in %s: %s.", file, joined(edits, "; "))), carrying(rev.Carried),
+			when(p.WithTicket && len(rev.Ticket) == 0, "A ticket goes beside it."))
 	}
 	if len(rev.Ticket) > 0 {
 		sentences = append(sentences, obstacle(rev)+", so "+either(rev.Patch == nil, "this", "that part")+" becomes a ticket.")
@@ -197,6 +199,7 @@ func Card(v RequestView) Message {
 	m := message(sayf("%s %s: %s.", revisionName(v.Request), standing(v.Request), title(v.Revision)))
 	m.say(asked(v.Request))
 	m.say(v.decided())
+	m.list(Bullets, v.items(anyItem)...)
 	m = m.Then(substance(v.Revision, v.Revision.Changes))
 	if v.State != storage.Proposed {
 		m = m.WithoutHints()

@@ -3,6 +3,7 @@ package notify
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,7 +20,8 @@ const (
 	commandMark = '\x02'
 	endMark     = '\x03'
 	personMark  = '\x05'
-	marks       = string(codeMark) + string(commandMark) + string(personMark) // those that open a span
+	linkMark    = '\x06'
+	marks       = string(codeMark) + string(commandMark) + string(personMark) + string(linkMark) // those that open a span
 )
 
 // sayf is Sprintf for Text. In the format, `x` is code and `/x` one of the bot's commands. Arguments other than Text
@@ -63,6 +65,16 @@ func clean(text string) string {
 	}, text)
 }
 
+var webAddress = regexp.MustCompile(`^https?://[^\s<>"[:cntrl:]]+$`)
+
+// link is plain text for anything but a web address.
+func link(target string) Text {
+	if !webAddress.MatchString(target) {
+		return name(target)
+	}
+	return Text(string(linkMark) + clean(target) + string(endMark))
+}
+
 // Printable makes a text of several lines safe for a terminal.
 func Printable(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
@@ -81,6 +93,7 @@ const (
 	Code             // to be copied as it is
 	Command          // to be typed after the chat's prefix for the bot
 	Name             // a storage.Person
+	Link             // a URL that a forge or tracker gave
 )
 
 // Span is a piece of Text. A chat must escape it, whatever its kind.
@@ -97,7 +110,7 @@ func (t Text) Spans() []Span {
 		if start < 0 {
 			return append(spans, Span{Words, rest})
 		}
-		kind := map[byte]SpanKind{codeMark: Code, commandMark: Command, personMark: Name}[rest[start]]
+		kind := map[byte]SpanKind{codeMark: Code, commandMark: Command, personMark: Name, linkMark: Link}[rest[start]]
 		inner, after, _ := strings.Cut(rest[start+1:], string(endMark))
 		spans, rest = append(spans, Span{Words, rest[:start]}, Span{kind, inner}), after
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -43,10 +44,15 @@ type Action string
 
 // The actions that are not states.
 const (
-	Revised  Action = "revised"
-	Returned Action = "returned" // to review, because an old value had changed
-	Outdated Action = "outdated" // its patch no longer applied, so it is made again
-	Merged   Action = "merged"   // kept apart from Live: sites deploy before it, or long after
+	Revised      Action = "revised"
+	Returned     Action = "returned" // to review, because an old value had changed
+	Outdated     Action = "outdated" // its patch no longer applied, so it is made again
+	Merged       Action = "merged"   // kept apart from Live: sites deploy before it, or long after
+	TicketClosed Action = "ticket closed"
+	Dropped      Action = "dropped"     // its pull request was closed, although it is live
+	Overdue      Action = "overdue"     // merged a day ago, and still not live
+	Unreachable  Action = "unreachable" // its site refuses to say what has become of it
+	Settled      Action = "settled"     // it is known what came of its being live
 )
 
 // Step is one entry in a request's record.
@@ -66,14 +72,24 @@ type Setting struct {
 
 // Patch is the edit of one file.
 type Patch struct {
+	Forge      OutletName   `json:"forge,omitempty"`
 	Repository string       `json:"repository"`
 	File       string       `json:"file"`
 	Edits      []patch.Edit `json:"edits"`
 	Diff       string       `json:"diff"`
 	Toolforge  bool         `json:"toolforge,omitempty"`
+	WithTicket bool         `json:"with_ticket,omitempty"` // one is opened beside it
 }
 
-// Revision is everything that an approval covers. Once it is stored, only the lines around its diff may change.
+// Location names the file.
+func (p Patch) Location() string { return string(p.Forge) + "|" + p.Repository + "|" + p.File }
+
+// IsVersion reports whether an edit is of Toolforge's version, which takes the id of a ticket.
+func (p Patch) IsVersion(e patch.Edit) bool {
+	return p.Toolforge && strings.HasSuffix(e.Name, ".version")
+}
+
+// Revision is everything that an approval covers. Once it is stored, only the lines around its diff, and its Task, may change.
 type Revision struct {
 	Number       int            `json:"number"`
 	Author       Person         `json:"author,omitempty"`
@@ -84,6 +100,7 @@ type Revision struct {
 	Reason       string         `json:"reason,omitempty"`
 	Remark       string         `json:"remark,omitempty"` // the reviewer's, with a counter-offer
 	Changes      []quota.Change `json:"changes"`
+	Task         string         `json:"task,omitempty"` // the id of the ticket that was opened for it
 	Patch        *Patch         `json:"patch,omitempty"`
 	// Carried are earlier raises that are live but not in the file, which deploying the patch would otherwise undo.
 	Carried []quota.Change `json:"carried,omitempty"`
@@ -98,14 +115,24 @@ func (r Revision) Patched() []quota.Change {
 	return slices.DeleteFunc(slices.Clone(r.Changes), func(c quota.Change) bool { return slices.Contains(r.Ticket, c) })
 }
 
-// Targets names the values that a revision would change. Every Toolforge edit changes its tool's version.
-func (r Revision) Targets() []string {
+// Target names the limit that a change is of, among those of every source.
+func (s SourceName) Target(c quota.Change) string { return string(s) + "|" + c.Target() }
+
+// Targets names the values that a revision would change: in its source, and in its file, which another source may share.
+func (r Revision) Targets(source SourceName) []string {
 	var targets []string
 	for _, change := range r.Changes {
-		targets = append(targets, change.Target())
+		targets = append(targets, source.Target(change))
 	}
-	if r.Patch != nil && r.Patch.Toolforge {
-		targets = append(targets, "toolforge-version|"+string(r.Scope))
+	if r.Patch != nil {
+		// An object of one name may stand in several namespaces of one file. A pool's edit has its whole id.
+		owner := string(r.Scope)
+		if r.Patched()[0].Kind == quota.PoolCap {
+			owner = ""
+		}
+		for _, edit := range r.Patch.Edits {
+			targets = append(targets, "|"+r.Patch.Location()+"|"+owner+"|"+edit.Name)
+		}
 	}
 	return targets
 }
@@ -121,6 +148,7 @@ type Request struct {
 	Revision   Revision // the latest
 	Steps      []Step
 	RemindedAt time.Time
+	Delivery   Delivery
 }
 
 // Last returns the latest step with one of these actions.
@@ -194,9 +222,9 @@ func (tx *Tx) holdTargets(r Request) error {
 	if _, err := tx.exec(`DELETE FROM targets WHERE request = $1`, r.ID); err != nil || !r.State.Open() {
 		return err
 	}
-	for _, target := range r.Revision.Targets() {
-		holder, err := first(column[RequestID](tx, `INSERT INTO targets (source, target, request) VALUES ($1, $2, $3)
-			ON CONFLICT (source, target) DO UPDATE SET request = targets.request RETURNING request`, r.Source, target, r.ID))
+	for _, target := range r.Revision.Targets(r.Source) {
+		holder, err := first(column[RequestID](tx, `INSERT INTO targets (target, request) VALUES ($1, $2)
+			ON CONFLICT (target) DO UPDATE SET request = targets.request RETURNING request`, target, r.ID))
 		if err != nil {
 			return err
 		} else if holder != r.ID {
@@ -222,8 +250,18 @@ func (tx *Tx) OpenRequests() ([]Request, error) {
 
 // UnmergedRequests lists those that are live although their patch has not been merged, oldest first.
 func (tx *Tx) UnmergedRequests() ([]Request, error) {
-	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Merged)
+	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action IN ($2, $3))`, Live, Merged, Dropped)
 	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
+}
+
+// FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come.
+func (tx *Tx) FollowedRequests() ([]Request, error) {
+	open, openErr := tx.OpenRequests()
+	unmerged, unmergedErr := tx.UnmergedRequests()
+	unsettled, err := tx.requests(`state = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $1 AND note <> '')
+		AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Settled)
+	// One that is listed twice takes one step at most, as the second would find it changed.
+	return slices.Concat(unmerged, unsettled, open), errors.Join(openErr, unmergedErr, err)
 }
 
 // RecentRequests lists the latest ones in any state, oldest first.
@@ -238,8 +276,8 @@ func (tx *Tx) RequestsOn(topic Topic) ([]Request, error) {
 
 func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 	requests, err := collect(tx, func(r *Request) []any {
-		return []any{&r.ID, &r.Source, &r.Requester, asJSON[Place]{&r.Place}, &r.Incident, &r.State, moment{&r.RemindedAt}, asJSON[Revision]{&r.Revision}}
-	}, `SELECT id, source, requester, place, incident, state, reminded_at, body FROM requests JOIN revisions ON request = id AND number = revision
+		return []any{&r.ID, &r.Source, &r.Requester, asJSON[Place]{&r.Place}, &r.Incident, &r.State, moment{&r.RemindedAt}, asJSON[Delivery]{&r.Delivery}, asJSON[Revision]{&r.Revision}}
+	}, `SELECT id, source, requester, place, incident, state, reminded_at, delivery, body FROM requests JOIN revisions ON request = id AND number = revision
 		WHERE `+where+` ORDER BY id`, args...)
 	for i := 0; i < len(requests) && err == nil; i++ {
 		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },

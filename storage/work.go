@@ -18,6 +18,7 @@ const (
 	IncidentRecord     RecordKind = "incident"
 	RequestRecord      RecordKind = "request"
 	ConversationRecord RecordKind = "conversation"
+	PollRecord         RecordKind = "poll" // of a request's pull request and ticket
 	threadRecord       RecordKind = "thread"
 )
 
@@ -161,7 +162,7 @@ func (s *Store) Work(ctx context.Context, act func(context.Context, Record) erro
 		return nil
 	}))
 	queues := map[string]river.QueueConfig{}
-	for _, kind := range []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, threadRecord, threadKind(Slack), threadKind(Matrix)} {
+	for _, kind := range []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, PollRecord, threadRecord, threadKind(Slack), threadKind(Matrix)} {
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerQueue}
 	}
 	client, err := river.NewClient(riversqlite.New(s.db), &river.Config{

@@ -1,4 +1,4 @@
-// Package webhook takes events over HTTP.
+// Package webhook takes events, and forges' webhooks, over HTTP.
 package webhook
 
 import (
@@ -34,13 +34,16 @@ type Options struct {
 	Source func(storage.SourceName) error
 	// Ingest returns once the reports are on disk, with how many were new.
 	Ingest func(context.Context, []commands.Report) (int, error)
+	Forges map[storage.OutletName]Forge
+	Notice Notice
 	Log    *slog.Logger
 }
 
-// Handler serves POST /v1/events and GET /healthz.
+// Handler serves POST /v1/events, POST /v1/forges/NAME and GET /healthz.
 func Handler(o Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/events", o.events)
+	mux.HandleFunc("POST /v1/forges/{name}", o.forge)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return mux
 }
@@ -69,8 +72,13 @@ func reply[Body receipt | refusal](w http.ResponseWriter, status int, body Body)
 
 func (o Options) authorised(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(o.Token))
-	return o.Token != "" && strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
+	return o.Token != "" && strings.EqualFold(scheme, "Bearer") && same(token, o.Token)
+}
+
+// same takes as long for any wrong secret.
+func same(given, wanted string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(wanted))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
 }
 
 func (o Options) events(w http.ResponseWriter, r *http.Request) {

@@ -44,17 +44,22 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	if err != nil {
 		return nil, err
 	}
+	folders := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}
+	desk := &commands.Desk{Sources: sources, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
+	if err := c.outlets(desk); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	logFrom := func(level slog.Level) *slog.Logger {
 		return slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: level}))
 	}
-	store, err := storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
+	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
 	if err != nil {
 		return nil, err
 	}
-	folders, log := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}, logFrom(slog.LevelInfo)
+	log := logFrom(slog.LevelInfo)
 	a := &app{config: c, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}
 	a.bot = &bot.Bot{
-		Desk:  &commands.Desk{Sources: sources, Store: store, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people},
+		Desk: desk, PollEvery: time.Duration(c.PollEvery),
 		Chats: a.chatOf, ResolveAfter: time.Duration(c.ResolveAfter), Remind: remind, Log: log,
 	}
 	if s := c.Slack; s != nil {

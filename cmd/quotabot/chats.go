@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -115,6 +116,17 @@ func (c config) checkSecrets() error {
 	if m := c.Matrix; m != nil {
 		need("matrix.access_token", &m.AccessToken)
 		need("matrix.recovery_key", m.RecoveryKey)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
+		f := c.Forges[name]
+		if need("forges."+string(name)+".webhook_secret", f.WebhookSecret); f.App == nil {
+			need("forges."+string(name)+".token", &f.Token)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Trackers)) {
+		if t := c.Trackers[name]; t.Forge == "" {
+			need("trackers."+string(name)+".token", &t.Token)
+		}
 	}
 	return errors.Join(problems...)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,11 +78,7 @@ func (a *app) checkSource(ctx context.Context, source commands.Source) (checks n
 	} else {
 		checks.Add(notify.Passed, "it can be read")
 	}
-	for _, file := range source.Files {
-		if _, err := desk.Forge.Read(ctx, file.Repository, file.Path); err != nil && !strings.Contains(file.Path, "{scope}") {
-			checks.Add(notify.Broken, "%v; correct the repository and path under files", err)
-		}
-	}
+	checks = append(checks, checkOutlets(ctx, &desk, source)...)
 	if len(source.Reviewers) == 0 {
 		checks.Add(notify.Doubted, "nobody may approve its requests; name someone under reviewers")
 	}
@@ -94,6 +91,31 @@ func (a *app) checkSource(ctx context.Context, source commands.Source) (checks n
 			if id, _ := desk.People.ID(reviewer, chat); id == "" && a.config.has(chat) {
 				checks.Add(notify.Doubted, "the reviewer %s is a stranger in %s; if they have an account there, add its id under people", reviewer, chat)
 			}
+		}
+	}
+	return checks
+}
+
+// checkOutlets only reads, so the right to write shows at the first request.
+func checkOutlets(ctx context.Context, desk *commands.Desk, source commands.Source) (checks notify.Checks) {
+	for _, file := range source.Files {
+		if strings.Contains(file.Path, "{scope}") {
+			continue
+		}
+		switch _, err := desk.ReadFile(ctx, file); {
+		case err != nil && file.Forge == "":
+			checks.Add(notify.Broken, "%v; correct the repository and path under files", err)
+		case err != nil:
+			checks.Add(notify.Broken, "forge %s: %v", file.Forge, err)
+		case file.Forge != "":
+			checks.Add(notify.Passed, "%s of %s can be read from the forge %s", file.Path, file.Repository, file.Forge)
+		}
+	}
+	if tracker := desk.Trackers[source.Tracker]; tracker != nil {
+		if _, err := tracker.FindTicket(ctx, notify.Proposal{Mark: rand.Text(), TriedAt: time.Now()}); err != nil {
+			checks.Add(notify.Broken, "tracker %s: %v", source.Tracker, err)
+		} else {
+			checks.Add(notify.Passed, "the tracker %s can be searched", source.Tracker)
 		}
 	}
 	return checks

@@ -154,12 +154,14 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 	}
 	r, err := read()
 	if err == nil && r.State == storage.Approved {
-		if err = a.bot.Deliver(ctx, r.ID.Record()); err == nil {
-			r, err = read()
+		if err := a.bot.Deliver(ctx, r.ID.Record()); err != nil {
+			reply.Message = reply.Message.Then(notify.NotOpenedYet(err))
+			return reply, nil //nolint:nilerr // the approval stands
 		}
+		r, err = read()
 	}
 	if err != nil {
-		return reply, fmt.Errorf("%s is stored, but could not be opened yet (%w); serve will try again", reply.Acted, err)
+		return reply, fmt.Errorf("%s is stored, but could not be read back: %w", reply.Acted, err)
 	}
 	if last := r.Steps[len(r.Steps)-1]; last.Person == "" {
 		reply.Message = desk.Progress(ctx, r, last)

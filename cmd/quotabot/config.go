@@ -23,18 +23,21 @@ import (
 
 // config is the configuration file. docs/configuration.md describes each key.
 type config struct {
-	Database     string                          `yaml:"database"`
-	Listen       string                          `yaml:"listen"`
-	EventsToken  *string                         `yaml:"events_token"`
-	Patches      string                          `yaml:"patches"`
-	Tickets      string                          `yaml:"tickets"`
-	ResolveAfter duration                        `yaml:"resolve_after"`
-	ExpireAfter  duration                        `yaml:"expire_after"`
-	Remind       schedule                        `yaml:"remind"`
-	Slack        *slackConfig                    `yaml:"slack"`
-	Matrix       *matrixConfig                   `yaml:"matrix"`
-	People       map[storage.Person]personConfig `yaml:"people"`
-	Sources      []sourceConfig                  `yaml:"sources"`
+	Database     string                               `yaml:"database"`
+	Listen       string                               `yaml:"listen"`
+	EventsToken  *string                              `yaml:"events_token"`
+	Patches      string                               `yaml:"patches"`
+	Tickets      string                               `yaml:"tickets"`
+	ResolveAfter duration                             `yaml:"resolve_after"`
+	ExpireAfter  duration                             `yaml:"expire_after"`
+	Remind       schedule                             `yaml:"remind"`
+	Slack        *slackConfig                         `yaml:"slack"`
+	Matrix       *matrixConfig                        `yaml:"matrix"`
+	PollEvery    duration                             `yaml:"poll_every"`
+	Forges       map[storage.OutletName]forgeConfig   `yaml:"forges"`
+	Trackers     map[storage.OutletName]trackerConfig `yaml:"trackers"`
+	People       map[storage.Person]personConfig      `yaml:"people"`
+	Sources      []sourceConfig                       `yaml:"sources"`
 
 	file string
 }
@@ -44,6 +47,8 @@ type personConfig struct {
 	Slack  string `yaml:"slack"`
 	Matrix string `yaml:"matrix"`
 	GitHub string `yaml:"github"`
+	GitLab string `yaml:"gitlab"`
+	Gitea  string `yaml:"gitea"`
 }
 
 type sourceConfig struct {
@@ -58,6 +63,7 @@ type sourceConfig struct {
 	Limits         []limitConfig               `yaml:"limits"`
 	ReservePercent *int                        `yaml:"reserve_percent"`
 	Files          []fileConfig                `yaml:"files"`
+	Tracker        storage.OutletName          `yaml:"tracker"`
 }
 
 type routeConfig struct {
@@ -79,6 +85,14 @@ type fileConfig struct {
 	Repository string            `yaml:"repository"`
 	Path       string            `yaml:"path"`
 	Values     map[string]string `yaml:"values"`
+
+	Forge        storage.OutletName `yaml:"forge"`
+	Title        string             `yaml:"title"`
+	Trailers     []string           `yaml:"trailers"`
+	Labels       []string           `yaml:"labels"`
+	Reviewers    []string           `yaml:"reviewers"`
+	BranchPrefix string             `yaml:"branch_prefix"`
+	Ticket       bool               `yaml:"ticket"`
 }
 
 type duration time.Duration
@@ -115,7 +129,7 @@ const scheduleExamples = `write one like "0 9 * * 1-5", "CRON_TZ=Europe/Berlin 0
 func readConfig(path string) (config, error) {
 	c := config{
 		Database: "quotabot.db", Listen: "127.0.0.1:8080", Patches: "patches", Tickets: "tickets",
-		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), Remind: "0 9 * * 1-5", file: path,
+		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), PollEvery: duration(2 * time.Minute), Remind: "0 9 * * 1-5", file: path,
 	}
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -227,7 +241,7 @@ func prepareScalar(n *yaml.Node, t reflect.Type, key string) (err error) {
 		return nil
 	}
 	// A secret may be unset: only the command that needs it minds.
-	secret := strings.HasSuffix(key, "_token") || strings.HasSuffix(key, "_secret") || strings.HasSuffix(key, "_key")
+	secret := strings.HasSuffix(key, "token") || strings.HasSuffix(key, "_secret") || strings.HasSuffix(key, "_key")
 	n.Value = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
 		name := variable.FindStringSubmatch(match)[1]
 		value, set := os.LookupEnv(name)

@@ -248,7 +248,7 @@ func (c *matrixChat) pings(content *event.MessageEventContent) (people []string)
 }
 
 var (
-	ownTag = regexp.MustCompile(`^<p><strong>|</strong></p>|</?(?:p|ul|ol|li|pre|code|br)>|<a href="https://matrix.to/#/[^"]+">|</a>`)
+	ownTag = regexp.MustCompile(`^<p><strong>|</strong></p>|</?(?:p|ul|ol|li|pre|code|br)>|<a href="(?:https://matrix.to/#/|http://(?:127.0.0.1|localhost):)[^"]+">|</a>`)
 	anyTag = regexp.MustCompile(`<[^>]*>`)
 )
 

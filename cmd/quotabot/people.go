@@ -20,7 +20,7 @@ func (p personConfig) accounts(name storage.Person) []storage.Account {
 	for _, own := range []struct {
 		chat storage.ChatName
 		id   string
-	}{{storage.Slack, p.Slack}, {storage.Matrix, p.Matrix}, {"github", p.GitHub}} {
+	}{{storage.Slack, p.Slack}, {storage.Matrix, p.Matrix}, {gitHubSite.accounts(), p.GitHub}, {gitLabSite.accounts(), p.GitLab}, {giteaSite.accounts(), p.Gitea}} {
 		if own.id != "" {
 			accounts = append(accounts, own.chat.Account(own.id))
 		}

@@ -64,7 +64,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	group, ctx := errgroup.WithContext(ctx)
 	routes := http.NewServeMux()
 	routes.Handle("/", webhook.Handler(webhook.Options{
-		Token: secret(a.config.EventsToken), Ingest: a.bot.Ingest, Log: a.bot.Log,
+		Token: secret(a.config.EventsToken), Ingest: a.bot.Ingest, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
 		Source: func(name storage.SourceName) error {
 			_, err := desk.Source(name)
 			return err

@@ -43,10 +43,13 @@ func (c config) sources() ([]commands.Source, error) {
 func (c config) source(sc sourceConfig) (commands.Source, error) {
 	s := commands.Source{
 		Name: sc.Name, Reader: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment},
-		Reviewers: sc.Reviewers, Projects: sc.Projects, Reserve: quota.DefaultReserve,
+		Reviewers: sc.Reviewers, Tracker: sc.Tracker, Projects: sc.Projects, Reserve: quota.DefaultReserve,
 	}
 	if !plainName.MatchString(string(sc.Name)) || sc.From == "" {
 		return s, errors.New("it needs a name of letters, digits, dots and dashes, and in from the path of a dump or a folder")
+	}
+	if _, known := c.Trackers[sc.Tracker]; !known && sc.Tracker != "" {
+		return s, unknownOutlet("trackers", sc.Tracker, c.Trackers)
 	}
 	if percent := sc.ReservePercent; percent != nil {
 		if s.Reserve = quota.Share(*percent) * quota.Percent; *percent < 0 || *percent >= 100 {
@@ -66,11 +69,13 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 		}
 	}
 	for _, f := range sc.Files {
-		file := commands.File{Scope: cmp.Or(f.Scope, "*"), Repository: c.path(f.Repository), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
+		file := commands.File{Scope: cmp.Or(f.Scope, "*"), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
 		if !filepath.IsLocal(f.Path) {
 			return s, fmt.Errorf("files: the path %q must name a file within its repository; put the folder in repository", f.Path)
 		} else if err := checkPattern(file.Scope); err != nil {
 			return s, err
+		} else if err := c.place(sc, f, &file); err != nil {
+			return s, fmt.Errorf("files: %w", err)
 		}
 		s.Files = append(s.Files, file)
 	}

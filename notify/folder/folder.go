@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
 )
 
 // Folders says where patches and tickets go.
@@ -20,22 +21,39 @@ type Folders struct {
 }
 
 // Read implements notify.Forge. The repository is a folder.
-func (Folders) Read(_ context.Context, repository, file string) ([]byte, error) {
+func (Folders) Read(_ context.Context, repository, file string) (v notify.FileVersion, err error) {
 	if !filepath.IsLocal(file) {
-		return nil, fmt.Errorf("%s lies outside the repository %s", file, repository)
+		return v, fmt.Errorf("%s lies outside the repository %s", file, repository)
 	}
-	return os.ReadFile(filepath.Join(repository, file))
+	v.Text, err = os.ReadFile(filepath.Join(repository, file))
+	return v, err
 }
 
 // OpenPatch implements notify.Forge.
-func (f Folders) OpenPatch(_ context.Context, p notify.Proposal) (string, error) {
-	return write(f.Patches, p, ".patch")
+func (f Folders) OpenPatch(_ context.Context, p notify.Proposal) (storage.Item, error) {
+	path, err := write(f.Patches, p, ".patch")
+	return storage.Item{At: path}, err
 }
 
 // OpenTicket implements notify.Tracker.
-func (f Folders) OpenTicket(_ context.Context, p notify.Proposal) (string, error) {
-	return write(f.Tickets, p, ".txt")
+func (f Folders) OpenTicket(_ context.Context, p notify.Proposal) (storage.Item, error) {
+	path, err := write(f.Tickets, p, ".txt")
+	return storage.Item{At: path}, err
 }
+
+// FindPatch finds nothing, since writing the same file again does no harm.
+func (Folders) FindPatch(context.Context, notify.Proposal) (*storage.Item, error) { return nil, nil }
+
+// FindTicket finds nothing either.
+func (Folders) FindTicket(context.Context, notify.Proposal) (*storage.Item, error) { return nil, nil }
+
+// PatchFate is never known of a file.
+func (Folders) PatchFate(context.Context, string, string) (storage.Fate, error) {
+	return storage.Pending, nil
+}
+
+// TicketFate is never known either.
+func (Folders) TicketFate(context.Context, string) (storage.Fate, error) { return storage.Pending, nil }
 
 // write finds the file of an earlier attempt, or makes a new one. It overwrites only the same approval's patch.
 func write(dir string, p notify.Proposal, extension string) (string, error) {
@@ -43,7 +61,7 @@ func write(dir string, p notify.Proposal, extension string) (string, error) {
 		return "", err
 	}
 	text := p.Text()
-	path := filepath.Join(dir, p.Marker+extension)
+	path := filepath.Join(dir, p.Request.String()+extension)
 	for n := 2; ; n++ {
 		existing, err := os.ReadFile(path)
 		switch {
@@ -52,7 +70,7 @@ func write(dir string, p notify.Proposal, extension string) (string, error) {
 		case err != nil || string(existing) == text:
 			return path, err
 		}
-		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", p.Marker, n, extension))
+		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", p.Request, n, extension))
 	}
 }
 

@@ -81,6 +81,8 @@ func htmlOf(b notify.Block, bold bool, called map[storage.Person]id.UserID) stri
 			switch user := called[storage.Person(span.Text)]; {
 			case span.Kind == notify.Command:
 				text = tag("code", Prefix+" "+text)
+			case span.Kind == notify.Link:
+				text = `<a href="` + text + `">` + text + "</a>"
 			case span.Kind == notify.Code:
 				text = tag("code", text)
 			case span.Kind == notify.Name && user != "":

@@ -140,6 +140,8 @@ func (s style) section(t notify.Text, bold bool) *slack.RichTextSection {
 			write(span.Text, code)
 		case span.Kind == notify.Command:
 			write(s.command+" "+span.Text, code)
+		case span.Kind == notify.Link:
+			section.Elements = append(section.Elements, slack.NewRichTextSectionLinkElement(span.Text, span.Text, nil))
 		case span.Kind == notify.Code:
 			write(span.Text, code)
 		default:

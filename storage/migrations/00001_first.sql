@@ -59,7 +59,9 @@ CREATE TABLE requests (
     state       TEXT NOT NULL,
     revision    BIGINT NOT NULL,
     steps       BIGINT NOT NULL,
-    reminded_at BIGINT NOT NULL DEFAULT 0
+    reminded_at BIGINT NOT NULL DEFAULT 0,
+    delivery    TEXT NOT NULL DEFAULT '{}',
+    polled_at   BIGINT NOT NULL DEFAULT 0 -- 0 while there is nothing to poll
 );
 CREATE INDEX requests_state ON requests (state);
 
@@ -83,10 +85,8 @@ CREATE TABLE steps (
 
 -- The values that open requests would change. The key is what allows one request for each.
 CREATE TABLE targets (
-    source  TEXT NOT NULL,
-    target  TEXT NOT NULL,
-    request BIGINT NOT NULL REFERENCES requests (id),
-    PRIMARY KEY (source, target)
+    target  TEXT PRIMARY KEY,
+    request BIGINT NOT NULL REFERENCES requests (id)
 );
 
 CREATE TABLE messages (

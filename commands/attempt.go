@@ -1,0 +1,117 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// No site can tell a repeated call from a new one. So each call that creates something is stored first, with a mark,
+// and until it is known what came of it, the mark is looked for before anything else is done.
+
+func (o *opening) ticket() notify.Proposal {
+	p := notify.TicketProposal(o.ProposalView)
+	p.Mark, p.TriedAt = o.Delivery.TicketAttempt.Mark, o.Delivery.TicketAttempt.FirstAt
+	return p
+}
+
+func (o *opening) patch() notify.Proposal {
+	where, _ := o.platform.file(o.Revision.Patched()[0].Scope)
+	p := notify.PatchProposal(o.ProposalView, where.Conventions)
+	p.Mark = o.Delivery.PatchAttempt.Mark
+	for _, reviewer := range o.source.approvers(o.Request) {
+		if login, _ := o.People.ID(reviewer, where.Accounts); login != "" && !slices.Contains(p.Reviewers, login) {
+			p.Reviewers = append(p.Reviewers, login)
+		}
+	}
+	return p
+}
+
+func (o *opening) findTicket(ctx context.Context) error {
+	attempt := &o.Delivery.TicketAttempt
+	if attempt.UnsureAt.IsZero() {
+		return nil
+	}
+	item, err := o.tracker(o.source.Tracker).FindTicket(ctx, o.ticket())
+	if err != nil {
+		return fmt.Errorf("look for an earlier attempt: %w", err)
+	}
+	return o.found(attempt, &o.Delivery.Ticket, item, o.source.Tracker)
+}
+
+func (o *opening) findPatch(ctx context.Context) error {
+	attempt := &o.Delivery.PatchAttempt
+	if attempt.Mark == "" || o.Revision.Patch == nil {
+		return nil
+	}
+	item, err := o.forge(o.Revision.Patch.Forge).FindPatch(ctx, o.patch())
+	if err != nil {
+		return err
+	}
+	return o.found(attempt, &o.Delivery.Patch, item, o.Revision.Patch.Forge)
+}
+
+// found takes what a search for an earlier attempt gave. That there is nothing counts only once the site can no
+// longer be at work on the call.
+func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *storage.Item, outlet storage.OutletName) error {
+	const settling = 30 * time.Second
+	if wait := attempt.UnsureAt.Add(settling).Sub(o.Store.Now()); item == nil && wait > 0 {
+		return &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", outlet)}
+	} else if item != nil {
+		item.Outlet, *slot = outlet, item
+	}
+	attempt.UnsureAt = time.Time{}
+	return nil
+}
+
+func (o *opening) openTicket(ctx context.Context) error {
+	err := o.attempt(ctx, &o.Delivery.TicketAttempt, &o.Delivery.Ticket, o.source.Tracker, func() (storage.Item, error) {
+		return o.tracker(o.source.Tracker).OpenTicket(ctx, o.ticket())
+	})
+	if err != nil && o.source.Tracker != "" {
+		return fmt.Errorf("open the ticket: %w", err)
+	}
+	return err
+}
+
+func (o *opening) openPatch(ctx context.Context, file edited) error {
+	return o.attempt(ctx, &o.Delivery.PatchAttempt, &o.Delivery.Patch, o.Revision.Patch.Forge, func() (storage.Item, error) {
+		p := o.patch()
+		p.Base, p.Content = file.base, file.text
+		return o.forge(o.Revision.Patch.Forge).OpenPatch(ctx, p)
+	})
+}
+
+// attempt stores that a call is about to be made, and afterwards what is known to have come of it.
+func (o *opening) attempt(ctx context.Context, attempt *storage.Attempt, slot **storage.Item, outlet storage.OutletName, create func() (storage.Item, error)) error {
+	save := func() error {
+		return o.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.SetDelivery(o.Request) })
+	}
+	if outlet != "" {
+		if attempt.UnsureAt = o.Store.Now(); attempt.Mark == "" {
+			attempt.Mark, attempt.FirstAt = strings.ToLower(o.ID.String()+"-"+rand.Text()[:10]), attempt.UnsureAt
+		}
+		if err := save(); err != nil {
+			return err
+		}
+	}
+	item, err := create()
+	passing, _ := errors.AsType[*notify.PassingError](err)
+	switch {
+	case err == nil:
+		item.Outlet, *slot, attempt.UnsureAt = outlet, &item, time.Time{}
+	case outlet != "" && (passing != nil && passing.Unsure || ctx.Err() != nil || item.At != ""):
+		attempt.UnsureAt = o.Store.Now()
+	default:
+		attempt.UnsureAt = time.Time{}
+	}
+	return cmp.Or(save(), err)
+}

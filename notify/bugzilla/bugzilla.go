@@ -1,0 +1,123 @@
+// Package bugzilla files tickets in Bugzilla, over its REST API.
+package bugzilla
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Options say where bugs go.
+type Options struct {
+	URL, Key           string
+	Bearer             bool // send the key as a bearer token, as Red Hat's site wants
+	Product, Component string
+	// Fields are whatever else the site wants of a new bug, by the API's names: version, type, op_sys and so on.
+	Fields map[string]string
+}
+
+// Tracker implements notify.Tracker.
+type Tracker struct {
+	options   Options
+	transport *remote.Transport
+}
+
+// New makes no call.
+func New(o Options) *Tracker {
+	o.URL = strings.TrimSuffix(strings.TrimSuffix(o.URL, "/"), "/rest")
+	return &Tracker{o, &remote.Transport{Site: "Bugzilla", Secrets: []string{o.Key}}}
+}
+
+type bug struct {
+	ID         int64  `json:"id"`
+	Summary    string `json:"summary"`
+	Resolution string `json:"resolution"`
+}
+
+type reply struct {
+	ID      int64  `json:"id"`
+	Bugs    []bug  `json:"bugs"`
+	Error   bool   `json:"error"`
+	Message string `json:"message"`
+}
+
+func (t *Tracker) call(ctx context.Context, method, path string, query url.Values, body []byte) (reply, error) {
+	if !t.options.Bearer {
+		query.Set("api_key", t.options.Key) // stock Bugzilla 5.0 ignores the header
+	}
+	request, err := http.NewRequestWithContext(ctx, method, t.options.URL+"/rest/"+path+"?"+query.Encode(), bytes.NewReader(body))
+	if err != nil {
+		return reply{}, remote.Plain(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if request.Header.Set("Accept", "application/json"); t.options.Bearer {
+		request.Header.Set("Authorization", "Bearer "+t.options.Key)
+	}
+	r, err := remote.Call[reply](remote.Client(t.transport), request)
+	if err == nil && r.Error {
+		err = &remote.Refusal{Site: "Bugzilla", Status: http.StatusBadRequest, Reason: t.transport.Clean(r.Message)}
+	}
+	// It answers 400 to a key that has been revoked.
+	if refusal, is := errors.AsType[*remote.Refusal](err); is && strings.Contains(refusal.Reason, "API key") {
+		refusal.Status = http.StatusUnauthorized
+	}
+	return r, err
+}
+
+func (t *Tracker) item(b bug) storage.Item {
+	id := strconv.FormatInt(b.ID, 10)
+	refused := slices.Contains([]string{"WONTFIX", "INVALID", "INCOMPLETE", "WORKSFORME", "NOTABUG", "CANTFIX"}, b.Resolution)
+	return storage.Item{ID: id, Noun: "bug", At: t.options.URL + "/show_bug.cgi?id=" + id, Fate: forge.FateOf(refused, b.Resolution != "" && !refused)}
+}
+
+// FindTicket goes by the mark in the summary, which is the one text that every site can search at once.
+func (t *Tracker) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	r, err := t.call(ctx, http.MethodGet, "bug", url.Values{"summary": {p.Mark}, "include_fields": {"id,summary,resolution"}}, nil)
+	for _, b := range r.Bugs {
+		if strings.Contains(b.Summary, p.Mark) {
+			return new(t.item(b)), nil
+		}
+	}
+	return nil, err
+}
+
+// OpenTicket implements notify.Tracker.
+func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	const longestTitle = 200 // of a summary's 255
+	title, fields := []rune(p.Title), map[string]string{"version": "unspecified"}
+	maps.Copy(fields, t.options.Fields)
+	maps.Copy(fields, map[string]string{
+		"product": t.options.Product, "component": t.options.Component,
+		"summary": string(title[:min(len(title), longestTitle)]) + " [" + p.Mark + "]", "description": p.PlainBody(),
+	})
+	body, err := json.Marshal(fields)
+	if err != nil {
+		return storage.Item{}, err
+	}
+	r, err := t.call(ctx, http.MethodPost, "bug", url.Values{}, body)
+	if err == nil && r.ID == 0 {
+		err = remote.Plain(errors.New("it names no bug"))
+	}
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return t.item(bug{ID: r.ID}), nil
+}
+
+// TicketFate implements notify.Tracker.
+func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
+	r, err := t.call(ctx, http.MethodGet, "bug/"+url.PathEscape(id), url.Values{"include_fields": {"id,resolution"}}, nil)
+	return t.item(append(r.Bugs, bug{})[0]).Fate, err
+}

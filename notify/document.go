@@ -1,0 +1,127 @@
+package notify
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// How a proposal is written out: as a commit, a file, or the text of a pull request or ticket.
+
+// triggers are what forges and trackers act on. Code is no shelter from all of them, and a squash merge makes a commit
+// of a description. Each group ends where the trigger is broken.
+var triggers = []*regexp.Regexp{
+	regexp.MustCompile(`((?:^|[^\w])@)(\w)`),
+	regexp.MustCompile(`([#!&])(\d)`),
+	regexp.MustCompile(`(?i)(\bGH)(-\d)`),
+	regexp.MustCompile(`(?i)\b(cl|f|re|im|wo|in|sp)((?:os|ix|solv|open|plement|ntfix|validat|it)(?:e[sd]?|s|ed|ing)?\b:?\s+(?:(?:issues?|bugs?|tasks?):?\s+)?(?:\S*[#\d]|https?:))`),
+	regexp.MustCompile(`(?i)(\[)((?:skip|no|ci)[ -](?:ci|skip|actions)\])`),
+}
+
+// inert breaks each trigger with a character that does not show.
+func inert(text string) string {
+	for _, trigger := range triggers {
+		text = trigger.ReplaceAllString(text, "${1}\u2060${2}")
+	}
+	return text
+}
+
+// structure matches the lines at which git would take a commit message to end, or a diff to begin.
+var structure = regexp.MustCompile(`(?m)^(---|\+\+\+|@@|diff |Index: |From )`)
+
+func (p Proposal) prose() string {
+	const width = 72
+	var blocks []string
+	for _, b := range p.Body.Blocks {
+		blocks = append(blocks, Plain{Width: width}.Block(b))
+	}
+	// The trailers are the site's own, and are meant to take effect.
+	if blocks = []string{inert(strings.Join(blocks, "\n"))}; len(p.Trailers) > 0 {
+		blocks = append(blocks, strings.Join(p.Trailers, "\n")+"\n")
+	}
+	return structure.ReplaceAllString(strings.Join(blocks, "\n"), " $1")
+}
+
+// CommitMessage is for a patch.
+func (p Proposal) CommitMessage() string { return p.Title + "\n\n" + p.prose() }
+
+// PlainBody is for a tracker that takes no markup.
+func (p Proposal) PlainBody() string {
+	return p.shortened().prose() + "Quotabot-Mark: " + p.Mark + "\n"
+}
+
+// Text writes the proposal as a file: a ticket's text, or a patch that both "git apply" and "git am" take.
+func (p Proposal) Text() string {
+	if p.Patch == nil {
+		return p.CommitMessage()
+	}
+	header := "From: quotabot <quotabot@localhost>\n"
+	if !p.At.IsZero() {
+		header += "Date: " + p.At.Format(time.RFC1123Z) + "\n"
+	}
+	return header + "Subject: [PATCH] " + p.Title + "\nContent-Type: text/plain; charset=UTF-8\n\n" + p.prose() + "---\n" + p.Patch.Diff
+}
+
+// shortened fits the 65,535 characters that GitHub and Bugzilla take, markup included.
+func (p Proposal) shortened() Proposal {
+	const longest = 50_000
+	p.Body = Fit(p.Body, func(m Message) bool { return len(Plain{}.Render(m)) <= longest })
+	return p
+}
+
+// Markdown is the body of a pull request or an issue.
+func (p Proposal) Markdown() string {
+	var blocks []string
+	for _, b := range p.shortened().Body.Blocks {
+		blocks = append(blocks, markdownOf(b))
+	}
+	return strings.Join(append(blocks, strings.Join(append(slices.Clone(p.Trailers), "Quotabot-Mark: "+p.Mark), "\n")), "\n\n") + "\n"
+}
+
+func markdownOf(b Block) string {
+	var lines []string
+	switch b.Kind {
+	case Verbatim:
+		return "```\n" + inert(strings.ReplaceAll(Listing(b), "```", "'''")) + "\n```"
+	case Table:
+		for i, row := range b.Rows {
+			line := "|"
+			for _, cell := range row {
+				line += " " + markdownLine(cell) + " |"
+			}
+			if lines = append(lines, line); i == 0 {
+				lines = append(lines, "|"+strings.Repeat(" --- |", len(row)))
+			}
+		}
+	default:
+		for i, item := range b.Items {
+			lines = append(lines, map[BlockKind]string{Bullets: "- ", Steps: strconv.Itoa(i+1) + ". "}[b.Kind]+markdownLine(item))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+var (
+	// An underscore within a word is no markup, and quotas' names are full of them.
+	markup = regexp.MustCompile("[\\\\`*\\[\\]<>|~&$]|\\b_|_\\b")
+	// At the start of a line, these would make a heading, a list or one of GitLab's quick actions.
+	opener = regexp.MustCompile(`^[/#+=-]`)
+)
+
+func markdownLine(t Text) string {
+	line := ""
+	for _, span := range t.Spans() {
+		text := inert(strings.ReplaceAll(span.Text, "\n", " "))
+		switch span.Kind {
+		case Code, Command:
+			line += "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(text) + "`"
+		case Link:
+			line += "<" + span.Text + ">"
+		default:
+			line += markup.ReplaceAllString(text, `\$0`)
+		}
+	}
+	return opener.ReplaceAllString(strings.TrimSpace(line), `\$0`)
+}

@@ -1,0 +1,157 @@
+// Package forge opens pull requests, in the same steps on every site. Each step looks before it creates, so that an
+// attempt can stop anywhere. It never changes or deletes a branch that has anything but its own commit on it.
+package forge
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Commit is the head of a branch.
+type Commit struct {
+	ID, Message string
+}
+
+// Site is the calls of one kind of forge. A repository is written OWNER/NAME.
+type Site interface {
+	DefaultBranch(ctx context.Context, repository string) (string, error)
+	Head(ctx context.Context, repository, branch string) (Commit, error)
+	File(ctx context.Context, repository, file, commit string) (text []byte, blob string, err error)
+	// Commit puts the proposal's one commit on its branch, which either does not exist or is at its Base.
+	Commit(ctx context.Context, p notify.Proposal, branchExists bool) error
+	// FindPull returns the pull request from the proposal's branch, in any state, or nil.
+	FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, error)
+	CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error)
+	AddReviewer(ctx context.Context, repository, id, reviewer string) error
+	AddLabels(ctx context.Context, repository, id string, labels []string) error
+	Pull(ctx context.Context, repository, id string) (storage.Item, error)
+}
+
+// Forge implements notify.Forge.
+type Forge struct{ Site Site }
+
+// Read returns a file of the default branch.
+func (f Forge) Read(ctx context.Context, repository, file string) (v notify.FileVersion, err error) {
+	var head Commit
+	if v.Branch, err = f.Site.DefaultBranch(ctx, repository); err != nil {
+		return v, failed("look up "+repository, err)
+	} else if head, err = f.Site.Head(ctx, repository, v.Branch); err == nil {
+		v.Commit = head.ID
+		v.Text, v.Blob, err = f.Site.File(ctx, repository, file, head.ID)
+	}
+	return v, failed(fmt.Sprintf("read %s in %s", file, repository), err)
+}
+
+// FindPatch implements notify.Forge.
+func (f Forge) FindPatch(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	pull, err := f.Site.FindPull(ctx, p)
+	if pull == nil || err != nil {
+		return nil, failed("look for an earlier attempt", err)
+	}
+	return pull, f.finish(ctx, p, pull)
+}
+
+// OpenPatch implements notify.Forge.
+func (f Forge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	if err := f.commit(ctx, p); err != nil {
+		return storage.Item{}, failed("commit to the branch "+p.Branch(), err)
+	}
+	// The last moment at which a change of the old value can still send the request back to review.
+	if now, err := f.Read(ctx, p.Patch.Repository, p.Patch.File); err != nil {
+		return storage.Item{}, err
+	} else if now.Branch != p.Base.Branch || !bytes.Equal(now.Text, p.Base.Text) {
+		return storage.Item{}, notify.ErrStale
+	}
+	pull, err := f.Site.CreatePull(ctx, p)
+	if remote.Is(err, http.StatusConflict, http.StatusUnprocessableEntity) { // as when a slow earlier attempt has just got through
+		if earlier, findErr := f.Site.FindPull(ctx, p); findErr != nil {
+			err = findErr
+		} else if earlier != nil {
+			pull, err = *earlier, nil
+		}
+	}
+	if err != nil {
+		return storage.Item{}, failed("open the pull request", err)
+	}
+	err = f.finish(ctx, p, &pull)
+	return pull, err
+}
+
+func (f Forge) commit(ctx context.Context, p notify.Proposal) error {
+	head, err := f.Site.Head(ctx, p.Patch.Repository, p.Branch())
+	switch absent := remote.Is(err, http.StatusNotFound); {
+	case absent || err == nil && head.ID == p.Base.Commit:
+		err := f.Site.Commit(ctx, p, !absent)
+		if remote.Is(err, http.StatusBadRequest, http.StatusConflict, http.StatusUnprocessableEntity) {
+			// The sites say so for a file or a branch that has just changed, but also for a rule against the commit.
+			return fmt.Errorf("%w, or the commit is refused: %w", notify.ErrStale, remote.Plain(err))
+		}
+		return err
+	case err != nil:
+		return err
+	case strings.Contains(head.Message, p.Identity()):
+		if text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, head.ID); err != nil || bytes.Equal(text, p.Content) {
+			return err
+		}
+	}
+	return notify.ErrBranchTaken
+}
+
+// finish adds labels and reviewers. The pull request stands without them, so a refusal is only remarked on.
+func (f Forge) finish(ctx context.Context, p notify.Proposal, pull *storage.Item) error {
+	if pull.Fate != storage.Pending {
+		return nil
+	}
+	try := func(what string, err error) error {
+		refusal, refused := remote.Plain(err).(*remote.Refusal) //nolint:errorlint // Plain has unwrapped it
+		if refused && refusal.Status != http.StatusUnauthorized {
+			pull.Remarks = append(pull.Remarks, notify.Unable(what, refusal.Reason))
+			return nil
+		}
+		return failed(what, err)
+	}
+	if len(p.Labels) > 0 {
+		if err := try("add the labels "+strings.Join(p.Labels, ", "), f.Site.AddLabels(ctx, p.Patch.Repository, pull.ID, p.Labels)); err != nil {
+			return err
+		}
+	}
+	// One at a time, since one who cannot be added would spoil a list.
+	for _, reviewer := range p.Reviewers {
+		if err := try("ask "+reviewer+" for a review", f.Site.AddReviewer(ctx, p.Patch.Repository, pull.ID, reviewer)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PatchFate implements notify.Forge.
+func (f Forge) PatchFate(ctx context.Context, repository, id string) (storage.Fate, error) {
+	pull, err := f.Site.Pull(ctx, repository, id)
+	return pull.Fate, failed("look at the pull request", err)
+}
+
+func failed(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", action, remote.Plain(err))
+}
+
+// FateOf puts a site's two flags together.
+func FateOf(closed, accepted bool) storage.Fate {
+	switch {
+	case accepted:
+		return storage.Accepted
+	case closed:
+		return storage.Rejected
+	default:
+		return storage.Pending
+	}
+}

@@ -1,0 +1,173 @@
+// Package gitea opens pull requests on Gitea and Forgejo.
+package gitea
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"code.gitea.io/sdk/gitea"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Site implements forge.Site.
+type Site struct {
+	url, token string
+	http       *http.Client
+}
+
+// New makes no call.
+func New(url, token string) *Site {
+	url = strings.TrimSuffix(strings.TrimSuffix(url, "/"), "/api/v1")
+	return &Site{url, token, remote.Client(&remote.Transport{Site: "Gitea", Secrets: []string{token}})}
+}
+
+// open makes a client for one call, since the library keeps the context in it.
+func (s *Site) open(ctx context.Context, repository string) (client *gitea.Client, owner, name string) {
+	// With no version to check, it makes no call and cannot fail. Forgejo's versions would not compare anyway.
+	client, _ = gitea.NewClient(s.url, gitea.SetToken(s.token), gitea.SetHTTPClient(s.http), gitea.SetContext(ctx), gitea.SetGiteaVersion(""))
+	owner, name, _ = strings.Cut(repository, "/")
+	return client, owner, name
+}
+
+func refused(status int, reason string) error {
+	return &remote.Refusal{Site: "Gitea", Status: status, Reason: reason}
+}
+
+// DefaultBranch implements forge.Site.
+func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, error) {
+	client, owner, name := s.open(ctx, repository)
+	r, _, err := client.GetRepo(owner, name)
+	if err != nil {
+		return "", err
+	}
+	return r.DefaultBranch, nil
+}
+
+// Head implements forge.Site.
+func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commit, error) {
+	client, owner, name := s.open(ctx, repository)
+	b, _, err := client.GetRepoBranch(owner, name, branch)
+	if err != nil || b.Commit == nil {
+		return forge.Commit{}, err
+	}
+	return forge.Commit{ID: b.Commit.ID, Message: b.Commit.Message}, nil
+}
+
+// File implements forge.Site.
+func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
+	client, owner, name := s.open(ctx, repository)
+	content, _, err := client.GetContents(owner, name, commit, file)
+	if err != nil {
+		return nil, "", err
+	} else if content.Type != "file" || content.Content == nil {
+		return nil, "", refused(http.StatusNotFound, "it is a link, or too large")
+	}
+	text, err := base64.StdEncoding.DecodeString(*content.Content)
+	return text, content.SHA, err
+}
+
+// Commit implements forge.Site.
+func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) error {
+	client, owner, name := s.open(ctx, p.Patch.Repository)
+	commit := gitea.FileOptions{Message: p.CommitMessage(), BranchName: p.Base.Branch, NewBranchName: p.Branch()}
+	if branchExists {
+		commit.BranchName, commit.NewBranchName = p.Branch(), ""
+	}
+	_, _, err := client.UpdateFile(owner, name, p.Patch.File, gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)})
+	return err
+}
+
+func item(pull *gitea.PullRequest, _ *gitea.Response, err error) (storage.Item, error) {
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return storage.Item{ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: forge.FateOf(pull.State == gitea.StateClosed, pull.HasMerged)}, nil
+}
+
+// FindPull asks by both branches, as the list of pull requests cannot be filtered.
+func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	base, err := s.DefaultBranch(ctx, p.Patch.Repository)
+	if err != nil {
+		return nil, err
+	}
+	client, owner, name := s.open(ctx, p.Patch.Repository)
+	pull, err := item(client.GetPullRequestByBaseHead(owner, name, base, p.Branch()))
+	if remote.Is(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	return &pull, err
+}
+
+// CreatePull implements forge.Site.
+func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	client, owner, name := s.open(ctx, p.Patch.Repository)
+	return item(client.CreatePullRequest(owner, name, gitea.CreatePullRequestOption{Title: p.Title, Body: p.Markdown(), Head: p.Branch(), Base: p.Base.Branch}))
+}
+
+func number(id string) int64 {
+	n, _ := strconv.ParseInt(id, 10, 64) // the site's own
+	return n
+}
+
+// AddReviewer takes a login, or a team as ORGANISATION/TEAM.
+func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string) error {
+	client, owner, name := s.open(ctx, repository)
+	wanted := gitea.PullReviewRequestOptions{Reviewers: []string{reviewer}}
+	if _, team, isTeam := strings.Cut(reviewer, "/"); isTeam {
+		wanted = gitea.PullReviewRequestOptions{TeamReviewers: []string{team}}
+	}
+	_, err := client.CreateReviewRequests(owner, name, number(id), wanted)
+	return err
+}
+
+// AddLabels adds those that the repository or its organisation has, since Gitea makes none by itself.
+func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
+	client, owner, name := s.open(ctx, repository)
+	var ids []int64
+	missing := slices.Clone(labels)
+	for _, list := range []func(gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error){
+		func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
+			return client.ListRepoLabels(owner, name, gitea.ListLabelsOptions{ListOptions: o})
+		},
+		func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
+			return client.ListOrgLabels(owner, gitea.ListOrgLabelsOptions{ListOptions: o})
+		},
+	} {
+		for page := 1; len(missing) > 0; page++ {
+			known, _, err := list(gitea.ListOptions{Page: page, PageSize: 50})
+			if err != nil && !remote.Is(err, http.StatusNotFound, http.StatusForbidden) { // its owner may be no organisation
+				return err
+			} else if len(known) == 0 {
+				break
+			}
+			for _, label := range known {
+				if i := slices.Index(missing, label.Name); i >= 0 {
+					ids, missing = append(ids, label.ID), slices.Delete(missing, i, i+1)
+				}
+			}
+		}
+	}
+	if len(ids) > 0 {
+		if _, _, err := client.AddIssueLabels(owner, name, number(id), gitea.IssueLabelsOption{Labels: ids}); err != nil {
+			return err
+		}
+	}
+	if len(missing) > 0 {
+		return refused(http.StatusUnprocessableEntity, "the repository lacks "+strings.Join(missing, ", "))
+	}
+	return nil
+}
+
+// Pull implements forge.Site.
+func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, error) {
+	client, owner, name := s.open(ctx, repository)
+	return item(client.GetPullRequest(owner, name, number(id)))
+}

@@ -1,0 +1,181 @@
+// Package github opens pull requests and issues on GitHub and GitHub Enterprise.
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v62/github"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Options name a site and a way to sign in: a token, or an App.
+type Options struct {
+	URL    string // of an Enterprise server; the default is github.com
+	APIURL string // where the API is not at its usual place
+	Token  string
+
+	App, Installation int64
+	PrivateKey        []byte
+}
+
+// Site implements forge.Site.
+type Site struct{ client *github.Client }
+
+// New makes no call.
+func New(o Options) (*Site, error) {
+	var transport http.RoundTripper = &remote.Transport{Site: "GitHub", Secrets: []string{o.Token}}
+	api, err := apiOf(o)
+	if err != nil {
+		return nil, err
+	}
+	if o.App != 0 {
+		app, err := ghinstallation.New(transport, o.App, o.Installation, o.PrivateKey)
+		if err != nil {
+			return nil, fmt.Errorf("%w; it must be the .pem file from the App's settings", err)
+		}
+		app.BaseURL, transport = api.String(), app
+	}
+	client := github.NewClient(remote.Client(transport))
+	if client.BaseURL = api; o.App == 0 {
+		client = client.WithAuthToken(o.Token)
+	}
+	return &Site{client}, nil
+}
+
+func apiOf(o Options) (*url.URL, error) {
+	site, err := url.Parse(o.URL)
+	switch {
+	case o.APIURL != "":
+		return url.Parse(strings.TrimSuffix(o.APIURL, "/") + "/")
+	case err != nil:
+		return nil, err
+	case o.URL == "" || site.Host == "github.com" || site.Host == "api.github.com":
+		return url.Parse("https://api.github.com/")
+	case strings.HasSuffix(site.Host, ".ghe.com"):
+		return url.Parse("https://api." + strings.TrimPrefix(site.Host, "api.") + "/")
+	default:
+		return url.Parse(strings.TrimSuffix(strings.TrimSuffix(o.URL, "/"), "/api/v3") + "/api/v3/")
+	}
+}
+
+func split(repository string) (owner, name string) {
+	owner, name, _ = strings.Cut(repository, "/")
+	return owner, name
+}
+
+// DefaultBranch implements forge.Site.
+func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, error) {
+	owner, name := split(repository)
+	r, _, err := s.client.Repositories.Get(ctx, owner, name)
+	return r.GetDefaultBranch(), err
+}
+
+// Head implements forge.Site.
+func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commit, error) {
+	owner, name := split(repository)
+	b, _, err := s.client.Repositories.GetBranch(ctx, owner, name, branch, 1)
+	return forge.Commit{ID: b.GetCommit().GetSHA(), Message: b.GetCommit().GetCommit().GetMessage()}, err
+}
+
+// File implements forge.Site.
+func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
+	owner, name := split(repository)
+	content, _, _, err := s.client.Repositories.GetContents(ctx, owner, name, file, &github.RepositoryContentGetOptions{Ref: commit})
+	switch {
+	case err != nil:
+		return nil, "", err
+	case content.GetType() != "file" || content.GetPath() != file:
+		return nil, "", &remote.Refusal{Site: "GitHub", Status: http.StatusNotFound, Reason: "it is a folder or a link"}
+	case content.GetEncoding() == "none": // from 1 MB on
+		text, _, err := s.client.Git.GetBlobRaw(ctx, owner, name, content.GetSHA())
+		return text, content.GetSHA(), err
+	}
+	text, err := content.GetContent()
+	return []byte(text), content.GetSHA(), err
+}
+
+// Commit implements forge.Site.
+func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) error {
+	owner, name := split(p.Patch.Repository)
+	if !branchExists {
+		if _, _, err := s.client.Git.CreateRef(ctx, owner, name, &github.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &github.GitObject{SHA: &p.Base.Commit}}); err != nil {
+			return err
+		}
+	}
+	// This call alone does not escape its path.
+	_, _, err := s.client.Repositories.UpdateFile(ctx, owner, name, (&url.URL{Path: p.Patch.File}).EscapedPath(),
+		&github.RepositoryContentFileOptions{Message: new(p.CommitMessage()), Content: p.Content, SHA: &p.Base.Blob, Branch: new(p.Branch())})
+	return err
+}
+
+func item(pull *github.PullRequest) storage.Item {
+	return storage.Item{
+		ID: strconv.Itoa(pull.GetNumber()), Noun: "pull request", At: pull.GetHTMLURL(),
+		Fate: forge.FateOf(pull.GetState() == "closed", pull.GetMerged() || pull.MergedAt != nil),
+	}
+}
+
+// FindPull implements forge.Site.
+func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	owner, name := split(p.Patch.Repository)
+	pulls, _, err := s.client.PullRequests.List(ctx, owner, name, &github.PullRequestListOptions{State: "all", Head: owner + ":" + p.Branch()})
+	for _, pull := range pulls {
+		if pull.GetHead().GetRef() == p.Branch() { // a filter that GitHub cannot read is ignored
+			return new(item(pull)), nil
+		}
+	}
+	return nil, err
+}
+
+// CreatePull implements forge.Site.
+func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	owner, name := split(p.Patch.Repository)
+	pull, _, err := s.client.PullRequests.Create(ctx, owner, name, &github.NewPullRequest{Title: &p.Title, Body: new(p.Markdown()), Head: new(p.Branch()), Base: &p.Base.Branch})
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return item(pull), nil
+}
+
+func number(id string) int {
+	n, _ := strconv.Atoi(id) // the site's own
+	return n
+}
+
+// AddReviewer takes a login, or a team as ORGANISATION/TEAM.
+func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string) error {
+	owner, name := split(repository)
+	wanted := github.ReviewersRequest{Reviewers: []string{reviewer}}
+	if _, team := split(reviewer); team != "" {
+		wanted = github.ReviewersRequest{TeamReviewers: []string{team}}
+	}
+	_, _, err := s.client.PullRequests.RequestReviewers(ctx, owner, name, number(id), wanted)
+	return err
+}
+
+// AddLabels implements forge.Site.
+func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
+	owner, name := split(repository)
+	_, _, err := s.client.Issues.AddLabelsToIssue(ctx, owner, name, number(id), labels)
+	return err
+}
+
+// Pull implements forge.Site.
+func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, error) {
+	owner, name := split(repository)
+	pull, _, err := s.client.PullRequests.Get(ctx, owner, name, number(id))
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return item(pull), nil
+}

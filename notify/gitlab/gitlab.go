@@ -1,0 +1,142 @@
+// Package gitlab opens merge requests and issues on GitLab.
+package gitlab
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strconv"
+
+	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Site implements forge.Site. A repository is a project's whole path.
+type Site struct{ client *gitlab.Client }
+
+// New makes no call. The default URL is gitlab.com's.
+func New(url, token string) (*Site, error) {
+	transport := &remote.Transport{Site: "GitLab", Secrets: []string{token}}
+	// Its own retries would repeat a POST that got through.
+	client, err := gitlab.NewClient(token, gitlab.WithBaseURL(cmp.Or(url, "https://gitlab.com")), gitlab.WithHTTPClient(remote.Client(transport)), gitlab.WithoutRetries())
+	return &Site{client}, err
+}
+
+// DefaultBranch implements forge.Site.
+func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, error) {
+	project, _, err := s.client.Projects.GetProject(repository, nil, gitlab.WithContext(ctx))
+	if err != nil {
+		return "", err
+	}
+	return project.DefaultBranch, nil
+}
+
+// Head implements forge.Site.
+func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commit, error) {
+	b, _, err := s.client.Branches.GetBranch(repository, branch, gitlab.WithContext(ctx))
+	if err != nil || b.Commit == nil {
+		return forge.Commit{}, err
+	}
+	return forge.Commit{ID: b.Commit.ID, Message: b.Commit.Message}, nil
+}
+
+// File gives the file's last commit as its id, which is what guards a change of it.
+func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
+	f, _, err := s.client.RepositoryFiles.GetFile(repository, file, &gitlab.GetFileOptions{Ref: &commit}, gitlab.WithContext(ctx))
+	if err != nil {
+		return nil, "", err
+	}
+	text, err := base64.StdEncoding.DecodeString(f.Content)
+	return text, f.LastCommitID, err
+}
+
+// Commit implements forge.Site.
+func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) error {
+	// As base64, or GitLab would change its line ends.
+	commit := &gitlab.CreateCommitOptions{Branch: new(p.Branch()), CommitMessage: new(p.CommitMessage()), Actions: []*gitlab.CommitActionOptions{{
+		Action: new(gitlab.FileUpdate), FilePath: &p.Patch.File, Content: new(base64.StdEncoding.EncodeToString(p.Content)), Encoding: new("base64"), LastCommitID: &p.Base.Blob,
+	}}}
+	if !branchExists {
+		commit.StartSHA = &p.Base.Commit
+	}
+	_, _, err := s.client.Commits.CreateCommit(p.Patch.Repository, commit, gitlab.WithContext(ctx))
+	return err
+}
+
+func item(m *gitlab.BasicMergeRequest) storage.Item {
+	return storage.Item{ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: forge.FateOf(m.State == "closed", m.State == "merged")}
+}
+
+// FindPull leaves out a fork's branch of the same name.
+func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	requests, _, err := s.client.MergeRequests.ListProjectMergeRequests(p.Patch.Repository, &gitlab.ListProjectMergeRequestsOptions{SourceBranch: new(p.Branch())}, gitlab.WithContext(ctx))
+	for _, m := range requests {
+		if m.SourceProjectID == m.TargetProjectID {
+			return new(item(m)), nil
+		}
+	}
+	return nil, err
+}
+
+// CreatePull implements forge.Site.
+func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	m, _, err := s.client.MergeRequests.CreateMergeRequest(p.Patch.Repository, &gitlab.CreateMergeRequestOptions{
+		Title: &p.Title, Description: new(p.Markdown()), SourceBranch: new(p.Branch()), TargetBranch: &p.Base.Branch, RemoveSourceBranch: new(true),
+	}, gitlab.WithContext(ctx))
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return item(&m.BasicMergeRequest), nil
+}
+
+func number(id string) int64 {
+	n, _ := strconv.ParseInt(id, 10, 64) // the site's own
+	return n
+}
+
+func refused(reason string) error {
+	return &remote.Refusal{Site: "GitLab", Status: http.StatusUnprocessableEntity, Reason: reason}
+}
+
+// AddReviewer looks at the result, since GitLab drops without a word whom it will not add.
+func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string) error {
+	users, _, err := s.client.Users.ListUsers(&gitlab.ListUsersOptions{Username: &reviewer}, gitlab.WithContext(ctx))
+	if err != nil || len(users) == 0 {
+		return cmp.Or(err, refused("there is no such user"))
+	}
+	isThem := func(u *gitlab.BasicUser) bool { return u.ID == users[0].ID }
+	m, _, err := s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx))
+	if err != nil || slices.ContainsFunc(m.Reviewers, isThem) {
+		return err
+	}
+	var ids []int64
+	for _, u := range m.Reviewers {
+		ids = append(ids, u.ID)
+	}
+	m, _, err = s.client.MergeRequests.UpdateMergeRequest(repository, number(id), &gitlab.UpdateMergeRequestOptions{ReviewerIDs: new(append(ids, users[0].ID))}, gitlab.WithContext(ctx))
+	if err == nil && !slices.ContainsFunc(m.Reviewers, isThem) {
+		return refused("they cannot see the project, or its plan allows only one reviewer")
+	}
+	return err
+}
+
+// AddLabels implements forge.Site.
+func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
+	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), &gitlab.UpdateMergeRequestOptions{AddLabels: new(gitlab.LabelOptions(labels))}, gitlab.WithContext(ctx))
+	return err
+}
+
+// Pull implements forge.Site.
+func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, error) {
+	m, _, err := s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx))
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return item(&m.BasicMergeRequest), nil
+}

@@ -1,0 +1,52 @@
+package notify
+
+import (
+	"context"
+	"errors"
+
+	"github.com/quotabot/quotabot/storage"
+)
+
+// FileVersion is a file as it stood when it was read.
+type FileVersion struct {
+	Text []byte
+	// On a forge: the default branch, its head, and the file's own id there.
+	Branch, Commit, Blob string
+}
+
+// Forge holds the files that set limits, and takes patches to them. An error that is a *PassingError may pass by itself.
+type Forge interface {
+	// Read returns a file as it stands now.
+	Read(ctx context.Context, repository, file string) (FileVersion, error)
+	// FindPatch returns what an earlier attempt opened under the proposal's Mark, finished, or nil.
+	FindPatch(ctx context.Context, p Proposal) (*storage.Item, error)
+	// OpenPatch goes on from wherever an earlier attempt stopped. With an error, it returns the item if that exists.
+	OpenPatch(ctx context.Context, p Proposal) (storage.Item, error)
+	PatchFate(ctx context.Context, repository, id string) (storage.Fate, error)
+}
+
+// Tracker takes tickets. Its errors are a Forge's.
+type Tracker interface {
+	// FindTicket returns what an attempt since the proposal's TriedAt opened under its Mark, or nil.
+	FindTicket(ctx context.Context, p Proposal) (*storage.Item, error)
+	OpenTicket(ctx context.Context, p Proposal) (storage.Item, error)
+	TicketFate(ctx context.Context, id string) (storage.Fate, error)
+}
+
+// After these, no pull request has been opened.
+var (
+	// ErrStale says that the file has changed since it was read. Read it again.
+	ErrStale = errors.New("the file keeps changing")
+	// ErrBranchTaken says that the branch holds something else than this patch, and is left alone. Use a new Mark.
+	ErrBranchTaken = errors.New("its branch keeps being pushed to")
+)
+
+// PassingError is an outage, a time-out or a rate limit.
+type PassingError struct {
+	Cause error
+	// Unsure says that the call may have been carried out all the same.
+	Unsure bool
+}
+
+func (e *PassingError) Error() string { return e.Cause.Error() }
+func (e *PassingError) Unwrap() error { return e.Cause }

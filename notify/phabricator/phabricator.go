@@ -1,0 +1,117 @@
+// Package phabricator files tasks in Phabricator and Phorge, over Conduit.
+package phabricator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Tracker implements notify.Tracker.
+type Tracker struct {
+	url, token string
+	projects   []string
+	transport  *remote.Transport
+}
+
+// New takes the PHIDs of the projects that tasks are tagged with. It makes no call.
+func New(url, token string, projects []string) *Tracker {
+	url = strings.TrimSuffix(strings.TrimSuffix(url, "/"), "/api")
+	return &Tracker{url, token, projects, &remote.Transport{Site: "Phabricator", Secrets: []string{token}}}
+}
+
+type task struct {
+	ID     int64 `json:"id"`
+	Fields struct {
+		Description struct{ Raw string }
+		Status      struct{ Value string }
+		ClosedAt    int64 `json:"dateClosed"`
+	}
+}
+
+type result struct {
+	Object task
+	Data   []task
+	Cursor struct{ After string }
+}
+
+func (t *Tracker) call(ctx context.Context, method string, form url.Values) (result, error) {
+	form.Set("api.token", t.token)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.url+"/api/"+method, strings.NewReader(form.Encode()))
+	if err != nil {
+		return result{}, remote.Plain(err)
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	reply, err := remote.Call[struct {
+		Result result
+		Code   string `json:"error_code"`
+		Info   string `json:"error_info"`
+	}](remote.Client(t.transport), request)
+	// A failure comes as HTTP 200.
+	if err == nil && reply.Code != "" {
+		refusal := &remote.Refusal{Site: "Phabricator", Status: http.StatusBadRequest, Reason: t.transport.Clean(reply.Info)}
+		if err = refusal; strings.HasPrefix(reply.Code, "ERR-INVALID-AUTH") || reply.Code == "ERR-INVALID-SESSION" {
+			refusal.Status, refusal.Reason = http.StatusUnauthorized, "" // its words quote the token
+		}
+	}
+	return reply.Result, err
+}
+
+func (t *Tracker) item(k task) storage.Item {
+	id, status := "T"+strconv.FormatInt(k.ID, 10), k.Fields.Status.Value
+	refused := slices.Contains([]string{"declined", "wontfix", "invalid", "spite"}, status)
+	return storage.Item{ID: id, Noun: "task", At: t.url + "/" + id, Fate: forge.FateOf(refused, !refused && (status == "resolved" || k.Fields.ClosedAt != 0))}
+}
+
+// FindTicket lists, since the search's index lags behind.
+func (t *Tracker) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	form := url.Values{"constraints[createdStart]": {strconv.FormatInt(p.Since().Unix(), 10)}, "order": {"oldest"}}
+	for {
+		page, err := t.call(ctx, "maniphest.search", form)
+		for _, k := range page.Data {
+			if strings.Contains(k.Fields.Description.Raw, p.Mark) {
+				return new(t.item(k)), nil
+			}
+		}
+		if err != nil || page.Cursor.After == "" {
+			return nil, err
+		}
+		form.Set("after", page.Cursor.After)
+	}
+}
+
+// OpenTicket puts the body in a block of code, in which Remarkup does nothing.
+func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	form := url.Values{
+		"transactions[0][type]": {"title"}, "transactions[0][value]": {p.Title},
+		"transactions[1][type]": {"description"}, "transactions[1][value]": {"```\n" + strings.ReplaceAll(p.PlainBody(), "```", "'''") + "```"},
+	}
+	for i, project := range t.projects {
+		form.Set("transactions[2][type]", "projects.add")
+		form.Set(fmt.Sprintf("transactions[2][value][%d]", i), project)
+	}
+	r, err := t.call(ctx, "maniphest.edit", form)
+	if err == nil && r.Object.ID == 0 {
+		err = remote.Plain(errors.New("it names no task"))
+	}
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return t.item(r.Object), nil
+}
+
+// TicketFate implements notify.Tracker.
+func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
+	r, err := t.call(ctx, "maniphest.search", url.Values{"constraints[ids][0]": {strings.TrimPrefix(id, "T")}})
+	return t.item(append(r.Data, task{})[0]).Fate, err
+}

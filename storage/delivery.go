@@ -1,0 +1,89 @@
+package storage
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// OutletName is a forge's or a tracker's name in the configuration. The empty one is the folder.
+type OutletName string
+
+// Fate is what has become of a pull request or a ticket.
+type Fate string
+
+// The fates.
+const (
+	Pending  Fate = ""
+	Accepted Fate = "accepted" // merged, or closed as done
+	Rejected Fate = "rejected"
+)
+
+// Item is a pull request, a ticket or a file that a request has opened.
+type Item struct {
+	Outlet OutletName `json:"outlet,omitempty"`
+	ID     string     `json:"id,omitempty"` // as its site writes it: 12, T34
+	Noun   string     `json:"noun,omitempty"`
+	At     string     `json:"at"` // its URL or path
+	Fate   Fate       `json:"fate,omitempty"`
+	// Remarks say what could not be done for it, such as adding a reviewer.
+	Remarks []string `json:"remarks,omitempty"`
+}
+
+// Followed reports whether there is a site to ask what has become of it.
+func (i *Item) Followed() bool { return i != nil && i.Outlet != "" && i.Fate == Pending }
+
+// Attempt is stored before a call that creates something, so that what it made is found after a crash.
+type Attempt struct {
+	// Mark names the branch, or stands in the ticket. It is unique beyond this database.
+	Mark    string    `json:"mark"`
+	FirstAt time.Time `json:"first_at"`
+	// UnsureAt is when a call began that may have got through. It is zero if none can have.
+	UnsureAt time.Time `json:"unsure_at,omitzero"`
+}
+
+// Delivery is how far an approved request has got outside.
+type Delivery struct {
+	PatchAttempt  Attempt `json:"patch_attempt,omitzero"`
+	TicketAttempt Attempt `json:"ticket_attempt,omitzero"`
+	Patch         *Item   `json:"patch,omitempty"`
+	Ticket        *Item   `json:"ticket,omitempty"`
+}
+
+// Begun reports whether anything has been opened outside, or may have been.
+func (d Delivery) Begun() bool {
+	return d.Ticket != nil && d.Ticket.Outlet != "" || !d.PatchAttempt.UnsureAt.IsZero() || !d.TicketAttempt.UnsureAt.IsZero()
+}
+
+// SetDelivery stores a request's Delivery, which Advance leaves alone.
+func (tx *Tx) SetDelivery(r Request) error {
+	body, err := json.Marshal(r.Delivery)
+	if err != nil {
+		return fmt.Errorf("encode the delivery: %w", err)
+	}
+	var pollAt int64
+	if r.Delivery.Patch.Followed() || r.Delivery.Ticket.Followed() && len(r.Revision.Ticket) > 0 {
+		pollAt = tx.Now.UnixMilli()
+	}
+	_, err = tx.exec(`UPDATE requests SET delivery = $2, polled_at = $3 WHERE id = $1`, r.ID, string(body), pollAt)
+	return err
+}
+
+// PollDue queues a look at each pull request or ticket that is still open, and has not had one for a while.
+func (tx *Tx) PollDue(every time.Duration) error {
+	ids, err := column[RequestID](tx, `UPDATE requests SET polled_at = $1 WHERE polled_at <> 0 AND polled_at <= $2 AND state IN ($3, $4) RETURNING id`,
+		tx.Now.UnixMilli(), tx.Now.Add(-every).UnixMilli(), Opened, Live)
+	for _, id := range ids {
+		err = errors.Join(err, tx.Poll(id))
+	}
+	return err
+}
+
+// Poll queues a look at what a request has opened.
+func (tx *Tx) Poll(id RequestID) error { return tx.touch(Record{PollRecord, int64(id)}) }
+
+// PolledRequests lists those that have a pull request or a ticket open, oldest first.
+func (tx *Tx) PolledRequests() ([]Request, error) {
+	return tx.requests(`polled_at <> 0 AND state IN ($1, $2)`, Opened, Live)
+}
