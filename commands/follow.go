@@ -87,7 +87,7 @@ func (d *Desk) followFile(ctx context.Context, p platform, r *storage.Request) (
 		}
 		return &outdated, nil
 	}
-	return nil, nil
+	return nil, nil //nolint:nilerr // a file that cannot be patched just now does not keep the source from being watched
 }
 
 var lineNumbers = regexp.MustCompile(`(?m)^@@ .*$`)

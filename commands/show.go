@@ -19,11 +19,12 @@ func showCommand() command {
 			return d.showIncident(ctx, call)
 		}
 		r, source, err := d.request(ctx, call.Words[0])
-		if err != nil {
+		switch {
+		case err != nil:
 			return Reply{}, err
-		} else if !source.maySee(call.Person, r) {
+		case !source.maySee(call.Person, r):
 			return Reply{}, fmt.Errorf("%s is another tenant's; ask a reviewer about it", r.ID)
-		} else if !d.mayShow(r, call) {
+		case !d.mayShow(r, call):
 			return Reply{}, overheard(r.ID)
 		}
 		view := d.View(r)

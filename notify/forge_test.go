@@ -156,28 +156,28 @@ func toLive(d forgeDesk) {
 	d.Has(message, pull.Title+"\n\n", "\nQuotabot-Request: R1 revision 1")
 	d.Has(pull.Body, "| Limit | Now | New |\n| --- | --- | --- |\n| memory for one job | 6 GiB | 12 GiB |", "The roomiest of the 60 workers has 5.5 GiB free",
 		`ana asked for it. Reason: "the monthly import"`, "ben approved it.")
-	d.Has(d.thread("R1"), "ana: R1 is approved and opened: ", " request http://")
+	d.Has(d.thread(), "ana: R1 is approved and opened: ", " request http://")
 	if !slices.Contains(pull.Reviewers, "stranger") {
-		d.Has(d.thread("R1"), "I could not ask stranger for a review")
+		d.Has(d.thread(), "I could not ask stranger for a review")
 	}
 
 	d.End(pull.Number, true)
 	d.Wait(time.Second)
-	d.Lacks(d.thread("R1"), "R1 is merged")
+	d.Lacks(d.thread(), "R1 is merged")
 	d.Wait(time.Minute)
-	d.Has(d.thread("R1"), "R1 is merged. That does not make it live")
+	d.Has(d.thread(), "R1 is merged. That does not make it live")
 	d.Wait(23 * time.Hour)
-	d.Lacks(d.thread("R1"), "for a day")
+	d.Lacks(d.thread(), "for a day")
 	for range 3 {
 		d.Wait(time.Hour)
 	}
-	if n := strings.Count(d.thread("R1"), "has been merged for a day, and is still not live"); n != 1 {
+	if n := strings.Count(d.thread(), "has been merged for a day, and is still not live"); n != 1 {
 		d.t.Errorf("it was said %d times", n)
 	}
 	d.Must(demo.WriteCluster(d.Dir, demo.Deployed, d.Now))
 	d.Wait(0)
 	d.Request(1, storage.Live, 1)
-	d.Has(d.thread("R1"), "R1 is live: memory for one job is now 12 GiB", "Write `mem: 12Gi`")
+	d.Has(d.thread(), "R1 is live: memory for one job is now 12 GiB", "Write `mem: 12Gi`")
 }
 
 func closed(d forgeDesk) {
@@ -186,7 +186,7 @@ func closed(d forgeDesk) {
 	d.Must(d.Desk.Notice(d.t.Context(), "1"))
 	d.Wait(0)
 	d.Request(1, storage.Closed, 1)
-	d.Has(d.thread("R1"), "request was closed without being merged")
+	d.Has(d.thread(), "request was closed without being merged")
 }
 
 func mergedOtherwise(d forgeDesk) {
@@ -202,7 +202,7 @@ func mergedOtherwise(d forgeDesk) {
 	}
 	d.End(pull.Number, true)
 	d.Wait(time.Hour)
-	d.Has(d.thread("R1"), "R1 is merged, but the file does not have the approved values")
+	d.Has(d.thread(), "R1 is merged, but the file does not have the approved values")
 }
 
 func liveThenClosed(d forgeDesk) {
@@ -212,7 +212,7 @@ func liveThenClosed(d forgeDesk) {
 	d.End(d.only().Number, false)
 	d.Wait(time.Hour)
 	d.Request(1, storage.Live, 1)
-	d.Has(d.thread("R1"), "the next deploy may undo it")
+	d.Has(d.thread(), "the next deploy may undo it")
 }
 
 // once runs a function just before the bot's first call that creates something.
@@ -239,7 +239,7 @@ func oldValueChanges(d forgeDesk) {
 	if d.Request(1, storage.Proposed, 2); len(d.Entries()) > 0 {
 		d.t.Fatalf("got %+v", d.Entries())
 	}
-	d.Has(d.thread("R1"), "back in review, and nothing was opened", "example.memory from 10 to 16")
+	d.Has(d.thread(), "back in review, and nothing was opened", "example.memory from 10 to 16")
 	d.approve("R1 rev=2")
 	d.Has(d.tools(d.only().Branch), "version: T1-2", "memory: 16")
 }
@@ -266,7 +266,7 @@ func mergedUnseen(d forgeDesk) {
 	d.Wait(time.Minute)
 	d.Wait(time.Minute)
 	d.only()
-	d.Has(d.thread("R1"), "R1 is approved and opened", "R1 is merged.")
+	d.Has(d.thread(), "R1 is approved and opened", "R1 is merged.")
 }
 
 func outage(d forgeDesk) {
@@ -275,7 +275,7 @@ func outage(d forgeDesk) {
 	d.Has(d.Chat.Text("R1"), "R1 is approved:")
 	d.Now = d.Now.Add(11 * time.Minute)
 	d.Wait(0)
-	d.Has(d.thread("R1"), "R1 could not be opened", "answered 503", "To try again")
+	d.Has(d.thread(), "R1 could not be opened", "answered 503", "To try again")
 	d.gateway.Mend()
 	d.approve("R1")
 	d.opened()
@@ -298,7 +298,7 @@ func revokedLater(d forgeDesk) {
 	for range 3 {
 		d.Wait(time.Minute)
 	}
-	if thread := d.thread("R1"); strings.Count(thread, "I cannot see what becomes of R1") != 1 || !strings.Contains(thread, "R1 is merged.") {
+	if thread := d.thread(); strings.Count(thread, "I cannot see what becomes of R1") != 1 || !strings.Contains(thread, "R1 is merged.") {
 		d.t.Errorf("the thread has:\n%s", thread)
 	}
 }

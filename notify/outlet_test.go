@@ -63,10 +63,10 @@ func (d *desk) request(id storage.RequestID) storage.Request {
 	return r
 }
 
-// thread is all that the chat has been told of a request.
-func (d *desk) thread(id string) (text string) {
+// thread is all that the chat has been told of R1.
+func (d *desk) thread() (text string) {
 	for _, name := range strings.Fields(d.Chat.Outline()) {
-		if name = name[strings.LastIndex(name, ">")+1:]; strings.HasPrefix(name, id+"/") {
+		if name = name[strings.LastIndex(name, ">")+1:]; strings.HasPrefix(name, "R1/") {
 			text += d.Chat.Text(name)
 		}
 	}
@@ -77,7 +77,7 @@ func (d *desk) only() forgefake.Entry {
 	d.t.Helper()
 	entries := d.site.Entries()
 	if len(entries) != 1 {
-		d.t.Fatalf("the site has %d entries: %+v\n%s", len(entries), entries, d.thread("R1"))
+		d.t.Fatalf("the site has %d entries: %+v\n%s", len(entries), entries, d.thread())
 	}
 	return entries[0]
 }
@@ -134,7 +134,7 @@ func (d *desk) failAt(n int, fault flaky.Fault) {
 	d.connect()
 	if fault == flaky.Revoked {
 		d.Request(1, storage.Failed, 1)
-		d.Has(d.thread("R1"), "R1 could not be opened", "401", "revoked", "To try again: `/quota approve R1`")
+		d.Has(d.thread(), "R1 could not be opened", "401", "revoked", "To try again: `/quota approve R1`")
 		d.approve("R1")
 	} else {
 		d.Request(1, storage.Approved, 1)

@@ -61,8 +61,8 @@ func TestEveryTrackerKeepsTheContract(t *testing.T) {
 				d.track(connect, "mistyped")
 				d.ask("a run", "ml/cpu-64", "machines=20")
 				d.approve("R1")
-				d.Has(d.thread("R1"), "could not be opened: open the ticket", "its token is wrong")
-				d.Lacks(d.thread("R1"), "mistyped")
+				d.Has(d.thread(), "could not be opened: open the ticket", "its token is wrong")
+				d.Lacks(d.thread(), "mistyped")
 			})
 		})
 	}
@@ -99,13 +99,13 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 		d.Has(ticket.Title, "Raise the cloud quota N2_CPUS of example-gcp")
 		d.Has(strings.Join(strings.Fields(ticket.Body), " "), "project example-gcp, metric N2_CPUS, region us-west1: from 256 to 640", "A justification, to paste",
 			"Our worker pool ml/cpu-64 needs to run 20 machines at once", "Purpose: the spring training run.", "ben approved it")
-		if d.Has(d.thread("R1"), "R1 is approved and opened: ", " http://"); !slices.Equal(ticket.Labels, []string{forgefake.Label}) {
+		if d.Has(d.thread(), "R1 is approved and opened: ", " http://"); !slices.Equal(ticket.Labels, []string{forgefake.Label}) {
 			t.Errorf("it is filed under %q", ticket.Labels)
 		}
 		d.site.End(ticket.Number, true)
 		d.Wait(time.Minute)
 		d.Wait(24 * time.Hour)
-		d.Has(d.thread("R1"), "The ticket of R1 is closed. I do not see the new value yet", "has been closed as done for a day")
+		d.Has(d.thread(), "The ticket of R1 is closed. I do not see the new value yet", "has been closed as done for a day")
 		d.Desk.Sources[0].Limits[1].Value = 640
 		d.Wait(0)
 		d.Request(1, storage.Live, 1)
@@ -115,7 +115,7 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 		d.approve("R1")
 		d.site.End(d.only().Number, false)
 		if d.Wait(time.Minute); strings.Contains(t.Name(), "GitLab") { // which keeps no reason
-			d.Has(d.thread("R1"), "The ticket of R1 is closed")
+			d.Has(d.thread(), "The ticket of R1 is closed")
 		} else {
 			d.Request(1, storage.Closed, 1)
 		}
@@ -139,7 +139,7 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 			d.gateway.Fail("", max(fault, flaky.Down), 1)
 			_ = d.Settle(t.Context())
 			if d.connect(); d.request(1).State == storage.Failed {
-				d.Has(d.thread("R1"), "It may have got through all the same")
+				d.Has(d.thread(), "It may have got through all the same")
 				d.approve("R1")
 			}
 			if d.Wait(time.Minute); len(d.site.Entries()) != 2 || d.Request(1, storage.Opened, 1).Delivery.Ticket.At == d.request(2).Delivery.Ticket.At {
@@ -187,7 +187,7 @@ func TestAGitHubAppRenewsItsToken(t *testing.T) {
 	d.ask("the monthly import", "tool-example", "memory=12Gi")
 	d.gateway.Fail("access_tokens", flaky.Revoked, 1)
 	d.approve("R1")
-	d.Has(d.thread("R1"), "GitHub answered 401")
+	d.Has(d.thread(), "GitHub answered 401")
 	d.approve("R1")
 	if d.opened(); tokens.Load() < 2 {
 		t.Errorf("it took %d tokens", tokens.Load())

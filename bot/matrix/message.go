@@ -13,6 +13,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/quotabot/quotabot/commands"
+	out "github.com/quotabot/quotabot/notify/matrix"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -32,7 +33,7 @@ func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error
 		if err != nil {
 			return err
 		}
-		in.Words, in.Place.Thread, in.Place.Answers, wanted = words, storage.ChatID(thread), "", len(words) > 0
+		in.Words, in.Place.Thread, in.Place.Answers, wanted = words, out.MessageID(room, thread), "", len(words) > 0
 	case e.Type.Type == event.EventMessage.Type && c.MsgType == event.MsgText && c.NewContent == nil && c.RelatesTo.GetReplaceID() == "":
 		in.Text, wanted = addressed(c, r.session.Client.UserID, r.names)
 	default:
@@ -47,7 +48,7 @@ func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error
 // placeOf is the thread that an event is in, or else the one that it starts.
 func (r *reader) placeOf(room id.RoomID, e id.EventID, relation *event.RelatesTo) (storage.Place, bool) {
 	destination, listed := r.session.Destination(room)
-	return storage.Place{Destination: destination, Thread: storage.ChatID(cmp.Or(relation.GetThreadParent(), e)), Answers: storage.ChatID(e)}, listed
+	return storage.Place{Destination: destination, Thread: out.MessageID(room, cmp.Or(relation.GetThreadParent(), e)), Answers: out.MessageID(room, e)}, listed
 }
 
 var (

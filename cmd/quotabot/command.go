@@ -156,7 +156,7 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 	if err == nil && r.State == storage.Approved {
 		if err := a.bot.Deliver(ctx, r.ID.Record()); err != nil {
 			reply.Message = reply.Message.Then(notify.NotOpenedYet(err))
-			return reply, nil //nolint:nilerr // the approval stands
+			return reply, nil
 		}
 		r, err = read()
 	}

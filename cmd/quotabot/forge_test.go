@@ -15,7 +15,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/forgefake"
 )
 
-const hookSecret = "example-hook-secret" //nolint:gosec // it opens nothing
+const hookSecret = "example-hook-secret"
 
 // onForge moves a scene's Toolforge values to a forge, which is polled too seldom to matter. More goes in its entry.
 func (s *scene) onForge(settings, repository, more string) (values string) {

@@ -143,6 +143,10 @@ func reactions(s *scene, c *matrixChat) {
 func upgrade(s *scene, c *matrixChat) {
 	s.start().post(refusals(0, 2))
 	s.shows(ops, "R1 is waiting for review: lower")
+	// An event that the server does not find yet is edited all the same.
+	c.gate.Fail("/event/", flaky.Lagging, 1)
+	s.post(refusals(0, 3))
+	s.equal("edits", s.shows(ops, "I1 in ci-workers", "(3 errors").Edits, 1)
 	s.settle()
 	old, ben := c.rooms[ops], c.users["ben"]
 	_, err := ben.DeleteAlias(s.t.Context(), id.RoomAlias(c.destination(ops).ID()))

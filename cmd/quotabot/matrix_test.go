@@ -226,6 +226,8 @@ func (c *matrixChat) read(room string) (all []seen) {
 				c.t.Errorf("an edit notifies: %s", content.Body)
 			}
 			c.show(&all[i], content.NewContent)
+		} else if content.NewContent != nil {
+			c.t.Errorf("an edit is of no message before it: %s", content.Body)
 		} else {
 			c.show(&m, content)
 			all = append(all, m)

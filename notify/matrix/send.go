@@ -7,13 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"image/png"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"maunium.net/go/mautrix"
-	"maunium.net/go/mautrix/crypto/attachment"
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
@@ -48,48 +47,89 @@ func (s *Session) send(ctx context.Context, o notify.Outgoing) (storage.ChatID, 
 	} else if s.keys == nil && s.encrypted(ctx, room) { // it waits, rather than go out in the clear
 		return "", ErrNoEncryption
 	}
-	var first content
-	if o.Edits != "" {
-		var stands bool
-		if first, stands, err = s.fetch(ctx, room, id.EventID(o.Edits)); err != nil {
-			return "", err
-		} else if !stands { // it has been deleted, or left behind by an upgrade of the room
-			o.Edits, o.Before, o.Mark = "", notify.Message{}, fmt.Sprintf("%s.%d", o.Mark, o.Version)
-		}
+	var sent storage.ChatID
+	if edited := eventIn(room, o.Edits); edited != "" {
+		sent, err = s.edit(ctx, room, edited, o)
 	}
-	words, err := s.put(ctx, room, o, s.compose(o, first))
+	if sent == "" && err == nil {
+		if o.Edits != "" { // it has been deleted, or left behind by an upgrade of the room
+			o.Before, o.Mark = notify.Message{}, fmt.Sprintf("%s.%d.anew", o.Mark, o.Version)
+		}
+		c, first := s.compose(o, true), id.EventID("")
+		c.RelatesTo = relation(room, o.Place)
+		first, err = s.put(ctx, room, o, c)
+		sent = MessageID(room, first)
+	}
 	if image := o.Message.Image; err == nil && image != nil && (o.Before.Image == nil || !bytes.Equal(o.Before.Image.PNG, image.PNG)) {
 		err = s.sendImage(ctx, room, o)
 	}
-	return cmp.Or(o.Edits, storage.ChatID(words)), err
+	return sent, err
 }
 
-// compose takes, for an edit, what the message said at first.
-func (s *Session) compose(o notify.Outgoing, first content) content {
+// MessageID names an event together with its room, since an alias may come to stand for another.
+func MessageID(room id.RoomID, e id.EventID) storage.ChatID {
+	return storage.ChatID(string(room) + " " + string(e))
+}
+
+// eventIn is empty unless the message is in this room.
+func eventIn(room id.RoomID, message storage.ChatID) id.EventID {
+	if in, e, _ := strings.Cut(string(message), " "); in == string(room) {
+		return id.EventID(e)
+	}
+	return ""
+}
+
+// compose takes whether a reaction to the message stands for the approval that it shows.
+func (s *Session) compose(o notify.Outgoing, reactable bool) content {
 	m, marker := o.Message, &own{Mark: o.Mark}
 	if approve, offered := m.Action(notify.Approve); offered {
-		// A reaction names the first event, so after an edit it counts only if that offered the same.
-		m, marker.Approves = m.Then(notify.ReactionHint(approve, o.Edits == "" || slices.Equal(first.Own.Approves, approve.Words))), approve.Words
+		m, marker.Approves = m.Then(notify.ReactionHint(approve, reactable)), approve.Words
 	}
-	words := s.chat.render(m)
-	if o.Edits == "" {
-		words.RelatesTo = relation(o.Place)
-		return content{words, marker}
-	}
-	marker.Mark = fmt.Sprintf("%s.%d", o.Mark, o.Version)
-	const longestFallback = 300
-	headline := []rune(defused(plain.Line(m.Headline())))
-	return content{&event.MessageEventContent{
-		MsgType: event.MsgNotice, Body: "* " + string(headline[:min(len(headline), longestFallback)]), Mentions: &event.Mentions{},
-		NewContent: words, RelatesTo: new(event.RelatesTo).SetReplace(id.EventID(o.Edits)),
-	}, marker}
+	return content{s.chat.render(m), marker}
 }
 
-func relation(p storage.Place) *event.RelatesTo {
-	if p.Thread == "" {
+// edit returns no id if there is nothing left to edit.
+func (s *Session) edit(ctx context.Context, room id.RoomID, target id.EventID, o notify.Outgoing) (storage.ChatID, error) {
+	const longestFallback = 300
+	// A reaction names the first event, so it counts only if that offered the same approval.
+	offered, _ := o.Before.Action(notify.Approve)
+	switch first, err := s.Client.GetEvent(ctx, room, target); {
+	case Refused(err): // which a server also says of an event that it has only just taken
+	case err != nil:
+		return "", err
+	case len(first.Content.Raw) == 0:
+		return "", nil
+	default:
+		if c, isOwn := s.ownContent(ctx, room, first); isOwn {
+			offered.Words = c.Own.Approves
+		}
+	}
+	approve, _ := o.Message.Action(notify.Approve)
+	c, headline := s.compose(o, slices.Equal(offered.Words, approve.Words)), []rune(defused(plain.Line(o.Message.Headline())))
+	c.Own.Mark, c.MessageEventContent = fmt.Sprintf("%s.%d", o.Mark, o.Version), &event.MessageEventContent{
+		MsgType: event.MsgNotice, Body: "* " + string(headline[:min(len(headline), longestFallback)]), Mentions: &event.Mentions{},
+		NewContent: c.MessageEventContent, RelatesTo: new(event.RelatesTo).SetReplace(target),
+	}
+	if _, err := s.put(ctx, room, o, c); refusesRelation(err) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	return o.Edits, nil
+}
+
+// refusesRelation is so for a relation to an event that is gone, or that is in a thread itself.
+func refusesRelation(err error) bool {
+	failure, _ := errors.AsType[mautrix.HTTPError](err)
+	return failure.IsStatus(http.StatusBadRequest)
+}
+
+func relation(room id.RoomID, p storage.Place) *event.RelatesTo {
+	root := eventIn(room, p.Thread)
+	if root == "" {
 		return nil
 	}
-	return new(event.RelatesTo).SetThread(id.EventID(p.Thread), id.EventID(cmp.Or(p.Answers, p.Thread)))
+	return new(event.RelatesTo).SetThread(root, cmp.Or(eventIn(room, p.Answers), root))
 }
 
 // put sends an event once. The server knows a repeat by its transaction id, but only for a while, and not after its
@@ -99,8 +139,7 @@ func (s *Session) put(ctx context.Context, room id.RoomID, o notify.Outgoing, c 
 		return found, err
 	}
 	sent, err := s.Client.SendMessageEvent(ctx, room, event.EventMessage, c, mautrix.ReqSendEvent{TransactionID: c.Own.Mark})
-	// A server may refuse a relation to an event that is gone, or that is in a thread itself.
-	if failure, _ := errors.AsType[mautrix.HTTPError](err); failure.IsStatus(http.StatusBadRequest) && c.NewContent == nil && c.RelatesTo != nil {
+	if refusesRelation(err) && c.NewContent == nil && c.RelatesTo != nil {
 		c.RelatesTo = nil
 		sent, err = s.Client.SendMessageEvent(ctx, room, event.EventMessage, c, mautrix.ReqSendEvent{TransactionID: c.Own.Mark + ".alone"})
 	}
@@ -144,61 +183,24 @@ func (s *Session) ownContent(ctx context.Context, room id.RoomID, e *event.Event
 	return c, err == nil && json.Unmarshal(e.Content.VeryRaw, &c) == nil && c.Own != nil && c.MessageEventContent != nil
 }
 
-// fetch returns one of the bot's own messages, if the event is one and still stands.
-func (s *Session) fetch(ctx context.Context, room id.RoomID, target id.EventID) (c content, stands bool, err error) {
-	e, err := s.Client.GetEvent(ctx, room, target)
-	if Refused(err) || err == nil && e.RoomID != "" && e.RoomID != room {
-		return c, false, nil
-	} else if err != nil {
-		return c, false, err
-	}
-	c, stands = s.ownContent(ctx, room, e)
-	return c, stands, nil
-}
-
 // Approval returns the command that a thumbs-up on an event stands for, if any, and the thread that the event is in
 // or starts.
 func (s *Session) Approval(ctx context.Context, room id.RoomID, target id.EventID) (words []string, thread id.EventID, err error) {
-	c, isOwn, err := s.fetch(ctx, room, target)
-	if !isOwn {
+	e, err := s.Client.GetEvent(ctx, room, target)
+	if Refused(err) {
+		return nil, "", nil
+	} else if err != nil {
 		return nil, "", Explained(err)
+	}
+	c, isOwn := s.ownContent(ctx, room, e)
+	if !isOwn {
+		return nil, "", nil
 	}
 	// A client may react to the edit that it shows.
 	if edited := c.RelatesTo.GetReplaceID(); edited != "" {
 		_, thread, err = s.Approval(ctx, room, edited)
 	}
 	return c.Own.Approves, cmp.Or(thread, c.RelatesTo.GetThreadParent(), target), err
-}
-
-func (s *Session) sendImage(ctx context.Context, room id.RoomID, o notify.Outgoing) error {
-	const name = "picture.png"
-	data, kind := slices.Clone(o.Message.Image.PNG), "image/png"
-	image := &event.MessageEventContent{
-		MsgType: event.MsgImage, Body: defused(plain.Line(o.Message.Image.Alt)), FileName: name, Mentions: &event.Mentions{},
-		Info: &event.FileInfo{MimeType: kind, Size: len(data)}, RelatesTo: relation(o.Place),
-	}
-	if size, err := png.DecodeConfig(bytes.NewReader(data)); err == nil {
-		image.Info.Width, image.Info.Height = size.Width, size.Height
-	}
-	if s.encrypted(ctx, room) {
-		image.File, kind = &event.EncryptedFileInfo{EncryptedFile: *attachment.NewEncryptedFile()}, "application/octet-stream"
-		image.File.EncryptInPlace(data)
-	}
-	uploaded, err := s.Client.UploadBytesWithName(ctx, data, kind, name)
-	switch {
-	case Refused(err) || errors.Is(err, mautrix.MTooLarge):
-		s.chat.options.Log.Warn("Matrix refused a picture, so its description is sent instead", "error", err)
-		image = s.chat.render(notify.Message{Image: o.Message.Image}.WithoutImage())
-		image.RelatesTo = relation(o.Place)
-	case err != nil:
-		return err
-	case image.File != nil:
-		image.File.URL = uploaded.ContentURI.CUString()
-	default:
-		image.URL = uploaded.ContentURI.CUString()
-	}
-	_, err = s.put(ctx, room, o, content{image, &own{Mark: fmt.Sprintf("%s.%d.picture", o.Mark, o.Version)}})
-	return err
 }
 
 // SayDeaf tells an encrypted room, in the clear, that the bot cannot take part. The same mark again says nothing new.
