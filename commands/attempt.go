@@ -26,7 +26,7 @@ func (o *opening) ticket() notify.Proposal {
 func (o *opening) patch() notify.Proposal {
 	where, _ := o.platform.file(o.Revision.Patched()[0].Scope)
 	p := notify.PatchProposal(o.ProposalView, where.Conventions)
-	p.Mark = o.Delivery.PatchAttempt.Mark
+	p.Mark, p.BranchPrefix = o.Delivery.PatchAttempt.Mark, cmp.Or(o.Delivery.PatchAttempt.BranchPrefix, p.BranchPrefix)
 	for _, reviewer := range o.source.approvers(o.Request) {
 		if login, _ := o.People.ID(reviewer, where.Accounts); login != "" && !slices.Contains(p.Reviewers, login) {
 			p.Reviewers = append(p.Reviewers, login)
@@ -37,14 +37,14 @@ func (o *opening) patch() notify.Proposal {
 
 func (o *opening) findTicket(ctx context.Context) error {
 	attempt := &o.Delivery.TicketAttempt
-	if attempt.UnsureAt.IsZero() {
+	if attempt.Mark == "" || isOut(o.Delivery.Ticket) {
 		return nil
 	}
-	item, err := o.tracker(o.source.Tracker).FindTicket(ctx, o.ticket())
+	item, err := o.tracker(attempt.Outlet).FindTicket(ctx, o.ticket())
 	if err != nil {
 		return fmt.Errorf("look for an earlier attempt: %w", err)
 	}
-	return o.found(attempt, &o.Delivery.Ticket, item, o.source.Tracker)
+	return o.found(attempt, &o.Delivery.Ticket, item)
 }
 
 func (o *opening) findPatch(ctx context.Context) error {
@@ -54,21 +54,22 @@ func (o *opening) findPatch(ctx context.Context) error {
 	}
 	item, err := o.forge(o.Revision.Patch.Forge).FindPatch(ctx, o.patch())
 	if err != nil {
+		attempt.Unfinished = cmp.Or(item, attempt.Unfinished)
 		return err
 	}
-	return o.found(attempt, &o.Delivery.Patch, item, o.Revision.Patch.Forge)
+	return o.found(attempt, &o.Delivery.Patch, item)
 }
 
 // found takes what a search for an earlier attempt gave. That there is nothing counts only once the site can no
 // longer be at work on the call.
-func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *storage.Item, outlet storage.OutletName) error {
+func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *storage.Item) error {
 	const settling = 30 * time.Second
 	if wait := attempt.UnsureAt.Add(settling).Sub(o.Store.Now()); item == nil && wait > 0 {
-		return &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", outlet)}
+		return &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", attempt.Outlet)}
 	} else if item != nil {
-		item.Outlet, *slot = outlet, item
+		item.Outlet, *slot = attempt.Outlet, item
 	}
-	attempt.UnsureAt = time.Time{}
+	attempt.UnsureAt, attempt.Unfinished = time.Time{}, nil
 	return nil
 }
 
@@ -83,6 +84,7 @@ func (o *opening) openTicket(ctx context.Context) error {
 }
 
 func (o *opening) openPatch(ctx context.Context, file edited) error {
+	o.Delivery.PatchAttempt.BranchPrefix = o.patch().BranchPrefix
 	return o.attempt(ctx, &o.Delivery.PatchAttempt, &o.Delivery.Patch, o.Revision.Patch.Forge, func() (storage.Item, error) {
 		p := o.patch()
 		p.Base, p.Content = file.base, file.text
@@ -96,7 +98,7 @@ func (o *opening) attempt(ctx context.Context, attempt *storage.Attempt, slot **
 		return o.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.SetDelivery(o.Request) })
 	}
 	if outlet != "" {
-		if attempt.UnsureAt = o.Store.Now(); attempt.Mark == "" {
+		if attempt.UnsureAt, attempt.Outlet = o.Store.Now(), outlet; attempt.Mark == "" {
 			attempt.Mark, attempt.FirstAt = strings.ToLower(o.ID.String()+"-"+rand.Text()[:10]), attempt.UnsureAt
 		}
 		if err := save(); err != nil {
@@ -108,7 +110,9 @@ func (o *opening) attempt(ctx context.Context, attempt *storage.Attempt, slot **
 	switch {
 	case err == nil:
 		item.Outlet, *slot, attempt.UnsureAt = outlet, &item, time.Time{}
-	case outlet != "" && (passing != nil && passing.Unsure || ctx.Err() != nil || item.At != ""):
+	case outlet != "" && item.At != "":
+		attempt.Unfinished = &item
+	case outlet != "" && (passing != nil && passing.Unsure || ctx.Err() != nil):
 		attempt.UnsureAt = o.Store.Now()
 	default:
 		attempt.UnsureAt = time.Time{}

@@ -58,8 +58,11 @@ func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step,
 		}
 		return &storage.Step{}, err
 	}
-	accepted, isAccepted := r.Last(storage.Merged, storage.TicketClosed)
-	if told, wasTold := r.Last(storage.Overdue); isAccepted && d.Store.Now().Sub(accepted.At) >= overdue && (!wasTold || told.At.Before(accepted.At)) {
+	accepted, isAccepted := r.Last(storage.Merged)
+	if r.Revision.Patch == nil {
+		accepted, isAccepted = r.Last(storage.TicketClosed)
+	}
+	if _, told := r.Last(storage.Overdue); isAccepted && !told && d.Store.Now().Sub(accepted.At) >= overdue {
 		return &storage.Step{Action: storage.Overdue}, nil
 	}
 	return nil, nil

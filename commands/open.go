@@ -28,11 +28,34 @@ func (d *Desk) Open(ctx context.Context, id storage.RequestID) error {
 		if later := d.retry(ctx, r, err); later != nil {
 			return later
 		}
-		o.State, step = storage.Failed, storage.Step{Note: err.Error()}
+		step = o.giveUp(err)
 	}
-	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		return cmp.Or(advance(tx, &o.Request, step), tx.SetDelivery(o.Request))
-	})
+	commit := func() error {
+		return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+			stored := o.Request
+			return cmp.Or(advance(tx, &stored, step), tx.SetDelivery(stored))
+		})
+	}
+	err = commit()
+	if _, taken := errors.AsType[*storage.TakenError](err); taken { // by a value that only its new revision has
+		o.Revision, step = r.Revision, o.giveUp(err)
+		return commit()
+	}
+	return err
+}
+
+// giveUp fails the request, unless its pull request exists and only trouble that should have passed keeps the labels
+// or the reviewers from it.
+func (o *opening) giveUp(cause error) storage.Step {
+	attempt := &o.Delivery.PatchAttempt
+	if _, passes := errors.AsType[*notify.PassingError](cause); passes && attempt.Unfinished != nil {
+		pull := attempt.Unfinished
+		pull.Outlet, pull.Remarks = attempt.Outlet, []string{notify.Unable("add all of its labels and reviewers", cause.Error())}
+		o.Delivery.Patch, attempt.Unfinished, attempt.UnsureAt = pull, nil, time.Time{}
+		return o.opened()
+	}
+	o.State = storage.Failed
+	return storage.Step{Note: cause.Error()}
 }
 
 // retry is nil once a failure is for people to hear of: it will not pass, or has not for too long.
@@ -90,13 +113,8 @@ func (o *opening) opened() storage.Step {
 	var places []string
 	for _, item := range []*storage.Item{o.Delivery.Patch, o.Delivery.Ticket} {
 		if item != nil {
-			places = append(places, item.At)
-		}
-	}
-	// What an earlier attempt opened may have been merged or closed since; the first poll tells of that.
-	for _, item := range []*storage.Item{o.Delivery.Patch, o.Delivery.Ticket} {
-		if item != nil {
-			item.Fate = storage.Pending
+			// What an earlier attempt opened may have been merged or closed since; the first poll tells of that.
+			places, item.Fate = append(places, item.At), storage.Pending
 		}
 	}
 	o.State = storage.Opened
@@ -120,6 +138,11 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 		return storage.Step{Note: "someone has made the change already, so no patch or ticket is needed"}, true, nil
 	case err != nil:
 		return step, false, err
+	case isOut(o.Delivery.Ticket) && slices.ContainsFunc(now.Ticket, func(c quota.Change) bool {
+		return !slices.ContainsFunc(approved.Ticket, func(filed quota.Change) bool { return filed.Target() == c.Target() })
+	}):
+		o.State = storage.Closed
+		return storage.Step{Note: "its file can no longer be patched, and its ticket does not ask for those values; make a new request"}, true, nil
 	case !sameEffect(approved, now):
 		now.Number, now.Author, now.CounterOffer, now.Remark = now.Number+1, "", false, ""
 		o.Revision, o.State = now, storage.Proposed

@@ -4,33 +4,51 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"time"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Poll asks the sites what has become of a request's pull request and ticket.
+// Poll asks the sites what has become of a request's pull request and ticket. A site that cannot be asked is told of
+// once, at a refusal or after an hour, and is asked again all the same.
 func (d *Desk) Poll(ctx context.Context, id storage.RequestID) error {
-	return errors.Join(d.pollOne(ctx, id, d.pollPatch), d.pollOne(ctx, id, d.pollTicket))
-}
-
-// pollOne stores the step that look finds, if any. A site that refuses is told of once, and asked again all the same.
-func (d *Desk) pollOne(ctx context.Context, id storage.RequestID, look func(context.Context, *storage.Request) (*storage.Step, error)) error {
+	const patience = time.Hour
 	r, _, err := d.request(ctx, id.String())
-	if err != nil || r.State != storage.Opened && r.State != storage.Live {
+	if err != nil {
 		return err
 	}
-	step, err := look(ctx, &r)
-	if _, passes := errors.AsType[*notify.PassingError](err); passes || ctx.Err() != nil {
-		return cmp.Or(err, ctx.Err())
-	} else if err != nil && !slices.ContainsFunc(r.Steps, func(s storage.Step) bool { return s.Note == err.Error() }) {
-		step = &storage.Step{Action: storage.Unreachable, Note: err.Error()}
+	save := func(step *storage.Step) error {
+		return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+			if err := tx.SetDelivery(r); err != nil || step == nil {
+				return err
+			}
+			return advance(tx, &r, *step)
+		})
 	}
-	if step == nil {
-		return nil
+	var failure error
+	for _, look := range []func(context.Context, *storage.Request) (*storage.Step, error){d.pollPatch, d.pollTicket} {
+		if r.State != storage.Opened && r.State != storage.Live {
+			return nil
+		}
+		step, err := look(ctx, &r)
+		if failure = cmp.Or(failure, err); step != nil {
+			if err := save(step); err != nil {
+				return err
+			}
+		}
 	}
-	return d.Store.Update(ctx, func(tx *storage.Tx) error { return cmp.Or(tx.SetDelivery(r), advance(tx, &r, *step)) })
+	since, now := &r.Delivery.UnseenSince, d.Store.Now()
+	if failure == nil {
+		*since = time.Time{}
+		return save(nil)
+	}
+	*since = cmp.Or(*since, now)
+	_, passes := errors.AsType[*notify.PassingError](failure)
+	if told, wasTold := r.Last(storage.Unreachable); (!passes || now.Sub(*since) >= patience) && (!wasTold || told.At.Before(*since)) {
+		return save(&storage.Step{Action: storage.Unreachable, Note: failure.Error()})
+	}
+	return save(nil)
 }
 
 func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage.Step, err error) {

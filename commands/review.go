@@ -107,8 +107,8 @@ func (s Source) mayCancel(p storage.Person, r storage.Request) error {
 func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 	if r.State == storage.Opened {
 		return fmt.Errorf("%s is already opened; cancel it, and make a new request", r.ID)
-	} else if r.State.Open() && r.State != storage.Proposed && r.Delivery.Begun() {
-		return fmt.Errorf("%s may be opened in part, so a revision could open it twice; let it finish, or cancel it and make a new request", r.ID)
+	} else if r.State.Open() && r.Delivery.Begun() {
+		return fmt.Errorf("%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request", r.ID)
 	}
 	if s.takesOver(p, r) {
 		r.Requester = p

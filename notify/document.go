@@ -13,10 +13,11 @@ import (
 // triggers are what forges and trackers act on. Code is no shelter from all of them, and a squash merge makes a commit
 // of a description. Each group ends where the trigger is broken.
 var triggers = []*regexp.Regexp{
-	regexp.MustCompile(`((?:^|[^\w])@)(\w)`),
+	regexp.MustCompile(`((?:^|[^\pL\pN])@)(\w)`),
 	regexp.MustCompile(`([#!&])(\d)`),
 	regexp.MustCompile(`(?i)(\bGH)(-\d)`),
-	regexp.MustCompile(`(?i)\b(cl|f|re|im|wo|in|sp)((?:os|ix|solv|open|plement|ntfix|validat|it)(?:e[sd]?|s|ed|ing)?\b:?\s+(?:(?:issues?|bugs?|tasks?):?\s+)?(?:\S*[#\d]|https?:))`),
+	regexp.MustCompile(`(?i)\b((?:clos|fix|resolv|reopen|implement|wontfix|invalidat|spit)(?:e[sd]?|s|ed|ing)?)(:?\s+(?:(?:issues?|bugs?|tasks?):?\s+)?(?:\S*#|\S*\pL-?\d|https?:))`),
+	regexp.MustCompile(`(?m)^( *)(/\pL)`),
 	regexp.MustCompile(`(?i)(\[)((?:skip|no|ci)[ -](?:ci|skip|actions)\])`),
 }
 

@@ -2,6 +2,7 @@ package notify_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
@@ -129,6 +130,7 @@ func forgeContract(t *testing.T, newHost func(*testing.T) host, faults map[strin
 		"from approval to live": toLive, "closed": closed, "merged otherwise": mergedOtherwise, "live, and then closed": liveThenClosed,
 		"the file changes around the value": fileChanges, "the old value changes": oldValueChanges, "a person pushes": personPushes,
 		"merged before the bot knew of it": mergedUnseen, "an outage that lasts": outage, "a rate limit": rateLimit, "a token revoked later": revokedLater,
+		"down later": downLater, "another prefix meanwhile": reconfigured, "reviewers keep failing": reviewersKeepFailing, "stopped before the step": stoppedBeforeTheStep,
 	} {
 		t.Run(name, func(t *testing.T) { play(asked(t)) })
 	}
@@ -289,6 +291,73 @@ func rateLimit(d forgeDesk) {
 		d.t.Error("it does not wait")
 	}
 	d.Request(1, storage.Approved, 1)
+	d.Wait(time.Hour)
+	d.Has(d.thread(), "could not be opened", "over the rate limit of")
+
+	// The same client goes on once a short one is over.
+	d.desk.connect()
+	d.gateway.Before(nil)
+	d.gateway.Fail("", flaky.Limited, 1)
+	for d.approve("R1"); d.Settle(d.t.Context()) != nil; {
+		time.Sleep(100 * time.Millisecond)
+	}
+	if d.opened(); d.gateway.Early() > 0 {
+		d.t.Error("a call came too early")
+	}
+}
+
+func reconfigured(d forgeDesk) {
+	d.failCreation(flaky.LostReply)
+	d.Desk.Sources[1].Files[0].Conventions.BranchPrefix = "bot/"
+	d.Wait(time.Minute)
+	d.Request(1, storage.Opened, 1)
+	d.opened()
+}
+
+func reviewersKeepFailing(d forgeDesk) {
+	d.gateway.Fail("/(requested_reviewers|users)$", flaky.Down, 1000)
+	d.approve("R1")
+	d.Now = d.Now.Add(11 * time.Minute)
+	d.Wait(0)
+	d.only()
+	d.Has(d.thread(), "R1 is approved and opened: ", "I could not add all of its labels and reviewers")
+}
+
+// stoppedBeforeTheStep has the pull request stored, and the request not yet moved on.
+func stoppedBeforeTheStep(d forgeDesk) {
+	d.failCreation(flaky.LostReply)
+	r := d.request(1)
+	r.Delivery.Patch, r.Delivery.PatchAttempt.UnsureAt = &storage.Item{Outlet: "hub", ID: "1", At: "there"}, time.Time{}
+	d.Must(d.Desk.Store.Update(d.t.Context(), func(tx *storage.Tx) error { return tx.SetDelivery(r) }))
+	d.Refuses("ana", "revise R1 memory=10Gi", "may be opened in part")
+	d.Wait(0)
+	d.opened()
+}
+
+func downLater(d forgeDesk) {
+	d.approve("R1")
+	d.gateway.Fail("", flaky.Down, 1000)
+	d.Wait(time.Minute)
+	d.Wait(59 * time.Minute)
+	d.Lacks(d.thread(), "I cannot see")
+	d.Wait(time.Minute)
+	d.Has(d.thread(), "I cannot see what becomes of R1", "503")
+}
+
+func TestATokenFollowsNoRedirectToAnotherHost(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other host was called") }))
+	defer other.Close()
+	moved := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusMovedPermanently))
+	defer moved.Close()
+	for name, newHost := range fakeHosts() {
+		site, err := newHost(t).connect(moved.URL)
+		if err == nil {
+			_, err = site.Head(t.Context(), forgefake.Repository, forgefake.Main)
+		}
+		if err == nil || !strings.Contains(err.Error(), "it has moved") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 }
 
 func revokedLater(d forgeDesk) {
@@ -329,5 +398,5 @@ func usersText(d forgeDesk) {
 	pull := d.only()
 	_, message := d.Head(pull.Branch, toolsFile)
 	d.inert(pull.Title, pull.Body, message)
-	d.Has(strings.ReplaceAll(pull.Body, "\u2060", ""), "@everyone fixes #1", `\<b\>x\</b\> !\[y\]`, "\nBug: T100003\n")
+	d.Has(strings.ReplaceAll(pull.Body, "\u2060", ""), "@everyone ", " fixes #1", `\<b\>x\</b\> !\[y\]`, "\nBug: T100003\n")
 }

@@ -143,9 +143,9 @@ func (d *desk) failAt(n int, fault flaky.Fault) {
 }
 
 // hostile is a reason with everything in it that a site could act on.
-const hostile = "@everyone fixes #1, Closes https://example.org/a/b/issues/2 resolves T123456 GH-3 [skip ci] <b>x</b> ![y](https://example.org/y) ``` | \n/merge"
+const hostile = "@everyone _@ben_ /close /close /close /close /close /close /close /close /close /close /close /close fixes #1, Closes https://example.org/a/b/issues/2 resolves T123456 GH-3 [skip ci] <b>x</b> ![y](https://example.org/y) ``` | \n/merge"
 
-var effective = regexp.MustCompile(`(?im)@\w|#\d|GH-\d|(?:fixes|closes|resolves) |^\s*/\w|\[skip ci`)
+var effective = regexp.MustCompile(`(?im)@\w|#\d|GH-\d|(?:fixes|closes|resolves):?\s|^\s*/\w|\[skip ci`)
 
 func (d *desk) inert(texts ...string) {
 	d.t.Helper()

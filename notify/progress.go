@@ -41,8 +41,13 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	case storage.Dropped:
 		return message(sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.", to, v.ID, v.Delivery.Patch.Noun))
 	case storage.Overdue:
-		m := message(sayf("%s%s has been %s for a day, and is still not live.", to, v.ID, either(v.Revision.Patch != nil, "merged", "closed as done")))
-		m.say(sayf("It may not have been deployed, or my data may be old. If it is not going to happen: `/cancel %s`", v.ID))
+		m := message(sayf("%s%s has been merged for a day, and is still not live.", to, v.ID))
+		if v.Revision.Patch == nil {
+			m = message(sayf("%sThe ticket of %s has been closed for a day, and the change is still not live.", to, v.ID))
+		}
+		ticket := v.Delivery.Ticket
+		m.say(either(len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending), "Its ticket may not have been carried out yet.",
+			"It may not have been deployed, or my data may be old."), sayf("If it is not going to happen: `/cancel %s`", v.ID))
 		return m
 	case storage.Unreachable:
 		return message(sayf("%sI cannot see what becomes of %s: %s. I keep trying, and still watch for the new value.", to, v.ID, step.Note))
@@ -86,6 +91,9 @@ func anyItem(*storage.Item) bool { return true }
 func (v RequestView) leftOpen() Text {
 	if open := v.items((*storage.Item).Followed); len(open) > 0 {
 		return sayf("Still open: %s", joined(open, " and "))
+	}
+	if pull := v.Delivery.PatchAttempt.Unfinished; pull != nil {
+		return sayf("Its %s exists, but may lack its labels or reviewers: %s", pull.Noun, link(pull.At))
 	}
 	return when(!v.Delivery.PatchAttempt.UnsureAt.IsZero() || !v.Delivery.TicketAttempt.UnsureAt.IsZero(),
 		either(v.State.Open(), "It may have got through all the same; another try will find it, and open no second one.", "An attempt may have got through, so look for it on the site."))

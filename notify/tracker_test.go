@@ -105,7 +105,7 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 		d.site.End(ticket.Number, true)
 		d.Wait(time.Minute)
 		d.Wait(24 * time.Hour)
-		d.Has(d.thread(), "The ticket of R1 is closed. I do not see the new value yet", "has been closed as done for a day")
+		d.Has(d.thread(), "The ticket of R1 is closed. I do not see the new value yet", "has been closed for a day")
 		d.Desk.Sources[0].Limits[1].Value = 640
 		d.Wait(0)
 		d.Request(1, storage.Live, 1)
@@ -118,6 +118,18 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 			d.Has(d.thread(), "The ticket of R1 is closed")
 		} else {
 			d.Request(1, storage.Closed, 1)
+		}
+	})
+	t.Run("refused after it was made", func(t *testing.T) {
+		d := asked(t)
+		d.gateway.Fail("", flaky.RefusedLate, 1)
+		d.approve("R1")
+		d.Request(1, storage.Failed, 1)
+		d.Refuses("ana", "revise R1 machines=30", "may be opened in part")
+		d.Desk.Sources[0].Tracker = "" // nor does a change of the configuration hide it
+		d.approve("R1")
+		if d.only(); d.Request(1, storage.Opened, 1).Delivery.Ticket.Outlet != "ops" {
+			t.Errorf("got %+v", d.request(1).Delivery.Ticket)
 		}
 	})
 	t.Run("users' text", func(t *testing.T) {
@@ -166,6 +178,23 @@ func TestATicketFeedsItsPatch(t *testing.T) {
 		text, message := d.site.(host).Head(entries[1].Branch, toolsFile)
 		d.Has(text+message+entries[1].Body, "version: "+task+"\r\n", "\n\nBug: "+task+"\n", "Ticket: <"+d.url+"/"+task+">")
 	})
+}
+
+func TestAPatchAndATicketAreEachFollowed(t *testing.T) {
+	d := newForgeDesk(t, fakeHosts()["GitHub"](t))
+	d.track(phabricatorTasks, forgefake.Token)
+	d.ask("the monthly import", "tool-example", "memory=12Gi", "total=20Gi", "workers=24Gi")
+	d.once(func() { d.edit(next, "    example:\r\n      version: T1\r\n      memory: 10\r\n"+next) })
+	d.approve("R1")
+	d.Has(d.thread(), "back in review, and no patch was opened")
+	d.Refuses("ana", "revise R1 workers=64Gi", "may be opened in part")
+	d.approve("R1 rev=2")
+	d.Has(d.Entries()[1].Body, "This alone is not enough", "workers with 24Gi")
+	d.End(1, true)
+	d.Wait(time.Minute)
+	if d.Wait(48 * time.Hour); len(d.Entries()) != 2 || strings.Contains(d.thread(), "merged for a day") {
+		t.Errorf("got %+v\n%s", d.Entries(), d.thread())
+	}
 }
 
 func TestAGitHubAppRenewsItsToken(t *testing.T) {

@@ -39,6 +39,11 @@ type Attempt struct {
 	// Mark names the branch, or stands in the ticket. It is unique beyond this database.
 	Mark    string    `json:"mark"`
 	FirstAt time.Time `json:"first_at"`
+	// Where it was made, since the configuration may change before it is looked for.
+	Outlet       OutletName `json:"outlet"`
+	BranchPrefix string     `json:"branch_prefix,omitempty"`
+	// Unfinished is a pull request that exists, but may lack its labels or reviewers.
+	Unfinished *Item `json:"unfinished,omitempty"`
 	// UnsureAt is when a call began that may have got through. It is zero if none can have.
 	UnsureAt time.Time `json:"unsure_at,omitzero"`
 }
@@ -49,11 +54,14 @@ type Delivery struct {
 	TicketAttempt Attempt `json:"ticket_attempt,omitzero"`
 	Patch         *Item   `json:"patch,omitempty"`
 	Ticket        *Item   `json:"ticket,omitempty"`
+	// UnseenSince is when looking at them began to fail, if it does.
+	UnseenSince time.Time `json:"unseen_since,omitzero"`
 }
 
-// Begun reports whether anything has been opened outside, or may have been.
+// Begun reports whether anything has been opened outside, or may have been. A tracker may refuse a call after it has
+// made the ticket.
 func (d Delivery) Begun() bool {
-	return d.Ticket != nil && d.Ticket.Outlet != "" || !d.PatchAttempt.UnsureAt.IsZero() || !d.TicketAttempt.UnsureAt.IsZero()
+	return d.TicketAttempt.Mark != "" || d.Patch != nil && d.Patch.Outlet != "" || d.PatchAttempt.Unfinished != nil || !d.PatchAttempt.UnsureAt.IsZero()
 }
 
 // SetDelivery stores a request's Delivery, which Advance leaves alone.

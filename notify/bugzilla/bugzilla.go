@@ -69,9 +69,11 @@ func (t *Tracker) call(ctx context.Context, method, path string, query url.Value
 	if err == nil && r.Error {
 		err = &remote.Refusal{Site: "Bugzilla", Status: http.StatusBadRequest, Reason: t.transport.Clean(r.Message)}
 	}
-	// It answers 400 to a key that has been revoked.
+	// It answers 400 to a key that has been revoked, and 401 to a bug or a product that is out of reach.
 	if refusal, is := errors.AsType[*remote.Refusal](err); is && strings.Contains(refusal.Reason, "API key") {
 		refusal.Status = http.StatusUnauthorized
+	} else if is && strings.Contains(refusal.Reason, "authorized to") {
+		refusal.Status = http.StatusForbidden
 	}
 	return r, err
 }

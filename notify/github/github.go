@@ -83,7 +83,12 @@ func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, er
 // Head implements forge.Site.
 func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commit, error) {
 	owner, name := split(repository)
-	b, _, err := s.client.Repositories.GetBranch(ctx, owner, name, branch, 1)
+	// The library's own call goes round the client, and would follow a redirect to any host with the token.
+	request, err := s.client.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/branches/%s", owner, name, url.PathEscape(branch)), nil)
+	b := new(github.Branch)
+	if err == nil {
+		_, err = s.client.Do(ctx, request, b)
+	}
 	return forge.Commit{ID: b.GetCommit().GetSHA(), Message: b.GetCommit().GetCommit().GetMessage()}, err
 }
 

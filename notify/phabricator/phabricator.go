@@ -113,5 +113,8 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 // TicketFate implements notify.Tracker.
 func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
 	r, err := t.call(ctx, "maniphest.search", url.Values{"constraints[ids][0]": {strings.TrimPrefix(id, "T")}})
+	if err == nil && len(r.Data) == 0 {
+		err = &remote.Refusal{Site: "Phabricator", Status: http.StatusNotFound, Reason: "it shows no " + id}
+	}
 	return t.item(append(r.Data, task{})[0]).Fate, err
 }

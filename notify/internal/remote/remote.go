@@ -82,6 +82,9 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if time.Now().Before(until) {
 		return nil, t.limited(until)
 	}
+	// Some sites, such as Wikimedia's, refuse a library's default.
+	request = request.Clone(request.Context())
+	request.Header.Set("User-Agent", "quotabot (https://github.com/quotabot/quotabot)")
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil {
 		return nil, &notify.PassingError{Cause: fmt.Errorf("no answer from %s: %w", t.Site, err), Unsure: true}
