@@ -26,7 +26,7 @@ func (d *Desk) Open(ctx context.Context, id storage.RequestID) error {
 	step, err := o.run(ctx)
 	if err != nil {
 		if later := d.retry(ctx, r, err); later != nil {
-			return later
+			return errors.Join(later, d.tellDelay(ctx, r, err))
 		}
 		step = o.giveUp(err)
 	}
@@ -61,7 +61,7 @@ func (o *opening) giveUp(cause error) storage.Step {
 // retry is nil once a failure is for people to hear of: it will not pass, or has not for too long.
 func (d *Desk) retry(ctx context.Context, r storage.Request, failure error) error {
 	const forAnOutage, forARateLimit = 10 * time.Minute, 70 * time.Minute
-	waited := d.Store.Now().Sub(r.Steps[len(r.Steps)-1].At)
+	waited := d.waited(r)
 	_, passes := errors.AsType[*notify.PassingError](failure)
 	if later, is := errors.AsType[*storage.LaterError](failure); is && waited < forARateLimit {
 		// Back within a minute, or the card would not show a cancellation meanwhile.
@@ -70,6 +70,22 @@ func (d *Desk) retry(ctx context.Context, r storage.Request, failure error) erro
 		return failure
 	}
 	return nil
+}
+
+// waited is the time since a request became due to be opened.
+func (d *Desk) waited(r storage.Request) time.Duration {
+	due, _ := r.Last(storage.Action(storage.Approved), storage.Outdated)
+	return d.Store.Now().Sub(due.At)
+}
+
+// tellDelay speaks up once, when a fault has lasted longer than people would wait without a word.
+func (d *Desk) tellDelay(ctx context.Context, r storage.Request, cause error) error {
+	if d.waited(r) < time.Minute || r.Steps[len(r.Steps)-1].Action == storage.Delayed || errors.Is(ctx.Err(), context.Canceled) {
+		return nil
+	}
+	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		return advance(tx, &r, storage.Step{Action: storage.Delayed, Note: cause.Error()})
+	})
 }
 
 // opening is one attempt at a request.

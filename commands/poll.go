@@ -75,7 +75,7 @@ func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage
 func (d *Desk) mergedOtherwise(ctx context.Context, r storage.Request) string {
 	if p, err := d.open(ctx, d.sourceOf(r), false); err == nil {
 		if _, err := d.planPatch(ctx, p, &r.Revision); err == nil {
-			return "the file does not have the approved values"
+			return "the file on the default branch does not have the approved values"
 		}
 	}
 	return ""
@@ -91,7 +91,7 @@ func (d *Desk) pollTicket(ctx context.Context, r *storage.Request) (step *storag
 	if err != nil || fate == storage.Pending {
 		return nil, err
 	}
-	if ticket.Fate = fate; fate == storage.Accepted || r.State == storage.Live {
+	if ticket.Fate = fate; fate != storage.Rejected || r.State == storage.Live {
 		return &storage.Step{Action: storage.TicketClosed}, nil
 	}
 	r.State = storage.Closed

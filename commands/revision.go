@@ -30,6 +30,9 @@ func (d *Desk) revision(ctx context.Context, p platform, about subject, s settin
 		return rev, err
 	}
 	_, err = d.plan(ctx, p, &rev)
+	if _, passes := errors.AsType[*notify.PassingError](err); passes {
+		err = fmt.Errorf("%w; nothing was stored, so try again later", err)
+	}
 	return rev, err
 }
 

@@ -133,6 +133,8 @@ func Done(v RequestView) Message {
 	m := message(sayf("%s %s.", revisionName(v.Request), standing(v.Request)))
 	if last := v.Steps[len(v.Steps)-1]; last.Person == "" && last.Action != storage.Action(storage.Proposed) {
 		m = Progress(v, last)
+	} else if !v.State.Open() {
+		m.say(v.leftOpen())
 	}
 	return m
 }

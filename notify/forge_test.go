@@ -130,7 +130,7 @@ func forgeContract(t *testing.T, newHost func(*testing.T) host, faults map[strin
 		"from approval to live": toLive, "closed": closed, "merged otherwise": mergedOtherwise, "live, and then closed": liveThenClosed,
 		"the file changes around the value": fileChanges, "the old value changes": oldValueChanges, "a person pushes": personPushes,
 		"merged before the bot knew of it": mergedUnseen, "an outage that lasts": outage, "a rate limit": rateLimit, "a token revoked later": revokedLater,
-		"down later": downLater, "another prefix meanwhile": reconfigured, "reviewers keep failing": reviewersKeepFailing, "stopped before the step": stoppedBeforeTheStep,
+		"down later": downLater, "denied while unsure": deniedWhileUnsure, "another prefix meanwhile": reconfigured, "reviewers keep failing": reviewersKeepFailing, "stopped before the step": stoppedBeforeTheStep,
 	} {
 		t.Run(name, func(t *testing.T) { play(asked(t)) })
 	}
@@ -204,7 +204,7 @@ func mergedOtherwise(d forgeDesk) {
 	}
 	d.End(pull.Number, true)
 	d.Wait(time.Hour)
-	d.Has(d.thread(), "R1 is merged, but the file does not have the approved values")
+	d.Has(d.thread(), "R1 is merged, but the file on the default branch does not have the approved values", "cancel R1")
 }
 
 func liveThenClosed(d forgeDesk) {
@@ -275,6 +275,13 @@ func outage(d forgeDesk) {
 	d.gateway.Fail("", flaky.Down, 1000)
 	d.approve("R1")
 	d.Has(d.Chat.Text("R1"), "R1 is approved:")
+	for range 2 {
+		d.Now = d.Now.Add(time.Minute)
+		_, _ = d.Settle(d.t.Context()), d.Settle(d.t.Context())
+	}
+	if strings.Count(d.thread(), "R1 is not opened yet") != 1 {
+		d.t.Errorf("the thread has:\n%s", d.thread())
+	}
 	d.Now = d.Now.Add(11 * time.Minute)
 	d.Wait(0)
 	d.Has(d.thread(), "R1 could not be opened", "answered 503", "To try again")
@@ -304,6 +311,11 @@ func rateLimit(d forgeDesk) {
 	if d.opened(); d.gateway.Early() > 0 {
 		d.t.Error("a call came too early")
 	}
+}
+
+func deniedWhileUnsure(d forgeDesk) {
+	d.failCreation(flaky.LostReply)
+	d.Has(d.Say("cleo", "deny R1"), "R1 was denied", "from the branch `"+d.only().Branch+"`, please close it")
 }
 
 func reconfigured(d forgeDesk) {

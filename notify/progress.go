@@ -33,11 +33,16 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	switch step.Action {
 	case storage.Action(storage.Opened):
 		return v.opened(step, to)
+	case storage.Delayed:
+		return message(sayf("%s%s is not opened yet: %s. I keep trying.", to, v.ID, step.Note))
 	case storage.Merged:
-		return message(sayf("%s%s is merged%s.%s", to, v.ID, when(step.Note != "", sayf(", but %s", step.Note)),
-			when(v.State != storage.Live && step.Note == "", " That does not make it live: it still has to be deployed.")))
+		if step.Note != "" {
+			return message(sayf("%s%s is merged, but %s. If that is intended, end the request with `/cancel %s`, or it keeps waiting for them.", to, v.ID, step.Note, v.ID))
+		}
+		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
 	case storage.TicketClosed:
-		return message(sayf("%sThe ticket of %s is closed.%s", to, v.ID, when(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")))
+		return message(sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, when(v.Delivery.Ticket.Fate == storage.Duplicate, " as a duplicate, and I do not follow the other"),
+			when(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")))
 	case storage.Dropped:
 		return message(sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.", to, v.ID, v.Delivery.Patch.Noun))
 	case storage.Overdue:
@@ -64,15 +69,25 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	case storage.Returned:
 		return v.changed(sayf("%s%s is back in review, and %s was opened: a value had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
-		return message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
+		m := message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
 			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), size(c.Resource, c.New)) }), "and"))))
+		if pull := v.Delivery.Patch; pull.Followed() {
+			m.say(sayf("Its %s is not merged as far as I know, and until it is, a deploy may undo this: %s", pull.Noun, link(pull.At)))
+		}
+		return m
 	case storage.Action(storage.Failed):
-		return message(sayf("%s%s could not be opened: %s.", to, v.ID, step.Note), v.leftOpen(), when(v.State == storage.Failed, sayf("%s: %s", person(v.approver()), v.next())))
+		m := message(sayf("%s%s could not be opened: %s.", to, v.ID, step.Note))
+		m.say(v.leftOpen())
+		m.say(when(v.State == storage.Failed, sayf("%s (%s approved it)", v.next(), person(v.approver()))))
+		return m
 	}
+	m := message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
 	if step.Person != "" {
-		return message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf("Reason: %s", quoted(step.Note))), v.leftOpen())
+		m = message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf("Reason: %s", quoted(step.Note))))
 	}
-	return message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note), v.leftOpen())
+	m.say(when(len(v.items(func(i *storage.Item) bool { return i.Fate == storage.Rejected })) > 0, "I will not follow it if it is reopened."))
+	m.say(v.leftOpen())
+	return m
 }
 
 // items lists what a request has on a site, each with its link.
@@ -89,14 +104,21 @@ func anyItem(*storage.Item) bool { return true }
 
 // leftOpen tells of what stays on a site when a request goes no further.
 func (v RequestView) leftOpen() Text {
-	if open := v.items((*storage.Item).Followed); len(open) > 0 {
-		return sayf("Still open: %s", joined(open, " and "))
+	patch, ticket := v.Delivery.PatchAttempt, v.Delivery.TicketAttempt
+	open := v.items((*storage.Item).Followed)
+	var unsure Text
+	switch {
+	case patch.Unfinished != nil:
+		open = append(open, sayf("%s %s", patch.Unfinished.Noun, link(patch.Unfinished.At)))
+	case patch.UnsureAt.IsZero() && ticket.UnsureAt.IsZero():
+	case v.State.Open():
+		unsure = "It may have got through all the same; another try will find it, and open no second one."
+	case !patch.UnsureAt.IsZero():
+		unsure = sayf("An attempt may have got through. If %s has a pull request from the branch `%s`, please close it.", v.Revision.Patch.Repository, patch.BranchPrefix+patch.Mark)
+	default:
+		unsure = sayf("An attempt may have got through. If %s has a ticket with `%s` in it, please close it.", ticket.Outlet, ticket.Mark)
 	}
-	if pull := v.Delivery.PatchAttempt.Unfinished; pull != nil {
-		return sayf("Its %s exists, but may lack its labels or reviewers: %s", pull.Noun, link(pull.At))
-	}
-	return when(!v.Delivery.PatchAttempt.UnsureAt.IsZero() || !v.Delivery.TicketAttempt.UnsureAt.IsZero(),
-		either(v.State.Open(), "It may have got through all the same; another try will find it, and open no second one.", "An attempt may have got through, so look for it on the site."))
+	return joined([]Text{unsure, when(len(open) > 0, sayf("Still open%s: %s", when(!v.State.Open(), ", for someone to close"), joined(open, " and ")))}, " ")
 }
 
 func (v RequestView) opened(step storage.Step, to Text) Message {
@@ -144,5 +166,5 @@ func Reminder(v RequestView, waited, left time.Duration) Message {
 
 // NotOpenedYet tells a terminal that an approval is left for the server to carry out.
 func NotOpenedYet(cause error) Message {
-	return message(sayf("It could not be opened from here (%s). `quotabot serve` will open it.", cause.Error()))
+	return message(sayf("It could not be opened from here (%s). `quotabot serve` will keep trying.", cause.Error()))
 }

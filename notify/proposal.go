@@ -99,6 +99,8 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more Message) Propo
 // PatchProposal words the patch of a request that has one.
 func PatchProposal(v ProposalView, c Conventions) Proposal {
 	rev, ticket := v.Revision, v.Delivery.Ticket
+	patched := rev
+	patched.Changes = rev.Patched()
 	var more Message
 	more.say(carrying(rev.Carried))
 	more.say(when(len(rev.Ticket) > 0, sayf("This alone is not enough. It also takes what no patch can do: %s.", listed(each(rev.Ticket, exactValue), "and"))))
@@ -107,7 +109,7 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 	} else {
 		more.say("Ticket: " + link(ticket.At))
 	}
-	p := v.proposal(rev.Patched(), Message{}, more)
+	p := v.proposal(rev.Patched(), message(sayf("This is to %s%s.", title(patched), when(!strings.Contains(string(title(patched)), rev.Subject), sayf(", for %s", rev.Subject)))), more)
 	if rev.Patch.Toolforge {
 		if c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}"); c.Trailers == nil {
 			c.Trailers = []string{"Bug: {ticket}"}

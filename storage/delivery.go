@@ -15,9 +15,10 @@ type Fate string
 
 // The fates.
 const (
-	Pending  Fate = ""
-	Accepted Fate = "accepted" // merged, or closed as done
-	Rejected Fate = "rejected"
+	Pending   Fate = ""
+	Accepted  Fate = "accepted"  // merged, or closed as done
+	Duplicate Fate = "duplicate" // of a ticket
+	Rejected  Fate = "rejected"
 )
 
 // Item is a pull request, a ticket or a file that a request has opened.

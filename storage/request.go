@@ -45,6 +45,7 @@ const (
 	Outdated     Action = "outdated" // its patch no longer applied, so it is made again
 	Merged       Action = "merged"   // kept apart from Live: sites deploy before it, or long after
 	TicketClosed Action = "ticket closed"
+	Delayed      Action = "delayed"     // opening it has failed for a while, and is tried again
 	Dropped      Action = "dropped"     // its pull request was closed, although it is live
 	Overdue      Action = "overdue"     // merged a day ago, and still not live
 	Unreachable  Action = "unreachable" // its site refuses to say what has become of it

@@ -100,6 +100,7 @@ func (a *app) checkSource(ctx context.Context, source commands.Source) (checks n
 func checkOutlets(ctx context.Context, desk *commands.Desk, source commands.Source) (checks notify.Checks) {
 	for _, file := range source.Files {
 		if strings.Contains(file.Path, "{scope}") {
+			checks.Add(notify.Doubted, "%s is not tried, as it differs by namespace; to try one, use request with --draft", file.Path)
 			continue
 		}
 		switch _, err := desk.ReadFile(ctx, file); {
@@ -108,7 +109,7 @@ func checkOutlets(ctx context.Context, desk *commands.Desk, source commands.Sour
 		case err != nil:
 			checks.Add(notify.Broken, "forge %s: %v", file.Forge, err)
 		case file.Forge != "":
-			checks.Add(notify.Passed, "%s of %s can be read from the forge %s", file.Path, file.Repository, file.Forge)
+			checks.Add(notify.Passed, "%s of %s can be read from the forge %s; whether the bot may push shows only at the first approval", file.Path, file.Repository, file.Forge)
 		}
 	}
 	if tracker := desk.Trackers[source.Tracker]; tracker != nil {

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -80,8 +79,7 @@ func (t *Tracker) call(ctx context.Context, method, path string, query url.Value
 
 func (t *Tracker) item(b bug) storage.Item {
 	id := strconv.FormatInt(b.ID, 10)
-	refused := slices.Contains([]string{"WONTFIX", "INVALID", "INCOMPLETE", "WORKSFORME", "NOTABUG", "CANTFIX"}, b.Resolution)
-	return storage.Item{ID: id, Noun: "bug", At: t.options.URL + "/show_bug.cgi?id=" + id, Fate: forge.FateOf(refused, b.Resolution != "" && !refused)}
+	return storage.Item{ID: id, Noun: "bug", At: t.options.URL + "/show_bug.cgi?id=" + id, Fate: forge.TicketFateOf(b.Resolution)}
 }
 
 // FindTicket goes by the mark in the summary, which is the one text that every site can search at once.

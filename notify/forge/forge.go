@@ -118,7 +118,7 @@ func (f Forge) finish(ctx context.Context, p notify.Proposal, pull *storage.Item
 		return failed(what, err)
 	}
 	if len(p.Labels) > 0 {
-		if err := try("add the labels "+strings.Join(p.Labels, ", "), f.Site.AddLabels(ctx, p.Patch.Repository, pull.ID, p.Labels)); err != nil {
+		if err := try("add all of its labels", f.Site.AddLabels(ctx, p.Patch.Repository, pull.ID, p.Labels)); err != nil {
 			return err
 		}
 	}
@@ -153,5 +153,19 @@ func FateOf(closed, accepted bool) storage.Fate {
 		return storage.Rejected
 	default:
 		return storage.Pending
+	}
+}
+
+// TicketFateOf takes a site's word for why a ticket was closed, or "" while it is open.
+func TicketFateOf(resolution string) storage.Fate {
+	switch strings.ToLower(resolution) {
+	case "":
+		return storage.Pending
+	case "duplicate", "moved":
+		return storage.Duplicate
+	case "not_planned", "wontfix", "declined", "invalid", "spite", "incomplete", "inactive", "worksforme", "notabug", "cantfix":
+		return storage.Rejected
+	default:
+		return storage.Accepted
 	}
 }

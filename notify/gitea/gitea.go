@@ -4,6 +4,7 @@ package gitea
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -65,7 +66,9 @@ func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commi
 func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
 	client, owner, name := s.open(ctx, repository)
 	content, _, err := client.GetContents(owner, name, commit, file)
-	if err != nil {
+	if remote.Is(err, http.StatusNotFound) {
+		return nil, "", refused(http.StatusNotFound, "there is no such file")
+	} else if err != nil {
 		return nil, "", err
 	} else if content.Type != "file" || content.Content == nil {
 		return nil, "", refused(http.StatusNotFound, "it is a link, or too large")
@@ -82,6 +85,9 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 		commit.BranchName, commit.NewBranchName = p.Branch(), ""
 	}
 	_, _, err := client.UpdateFile(owner, name, p.Patch.File, gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)})
+	if refusal, is := errors.AsType[*remote.Refusal](err); is && refusal.Status == http.StatusInternalServerError {
+		refusal.Reason = "as it also does where a branch protection or a hook refuses a push; an admin can check those against branch_prefix"
+	}
 	return err
 }
 

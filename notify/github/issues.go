@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -26,11 +27,11 @@ type issues struct {
 }
 
 func ticket(issue *github.Issue) storage.Item {
-	closed := issue.GetState() == "closed"
-	return storage.Item{
-		ID: strconv.Itoa(issue.GetNumber()), Noun: "issue", At: issue.GetHTMLURL(),
-		Fate: forge.FateOf(closed, closed && issue.GetStateReason() != "not_planned"),
+	item := storage.Item{ID: strconv.Itoa(issue.GetNumber()), Noun: "issue", At: issue.GetHTMLURL()}
+	if issue.GetState() == "closed" {
+		item.Fate = forge.TicketFateOf(cmp.Or(issue.GetStateReason(), "completed"))
 	}
+	return item
 }
 
 // FindTicket lists, since the search's index lags behind.

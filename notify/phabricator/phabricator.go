@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -68,9 +67,12 @@ func (t *Tracker) call(ctx context.Context, method string, form url.Values) (res
 }
 
 func (t *Tracker) item(k task) storage.Item {
-	id, status := "T"+strconv.FormatInt(k.ID, 10), k.Fields.Status.Value
-	refused := slices.Contains([]string{"declined", "wontfix", "invalid", "spite"}, status)
-	return storage.Item{ID: id, Noun: "task", At: t.url + "/" + id, Fate: forge.FateOf(refused, !refused && (status == "resolved" || k.Fields.ClosedAt != 0))}
+	id := "T" + strconv.FormatInt(k.ID, 10)
+	item := storage.Item{ID: id, Noun: "task", At: t.url + "/" + id}
+	if k.Fields.ClosedAt != 0 {
+		item.Fate = forge.TicketFateOf(k.Fields.Status.Value)
+	}
+	return item
 }
 
 // FindTicket lists, since the search's index lags behind.
