@@ -66,11 +66,12 @@ func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commi
 func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
 	client, owner, name := s.open(ctx, repository)
 	content, _, err := client.GetContents(owner, name, commit, file)
-	if remote.Is(err, http.StatusNotFound) {
+	switch {
+	case remote.Is(err, http.StatusNotFound):
 		return nil, "", refused(http.StatusNotFound, "there is no such file")
-	} else if err != nil {
+	case err != nil:
 		return nil, "", err
-	} else if content.Type != "file" || content.Content == nil {
+	case content.Type != "file" || content.Content == nil:
 		return nil, "", refused(http.StatusNotFound, "it is a link, or too large")
 	}
 	text, err := base64.StdEncoding.DecodeString(*content.Content)
