@@ -134,7 +134,7 @@ func forgeContract(t *testing.T, newHost func(*testing.T) host, faults map[strin
 	} {
 		t.Run(name, func(t *testing.T) { play(asked(t)) })
 	}
-	t.Run("story 1", func(t *testing.T) { storyOne(newForgeDesk(t, newHost(t))) })
+	t.Run("caps that an incident proposes", func(t *testing.T) { proposedCaps(newForgeDesk(t, newHost(t))) })
 	t.Run("users' text", func(t *testing.T) { usersText(newForgeDesk(t, newHost(t))) })
 	var latest forgeDesk
 	failAtEveryCall(t, faults, func(t *testing.T) *desk {
@@ -384,7 +384,7 @@ func revokedLater(d forgeDesk) {
 	}
 }
 
-func storyOne(d forgeDesk) {
+func proposedCaps(d forgeDesk) {
 	d.Push(d.main, poolsFile, d.Read("ci/"+poolsFile))
 	d.Desk.Sources[0].Files[0].Conventions = notify.Conventions{Title: "ci({scope}): {summary}", Trailers: []string{"Change-Type: quota", "Bug: {ticket}"}, BranchPrefix: "bot-"}
 	cores := func(first int) []commands.Report { return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, 2) }

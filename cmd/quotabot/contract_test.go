@@ -27,7 +27,7 @@ func contract(t *testing.T, binary string, newChat func(*testing.T) chat) {
 		settings string
 		play     func(*scene)
 	}{
-		"story 1, from event to patch":       {"resolve_after: 1h", storyOne},
+		"from event to patch":                {"resolve_after: 1h", eventToPatch},
 		"every command and some sentences":   {"", everyCommand},
 		"a request is one card":              {"", oneCard},
 		"an approval is of what was shown":   {"", approvalOfWhatWasShown},
@@ -46,7 +46,7 @@ func contract(t *testing.T, binary string, newChat func(*testing.T) chat) {
 
 const gpus = "PREEMPTIBLE_NVIDIA_V100_GPUS"
 
-func storyOne(s *scene) {
+func eventToPatch(s *scene) {
 	for batch := range 5 {
 		s.post(slices.Concat(demo.Errors("ml/gpu-4", gpus, 128, 150*batch, 150), demo.Errors("ml/gpu-4-300gb", gpus, 128, 50*batch, 50)))
 	}

@@ -16,7 +16,7 @@ func TestLiveWebhooks(t *testing.T) {
 			r, s := create(t), newScene(t, "", "", newMatrix(t, homeserver{}))
 			r.Push(forgelab.Main, "tools.yaml", s.onForge(fmt.Sprintf("%s: %q, token: %q", settings, r.URL, r.BotToken), r.Name, ""))
 			r.Hook(s.start().hookURL(), hookSecret)
-			storyTwo(s, func() { r.End(1, true) })
+			requestToLive(s, func() { r.End(1, true) })
 		})
 	}
 }

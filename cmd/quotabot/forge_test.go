@@ -50,8 +50,8 @@ func (s *scene) hook(kind, secret string) int {
 	return response.StatusCode
 }
 
-// storyTwo goes from a request in chat to a quota that is live. merge also lets the bot know.
-func storyTwo(s *scene, merge func()) {
+// requestToLive goes from a request in chat to a quota that is live. merge also lets the bot know.
+func requestToLive(s *scene, merge func()) {
 	s.approve("ben", help, s.ask("ana", help, "request tool-example memory=12GB the monthly import", "tools.yaml of "))
 	s.pinged(s.shows(help, "R1 is approved and opened: ", " request http://"), "ana")
 	s.shows(ops, "R1 is approved and opened, but not live yet", " request http://")
@@ -66,7 +66,7 @@ func TestFromChatToAForgeAndBack(t *testing.T) {
 	t.Parallel()
 	tests := map[string]func(*testing.T){}
 	for _, kind := range []string{"github", "gitlab", "forgejo"} {
-		tests["story 2 on "+kind] = func(t *testing.T) {
+		tests["on "+kind] = func(t *testing.T) {
 			site := forgefake.New()
 			server := httptest.NewServer(site)
 			t.Cleanup(server.Close)
@@ -76,7 +76,7 @@ func TestFromChatToAForgeAndBack(t *testing.T) {
 			s.checks(1, "FAILED   source cluster: forge hub: look up example/limits", "its token is wrong", "the tracker bugs can be searched")
 			s.reconfigure("mistyped", forgefake.Token)
 			s.checks(0, "tools.yaml of example/limits can be read")
-			storyTwo(s.start(), func() {
+			requestToLive(s.start(), func() {
 				if pull := site.Entries()[1]; pull.Title != "Bug 1 - Raise the memory quota of tool-example" || len(pull.Reviewers) != 1 || len(pull.Labels) != 1 {
 					t.Errorf("got %+v", pull)
 				}

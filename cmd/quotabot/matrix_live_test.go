@@ -41,7 +41,7 @@ func TestARealHomeserver(t *testing.T) {
 	t.Run("cross-signing", func(t *testing.T) { crossSigning(t, binary, url) })
 }
 
-// killed plays story 1 with a crash in it, and a question and an approval while the bot is down.
+// killed goes from event to patch with a crash in it, and a question and an approval while the bot is down.
 func killed(s *scene, c *matrixChat) {
 	s.post(demo.Errors("ml/gpu-4", gpus, 128, 0, 500))
 	card := s.shows(ops, "R1 is waiting for review: lower maxCapacity of 3 pools")

@@ -235,7 +235,7 @@ func (s *scene) equal(what string, got, want int) {
 var slots = make(chan struct{}, 6)
 
 // brief are the plays that a short run keeps: the race detector makes SQLite many times slower.
-var brief = regexp.MustCompile(`^story 1|^story 2 on github|^the form/socket|^reactions`)
+var brief = regexp.MustCompile(`^from event to patch|^on github|^the form/socket|^reactions`)
 
 // together runs subtests several at a time.
 func together(t *testing.T, tests map[string]func(*testing.T)) {
