@@ -57,14 +57,16 @@ func (b *Bot) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, follows requests, sends
-// reminders and samples history.
+// Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, alerts of waiting ones, follows
+// requests and watches, sends reminders and samples history.
 func (b *Bot) Tick(ctx context.Context) error {
 	return errors.Join(
 		b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
 			return errors.Join(tx.AgeIncidents(b.ResolveAfter), tx.PollDue(b.PollEvery), tx.Sweep())
 		}),
+		b.Desk.Alert(ctx),
 		b.Desk.Follow(ctx),
+		b.tellWatchers(ctx),
 		b.remind(ctx),
 		b.Desk.Sample(ctx),
 	)

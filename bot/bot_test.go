@@ -224,7 +224,7 @@ func TestAnOutageDelaysAMessageAndDoublesNone(t *testing.T) {
 func TestEachNewDumpIsOneSampleOfHistory(t *testing.T) {
 	r := rig.New(t)
 	for range 12 {
-		r.Has(r.Say("ana", "why big-job"), "no history")
+		r.Has(r.Say("ana", "why big-job"), "so I cannot say how soon")
 		r.Now = r.Now.Add(10 * time.Minute)
 		r.Must(demo.WriteCluster(r.Dir, demo.BeforeRaise, r.Now))
 		r.Must(os.Chtimes(r.Path(demo.ClusterFile), r.Now, r.Now))
@@ -298,7 +298,7 @@ func TestACommandAndItsAnswerAreStoredTogether(t *testing.T) {
 
 type crashing struct{}
 
-func (crashing) Read() (*snapshot.Snapshot, error) { panic("a fault") }
+func (crashing) Read(context.Context) (*snapshot.Snapshot, error) { panic("a fault") }
 
 func TestACommandThatCrashesHoldsUpNoOther(t *testing.T) {
 	r := rig.New(t)

@@ -38,6 +38,9 @@ func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
 	if err != nil {
 		reply.Message = notify.Failure(err)
 	}
+	if reply.Message, err = reply.Message.Drawn(); err != nil {
+		b.Log.Error("could not draw a chart", "error", err)
+	}
 	// A command that changed something has kept its answer already.
 	err = b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return keep(tx, reply) })
 	if errors.Is(err, storage.ErrChanged) {

@@ -48,6 +48,7 @@ func (b *Bot) takeOffice(ctx context.Context) (resign func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	work.Go(func() { b.repeat(ctx, "scheduled work failed and will be tried again", b.Tick) })
+	work.Go(func() { b.keepHouse(ctx) })
 	for _, run := range b.Leading {
 		work.Go(func() { run(ctx) })
 	}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
@@ -19,14 +20,33 @@ type cluster struct {
 	*kube.Cluster
 	source  Source
 	history quota.History
+	endings endings
 }
 
 func (c cluster) find(name string) []subject {
 	var subjects []subject
-	for _, ref := range c.Find(name) {
+	for _, ref := range c.refs(name) {
 		subjects = append(subjects, job{c, ref})
 	}
 	return subjects
+}
+
+// refs adds the deleted jobs that are on record. One that has only just gone counts even if another namespace has a job
+// of its name, or its owner would be told about that one.
+func (c cluster) refs(name string) []kube.Ref {
+	const recent = 24 * time.Hour
+	found := c.Find(name)
+	if len(found) == 1 && found[0].Kind == kube.Namespace || strings.Contains(name, "/") && len(found) > 0 && c.Has(found[0]) {
+		return found
+	}
+	refs := found
+	for _, ended := range c.endings.named(strings.ToLower(name[strings.LastIndex(name, "/")+1:])) {
+		isNew := !slices.ContainsFunc(found, func(r kube.Ref) bool { return r.Namespace == ended.Namespace })
+		if ended.GoesBy(name) && isNew && (len(found) == 0 || c.AsOf.Sub(ended.LastAt) < recent) {
+			refs = append(refs, ended.Ref)
+		}
+	}
+	return refs
 }
 
 func (c cluster) names() []string {
@@ -117,7 +137,7 @@ func (c cluster) topic(subject string, f quota.Finding) (quota.Scope, quota.Reso
 // assess diagnoses the job that needs the highest raise which would start it, or else the one with the most errors.
 func (c cluster) assess(incident storage.Incident) assessment {
 	const mostJobs = 10
-	lines := slices.SortedStableFunc(slices.Values(incident.Lines), func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) })
+	lines := slices.SortedStableFunc(slices.Values(incident.Waiting()), func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) })
 	var analysis, sums notify.Message
 	var neediest subject
 	var highest quota.Amount
@@ -127,25 +147,26 @@ func (c cluster) assess(incident storage.Incident) assessment {
 			continue
 		}
 		j := job{c, refs[0]}
-		d, err := c.Diagnose(kube.Question{Job: j.ref, History: c.history})
+		d, err := c.Diagnose(j.question())
 		if err != nil {
 			continue
 		}
 		raise, offered := raiseIn(d)
-		helps := offered && len(raise.Left) == 0
+		helps := offered && len(raise.Left) == 0 && c.Lost == ""
 		needs := d.Trial.Demand[incident.Resource] + 1
 		higher := helps && (needs > highest || needs == highest && j.name() < neediest.name())
 		if higher || analysis.Blocks == nil {
-			analysis, sums = notify.Job(notify.JobView{Diagnosis: d, Name: j.name()}), notify.JobSums(d)
+			analysis, sums = notify.Message{Blocks: notify.Job(notify.JobView{Diagnosis: d, Name: j.name()}).Blocks}, notify.JobSums(d)
 		}
 		if higher {
 			neediest, highest = j, needs
 		}
 	}
-	if analysis.Blocks == nil && slices.Contains(c.Namespaces(), incident.Scope) {
+	ofJob := analysis.Blocks != nil
+	if !ofJob && c.HasNamespace(incident.Scope) {
 		analysis = c.namespaceStatus(incident.Scope, true)
 	}
-	return assessment{analysis: analysis, sums: sums, about: neediest}
+	return assessment{analysis: analysis, sums: sums, ofJob: ofJob, about: neediest}
 }
 
 func (c cluster) namespaceStatus(namespace quota.Scope, named bool) notify.Message {

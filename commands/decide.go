@@ -48,7 +48,7 @@ func (d *Desk) sourceOf(r storage.Request) Source {
 
 type missing struct{ err error }
 
-func (m missing) Read() (*snapshot.Snapshot, error) { return nil, m.err }
+func (m missing) Read(context.Context) (*snapshot.Snapshot, error) { return nil, m.err }
 
 // decide applies a rule to a request and stores the step, in one transaction.
 func (d *Desk) decide(ctx context.Context, call Call, word string, rule func(Source, *storage.Request) (storage.Step, error)) (Reply, error) {

@@ -63,7 +63,7 @@ func commandList() []command {
 	return []command{
 		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(),
 		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), requestsCommand(), showCommand(),
-		muteCommand(), unmuteCommand(), helpCommand(),
+		watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}
 }
 

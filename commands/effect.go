@@ -13,7 +13,7 @@ import (
 
 // effect looks at the job that a request was for, and at the errors that it was meant to stop.
 func (d *Desk) effect(ctx context.Context, p platform, r storage.Request) (notify.Effect, error) {
-	e := notify.Effect{HadErrors: r.Incident != 0}
+	e := notify.Effect{HadErrors: r.Incident != 0 && d.sourceOf(r).Live == nil}
 	if about, exists := subjectOf(p, r.Revision); exists {
 		if j, isJob := about.(job); isJob && j.ref.Kind != kube.Namespace {
 			if diagnosis, err := j.diagnose(nil, false); err == nil {
@@ -22,8 +22,9 @@ func (d *Desk) effect(ctx context.Context, p platform, r storage.Request) (notif
 		}
 	}
 	open, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
+	// A job that waits makes no errors: it speaks for itself.
 	e.Errors = slices.DeleteFunc(open, func(i storage.Incident) bool {
-		return i.ID != r.Incident && (i.Source != r.Source || i.Cause != quota.OverQuota && i.Cause != quota.OverJobCap ||
+		return !i.WaitingSince.IsZero() || i.ID != r.Incident && (i.Source != r.Source || i.Cause != quota.OverQuota && i.Cause != quota.OverJobCap ||
 			!slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
 				return c.Scope == i.Scope && c.Resource.Base() == i.Resource || slices.ContainsFunc(i.Lines, func(l storage.Line) bool { return l.Subject == string(c.Scope) })
 			}))

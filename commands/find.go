@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota/input"
@@ -25,7 +26,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 		return found{}, errNoSource
 	}
 	name = strings.Trim(strings.TrimRight(name, "?,."), "`*")
-	if call.Namespace != "" {
+	if call.Namespace != "" && name != call.Namespace && !strings.HasPrefix(name, call.Namespace+"/") {
 		name = call.Namespace + "/" + name
 	}
 	sources, local := d.Sources, name
@@ -35,7 +36,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 		}
 	}
 	var matches []found
-	var names []string
+	var platforms []platform
 	var unread error
 	for _, s := range sources {
 		p, err := d.open(ctx, s, true)
@@ -48,7 +49,10 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 		for _, subject := range p.find(local) {
 			matches = append(matches, found{subject, p, v})
 		}
-		names = append(names, p.names()...)
+		platforms = append(platforms, p)
+	}
+	if atHome := slices.DeleteFunc(slices.Clone(matches), func(m found) bool { return m.scope() != m.viewer.source.Home }); len(atHome) == 1 && sources[0].Home != "" {
+		matches = atHome
 	}
 	switch {
 	case len(matches) == 1:
@@ -57,9 +61,29 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 		return found{}, ambiguous(name, matches)
 	case unread != nil:
 		return found{}, unread
+	}
+	var names []string
+	otherwise := `check the spelling and that the data includes its kind; "status" lists the jobs that have not started`
+	for _, p := range platforms {
+		if c, isCluster := p.(cluster); isCluster && c.Live {
+			otherwise = c.whyUnseen(d.Store != nil)
+		}
+		names = append(names, p.names()...)
+	}
+	return found{}, fmt.Errorf("no job, pool or namespace is named %q; %s", name, input.Hint(local, names, otherwise))
+}
+
+// whyUnseen says what else than a slip may keep a job from being found in a running cluster.
+func (c cluster) whyUnseen(remembers bool) string {
+	switch {
+	case c.Lost != "":
+		return "my view of the cluster is stale (" + c.Lost + "), so a new job would be missing from it"
+	case c.Only != "":
+		return "I may read only the namespace " + string(c.Only) + ", so check that it is the job's"
+	case !remembers:
+		return `check the spelling; a job that has been deleted can be explained only by a bot that was serving when it ended`
 	default:
-		return found{}, fmt.Errorf("no job, pool or namespace is named %q; %s", name,
-			input.Hint(local, names, `check the spelling and that the data includes its kind; "status" lists the jobs that have not started`))
+		return `check the spelling; "status" lists the jobs that have not started`
 	}
 }
 

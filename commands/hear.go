@@ -41,7 +41,7 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 			}
 		}
 		return d.Run(ctx, call.with("explain", text))
-	case len(words) > 0 && slices.Contains([]string{"watch", "estimate"}, strings.ToLower(words[0])):
+	case len(words) > 0 && strings.EqualFold(words[0], "estimate"):
 		return Reply{}, unknown // rather than answer another question, and leave them thinking that it was done
 	case unknown != nil:
 		return d.hearUnknown(ctx, call, own, words)

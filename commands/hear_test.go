@@ -67,7 +67,7 @@ func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
 		"can you raise ml/gpu-4 to 100?":            "machines=20",
 		"why is train-model in team-example stuck?": `named "team-example/train-model"`,
 		"is training in team-example stuck?":        `named "team-example/training"`,
-		"watch big-job":                             `no command "watch"`,
+		"estimate big-job":                          `no command "estimate"`,
 		"I need 8-12 GB for big-job":                "is not an amount",
 		"I need 12 GB":                              "which job or tool",
 		"raise the quota of big-job to 20 GB":       "for one job or for all together",

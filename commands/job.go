@@ -26,14 +26,18 @@ var (
 )
 
 func (j job) name() string {
-	if len(j.cluster.Find(j.ref.String())) > 1 {
+	if len(j.cluster.refs(j.ref.String())) > 1 {
 		return j.ref.Qualified()
 	}
 	return j.ref.String()
 }
 
 func (j job) exists() bool {
-	return j.ref.Kind == kube.Namespace || slices.Contains(j.cluster.Jobs(), j.ref)
+	return j.ref.Kind == kube.Namespace || j.cluster.Has(j.ref)
+}
+
+func (j job) question() kube.Question {
+	return kube.Question{Job: j.ref, History: j.cluster.history, Records: j.cluster.endings.of(j.ref)}
 }
 
 func (j job) scope() quota.Scope { return j.ref.Namespace }
@@ -73,7 +77,7 @@ func (j job) why(v viewer, details bool) (Reply, error) {
 		j.ref = stuck[0]
 		v.typed = j.name()
 	}
-	d, err := j.cluster.Diagnose(kube.Question{Job: j.ref, History: j.cluster.history})
+	d, err := j.cluster.Diagnose(j.question())
 	if !v.mayLookInto(j.scope()) {
 		d.Holders = nil
 	}
@@ -112,7 +116,9 @@ func (j job) diagnose(s settings, planned bool) (kube.Diagnosis, error) {
 	if err := errors.Join(sizesErr, concurrentErr); err != nil {
 		return kube.Diagnosis{}, err
 	}
-	return j.cluster.Diagnose(kube.Question{Job: j.ref, Planned: planned || concurrent > 0, Sizes: sizes, Concurrent: concurrent, History: j.cluster.history})
+	q := j.question()
+	q.Planned, q.Sizes, q.Concurrent = planned || concurrent > 0, sizes, concurrent
+	return j.cluster.Diagnose(q)
 }
 
 func (j job) suggest(v viewer, s settings) (notify.Message, error) {
@@ -142,7 +148,7 @@ func (j job) propose(s settings) (offer, error) {
 	if err := errors.Join(diagnosisErr, workersErr, linesErr, totalErr); err != nil {
 		return offer{}, err
 	}
-	if d.State == kube.Vanished {
+	if d.Deleted { // a request must be able to find its subject again
 		return offer{}, fmt.Errorf("%s has been deleted; ask for its namespace, as in \"request %s memory=12Gi\"", j.ref, j.ref.Namespace)
 	}
 	var changes []quota.Change
@@ -223,7 +229,9 @@ func (j job) nothingToRaise(d kube.Diagnosis) error {
 	switch {
 	case len(d.Stated) == 0 && len(d.Blockers) == 0 && len(d.Reported) == 0:
 		return fmt.Errorf("no limit is in the way now, so say what you need, as in \"request %s memory=12Gi\"", j.name())
-	case len(d.Reported) > 0 || d.Lacks(kube.NoLimits):
+	case d.Live && d.Lacks(kube.NoLimits):
+		return fmt.Errorf("I may not read the limits of %s; ask an admin for the right to list its resourcequotas and limitranges", j.ref.Namespace)
+	case !d.Live && (len(d.Reported) > 0 || d.Lacks(kube.NoLimits)):
 		return fmt.Errorf("the data does not hold the limits of %s; save the dump again with: %s", j.ref.Namespace, kube.DumpCommand)
 	case len(d.Stated) > 0:
 		return fmt.Errorf("the limits of %s %w; \"suggest\" with the same words says whether it would start", j.ref.Namespace, errAllowed)

@@ -198,7 +198,7 @@ func (p pools) assess(incident storage.Incident) assessment {
 	caps := p.cloud.SafeCaps(q)
 	analysis, sums := notify.QuotaAnalysis(q, taskcluster.TrendOf(q.Pools, p.history), caps), notify.QuotaSums(p.cloud, q)
 	if len(caps) > 0 {
-		return assessment{analysis, sums, sharedQuota{p, q}, pinned(caps)}
+		return assessment{analysis: analysis, sums: sums, about: sharedQuota{p, q}, settings: pinned(caps)}
 	}
 	for _, refused := range q.Pools {
 		if c := p.cloud.Ceiling(refused); slices.Contains(refused.RefusedFor, q.Metric) && c.Known && c.Slots == 0 {
@@ -206,7 +206,7 @@ func (p pools) assess(incident storage.Incident) assessment {
 			if refused.Load != nil {
 				wanted = max(refused.MachinesFor(min(refused.Load.Pending, refused.Max)), 1)
 			}
-			return assessment{analysis, sums, pool{p, refused}, settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
+			return assessment{analysis: analysis, sums: sums, about: pool{p, refused}, settings: settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
 		}
 	}
 	return assessment{analysis: analysis, sums: sums}

@@ -32,11 +32,38 @@ func (d *Desk) IncidentDestinations(i storage.Incident) []storage.Destination {
 	for _, line := range i.Lines {
 		routed := source.routed(i.Scope, quota.Scope(line.Subject))
 		if len(routed) == 0 {
-			routed = source.Alerts
+			routed = d.unrouted(source, i)
 		}
 		destinations = Union(destinations, routed)
 	}
 	return destinations
+}
+
+// unrouted tells a waiting job's owners directly, where the chat can. For anyone else it takes the source's alerts.
+func (d *Desk) unrouted(source Source, i storage.Incident) []storage.Destination {
+	var direct []storage.Destination
+	owners := d.ownersOf(i)
+	for _, p := range owners {
+		if id, _ := d.People.ID(p, storage.Slack); id != "" {
+			direct = append(direct, storage.Slack.Account(id).Direct())
+		}
+	}
+	if len(owners) == 0 || len(direct) < len(owners) {
+		return append(direct, source.Alerts...)
+	}
+	return direct
+}
+
+// ownersOf lists whose jobs are waiting in an incident. An owner of every scope is an admin, and owns no job.
+func (d *Desk) ownersOf(i storage.Incident) (people []storage.Person) {
+	source, _ := d.Source(i.Source)
+	for _, o := range source.Owners {
+		if !i.WaitingSince.IsZero() && o.Scope != "*" && matches(o.Scope, i.Scope) {
+			people = append(people, o.People...)
+		}
+	}
+	slices.Sort(people)
+	return slices.Compact(people)
 }
 
 // CardDestinations are the source's alerts, where its reviewers are, and those of the scopes that a request changes.

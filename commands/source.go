@@ -17,18 +17,18 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// historyPeriod is how far back answers look.
-const historyPeriod = 7 * 24 * time.Hour
-
 // Reader gives a platform's present state.
 type Reader interface {
-	Read() (*snapshot.Snapshot, error)
+	Read(context.Context) (*snapshot.Snapshot, error)
 }
 
 // Source is one cluster or one set of pools, and the people who look after it.
 type Source struct {
 	Name      storage.SourceName
 	Reader    Reader
+	Live      *Live         // nil for files
+	Home      quota.Scope   // settles a name that several scopes have
+	LookBack  time.Duration // how much history an answer goes by; 0 is a week
 	Alerts    []storage.Destination
 	Routes    []Route
 	Reviewers []storage.Person
@@ -108,6 +108,7 @@ type platform interface {
 // assessment explains an incident, and names the subject and settings of a request that would help, if any.
 type assessment struct {
 	analysis, sums notify.Message
+	ofJob          bool // the analysis is a diagnosis
 	about          subject
 	settings       settings
 }
@@ -172,51 +173,36 @@ type memory struct {
 
 // open reads a source, with all that is remembered of it or, for speed, without its history.
 func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform, error) {
-	snap, err := s.Reader.Read()
+	snap, err := s.Reader.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var m memory
-	if d.Store != nil {
-		if err := d.Store.View(ctx, func(tx *storage.Tx) error {
-			var errs [3]error
-			if withHistory {
-				m.history, errs[0] = tx.History(s.Name, historyPeriod)
-			}
-			m.limits, errs[1] = tx.StatedLimits(s.Name)
-			m.incidents, errs[2] = tx.OpenIncidents()
-			return errors.Join(errs[:]...)
-		}); err != nil {
+	if d.Store != nil && withHistory {
+		if m.history, err = d.Store.History(ctx, s.Name, s.lookBack()); err != nil {
 			return nil, err
 		}
 	}
 	if snap.Cluster != nil {
-		return cluster{snap.Cluster, s, m.history}, nil
+		return cluster{snap.Cluster, s, m.history, d.endings(ctx, s)}, nil
+	}
+	if d.Store != nil {
+		if err := d.Store.View(ctx, func(tx *storage.Tx) error {
+			var errs [2]error
+			m.limits, errs[0] = tx.StatedLimits(s.Name)
+			m.incidents, errs[1] = tx.OpenIncidents()
+			return errors.Join(errs[:]...)
+		}); err != nil {
+			return nil, err
+		}
 	}
 	return newPools(snap, s, m)
 }
 
 // Check reads every source, and reports what is wrong with any.
 func (d *Desk) Check(ctx context.Context) error {
-	var errs []error
-	for _, s := range d.Sources {
-		if _, err := d.open(ctx, s, false); err != nil {
-			errs = append(errs, fmt.Errorf("source %s: %w", s.Name, err))
-		}
-	}
-	return errors.Join(errs...)
-}
-
-// Sample adds each source's present state to its history. State that is recorded already counts once.
-func (d *Desk) Sample(ctx context.Context) error {
-	var errs []error
-	for _, s := range d.Sources {
-		p, err := d.open(ctx, s, false)
-		if err != nil {
-			errs = append(errs, fmt.Errorf("source %s: %w", s.Name, err))
-		} else if sample, ok := p.sample(); ok {
-			errs = append(errs, d.Store.Update(ctx, func(tx *storage.Tx) error { return tx.AddSamples(s.Name, quota.History{sample}) }))
-		}
-	}
-	return errors.Join(errs...)
+	return d.eachSource(func(s Source) error {
+		_, err := d.open(ctx, s, false)
+		return err
+	})
 }

@@ -28,7 +28,7 @@ func (t Triage) Commit(tx *storage.Tx) error {
 // Triage proposes a request that would help, unless one has been made or turned down. While nobody has acted on it,
 // it revises it as errors bring new facts, and withdraws it if it is of no use once they stop.
 func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, error) {
-	t := Triage{View: notify.IncidentView{Incident: incident}}
+	t := Triage{View: notify.IncidentView{Incident: incident, Owners: d.ownersOf(incident)}}
 	var earlier, open []storage.Request
 	if err := d.Store.View(ctx, func(tx *storage.Tx) error {
 		var errs [2]error
@@ -53,7 +53,7 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 		return t, nil //nolint:nilerr // the message says so, and still has the count
 	}
 	a := p.assess(incident)
-	if t.View.Analysis, t.View.Sums = a.analysis, a.sums; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
+	if t.View.Analysis, t.View.Sums, t.View.OfJob = a.analysis, a.sums, a.ofJob; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
 		return t, nil
 	}
 	others := slices.DeleteFunc(open, func(r storage.Request) bool { return own != nil && r.ID == own.ID })

@@ -17,14 +17,16 @@ type IncidentView struct {
 	Findings []quota.Finding // of its first event
 	// Analysis is from QuotaAnalysis or Job. Without one, the message falls back on what the error itself says.
 	Analysis   Message
-	Sums       Message // behind the analysis, for the thread
-	Trouble    error   // why the source could not be read
+	OfJob      bool             // the analysis is from Job
+	Owners     []storage.Person // of the jobs that wait
+	Sums       Message          // behind the analysis, for the thread
+	Trouble    error            // why the source could not be read
 	Request    *storage.Request
 	Unproposed error // why a request that would help could not be made
 }
 
-// Incident is the one message that an incident has. The count is in its first line.
-func Incident(v IncidentView) Message {
+// errorsOpening starts the message of an incident that events make. The count is in its first line.
+func (v IncidentView) errorsOpening() Message {
 	what := Text("errors that I do not recognise")
 	if i := slices.IndexFunc(v.Findings, func(f quota.Finding) bool { return !f.Aside }); i >= 0 {
 		f := v.Findings[i]
@@ -57,6 +59,16 @@ func Incident(v IncidentView) Message {
 	default:
 		m.say(sayf("The first one said: %s", quoted(v.Example)))
 	}
+	return m
+}
+
+// Incident is the one message that an incident has.
+func Incident(v IncidentView) Message {
+	opening := v.errorsOpening
+	if !v.WaitingSince.IsZero() {
+		opening = v.waitOpening
+	}
+	m := opening()
 	if v.Trouble != nil && v.ResolvedAt.IsZero() {
 		m.say(sayf("I could not read the source, so I can say no more: %s", v.Trouble.Error()))
 	}
@@ -67,8 +79,9 @@ func Incident(v IncidentView) Message {
 		m.say(sayf("%s %s.", r.ID, standing(*r)))
 	}
 	if v.ResolvedAt.IsZero() {
+		m.say(when(len(v.Owners) > 0, sayf("This is for %s.", listed(each(v.Owners, person), "and"))))
 		m.say(v.muting())
-		m.Urgent, m.Actions = true, []Action{{Run, "Mute for 2 hours", []string{"mute", v.ID.String(), "2h"}}}
+		m.Urgent, m.Calls, m.Actions = true, v.Owners, []Action{{Run, "Mute for 2 hours", []string{"mute", v.ID.String(), "2h"}}}
 		if !v.MutedUntil.IsZero() {
 			m.Actions = []Action{{Run, "Unmute", []string{"unmute", v.ID.String()}}}
 		}
@@ -79,6 +92,9 @@ func Incident(v IncidentView) Message {
 
 // Resolved ends an incident's thread.
 func Resolved(v IncidentView) Message {
+	if !v.WaitingSince.IsZero() {
+		return message(v.waitResolved())
+	}
 	m := message(sayf("%s is resolved: there has been no error since %s.", v.ID, moment(v.LastAt)))
 	if r := v.Request; r != nil && r.State.Open() {
 		m.say(sayf("The errors may well return: %s %s.", r.ID, standing(*r)))
@@ -184,9 +200,13 @@ func Unmuted(id storage.IncidentID) Message { return message(sayf("%s is no long
 func Incidents(incidents []storage.Incident) Message {
 	var rows [][]Text
 	for _, i := range incidents {
+		about, count := name(i.Scope), number(i.Errors())
+		if waiting := i.Waiting(); !i.WaitingSince.IsZero() && len(waiting) > 0 {
+			about, count = about+either(i.Owner == storage.SeveralOwners, ", "+counted(len(waiting), "job"), "/"+waitingJob(waiting[0])), "-"
+		}
 		rows = append(rows, []Text{
-			name(i.ID.String()), name(i.Source), joined([]Text{name(i.Scope), either(i.Resource != "", name(i.Resource), name(i.Cause))}, " "),
-			number(i.Errors()), when(!i.MutedUntil.IsZero(), moment(i.MutedUntil)),
+			name(i.ID.String()), name(i.Source), joined([]Text{about, either(i.Resource != "", name(i.Resource), name(i.Cause))}, " "),
+			count, when(!i.MutedUntil.IsZero(), moment(i.MutedUntil)),
 		})
 	}
 	var m Message

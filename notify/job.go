@@ -19,12 +19,16 @@ type JobView struct {
 func Job(v JobView) Message {
 	j := jobWords{v.Diagnosis}
 	m := message(j.headline())
+	m.say(stale(j.Sight))
 	j.explain(&m)
 	m.steps(j.remedies(v.Name)...)
 	if v.Details {
 		j.details(&m, v.Reviewer)
 	}
 	m.say(slices.Concat(j.caveats(), []Text{asOf(j.AsOf), when(!v.Details && len(j.Blockers) > 0, sayf("For the sums: `/why %s details`", word(v.Name)))})...)
+	if v.Details || slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) && !j.Scaling.Adds() {
+		m.Image = j.chart()
+	}
 	return m
 }
 
@@ -45,7 +49,9 @@ func (j jobWords) headline() Text {
 	case j.Verdict == quota.Running:
 		return sayf("%s is not stuck: it has been given a worker, %s.", job, j.Node)
 	case j.Verdict == quota.Unknown:
-		return sayf("I cannot tell what holds %s back: %s.", job, either(j.Lacks(kube.NoNodes), "the dump has no nodes", "pods are missing from the dump"))
+		return sayf("I cannot tell what holds %s back: %s.", job, either(j.Lacks(kube.NoNodes), unseen(j.Sight, "nodes"), either(j.Live, "I may not read all the pods", "pods are missing from the dump")))
+	case j.scalingClause() != "" && (len(walls) == 0 || walls[0].Placement()):
+		return sayf("%s %s: %s.", job, j.verdictWords(), j.scalingClause())
 	case len(walls) == 0 && len(j.Reported) > 0:
 		return sayf("%s %s: %s.", job, j.verdictWords(), reported(j.Reported[0]))
 	case len(walls) == 0 && j.State == kube.NextRun:
@@ -64,6 +70,9 @@ func (j jobWords) headline() Text {
 func (j jobWords) end() Text {
 	if j.End.Limit > 0 {
 		return sayf("%s was killed for using more memory than its limit of %s", j.part(j.End.Container), size(quota.Memory, j.End.Limit))
+	}
+	if j.End.How == quota.Deleted && j.Deleted {
+		return "it was deleted before it had finished"
 	}
 	how, _ := ending(j.End.How, j.Toolforge)
 	return how + when(j.End.ExitCode != 0, sayf(" with exit code %d", j.End.ExitCode))
@@ -88,7 +97,7 @@ func (j jobWords) explain(m *Message) {
 		m.say(sayf("A finished job may be deleted within seconds, and the reason goes with it. For the usual causes: `/explain vanished`"))
 	case j.Verdict == quota.Ended:
 		_, advice := ending(j.End.How, j.Toolforge)
-		m.say(advice)
+		m.say(when(!j.End.At.IsZero(), sayf("That was at %s%s.", moment(j.End.At), when(j.Deleted && j.End.How != quota.Deleted, ", and it has been deleted since"))), advice)
 	case j.Verdict == quota.Running:
 		m.say(j.halving(), when(j.Killed == nil, sayf("Neither a quota nor a lack of room holds it back. For anything else, see `kubectl describe pods -n %s` and its logs.", word(j.Job.Namespace))))
 	case j.End != nil:
@@ -103,9 +112,13 @@ func (j jobWords) explain(m *Message) {
 		sentences = append(sentences, j.halving(), when(placement, whatAWorkerIs), when(placement, j.parts()))
 	}
 	if len(walls) == 1 {
-		sentences = append(sentences, j.background(walls[0]))
+		sentences = append(sentences, when(placement && j.scalingClause() != "", sentence(j.wall(walls[0]))), j.background(walls[0]))
 	}
 	m.say(append(sentences, j.prospects()...)...)
+	if j.Outlook != nil && j.Trial.Demand[j.Focus] > 0 && !j.Scaling.Adds() && slices.ContainsFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) {
+		m.say(j.past(j.Scaling.State == "" && !j.CanEvict)...)
+	}
+	m.say(j.scaling()...)
 	if j.Said != "" && (len(j.Reported) > 0 || len(walls) == 0) {
 		stale := j.State != kube.Pending && len(j.Reported) == 0
 		m.say(sayf("The cluster last said: %s", quoted(j.Said)),
@@ -113,7 +126,7 @@ func (j jobWords) explain(m *Message) {
 	}
 }
 
-// prospects says what the other workers and the past add to a lack of room.
+// prospects says what the other workers add to a lack of room.
 func (j jobWords) prospects() []Text {
 	has := func(causes ...quota.Cause) bool {
 		return slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return slices.Contains(causes, b.Cause) })
@@ -121,14 +134,11 @@ func (j jobWords) prospects() []Text {
 	if !has(quota.NoEligibleMachine, quota.TooLarge, quota.NoRoomNow) {
 		return nil
 	}
-	sentences := []Text{j.outOfBounds(has(quota.NoEligibleMachine))}
-	if j.Outlook != nil && has(quota.NoRoomNow) && j.Trial.Demand[j.Focus] > 0 {
-		sentences = append(sentences, past(j.Focus, j.Trial.Demand[j.Focus], *j.Outlook, !j.ScalingUp && !j.CanEvict))
-	}
-	return append(sentences,
-		when(j.ScalingUp, "An autoscaler is adding a worker for it, so the present ones do not settle the wait."),
+	return []Text{
+		j.outOfBounds(has(quota.NoEligibleMachine)),
 		when(j.CanEvict, "Its priority lets the scheduler make room by stopping less important jobs; the sizes here stop none."),
-		when(!has(quota.OverQuota, quota.OverJobCap), "More quota would not help."))
+		when(!has(quota.OverQuota, quota.OverJobCap), either(j.Scaling.State == kube.CloudQuota, "More quota for the namespace would not help.", "More quota would not help.")),
+	}
 }
 
 func (j jobWords) halving() Text {
@@ -150,43 +160,6 @@ func (j jobWords) parts() Text {
 	}
 }
 
-func (j jobWords) caveats() []Text {
-	if j.Verdict == quota.Running || j.Verdict == quota.Ended {
-		return nil
-	}
-	caveats := each(j.Gaps, func(g kube.Gap) Text {
-		switch g.Kind {
-		case kube.NoNodes:
-			return "The dump has no nodes, so room on the workers is unchecked."
-		case kube.NoPods:
-			return "Pods are missing from the dump, so free room is unknown."
-		case kube.OneNamespace:
-			return "The dump has no pods of other namespaces; if there are any, the workers have less room than it shows."
-		case kube.NoLimits:
-			return "The dump has no quotas or LimitRanges; if there are any, they are unchecked."
-		case kube.NoRuntimeClass:
-			return sayf("The RuntimeClass %s is not in the dump, and may take more room.", g.Detail)
-		case kube.NoNamespaceLabels:
-			return "Its affinity goes by the labels of namespaces, which are not in the dump."
-		case kube.VolumeUnchecked:
-			return sayf("Which workers can reach its volume %s is unchecked.", g.Detail)
-		case kube.OtherScheduler:
-			return sayf("It uses the scheduler %s, whose own rules are unchecked.", g.Detail)
-		case kube.LargerPod:
-			return "The pod that the cluster refused was larger than its template, so a webhook may be adding to it."
-		case kube.OtherRefusal:
-			return sayf("The cluster also said something that I do not recognise: %s.", quoted(g.Detail))
-		case kube.DeviceClaims:
-			return "Its device claims are unchecked."
-		default:
-			return "The scheduler found no place where the dump shows one: either room has come free since, or a rule applies that I do not check."
-		}
-	})
-	return append(caveats,
-		when(j.UpperBound() && j.LargestNow[j.Focus] > 0, "So any size here is an upper bound."),
-		when(j.Lacks(kube.NoNodes, kube.NoPods) || j.Verdict == quota.Unknown, sayf("For a whole dump: `%s`", kube.DumpCommand)))
-}
-
 func (j jobWords) details(m *Message, reviewer bool) {
 	var checks, workers, tenants [][]Text
 	for _, c := range j.Trial.Checks {
@@ -204,7 +177,8 @@ func (j jobWords) details(m *Message, reviewer bool) {
 		return append([]Text{label}, each(resources, func(r quota.Resource) Text { return size(r, max(amounts[r], 0)) })...)
 	}
 	roomiest := j.Trial.Roomiest(j.Focus)
-	for _, machine := range roomiest[:min(len(roomiest), most)] {
+	for i := 0; i < min(len(roomiest), most) && j.Trial.KnowsRoom(); i++ {
+		machine := roomiest[i]
 		workers = append(workers, row(sayf("free on %s", machine.ID), machine.Free))
 	}
 	if len(resources) > 0 {

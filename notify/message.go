@@ -4,6 +4,7 @@ package notify
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -45,6 +46,29 @@ type Message struct {
 type Image struct {
 	PNG []byte `json:"png"`
 	Alt Text   `json:"alt"` // what it shows, for those who cannot see it
+
+	draw func() ([]byte, error) // makes the PNG, which takes far longer than the words do
+}
+
+// Drawn returns the message with its chart drawn or, after an error, without it. A chart that has not been drawn is
+// not shown.
+func (m Message) Drawn() (Message, error) {
+	if m.Image == nil || m.Image.draw == nil {
+		return m, nil
+	}
+	png, err := m.Image.draw()
+	if err != nil {
+		return m.withoutChart(), fmt.Errorf("draw the chart: %w", err)
+	}
+	m.Image = &Image{PNG: png, Alt: m.Image.Alt}
+	return m, nil
+}
+
+func (m Message) withoutChart() Message {
+	if m.Image != nil && m.Image.draw != nil {
+		m.Image = nil
+	}
+	return m
 }
 
 // WithImage returns the message with a picture.
@@ -55,7 +79,7 @@ func (m Message) WithImage(png []byte, alt string) Message {
 
 // WithoutImage returns the message with the picture's description in its place.
 func (m Message) WithoutImage() Message {
-	if m.Image != nil {
+	if m = m.withoutChart(); m.Image != nil {
 		m = m.Then(message(sayf("Picture: %s", m.Image.Alt)))
 		m.Image = nil
 	}

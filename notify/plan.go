@@ -30,10 +30,12 @@ func Plan(v PlanView) Message {
 	verdict := either(raise >= 0, "needs higher limits", "is within your limits")
 	if trouble := j.trouble(raised); trouble != "" {
 		verdict += either(raise >= 0, ", and even with them ", ", but ") + trouble
-	} else if len(j.Trial.Machines) > 0 {
+	} else if j.Trial.KnowsRoom() {
 		verdict += either(raise >= 0, "; with them it would start now", ", and would start now")
 	}
 	m := message(sayf("%s in %s %s.", j.planned(), j.Job.Namespace, verdict))
+	m.Image = j.chart()
+	m.say(stale(j.Sight))
 	m.say(j.judgement(left, true)...)
 	remedies := j.remedies(v.Name)
 	if raise >= 0 {
@@ -63,7 +65,7 @@ func (j jobWords) trouble(t quota.Trial) Text {
 	after := j
 	after.Blockers = t.Blockers()
 	lasting, limit := slices.IndexFunc(after.Blockers, func(b quota.Blocker) bool { return b.Lasting }), slices.IndexFunc(after.Blockers, isLimit)
-	seldom := j.Outlook != nil && j.Outlook.Fitted < 50*quota.Percent
+	seldom := j.Outlook != nil && !j.Scaling.Adds() && j.Outlook.Fitted < 50*quota.Percent
 	switch {
 	case j.BelowKnownUse():
 		return sayf("it would not be enough: the job has been killed for using more than %s", size(quota.Memory, j.Killed.Limit))
@@ -72,14 +74,16 @@ func (j jobWords) trouble(t quota.Trial) Text {
 	case limit >= 0:
 		return "it would have to wait: " + after.wall(after.Blockers[limit])
 	case seldom && len(after.Blockers) == 0:
-		return sayf("it will often wait: a worker has room now, but one had it only %s of the last %s", percent(j.Outlook.Fitted), duration(j.Outlook.Period))
+		return sayf("it will often wait: a worker has room now, but one had it only %s of %s", percent(j.Outlook.Fitted), onRecord(*j.Outlook))
 	case seldom && j.Outlook.Fitted == 0:
-		return sayf("it may never start: no worker has had room for it in the last %s", duration(j.Outlook.Period))
+		return sayf("it may never start: no worker has had room for it in %s", onRecord(*j.Outlook))
 	case seldom:
-		return sayf("it may not start: a worker had room for it only %s of the last %s", percent(j.Outlook.Fitted), duration(j.Outlook.Period))
+		return sayf("it may not start: a worker had room for it only %s of %s", percent(j.Outlook.Fitted), onRecord(*j.Outlook))
+	case len(after.Blockers) > 0 && j.Scaling.Adds():
+		return "it would need a new worker: " + after.wall(after.Blockers[0])
 	case len(after.Blockers) > 0:
 		return "it would have to wait: " + after.wall(after.Blockers[0])
-	case len(t.Machines) > 0 && t.Copies() < j.Copies:
+	case t.KnowsRoom() && t.Copies() < j.Copies:
 		return sayf("there is room for only %s now", number(t.Copies()))
 	default:
 		return ""
@@ -95,11 +99,12 @@ func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []Text {
 		sentences = append(sentences, when(forBeginner, whatAWorkerIs), after.background(left[i]), when(left[i].Cause == quota.NoEligibleMachine, j.outOfBounds(true)))
 	}
 	if j.Outlook == nil {
-		return append(sentences, "I have no history of this cluster, so I cannot say how often there is room.")
+		sentences = append(sentences, when(j.Trial.KnowsRoom(), j.noPast()+", so I cannot say how often there is room."))
+	} else {
+		sentences = append(sentences, j.past(false)...)
 	}
-	sentences = append(sentences, past(j.Focus, j.Trial.Demand[j.Focus], *j.Outlook, false))
-	if steady := j.SteadyIfAllowed; steady != nil && steady.Size < j.Settings[j.Focus].Size {
-		sentences = append(sentences, sayf("A smaller job, with %s, would have had room %s of the time.", written(steady.Setting), percent(steady.Fitted)))
+	if slices.ContainsFunc(left, quota.Blocker.Placement) {
+		sentences = append(sentences, j.scaling()...)
 	}
 	return sentences
 }
@@ -144,9 +149,10 @@ func (j jobWords) safeSizes(subject string) Message {
 		return m
 	}
 	m := message(sayf("The largest job that would start now in %s has %s.", j.Job.Namespace, written(s)))
-	steady := Text("I have no history of this cluster, so I cannot say how often there is room.")
+	m.say(stale(j.Sight))
+	steady := j.noPast() + ", so I cannot say how often there is room."
 	if j.Steady != nil {
-		steady = sayf("%s had room %s of the last %s.", written(j.Steady.Setting), percent(j.Steady.Fitted), duration(j.Outlook.Period))
+		steady = sayf("%s had room %s%s of %s.", written(j.Steady.Setting), when(j.Outlook.Overstated > 0, "at most "), percent(j.Steady.Fitted), onRecord(*j.Outlook))
 	} else if j.Outlook != nil {
 		steady = "No size has had room all the time."
 	}
@@ -176,12 +182,12 @@ func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Mess
 	left := trial.Blockers()
 	trouble := j.trouble(trial)
 	m.say(when(trouble != "", sayf("Warning: even with this, %s.", trouble)))
-	passes := sayf("%s would pass every limit%s.", j.planned(), when(trouble == "" && len(trial.Machines) > 0, " and start now"))
+	passes := sayf("%s would pass every limit%s.", j.planned(), when(trouble == "" && trial.KnowsRoom(), " and start now"))
 	m.say(when(!slices.ContainsFunc(left, isLimit), passes),
 		j.total(changes))
 	m.list(Hint, when(!concurrent && j.Copies == 1, sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", number(j.Copies), j.Copies+1)))
 	m.say(j.judgement(left, false)...)
-	m.say(j.caveats()...)
+	m.say(append(j.caveats(), stale(j.Sight))...)
 	return m
 }
 

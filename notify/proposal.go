@@ -83,7 +83,9 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more Message) Propo
 	titled.Changes = changes
 	p := Proposal{Request: v.ID, Revision: rev.Number, Title: inert(strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."))}
 	p.Body = lead.Then(substance(rev, changes).WithoutHints()).Then(more)
-	if i := v.Evidence; i != nil {
+	if i := v.Evidence; i != nil && !i.WaitingSince.IsZero() {
+		p.Body.say(sayf("%s is about %s, waiting %s since %s.", i.ID, listed(each(i.Lines, waitingJob), "and"), waitingFor(i.Topic), moment(i.WaitingSince)))
+	} else if i != nil {
 		p.Body.say(sayf("%s counted %s from %s to %s. The first said: %s", i.ID, counted(i.Errors(), "error"), moment(i.FirstAt), moment(i.LastAt), quoted(i.Example)))
 	}
 	if approval, approved := v.Last(storage.Action(storage.Approved)); approved {

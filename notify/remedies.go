@@ -55,7 +55,7 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 	case kube.Shrink:
 		return j.shrink(r)
 	case kube.Enlarge:
-		return sayf("It needs more than %s. Try %s %s. %s", size(quota.Memory, j.Killed.Limit), written(r.Settings[0]), place(r.Settings[0]), outcome)
+		return sayf("It needs more than %s. Try %s %s. %s", size(quota.Memory, j.Killed.Limit), written(r.Settings[0]), place(r.Settings[0]), outcome) + j.enlarged(r, subject)
 	case kube.Correct:
 		return sayf("Write %s. %s", placed(r.Settings), outcome)
 	case kube.Recreate:
@@ -68,7 +68,7 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 	case kube.StopOtherJobs:
 		return "Wait for your other jobs to end, or stop one. " + either(len(r.Left) > 0, outcome, either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself."))
 	case kube.Wait:
-		return "If you leave it, it starts by itself once there is room." + when(j.Outlook == nil && !j.ScalingUp, " I have no history of this cluster, so I cannot say how soon.")
+		return "If you leave it, it starts by itself once there is room." + when(j.Outlook == nil && !j.Scaling.Adds(), " "+j.noPast()+", so I cannot say how soon.")
 	case kube.RaiseLimits:
 		return sayf("Ask for higher limits (%s): `/request %s`\n%s", listed(each(shown(r.Changes), change), "and"), j.requestWords(subject), outcome)
 	default:
@@ -76,6 +76,19 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 		return sayf("If it needs all %s, ask for bigger workers: `/request %s %s`%s", size(j.Focus, needed), j.requestWords(subject),
 			Quote(workersKey(bigger.Resource)+"="+bigger.Resource.Unit().Literal(bigger.New)), when(len(r.Left) > 0, "\n"+outcome))
 	}
+}
+
+// enlarged says how often the larger size had room, and how to get it past the limits.
+func (j jobWords) enlarged(r kube.Remedy, subject string) Text {
+	if j.Deleted {
+		subject = string(j.Job.Namespace)
+	}
+	var fitted Text
+	if r.Fitted != nil && j.Outlook != nil {
+		fitted = sayf(" That size had room %s of %s.", percent(*r.Fitted), onRecord(*j.Outlook))
+	}
+	limited := slices.ContainsFunc(r.Left, func(b quota.Blocker) bool { return b.Cause == quota.OverJobCap || b.Cause == quota.OverQuota })
+	return fitted + when(limited, sayf("\nTo ask for higher limits: `/request %s %s`", word(subject), setting(quota.Memory, r.Settings[0].Size)))
 }
 
 func workersKey(r quota.Resource) string {
@@ -106,7 +119,7 @@ func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) Text {
 		after.Blockers = left
 		return sayf("That alone would not start it: %s.", joined(each(distinct(left), after.wall), "; "))
 	}
-	if j.Lacks(kube.NoNodes) {
+	if !j.Trial.KnowsRoom() {
 		return "Whether a worker has room for it then is unknown."
 	}
 	return sentence(either(j.Copies > 1, j.some(starts), "it") + either(j.UpperBound(), " should then start", " would then start"))
@@ -124,7 +137,9 @@ func (j jobWords) shrink(r kube.Remedy) Text {
 	if len(r.Settings) > 0 {
 		first = r.Settings[0]
 		starts := either(len(r.Left) > 0, "it would wait its turn", either(j.UpperBound(), "should start now", "starts now"))
-		if j.Copies > 1 && len(r.Left) == 0 {
+		if !j.Trial.KnowsRoom() {
+			starts = "the most that your limits allow now; whether a worker has room for it is unknown"
+		} else if j.Copies > 1 && len(r.Left) == 0 {
 			starts = j.some(r.Starts) + " would start now"
 		}
 		if r.Fitted != nil && r.Steady == nil {

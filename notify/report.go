@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/pasted"
 )
 
@@ -23,6 +24,9 @@ type diagnosisReport struct {
 	Ending     quota.Ending                   `json:"ending,omitempty"`
 	LargestNow map[quota.Resource]json.Number `json:"largest_now,omitempty"`
 	UpperBound bool                           `json:"upper_bound,omitempty"`
+	Stale      bool                           `json:"stale,omitempty"`
+	Autoscaler kube.ScalingState              `json:"autoscaler,omitempty"`
+	History    *historyReport                 `json:"history,omitempty"`
 	Caveats    []string                       `json:"caveats,omitempty"`
 	AsOf       time.Time                      `json:"as_of,omitzero"`
 	Remedies   []remedyReport                 `json:"remedies"`
@@ -40,6 +44,37 @@ type blockerReport struct {
 	Family    string         `json:"family,omitempty"`
 	Name      string         `json:"name,omitempty"`
 	Container string         `json:"container,omitempty"`
+}
+
+// historyReport is in seconds, and in shares from 0 to 1. Its sizes are of the setting that the user writes.
+type historyReport struct {
+	Resource    quota.Resource `json:"resource"`
+	Covered     int64          `json:"covered_seconds"`
+	UsualLow    json.Number    `json:"usual_peak_low"`
+	UsualHigh   json.Number    `json:"usual_peak_high"`
+	Fitted      float64        `json:"fitted"`
+	LongestWait int64          `json:"longest_wait_seconds"`
+	Half        json.Number    `json:"size_fitted_50,omitempty"`
+	Steady      json.Number    `json:"size_fitted_95,omitempty"`
+	UpperBound  bool           `json:"upper_bound,omitempty"`
+}
+
+func (j jobWords) historyReport() *historyReport {
+	o := j.Outlook
+	if o == nil {
+		return nil
+	}
+	sizeOf := func(s *kube.SteadySize) json.Number {
+		if s == nil {
+			return ""
+		}
+		return figure(j.Focus, &s.Size)
+	}
+	return &historyReport{
+		Resource: j.Focus, Covered: int64(o.Covered.Seconds()), UsualLow: figure(j.Focus, &o.UsualLow), UsualHigh: figure(j.Focus, &o.UsualHigh),
+		Fitted: float64(o.Fitted) / float64(100*quota.Percent), LongestWait: int64(o.LongestWait.Seconds()),
+		Half: sizeOf(j.HalfIfAllowed), Steady: sizeOf(j.SteadyIfAllowed), UpperBound: o.Overstated > 0 || j.PastIgnoresPods,
+	}
 }
 
 type remedyReport struct {
@@ -121,10 +156,14 @@ func JobReport(v JobView) Report {
 	for _, b := range j.Blockers {
 		r.Blockers = append(r.Blockers, blockerOf(b))
 	}
+	if cause, cloud := j.Scaling.Cause(), j.Scaling.Cloud; cause != "" {
+		r.Blockers = append(r.Blockers, blockerReport{Cause: cause, Rule: "autoscaler", Name: j.Scaling.Pool, Resource: cloud.Resource, Scope: cloud.Region, Limit: figure(cloud.Resource, cloud.Limit)})
+	}
+	r.Stale, r.Autoscaler, r.History = j.Lost != "", j.Scaling.State, j.historyReport()
 	for resource, most := range j.LargestNow {
 		r.LargestNow[resource] = figure(resource, &most)
 	}
-	for _, caveat := range j.caveats() {
+	for _, caveat := range append(j.caveats(), stale(j.Sight)) {
 		if caveat != "" {
 			r.Caveats = append(r.Caveats, Plain{}.Line(caveat))
 		}

@@ -28,7 +28,7 @@ func Titled(source storage.SourceName, several bool, m Message) Message {
 func Namespace(s kube.NamespaceStatus, named bool) Message {
 	var m Message
 	if len(s.Quotas) == 0 {
-		m.say(sayf("%s has no quota in this data.", s.Namespace))
+		m.say(either(slices.Contains(s.Refused, "ResourceQuota"), sayf("I may not read the quotas of %s.", s.Namespace), sayf("%s has no quota%s.", s.Namespace, when(!s.Live, " in this data"))))
 	} else {
 		fullest := slices.MaxFunc(s.Quotas, func(a, b kube.QuotaUse) int {
 			return int(quota.ShareOf(a.Used, a.Limit) - quota.ShareOf(b.Used, b.Limit))
@@ -36,11 +36,13 @@ func Namespace(s kube.NamespaceStatus, named bool) Message {
 		m.say(sayf("%s uses %s of its fullest quota: %s of %s.", s.Namespace, percent(quota.ShareOf(fullest.Used, fullest.Limit)),
 			size(fullest.Resource, fullest.Used), sizeOf(fullest.Resource, fullest.Limit)))
 	}
+	m.say(stale(s.Sight))
 	var rows [][]Text
-	for _, q := range s.Quotas {
+	for _, q := range append(s.Quotas, s.Unlimited...) {
 		const most = 3
 		holders := each(q.Holders[:min(len(q.Holders), most)], func(h quota.Standing) Text { return sayf("%s %s", h.Holder, size(q.Resource, h.Used)) })
-		rows = append(rows, []Text{name(q.Quota), name(q.Resource), size(q.Resource, q.Used), size(q.Resource, q.Limit), when(named, joined(holders, ", "))})
+		limit := either(q.Quota == "", "-", size(q.Resource, q.Limit))
+		rows = append(rows, []Text{either(q.Quota == "", "-", name(q.Quota)), name(q.Resource), size(q.Resource, q.Used), limit, when(named, joined(holders, ", "))})
 	}
 	m.table([]Text{"Quota", "Of", "Used", "Limit", when(named, "Largest holders")}, rows)
 	caps := each(s.Caps.Resources(), func(r quota.Resource) Text { return sizeOf(r, s.Caps[r]) })
@@ -51,9 +53,10 @@ func Namespace(s kube.NamespaceStatus, named bool) Message {
 
 // Cluster shows the room on all workers. Tenants that the reader may not see are added up.
 func Cluster(s kube.Status, named func(quota.Scope) bool) Message {
-	m := message(either(s.Nodes == 0, "The dump has no nodes, so the room on the workers is unknown.",
+	m := message(either(!s.KnowsRoom, sentence(either(s.Only != "" && s.Nodes > 0, sayf("I may read the pods of %s only", s.Only), unseen(s.Sight, either(s.Nodes > 0, "pods", "nodes")))+", so the room on the workers is unknown"),
 		sayf("The %s that %s any job %s %s of %s free, and at most %s on one.", counted(s.Open, "worker"), either(s.Open == 1, "takes", "take"), either(s.Open == 1, "has", "have"),
 			size(quota.Memory, s.Free[quota.Memory]), sizeOf(quota.Memory, s.Size[quota.Memory]), size(quota.Memory, s.Roomiest[quota.Memory]))))
+	m.say(stale(s.Sight))
 	const most = 10
 	var rows [][]Text
 	var others quota.Amount

@@ -3,7 +3,6 @@ package notify
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -107,6 +106,8 @@ func takes(r quota.Resource) Text {
 func (j jobWords) placementWall(b quota.Blocker) Text {
 	asks := either(j.halved(b.Resource), "needs", "asks for")
 	switch {
+	case b.Cause == quota.NoEligibleMachine && len(j.Trial.Machines) == 0:
+		return "the cluster has no workers" + when(!b.Lasting, " right now")
 	case b.Cause == quota.NoEligibleMachine:
 		return "none of the workers is open to it" + when(!b.Lasting, " right now")
 	case b.Rule == quota.Combination:
@@ -181,10 +182,10 @@ func (j jobWords) room(b quota.Blocker) Text {
 			}
 		}
 		return sayf("Each is to be had, but on different workers. Beside the rest of the job, there is room for %s.", listed(parts, "or"))
+	case b.Cause == quota.TooLarge && !b.Lasting:
+		return ""
 	case b.Cause == quota.TooLarge && b.Limit == 0:
 		return "No worker that it may use has any, so waiting will not help."
-	case b.Cause == quota.TooLarge && j.ScalingUp:
-		return ""
 	case b.Cause == quota.TooLarge:
 		return sayf("The largest worker that it may use offers %s to jobs, so waiting will not help.", size(b.Resource, b.Limit))
 	case size(b.Resource, b.Limit) == size(b.Resource, b.Asked):
@@ -242,27 +243,6 @@ func (j jobWords) outOfBounds(all bool) Text {
 		return ""
 	}
 	return either(all, "", "Other workers have room, but ") + listed(clauses, "and") + "."
-}
-
-// past says how a job of this size would have fared.
-func past(r quota.Resource, needed quota.Amount, o quota.Outlook, predict bool) Text {
-	period := sayf("Over the last %s", duration(o.Period))
-	if duration(o.Covered) != duration(o.Period) {
-		period = sayf("In the %s on record from the last %s", duration(o.Covered), duration(o.Period))
-	}
-	peak := sayf("%s, free %s on the roomiest worker mostly peaked at %s.", period, r, span(r, o.UsualLow, o.UsualHigh, "-"))
-	wait := either(o.LongestWait >= day, "days", either(o.LongestWait >= time.Hour, "hours", "minutes"))
-	switch {
-	case o.Fitted == 0:
-		return sayf("%s %s was never free%s.", peak, size(r, needed), when(predict, ", so it may never start"))
-	case o.Fitted < 5*quota.Percent:
-		return sayf("%s %s was free %s, %s in all%s.", peak, size(r, needed), either(o.Windows == 1, "once", counted(o.Windows, "time")),
-			duration(o.FittedFor), when(predict, ", so expect to wait "+wait))
-	case o.LongestWait == 0:
-		return sayf("%s %s was always free.", peak, size(r, needed))
-	default:
-		return sayf("%s %s was free %s of the time, and the longest wait for it was %s.", peak, size(r, needed), percent(o.Fitted), duration(o.LongestWait))
-	}
 }
 
 // ending says how a job stopped, and what helps.

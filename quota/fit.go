@@ -31,6 +31,25 @@ type Trial struct {
 	Machines []Machine
 	// MachinesUnknown leaves placement out, where an empty list would mean that there is no machine.
 	MachinesUnknown bool
+	// RoomUnknown says that the machines' Free is not to be trusted, so that only the walls which last are known.
+	RoomUnknown bool
+	// Growing says that other machines may be added, so that no wall among the present ones lasts.
+	Growing bool
+}
+
+// KnowsRoom reports whether having no wall means that the job starts.
+func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown }
+
+// Narrowed keeps the one machine that decides how much of r the job could have now, for a quick search of sizes.
+func (t Trial) Narrowed(r Resource) Trial {
+	best := Machine{Bar: &Bar{}}
+	for _, m := range t.Machines {
+		if m.Bar == nil && (best.Bar != nil || m.Free[r] > best.Free[r]) && m.Free.coversBut(t.Demand, r) {
+			best = m
+		}
+	}
+	t.Machines = []Machine{best}
+	return t
 }
 
 // Blockers returns every wall, not only the first: the failed checks in their order, then placement.
@@ -42,7 +61,13 @@ func (t Trial) Blockers() []Blocker {
 			blockers = append(blockers, Blocker{Check: c, Lasting: !passesAlone})
 		}
 	}
-	return append(blockers, t.placement()...)
+	for _, b := range t.placement() {
+		if b.Lasting || !t.RoomUnknown {
+			b.Lasting = b.Lasting && !t.Growing
+			blockers = append(blockers, b)
+		}
+	}
+	return blockers
 }
 
 func (t Trial) placement() []Blocker {
@@ -86,25 +111,28 @@ func (t Trial) placement() []Blocker {
 func shortages(cause Cause, demand Amounts, rooms []Amounts) []Blocker {
 	var alone, together []Blocker
 	for _, r := range demand.Resources() {
-		var most, mostWithRest Amount
+		b := Blocker{Check: Check{Cause: cause, Resource: r, Asked: demand[r]}, Lasting: cause == TooLarge}
 		short := false
 		for _, room := range rooms {
-			most = max(most, room[r])
-			short = short || demand[r] > 0 && room[r] < demand[r]
-			if room.coversBut(demand, r) {
-				mostWithRest = max(mostWithRest, room[r])
-			}
+			has := room[r]
+			b.Limit, short = max(b.Limit, has), short || b.Asked > 0 && has < b.Asked
 		}
-		b := Blocker{Check: Check{Cause: cause, Resource: r, Asked: demand[r], Limit: most}, Lasting: cause == TooLarge}
-		if most < demand[r] {
+		if b.Limit < b.Asked {
 			alone = append(alone, b)
 		} else if short {
-			b.Rule, b.Limit = Combination, mostWithRest
+			b.Rule, b.Limit = Combination, 0
 			together = append(together, b)
 		}
 	}
 	if len(alone) > 0 {
 		return alone
+	}
+	for i, b := range together {
+		for _, room := range rooms {
+			if room.coversBut(demand, b.Resource) {
+				together[i].Limit = max(together[i].Limit, room[b.Resource])
+			}
+		}
 	}
 	return together
 }

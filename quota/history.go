@@ -2,6 +2,8 @@ package quota
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -18,12 +20,14 @@ type Profile struct {
 	ID     MachineID         `json:"id"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []Taint           `json:"taints,omitempty"`
+	// LabelsUnknown marks a machine that was gone before its labels could be read.
+	LabelsUnknown bool `json:"labels_unknown,omitempty"`
 }
 
-// Fleet is the part of a sample that seldom changes, so that many samples share one.
+// Fleet is the part of a sample that seldom changes. Samples share fleets, and fleets share profiles.
 type Fleet struct {
-	Resources []Resource `json:"resources"`
-	Machines  []Profile  `json:"machines"`
+	Resources []Resource
+	Machines  []*Profile
 }
 
 // Sample holds every machine's free amounts at one moment, so that any job can be replayed against it.
@@ -32,162 +36,166 @@ type Sample struct {
 	Fleet *Fleet
 	// Amounts has a row for each of the fleet's machines, and in it a column for each of its resources.
 	Amounts []Amount
+	// UpperBound marks a sample that may overstate room. A resource that it lacks is unknown, rather than none.
+	UpperBound bool
 }
 
-// History is a list of samples, in any order.
-type History []Sample
+// History is samples, made ready to be replayed. It counts in Steps, rounded down. The zero value is empty, and no
+// method changes one.
+type History struct {
+	profiles []*Profile
+	numbers  map[*Profile]int32
+	moments  []moment
+}
+
+// moment is a sample in half the memory. Each row is a profile's number and then its amounts. The rows with the most
+// memory come first, so that a replay seldom reads more than a few.
+type moment struct {
+	at         time.Time
+	upperBound bool
+	resources  []Resource
+	cells      []int32
+}
+
+// With returns the history with more samples, in any order.
+func (h History) With(samples ...Sample) History {
+	h.profiles, h.numbers, h.moments = slices.Clip(h.profiles), maps.Clone(h.numbers), slices.Clone(h.moments)
+	if h.numbers == nil {
+		h.numbers = map[*Profile]int32{}
+	}
+	for _, s := range samples {
+		h.moments = append(h.moments, h.momentOf(s))
+	}
+	slices.SortStableFunc(h.moments, func(a, b moment) int { return a.at.Compare(b.at) })
+	return h
+}
+
+func (h *History) momentOf(s Sample) moment {
+	resources := s.Fleet.Resources
+	m := moment{s.At, s.UpperBound, resources, make([]int32, 0, len(s.Fleet.Machines)*(1+len(resources)))}
+	order, steps := make([]int, len(s.Fleet.Machines)), make([]Amount, len(resources))
+	for i := range order {
+		order[i] = i
+	}
+	for i, r := range resources {
+		steps[i] = r.Unit().Step()
+	}
+	if memory := slices.Index(resources, Memory); memory >= 0 {
+		slices.SortFunc(order, func(a, b int) int {
+			return cmp.Compare(s.Amounts[b*len(resources)+memory], s.Amounts[a*len(resources)+memory])
+		})
+	}
+	for _, row := range order {
+		profile := s.Fleet.Machines[row]
+		number, known := h.numbers[profile]
+		if !known {
+			number = narrow(Amount(len(h.profiles)))
+			h.profiles, h.numbers[profile] = append(h.profiles, profile), number
+		}
+		m.cells = append(m.cells, number)
+		for i, step := range steps {
+			m.cells = append(m.cells, narrow(s.Amounts[row*len(resources)+i]/step))
+		}
+	}
+	return m
+}
+
+func narrow(a Amount) int32 { return int32(min(max(a, 0), math.MaxInt32)) } //nolint:gosec // it is clamped
+
+// Only returns the history with the samples whose time is wanted.
+func (h History) Only(wanted func(time.Time) bool) History {
+	h.moments = slices.DeleteFunc(slices.Clone(h.moments), func(m moment) bool { return !wanted(m.at) })
+	return h
+}
+
+// asking puts a question about each profile once, and only when it comes up.
+func (h History) asking(question func(Profile) bool) func(number int32) bool {
+	const yes, no = 1, 2
+	answers := make([]byte, len(h.profiles))
+	return func(number int32) bool {
+		if answers[number] == 0 {
+			if answers[number] = no; question(*h.profiles[number]) {
+				answers[number] = yes
+			}
+		}
+		return answers[number] == yes
+	}
+}
+
+// need is the least that a row must have in one of its cells.
+type need struct {
+	cell  int
+	least int32
+}
+
+// needs is false if the moment lacks a resource altogether.
+func (m moment) needs(demand Amounts, except Resource) (needs []need, possible bool) {
+	for r, amount := range demand {
+		switch i, step := slices.Index(m.resources, r), r.Unit().Step(); {
+		case r == except || amount <= 0 || i < 0 && m.upperBound:
+		case i < 0:
+			return nil, false
+		default:
+			needs = append(needs, need{1 + i, narrow(amount.RoundUp(step) / step)})
+		}
+	}
+	return needs, true
+}
 
 // Roomiest replays a job: at each sample, the most of r that was free on one eligible machine which also had room for
 // the rest of demand.
 func (h History) Roomiest(r Resource, demand Amounts, eligible func(Profile) bool) Series {
-	return h.series(eligible, func(most Amount, free Amounts) Amount {
-		if free.coversBut(demand, r) {
-			return max(most, free[r])
+	isEligible, step, points := h.asking(eligible), r.Unit().Step(), make([]Point, 0, len(h.moments))
+	var needs []need
+	var possible bool
+	for i, m := range h.moments {
+		if i == 0 || m.upperBound != h.moments[i-1].upperBound || !slices.Equal(m.resources, h.moments[i-1].resources) {
+			needs, possible = m.needs(demand, r)
 		}
-		return most
-	})
-}
-
-// Total adds up r over the chosen machines at each sample.
-func (h History) Total(r Resource, chosen func(Profile) bool) Series {
-	return h.series(chosen, func(sum Amount, row Amounts) Amount { return sum.Plus(row[r]) })
-}
-
-func (h History) series(chosen func(Profile) bool, fold func(Amount, Amounts) Amount) Series {
-	rowsOf := map[*Fleet][]int{}
-	points := make([]Point, 0, len(h))
-	for _, s := range h {
-		rows, seen := rowsOf[s.Fleet]
-		if !seen {
-			for i, m := range s.Fleet.Machines {
-				if chosen(m) {
-					rows = append(rows, i)
-				}
-			}
-			rowsOf[s.Fleet] = rows
-		}
-		point, row := Point{At: s.At}, Amounts{}
-		for _, i := range rows {
-			for j, r := range s.Fleet.Resources {
-				row[r] = s.Amounts[i*len(s.Fleet.Resources)+j]
-			}
-			point.Value = fold(point.Value, row)
+		point := Point{At: m.at, UpperBound: m.upperBound}
+		switch cell := 1 + slices.Index(m.resources, r); {
+		case cell == 0 && m.upperBound:
+			continue
+		case cell > 0 && possible:
+			point.Value = Amount(m.most(cell, r == Memory, needs, isEligible)) * step
 		}
 		points = append(points, point)
 	}
 	return NewSeries(points)
 }
 
-// Point is a value at a moment.
-type Point struct {
-	At    time.Time
-	Value Amount
-}
-
-// Series is a value over time. Time that no sample covers is left out of every figure: a gap is not a zero.
-type Series struct{ spans []span }
-
-type span struct {
-	Point
-	length    time.Duration
-	beforeGap bool
-}
-
-const (
-	longestSpan   = time.Hour // no sample speaks for longer
-	fewestSamples = 12
-)
-
-// NewSeries lets each point last until the next, unless that is more than twice the usual spacing away.
-func NewSeries(points []Point) Series {
-	points = slices.SortedFunc(slices.Values(points), func(a, b Point) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Value, b.Value))
-	})
-	points = slices.CompactFunc(points, func(a, b Point) bool { return a.At.Equal(b.At) })
-	if len(points) < 2 {
-		return Series{}
-	}
-	steps := make([]time.Duration, len(points)-1)
-	for i := range steps {
-		steps[i] = points[i+1].At.Sub(points[i].At)
-	}
-	usual := min(slices.Sorted(slices.Values(steps))[(len(steps)-1)/2], longestSpan)
-	spans := make([]span, len(points))
-	for i, p := range points {
-		spans[i] = span{Point: p, length: usual, beforeGap: true}
-		if i < len(steps) && steps[i] <= 2*usual {
-			spans[i] = span{Point: p, length: steps[i]}
+func (m moment) most(cell int, ordered bool, needs []need, isEligible func(int32) bool) (most int32) {
+	width := 1 + len(m.resources)
+rows:
+	for row := m.cells; len(row) > 0; row = row[width:] {
+		if row[cell] <= most {
+			continue
 		}
-	}
-	return Series{spans}
-}
-
-// Covered is the time that the samples speak for.
-func (s Series) Covered() time.Duration {
-	var sum time.Duration
-	for _, p := range s.spans {
-		sum += p.length
-	}
-	return sum
-}
-
-// Enough reports whether there is enough history to draw anything from: a dozen samples, over an hour or more.
-func (s Series) Enough() bool { return len(s.spans) >= fewestSamples && s.Covered() >= time.Hour }
-
-// Reached returns the largest value that the series was at or above for the given share of the time.
-func (s Series) Reached(share Share) Amount {
-	wanted := Amount(s.Covered()).scale(Amount(share), Amount(100*Percent))
-	var sum Amount
-	for _, p := range slices.SortedFunc(slices.Values(s.spans), func(a, b span) int { return cmp.Compare(b.Value, a.Value) }) {
-		if sum += Amount(p.length); sum >= wanted {
-			return p.Value
-		}
-	}
-	return 0
-}
-
-// Usual returns the 10th and the 90th percentile. One peak proves nothing.
-func (s Series) Usual() (low, high Amount) { return s.Reached(90 * Percent), s.Reached(10 * Percent) }
-
-// Outlook is how one size of job would have fared.
-type Outlook struct {
-	Covered             time.Duration // how much history there is
-	Period              time.Duration // from the first sample to the end of the last, gaps included
-	UsualLow, UsualHigh Amount
-	Fitted              Share
-	FittedFor           time.Duration
-	Windows             int           // separate stretches with room
-	LongestWait         time.Duration // the longest unbroken stretch without
-}
-
-// Outlook judges a job that needs this much free.
-func (s Series) Outlook(needed Amount) Outlook {
-	o := Outlook{Covered: s.Covered()}
-	if len(s.spans) == 0 {
-		return o
-	}
-	last := s.spans[len(s.spans)-1]
-	o.Period = last.At.Add(last.length).Sub(s.spans[0].At)
-	o.UsualLow, o.UsualHigh = s.Usual()
-	var wait time.Duration
-	fitted := false
-	for _, p := range s.spans {
-		fits := p.Value >= needed
-		if fits {
-			o.FittedFor += p.length
-			wait = 0
-			if !fitted {
-				o.Windows++
+		for _, n := range needs {
+			if row[n.cell] < n.least {
+				continue rows
 			}
-		} else {
-			wait += p.length
-			o.LongestWait = max(o.LongestWait, wait)
 		}
-		fitted = fits
-		if p.beforeGap {
-			wait = 0
+		if isEligible(row[0]) {
+			if most = row[cell]; ordered {
+				break
+			}
 		}
 	}
-	o.Fitted = ShareOf(Amount(o.FittedFor/time.Millisecond), Amount(o.Covered/time.Millisecond))
-	return o
+	return most
+}
+
+// Total adds up r over the chosen machines at each sample.
+func (h History) Total(r Resource, chosen func(Profile) bool) Series {
+	isChosen, points := h.asking(chosen), make([]Point, len(h.moments))
+	for i, m := range h.moments {
+		points[i] = Point{At: m.at, UpperBound: m.upperBound}
+		cell := 1 + slices.Index(m.resources, r)
+		for row := range slices.Chunk(m.cells, 1+len(m.resources)) {
+			if cell > 0 && isChosen(row[0]) {
+				points[i].Value = points[i].Value.Plus(Amount(row[cell]) * r.Unit().Step())
+			}
+		}
+	}
+	return NewSeries(points)
 }

@@ -52,14 +52,14 @@ func TestAFewSamplesAreNoHistory(t *testing.T) {
 }
 
 func TestAReplayNeedsEverythingOnOneEligibleMachine(t *testing.T) {
-	fleet := &quota.Fleet{Resources: []quota.Resource{quota.CPU, quota.Memory}, Machines: []quota.Profile{{ID: "no-cpu"}, {ID: "barred"}, {ID: "fine"}}}
+	fleet := &quota.Fleet{Resources: []quota.Resource{quota.CPU, quota.Memory}, Machines: []*quota.Profile{{ID: "no-cpu"}, {ID: "barred"}, {ID: "fine"}}}
 	var history quota.History
 	for _, p := range hourly(0, 0) {
-		history = append(history, quota.Sample{At: p.At, Fleet: fleet, Amounts: []quota.Amount{1, 15, 8, 14, 4, 5}})
+		history = history.With(quota.Sample{At: p.At, Fleet: fleet, Amounts: []quota.Amount{1, 15 * quota.GiB, 8, 14 * quota.GiB, 4, 5 * quota.GiB}})
 	}
-	series := history.Roomiest(quota.Memory, both(4, 12), func(p quota.Profile) bool { return p.ID != "barred" })
-	if got := series.Reached(100 * quota.Percent); got != 5 {
-		t.Errorf("the roomiest had %d; want 5", got)
+	series := history.Roomiest(quota.Memory, both(4, 12*quota.GiB), func(p quota.Profile) bool { return p.ID != "barred" })
+	if got := series.Reached(100 * quota.Percent); got != 5*quota.GiB {
+		t.Errorf("the roomiest had %d; want 5 GiB", got)
 	}
 }
 

@@ -41,6 +41,9 @@ func (d Dial) largestBetween(bottom, top Amount) Amount {
 	for _, b := range d.Try(top * d.Step).Blockers() {
 		above[wall(b)] = true
 	}
+	if len(above) == 0 {
+		return top * d.Step
+	}
 	best := Amount(0)
 	for low, high := bottom, top; low <= high; {
 		mid := low + (high-low)/2

@@ -19,14 +19,18 @@ func (id IncidentID) record() Record { return Record{IncidentRecord, int64(id)} 
 type Topic struct {
 	Source   SourceName
 	Scope    quota.Scope // a project or namespace
+	Owner    string      // of a Wait: its job, or SeveralOwners
 	Cause    quota.Cause // empty for text that was not recognised
 	Resource quota.Resource
 }
 
-const onTopic = `source = $1 AND scope = $2 AND cause = $3 AND resource = $4`
+const onTopic = `source = $1 AND scope = $2 AND cause = $3 AND resource = $4 AND owner = $5`
+
+// SeveralOwners marks the incident that takes in a namespace's further jobs, once many have one of their own.
+const SeveralOwners = "*"
 
 func (t Topic) with(more ...any) []any {
-	return append([]any{t.Source, t.Scope, t.Cause, t.Resource}, more...)
+	return append([]any{t.Source, t.Scope, t.Cause, t.Resource, t.Owner}, more...)
 }
 
 // Event is one report of an error, and what was read from it.
@@ -45,6 +49,7 @@ type Incident struct {
 	Topic
 	Example         string // the first event's text
 	FirstAt, LastAt time.Time
+	WaitingSince    time.Time // zero unless it is of Waits
 	ResolvedAt      time.Time
 	MutedUntil      time.Time // zero unless it is muted now
 	MutedBy         Person
@@ -56,6 +61,7 @@ type Line struct {
 	Region  quota.Region
 	Subject string
 	Errors  int64
+	Outcome Outcome // of a Wait; empty while it lasts
 }
 
 // Errors is the number of distinct events.
@@ -117,13 +123,13 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 // AgeIncidents paces the rest.
 func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
 	now := tx.Now.UnixMilli()
-	id, err := first(column[int64](tx, `UPDATE incidents SET last_at = $5, stale = 1 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with(now)...))
+	id, err := first(column[int64](tx, `UPDATE incidents SET last_at = $6, stale = 1 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with(now)...))
 	if !errors.Is(err, ErrNotFound) {
 		return IncidentID(id), err
 	}
 	if id, err = tx.next("incident"); err == nil {
-		_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, id, example, first_at, last_at, counted_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $7, $7)`, e.Topic.with(id, e.Text, now)...)
+		_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, owner, id, example, first_at, last_at, counted_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $8)`, e.Topic.with(id, e.Text, now)...)
 	}
 	if err != nil {
 		return 0, err
@@ -139,13 +145,16 @@ func (tx *Tx) OpenIncidents() ([]Incident, error) { return tx.incidents(`resolve
 
 func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 	incidents, err := collect(tx, func(i *Incident) []any {
-		return []any{&i.ID, &i.Source, &i.Scope, &i.Cause, &i.Resource, &i.Example, moment{&i.FirstAt}, moment{&i.LastAt}, moment{&i.ResolvedAt}, moment{&i.MutedUntil}, &i.MutedBy}
-	}, `SELECT id, source, scope, cause, resource, example, first_at, last_at, resolved_at, until_at, COALESCE(person, '')
-		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, cause, resource)
+		return []any{
+			&i.ID, &i.Source, &i.Scope, &i.Owner, &i.Cause, &i.Resource, &i.Example,
+			moment{&i.FirstAt}, moment{&i.LastAt}, moment{&i.WaitingSince}, moment{&i.ResolvedAt}, moment{&i.MutedUntil}, &i.MutedBy,
+		}
+	}, `SELECT id, source, scope, owner, cause, resource, example, first_at, last_at, waiting_since, resolved_at, until_at, COALESCE(person, '')
+		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, owner, cause, resource)
 		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
 	for i := 0; i < len(incidents) && err == nil; i++ {
-		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors} },
-			`SELECT region, subject, errors FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
+		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors, &l.Outcome} },
+			`SELECT region, subject, errors, outcome FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
 	}
 	return incidents, err
 }
@@ -165,8 +174,8 @@ func (tx *Tx) StatedLimits(source SourceName) ([]StatedLimit, error) {
 
 // Mute silences a topic until a time, also if its incident resolves and comes back. A time that has come unmutes it.
 func (tx *Tx) Mute(topic Topic, until time.Time, by Person) error {
-	if _, err := tx.exec(`INSERT INTO mutes (source, scope, cause, resource, until_at, person) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (source, scope, cause, resource) DO UPDATE SET until_at = $5, person = $6`, topic.with(until.UnixMilli(), by)...); err != nil {
+	if _, err := tx.exec(`INSERT INTO mutes (source, scope, cause, resource, owner, until_at, person) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (source, scope, owner, cause, resource) DO UPDATE SET until_at = $6, person = $7`, topic.with(until.UnixMilli(), by)...); err != nil {
 		return err
 	}
 	return tx.touchIncidents(`SELECT id FROM incidents WHERE `+onTopic+` AND resolved_at = 0`, topic.with()...)
@@ -182,10 +191,10 @@ func (tx *Tx) AgeIncidents(quiet time.Duration) error {
 		WHERE resolved_at = 0 AND stale = 1 AND (($1 - counted_at) * 10 >= $1 - first_at OR counted_at <= $2) RETURNING id`, now, now-longestPause.Milliseconds()); err != nil {
 		return err
 	}
-	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND last_at <= $2 RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
+	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND waiting_since = 0 AND last_at <= $2 RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
 		return err
 	}
-	if err := tx.touchIncidents(`SELECT id FROM incidents JOIN mutes USING (source, scope, cause, resource) WHERE resolved_at = 0 AND until_at <= $1`, now); err != nil {
+	if err := tx.touchIncidents(`SELECT id FROM incidents JOIN mutes USING (source, scope, owner, cause, resource) WHERE resolved_at = 0 AND until_at <= $1`, now); err != nil {
 		return err
 	}
 	_, err := tx.exec(`DELETE FROM mutes WHERE until_at <= $1`, now)

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pressly/goose/v3"
@@ -48,6 +49,8 @@ type Store struct {
 	now  func() time.Time
 	log  *slog.Logger
 	jobs *river.Client[*sql.Tx] // inserts only; Work makes the client that runs them
+
+	histories sync.Map // a *historyCache by SourceName
 }
 
 // Open creates the database or brings it up to date. One written by a newer version is refused untouched.

@@ -50,16 +50,18 @@ func count(t *testing.T, s *Store, table string) int {
 func TestWhatIsStoredOpensAgain(t *testing.T) {
 	path := newPath(t)
 	first := open(t, path)
-	fleet := &quota.Fleet{Resources: []quota.Resource{quota.Memory}, Machines: []quota.Profile{{ID: "a", Labels: map[string]string{"k": "v"}, Taints: []quota.Taint{{Key: "t"}}}}}
-	history := quota.History{{At: first.Now().Add(-time.Hour), Fleet: fleet, Amounts: []quota.Amount{quota.TiB}}, {At: first.Now(), Fleet: fleet, Amounts: []quota.Amount{0}}}
+	fleet := &quota.Fleet{Resources: []quota.Resource{quota.Memory}, Machines: []*quota.Profile{{ID: "a", Labels: map[string]string{"k": "v"}, Taints: []quota.Taint{{Key: "t"}}}}}
+	history := []quota.Sample{{At: first.Now().Add(-time.Hour), Fleet: fleet, Amounts: []quota.Amount{quota.TiB}}, {At: first.Now(), Fleet: fleet, Amounts: []quota.Amount{0}}}
 	request := Request{Source: "ci", Requester: "ana", State: Proposed, Revision: Revision{Number: 1, Changes: []quota.Change{{Kind: quota.PoolCap, Old: 4, New: 2}}}}
 	must(t, first.Update(t.Context(), func(tx *Tx) error {
-		return errors.Join(tx.AddSamples("ci", history), tx.AddSamples("ci", history), tx.Advance(&request, Step{Person: "ana", Note: "ü"}))
+		return errors.Join(tx.AddSamples("ci", history...), tx.AddSamples("ci", history...), tx.Advance(&request, Step{Person: "ana", Note: "ü"}))
 	}))
 	must(t, first.Close())
 
 	again := open(t, path)
-	gotHistory, err := Read(t.Context(), again, func(tx *Tx) (quota.History, error) { return tx.History("ci", 2*time.Hour) })
+	gotHistory, err := Read(t.Context(), again, func(tx *Tx) ([]quota.Sample, error) {
+		return (&sampleReader{source: "ci", profiles: map[digest]*quota.Profile{}}).read(tx, []time.Time{history[0].At, history[1].At})
+	})
 	must(t, err)
 	gotRequest, err := Read(t.Context(), again, func(tx *Tx) (Request, error) { return tx.Request(request.ID) })
 	must(t, err)

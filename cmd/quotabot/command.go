@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
@@ -25,13 +27,14 @@ import (
 
 // flags are what a terminal adds to a chat command.
 type flags struct {
-	config, from, namespace       string
+	clusterFlags
+	config, from, chart           string
 	limits                        []string
 	json, details, draft, preview bool
 }
 
 // readers are the commands that can do without a configuration.
-var readers = []string{"why", "status", "audit", "suggest", "request"}
+var readers = []string{"why", "status", "audit", "suggest", "request", "watch"}
 
 // chatCommand offers one of the chat's commands in the terminal.
 func chatCommand(usage notify.Usage, s streams) *cobra.Command {
@@ -55,8 +58,11 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, a folder of them, or the folder of worker-pools.yml")
 		c.Flags().StringArrayVar(&f.limits, "limit", nil, "a cloud quota in each region, as `METRIC=N`; repeatable")
 	}
-	if is("why", "status", "suggest", "request") {
-		c.Flags().StringVarP(&f.namespace, "namespace", "n", "", "the job's `NAMESPACE`")
+	if is("why", "status", "suggest", "request", "watch") {
+		f.add(c.Flags(), "the job's `NAMESPACE`")
+	}
+	if is("why", "suggest") {
+		c.Flags().StringVar(&f.chart, "chart", "", "save a chart of past room as a PNG `FILE`")
 	}
 	if is("why", "explain", "audit") {
 		c.Flags().BoolVar(&f.json, "json", false, "print JSON")
@@ -115,13 +121,22 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	if f.preview {
 		words = append(words, "--preview")
 	}
-	a, err := f.open(ctx, s)
+	a, err := f.open(ctx, words, s)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
-	reply, err := a.bot.Desk.Run(ctx, commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace})
+	call, style := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace}, notify.Plain{Width: s.width(), Command: f.typed}
+	if words[0] == "watch" && !slices.Contains(words[min(2, len(words)):], "stop") {
+		defer a.follow(ctx)()
+		call.Words = words[1:]
+		return a.bot.Desk.Await(ctx, call, (&terminal.Chat{Out: s.out, Style: style}).Reply)
+	}
+	reply, err := a.bot.Desk.Run(ctx, call)
 	if err != nil {
+		return err
+	}
+	if reply.Message, err = f.saveChart(reply.Message); err != nil {
 		return err
 	}
 	if reply.Acted != 0 {
@@ -140,9 +155,24 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	case reply.Draft != "":
 		_, err = io.WriteString(s.out, reply.Draft)
 	default:
-		_, err = io.WriteString(s.out, notify.Plain{Width: s.width(), Command: f.typed}.Render(reply.Message))
+		_, err = io.WriteString(s.out, style.Render(reply.Message))
 	}
 	return err
+}
+
+// saveChart writes the chart if it was asked for, and else says that there is one to be had.
+func (f flags) saveChart(m notify.Message) (notify.Message, error) {
+	if f.chart == "" || m.Image == nil {
+		return notify.AboutChart(m, f.chart), nil
+	}
+	drawn, err := m.Drawn()
+	if err == nil {
+		err = os.WriteFile(f.chart, drawn.Image.PNG, 0o600)
+	}
+	if err != nil {
+		return m, fmt.Errorf("save the chart: %w; name a file in a folder that you may write to", err)
+	}
+	return notify.AboutChart(m, f.chart), nil
 }
 
 // openNow opens a request that has just been approved, since no server need be running, and replies with what came
@@ -172,19 +202,27 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 	return reply, nil
 }
 
-func (f flags) open(ctx context.Context, s streams) (*app, error) {
+func (f flags) open(ctx context.Context, words []string, s streams) (*app, error) {
 	limits, err := parseLimits(f.limits)
 	switch {
 	case err != nil:
 		return nil, err
 	case f.config != "" && (f.from != "" || len(limits) > 0):
 		return nil, errors.New("the configuration names its own sources and limits; give either --config, or --from and --limit")
+	case f.given() && f.config+f.from != "":
+		return nil, errors.New("--kubeconfig and --context name a running cluster, so leave out --config and --from")
 	case f.config != "":
 		return openApp(ctx, f.config, s, nil)
 	}
 	desk := &commands.Desk{Forge: folder.Folders{}}
 	if f.from != "" {
 		desk.Sources = []commands.Source{{Name: "from", Reader: &snapshot.Reader{Path: f.from}, Limits: limits, Reserve: quota.DefaultReserve}}
+	} else if slices.Contains(readers, words[0]) && words[0] != "audit" {
+		source, err := f.source(append(words, "")[1])
+		if err != nil {
+			return nil, err
+		}
+		desk.Sources = []commands.Source{source}
 	}
 	return &app{bot: &bot.Bot{Desk: desk}}, nil
 }
@@ -226,7 +264,10 @@ func (f flags) typed(command string) string {
 	case f.config != "":
 		words = append(words, "--config", notify.Quote(f.config))
 	case f.from == "":
-		words = append(words, "--from", "DUMP")
+		if name == "request" {
+			words = append(words, "--draft")
+		}
+		words = append(words, f.words()...)
 	default:
 		if name == "request" {
 			words = append(words, "--draft")

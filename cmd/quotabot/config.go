@@ -54,6 +54,8 @@ type personConfig struct {
 type sourceConfig struct {
 	Name           storage.SourceName          `yaml:"name"`
 	From           string                      `yaml:"from"`
+	Kubernetes     *kubernetesConfig           `yaml:"kubernetes"`
+	LookBack       duration                    `yaml:"look_back"`
 	Environment    string                      `yaml:"environment"`
 	Alerts         []storage.Destination       `yaml:"alerts"`
 	Routes         []routeConfig               `yaml:"routes"`

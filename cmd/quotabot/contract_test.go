@@ -99,6 +99,7 @@ func everyCommand(s *scene) {
 		{"dana", "why big-job details", "needed on one worker"},
 		{"dana", "explain what is a worker", "A worker is one of the machines"},
 		{"dana", "status N2_CPUS", "N2_CPUS"},
+		{"dana", "watch big-job", "I will tell you here when it starts"},
 		{"dana", "audit", "ml/cpu-64"},
 		{"dana", "suggest tool-example memory=12GB", "needs higher limits"},
 		{"ana", "request tool-example memory=12GB \u2014preview", "Nothing has been sent yet"},

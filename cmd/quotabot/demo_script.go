@@ -72,11 +72,11 @@ func (st *stage) play(ctx context.Context) error {
 // recall stores the week before the demo starts.
 func (st *stage) recall(ctx context.Context) error {
 	for _, source := range st.bot.Desk.Sources {
-		snap, err := source.Reader.Read()
+		snap, err := source.Reader.Read(ctx)
 		if err != nil {
 			return err
 		}
-		var history quota.History
+		var history []quota.Sample
 		if snap.Cluster != nil {
 			now, _ := snap.Cluster.Sample()
 			history = demo.ClusterWeek(now)
@@ -84,7 +84,7 @@ func (st *stage) recall(ctx context.Context) error {
 			now, _ := snap.Pools.Sample(snap.CountedAt)
 			history = demo.PoolsWeek(now)
 		}
-		if err := st.bot.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.AddSamples(source.Name, history) }); err != nil {
+		if err := st.bot.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.AddSamples(source.Name, history...) }); err != nil {
 			return err
 		}
 	}

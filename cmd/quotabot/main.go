@@ -33,7 +33,7 @@ func run(ctx context.Context, args []string, s streams) int {
 	root := &cobra.Command{
 		Use:   "quotabot",
 		Short: "Say why a job is stuck, work out a safe limit, and get the change reviewed",
-		Example: "  quotabot demo\n  quotabot why big-job --from cluster.json\n" +
+		Example: "  quotabot demo\n  quotabot why big-job -n team-example\n  quotabot why big-job --from cluster.json\n" +
 			"  quotabot audit --from ci-config --limit N2_CPUS=256\n  quotabot explain < error.txt",
 		SilenceUsage: true, SilenceErrors: true,
 	}
@@ -41,7 +41,7 @@ func run(ctx context.Context, args []string, s streams) int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; %q lists what it takes", err, c.CommandPath()+" --help")
 	})
-	root.AddCommand(demoCommand(s), serveCommand(s), checkCommand(s))
+	root.AddCommand(demoCommand(s), serveCommand(s), checkCommand(s), snapshotCommand(s))
 	for _, usage := range commands.Usages() {
 		if usage.Name != "help" { // cobra's own also knows the flags
 			root.AddCommand(chatCommand(usage, s))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"io/fs"
 	"os"
@@ -26,7 +27,8 @@ func TestMain(m *testing.M) {
 type withToken struct{ *testing.M }
 
 func (m withToken) Run() int {
-	if os.Setenv("EVENTS_TOKEN", "example: #token") != nil {
+	// No test may find the cluster of whoever runs it.
+	if errors.Join(os.Setenv("EVENTS_TOKEN", "example: #token"), os.Setenv("KUBECONFIG", os.DevNull), os.Unsetenv("KUBERNETES_SERVICE_HOST")) != nil {
 		return 1
 	}
 	return m.M.Run()
@@ -36,6 +38,7 @@ func (m withToken) Run() int {
 func TestTranscripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", UpdateScripts: *update, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
 		env.Setenv("COLUMNS", "110")
+		env.Setenv("KUBECONFIG", os.DevNull)
 		clusters, err := fs.Sub(fixtures.Clusters, "kubernetes")
 		if err != nil {
 			return err

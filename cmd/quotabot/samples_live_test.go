@@ -115,7 +115,7 @@ func TestSampleMessages(t *testing.T) {
 
 func capsIn(t *testing.T, dir string) map[quota.Scope]quota.Amount {
 	t.Helper()
-	snap, err := (&snapshot.Reader{Path: dir}).Read()
+	snap, err := (&snapshot.Reader{Path: dir}).Read(t.Context())
 	must(t, err)
 	caps := map[quota.Scope]quota.Amount{}
 	for _, p := range snap.Pools.Cloud(taskcluster.Options{}).Pools {
@@ -127,7 +127,7 @@ func capsIn(t *testing.T, dir string) map[quota.Scope]quota.Amount {
 func TestSamplePoolsResolve(t *testing.T) {
 	for name, pools := range map[string]int{"2024-before": 228, "2026": 384} {
 		dir := shared(t, "thirdparty/fxci/"+name)
-		snap, err := (&snapshot.Reader{Path: dir}).Read()
+		snap, err := (&snapshot.Reader{Path: dir}).Read(t.Context())
 		must(t, err)
 		var got, want []string
 		for _, p := range snap.Pools.Cloud(taskcluster.Options{}).Pools {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/quotabot/quotabot/bot/matrix"
 	"github.com/quotabot/quotabot/bot/slack"
 	"github.com/quotabot/quotabot/bot/webhook"
+	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -49,9 +51,13 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	if err := a.config.checkSecrets(); err != nil {
 		return fmt.Errorf("%s: %w", a.config.file, err)
 	}
-	if err := desk.Check(ctx); err != nil {
+	// A cluster that is down at the start is waited for. A file that is missing is a slip in the configuration.
+	files := *desk
+	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil })
+	if err := files.Check(ctx); err != nil {
 		return err
 	}
+	defer a.follow(context.WithoutCancel(ctx))()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.config.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; set listen to a free address, such as 127.0.0.1:8081", err)

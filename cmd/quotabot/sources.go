@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/storage"
 )
 
 var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
@@ -45,8 +47,16 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 		Name: sc.Name, Reader: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment},
 		Reviewers: sc.Reviewers, Tracker: sc.Tracker, Projects: sc.Projects, Reserve: quota.DefaultReserve,
 	}
-	if !plainName.MatchString(string(sc.Name)) || sc.From == "" {
-		return s, errors.New("it needs a name of letters, digits, dots and dashes, and in from the path of a dump or a folder")
+	if !plainName.MatchString(string(sc.Name)) || (sc.From == "") == (sc.Kubernetes == nil) {
+		return s, errors.New(`it needs a name of letters, digits, dots and dashes, and either in from the path of a dump or a folder, or "kubernetes: {}" for a running cluster`)
+	}
+	if s.LookBack = time.Duration(sc.LookBack); s.LookBack > storage.KeepHistory {
+		return s, errors.New("history is kept for 30 days, so look_back must be 30d or less")
+	}
+	if sc.Kubernetes != nil {
+		if err := c.connect(*sc.Kubernetes, &s); err != nil {
+			return s, fmt.Errorf("kubernetes: %w", err)
+		}
 	}
 	if _, known := c.Trackers[sc.Tracker]; !known && sc.Tracker != "" {
 		return s, unknownOutlet("trackers", sc.Tracker, c.Trackers)

@@ -17,10 +17,11 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 	template = template.DeepCopy()
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
 	pod.Namespace = namespace
+	ranges := limitRanges.in(c, namespace)
 	for _, container := range containersOf(&pod.Spec) {
 		r := &container.Resources
 		r.Requests = filled(r.Requests, r.Limits)
-		for _, limitRange := range c.limitRanges.in(namespace) {
+		for _, limitRange := range ranges {
 			for _, item := range slices.Backward(limitRange.Spec.Limits) {
 				if item.Type == corev1.LimitTypeContainer {
 					r.Limits = filled(r.Limits, item.Default, item.Max)
@@ -45,7 +46,7 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 	}
 	// Toolforge's webhook keeps jobs that mount shared storage on the workers that have it.
-	if pod.Labels[mountLabel] == "all" && slices.ContainsFunc(c.nodes.all(), func(n *corev1.Node) bool { return n.Labels[nfsLabel] == "true" }) {
+	if pod.Labels[mountLabel] == "all" && slices.ContainsFunc(c.nodes, func(n *host) bool { return n.Labels[nfsLabel] == "true" }) {
 		addSelector(pod, map[string]string{nfsLabel: "true"})
 	}
 	c.addPriority(pod)
@@ -71,18 +72,29 @@ func addSelector(pod *corev1.Pod, selector map[string]string) {
 
 // addPriority takes the class from the dump, or else from a pod that has it.
 func (c *Cluster) addPriority(pod *corev1.Pod) {
-	for _, class := range c.priorityClasses.all() {
+	for _, class := range priorityClasses.in(c, "") {
 		if class.Name == pod.Spec.PriorityClassName || class.GlobalDefault && pod.Spec.PriorityClassName == "" {
 			pod.Spec.PriorityClassName, pod.Spec.Priority, pod.Spec.PreemptionPolicy = class.Name, &class.Value, class.PreemptionPolicy
 			return
 		}
 	}
-	for _, other := range c.pods.all() {
-		if other.Spec.PriorityClassName == pod.Spec.PriorityClassName {
-			pod.Spec.Priority, pod.Spec.PreemptionPolicy = other.Spec.Priority, other.Spec.PreemptionPolicy
-			return
+	if c.sees(priorityClasses.kind) && pod.Spec.PriorityClassName == "" {
+		return
+	}
+	if other := c.podWith(func(spec *corev1.PodSpec) bool { return spec.PriorityClassName == pod.Spec.PriorityClassName }); other != nil {
+		pod.Spec.Priority, pod.Spec.PreemptionPolicy = other.Spec.Priority, other.Spec.PreemptionPolicy
+	}
+}
+
+// podWith is nil if no pod has such a spec.
+func (c *Cluster) podWith(wanted func(*corev1.PodSpec) bool) *corev1.Pod {
+	matches := perForm(func(p *corev1.Pod) bool { return wanted(&p.Spec) })
+	for p := range c.pods() {
+		if matches(p) {
+			return p.unpack()
 		}
 	}
+	return nil
 }
 
 func (c *Cluster) addRuntimeClass(pod *corev1.Pod) []Gap {
@@ -90,7 +102,7 @@ func (c *Cluster) addRuntimeClass(pod *corev1.Pod) []Gap {
 	if name == nil {
 		return nil
 	}
-	if class := c.runtimeClasses[objectKey{name: *name}]; class != nil {
+	if class := runtimeClasses.get(c, "", *name); class != nil {
 		if class.Overhead != nil {
 			pod.Spec.Overhead = class.Overhead.PodFixed
 		}
@@ -100,10 +112,10 @@ func (c *Cluster) addRuntimeClass(pod *corev1.Pod) []Gap {
 		}
 		return nil
 	}
-	for _, other := range c.pods.all() {
-		if other.Spec.RuntimeClassName != nil && *other.Spec.RuntimeClassName == *name {
-			pod.Spec.Overhead = other.Spec.Overhead
-		}
+	if other := c.podWith(func(spec *corev1.PodSpec) bool {
+		return spec.RuntimeClassName != nil && *spec.RuntimeClassName == *name
+	}); other != nil {
+		pod.Spec.Overhead = other.Spec.Overhead
 	}
 	return []Gap{{Kind: NoRuntimeClass, Detail: *name}}
 }

@@ -30,14 +30,14 @@ func requiredTerms(pod *corev1.Pod) (attracts, repels []corev1.PodAffinityTerm) 
 }
 
 // selectorOf narrows a selector by the owner's own values for some keys. One that is missing or invalid selects nothing.
-func selectorOf(selector *metav1.LabelSelector, owner *corev1.Pod, sameKeys, otherKeys []string) labels.Selector {
+func selectorOf(selector *metav1.LabelSelector, owner labels.Labels, sameKeys, otherKeys []string) labels.Selector {
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
 	if err != nil {
 		return labels.Nothing()
 	}
 	for operator, keys := range map[selection.Operator][]string{selection.In: sameKeys, selection.NotIn: otherKeys} {
 		for _, key := range keys {
-			if value, has := owner.Labels[key]; has {
+			if value, has := owner.Lookup(key); has {
 				if requirement, err := labels.NewRequirement(key, operator, []string{value}); err == nil {
 					parsed = parsed.Add(*requirement)
 				}
@@ -49,23 +49,26 @@ func selectorOf(selector *metav1.LabelSelector, owner *corev1.Pod, sameKeys, oth
 
 // podTerm is an affinity term, ready to match.
 type podTerm struct {
-	key     string
-	text    string
-	matches func(*corev1.Pod) bool
+	key      string
+	selector labels.Selector
+	matches  func(namespace string, of labels.Labels) bool
 }
 
-func (c *Cluster) podTerms(owner *corev1.Pod, terms []corev1.PodAffinityTerm) []podTerm {
+// podTerms readies the terms of a pod that has these labels and this namespace.
+func (c *Cluster) podTerms(namespace string, owner labels.Labels, terms []corev1.PodAffinityTerm) []podTerm {
 	var ready []podTerm
 	for _, term := range terms {
 		selector := selectorOf(term.LabelSelector, owner, term.MatchLabelKeys, term.MismatchLabelKeys)
 		byLabel := selectorOf(term.NamespaceSelector, owner, nil, nil)
 		byName := term.Namespaces
 		if len(byName) == 0 && term.NamespaceSelector == nil {
-			byName = []string{owner.Namespace}
+			byName = []string{namespace}
 		}
-		ready = append(ready, podTerm{term.TopologyKey, selector.String(), func(pod *corev1.Pod) bool {
-			return selector.Matches(labels.Set(pod.Labels)) &&
-				(slices.Contains(byName, pod.Namespace) || byLabel.Matches(c.namespaceLabels(pod.Namespace)))
+		ready = append(ready, podTerm{term.TopologyKey, selector, func(namespace string, of labels.Labels) bool {
+			if slices.Contains(byName, namespace) || byLabel.Empty() {
+				return selector.Matches(of)
+			}
+			return term.NamespaceSelector != nil && selector.Matches(of) && byLabel.Matches(c.namespaceLabels(namespace))
 		}})
 	}
 	return ready
@@ -73,47 +76,82 @@ func (c *Cluster) podTerms(owner *corev1.Pod, terms []corev1.PodAffinityTerm) []
 
 func (c *Cluster) namespaceLabels(name string) labels.Set {
 	own := labels.Set{corev1.LabelMetadataName: name}
-	if namespace := c.namespaces[objectKey{name: name}]; namespace != nil {
+	if namespace := namespaces.get(c, "", name); namespace != nil {
 		return labels.Merge(namespace.Labels, own)
 	}
 	return own
 }
 
-// affinityFilter keeps the pod near the pods that it needs, and away from those that it repels or that repel it.
-func (c *Cluster) affinityFilter(pod *corev1.Pod, nodes []occupied) filter {
-	attractTerms, repelTerms := requiredTerms(pod)
-	attracts, repels := c.podTerms(pod, attractTerms), c.podTerms(pod, repelTerms)
-	matchesAll := func(other *corev1.Pod) bool {
-		return !slices.ContainsFunc(attracts, func(t podTerm) bool { return !t.matches(other) })
+// repelledBy finds the domains that other pods' rules keep a pod out of. Another tenant's rule is not shown, so each
+// has an empty text.
+func (c *Cluster) repelledBy(newcomer *corev1.Pod, nodes []*host) map[domain]string {
+	type siblings struct {
+		*kin
+		*form
 	}
-	wanted, shunned := map[domain]bool{}, map[domain]string{}
+	shunned, keysOf := map[domain]string{}, map[siblings][]string{}
+	mayReach := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
 	for _, n := range nodes {
-		for _, other := range n.pods {
+		for _, other := range n.repelling {
+			if other.namespace != newcomer.Namespace && !slices.ContainsFunc(other.rare.repels, mayReach) {
+				continue
+			}
+			keys, known := keysOf[siblings{other.kin, other.form}]
+			if !known {
+				for _, term := range c.podTerms(other.namespace, other.labels, other.rare.repels) {
+					if term.matches(newcomer.Namespace, labels.Set(newcomer.Labels)) {
+						keys = append(keys, term.key)
+					}
+				}
+				keysOf[siblings{other.kin, other.form}] = keys
+			}
+			for _, key := range keys {
+				if d, has := domainOf(n.Node, key); has {
+					shunned[d] = ""
+				}
+			}
+		}
+	}
+	return shunned
+}
+
+// affinityFilter keeps the pod near the pods that it needs, and away from those that it repels or that repel it.
+func (c *Cluster) affinityFilter(pod *corev1.Pod, nodes []*host) filter {
+	own := labels.Set(pod.Labels)
+	attractTerms, repelTerms := requiredTerms(pod)
+	attracts, repels := c.podTerms(pod.Namespace, own, attractTerms), c.podTerms(pod.Namespace, own, repelTerms)
+	matchesAll := func(namespace string, of labels.Labels) bool {
+		return !slices.ContainsFunc(attracts, func(t podTerm) bool { return !t.matches(namespace, of) })
+	}
+	wanted, shunned := map[domain]bool{}, c.repelledBy(pod, nodes)
+	for i := 0; i < len(nodes) && len(attracts)+len(repels) > 0; i++ {
+		for _, other := range nodes[i].pods {
 			for _, term := range attracts {
-				if d, has := domainOf(n.Node, term.key); has && !unplaced(other) && matchesAll(other) {
+				if other.node == "" || !matchesAll(other.namespace, &other.labels) {
+					break
+				} else if d, has := domainOf(nodes[i].Node, term.key); has {
 					wanted[d] = true
 				}
 			}
-			_, theirs := requiredTerms(other)
-			for _, term := range c.podTerms(other, theirs) {
-				if d, has := domainOf(n.Node, term.key); has && term.matches(pod) && shunned[d] == "" {
-					shunned[d] = "" // another tenant's rule is not shown
-				}
-			}
 			for _, term := range repels {
-				if d, has := domainOf(n.Node, term.key); has && term.matches(other) {
-					shunned[d] = term.text
+				if !term.matches(other.namespace, &other.labels) {
+					continue
+				} else if d, has := domainOf(nodes[i].Node, term.key); has {
+					shunned[d] = max(shunned[d], term.selector.String())
 				}
 			}
 		}
 	}
 	// The first pod of a group that keeps together may go anywhere.
-	founder := matchesAll(pod)
-	return func(n occupied) *quota.Bar {
+	founder := matchesAll(pod.Namespace, own)
+	return func(n *host) *quota.Bar {
 		for _, term := range attracts {
 			if d, has := domainOf(n.Node, term.key); !has || !wanted[d] && (len(wanted) > 0 || !founder) {
-				return &quota.Bar{Rule: PodAffinity, Detail: term.text, Lasting: !has || !founder}
+				return &quota.Bar{Rule: PodAffinity, Detail: term.selector.String(), Lasting: !has || !founder}
 			}
+		}
+		if len(shunned) == 0 {
+			return nil
 		}
 		var bar *quota.Bar
 		for key, value := range n.Labels {
@@ -128,8 +166,8 @@ func (c *Cluster) affinityFilter(pod *corev1.Pod, nodes []occupied) filter {
 // needsNamespaceLabels reports whether the pod picks namespaces by labels that the dump does not hold.
 func (c *Cluster) needsNamespaceLabels(pod *corev1.Pod) bool {
 	attracts, repels := requiredTerms(pod)
-	return len(c.namespaces) == 0 && slices.ContainsFunc(slices.Concat(attracts, repels), func(t corev1.PodAffinityTerm) bool {
-		requirements, _ := selectorOf(t.NamespaceSelector, pod, nil, nil).Requirements()
+	return !c.sees(Namespace) && slices.ContainsFunc(slices.Concat(attracts, repels), func(t corev1.PodAffinityTerm) bool {
+		requirements, _ := selectorOf(t.NamespaceSelector, labels.Set(pod.Labels), nil, nil).Requirements()
 		return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
 	})
 }

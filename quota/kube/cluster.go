@@ -1,231 +1,318 @@
 package kube
 
 import (
-	"cmp"
+	"bytes"
+	"iter"
 	"maps"
+	"math"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/quota"
 )
 
-// Kind is the type of a Kubernetes object.
-type Kind string
-
-// The kinds that can be asked about.
-const (
-	Pod         Kind = "Pod"
-	Job         Kind = "Job"
-	CronJob     Kind = "CronJob"
-	Deployment  Kind = "Deployment"
-	ReplicaSet  Kind = "ReplicaSet"
-	StatefulSet Kind = "StatefulSet"
-	// Namespace stands for a job that does not exist yet.
-	Namespace Kind = "Namespace"
-)
-
-// Ref names a job, or a namespace.
-type Ref struct {
-	Kind      Kind
-	Namespace quota.Scope
-	Name      string
-}
-
-func (r Ref) String() string {
-	if r.Kind == Namespace {
-		return string(r.Namespace)
-	}
-	return string(r.Namespace) + "/" + r.Name
-}
-
-// Qualified adds the kind, for when two jobs share a name.
-func (r Ref) Qualified() string {
-	if r.Kind == Namespace {
-		return "namespace/" + string(r.Namespace)
-	}
-	return string(r.Namespace) + "/" + strings.ToLower(string(r.Kind)) + "/" + r.Name
-}
-
-type objectKey struct{ namespace, name string }
-
-// objects holds one kind. Reading an object twice, as from overlapping dumps, keeps one.
-type objects[T metav1.Object] map[objectKey]T
-
-// all lists them in a fixed order, so that no answer depends on the dump's.
-func (o objects[T]) all() []T { return sortedByName(slices.Collect(maps.Values(o))) }
-
-func (o objects[T]) in(namespace string) []T {
-	var list []T
-	for key, object := range o {
-		if key.namespace == namespace {
-			list = append(list, object)
-		}
-	}
-	return sortedByName(list)
-}
-
-func sortedByName[T metav1.Object](list []T) []T {
-	slices.SortFunc(list, func(a, b T) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
-	return list
-}
-
-// Cluster is what a cluster held at one moment. The zero value is empty, and ready for Add.
+// Cluster is what a cluster held at one moment. The zero value is empty, and ready for Add. One that is no longer
+// changed is safe for concurrent use.
 type Cluster struct {
-	// AsOf is the newest time that any object mentions.
-	AsOf time.Time
+	Sight
 
-	nodes           objects[*corev1.Node]
-	pods            objects[*corev1.Pod]
-	namespaces      objects[*corev1.Namespace]
-	quotas          objects[*corev1.ResourceQuota]
-	limitRanges     objects[*corev1.LimitRange]
-	events          objects[*corev1.Event]
-	claims          objects[*corev1.PersistentVolumeClaim]
-	volumes         objects[*corev1.PersistentVolume]
-	storageClasses  objects[*storagev1.StorageClass]
-	runtimeClasses  objects[*nodev1.RuntimeClass]
-	priorityClasses objects[*schedulingv1.PriorityClass]
-	jobs            objects[*batchv1.Job]
-	cronJobs        objects[*batchv1.CronJob]
-	deployments     objects[*appsv1.Deployment]
-	replicaSets     objects[*appsv1.ReplicaSet]
-	statefulSets    objects[*appsv1.StatefulSet]
+	spaces sorted[*space] // the one named "" has the objects that belong to no namespace
+	hosts  sorted[*host]  // the one named "" has the pods that wait
+	nodes  []*host        // those whose Node is known
+	counts map[Kind]int
+
+	// draft marks the spaces and hosts that no copy shares, and that may therefore be changed in place.
+	draft     *bool
+	unsettled bool
+	recorder  *recorder
 }
 
-func refsOf[T metav1.Object](kind Kind, o objects[T]) []Ref {
-	var refs []Ref
-	for _, object := range o.all() {
-		refs = append(refs, Ref{kind, quota.Scope(object.GetNamespace()), object.GetName()})
-	}
-	return refs
+// Sight is how much of a cluster was seen, and when.
+type Sight struct {
+	// AsOf is, for a dump, the newest time that any object mentions.
+	AsOf time.Time `json:"as_of"`
+	// Live is set if the API server was asked for every kind. Then what is missing does not exist, or was refused.
+	Live    bool   `json:"live"`
+	Refused []Kind `json:"refused,omitempty"`
+	// Only is the one namespace whose pods could be read, if the others' could not.
+	Only quota.Scope `json:"only,omitempty"`
+	// Lost says why there has been no news since AsOf. It is empty while the view is current.
+	Lost string `json:"lost,omitempty"`
 }
 
-// Jobs lists everything that can be asked about, owners before what they own.
-func (c *Cluster) Jobs() []Ref {
-	return slices.Concat(refsOf(CronJob, c.cronJobs), refsOf(Job, c.jobs), refsOf(Deployment, c.deployments),
-		refsOf(StatefulSet, c.statefulSets), refsOf(ReplicaSet, c.replicaSets), refsOf(Pod, c.pods))
+// sees reports whether the lack of an object of this kind means that there is none.
+func (c *Cluster) sees(kind Kind) bool {
+	if c.Live {
+		return !slices.Contains(c.Refused, kind)
+	}
+	return c.counts[kind] > 0
 }
 
-// Namespaces lists the namespaces that hold a job, a quota or a LimitRange.
-func (c *Cluster) Namespaces() []quota.Scope {
-	var names []quota.Scope
-	for _, ref := range slices.Concat(c.Jobs(), refsOf("", c.quotas), refsOf("", c.limitRanges)) {
-		names = append(names, ref.Namespace)
-	}
-	for key := range c.namespaces {
-		names = append(names, quota.Scope(key.name))
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+// sorted is a list in the order of its keys.
+type sorted[T interface{ key() string }] []T
+
+func (s sorted[T]) find(key string) (int, bool) {
+	return slices.BinarySearchFunc(s, key, func(item T, key string) int { return strings.Compare(item.key(), key) })
 }
 
-var kindAliases = map[string]Kind{
-	"po": Pod, "pod": Pod, "job": Job, "cj": CronJob, "cronjob": CronJob, "deploy": Deployment, "deployment": Deployment,
-	"rs": ReplicaSet, "replicaset": ReplicaSet, "sts": StatefulSet, "statefulset": StatefulSet, "ns": Namespace, "namespace": Namespace,
+func (s sorted[T]) get(key string) (item T) {
+	if i, found := s.find(key); found {
+		item = s[i]
+	}
+	return item
 }
 
-func kindOf(word string) Kind {
-	word, _, _ = strings.Cut(word, ".") // as in job.batch
-	return cmp.Or(kindAliases[word], kindAliases[strings.TrimSuffix(word, "s")])
+func (s sorted[T]) with(item T) sorted[T] {
+	i, found := s.find(item.key())
+	if found {
+		s[i] = item
+		return s
+	}
+	return slices.Insert(s, i, item)
 }
 
-// named reports whether a job goes by NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.
-func (r Ref) named(parts []string) bool {
-	inNamespace := func(word string) bool {
-		return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(toolPrefix+word)
+func (s sorted[T]) without(key string) sorted[T] {
+	if i, found := s.find(key); found {
+		return slices.Delete(s, i, i+1)
 	}
-	if parts[len(parts)-1] != r.Name {
-		return false
-	}
-	switch len(parts) {
-	case 1:
-		return true
-	case 2:
-		return inNamespace(parts[0]) || kindOf(parts[0]) == r.Kind
-	default:
-		return len(parts) == 3 && inNamespace(parts[0]) && kindOf(parts[1]) == r.Kind
-	}
+	return s
 }
 
-// Find returns the jobs that go by a name. Failing that, it returns the namespace or Toolforge tool, then what an
-// owner of that name has in the dump, and then the deleted jobs that events still mention.
-func (c *Cluster) Find(name string) []Ref {
-	parts := strings.Split(strings.ToLower(name), "/")
-	found := slices.DeleteFunc(c.Jobs(), func(r Ref) bool { return !r.named(parts) })
-	if len(found) > 0 {
-		return found
+// space is one namespace's objects.
+type space struct {
+	name    string
+	pods    sorted[*pod]
+	objects map[Kind]sorted[*packed]
+
+	draft    *bool
+	reserved quota.Amounts // on the nodes; nil until it is settled
+	index    func() index
+	waits    *waitCache
+	groups   func() groupStatus
+}
+
+func (s *space) key() string { return s.name }
+
+// index finds a namespace's pods and objects by their owner's name.
+type index struct {
+	pods    map[string][]*pod
+	objects map[string][]*packed
+}
+
+func (s *space) settle() {
+	s.reserved = demandOfAll(s.pods, func(p *pod) bool { return p.node != "" && !p.finished })
+	s.waits, s.groups = &waitCache{}, sync.OnceValue(s.readGroupStatus)
+	s.index = sync.OnceValue(func() index {
+		i := index{map[string][]*pod{}, map[string][]*packed{}}
+		for _, p := range s.pods {
+			i.pods[p.ownerName] = append(i.pods[p.ownerName], p)
+		}
+		for _, list := range s.objects {
+			for _, p := range list {
+				i.objects[p.owner] = append(i.objects[p.owner], p)
+			}
+		}
+		return i
+	})
+}
+
+var noSpace = &space{index: func() index { return index{} }}
+
+func (c *Cluster) space(namespace string) *space {
+	if s := c.spaces.get(namespace); s != nil {
+		return s
 	}
-	if len(parts) == 1 || len(parts) == 2 && kindOf(parts[0]) == Namespace {
-		for _, namespace := range []quota.Scope{quota.Scope(parts[len(parts)-1]), quota.Scope(toolPrefix + parts[len(parts)-1])} {
-			if slices.Contains(c.Namespaces(), namespace) {
-				return []Ref{{Kind: Namespace, Namespace: namespace}}
+	return noSpace
+}
+
+func (c *Cluster) pods() iter.Seq[*pod] {
+	return func(yield func(*pod) bool) {
+		for _, s := range c.spaces {
+			for _, p := range s.pods {
+				if !yield(p) {
+					return
+				}
 			}
 		}
 	}
-	if found = c.standIns(parts); len(found) > 0 {
-		return found
-	}
-	for _, e := range c.events.all() {
-		r := Ref{Kind(e.InvolvedObject.Kind), quota.Scope(e.Namespace), e.InvolvedObject.Name}
-		if kindOf(strings.ToLower(string(r.Kind))) != "" && r.named(parts) && !slices.Contains(found, r) {
-			found = append(found, r)
-		}
-	}
-	return found
 }
 
-// standIns finds, for each owner of a name that the dump lacks, the pod or job that speaks for it: a waiting one
-// before any other.
-func (c *Cluster) standIns(parts []string) []Ref {
-	best, waiting := map[Ref]Ref{}, map[Ref]bool{}
-	consider := func(kind Kind, object metav1.Object, waits bool) {
-		controller := metav1.GetControllerOf(object)
-		if controller == nil {
+// host is a node with the unfinished pods that take room on it.
+type host struct {
+	*corev1.Node // nil if only pods name it
+	name         string
+	pods         []*pod
+
+	draft      *bool
+	size, free quota.Amounts // nil until it is settled
+	repelling  []*pod
+	lowest     int32 // of its pods' priorities
+}
+
+func (h *host) key() string { return h.name }
+
+// room is what the node offers to pods, less what those that stay have requested. Limits and real use play no part.
+func (h *host) room(stays func(*pod) bool) quota.Amounts {
+	return amountsOf(h.Status.Allocatable).Minus(demandOfAll(h.pods, stays))
+}
+
+func (h *host) settle() {
+	h.size, h.free = h.room(func(p *pod) bool { return p.partOfNode }), h.room(func(*pod) bool { return true })
+	h.repelling, h.lowest = nil, math.MaxInt32
+	for _, p := range h.pods {
+		if h.lowest = min(h.lowest, p.priority); len(p.rare.repels) > 0 {
+			h.repelling = append(h.repelling, p)
+		}
+	}
+}
+
+// holding returns the node as it would be with other pods.
+func (h *host) holding(pods []*pod) *host {
+	changed := &host{Node: h.Node, name: h.name, pods: pods}
+	changed.settle()
+	return changed
+}
+
+func (c *Cluster) editSpace(name string) *space {
+	s := c.spaces.get(name)
+	if s == nil || s.draft != c.draft {
+		old := c.space(name)
+		s = &space{name: name, pods: slices.Clone(old.pods), objects: map[Kind]sorted[*packed]{}, draft: c.draft}
+		for kind, list := range old.objects {
+			s.objects[kind] = slices.Clone(list)
+		}
+		c.spaces = c.spaces.with(s)
+	}
+	s.reserved, c.unsettled = nil, true
+	return s
+}
+
+func (c *Cluster) editHost(name string) *host {
+	h := c.hosts.get(name)
+	if old := h; h == nil || h.draft != c.draft {
+		if h = (&host{name: name, draft: c.draft}); old != nil {
+			h.Node, h.pods = old.Node, slices.Clone(old.pods)
+		}
+		c.hosts = c.hosts.with(h)
+	}
+	h.free = nil
+	return h
+}
+
+func (c *Cluster) count(kind Kind, change int) {
+	if c.counts == nil {
+		c.counts = map[Kind]int{}
+	}
+	c.counts[kind] += change
+}
+
+// Put adds an object, or replaces the one of its name. Questions go to a Copy that is made afterwards.
+func (c *Cluster) Put(o Object) {
+	switch now := c.space(o.namespace); {
+	case o.pod != nil:
+		if old := now.pods.get(o.pod.name); old != nil && old.sameAs(o.pod) {
 			return
 		}
-		owner := Ref{Kind(controller.Kind), quota.Scope(object.GetNamespace()), controller.Name}
-		if name, hashed := strings.CutSuffix(owner.Name, "-"+object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); hashed && !owner.named(parts) {
-			owner.Kind, owner.Name = Deployment, name
+		c.drop(Pod, o.namespace, o.pod.name)
+		s := c.editSpace(o.namespace)
+		if s.pods = s.pods.with(o.pod); !o.pod.finished {
+			h := c.editHost(o.pod.node)
+			h.pods = append(h.pods, o.pod)
 		}
-		if owner.named(parts) && !waiting[owner] {
-			best[owner], waiting[owner] = Ref{kind, owner.Namespace, object.GetName()}, waits
+		c.count(Pod, 1)
+	case o.packed != nil:
+		kind := o.packed.kind
+		if old := now.objects[kind].get(o.packed.name); old == nil {
+			c.count(kind, 1)
+		} else if bytes.Equal(old.body, o.packed.body) {
+			return
+		}
+		s := c.editSpace(o.namespace)
+		if s.objects[kind] = s.objects[kind].with(o.packed); kind == Node {
+			c.editHost(o.packed.name).Node = allNodes.unpack(o.packed)
 		}
 	}
-	for _, job := range c.jobs.all() {
-		consider(Job, job, jobCondition(job) == nil)
-	}
-	for _, pod := range c.pods.all() {
-		consider(Pod, pod, unplaced(pod) && !finished(pod))
-	}
-	return slices.SortedFunc(maps.Values(best), func(a, b Ref) int { return cmp.Compare(a.Qualified(), b.Qualified()) })
+	c.record(o, false)
 }
 
-// eventsOf lists an object's events, oldest first. A job that is made again has the same name but another uid.
-func (c *Cluster) eventsOf(kind Kind, object metav1.Object) []*corev1.Event {
-	events := slices.DeleteFunc(c.events.in(object.GetNamespace()), func(e *corev1.Event) bool {
-		about := e.InvolvedObject
-		return Kind(about.Kind) != kind || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
+// Remove takes out an object, which is given as it was when it was deleted.
+func (c *Cluster) Remove(o Object) {
+	c.record(o, true)
+	if o.pod != nil {
+		c.drop(Pod, o.namespace, o.pod.name)
+	} else if o.packed != nil {
+		c.drop(o.packed.kind, o.namespace, o.packed.name)
+	}
+}
+
+func (c *Cluster) drop(kind Kind, namespace, name string) {
+	if old := c.space(namespace).pods.get(name); kind == Pod && old != nil {
+		s := c.editSpace(namespace)
+		if s.pods = s.pods.without(name); !old.finished {
+			h := c.editHost(old.node)
+			h.pods = slices.DeleteFunc(h.pods, func(p *pod) bool { return p == old })
+		}
+		c.count(kind, -1)
+	} else if c.space(namespace).objects[kind].get(name) != nil {
+		s := c.editSpace(namespace)
+		if s.objects[kind] = s.objects[kind].without(name); kind == Node {
+			c.editHost(name).Node = nil
+		}
+		c.count(kind, -1)
+	}
+}
+
+// Replace makes these the only objects of their kind. How the others came to go is not known, so it is not recorded.
+func (c *Cluster) Replace(kind Kind, objects []Object) {
+	type key struct{ namespace, name string }
+	missing := map[key]bool{}
+	for _, s := range c.spaces {
+		for _, name := range s.names(kind) {
+			missing[key{s.name, name}] = true
+		}
+	}
+	for _, o := range objects {
+		if c.Put(o); o.pod != nil {
+			delete(missing, key{o.namespace, o.pod.name})
+		} else if o.packed != nil {
+			delete(missing, key{o.namespace, o.packed.name})
+		}
+	}
+	for k := range missing {
+		c.drop(kind, k.namespace, k.name)
+	}
+}
+
+func (c *Cluster) settle() {
+	c.spaces = slices.DeleteFunc(c.spaces, func(s *space) bool {
+		return s.reserved == nil && len(s.pods) == 0 && !slices.ContainsFunc(feeds, func(f feed) bool { return len(s.objects[f.Kind]) > 0 })
 	})
-	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
-	return events
+	c.hosts = slices.DeleteFunc(c.hosts, func(h *host) bool { return h.Node == nil && len(h.pods) == 0 })
+	for _, s := range c.spaces {
+		if s.reserved == nil {
+			s.settle()
+		}
+	}
+	c.nodes, c.unsettled = make([]*host, 0, len(c.hosts)), false
+	for _, h := range c.hosts {
+		if h.Node == nil {
+			continue
+		} else if h.free == nil {
+			h.settle()
+		}
+		c.nodes = append(c.nodes, h)
+	}
 }
 
-// eventTime is when an event last happened. Each component fills in other fields.
-func eventTime(e *corev1.Event) time.Time {
-	times := []time.Time{e.CreationTimestamp.Time, e.EventTime.Time, e.LastTimestamp.Time}
-	if e.Series != nil {
-		times = append(times, e.Series.LastObservedTime.Time)
+// Copy returns the cluster as it is now. The two share every namespace and node until one of them changes it.
+func (c *Cluster) Copy() *Cluster {
+	if c.unsettled {
+		c.settle()
 	}
-	return slices.MaxFunc(times, time.Time.Compare)
+	c.draft = new(bool)
+	return &Cluster{Sight: c.Sight, spaces: slices.Clone(c.spaces), hosts: slices.Clone(c.hosts), nodes: c.nodes, counts: maps.Clone(c.counts), draft: new(bool)}
 }

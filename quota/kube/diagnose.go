@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,6 +17,7 @@ type Question struct {
 	Sizes      quota.Amounts
 	Concurrent quota.Amount // how many such pods run at once; 0 for as many as the job wants
 	History    quota.History
+	Records    []Record // of this job, the latest first
 }
 
 // Diagnosis holds every fact of an answer.
@@ -32,20 +32,24 @@ type Diagnosis struct {
 	Reported []quota.Finding
 	Said     string
 	Gaps     []Gap
-	AsOf     time.Time
+	Sight
 
 	Focus    quota.Resource // the resource that the answer is mostly about
 	Settings map[quota.Resource]Setting
 	// LargestNow has memory, and whatever else is short. It is nil if it cannot be known.
 	LargestNow quota.Amounts
 	Trial      quota.Trial // a new pod in the job's place, through all three gates
-	Outlook    *quota.Outlook
-	Steady     *SteadySize
-	// SteadyIfAllowed goes by the workers alone, as if every cap and quota were raised.
-	SteadyIfAllowed *SteadySize
-	Stated          quota.Amounts // the sizes that were asked about
-	Remedies        []Remedy
-	Copies          quota.Amount // how many pods a raise provides for
+	// Past is the most of Focus that was free for the job. The rest of this group is nil while it is too short.
+	Past    quota.Series
+	Outlook *quota.Outlook
+	Steady  *SteadySize
+	// These had room 95% and 50% of the time. They go by the workers alone, as if every cap and quota were raised.
+	SteadyIfAllowed, HalfIfAllowed *SteadySize
+	PastIgnoresPods                bool // the job has rules about other pods, which history does not keep
+
+	Stated   quota.Amounts // the sizes that were asked about
+	Remedies []Remedy
+	Copies   quota.Amount // how many pods a raise provides for
 
 	Node           string
 	Waiting        Ref // what to delete before a smaller one is made
@@ -55,7 +59,8 @@ type Diagnosis struct {
 	Stalled        string // why a container is not running on its node
 	AlsoWaiting    []Ref  // a namespace's waiting jobs, or a CronJob's other waiting runs
 	CanEvict       bool   // its priority lets the scheduler make room
-	ScalingUp      bool
+	Scaling        Scaling
+	Deleted        bool                                // it is known from its records alone
 	Holders        map[quota.Resource][]quota.Standing // the namespace's other jobs, for each quota that is in the way
 	Tenants        []quota.Standing                    // every namespace's hold on Focus; not for every reader
 }
@@ -70,44 +75,91 @@ func (d Diagnosis) Lacks(kinds ...GapKind) bool {
 
 // Diagnose checks every gate, finds the largest size that would start, and tries each remedy.
 func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
-	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, AsOf: c.AsOf}
+	d, s, err := c.judge(q)
+	if s == nil {
+		return d, err
+	}
+	knobs := s.measure(&d, q)
+	if !d.Lacks(NoPods) && (s.state != Placed || d.Killed != nil) {
+		d.Remedies = s.remedies(&d, knobs)
+	}
+	return d, nil
+}
+
+// Judge is Diagnose as far as the verdict and the walls, in a fraction of the time.
+func (c *Cluster) Judge(q Question) (Diagnosis, error) {
+	d, _, err := c.judge(q)
+	return d, err
+}
+
+// State says how far a job has got, and looks at no node.
+func (c *Cluster) State(job Ref) State {
+	if w, exists := c.workload(job); exists {
+		return c.stageOf(w).state
+	}
+	return Vanished
+}
+
+// judge returns no situation if there is no pod to try sizes on.
+func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
+	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, Sight: c.Sight}
 	namespace := string(q.Job.Namespace)
 	planned := q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace
 	w, exists := c.workload(q.Job)
+	if d.Deleted = !exists; d.Deleted {
+		w, exists = records(q.Records).revived(q.Job)
+	}
 	if !exists && planned {
-		return d, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, namespace)
+		return d, nil, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, namespace)
 	} else if !exists {
 		d.State, d.Verdict, d.Toolforge = Vanished, quota.Unknown, c.isTool(namespace)
-		if d.End = endInEvents(c.eventsOf(q.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: q.Job.Name})); d.End != nil {
+		d.End = endInEvents(c.eventsOf(q.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: q.Job.Name}))
+		if last := records(q.Records).latest(); last != nil {
+			d.End = &last.End
+		}
+		if d.End != nil {
 			d.Verdict = quota.Ended
 		}
-		return d, nil
+		return d, nil, nil
 	}
 	s := c.situationOf(w, namespace, planned)
-	if s.pod == nil {
-		return d, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
+	if s.history = q.History; s.pod == nil {
+		return d, nil, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
 	}
 	for _, r := range q.Sizes.Resources() {
 		s.stated[r] = s.knobs(r, nil)[0].stated()
 		s.pod = s.stated[r].turned(s.pod, q.Sizes[r])
 	}
-	s.describe(&d)
-	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(s.staying()))))
 	if s.state != Placed && s.state != Over {
 		d.Blockers = s.walls()
+	}
+	s.describe(&d)
+	s.remember(&d, q.Records)
+	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(s.staying()))))
+	if s.state != Placed && s.state != Over {
 		s.compareWithCluster(&d)
 	}
 	d.Verdict = d.verdict()
-	knobs := s.measure(&d, q)
-	if !d.Lacks(NoPods) && (s.state != Placed || d.Killed != nil) {
-		d.Remedies = s.remedies(&d, knobs, q.History)
+	return d, s, nil
+}
+
+// Cause is the first wall, as an alert names it. What keeps an autoscaler from making room says more than the lack of it.
+func (d Diagnosis) Cause() (quota.Cause, quota.Resource) {
+	switch {
+	case d.Scaling.Cause() != "" && (len(d.Blockers) == 0 || d.Blockers[0].Placement()):
+		return d.Scaling.Cause(), d.Scaling.Cloud.Resource
+	case len(d.Blockers) > 0:
+		return d.Blockers[0].Cause, d.Blockers[0].Resource.Base()
+	case len(d.Reported) > 0:
+		return d.Reported[0].Cause, d.Reported[0].Resource.Base()
+	default:
+		return "", ""
 	}
-	return d, nil
 }
 
 func (s *situation) describe(d *Diagnosis) {
 	d.Owner, d.Waiting, d.State, d.Toolforge, d.Said, d.Gaps = s.ref, s.ref, s.state, s.toolforge, s.said, s.gaps
-	d.Trial, d.End, d.Killed, d.Wanted, d.ScalingUp = s.trial(s.pod), s.ending, largestKill(s.pods), s.wanted, s.scalingUp()
+	d.Trial, d.End, d.Killed, d.Wanted, d.Scaling = s.trial(s.pod), s.ending, largestKill(s.pods), s.wanted, s.scaling
 	for _, pod := range s.active() {
 		if !unplaced(pod) {
 			d.Placed, d.Node, d.Stalled = d.Placed+1, pod.Spec.NodeName, cmp.Or(d.Stalled, stalled(pod))
@@ -130,7 +182,7 @@ func (s *situation) describe(d *Diagnosis) {
 	}
 	d.AlsoWaiting = s.otherRuns
 	if s.ref.Kind == Namespace {
-		d.AlsoWaiting = slices.DeleteFunc(s.cluster.stuck(func(r Ref) bool { return r.Namespace == s.ref.Namespace }), func(r Ref) bool {
+		d.AlsoWaiting = slices.DeleteFunc(s.cluster.stuck(s.cluster.space(s.pod.Namespace)), func(r Ref) bool {
 			w, _ := s.cluster.workload(r)
 			return !slices.ContainsFunc(w.active(), unplaced)
 		})
@@ -145,7 +197,9 @@ func (d Diagnosis) verdict() quota.Verdict {
 		return quota.Ended
 	case slices.ContainsFunc(d.Reported, func(f quota.Finding) bool { return f.Lasting }):
 		return quota.Blocked
-	case len(d.Blockers) == 0 && (d.Lacks(NoNodes, NoPods) || d.Lacks(Disagreement) && d.Lacks(OneNamespace)):
+	case len(d.Blockers) == 0 && d.Live && d.State == Pending && (len(d.Reported) > 0 || d.Scaling.State != ""):
+		return quota.Waiting
+	case len(d.Blockers) == 0 && (d.Lacks(NoNodes, NoPods, OthersHidden) || d.Lacks(Disagreement) && d.Lacks(OneNamespace)):
 		return quota.Unknown
 	default:
 		return quota.VerdictOf(d.Blockers)
@@ -160,7 +214,7 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
 	if slices.Contains(resources[:len(resources)-1], quota.Memory) {
 		d.Focus = quota.Memory
 	}
-	known := !d.Lacks(NoNodes, NoPods) && len(d.Reported) == 0 && d.Verdict != quota.Unknown
+	known := !d.Lacks(NoNodes, NoPods, OthersHidden) && len(d.Reported) == 0 && d.Verdict != quota.Unknown
 	knobs := map[quota.Resource]knob{}
 	d.Settings, d.Holders = map[quota.Resource]Setting{}, map[quota.Resource][]quota.Standing{}
 	if known {
@@ -185,16 +239,11 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
 	}
 	for _, b := range d.Blockers {
 		if b.Cause == quota.OverQuota {
-			d.Holders[b.Resource] = s.cluster.holders(s.cluster.quotas[objectKey{s.pod.Namespace, b.Name}], b.Resource, s.gone)
+			d.Holders[b.Resource] = s.cluster.holders(quotas.get(s.cluster, s.pod.Namespace, b.Name), b.Resource, s.gone)
 		}
 	}
 	d.Tenants = s.cluster.tenants(d.Focus)
-	if series := s.series(d.Focus, q.History); series.Enough() {
-		unlimited := *s
-		unlimited.limitRanges, unlimited.ledgers = nil, nil
-		d.Outlook = new(series.Outlook(d.Trial.Demand[d.Focus]))
-		d.Steady, d.SteadyIfAllowed = s.steady(knobs[d.Focus], series), unlimited.steady(knobs[d.Focus], series)
-	}
+	s.recall(d, knobs[d.Focus])
 	return knobs
 }
 

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -9,10 +10,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
@@ -26,12 +24,15 @@ type envelope struct {
 	Kind       string            `json:"kind"`
 	APIVersion string            `json:"apiVersion"`
 	Items      []json.RawMessage `json:"items"`
+	Sight      *Sight            `json:"quotabot"` // in a dump that Write made
 }
 
 // Add reads what "kubectl get -o json" or "-o yaml" wrote: lists or single objects, one or several in a row, in
 // UTF-8. Kinds that play no part are passed over.
 func (c *Cluster) Add(data []byte) error {
 	const peek = 4096
+	defer c.settle()
+	packer := &Packer{}
 	data = separated(kubectlWarning.ReplaceAll(data, nil))
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek)
 	decode := func(raw *json.RawMessage) error { return decoder.Decode(raw) }
@@ -54,7 +55,7 @@ func (c *Cluster) Add(data []byte) error {
 		case err != nil:
 			return fmt.Errorf("the dump is damaged or cut short (%w); save it again with: %s", err, DumpCommand)
 		}
-		if err := c.addValue(raw, "", 0); err != nil {
+		if err := c.addValue(packer, raw, "", 0); err != nil {
 			return err
 		}
 	}
@@ -81,7 +82,7 @@ func separated(data []byte) []byte {
 }
 
 // addValue takes a list or an object. The items of a list such as PodList need not say their kind.
-func (c *Cluster) addValue(raw json.RawMessage, kind string, depth int) error {
+func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, depth int) error {
 	const deepest = 4
 	var e envelope
 	if len(raw) == 0 || string(raw) == "null" {
@@ -98,109 +99,74 @@ func (c *Cluster) addValue(raw json.RawMessage, kind string, depth int) error {
 		return errCutShort
 	}
 	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
+		if e.Sight != nil {
+			c.Sight = *e.Sight
+		}
 		for _, item := range e.Items {
-			if err := c.addValue(item, itemKind, depth+1); err != nil {
+			if err := c.addValue(packer, item, itemKind, depth+1); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
 	// Other projects reuse names such as Job and Node.
-	if group, _, grouped := strings.Cut(e.APIVersion, "/"); grouped && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") {
+	f, _ := feedOf(Kind(kind))
+	if group, _, grouped := strings.Cut(e.APIVersion, "/"); f.Custom && !strings.HasPrefix(f.APIVersion, group+"/") ||
+		!f.Custom && grouped && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") {
 		return nil
 	}
-	if err := c.addObject(kind, e.APIVersion, raw); err != nil {
+	if err := c.addObject(packer, Kind(kind), e.APIVersion, raw); err != nil {
 		return fmt.Errorf("a %s in it cannot be read (%w); save the dump again with: %s", kind, err, DumpCommand)
 	}
 	return nil
 }
 
-func (c *Cluster) addObject(kind, apiVersion string, raw []byte) error {
-	switch kind {
-	case "Node":
-		return store(c, &c.nodes, raw, false)
-	case "Namespace":
-		return store(c, &c.namespaces, raw, false)
-	case "PersistentVolume":
-		return store(c, &c.volumes, raw, false)
-	case "StorageClass":
-		return store(c, &c.storageClasses, raw, false)
-	case "RuntimeClass":
-		return store(c, &c.runtimeClasses, raw, false)
-	case "PriorityClass":
-		return store(c, &c.priorityClasses, raw, false)
-	case "Pod":
-		return store(c, &c.pods, raw, true)
-	case "ResourceQuota":
-		return store(c, &c.quotas, raw, true)
-	case "LimitRange":
-		return store(c, &c.limitRanges, raw, true)
-	case "PersistentVolumeClaim":
-		return store(c, &c.claims, raw, true)
-	case "Job":
-		return store(c, &c.jobs, raw, true)
-	case "CronJob":
-		return store(c, &c.cronJobs, raw, true)
-	case "Deployment":
-		return store(c, &c.deployments, raw, true)
-	case "ReplicaSet":
-		return store(c, &c.replicaSets, raw, true)
-	case "StatefulSet":
-		return store(c, &c.statefulSets, raw, true)
-	case "Event":
-		if strings.HasPrefix(apiVersion, "events.k8s.io/") {
-			raw = []byte(strings.NewReplacer(`"regarding":`, `"involvedObject":`, `"note":`, `"message":`).Replace(string(raw)))
-		}
-		return store(c, &c.events, raw, true)
-	default:
-		return nil
+func (c *Cluster) addObject(packer *Packer, kind Kind, apiVersion string, raw []byte) error {
+	if strings.HasPrefix(apiVersion, "events.k8s.io/") {
+		raw = []byte(strings.NewReplacer(`"regarding":`, `"involvedObject":`, `"note":`, `"message":`).Replace(string(raw)))
 	}
-}
-
-func store[T any, P interface {
-	*T
-	metav1.Object
-}](c *Cluster, into *objects[P], raw []byte, namespaced bool) error {
-	object := P(new(T))
-	if err := json.Unmarshal(raw, object); err != nil {
+	object, newest, err := packer.JSON(kind, raw)
+	if err != nil {
 		return err
 	}
-	if object.GetName() == "" {
-		return errors.New("it has no name")
+	if c.Put(object); newest.After(c.AsOf) && !c.Live {
+		c.AsOf = newest
 	}
-	if namespaced && object.GetNamespace() == "" {
-		object.SetNamespace(metav1.NamespaceDefault)
-	}
-	object.SetManagedFields(nil)
-	if *into == nil {
-		*into = objects[P]{}
-	}
-	(*into)[objectKey{object.GetNamespace(), object.GetName()}] = object
-	c.notice(object)
 	return nil
-}
-
-// notice moves AsOf up to the times that an object mentions.
-func (c *Cluster) notice(object metav1.Object) {
-	times := []time.Time{object.GetCreationTimestamp().Time}
-	switch o := object.(type) {
-	case *corev1.Event:
-		times = append(times, eventTime(o))
-	case *corev1.Node:
-		for _, condition := range o.Status.Conditions {
-			times = append(times, condition.LastHeartbeatTime.Time)
-		}
-	case *corev1.Pod:
-		for _, condition := range o.Status.Conditions {
-			times = append(times, condition.LastTransitionTime.Time)
-		}
-	}
-	for _, t := range times {
-		if t.After(c.AsOf) {
-			c.AsOf = t.UTC()
-		}
-	}
 }
 
 // Empty reports whether no node, job or limit has been read.
 func (c *Cluster) Empty() bool { return len(c.nodes) == 0 && len(c.Namespaces()) == 0 }
+
+// Write saves all that has been kept of the cluster as a dump, one object on a line. Add reads it back to the same
+// answers.
+func (c *Cluster) Write(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	sight, err := json.Marshal(c.Sight)
+	fmt.Fprintf(out, `{"apiVersion":"v1","kind":"List","quotabot":%s,"items":[`, sight)
+	separator := "\n"
+	write := func(f feed, object message) {
+		fields, encodeErr := json.Marshal(object)
+		if err = cmp.Or(err, encodeErr); encodeErr == nil {
+			fmt.Fprintf(out, `%s{"apiVersion":%q,"kind":%q,%s`, separator, f.APIVersion, f.Kind, fields[1:])
+			separator = ",\n"
+		}
+	}
+	for _, f := range feeds {
+		for _, s := range c.spaces {
+			for _, p := range s.objects[f.Kind] {
+				object := f.blank()
+				err = cmp.Or(err, object.Unmarshal(p.body))
+				write(f, object)
+			}
+			for i := 0; f.Kind == Pod && i < len(s.pods); i++ {
+				write(f, s.pods[i].unpack())
+			}
+		}
+	}
+	fmt.Fprintln(out, "\n]}")
+	if err = cmp.Or(err, out.Flush()); err != nil {
+		return fmt.Errorf("write the dump: %w", err)
+	}
+	return nil
+}

@@ -3,6 +3,7 @@ package kube
 import (
 	"slices"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,10 +13,11 @@ import (
 
 // End is how a job, or one run of it, stopped.
 type End struct {
-	How       quota.Ending
-	Container string       // the one that ran out of memory
-	Limit     quota.Amount // and the limit that it hit
-	ExitCode  int          // 0 if unknown
+	How       quota.Ending `json:"how"`
+	At        time.Time    `json:"at,omitzero"`
+	Container string       `json:"container,omitempty"` // the one that ran out of memory
+	Limit     quota.Amount `json:"limit,omitempty"`     // and the limit that it hit
+	ExitCode  int          `json:"exit_code,omitempty"` // 0 if unknown
 }
 
 var disruptions = map[string]quota.Ending{
@@ -26,9 +28,30 @@ var disruptions = map[string]quota.Ending{
 	"TerminationByKubelet":   quota.Evicted,
 }
 
-// endOf reads why a pod stopped. An exit code of 137 alone proves nothing.
+// disruption is empty unless the pod is being stopped from outside.
+func disruption(pod *corev1.Pod) quota.Ending {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.DisruptionTarget && condition.Status != corev1.ConditionFalse {
+			return disruptions[condition.Reason]
+		}
+	}
+	return ""
+}
+
+// endOf reads why a pod stopped, and when.
 func endOf(pod *corev1.Pod) *End {
-	if pod.Status.Phase == corev1.PodSucceeded {
+	end := causeOfEnd(pod)
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if t := status.State.Terminated; t != nil && finished(pod) && t.FinishedAt.After(end.At) {
+			end.At = t.FinishedAt.UTC()
+		}
+	}
+	return end
+}
+
+// causeOfEnd goes by the pod's status. An exit code of 137 alone proves nothing, and a pod that is drained may exit with 0.
+func causeOfEnd(pod *corev1.Pod) *End {
+	if pod.Status.Phase == corev1.PodSucceeded && disruption(pod) == "" {
 		return &End{How: quota.Completed}
 	}
 	switch reason := pod.Status.Reason; {
@@ -39,10 +62,8 @@ func endOf(pod *corev1.Pod) *End {
 	case strings.HasPrefix(reason, "OutOf"), reason == "NodeAffinity", reason == "UnexpectedAdmissionError":
 		return &End{How: quota.Rejected}
 	}
-	for _, condition := range pod.Status.Conditions {
-		if how, known := disruptions[condition.Reason]; known && condition.Type == corev1.DisruptionTarget {
-			return &End{How: how}
-		}
+	if how := disruption(pod); how != "" {
+		return &End{How: how}
 	}
 	if !finished(pod) {
 		return &End{How: quota.Deleted}
@@ -66,7 +87,7 @@ func outOfMemory(pod *corev1.Pod) *End {
 			if t == nil || t.Reason != "OOMKilled" {
 				continue
 			}
-			end := &End{How: quota.OutOfMemory, Container: status.Name}
+			end := &End{How: quota.OutOfMemory, At: t.FinishedAt.UTC(), Container: status.Name}
 			for _, c := range containersOf(&pod.Spec) {
 				if c.Name == status.Name {
 					end.Limit = amountsOf(c.Resources.Limits)[quota.Memory]
@@ -79,18 +100,19 @@ func outOfMemory(pod *corev1.Pod) *End {
 }
 
 func endOfJob(condition *batchv1.JobCondition, pods []*corev1.Pod) *End {
+	at := condition.LastTransitionTime.UTC()
 	switch {
 	case condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobSuccessCriteriaMet:
-		return &End{How: quota.Completed}
+		return &End{How: quota.Completed, At: at}
 	case condition.Reason == batchv1.JobReasonDeadlineExceeded:
-		return &End{How: quota.TimedOut}
+		return &End{How: quota.TimedOut, At: at}
 	}
 	for _, pod := range slices.Backward(pods) {
 		if end := endOf(pod); end.How != quota.Completed {
 			return end
 		}
 	}
-	return &End{How: quota.Failed}
+	return &End{How: quota.Failed, At: at}
 }
 
 // endInEvents is all that is left to know of a job that has been cleaned up. It is nil if the events do not tell.

@@ -3,8 +3,10 @@ package kube
 import (
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/quota"
 )
@@ -18,16 +20,16 @@ func (s *situation) compareWithCluster(d *Diagnosis) {
 		d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Lasting && (s.unseen || b.Placement()) })
 	}
 	if s.state == Pending {
-		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes) {
+		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes, OthersHidden) {
 			d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
 		}
-		if len(d.Blockers) == 0 && d.Lacks(NoNodes, OneNamespace) {
+		if len(d.Blockers) == 0 && d.Lacks(NoNodes, OneNamespace, OthersHidden) {
 			d.Reported = findings
+			for i, f := range findings {
+				d.Reported[i].Lasting = f.Lasting && (f.Cause == quota.Storage || !s.scaling.grows())
+			}
 		}
 		d.CanEvict = len(d.Blockers) > 0 && slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
-		for i, b := range d.Blockers {
-			d.Blockers[i].Lasting = b.Lasting && (!d.ScalingUp || !b.Placement())
-		}
 		return
 	}
 	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
@@ -54,15 +56,34 @@ func (s *situation) compareWithCluster(d *Diagnosis) {
 // one that would refuse the same amount.
 func (s *situation) stillHolds(f quota.Finding) bool {
 	if f.Name == "" {
-		return len(s.limitRanges) == 0 || f.Cause == quota.OverJobCap && f.Asked != nil && slices.ContainsFunc(s.limitRanges, func(l *corev1.LimitRange) bool {
+		return len(s.limitRanges) == 0 && (!s.cluster.Live || !s.cluster.sees(limitRanges.kind)) || f.Cause == quota.OverJobCap && f.Asked != nil && slices.ContainsFunc(s.limitRanges, func(l *corev1.LimitRange) bool {
 			most, capped := capsOf(l, f.Rule)[f.Resource]
 			return capped && *f.Asked > most
 		})
 	}
 	i := slices.IndexFunc(s.ledgers, func(l ledger) bool { return l.quota.Name == f.Name })
 	if i < 0 {
-		return true
+		return !s.cluster.Live || !s.cluster.sees(quotas.kind)
 	}
 	hard, limited := s.ledgers[i].hard[f.Resource]
 	return limited && f.Asked != nil && s.ledgers[i].used[f.Resource]+*f.Asked > hard
+}
+
+// eventsOf lists an object's events, oldest first. A job that is made again has the same name but another uid.
+func (c *Cluster) eventsOf(kind Kind, object metav1.Object) []*corev1.Event {
+	list := slices.DeleteFunc(events.of(c, object.GetNamespace(), object.GetName()), func(e *corev1.Event) bool {
+		about := e.InvolvedObject
+		return Kind(about.Kind) != kind || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
+	})
+	slices.SortStableFunc(list, func(a, b *corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
+	return list
+}
+
+// eventTime is when an event last happened. Each component fills in other fields.
+func eventTime(e *corev1.Event) time.Time {
+	times := []time.Time{e.CreationTimestamp.Time, e.EventTime.Time, e.LastTimestamp.Time}
+	if e.Series != nil {
+		times = append(times, e.Series.LastObservedTime.Time)
+	}
+	return slices.MaxFunc(times, time.Time.Compare)
 }

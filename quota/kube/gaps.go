@@ -14,6 +14,7 @@ const (
 	NoNodes           GapKind = "no-nodes"
 	NoPods            GapKind = "no-pods"       // the job has pods that the dump lacks
 	OneNamespace      GapKind = "one-namespace" // no pod of any other namespace is in the dump
+	OthersHidden      GapKind = "others-hidden" // there are such pods, and they may not be read
 	NoLimits          GapKind = "no-limits"     // the dump has no quota or LimitRange at all
 	NoRuntimeClass    GapKind = "no-runtime-class"
 	NoNamespaceLabels GapKind = "no-namespace-labels"
@@ -39,17 +40,24 @@ func (s *situation) unmodelled() []Gap {
 			gaps = append(gaps, Gap{kind, detail})
 		}
 	}
-	// A quota that counts pods proves that there are some.
-	podsMissing := s.unseen || len(c.pods) == 0 && slices.ContainsFunc(c.quotas.all(), func(q *corev1.ResourceQuota) bool {
-		used := amountsOf(q.Status.Used)
-		return used[Pods] > 0 || used["requests.memory"] > 0 || used["limits.memory"] > 0
-	})
-	add(len(c.nodes) == 0, NoNodes, "")
+	podsMissing := s.unseen && !c.Live || !c.sees(Pod) && (c.Live || c.quotasCountPods())
+	add(!c.sees(Node), NoNodes, "")
 	add(podsMissing, NoPods, "")
-	add(!podsMissing && len(c.nodes) > 0 && len(c.pods.in(s.pod.Namespace)) == len(c.pods), OneNamespace, "")
-	add(len(c.quotas)+len(c.limitRanges) == 0, NoLimits, "")
+	add(!podsMissing && c.sees(Node) && !c.Live && len(c.space(s.pod.Namespace).pods) == c.counts[Pod], OneNamespace, "")
+	add(c.sees(Node) && c.Only != "", OthersHidden, "")
+	add(!c.sees(quotas.kind) && !c.sees(limitRanges.kind) || c.Live && (!c.sees(quotas.kind) || !c.sees(limitRanges.kind)), NoLimits, "")
 	add(c.needsNamespaceLabels(s.pod), NoNamespaceLabels, "")
 	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName, OtherScheduler, spec.SchedulerName)
 	add(len(spec.ResourceClaims) > 0, DeviceClaims, "")
 	return gaps
+}
+
+// quotasCountPods proves that there are pods.
+func (c *Cluster) quotasCountPods() bool {
+	return slices.ContainsFunc(c.spaces, func(s *space) bool {
+		return slices.ContainsFunc(quotas.in(c, s.name), func(q *corev1.ResourceQuota) bool {
+			used := amountsOf(q.Status.Used)
+			return used[Pods] > 0 || used["requests.memory"] > 0 || used["limits.memory"] > 0
+		})
+	})
 }

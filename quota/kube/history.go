@@ -1,7 +1,8 @@
 package kube
 
 import (
-	"maps"
+	"cmp"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,19 +10,35 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// series replays the pod against the past: the roomiest node that its selectors and tolerations allow.
-func (s *situation) series(r quota.Resource, history quota.History) quota.Series {
-	static := staticFilter(s.pod)
-	return history.Roomiest(r, demandOf(s.pod), func(p quota.Profile) bool {
-		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: string(p.ID), Labels: p.Labels}}
+// series replays the pod against the past: the roomiest node that its selectors, tolerations and volumes allow.
+func (s *situation) series(r quota.Resource) quota.Series {
+	if series, done := s.replays[r]; done {
+		return series
+	}
+	static, reachable := staticFilter(s.pod), s.cluster.volumeFilter(s.pod)
+	node := &corev1.Node{}
+	s.replays[r] = s.history.Roomiest(r, demandOf(s.pod), func(p quota.Profile) bool {
+		node.ObjectMeta, node.Spec.Taints = metav1.ObjectMeta{Name: string(p.ID), Labels: p.Labels}, nil
 		for _, t := range p.Taints {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
 		}
-		return static(node) == nil
+		bar := static(node)
+		if p.LabelsUnknown { // such a sample is an upper bound
+			return bar == nil || bar.Rule == Selector
+		}
+		return bar == nil && reachable(node) == nil
 	})
+	return s.replays[r]
 }
 
-// SteadySize is the largest round size that passes every limit and nearly always had room.
+// goesByOtherPods reports whether the pod has a rule that history cannot replay, as it keeps no pods.
+func goesByOtherPods(pod *corev1.Pod) bool {
+	attracts, repels := requiredTerms(pod)
+	return len(attracts)+len(repels)+len(hostPorts(pod)) > 0 ||
+		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule })
+}
+
+// SteadySize is the largest round size that had room for some share of the time.
 type SteadySize struct {
 	Setting
 	Fitted quota.Share
@@ -30,13 +47,14 @@ type SteadySize struct {
 // steadyShare is how often a size must have had room to be called steady.
 const steadyShare = 95 * quota.Percent
 
-// steady is nil if there is no such size, or too little history.
-func (s *situation) steady(k knob, series quota.Series) *SteadySize {
+// fitting is nil if no size that passes every limit had room that often, or there is too little history.
+func (s *situation) fitting(k knob, share quota.Share) *SteadySize {
+	series := s.series(k.resource)
 	if !series.Enough() {
 		return nil
 	}
 	room := demandOf(s.pod)
-	room[k.resource] = series.Reached(steadyShare)
+	room[k.resource] = series.Reached(share)
 	size := s.largest(k, s.pod, []quota.Machine{{Size: room, Free: room}})
 	if half := k.resource.Unit().Whole() / 2; half > 0 && size > 2*half && half%stepOf(k.resource) == 0 {
 		size = size.RoundDown(half)
@@ -48,24 +66,47 @@ func (s *situation) steady(k knob, series quota.Series) *SteadySize {
 	return &SteadySize{k.read(pod), series.Outlook(demandOf(pod)[k.resource]).Fitted}
 }
 
-// Sample records every node's free room. It fails for a dump that cannot show it.
-func (c *Cluster) Sample() (quota.Sample, bool) {
-	fleet, all := &quota.Fleet{}, quota.Amounts{}
-	var rooms []quota.Amounts
-	for _, n := range c.occupancy(nil, nil) {
-		profile := quota.Profile{ID: quota.MachineID(n.Name), Labels: maps.Clone(n.Labels)}
+// recall fills in how the job would have fared.
+func (s *situation) recall(d *Diagnosis, k knob) {
+	if d.Past = s.series(d.Focus); !d.Past.Enough() {
+		return
+	}
+	unlimited := *s
+	unlimited.limitRanges, unlimited.ledgers = nil, nil
+	d.Outlook, d.PastIgnoresPods = new(d.Past.Outlook(d.Trial.Demand[d.Focus])), goesByOtherPods(s.pod)
+	d.Steady, d.SteadyIfAllowed, d.HalfIfAllowed = s.fitting(k, steadyShare), unlimited.fitting(k, steadyShare), unlimited.fitting(k, 50*quota.Percent)
+}
+
+// Profiles lists the nodes as history keeps them.
+func (c *Cluster) Profiles() []*quota.Profile {
+	profiles := make([]*quota.Profile, len(c.nodes))
+	for i, n := range c.nodes {
+		profiles[i] = &quota.Profile{ID: quota.MachineID(n.name), Labels: n.Labels}
 		for _, t := range taintsOf(n.Node) {
-			profile.Taints = append(profile.Taints, quota.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
-		}
-		fleet.Machines, rooms = append(fleet.Machines, profile), append(rooms, n.room(anyPod))
-		all.Add(rooms[len(rooms)-1])
-	}
-	fleet.Resources = all.Resources()
-	sample := quota.Sample{At: c.AsOf, Fleet: fleet}
-	for _, room := range rooms {
-		for _, r := range fleet.Resources {
-			sample.Amounts = append(sample.Amounts, max(room[r], 0))
+			profiles[i].Taints = append(profiles[i].Taints, quota.Taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)})
 		}
 	}
-	return sample, len(rooms) > 0 && len(c.pods) > 0 && !c.AsOf.IsZero()
+	return profiles
+}
+
+// Sample records every node's free room. It fails where that cannot be seen, or is not current.
+func (c *Cluster) Sample() (quota.Sample, bool) {
+	if !c.sees(Node) || !c.sees(Pod) || c.AsOf.IsZero() || cmp.Or(c.Lost, string(c.Only)) != "" {
+		return quota.Sample{}, false
+	}
+	offered := quota.Amounts{}
+	for _, n := range c.nodes {
+		for r, size := range n.size {
+			if size > 0 {
+				offered[r] = size
+			}
+		}
+	}
+	sample := quota.Sample{At: c.AsOf, Fleet: &quota.Fleet{Resources: offered.Resources(), Machines: c.Profiles()}}
+	for _, n := range c.nodes {
+		for _, r := range sample.Fleet.Resources {
+			sample.Amounts = append(sample.Amounts, max(n.free[r], 0))
+		}
+	}
+	return sample, true
 }

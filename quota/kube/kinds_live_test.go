@@ -3,12 +3,10 @@
 package kube_test
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/quotabot/quotabot/fixtures/kubelab"
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
@@ -38,18 +36,8 @@ const everyKind = `
 `
 
 func TestTheRealSchedulerAndKubectlOnEveryKind(t *testing.T) {
-	a, lab := connect(t), os.Getenv("QUOTABOT_LAB")
-	kubectl := func(input, args string) []byte {
-		command := exec.CommandContext(t.Context(), "kubectl", append(strings.Fields(args), //nolint:gosec // the test's own arguments
-			"--kubeconfig", filepath.Join(lab, "kubeconfig"), "--cache-dir", filepath.Join(lab, "cache"))...)
-		var problems strings.Builder
-		command.Stdin, command.Stderr = strings.NewReader(input), &problems
-		out, err := command.Output()
-		if err != nil {
-			t.Fatalf("kubectl %s: %v\n%s", args, err, &problems)
-		}
-		return out
-	}
+	a := apiServer{kubelab.Connect(t)}
+	kubectl := func(input, args string) []byte { return []byte(a.Kubectl(input, args)) }
 	want := map[string]string{
 		"pod": "waiting no-room-now:memory 6Gi", "cron": "blocked too-large:memory 6Gi", "pending": "waiting no-room-now:memory 6Gi",
 		"refused": "blocked over-quota:requests.memory 3Gi", "set": "waiting no-room-now:memory 6Gi", "claim": "blocked storage:claim-unbound 0",
@@ -62,8 +50,8 @@ func TestTheRealSchedulerAndKubectlOnEveryKind(t *testing.T) {
 	kubectl("---"+strings.NewReplacer("SIZE(", "{name: job, image: example.invalid/job, resources: {limits: {memory: ", "Gi)", "Gi}}}").Replace(everyKind), "create -f -")
 	kubectl("", "create job run --from=cronjob/cron -n cron")
 	for namespace := range want {
-		a.await("the job in "+namespace, func() bool {
-			events := a.do("GET", in(namespace, "events"), nil)
+		a.Await("the job in "+namespace, func() bool {
+			events := a.Do("GET", in(namespace, "events"), nil)
 			return strings.Contains(events, "FailedScheduling") || strings.Contains(events, "FailedCreate")
 		})
 	}

@@ -15,68 +15,42 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// occupied is a node with the pods that take room on it.
-type occupied struct {
-	*corev1.Node
-	pods []*corev1.Pod
-}
-
-// occupancy puts each unfinished pod on its node. For the newcomer, which may be nil, the room that the scheduler
-// has promised to pods of at least its priority is taken too.
-func (c *Cluster) occupancy(newcomer *corev1.Pod, gone []*corev1.Pod) []occupied {
-	byNode := map[string][]*corev1.Pod{}
-	for _, pod := range c.pods.all() {
-		node := pod.Spec.NodeName
-		if node == "" && newcomer != nil && scheduling.PodPriority(pod) >= scheduling.PodPriority(newcomer) {
-			node = pod.Status.NominatedNodeName
-		}
-		if !finished(pod) && !slices.Contains(gone, pod) {
-			byNode[node] = append(byNode[node], pod)
+// occupancy is the nodes once some pods are gone. The room that the scheduler has promised to pods of at least the
+// newcomer's priority is taken too.
+func (c *Cluster) occupancy(newcomer *corev1.Pod, gone []*corev1.Pod) []*host {
+	isGone, arrivals := setOf(gone).has, map[string][]*pod{}
+	for _, p := range gone {
+		arrivals[p.Spec.NodeName] = nil
+	}
+	if waiting := c.hosts.get(""); waiting != nil {
+		for _, p := range waiting.pods {
+			if p.rare.nominated != "" && p.priority >= scheduling.PodPriority(newcomer) {
+				arrivals[p.rare.nominated] = append(arrivals[p.rare.nominated], p)
+			}
 		}
 	}
-	var nodes []occupied
-	for _, node := range c.nodes.all() {
-		nodes = append(nodes, occupied{node, byNode[node.Name]})
+	nodes := slices.Clone(c.nodes)
+	for name, pods := range arrivals {
+		if i, found := sorted[*host](nodes).find(name); found {
+			nodes[i] = nodes[i].holding(slices.DeleteFunc(slices.Concat(nodes[i].pods, pods), isGone))
+		}
 	}
 	return nodes
 }
 
-// room is what the node offers to pods, less what those that stay have requested. Limits and real use play no part.
-func (n occupied) room(stays func(*corev1.Pod) bool) quota.Amounts {
-	taken := quota.Amounts{}
-	for _, pod := range n.pods {
-		if stays(pod) {
-			taken.Add(demandOf(pod))
-		}
-	}
-	return amountsOf(n.Status.Allocatable).Minus(taken)
-}
-
-func anyPod(*corev1.Pod) bool { return true }
-
-// partOfNode reports whether a pod comes with its node, so that no waiting frees its room.
-func partOfNode(pod *corev1.Pod) bool {
-	for _, owner := range pod.OwnerReferences {
-		if owner.Kind == "DaemonSet" || owner.Kind == "Node" {
-			return true
-		}
-	}
-	return false
-}
-
 // filter is one of the scheduler's rules, made ready for one pod. It returns nil for a node that passes.
-type filter func(occupied) *quota.Bar
+type filter func(*host) *quota.Bar
 
 // machines is the third gate: every node as the scheduler sees it for this pod.
-func (c *Cluster) machines(pod *corev1.Pod, nodes []occupied) []quota.Machine {
-	static := staticFilter(pod)
+func (c *Cluster) machines(pod *corev1.Pod, nodes []*host) []quota.Machine {
+	static, reachable := staticFilter(pod), c.volumeFilter(pod)
 	filters := []filter{
-		func(n occupied) *quota.Bar { return static(n.Node) },
-		portFilter(pod), c.volumeFilter(pod), spreadFilter(pod, nodes), c.affinityFilter(pod, nodes),
+		func(n *host) *quota.Bar { return static(n.Node) }, portFilter(pod),
+		func(n *host) *quota.Bar { return reachable(n.Node) }, spreadFilter(pod, nodes), c.affinityFilter(pod, nodes),
 	}
 	machines := make([]quota.Machine, len(nodes))
 	for i, n := range nodes {
-		m := quota.Machine{ID: quota.MachineID(n.Name), Size: n.room(partOfNode), Free: n.room(anyPod)}
+		m := quota.Machine{ID: quota.MachineID(n.Name), Size: n.size, Free: n.free}
 		for _, f := range filters {
 			if bar := f(n); bar != nil && (m.Bar == nil || bar.Lasting && !m.Bar.Lasting) {
 				m.Bar = bar
@@ -183,13 +157,13 @@ const anyAddress = "0.0.0.0"
 
 func portFilter(pod *corev1.Pod) filter {
 	wanted := hostPorts(pod)
-	return func(n occupied) *quota.Bar {
+	return func(n *host) *quota.Bar {
 		for _, a := range wanted {
 			for _, other := range n.pods {
-				if slices.ContainsFunc(hostPorts(other), func(b corev1.ContainerPort) bool {
+				if slices.ContainsFunc(other.rare.ports, func(b corev1.ContainerPort) bool {
 					return a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || a.HostIP == anyAddress || b.HostIP == anyAddress)
 				}) {
-					return &quota.Bar{Rule: HostPort, Detail: fmt.Sprint(a.HostPort), Lasting: partOfNode(other)}
+					return &quota.Bar{Rule: HostPort, Detail: fmt.Sprint(a.HostPort), Lasting: other.partOfNode}
 				}
 			}
 		}

@@ -48,14 +48,14 @@ func (r Remedy) tried(t quota.Trial) Remedy {
 	return r
 }
 
-func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob, history quota.History) []Remedy {
+func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob) []Remedy {
 	if d.State == Placed || d.State == Over || d.State != Planned && len(d.Blockers) == 0 {
 		return s.enlarge(d)
 	}
 	if recreate := s.recreate(); recreate != nil {
 		return recreate
 	}
-	shrinks := s.shrinks(d, knobs, history)
+	shrinks := s.shrinks(d, knobs)
 	// A size under a quarter of the present one is seldom any use, so it comes last.
 	slight, drastic := shrinks, []Remedy(nil)
 	if len(shrinks) > 0 && len(shrinks[0].Settings) > 0 && 4*shrinks[0].Settings[0].Size < d.Settings[shrinks[0].Settings[0].Resource].Size {
@@ -82,7 +82,7 @@ func (s *situation) recreate() []Remedy {
 
 // enlarge doubles a limit that the job was killed at, or goes as far as would still start.
 func (s *situation) enlarge(d *Diagnosis) []Remedy {
-	if d.Killed == nil || d.LargestNow == nil {
+	if d.Killed == nil || d.LargestNow == nil && !d.Live {
 		return nil
 	}
 	knobs := s.knobs(quota.Memory, nil)
@@ -91,11 +91,18 @@ func (s *situation) enlarge(d *Diagnosis) []Remedy {
 		return nil // it has been raised since
 	}
 	size := min(2*d.Killed.Limit, s.largest(k, s.pod, s.machines).RoundDown(quota.GiB/4))
+	if !d.Trial.KnowsRoom() {
+		size = s.allowed(k, 2*d.Killed.Limit).RoundDown(quota.GiB / 4)
+	}
 	if size <= d.Killed.Limit {
 		size = 2 * d.Killed.Limit
 	}
 	pod := k.turned(s.pod, size)
-	return []Remedy{Remedy{Kind: Enlarge, Settings: []Setting{k.read(pod)}}.tried(s.trial(pod))}
+	remedy := Remedy{Kind: Enlarge, Settings: []Setting{k.read(pod)}}.tried(s.trial(pod))
+	if series := s.series(quota.Memory); series.Enough() {
+		remedy.Fitted = new(series.Outlook(demandOf(pod)[quota.Memory]).Fitted)
+	}
+	return []Remedy{remedy}
 }
 
 // patience covers the walls that other jobs' ending would take down.
@@ -107,7 +114,7 @@ func (s *situation) patience(d *Diagnosis) []Remedy {
 	if slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.OverQuota }) {
 		return []Remedy{{Kind: StopOtherJobs, Left: placement}}
 	}
-	if d.State != Planned && (d.ScalingUp || d.Outlook == nil || d.Outlook.Fitted >= 5*quota.Percent) {
+	if d.State != Planned && (d.Scaling.grows() || d.Outlook == nil || d.Outlook.Fitted >= 5*quota.Percent) {
 		return []Remedy{{Kind: Wait}}
 	}
 	return nil
@@ -133,7 +140,7 @@ func (s *situation) raise(d *Diagnosis) []Remedy {
 // or seldom would: by history or, without any, because the job needs over half of a worker.
 func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 	i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Placement() && b.Resource == d.Focus })
-	if i < 0 || d.ScalingUp || d.Focus != quota.Memory && d.Focus != quota.CPU {
+	if i < 0 || d.Scaling.State != "" && d.Scaling.State != CannotServe || d.Focus != quota.Memory && d.Focus != quota.CPU {
 		return nil
 	}
 	b, change := d.Blockers[i], d.BiggerMachines(d.Focus, 0)

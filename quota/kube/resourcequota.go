@@ -21,24 +21,18 @@ type ledger struct {
 // ledgers reads a namespace's quotas as if some of its pods were gone.
 func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
 	var ledgers []ledger
-	for _, q := range c.quotas.in(namespace) {
-		counted := corev1.ResourceList{}
-		for key, n := range map[quota.Resource]int{
-			jobCount: len(c.jobs.in(namespace)), "count/cronjobs.batch": len(c.cronJobs.in(namespace)), "count/deployments.apps": len(c.deployments.in(namespace)),
-		} {
-			counted[corev1.ResourceName(key)] = quantityOf(key, quota.Amount(n))
-		}
+	for _, q := range quotas.in(c, namespace) {
 		own := corev1.ResourceList{}
-		for _, pod := range c.pods.in(namespace) {
+		for _, pod := range gone {
 			if inScope(q, pod) {
-				addTo(counted, chargesOf(pod))
-				if slices.Contains(gone, pod) {
-					addTo(own, chargesOf(pod))
-				}
+				addTo(own, chargesOf(pod))
 			}
 		}
 		// Admission goes by the status. The objects stand in only where there is none yet.
-		used := filled(q.Status.Used, counted)
+		used := filled(q.Status.Used)
+		if len(filled(used, hardOf(q))) > len(used) {
+			used = filled(used, c.counted(q))
+		}
 		for name, total := range used {
 			total = total.DeepCopy()
 			total.Sub(own[name])
@@ -47,6 +41,29 @@ func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
 		ledgers = append(ledgers, ledger{q, amountsOf(hardOf(q)), amountsOf(used)})
 	}
 	return ledgers
+}
+
+// counted adds up a quota's use from the objects.
+func (c *Cluster) counted(q *corev1.ResourceQuota) corev1.ResourceList {
+	s, counted := c.space(q.Namespace), corev1.ResourceList{}
+	for key, kind := range map[quota.Resource]Kind{jobCount: Job, "count/cronjobs.batch": CronJob, "count/deployments.apps": Deployment} {
+		counted[corev1.ResourceName(key)] = quantityOf(key, quota.Amount(len(s.objects[kind])))
+	}
+	charges := chargesUnder(q)
+	for _, p := range s.pods {
+		addTo(counted, charges(p))
+	}
+	return counted
+}
+
+// chargesUnder gives what each pod counts for under one quota.
+func chargesUnder(q *corev1.ResourceQuota) func(*pod) corev1.ResourceList {
+	return perForm(func(p *corev1.Pod) corev1.ResourceList {
+		if !inScope(q, p) {
+			return nil
+		}
+		return chargesOf(p)
+	})
 }
 
 func hardOf(q *corev1.ResourceQuota) corev1.ResourceList {

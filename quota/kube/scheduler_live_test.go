@@ -3,16 +3,11 @@
 package kube_test
 
 import (
-	"bytes"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
-	"path/filepath"
-	"regexp"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,85 +20,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/fixtures/kubedump"
+	"github.com/quotabot/quotabot/fixtures/kubelab"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/kube/live"
 )
 
-// apiServer is the control plane that fixtures/lab/kubernetes.sh started in $QUOTABOT_LAB.
-type apiServer struct {
-	*testing.T
-	url, token string
-	client     *http.Client
-}
+type apiServer struct{ kubelab.Lab }
 
-func connect(t *testing.T) apiServer {
-	t.Helper()
-	dir := os.Getenv("QUOTABOT_LAB")
-	config, err := os.ReadFile(filepath.Join(dir, "kubeconfig"))
-	if err != nil {
-		t.Fatalf("run this through .ci/live scheduler: %v", err)
-	}
-	certificate, err := os.ReadFile(filepath.Join(dir, "certs", "apiserver.crt"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(certificate)
-	return apiServer{
-		T: t, url: regexp.MustCompile(`https://127\.0\.0\.1:\d+`).FindString(string(config)), token: regexp.MustCompile(`token: "(\w+)"`).FindStringSubmatch(string(config))[1],
-		client: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}},
-	}
-}
-
-func (a apiServer) try(method, path string, body []byte) (string, bool) {
-	a.Helper()
-	request, err := http.NewRequestWithContext(a.Context(), method, a.url+path, bytes.NewReader(body)) //nolint:gosec // connect takes only a loopback address
-	if err != nil {
-		a.Fatal(err)
-	}
-	request.Header.Set("Authorization", "Bearer "+a.token)
-	request.Header.Set("Content-Type", map[bool]string{false: "application/json", true: "application/merge-patch+json"}[method == http.MethodPatch])
-	response, err := a.client.Do(request) //nolint:gosec // as above
-	if err != nil {
-		a.Fatal(err)
-	}
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	return string(reply), err == nil && response.StatusCode < 300
-}
-
-func (a apiServer) do(method, path string, body []byte) string {
-	a.Helper()
-	reply, ok := a.try(method, path, body)
-	if !ok {
-		a.Fatalf("%s %s: %s", method, path, reply)
-	}
-	return reply
-}
-
-func encode(object metav1.Object) []byte {
-	object.SetUID("")
-	data, _ := json.Marshal(object)
-	return data
-}
-
-func get[T any](a apiServer, path string) T {
-	a.Helper()
-	var value T
-	if err := json.Unmarshal([]byte(a.do(http.MethodGet, path, nil)), &value); err != nil {
-		a.Fatal(err)
-	}
-	return value
-}
-
-func (a apiServer) await(what string, done func() bool) {
-	a.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			a.Fatalf("timed out waiting for %s", what)
-		}
-	}
-}
+func get[T any](a apiServer, path string) T { return kubelab.Get[T](a.Lab, path) }
 
 const atOnce = "?gracePeriodSeconds=0&propagationPolicy=Background"
 
@@ -113,19 +38,19 @@ func in(namespace, kind string) string { return "/api/v1/namespaces/" + namespac
 func (a apiServer) build(d *kubedump.Dump, namespaces []string) {
 	a.Helper()
 	for _, namespace := range namespaces {
-		a.do(http.MethodPost, "/api/v1/namespaces", encode(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
+		a.Do(http.MethodPost, "/api/v1/namespaces", kubelab.Encode(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
 	}
 	for _, item := range d.Items {
 		switch o := item.(type) {
 		case *corev1.Node:
-			a.do(http.MethodPost, "/api/v1/nodes", encode(o))
+			a.Do(http.MethodPost, "/api/v1/nodes", kubelab.Encode(o))
 		case *corev1.Pod:
-			a.do(http.MethodPost, in(o.Namespace, "pods"), encode(o))
-			a.do(http.MethodPatch, in(o.Namespace, "pods/"+o.Name+"/status"), fmt.Appendf(nil, `{"status":{"phase":%q}}`, o.Status.Phase))
+			a.Do(http.MethodPost, in(o.Namespace, "pods"), kubelab.Encode(o))
+			a.Do(http.MethodPatch, in(o.Namespace, "pods/"+o.Name+"/status"), fmt.Appendf(nil, `{"status":{"phase":%q}}`, o.Status.Phase))
 		case *corev1.LimitRange:
-			a.do(http.MethodPost, in(o.Namespace, "limitranges"), encode(o))
+			a.Do(http.MethodPost, in(o.Namespace, "limitranges"), kubelab.Encode(o))
 		case *corev1.ResourceQuota:
-			a.do(http.MethodPost, in(o.Namespace, "resourcequotas"), encode(o))
+			a.Do(http.MethodPost, in(o.Namespace, "resourcequotas"), kubelab.Encode(o))
 		}
 	}
 }
@@ -137,7 +62,7 @@ type usage map[string]corev1.ResourceList
 func (a apiServer) usage(namespace string) usage {
 	a.Helper()
 	used := usage{}
-	a.await("the quotas' status", func() bool {
+	a.Await("the quotas' status", func() bool {
 		for _, q := range get[corev1.ResourceQuotaList](a, in(namespace, "resourcequotas")).Items {
 			if used[q.Name] = q.Status.Used; len(q.Status.Used) < len(q.Spec.Hard) {
 				return false
@@ -159,16 +84,16 @@ func decided(pod corev1.Pod) bool {
 func (a apiServer) remove(namespace string, idle usage) {
 	a.Helper()
 	impatient := time.Now().Add(2 * time.Second)
-	a.await("the quota to be freed", func() bool {
+	a.Await("the quota to be freed", func() bool {
 		pods := get[corev1.PodList](a, in(namespace, "pods?labelSelector=probe")).Items
 		for _, pod := range pods {
-			a.try(http.MethodPatch, in(namespace, "pods/"+pod.Name), []byte(`{"metadata":{"finalizers":null}}`))
-			a.try(http.MethodDelete, in(namespace, "pods/"+pod.Name)+atOnce, nil)
+			a.Try(http.MethodPatch, in(namespace, "pods/"+pod.Name), []byte(`{"metadata":{"finalizers":null}}`))
+			a.Try(http.MethodDelete, in(namespace, "pods/"+pod.Name)+atOnce, nil)
 		}
 		for name, used := range idle {
 			if time.Now().After(impatient) {
 				status, _ := json.Marshal(corev1.ResourceQuotaStatus{Used: used})
-				a.try(http.MethodPatch, in(namespace, "resourcequotas/"+name+"/status"), fmt.Appendf(nil, `{"status":%s}`, status))
+				a.Try(http.MethodPatch, in(namespace, "resourcequotas/"+name+"/status"), fmt.Appendf(nil, `{"status":%s}`, status))
 			}
 		}
 		return equality.Semantic.DeepEqual(a.usage(namespace), idle) && len(pods) == 0
@@ -181,53 +106,74 @@ func (a apiServer) starts(job *batchv1.Job, s kube.Setting, size quota.Amount, i
 	pod := &corev1.Pod{ObjectMeta: *job.Spec.Template.ObjectMeta.DeepCopy(), Spec: *job.Spec.Template.Spec.DeepCopy()}
 	pod.Name = fmt.Sprintf("probe-%d-%d", len(s.Resource), size)
 	resize(&pod.Spec, s.At(size))
-	if refusal, made := a.try(http.MethodPost, in(job.Namespace, "pods"), encode(pod)); !made {
+	if refusal, made := a.Try(http.MethodPost, in(job.Namespace, "pods"), kubelab.Encode(pod)); !made {
 		return false, refusal
 	}
 	defer a.remove(job.Namespace, idle)
-	a.await("the scheduler", func() bool {
+	a.Await("the scheduler", func() bool {
 		*pod = get[corev1.Pod](a, in(job.Namespace, "pods/"+pod.Name))
 		return decided(*pod)
 	})
 	return pod.Spec.NodeName != "", fmt.Sprint(pod.Status.Conditions)
 }
 
-// submit makes the job, and returns the cluster as it is once the job has got as far as it can.
-func (a apiServer) submit(job *batchv1.Job) (cluster *kube.Cluster, placed bool) {
+// submit makes the job, and returns the view that serve would have once the job has got as far as it can.
+func (a apiServer) submit(source *live.Source, job *batchv1.Job) (cluster *kube.Cluster, placed bool) {
 	a.Helper()
-	a.do(http.MethodPost, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs", encode(job))
-	a.await("the job", func() bool {
+	a.Do(http.MethodPost, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs", kubelab.Encode(job))
+	a.Await("the job", func() bool {
 		if pods := get[corev1.PodList](a, in(job.Namespace, "pods?labelSelector=probe")).Items; len(pods) > 0 {
 			placed = pods[0].Spec.NodeName != ""
 			return decided(pods[0])
 		}
 		return len(get[corev1.EventList](a, in(job.Namespace, "events?fieldSelector=reason%3DFailedCreate")).Items) > 0
 	})
-	cluster = &kube.Cluster{}
+	a.Await("the view to catch up", func() bool {
+		followed, err := source.Read(a.Context())
+		if err != nil {
+			a.Fatal(err)
+		}
+		cluster = followed.Cluster
+		return a.agrees(cluster, job)
+	})
+	return cluster, placed
+}
+
+// agrees reports whether a view gives the same answer as a dump that is made now.
+func (a apiServer) agrees(view *kube.Cluster, job *batchv1.Job) bool {
+	dump := &kube.Cluster{Sight: view.Sight}
 	for _, path := range []string{
 		"/api/v1/nodes", "/api/v1/pods", in(job.Namespace, "resourcequotas"), in(job.Namespace, "limitranges"), in(job.Namespace, "events"),
 		"/apis/batch/v1/jobs", "/apis/node.k8s.io/v1/runtimeclasses", "/apis/scheduling.k8s.io/v1/priorityclasses",
 	} {
-		if err := cluster.Add([]byte(a.do(http.MethodGet, path, nil))); err != nil {
+		if err := dump.Add([]byte(a.Do(http.MethodGet, path, nil))); err != nil {
 			a.Fatal(err)
 		}
 	}
-	return cluster, placed
+	question := kube.Question{Job: kube.Ref{Kind: kube.Job, Namespace: quota.Scope(job.Namespace), Name: job.Name}}
+	got, _ := view.Diagnose(question)
+	want, _ := dump.Diagnose(question)
+	return got.Verdict == want.Verdict && (got.Said == "") == (want.Said == "") && reflect.DeepEqual(got.Trial, want.Trial) && slices.Equal(got.Blockers, want.Blockers)
 }
 
 func TestTheRealSchedulerAgrees(t *testing.T) {
-	a := connect(t)
-	a.try(http.MethodPost, "/apis/scheduling.k8s.io/v1/priorityclasses",
+	a := apiServer{kubelab.Connect(t)}
+	a.Try(http.MethodPost, "/apis/scheduling.k8s.io/v1/priorityclasses",
 		fmt.Appendf(nil, `{"metadata":{"name":%q},"value":100,"preemptionPolicy":"Never"}`, kubedump.PriorityClass))
-	a.try(http.MethodPost, "/apis/node.k8s.io/v1/runtimeclasses",
+	a.Try(http.MethodPost, "/apis/node.k8s.io/v1/runtimeclasses",
 		fmt.Appendf(nil, `{"metadata":{"name":%q},"handler":"example","overhead":{"podFixed":{"memory":"300Mi","cpu":"250m"}}}`, kubedump.RuntimeClass))
+	source, err := live.Open(live.Options{Kubeconfig: a.Kubeconfig})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(source.Start(t.Context()))
 	first, _ := strconv.ParseUint(os.Getenv("QUOTABOT_FIRST_SEED"), 10, 64)
 	const clusters = 200
 	causes, sized := map[quota.Cause]int{}, 0
 	for seed := first; seed < first+clusters; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
-			a.T = t
-			d := a.compare(seed)
+			a.TB = t
+			d := a.compare(source, seed)
 			for _, b := range d.Blockers {
 				causes[b.Cause]++
 			}
@@ -239,21 +185,21 @@ func TestTheRealSchedulerAgrees(t *testing.T) {
 	t.Logf("%d clusters, %d with a size of memory that starts; walls: %v", clusters, sized, causes)
 }
 
-func (a apiServer) compare(seed uint64) kube.Diagnosis {
+func (a apiServer) compare(source *live.Source, seed uint64) kube.Diagnosis {
 	dump, job := kubedump.Random(seed)
 	job.Spec.Template.Labels["probe"] = "yes"
 	namespaces := []string{job.Namespace, strings.Replace(job.Namespace, "own", "other", 1)}
 	defer func() {
-		a.try(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs"+atOnce, nil)
+		a.Try(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs"+atOnce, nil)
 		for _, namespace := range namespaces {
-			a.do(http.MethodDelete, in(namespace, "pods")+atOnce, nil)
+			a.Do(http.MethodDelete, in(namespace, "pods")+atOnce, nil)
 		}
-		a.do(http.MethodDelete, "/api/v1/nodes", nil)
+		a.Do(http.MethodDelete, "/api/v1/nodes", nil)
 	}()
 	a.build(dump, namespaces)
 	idle := a.usage(job.Namespace)
-	cluster, placed := a.submit(job)
-	d, err := cluster.Diagnose(kube.Question{Job: cluster.Find(job.Name)[0]})
+	cluster, placed := a.submit(source, job)
+	d, err := cluster.Diagnose(kube.Question{Job: cluster.Find(job.Namespace + "/" + job.Name)[0]})
 	if err != nil {
 		a.Fatal(err)
 	}
@@ -265,7 +211,7 @@ func (a apiServer) compare(seed uint64) kube.Diagnosis {
 			a.Errorf("the cluster said %q, which is not among %+v", d.Said, d.Blockers)
 		}
 	}
-	a.do(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs/"+job.Name+atOnce, nil)
+	a.Do(http.MethodDelete, "/apis/batch/v1/namespaces/"+job.Namespace+"/jobs/"+job.Name+atOnce, nil)
 	time.Sleep(30 * time.Millisecond) // for the controller to hear of it
 	a.remove(job.Namespace, idle)
 	for r, largest := range d.LargestNow {

@@ -188,20 +188,33 @@ func (s *situation) wrote(container string, name corev1.ResourceName, isLimit bo
 
 // largest finds the largest size of a setting that would start, in the job's place, on these machines.
 func (s *situation) largest(k knob, pod *corev1.Pod, machines []quota.Machine) quota.Amount {
-	dial := quota.Dial{Step: stepOf(k.resource), Try: func(size quota.Amount) quota.Trial {
-		t := s.trial(k.turned(pod, size))
-		t.Machines = machines
-		return t
-	}}
-	for _, m := range machines {
-		dial.Most = max(dial.Most, m.Size[k.resource])
-	}
-	switch k.style {
+	deciding := quota.Trial{Demand: demandOf(pod), Machines: machines}.Narrowed(k.resource).Machines
+	dial := s.dial(k, pod, func(t *quota.Trial) { t.Machines, t.MachinesUnknown, t.RoomUnknown = deciding, false, false })
+	switch dial.Most = deciding[0].Free[k.resource]; k.style {
 	case halved:
-		dial.Most, dial.Breaks = 2*dial.Most, []quota.Amount{toolforgeDefault}
+		dial.Most *= 2
 	case limit:
 		// A limit need not fit on a node, so only caps and quotas hold it. None of them is above the present one.
 		dial.Most = max(dial.Most, k.read(pod).Size)
 	}
 	return dial.Largest()
+}
+
+// allowed finds the largest size, up to most, that the caps and quotas let through.
+func (s *situation) allowed(k knob, most quota.Amount) quota.Amount {
+	dial := s.dial(k, s.pod, func(t *quota.Trial) { t.MachinesUnknown = true })
+	dial.Most = most
+	return dial.Largest()
+}
+
+func (s *situation) dial(k knob, pod *corev1.Pod, adjust func(*quota.Trial)) quota.Dial {
+	dial := quota.Dial{Step: stepOf(k.resource), Try: func(size quota.Amount) quota.Trial {
+		t := s.trial(k.turned(pod, size))
+		adjust(&t)
+		return t
+	}}
+	if k.style == halved {
+		dial.Breaks = []quota.Amount{toolforgeDefault}
+	}
+	return dial
 }

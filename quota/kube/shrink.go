@@ -10,9 +10,9 @@ import (
 )
 
 // shrinks offers less of each short resource, or of all of them together where no single one is enough.
-func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob, history quota.History) []Remedy {
+func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob) []Remedy {
 	if d.LargestNow == nil {
-		return nil
+		return s.shrinkToLimits(d, knobs[d.Focus])
 	}
 	short := shortResources(d.Blockers, d.Trial.Demand)
 	if i := slices.Index(short, d.Focus); i > 0 {
@@ -20,7 +20,7 @@ func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob, history
 	}
 	var remedies []Remedy
 	for _, r := range short {
-		if remedy, ok := s.shrink(d, knobs[r], history); ok {
+		if remedy, ok := s.shrink(d, knobs[r]); ok {
 			remedies = append(remedies, remedy)
 		}
 	}
@@ -38,6 +38,20 @@ func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob, history
 		return []Remedy{remedy}
 	}
 	return nil
+}
+
+// shrinkToLimits offers what the caps and quotas allow, where the room on the nodes cannot be seen.
+func (s *situation) shrinkToLimits(d *Diagnosis, k knob) []Remedy {
+	size, ok := s.usable(d, k, s.allowed(k, d.Settings[k.resource].Size))
+	if !ok || d.Trial.KnowsRoom() || len(d.Reported) > 0 {
+		return nil
+	}
+	pod := k.turned(s.pod, size)
+	remedy := Remedy{Kind: Shrink, Settings: []Setting{k.read(pod)}}.tried(s.trial(pod))
+	if !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() }) || len(remedy.Left) > 0 {
+		return nil
+	}
+	return []Remedy{remedy}
 }
 
 // usable rounds a size for typing, and reports whether it is worth offering.
@@ -60,9 +74,9 @@ func (d Diagnosis) BelowKnownUse() bool {
 	return d.Stated[quota.Memory] > 0 && d.tooSmall(d.Settings[quota.Memory])
 }
 
-func (s *situation) shrink(d *Diagnosis, k knob, history quota.History) (Remedy, bool) {
+func (s *situation) shrink(d *Diagnosis, k knob) (Remedy, bool) {
 	remedy := Remedy{Kind: Shrink}
-	series := s.series(k.resource, history)
+	series := s.series(k.resource)
 	if size, ok := s.usable(d, k, d.LargestNow[k.resource]); ok {
 		pod := k.turned(s.pod, size)
 		if tried := remedy.tried(s.trial(pod)); len(tried.Left) == 0 {
@@ -73,7 +87,7 @@ func (s *situation) shrink(d *Diagnosis, k knob, history quota.History) (Remedy,
 			}
 		}
 	}
-	if steady := s.steady(k, series); steady != nil && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
+	if steady := s.fitting(k, steadyShare); steady != nil && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
 		if _, ok := s.usable(d, k, steady.Size); ok {
 			remedy.Steady, remedy.Holds = steady, cmp.Or(remedy.Holds, s.holds(k.turned(s.pod, steady.Size)))
 		}
@@ -94,11 +108,13 @@ func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []q
 		}
 	}
 	for _, r := range short {
+		least, _ := s.heldTo(sizes)
+		deciding := quota.Trial{Demand: demandOf(least), Machines: machines}.Narrowed(r).Machines
 		dial := quota.Dial{Step: stepOf(r), Most: amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r]), Try: func(size quota.Amount) quota.Trial {
 			sizes[r] = size
 			pod, _ := s.heldTo(sizes)
 			t := s.trial(pod)
-			t.Machines = machines
+			t.Machines = deciding
 			return t
 		}}
 		if s.toolforge && r == quota.Memory {

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	scheduling "k8s.io/component-helpers/scheduling/corev1"
@@ -38,14 +37,16 @@ type situation struct {
 	limitRanges []*corev1.LimitRange
 	ledgers     []ledger
 	storage     []quota.Check
-	nodes       []occupied
+	nodes       []*host
 	machines    []quota.Machine
+	scaling     Scaling
+	history     quota.History
+	replays     map[quota.Resource]quota.Series
 }
 
-// situationOf picks the pod: a waiting one before one that is still to be made, and that before a placed one. It
-// prefers a real pod to a template, which lacks what webhooks add. The pod is nil if there is nothing to go by.
-func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situation {
-	s := &situation{workload: w, cluster: c, stated: map[quota.Resource]knob{}}
+// stageOf picks the pod: a waiting one before one that is still to be made, and that before a placed one.
+func (c *Cluster) stageOf(w workload) *situation {
+	s := &situation{workload: w, cluster: c, stated: map[quota.Resource]knob{}, replays: map[quota.Resource]quota.Series{}}
 	active := w.active()
 	waiting := slices.DeleteFunc(slices.Clone(active), func(p *corev1.Pod) bool { return !unplaced(p) })
 	switch {
@@ -62,11 +63,17 @@ func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situa
 	default:
 		s.state, s.pod, s.gone = Placed, active[len(active)-1], active[len(active)-1:]
 	}
+	return s
+}
+
+// situationOf prefers a real pod to a template, which lacks what webhooks add. The pod is nil if there is nothing to go by.
+func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situation {
+	s := c.stageOf(w)
 	if s.pod != nil {
 		s.charges = nil
 	}
 	if planned {
-		s.state, s.gone, s.said = Planned, active, ""
+		s.state, s.gone, s.said = Planned, w.active(), ""
 	}
 	switch {
 	case s.pod != nil:
@@ -86,7 +93,7 @@ func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situa
 		return s
 	}
 	s.toolforge = followsToolforge(s.pod)
-	s.limitRanges, s.ledgers = c.limitRanges.in(namespace), c.ledgers(namespace, s.gone)
+	s.limitRanges, s.ledgers = limitRanges.in(c, namespace), c.ledgers(namespace, s.gone)
 	var gaps []Gap
 	s.storage, gaps = c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
 	s.gaps = slices.Concat(s.gaps, gaps, s.unmodelled())
@@ -120,12 +127,12 @@ func (s *situation) admission(pod *corev1.Pod, ledgers []ledger) []quota.Check {
 func (s *situation) trial(pod *corev1.Pod) quota.Trial {
 	return quota.Trial{
 		Checks: append(s.admission(pod, s.ledgers), s.storage...), Demand: demandOf(pod),
-		Machines: s.machines, MachinesUnknown: len(s.machines) == 0,
+		Machines: s.machines, MachinesUnknown: !s.cluster.sees(Node), RoomUnknown: s.cluster.Only != "", Growing: s.scaling.grows(),
 	}
 }
 
-// walls lists what stops the job as it is. A pod that exists has passed admission for good, even if a limit has been
-// lowered since; only its siblings that are still to be made meet it.
+// walls lists what stops the job as it is, and asks the autoscalers about those among the nodes. A pod that exists has
+// passed admission for good, even if a limit has been lowered since; only its siblings that are still to be made meet it.
 func (s *situation) walls() []quota.Blocker {
 	t := s.trial(s.pod)
 	var holds []quota.Check
@@ -144,15 +151,17 @@ func (s *situation) walls() []quota.Blocker {
 	}
 	t.Checks = append(holds, t.Checks...)
 	walls := t.Blockers()
+	s.scaling = s.autoscaling(slices.DeleteFunc(slices.Clone(walls), func(b quota.Blocker) bool { return !b.Placement() }))
 	for i, b := range walls {
-		walls[i].Lasting = b.Lasting || s.ownDoing(b)
+		walls[i].Lasting = (b.Lasting || s.ownDoing(b)) && (!b.Placement() || !s.scaling.grows())
 	}
 	return walls
 }
 
 // staying lists the job's pods that keep their place.
 func (s *situation) staying() []*corev1.Pod {
-	return slices.DeleteFunc(s.active(), func(p *corev1.Pod) bool { return slices.Contains(s.gone, p) })
+	gone := setOf(s.gone)
+	return slices.DeleteFunc(s.active(), func(p *corev1.Pod) bool { return gone.names[p.Name] })
 }
 
 // ownDoing reports whether a service's own pods, which never end, are enough to put up a wall.
@@ -171,9 +180,9 @@ func (s *situation) ownDoing(b quota.Blocker) bool {
 	if attracts, _ := requiredTerms(s.pod); b.Cause != quota.NoEligibleMachine || len(attracts) > 0 {
 		return false
 	}
-	alone := slices.Clone(s.nodes)
+	alone, isOwn := slices.Clone(s.nodes), setOf(own).has
 	for i, n := range alone {
-		alone[i].pods = slices.DeleteFunc(slices.Clone(n.pods), func(p *corev1.Pod) bool { return !slices.Contains(own, p) })
+		alone[i] = n.holding(slices.DeleteFunc(slices.Clone(n.pods), func(p *pod) bool { return !isOwn(p) }))
 	}
 	return !slices.ContainsFunc(s.cluster.machines(s.pod, alone), func(m quota.Machine) bool { return m.Bar == nil })
 }
@@ -184,26 +193,11 @@ func (s *situation) canEvict() bool {
 		return false
 	}
 	demand, priority := demandOf(s.pod), scheduling.PodPriority(s.pod)
+	stays := func(p *pod) bool { return p.priority >= priority }
 	for i, n := range s.nodes {
-		if s.machines[i].Bar == nil && n.room(func(p *corev1.Pod) bool { return scheduling.PodPriority(p) >= priority }).Covers(demand) {
+		if s.machines[i].Bar == nil && (n.lowest < priority && n.room(stays).Covers(demand) || n.free.Covers(demand)) {
 			return true
 		}
 	}
 	return false
-}
-
-// scalingUp reports whether an autoscaler's latest word is that it is adding a node for the pod.
-func (s *situation) scalingUp() bool {
-	coming := false
-	if s.state == Pending {
-		for _, e := range s.cluster.eventsOf(Pod, s.pod) {
-			switch {
-			case e.Reason == "TriggeredScaleUp", e.Reason == "Nominated" && strings.Contains(e.Message, "nodeclaim"):
-				coming = true
-			case e.Reason == "NotTriggerScaleUp", e.Reason == "FailedScaleUp":
-				coming = false
-			}
-		}
-	}
-	return coming
 }

@@ -12,22 +12,25 @@ import (
 )
 
 // spreadFilter keeps the pod out of the domains that already have too many of its kind.
-func spreadFilter(pod *corev1.Pod, nodes []occupied) filter {
+func spreadFilter(pod *corev1.Pod, nodes []*host) filter {
 	constraints := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
 		return c.WhenUnsatisfiable != corev1.DoNotSchedule
 	})
-	missingKey := func(n occupied) int {
+	if len(constraints) == 0 {
+		return func(*host) *quota.Bar { return nil }
+	}
+	missingKey := func(n *host) int {
 		return slices.IndexFunc(constraints, func(c corev1.TopologySpreadConstraint) bool {
 			_, has := n.Labels[c.TopologyKey]
 			return !has
 		})
 	}
-	labelled := slices.DeleteFunc(slices.Clone(nodes), func(n occupied) bool { return missingKey(n) >= 0 })
-	var crowded []func(occupied) bool
+	labelled := slices.DeleteFunc(slices.Clone(nodes), func(n *host) bool { return missingKey(n) >= 0 })
+	var crowded []func(*host) bool
 	for _, constraint := range constraints {
 		crowded = append(crowded, crowdedUnder(constraint, pod, labelled))
 	}
-	return func(n occupied) *quota.Bar {
+	return func(n *host) *quota.Bar {
 		if i := missingKey(n); i >= 0 {
 			return &quota.Bar{Rule: SpreadLabel, Detail: constraints[i].TopologyKey, Lasting: true}
 		}
@@ -41,8 +44,8 @@ func spreadFilter(pod *corev1.Pod, nodes []occupied) filter {
 }
 
 // crowdedUnder tells whether one more pod on a node would put its domain over the allowed skew.
-func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, nodes []occupied) func(occupied) bool {
-	selector := selectorOf(constraint.LabelSelector, pod, constraint.MatchLabelKeys, nil)
+func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, nodes []*host) func(*host) bool {
+	selector := selectorOf(constraint.LabelSelector, labels.Set(pod.Labels), constraint.MatchLabelKeys, nil)
 	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
 	honourAffinity := constraint.NodeAffinityPolicy == nil || *constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
 	honourTaints := constraint.NodeTaintsPolicy != nil && *constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
@@ -53,10 +56,13 @@ func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, n
 		if honourAffinity && !matches || honourTaints && repelled {
 			continue
 		}
-		value := n.Labels[constraint.TopologyKey]
-		counts[value] += len(slices.DeleteFunc(slices.Clone(n.pods), func(other *corev1.Pod) bool {
-			return other.Namespace != pod.Namespace || other.DeletionTimestamp != nil || selector.Empty() || !selector.Matches(labels.Set(other.Labels))
-		}))
+		alike := 0
+		for _, other := range n.pods {
+			if other.namespace == pod.Namespace && !other.deleting && !selector.Empty() && selector.Matches(&other.labels) {
+				alike++
+			}
+		}
+		counts[n.Labels[constraint.TopologyKey]] += alike
 	}
 	least, self := 0, 0
 	if len(counts) >= max(orOne(constraint.MinDomains), 1) {
@@ -65,7 +71,7 @@ func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, n
 	if selector.Matches(labels.Set(pod.Labels)) {
 		self = 1
 	}
-	return func(n occupied) bool {
+	return func(n *host) bool {
 		return counts[n.Labels[constraint.TopologyKey]]+self-least > int(constraint.MaxSkew)
 	}
 }

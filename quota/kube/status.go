@@ -2,8 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,21 +21,34 @@ type QuotaUse struct {
 type NamespaceStatus struct {
 	Namespace quota.Scope
 	Quotas    []QuotaUse
+	Unlimited []QuotaUse    // the memory and cpu that it reserves, if it has no quota
 	Caps      quota.Amounts // for each container
 	Stuck     []Ref
-	AsOf      time.Time
+	Sight
 }
 
 // NamespaceStatus lists a namespace's quotas and who holds them.
 func (c *Cluster) NamespaceStatus(namespace quota.Scope) NamespaceStatus {
-	status := NamespaceStatus{Namespace: namespace, Caps: quota.Amounts{}, AsOf: c.AsOf}
-	status.Stuck = c.stuck(func(r Ref) bool { return r.Namespace == namespace })
+	status := NamespaceStatus{Namespace: namespace, Caps: quota.Amounts{}, Sight: c.Sight}
+	status.Stuck = c.stuck(c.space(string(namespace)))
 	for _, l := range c.ledgers(string(namespace), nil) {
 		for _, r := range l.hard.Resources() {
 			status.Quotas = append(status.Quotas, QuotaUse{l.quota.Name, r, l.used[r], l.hard[r], c.holders(l.quota, r, nil)})
 		}
 	}
-	for _, limitRange := range c.limitRanges.in(string(namespace)) {
+	for _, r := range []quota.Resource{"requests.memory", "requests.cpu"} {
+		if len(status.Quotas) > 0 {
+			break
+		}
+		use := QuotaUse{Resource: r, Holders: c.holders(&corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: string(namespace)}}, r, nil)}
+		for _, h := range use.Holders {
+			use.Used = use.Used.Plus(h.Used)
+		}
+		if use.Used > 0 {
+			status.Unlimited = append(status.Unlimited, use)
+		}
+	}
+	for _, limitRange := range limitRanges.in(c, string(namespace)) {
 		for r, most := range capsOf(limitRange, ContainerMax) {
 			status.Caps[r] = min(most, cmp.Or(status.Caps[r], most))
 		}
@@ -48,24 +59,26 @@ func (c *Cluster) NamespaceStatus(namespace quota.Scope) NamespaceStatus {
 // Status is the whole cluster's room.
 type Status struct {
 	Nodes, Open          int // Open nodes take any job: they have no taint or cordon
+	KnowsRoom            bool
 	Size, Free, Roomiest quota.Amounts
 	Tenants              []quota.Standing // by memory
 	Stuck                []Ref
-	AsOf                 time.Time
+	Sight
 }
 
 // Status adds up the nodes that take any job.
 func (c *Cluster) Status() Status {
 	status := Status{
-		Nodes: len(c.nodes), Size: quota.Amounts{}, Free: quota.Amounts{}, Roomiest: quota.Amounts{},
-		Tenants: c.tenants(quota.Memory), Stuck: c.stuck(func(Ref) bool { return true }), AsOf: c.AsOf,
+		KnowsRoom: c.sees(Node) && c.Only == "" && (!c.Live || c.sees(Pod)),
+		Nodes:     len(c.nodes), Size: quota.Amounts{}, Free: quota.Amounts{}, Roomiest: quota.Amounts{},
+		Tenants: c.tenants(quota.Memory), Stuck: c.stuck(c.spaces...), Sight: c.Sight,
 	}
 	static := staticFilter(&corev1.Pod{})
-	for _, n := range c.occupancy(nil, nil) {
+	for _, n := range c.nodes {
 		if static(n.Node) == nil {
 			status.Open++
 			status.Size.Add(amountsOf(n.Status.Allocatable))
-			for r, free := range n.room(anyPod) {
+			for r, free := range n.free {
 				status.Free[r], status.Roomiest[r] = status.Free[r].Plus(max(free, 0)), max(status.Roomiest[r], free)
 			}
 		}
@@ -76,40 +89,22 @@ func (c *Cluster) Status() Status {
 // Offered lists the resources that nodes offer, and that a job can ask for more or less of.
 func (c *Cluster) Offered() []quota.Resource {
 	all := quota.Amounts{}
-	for _, node := range c.nodes {
-		all.Add(amountsOf(node.Status.Allocatable))
+	for _, n := range c.nodes {
+		for r := range n.size {
+			all[r] = 0
+		}
 	}
 	delete(all, Pods)
 	return all.Resources()
 }
 
-// stuck lists the jobs that have a pod without a node, or were refused one.
-func (c *Cluster) stuck(wanted func(Ref) bool) []Ref {
-	var refs []Ref
-	for _, ref := range c.Jobs() {
-		if !wanted(ref) || ref.Kind == ReplicaSet || ref.Kind == Pod && !unplaced(c.pods[objectKey{string(ref.Namespace), ref.Name}]) {
-			continue
-		}
-		w, _ := c.workload(ref)
-		active := w.active()
-		lacksPod := (len(active) < w.wanted || w.lagging) && !w.unseen && (!w.nextRun || w.refusal != "")
-		if w.ref == ref && w.ending == nil && w.hold == "" && (lacksPod || slices.ContainsFunc(active, unplaced)) {
-			refs = append(refs, ref)
-		}
-	}
-	return refs
-}
-
 // holders adds up a quota's use by job.
 func (c *Cluster) holders(q *corev1.ResourceQuota, r quota.Resource, gone []*corev1.Pod) []quota.Standing {
-	used := map[quota.Scope]quota.Amount{}
-	for _, pod := range c.pods.in(q.Namespace) {
-		if inScope(q, pod) && !slices.Contains(gone, pod) {
-			name := pod.Name
-			if owner := metav1.GetControllerOf(pod); owner != nil {
-				name = owner.Name
-			}
-			used[quota.Scope(name)] += amountsOf(chargesOf(pod))[r]
+	used, charges, isGone := map[quota.Scope]quota.Amount{}, chargesUnder(q), setOf(gone).has
+	s := c.space(q.Namespace)
+	for _, p := range s.pods {
+		if !isGone(p) {
+			used[quota.Scope(topmost(s.ownersOfPod(p)).Name)] += amountOf(corev1.ResourceName(r), charges(p)[corev1.ResourceName(r)])
 		}
 	}
 	return standingsOf(used)
@@ -117,11 +112,9 @@ func (c *Cluster) holders(q *corev1.ResourceQuota, r quota.Resource, gone []*cor
 
 // tenants adds up the room that each namespace takes on the nodes.
 func (c *Cluster) tenants(r quota.Resource) []quota.Standing {
-	used := map[quota.Scope]quota.Amount{}
-	for _, pod := range c.pods {
-		if !unplaced(pod) && !finished(pod) {
-			used[quota.Scope(pod.Namespace)] += demandOf(pod)[r]
-		}
+	used := make(map[quota.Scope]quota.Amount, len(c.spaces))
+	for _, s := range c.spaces {
+		used[quota.Scope(s.name)] = s.reserved[r]
 	}
 	return standingsOf(used)
 }
@@ -153,16 +146,16 @@ func capsOf(limitRange *corev1.LimitRange, rule quota.Rule) quota.Amounts {
 
 // Current returns the value that the cluster now has for the limit that a change would move.
 func (c *Cluster) Current(change quota.Change) (quota.Amount, bool) {
-	key, values := objectKey{string(change.Scope), change.Name}, quota.Amounts{}
-	switch {
-	case change.Kind == quota.TotalQuota && c.quotas[key] != nil:
-		values = amountsOf(hardOf(c.quotas[key]))
-	case change.Kind == quota.JobCap && c.limitRanges[key] != nil:
-		values = capsOf(c.limitRanges[key], change.Rule)
+	namespace, values := string(change.Scope), quota.Amounts{}
+	switch s := c.space(namespace); {
+	case change.Kind == quota.TotalQuota && s.has(quotas.kind, change.Name):
+		values = amountsOf(hardOf(quotas.get(c, namespace, change.Name)))
+	case change.Kind == quota.JobCap && s.has(limitRanges.kind, change.Name):
+		values = capsOf(limitRanges.get(c, namespace, change.Name), change.Rule)
 	case change.Kind == quota.MachineSize:
 		static := staticFilter(&corev1.Pod{})
-		for _, n := range c.occupancy(nil, nil) {
-			if size := n.room(partOfNode)[change.Resource]; static(n.Node) == nil && size > values[change.Resource] {
+		for _, n := range c.nodes {
+			if size := n.size[change.Resource]; static(n.Node) == nil && size > values[change.Resource] {
 				values[change.Resource] = size
 			}
 		}

@@ -44,9 +44,11 @@ func followsToolforge(pod *corev1.Pod) bool {
 
 // isTool reports whether a namespace belongs to a Toolforge tool, whose quota and LimitRange have its name.
 func (c *Cluster) isTool(namespace string) bool {
-	key := objectKey{namespace, namespace}
-	return strings.HasPrefix(namespace, toolPrefix) && (c.quotas[key] != nil && c.limitRanges[key] != nil ||
-		slices.ContainsFunc(c.pods.in(namespace), followsToolforge))
+	s := c.space(namespace)
+	return strings.HasPrefix(namespace, toolPrefix) && (s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace) ||
+		slices.ContainsFunc(s.pods, func(p *pod) bool {
+			return p.labels.Get(managedByLabel) == jobsFramework && followsToolforge(p.unpack())
+		}))
 }
 
 // toolforgeTemplate is a job with Toolforge's defaults.

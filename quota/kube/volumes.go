@@ -29,19 +29,19 @@ func claimNames(pod *corev1.Pod) []string {
 func (c *Cluster) storageChecks(pod *corev1.Pod, made []string, gone []*corev1.Pod, said []quota.Finding) (checks []quota.Check, gaps []Gap) {
 	reported := slices.IndexFunc(said, func(f quota.Finding) bool { return f.Cause == quota.Storage })
 	for _, name := range claimNames(pod) {
-		claim := c.claims[objectKey{pod.Namespace, name}]
+		claim := claims.get(c, pod.Namespace, name)
 		check := quota.Check{Cause: quota.Storage, Rule: ClaimUnbound, Test: quota.Never, Name: name, Detail: c.bindingTrouble(pod.Namespace, name)}
 		switch {
 		case claim == nil && (slices.Contains(made, name) || strings.HasPrefix(name, "-")):
 			gaps = append(gaps, Gap{Kind: VolumeUnchecked, Detail: name})
 			continue
-		case claim == nil && len(c.claims) > 0, claim != nil && claim.DeletionTimestamp != nil:
+		case claim == nil && c.sees(claims.kind), claim != nil && claim.DeletionTimestamp != nil:
 			check.Rule = ClaimMissing
 		case claim == nil && reported >= 0 && (said[reported].Name == "" || said[reported].Name == name):
 			check.Rule = said[reported].Rule
 		case claim != nil && c.takenByAnother(claim, gone):
 			check.Rule, check.Test = ClaimInUse, quota.NotNow
-		case claim != nil && c.volumes[objectKey{name: claim.Spec.VolumeName}] != nil && claim.Status.Phase == corev1.ClaimBound:
+		case claim != nil && c.space("").has(volumes.kind, claim.Spec.VolumeName) && claim.Status.Phase == corev1.ClaimBound:
 			continue
 		case claim == nil && check.Detail != "", claim != nil && claim.Status.Phase != corev1.ClaimBound && c.bindsAtOnce(claim, reported >= 0):
 		default:
@@ -73,28 +73,34 @@ func (c *Cluster) bindsAtOnce(claim *corev1.PersistentVolumeClaim, otherwise boo
 	if name == nil || *name == "" {
 		return true
 	}
-	if class := c.storageClasses[objectKey{name: *name}]; class != nil {
+	if class := storageClasses.get(c, "", *name); class != nil {
 		return class.VolumeBindingMode == nil || *class.VolumeBindingMode == storagev1.VolumeBindingImmediate
 	}
-	return otherwise || len(c.storageClasses) > 0
+	return otherwise || c.sees(storageClasses.kind)
 }
 
 func (c *Cluster) takenByAnother(claim *corev1.PersistentVolumeClaim, gone []*corev1.Pod) bool {
+	isGone := setOf(gone).has
 	return slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) &&
-		slices.ContainsFunc(c.pods.in(claim.Namespace), func(p *corev1.Pod) bool {
-			return !unplaced(p) && !finished(p) && !slices.Contains(gone, p) && slices.Contains(claimNames(p), claim.Name)
+		slices.ContainsFunc(c.space(claim.Namespace).pods, func(p *pod) bool {
+			return p.node != "" && !p.finished && !isGone(p) && slices.Contains(claimNames(p.unpack()), claim.Name)
 		})
 }
 
 // volumeFilter keeps the pod to the nodes that can reach its volumes.
-func (c *Cluster) volumeFilter(pod *corev1.Pod) filter {
-	return func(n occupied) *quota.Bar {
-		for _, name := range claimNames(pod) {
-			if claim := c.claims[objectKey{pod.Namespace, name}]; claim != nil {
-				if volume := c.volumes[objectKey{name: claim.Spec.VolumeName}]; volume != nil && !reaches(n.Node, volume) {
-					return &quota.Bar{Rule: VolumeZone, Detail: name, Lasting: true}
-				}
+func (c *Cluster) volumeFilter(pod *corev1.Pod) func(*corev1.Node) *quota.Bar {
+	var names []string
+	var bound []*corev1.PersistentVolume
+	for _, name := range claimNames(pod) {
+		if claim := claims.get(c, pod.Namespace, name); claim != nil {
+			if volume := volumes.get(c, "", claim.Spec.VolumeName); volume != nil {
+				names, bound = append(names, name), append(bound, volume)
 			}
+		}
+	}
+	return func(n *corev1.Node) *quota.Bar {
+		if i := slices.IndexFunc(bound, func(volume *corev1.PersistentVolume) bool { return !reaches(n, volume) }); i >= 0 {
+			return &quota.Bar{Rule: VolumeZone, Detail: names[i], Lasting: true}
 		}
 		return nil
 	}

@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,6 +20,7 @@ type workload struct {
 	lagging   bool                    // it needs a pod although it has enough, as in a rollout
 	unseen    bool                    // its status counts active pods that the dump lacks
 	nextRun   bool                    // a CronJob between runs
+	run       string                  // the uid of its Job
 	hold      quota.Rule
 	ending    *End
 	refusal   string                  // the cluster's latest words on why it made no pod
@@ -36,24 +39,26 @@ func (w workload) active() []*corev1.Pod {
 
 // workload returns false if the object is not in the dump.
 func (c *Cluster) workload(ref Ref) (workload, bool) {
-	key := objectKey{string(ref.Namespace), ref.Name}
+	namespace := string(ref.Namespace)
 	var w workload
 	switch {
-	case ref.Kind == Pod && c.pods[key] != nil:
-		return c.podWorkload(c.pods[key]), true
-	case ref.Kind == Job && c.jobs[key] != nil:
-		w = c.jobWorkload(c.jobs[key])
-	case ref.Kind == CronJob && c.cronJobs[key] != nil:
-		w = c.cronWorkload(c.cronJobs[key])
-	case ref.Kind == Deployment && c.deployments[key] != nil:
-		w = c.deploymentWorkload(c.deployments[key])
-	case ref.Kind == ReplicaSet && c.replicaSets[key] != nil:
-		set := c.replicaSets[key]
-		w = c.replicated(ReplicaSet, set, &set.Spec.Template, set.Spec.Replicas, set.Status.Replicas, c.podsOf(ReplicaSet, set))
-	case ref.Kind == StatefulSet && c.statefulSets[key] != nil:
-		w = c.statefulWorkload(c.statefulSets[key])
 	case ref.Kind == Namespace:
-		w = c.futureWorkload(string(ref.Namespace))
+		w = c.futureWorkload(namespace)
+	case !c.Has(ref):
+		return w, false
+	case ref.Kind == Pod:
+		return c.podWorkload(c.space(namespace).pods.get(ref.Name).unpack()), true
+	case ref.Kind == Job:
+		w = c.jobWorkload(jobs.get(c, namespace, ref.Name))
+	case ref.Kind == CronJob:
+		w = c.cronWorkload(cronJobs.get(c, namespace, ref.Name))
+	case ref.Kind == Deployment:
+		w = c.deploymentWorkload(deployments.get(c, namespace, ref.Name))
+	case ref.Kind == ReplicaSet:
+		set := replicaSets.get(c, namespace, ref.Name)
+		w = c.replicated(ReplicaSet, set, &set.Spec.Template, set.Spec.Replicas, set.Status.Replicas, c.podsOf(ReplicaSet, set))
+	case ref.Kind == StatefulSet:
+		w = c.statefulWorkload(statefulSets.get(c, namespace, ref.Name))
 	default:
 		return w, false
 	}
@@ -74,20 +79,24 @@ func oldestFirst[T metav1.Object](list []T, keep func(T) bool) []T {
 }
 
 func (c *Cluster) podsOf(kind Kind, owner metav1.Object) []*corev1.Pod {
-	return oldestFirst(c.pods.in(owner.GetNamespace()), func(p *corev1.Pod) bool { return ownedBy(p, kind, owner) })
+	return oldestFirst(unpackPods(c.space(owner.GetNamespace()).index().pods[owner.GetName()]), func(p *corev1.Pod) bool { return ownedBy(p, kind, owner) })
 }
 
-// refusalOf returns the latest FailedCreate, unless something has been made since.
-func (c *Cluster) refusalOf(kind Kind, object metav1.Object) string {
-	refusal := ""
+// refusalOf returns the latest FailedCreate, unless something has been made since, and when the refusals began.
+func (c *Cluster) refusalOf(kind Kind, object metav1.Object) (since time.Time, refusal string) {
 	for _, e := range c.eventsOf(kind, object) {
 		switch e.Reason {
 		case "FailedCreate":
-			refusal = e.Message
+			since, refusal = cmp.Or(since, e.CreationTimestamp.Time, eventTime(e)), e.Message
 		case "SuccessfulCreate":
-			refusal = ""
+			since, refusal = time.Time{}, ""
 		}
 	}
+	return since, refusal
+}
+
+func (c *Cluster) refusal(kind Kind, object metav1.Object) string {
+	_, refusal := c.refusalOf(kind, object)
 	return refusal
 }
 
@@ -95,7 +104,7 @@ func (c *Cluster) podWorkload(pod *corev1.Pod) workload {
 	w := workload{ref: Ref{Pod, quota.Scope(pod.Namespace), pod.Name}, pods: []*corev1.Pod{pod}, wanted: 1}
 	if owner := metav1.GetControllerOf(pod); owner != nil && Kind(owner.Kind) != Pod {
 		ref := Ref{Kind(owner.Kind), w.ref.Namespace, owner.Name}
-		if set := c.replicaSets[objectKey{pod.Namespace, owner.Name}]; ref.Kind == ReplicaSet && set != nil && metav1.GetControllerOf(set) != nil {
+		if set := replicaSets.get(c, pod.Namespace, owner.Name); ref.Kind == ReplicaSet && set != nil && metav1.GetControllerOf(set) != nil {
 			ref.Kind, ref.Name = Deployment, metav1.GetControllerOf(set).Name
 		}
 		if parent, known := c.workload(ref); known {

@@ -14,7 +14,7 @@ import (
 )
 
 func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.PodTemplateSpec, replicas *int32, counted int32, pods []*corev1.Pod) workload {
-	w := workload{template: template, pods: pods, wanted: orOne(replicas), unseen: counted > 0 && len(pods) == 0, refusal: c.refusalOf(kind, owner)}
+	w := workload{template: template, pods: pods, wanted: orOne(replicas), unseen: counted > 0 && len(pods) == 0, refusal: c.refusal(kind, owner)}
 	if w.wanted == 0 {
 		w.hold = ScaledToZero
 	}
@@ -22,19 +22,20 @@ func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.Po
 }
 
 func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
-	// A ReplicaSet is named after its Deployment and its pods' hash, so the pods can be found without it.
-	isOwnSet := func(name, hash string) bool { return name == d.Name+"-"+hash }
-	sets := oldestFirst(c.replicaSets.in(d.Namespace), func(s *appsv1.ReplicaSet) bool { return ownedBy(s, Deployment, d) })
-	pods := oldestFirst(c.pods.in(d.Namespace), func(p *corev1.Pod) bool {
-		owner := metav1.GetControllerOf(p)
-		return owner != nil && Kind(owner.Kind) == ReplicaSet && isOwnSet(owner.Name, p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]) ||
-			slices.ContainsFunc(sets, func(s *appsv1.ReplicaSet) bool { return ownedBy(p, ReplicaSet, s) })
-	})
+	sets := oldestFirst(replicaSets.of(c, d.Namespace, d.Name), func(s *appsv1.ReplicaSet) bool { return ownedBy(s, Deployment, d) })
+	var pods []*corev1.Pod
+	for _, p := range c.space(d.Namespace).pods {
+		// By their hash, the pods can be found without their ReplicaSet.
+		if p.ownerKind == ReplicaSet && (strings.HasPrefix(p.ownerName, d.Name) && p.deployment() == d.Name ||
+			slices.ContainsFunc(sets, func(s *appsv1.ReplicaSet) bool { return s.Name == p.ownerName })) {
+			pods = append(pods, p.unpack())
+		}
+	}
+	pods = oldestFirst(pods, func(*corev1.Pod) bool { return true })
 	w := c.replicated(Deployment, d, &d.Spec.Template, d.Spec.Replicas, d.Status.Replicas, pods)
-	const revision = "deployment.kubernetes.io/revision"
 	for _, set := range sets {
-		if set.Annotations[revision] == d.Annotations[revision] && !d.Spec.Paused {
-			w.template, w.refusal = &set.Spec.Template, c.refusalOf(ReplicaSet, set)
+		if set.Annotations[revisionAnnotation] == d.Annotations[revisionAnnotation] && !d.Spec.Paused {
+			w.template, w.refusal = &set.Spec.Template, c.refusal(ReplicaSet, set)
 			// Once the present template has a pod, one that waits under an older template is on its way out.
 			if current := func(p *corev1.Pod) bool { return ownedBy(p, ReplicaSet, set) }; slices.ContainsFunc(w.pods, current) {
 				w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return unplaced(p) && !current(p) })
@@ -58,7 +59,7 @@ func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
 	if set.Spec.Ordinals != nil {
 		ordinal = int(set.Spec.Ordinals.Start)
 	}
-	for c.pods[objectKey{set.Namespace, fmt.Sprintf("%s-%d", set.Name, ordinal)}] != nil {
+	for c.space(set.Namespace).has(Pod, fmt.Sprintf("%s-%d", set.Name, ordinal)) {
 		ordinal++
 	}
 	w.charges, w.revision, w.latest = quota.Amounts{}, set.Status.UpdateRevision, w.template
@@ -70,12 +71,12 @@ func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
 		w.template.Spec.Volumes = append(w.template.Spec.Volumes, corev1.Volume{
 			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}},
 		})
-		if c.claims[objectKey{set.Namespace, name}] != nil {
+		if c.space(set.Namespace).has(claims.kind, name) {
 			continue
 		}
 		w.made = append(w.made, name)
 		// Without claims in the dump, only the refusal tells that this one is still to be made.
-		if len(c.claims) > 0 || strings.Contains(w.refusal, "persistentvolumeclaims") {
+		if c.sees(claims.kind) || strings.Contains(w.refusal, "persistentvolumeclaims") {
 			size := amountsOf(claim.Spec.Resources.Requests)["storage"]
 			w.charges.Add(quota.Amounts{"persistentvolumeclaims": 1, "count/persistentvolumeclaims": 1, "requests.storage": size})
 			if class := claim.Spec.StorageClassName; class != nil {

@@ -21,7 +21,7 @@ func jobCondition(job *batchv1.Job) *batchv1.JobCondition {
 }
 
 func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
-	w := workload{template: &job.Spec.Template, pods: c.podsOf(Job, job), wanted: orOne(job.Spec.Parallelism), refusal: c.refusalOf(Job, job)}
+	w := workload{template: &job.Spec.Template, pods: c.podsOf(Job, job), wanted: orOne(job.Spec.Parallelism), refusal: c.refusal(Job, job), run: string(job.UID)}
 	if job.Spec.Completions != nil {
 		w.wanted = min(w.wanted, int(*job.Spec.Completions-job.Status.Succeeded)-countIndexes(job.Status.FailedIndexes))
 	} else if job.Status.Succeeded > 0 {
@@ -58,10 +58,10 @@ func countIndexes(list *string) (n int) {
 // cronWorkload is the oldest run whose pod waits, which may be holding back the others. Failing that it is one that
 // has no pod, one that runs, or the next.
 func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
-	runs := oldestFirst(c.jobs.in(cron.Namespace), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
+	runs := oldestFirst(jobs.of(c, cron.Namespace, cron.Name), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
 	w := workload{
 		template: &cron.Spec.JobTemplate.Spec.Template, wanted: 1, nextRun: true, unseen: len(cron.Status.Active) > 0 && len(runs) == 0,
-		refusal: c.refusalOf(CronJob, cron), charges: quota.Amounts{jobCount: 1},
+		refusal: c.refusal(CronJob, cron), charges: quota.Amounts{jobCount: 1},
 	}
 	var waiting, refused, placed []workload
 	for _, job := range runs {

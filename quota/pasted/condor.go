@@ -3,6 +3,7 @@ package pasted
 import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/clouds"
 )
 
 // Rules of HTCondor's messages.
@@ -24,7 +25,7 @@ var (
 func readCondor(text string) []quota.Finding {
 	f := quota.Finding{Platform: quota.HTCondor}
 	megabytes := func(digits string) *quota.Amount {
-		if n := amount(digits); n != nil {
+		if n := clouds.Amount(digits); n != nil {
 			return new(*n * quota.MiB)
 		}
 		return nil

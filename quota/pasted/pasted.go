@@ -10,10 +10,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/clouds"
 	"github.com/quotabot/quotabot/quota/kube"
 )
+
+// SpotMachines is the rule of AWS's limit on spot machines, whose message has no numbers.
+const SpotMachines = clouds.SpotMachines
 
 // Read returns each distinct finding in a text.
 func Read(text string) []quota.Finding {
@@ -88,7 +91,7 @@ func readAll(text string) []quota.Finding {
 		names    string
 	}
 	seen := map[key]bool{}
-	for _, f := range slices.Concat(gce.ReadMessage(text), readAWS(text), readAzure(text), kube.ReadMessage(text), readCondor(text)) {
+	for _, f := range slices.Concat(clouds.Read(text), kube.ReadMessage(text), readCondor(text)) {
 		if k := (key{f.Cause, f.Ending, f.Rule, f.Resource, f.Region, f.Name + "/" + f.Part + "/" + f.Family}); !seen[k] {
 			seen[k], distinct = true, append(distinct, f)
 		}
@@ -110,12 +113,4 @@ func Verdict(findings []quota.Finding) quota.Verdict {
 	default:
 		return quota.Unknown
 	}
-}
-
-func amount(digits string) *quota.Amount {
-	n, err := strconv.ParseUint(digits, 10, 32)
-	if err != nil {
-		return nil
-	}
-	return new(quota.Amount(n))
 }

@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -49,7 +50,7 @@ type file struct {
 }
 
 // Read returns the present state.
-func (r *Reader) Read() (*Snapshot, error) {
+func (r *Reader) Read(context.Context) (*Snapshot, error) {
 	files, err := list(r.Path)
 	if err != nil {
 		return nil, err

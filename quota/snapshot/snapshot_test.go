@@ -59,7 +59,7 @@ func TestEveryWayOfSavingADumpGivesOneAnswer(t *testing.T) {
 		"two YAML lists in a row": append(bytes.Clone(asYAML), "apiVersion: v1\nitems: []\nkind: List\n"...),
 		"after kubectl's warning": append([]byte("Warning: v1 Endpoints is deprecated in v1.33+\n"), asJSON...),
 	} {
-		snap, err := save(t, data).Read()
+		snap, err := save(t, data).Read(t.Context())
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue
@@ -74,7 +74,7 @@ func TestEveryWayOfSavingADumpGivesOneAnswer(t *testing.T) {
 func TestADumpThatIsCutAnywhereIsRefused(t *testing.T) {
 	for _, data := range [][]byte{asJSON, asYAML} {
 		for end := 20; end < len(data)-2; end += 97 {
-			if _, err := save(t, data[:end]).Read(); err == nil || !strings.Contains(err.Error(), "kubectl get") {
+			if _, err := save(t, data[:end]).Read(t.Context()); err == nil || !strings.Contains(err.Error(), "kubectl get") {
 				t.Fatalf("cut after %q: %v", data[end-20:end], err)
 			}
 		}
@@ -87,7 +87,7 @@ func TestWhatIsNoDumpNamesTheNextStep(t *testing.T) {
 		`{"apiVersion":"v1","items":[],"kind":"List"}`: "holds no Kubernetes nodes", "{\"apiVersion\":\"v1\",\n\"items\":[}": "line 2 is not valid JSON",
 		`{"apiVersion":"v1","kind":"Node","metadata":{"name":"a"},"status":{"allocatable":{"memory":"12GB"}}}`: "a Node in it cannot be read",
 	} {
-		if _, err := save(t, []byte(text)).Read(); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := save(t, []byte(text)).Read(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v; want %q", text, err, want)
 		}
 	}
@@ -95,14 +95,14 @@ func TestWhatIsNoDumpNamesTheNextStep(t *testing.T) {
 
 func TestAFileIsReadAgainOnlyWhenItChanges(t *testing.T) {
 	reader := save(t, asJSON)
-	first := must(reader.Read())
-	if must(reader.Read()) != first {
+	first := must(reader.Read(t.Context()))
+	if must(reader.Read(t.Context())) != first {
 		t.Error("it was parsed twice")
 	}
 	if err := os.Chtimes(reader.Path, time.Time{}, time.Now().Add(time.Hour)); err != nil {
 		t.Fatal(err)
 	}
-	if must(reader.Read()) == first {
+	if must(reader.Read(t.Context())) == first {
 		t.Error("the change was missed")
 	}
 }

@@ -50,7 +50,7 @@ func (c *Config) Sample(at time.Time) (quota.Sample, bool) {
 	sample := quota.Sample{At: at, Fleet: &quota.Fleet{Resources: []quota.Resource{Demand}}}
 	for _, p := range c.Cloud(Options{}).Pools {
 		if p.Load != nil {
-			sample.Fleet.Machines = append(sample.Fleet.Machines, quota.Profile{ID: quota.MachineID(p.ID)})
+			sample.Fleet.Machines = append(sample.Fleet.Machines, &quota.Profile{ID: quota.MachineID(p.ID)})
 			sample.Amounts = append(sample.Amounts, demandOn(p))
 		}
 	}

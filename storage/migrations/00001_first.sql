@@ -16,19 +16,21 @@ CREATE TABLE events (
 );
 
 CREATE TABLE incidents (
-    id          BIGINT PRIMARY KEY,
-    source      TEXT NOT NULL,
-    scope       TEXT NOT NULL,
-    cause       TEXT NOT NULL,
-    resource    TEXT NOT NULL,
-    example     TEXT NOT NULL,
-    first_at    BIGINT NOT NULL,
-    last_at     BIGINT NOT NULL,
-    resolved_at BIGINT NOT NULL DEFAULT 0,
-    counted_at  BIGINT NOT NULL,          -- when its message was last given a new count
-    stale       BIGINT NOT NULL DEFAULT 0 -- 1 if errors have come since
+    id            BIGINT PRIMARY KEY,
+    source        TEXT NOT NULL,
+    scope         TEXT NOT NULL,
+    owner         TEXT NOT NULL,
+    cause         TEXT NOT NULL,
+    resource      TEXT NOT NULL,
+    example       TEXT NOT NULL,
+    first_at      BIGINT NOT NULL,
+    last_at       BIGINT NOT NULL,
+    waiting_since BIGINT NOT NULL DEFAULT 0, -- 0 for one that events make
+    resolved_at   BIGINT NOT NULL DEFAULT 0,
+    counted_at    BIGINT NOT NULL,           -- when its message was last given a new count
+    stale         BIGINT NOT NULL DEFAULT 0  -- 1 if errors have come since
 );
-CREATE UNIQUE INDEX incidents_open ON incidents (source, scope, cause, resource) WHERE resolved_at = 0;
+CREATE UNIQUE INDEX incidents_open ON incidents (source, scope, owner, cause, resource) WHERE resolved_at = 0;
 
 CREATE TABLE incident_lines (
     incident     BIGINT NOT NULL REFERENCES incidents (id),
@@ -37,17 +39,19 @@ CREATE TABLE incident_lines (
     errors       BIGINT NOT NULL,
     stated_limit BIGINT,
     stated_at    BIGINT NOT NULL,
+    outcome      TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (incident, region, subject)
 );
 
 CREATE TABLE mutes (
     source   TEXT NOT NULL,
     scope    TEXT NOT NULL,
+    owner    TEXT NOT NULL,
     cause    TEXT NOT NULL,
     resource TEXT NOT NULL,
     until_at BIGINT NOT NULL,
     person   TEXT NOT NULL,
-    PRIMARY KEY (source, scope, cause, resource)
+    PRIMARY KEY (source, scope, owner, cause, resource)
 );
 
 CREATE TABLE requests (
@@ -136,17 +140,53 @@ CREATE TABLE work (
 );
 CREATE INDEX work_lagging ON work (sweep_after) WHERE wanted > delivered;
 
+-- A machine's labels and taints. used_at is at most a day before the last sample that has it.
+CREATE TABLE profiles (
+    digest  BIGINT PRIMARY KEY,
+    used_at BIGINT NOT NULL,
+    body    TEXT NOT NULL
+);
+
 CREATE TABLE fleets (
-    digest TEXT PRIMARY KEY,
-    body   TEXT NOT NULL
+    digest    BIGINT PRIMARY KEY,
+    used_at   BIGINT NOT NULL,
+    resources TEXT NOT NULL,
+    profiles  BYTEA NOT NULL -- their digests, as varints
 );
 
 CREATE TABLE samples (
-    source  TEXT NOT NULL,
-    at      BIGINT NOT NULL,
-    fleet   TEXT NOT NULL REFERENCES fleets (digest),
-    amounts BYTEA NOT NULL,
+    source      TEXT NOT NULL,
+    at          BIGINT NOT NULL,
+    upper_bound BOOLEAN NOT NULL,
+    cells       BIGINT NOT NULL, -- what it takes in memory
+    fleet       BIGINT NOT NULL,
+    amounts     BYTEA NOT NULL,  -- varints in MiB, millicores or ones: a row for each profile, a column for each resource
     PRIMARY KEY (source, at)
+);
+
+-- One ending has a row for what ended, and one for each of its owners.
+CREATE TABLE endings (
+    source    TEXT NOT NULL,
+    name      TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    kind      TEXT NOT NULL,
+    id        TEXT NOT NULL,
+    at        BIGINT NOT NULL,
+    body      TEXT NOT NULL,
+    PRIMARY KEY (source, name, namespace, kind, id)
+);
+CREATE INDEX endings_of_job ON endings (source, name, namespace, kind, at);
+CREATE INDEX endings_at ON endings (at);
+
+CREATE TABLE watches (
+    source  TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    person  TEXT NOT NULL,
+    id      BIGINT NOT NULL UNIQUE,
+    place   TEXT NOT NULL,
+    since   BIGINT NOT NULL,
+    started BOOLEAN NOT NULL,
+    PRIMARY KEY (source, subject, person)
 );
 
 CREATE TABLE leases (

@@ -1,9 +1,13 @@
-package pasted
+// Package clouds reads the errors of Google, AWS and Azure.
+package clouds
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 )
 
@@ -21,10 +25,15 @@ var (
 	azureStockOut = input.Pattern(`\b(?:Zonal)?AllocationFailed\b`)
 )
 
+// Read finds each cloud's errors anywhere in a text.
+func Read(text string) []quota.Finding {
+	return slices.Concat(gce.ReadMessage(text), readAWS(text), readAzure(text))
+}
+
 func readAWS(text string) []quota.Finding {
 	f := quota.Finding{Platform: quota.AWS, Cause: quota.OverQuota}
 	if m := awsCPUs.FindStringSubmatch(text); m != nil {
-		f.Quote, f.Limit = m[0], amount(m[1])
+		f.Quote, f.Limit = m[0], Amount(m[1])
 		f.Lasting = f.Limit != nil && *f.Limit == 0
 	} else if f.Quote = awsSpot.FindString(text); f.Quote != "" {
 		f.Rule = SpotMachines
@@ -43,7 +52,7 @@ func readAzure(text string) []quota.Finding {
 	for _, m := range azureQuota.FindAllStringSubmatch(text, -1) {
 		f := quota.Finding{
 			Platform: quota.Azure, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(m[1])), Region: quota.Region(m[2]),
-			Limit: amount(m[3]), Used: amount(m[4]), Asked: amount(m[5]), Quote: m[0],
+			Limit: Amount(m[3]), Used: Amount(m[4]), Asked: Amount(m[5]), Quote: m[0],
 		}
 		f.Lasting = f.Asked != nil && f.Limit != nil && *f.Asked > *f.Limit
 		findings = append(findings, f)
@@ -52,4 +61,13 @@ func readAzure(text string) []quota.Finding {
 		findings = append(findings, quota.Finding{Platform: quota.Azure, Cause: quota.StockOut, Quote: quote})
 	}
 	return findings
+}
+
+// Amount is nil for anything but a whole number.
+func Amount(digits string) *quota.Amount {
+	n, err := strconv.ParseUint(digits, 10, 32)
+	if err != nil {
+		return nil
+	}
+	return new(quota.Amount(n))
 }

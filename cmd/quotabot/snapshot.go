@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/kube/live"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/storage"
+)
+
+type snapshotFlags struct {
+	clusterFlags
+	config, source, from string
+}
+
+func snapshotCommand(s streams) *cobra.Command {
+	var f snapshotFlags
+	c := &cobra.Command{
+		Use: "snapshot [FILE]", Short: "Save a cluster without its secrets, for a bug report", Args: cobra.MaximumNArgs(1),
+		Long: "Save a cluster without its secrets, for a bug report.\n\nIt holds names, labels, sizes, limits and the scheduler's messages, and no environment, " +
+			"command, image or annotation. --from reads it back. Without FILE, it goes to standard output.",
+		Example: "  quotabot snapshot cluster.json\n  quotabot why big-job --from cluster.json",
+		RunE:    func(c *cobra.Command, args []string) error { return f.run(c.Context(), append(args, "-")[0], s) },
+	}
+	f.add(c.Flags(), "the `NAMESPACE` to read, if the rights do not cover them all")
+	c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
+	c.Flags().StringVar(&f.source, "source", "", "the `NAME` of its source, if it has several")
+	c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump to take the secrets out of")
+	return c
+}
+
+func (f snapshotFlags) reader() (commands.Reader, error) {
+	switch {
+	case f.config != "" && f.from != "" || f.given() && f.config+f.from != "" || f.source != "" && f.config == "":
+		return nil, errors.New("give either --config with --source, or --from, or --kubeconfig and --context")
+	case f.from != "":
+		return &snapshot.Reader{Path: f.from}, nil
+	case f.config == "":
+		cluster, err := live.Open(live.Options{Kubeconfig: f.kubeconfig, Context: f.context, Namespace: f.namespace})
+		if errors.Is(err, live.ErrNoCluster) {
+			err = fmt.Errorf("%w; name one with --kubeconfig FILE", err)
+		}
+		return cluster, err
+	}
+	c, err := readConfig(f.config)
+	if err != nil {
+		return nil, err
+	}
+	desk := &commands.Desk{}
+	if desk.Sources, err = c.sources(); err != nil {
+		return nil, err
+	} else if f.source == "" && len(desk.Sources) == 1 {
+		return desk.Sources[0].Reader, nil
+	} else if f.source == "" {
+		return nil, fmt.Errorf("%s has several sources; name one with --source, as in --source %s", f.config, desk.Sources[0].Name)
+	}
+	source, err := desk.Source(storage.SourceName(f.source))
+	return source.Reader, err
+}
+
+func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
+	reader, err := f.reader()
+	if err != nil {
+		return err
+	}
+	snap, err := reader.Read(ctx)
+	if err != nil {
+		return err
+	} else if snap.Cluster == nil {
+		return errors.New("that source is a folder of pools, which needs no snapshot; send its files")
+	} else if file == "-" {
+		return snap.Cluster.Write(s.out)
+	} else if err := save(snap.Cluster, file); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(s.out, "Saved %s. It holds no environment, command, image or annotation, but it does name every job and worker that I could read, "+
+		"with their labels. Look it over before you share it.\nTo try it: quotabot status --from %s\n", notify.Printable(file), notify.Printable(notify.Quote(file)))
+	return err
+}
+
+func save(cluster *kube.Cluster, path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already; name another file, or remove that one", path)
+	} else if err != nil {
+		return fmt.Errorf("%w; name a file in a folder that you may write to", err)
+	}
+	if err := errors.Join(cluster.Write(file), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/storage"
+)
+
+const longestWatch = 7 * 24 * time.Hour
+
+func watchUsage() notify.Usage {
+	return notify.Usage{
+		Name: "watch", Arguments: "NAME [stop]", Summary: "Tell me when a job starts, and when it ends",
+		More:     "For a CronJob it follows one run. A watch lasts 7 days at most. In a terminal, the command itself waits.",
+		Examples: []string{"watch big-job", "watch big-job stop"},
+	}
+}
+
+func watchCommand() command {
+	return command{Usage: watchUsage(), stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		stop := len(call.Words) > 1 && takeFlag(&call.Words, "stop", "off", "--stop")
+		j, w, err := d.watchOf(ctx, call)
+		if err != nil {
+			return Reply{}, err
+		} else if stop {
+			return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) { return unwatch(tx, j, w) })
+		}
+		m, done, err := j.beginWatch(&w)
+		if err != nil || done {
+			return Reply{Message: m}, err
+		}
+		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+			return Reply{Message: m.Then(notify.Watching(w.Started, j.isService(), w.Place != call.Place, j.name()))}, tx.AddWatch(w)
+		})
+	}}
+}
+
+func (d *Desk) watchOf(ctx context.Context, call Call) (job, storage.Watch, error) {
+	if len(call.Words) != 1 {
+		return job{}, storage.Watch{}, misuse(watchUsage(), "name one job")
+	}
+	f, err := d.find(ctx, call, call.Words[0])
+	j, isJob := f.subject.(job)
+	if err == nil && (!isJob || j.ref.Kind == kube.Namespace) {
+		err = fmt.Errorf("%s is no job, and only a job can be watched; \"status %s\" says how it stands", f.name(), f.name())
+	}
+	w := storage.Watch{Source: f.viewer.source.Name, Subject: j.ref.Qualified(), Person: call.Person, Place: call.Place.Lasting(), Since: time.Now()}
+	if d.Store != nil {
+		w.Since = d.Store.Now()
+	}
+	return j, w, err
+}
+
+func unwatch(tx *storage.Tx, j job, w storage.Watch) (Reply, error) {
+	all, err := tx.Watches()
+	i := slices.IndexFunc(all, func(o storage.Watch) bool {
+		return o.Source == w.Source && o.Subject == w.Subject && o.Person == w.Person
+	})
+	if err != nil || i < 0 {
+		return Reply{}, cmp.Or(err, fmt.Errorf("you are not watching %s, so there is nothing to stop", j.name()))
+	}
+	_, err = tx.MoveWatch(all[i], true)
+	return Reply{Message: notify.Unwatched(j.ref)}, err
+}
+
+// isService reports whether the job is of a kind that never ends by itself.
+func (j job) isService() bool {
+	return slices.Contains([]kube.Kind{kube.Deployment, kube.ReplicaSet, kube.StatefulSet}, j.ref.Kind)
+}
+
+// beginWatch says how the job stands, and whether there is nothing left to wait for.
+func (j job) beginWatch(w *storage.Watch) (m notify.Message, done bool, err error) {
+	d, err := j.cluster.Judge(j.question())
+	w.Started = d.State == kube.Placed
+	done = d.State == kube.Over || d.State == kube.Vanished || w.Started && j.isService()
+	return notify.WatchBegins(d, done), done, err
+}
+
+// news is empty while there is none. The job may since have been deleted.
+func (j job) news(w storage.Watch) (m notify.Message, done bool) {
+	state := j.cluster.State(j.ref)
+	if j.cluster.Lost != "" || state == kube.Pending || state == kube.NoPod || state == kube.Placed && w.Started {
+		return m, false
+	}
+	d, err := j.cluster.Judge(j.question())
+	switch {
+	case err != nil, state == kube.NextRun && !w.Started && (d.End == nil || !d.End.At.After(w.Since)):
+		return m, false
+	case state == kube.Placed:
+		return notify.Started(d, !j.isService()), j.isService()
+	}
+	d, _ = j.cluster.Diagnose(j.question()) // it fails only where Judge does
+	d.Holders = nil
+	return notify.Finished(notify.JobView{Diagnosis: d, Name: j.name()}), true
+}
+
+// News is what a watcher is to be told.
+type News struct {
+	storage.Watch
+	Message notify.Message
+	Done    bool
+}
+
+// News looks at every watched job.
+func (d *Desk) News(ctx context.Context) ([]News, error) {
+	watches, err := storage.Read(ctx, d.Store, (*storage.Tx).Watches)
+	errs := []error{err}
+	var all []News
+	platforms := map[storage.SourceName]platform{}
+	for _, w := range watches {
+		p, opened := platforms[w.Source]
+		if !opened {
+			p, err = d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
+			platforms[w.Source], errs = p, append(errs, err)
+		}
+		n := News{Watch: w}
+		if c, isCluster := p.(cluster); isCluster {
+			n.Message, n.Done = job{c, kube.ParseRef(w.Subject)}.news(w)
+		}
+		if len(n.Message.Blocks) == 0 && d.Store.Now().Sub(w.Since) >= longestWatch {
+			n.Message, n.Done = notify.WatchExpired(kube.ParseRef(w.Subject), longestWatch), true
+		}
+		if len(n.Message.Blocks) > 0 {
+			n.Message.Calls = []storage.Person{w.Person}
+			all = append(all, n)
+		}
+	}
+	return all, errors.Join(errs...)
+}
+
+// Await is the watch command for a terminal: it tells each piece of news, and returns after the last.
+func (d *Desk) Await(ctx context.Context, call Call, tell func(notify.Message) error) error {
+	j, w, err := d.watchOf(ctx, call)
+	if err != nil {
+		return err
+	}
+	m, done, err := j.beginWatch(&w)
+	if err != nil || done {
+		return cmp.Or(err, tell(m))
+	} else if err := tell(m.Then(notify.Awaiting(w.Started, j.isService()))); err != nil {
+		return err
+	}
+	for stale := false; !done; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second / 2):
+		}
+		p, err := d.open(ctx, j.cluster.source, true)
+		c, isCluster := p.(cluster)
+		if !isCluster {
+			return cmp.Or(err, errors.New("the source is no longer a cluster"))
+		}
+		if m, done = (job{c, j.ref}).news(w); len(m.Blocks) > 0 {
+			w.Started = true
+		} else if stale != (c.Lost != "") {
+			stale, m = !stale, notify.Contact(c.Sight)
+		} else {
+			continue
+		}
+		if err := tell(m); err != nil {
+			return err
+		}
+	}
+	return nil
+}

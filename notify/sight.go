@@ -1,0 +1,69 @@
+package notify
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// What could not be seen of a cluster.
+
+// stale is empty while a view is current.
+func stale(s kube.Sight) Text {
+	return when(s.Lost != "", sayf("Careful: my view of the cluster is stale. I have had no news of it since %s (%s), so this may no longer hold.", moment(s.AsOf), s.Lost))
+}
+
+// unseen says that something is missing from a dump, or may not be read.
+func unseen(s kube.Sight, what Text) Text {
+	return either(s.Live, "I may not read "+what, "the dump has no "+what)
+}
+
+// refusedKinds lists the kinds of job that could not be read.
+func refusedKinds(s kube.Sight) Text {
+	kinds := slices.DeleteFunc(slices.Clone(s.Refused), func(k kube.Kind) bool {
+		return !slices.Contains([]kube.Kind{kube.Pod, kube.Job, kube.CronJob, kube.Deployment, kube.ReplicaSet, kube.StatefulSet, kube.Event}, k)
+	})
+	return when(len(kinds) > 0, sayf("I may not read %s, so I miss what only they would show.", listed(each(kinds, func(k kube.Kind) Text { return name(k) + "s" }), "or")))
+}
+
+func (j jobWords) caveats() []Text {
+	if j.Verdict == quota.Running || j.Verdict == quota.Ended && len(j.Remedies) == 0 {
+		return nil
+	}
+	blind := j.Lacks(kube.NoNodes, kube.NoPods, kube.OthersHidden) || j.Verdict == quota.Unknown && j.State != kube.Vanished
+	return append(each(j.Gaps, j.gap), refusedKinds(j.Sight),
+		when(j.UpperBound() && j.LargestNow[j.Focus] > 0, "So any size here is an upper bound."),
+		when(blind, either(j.Live, "Someone who may read the whole cluster can get the rest.", sayf("For a whole dump: `%s`", kube.DumpCommand))))
+}
+
+func (j jobWords) gap(g kube.Gap) Text {
+	switch g.Kind {
+	case kube.NoNodes:
+		return sentence(unseen(j.Sight, "nodes") + ", so room on the workers is unchecked")
+	case kube.NoPods:
+		return either(j.Live, "I may not read pods", "Pods are missing from the dump") + ", so free room is unknown."
+	case kube.OneNamespace:
+		return "The dump has no pods of other namespaces; if there are any, the workers have less room than it shows."
+	case kube.OthersHidden:
+		return sayf("I may read the pods of %s only, so I know how large the workers are, but not how much of them is free.", j.Only)
+	case kube.NoLimits:
+		return sentence(unseen(j.Sight, either(j.Live, "both quotas and LimitRanges", "quotas or LimitRanges")) + "; if there are any, they are unchecked")
+	case kube.NoRuntimeClass:
+		return sayf("The RuntimeClass %s is not %s, and may take more room.", g.Detail, either(j.Live, "to be seen", "in the dump"))
+	case kube.NoNamespaceLabels:
+		return "Its affinity goes by the labels of namespaces, which " + either(j.Live, "I may not read.", "are not in the dump.")
+	case kube.VolumeUnchecked:
+		return sayf("Which workers can reach its volume %s is unchecked.", g.Detail)
+	case kube.OtherScheduler:
+		return sayf("It uses the scheduler %s, whose own rules are unchecked.", g.Detail)
+	case kube.LargerPod:
+		return "The pod that the cluster refused was larger than its template, so a webhook may be adding to it."
+	case kube.OtherRefusal:
+		return sayf("The cluster also said something that I do not recognise: %s.", quoted(g.Detail))
+	case kube.DeviceClaims:
+		return "Its device claims are unchecked."
+	default:
+		return sayf("The scheduler found no place where %s one: either room has come free since, or a rule applies that I do not check.", either(j.Live, "I see", "the dump shows"))
+	}
+}

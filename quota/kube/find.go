@@ -1,0 +1,212 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Ref names a job, or a namespace.
+type Ref struct {
+	Kind      Kind        `json:"kind"`
+	Namespace quota.Scope `json:"namespace"`
+	Name      string      `json:"name"`
+}
+
+func (r Ref) String() string {
+	if r.Kind == Namespace {
+		return string(r.Namespace)
+	}
+	return string(r.Namespace) + "/" + r.Name
+}
+
+// Qualified adds the kind, for when two jobs share a name.
+func (r Ref) Qualified() string {
+	if r.Kind == Namespace {
+		return "namespace/" + string(r.Namespace)
+	}
+	return string(r.Namespace) + "/" + strings.ToLower(string(r.Kind)) + "/" + r.Name
+}
+
+// ParseRef reads what Qualified wrote of a job. A kind that is not read stays in lower case.
+func ParseRef(qualified string) Ref {
+	parts := append(strings.SplitN(qualified, "/", 3), "", "")
+	return Ref{cmp.Or(kindOf(parts[1]), Kind(parts[1])), quota.Scope(parts[0]), parts[2]}
+}
+
+// jobKinds has owners before what they own.
+var jobKinds = []Kind{CronJob, Job, Deployment, StatefulSet, ReplicaSet, Pod}
+
+func (s *space) names(kind Kind) []string {
+	var names []string
+	for _, p := range s.objects[kind] {
+		names = append(names, p.name)
+	}
+	if kind == Pod {
+		for _, p := range s.pods {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+func (s *space) has(kind Kind, name string) bool {
+	return kind == Pod && s.pods.get(name) != nil || s.objects[kind].get(name) != nil
+}
+
+// Has reports whether a job exists.
+func (c *Cluster) Has(ref Ref) bool { return c.space(string(ref.Namespace)).has(ref.Kind, ref.Name) }
+
+// Jobs lists everything that can be asked about, owners before what they own.
+func (c *Cluster) Jobs() []Ref {
+	var refs []Ref
+	for _, kind := range jobKinds {
+		for _, s := range c.spaces {
+			for _, name := range s.names(kind) {
+				refs = append(refs, Ref{kind, quota.Scope(s.name), name})
+			}
+		}
+	}
+	return refs
+}
+
+// HasNamespace reports whether a namespace exists, or holds a job, a quota or a LimitRange.
+func (c *Cluster) HasNamespace(namespace quota.Scope) bool {
+	s := c.space(string(namespace))
+	holds := func(kind Kind) bool { return len(s.objects[kind]) > 0 }
+	return namespace != "" && (c.space("").has(Namespace, string(namespace)) || namespace == c.Only ||
+		len(s.pods) > 0 || holds(quotas.kind) || holds(limitRanges.kind) || slices.ContainsFunc(jobKinds, holds))
+}
+
+// Namespaces lists the namespaces.
+func (c *Cluster) Namespaces() []quota.Scope {
+	var names []quota.Scope
+	for _, s := range c.spaces {
+		names = append(names, quota.Scope(s.name))
+	}
+	for _, name := range c.space("").names(Namespace) {
+		names = append(names, quota.Scope(name))
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name quota.Scope) bool { return !c.HasNamespace(name) })
+}
+
+var kindAliases = map[string]Kind{
+	"po": Pod, "pod": Pod, "job": Job, "cj": CronJob, "cronjob": CronJob, "deploy": Deployment, "deployment": Deployment,
+	"rs": ReplicaSet, "replicaset": ReplicaSet, "sts": StatefulSet, "statefulset": StatefulSet, "ns": Namespace, "namespace": Namespace,
+}
+
+func kindOf(word string) Kind {
+	word, _, _ = strings.Cut(word, ".") // as in job.batch
+	return cmp.Or(kindAliases[word], kindAliases[strings.TrimSuffix(word, "s")])
+}
+
+// named reports whether a job goes by NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.
+func (r Ref) named(parts []string) bool {
+	inNamespace := func(word string) bool {
+		return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(toolPrefix+word)
+	}
+	ofKind := func(word string) bool { return kindOf(word) == r.Kind || strings.EqualFold(word, string(r.Kind)) }
+	if parts[len(parts)-1] != r.Name {
+		return false
+	}
+	switch len(parts) {
+	case 1:
+		return true
+	case 2:
+		return inNamespace(parts[0]) || ofKind(parts[0])
+	default:
+		return len(parts) == 3 && inNamespace(parts[0]) && ofKind(parts[1])
+	}
+}
+
+// GoesBy reports whether Find would take a name for this job.
+func (r Ref) GoesBy(name string) bool { return r.named(strings.Split(strings.ToLower(name), "/")) }
+
+// Find returns the jobs that go by a name. Failing that, it returns the namespace or Toolforge tool, then what an
+// owner of that name has in the dump, and then the deleted jobs that events still mention.
+func (c *Cluster) Find(name string) []Ref {
+	parts := strings.Split(strings.ToLower(name), "/")
+	last := parts[len(parts)-1]
+	var found []Ref
+	for _, kind := range jobKinds {
+		for _, s := range c.spaces {
+			if r := (Ref{kind, quota.Scope(s.name), last}); s.has(kind, last) && r.named(parts) {
+				found = append(found, r)
+			}
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
+	if len(parts) == 1 || len(parts) == 2 && kindOf(parts[0]) == Namespace {
+		for _, namespace := range []quota.Scope{quota.Scope(last), quota.Scope(toolPrefix + last)} {
+			if c.HasNamespace(namespace) {
+				return []Ref{{Kind: Namespace, Namespace: namespace}}
+			}
+		}
+	}
+	if found = c.standIns(parts); len(found) > 0 {
+		return found
+	}
+	for _, s := range c.spaces {
+		for _, p := range s.objects[Event] {
+			if p.owner != last {
+				continue
+			}
+			r := Ref{Kind(events.unpack(p).InvolvedObject.Kind), quota.Scope(s.name), last}
+			if slices.Contains(jobKinds, r.Kind) && r.named(parts) && !slices.Contains(found, r) {
+				found = append(found, r)
+			}
+		}
+	}
+	return found
+}
+
+// standIns finds, for each owner of a name that the dump lacks, the pod or job that speaks for it: a waiting one
+// before any other.
+func (c *Cluster) standIns(parts []string) []Ref {
+	best, waiting := map[Ref]Ref{}, map[Ref]bool{}
+	consider := func(kind Kind, object metav1.Object, waits bool) {
+		controller := metav1.GetControllerOf(object)
+		if controller == nil {
+			return
+		}
+		owner := Ref{Kind(controller.Kind), quota.Scope(object.GetNamespace()), controller.Name}
+		if name, hashed := strings.CutSuffix(owner.Name, "-"+object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); hashed && !owner.named(parts) {
+			owner.Kind, owner.Name = Deployment, name
+		}
+		if owner.named(parts) && !waiting[owner] {
+			best[owner], waiting[owner] = Ref{kind, owner.Namespace, object.GetName()}, waits
+		}
+	}
+	last := parts[len(parts)-1]
+	for _, s := range c.spaces {
+		for _, p := range s.objects[Job] {
+			if p.owner == last {
+				job := jobs.unpack(p)
+				consider(Job, job, jobCondition(job) == nil)
+			}
+		}
+	}
+	for p := range c.pods() {
+		if strings.HasPrefix(p.ownerName, last) && (p.ownerName == last || p.deployment() == last) {
+			consider(Pod, p.unpack(), p.node == "" && !p.finished)
+		}
+	}
+	return slices.SortedFunc(maps.Values(best), func(a, b Ref) int { return cmp.Compare(a.Qualified(), b.Qualified()) })
+}
+
+// deployment is the name of the Deployment that a pod belongs to, if any. Its ReplicaSet is named after it and the pod's hash.
+func (k *kin) deployment() string {
+	if name, hashed := strings.CutSuffix(k.ownerName, "-"+k.labels.Get(appsv1.DefaultDeploymentUniqueLabelKey)); hashed && k.ownerKind == ReplicaSet {
+		return name
+	}
+	return ""
+}

@@ -1,0 +1,85 @@
+package wire
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Filter keeps some fields of a message, and drops all the others. A nil Filter keeps everything.
+type Filter struct {
+	rules  map[protowire.Number]*Filter
+	key    string // of the one entry of a map that is kept
+	needed Path   // a message in which this is empty is dropped
+}
+
+// Keep builds a filter from Go field names, apart by spaces:
+//
+//	Spec.NodeName          all of that field
+//	Spec.Volumes.Source.   that the field is there, and nothing in it
+//	Spec.Volumes.Source!   only the volumes of whose Source something is kept
+//	Annotations=some/key   one entry of a map
+func Keep[T any](paths string) *Filter {
+	root := &Filter{}
+	for path := range strings.FieldsSeq(paths) {
+		path, key, _ := strings.Cut(path, "=")
+		f, t := root, reflect.TypeFor[T]()
+		names := strings.Split(path, ".")
+		for i, name := range names {
+			if name == "" {
+				break
+			}
+			name, needed := strings.CutSuffix(name, "!")
+			var number protowire.Number
+			if number, t = fieldOf(t, name); f.rules == nil {
+				f.rules = map[protowire.Number]*Filter{}
+			}
+			switch last := i == len(names)-1; {
+			case needed:
+				f.needed = Path{number}
+			case last && key == "":
+				f.rules[number] = nil
+			case f.rules[number] == nil:
+				f.rules[number] = &Filter{key: key}
+			}
+			f = f.rules[number]
+		}
+	}
+	return root
+}
+
+// Under puts a prefix before each of some paths.
+func Under(prefix, paths string) string {
+	return " " + prefix + "." + strings.Join(strings.Fields(paths), " "+prefix+".") + " "
+}
+
+// Append adds what the filter keeps of a message to out.
+func (f *Filter) Append(out, message []byte) ([]byte, error) {
+	for len(message) > 0 {
+		number, value, length := next(message)
+		if length < 0 {
+			return nil, ErrDamaged
+		}
+		switch inner, kept := f.rules[number]; {
+		case !kept:
+		case inner == nil || inner.key != "" && inner.key == string(Key.In(value)):
+			out = append(out, message[:length]...)
+		case inner.key == "":
+			start := len(out)
+			var err error
+			if out, err = inner.Append(out, value); err != nil {
+				return nil, err
+			}
+			if inner.needed != nil && len(inner.needed.In(out[start:])) == 0 {
+				out = out[:start]
+				break
+			}
+			var room [16]byte
+			out = slices.Insert(out, start, protowire.AppendVarint(protowire.AppendTag(room[:0], number, protowire.BytesType), uint64(len(out[start:])))...)
+		}
+		message = message[length:]
+	}
+	return out, nil
+}

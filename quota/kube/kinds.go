@@ -1,0 +1,207 @@
+package kube
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota/kube/internal/wire"
+)
+
+// Kind is the type of a Kubernetes object.
+type Kind string
+
+// The kinds that can be asked about.
+const (
+	Pod         Kind = "Pod"
+	Job         Kind = "Job"
+	CronJob     Kind = "CronJob"
+	Deployment  Kind = "Deployment"
+	ReplicaSet  Kind = "ReplicaSet"
+	StatefulSet Kind = "StatefulSet"
+	// Namespace stands for a job that does not exist yet.
+	Namespace Kind = "Namespace"
+)
+
+// Other kinds that an answer may name.
+const (
+	Node  Kind = "Node"
+	Event Kind = "Event"
+)
+
+// These lists are all that is ever kept of an object. A field that is not here, such as env, args or any other
+// annotation, is dropped as it arrives, and so can reach no answer and no snapshot.
+var (
+	identityFields = wire.Under("ObjectMeta", "Name UID CreationTimestamp DeletionTimestamp")
+	kinFields      = wire.Under("ObjectMeta", "Namespace Labels OwnerReferences")
+	ownerFields    = identityFields + wire.Under("ObjectMeta", "Namespace OwnerReferences Annotations="+revisionAnnotation)
+	nameFields     = wire.Under("ObjectMeta", "Name Namespace")
+
+	containerFields = "Name Resources RestartPolicy " + wire.Under("Ports", "HostPort ContainerPort Protocol HostIP")
+	specFields      = wire.Under("Containers", containerFields) + wire.Under("InitContainers", containerFields) +
+		wire.Under("Volumes", "Name VolumeSource.PersistentVolumeClaim VolumeSource.Ephemeral. VolumeSource!") +
+		`Resources Overhead RuntimeClassName ActiveDeadlineSeconds NodeSelector Affinity Tolerations TopologySpreadConstraints HostNetwork
+		PriorityClassName Priority PreemptionPolicy SchedulerName SchedulingGates ResourceClaims.Name`
+	templateFields = "ObjectMeta.Labels Spec.NodeName" + wire.Under("Spec", specFields)
+
+	stateFields  = "Waiting.Reason " + wire.Under("Terminated", "Reason ExitCode FinishedAt")
+	statusFields = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
+	formFields   = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason NominatedNodeName Resources AllocatedResources"+
+		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
+	replicatedFields = ownerFields + "Spec.Replicas Status.Replicas" + wire.Under("Spec.Template", templateFields)
+)
+
+const revisionAnnotation = "deployment.kubernetes.io/revision"
+
+// Feed is a kind as an API server offers it.
+type Feed struct {
+	Kind       Kind
+	APIVersion string
+	Resource   string
+	Namespaced bool
+	// Namespace and Name are set where only one object is wanted.
+	Namespace, Name string
+	// Custom kinds are not in every cluster, and come as JSON.
+	Custom bool
+}
+
+// Feeds lists every kind that plays a part.
+func Feeds() []Feed {
+	var all []Feed
+	for _, f := range feeds {
+		all = append(all, f.Feed)
+	}
+	return all
+}
+
+type feed struct {
+	Feed
+	filter func() *wire.Filter
+	blank  func() message
+}
+
+// feeds is filled by the shelves below.
+var feeds []feed
+
+func feedOf(kind Kind) (feed, bool) {
+	if i := slices.IndexFunc(feeds, func(f feed) bool { return f.Kind == kind }); i >= 0 {
+		return feeds[i], true
+	}
+	return feed{}, false
+}
+
+// message is an object that can be packed.
+type message interface {
+	metav1.Object
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+type pointer[T any] interface {
+	*T
+	message
+}
+
+// shelf unpacks the objects of one kind.
+type shelf[T any, P pointer[T]] struct{ kind Kind }
+
+func newShelf[T any, P pointer[T]](f Feed, fields string) shelf[T, P] {
+	feeds = append(feeds, feed{f, sync.OnceValue(func() *wire.Filter { return wire.Keep[T](fields) }), func() message { return P(new(T)) }})
+	return shelf[T, P]{f.Kind}
+}
+
+func global(kind Kind, apiVersion, resource string) Feed {
+	return Feed{Kind: kind, APIVersion: apiVersion, Resource: resource}
+}
+
+func namespaced(kind Kind, apiVersion, resource string) Feed {
+	return Feed{Kind: kind, APIVersion: apiVersion, Resource: resource, Namespaced: true}
+}
+
+var (
+	allPods     = newShelf[corev1.Pod](namespaced(Pod, "v1", "pods"), formFields)
+	allNodes    = newShelf[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable")
+	namespaces  = newShelf[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
+	quotas      = newShelf[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")
+	limitRanges = newShelf[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
+	events      = newShelf[corev1.Event](namespaced(Event, "v1", "events"), nameFields+
+		"ObjectMeta.CreationTimestamp Reason Message EventTime LastTimestamp Series"+wire.Under("InvolvedObject", "Kind Namespace Name UID"))
+	jobs = newShelf[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), ownerFields+wire.Under("Spec.Template", templateFields)+
+		wire.Under("Spec", "Parallelism Completions Suspend")+wire.Under("Status", "Active Succeeded FailedIndexes")+
+		wire.Under("Status.Conditions", "Type Status Reason LastTransitionTime"))
+	cronJobs = newShelf[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), ownerFields+"Spec.Suspend Status.Active.Name"+
+		wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
+	deployments = newShelf[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused"+
+		wire.Under("Status.Conditions", "Type Status Reason Message"))
+	replicaSets  = newShelf[appsv1.ReplicaSet](namespaced(ReplicaSet, "apps/v1", "replicasets"), replicatedFields)
+	statefulSets = newShelf[appsv1.StatefulSet](namespaced(StatefulSet, "apps/v1", "statefulsets"), replicatedFields+"Status.UpdateRevision"+
+		wire.Under("Spec", "Ordinals PodManagementPolicy")+wire.Under("Spec.VolumeClaimTemplates", "ObjectMeta.Name Spec.Resources Spec.StorageClassName"))
+	claims = newShelf[corev1.PersistentVolumeClaim](namespaced("PersistentVolumeClaim", "v1", "persistentvolumeclaims"), nameFields+
+		"ObjectMeta.DeletionTimestamp Status.Phase"+wire.Under("Spec", "AccessModes StorageClassName VolumeName"))
+	volumes         = newShelf[corev1.PersistentVolume](global("PersistentVolume", "v1", "persistentvolumes"), "ObjectMeta.Name ObjectMeta.Labels Spec.NodeAffinity")
+	storageClasses  = newShelf[storagev1.StorageClass](global("StorageClass", "storage.k8s.io/v1", "storageclasses"), "ObjectMeta.Name VolumeBindingMode")
+	runtimeClasses  = newShelf[nodev1.RuntimeClass](global("RuntimeClass", "node.k8s.io/v1", "runtimeclasses"), "ObjectMeta.Name Overhead Scheduling")
+	priorityClasses = newShelf[schedulingv1.PriorityClass](global("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses"),
+		"ObjectMeta.Name Value GlobalDefault PreemptionPolicy")
+	autoscalerStatus = newShelf[corev1.ConfigMap](Feed{
+		Kind: "ConfigMap", APIVersion: "v1", Resource: "configmaps", Namespaced: true, Namespace: metav1.NamespaceSystem, Name: autoscalerStatusName,
+	}, nameFields+"Data=status")
+	nodePools  = newShelf[custom[poolSpec, poolStatus]](Feed{Kind: "NodePool", APIVersion: "karpenter.sh/v1", Resource: "nodepools", Custom: true}, "")
+	nodeClaims = newShelf[custom[struct{}, claimStatus]](Feed{Kind: "NodeClaim", APIVersion: "karpenter.sh/v1", Resource: "nodeclaims", Custom: true}, "")
+)
+
+// custom is an object that has no protobuf. It packs to the JSON of its name and of the fields that its types have.
+type custom[Spec, Status any] struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              Spec   `json:"spec"`
+	Status            Status `json:"status"`
+}
+
+func (c *custom[Spec, Status]) Marshal() ([]byte, error) {
+	return json.Marshal(custom[Spec, Status]{metav1.ObjectMeta{Name: c.Name}, c.Spec, c.Status})
+}
+
+func (c *custom[Spec, Status]) Unmarshal(data []byte) error { return json.Unmarshal(data, c) }
+
+// unpack gives nil for nil.
+func (shelf[T, P]) unpack(p *packed) P {
+	if p == nil {
+		return nil
+	}
+	object := P(new(T))
+	_ = object.Unmarshal(p.body) // an API server or Marshal wrote it
+	return object
+}
+
+func (s shelf[T, P]) unpackAll(list []*packed) []P {
+	var objects []P
+	for _, p := range list {
+		if p.kind == s.kind {
+			objects = append(objects, s.unpack(p))
+		}
+	}
+	return objects
+}
+
+// get is nil if there is no such object. The namespace of a global kind is "".
+func (s shelf[T, P]) get(c *Cluster, namespace, name string) P {
+	return s.unpack(c.space(namespace).objects[s.kind].get(name))
+}
+
+// in lists a namespace's objects by name, so that no answer depends on the order in which they came.
+func (s shelf[T, P]) in(c *Cluster, namespace string) []P {
+	return s.unpackAll(c.space(namespace).objects[s.kind])
+}
+
+// of lists the objects whose owner has a name; for events, those about something of that name.
+func (s shelf[T, P]) of(c *Cluster, namespace, name string) []P {
+	return s.unpackAll(c.space(namespace).index().objects[name])
+}

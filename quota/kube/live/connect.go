@@ -1,0 +1,113 @@
+// Package live reads a running Kubernetes cluster: once, or for as long as it is Run. It only ever gets, lists and
+// watches.
+package live
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// Options say which cluster, as kubectl's flags do. With none, it is the current context, or else the cluster that the
+// program runs in.
+type Options struct {
+	Kubeconfig, Context string
+	// Namespace is what is read where the rights do not cover them all. The default is the context's.
+	Namespace string
+	// Hint is a namespace to try before that one. It need not exist.
+	Hint string
+	// Narrow leaves out the other namespaces' jobs, limits and events, for a question that names this one.
+	Narrow bool
+	// Patience is how long the server may be silent. The default is 10 seconds.
+	Patience time.Duration
+}
+
+// ErrNoCluster is returned where there is no kubeconfig, and the program is not in a cluster.
+var ErrNoCluster = errors.New("there is no kubeconfig with a current context, and this is not running in a cluster")
+
+// server is one cluster's API.
+type server struct {
+	Options
+	home   string // the context's namespace, if it has one
+	name   string // for messages
+	base   *url.URL
+	client *http.Client
+}
+
+func connect(o Options) (*server, error) {
+	klog.SetLogger(logr.Discard()) // each failure reaches the user through an answer
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = o.Kubeconfig, nil, false
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context})
+	file, err := loader.RawConfig()
+	if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w; check its path, and that kubectl can use it", err)
+	} else if _, known := file.Contexts[o.Context]; !known && o.Context != "" {
+		var names []string
+		for name := range file.Contexts {
+			names = append(names, name)
+		}
+		return nil, fmt.Errorf("the kubeconfig has no context %q; %s", o.Context, input.Hint(o.Context, names, `"kubectl config get-contexts" lists them`))
+	}
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) && len(file.Contexts) > 0 {
+		return nil, errors.New(`the kubeconfig has no current context; name one of those that "kubectl config get-contexts" lists`)
+	} else if clientcmd.IsEmptyConfig(err) {
+		return nil, ErrNoCluster
+	} else if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w; check that kubectl can use it", err)
+	}
+	own, _, _ := loader.Namespace()
+	o.Namespace, o.Patience = cmp.Or(o.Namespace, own), cmp.Or(o.Patience, 10*time.Second)
+	if len(validation.IsDNS1123Label(o.Namespace)) > 0 {
+		return nil, fmt.Errorf("%q is no namespace's name; those have lower-case letters, digits and dashes", o.Namespace)
+	}
+	s := &server{Options: o}
+	if current := file.Contexts[cmp.Or(o.Context, file.CurrentContext)]; current != nil {
+		s.home = current.Namespace
+	}
+	config.UserAgent = "quotabot"
+	if s.base, _, err = rest.DefaultServerUrlFor(config); err == nil {
+		s.name = s.base.Host
+		s.client, err = rest.HTTPClientFor(config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("use the kubeconfig: %w; check that kubectl can use it", err)
+	}
+	return s, nil
+}
+
+var errSilent = errors.New("it does not answer")
+
+// explain words a failure for someone who may never have seen a kubeconfig.
+func (s *server) explain(err error) error {
+	if apierrors.IsUnauthorized(err) {
+		return fmt.Errorf("the cluster at %s does not accept the credentials; sign in again, and check that kubectl works", s.name)
+	}
+	return fmt.Errorf("the cluster at %s cannot be read: %s; check that it is up, and that kubectl works", s.name, cause(err))
+}
+
+// cause leaves out the request's address and the system call.
+func cause(err error) string {
+	if failure, is := errors.AsType[*net.OpError](err); is {
+		parts := strings.Split(failure.Err.Error(), ": ")
+		return parts[len(parts)-1]
+	} else if failure, is := errors.AsType[*url.Error](err); is {
+		return failure.Err.Error()
+	}
+	return err.Error()
+}

@@ -1,0 +1,175 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota/kube/internal/wire"
+)
+
+// packed is an object as protobuf, which takes a tenth of the memory, and is unpacked when a question needs it.
+type packed struct {
+	kind  Kind
+	name  string
+	owner string // its controller's name; for an event, the name of what it is about
+	body  []byte
+}
+
+func (p *packed) key() string { return p.name }
+
+// Object is the part of an object that plays a part. The zero Object is one that plays none.
+type Object struct {
+	namespace string
+	packed    *packed
+	pod       *pod
+}
+
+// Packer makes Objects, which share what they have in common. It is not safe for concurrent use.
+type Packer struct {
+	buffer []byte
+	names  shared[string]
+	kins   shared[*kin]
+	forms  shared[*form]
+}
+
+// shared remembers values by the bytes that they were made from. It starts afresh when it is full, so it keeps
+// nothing alive for long.
+type shared[T any] map[string]T
+
+func (s *shared[T]) of(source []byte, build func(string) (T, error)) (T, error) {
+	const most = 20_000
+	if value, known := (*s)[string(source)]; known {
+		return value, nil
+	}
+	if *s == nil || len(*s) >= most {
+		*s = shared[T]{}
+	}
+	text := string(source)
+	value, err := build(text)
+	if err == nil {
+		(*s)[text] = value
+	}
+	return value, err
+}
+
+func (p *Packer) name(source []byte) string {
+	name, _ := p.names.of(source, func(text string) (string, error) { return text, nil })
+	return name
+}
+
+// Every kind has its metadata where a pod has.
+var (
+	namePath      = wire.PathOf[corev1.Pod]("ObjectMeta.Name")
+	namespacePath = wire.PathOf[corev1.Pod]("ObjectMeta.Namespace")
+	ownerPath     = wire.PathOf[corev1.Pod]("ObjectMeta.OwnerReferences.Name")
+	deletionPath  = wire.PathOf[corev1.Pod]("ObjectMeta.DeletionTimestamp")
+	nodePath      = wire.PathOf[corev1.Pod]("Spec.NodeName")
+	aboutPath     = wire.PathOf[corev1.Event]("InvolvedObject.Name")
+	aboutKindPath = wire.PathOf[corev1.Event]("InvolvedObject.Kind")
+	reasonPath    = wire.PathOf[corev1.Event]("Reason")
+
+	identityFilter = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](identityFields) })
+	kinFilter      = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](kinFields) })
+)
+
+// usefulEvents are the reasons that are read. Others, such as a failed probe's, may quote a program's output.
+var usefulEvents = []string{
+	"FailedCreate", "SuccessfulCreate", "Scheduled", "FailedScheduling", "Completed", "BackoffLimitExceeded", "DeadlineExceeded", "Evicted", "Preempted",
+	"TaintManagerEviction", "FailedBinding", "ProvisioningFailed", "ProvisioningSucceeded",
+	"TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp", "ScaleUpFailed", "FailedToScaleUpGroup", "Nominated", "InsufficientCapacityError",
+}
+
+var errNoName = errors.New("it has no name")
+
+// Protobuf packs an object as an API server sends it. It keeps none of the bytes that it is given.
+func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
+	f, known := feedOf(kind)
+	name := namePath.In(data)
+	if o.namespace = p.name(namespacePath.In(data)); !f.Namespaced {
+		o.namespace = ""
+	}
+	switch {
+	case !known || f.Custom, f.Name != "" && (string(name) != f.Name || o.namespace != f.Namespace):
+		return Object{}, nil
+	case kind == Event && !slices.Contains(usefulEvents, string(reasonPath.In(data))):
+		return Object{}, nil
+	case len(name) == 0:
+		return o, errNoName
+	case kind == Pod:
+		o.pod, err = p.pod(f, string(name), data)
+		return o, err
+	}
+	owner := ownerPath
+	if kind == Event {
+		owner = aboutPath
+	}
+	p.buffer, err = f.filter().Append(p.buffer[:0], data)
+	o.packed = &packed{kind: kind, name: string(name), owner: string(owner.In(data)), body: bytes.Clone(p.buffer)}
+	return o, err
+}
+
+func (p *Packer) pod(f feed, name string, data []byte) (_ *pod, err error) {
+	compact := &pod{name: name, node: p.name(nodePath.In(data)), deleting: deletionPath.In(data) != nil}
+	if p.buffer, err = identityFilter().Append(p.buffer[:0], data); err != nil {
+		return nil, err
+	}
+	compact.identity = string(p.buffer)
+	if p.buffer, err = kinFilter().Append(p.buffer[:0], data); err != nil {
+		return nil, err
+	} else if compact.kin, err = p.kins.of(p.buffer, newKin); err != nil {
+		return nil, err
+	} else if p.buffer, err = f.filter().Append(p.buffer[:0], data); err != nil {
+		return nil, err
+	}
+	compact.form, err = p.forms.of(p.buffer, newForm)
+	return compact, err
+}
+
+// JSON packs an object as kubectl writes it, and returns the newest time that it mentions.
+func (p *Packer) JSON(kind Kind, data []byte) (Object, time.Time, error) {
+	f, known := feedOf(kind)
+	if !known {
+		return Object{}, time.Time{}, nil
+	}
+	object := f.blank()
+	if err := json.Unmarshal(data, object); err != nil {
+		return Object{}, time.Time{}, err
+	} else if object.GetName() == "" {
+		return Object{}, time.Time{}, errNoName
+	}
+	object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
+	body, err := object.Marshal()
+	if err != nil {
+		return Object{}, time.Time{}, fmt.Errorf("pack it: %w", err)
+	} else if f.Custom {
+		return Object{packed: &packed{kind: kind, name: object.GetName(), body: body}}, newestTime(object), nil
+	}
+	o, err := p.Protobuf(kind, body)
+	return o, newestTime(object), err
+}
+
+func newestTime(object metav1.Object) time.Time {
+	times := []time.Time{object.GetCreationTimestamp().Time}
+	switch o := object.(type) {
+	case *corev1.Event:
+		times = append(times, eventTime(o))
+	case *corev1.Node:
+		for _, condition := range o.Status.Conditions {
+			times = append(times, condition.LastHeartbeatTime.Time)
+		}
+	case *corev1.Pod:
+		for _, condition := range o.Status.Conditions {
+			times = append(times, condition.LastTransitionTime.Time)
+		}
+	}
+	return slices.MaxFunc(times, time.Time.Compare).UTC()
+}

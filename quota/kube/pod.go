@@ -1,0 +1,198 @@
+package kube
+
+import (
+	"strings"
+	"time"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// pod is a pod in about 200 bytes of its own. The rest it shares with its siblings.
+type pod struct {
+	name, node string
+	identity   string // protobuf, as are the bodies of its kin and form
+	deleting   bool
+	*kin
+	*form
+}
+
+func (p *pod) key() string { return p.name }
+
+// kin is what the pods of one owner have in common.
+type kin struct {
+	kinBody    string
+	namespace  string
+	labels     labelList
+	ownerKind  Kind
+	ownerName  string
+	partOfNode bool // it comes with its node, so that no waiting frees its room
+}
+
+// form is a pod's spec and status, but for its node, and what every question about another pod needs of them.
+type form struct {
+	formBody string
+	demand   []portion
+	priority int32
+	finished bool
+	troubled bool // it has been killed for memory, or is to be evicted
+	rare     *rareForm
+}
+
+// rareForm holds what few pods have.
+type rareForm struct {
+	nominated string
+	ports     []corev1.ContainerPort
+	repels    []corev1.PodAffinityTerm
+}
+
+var plainForm = &rareForm{}
+
+type portion struct {
+	resource unique.Handle[quota.Resource]
+	amount   quota.Amount
+}
+
+func newKin(body string) (*kin, error) {
+	var p corev1.Pod
+	if err := p.Unmarshal([]byte(body)); err != nil {
+		return nil, err
+	}
+	// The body has each of these words, so they need no memory of their own.
+	within := func(word string) string { return body[strings.Index(body, word):][:len(word)] }
+	k := &kin{kinBody: body, namespace: within(p.Namespace), labels: make(labelList, 0, len(p.Labels))}
+	for key, value := range p.Labels {
+		k.labels = append(k.labels, [2]string{within(key), within(value)})
+	}
+	for i, owner := range p.OwnerReferences {
+		if i == 0 || owner.Controller != nil && *owner.Controller {
+			k.ownerKind, k.ownerName = Kind(within(owner.Kind)), within(owner.Name)
+		}
+		k.partOfNode = k.partOfNode || owner.Kind == "DaemonSet" || Kind(owner.Kind) == Node
+	}
+	return k, nil
+}
+
+func newForm(body string) (*form, error) {
+	var p corev1.Pod
+	if err := p.Unmarshal([]byte(body)); err != nil {
+		return nil, err
+	}
+	demand := demandOf(&p)
+	f := &form{
+		formBody: body, demand: make([]portion, 0, len(demand)), priority: scheduling.PodPriority(&p), finished: finished(&p),
+		troubled: outOfMemory(&p) != nil || disruption(&p) != "", rare: plainForm,
+	}
+	for r, amount := range demand {
+		f.demand = append(f.demand, portion{unique.Make(r), amount})
+	}
+	_, repels := requiredTerms(&p)
+	if ports := hostPorts(&p); p.Status.NominatedNodeName != "" || len(ports)+len(repels) > 0 {
+		f.rare = &rareForm{p.Status.NominatedNodeName, ports, repels}
+	}
+	return f, nil
+}
+
+func (p *pod) unpack() *corev1.Pod {
+	whole := &corev1.Pod{}
+	_ = whole.Unmarshal([]byte(p.identity + p.kinBody + p.formBody)) // protobuf merges parts that follow each other
+	whole.Spec.NodeName = p.node
+	return whole
+}
+
+func (p *pod) created() time.Time {
+	var whole corev1.Pod
+	_ = whole.Unmarshal([]byte(p.identity)) // it was packed here
+	return whole.CreationTimestamp.Time
+}
+
+func unpackPods(pods []*pod) []*corev1.Pod {
+	whole := make([]*corev1.Pod, len(pods))
+	for i, p := range pods {
+		whole[i] = p.unpack()
+	}
+	return whole
+}
+
+func (p *pod) sameAs(other *pod) bool {
+	return p.node == other.node && p.identity == other.identity && p.kinBody == other.kinBody && p.formBody == other.formBody
+}
+
+// perForm works something out once for all the pods that share a form. It must not go by their names, labels or nodes.
+func perForm[T any](work func(*corev1.Pod) T) func(*pod) T {
+	results := map[*form]T{}
+	return func(p *pod) T {
+		result, known := results[p.form]
+		if !known {
+			result = work(p.unpack())
+			results[p.form] = result
+		}
+		return result
+	}
+}
+
+// demandOfAll adds up what the chosen pods take.
+func demandOfAll(pods []*pod, chosen func(*pod) bool) quota.Amounts {
+	var sums []portion
+	for _, p := range pods {
+		if !chosen(p) {
+			continue
+		}
+	portions:
+		for _, part := range p.demand {
+			for i := range sums {
+				if sums[i].resource == part.resource {
+					sums[i].amount = sums[i].amount.Plus(part.amount)
+					continue portions
+				}
+			}
+			sums = append(sums, part)
+		}
+	}
+	total := make(quota.Amounts, len(sums))
+	for _, sum := range sums {
+		total[sum.resource.Value()] = sum.amount
+	}
+	return total
+}
+
+// labelList is a labels.Labels of keys and values, in a fraction of a map's memory.
+type labelList [][2]string
+
+func (l labelList) Lookup(key string) (string, bool) {
+	for _, pair := range l {
+		if pair[0] == key {
+			return pair[1], true
+		}
+	}
+	return "", false
+}
+
+func (l labelList) Has(key string) bool {
+	_, has := l.Lookup(key)
+	return has
+}
+
+func (l labelList) Get(key string) string {
+	value, _ := l.Lookup(key)
+	return value
+}
+
+// podSet picks out some pods of one namespace.
+type podSet struct {
+	namespace string
+	names     map[string]bool
+}
+
+func setOf(pods []*corev1.Pod) podSet {
+	set := podSet{names: make(map[string]bool, len(pods))}
+	for _, p := range pods {
+		set.namespace, set.names[p.Name] = p.Namespace, true
+	}
+	return set
+}
+
+func (s podSet) has(p *pod) bool { return p.namespace == s.namespace && s.names[p.name] }

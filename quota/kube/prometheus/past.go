@@ -1,0 +1,119 @@
+package prometheus
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// past gathers series into samples.
+type past struct {
+	labels    map[quota.MachineID]map[string]string
+	resources map[model.LabelValue]quota.Resource // by their names in the metrics
+	moments   map[model.Time]*moment
+	profiles  map[string]*quota.Profile
+}
+
+type moment struct {
+	nodes   map[quota.MachineID]*node
+	hasPods bool
+}
+
+type node struct {
+	free   quota.Amounts
+	taints []quota.Taint
+}
+
+var notInALabel = regexp.MustCompile(`\W`)
+
+func newPast(present []*quota.Profile, resources []quota.Resource) *past {
+	p := &past{map[quota.MachineID]map[string]string{}, map[model.LabelValue]quota.Resource{}, map[model.Time]*moment{}, map[string]*quota.Profile{}}
+	for _, profile := range present {
+		p.labels[profile.ID] = profile.Labels
+	}
+	for _, r := range append(resources, quota.Memory, quota.CPU) {
+		p.resources[model.LabelValue(notInALabel.ReplaceAllString(string(r), "_"))] = r
+	}
+	return p
+}
+
+func (p *past) add(offered, requested, taints model.Matrix) {
+	// each visits the values of a node that was offering something at the time.
+	each := func(series model.Matrix, visit func(*moment, *node, model.Metric, float64)) {
+		for _, stream := range series {
+			for _, v := range stream.Values {
+				if m := p.moments[v.Timestamp]; m != nil && m.nodes[quota.MachineID(stream.Metric["node"])] != nil {
+					visit(m, m.nodes[quota.MachineID(stream.Metric["node"])], stream.Metric, float64(v.Value))
+				}
+			}
+		}
+	}
+	for _, stream := range offered {
+		id := quota.MachineID(stream.Metric["node"])
+		for _, v := range stream.Values {
+			m := cmp.Or(p.moments[v.Timestamp], &moment{nodes: map[quota.MachineID]*node{}})
+			if p.moments[v.Timestamp] = m; m.nodes[id] == nil {
+				m.nodes[id] = &node{free: quota.Amounts{}}
+			}
+			if r, known := p.resources[stream.Metric["resource"]]; known && v.Value > 0 {
+				m.nodes[id].free[r] = amountOf(r, float64(v.Value))
+			}
+		}
+	}
+	each(requested, func(m *moment, n *node, metric model.Metric, value float64) {
+		if r := p.resources[metric["resource"]]; n.free[r] > 0 {
+			n.free[r], m.hasPods = max(n.free[r]-amountOf(r, value), 0), true
+		}
+	})
+	each(taints, func(_ *moment, n *node, metric model.Metric, _ float64) {
+		n.taints = append(n.taints, quota.Taint{Key: string(metric["key"]), Value: string(metric["value"]), Effect: string(metric["effect"])})
+	})
+}
+
+func amountOf(r quota.Resource, value float64) quota.Amount {
+	if r.Unit() == quota.Millicores {
+		value *= float64(quota.Core)
+	}
+	if math.IsNaN(value) {
+		return 0
+	}
+	return quota.Amount(min(max(math.Round(value), 0), float64(quota.MaxAmount)))
+}
+
+func (p *past) samples() []quota.Sample {
+	var samples []quota.Sample
+	for at, m := range p.moments {
+		if !m.hasPods { // which is no empty cluster, but an exporter that was down
+			continue
+		}
+		sample, offered := quota.Sample{At: at.Time().UTC(), Fleet: &quota.Fleet{}, UpperBound: true}, quota.Amounts{}
+		for _, n := range m.nodes {
+			maps.Copy(offered, n.free)
+		}
+		sample.Fleet.Resources = offered.Resources()
+		for _, id := range slices.Sorted(maps.Keys(m.nodes)) {
+			sample.Fleet.Machines = append(sample.Fleet.Machines, p.profile(id, m.nodes[id].taints))
+			for _, r := range sample.Fleet.Resources {
+				sample.Amounts = append(sample.Amounts, m.nodes[id].free[r])
+			}
+		}
+		samples = append(samples, sample)
+	}
+	return samples
+}
+
+func (p *past) profile(id quota.MachineID, taints []quota.Taint) *quota.Profile {
+	key := fmt.Sprint(id, taints)
+	if p.profiles[key] == nil {
+		labels, present := p.labels[id]
+		p.profiles[key] = &quota.Profile{ID: id, Labels: labels, Taints: taints, LabelsUnknown: !present}
+	}
+	return p.profiles[key]
+}

@@ -1,0 +1,179 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Record is an ending as it was seen. It outlives the objects, which may be deleted within seconds.
+type Record struct {
+	ID   string    `json:"id"`   // the same each time that this ending is seen
+	Jobs []Ref     `json:"jobs"` // what ended, and then its owners
+	Run  string    `json:"run"`  // the uid of the Job or other owner, which tells apart those of one name
+	At   time.Time `json:"at"`   // when it ended, or else when that was seen
+	End  End       `json:"end"`
+	Pod  []byte    `json:"pod,omitempty"` // what was kept of it, as protobuf
+}
+
+type recorder struct {
+	now     func() time.Time
+	records []Record
+}
+
+// RecordEndings makes Put and Remove note each ending, until TakeRecords fetches it.
+func (c *Cluster) RecordEndings(now func() time.Time) { c.recorder = &recorder{now: now} }
+
+// TakeRecords returns the endings since the last call. One may come more than once.
+func (c *Cluster) TakeRecords() []Record {
+	if c.recorder == nil {
+		return nil
+	}
+	records := c.recorder.records
+	c.recorder.records = nil
+	for i, r := range records {
+		// Each kind arrives by itself, so an owner may have come since.
+		top := topmost(r.Jobs)
+		records[i].Jobs = append(r.Jobs, c.space(string(top.Namespace)).ownersOf(top)[1:]...)
+	}
+	return records
+}
+
+func (c *Cluster) record(o Object, removed bool) {
+	const most = 200_000 // for a reader that never takes them
+	if c.recorder == nil || len(c.recorder.records) >= most {
+		return
+	}
+	var r Record
+	var ended bool
+	if p := o.pod; p != nil && (p.finished || p.troubled || p.deleting || removed) {
+		r, ended = c.podRecord(p, removed)
+	} else if o.packed != nil && o.packed.kind == Job {
+		r, ended = c.jobRecord(o, removed)
+	}
+	if !ended {
+		return
+	}
+	now := c.recorder.now().UTC().Truncate(time.Second)
+	if r.End.At.IsZero() && (removed || o.pod != nil && o.pod.deleting) {
+		r.End.At = now
+	}
+	r.At = cmp.Or(r.End.At, now)
+	c.recorder.records = append(c.recorder.records, r)
+}
+
+// podRecord has the pod's uid as its id, so the first ending counts: a pod that is deleted goes on to fail.
+func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
+	whole := p.unpack()
+	r := Record{ID: string(whole.UID), Run: string(whole.UID), Jobs: c.space(p.namespace).ownersOfPod(p)}
+	if owner := metav1.GetControllerOf(whole); owner != nil {
+		r.Run = string(owner.UID)
+	}
+	end := endOf(whole)
+	if !p.finished && !p.deleting && !removed {
+		// It was killed and has been started again, or its eviction may yet be called off.
+		if end, r.ID = outOfMemory(whole), r.ID+"/restarted"; end == nil {
+			return r, false
+		}
+	}
+	// An owner replaces its pods all the time, and a Job says itself when it is done.
+	routine := end.How == quota.Completed || end.How == quota.Deleted || end.How == quota.Failed && p.deleting
+	if r.End = *end; end.How != quota.Completed {
+		r.Pod, _ = whole.Marshal()
+	}
+	return r, len(r.Jobs) == 1 || !routine
+}
+
+func (c *Cluster) jobRecord(o Object, removed bool) (Record, bool) {
+	job := jobs.unpack(o.packed)
+	r := Record{ID: string(job.UID), Run: string(job.UID), End: End{How: quota.Deleted}}
+	r.Jobs = c.space(o.namespace).ownersOf(Ref{Job, quota.Scope(o.namespace), job.Name})
+	condition := jobCondition(job)
+	if condition != nil {
+		r.End = *endOfJob(condition, nil)
+	}
+	if r.End.How != quota.Completed && (condition != nil || removed) {
+		pod, _ := c.admit(o.namespace, &job.Spec.Template)
+		r.Pod, _ = pod.Marshal()
+	}
+	return r, condition != nil || removed
+}
+
+// records are one job's, the latest first.
+type records []Record
+
+// telling picks the record that says most of how a run ended. A Job knows its deadline, but says only "failed" of a
+// kill or a drain.
+func (rs records) telling(run string) (best Record, found bool) {
+	rank := func(r Record) int {
+		switch byJob := r.Jobs[0].Kind == Job; {
+		case byJob && (r.End.How == quota.Completed || r.End.How == quota.TimedOut):
+			return 3
+		case !byJob && r.End.How != quota.Deleted:
+			return 2
+		default:
+			return 1
+		}
+	}
+	for _, r := range rs {
+		if r.Run == run && (!found || rank(r) > rank(best)) {
+			best, found = r, true
+		}
+	}
+	return best, found
+}
+
+// latest is how the last run ended, or nil.
+func (rs records) latest() *Record {
+	if len(rs) == 0 {
+		return nil
+	}
+	r, _ := rs.telling(rs[0].Run)
+	return &r
+}
+
+// largestKill leaves out the kills that came before a run which went well.
+func (rs records) largestKill(largest *End) *End {
+	for _, r := range rs {
+		if r.End.How == quota.Completed {
+			break
+		} else if r.End.Limit > 0 && (largest == nil || r.End.Limit > largest.Limit) {
+			largest = &r.End
+		}
+	}
+	return largest
+}
+
+// revived is a deleted job, as it would be if it were made again. It is false if none of its pods is on record.
+func (rs records) revived(ref Ref) (workload, bool) {
+	last, pod := rs.latest(), &corev1.Pod{}
+	if last == nil || last.Pod == nil || pod.Unmarshal(last.Pod) != nil {
+		return workload{}, false
+	}
+	pod.Spec.NodeName = ""
+	w := workload{ref: ref, template: &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec}, wanted: 1, ending: &last.End}
+	if slices.Contains([]Kind{Job, CronJob}, ref.Kind) {
+		w.charges = quota.Amounts{jobCount: 1}
+	}
+	return w, true
+}
+
+// remember adds what the records know of a job whose pods may have been deleted.
+func (s *situation) remember(d *Diagnosis, rs records) {
+	switch last := rs.latest(); {
+	case last == nil || s.state == Placed || s.ending != nil && s.ending.How == quota.Completed:
+		return
+	case s.ending != nil && s.ending.How == quota.Failed:
+		if r, found := rs.telling(s.run); found && r.Jobs[0].Kind == Pod {
+			d.End = &r.End
+		}
+	case s.state == NextRun && (d.End == nil || d.End.At.Before(last.At)), s.state != Over && d.End == nil && last.Run == s.run:
+		d.End = &last.End
+	}
+	d.Killed = rs.largestKill(d.Killed)
+}

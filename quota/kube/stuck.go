@@ -1,0 +1,132 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// ownersOf lists a job and then its owners, the one that the user made last. An owner need not be of a kind that is read.
+func (s *space) ownersOf(ref Ref) []Ref {
+	refs := []Ref{ref}
+	if p := s.pods.get(ref.Name); ref.Kind == Pod && p != nil {
+		return s.ownersOfPod(p)
+	}
+	parent := map[Kind]Kind{Job: CronJob, ReplicaSet: Deployment}[ref.Kind]
+	if p := s.objects[ref.Kind].get(ref.Name); p != nil && s.has(parent, p.owner) {
+		refs = append(refs, Ref{parent, ref.Namespace, p.owner})
+	}
+	return refs
+}
+
+func (s *space) ownersOfPod(p *pod) []Ref {
+	namespace := quota.Scope(p.namespace)
+	refs := []Ref{{Pod, namespace, p.name}}
+	switch {
+	case p.ownerName == "" || p.ownerKind == Node || p.ownerKind == Pod:
+		return refs
+	case p.deployment() != "":
+		return append(refs, Ref{ReplicaSet, namespace, p.ownerName}, Ref{Deployment, namespace, p.deployment()})
+	default:
+		return append(refs, s.ownersOf(Ref{p.ownerKind, namespace, p.ownerName})...)
+	}
+}
+
+func topmost(refs []Ref) Ref { return refs[len(refs)-1] }
+
+// stuck lists the jobs that have a pod without a node, or lack one.
+func (c *Cluster) stuck(spaces ...*space) []Ref {
+	var refs []Ref
+	for _, kind := range jobKinds {
+		for _, s := range spaces {
+			for _, name := range s.names(kind) {
+				if kind == ReplicaSet || kind == Pod && s.pods.get(name).node != "" {
+					continue
+				}
+				ref := Ref{kind, quota.Scope(s.name), name}
+				if w, _ := c.workload(ref); w.ref == ref && w.stuck() {
+					refs = append(refs, ref)
+				}
+			}
+		}
+	}
+	return refs
+}
+
+// Stuck reports whether a job has a pod without a node, or lacks one.
+func (c *Cluster) Stuck(job Ref) bool {
+	w, exists := c.workload(job)
+	return exists && w.stuck()
+}
+
+func (w workload) stuck() bool {
+	active := w.active()
+	lacksPod := (len(active) < w.wanted || w.lagging) && !w.unseen && (!w.nextRun || w.refusal != "")
+	return w.ending == nil && w.hold == "" && (lacksPod || slices.ContainsFunc(active, unplaced))
+}
+
+// Waiter is a job that was refused a pod, or whose pod has no node.
+type Waiter struct {
+	Owner   Ref // what the user made
+	Job     Ref // what to diagnose: the owner, or its pod if the owner's kind is not read
+	Since   time.Time
+	Refused bool
+}
+
+// waitCache keeps a namespace's waiters until it changes.
+type waitCache struct {
+	once    sync.Once
+	waiters []Waiter
+}
+
+// Waiters lists each owner once. It costs little for the namespaces that have not changed.
+func (c *Cluster) Waiters() []Waiter {
+	var all []Waiter
+	for _, s := range c.spaces {
+		s.waits.once.Do(func() { s.waits.waiters = c.waitersIn(s) })
+		all = append(all, s.waits.waiters...)
+	}
+	return all
+}
+
+func (c *Cluster) waitersIn(s *space) []Waiter {
+	waiters := map[Ref]Waiter{}
+	note := func(owners []Ref, since time.Time, refused bool) {
+		w := Waiter{Owner: topmost(owners), Job: owners[0], Since: since, Refused: refused}
+		if c.Has(w.Owner) {
+			w.Job = w.Owner
+		}
+		// A pod that waits speaks for its job, as it does in a diagnosis.
+		if old, known := waiters[w.Owner]; !known || old.Refused == refused && since.Before(old.Since) {
+			waiters[w.Owner] = w
+		}
+	}
+	for _, p := range s.pods {
+		if p.node == "" && !p.finished && !p.deleting {
+			note(s.ownersOfPod(p), p.created(), false)
+		}
+	}
+	refused := map[Ref]bool{}
+	for _, p := range s.objects[Event] {
+		if string(reasonPath.In(p.body)) == "FailedCreate" {
+			refused[Ref{Kind(aboutKindPath.In(p.body)), quota.Scope(s.name), p.owner}] = true
+		}
+	}
+	for ref := range refused {
+		if f, _ := feedOf(ref.Kind); c.Has(ref) && ref.Kind != Pod {
+			object := f.blank()
+			_ = object.Unmarshal(s.objects[ref.Kind].get(ref.Name).body) // it was packed here
+			if since, _ := c.refusalOf(ref.Kind, object); !since.IsZero() {
+				note(s.ownersOf(ref), since, true)
+			}
+		}
+	}
+	maps.DeleteFunc(waiters, func(_ Ref, waiter Waiter) bool { return !c.Stuck(waiter.Job) })
+	return slices.SortedFunc(maps.Values(waiters), func(a, b Waiter) int {
+		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Owner.Qualified(), b.Owner.Qualified()))
+	})
+}

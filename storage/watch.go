@@ -1,0 +1,50 @@
+package storage
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Watch is someone's wish to hear when a job starts and ends.
+type Watch struct {
+	ID      int64
+	Source  SourceName
+	Subject string
+	Person  Person
+	Place   Place
+	Since   time.Time
+	Started bool // they know that it has
+}
+
+// AddWatch replaces any that the person has on that job.
+func (tx *Tx) AddWatch(w Watch) error {
+	id, err := tx.next("watch")
+	place, encodeErr := json.Marshal(w.Place)
+	if err = errors.Join(err, encodeErr); err != nil {
+		return fmt.Errorf("store the watch: %w", err)
+	}
+	_, err = tx.exec(`INSERT INTO watches (source, subject, person, id, place, since, started) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (source, subject, person) DO UPDATE SET id = $4, place = $5, since = $6, started = $7`,
+		w.Source, w.Subject, w.Person, id, string(place), w.Since.UnixMilli(), w.Started)
+	return err
+}
+
+// Watches lists them all, oldest first.
+func (tx *Tx) Watches() ([]Watch, error) {
+	return collect(tx, func(w *Watch) []any {
+		return []any{&w.ID, &w.Source, &w.Subject, &w.Person, asJSON[Place]{&w.Place}, moment{&w.Since}, &w.Started}
+	}, `SELECT id, source, subject, person, place, since, started FROM watches ORDER BY id`)
+}
+
+// MoveWatch notes that a job has started or, if the watch is done, deletes it. It is false if the watch has ended or
+// been replaced meanwhile.
+func (tx *Tx) MoveWatch(w Watch, done bool) (bool, error) {
+	query := `UPDATE watches SET started = TRUE WHERE id = $1`
+	if done {
+		query = `DELETE FROM watches WHERE id = $1`
+	}
+	changed, err := tx.exec(query, w.ID)
+	return changed > 0, err
+}
