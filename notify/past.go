@@ -40,7 +40,7 @@ func (j jobWords) past(predict bool) []Text {
 	return []Text{
 		sayf("Over %s, free %s on the roomiest worker mostly peaked at %s.", onRecord(o), r, span(r, o.UsualLow, o.UsualHigh, "-")), fared, j.smallerSizes(),
 		when(o.Overstated > 0, sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.",
-			either(duration(o.Overstated) == duration(o.Covered), "That history", sayf("Of that history, %s", duration(o.Overstated))))),
+			either(o.Overstated == o.Covered, "That history", percent(quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered)))+" of that history"))),
 		when(j.PastIgnoresPods, "They leave out the job's rules about other pods, which can only make room rarer."),
 	}
 }

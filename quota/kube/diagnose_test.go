@@ -437,7 +437,7 @@ func TestTheOrderOfADumpChangesNothing(t *testing.T) {
 		dump, _ := kubedump.Random(seed)
 		want := diagnose(t, dump.JSON(), "big-job")
 		rand.New(rand.NewPCG(seed, 1)).Shuffle(len(dump.Items), func(i, j int) { dump.Items[i], dump.Items[j] = dump.Items[j], dump.Items[i] }) //nolint:gosec // seeded
-		if diff := cmp.Diff(want, diagnose(t, dump.JSON(), "big-job"), cmp.AllowUnexported(kube.Setting{}, kube.Scaling{}, quota.Series{})); diff != "" {
+		if diff := cmp.Diff(want, diagnose(t, dump.JSON(), "big-job"), whole); diff != "" {
 			t.Errorf("seed %d:\n%s", seed, diff)
 		}
 	}

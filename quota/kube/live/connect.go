@@ -1,4 +1,4 @@
-// Package live reads a running Kubernetes cluster: once, or for as long as it is Run. It only ever gets, lists and
+// Package live reads a running Kubernetes cluster: once, or for as long as it is Run. It only lists and
 // watches.
 package live
 

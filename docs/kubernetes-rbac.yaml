@@ -1,0 +1,57 @@
+# The rights that quotabot needs. They only read, and cover no Secret and no ConfigMap but the autoscaler's status.
+# Pods can hold secrets in env, and whoever has this account's token can read those: guard it accordingly.
+apiVersion: v1
+kind: Namespace
+metadata: {name: quotabot}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: quotabot, namespace: quotabot}
+---
+# For one namespace only, bind this role with a RoleBinding there, in place of the ClusterRoleBinding below.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: quotabot}
+rules:
+  - apiGroups: [""]
+    resources: [nodes, namespaces, pods, resourcequotas, limitranges, events, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools, nodeclaims]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: quotabot}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quotabot}
+subjects: [{kind: ServiceAccount, name: quotabot, namespace: quotabot}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: quotabot, namespace: kube-system}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: quotabot, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: quotabot}
+subjects: [{kind: ServiceAccount, name: quotabot, namespace: quotabot}]
