@@ -170,7 +170,7 @@ func (j job) propose(s settings) (offer, error) {
 	}
 	for _, r := range workers.Resources() {
 		change := d.BiggerMachines(r, workers[r])
-		if len(d.Trial.Roomiest(r)) == 0 {
+		if len(d.Trial.Eligible()) == 0 {
 			return offer{}, errors.New(`the data shows no worker that this job may use, so I cannot size a bigger one; "why" says more`)
 		} else if change.New <= change.Old {
 			return offer{}, fmt.Errorf("the largest worker offers %s already; ask for more than that", r.Unit().Literal(change.Old))

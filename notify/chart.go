@@ -31,15 +31,15 @@ func (j jobWords) chart() *Image {
 	if j.Outlook == nil || needed == 0 {
 		return nil
 	}
-	o, job := *j.Outlook, either(j.Job.Name == "" || len(j.Stated) > 0, "Your job", name(j.Job.Name))
-	how := either(o.Fitted == 0, "There was never room for it", sayf("There was room for it %s%s of the time", when(o.Overstated > 0 || j.PastIgnoresPods, "at most "), percent(o.Fitted)))
+	o, job := *j.Outlook, either(j.Job.Name == "" || len(j.Stated) > 0, "A job of this size", name(j.Job.Name))
+	how := either(o.Fitted == 0, "never had room", sayf("had room %s%s of the time", when(o.Overstated > 0 || j.PastIgnoresPods, "at most "), percent(o.Fitted)))
 	return &Image{
 		Alt: sayf("A chart of free %s on the roomiest worker over %s. It mostly peaked at %s, and the job needs %s.", j.Focus, onRecord(o), span(j.Focus, o.UsualLow, o.UsualHigh, "-"), size(j.Focus, needed)),
 		draw: func() ([]byte, error) {
 			const longestName = 40
 			return roomChart{
-				title: string(how), subtitle: "A job must fit on one worker. It can start only when the blue reaches the red line.",
-				line: fmt.Sprintf("%.*s needs %s", longestName, job, sizeOf(j.Focus, needed)), resource: j.Focus, needed: needed, stretches: j.Past.Stretches(),
+				title: fmt.Sprintf("%.*s %s", longestName, job, how), subtitle: "A job must fit on one worker. It can start only when the blue reaches the red line.",
+				line: "It needs\n" + string(size(j.Focus, needed)), resource: j.Focus, needed: needed, stretches: j.Past.Stretches(),
 			}.png()
 		},
 	}
@@ -83,12 +83,12 @@ func (c roomChart) png() ([]byte, error) {
 	}
 	p.Add(c)
 
-	const width, tall, margin, heading, footing = 760, 400, 16, 62, 30
+	const width, tall, margin, heading, footing, side = 760, 400, 16, 62, 30, 84
 	image := vgimg.NewWith(vgimg.UseWH(width, tall), vgimg.UseDPI(108))
 	page := draw.New(image)
 	page.FillText(lettering(19, color.Black), vg.Point{X: margin, Y: tall - 32}, c.title)
 	page.FillText(lettering(13, color.Gray{0x44}), vg.Point{X: margin, Y: tall - 52}, c.subtitle)
-	p.Draw(draw.Crop(page, margin, -margin, footing+margin/2, -heading))
+	p.Draw(draw.Crop(page, margin, -side, footing+margin/2, -heading))
 	c.legend(page, vg.Point{X: margin, Y: margin})
 	var out bytes.Buffer
 	_, err := vgimg.PngCanvas{Canvas: image}.WriteTo(&out)
@@ -117,7 +117,7 @@ func (c roomChart) legend(page draw.Canvas, at vg.Point) {
 		colour color.Color
 		words  string
 	}{
-		{measured, roomColour, free}, {estimated && measured, estimateColour, "The same, estimated"}, {estimated && !measured, estimateColour, free + ", estimated"},
+		{measured, roomColour, free}, {estimated && measured, estimateColour, "The same, or less (estimated)"}, {estimated && !measured, estimateColour, free + ", estimated"},
 		{fitted, fitColour, "It could have started"}, {len(c.stretches) > 1, gapColour, "No record"},
 	} {
 		if !entry.shown {
@@ -170,14 +170,13 @@ func (c roomChart) Plot(canvas draw.Canvas, p *plot.Plot) {
 		dot(canvas, d)
 	}
 	style := lettering(14, needColour)
-	corner := vg.Point{X: canvas.Max.X - style.Width(c.line) - 8, Y: level + 7}
-	canvas.FillPolygon(color.NRGBA{0xff, 0xff, 0xff, 0xe0}, box(corner.Add(vg.Point{X: -4, Y: -1}), vg.Point{X: canvas.Max.X - 4, Y: corner.Y + 17}))
-	canvas.FillText(style, corner, c.line)
+	style.YAlign = text.YCenter
+	canvas.FillText(style, vg.Point{X: canvas.Max.X + 6, Y: level}, c.line)
 }
 
 // sizeTicks doubles the step until there are few enough.
 func (c roomChart) sizeTicks(_, top float64) (ticks []plot.Tick) {
-	const most = 6
+	const most = 8
 	step := max(c.resource.Unit().Whole()/8, 1)
 	for c.height(step)*most < top {
 		step *= 2

@@ -169,7 +169,7 @@ func (j jobWords) background(b quota.Blocker) Text {
 func object(ref kube.Ref) string { return Quote(strings.ToLower(string(ref.Kind)) + "/" + ref.Name) }
 
 func (j jobWords) room(b quota.Blocker) Text {
-	eligible := len(j.Trial.Roomiest(b.Resource))
+	eligible := len(j.Trial.Eligible())
 	which := either(eligible == 1, "The one worker that it may use", sayf("The roomiest of the %s", counted(eligible, "worker")))
 	switch {
 	case b.Resource == kube.Pods:

@@ -202,11 +202,27 @@ func (a Amounts) Minus(less Amounts) Amounts {
 }
 
 // Covers reports whether a has enough of everything that demand asks for.
-func (a Amounts) Covers(demand Amounts) bool { return a.coversBut(demand, "") }
+func (a Amounts) Covers(demand Amounts) bool { return a.has(demand.portions("")) }
 
-func (a Amounts) coversBut(demand Amounts, except Resource) bool {
-	for r, n := range demand {
-		if r != except && n > 0 && a[r] < n {
+// portion is one resource of a demand. A list of them is quicker than a map to hold against many machines.
+type portion struct {
+	resource Resource
+	amount   Amount
+}
+
+func (a Amounts) portions(except Resource) []portion {
+	portions := make([]portion, 0, len(a))
+	for r, n := range a {
+		if r != except && n > 0 {
+			portions = append(portions, portion{r, n})
+		}
+	}
+	return portions
+}
+
+func (a Amounts) has(portions []portion) bool {
+	for _, p := range portions {
+		if a[p.resource] < p.amount {
 			return false
 		}
 	}

@@ -42,9 +42,9 @@ func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown }
 
 // Narrowed keeps the one machine that decides how much of r the job could have now, for a quick search of sizes.
 func (t Trial) Narrowed(r Resource) Trial {
-	best := Machine{Bar: &Bar{}}
+	best, rest := Machine{Bar: &Bar{}}, t.Demand.portions(r)
 	for _, m := range t.Machines {
-		if m.Bar == nil && (best.Bar != nil || m.Free[r] > best.Free[r]) && m.Free.coversBut(t.Demand, r) {
+		if m.Bar == nil && (best.Bar != nil || m.Free[r] > best.Free[r]) && m.Free.has(rest) {
 			best = m
 		}
 	}
@@ -71,7 +71,8 @@ func (t Trial) Blockers() []Blocker {
 }
 
 func (t Trial) placement() []Blocker {
-	if t.MachinesUnknown || slices.ContainsFunc(t.Machines, func(m Machine) bool { return m.Bar == nil && m.Free.Covers(t.Demand) }) {
+	demand := t.Demand.portions("")
+	if t.MachinesUnknown || slices.ContainsFunc(t.Machines, func(m Machine) bool { return m.Bar == nil && m.Free.has(demand) }) {
 		return nil
 	}
 	var sizes, free, freeOnLarge []Amounts
@@ -80,7 +81,7 @@ func (t Trial) placement() []Blocker {
 		if m.Bar != nil && m.Bar.Lasting {
 			continue
 		}
-		large := m.Size.Covers(t.Demand)
+		large := m.Size.has(demand)
 		fitsEmpty = fitsEmpty || large
 		sizes = append(sizes, m.Size)
 		if m.Bar == nil {
@@ -128,8 +129,9 @@ func shortages(cause Cause, demand Amounts, rooms []Amounts) []Blocker {
 		return alone
 	}
 	for i, b := range together {
+		rest := demand.portions(b.Resource)
 		for _, room := range rooms {
-			if room.coversBut(demand, b.Resource) {
+			if room.has(rest) {
 				together[i].Limit = max(together[i].Limit, room[b.Resource])
 			}
 		}
@@ -146,7 +148,7 @@ type BarredGroup struct {
 
 // Barred groups the machines that the job may not use, largest group first.
 func (t Trial) Barred() []BarredGroup {
-	groups := map[Bar]BarredGroup{}
+	groups, demand := map[Bar]BarredGroup{}, t.Demand.portions("")
 	for _, m := range t.Machines {
 		if m.Bar == nil {
 			continue
@@ -154,7 +156,7 @@ func (t Trial) Barred() []BarredGroup {
 		g := groups[*m.Bar]
 		g.Bar = *m.Bar
 		g.Machines++
-		if m.Free.Covers(t.Demand) {
+		if m.Free.has(demand) {
 			g.WithRoom++
 		}
 		groups[*m.Bar] = g
@@ -164,9 +166,14 @@ func (t Trial) Barred() []BarredGroup {
 	})
 }
 
+// Eligible lists the machines that the job may use.
+func (t Trial) Eligible() []Machine {
+	return slices.DeleteFunc(slices.Clone(t.Machines), func(m Machine) bool { return m.Bar != nil })
+}
+
 // Roomiest lists the machines that the job may use, those with the most of r free first.
 func (t Trial) Roomiest(r Resource) []Machine {
-	eligible := slices.DeleteFunc(slices.Clone(t.Machines), func(m Machine) bool { return m.Bar != nil })
+	eligible := t.Eligible()
 	slices.SortFunc(eligible, func(a, b Machine) int {
 		return cmp.Or(cmp.Compare(b.Free[r], a.Free[r]), cmp.Compare(a.ID, b.ID))
 	})

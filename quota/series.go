@@ -38,9 +38,13 @@ const (
 
 // NewSeries lets each point last until the next, unless that is more than twice the usual spacing away.
 func NewSeries(points []Point) Series {
-	points = slices.Clone(points)
-	slices.SortFunc(points, func(a, b Point) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Value, b.Value)) })
-	points = slices.CompactFunc(points, func(a, b Point) bool { return a.At.Equal(b.At) })
+	for i := 1; i < len(points); i++ {
+		if !points[i].At.After(points[i-1].At) {
+			points = slices.SortedFunc(slices.Values(points), func(a, b Point) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Value, b.Value)) })
+			points = slices.CompactFunc(points, func(a, b Point) bool { return a.At.Equal(b.At) })
+			break
+		}
+	}
 	if len(points) < 2 {
 		return Series{}
 	}

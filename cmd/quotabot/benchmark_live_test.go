@@ -85,7 +85,7 @@ func coldWhy(b *testing.B, kubeconfig string) *exec.Cmd {
 
 // served runs serve with a week of history, and returns the mean time of an answer, from the line that asks to the last
 // line of the reply, and the peak of memory. The cluster changes before each question.
-func served(b *testing.B, kubeconfig string, change func(i int)) cost {
+func served(b *testing.B, kubeconfig string, change func(i int), afterwards func()) cost {
 	b.Helper()
 	dir := b.TempDir()
 	storeAWeek(b, kubeconfig, filepath.Join(dir, "quotabot.db"))
@@ -128,6 +128,7 @@ func served(b *testing.B, kubeconfig string, change func(i int)) cost {
 			b.Fatal("a question failed")
 		}
 	}
+	afterwards()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid))
 	if err != nil {
 		b.Fatal(err)
@@ -195,10 +196,10 @@ func fill(lab kubelab.Lab, nodes int) {
 	if err := group.Wait(); err != nil {
 		lab.Fatal(err)
 	}
-	d := kubedump.New(time.Now())
-	addStuckJobs(d)
-	slices.Reverse(d.Items)
-	lab.Kubectl(regexp.MustCompile(`"uid": "[^"]*",`).ReplaceAllString(string(d.JSON()), ""), "create -f -")
+	create(lab, func(d *kubedump.Dump) {
+		addStuckJobs(d)
+		slices.Reverse(d.Items) // each quota before its job
+	})
 	time.Sleep(15 * time.Second) // for the controllers to come to rest
 }
 
@@ -220,7 +221,7 @@ func BenchmarkAgainstKubectl(b *testing.B) {
 	warm := served(b, lab.Kubeconfig, func(i int) {
 		path := fmt.Sprintf("/api/v1/namespaces/%s/pods/batch-%06d-00099", kubedump.Tenant(i%stuckJobs), i%stuckJobs*100+99)
 		lab.Do(http.MethodPatch, path, fmt.Appendf(nil, `{"metadata":{"labels":{"round":"%d"}}}`, i))
-	})
+	}, func() {})
 	b.Logf("kubectl %v in %.0f MB; a cold why %v in %.0f MB; an answer from serve %v in %.0f MB", kubectl.time, kubectl.memory, cold.time, cold.memory, warm.time, warm.memory)
 	against(b, "times-faster-cold", float64(kubectl.time)/float64(cold.time), 8)
 	against(b, "times-less-memory", kubectl.memory/cold.memory, 15)
@@ -249,6 +250,11 @@ func BenchmarkTenTimesTheCluster(b *testing.B) {
 			pod := changing[i%stuckJobs*100+99]
 			pod.Labels["round"] = strconv.Itoa(i)
 			server.Apply(pod)
+		}, func() { // an outage has it list everything again, beside what it holds
+			server.Behave(kubefake.Manner{Down: true})
+			time.Sleep(time.Second)
+			server.Behave(kubefake.Manner{})
+			time.Sleep(15 * time.Second)
 		})
 		cold = medianCost(costs)
 		b.Logf("%d nodes: a cold why %v in %.0f MB; an answer from serve %v in %.0f MB", nodes, cold.time, cold.memory, warm.time, warm.memory)

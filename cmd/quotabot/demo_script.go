@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -50,6 +51,7 @@ func (st *stage) play(ctx context.Context) error {
 
 		tell("Part 2. A beginner asks for 12 GB.\nFirst, a plain Kubernetes job."),
 		say(requester, "/quota why big-job"),
+		func() error { return st.saveChart(ctx, "why", "big-job") },
 		tell("On Toolforge, ana's tool is not even allowed a job of that size."),
 		say(requester, "/quota suggest tool-example memory=12GB"),
 		say(requester, "/quota request tool-example memory=12GB concurrent=1 task=T100003 the monthly import needs it"),
@@ -89,4 +91,17 @@ func (st *stage) recall(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// saveChart draws what a chat would show beside an answer.
+func (st *stage) saveChart(ctx context.Context, words ...string) error {
+	const file = "big-job.png"
+	reply, err := st.bot.Desk.Run(ctx, commands.Call{Person: requester, Words: words})
+	if err == nil {
+		_, err = flags{chart: filepath.Join(st.dir, file)}.saveChart(reply.Message)
+	}
+	if err != nil {
+		return err
+	}
+	return st.narrate("In a chat, a chart of that week comes with it. It is saved as " + file + " in the demo's folder.")
 }

@@ -160,7 +160,7 @@ func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 // BiggerMachines returns the change from the largest worker that the job may use to one of a given size.
 func (d Diagnosis) BiggerMachines(r quota.Resource, size quota.Amount) quota.Change {
 	change := quota.Change{Kind: quota.MachineSize, Resource: r, New: size}
-	for _, m := range d.Trial.Roomiest(r) {
+	for _, m := range d.Trial.Eligible() {
 		change.Old = max(change.Old, m.Size[r])
 	}
 	return change
@@ -169,10 +169,9 @@ func (d Diagnosis) BiggerMachines(r quota.Resource, size quota.Amount) quota.Cha
 // WithMachine returns the trial with one more worker: an empty one, like the largest but for the change.
 func (d Diagnosis) WithMachine(change quota.Change) quota.Trial {
 	t, size := d.Trial, quota.Amounts{}
-	for _, m := range t.Roomiest(change.Resource) {
-		if m.Size[change.Resource] == change.Old {
-			size = maps.Clone(m.Size)
-		}
+	eligible := t.Eligible()
+	if i := slices.IndexFunc(eligible, func(m quota.Machine) bool { return m.Size[change.Resource] == change.Old }); i >= 0 {
+		size = maps.Clone(eligible[i].Size)
 	}
 	size[change.Resource] = change.New
 	t.Machines = append(slices.Clone(t.Machines), quota.Machine{Size: size, Free: size})

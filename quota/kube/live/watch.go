@@ -29,7 +29,8 @@ type informer struct {
 	*Source
 	feed kube.Feed
 
-	listed listing // until Replace takes it
+	listed  listing // until Replace takes it
+	watched bool    // since then
 
 }
 
@@ -70,7 +71,7 @@ func (in *informer) ListWithContext(ctx context.Context, options metav1.ListOpti
 
 func (in *informer) Replace([]any, string) error {
 	in.take(in.feed.Kind, in.listed)
-	in.listed.objects = nil
+	in.listed.objects, in.watched = nil, false
 	return nil
 }
 
@@ -91,7 +92,7 @@ var errLookAgain = errors.New("the rights or the kinds may have changed")
 
 // WatchWithContext ends with an error where the kind could not be read in full, so that it is listed again.
 func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	const lookAgain = time.Minute
+	const lookAgain = 5 * time.Minute
 	if in.listed.refused || in.listed.absent {
 		in.report(in.feed.Kind, nil)
 		select {
@@ -100,6 +101,10 @@ func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOpt
 		}
 		return nil, errLookAgain
 	}
+	if in.watched && in.listed.namespace != in.server.scopes(in.feed)[0] {
+		return nil, errLookAgain
+	}
+	in.watched = true
 	query := url.Values{"watch": {"true"}, "resourceVersion": {options.ResourceVersion}, "allowWatchBookmarks": {"true"}}
 	query.Set("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))
 	response, err := in.server.ask(ctx, in.feed, in.listed.namespace, query) //nolint:bodyclose // the watcher does
