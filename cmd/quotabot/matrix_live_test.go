@@ -14,8 +14,8 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 )
 
-// live returns what ".ci/live matrix" has set up: a homeserver, and the program with and without encryption.
-func live(t *testing.T) (url, binary, plainBinary string) {
+// realHomeserver returns what ".ci/live matrix" has set up: a homeserver, and the program with and without encryption.
+func realHomeserver(t *testing.T) (url, binary, plainBinary string) {
 	t.Helper()
 	url, binary, plainBinary = os.Getenv("MATRIX_URL"), os.Getenv("QUOTABOT_BINARY"), os.Getenv("QUOTABOT_PLAIN_BINARY")
 	if url == "" || binary == "" || plainBinary == "" {
@@ -25,7 +25,7 @@ func live(t *testing.T) (url, binary, plainBinary string) {
 }
 
 func TestARealHomeserver(t *testing.T) {
-	url, binary, plainBinary := live(t)
+	url, binary, plainBinary := realHomeserver(t)
 	for name, h := range map[string]homeserver{"plain": {url: url}, "encrypted": {url, equip}} {
 		t.Run(name, func(t *testing.T) {
 			contract(t, binary, func(t *testing.T) chat { return newMatrix(t, h) })
