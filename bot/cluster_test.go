@@ -24,7 +24,7 @@ import (
 // world is one worker of 16 GiB with 6 free, and a namespace "team" that may hold 8.
 type world struct {
 	*rig.Rig
-	*rig.Cluster
+	cluster *rig.Cluster
 	*kubedump.Dump
 	filler *corev1.Pod
 	quota  *corev1.ResourceQuota
@@ -33,10 +33,10 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	r := rig.New(t)
-	w := &world{Rig: r, Cluster: r.GoLive(), Dump: kubedump.New(r.Now)}
-	w.Dump.Node("a", "8", "16Gi")
+	w := &world{Rig: r, cluster: r.GoLive(), Dump: kubedump.New(r.Now)}
+	w.Node("a", "8", "16Gi")
 	w.filler, w.quota = w.Pod("other", "filler", "a", kubedump.Spec("1", "10Gi")), w.Quota("team", "all", "requests.memory=8Gi")
-	w.Apply(w.Items...)
+	w.cluster.Apply(w.Items...)
 	return w
 }
 
@@ -44,27 +44,27 @@ func (w *world) job(name, memory string, node string) (*batchv1.Job, *corev1.Pod
 	d := kubedump.New(w.Now)
 	job := d.Job("team", name, kubedump.Spec("1", memory))
 	pod := d.PodOf(job, node)
-	w.Apply(job, pod)
+	w.cluster.Apply(job, pod)
 	return job, pod
 }
 
 func (w *world) refused(name, memory string) *batchv1.Job {
 	d := kubedump.New(w.Now)
 	job := d.Job("team", name, kubedump.Spec("1", memory))
-	w.Apply(job, d.Event(job, "Job", "FailedCreate", "Error creating: pods \"x\" is forbidden: exceeded quota: all"))
+	w.cluster.Apply(job, d.Event(job, "Job", "FailedCreate", "Error creating: pods \"x\" is forbidden: exceeded quota: all"))
 	return job
 }
 
 func (w *world) place(pod *corev1.Pod) {
 	pod.Spec.NodeName = "a"
-	w.Apply(pod)
+	w.cluster.Apply(pod)
 }
 
-func (w *world) says(name string, parts ...string) { w.Rig.Has(w.Chat.Text(name), parts...) }
+func (w *world) says(name string, parts ...string) { w.Has(w.Chat.Text(name), parts...) }
 
-func (w *world) answers(line string, parts ...string) { w.Rig.Has(w.Say("ana", line), parts...) }
+func (w *world) answers(line string, parts ...string) { w.Has(w.Say("ana", line), parts...) }
 
-func (w *world) posted(outline string) { w.Rig.Has("["+w.Chat.Outline()+"]", "["+outline+"]") }
+func (w *world) posted(outline string) { w.Has("["+w.Chat.Outline()+"]", "["+outline+"]") }
 
 func TestALongWaitIsOneIncidentUntilTheJobStarts(t *testing.T) {
 	w := newWorld(t)
@@ -78,7 +78,7 @@ func TestALongWaitIsOneIncidentUntilTheJobStarts(t *testing.T) {
 	}
 	w.posted("I1")
 	w.answers("status", "team/big-job memory")
-	w.Delete(w.filler)
+	w.cluster.Delete(w.filler)
 	w.place(pod)
 	w.Wait(time.Second)
 	w.says("I1", "I1 is resolved: big-job has started.", "for free memory on a worker")
@@ -92,18 +92,18 @@ func TestARefusalIsAnIncidentAtOnceAndGivesWayToTheNextWall(t *testing.T) {
 	for i := range 3 { // each retry names a new pod
 		e := w.Event(job, "Job", "FailedCreate", fmt.Sprintf("Error creating: pods \"x%d\" is forbidden: exceeded quota: all", i))
 		e.Name += fmt.Sprint(i)
-		w.Apply(e)
+		w.cluster.Apply(e)
 		w.Wait(time.Minute)
 	}
 	w.posted("I1")
 	w.quota.Spec.Hard = kubedump.List("requests.memory=12Gi")
-	w.Apply(w.quota, w.PodOf(job, ""))
+	w.cluster.Apply(w.quota, w.PodOf(job, ""))
 	w.Wait(10 * time.Second)
 	w.posted("I1")
 	w.Wait(10 * time.Second)
 	w.says("I1", "I1 is closed: big-job still waits, but for something else")
 	w.says("I2", "no worker has the 9 GiB")
-	w.Delete(job, w.Items[len(w.Items)-1])
+	w.cluster.Delete(job, w.Items[len(w.Items)-1])
 	w.Wait(time.Second)
 	w.says("I2", "big-job has been deleted")
 }
@@ -120,7 +120,7 @@ func TestManyJobsOfOneNamespaceShareAnIncident(t *testing.T) {
 	w.posted("I1 I2 I3 I4 I5 I6")
 	w.says("I6", "35 more jobs are waiting for quota")
 	for _, job := range jobs[1:] {
-		w.Delete(job)
+		w.cluster.Delete(job)
 	}
 	w.Wait(time.Minute)
 	w.says("I6", "none of its 35 jobs waits")
@@ -131,18 +131,18 @@ func TestAStaleViewSaysSoAndChangesNothing(t *testing.T) {
 	w := newWorld(t)
 	job := w.refused("big-job", "9Gi")
 	w.Wait(0)
-	w.Lost = "connection refused"
-	w.Delete(job) // as when one kind has been listed again before the rest
+	w.cluster.Lost = "connection refused"
+	w.cluster.Delete(job) // as when one kind has been listed again before the rest
 	for range 24 {
 		w.Now = w.Now.Add(5 * time.Minute)
-		w.Rig.Has(fmt.Sprint(w.Tick(t.Context())), "no contact with the cluster")
+		w.Has(fmt.Sprint(w.Tick(t.Context())), "no contact with the cluster")
 	}
 	w.Must(w.Settle(t.Context()))
 	w.Lacks(w.Chat.Text("I1"), "resolved")
 	for _, line := range []string{"why filler", "status team", "status cluster", "suggest team memory=2Gi", "suggest team", "request team memory=9Gi --preview"} {
 		answer, err := w.Try("ana", line)
 		w.Must(err)
-		w.Rig.Has(answer, "my view of the cluster is stale", "09:00 UTC (connection refused)")
+		w.Has(answer, "my view of the cluster is stale", "09:00 UTC (connection refused)")
 	}
 	times, err := storage.Read(t.Context(), w.Desk.Store, func(tx *storage.Tx) ([]time.Time, error) { return tx.SampleTimes("cluster", time.Time{}) })
 	if w.Must(err); len(times) != 1 {
@@ -166,7 +166,7 @@ func TestAWaitGoesToItsRouteOrElseItsOwners(t *testing.T) {
 		{func() { source.Routes = []commands.Route{{Scope: "te*", Alerts: []storage.Destination{"theirs"}}} }, "[theirs]"},
 	} {
 		step.change()
-		w.Rig.Has(fmt.Sprint(w.Desk.IncidentDestinations(incident)), step.want)
+		w.Has(fmt.Sprint(w.Desk.IncidentDestinations(incident)), step.want)
 	}
 }
 
@@ -184,8 +184,8 @@ func TestAWatchTellsOfTheStartAndOfAnEndThatIsDeletedAtOnce(t *testing.T) {
 	w.says("watch/1/false", "small has started, on the worker a.")
 	kubedump.Kill(pod, "OOMKilled", w.Now)
 	kubedump.Finish(job, "BackoffLimitExceeded", w.Now.Add(time.Second))
-	w.Apply(pod, job)
-	w.Delete(job, pod)
+	w.cluster.Apply(pod, job)
+	w.cluster.Delete(job, pod)
 	w.Wait(time.Second)
 	w.Wait(time.Second)
 	w.posted("watch/1/false watch/1/true")
@@ -211,9 +211,9 @@ func TestWhyStillAnswersAfterTheJobIsDeleted(t *testing.T) {
 		return func(w *world, job *batchv1.Job, pod *corev1.Pod) {
 			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason}}
 			pod.DeletionTimestamp = new(metav1.NewTime(w.Now))
-			w.Apply(pod)
+			w.cluster.Apply(pod)
 			kubedump.Kill(pod, "Error", w.Now)
-			w.Delete(pod)
+			w.cluster.Delete(pod)
 			kubedump.Finish(job, "BackoffLimitExceeded", w.Now.Add(time.Second))
 		}
 	}
@@ -240,11 +240,11 @@ func TestWhyStillAnswersAfterTheJobIsDeleted(t *testing.T) {
 			w := newWorld(t)
 			job, pod := w.job("nightly", "2Gi", "a")
 			end(w, job, pod)
-			w.Apply(job)
+			w.cluster.Apply(job)
 			if pod.DeletionTimestamp != nil { // the Job by itself says only that it failed
 				w.answers("why nightly", want)
 			}
-			w.Delete(job, pod)
+			w.cluster.Delete(job, pod)
 			w.Wait(29 * 24 * time.Hour)
 			w.answers("why team/nightly", "nightly has ended", want)
 			w.Now = w.Now.Add(48 * time.Hour)
@@ -262,8 +262,8 @@ func TestAfterAKillTheLargerSizeIsOneThatStarts(t *testing.T) {
 		w := newWorld(t)
 		job, pod := w.job("hungry", memory, "a")
 		kubedump.Kill(pod, "OOMKilled", w.Now)
-		w.Apply(pod)
-		w.Delete(job, pod)
+		w.cluster.Apply(pod)
+		w.cluster.Delete(job, pod)
 		w.answers("why hungry", want...)
 		w.answers("suggest hungry memory=3Gi", "it would not be enough")
 	}
@@ -273,15 +273,15 @@ func TestACronJobRemembersItsLastRun(t *testing.T) {
 	w := newWorld(t)
 	cron := kubedump.Add(w.Dump, "batch/v1", "CronJob", &batchv1.CronJob{ObjectMeta: w.Meta("team", "nightly")})
 	cron.Spec.JobTemplate.Spec.Template.Spec = kubedump.Spec("1", "2Gi")
-	w.Apply(cron)
+	w.cluster.Apply(cron)
 	w.answers("watch nightly", "next scheduled run")
 	w.Wait(time.Minute)
 	run := w.Job("team", "nightly-1", kubedump.Spec("1", "2Gi"))
 	kubedump.Own(cron, "CronJob", run)
 	pod := w.PodOf(run, "a")
 	kubedump.Kill(pod, "OOMKilled", w.Now)
-	w.Apply(run, pod)
-	w.Delete(run, pod)
+	w.cluster.Apply(run, pod)
+	w.cluster.Delete(run, pod)
 	w.answers("why nightly", "The last time, it was killed for using more memory", "Try `memory: 4Gi`")
 	w.says("watch/1/true", "The run of nightly has ended: it was killed")
 }
@@ -319,8 +319,8 @@ func TestHistoryIsSampledOnScheduleAndItsGapsAreFilled(t *testing.T) {
 	}
 	const warning = "a worker has room now, but one had it only 0.6% of the last 7 days"
 	answer := w.Say("ana", "suggest team memory=5Gi")
-	w.Rig.Has(strings.Split(answer, "\n")[0], "is within your limits, but", warning)
-	w.Rig.Has(answer, "99% of that history comes from Prometheus", "`memory: 3Gi` would have had room 100%")
+	w.Has(strings.Split(answer, "\n")[0], "is within your limits, but", warning)
+	w.Has(answer, "99% of that history comes from Prometheus", "`memory: 3Gi` would have had room 100%")
 	w.Say("ana", "request team memory=5Gi concurrent=2")
 	w.says("R1", "Warning: even with this", warning)
 
@@ -330,5 +330,5 @@ func TestHistoryIsSampledOnScheduleAndItsGapsAreFilled(t *testing.T) {
 	w.Must(err)
 	_, err = png.Decode(bytes.NewReader(drawn.Image.PNG))
 	w.Must(err)
-	w.Rig.Has(string(drawn.Image.Alt), "mostly peaked at 3 GiB, and the job needs 5 GiB")
+	w.Has(string(drawn.Image.Alt), "mostly peaked at 3 GiB, and the job needs 5 GiB")
 }

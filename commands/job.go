@@ -230,7 +230,7 @@ func (j job) nothingToRaise(d kube.Diagnosis) error {
 	case len(d.Stated) == 0 && len(d.Blockers) == 0 && len(d.Reported) == 0:
 		return fmt.Errorf("no limit is in the way now, so say what you need, as in \"request %s memory=12Gi\"", j.name())
 	case d.Live && d.Lacks(kube.NoLimits):
-		return fmt.Errorf("I may not read the limits of %s; ask an admin for the right to list its resourcequotas and limitranges", j.ref.Namespace)
+		return fmt.Errorf("the limits of %s may not be read; ask an admin for the right to list its resourcequotas and limitranges", j.ref.Namespace)
 	case !d.Live && (len(d.Reported) > 0 || d.Lacks(kube.NoLimits)):
 		return fmt.Errorf("the data does not hold the limits of %s; save the dump again with: %s", j.ref.Namespace, kube.DumpCommand)
 	case len(d.Stated) > 0:

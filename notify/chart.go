@@ -122,7 +122,8 @@ func (c roomChart) legend(page draw.Canvas, at vg.Point) {
 	} {
 		if !entry.shown {
 			continue
-		} else if entry.colour == fitColour {
+		}
+		if entry.colour == fitColour {
 			dot(page, at.Add(vg.Point{X: 7, Y: 5}))
 		} else {
 			page.FillPolygon(entry.colour, box(at.Add(vg.Point{Y: -1}), at.Add(vg.Point{X: 14, Y: 11})))

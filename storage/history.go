@@ -21,7 +21,7 @@ type digest int64
 
 func digestOf(content []byte) digest {
 	sum := sha256.Sum256(content)
-	return digest(binary.BigEndian.Uint64(sum[:]) >> 1) //nolint:gosec // the shift makes it fit
+	return digest(binary.BigEndian.Uint64(sum[:]) >> 1)
 }
 
 func samplesCounter(source SourceName) string { return "samples/" + string(source) }

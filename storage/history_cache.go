@@ -37,11 +37,12 @@ func (s *Store) History(ctx context.Context, source SourceName, period time.Dura
 	defer c.mu.Unlock()
 	var version int64
 	err := s.db.QueryRowContext(ctx, `SELECT value FROM counters WHERE name = $1`, samplesCounter(source)).Scan(&version)
-	if errors.Is(err, sql.ErrNoRows) {
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
 		return quota.History{}, nil
-	} else if err != nil {
+	case err != nil:
 		return quota.History{}, fmt.Errorf("query the database: %w", err)
-	} else if version == c.version && period == c.period && now.Sub(c.readAt) < time.Minute {
+	case version == c.version && period == c.period && now.Sub(c.readAt) < time.Minute:
 		return c.history, nil
 	}
 	// A fresh start lets go of the machines that have left.
@@ -65,9 +66,10 @@ func thinned(all []sampleSize) []time.Time {
 	for stretch := time.Duration(0); ; stretch += 5 * time.Minute {
 		var times []time.Time
 		var cells int64
-		for i, s := range all {
-			if i == 0 || !s.at.Truncate(stretch).Equal(all[i-1].at.Truncate(stretch)) {
-				times, cells = append(times, s.at), cells+s.cells
+		var last time.Time
+		for _, s := range all {
+			if start := s.at.Truncate(stretch); !start.Equal(last) {
+				times, cells, last = append(times, s.at), cells+s.cells, start
 			}
 		}
 		if cells <= mostCells || stretch >= time.Hour {

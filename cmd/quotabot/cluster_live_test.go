@@ -71,14 +71,11 @@ func (c realCluster) gone(job string) {
 }
 
 // submit makes a job that is deleted as soon as it ends, and is not tried again.
-func (c realCluster) submit(name, mem, request string, adjust ...func(*corev1.PodSpec)) {
+func (c realCluster) submit(name, mem, request string) {
 	create(c.lab, func(d *kubedump.Dump) {
 		job := d.ToolforgeJob("tool-example", name, mem, request)
 		job.Spec.BackoffLimit, job.Spec.TTLSecondsAfterFinished = new(int32(0)), new(int32(0))
 		job.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{{Name: "PASSWORD", Value: kubedump.Secret}}
-		for _, change := range adjust {
-			change(&job.Spec.Template.Spec)
-		}
 		if name == "slow" {
 			job.Spec.ActiveDeadlineSeconds = new(int64(2))
 		}

@@ -127,7 +127,7 @@ func namespaced(kind Kind, apiVersion, resource string) Feed {
 }
 
 var (
-	allPods     = newShelf[corev1.Pod](namespaced(Pod, "v1", "pods"), formFields)
+	_           = newShelf[corev1.Pod](namespaced(Pod, "v1", "pods"), formFields)
 	allNodes    = newShelf[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable")
 	namespaces  = newShelf[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
 	quotas      = newShelf[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")

@@ -62,7 +62,10 @@ func newKin(body string) (*kin, error) {
 		return nil, err
 	}
 	// The body has each of these words, so they need no memory of their own.
-	within := func(word string) string { return body[strings.Index(body, word):][:len(word)] }
+	within := func(word string) string {
+		before, _, _ := strings.Cut(body, word)
+		return body[len(before):][:len(word)]
+	}
 	k := &kin{kinBody: body, namespace: within(p.Namespace), labels: make(labelList, 0, len(p.Labels))}
 	for key, value := range p.Labels {
 		k.labels = append(k.labels, [2]string{within(key), within(value)})

@@ -39,7 +39,7 @@ func (c *Cluster) TakeRecords() []Record {
 	for i, r := range records {
 		// Each kind arrives by itself, so an owner may have come since.
 		top := topmost(r.Jobs)
-		records[i].Jobs = append(r.Jobs, c.space(string(top.Namespace)).ownersOf(top)[1:]...)
+		records[i].Jobs = slices.Concat(r.Jobs, c.space(string(top.Namespace)).ownersOf(top)[1:])
 	}
 	return records
 }

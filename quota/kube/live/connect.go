@@ -64,11 +64,12 @@ func connect(o Options) (*server, error) {
 		return nil, fmt.Errorf("the kubeconfig has no context %q; %s", o.Context, input.Hint(o.Context, names, `"kubectl config get-contexts" lists them`))
 	}
 	config, err := loader.ClientConfig()
-	if clientcmd.IsEmptyConfig(err) && len(file.Contexts) > 0 {
+	switch {
+	case clientcmd.IsEmptyConfig(err) && len(file.Contexts) > 0:
 		return nil, errors.New(`the kubeconfig has no current context; name one of those that "kubectl config get-contexts" lists`)
-	} else if clientcmd.IsEmptyConfig(err) {
+	case clientcmd.IsEmptyConfig(err):
 		return nil, ErrNoCluster
-	} else if err != nil {
+	case err != nil:
 		return nil, fmt.Errorf("read the kubeconfig: %w; check that kubectl can use it", err)
 	}
 	own, _, _ := loader.Namespace()

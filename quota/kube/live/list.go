@@ -87,7 +87,7 @@ func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, pack
 // askAgain waits out a server that is busy, or still filling its cache.
 func (s *server) askAgain(ctx context.Context, f kube.Feed, namespace, version string) (io.ReadCloser, error) {
 	for pause := 100 * time.Millisecond; ; pause *= 2 {
-		response, err := s.ask(ctx, f, namespace, url.Values{"resourceVersion": {version}}) //nolint:bodyclose // the caller does
+		response, err := s.ask(ctx, f, namespace, url.Values{"resourceVersion": {version}})
 		if err == nil {
 			return response.Body, nil
 		} else if !apierrors.IsTooManyRequests(err) {
