@@ -77,7 +77,7 @@ func TestALongWaitIsOneIncidentUntilTheJobStarts(t *testing.T) {
 		w.Wait(time.Hour)
 	}
 	w.posted("I1")
-	w.answers("status", "team/big-job memory")
+	w.answers("status", "team/big-job, waiting for free memory")
 	w.cluster.Delete(w.filler)
 	w.place(pod)
 	w.Wait(time.Second)
@@ -280,6 +280,7 @@ func TestACronJobRemembersItsLastRun(t *testing.T) {
 	kubedump.Own(cron, "CronJob", run)
 	pod := w.PodOf(run, "a")
 	kubedump.Kill(pod, "OOMKilled", w.Now)
+	kubedump.Finish(run, "BackoffLimitExceeded", w.Now)
 	w.cluster.Apply(run, pod)
 	w.cluster.Delete(run, pod)
 	w.answers("why nightly", "The last time, it was killed for using more memory", "Try `memory: 4Gi`")

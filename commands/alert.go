@@ -28,6 +28,7 @@ type verdict struct {
 	causes   []quota.Cause // the other walls' too
 	gist     string        // changes when its message should
 	patient  bool          // an autoscaler is seeing to it
+	coming   bool          // and has ordered a node, as it does again and again during a stock-out
 	at       time.Time
 	steady   bool // it had the same cause the time before
 }
@@ -141,9 +142,11 @@ func (a *alerting) consider(w kube.Waiter) {
 		a.open(w, v)
 	case !told:
 	// A job that has got past one wall and stands at the next is news at once, unless that is passing.
-	case v.cause != "" && v.steady && !slices.Contains(v.causes, incident.Cause) && (long || !v.patient):
-		a.end(incident, subject, storage.OtherCause)
-		a.open(w, v)
+	case v.cause != "" && !slices.Contains(v.causes, incident.Cause) && !v.coming && (long || !v.patient):
+		if v.steady {
+			a.end(incident, subject, storage.OtherCause)
+			a.open(w, v)
+		}
 	case v.gist != old.gist:
 		a.changes = append(a.changes, func(tx *storage.Tx) error { return tx.Reconsider(incident.ID) })
 	}
@@ -151,7 +154,7 @@ func (a *alerting) consider(w kube.Waiter) {
 
 func (a *alerting) judge(w kube.Waiter) verdict {
 	d, _ := a.Judge(kube.Question{Job: w.Job}) // one that cannot be judged has no cause
-	v := verdict{at: a.now, patient: d.Scaling.Adds(), gist: fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue)}
+	v := verdict{at: a.now, patient: d.Scaling.Adds(), coming: d.RoomIsComing(), gist: fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported))}
 	v.cause, v.resource = d.Cause()
 	v.causes = []quota.Cause{v.cause}
 	for _, b := range d.Blockers {
@@ -193,7 +196,9 @@ func (a *alerting) outcome(subject string) storage.Outcome {
 		return storage.JobEnded
 	case state != kube.Vanished:
 		return storage.JobWithdrawn
-	case slices.ContainsFunc(a.endings.of(refs[0]), func(r kube.Record) bool { return r.End.How != quota.Deleted && r.At.After(a.told[subject].FirstAt) }):
+	case slices.ContainsFunc(a.endings.of(refs[0]), func(r kube.Record) bool {
+		return r.End.How != quota.Deleted && r.End.How != "" && r.At.After(a.told[subject].FirstAt)
+	}):
 		return storage.JobEnded
 	default:
 		return storage.JobGone

@@ -81,7 +81,7 @@ func (c cluster) whyUnseen(remembers bool) string {
 	case c.Only != "":
 		return "I may read only the namespace " + string(c.Only) + ", so check that it is the job's"
 	case !remembers:
-		return `check the spelling; a job that has been deleted can be explained only by a bot that was serving when it ended`
+		return `check the spelling and the namespace; a job that has been deleted can be explained only by a bot that was serving when it ended`
 	default:
 		return `check the spelling; "status" lists the jobs that have not started`
 	}

@@ -148,7 +148,9 @@ func (j job) propose(s settings) (offer, error) {
 	if err := errors.Join(diagnosisErr, workersErr, linesErr, totalErr); err != nil {
 		return offer{}, err
 	}
-	if d.Deleted { // a request must be able to find its subject again
+	if d.Lacks(kube.UnreadKind) {
+		return offer{}, fmt.Errorf("I do not read a %s, and so cannot size a raise for it; ask for its namespace, as in \"request %s memory=12Gi\"", j.ref.Kind, j.ref.Namespace)
+	} else if d.Deleted { // a request must be able to find its subject again
 		return offer{}, fmt.Errorf("%s has been deleted; ask for its namespace, as in \"request %s memory=12Gi\"", j.ref, j.ref.Namespace)
 	}
 	var changes []quota.Change

@@ -43,10 +43,13 @@ func (d *Desk) keepEndings(ctx context.Context, s Source) error {
 	if s.Live == nil {
 		return nil
 	}
-	const batch = 500
+	const batch, most = 500, 50_000
 	s.Live.mu.Lock()
 	defer s.Live.mu.Unlock()
 	s.Live.unstored = append(s.Live.unstored, s.Live.Endings()...)
+	if over := len(s.Live.unstored) - most; over > 0 {
+		s.Live.unstored = slices.Delete(s.Live.unstored, 0, over)
+	}
 	for d.Store != nil && len(s.Live.unstored) > 0 {
 		n := min(len(s.Live.unstored), batch)
 		if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return tx.AddEndings(s.Name, s.Live.unstored[:n]) }); err != nil {
@@ -74,7 +77,12 @@ func (d *Desk) endings(ctx context.Context, s Source) endings {
 			_ = d.keepEndings(ctx, s) // it has nothing to write to
 			s.Live.mu.Lock()
 			defer s.Live.mu.Unlock()
-			own := slices.DeleteFunc(slices.Clone(s.Live.unstored), func(r kube.Record) bool { return !slices.Contains(r.Jobs, job) })
+			var own []kube.Record
+			for _, r := range s.Live.unstored {
+				if slices.Contains(r.Jobs, job) {
+					own = append(own, r)
+				}
+			}
 			slices.SortStableFunc(own, func(a, b kube.Record) int { return b.At.Compare(a.At) })
 			return own
 		}

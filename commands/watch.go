@@ -78,25 +78,32 @@ func (j job) isService() bool {
 // beginWatch says how the job stands, and whether there is nothing left to wait for.
 func (j job) beginWatch(w *storage.Watch) (m notify.Message, done bool, err error) {
 	d, err := j.cluster.Judge(j.question())
-	w.Started = d.State == kube.Placed
+	w.Started, w.Run = d.State == kube.Placed, d.Run
 	done = d.State == kube.Over || d.State == kube.Vanished || w.Started && j.isService()
 	return notify.WatchBegins(d, done), done, err
 }
 
-// news is empty while there is none. The job may since have been deleted.
-func (j job) news(w storage.Watch) (m notify.Message, done bool) {
+// news is empty while there is none. The job may since have been deleted. A CronJob's watch keeps to the first run
+// that it meets.
+func (j job) news(w *storage.Watch) (m notify.Message, done bool) {
+	if w.Run != "" {
+		j.ref.Kind, j.ref.Name = kube.Job, w.Run
+	}
 	state := j.cluster.State(j.ref)
 	if j.cluster.Lost != "" || state == kube.Pending || state == kube.NoPod || state == kube.Placed && w.Started {
 		return m, false
 	}
-	d, err := j.cluster.Judge(j.question())
+	q := j.question()
+	q.Records = slices.DeleteFunc(q.Records, func(r kube.Record) bool { return r.At.Before(w.Since.Truncate(time.Second)) }) // an earlier run's
+	d, err := j.cluster.Judge(q)
 	switch {
 	case err != nil, state == kube.NextRun && !w.Started && (d.End == nil || !d.End.At.After(w.Since)):
 		return m, false
 	case state == kube.Placed:
+		w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
 		return notify.Started(d, !j.isService()), j.isService()
 	}
-	d, _ = j.cluster.Diagnose(j.question()) // it fails only where Judge does
+	d, _ = j.cluster.Diagnose(q) // it fails only where Judge does
 	d.Holders = nil
 	return notify.Finished(notify.JobView{Diagnosis: d, Name: j.name()}), true
 }
@@ -122,7 +129,7 @@ func (d *Desk) News(ctx context.Context) ([]News, error) {
 		}
 		n := News{Watch: w}
 		if c, isCluster := p.(cluster); isCluster {
-			n.Message, n.Done = job{c, kube.ParseRef(w.Subject)}.news(w)
+			n.Message, n.Done = job{c, kube.ParseRef(w.Subject)}.news(&n.Watch)
 		}
 		if len(n.Message.Blocks) == 0 && d.Store.Now().Sub(w.Since) >= longestWatch {
 			n.Message, n.Done = notify.WatchExpired(kube.ParseRef(w.Subject), longestWatch), true
@@ -158,12 +165,10 @@ func (d *Desk) Await(ctx context.Context, call Call, tell func(notify.Message) e
 		if !isCluster {
 			return cmp.Or(err, errors.New("the source is no longer a cluster"))
 		}
-		if m, done = (job{c, j.ref}).news(w); len(m.Blocks) > 0 {
-			w.Started = true
-		} else if stale != (c.Lost != "") {
-			stale, m = !stale, notify.Contact(c.Sight)
-		} else {
+		if m, done = (job{c, j.ref}).news(&w); len(m.Blocks) == 0 && stale == (c.Lost != "") {
 			continue
+		} else if len(m.Blocks) == 0 {
+			stale, m = !stale, notify.Contact(c.Sight)
 		}
 		if err := tell(m); err != nil {
 			return err

@@ -200,13 +200,13 @@ func Unmuted(id storage.IncidentID) Message { return message(sayf("%s is no long
 func Incidents(incidents []storage.Incident) Message {
 	var rows [][]Text
 	for _, i := range incidents {
-		about, count := name(i.Scope), number(i.Errors())
+		about, count := joined([]Text{name(i.Scope), either(i.Resource != "", name(i.Resource), name(i.Cause))}, " "), number(i.Errors())
 		if waiting := i.Waiting(); !i.WaitingSince.IsZero() && len(waiting) > 0 {
-			about, count = about+either(i.Owner == storage.SeveralOwners, ", "+counted(len(waiting), "job"), "/"+waitingJob(waiting[0])), "-"
+			about = either(i.Owner == storage.SeveralOwners, sayf("%s in %s", counted(len(waiting), "job"), i.Scope), name(i.Scope)+"/"+waitingJob(waiting[0]))
+			about, count = about+", waiting "+waitingFor(i.Topic), "-"
 		}
 		rows = append(rows, []Text{
-			name(i.ID.String()), name(i.Source), joined([]Text{about, either(i.Resource != "", name(i.Resource), name(i.Cause))}, " "),
-			count, when(!i.MutedUntil.IsZero(), moment(i.MutedUntil)),
+			name(i.ID.String()), name(i.Source), about, count, when(!i.MutedUntil.IsZero(), moment(i.MutedUntil)),
 		})
 	}
 	var m Message

@@ -26,7 +26,7 @@ func Job(v JobView) Message {
 		j.details(&m, v.Reviewer)
 	}
 	m.say(slices.Concat(j.caveats(), []Text{asOf(j.AsOf), when(!v.Details && len(j.Blockers) > 0, sayf("For the sums: `/why %s details`", word(v.Name)))})...)
-	if v.Details || slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) && !j.Scaling.Adds() {
+	if v.Details || slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) && !j.Scaling.Adds() && !j.RoomIsComing() {
 		m.Image = j.chart()
 	}
 	return m
@@ -38,6 +38,8 @@ func (j jobWords) headline() Text {
 	switch {
 	case j.State == kube.Vanished && j.End == nil:
 		return sayf("%s is gone, and what is left of it does not tell why.", job)
+	case j.Verdict == quota.Ended && j.LastSeen:
+		return sayf("%s is gone, and I did not see how it ended. The last that I saw of it: %s.", job, j.end())
 	case j.Verdict == quota.Ended:
 		return sayf("%s has ended: %s.", job, j.end())
 	case j.Verdict == quota.Running && j.Killed != nil:
@@ -50,6 +52,10 @@ func (j jobWords) headline() Text {
 		return sayf("%s is not stuck: it has been given a worker, %s.", job, j.Node)
 	case j.Verdict == quota.Unknown:
 		return sayf("I cannot tell what holds %s back: %s.", job, either(j.Lacks(kube.NoNodes), unseen(j.Sight, "nodes"), either(j.Live, "I may not read all the pods", "pods are missing from the dump")))
+	case j.Nominated != "" && j.RoomIsComing():
+		return sayf("%s is about to start: less important jobs are being stopped to make room for it on the worker %s.", job, j.Nominated)
+	case j.Leaving:
+		return sayf("%s is waiting for a pod of its own to finish stopping, which holds its share of the quota until then.", job)
 	case j.scalingClause() != "" && (len(walls) == 0 || walls[0].Placement()):
 		return sayf("%s %s: %s.", job, j.verdictWords(), j.scalingClause())
 	case len(walls) == 0 && len(j.Reported) > 0:
@@ -71,11 +77,38 @@ func (j jobWords) end() Text {
 	if j.End.Limit > 0 {
 		return sayf("%s was killed for using more memory than its limit of %s", j.part(j.End.Container), size(quota.Memory, j.End.Limit))
 	}
-	if j.End.How == quota.Deleted && j.Deleted {
-		return "it was deleted before it had finished"
+	if j.End.How == quota.Deleted && (j.Deleted || j.State != kube.Over) {
+		return "it was deleted" + when(j.Job.Kind == kube.Job || j.Job.Kind == kube.Pod || !j.Deleted, " before it had finished")
+	} else if j.End.Waiting {
+		return "its deadline passed while it was still waiting to start"
 	}
 	how, _ := ending(j.End.How, j.Toolforge)
 	return how + when(j.End.ExitCode != 0, sayf(" with exit code %d", j.End.ExitCode))
+}
+
+// endAdvice says what helps against the way in which it stopped.
+func (j jobWords) endAdvice() Text {
+	switch _, advice := ending(j.End.How, j.Toolforge); {
+	case j.End.Waiting:
+		return sayf("A deadline counts the wait too, so a longer one helps only if the job can start. To see whether it can: `/suggest %s`", word(j.Job.String()))
+	case j.End.How == quota.Failed && j.State == kube.Vanished:
+		return "It has been deleted since, with its logs and the reason. Only a bot that was serving at the time can know more."
+	case j.End.How == quota.Failed && j.Deleted:
+		return "Its logs went with it, unless the cluster keeps them elsewhere."
+	case j.LastSeen && j.End.How != quota.OutOfMemory:
+		return ""
+	default:
+		return advice
+	}
+}
+
+// earlierKill explains advice on memory that the ending itself does not call for.
+func (j jobWords) earlierKill() Text {
+	if j.Killed == nil {
+		return ""
+	}
+	return sayf("%s, %s was killed for using more memory than its limit of %s.",
+		either(j.Killed.At.IsZero(), "Earlier", "At "+moment(j.Killed.At)), j.part(j.Killed.Container), size(quota.Memory, j.Killed.Limit))
 }
 
 func (j jobWords) verdictWords() Text {
@@ -96,13 +129,15 @@ func (j jobWords) explain(m *Message) {
 	case j.State == kube.Vanished && j.End == nil:
 		m.say(sayf("A finished job may be deleted within seconds, and the reason goes with it. For the usual causes: `/explain vanished`"))
 	case j.Verdict == quota.Ended:
-		_, advice := ending(j.End.How, j.Toolforge)
-		m.say(when(!j.End.At.IsZero(), sayf("That was at %s%s.", moment(j.End.At), when(j.Deleted && j.End.How != quota.Deleted, ", and it has been deleted since"))), advice)
+		m.say(when(!j.End.At.IsZero(), sayf("That was at %s%s.", moment(j.End.At), when(j.Deleted && j.End.How != quota.Deleted, ", and it has been deleted since"))),
+			j.endAdvice(), when(j.End.Limit == 0 && j.End.How != quota.Completed, j.earlierKill()))
+	case j.Leaving, j.Nominated != "" && j.RoomIsComing():
+		m.say("That usually takes under a minute, and there is nothing for you to do.")
+		return
 	case j.Verdict == quota.Running:
 		m.say(j.halving(), when(j.Killed == nil, sayf("Neither a quota nor a lack of room holds it back. For anything else, see `kubectl describe pods -n %s` and its logs.", word(j.Job.Namespace))))
 	case j.End != nil:
-		_, advice := ending(j.End.How, j.Toolforge)
-		m.say(sayf("The last time, %s.", j.end()), advice)
+		m.say(sayf("The last time, %s.", j.end()), j.endAdvice())
 	}
 	if len(walls) > 1 {
 		m.list(Bullets, each(walls, func(b quota.Blocker) Text { return joined([]Text{sentence(j.wall(b)), j.background(b)}, " ") })...)

@@ -17,7 +17,8 @@ type PlanView struct {
 // Plan answers "what is a safe size, and what would this one need?".
 func Plan(v PlanView) Message {
 	j := jobWords{v.Diagnosis}
-	if len(j.Stated) == 0 && len(j.Blockers) == 0 {
+	unsized := j.Job.Kind == kube.Namespace && j.Settings[quota.Memory].Size == 0 && j.LargestNow[quota.Memory] > 0
+	if len(j.Stated) == 0 && (len(j.Blockers) == 0 || unsized) {
 		return j.safeSizes(v.Name)
 	}
 	raise := slices.IndexFunc(j.Remedies, func(r kube.Remedy) bool { return r.Kind == kube.RaiseLimits })
@@ -53,7 +54,9 @@ func Plan(v PlanView) Message {
 // planned echoes the sizes as they were understood.
 func (j jobWords) planned() Text {
 	sizes := each(j.Stated.Resources(), func(r quota.Resource) Text { return sizeOf(r, j.Stated[r]) })
-	if len(sizes) == 0 {
+	if len(sizes) == 0 && j.Settings[j.Focus].Size == 0 {
+		return sayf("A job that states no %s", j.Focus)
+	} else if len(sizes) == 0 {
 		sizes = []Text{sizeOf(j.Focus, j.Settings[j.Focus].Size)}
 	}
 	s := j.Settings[j.Focus]
@@ -148,8 +151,10 @@ func (j jobWords) safeSizes(subject string) Message {
 		m.say(j.caveats()...)
 		return m
 	}
-	m := message(sayf("The largest job that would start now in %s has %s.", j.Job.Namespace, written(s)))
+	m := message(sayf("The largest job that would start now in %s%s has %s.", j.Job.Namespace,
+		when(j.Job.Kind != kube.Namespace && !j.Deleted, sayf(", in place of %s and all its pods,", j.Job.Name)), written(s)))
 	m.say(stale(j.Sight))
+	m.say(j.earlierKill(), when(j.Killed != nil, sayf("For the size to try: `/why %s`", word(subject))))
 	steady := j.noPast() + ", so I cannot say how often there is room."
 	if j.Steady != nil {
 		steady = sayf("%s had room %s%s of %s.", written(j.Steady.Setting), when(j.Outlook.Overstated > 0, "at most "), percent(j.Steady.Fitted), onRecord(*j.Outlook))
@@ -187,7 +192,7 @@ func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Mess
 		j.total(changes))
 	m.list(Hint, when(!concurrent && j.Copies == 1, sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", number(j.Copies), j.Copies+1)))
 	m.say(j.judgement(left, false)...)
-	m.say(append(j.caveats(), stale(j.Sight))...)
+	m.say(append(j.caveats(), stale(j.Sight), when(j.Live, asOf(j.AsOf)))...)
 	return m
 }
 

@@ -68,7 +68,7 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 	case kube.StopOtherJobs:
 		return "Wait for your other jobs to end, or stop one. " + either(len(r.Left) > 0, outcome, either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself."))
 	case kube.Wait:
-		return "If you leave it, it starts by itself once there is room." + when(j.Outlook == nil && !j.Scaling.Adds(), " "+j.noPast()+", so I cannot say how soon.")
+		return either(j.Scaling.State == kube.MayGrow, "If you leave it, it starts by itself if room comes free or is added.", "If you leave it, it starts by itself once there is room.") + when(j.Outlook == nil && !j.Scaling.Adds(), " "+j.noPast()+", so I cannot say how soon.")
 	case kube.RaiseLimits:
 		return sayf("Ask for higher limits (%s): `/request %s`\n%s", listed(each(shown(r.Changes), change), "and"), j.requestWords(subject), outcome)
 	default:
@@ -127,8 +127,9 @@ func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) Text {
 
 // some says how many of several pods would start. Above one it is a bound, since their own rules may keep them apart.
 func (j jobWords) some(starts quota.Amount) Text {
-	return either(starts >= j.Copies, sayf("up to all %s of its pods", number(j.Copies)),
-		sayf("only %s of its %s pods", either(starts > 1, "up to "+number(starts), "one"), number(j.Copies)))
+	pods := either(j.Placed > 0 && j.State != kube.Planned, "waiting pods", "pods")
+	return either(starts >= j.Copies, sayf("up to all %s of its %s", number(j.Copies), pods),
+		sayf("only %s of its %s %s", either(starts > 1, "up to "+number(starts), "one"), number(j.Copies), pods))
 }
 
 func (j jobWords) shrink(r kube.Remedy) Text {

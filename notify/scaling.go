@@ -37,7 +37,7 @@ func (j jobWords) scaling() []Text {
 	doubt := when(!s.Tried, "It has not checked whether a worker from there would suit this job.")
 	switch s.State {
 	case kube.MayGrow:
-		return []Text{what, sayf("It may add one%s, so the present workers settle neither whether this job starts nor when.", pool)}
+		return []Text{what, sayf("It may add one%s for this job, but has not said so yet.", pool)}
 	case kube.Coming:
 		return []Text{what, sayf("It ordered one%s at %s.", pool, moment(s.At)),
 			either(s.Overdue, "That usually takes a few minutes, so ask an admin to look at it.", "That usually takes a few minutes, and there is nothing for you to do.")}
@@ -50,6 +50,7 @@ func (j jobWords) scaling() []Text {
 	case kube.Failing:
 		return []Text{what, sayf("It could not add one%s, and I cannot tell why. It will try again; if this lasts, show it to an admin.", pool), doubt, said}
 	default:
-		return []Text{"This cluster has an autoscaler, but none of its pools has a worker that would suit this job.", said}
+		return []Text{"This cluster has an autoscaler, but none of its pools has a worker that would suit this job.",
+			when(s.Full, "A pool that is at its maximum has its workers here already, and a higher maximum would only add more like them."), said}
 	}
 }

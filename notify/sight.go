@@ -61,6 +61,8 @@ func (j jobWords) gap(g kube.Gap) Text {
 		return "The pod that the cluster refused was larger than its template, so a webhook may be adding to it."
 	case kube.OtherRefusal:
 		return sayf("The cluster also said something that I do not recognise: %s.", quoted(g.Detail))
+	case kube.UnreadKind:
+		return sayf("I do not read a %s, so this goes by the cluster's words, which it keeps for about an hour. For a size that would start: `/suggest %s`", g.Detail, word(j.Job.Namespace))
 	case kube.DeviceClaims:
 		return "Its device claims are unchecked."
 	default:

@@ -46,7 +46,7 @@ func Namespace(s kube.NamespaceStatus, named bool) Message {
 	}
 	m.table([]Text{"Quota", "Of", "Used", "Limit", when(named, "Largest holders")}, rows)
 	caps := each(s.Caps.Resources(), func(r quota.Resource) Text { return sizeOf(r, s.Caps[r]) })
-	m.say(when(len(caps) > 0, sayf("One job may have at most %s.", listed(caps, "and"))), stuckJobs(s.Stuck, func(quota.Scope) bool { return named }))
+	m.say(when(len(s.Quotas) > 0 && len(s.Stuck) > 0, "A quota also counts the pods that wait for a worker."), when(len(caps) > 0, sayf("One job may have at most %s.", listed(caps, "and"))), stuckJobs(s.Stuck, func(quota.Scope) bool { return named }))
 	m.say(asOf(s.AsOf))
 	return m
 }
@@ -71,7 +71,8 @@ func Cluster(s kube.Status, named func(quota.Scope) bool) Message {
 		rows = append(rows, []Text{"all others", size(quota.Memory, others)})
 	}
 	m.table([]Text{"Namespace", "Reserved memory"}, rows)
-	m.say(stuckJobs(s.Stuck, named))
+	hidden := slices.ContainsFunc(s.Tenants, func(t quota.Standing) bool { return !named(t.Holder) })
+	m.say(when(hidden, "Only reviewers see other people's namespaces and jobs by name."), stuckJobs(s.Stuck, named))
 	m.say(asOf(s.AsOf))
 	return m
 }

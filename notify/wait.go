@@ -43,7 +43,7 @@ func (v IncidentView) waitOpening() Message {
 	waiting := each(v.Waiting(), waitingJob)
 	switch {
 	case !v.ResolvedAt.IsZero():
-		return message(v.waitResolved(), sayf("%s had been waiting %s since %s.", either(len(v.Lines) == 1, "It", "They"), waitingFor(v.Topic), moment(v.WaitingSince)))
+		return message(v.waitResolved(), sayf("%s had been waiting since %s, lately %s.", either(len(v.Lines) == 1, "It", "They"), moment(v.WaitingSince), waitingFor(v.Topic)))
 	case v.Owner == storage.SeveralOwners:
 		m := message(sayf("%s in %s: %s waiting %s.", v.ID, v.Scope, either(len(waiting) == 1, "1 more job is", number(len(waiting))+" more jobs are"), waitingFor(v.Topic)))
 		m.say(sayf("So many jobs wait for that here that the rest share this message: %s.", listed(waiting, "and")))

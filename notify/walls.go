@@ -171,6 +171,10 @@ func object(ref kube.Ref) string { return Quote(strings.ToLower(string(ref.Kind)
 func (j jobWords) room(b quota.Blocker) Text {
 	eligible := len(j.Trial.Eligible())
 	which := either(eligible == 1, "The one worker that it may use", sayf("The roomiest of the %s", counted(eligible, "worker")))
+	large := slices.DeleteFunc(j.Trial.Eligible(), func(m quota.Machine) bool { return !m.Size.Covers(j.Trial.Demand) })
+	if n := len(large); b.Cause == quota.NoRoomNow && n > 0 && n < eligible {
+		which = either(n == 1, "The one worker that is large enough for it", sayf("The roomiest of the %s that are large enough for it", counted(n, "worker")))
+	}
 	switch {
 	case b.Resource == kube.Pods:
 		return "Its size makes no difference."
@@ -254,6 +258,8 @@ func ending(how quota.Ending, toolforge bool) (clause, advice Text) {
 		return "it ran to its end", ""
 	case quota.OutOfMemory:
 		return "it was killed for using more memory than its limit", "It gets no warning, so nothing reaches its error file. Give it more memory, or make it use less."
+	case quota.OutOfDisk:
+		return "it was stopped for writing more to its temporary disk than its limit", sayf("A retry would end the same way. Raise its limit of `ephemeral-storage`, or the `sizeLimit` of its emptyDir, or make it write less.")
 	case quota.Evicted:
 		return "its worker ran short and evicted it", "That can happen below its limit, if it uses more than is reserved for it. " + retries
 	case quota.Drained:
@@ -267,7 +273,7 @@ func ending(how quota.Ending, toolforge bool) (clause, advice Text) {
 	case quota.Deleted:
 		return "it is being deleted", ""
 	case quota.TimedOut:
-		return "it ran past its deadline", "Give it longer in " + either(toolforge, sayf("`timeout:`"), sayf("`activeDeadlineSeconds`")) + ", or split the work."
+		return "it ran past its deadline", "Give it longer in " + either(toolforge, sayf("`timeout:`"), sayf("`activeDeadlineSeconds`")) + ", or split the work. Any time that it waited to start counts too."
 	default:
 		return "it failed", "That alone does not say why: a crash, a kill for memory and a drained worker all end this way. Its logs may tell."
 	}

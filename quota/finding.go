@@ -21,6 +21,7 @@ const (
 	Completed   Ending = "completed"
 	Failed      Ending = "failed"
 	OutOfMemory Ending = "out-of-memory" // over its own limit
+	OutOfDisk   Ending = "out-of-disk"   // likewise
 	Evicted     Ending = "evicted"       // its machine ran short
 	Drained     Ending = "drained"
 	Preempted   Ending = "preempted"

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -36,7 +38,8 @@ type Sample struct {
 	Fleet *Fleet
 	// Amounts has a row for each of the fleet's machines, and in it a column for each of its resources.
 	Amounts []Amount
-	// UpperBound marks a sample that may overstate room. A resource that it lacks is unknown, rather than none.
+	// UpperBound marks a sample that may overstate room. Its resources may have their MetricName. One that it lacks
+	// is unknown, unless it is a device.
 	UpperBound bool
 }
 
@@ -128,11 +131,27 @@ type need struct {
 	least int32
 }
 
+var notInAMetric = regexp.MustCompile(`\W`)
+
+// MetricName is the resource as Prometheus has it, from which its own name cannot be told.
+func (r Resource) MetricName() Resource {
+	return Resource(notInAMetric.ReplaceAllString(string(r), "_"))
+}
+
+// column is negative if the moment lacks a resource. Then known says whether there was none of it.
+func (m moment) column(r Resource) (i int, known bool) {
+	if i = slices.Index(m.resources, r); i < 0 && m.upperBound {
+		i = slices.Index(m.resources, r.MetricName())
+	}
+	return i, i >= 0 || !m.upperBound || strings.Contains(string(r), "/")
+}
+
 // needs is false if the moment lacks a resource altogether.
 func (m moment) needs(demand Amounts, except Resource) (needs []need, possible bool) {
 	for r, amount := range demand {
-		switch i, step := slices.Index(m.resources, r), r.Unit().Step(); {
-		case r == except || amount <= 0 || i < 0 && m.upperBound:
+		i, known := m.column(r)
+		switch step := r.Unit().Step(); {
+		case r == except || amount <= 0 || !known:
 		case i < 0:
 			return nil, false
 		default:
@@ -147,14 +166,16 @@ func (m moment) needs(demand Amounts, except Resource) (needs []need, possible b
 func (h History) Roomiest(r Resource, demand Amounts, eligible func(Profile) bool) Series {
 	isEligible, step, points := h.asking(eligible), r.Unit().Step(), make([]Point, 0, len(h.moments))
 	var needs []need
-	var possible bool
+	var possible, known bool
+	var column int
 	for i, m := range h.moments {
 		if i == 0 || m.upperBound != h.moments[i-1].upperBound || !slices.Equal(m.resources, h.moments[i-1].resources) {
 			needs, possible = m.needs(demand, r)
+			column, known = m.column(r)
 		}
 		point := Point{At: m.at, UpperBound: m.upperBound}
-		switch cell := 1 + slices.Index(m.resources, r); {
-		case cell == 0 && m.upperBound:
+		switch cell := 1 + column; {
+		case !known:
 			continue
 		case cell > 0 && possible:
 			point.Value = Amount(m.most(cell, r == Memory, needs, isEligible)) * step

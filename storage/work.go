@@ -110,7 +110,7 @@ func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context,
 	}
 	// Trouble that lasts is logged ever more rarely.
 	if failure != nil && c.failures&(c.failures+1) == 0 {
-		s.log.Warn("a job failed and will be tried again", "kind", r.Of, "id", r.ID, "error", failure)
+		s.log.Warn("background work did not go through, and will be tried again", "kind", r.Of, "id", r.ID, "error", failure)
 	}
 	return errors.Join(failure, s.Update(context.WithoutCancel(ctx), func(tx *Tx) error {
 		const mine = ` WHERE kind = $1 AND record = $2 AND claimed_until = $3`

@@ -31,7 +31,7 @@ func snapshotCommand(s streams) *cobra.Command {
 		Example: "  quotabot snapshot cluster.json\n  quotabot why big-job --from cluster.json",
 		RunE:    func(c *cobra.Command, args []string) error { return f.run(c.Context(), append(args, "-")[0], s) },
 	}
-	f.add(c.Flags(), "the `NAMESPACE` to read, if the rights do not cover them all")
+	f.add(c.Flags(), "the `NAMESPACE` to fall back on; it saves all that the rights cover")
 	c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	c.Flags().StringVar(&f.source, "source", "", "the `NAME` of its source, if it has several")
 	c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump to take the secrets out of")
@@ -83,7 +83,7 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 		return err
 	}
 	_, err = fmt.Fprintf(s.out, "Saved %s. It holds no environment, command, image or annotation, but it does name every job and worker that I could read, "+
-		"with their labels. Look it over before you share it.\nTo try it: quotabot status --from %s\n", notify.Printable(file), notify.Printable(notify.Quote(file)))
+		"in every namespace, with their labels. Look it over before you share it.\nTo try it: quotabot status --from %s\n", notify.Printable(file), notify.Printable(notify.Quote(file)))
 	return err
 }
 

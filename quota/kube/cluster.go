@@ -266,7 +266,7 @@ func (c *Cluster) drop(kind Kind, namespace, name string) {
 	}
 }
 
-// Replace makes these the only objects of their kind. How the others came to go is not known, so it is not recorded.
+// Replace makes these the only objects of their kind. How the others came to go is not known.
 func (c *Cluster) Replace(kind Kind, objects []Object) {
 	type key struct{ namespace, name string }
 	missing := map[key]bool{}
@@ -283,6 +283,7 @@ func (c *Cluster) Replace(kind Kind, objects []Object) {
 		}
 	}
 	for k := range missing {
+		c.recordLoss(Ref{kind, quota.Scope(k.namespace), k.name})
 		c.drop(kind, k.namespace, k.name)
 	}
 }

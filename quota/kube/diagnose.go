@@ -61,6 +61,10 @@ type Diagnosis struct {
 	CanEvict       bool   // its priority lets the scheduler make room
 	Scaling        Scaling
 	Deleted        bool                                // it is known from its records alone
+	LastSeen       bool                                // and they lack its own end, so that End is only the last that was seen of it
+	Run            string                              // the Job of a CronJob that the answer is about
+	Nominated      string                              // the node on which the scheduler is making room for it
+	Leaving        bool                                // a pod of it that is stopping still holds the quota that the next one needs
 	Holders        map[quota.Resource][]quota.Standing // the namespace's other jobs, for each quota that is in the way
 	Tenants        []quota.Standing                    // every namespace's hold on Focus; not for every reader
 }
@@ -96,6 +100,8 @@ func (c *Cluster) Judge(q Question) (Diagnosis, error) {
 func (c *Cluster) State(job Ref) State {
 	if w, exists := c.workload(job); exists {
 		return c.stageOf(w).state
+	} else if _, said := c.unreadRefusal(job); said != "" {
+		return NoPod
 	}
 	return Vanished
 }
@@ -106,8 +112,14 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 	namespace := string(q.Job.Namespace)
 	planned := q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace
 	w, exists := c.workload(q.Job)
+	if _, said := c.unreadRefusal(q.Job); said != "" && !planned {
+		return c.judgeUnread(d, said), nil, nil
+	} else if said != "" {
+		return d, nil, fmt.Errorf("I do not read a %s, and so cannot resize it; ask about its namespace, %s", q.Job.Kind, namespace)
+	}
 	if d.Deleted = !exists; d.Deleted {
 		w, exists = records(q.Records).revived(q.Job)
+		d.LastSeen = len(q.Records) > 0 && !records(q.Records).final(q.Job)
 	}
 	if !exists && planned {
 		return d, nil, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, namespace)
@@ -116,6 +128,8 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 		d.End = endInEvents(c.eventsOf(q.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: q.Job.Name}))
 		if last := records(q.Records).latest(); last != nil {
 			d.End = &last.End
+		} else {
+			d.LastSeen = false
 		}
 		if d.End != nil {
 			d.Verdict = quota.Ended
@@ -171,8 +185,14 @@ func (s *situation) describe(d *Diagnosis) {
 	if s.unready {
 		d.Stalled = cmp.Or(d.Stalled, "NotReady")
 	}
-	if run := metav1.GetControllerOf(s.pod); s.ref.Kind == CronJob && run != nil {
-		d.Waiting.Kind, d.Waiting.Name = Job, run.Name
+	if d.Run = s.runName; d.Run != "" {
+		d.Waiting.Kind, d.Waiting.Name = Job, d.Run
+	}
+	if s.state == Pending && len(s.gone) == 1 {
+		d.Nominated = s.gone[0].Status.NominatedNodeName
+	}
+	if s.state == NoPod && len(s.gone) > 0 && len(d.Blockers) == 0 {
+		d.Leaving = slices.ContainsFunc(quotaChecks(s.cluster.ledgers(s.pod.Namespace, nil), s.pod, s.charges), func(c quota.Check) bool { return !c.Passes() })
 	}
 	if s.state == Pending && s.ref.Kind != Job && s.ref.Kind != CronJob {
 		d.Waiting.Kind, d.Waiting.Name = Pod, s.pod.Name
@@ -197,7 +217,7 @@ func (d Diagnosis) verdict() quota.Verdict {
 		return quota.Ended
 	case slices.ContainsFunc(d.Reported, func(f quota.Finding) bool { return f.Lasting }):
 		return quota.Blocked
-	case len(d.Blockers) == 0 && d.Live && d.State == Pending && (len(d.Reported) > 0 || d.Scaling.State != ""):
+	case d.Leaving, len(d.Blockers) == 0 && d.Live && d.State == Pending && (len(d.Reported) > 0 || d.Scaling.State != ""):
 		return quota.Waiting
 	case len(d.Blockers) == 0 && (d.Lacks(NoNodes, NoPods, OthersHidden) || d.Lacks(Disagreement) && d.Lacks(OneNamespace)):
 		return quota.Unknown

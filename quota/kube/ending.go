@@ -18,6 +18,7 @@ type End struct {
 	Container string       `json:"container,omitempty"` // the one that ran out of memory
 	Limit     quota.Amount `json:"limit,omitempty"`     // and the limit that it hit
 	ExitCode  int          `json:"exit_code,omitempty"` // 0 if unknown
+	Waiting   bool         `json:"waiting,omitempty"`   // its deadline passed before a pod of it had started
 }
 
 var disruptions = map[string]quota.Ending{
@@ -55,6 +56,8 @@ func causeOfEnd(pod *corev1.Pod) *End {
 		return &End{How: quota.Completed}
 	}
 	switch reason := pod.Status.Reason; {
+	case reason == "Evicted" && overOwnDisk.MatchString(pod.Status.Message):
+		return &End{How: quota.OutOfDisk}
 	case reason == "Evicted":
 		return &End{How: quota.Evicted}
 	case reason == "DeadlineExceeded":
@@ -105,10 +108,11 @@ func endOfJob(condition *batchv1.JobCondition, pods []*corev1.Pod) *End {
 	case condition.Type == batchv1.JobComplete || condition.Type == batchv1.JobSuccessCriteriaMet:
 		return &End{How: quota.Completed, At: at}
 	case condition.Reason == batchv1.JobReasonDeadlineExceeded:
-		return &End{How: quota.TimedOut, At: at}
+		return &End{How: quota.TimedOut, At: at, Waiting: slices.ContainsFunc(pods, unplaced)}
 	}
 	for _, pod := range slices.Backward(pods) {
-		if end := endOf(pod); end.How != quota.Completed {
+		// A Job that has failed deletes the rest of its pods, which says nothing of why.
+		if end := endOf(pod); end.How != quota.Completed && end.How != quota.Deleted && (end.How != quota.Failed || pod.DeletionTimestamp == nil) {
 			return end
 		}
 	}
@@ -122,7 +126,9 @@ func endInEvents(events []*corev1.Event) *End {
 		"Evicted": quota.Evicted, "Preempted": quota.Preempted, "TaintManagerEviction": quota.MachineLost,
 	}
 	for _, e := range slices.Backward(events) {
-		if how, known := endings[e.Reason]; known {
+		if e.Reason == "Evicted" && overOwnDisk.MatchString(e.Message) {
+			return &End{How: quota.OutOfDisk}
+		} else if how, known := endings[e.Reason]; known {
 			return &End{How: how}
 		}
 	}

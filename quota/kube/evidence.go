@@ -73,7 +73,7 @@ func (s *situation) stillHolds(f quota.Finding) bool {
 func (c *Cluster) eventsOf(kind Kind, object metav1.Object) []*corev1.Event {
 	list := slices.DeleteFunc(events.of(c, object.GetNamespace(), object.GetName()), func(e *corev1.Event) bool {
 		about := e.InvolvedObject
-		return Kind(about.Kind) != kind || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
+		return !strings.EqualFold(about.Kind, string(kind)) || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
 	})
 	slices.SortStableFunc(list, func(a, b *corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
 	return list

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +34,8 @@ func (r Ref) Qualified() string {
 	}
 	return string(r.Namespace) + "/" + strings.ToLower(string(r.Kind)) + "/" + r.Name
 }
+
+func compareRefs(a, b Ref) int { return cmp.Compare(a.Qualified(), b.Qualified()) }
 
 // ParseRef reads what Qualified wrote of a job. A kind that is not read stays in lower case.
 func ParseRef(qualified string) Ref {
@@ -100,6 +103,7 @@ func (c *Cluster) Namespaces() []quota.Scope {
 var kindAliases = map[string]Kind{
 	"po": Pod, "pod": Pod, "job": Job, "cj": CronJob, "cronjob": CronJob, "deploy": Deployment, "deployment": Deployment,
 	"rs": ReplicaSet, "replicaset": ReplicaSet, "sts": StatefulSet, "statefulset": StatefulSet, "ns": Namespace, "namespace": Namespace,
+	"ds": "DaemonSet", "daemonset": "DaemonSet",
 }
 
 func kindOf(word string) Kind {
@@ -152,7 +156,14 @@ func (c *Cluster) Find(name string) []Ref {
 			}
 		}
 	}
-	if found = c.standIns(parts); len(found) > 0 {
+	for _, s := range c.spaces {
+		if len(s.index().objects[last]) > 0 {
+			found = append(found, slices.DeleteFunc(c.refusedUnread(s), func(r Ref) bool { return !r.named(parts) })...)
+		}
+	}
+	if len(found) > 0 {
+		return found
+	} else if found = c.standIns(parts); len(found) > 0 {
 		return found
 	}
 	for _, s := range c.spaces {
@@ -169,11 +180,15 @@ func (c *Cluster) Find(name string) []Ref {
 	return found
 }
 
-// standIns finds, for each owner of a name that the dump lacks, the pod or job that speaks for it: a waiting one
-// before any other.
+// standIns finds, for each owner of a name that the dump lacks, the pod or job that speaks for it: one that waits,
+// or else one that runs, or else the newest.
 func (c *Cluster) standIns(parts []string) []Ref {
-	best, waiting := map[Ref]Ref{}, map[Ref]bool{}
-	consider := func(kind Kind, object metav1.Object, waits bool) {
+	type claim struct {
+		rank int
+		made time.Time
+	}
+	best, claims := map[Ref]Ref{}, map[Ref]claim{}
+	consider := func(kind Kind, object metav1.Object, waits, over bool) {
 		controller := metav1.GetControllerOf(object)
 		if controller == nil {
 			return
@@ -182,8 +197,14 @@ func (c *Cluster) standIns(parts []string) []Ref {
 		if name, hashed := strings.CutSuffix(owner.Name, "-"+object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); hashed && !owner.named(parts) {
 			owner.Kind, owner.Name = Deployment, name
 		}
-		if owner.named(parts) && !waiting[owner] {
-			best[owner], waiting[owner] = Ref{kind, owner.Namespace, object.GetName()}, waits
+		now, old := claim{2, object.GetCreationTimestamp().Time}, claims[owner]
+		if over {
+			now.rank = 1
+		} else if waits {
+			now.rank = 3
+		}
+		if owner.named(parts) && (now.rank > old.rank || now.rank == old.rank && !waits && !now.made.Before(old.made)) {
+			best[owner], claims[owner] = Ref{kind, owner.Namespace, object.GetName()}, now
 		}
 	}
 	last := parts[len(parts)-1]
@@ -191,16 +212,16 @@ func (c *Cluster) standIns(parts []string) []Ref {
 		for _, p := range s.objects[Job] {
 			if p.owner == last {
 				job := jobs.unpack(p)
-				consider(Job, job, jobCondition(job) == nil)
+				consider(Job, job, jobCondition(job) == nil, jobCondition(job) != nil)
 			}
 		}
 	}
 	for p := range c.pods() {
 		if strings.HasPrefix(p.ownerName, last) && (p.ownerName == last || p.deployment() == last) {
-			consider(Pod, p.unpack(), p.node == "" && !p.finished)
+			consider(Pod, p.unpack(), p.node == "" && !p.finished, p.finished)
 		}
 	}
-	return slices.SortedFunc(maps.Values(best), func(a, b Ref) int { return cmp.Compare(a.Qualified(), b.Qualified()) })
+	return slices.SortedFunc(maps.Values(best), compareRefs)
 }
 
 // deployment is the name of the Deployment that a pod belongs to, if any. Its ReplicaSet is named after it and the pod's hash.

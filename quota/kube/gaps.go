@@ -23,6 +23,7 @@ const (
 	DeviceClaims      GapKind = "device-claims"
 	LargerPod         GapKind = "larger-pod"    // the cluster refused more than the template asks for
 	OtherRefusal      GapKind = "other-refusal" // in words that are not recognised
+	UnreadKind        GapKind = "unread-kind"   // the owner is known only by its events
 	Disagreement      GapKind = "disagreement"  // the scheduler found no place where the dump shows one
 )
 
@@ -40,7 +41,7 @@ func (s *situation) unmodelled() []Gap {
 			gaps = append(gaps, Gap{kind, detail})
 		}
 	}
-	podsMissing := s.unseen && !c.Live || !c.sees(Pod) && (c.Live || c.quotasCountPods())
+	podsMissing := s.unseen && !c.Live || c.Only != "" && string(c.Only) != s.pod.Namespace || !c.sees(Pod) && (c.Live || c.quotasCountPods())
 	add(!c.sees(Node), NoNodes, "")
 	add(podsMissing, NoPods, "")
 	add(!podsMissing && c.sees(Node) && !c.Live && len(c.space(s.pod.Namespace).pods) == c.counts[Pod], OneNamespace, "")

@@ -56,6 +56,7 @@ var (
 	statusFields = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
 	formFields   = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason NominatedNodeName Resources AllocatedResources"+
 		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
+	evictedFields    = formFields + " Status.Message" // there the kubelet says which limit it was
 	replicatedFields = ownerFields + "Spec.Replicas Status.Replicas" + wire.Under("Spec.Template", templateFields)
 )
 

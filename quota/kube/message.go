@@ -141,11 +141,14 @@ func readToolforge(text string) []quota.Finding {
 	return findings
 }
 
+var overOwnDisk = input.Pattern(`ephemeral local storage usage exceeds the total limit|exceeded its local ephemeral storage limit|Usage of EmptyDir volume \S+ exceeds the limit`)
+
 var endings = []struct {
 	pattern *regexp.Regexp
 	how     quota.Ending
 }{
 	{input.Pattern(`OOMKilled`), quota.OutOfMemory},
+	{overOwnDisk, quota.OutOfDisk},
 	{input.Pattern(`The node was low on resource: ([a-z-]+)`), quota.Evicted},
 	{input.Pattern(`EvictionByEvictionAPI|Eviction API: evicting`), quota.Drained},
 	{input.Pattern(`Preempted by (?:pod|a pod) \S* on node|PreemptionByScheduler`), quota.Preempted},

@@ -73,11 +73,13 @@ var (
 	ownerPath     = wire.PathOf[corev1.Pod]("ObjectMeta.OwnerReferences.Name")
 	deletionPath  = wire.PathOf[corev1.Pod]("ObjectMeta.DeletionTimestamp")
 	nodePath      = wire.PathOf[corev1.Pod]("Spec.NodeName")
+	podReasonPath = wire.PathOf[corev1.Pod]("Status.Reason")
 	aboutPath     = wire.PathOf[corev1.Event]("InvolvedObject.Name")
 	aboutKindPath = wire.PathOf[corev1.Event]("InvolvedObject.Kind")
 	reasonPath    = wire.PathOf[corev1.Event]("Reason")
 
 	identityFilter = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](identityFields) })
+	evictedFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](evictedFields) })
 	kinFilter      = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](kinFields) })
 )
 
@@ -122,7 +124,9 @@ func (p *Packer) pod(f feed, name string, data []byte) (_ *pod, err error) {
 	if p.buffer, err = identityFilter().Append(p.buffer[:0], data); err != nil {
 		return nil, err
 	}
-	compact.identity = string(p.buffer)
+	if compact.identity = string(p.buffer); string(podReasonPath.In(data)) == "Evicted" {
+		f.filter = evictedFilter
+	}
 	if p.buffer, err = kinFilter().Append(p.buffer[:0], data); err != nil {
 		return nil, err
 	} else if compact.kin, err = p.kins.of(p.buffer, newKin); err != nil {

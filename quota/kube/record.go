@@ -24,10 +24,14 @@ type Record struct {
 type recorder struct {
 	now     func() time.Time
 	records []Record
+	// dropped is when each Job last lost a pod that had no node.
+	dropped map[string]time.Time
 }
 
 // RecordEndings makes Put and Remove note each ending, until TakeRecords fetches it.
-func (c *Cluster) RecordEndings(now func() time.Time) { c.recorder = &recorder{now: now} }
+func (c *Cluster) RecordEndings(now func() time.Time) {
+	c.recorder = &recorder{now: now, dropped: map[string]time.Time{}}
+}
 
 // TakeRecords returns the endings since the last call. One may come more than once.
 func (c *Cluster) TakeRecords() []Record {
@@ -55,6 +59,8 @@ func (c *Cluster) record(o Object, removed bool) {
 		r, ended = c.podRecord(p, removed)
 	} else if o.packed != nil && o.packed.kind == Job {
 		r, ended = c.jobRecord(o, removed)
+	} else if o.packed != nil && removed {
+		r, ended = c.ownerRecord(o)
 	}
 	if !ended {
 		return
@@ -67,6 +73,14 @@ func (c *Cluster) record(o Object, removed bool) {
 	c.recorder.records = append(c.recorder.records, r)
 }
 
+// recordLoss notes a Job that went unseen, so that an earlier one of its name is not taken for it.
+func (c *Cluster) recordLoss(ref Ref) {
+	if job := jobs.get(c, string(ref.Namespace), ref.Name); c.recorder != nil && ref.Kind == Job && jobCondition(job) == nil {
+		owners := c.space(job.Namespace).ownersOf(ref)
+		c.recorder.records = append(c.recorder.records, Record{ID: string(job.UID), Run: string(job.UID), Jobs: owners, At: c.recorder.now().UTC().Truncate(time.Second)})
+	}
+}
+
 // podRecord has the pod's uid as its id, so the first ending counts: a pod that is deleted goes on to fail.
 func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
 	whole := p.unpack()
@@ -75,6 +89,13 @@ func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
 		r.Run = string(owner.UID)
 	}
 	end := endOf(whole)
+	if p.node == "" && p.ownerKind == Job {
+		const most = 10_000
+		if len(c.recorder.dropped) >= most {
+			clear(c.recorder.dropped)
+		}
+		c.recorder.dropped[r.Run] = c.recorder.now()
+	}
 	if !p.finished && !p.deleting && !removed {
 		// It was killed and has been started again, or its eviction may yet be called off.
 		if end, r.ID = outOfMemory(whole), r.ID+"/restarted"; end == nil {
@@ -83,10 +104,12 @@ func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
 	}
 	// An owner replaces its pods all the time, and a Job says itself when it is done.
 	routine := end.How == quota.Completed || end.How == quota.Deleted || end.How == quota.Failed && p.deleting
-	if r.End = *end; end.How != quota.Completed {
-		r.Pod, _ = whole.Marshal()
+	if routine && len(r.Jobs) > 1 {
+		return r, false
 	}
-	return r, len(r.Jobs) == 1 || !routine
+	r.End = *end
+	r.Pod, _ = whole.Marshal()
+	return r, true
 }
 
 func (c *Cluster) jobRecord(o Object, removed bool) (Record, bool) {
@@ -94,27 +117,59 @@ func (c *Cluster) jobRecord(o Object, removed bool) (Record, bool) {
 	r := Record{ID: string(job.UID), Run: string(job.UID), End: End{How: quota.Deleted}}
 	r.Jobs = c.space(o.namespace).ownersOf(Ref{Job, quota.Scope(o.namespace), job.Name})
 	condition := jobCondition(job)
-	if condition != nil {
+	if condition == nil && !removed {
+		return r, false
+	} else if condition != nil {
 		r.End = *endOfJob(condition, nil)
 	}
-	if r.End.How != quota.Completed && (condition != nil || removed) {
-		pod, _ := c.admit(o.namespace, &job.Spec.Template)
-		r.Pod, _ = pod.Marshal()
+	if r.End.How == quota.TimedOut {
+		// The controller deletes the pods at about the time when it gives up.
+		s := c.editSpace(o.namespace)
+		s.settle() // for its index
+		r.End.Waiting = c.jobWorkload(job).ending.Waiting || c.recorder.now().Sub(c.recorder.dropped[r.Run]) < time.Minute
 	}
-	return r, condition != nil || removed
+	pod, _ := c.admit(o.namespace, &job.Spec.Template)
+	r.Pod, _ = pod.Marshal()
+	return r, true
+}
+
+// ownerRecord is for the deletion of what never ends by itself.
+func (c *Cluster) ownerRecord(o Object) (Record, bool) {
+	var owner metav1.Object
+	var template *corev1.PodTemplateSpec
+	switch o.packed.kind {
+	case CronJob:
+		cron := cronJobs.unpack(o.packed)
+		owner, template = cron, &cron.Spec.JobTemplate.Spec.Template
+	case Deployment:
+		d := deployments.unpack(o.packed)
+		owner, template = d, &d.Spec.Template
+	case StatefulSet:
+		set := statefulSets.unpack(o.packed)
+		owner, template = set, &set.Spec.Template
+	default:
+		return Record{}, false
+	}
+	r := Record{ID: string(owner.GetUID()), Run: string(owner.GetUID()), End: End{How: quota.Deleted}}
+	r.Jobs = []Ref{{o.packed.kind, quota.Scope(o.namespace), owner.GetName()}}
+	pod, _ := c.admit(o.namespace, template)
+	r.Pod, _ = pod.Marshal()
+	return r, true
 }
 
 // records are one job's, the latest first.
 type records []Record
 
 // telling picks the record that says most of how a run ended. A Job knows its deadline, but says only "failed" of a
-// kill or a drain.
+// kill or a drain. One that did not fail has outlived whatever befell its pods.
 func (rs records) telling(run string) (best Record, found bool) {
 	rank := func(r Record) int {
-		switch byJob := r.Jobs[0].Kind == Job; {
-		case byJob && (r.End.How == quota.Completed || r.End.How == quota.TimedOut):
+		switch byPod := r.Jobs[0].Kind == Pod; {
+		case r.End.How == "":
+			return 0
+		case !byPod && r.End.How != quota.Failed:
 			return 3
-		case !byJob && r.End.How != quota.Deleted:
+		case byPod && r.End.How != quota.Deleted:
 			return 2
 		default:
 			return 1
@@ -128,13 +183,20 @@ func (rs records) telling(run string) (best Record, found bool) {
 	return best, found
 }
 
-// latest is how the last run ended, or nil.
+// final reports whether the job's own end is on record, and not only what befell its pods or runs before that.
+func (rs records) final(job Ref) bool {
+	return slices.ContainsFunc(rs, func(r Record) bool { return r.Run == rs[0].Run && r.Jobs[0] == job && r.End.How != "" })
+}
+
+// latest is how the last run ended. It is nil if that is not known.
 func (rs records) latest() *Record {
 	if len(rs) == 0 {
 		return nil
 	}
-	r, _ := rs.telling(rs[0].Run)
-	return &r
+	if r, _ := rs.telling(rs[0].Run); r.End.How != "" {
+		return &r
+	}
+	return nil
 }
 
 // largestKill leaves out the kills that came before a run which went well.
@@ -165,11 +227,18 @@ func (rs records) revived(ref Ref) (workload, bool) {
 
 // remember adds what the records know of a job whose pods may have been deleted.
 func (s *situation) remember(d *Diagnosis, rs records) {
+	if s.ref.Kind != Job && s.ref.Kind != Pod && !d.Deleted { // then a deletion of it was an earlier one's of its name
+		rs = slices.DeleteFunc(slices.Clone(rs), func(r Record) bool { return r.Jobs[0] == s.ref })
+	}
 	switch last := rs.latest(); {
 	case last == nil || s.state == Placed || s.ending != nil && s.ending.How == quota.Completed:
 		return
 	case s.ending != nil && s.ending.How == quota.Failed:
 		if r, found := rs.telling(s.run); found && r.Jobs[0].Kind == Pod {
+			d.End = &r.End
+		}
+	case s.ending != nil && s.ending.How == quota.TimedOut:
+		if r, found := rs.telling(s.run); found && r.End.Waiting {
 			d.End = &r.End
 		}
 	case s.state == NextRun && (d.End == nil || d.End.At.Before(last.At)), s.state != Over && d.End == nil && last.Run == s.run:

@@ -54,6 +54,8 @@ func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob) []Reme
 	}
 	if recreate := s.recreate(); recreate != nil {
 		return recreate
+	} else if d.State == Pending && d.RoomIsComing() {
+		return nil
 	}
 	shrinks := s.shrinks(d, knobs)
 	// A size under a quarter of the present one is seldom any use, so it comes last.
@@ -64,9 +66,15 @@ func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob) []Reme
 	return slices.Concat(s.corrections(d), s.labelFixes(d), slight, s.dropPriority(d), s.patience(d), s.raise(d), s.biggerMachines(d), drastic)
 }
 
+// RoomIsComing reports whether all that the job lacks is room that is being made for it.
+func (d Diagnosis) RoomIsComing() bool {
+	otherWall := slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() })
+	return !otherWall && (d.Nominated != "" || d.Scaling.State == Coming && !d.Scaling.Overdue)
+}
+
 // recreate covers a template that has been mended. Neither a StatefulSet nor a CronJob replaces what already waits.
 func (s *situation) recreate() []Remedy {
-	if s.state != Pending || s.latest == nil {
+	if s.state != Pending && (s.state != NoPod || s.runName == "") || s.latest == nil {
 		return nil
 	}
 	pod, _ := s.cluster.admit(s.pod.Namespace, s.latest)

@@ -39,6 +39,8 @@ type Scaling struct {
 	Tried bool
 	// Overdue is set for a node that has been on its way for longer than the autoscaler waits.
 	Overdue bool
+	// Full is set if a pool that cannot serve the job is also at its maximum.
+	Full bool
 
 	// novel is set if the pool's nodes may be unlike any that are there now.
 	novel bool
@@ -100,7 +102,7 @@ func (s *situation) autoscaling(walls []quota.Blocker) Scaling {
 	now.Overdue = now.State == Coming && c.AsOf.Sub(now.At) > patience
 	// More nodes like the present ones are no use to a job that none of those could ever take.
 	if quota.VerdictOf(walls) == quota.Blocked && !now.Tried && !now.novel && now.State != "" {
-		return Scaling{State: CannotServe, Said: now.Said, At: now.At}
+		return Scaling{State: CannotServe, Said: now.Said, At: now.At, Full: now.State == AtMaximum}
 	}
 	return now
 }

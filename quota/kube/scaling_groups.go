@@ -194,6 +194,7 @@ func (c *Cluster) notTriggered(before Scaling, e *corev1.Event, groups nodeGroup
 		if s, known = groups.scaling(AtMaximum, nodeGroup.full); !known {
 			s = Scaling{State: AtMaximum}
 		}
+		s.Tried = before.Tried
 	case strings.Contains(e.Message, "not ready for scale-up"):
 		s = Scaling{State: Failing, novel: true}
 	}

@@ -44,23 +44,26 @@ func (c *Cluster) stuck(spaces ...*space) []Ref {
 	for _, kind := range jobKinds {
 		for _, s := range spaces {
 			for _, name := range s.names(kind) {
+				ref := Ref{kind, quota.Scope(s.name), name}
 				if kind == ReplicaSet || kind == Pod && s.pods.get(name).node != "" {
 					continue
+				} else if owner := topmost(s.ownersOf(ref)); kind == Pod && owner != ref && c.Has(owner) {
+					continue // its owner speaks for it
 				}
-				ref := Ref{kind, quota.Scope(s.name), name}
 				if w, _ := c.workload(ref); w.ref == ref && w.stuck() {
 					refs = append(refs, ref)
 				}
 			}
 		}
 	}
-	return refs
+	return append(refs, c.refusedUnread(spaces...)...)
 }
 
 // Stuck reports whether a job has a pod without a node, or lacks one.
 func (c *Cluster) Stuck(job Ref) bool {
 	w, exists := c.workload(job)
-	return exists && w.stuck()
+	_, said := c.unreadRefusal(job)
+	return exists && w.stuck() || said != ""
 }
 
 func (w workload) stuck() bool {
@@ -110,13 +113,10 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 			note(s.ownersOfPod(p), p.created(), false)
 		}
 	}
-	refused := map[Ref]bool{}
-	for _, p := range s.objects[Event] {
-		if string(reasonPath.In(p.body)) == "FailedCreate" {
-			refused[Ref{Kind(aboutKindPath.In(p.body)), quota.Scope(s.name), p.owner}] = true
+	for _, ref := range s.refusedOwners() {
+		if since, said := c.unreadRefusal(ref); said != "" {
+			note([]Ref{ref}, since, true)
 		}
-	}
-	for ref := range refused {
 		if f, _ := feedOf(ref.Kind); c.Has(ref) && ref.Kind != Pod {
 			object := f.blank()
 			_ = object.Unmarshal(s.objects[ref.Kind].get(ref.Name).body) // it was packed here

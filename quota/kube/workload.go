@@ -21,6 +21,7 @@ type workload struct {
 	unseen    bool                    // its status counts active pods that the dump lacks
 	nextRun   bool                    // a CronJob between runs
 	run       string                  // the uid of its Job
+	runName   string                  // of a CronJob's Job
 	hold      quota.Rule
 	ending    *End
 	refusal   string                  // the cluster's latest words on why it made no pod
@@ -129,7 +130,7 @@ func (c *Cluster) futureWorkload(namespace string) workload {
 const jobCount quota.Resource = "count/jobs.batch"
 
 func notReady(pod *corev1.Pod) bool {
-	return !unplaced(pod) && (stalled(pod) != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+	return !unplaced(pod) && (pod.Status.Phase == corev1.PodPending || stalled(pod) != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse
 	}))
 }

@@ -31,6 +31,7 @@ func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
 	switch condition := jobCondition(job); {
 	case condition != nil:
 		w.ending = endOfJob(condition, w.pods)
+		w.ending.Waiting = w.ending.Waiting || w.ending.How == quota.TimedOut && w.refusal != ""
 	case job.Spec.Suspend != nil && *job.Spec.Suspend:
 		w.hold = Suspended
 	case orOne(job.Spec.Parallelism) == 0:
@@ -66,7 +67,7 @@ func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
 	var waiting, refused, placed []workload
 	for _, job := range runs {
 		run := c.jobWorkload(job)
-		run.ref, run.latest = Ref{Job, quota.Scope(job.Namespace), job.Name}, w.template
+		run.ref, run.runName, run.latest = Ref{Job, quota.Scope(job.Namespace), job.Name}, job.Name, w.template
 		switch active := run.active(); {
 		case run.ending != nil:
 			w.pods = run.pods

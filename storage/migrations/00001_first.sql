@@ -186,6 +186,7 @@ CREATE TABLE watches (
     place   TEXT NOT NULL,
     since   BIGINT NOT NULL,
     started BOOLEAN NOT NULL,
+    run     TEXT NOT NULL,
     PRIMARY KEY (source, subject, person)
 );
 

@@ -41,7 +41,7 @@ type contact struct {
 	listed, refused bool
 	only            string
 	trouble         error
-	lostAt          time.Time
+	lostAt, backAt  time.Time
 }
 
 // Open reads the kubeconfig, and contacts nothing yet.
@@ -107,6 +107,7 @@ func (s *Source) take(kind kube.Kind, l listing) {
 	s.cluster.Replace(kind, l.objects)
 	c := s.kinds[kind]
 	c.listed, c.refused, c.only, s.view = true, l.refused, l.namespace, nil
+	c.lostAt = time.Now()
 	s.announce()
 }
 
@@ -115,7 +116,11 @@ func (s *Source) report(kind kube.Kind, trouble error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.kinds[kind]
-	if c.trouble == nil {
+	// A server that has restarted takes a watch, and only then says that its version is too old.
+	const trial = 2 * time.Second
+	if c.trouble != nil && trouble == nil {
+		c.backAt = time.Now()
+	} else if c.trouble == nil && trouble != nil && (kind == pinging || time.Since(c.backAt) > trial) {
 		if c.lostAt = time.Now(); errors.Is(trouble, errSilent) {
 			c.lostAt = c.lostAt.Add(-s.server.Patience * 3 / 2) // when it last answered, at the earliest
 		}

@@ -31,7 +31,6 @@ type informer struct {
 
 	listed  listing // until Replace takes it
 	watched bool    // since then
-
 }
 
 // item carries a packed object through the reflector.
@@ -107,14 +106,23 @@ func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOpt
 	in.watched = true
 	query := url.Values{"watch": {"true"}, "resourceVersion": {options.ResourceVersion}, "allowWatchBookmarks": {"true"}}
 	query.Set("timeoutSeconds", strconv.FormatInt(*options.TimeoutSeconds, 10))
+	// A proxy may stall one stream and pass the rest, so the server's own time-out is not enough.
+	ctx, cancel := context.WithCancelCause(ctx)
+	deadline := time.AfterFunc(in.server.Patience, func() { cancel(errSilent) })
+	stop := func() {
+		deadline.Stop()
+		cancel(nil)
+	}
 	response, err := in.server.ask(ctx, in.feed, in.listed.namespace, query) //nolint:bodyclose // the watcher does
 	if apierrors.IsForbidden(err) {
 		err = errors.New("the right to watch " + in.feed.Resource + " is missing")
 	}
 	if in.report(in.feed.Kind, err); err != nil {
+		stop()
 		return nil, err
 	}
-	d := &decoder{informer: in, Closer: response.Body, next: jsonEvents(response.Body)}
+	deadline.Reset(time.Duration(*options.TimeoutSeconds)*time.Second + in.server.Patience)
+	d := &decoder{informer: in, Closer: response.Body, stop: stop, next: jsonEvents(response.Body)}
 	if d.protobuf = strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf); d.protobuf {
 		d.next = protobufEvents(response.Body)
 	}
@@ -140,12 +148,16 @@ func protobufEvents(body io.ReadCloser) func(*metav1.WatchEvent) error {
 type decoder struct {
 	*informer
 	io.Closer
+	stop     func()
 	packer   kube.Packer
 	protobuf bool
 	next     func(*metav1.WatchEvent) error
 }
 
-func (d *decoder) Close() { _ = d.Closer.Close() }
+func (d *decoder) Close() {
+	_ = d.Closer.Close()
+	d.stop()
+}
 
 var (
 	envelopeBody = wire.PathOf[runtime.Unknown]("Raw")

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 
 	"github.com/prometheus/common/model"
@@ -31,7 +30,10 @@ type node struct {
 	taints []quota.Taint
 }
 
-var notInALabel = regexp.MustCompile(`\W`)
+// resource keeps the metric's name for one that no node offers today, such as the GPU of a pool that is at zero.
+func (p *past) resource(metric model.Metric) quota.Resource {
+	return cmp.Or(p.resources[metric["resource"]], quota.Resource(metric["resource"]))
+}
 
 func newPast(present []*quota.Profile, resources []quota.Resource) *past {
 	p := &past{map[quota.MachineID]map[string]string{}, map[model.LabelValue]quota.Resource{}, map[model.Time]*moment{}, map[string]*quota.Profile{}}
@@ -39,7 +41,7 @@ func newPast(present []*quota.Profile, resources []quota.Resource) *past {
 		p.labels[profile.ID] = profile.Labels
 	}
 	for _, r := range append(resources, quota.Memory, quota.CPU) {
-		p.resources[model.LabelValue(notInALabel.ReplaceAllString(string(r), "_"))] = r
+		p.resources[model.LabelValue(r.MetricName())] = r
 	}
 	return p
 }
@@ -62,13 +64,13 @@ func (p *past) add(offered, requested, taints model.Matrix) {
 			if p.moments[v.Timestamp] = m; m.nodes[id] == nil {
 				m.nodes[id] = &node{free: quota.Amounts{}}
 			}
-			if r, known := p.resources[stream.Metric["resource"]]; known && v.Value > 0 {
+			if r := p.resource(stream.Metric); v.Value > 0 {
 				m.nodes[id].free[r] = amountOf(r, float64(v.Value))
 			}
 		}
 	}
 	each(requested, func(m *moment, n *node, metric model.Metric, value float64) {
-		if r := p.resources[metric["resource"]]; n.free[r] > 0 {
+		if r := p.resource(metric); n.free[r] > 0 {
 			n.free[r], m.hasPods = max(n.free[r]-amountOf(r, value), 0), true
 		}
 	})
