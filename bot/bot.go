@@ -58,7 +58,7 @@ func (b *Bot) Run(ctx context.Context) error {
 }
 
 // Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, alerts of waiting ones, follows
-// requests and watches, sends reminders and samples history.
+// requests and watches, sends reminders and digests, and samples history.
 func (b *Bot) Tick(ctx context.Context) error {
 	return errors.Join(
 		b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
@@ -68,6 +68,7 @@ func (b *Bot) Tick(ctx context.Context) error {
 		b.Desk.Follow(ctx),
 		b.tellWatchers(ctx),
 		b.remind(ctx),
+		b.postDigests(ctx),
 		b.Desk.Sample(ctx),
 	)
 }

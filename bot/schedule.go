@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -33,6 +34,33 @@ func (b *Bot) keepHouse(ctx context.Context) {
 			if due = time.Now().Add(time.Hour); last != nil {
 				due = time.Now().Add(time.Minute)
 			}
+		}
+		return last
+	})
+}
+
+// postDigests commits each message with the note of what it has told.
+func (b *Bot) postDigests(ctx context.Context) error {
+	digests, err := b.Desk.Digests(ctx)
+	for _, d := range digests {
+		err = errors.Join(err, b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+			errs := []error{d.Commit(tx)}
+			for _, destination := range d.To {
+				errs = append(errs, post(tx, storage.Post{Place: storage.Place{Destination: destination}, Name: d.Name}, d.Message))
+			}
+			return errors.Join(errs...)
+		}))
+	}
+	return err
+}
+
+// collect polls one deployment's errors, apart from all else, so that a slow one holds nothing up.
+func (b *Bot) collect(ctx context.Context, s commands.Source) {
+	var due time.Time
+	var last error
+	b.repeat(ctx, fmt.Sprintf("could not read the errors of %s, and will try again", s.Name), func(ctx context.Context) error {
+		if time.Now().After(due) {
+			due, last = time.Now().Add(s.Services.Every), b.Desk.Collect(ctx, s)
 		}
 		return last
 	})

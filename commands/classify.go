@@ -1,10 +1,13 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/pasted"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -15,49 +18,74 @@ type Report struct {
 	Source  storage.SourceName
 	Subject string // the pool or job that met it
 	Text    string
+	// The rest is optional. Metric and Region count where the text names none.
+	Metric quota.Resource
+	Region quota.Region
+	At     time.Time
+	Alarm  storage.Alarm
 }
 
 // Classify reads each report and gives it its topic. A source that cannot be read just now costs a report its scope,
 // but does not lose it.
 func (d *Desk) Classify(ctx context.Context, reports []Report) ([]storage.Event, error) {
+	var events []storage.Event
 	platforms := map[storage.SourceName]platform{}
-	known := map[Report]storage.Event{} // a storm repeats itself
-	events := make([]storage.Event, len(reports))
-	for i, r := range reports {
-		if _, opened := platforms[r.Source]; !opened {
-			source, err := d.Source(r.Source)
+	for len(reports) > 0 {
+		name := reports[0].Source
+		if _, opened := platforms[name]; !opened {
+			source, err := d.Source(name)
 			if err != nil {
 				return nil, err
 			}
-			if p, err := d.open(ctx, source, false); err == nil {
-				platforms[r.Source] = p
-			} else {
-				platforms[r.Source] = nil
+			if platforms[name], err = d.open(ctx, source, false); err != nil {
+				platforms[name] = nil
 			}
 		}
-		id := r.ID
-		r.ID = ""
-		if _, seen := known[r]; !seen {
-			known[r] = classify(platforms[r.Source], r)
+		n := slices.IndexFunc(reports, func(r Report) bool { return r.Source != name })
+		if n < 0 {
+			n = len(reports)
 		}
-		events[i] = known[r]
-		events[i].ID = id
+		events, reports = append(events, classifyAll(platforms[name], reports[:n])...), reports[n:]
 	}
 	return events, nil
 }
 
+func classifyAll(p platform, reports []Report) []storage.Event {
+	known := map[Report]storage.Event{} // a storm repeats itself
+	events := make([]storage.Event, len(reports))
+	for i, r := range reports {
+		r.ID, r.At = "", time.Time{}
+		if _, seen := known[r]; !seen {
+			known[r] = classify(p, r)
+		}
+		events[i] = known[r]
+		events[i].ID, events[i].At = reports[i].ID, reports[i].At
+	}
+	return events
+}
+
 func classify(p platform, r Report) storage.Event {
-	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}}
+	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}, Alarm: r.Alarm}
 	findings := pasted.Read(r.Text)
-	if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return !f.Aside && f.Cause != "" }); i >= 0 {
-		f := findings[i]
-		e.Topic.Cause, e.Topic.Resource, e.Region, e.Limit = f.Cause, f.Resource.Base(), f.Region, f.Limit
-		if f.Cause == quota.StockOut {
-			e.Region = quota.Region(f.Detail) // its zone
-		}
-		if p != nil {
-			e.Topic.Scope, e.Topic.Resource = p.topic(r.Subject, f)
-		}
+	if r.Metric != "" {
+		findings = append(findings, quota.Finding{Cause: quota.OverQuota})
+	}
+	i := slices.IndexFunc(findings, func(f quota.Finding) bool { return !f.Aside && f.Cause != "" })
+	if i < 0 {
+		return e
+	}
+	f := findings[i]
+	if f.Cause == quota.OverQuota {
+		f.Resource = cmp.Or(f.Resource, r.Metric, pasted.Unnamed(f))
+	}
+	e.Topic.Cause, e.Topic.Resource, e.Region, e.Limit = f.Cause, f.Resource.Base(), cmp.Or(f.Region, r.Region), f.Limit
+	if f.Cause == quota.StockOut {
+		e.Region = cmp.Or(quota.Region(f.Detail), r.Region) // its zone
+	} else if gce.IsGlobal(f.Resource) {
+		e.Region = quota.Global
+	}
+	if p != nil {
+		e.Topic.Scope, e.Topic.Resource = p.topic(r.Subject, f)
 	}
 	return e
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -37,6 +38,8 @@ type Call struct {
 	Words  []string       // the command's name, then its arguments
 	// Namespace narrows a job's name, as kubectl's -n does.
 	Namespace string
+	// Baseline is the pools before a change, for an audit of what that makes worse.
+	Baseline Reader
 	// Overheard says that others read the answer too.
 	Overheard bool
 	// Keep, if it is set, is given the reply within the transaction of a command that changes something, so that
@@ -49,6 +52,7 @@ type Reply struct {
 	Message notify.Message    // empty if a card that is about to be posted says it all
 	Report  notify.Report     // for the commands that have --json
 	Draft   string            // the files that "request --draft" would write
+	Audit   *quota.Audit      // all that an audit checked and found
 	Acted   storage.RequestID // the request that it changed, if any
 }
 
@@ -61,7 +65,7 @@ type command struct {
 
 func commandList() []command {
 	return []command{
-		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(),
+		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(), estimateCommand(),
 		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), requestsCommand(), showCommand(),
 		watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}
@@ -113,7 +117,7 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	}
 	call.Words = slices.Clone(call.Words[1:])
 	reply, err := c.run(d, ctx, call)
-	if c.Name == "why" || c.Name == "suggest" {
+	if c.Name == "why" || c.Name == "suggest" || c.Name == "estimate" {
 		reply.Message = reply.Message.WithShortcuts(Words)
 	}
 	return reply, err

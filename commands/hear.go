@@ -29,6 +29,8 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	switch {
 	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || c.Name != "request" && slices.ContainsFunc(words, asking.MatchString)):
 		return Reply{Message: notify.OnlyTalk(c.Name)}, nil
+	case c.Name == "estimate":
+		return d.Run(ctx, call.with(estimateWords(own)...))
 	case unknown == nil && c.changes && !isRequestInWords:
 		return d.Run(ctx, call.with(words...))
 	case hasError && unknown == nil && c.Name != "explain" && c.Name != "why" && len(pasted.Read(own)) == 0:
@@ -41,8 +43,6 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 			}
 		}
 		return d.Run(ctx, call.with("explain", text))
-	case len(words) > 0 && strings.EqualFold(words[0], "estimate"):
-		return Reply{}, unknown // rather than answer another question, and leave them thinking that it was done
 	case unknown != nil:
 		return d.hearUnknown(ctx, call, own, words)
 	}

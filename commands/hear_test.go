@@ -67,7 +67,7 @@ func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
 		"can you raise ml/gpu-4 to 100?":            "machines=20",
 		"why is train-model in team-example stuck?": `named "team-example/train-model"`,
 		"is training in team-example stuck?":        `named "team-example/training"`,
-		"estimate big-job":                          `no command "estimate"`,
+		"estimate big-job":                          `the machine type "big-job" is not known`,
 		"I need 8-12 GB for big-job":                "is not an amount",
 		"I need 12 GB":                              "which job or tool",
 		"raise the quota of big-job to 20 GB":       "for one job or for all together",

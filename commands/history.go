@@ -15,9 +15,12 @@ func (s Source) lookBack() time.Duration { return cmp.Or(s.LookBack, 7*24*time.H
 // Sample adds to each source's history: a live one when its schedule says, and a dump when it is new. While a source
 // cannot be read, it leaves a gap.
 func (d *Desk) Sample(ctx context.Context) error {
+	const poolsEvery = 5 * time.Minute
 	return d.eachSource(func(s Source) error {
 		now := d.Store.Now()
 		if l := s.Live; l != nil && (l.Sampling == nil || !l.sampledAt.IsZero() && l.Sampling.Next(l.sampledAt).After(now)) {
+			return nil
+		} else if s.Services != nil && now.Sub(s.Services.sampledAt) < poolsEvery {
 			return nil
 		}
 		p, err := d.open(ctx, s, false)
@@ -25,6 +28,9 @@ func (d *Desk) Sample(ctx context.Context) error {
 			return err
 		}
 		sample, ok := p.sample()
+		if s.Services != nil {
+			s.Services.sampledAt = now
+		}
 		if !ok {
 			return nil
 		}

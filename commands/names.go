@@ -62,6 +62,9 @@ func (d *Desk) named(ctx context.Context, words []string) []string {
 		}
 	}
 	exists := func(name string) bool {
+		if _, root, isTask := taskIn(name); isTask {
+			return root != "" || d.readsTasks()
+		}
 		return slices.ContainsFunc(platforms, func(p platform) bool { return len(p.find(name)) > 0 })
 	}
 	names = slices.DeleteFunc(candidates, func(word string) bool { return !exists(word) })

@@ -3,6 +3,7 @@ package commands
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
@@ -22,17 +23,24 @@ func (pool) keys() []string                     { return []string{"max", "machin
 func (pool) afterwards(settings) notify.Message { return notify.Message{} }
 
 func (p pool) why(v viewer, _ bool) (Reply, error) {
-	d := p.pools.cloud.Diagnose(p.Pool)
-	view := notify.PoolView{PoolDiagnosis: d, Facts: p.pools.facts(), Trend: taskcluster.TrendOf(d.Quota.Pools, p.pools.history), Reviewer: v.reviewer}
+	view := p.view(v)
 	return Reply{Message: notify.Pool(view), Report: notify.PoolReport(view)}, nil
 }
 
-func (p pool) status(v viewer) notify.Message {
-	var quotas []quota.SharedQuota
-	for _, metric := range p.Metrics() {
-		quotas = append(quotas, p.pools.cloud.Quota(p.Project, metric))
+func (p pool) view(v viewer) notify.PoolView {
+	d := p.pools.cloud.Diagnose(p.Pool)
+	view := notify.PoolView{PoolDiagnosis: d, Facts: p.pools.facts(d.Quota), Reviewer: v.reviewer}
+	loaded := []quota.Pool{p.Pool}
+	if d.OverQuota() && len(d.Quota.Pools) > 0 {
+		loaded, view.Elsewhere = d.Quota.Pools, p.pools.elsewhere(p.Pool, d.Quota.Metric)
 	}
-	return notify.Quotas(quotas, p.pools.facts(), v.reviewer)
+	view.Trend = taskcluster.TrendOf(loaded, p.pools.history)
+	return view
+}
+
+func (p pool) status(v viewer) notify.Message {
+	quotas := p.pools.quotasOf(p.Pool)
+	return notify.Quotas(quotas, p.pools.facts(quotas...), v.reviewer)
 }
 
 // wishes reads the number of machines and the cap that were asked for. Each is 0 if it was not.
@@ -55,9 +63,14 @@ func (p pool) suggest(_ viewer, s settings) (notify.Message, error) {
 		return notify.Message{}, errors.New(`max belongs to "request"; "suggest" works the cap out, or takes machines=N`)
 	}
 	if err != nil || machines == 0 {
-		return notify.Cap(p.pools.cloud.Ceiling(p.Pool), p.pools.facts()), err
+		return notify.Cap(p.pools.cloud.Ceiling(p.Pool), p.pools.facts(p.pools.quotasOf(p.Pool)...)), err
 	}
-	return notify.Machines(p.Pool, machines, p.pools.cloud.Needs(p.Pool, machines), true), nil
+	needs := p.pools.cloud.Needs(p.Pool, machines)
+	m := notify.Machines(p.Pool, machines, needs, true)
+	if i := slices.IndexFunc(needs, quota.Increase.Short); i >= 0 {
+		m = m.Then(notify.Elsewhere(p.Pool, p.pools.elsewhere(p.Pool, needs[i].Limit.Metric)))
+	}
+	return m.Then(notify.Caveats(p.pools.facts(p.pools.quotasOf(p.Pool)...))), nil
 }
 
 func capChange(p quota.Pool, capacity quota.Amount) (quota.Change, error) {

@@ -1,8 +1,8 @@
 package commands
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,85 +17,79 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// pools is the platform for Taskcluster's pools on Google Cloud.
+// pools is the platform for Google Cloud's quotas, and for Taskcluster's pools if there are any.
 type pools struct {
+	memory
 	cloud    quota.Cloud
+	known    quota.CloudLimits // all of them; the cloud has only those in play
 	snapshot *snapshot.Snapshot
+	google   *gce.Report // empty if there is none
 	source   Source
-	history  quota.History
+	unread   error // why a pool's latest errors are missing
 }
 
 func newPools(snap *snapshot.Snapshot, s Source, m memory) (pools, error) {
-	p := pools{snapshot: snap, source: s, history: m.history}
-	refusedFor := map[quota.Scope][]quota.Resource{}
-	projects, err := projectsOf(s, snap.Pools.Providers())
+	p := pools{memory: m, snapshot: snap, google: cmp.Or(snap.Google, &gce.Report{}), source: s}
+	projects, err := projectsOf(s, snap.Pools, p.google)
 	if err != nil {
 		return p, err
 	}
+	p.known = withReported(s.Limits, m.limits, p.google)
+	o := taskcluster.Options{
+		Limits: inPlay(p.known, snap.Pools), Projects: projects, Reserve: s.Reserve, Types: p.google.Types,
+		RefusedFor: map[quota.Scope][]quota.Resource{}, OutOfStock: map[quota.Scope][]quota.Region{},
+	}
 	for _, incident := range m.incidents {
 		for _, line := range incident.Lines {
-			if incident.Source != s.Name || incident.Cause != quota.OverQuota {
-				break
-			}
-			if ids := snap.Pools.Find(line.Subject); len(ids) == 1 {
-				refusedFor[ids[0]] = append(refusedFor[ids[0]], incident.Resource)
+			switch ids := snap.Pools.Find(line.Subject); {
+			case incident.Source != s.Name || len(ids) != 1:
+			case incident.Cause == quota.OverQuota && !slices.Contains(o.RefusedFor[ids[0]], incident.Resource):
+				o.RefusedFor[ids[0]] = append(o.RefusedFor[ids[0]], incident.Resource)
+			case incident.Cause == quota.StockOut && !slices.Contains(o.OutOfStock[ids[0]], line.Region):
+				o.OutOfStock[ids[0]] = append(o.OutOfStock[ids[0]], line.Region)
 			}
 		}
 	}
-	p.cloud = snap.Pools.Cloud(taskcluster.Options{Limits: withStated(s.Limits, m.limits), Projects: projects, Reserve: s.Reserve, RefusedFor: refusedFor})
+	if p.cloud = snap.Pools.Cloud(o); len(p.google.Limits) > 0 && s.Deployment() != nil {
+		p.cloud = p.cloud.WithOutsideUse()
+	}
 	return p, nil
 }
 
-// projectsOf maps providers to projects. Where the configuration maps none, and its limits name a single project,
-// every pool is in that one.
-func projectsOf(s Source, providers []string) (map[string]quota.Scope, error) {
-	var strangers []quota.Scope
-	for _, l := range s.Limits {
-		known := l.Project == "" || slices.Contains(providers, string(l.Project)) || slices.Contains(slices.Collect(maps.Values(s.Projects)), l.Project)
-		if !known && !slices.Contains(strangers, l.Project) {
-			strangers = append(strangers, l.Project)
-		}
-	}
-	for _, provider := range slices.Sorted(maps.Keys(s.Projects)) {
-		if !slices.Contains(providers, provider) {
-			return nil, fmt.Errorf("projects names the provider %q, which no pool has; %s", provider, input.Hint(provider, providers, "there are "+strings.Join(providers, ", ")))
-		}
-	}
-	if len(strangers) == 0 {
-		return s.Projects, nil
-	} else if len(strangers) > 1 || len(s.Projects) > 0 {
-		return nil, fmt.Errorf("limits name the project %q, but not whose pools are in it; under projects, map one of the providers (%s) to it", strangers[0], strings.Join(providers, ", "))
-	}
-	all := map[string]quota.Scope{}
-	for _, provider := range providers {
-		all[provider] = strangers[0]
-	}
-	return all, nil
-}
-
-// withStated adds the limits that errors have stated. The provider's own word beats the configuration while its
-// errors go on; afterwards it only fills gaps.
-func withStated(configured quota.CloudLimits, stated []storage.StatedLimit) quota.CloudLimits {
-	limits := configured
-	for _, s := range stated {
-		if old, known := configured.Find(s.Project, s.Region, s.Metric); s.Project != "" && (!known || s.Open) {
-			s.Fixed, s.Outside, s.Learned = old.Fixed, old.Outside, !known || old.Value != s.Value || s.Value == 0
-			// A refusal that is on record for some region is taken to hold where the configuration is silent.
-			s.Fixed = s.Fixed || !known && slices.ContainsFunc(configured, func(l quota.CloudLimit) bool {
-				return l.Fixed && l.Metric == s.Metric && (l.Project == "" || l.Project == s.Project)
-			})
-			limits = limits.Set(s.CloudLimit)
-		}
-	}
-	return limits
-}
-
-func (p pools) facts() notify.Facts {
+// facts takes the quotas that an answer goes by, to say where their limits are from.
+func (p pools) facts(quotas ...quota.SharedQuota) notify.Facts {
 	config := p.snapshot.Pools
-	return notify.Facts{CountedAt: p.snapshot.CountedAt, NoEnvironment: !config.HasEnvironment, UnknownTypes: config.UnknownTypes()}
+	f := notify.Facts{
+		CountedAt: p.snapshot.CountedAt, NoEnvironment: !config.HasEnvironment, UnknownTypes: config.UnknownTypes(p.google.Types),
+		Lost: p.snapshot.Lost, Troubles: p.google.Troubles, ReadAt: p.google.ReadAt, Unread: p.unread,
+	}
+	for _, q := range quotas {
+		if p.source.Services != nil || p.snapshot.Google != nil {
+			f.Limits = append(f.Limits, q.Limits...)
+		}
+	}
+	return f
 }
 
-// find knows a pool, with or without its group, and a quota as METRIC or PROJECT/METRIC.
+// quotasOf lists those that a pool draws on.
+func (p pools) quotasOf(pool quota.Pool) (quotas []quota.SharedQuota) {
+	for _, metric := range pool.Metrics() {
+		quotas = append(quotas, p.cloud.Quota(pool.Project, metric))
+	}
+	return quotas
+}
+
+// elsewhere leaves out the regions that are known not to offer the pool's machines.
+func (p pools) elsewhere(pool quota.Pool, metric quota.Resource) []quota.Room {
+	return slices.DeleteFunc(quota.Cloud{Limits: p.known}.Elsewhere(pool, metric), func(r quota.Room) bool {
+		return slices.ContainsFunc(pool.Launches, func(l quota.Launch) bool {
+			shape, confirmed := p.google.Types[path.Base(l.Machine)]
+			return confirmed && !slices.Contains(shape.Regions, r.Region)
+		})
+	})
+}
+
+// find knows a pool, with or without its group, a project, and a quota as METRIC or PROJECT/METRIC.
 func (p pools) find(name string) []subject {
 	var subjects, unlimited []subject
 	for _, id := range p.snapshot.Pools.Find(name) {
@@ -115,14 +109,16 @@ func (p pools) find(name string) []subject {
 			unlimited = append(unlimited, s)
 		}
 	}
-	if len(subjects) == 0 {
+	if len(subjects) > 0 {
+		return subjects
+	} else if len(unlimited) > 0 {
 		return unlimited
 	}
-	return subjects
+	return p.findProject(name)
 }
 
 func (p pools) names() []string {
-	var names []string
+	names := input.Strings(p.projects())
 	for _, pool := range p.cloud.Pools {
 		names = append(names, string(pool.ID))
 	}
@@ -133,31 +129,38 @@ func (p pools) names() []string {
 }
 
 func (p pools) status(v viewer) notify.Message {
-	return notify.Quotas(p.cloud.Quotas(), p.facts(), v.reviewer)
+	quotas := p.cloud.Quotas()
+	if len(p.cloud.Pools) == 0 {
+		return p.usage(p.known)
+	}
+	return notify.Quotas(quotas, p.facts(quotas...), v.reviewer)
 }
 
 func (p pools) current(change quota.Change) (quota.Amount, bool) {
 	if change.Kind == quota.CloudQuota {
-		limit, known := p.cloud.Limits.Find(change.Scope, quota.Region(change.Name), change.Resource)
+		limit, known := p.known.Find(change.Scope, quota.Region(change.Name), change.Resource)
 		return limit.Value, known
 	}
 	pool, known := p.cloud.Pool(change.Scope)
 	return pool.Max, known
 }
 
-// file is, unless the configuration says otherwise, the one that the pools were read from.
+// file is, unless the configuration says otherwise, the one that the pools were read from. A running deployment has none.
 func (p pools) file(scope quota.Scope) (File, bool) {
 	if f, found := p.source.file(scope); found {
 		return f, true
 	}
-	return File{Repository: filepath.Dir(p.snapshot.PoolsFile), Path: filepath.Base(p.snapshot.PoolsFile)}, true
+	return File{Repository: filepath.Dir(p.snapshot.PoolsFile), Path: filepath.Base(p.snapshot.PoolsFile)}, p.snapshot.PoolsFile != ""
 }
 
 func (pools) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {
 	return taskcluster.SetCaps(file, rev.Patched())
 }
 
-func (p pools) sample() (quota.Sample, bool) { return p.snapshot.Pools.Sample(p.snapshot.CountedAt) }
+func (p pools) sample() (quota.Sample, bool) {
+	sample, counted := p.snapshot.Pools.Sample(p.snapshot.CountedAt)
+	return sample, counted && p.snapshot.Lost == ""
+}
 
 // topic takes the project from the pool, since no error names it, and so the family if the error leaves that out.
 func (p pools) topic(subject string, f quota.Finding) (quota.Scope, quota.Resource) {
@@ -170,14 +173,12 @@ func (p pools) topic(subject string, f quota.Finding) (quota.Scope, quota.Resour
 		}
 		return pool.Project, metric
 	}
-	// Without a pool, it is the project that is named, or the only one whose pools draw on the metric.
-	var projects []quota.Scope
-	for _, pool := range p.cloud.Pools {
-		if pool.Project == quota.Scope(subject) {
-			return pool.Project, metric
-		} else if pool.PerMachine(metric) > 0 && !slices.Contains(projects, pool.Project) {
-			projects = append(projects, pool.Project)
-		}
+	// Without a pool, it is the project that is named, or the only one, or the only one whose pools draw on the metric.
+	projects := p.projects()
+	if slices.Contains(projects, quota.Scope(subject)) {
+		return quota.Scope(subject), metric
+	} else if len(p.cloud.Pools) > 0 {
+		projects = slices.DeleteFunc(projects, func(id quota.Scope) bool { return len(p.cloud.Quota(id, metric).Pools) == 0 })
 	}
 	if len(projects) == 1 {
 		return projects[0], metric
@@ -192,11 +193,18 @@ func (p pools) assess(incident storage.Incident) assessment {
 		return assessment{}
 	}
 	q := p.cloud.Quota(incident.Scope, incident.Resource)
-	if _, err := gce.ParseMetric(string(q.Metric)); err != nil && len(q.Pools) == 0 {
+	hasPools := slices.ContainsFunc(p.cloud.Pools, func(pool quota.Pool) bool { return pool.Project == q.Project })
+	if _, err := gce.ParseMetric(string(q.Metric)); len(q.Pools) == 0 && (!hasPools || err != nil && p.reports(q)) {
+		return assessment{analysis: project{p, q.Project, q.Metric}.analysis(incident)}
+	} else if len(q.Pools) == 0 && err != nil {
 		return assessment{}
 	}
 	caps := p.cloud.SafeCaps(q)
-	analysis, sums := notify.QuotaAnalysis(q, taskcluster.TrendOf(q.Pools, p.history), caps), notify.QuotaSums(p.cloud, q)
+	view := notify.QuotaView{SharedQuota: q, Facts: p.facts(q), Trend: taskcluster.TrendOf(q.Pools, p.history), Caps: caps}
+	if neediest, found := q.Neediest(); found {
+		view.Elsewhere = p.elsewhere(neediest, q.Metric)
+	}
+	analysis, sums := notify.QuotaAnalysis(view), notify.QuotaSums(p.cloud, q)
 	if len(caps) > 0 {
 		return assessment{analysis: analysis, sums: sums, about: sharedQuota{p, q}, settings: pinned(caps)}
 	}

@@ -41,7 +41,7 @@ func (q sharedQuota) keys() []string {
 func (q sharedQuota) why(v viewer, _ bool) (Reply, error) { return Reply{Message: q.status(v)}, nil }
 
 func (q sharedQuota) status(v viewer) notify.Message {
-	return notify.Quotas([]quota.SharedQuota{q.SharedQuota}, q.pools.facts(), v.reviewer)
+	return notify.Quotas([]quota.SharedQuota{q.SharedQuota}, q.pools.facts(q.SharedQuota), v.reviewer)
 }
 
 // pinned writes caps as the settings that give exactly them.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/robfig/cron/v3"
+
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
@@ -26,7 +28,8 @@ type Reader interface {
 type Source struct {
 	Name      storage.SourceName
 	Reader    Reader
-	Live      *Live         // nil for files
+	Live      *Live         // of a running cluster
+	Services  *Services     // of a running deployment or project
 	Home      quota.Scope   // settles a name that several scopes have
 	LookBack  time.Duration // how much history an answer goes by; 0 is a week
 	Alerts    []storage.Destination
@@ -40,6 +43,8 @@ type Source struct {
 	Limits   quota.CloudLimits
 	Projects map[string]quota.Scope // by provider id
 	Reserve  quota.Share
+	Near     quota.Share   // how full a quota is warned of; 0 is the default
+	Auditing cron.Schedule // nil is never
 }
 
 // Owners are the people of the scopes that match a pattern.
@@ -169,6 +174,7 @@ type memory struct {
 	history   quota.History
 	limits    []storage.StatedLimit
 	incidents []storage.Incident
+	stateless bool // there is no database, so a request is only ever a draft
 }
 
 // open reads a source, with all that is remembered of it or, for speed, without its history.
@@ -177,7 +183,7 @@ func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform, 
 	if err != nil {
 		return nil, err
 	}
-	var m memory
+	m := memory{stateless: d.Store == nil}
 	if d.Store != nil && withHistory {
 		if m.history, err = d.Store.History(ctx, s.Name, s.lookBack()); err != nil {
 			return nil, err

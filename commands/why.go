@@ -8,8 +8,8 @@ import (
 
 func whyCommand() command {
 	usage := notify.Usage{
-		Name: "why", Arguments: "NAME [details]", Summary: "Say why a job or pool is stuck, and what would start it",
-		More:     "NAME is a Pod, Job, CronJob, Deployment, StatefulSet or pool. If several have it, write NAMESPACE/NAME. The word details adds the sums.",
+		Name: "why", Arguments: "NAME [details]", Summary: "Say why a job, pool or task is stuck, and what would start it",
+		More:     "NAME is a Pod, Job, CronJob, Deployment, StatefulSet or pool, or the id or address of a Taskcluster task. If several have it, write NAMESPACE/NAME. The word details adds the sums.",
 		Examples: []string{"why big-job", "why team-example/big-job details"},
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
@@ -17,9 +17,14 @@ func whyCommand() command {
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one job or pool")
 		}
+		if id, root, isTask := taskIn(call.Words[0]); isTask && (root != "" || d.readsTasks()) {
+			return d.whyTask(ctx, call, id, root)
+		}
 		f, err := d.find(ctx, call, call.Words[0])
 		if err != nil {
 			return Reply{}, err
+		} else if p, isPool := f.subject.(pool); isPool {
+			f.subject = p.withRecent(ctx)
 		}
 		return f.why(f.viewer, details)
 	}}

@@ -15,7 +15,7 @@ import (
 var (
 	prefix = regexp.MustCompile(`^(?i)[/!@]?quota(?:bot)?:?(?:[\s\x{a0}]+|$)`)
 	// A word after an opening fence is its language only if it is alone on that line.
-	fence = regexp.MustCompile("```(?:sh|bash|shell|console|text|txt|ya?ml)?(\\n)|`")
+	fence = regexp.MustCompile("```(?:sh|bash|shell|console|text|txt|csv|ya?ml)?(\\n)|`")
 	// A quote counts only where a word or a value starts, so that the apostrophe in "it's" is just a letter.
 	token = regexp.MustCompile(`([^\s="']+=)?(?:"([^"]*)"|'((?:[^']|'\\'')*)')(?:\s|$)|\S+`)
 )
@@ -48,7 +48,7 @@ func takeFlag(words *[]string, names ...string) bool {
 type settings []storage.Setting
 
 var (
-	pair     = regexp.MustCompile(`^-{0,2}([A-Za-z][\w./-]*)=(\S*(?: [A-Za-z]+)?)$`)
+	pair     = regexp.MustCompile(`^-{0,2}([A-Za-z][\w./-]*(?::\w+)?)=(\S*(?: [A-Za-z]+)?)$`)
 	unitWord = regexp.MustCompile(`^(?i:[kmgt]i?b?|(?:kilo|mega|giga|tera)bytes?|cores?)$`)
 	bareSize = regexp.MustCompile(`^(?i)-?[\d.]+(?:[kmgt]i?b?)?$`)
 	taskID   = regexp.MustCompile(`^T\d{1,9}$`)
@@ -100,7 +100,7 @@ func parseSettings(words []string, keys []string) (settings, string, error) {
 }
 
 func exampleOf(keys []string) string {
-	return map[string]string{"memory": "memory=12Gi", "max": "max=50", "caps": "caps=split"}[keys[0]]
+	return map[string]string{"memory": "memory=12Gi", "max": "max=50", "caps": "caps=split", "region": "N2_CPUS=512 region=us-central1"}[keys[0]]
 }
 
 func reasonOf(words []string) (string, error) {

@@ -18,6 +18,7 @@ func Cap(c quota.Ceiling, f Facts) Message {
 	default:
 		m.say(sayf("A safe maxCapacity for %s is %s%s; it has %s.", c.Pool.ID, when(c.Suggested >= c.Pool.Max, "up to "), number(c.Suggested), number(c.Pool.Max)))
 	}
+	m.say(f.stale())
 	m.say(ceilingWords(c)...)
 	m.say(when(c.Suggested > 0, sayf("Less what is in use outside the pools and a reserve for those that share the quota, that is %s.", suggestion(c))),
 		when(c.Suggested > 0 && c.Suggested == c.Pool.Min, "It cannot go below its minCapacity."))

@@ -1,6 +1,8 @@
 package notify
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,14 +15,65 @@ type Facts struct {
 	CountedAt     time.Time
 	NoEnvironment bool
 	UnknownTypes  []string
+	Lost          string            // why the deployment could not be read again
+	Troubles      []string          // in reading Google
+	ReadAt        time.Time         // when Google was; zero for its saved output
+	Unread        error             // why something else that would count is missing
+	Limits        quota.CloudLimits // whose origin is to be told
 }
 
 func (f Facts) caveats() []Text {
 	return []Text{
 		when(f.NoEnvironment, "environments.yml is missing, so I took every listed region to offer its pool's machines."),
 		when(len(f.UnknownTypes) > 0, sayf("Pools with machine types that I do not know are unchecked: %s.", listed(each(f.UnknownTypes, name), "and"))),
+		f.origins(),
+		when(len(f.Troubles) > 0, sayf("Not all is known from Google: %s.", joined(each(f.Troubles[:min(len(f.Troubles), 3)], name), "; "))),
+		when(f.Unread != nil, sayf("I could not read everything, so this may be incomplete: %s.", fmt.Sprint(f.Unread))),
 		when(!f.CountedAt.IsZero(), sayf("The counters are as of %s.", moment(f.CountedAt))),
 	}
+}
+
+// Caveats is what an answer that has none of its own should end with.
+func Caveats(f Facts) Message { return message(append([]Text{f.stale()}, f.caveats()...)...) }
+
+func (f Facts) stale() Text {
+	return when(f.Lost != "", sayf("Warning: this is how things stood at %s, and I have had no news since: %s.", moment(f.CountedAt), f.Lost))
+}
+
+func (f Facts) originOf(l quota.CloudLimit) Text {
+	switch {
+	case l.Reported && f.ReadAt.IsZero():
+		return "Google's saved output"
+	case l.Reported:
+		return "Google"
+	case l.Learned:
+		return "error messages"
+	default:
+		return "your own settings"
+	}
+}
+
+// origins says where the limits are from: in one clause if they agree, and else by metric.
+func (f Facts) origins() Text {
+	metrics := map[Text][]Text{}
+	for _, l := range f.Limits {
+		if origin := f.originOf(l); !slices.Contains(metrics[origin], name(l.Metric)) {
+			metrics[origin] = append(metrics[origin], name(l.Metric))
+		}
+	}
+	origins := slices.Sorted(maps.Keys(metrics))
+	return when(len(origins) > 0, sayf("The limits are from %s.", listed(each(origins, func(origin Text) Text {
+		return origin + when(len(origins) > 1, sayf(" (%s)", listed(metrics[origin], "and")))
+	}), "and")))
+}
+
+// Elsewhere offers the regions that have room for a pool's machines. It is empty if none is known to.
+func Elsewhere(p quota.Pool, rooms []quota.Room) Message { return message(elsewhere(p, rooms)) }
+
+func elsewhere(p quota.Pool, rooms []quota.Room) Text {
+	const most = 3
+	places := each(rooms[:min(len(rooms), most)], func(r quota.Room) Text { return sayf("%s in %s", number(r.Machines), r.Region) })
+	return when(len(rooms) > 0, sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, listed(places, "or")))
 }
 
 // limitsOf writes "128 in each of us-central1 and us-west1".
@@ -93,18 +146,26 @@ func holdings(q quota.SharedQuota, named bool) []Text {
 			starving = append(starving, name(s.Holder))
 		}
 	}
+	var used, outside quota.Amount
+	for _, l := range q.Limits {
+		used, outside = used.Plus(l.Used), outside.Plus(l.Outside)
+	}
+	measured := when(q.Complete() && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return !l.UseKnown }),
+		sayf("Google counts %s of %s in use%s.", number(used), number(q.Total), when(outside > 0, sayf(", at least %s of them outside the pools", number(outside)))))
 	switch {
 	case !named:
-		return []Text{when(q.LoadKnown, sayf("Its pools hold %s together.", number(q.Used)))}
+		return []Text{when(q.LoadKnown, sayf("Its pools hold %s together.", number(q.Used))), measured}
 	case !q.LoadKnown:
 		return []Text{
 			sayf("I have no counters, so who holds it is unknown. It can only be %s, or machines outside the pools.", listed(each(q.Pools, func(p quota.Pool) Text { return name(p.ID) }), "or")),
+			measured,
 			when(len(starving) > 0, sayf("Refused, and perhaps starving: %s.", listed(starving, "and"))),
 		}
 	}
 	return []Text{
 		either(len(holders) > 0, listed(holders, "and")+".", "No pool holds any of it, so if it is full, machines outside the pools do."),
 		when(q.Complete() && q.Used > q.Total, sayf("That is more than the %s allowed: counters can lag, or disagree with limits.", number(q.Total))),
+		measured,
 		when(len(starving) > 0, sayf("Starving: %s.", listed(starving, "and"))),
 	}
 }

@@ -35,6 +35,7 @@ func (v IncidentView) errorsOpening() Message {
 		}
 		// Nor do the first event's amounts hold for the rest.
 		switch what = reported(f); {
+		case f.Platform == quota.AWS:
 		case v.Resource == "":
 		case f.Cause == quota.OverQuota:
 			what = sayf("the quota %s is %s", v.Resource, either(f.Lasting, "too small", "used up"))
@@ -43,6 +44,8 @@ func (v IncidentView) errorsOpening() Message {
 		case f.Cause == quota.NoRoomNow:
 			what = sayf("no worker has enough free %s", v.Resource)
 		}
+	} else if v.Cause == quota.OverQuota { // as an alarm's labels say
+		what = sayf("the quota %s is used up", v.Resource)
 	}
 	count := sayf("%s since %s", counted(v.Errors(), "error"), moment(v.FirstAt))
 	m := message(sayf("%s in %s: %s (%s).", v.ID, either(v.Scope == "", name(v.Source), name(v.Scope)), what, count))
@@ -161,16 +164,26 @@ func regionLines(lines []storage.Line) []Text {
 	return texts[:min(len(texts), most)]
 }
 
+// QuotaView is a cloud quota that errors are about.
+type QuotaView struct {
+	quota.SharedQuota
+	Facts     Facts
+	Trend     *taskcluster.Trend
+	Caps      []quota.Change
+	Elsewhere []quota.Room // for its neediest pool
+}
+
 // QuotaAnalysis says who holds a cloud quota, who starves, and what can be done at once.
-func QuotaAnalysis(q quota.SharedQuota, t *taskcluster.Trend, caps []quota.Change) Message {
+func QuotaAnalysis(v QuotaView) Message {
+	q, t, caps := v.SharedQuota, v.Trend, v.Caps
 	if len(q.Pools) == 0 {
 		return message("By its configuration no pool draws on this quota, so I can propose no cap. Spot pools do draw on the standard quota in a project that was never granted a preemptible one: if so, set that one's limit to 0 in the configuration.")
 	}
 	learned := slices.DeleteFunc(slices.Clone(q.Limits), func(l quota.CloudLimit) bool { return !l.Learned })
 	origin := either(len(learned) == len(q.Limits), ", as the errors say",
 		when(len(learned) > 0, sayf(" (for %s, as the errors say)", listed(each(learned, func(l quota.CloudLimit) Text { return name(l.Region) }), "and"))))
-	var m Message
-	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), origin))}, holdings(q, true), []Text{trend(t)})...)
+	m := message(v.Facts.stale())
+	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), when(len(v.Facts.Limits) == 0, origin))), v.Facts.origins()}, holdings(q, true), []Text{trend(t)})...)
 	switch {
 	case !q.Complete():
 		m.say(sayf("I lack the limit in %s, so I can work out no safe cap yet. Add it under `limits` in the configuration.", listed(each(q.UnknownRegions, name), "and")))
@@ -183,7 +196,7 @@ func QuotaAnalysis(q quota.SharedQuota, t *taskcluster.Trend, caps []quota.Chang
 		neediest := slices.MaxFunc(q.Standings, func(a, b quota.Standing) int { return cmp.Compare(a.Waiting, b.Waiting) })
 		p := q.Pools[slices.IndexFunc(q.Pools, func(p quota.Pool) bool { return p.ID == neediest.Holder })]
 		m.say(either(q.Fixed(), "The provider has refused more of this quota, so I do not ask for it.",
-			sayf("If the demand is intended, see what more quota it takes: `/suggest %s machines=%d`", word(p.ID), max(neediest.Used+neediest.Waiting, q.Total+p.PerMachine(q.Metric))/p.PerMachine(q.Metric))))
+			sayf("If the demand is intended, see what more quota it takes: `/suggest %s machines=%d`", word(p.ID), max(neediest.Used+neediest.Waiting, q.Total+p.PerMachine(q.Metric))/p.PerMachine(q.Metric))), elsewhere(p, v.Elsewhere))
 	}
 	return m
 }

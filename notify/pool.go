@@ -11,28 +11,46 @@ import (
 type PoolView struct {
 	quota.PoolDiagnosis
 	Facts
-	Trend    *taskcluster.Trend
-	Reviewer bool
+	Trend     *taskcluster.Trend
+	Reviewer  bool
+	Elsewhere []quota.Room
+}
+
+// cause is a clause on what a pool with a queue is waiting for.
+func (v PoolView) cause() Text {
+	p := v.Ceiling.Pool
+	clauses := each(v.Blockers, func(b quota.Blocker) Text {
+		switch places := each(slices.DeleteFunc(slices.Clone(p.OutOfStock), func(r quota.Region) bool { return r == "" }), name); {
+		case b.Cause == quota.PoolAtMax:
+			return sayf("it is at its maxCapacity of %s", number(b.Limit))
+		case b.Cause == quota.StockOut:
+			return sayf("the cloud has run out of its kind of machine%s", when(len(places) > 0, " in "+listed(places, "and")))
+		case b.Lasting:
+			return sayf("one needs %s %s, more than any of its regions allows", number(b.Asked), b.Resource)
+		case b.Resource == "":
+			return "a cloud quota is used up, which its errors do not name"
+		default:
+			return sayf("the cloud quota %s is used up", b.Resource)
+		}
+	})
+	// A machine that the cloud goes on to refuse counts as starting too.
+	if l := p.Load; l != nil && l.Starting > 0 && v.Verdict == quota.Waiting && !v.OverQuota() && len(p.OutOfStock) == 0 {
+		clauses = append(clauses, sayf("%s still starting", either(l.Starting == 1, "1 machine is", number(l.Starting)+" machines are")))
+	}
+	return joined(clauses, ", and ")
 }
 
 func (v PoolView) headline() Text {
 	p := v.Ceiling.Pool
 	switch {
-	case len(v.Blockers) > 0:
-		return sayf("%s %s: %s.", p.ID, either(v.Verdict == quota.Blocked, "cannot start a machine", "is waiting"), joined(each(v.Blockers, func(b quota.Blocker) Text {
-			switch {
-			case b.Cause == quota.PoolAtMax:
-				return sayf("it is at its maxCapacity of %s", number(b.Limit))
-			case b.Lasting:
-				return sayf("one needs %s %s, more than any of its regions allows", number(b.Asked), b.Resource)
-			default:
-				return sayf("the cloud quota %s is used up", b.Resource)
-			}
-		}), ", and "))
+	case v.cause() != "":
+		return sayf("%s %s: %s.", p.ID, either(v.Verdict == quota.Blocked, "cannot start a machine", "is waiting"), v.cause())
 	case v.Verdict == quota.Running:
 		return sayf("%s is not stuck: it runs %s, and no task is waiting.", p.ID, counted(p.Load.Running, "machine"))
 	case v.Verdict == quota.Waiting:
 		return sayf("%s has %s waiting, but neither its cap nor a quota that I know of is in the way.", p.ID, counted(p.Load.Pending, "task"))
+	case p.Load != nil:
+		return sayf("I cannot tell whether %s is stuck: it runs %s, but I may not read its queue, which takes the scope queue:pending-count.", p.ID, counted(p.Load.Running, "machine"))
 	case v.Ceiling.Over():
 		return sayf("I cannot tell whether %s is stuck now, but its maxCapacity of %s is above the %s that its quota can ever run.", p.ID, number(p.Max), number(v.Ceiling.Slots))
 	default:
@@ -42,12 +60,17 @@ func (v PoolView) headline() Text {
 
 func (v PoolView) remedies() []Text {
 	lowering, lower := v.Ceiling.Lowering()
-	overQuota := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.OverQuota })
-	p := v.Ceiling.Pool
+	p, overQuota := v.Ceiling.Pool, v.OverQuota()
+	limited := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause != quota.StockOut })
+	stockOut := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.StockOut })
 	return []Text{
 		when(overQuota && v.Verdict != quota.Blocked && v.Quota.Complete(), sayf("Cap the pools that share the quota, so that none can take it all: `/suggest %s`", quotaName(v.Quota))),
-		when(!overQuota && lower && v.Ceiling.Over(), sayf("Lower its cap to %s: `/request %s`", number(lowering.New), word(p.ID))),
-		when(len(v.Blockers) > 0 && (!overQuota || !v.Quota.Fixed()), sayf("If it should run more, see what that takes: `/suggest %s machines=%d`", word(p.ID), v.wanted())),
+		when(stockOut, "A stock-out is no quota, and passes by itself. More zones, or a second machine type, get a pool past one sooner."),
+		when(!overQuota && !stockOut && lower && v.Ceiling.Over(), sayf("Lower its cap to %s: `/request %s`", number(lowering.New), word(p.ID))),
+		when(limited && len(p.Launches) > 0 && (!overQuota || !v.Quota.Fixed()), sayf("If it should run more, see what that takes: `/suggest %s machines=%d`", word(p.ID), v.wanted())),
+		when(limited && len(p.Launches) == 0 && !overQuota, sayf("If it should run more, ask for a higher cap: `/request %s max=%d`", word(p.ID), max(v.wanted(), p.Max+1))),
+		when(len(p.Launches) == 0 && overQuota, "Wait for machines to stop, use another region, or ask the provider for more."),
+		elsewhere(p, v.Elsewhere),
 	}
 }
 
@@ -62,13 +85,24 @@ func (v PoolView) wanted() quota.Amount {
 // Pool answers "why is this pool not growing?".
 func Pool(v PoolView) Message {
 	m := message(v.headline())
+	v.explain(&m)
+	return m
+}
+
+func (v PoolView) explain(m *Message) {
+	m.say(v.stale())
+	l := v.Ceiling.Pool.Load
+	if l != nil && v.Verdict == quota.Waiting && !v.OverQuota() {
+		m.say(sayf("It runs %s, and %s waiting.", counted(l.Running, "machine"), either(l.Pending == 1, "1 task is", number(l.Pending)+" tasks are")),
+			when(len(v.Blockers) == 0, either(l.Starting > 0, "A machine usually takes a few minutes to start, and there is nothing for you to do.",
+				"Machines for a queue are usually ordered within a minute or two. If none comes, the pool's page of errors may say why.")), trend(v.Trend))
+	}
 	m.say(ceilingWords(v.Ceiling)...)
-	if len(v.Quota.Pools) > 0 && len(v.Blockers) > 0 {
+	if len(v.Quota.Pools) > 0 && v.OverQuota() {
 		m.say(append(holdings(v.Quota, v.Reviewer), trend(v.Trend))...)
 	}
 	m.steps(v.remedies()...)
 	m.say(v.caveats()...)
-	return m
 }
 
 func ceilingWords(c quota.Ceiling) []Text {

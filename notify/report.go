@@ -10,6 +10,7 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
 // Report is an answer for programs: what --json prints. Whatever is unknown is left out.
@@ -26,6 +27,7 @@ type diagnosisReport struct {
 	UpperBound bool                           `json:"upper_bound,omitempty"`
 	Stale      bool                           `json:"stale,omitempty"`
 	Autoscaler kube.ScalingState              `json:"autoscaler,omitempty"`
+	Starting   quota.Amount                   `json:"starting,omitempty"`
 	History    *historyReport                 `json:"history,omitempty"`
 	Caveats    []string                       `json:"caveats,omitempty"`
 	AsOf       time.Time                      `json:"as_of,omitzero"`
@@ -86,6 +88,21 @@ type auditReport struct {
 	Unchecked      []quota.Resource `json:"unchecked"`
 	PoolsRead      int              `json:"pools_read"`
 	PoolsUnchecked int              `json:"pools_unchecked"`
+	Starved        []starvedReport  `json:"starved,omitempty"`
+	Near           []nearReport     `json:"near_limit,omitempty"`
+}
+
+type starvedReport struct {
+	Pool   quota.Scope    `json:"pool"`
+	Metric quota.Resource `json:"metric"`
+}
+
+type nearReport struct {
+	Project quota.Scope    `json:"project"`
+	Region  quota.Region   `json:"region,omitempty"`
+	Metric  quota.Resource `json:"metric"`
+	Used    quota.Amount   `json:"used"`
+	Limit   quota.Amount   `json:"limit"`
 }
 
 type poolReport struct {
@@ -175,19 +192,39 @@ func JobReport(v JobView) Report {
 }
 
 // PoolReport is Pool for programs.
-func PoolReport(v PoolView) Report {
+func PoolReport(v PoolView) Report { return v.report() }
+
+func (v PoolView) report() diagnosisReport {
 	r := newReport(string(v.Ceiling.Pool.ID), v.Verdict, v.headline(), v.remedies())
 	for _, b := range v.Blockers {
 		blocker := blockerOf(b)
 		if b.Cause == quota.OverQuota && (b.Resource != v.Quota.Metric || !v.Quota.Complete()) {
 			blocker.Limit = ""
 		}
-		if v.Ceiling.Pool.Load == nil {
+		if v.Ceiling.Pool.Load == nil || b.Cause == quota.OverQuota && b.Asked == 0 {
 			blocker.Used = ""
+		}
+		if b.Asked == 0 { // of a pool on another cloud
+			blocker.Asked = ""
 		}
 		r.Blockers = append(r.Blockers, blocker)
 	}
-	r.AsOf = v.CountedAt
+	r.AsOf, r.Stale = v.CountedAt, v.Lost != ""
+	if l := v.Ceiling.Pool.Load; l != nil {
+		r.Starting = l.Starting
+	}
+	return r
+}
+
+// TaskReport is TaskAnswer for programs.
+func TaskReport(v TaskView) Report {
+	r := newReport(string(v.ID), v.verdict(), v.headline(), v.remedies())
+	if v.InPool != nil {
+		pool := v.InPool.report()
+		r.Blockers, r.AsOf, r.Stale, r.Starting = pool.Blockers, pool.AsOf, pool.Stale, pool.Starting
+	} else if v.State == taskcluster.Unscheduled {
+		r.Blockers = append(r.Blockers, blockerReport{Cause: quota.Held, Rule: "dependencies"})
+	}
 	return r
 }
 
@@ -215,16 +252,21 @@ func TermReport(m Message) Report {
 	return r
 }
 
-// AuditReport is Audit for programs, over any number of sources.
-func AuditReport(audits []quota.Audit) Report {
-	r := auditReport{Pools: []poolReport{}, Unchecked: []quota.Resource{}}
-	for _, a := range audits {
-		for _, c := range a.Over {
-			r.Pools = append(r.Pools, poolReport{c.Pool.ID, c.Pool.Max, c.Slots, c.Suggested, c.Metric})
-		}
-		r.Unchecked, r.PoolsRead, r.PoolsUnchecked = append(r.Unchecked, a.Unchecked...), r.PoolsRead+a.Pools, r.PoolsUnchecked+a.Pools-a.Checked
+// AuditReport is Audit for programs.
+func AuditReport(a quota.Audit) Report {
+	r := auditReport{Pools: []poolReport{}, Unchecked: append([]quota.Resource{}, a.Unchecked...), PoolsRead: a.Pools, PoolsUnchecked: a.Pools - a.Checked}
+	for _, c := range a.Over {
+		r.Pools = append(r.Pools, poolReport{c.Pool.ID, c.Pool.Max, c.Slots, c.Suggested, c.Metric})
 	}
-	slices.Sort(r.Unchecked)
-	r.Unchecked = slices.Compact(r.Unchecked)
+	for _, q := range a.Starved {
+		for _, s := range q.Standings {
+			if s.Starving {
+				r.Starved = append(r.Starved, starvedReport{s.Holder, q.Metric})
+			}
+		}
+	}
+	for _, l := range a.Near {
+		r.Near = append(r.Near, nearReport{l.Project, l.Region, l.Metric, l.Used, l.Value})
+	}
 	return r
 }

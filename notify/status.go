@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/quotabot/quotabot/quota"
@@ -81,16 +82,25 @@ func Cluster(s kube.Status, named func(quota.Scope) bool) Message {
 func Quotas(quotas []quota.SharedQuota, f Facts, named bool) Message {
 	known := slices.DeleteFunc(slices.Clone(quotas), func(q quota.SharedQuota) bool { return len(q.Limits) == 0 })
 	if len(known) == 0 {
-		return message(sayf("I know no limit for these pools. Give one as `--limit METRIC=N`, or under `limits` in the configuration."))
+		return message(sayf("I know no limit for these pools. Give one as `--limit METRIC=N`, or under `limits` in the configuration.")).Then(Caveats(f))
 	}
-	full := slices.DeleteFunc(slices.Clone(known), func(q quota.SharedQuota) bool { return !q.LoadKnown || !q.Complete() || q.Used < q.Total })
-	counters := slices.ContainsFunc(known, func(q quota.SharedQuota) bool { return q.LoadKnown })
+	full := slices.DeleteFunc(slices.Clone(known), func(q quota.SharedQuota) bool { return q.Fullness() < 100*quota.Percent })
+	counters := slices.ContainsFunc(known, func(q quota.SharedQuota) bool { return q.LoadKnown || q.Limits[0].UseKnown })
 	m := message(either(counters, sayf("Of the %s whose limit I know, %s used up.", counted(len(known), "cloud quota"), either(len(full) == 1, "1 is", number(len(full))+" are")),
 		sayf("I know the limits of %s, but without counters not their use.", counted(len(known), "cloud quota"))))
+	m.say(f.stale())
+	const most = 12
+	idle := len(known)
+	if len(known) > most {
+		known = slices.DeleteFunc(known, func(q quota.SharedQuota) bool { return q.Fullness() == 0 })
+		slices.SortStableFunc(known, func(a, b quota.SharedQuota) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
+		known = known[:min(len(known), most)]
+	}
+	idle -= len(known)
 	m.list(Bullets, each(known, func(q quota.SharedQuota) Text {
 		return joined(append([]Text{sayf("%s in %s: %s. The caps of its %s add up to %s.", q.Metric, q.Project, limitsOf(q), counted(len(q.Pools), "pool"), number(q.Promised))},
 			holdings(q, named && q.LoadKnown)...), " ")
 	})...)
-	m.say(f.caveats()...)
+	m.say(append([]Text{when(idle > 0, sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", number(idle)))}, f.caveats()...)...)
 	return m
 }

@@ -13,13 +13,17 @@ const Global Region = "global"
 
 // CloudLimit is one quota granted by a cloud provider.
 type CloudLimit struct {
-	Project Scope  // empty: each project has this limit
-	Region  Region // empty: each region has this limit
-	Metric  Resource
-	Value   Amount
-	Outside Amount // in use by machines that belong to no pool
-	Fixed   bool   // the provider has refused more, so more is never asked for
-	Learned bool   // read from the provider's error message
+	Project  Scope  // empty: each project has this limit
+	Region   Region // empty: each region has this limit
+	Metric   Resource
+	Value    Amount
+	Outside  Amount // in use by machines that belong to no pool
+	Fixed    bool   // the provider has refused more, so more is never asked for
+	Learned  bool   // read from the provider's error message
+	Reported bool   // by the provider's API
+	// Used is by everything in the project, as the provider reports it.
+	Used     Amount
+	UseKnown bool
 }
 
 // CloudLimits are the quotas that are known. One that is missing is unknown, neither zero nor unlimited.
@@ -55,6 +59,11 @@ type Launch struct {
 type Load struct {
 	Running Amount // machines
 	Pending Amount // tasks
+	// The rest is known only of a running deployment. A machine counts as starting even if it goes on to fail.
+	Starting, Stopping Amount
+	Slots              Amount // of all those machines
+	Claimed            Amount // tasks
+	QueueUnknown       bool
 }
 
 // Pool is a group of cloud machines that grows with its queue. Its capacities count task slots over all regions.
@@ -66,6 +75,8 @@ type Pool struct {
 	Load     *Load // nil if unknown
 	// RefusedFor lists the quotas for which the provider has lately turned it away.
 	RefusedFor []Resource
+	// OutOfStock lists where the provider has lately had none of its machines. A place may be "".
+	OutOfStock []Region
 }
 
 // Regions lists where the pool may start machines.
@@ -161,8 +172,26 @@ func (c Cloud) With(changes []Change) Cloud {
 }
 
 // Set returns the limits with one added, in place of any for the same project, region and metric.
-func (ls CloudLimits) Set(limit CloudLimit) CloudLimits {
-	return append(slices.DeleteFunc(slices.Clone(ls), func(l CloudLimit) bool {
-		return l.Project == limit.Project && l.Region == limit.Region && l.Metric == limit.Metric
-	}), limit)
+func (ls CloudLimits) Set(limit CloudLimit) CloudLimits { return ls.With(CloudLimits{limit}) }
+
+// With is Set for many. Of two for one place, the later stands.
+func (ls CloudLimits) With(more CloudLimits) CloudLimits {
+	key := func(l CloudLimit) CloudLimit {
+		return CloudLimit{Project: l.Project, Region: l.Region, Metric: l.Metric}
+	}
+	last := map[CloudLimit]CloudLimit{}
+	for _, l := range more {
+		last[key(l)] = l
+	}
+	all := slices.DeleteFunc(slices.Clone(ls), func(l CloudLimit) bool {
+		_, replaced := last[key(l)]
+		return replaced
+	})
+	for _, l := range more {
+		if latest, due := last[key(l)]; due {
+			all = append(all, latest)
+			delete(last, key(l))
+		}
+	}
+	return all
 }

@@ -32,7 +32,7 @@ func cloud() quota.Cloud {
 
 func TestCeilingsAndSuggestions(t *testing.T) {
 	got := map[quota.Scope][2]quota.Amount{}
-	for _, c := range cloud().Audit().Over {
+	for _, c := range cloud().Audit(quota.DefaultNear).Over {
 		got[c.Pool.ID] = [2]quota.Amount{c.Slots, c.Suggested}
 	}
 	if diff := cmp.Diff(map[quota.Scope][2]quota.Amount{"gpu-1": {256, 204}, "gpu-4": {64, 50}, "cpu-32": {16, 12}, "cpu-64": {8, 6}}, got); diff != "" {
@@ -186,7 +186,7 @@ func TestTheOrderOfPoolsAndLimitsChangesNothing(t *testing.T) {
 		b := quota.Cloud{Pools: rapid.Permutation(a.Pools).Draw(t, "pools"), Limits: rapid.Permutation(a.Limits).Draw(t, "limits"), Reserve: a.Reserve}
 		splitA, _ := a.SplitCaps(a.Quota("p", "GPUS"))
 		splitB, _ := b.SplitCaps(b.Quota("p", "GPUS"))
-		if diff := cmp.Diff(a.Audit(), b.Audit()) + cmp.Diff(a.Quotas(), b.Quotas()) + cmp.Diff(splitA, splitB); diff != "" {
+		if diff := cmp.Diff(a.Audit(quota.DefaultNear), b.Audit(quota.DefaultNear)) + cmp.Diff(a.Quotas(), b.Quotas()) + cmp.Diff(splitA, splitB); diff != "" {
 			t.Fatal(diff)
 		}
 	})

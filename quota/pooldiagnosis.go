@@ -16,29 +16,42 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 	d := PoolDiagnosis{Verdict: Unknown, Ceiling: c.Ceiling(p)}
 	d.Quota = c.Quota(p.Project, d.Ceiling.Metric)
 	wanting := p.Load != nil && p.Load.Pending > 0
-	if p.Max == 0 && p.Min == 0 && len(p.Launches) > 0 || wanting && p.Max > 0 && p.Load.Running >= p.MachinesFor(p.Max) {
+	if p.Max == 0 && p.Min == 0 && len(p.Launches) > 0 || wanting && p.Max > 0 && (p.Load.Running >= p.MachinesFor(p.Max) || p.Load.Slots >= p.Max) {
 		check := Check{Cause: PoolAtMax, Asked: p.Slots(), Limit: p.Max}
 		if p.Load != nil {
-			check.Used = p.Load.Running.Times(p.Slots())
+			check.Used = max(p.Load.Running.Times(p.Slots()), p.Load.Slots)
 		}
 		d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: p.Max == 0})
 	}
-	for _, metric := range p.Metrics() {
+	// A pool on another cloud has no metrics but those that its errors name.
+	metrics := slices.Concat(p.Metrics(), p.RefusedFor)
+	slices.Sort(metrics)
+	for _, metric := range slices.Compact(metrics) {
 		q := c.Quota(p.Project, metric)
 		check := Check{Cause: OverQuota, Resource: metric, Asked: p.PerMachine(metric), Limit: q.Total, Used: q.Used}
 		never := d.Ceiling.Known && d.Ceiling.Slots == 0 && metric == d.Ceiling.Metric
-		if never || slices.Contains(p.RefusedFor, metric) || wanting && q.Complete() && !check.Passes() {
-			if !slices.ContainsFunc(d.Blockers, func(b Blocker) bool { return b.Cause == OverQuota }) {
+		if never || slices.Contains(p.RefusedFor, metric) || wanting && q.Full(p) {
+			if !d.OverQuota() {
 				d.Quota = q
 			}
 			d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: never})
 		}
 	}
+	if len(p.OutOfStock) > 0 {
+		d.Blockers = append(d.Blockers, Blocker{Check: Check{Cause: StockOut, Test: NotNow}})
+	}
 	switch {
+	case p.Load != nil && !p.Load.QueueUnknown && !wanting && VerdictOf(d.Blockers) != Blocked && p.Load.Slots > 0 && p.Load.Running >= p.MachinesFor(p.Min):
+		d.Verdict, d.Blockers = Running, nil // its errors are of a need that has passed
 	case len(d.Blockers) > 0 || wanting:
 		d.Verdict = VerdictOf(d.Blockers)
-	case p.Load != nil:
+	case p.Load != nil && !p.Load.QueueUnknown:
 		d.Verdict = Running
 	}
 	return d
+}
+
+// OverQuota reports whether a cloud quota is among the blockers.
+func (d PoolDiagnosis) OverQuota() bool {
+	return slices.ContainsFunc(d.Blockers, func(b Blocker) bool { return b.Cause == OverQuota })
 }

@@ -54,14 +54,24 @@ func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
 	// A queue alone is no starvation: the quota must be what holds the pool back.
 	for i, s := range q.Standings {
 		p, _ := c.Pool(s.Holder)
-		full := q.Complete() && q.Used.Plus(p.PerMachine(metric)) > q.Total
-		q.Standings[i].Starving = s.Starving && (s.Refused || full)
+		q.Standings[i].Starving = s.Starving && (s.Refused || q.Full(p))
 	}
 	return q
 }
 
 // Complete reports whether the limit is known in every region that the pools use.
 func (q SharedQuota) Complete() bool { return len(q.Limits) > 0 && len(q.UnknownRegions) == 0 }
+
+// Full reports whether a pool has no room for one more machine: in any of its regions by the use that the provider
+// reports, or else by the pools' counters.
+func (q SharedQuota) Full(p Pool) bool {
+	each, regions := p.PerMachine(q.Metric), p.RegionsOf(q.Metric)
+	own := slices.DeleteFunc(slices.Clone(q.Limits), func(l CloudLimit) bool { return !l.UseKnown || !slices.Contains(regions, l.Region) })
+	if len(own) == len(regions) && len(own) > 0 {
+		return !slices.ContainsFunc(own, func(l CloudLimit) bool { return l.Used.Plus(each) <= l.Value })
+	}
+	return each > 0 && q.Complete() && q.Used.Plus(each) > q.Total
+}
 
 // Fixed reports whether the provider has refused more in every known region.
 func (q SharedQuota) Fixed() bool {
@@ -152,29 +162,26 @@ func (c Cloud) Quotas() []SharedQuota {
 	return quotas
 }
 
-// Audit is every pool held against its ceiling.
-type Audit struct {
-	Pools     int
-	Checked   int        // pools with a known ceiling
-	Over      []Ceiling  // by pool id
-	Unchecked []Resource // quotas whose limit is unknown somewhere that a pool needs it
+// Neediest is the pool that has the most waiting.
+func (q SharedQuota) Neediest() (Pool, bool) {
+	if len(q.Standings) == 0 {
+		return Pool{}, false
+	}
+	most := slices.MaxFunc(q.Standings, func(a, b Standing) int { return cmp.Compare(a.Waiting, b.Waiting) })
+	return Cloud{Pools: q.Pools}.Pool(most.Holder)
 }
 
-// Audit finds the caps that exceed their quotas.
-func (c Cloud) Audit() Audit {
-	audit := Audit{Pools: len(c.Pools)}
-	for _, p := range c.Pools {
-		ceiling := c.Ceiling(p)
-		audit.Unchecked = append(audit.Unchecked, ceiling.Unchecked...)
-		if ceiling.Known {
-			audit.Checked++
-		}
-		if ceiling.Over() {
-			audit.Over = append(audit.Over, ceiling)
+// Fullness goes by the use that the provider reports, or else by the pools' counters. It is 0 if neither tells.
+func (q SharedQuota) Fullness() Share {
+	var reported Amount
+	for _, l := range q.Limits {
+		if reported = reported.Plus(l.Used); !l.UseKnown {
+			reported = q.Used
+			break
 		}
 	}
-	slices.Sort(audit.Unchecked)
-	audit.Unchecked = slices.Compact(audit.Unchecked)
-	slices.SortFunc(audit.Over, func(a, b Ceiling) int { return cmp.Compare(a.Pool.ID, b.Pool.ID) })
-	return audit
+	if !q.Complete() || reported == 0 {
+		return 0
+	}
+	return max(ShareOf(reported, max(q.Total, 1)), 1)
 }

@@ -33,16 +33,6 @@ func (t Topic) with(more ...any) []any {
 	return append([]any{t.Source, t.Scope, t.Cause, t.Resource, t.Owner}, more...)
 }
 
-// Event is one report of an error, and what was read from it.
-type Event struct {
-	ID      string
-	Subject string
-	Text    string
-	Topic   Topic
-	Region  quota.Region
-	Limit   *quota.Amount
-}
-
 // Incident is a run of events on one topic.
 type Incident struct {
 	ID IncidentID
@@ -71,70 +61,6 @@ func (i Incident) Errors() int64 {
 		sum += line.Errors
 	}
 	return sum
-}
-
-// AddEvents stores events and counts them into their incidents. It returns how many were new: a repeated id counts once.
-func (tx *Tx) AddEvents(events []Event) (added int, err error) {
-	type lineKey struct {
-		incident IncidentID
-		region   quota.Region
-		subject  string
-	}
-	type tally struct {
-		errors int64
-		limit  *quota.Amount
-	}
-	now := tx.Now.UnixMilli()
-	incidents, tallies := map[Topic]IncidentID{}, map[lineKey]*tally{}
-	var order []lineKey
-	for _, e := range events {
-		inserted, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			e.Topic.Source, e.ID, now, e.Subject, e.Text)
-		if err == nil && inserted > 0 && incidents[e.Topic] == 0 {
-			incidents[e.Topic], err = tx.continueIncident(e)
-		}
-		if err != nil {
-			return 0, err
-		} else if inserted == 0 {
-			continue
-		}
-		key := lineKey{incidents[e.Topic], e.Region, e.Subject}
-		if tallies[key] == nil {
-			tallies[key], order = &tally{}, append(order, key)
-		}
-		if tallies[key].errors++; e.Limit != nil {
-			tallies[key].limit = e.Limit
-		}
-		added++
-	}
-	for _, key := range order {
-		if _, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
-				stated_limit = COALESCE(excluded.stated_limit, incident_lines.stated_limit),
-				stated_at = CASE WHEN excluded.stated_limit IS NULL THEN incident_lines.stated_at ELSE excluded.stated_at END`,
-			key.incident, key.region, key.subject, tallies[key].errors, tallies[key].limit, now); err != nil {
-			return 0, err
-		}
-	}
-	return added, nil
-}
-
-// continueIncident extends the open incident on an event's topic, or opens one. Only a new one is told of at once;
-// AgeIncidents paces the rest.
-func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
-	now := tx.Now.UnixMilli()
-	id, err := first(column[int64](tx, `UPDATE incidents SET last_at = $6, stale = 1 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with(now)...))
-	if !errors.Is(err, ErrNotFound) {
-		return IncidentID(id), err
-	}
-	if id, err = tx.next("incident"); err == nil {
-		_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, owner, id, example, first_at, last_at, counted_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $8)`, e.Topic.with(id, e.Text, now)...)
-	}
-	if err != nil {
-		return 0, err
-	}
-	return IncidentID(id), tx.touch(IncidentID(id).record())
 }
 
 // Incident returns ErrNotFound for an unknown id.
@@ -191,7 +117,11 @@ func (tx *Tx) AgeIncidents(quiet time.Duration) error {
 		WHERE resolved_at = 0 AND stale = 1 AND (($1 - counted_at) * 10 >= $1 - first_at OR counted_at <= $2) RETURNING id`, now, now-longestPause.Milliseconds()); err != nil {
 		return err
 	}
-	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND waiting_since = 0 AND last_at <= $2 RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
+	if _, err := tx.exec(`DELETE FROM holds WHERE until_at <= $1`, now); err != nil {
+		return err
+	}
+	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND waiting_since = 0 AND last_at <= $2
+		AND id NOT IN (SELECT incident FROM holds) RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
 		return err
 	}
 	if err := tx.touchIncidents(`SELECT id FROM incidents JOIN mutes USING (source, scope, owner, cause, resource) WHERE resolved_at = 0 AND until_at <= $1`, now); err != nil {

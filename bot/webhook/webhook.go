@@ -1,4 +1,4 @@
-// Package webhook takes events, and forges' webhooks, over HTTP.
+// Package webhook takes events, alarms, log entries and forges' webhooks over HTTP.
 package webhook
 
 import (
@@ -34,15 +34,18 @@ type Options struct {
 	Source func(storage.SourceName) error
 	// Ingest returns once the reports are on disk, with how many were new.
 	Ingest func(context.Context, []commands.Report) (int, error)
+	Pushes map[storage.SourceName]*Push
 	Forges map[storage.OutletName]Forge
 	Notice Notice
 	Log    *slog.Logger
 }
 
-// Handler serves POST /v1/events, POST /v1/forges/NAME and GET /healthz.
+// Handler serves the routes under /v1, and GET /healthz.
 func Handler(o Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/events", o.events)
+	mux.HandleFunc("POST /v1/alertmanager/{source}", o.alertmanager)
+	mux.HandleFunc("POST /v1/pubsub/{source}", o.pubsub)
 	mux.HandleFunc("POST /v1/forges/{name}", o.forge)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return mux
@@ -70,9 +73,21 @@ func reply[Body receipt | refusal](w http.ResponseWriter, status int, body Body)
 	_ = json.NewEncoder(w).Encode(body) // a sender that has gone will send again
 }
 
-func (o Options) authorised(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return o.Token != "" && strings.EqualFold(scheme, "Bearer") && same(token, o.Token)
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return token
+	}
+	return ""
+}
+
+// authorised refuses the call itself if it is not.
+func (o Options) authorised(w http.ResponseWriter, token string) bool {
+	if o.Token != "" && same(token, o.Token) {
+		return true
+	}
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	reply(w, http.StatusUnauthorized, refusal{`the token is missing or wrong; send events_token as "Authorization: Bearer TOKEN"`})
+	return false
 }
 
 // same takes as long for any wrong secret.
@@ -82,11 +97,13 @@ func same(given, wanted string) bool {
 }
 
 func (o Options) events(w http.ResponseWriter, r *http.Request) {
-	if !o.authorised(r) {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		reply(w, http.StatusUnauthorized, refusal{`the token is missing or wrong; send events_token as "Authorization: Bearer TOKEN"`})
-		return
+	if o.authorised(w, bearer(r)) {
+		o.take(w, r, o.parse)
 	}
+}
+
+// take stores the reports in a body, and only then answers.
+func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte) ([]commands.Report, error)) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		reply(w, http.StatusRequestEntityTooLarge, refusal{fmt.Sprintf("the body is over %d MiB; send smaller batches", largestBody>>20)})
@@ -94,7 +111,7 @@ func (o Options) events(w http.ResponseWriter, r *http.Request) {
 	}
 	var reports []commands.Report
 	if err == nil {
-		reports, err = o.parse(body)
+		reports, err = parse(body)
 	}
 	if err != nil {
 		reply(w, http.StatusBadRequest, refusal{err.Error() + "; nothing from this call was stored"})
@@ -142,7 +159,12 @@ func (o Options) parse(body []byte) ([]commands.Report, error) {
 		if err != nil {
 			return nil, fmt.Errorf("event %d: %w", i+1, err)
 		}
-		reports[i] = commands.Report(e)
+		reports[i] = commands.Report{ID: e.ID, Source: e.Source, Subject: e.Subject, Text: e.Text}
 	}
 	return reports, nil
+}
+
+// cut shortens what a sender that will never mend its call has made too long.
+func cut(text string, length int) string {
+	return strings.ToValidUTF8(text[:min(len(text), length)], "")
 }

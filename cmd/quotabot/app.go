@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/bot"
+	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
@@ -22,6 +23,7 @@ type app struct {
 	config config
 	bot    *bot.Bot
 	chat   *terminal.Chat
+	pushes map[storage.SourceName]*webhook.Push
 	slack  *slack.Chat  // nil unless it is configured
 	matrix *matrix.Chat // likewise
 }
@@ -44,6 +46,10 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	if err != nil {
 		return nil, err
 	}
+	pushes, err := c.pushes(ctx)
+	if err != nil {
+		return nil, err
+	}
 	folders := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}
 	desk := &commands.Desk{Sources: sources, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
 	if err := c.outlets(desk); err != nil {
@@ -57,7 +63,7 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		return nil, err
 	}
 	log := logFrom(slog.LevelInfo)
-	a := &app{config: c, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}
+	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}
 	a.bot = &bot.Bot{
 		Desk: desk, PollEvery: time.Duration(c.PollEvery),
 		Chats: a.chatOf, ResolveAfter: time.Duration(c.ResolveAfter), Remind: remind, Log: log,

@@ -101,8 +101,11 @@ func (c config) checkSecrets() error {
 			problems = append(problems, fmt.Errorf("%s is empty; set it, or the environment variable that it names", key))
 		}
 	}
-	// A bot that has a chat is of use without events.
-	if c.EventsToken != nil && *c.EventsToken == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil {
+	// A bot that has a chat, or a source that it reads by itself, is of use without events.
+	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
+		return s.Kubernetes != nil || s.Taskcluster != nil || s.Google != nil || s.PubSub != nil
+	})
+	if c.EventsToken != nil && *c.EventsToken == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil && !live {
 		problems = append(problems, errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"))
 	}
 	if s := c.Slack; s != nil {

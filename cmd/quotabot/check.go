@@ -77,7 +77,7 @@ func (a *app) checkSource(ctx context.Context, source commands.Source) (checks n
 		checks.Add(notify.Broken, "%s", strings.TrimPrefix(err.Error(), "source "+string(source.Name)+": "))
 	} else {
 		checks.Add(notify.Passed, "it can be read")
-		checks = append(checks, checkCluster(ctx, source)...)
+		checks = slices.Concat(checks, checkCluster(ctx, source), checkCloud(ctx, source))
 	}
 	checks = append(checks, checkOutlets(ctx, &desk, source)...)
 	if len(source.Reviewers) == 0 {

@@ -61,10 +61,13 @@ func (c config) connect(k kubernetesConfig, s *commands.Source) (err error) {
 // follow keeps every live source up to date. The function that it returns ends that, and waits.
 func (a *app) follow(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
+	type follower interface {
+		Start(context.Context) (wait func())
+	}
 	var waits []func()
 	for _, s := range a.bot.Desk.Sources {
-		if cluster, isLive := s.Reader.(*live.Source); isLive {
-			waits = append(waits, cluster.Start(ctx))
+		if reader, isLive := s.Reader.(follower); isLive {
+			waits = append(waits, reader.Start(ctx))
 		}
 	}
 	return func() {

@@ -8,18 +8,14 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
@@ -28,13 +24,13 @@ import (
 // flags are what a terminal adds to a chat command.
 type flags struct {
 	clusterFlags
-	config, from, chart           string
-	limits                        []string
-	json, details, draft, preview bool
+	config, from, chart, baseline        string
+	limits                               []string
+	json, details, draft, preview, check bool
 }
 
 // readers are the commands that can do without a configuration.
-var readers = []string{"why", "status", "audit", "suggest", "request", "watch"}
+var readers = []string{"why", "status", "audit", "suggest", "estimate", "request", "watch"}
 
 // chatCommand offers one of the chat's commands in the terminal.
 func chatCommand(usage notify.Usage, s streams) *cobra.Command {
@@ -46,6 +42,12 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 			if usage.Name == "explain" {
 				return explain(c, args, s)
 			}
+			if usage.Name == "estimate" {
+				var err error
+				if args, err = withFiles(args, s); err != nil {
+					return err
+				}
+			}
 			return f.run(c.Context(), append([]string{usage.Name}, args...), s)
 		},
 	}
@@ -55,7 +57,7 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 		c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	}
 	if is(readers...) {
-		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, a folder of them, or the folder of worker-pools.yml")
+		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address")
 		c.Flags().StringArrayVar(&f.limits, "limit", nil, "a cloud quota in each region, as `METRIC=N`; repeatable")
 	}
 	if is("why", "status", "suggest", "request", "watch") {
@@ -64,14 +66,20 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 	if is("why", "suggest") {
 		c.Flags().StringVar(&f.chart, "chart", "", "save a chart of past room as a PNG `FILE`")
 	}
-	if is("why", "explain", "audit") {
+	if is("why", "explain", "audit", "estimate") {
 		c.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	}
 	if is("why", "audit") {
 		c.Flags().BoolVar(&f.details, "details", false, "add the sums")
 	}
-	if is("request") {
+	if is("audit") {
+		c.Flags().BoolVar(&f.check, "check", false, "exit with 2 if anything is found, and with 1 if nothing could be checked")
+		c.Flags().StringVar(&f.baseline, "baseline", "", "`PATH` of the pools before a change; only what the change makes worse is reported")
+	}
+	if is("request", "estimate") {
 		c.Flags().BoolVar(&f.draft, "draft", false, "print the patch or ticket, and store and send nothing")
+	}
+	if is("request") {
 		c.Flags().BoolVar(&f.preview, "preview", false, "show what the reviewers would see, and store and send nothing")
 	}
 	return c
@@ -127,6 +135,9 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
 	call, style := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace}, notify.Plain{Width: s.width(), Command: f.typed}
+	if f.baseline != "" {
+		call.Baseline = &snapshot.Reader{Path: f.baseline}
+	}
 	if words[0] == "watch" && !slices.Contains(words[min(2, len(words)):], "stop") {
 		defer a.follow(ctx)()
 		call.Words = words[1:]
@@ -146,18 +157,35 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	}
 	switch {
 	case f.json && reply.Report == nil:
-		return errors.New("--json is for a job or a pool; name one")
+		return errors.New("--json is for a job, a pool or a task, and not for a draft; name one, or leave it out")
 	case f.json:
 		encoder := json.NewEncoder(s.out)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		return encoder.Encode(reply.Report)
+		err = encoder.Encode(reply.Report)
 	case reply.Draft != "":
 		_, err = io.WriteString(s.out, reply.Draft)
 	default:
 		_, err = io.WriteString(s.out, style.Render(reply.Message))
 	}
-	return err
+	if err != nil || !f.check {
+		return err
+	}
+	return verdictOf(*reply.Audit)
+}
+
+var errFindings = errors.New("the audit has findings")
+
+// verdictOf does not let a check pass that saw nothing.
+func verdictOf(a quota.Audit) error {
+	switch {
+	case a.Findings() > 0:
+		return fmt.Errorf("%w: %d", errFindings, a.Findings())
+	case a.Blind():
+		return errors.New("nothing could be checked; give a limit with --limit METRIC=N")
+	default:
+		return nil
+	}
 }
 
 // saveChart writes the chart if it was asked for, and else says that there is one to be had.
@@ -200,82 +228,4 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 		return reply, errors.New(notify.Plain{Command: func(c string) string { return "quotabot " + c }}.Line(reply.Message.Headline()))
 	}
 	return reply, nil
-}
-
-func (f flags) open(ctx context.Context, words []string, s streams) (*app, error) {
-	limits, err := parseLimits(f.limits)
-	switch {
-	case err != nil:
-		return nil, err
-	case f.config != "" && (f.from != "" || len(limits) > 0):
-		return nil, errors.New("the configuration names its own sources and limits; give either --config, or --from and --limit")
-	case f.given() && f.config+f.from != "":
-		return nil, errors.New("--kubeconfig and --context name a running cluster, so leave out --config and --from")
-	case f.config != "":
-		return openApp(ctx, f.config, s, nil)
-	}
-	desk := &commands.Desk{Forge: folder.Folders{}}
-	if f.from != "" {
-		desk.Sources = []commands.Source{{Name: "from", Reader: &snapshot.Reader{Path: f.from}, Limits: limits, Reserve: quota.DefaultReserve}}
-	} else if slices.Contains(readers, words[0]) && words[0] != "audit" {
-		source, err := f.source(append(words, "")[1])
-		if err != nil {
-			return nil, err
-		}
-		desk.Sources = []commands.Source{source}
-	}
-	return &app{bot: &bot.Bot{Desk: desk}}, nil
-}
-
-func parseLimits(flags []string) (quota.CloudLimits, error) {
-	var limits quota.CloudLimits
-	for _, flag := range flags {
-		name, text, _ := strings.Cut(flag, "=")
-		metric, err := gce.ParseMetric(name)
-		if err != nil {
-			return nil, fmt.Errorf("--limit: %w", err)
-		}
-		value, err := strconv.ParseUint(strings.TrimSuffix(text, ".0"), 10, 40) // Google writes 256.0
-		if err != nil {
-			return nil, fmt.Errorf("--limit %s needs a whole number of 0 or more, not %q; write it as in %s=256", metric, text, metric)
-		}
-		if slices.ContainsFunc(limits, func(l quota.CloudLimit) bool { return l.Metric == metric }) {
-			return nil, fmt.Errorf("--limit %s is given twice; give it once, or set limits by region in a configuration", metric)
-		}
-		limits = append(limits, inEachRegion(quota.CloudLimit{Metric: metric, Value: quota.Amount(value)}))
-	}
-	return limits, nil
-}
-
-// inEachRegion leaves a limit without a region as it is, unless its metric spans all of them.
-func inEachRegion(l quota.CloudLimit) quota.CloudLimit {
-	if gce.IsGlobal(l.Metric) {
-		l.Region = quota.Global
-	}
-	return l
-}
-
-// typed makes a command that a reply offers one that works as shown, with the flags that gave the reply.
-func (f flags) typed(command string) string {
-	name, _, _ := strings.Cut(command, " ")
-	words := []string{"quotabot", command}
-	switch {
-	case name == "explain" || name == "help":
-	case f.config != "":
-		words = append(words, "--config", notify.Quote(f.config))
-	case f.from == "":
-		if name == "request" {
-			words = append(words, "--draft")
-		}
-		words = append(words, f.words()...)
-	default:
-		if name == "request" {
-			words = append(words, "--draft")
-		}
-		words = append(words, "--from", notify.Quote(f.from))
-		for _, limit := range f.limits {
-			words = append(words, "--limit", notify.Quote(limit))
-		}
-	}
-	return strings.Join(words, " ")
 }

@@ -55,6 +55,12 @@ type sourceConfig struct {
 	Name           storage.SourceName          `yaml:"name"`
 	From           string                      `yaml:"from"`
 	Kubernetes     *kubernetesConfig           `yaml:"kubernetes"`
+	Taskcluster    *taskclusterConfig          `yaml:"taskcluster"`
+	Google         *googleConfig               `yaml:"google"`
+	PubSub         *pubsubConfig               `yaml:"pubsub"`
+	Refresh        duration                    `yaml:"refresh"`
+	Audit          schedule                    `yaml:"audit"`
+	WarnPercent    *int                        `yaml:"warn_percent"`
 	LookBack       duration                    `yaml:"look_back"`
 	Environment    string                      `yaml:"environment"`
 	Alerts         []storage.Destination       `yaml:"alerts"`

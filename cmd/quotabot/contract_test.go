@@ -94,12 +94,14 @@ func everyCommand(s *scene) {
 		untried[usage.Name] = true
 	}
 	for _, c := range []struct{ person, text, want string }{
-		{"dana", "help", "Say why a job or pool is stuck"},
+		{"dana", "help", "Say why a job, pool or task is stuck"},
 		{"dana", "", "I say why a job is stuck"},
 		{"dana", "why big-job details", "needed on one worker"},
 		{"dana", "explain what is a worker", "A worker is one of the machines"},
 		{"dana", "status N2_CPUS", "N2_CPUS"},
 		{"dana", "watch big-job", "I will tell you here when it starts"},
+		{"dana", "estimate 20 x n2-standard-64 region=us-west1", "short of quota, by 1,024 N2_CPUS"},
+		{"dana", "estimate region=us-west1\n```\nCount;Type\n20;n2-standard-32\n```", "short of quota, by 384 N2_CPUS"},
 		{"dana", "audit", "ml/cpu-64"},
 		{"dana", "suggest tool-example memory=12GB", "needs higher limits"},
 		{"ana", "request tool-example memory=12GB \u2014preview", "Nothing has been sent yet"},

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -34,7 +35,7 @@ func run(ctx context.Context, args []string, s streams) int {
 		Use:   "quotabot",
 		Short: "Say why a job is stuck, work out a safe limit, and get the change reviewed",
 		Example: "  quotabot demo\n  quotabot why big-job -n team-example\n  quotabot why big-job --from cluster.json\n" +
-			"  quotabot audit --from ci-config --limit N2_CPUS=256\n  quotabot explain < error.txt",
+			"  quotabot audit --from ci-config --limit N2_CPUS=256\n  quotabot estimate 20 x n1-standard-8 gpu=v100:4\n  quotabot explain < error.txt",
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
@@ -52,6 +53,9 @@ func run(ctx context.Context, args []string, s streams) int {
 	root.SetErr(s.err)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(s.err, "quotabot:", notify.Printable(err.Error()))
+		if errors.Is(err, errFindings) {
+			return 2
+		}
 		return 1
 	}
 	return 0

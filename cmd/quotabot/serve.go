@@ -51,9 +51,9 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	if err := a.config.checkSecrets(); err != nil {
 		return fmt.Errorf("%s: %w", a.config.file, err)
 	}
-	// A cluster that is down at the start is waited for. A file that is missing is a slip in the configuration.
+	// A service that is down at the start is waited for. A file that is missing is a slip in the configuration.
 	files := *desk
-	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil })
+	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil || s.Services != nil })
 	if err := files.Check(ctx); err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	group, ctx := errgroup.WithContext(ctx)
 	routes := http.NewServeMux()
 	routes.Handle("/", webhook.Handler(webhook.Options{
-		Token: secret(a.config.EventsToken), Ingest: a.bot.Ingest, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
+		Token: secret(a.config.EventsToken), Ingest: a.bot.Ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
 		Source: func(name storage.SourceName) error {
 			_, err := desk.Source(name)
 			return err

@@ -76,7 +76,7 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	if err != nil {
 		return err
 	} else if snap.Cluster == nil {
-		return errors.New("that source is a folder of pools, which needs no snapshot; send its files")
+		return errors.New("that source is no cluster; for pools, send their files and what \"audit details\" says")
 	} else if file == "-" {
 		return snap.Cluster.Write(s.out)
 	} else if err := save(snap.Cluster, file); err != nil {

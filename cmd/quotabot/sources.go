@@ -47,8 +47,21 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 		Name: sc.Name, Reader: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment},
 		Reviewers: sc.Reviewers, Tracker: sc.Tracker, Projects: sc.Projects, Reserve: quota.DefaultReserve,
 	}
-	if !plainName.MatchString(string(sc.Name)) || (sc.From == "") == (sc.Kubernetes == nil) {
-		return s, errors.New(`it needs a name of letters, digits, dots and dashes, and either in from the path of a dump or a folder, or "kubernetes: {}" for a running cluster`)
+	ofCloud := sc.Taskcluster != nil || sc.Google != nil || len(sc.Limits) > 0
+	switch {
+	case !plainName.MatchString(string(sc.Name)) || sc.From == "" && sc.Kubernetes == nil && !ofCloud:
+		return s, errors.New(`it needs a name of letters, digits, dots and dashes, and either in from the path of a dump or a folder, or one of "kubernetes: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
+	case sc.Kubernetes != nil && (sc.From != "" || sc.Taskcluster != nil || sc.Google != nil):
+		return s, errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources")
+	case sc.From != "" && sc.Taskcluster != nil:
+		return s, errors.New("the pools come either from taskcluster or from files; for patches to a running deployment's file, name that under files")
+	case strings.Contains(sc.From, "://"):
+		return s, errors.New("from takes a path; for a running Taskcluster, write taskcluster: {root_url: URL}")
+	case sc.From == "":
+		s.Reader = noPools()
+	}
+	if err := c.connectCloud(sc, &s); err != nil {
+		return s, err
 	}
 	if s.LookBack = time.Duration(sc.LookBack); s.LookBack > storage.KeepHistory {
 		return s, errors.New("history is kept for 30 days, so look_back must be 30d or less")

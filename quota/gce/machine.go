@@ -2,6 +2,7 @@
 package gce
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -33,6 +34,9 @@ type Disk struct {
 	SizeGB quota.Amount
 }
 
+// LocalSSD is the Type of a local disk, whose size is fixed.
+const LocalSSD = "local-ssd"
+
 const localSSDSizeGB = 375
 
 // machineType is what a type's name tells.
@@ -41,6 +45,15 @@ type machineType struct {
 	cpus     quota.Amount
 	gpuModel string
 	gpus     quota.Amount
+	ssds     quota.Amount // local ones that come with it
+}
+
+// cpuMetric is empty where the GPUs' quota is enough. A series that is not known has a quota of its family.
+func (t machineType) cpuMetric() quota.Resource {
+	if metric := cpuMetric(t.family); metric != "" || t.gpus > 0 {
+		return metric
+	}
+	return WithFamily(familyCPUs, t.family)
 }
 
 var (
@@ -90,18 +103,46 @@ func parseType(name string) (machineType, error) {
 	if t.family == "g2" {
 		t.gpuModel, t.gpus = "NVIDIA_L4", l4sByCPUs[t.cpus]
 	}
+	if strings.HasSuffix(name, "-lssd") {
+		t.ssds = bundledSSDs[t.family][t.cpus]
+	}
 	if t.cpus == 0 || t.gpus == 0 && cpuMetric(t.family) == "" {
 		return t, unknown
 	}
 	return t, nil
 }
 
+// typeOf goes by Google's word where it has that, and else by the name.
+func (c Catalogue) typeOf(name string) (machineType, error) {
+	t, err := parseType(name)
+	shape, confirmed := c[path.Base(name)]
+	if !confirmed {
+		return t, err
+	}
+	t.family, _, _ = strings.Cut(path.Base(name), "-")
+	if t.cpus, t.ssds, t.gpus = shape.CPUs, shape.LocalSSDs, shape.GPU.Count; t.gpuModel == "" {
+		t.gpuModel = modelOf(shape.GPU.Type)
+	}
+	return t, nil
+}
+
+// modelOf writes nvidia-tesla-t4 as a quota's name has it. Only the A100's size is part of that.
+func modelOf(gpuType string) string {
+	_, model := path.Split(gpuType)
+	if model = strings.Replace(model, "nvidia-tesla-", "nvidia-", 1); !strings.Contains(model, "a100") {
+		model = memorySuffix.ReplaceAllString(model, "")
+	}
+	return strings.ToUpper(strings.ReplaceAll(model, "-", "_"))
+}
+
+var memorySuffix = regexp.MustCompile(`-\d+gb$`)
+
 // Use returns what one machine takes of a region's quotas and of the global ones.
 //
 // A spot machine draws on the PREEMPTIBLE_ quotas, except those for which usesStandard is true: a project that was
 // never granted one uses the standard quota in its place.
-func (vm VM) Use(usesStandard func(preemptible quota.Resource) bool) (regional, global quota.Amounts, err error) {
-	t, err := parseType(vm.Type)
+func (vm VM) Use(types Catalogue, usesStandard func(preemptible quota.Resource) bool) (regional, global quota.Amounts, err error) {
+	t, err := types.typeOf(vm.Type)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -123,36 +164,35 @@ func (vm VM) Use(usesStandard func(preemptible quota.Resource) bool) (regional, 
 	}
 	charge(instances, "", 1)
 	charge(addresses, "", vm.ExternalIPs)
-	if standard := cpuMetric(t.family); standard != "" {
+	if standard := t.cpuMetric(); standard != "" {
 		charge(standard, preemptibleCPUs, t.cpus)
 	}
 	chargeGPUs(t.gpuModel, t.gpus)
 	for _, gpu := range vm.GPUs {
 		if t.gpus == 0 { // built-in GPUs may be listed as well, and count once
-			model := strings.Replace(path.Base(gpu.Type), "nvidia-tesla-", "nvidia-", 1)
-			chargeGPUs(strings.ToUpper(strings.ReplaceAll(model, "-", "_")), gpu.Count)
+			chargeGPUs(modelOf(gpu.Type), gpu.Count)
 		}
 	}
+	var ssds quota.Amount
 	for _, disk := range vm.Disks {
-		if path.Base(disk.Type) == "local-ssd" {
-			charge(WithFamily(familyLocalSSD, t.family), preemptibleLocalSSD, localSSDSizeGB)
+		if path.Base(disk.Type) == LocalSSD {
+			ssds++
 		} else {
-			charge(diskMetric(disk.Type, t.family), "", disk.SizeGB)
+			charge(diskMetrics[path.Base(cmp.Or(disk.Type, defaultDisk(t.family)))], "", disk.SizeGB)
 		}
 	}
+	// Those that come with the type may be listed as well, and count once.
+	charge(WithFamily(familyLocalSSD, t.family), preemptibleLocalSSD, max(ssds, t.ssds)*localSSDSizeGB)
 	return regional, global, nil
 }
 
-func diskMetric(diskType, family string) quota.Resource {
+func defaultDisk(family string) string {
 	switch {
-	case diskType != "":
-		diskType = path.Base(diskType)
 	case slices.Contains([]string{"c3", "c3d", "m3", "g2", "h3", "a3"}, family):
-		diskType = "pd-balanced"
-	case slices.Contains(perFamilyCPUs, family):
-		diskType = "hyperdisk-balanced"
+		return "pd-balanced"
+	case slices.Contains(plainCPUs, family), slices.Contains(ownCPUs, family), family == "a2":
+		return "pd-standard"
 	default:
-		diskType = "pd-standard"
+		return "hyperdisk-balanced"
 	}
-	return diskMetrics[diskType]
 }

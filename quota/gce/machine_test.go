@@ -31,7 +31,7 @@ func TestWhatAMachineDrawsOn(t *testing.T) {
 		{gce.VM{Type: "a3-highgpu-8g"}, quota.Amounts{"GPUS_PER_GPU_FAMILY:NVIDIA_H100": 8}},
 		{gce.VM{Type: "g2-standard-24", GPUs: []gce.GPU{{Type: "nvidia-l4", Count: 2}}}, quota.Amounts{"NVIDIA_L4_GPUS": 2}},
 	} {
-		got, _, err := c.vm.Use(never)
+		got, _, err := c.vm.Use(nil, never)
 		c.want["INSTANCES"] = 1
 		if diff := cmp.Diff(c.want, got); diff != "" || err != nil {
 			t.Errorf("%+v: %v\n%s", c.vm, err, diff)
@@ -41,7 +41,7 @@ func TestWhatAMachineDrawsOn(t *testing.T) {
 
 func TestAnUnknownTypeIsAnErrorThatNamesIt(t *testing.T) {
 	for _, name := range []string{"q9-standard-4", "n2-standard", "n2-standard-0", "g2-standard-5", ""} {
-		if _, _, err := (gce.VM{Type: name}).Use(never); err == nil || !strings.Contains(err.Error(), name) {
+		if _, _, err := (gce.VM{Type: name}).Use(nil, never); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%q: got %v", name, err)
 		}
 	}

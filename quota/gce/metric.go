@@ -81,7 +81,8 @@ func gpuMetric(model string) quota.Resource {
 	return WithFamily(familyGPUs, model)
 }
 
-func knownMetrics() []quota.Resource {
+// Metrics lists those that machines are charged to. One may come twice.
+func Metrics() []quota.Resource {
 	known := []quota.Resource{instances, addresses, allCPUs, allGPUs, preemptibleCPUs, preemptibleLocalSSD}
 	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "g2"}) {
 		known = append(known, WithFamily(familyLocalSSD, family))
@@ -109,7 +110,7 @@ func ParseMetric(name string) (quota.Resource, error) {
 	if NeedsFamily(metric) {
 		return "", fmt.Errorf("%s is counted for each family apart; name one, as in CPUS_PER_VM_FAMILY:C3D", metric)
 	}
-	if known := knownMetrics(); !slices.Contains(known, metric) {
+	if known := Metrics(); !slices.Contains(known, metric) {
 		return "", fmt.Errorf("%q is not a Google quota that machines are charged to; %s", name,
 			input.Hint(string(metric), input.Strings(known), "write it as Google's error does, such as N2_CPUS"))
 	}
@@ -120,3 +121,32 @@ var zone = regexp.MustCompile(`^([a-z]+-[a-z]+\d+)-[a-z]$`)
 
 // IsZone reports whether a location is a zone, such as us-central1-a, rather than a region.
 func IsZone(location quota.Region) bool { return zone.MatchString(string(location)) }
+
+// RegionOf gives a zone's region. Any other location stays as it is.
+func RegionOf(location string) quota.Region {
+	return quota.Region(zone.ReplaceAllString(location, "$1"))
+}
+
+// Families lists those that machines are known to be charged to under a metric that NeedsFamily.
+func Families(metric quota.Resource) (families []string) {
+	for _, known := range Metrics() {
+		if family, is := strings.CutPrefix(string(known), string(metric)+":"); is {
+			families = append(families, family)
+		}
+	}
+	return families
+}
+
+// UsesStandard tells VM.Use that a preemptible quota of zero was never granted. An error that names one proves that it
+// is in use, even at zero.
+func UsesStandard(limits quota.CloudLimits, project quota.Scope, region quota.Region) func(quota.Resource) bool {
+	return func(preemptible quota.Resource) bool {
+		limit, known := limits.Find(project, region, preemptible)
+		return known && limit.Value == 0 && !limit.Learned
+	}
+}
+
+// MetricOf writes compute.googleapis.com/n2_cpus, as other services name it, the way that Compute Engine does.
+func MetricOf(name string) quota.Resource {
+	return quota.Resource(strings.ToUpper(name[strings.LastIndex(name, "/")+1:]))
+}

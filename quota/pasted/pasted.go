@@ -114,3 +114,15 @@ func Verdict(findings []quota.Finding) quota.Verdict {
 		return quota.Unknown
 	}
 }
+
+// Unnamed gives a name to one of AWS's quotas, which its messages do not. It is empty for any other.
+func Unnamed(f quota.Finding) quota.Resource {
+	switch {
+	case f.Rule == SpotMachines:
+		return "AWS spot machines"
+	case f.Platform == quota.AWS:
+		return "AWS vCPUs"
+	default:
+		return ""
+	}
+}

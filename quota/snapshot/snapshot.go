@@ -3,6 +3,7 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/taskcluster"
@@ -24,7 +26,8 @@ import (
 // largestFile is several times the dump of the largest cluster that Kubernetes supports.
 const largestFile = 4 << 30
 
-// Snapshot is one platform's state. Exactly one of Cluster and Pools is set. Readers must not change it.
+// Snapshot is one platform's state. It has a Cluster, or else Pools, which may be none, and perhaps Google.
+// Readers must not change it.
 type Snapshot struct {
 	Cluster *kube.Cluster
 	Pools   *taskcluster.Config
@@ -32,6 +35,9 @@ type Snapshot struct {
 	PoolsFile string
 	// CountedAt is when the pools' counters were saved; zero if there are none.
 	CountedAt time.Time
+	Google    *gce.Report
+	// Lost says why a service could not be read again. It is empty while the state is current.
+	Lost string
 }
 
 // Reader reads one path, and reads it again only when its files have changed. It is safe for concurrent use.
@@ -111,12 +117,14 @@ func list(path string) ([]file, error) {
 var (
 	poolsMark    = regexp.MustCompile(`(?m)^(?:pools|worker-defaults):`)
 	countersMark = regexp.MustCompile(`"(?:workerPoolsStats|taskQueueId)"\s*:`)
+	quotasMark   = regexp.MustCompile(`(?m)^[\s-]*"?kind"?:\s*["']?compute#(?:region|project)\b`)
 	kubeMark     = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*["']?(?:apiVersion|items)["']?\s*:`)
 )
 
 func (r *Reader) parse(files []file) (*Snapshot, error) {
 	texts := map[string][]byte{}
 	var pools []string
+	var google *gce.Report
 	for _, f := range files {
 		text, err := readText(f.path)
 		if err != nil {
@@ -125,12 +133,22 @@ func (r *Reader) parse(files []file) (*Snapshot, error) {
 		texts[f.path] = text
 		if filepath.Base(f.path) == "worker-pools.yml" || poolsMark.Match(text) && bytes.Contains(text, []byte("pool_id")) {
 			pools = append(pools, f.path)
+		} else if quotasMark.Match(text) {
+			google = cmp.Or(google, &gce.Report{})
+			if err := google.AddDescription(text); err != nil {
+				return nil, fmt.Errorf("%s: %w", f.path, err)
+			}
 		}
 	}
 	if len(pools) > 1 {
 		return nil, fmt.Errorf("both %s and %s define pools; name one of them", pools[0], pools[1])
 	} else if len(pools) == 1 {
-		return r.parsePools(pools[0], files, texts)
+		return r.parsePools(pools[0], files, texts, google)
+	}
+	if google != nil && len(google.Projects) == 0 {
+		return nil, fmt.Errorf("%s is cut short; save it again with: %s", r.Path, gce.DescribeCommand)
+	} else if google != nil {
+		return &Snapshot{Pools: taskcluster.Of(nil), Google: google}, nil
 	}
 	cluster := &kube.Cluster{}
 	for _, f := range files {
@@ -146,19 +164,19 @@ func (r *Reader) parse(files []file) (*Snapshot, error) {
 		}
 	}
 	if cluster.Empty() {
-		return nil, fmt.Errorf("%s holds no Kubernetes nodes or jobs, and no worker pools; save a dump with: %s", r.Path, kube.DumpCommand)
+		return nil, fmt.Errorf("%s holds no Kubernetes nodes or jobs, no worker pools and no Google quotas; save a dump with: %s", r.Path, kube.DumpCommand)
 	}
 	return &Snapshot{Cluster: cluster}, nil
 }
 
-func (r *Reader) parsePools(path string, files []file, texts map[string][]byte) (*Snapshot, error) {
+func (r *Reader) parsePools(path string, files []file, texts map[string][]byte, google *gce.Report) (*Snapshot, error) {
 	config, err := taskcluster.Read(taskcluster.Files{
 		Pools: texts[path], Environments: texts[filepath.Join(filepath.Dir(path), environmentsFile)], Environment: r.Environment,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	s := &Snapshot{Pools: config, PoolsFile: path}
+	s := &Snapshot{Pools: config, PoolsFile: path, Google: google}
 	for _, f := range files {
 		if countersMark.Match(texts[f.path]) {
 			if err := config.AddCounters(texts[f.path]); err != nil {

@@ -6,11 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/patch"
 )
@@ -32,7 +34,7 @@ type pool struct {
 	config     *patch.Node
 	min, max   quota.Amount
 	capPath    []string // from the top of the file to the maxCapacity scalar; nil if there is none
-	machines   []machine
+	machines   []Machine
 	last       bool // its entry ends the file
 }
 
@@ -151,6 +153,8 @@ type Options struct {
 	Reserve  quota.Share
 	// RefusedFor lists, by pool, the quotas for which the provider has lately turned it away.
 	RefusedFor map[quota.Scope][]quota.Resource
+	OutOfStock map[quota.Scope][]quota.Region
+	Types      gce.Catalogue
 }
 
 // Cloud returns the pools in the engine's terms. Those that are not on Google, or whose machine type is not known,
@@ -160,9 +164,9 @@ func (c *Config) Cloud(o Options) quota.Cloud {
 	for _, p := range c.pools {
 		translated := quota.Pool{
 			ID: p.id, Project: cmp.Or(o.Projects[p.provider], quota.Scope(p.provider)),
-			Min: p.min, Max: p.max, RefusedFor: o.RefusedFor[p.id],
+			Min: p.min, Max: p.max, RefusedFor: o.RefusedFor[p.id], OutOfStock: o.OutOfStock[p.id],
 		}
-		translated.Launches = launches(p.machines, translated.Project, o.Limits)
+		translated.Launches = o.launches(p.machines, translated.Project)
 		if load, known := c.loads[p.id]; known {
 			translated.Load = &load
 		}
@@ -171,34 +175,30 @@ func (c *Config) Cloud(o Options) quota.Cloud {
 	return cloud
 }
 
-func launches(machines []machine, project quota.Scope, limits quota.CloudLimits) []quota.Launch {
+func (o Options) launches(machines []Machine, project quota.Scope) []quota.Launch {
 	var launches []quota.Launch
 	for _, m := range machines {
-		// An error that names a preemptible quota proves that it is in use, even at zero.
-		use, global, err := m.vm.Use(func(preemptible quota.Resource) bool {
-			limit, known := limits.Find(project, m.region, preemptible)
-			return known && limit.Value == 0 && !limit.Learned
-		})
+		use, global, err := m.VM.Use(o.Types, gce.UsesStandard(o.Limits, project, m.Region))
 		if err != nil {
 			return nil
 		}
-		launches = append(launches, quota.Launch{Region: m.region, Machine: m.vm.Type, Slots: m.slots, Use: use, GlobalUse: global})
+		for region, amounts := range map[quota.Region]quota.Amounts{m.Region: use, quota.Global: global} {
+			maps.DeleteFunc(amounts, func(metric quota.Resource, _ quota.Amount) bool {
+				limit, _ := o.Limits.Find(project, region, metric)
+				return limit.Unlimited()
+			})
+		}
+		launches = append(launches, quota.Launch{Region: m.Region, Machine: m.VM.Type, Slots: m.Slots, Use: use, GlobalUse: global})
 	}
 	return launches
 }
 
 // UnknownTypes lists the machine types whose use of quota is not known.
-func (c *Config) UnknownTypes() []string {
-	var names []string
-	for _, p := range c.pools {
-		for _, m := range p.machines {
-			if launches([]machine{m}, "", nil) == nil {
-				names = append(names, m.vm.Type)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+func (c *Config) UnknownTypes(types gce.Catalogue) []string {
+	return slices.DeleteFunc(c.MachineTypes(), func(name string) bool {
+		_, _, err := gce.VM{Type: name}.Use(types, nil)
+		return err == nil
+	})
 }
 
 // Providers lists the providers' ids.

@@ -11,18 +11,18 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// machine is one instance type in one region.
-type machine struct {
-	region quota.Region
-	slots  quota.Amount
-	vm     gce.VM
+// Machine is one instance type in one region.
+type Machine struct {
+	Region quota.Region
+	Slots  quota.Amount
+	VM     gce.VM
 }
 
 // environment is one entry of environments.yml. Its node is nil if there is no such file.
 type environment struct{ node *patch.Node }
 
 // machines lists what a pool may start on Google; a pool elsewhere has none.
-func (e environment) machines(p pool) ([]machine, error) {
+func (e environment) machines(p pool) ([]Machine, error) {
 	types, _, typesErr := p.attributes.resolve(p.config.Get("instance_types"))
 	if len(types.Items()) == 0 && typesErr == nil { // an empty list also leaves them to the variant
 		types, _, typesErr = p.attributes.resolve(p.attributes["instance_types"])
@@ -42,14 +42,14 @@ func (e environment) machines(p pool) ([]machine, error) {
 	if p.last && (len(regions.Items()) == 0 || len(types.Items()) == 0 || p.capPath == nil) {
 		return nil, fmt.Errorf("line %d: a pool on Google needs maxCapacity, regions and instance_types; is the file cut short?", p.config.Line())
 	}
-	var machines []machine
+	var machines []Machine
 	for _, instance := range types.Items() {
 		m, err := readInstance(p, instance)
 		if err != nil {
 			return nil, err
 		}
 		for _, region := range regions.Texts() {
-			if m.region = quota.Region(region); e.offers(region, m.vm.Type) {
+			if m.Region = quota.Region(region); e.offers(region, m.VM.Type) {
 				machines = append(machines, m)
 			}
 		}
@@ -57,7 +57,7 @@ func (e environment) machines(p pool) ([]machine, error) {
 	return machines, nil
 }
 
-func readInstance(p pool, instance *patch.Node) (machine, error) {
+func readInstance(p pool, instance *patch.Node) (Machine, error) {
 	var firstErr error
 	get := func(n *patch.Node, path ...string) *patch.Node {
 		for _, key := range path {
@@ -73,23 +73,23 @@ func readInstance(p pool, instance *patch.Node) (machine, error) {
 		return n
 	}
 	const slots, size = "capacityPerInstance", "diskSizeGb"
-	m := machine{slots: max(1, number(slots,
+	m := Machine{Slots: max(1, number(slots,
 		get(instance, "worker-manager-config", slots), get(instance, slots), get(p.config, "worker-manager-config", slots)))}
 	name, err := p.attributes.fill(get(instance, "machine_type"))
-	m.vm = gce.VM{Type: name, Spot: get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
+	m.VM = gce.VM{Type: name, Spot: get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
 	if interfaces := get(instance, "networkInterfaces"); interfaces != nil {
-		m.vm.ExternalIPs = 0
+		m.VM.ExternalIPs = 0
 		for _, nic := range interfaces.Items() {
-			m.vm.ExternalIPs += quota.Amount(len(nic.Get("accessConfigs").Items()))
+			m.VM.ExternalIPs += quota.Amount(len(nic.Get("accessConfigs").Items()))
 		}
 	}
 	for _, gpu := range get(instance, "guestAccelerators").Items() {
-		m.vm.GPUs = append(m.vm.GPUs, gce.GPU{
+		m.VM.GPUs = append(m.VM.GPUs, gce.GPU{
 			Type: get(gpu, "acceleratorType").Text(), Count: number("acceleratorCount", get(gpu, "acceleratorCount")),
 		})
 	}
 	for _, disk := range get(instance, "disks").Items() {
-		m.vm.Disks = append(m.vm.Disks, gce.Disk{
+		m.VM.Disks = append(m.VM.Disks, gce.Disk{
 			Type:   get(disk, "initializeParams", "diskType").Text(),
 			SizeGB: number(size, get(disk, size), get(disk, "initializeParams", size)),
 		})

@@ -43,6 +43,15 @@ CREATE TABLE incident_lines (
     PRIMARY KEY (incident, region, subject)
 );
 
+-- The alarms that are firing, and the incidents that they keep open.
+CREATE TABLE holds (
+    source   TEXT NOT NULL,
+    id       TEXT NOT NULL,
+    incident BIGINT NOT NULL REFERENCES incidents (id),
+    until_at BIGINT NOT NULL,
+    PRIMARY KEY (source, id)
+);
+
 CREATE TABLE mutes (
     source   TEXT NOT NULL,
     scope    TEXT NOT NULL,

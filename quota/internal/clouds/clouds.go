@@ -18,8 +18,8 @@ var (
 	awsCPUs     = input.Pattern(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
 	awsCPUsCode = input.Pattern(`VcpuLimitExceeded`)
 	awsSpot     = input.Pattern(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded`)
-	awsStockOut = input.Pattern(`InsufficientInstanceCapacity`)
-	awsRate     = input.Pattern(`\bRequestLimitExceeded`)
+	awsStockOut = input.Pattern(`InsufficientInstanceCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
+	awsRate     = input.Pattern(`\bRequestLimitExceeded|AWS API: Request limit exceeded`)
 
 	azureQuota    = input.Pattern(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
 	azureStockOut = input.Pattern(`\b(?:Zonal)?AllocationFailed\b`)

@@ -1,0 +1,148 @@
+package bot_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/fixtures/cloudfake"
+	"github.com/quotabot/quotabot/fixtures/rig"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func inBoth(metric quota.Resource, value, used quota.Amount) []quota.CloudLimit {
+	return []quota.CloudLimit{{Region: "us-central1", Metric: metric, Value: value, Used: used}, {Region: "us-west1", Metric: metric, Value: value, Used: used}}
+}
+
+func TestWhyTellsAPoolsWallsApart(t *testing.T) {
+	stockOut := cloudfake.Error{Text: "The zone 'projects/p/zones/us-west1-b' does not have enough resources available to fulfill the request.", Extra: `{"code": "ZONE_RESOURCE_POOL_EXHAUSTED"}`}
+	for name, c := range map[string]struct {
+		load        quota.Load
+		errors      []cloudfake.Error
+		want, wrong string
+	}{
+		"at its cap":  {quota.Load{Running: 200, Pending: 9}, nil, "it is at its maxCapacity of 200.", "quota"},
+		"starting":    {quota.Load{Running: 2, Starting: 7, Pending: 7}, nil, "7 machines are still starting.", "quota"},
+		"stock-out":   {quota.Load{Starting: 7, Pending: 7}, []cloudfake.Error{stockOut}, "run out of its kind of machine in us-west1-b.", "starting"},
+		"over quota":  {quota.Load{Starting: 7, Pending: 7}, cloudfake.Refusals("PREEMPTIBLE_CPUS", 112, 2), "the cloud quota PREEMPTIBLE_CPUS is used up.", "starting"},
+		"its turn":    {quota.Load{Running: 2, Pending: 1}, nil, "neither", "used up"},
+		"rate limits": {quota.Load{Running: 2, Pending: 1}, []cloudfake.Error{{Text: "rateLimitExceeded"}}, "neither", "used up"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			f, id := r.Deploy(), string(cloudfake.Slug(1))
+			f.Pool("web/build").Load, f.Tasks = &c.load, []cloudfake.Task{{ID: cloudfake.Slug(1), Pool: "web/build", State: taskcluster.Pending}}
+			f.Report("web/build", c.errors...)
+			for _, line := range []string{"why web/build", "why " + id, "why " + f.URL + "/tasks/" + id + "/runs/0#logs", "why is " + f.URL + "/tasks/" + id + " stuck?"} {
+				answer := r.Say("ben", line)
+				headline, _, _ := strings.Cut(answer, "\n")
+				r.Has(headline, c.want)
+				r.Lacks(headline, c.wrong)
+				if r.Has(answer, "too little history"); name == "over quota" {
+					r.Has(answer, "ml/build holds 224 (14 machines)", "The limits are from error messages")
+				}
+			}
+		})
+	}
+}
+
+func TestWhyOfTasksThatWaitForNoMachine(t *testing.T) {
+	r := rig.New(t)
+	f := r.Deploy()
+	id := func(n int) string { return string(cloudfake.Slug(n)) }
+	for i, task := range []cloudfake.Task{
+		{State: taskcluster.Completed, Reason: "completed"}, {State: taskcluster.Running}, {State: taskcluster.Exception, Reason: "deadline-exceeded"},
+		{State: taskcluster.Unscheduled, Dependencies: []taskcluster.TaskID{cloudfake.Slug(0), cloudfake.Slug(1)}},
+		{State: taskcluster.Unscheduled, Dependencies: []taskcluster.TaskID{cloudfake.Slug(2)}}, {State: taskcluster.Pending},
+	} {
+		task.ID, task.Pool = cloudfake.Slug(i), "hardware/mac"
+		f.Tasks = append(f.Tasks, task)
+	}
+	for i, want := range []string{
+		"it succeeded", "is not stuck", "before it had started", "not for a machine.\n\nIt is waiting for " + id(1) + " (running).",
+		"depends on the task " + id(2) + ", which did not succeed", "no pool that grows by itself",
+	} {
+		r.Has(r.Say("ana", "why "+id(i)), want)
+	}
+	r.Refuses("ana", "why "+id(9), "there is no task")
+	r.Refuses("ana", "why https://other.example.org/tasks/"+id(0), "I do not read the Taskcluster at https://other.example.org")
+}
+
+func TestLoadIsHeldAgainstItsOwnHistory(t *testing.T) {
+	r := rig.New(t)
+	f := r.Deploy()
+	for range 15 {
+		r.Wait(5 * time.Minute)
+	}
+	f.Change(func() { f.Pool("web/build").Load.Pending = 90 })
+	r.Has(r.Say("ana", "why web/build"), "The load is unusually high: 121 machines running or wanted, against mostly 31")
+	f.Change(func() { f.Before = func(*http.Request) int { return http.StatusForbidden } })
+	for _, line := range []string{"why web/build", "status web/build", "suggest web/build", "suggest web/build machines=3", "audit"} {
+		answer, err := r.Try("ana", line)
+		r.Must(err)
+		r.Has(answer, "I have had no news since")
+	}
+}
+
+func TestPolledErrorsBecomeIncidentsAndOnlyQuotasLowerCaps(t *testing.T) {
+	r := rig.New(t)
+	f := r.Deploy()
+	f.Report("ml/cpu-32", cloudfake.Refusals("N2_CPUS", 256, 40)...)
+	r.Collect()
+	r.Collect()
+	r.Has(r.Chat.Text("I1"), "40 errors", "ml/cpu-64 holds 512", "Starving: ml/cpu-32", "The limits are from error messages")
+	if rev := r.Request(1, storage.Proposed, 1).Revision; rev.Patch != nil || len(rev.Ticket) != 2 {
+		t.Errorf("with no file named, it proposes %+v", rev)
+	}
+	for i, c := range []struct{ text, want string }{
+		{"Error calling AWS API: You have requested more vCPU capacity than your current vCPU limit of 32 allows for the instance bucket", "the AWS quota of vCPUs"},
+		{"Error calling AWS API: Max spot instance count exceeded", "limit on spot machines"},
+		{"It results in exceeding approved Total Regional Cores quota. Additional details - Deployment Model: Resource Manager, Location: eastus, Current Limit: 100, " +
+			"Current Usage: 100, Additional Required: 8, (Minimum) New Limit Required: 108.", "Total Regional Cores is used up"},
+		{"ZONE_RESOURCE_POOL_EXHAUSTED", "no quota is involved"},
+	} {
+		f.Change(func() {
+			f.Report("web/windows", cloudfake.Error{Kind: "creation-error", Text: c.text, Extra: `{"config": {"token": "` + cloudfake.Secret + `"}}`})
+		})
+		r.Collect()
+		said := r.Chat.Text(storage.IncidentID(i + 2).String())
+		r.Has(said, "in example-azure", c.want)
+		r.Lacks(said, cloudfake.Secret, "R2")
+	}
+	f.Change(func() { f.Pool("web/windows").Load.Pending = 1 })
+	r.Has(r.Say("ana", "why windows"), "Total Regional Cores is used up", "ask the provider for more")
+}
+
+func TestErrorsThatAreReadLateKeepTheirTimes(t *testing.T) {
+	r := rig.New(t)
+	report := func(id, limit string, age time.Duration) []commands.Report {
+		return []commands.Report{{ID: id, Source: "ci", Subject: "ml/cpu-32", Text: "Quota 'N2_CPUS' exceeded.  Limit: " + limit + " in region us-west1.", At: r.Now.Add(-age)}}
+	}
+	r.Send(report("new", "512.0", time.Minute))
+	r.Send(report("old", "64.0", time.Hour))
+	r.Wait(time.Minute)
+	r.Has(r.Chat.Text("I1"), "2 errors since 2026-03-02 08:00", "512 in us-west1")
+}
+
+func TestGooglesOwnFiguresComeFirst(t *testing.T) {
+	r := rig.New(t)
+	f := r.Deploy()
+	f.Pool("ml/cpu-64").Load.Running = 6
+	r.Desk.Sources[0].Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 999}, {Metric: rig.GPUs, Value: 128, Fixed: true}}
+	g := r.Connect(append(inBoth("N2_CPUS", 256, 256),
+		quota.CloudLimit{Region: "europe-west4", Metric: "N2_CPUS", Value: 200, Used: 8}, quota.CloudLimit{Region: "asia-east1", Metric: "N2_CPUS", Value: 900},
+		quota.CloudLimit{Region: quota.Global, Metric: "NETWORKS", Value: 5})...)
+	g.Types = gce.Catalogue{"n2-highmem-32": {CPUs: 32, Regions: []quota.Region{"us-central1", "us-west1", "europe-west4"}}}
+	answer := r.Say("ben", "why ml/cpu-32")
+	r.Has(answer, "N2_CPUS is used up", "Google counts 512 of 512 in use, at least 128 of them outside the pools", "6 in europe-west4", "The limits are from Google.")
+	r.Lacks(answer, "asia-east1")
+	r.Has(r.Say("ben", "suggest ml/cpu-32"), "floor((256 - 64 - 52) / 32) = 8")
+	r.Has(r.Say("ben", "suggest ml/cpu-64 machines=20"), "704 N2_CPUS a region")
+	r.Has(r.Say("ben", "audit"), "Google (N2_CPUS) and your own settings ("+rig.GPUs+")", "Some pools starve others of N2_CPUS", "caps=split")
+	r.Lacks(r.Say("ana", "audit"), "holds")
+}

@@ -1,0 +1,79 @@
+package webhook
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/storage"
+)
+
+type alert struct {
+	Status      string            `json:"status"`
+	Labels      map[string]string `json:"labels"`
+	Annotations struct {
+		Summary, Description, Message string
+	} `json:"annotations"`
+	StartsAt time.Time `json:"startsAt"`
+}
+
+// label gives the first of some that is set.
+func (a alert) label(names ...string) (value string) {
+	for _, name := range names {
+		value = cmp.Or(value, strings.TrimSpace(a.Labels[name]))
+	}
+	return cut(value, longestName)
+}
+
+// report has one id from an alert's start to its end, so that Alertmanager's repeats and replicas count once.
+func (a alert) report(source storage.SourceName) commands.Report {
+	labels, _ := json.Marshal(a.Labels) // in the order of their names
+	r := commands.Report{
+		ID: fmt.Sprintf("alertmanager/%x/%d", sha256.Sum256(labels), a.StartsAt.UnixMilli()), Source: source, Alarm: storage.Firing,
+		Text:   cut(strings.TrimSpace(a.label("alertname")+": "+strings.Join([]string{a.Annotations.Summary, a.Annotations.Description, a.Annotations.Message}, " ")), longestText),
+		Region: gce.RegionOf(a.label("region", "location", "zone")),
+	}
+	if a.Status == "resolved" {
+		r.Alarm = storage.Cleared
+	}
+	// Every alert from a cluster has a namespace, which is mostly its exporter's.
+	r.Subject = a.label("worker_pool_id", "pool", "project_id", "project")
+	if metric := a.label("quota_metric", "metric"); metric != "" {
+		r.Metric = gce.WithFamily(gce.MetricOf(metric), a.label("vm_family", "gpu_family"))
+	} else if a.label("resourcequota") != "" {
+		r.Metric, r.Subject, r.Region = quota.Resource(a.label("resource")), "", ""
+	}
+	r.Subject = cmp.Or(r.Subject, a.label("exported_namespace", "namespace"))
+	return r
+}
+
+// alertmanager takes the token as a bearer or, as older versions can send it, a password.
+func (o Options) alertmanager(w http.ResponseWriter, r *http.Request) {
+	source := storage.SourceName(r.PathValue("source"))
+	if _, password, _ := r.BasicAuth(); !o.authorised(w, cmp.Or(bearer(r), password)) {
+		return
+	} else if err := o.Source(source); err != nil {
+		reply(w, http.StatusNotFound, refusal{err.Error()})
+		return
+	}
+	o.take(w, r, func(body []byte) (reports []commands.Report, _ error) {
+		var notice struct {
+			Alerts []alert `json:"alerts"`
+		}
+		if json.Unmarshal(body, &notice) != nil || notice.Alerts == nil || len(notice.Alerts) > mostEvents {
+			return nil, errors.New("the body is not Alertmanager's; point one of its webhook_configs here")
+		}
+		for _, a := range notice.Alerts {
+			reports = append(reports, a.report(source))
+		}
+		return reports, nil
+	})
+}

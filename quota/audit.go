@@ -1,0 +1,83 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Audit is every pool held against its ceiling, and every quota against its use.
+type Audit struct {
+	Pools     int
+	Checked   int        // pools with a known ceiling
+	Measured  int        // limits whose use is known
+	Over      []Ceiling  // by pool id
+	Unchecked []Resource // quotas whose limit is unknown somewhere that a pool needs it
+	// Starved are the quotas in which some pools starve others.
+	Starved []SharedQuota
+	// Near are the limits that are nearly used up. One without a Region is of all the pools' regions together.
+	Near CloudLimits
+}
+
+// DefaultNear is how full a quota must be for a warning.
+const DefaultNear = 80 * Percent
+
+// Audit finds the caps that exceed their quotas, the pools that starve, and the quotas that are at least near full.
+func (c Cloud) Audit(near Share) Audit {
+	audit := Audit{Pools: len(c.Pools), Near: c.Limits.InUse()}
+	for _, l := range c.Limits {
+		if l.UseKnown {
+			audit.Measured++
+		}
+	}
+	for _, p := range c.Pools {
+		ceiling := c.Ceiling(p)
+		audit.Unchecked = append(audit.Unchecked, ceiling.Unchecked...)
+		if ceiling.Known {
+			audit.Checked++
+		}
+		if ceiling.Over() {
+			audit.Over = append(audit.Over, ceiling)
+		}
+	}
+	for _, q := range c.Quotas() {
+		if q.Used > 0 && slices.ContainsFunc(q.Standings, func(s Standing) bool { return s.Starving }) {
+			audit.Starved = append(audit.Starved, q)
+		}
+		if q.Complete() && q.Used > 0 && !slices.ContainsFunc(q.Limits, func(l CloudLimit) bool { return l.UseKnown }) {
+			audit.Near = append(audit.Near, CloudLimit{Project: q.Project, Metric: q.Metric, Value: q.Total, Used: q.Used, Fixed: q.Fixed()})
+		}
+	}
+	audit.Near = slices.DeleteFunc(audit.Near.InUse(), func(l CloudLimit) bool { return l.Fullness() < near })
+	slices.Sort(audit.Unchecked)
+	audit.Unchecked = slices.Compact(audit.Unchecked)
+	slices.SortFunc(audit.Over, func(a, b Ceiling) int { return cmp.Compare(a.Pool.ID, b.Pool.ID) })
+	return audit
+}
+
+// Findings counts all that is amiss.
+func (a Audit) Findings() int { return len(a.Over) + len(a.Starved) + len(a.Near) }
+
+// Blind reports whether nothing could be checked, so that the lack of findings says nothing.
+func (a Audit) Blind() bool { return a.Checked == 0 && (a.Pools > 0 || a.Measured == 0) }
+
+// Plus joins the audits of two clouds.
+func (a Audit) Plus(b Audit) Audit {
+	unchecked := slices.Concat(a.Unchecked, b.Unchecked)
+	slices.Sort(unchecked)
+	return Audit{
+		Pools: a.Pools + b.Pools, Checked: a.Checked + b.Checked, Measured: a.Measured + b.Measured, Unchecked: slices.Compact(unchecked),
+		Over: slices.Concat(a.Over, b.Over), Starved: slices.Concat(a.Starved, b.Starved), Near: slices.Concat(a.Near, b.Near),
+	}
+}
+
+// Excess is how far a cap is above its ceiling.
+func (c Ceiling) Excess() Amount { return c.Pool.Max - c.Slots }
+
+// WorseThan keeps the caps that are above their ceiling by more than they were before a change.
+func (a Audit) WorseThan(before Audit) Audit {
+	a.Starved, a.Near = nil, nil
+	a.Over = slices.DeleteFunc(slices.Clone(a.Over), func(now Ceiling) bool {
+		return slices.ContainsFunc(before.Over, func(old Ceiling) bool { return old.Pool.ID == now.Pool.ID && old.Excess() >= now.Excess() })
+	})
+	return a
+}

@@ -1,0 +1,170 @@
+package gce
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// Shape is a machine type as Google describes it.
+type Shape struct {
+	CPUs      quota.Amount
+	GPU       GPU // built in
+	LocalSSDs quota.Amount
+	Regions   []quota.Region // that offer it
+}
+
+// Catalogue has the types that Google has been asked about, by name. It beats what a name suggests.
+type Catalogue map[string]Shape
+
+const (
+	upTo96 = "2 4 8 16 32 48 64 80 96"
+	usual  = "standard highmem highcpu"
+)
+
+// predefined lists the sizes of each series' profiles. A series that is not here is taken at its name.
+var predefined = map[string][][2]string{
+	"n1":  {{"standard", "1"}, {usual, "2 4 8 16 32 64 96"}, {"megamem", "96"}, {"ultramem", "40 80 160"}},
+	"e2":  {{usual, "2 4 8 16"}, {"standard highcpu", "32"}},
+	"n2":  {{usual, upTo96}, {"standard highmem", "128"}},
+	"n2d": {{usual, upTo96}, {"standard highcpu", "128 224"}},
+	"n4":  {{usual, "2 4 8 16 32 48 64 80"}},
+	"t2d": {{"standard", "1 2 4 8 16 32 48 60"}},
+	"t2a": {{"standard", "1 2 4 8 16 32 48"}},
+	"c2":  {{"standard", "4 8 16 30 60"}},
+	"c2d": {{usual, "2 4 8 16 32 56 112"}},
+	"c3":  {{usual, "4 8 22 44 88 176 192"}},
+	"c3d": {{usual, "4 8 16 30 60 90 180 360"}},
+	"c4":  {{usual, "2 4 8 16 24 32 48 96 144 192 288"}},
+	"c4a": {{usual, "1 2 4 8 16 32 48 64 72 96"}},
+	"c4d": {{usual, "2 4 8 16 32 48 64 96 192 384"}},
+	"h3":  {{"standard", "88"}},
+	"m1":  {{"megamem", "96"}, {"ultramem", "40 80 160"}},
+	"m2":  {{"ultramem", "208 416"}, {"megamem hypermem", "416"}},
+	"m3":  {{"ultramem", "32 64 128"}, {"megamem", "64 128"}},
+	"g2":  {{"standard", "4 8 12 16 24 32 48 96"}},
+	"a2":  {{"highgpu ultragpu", "1g 2g 4g 8g"}, {"megagpu", "16g"}},
+	"a3":  {{"highgpu", "1g 2g 4g 8g"}, {"megagpu edgegpu", "8g"}},
+}
+
+// customSizes is the most vCPUs of a custom type, for the series that have those.
+var customSizes = map[string]quota.Amount{"n1": 96, "n2": 128, "n2d": 224, "e2": 32, "n4": 80, "n4a": 64, "n4d": 96, "g2": 96}
+
+// bundledSSDs is how many local disks come with an -lssd type, by its vCPUs.
+var bundledSSDs = map[string]map[quota.Amount]quota.Amount{
+	"c3":  {4: 1, 8: 2, 22: 4, 44: 8, 88: 16, 176: 32},
+	"c3d": {8: 1, 16: 1, 30: 2, 60: 4, 90: 8, 180: 16, 360: 32},
+}
+
+func predefinedNames() (names []string) {
+	for family, groups := range predefined {
+		for _, group := range groups {
+			for profile := range strings.FieldsSeq(group[0]) {
+				for size := range strings.FieldsSeq(group[1]) {
+					names = append(names, family+"-"+profile+"-"+size)
+				}
+			}
+		}
+	}
+	for name := range sharedCore {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Check is for a name that a person typed. A slip such as n1-standard-7 would otherwise read as 7 vCPUs.
+func (c Catalogue) Check(name string) error {
+	if _, confirmed := c[name]; confirmed {
+		return nil
+	}
+	t, err := parseType(name)
+	names, m := predefinedNames(), namedType.FindStringSubmatch(name)
+	switch {
+	case err != nil:
+	case customType.MatchString(name):
+		if most := customSizes[t.family]; t.cpus <= most && (t.cpus%2 == 0 || t.cpus == 1 && t.family == "n1") {
+			return nil
+		}
+		return fmt.Errorf("there is no machine type %q; custom types have an even number of vCPUs, as in n2-custom-6-24576, and only the N, E2 and G2 series have them", name)
+	case m == nil:
+		return nil
+	case predefined[t.family] == nil && slices.Contains(strings.Fields(usual+" megamem ultramem hypermem"), m[2]):
+		return nil
+	case slices.Contains(names, m[1]+"-"+m[2]+"-"+m[3]+m[4]):
+		if suffix := strings.TrimPrefix(name, m[1]+"-"+m[2]+"-"+m[3]+m[4]); suffix == "" || t.family[0] == 'c' && t.family[1] > '2' && (suffix == "-lssd" || suffix == "-metal") {
+			return nil
+		}
+	}
+	return fmt.Errorf("the machine type %q is not known; %s", name, input.Hint(name, names, `write it as "gcloud compute machine-types list" does, such as n2-standard-8`))
+}
+
+// attachable gives, for each GPU that can be added to an N1 machine, the most that one takes.
+var attachable = map[string]quota.Amount{"v100": 8, "t4": 4, "p4": 4, "p100": 4, "t4-vws": 4, "p4-vws": 4, "p100-vws": 4}
+
+// builtInto names a type that comes with each GPU that cannot be attached.
+var builtInto = map[string]string{"l4": "g2-standard-4", "a100": "a2-highgpu-1g", "a100-80gb": "a2-ultragpu-1g", "h100": "a3-highgpu-8g"}
+
+// Attach reads a GPU as people write it: v100, NVIDIA Tesla T4 or nvidia-tesla-p4. One that the machine has built in
+// gives no GPU, and a count of 0 stands for as many as it has, or else one.
+func (c Catalogue) Attach(machine, model string, count quota.Amount) (GPU, error) {
+	short := func(name string) string {
+		name = strings.NewReplacer(" ", "-", "_", "-").Replace(strings.ToLower(strings.TrimSpace(name)))
+		return strings.TrimPrefix(strings.TrimPrefix(name, "nvidia-"), "tesla-")
+	}
+	t, _ := c.typeOf(machine)
+	most, can := attachable[short(model)]
+	switch {
+	case t.gpus > 0 && (count == 0 || count == t.gpus) && strings.HasPrefix(short(t.gpuModel), short(model)):
+		return GPU{}, nil
+	case t.gpus > 0:
+		return GPU{}, fmt.Errorf("%s has %d %s built in, and takes no others; leave the GPU out", machine, t.gpus, t.gpuModel)
+	case builtInto[short(model)] != "":
+		return GPU{}, fmt.Errorf("the GPU %q cannot be attached; it comes built into types such as %s", model, builtInto[short(model)])
+	case !can:
+		return GPU{}, fmt.Errorf("the GPU %q is not known; write v100, t4, p4 or p100, or choose a machine type that has its GPUs built in", model)
+	case t.family != "n1":
+		return GPU{}, fmt.Errorf("a %s can be attached only to an N1 machine, and %s is none; choose one such as n1-standard-8", short(model), machine)
+	case count > most || count&(count-1) != 0:
+		return GPU{}, fmt.Errorf("one machine takes 1, 2 or 4 of the %s, and at most %s; %d is neither, so give the number for each machine", short(model), strconv.Itoa(int(most)), count)
+	}
+	return GPU{Type: "nvidia-tesla-" + short(model), Count: max(count, 1)}, nil
+}
+
+// Description is what a machine comes to.
+type Description struct {
+	CPUs      quota.Amount
+	BuiltIn   GPU
+	LocalSSDs quota.Amount // that come with it
+	// UncountedSSDs is set where some come with it, and how many is not known.
+	UncountedSSDs bool
+	DefaultDisk   string
+	SharedCore    bool
+	NoCPUQuota    bool
+}
+
+// Describe is for a type that Check has passed.
+func (c Catalogue) Describe(name string) Description {
+	t, _ := c.typeOf(name)
+	_, confirmed := c[name]
+	bundles := strings.HasSuffix(name, "lssd") || strings.HasPrefix(name, "a2-ultra") || t.family == "a3" || t.family[0] == 'z'
+	return Description{
+		CPUs: t.cpus, BuiltIn: GPU{t.gpuModel, t.gpus}, LocalSSDs: t.ssds, UncountedSSDs: bundles && t.ssds == 0 && !confirmed,
+		DefaultDisk: defaultDisk(t.family), SharedCore: sharedCore[name] > 0, NoCPUQuota: t.cpuMetric() == "",
+	}
+}
+
+// ParseDisk reads a disk's type: pd-ssd, or just ssd.
+func ParseDisk(name string) (string, error) {
+	name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "-")
+	for _, full := range []string{name, "pd-" + name} {
+		if diskMetrics[full] != "" {
+			return full, nil
+		}
+	}
+	return "", fmt.Errorf("the disk type %q is not known; write pd-standard, pd-balanced, pd-ssd or hyperdisk-balanced", name)
+}

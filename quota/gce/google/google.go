@@ -1,0 +1,165 @@
+// Package google reads projects' quotas and machine types from Google Cloud. It changes nothing there.
+package google
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	cloudquotas "cloud.google.com/go/cloudquotas/apiv1"
+	compute "cloud.google.com/go/compute/apiv1"
+	"github.com/googleapis/gax-go/v2"
+	"google.golang.org/api/googleapi"
+	"google.golang.org/api/option"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+)
+
+// Options say which projects, and how to sign in.
+type Options struct {
+	Projects []quota.Scope
+	// Credentials is a service account's key file. Without one, and without an Endpoint, Google's default credentials
+	// are looked for.
+	Credentials string
+	// Endpoint stands in for both of Google's APIs, and is sent no credentials.
+	Endpoint string
+}
+
+// Reader remembers what it has read, so that a failure loses no limit. It is safe for concurrent use.
+type Reader struct {
+	Options
+
+	mu       sync.Mutex // guards the rest
+	clients  *clients
+	limits   quota.CloudLimits
+	readAt   time.Time
+	families map[quota.Scope]time.Time // when each project's were read
+	types    gce.Catalogue
+	unknown  map[string]bool // types that Google does not have
+}
+
+type clients struct {
+	regions  *compute.RegionsClient
+	projects *compute.ProjectsClient
+	types    *compute.MachineTypesClient
+	quotas   *cloudquotas.Client
+}
+
+func (o Options) connect(ctx context.Context) (*clients, error) {
+	var options []option.ClientOption
+	if o.Endpoint != "" {
+		options = append(options, option.WithEndpoint(o.Endpoint), option.WithoutAuthentication(), option.WithHTTPClient(&http.Client{}))
+	} else if o.Credentials != "" {
+		key, err := os.ReadFile(o.Credentials)
+		if err != nil {
+			return nil, fmt.Errorf("its credentials cannot be read (%w)", err)
+		}
+		options = append(options, option.WithAuthCredentialsJSON(option.ServiceAccount, key))
+	}
+	c, ctx := &clients{}, context.WithoutCancel(ctx) // the clients renew their tokens under it
+	var err error
+	if c.regions, err = compute.NewRegionsRESTClient(ctx, options...); err != nil {
+		return nil, errors.New("there are no usable credentials for it; name a service account's key under credentials")
+	}
+	var errs [3]error
+	c.projects, errs[0] = compute.NewProjectsRESTClient(ctx, options...)
+	c.types, errs[1] = compute.NewMachineTypesRESTClient(ctx, options...)
+	c.quotas, errs[2] = cloudquotas.NewRESTClient(ctx, options...)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+const patience = 20 * time.Second
+
+// insisting tries a few times. Google's own rule would keep at it for ten minutes, and give up at once on a 429.
+func insisting() gax.CallOption {
+	return gax.WithRetry(func() gax.Retryer {
+		tries := 0
+		return gax.OnErrorFunc(gax.Backoff{Initial: 100 * time.Millisecond, Max: 2 * time.Second}, func(err error) bool {
+			refusal, is := errors.AsType[*googleapi.Error](err)
+			tries++
+			return is && tries < 5 && (refusal.Code == http.StatusTooManyRequests || refusal.Code >= http.StatusInternalServerError)
+		})
+	})
+}
+
+// cause is short, and has no address in it.
+func cause(err error) string {
+	if refusal, is := errors.AsType[*googleapi.Error](err); is {
+		return fmt.Sprintf("%d: %.200s", refusal.Code, cmp.Or(refusal.Message, http.StatusText(refusal.Code)))
+	} else if failure, is := errors.AsType[*url.Error](err); is {
+		return failure.Err.Error()
+	}
+	return err.Error()
+}
+
+// Read never fails: what cannot be read is among the report's troubles. It also looks up the machine types that it is given.
+func (r *Reader) Read(ctx context.Context, machineTypes []string) *gce.Report {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	report := &gce.Report{Projects: r.Projects}
+	r.limits = slices.Clone(r.limits)
+	for i := range r.limits {
+		r.limits[i].Used, r.limits[i].UseKnown = 0, false
+	}
+	if err := r.connect(ctx); err != nil {
+		report.Troubles = []string{err.Error()}
+		return report
+	}
+	for _, project := range r.Projects {
+		report.Troubles = append(report.Troubles, r.readProject(ctx, project)...)
+	}
+	if err := r.lookUp(ctx, machineTypes); err != nil && len(report.Troubles) == 0 {
+		report.Troubles = append(report.Troubles, fmt.Sprintf("the machine types could not be read (%s)", cause(err)))
+	}
+	report.Limits, report.Types, report.ReadAt = r.limits, r.types, r.readAt
+	return report
+}
+
+func (r *Reader) connect(ctx context.Context) (err error) {
+	if r.clients == nil {
+		r.families, r.types, r.unknown = map[quota.Scope]time.Time{}, gce.Catalogue{}, map[string]bool{}
+		r.clients, err = r.Options.connect(ctx)
+	}
+	return err
+}
+
+// Types looks up some more machine types, and returns all that are known. One that Google does not have is left out.
+func (r *Reader) Types(ctx context.Context, names []string) gce.Catalogue {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.connect(ctx) == nil {
+		_ = r.lookUp(ctx, names) // their names then speak for them
+	}
+	return r.types
+}
+
+func (r *Reader) lookUp(ctx context.Context, names []string) error {
+	const mostRemembered = 10_000
+	if r.types = maps.Clone(r.types); len(r.unknown) > mostRemembered {
+		clear(r.unknown)
+	}
+	for _, name := range names {
+		if _, known := r.types[name]; known || r.unknown[name] || !plainName.MatchString(name) {
+			continue
+		}
+		shape, err := r.clients.shapeOf(ctx, r.Projects[0], name)
+		if err != nil {
+			return err
+		} else if r.unknown[name] = shape.CPUs == 0; shape.CPUs > 0 {
+			r.types[name] = shape
+		}
+	}
+	return nil
+}

@@ -1,0 +1,140 @@
+package google
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"cloud.google.com/go/cloudquotas/apiv1/cloudquotaspb"
+	"cloud.google.com/go/compute/apiv1/computepb"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+)
+
+func quotasOf(quotas []*computepb.Quota) []gce.Quota {
+	all := make([]gce.Quota, len(quotas))
+	for i, q := range quotas {
+		all[i] = gce.Quota{Metric: q.GetMetric(), Limit: q.Limit, Usage: q.GetUsage()}
+	}
+	return all
+}
+
+func (r *Reader) readProject(ctx context.Context, project quota.Scope) (troubles []string) {
+	ctx, cancel := context.WithTimeout(ctx, 3*patience)
+	defer cancel()
+	var limits quota.CloudLimits
+	var silent []string
+	for region, err := range r.clients.regions.List(ctx, &computepb.ListRegionsRequest{Project: string(project)}, insisting()).All() {
+		if err != nil {
+			return []string{fmt.Sprintf("the quotas of %s could not be read (%s)", project, cause(err))}
+		} else if len(region.GetQuotas()) == 0 { // such a reply is a success, with a warning
+			silent = append(silent, region.GetName())
+		}
+		limits = append(limits, gce.LimitsOf(project, quota.Region(region.GetName()), quotasOf(region.GetQuotas()))...)
+	}
+	whole, err := r.clients.projects.Get(ctx, &computepb.GetProjectRequest{Project: string(project)}, insisting())
+	if err != nil {
+		troubles = append(troubles, fmt.Sprintf("the global quotas of %s could not be read (%s)", project, cause(err)))
+	} else if len(whole.GetQuotas()) == 0 {
+		silent = append(silent, "all regions together")
+	}
+	if len(silent) > 0 {
+		troubles = append(troubles, fmt.Sprintf("it gave no quotas of %s for %.200s", project, strings.Join(silent, ", ")))
+	}
+	// These limits seldom change, and come without their use.
+	if time.Since(r.families[project]) > 10*time.Minute {
+		families, err := r.clients.familyLimits(ctx, project)
+		if limits = append(limits, families...); err != nil {
+			troubles = append(troubles, fmt.Sprintf("the limits of %s for each machine family could not be read, which takes the Cloud Quotas API (%s)", project, cause(err)))
+		} else {
+			r.families[project] = time.Now()
+		}
+	}
+	if limits = append(limits, gce.LimitsOf(project, quota.Global, quotasOf(whole.GetQuotas()))...); len(limits) > 0 {
+		// Where both APIs have a limit, the one with its use comes last, and stands.
+		slices.SortStableFunc(limits, func(a, b quota.CloudLimit) int {
+			return strings.Compare(fmt.Sprint(a.UseKnown), fmt.Sprint(b.UseKnown))
+		})
+		r.limits, r.readAt = r.limits.With(limits), time.Now().UTC().Truncate(time.Second)
+	}
+	return troubles
+}
+
+// familyLimits reads the regional quotas that Compute Engine's own API lacks.
+func (c *clients) familyLimits(ctx context.Context, project quota.Scope) (limits quota.CloudLimits, _ error) {
+	request := &cloudquotaspb.ListQuotaInfosRequest{Parent: "projects/" + string(project) + "/locations/global/services/compute.googleapis.com"}
+	for info, err := range c.quotas.ListQuotaInfos(ctx, request, insisting()).All() {
+		if err != nil {
+			return nil, err
+		}
+		metric := gce.MetricOf(info.GetMetric())
+		_, unknown := gce.ParseMetric(string(metric))
+		if !slices.Contains(info.GetDimensions(), "region") || info.GetRefreshInterval() != "" || unknown != nil && !gce.NeedsFamily(metric) {
+			continue
+		}
+		limits = append(limits, limitsIn(info, quota.CloudLimit{Project: project, Metric: metric, Fixed: info.GetIsFixed(), Reported: true})...)
+	}
+	return limits, nil
+}
+
+// limitsIn takes the first entry that applies, as the most specific come first. One that names no family is for all
+// the rest, and one without a value is of zero.
+func limitsIn(info *cloudquotaspb.QuotaInfo, like quota.CloudLimit) (limits quota.CloudLimits) {
+	seen := map[[2]string]bool{}
+	for _, entry := range info.GetDimensionsInfos() {
+		dimensions, regions := entry.GetDimensions(), entry.GetApplicableLocations()
+		if dimensions["region"] != "" {
+			regions = []string{dimensions["region"]}
+		}
+		families := []string{dimensions["vm_family"] + dimensions["gpu_family"]}
+		if families[0] == "" && gce.NeedsFamily(like.Metric) {
+			families = gce.Families(like.Metric)
+		}
+		for _, region := range regions {
+			for _, family := range families {
+				l := like
+				if l.Region, l.Metric, l.Value = quota.Region(region), gce.WithFamily(like.Metric, family), quota.Amount(entry.GetDetails().GetValue()); l.Value < 0 {
+					l.Value = quota.MaxAmount
+				}
+				// L4 has a quota of its own name too, which the default for other families says nothing of.
+				if key := [2]string{region, strings.ToUpper(family)}; !seen[key] && (len(families) == 1 || strings.Contains(string(l.Metric), ":")) {
+					l.Value, seen[key] = min(l.Value, quota.MaxAmount), true
+					limits = append(limits, l)
+				}
+			}
+		}
+	}
+	return limits
+}
+
+var plainName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,62}$`)
+
+// shapeOf has no CPUs for a type that no zone offers, as is so of the custom ones.
+func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string) (shape gce.Shape, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	request := &computepb.AggregatedListMachineTypesRequest{Project: string(project), Filter: new(`name = "` + name + `"`)}
+	for scope, err := range c.types.AggregatedList(ctx, request, insisting()).All() {
+		if err != nil {
+			return gce.Shape{}, err
+		}
+		for _, t := range scope.Value.GetMachineTypes() {
+			if t.GetName() != name {
+				continue
+			}
+			shape.CPUs, shape.LocalSSDs = quota.Amount(t.GetGuestCpus()), quota.Amount(t.GetBundledLocalSsds().GetPartitionCount())
+			for _, gpu := range t.GetAccelerators() {
+				shape.GPU = gce.GPU{Type: gpu.GetGuestAcceleratorType(), Count: quota.Amount(gpu.GetGuestAcceleratorCount())}
+			}
+			shape.Regions = append(shape.Regions, gce.RegionOf(path.Base(scope.Key)))
+		}
+	}
+	slices.Sort(shape.Regions)
+	shape.Regions = slices.Compact(shape.Regions)
+	return shape, nil
+}

@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+var (
+	isLine    = regexp.MustCompile(`(?i)\A\s*(?:base:? )?\d+ ?(?:[x×*] ?| )[a-z]\w*-`)
+	counted   = regexp.MustCompile(`(?i)(^|[\s+;,])(\d[\d.,]*) ?(?:[×*] ?|x(?: |([a-z]\w*-)))`)
+	separator = regexp.MustCompile(`[+;\n]|, `)
+	typeLike  = regexp.MustCompile(`^[a-z]\w*-[\w-]+$`)
+	synonyms  = map[string]string{"ssd": "local_ssd", "ssds": "local_ssd", "ips": "ip", "preemptible": "spot", "file_systems": "filesystems"}
+)
+
+// readLine takes "base 1 x e2-medium or 20 x n1-standard-8 gpu=v100:4 + 2 x n2-highmem-8 or 50 x c2-standard-60 spot".
+// Machines that follow "+", "and" or a comma run together with the last; "or", "then", ";" or a new line starts a
+// workload that runs at another time.
+func (p *Plan) readLine(line string) error {
+	line = separator.ReplaceAllStringFunc(counted.ReplaceAllString(line, "$1 $2 $3"), func(s string) string {
+		return map[bool]string{true: " + ", false: " or "}[s == "+" || s == ", "]
+	})
+	var m *Machines
+	count, base, first, workload := "", false, len(p.Machines), p.nextWorkload()
+	for word := range strings.FieldsSeq(line) {
+		key, value, isPair := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		if key = strings.ReplaceAll(strings.ToLower(key), "-", "_"); synonyms[key] != "" {
+			key = synonyms[key]
+		}
+		var err error
+		switch word = strings.ToLower(word); {
+		case count != "" && !typeLike.MatchString(word):
+			err = fmt.Errorf("the machine type %q is not known; after the number %s, write one such as n2-standard-8", word, count)
+		case isPair && slices.Contains(planKeys, key):
+			err = p.set(key, value)
+		case slices.Contains([]string{"+", "and", "plus", "with"}, word):
+		case word == "or" || word == "then":
+			m, base, workload = nil, false, p.nextWorkload()
+		case word == "base" || word == "base:":
+			m, base = nil, true
+		case !isPair && word[0] >= '0' && word[0] <= '9':
+			count = word
+		case !isPair && typeLike.MatchString(word):
+			p.Machines = append(p.Machines, newMachines(""))
+			m = &p.Machines[len(p.Machines)-1]
+			m.Type, m.Count, m.Base, m.Together = word, 1, base, workload
+			if count != "" {
+				err, count = m.set("count", count), ""
+			}
+		case m != nil && (isPair && slices.Contains(machineKeys, key) || key == "spot"):
+			err = m.set(key, map[bool]string{true: value, false: "yes"}[isPair])
+		default:
+			keys := slices.Concat(machineKeys, planKeys)
+			err = fmt.Errorf("%q does not fit here; %s", word, input.Hint(key, slices.DeleteFunc(keys, func(k string) bool { return k == key }),
+				`write the machines first and then their settings, as in "20 x n1-standard-8 gpu=v100:4 disk=200 spot"`))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if count != "" {
+		return fmt.Errorf("the number %s has no machine type after it; write a setting as KEY=VALUE, as in disk=200", count)
+	} else if i := slices.IndexFunc(p.Machines[first:], func(m Machines) bool { return m.Count == 0 }); i >= 0 {
+		return fmt.Errorf("there are 0 of %s; write a number above that, or leave it out", p.Machines[first+i].Type)
+	}
+	return nil
+}
+
+// nextWorkload names one that has no name.
+func (p *Plan) nextWorkload() string {
+	var names []string
+	for _, m := range p.Machines {
+		if !m.Base && !slices.Contains(names, m.Together) {
+			names = append(names, m.Together)
+		}
+	}
+	return fmt.Sprint("workload ", len(names)+1)
+}

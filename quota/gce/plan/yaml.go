@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/patch"
+)
+
+var isYAML = regexp.MustCompile(`(?m)^[\s{]*["']?(?:workloads?|base|region)["']?\s*:`)
+
+func unknownKey(n *patch.Node, key string, keys []string) error {
+	return fmt.Errorf("line %d: there is no key %q here; %s", n.Line(), key, input.Hint(key, keys, "there are "+strings.Join(keys, ", ")))
+}
+
+func (p *Plan) readYAML(text string) error {
+	root, err := patch.Parse([]byte(text))
+	if err != nil {
+		return err
+	} else if len(root.Items()) != 1 || !root.Get("0").Mapping() {
+		return errors.New("it must hold one YAML mapping, with workloads in it")
+	}
+	for _, key := range root.Get("0").Keys() {
+		switch n := root.Get("0", key); {
+		case n.Null():
+		case key == "workloads" && len(n.Items()) > 0, key == "base" && len(n.Items()) > 0:
+			for _, item := range n.Items() {
+				if err := p.readWorkload(item, key == "base"); err != nil {
+					return err
+				}
+			}
+		case key == "workloads" || slices.Contains(planKeys, key) && !n.Scalar():
+			return fmt.Errorf("line %d: %s has the wrong shape; workloads takes a list, base a list or a preset, and the rest one value", n.Line(), key)
+		case !slices.Contains(planKeys, key):
+			return unknownKey(n, key, append([]string{"workloads"}, planKeys...))
+		default:
+			if err := p.set(key, n.Text()); err != nil {
+				return fmt.Errorf("line %d: %w", n.Line(), err)
+			}
+		}
+	}
+	return nil
+}
+
+// readWorkload takes one kind of machine, or a name and a list of them under machines.
+func (p *Plan) readWorkload(n *patch.Node, base bool) error {
+	items, first := []*patch.Node{n}, len(p.Machines)
+	together := cmp.Or(n.Get("together").Text(), n.Get("name").Text(), p.nextWorkload())
+	if n.Get("machines") != nil {
+		keys := []string{"name", "together", "machines"}
+		if i := slices.IndexFunc(n.Keys(), func(key string) bool { return !slices.Contains(keys, key) }); i >= 0 {
+			return unknownKey(n, n.Keys()[i], keys)
+		} else if items = n.Get("machines").Items(); len(items) == 0 {
+			return fmt.Errorf("line %d: machines takes a list; for a number of them, write count", n.Line())
+		}
+	}
+	for _, item := range items {
+		if err := p.readMachines(item); err != nil {
+			return err
+		}
+	}
+	for i := first; i < len(p.Machines); i++ {
+		m := &p.Machines[i]
+		m.Base, m.Together, m.Name = base, together, cmp.Or(m.Name, n.Get("name").Text())
+		m.where = cmp.Or(m.where, fmt.Sprint("line ", n.Line()))
+	}
+	return nil
+}
+
+func (p *Plan) readMachines(n *patch.Node) error {
+	m := newMachines(fmt.Sprint("line ", n.Line()))
+	if !n.Mapping() {
+		if err := p.readLine(n.Text()); err != nil {
+			return fmt.Errorf("%s: %w", m.where, err)
+		}
+		return nil
+	}
+	for _, key := range n.Keys() {
+		if !slices.Contains(machineKeys, key) {
+			return unknownKey(n.Get(key), key, machineKeys)
+		}
+		values := []*patch.Node{n.Get(key)}
+		if key == "disk" && len(n.Get(key).Items()) > 0 {
+			values = n.Get(key).Items()
+		}
+		for _, value := range values {
+			if !value.Scalar() && !value.Null() {
+				return fmt.Errorf("line %d: %s takes one value", value.Line(), key)
+			} else if err := m.set(key, value.Text()); err != nil {
+				return fmt.Errorf("line %d: %w", value.Line(), err)
+			}
+		}
+	}
+	if m.Type == "" || n.Get("count").Null() {
+		return fmt.Errorf("%s: machines need a count and a type, as in {count: 20, type: n1-standard-8}; is the file cut short?", m.where)
+	}
+	p.Machines = append(p.Machines, m)
+	return nil
+}

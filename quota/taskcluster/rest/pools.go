@@ -1,0 +1,217 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path"
+	"reflect"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+)
+
+// atOnce is how many pools are asked about at a time.
+const atOnce = 8
+
+// whole takes a number, also in a string, as Google's API does.
+type whole quota.Amount
+
+func (w *whole) UnmarshalJSON(data []byte) error {
+	var n json.Number
+	if json.Unmarshal(data, &n) == nil {
+		value, _ := n.Float64()
+		*w = whole(min(max(value, 0), 1<<40))
+	}
+	return nil
+}
+
+type counters struct {
+	ID        quota.Scope `json:"workerPoolId"`
+	Capacity  whole       `json:"currentCapacity"`
+	Requested whole       `json:"requestedCount"`
+	Running   whole       `json:"runningCount"`
+	Stopping  whole       `json:"stoppingCount"`
+}
+
+type definition struct {
+	ID       quota.Scope `json:"workerPoolId"`
+	Provider string      `json:"providerId"`
+	Config   struct {
+		Min      whole    `json:"minCapacity"`
+		Max      whole    `json:"maxCapacity"`
+		Launches []launch `json:"launchConfigs"`
+	} `json:"config"`
+}
+
+// launch has only what a machine is charged for. The rest of a launch configuration may hold secrets.
+type launch struct {
+	Region      quota.Region `json:"region"`
+	MachineType string       `json:"machineType"`
+	Slots       whole        `json:"capacityPerInstance"`
+	Manager     struct {
+		Slots whole `json:"capacityPerInstance"`
+	} `json:"workerManager"`
+	Scheduling struct {
+		Model       string `json:"provisioningModel"`
+		Preemptible bool   `json:"preemptible"`
+	} `json:"scheduling"`
+	GPUs []struct {
+		Type  string `json:"acceleratorType"`
+		Count whole  `json:"acceleratorCount"`
+	} `json:"guestAccelerators"`
+	Disks []struct {
+		Size       whole `json:"diskSizeGb"`
+		Parameters struct {
+			Type string `json:"diskType"`
+			Size whole  `json:"diskSizeGb"`
+		} `json:"initializeParams"`
+	} `json:"disks"`
+	Interfaces []struct {
+		Access []struct{} `json:"accessConfigs"`
+	} `json:"networkInterfaces"`
+}
+
+// UnmarshalJSON passes over another provider's configuration, in which a field may have another shape.
+func (l *launch) UnmarshalJSON(data []byte) error {
+	type plain launch
+	if json.Unmarshal(data, (*plain)(l)) != nil {
+		*l = launch{}
+	}
+	return nil
+}
+
+func machinesOf(launches []launch) (machines []taskcluster.Machine) {
+	for _, l := range launches {
+		m := taskcluster.Machine{
+			Region: l.Region, Slots: quota.Amount(cmp.Or(l.Manager.Slots, l.Slots, 1)),
+			VM: gce.VM{Type: path.Base(l.MachineType), Spot: l.Scheduling.Model == "SPOT" || l.Scheduling.Preemptible},
+		}
+		for _, gpu := range l.GPUs {
+			m.VM.GPUs = append(m.VM.GPUs, gce.GPU{Type: path.Base(gpu.Type), Count: quota.Amount(gpu.Count)})
+		}
+		for _, d := range l.Disks {
+			_, kind := path.Split(d.Parameters.Type)
+			m.VM.Disks = append(m.VM.Disks, gce.Disk{Type: kind, SizeGB: quota.Amount(cmp.Or(d.Parameters.Size, d.Size))})
+		}
+		for _, nic := range l.Interfaces {
+			m.VM.ExternalIPs += quota.Amount(len(nic.Access))
+		}
+		// Each zone has a configuration of its own, and quotas go by the region.
+		if l.MachineType != "" && l.Region != "" && !slices.ContainsFunc(machines, func(o taskcluster.Machine) bool { return reflect.DeepEqual(o, m) }) {
+			machines = append(machines, m)
+		}
+	}
+	return machines
+}
+
+// segment writes a pool's id as one part of a path.
+func segment(id quota.Scope) string { return url.PathEscape(string(id)) }
+
+// Pools reads every pool, with its counters and its queue.
+func (c *Client) Pools(ctx context.Context) (*taskcluster.Config, error) {
+	const listScope = "worker-manager:list-worker-pools"
+	type poolPage struct {
+		paged
+		Pools *[]definition `json:"workerPools"`
+	}
+	type statsPage struct {
+		paged
+		Stats []counters `json:"workerPoolsStats"`
+	}
+	var listed []definition
+	if err := pages(ctx, c, route{workerManager + "/worker-pools", listScope}, func(p poolPage) (bool, error) {
+		if p.Pools == nil {
+			return false, fmt.Errorf("the reply of %s has no pools, so it is not Taskcluster's; check its root URL", c.host)
+		}
+		listed = append(listed, *p.Pools...)
+		return true, nil
+	}); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(listed, func(a, b definition) int { return cmp.Compare(a.ID, b.ID) })
+	listed = slices.CompactFunc(listed, func(a, b definition) bool { return a.ID == b.ID }) // pages shift when a pool is made
+	// The list has these counters too, but fills them with zeros.
+	stats := map[quota.Scope]counters{}
+	err := pages(ctx, c, route{workerManager + "/worker-pools/stats", listScope}, func(p statsPage) (bool, error) {
+		for _, s := range p.Stats {
+			stats[s.ID] = s
+		}
+		return true, nil
+	})
+	if is(err, http.StatusNotFound) { // before version 82
+		stats = nil
+	} else if err != nil {
+		return nil, err
+	}
+	definitions := make([]taskcluster.Definition, len(listed))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, d := range listed {
+		group.Go(func() (err error) {
+			definitions[i], err = c.complete(ctx, d, stats)
+			return err
+		})
+	}
+	err = group.Wait()
+	return taskcluster.Of(definitions), err
+}
+
+func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Scope]counters) (taskcluster.Definition, error) {
+	one := route{workerManager + "/worker-pool/" + segment(d.ID), "worker-manager:get-worker-pool:*"}
+	counted := stats[d.ID]
+	var err error
+	if stats == nil {
+		counted, err = get[counters](ctx, c, one, "")
+	}
+	type launchPage struct {
+		paged
+		Configs []struct {
+			Archived bool   `json:"isArchived"`
+			Launch   launch `json:"configuration"`
+		} `json:"workerPoolLaunchConfigs"`
+	}
+	if err == nil && d.Config.Launches == nil && d.Config.Max > 0 {
+		err = pages(ctx, c, route{one.path + "/launch-configs", one.scope}, func(p launchPage) (bool, error) {
+			for _, config := range p.Configs {
+				if !config.Archived {
+					d.Config.Launches = append(d.Config.Launches, config.Launch)
+				}
+			}
+			return true, nil
+		})
+	}
+	if err != nil && !is(err, http.StatusNotFound) { // as for a pool that has just been deleted
+		return taskcluster.Definition{}, err
+	}
+	load := quota.Load{
+		Running: quota.Amount(counted.Running), Starting: quota.Amount(counted.Requested), Stopping: quota.Amount(counted.Stopping),
+		Slots: quota.Amount(counted.Capacity),
+	}
+	load.Pending, load.Claimed, err = c.queue(ctx, d.ID)
+	if load.QueueUnknown = is(err, http.StatusForbidden, http.StatusNotFound); load.QueueUnknown {
+		err = nil
+	}
+	return taskcluster.Definition{
+		ID: d.ID, Provider: d.Provider, Min: quota.Amount(d.Config.Min), Max: quota.Amount(d.Config.Max), Machines: machinesOf(d.Config.Launches), Load: &load,
+	}, err
+}
+
+func (c *Client) queue(ctx context.Context, id quota.Scope) (pending, claimed quota.Amount, err error) {
+	type counts struct {
+		Pending whole `json:"pendingTasks"`
+		Claimed whole `json:"claimedTasks"`
+	}
+	reply, err := get[counts](ctx, c, route{path: "/api/queue/v1/task-queues/" + segment(id) + "/counts"}, "")
+	if is(err, http.StatusNotFound, http.StatusForbidden) { // the older call, which takes one scope less
+		reply, err = get[counts](ctx, c, route{path: "/api/queue/v1/pending/" + segment(id)}, "")
+	}
+	return quota.Amount(reply.Pending), quota.Amount(reply.Claimed), err
+}

@@ -1,0 +1,154 @@
+package storage
+
+import (
+	"errors"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Event is one report of an error, and what was read from it.
+type Event struct {
+	ID      string
+	Subject string
+	Text    string
+	Topic   Topic
+	Region  quota.Region
+	Limit   *quota.Amount
+	At      time.Time // when it happened, if that was before it came
+	Alarm   Alarm
+}
+
+// Alarm is the state of an event that a monitor sends once, and not for each error.
+type Alarm string
+
+// The states. A firing alarm keeps its incident open, however quiet that is.
+const (
+	Firing  Alarm = "firing"
+	Cleared Alarm = "cleared"
+)
+
+// longestHold is for an alarm whose end never comes. Alertmanager repeats one every 4 hours by default.
+const longestHold = 5 * time.Hour
+
+// AddEvents stores events and counts them into their incidents. It returns how many were new: a repeated id counts once.
+func (tx *Tx) AddEvents(events []Event) (added int, err error) {
+	type lineKey struct {
+		incident IncidentID
+		region   quota.Region
+		subject  string
+	}
+	type tally struct {
+		errors   int64
+		limit    *quota.Amount
+		statedAt int64
+	}
+	spans, tallies := map[Topic]*span{}, map[lineKey]*tally{}
+	var order []lineKey
+	for _, e := range events {
+		if e.Alarm == Cleared {
+			if err := tx.renewHold(e); err != nil {
+				return 0, err
+			}
+			continue
+		}
+		at := tx.timeOf(e)
+		inserted, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			e.Topic.Source, e.ID, at, e.Subject, e.Text)
+		if err == nil && inserted > 0 && spans[e.Topic] == nil {
+			spans[e.Topic] = &span{first: at, last: at}
+			spans[e.Topic].incident, err = tx.continueIncident(e)
+		}
+		if err == nil && e.Alarm == Firing && inserted > 0 {
+			err = tx.hold(spans[e.Topic].incident, e)
+		} else if err == nil && e.Alarm == Firing {
+			err = tx.renewHold(e)
+		}
+		if err != nil {
+			return 0, err
+		} else if inserted == 0 {
+			continue
+		}
+		s := spans[e.Topic]
+		s.first, s.last = min(s.first, at), max(s.last, at)
+		key := lineKey{s.incident, e.Region, e.Subject}
+		if tallies[key] == nil {
+			tallies[key], order = &tally{}, append(order, key)
+		}
+		t := tallies[key]
+		if t.errors++; e.Limit != nil && at >= t.statedAt {
+			t.limit, t.statedAt = e.Limit, at
+		}
+		added++
+	}
+	for _, s := range spans {
+		if err := tx.widen(*s); err != nil {
+			return 0, err
+		}
+	}
+	for _, key := range order {
+		if _, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
+				stated_limit = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_limit ELSE excluded.stated_limit END,
+				stated_at = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_at ELSE excluded.stated_at END`,
+			key.incident, key.region, key.subject, tallies[key].errors, tallies[key].limit, tallies[key].statedAt); err != nil {
+			return 0, err
+		}
+	}
+	return added, nil
+}
+
+// timeOf allows for a sender whose clock is ahead.
+func (tx *Tx) timeOf(e Event) int64 {
+	if e.At.IsZero() || e.At.After(tx.Now) {
+		return tx.Now.UnixMilli()
+	}
+	return max(e.At.UnixMilli(), 1)
+}
+
+// span is when some events of an incident happened.
+type span struct {
+	incident    IncidentID
+	first, last int64
+}
+
+func (tx *Tx) widen(s span) error {
+	_, err := tx.exec(`UPDATE incidents SET first_at = CASE WHEN first_at < $2 THEN first_at ELSE $2 END,
+		last_at = CASE WHEN last_at > $3 THEN last_at ELSE $3 END WHERE id = $1`, s.incident, s.first, s.last)
+	return err
+}
+
+// continueIncident finds the open incident on an event's topic, or opens one. Only a new one is told of at once;
+// AgeIncidents paces the rest.
+func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
+	id, err := first(column[int64](tx, `UPDATE incidents SET stale = 1 WHERE `+onTopic+` AND resolved_at = 0 RETURNING id`, e.Topic.with()...))
+	if !errors.Is(err, ErrNotFound) {
+		return IncidentID(id), err
+	}
+	if id, err = tx.next("incident"); err == nil {
+		_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, owner, id, example, first_at, last_at, counted_at)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)`, e.Topic.with(id, e.Text, tx.timeOf(e), tx.Now.UnixMilli())...)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return IncidentID(id), tx.touch(IncidentID(id).record())
+}
+
+func (tx *Tx) hold(id IncidentID, e Event) error {
+	_, err := tx.exec(`INSERT INTO holds (source, id, incident, until_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, e.Topic.Source, e.ID, id, tx.Now.Add(longestHold).UnixMilli())
+	return err
+}
+
+// renewHold extends an alarm's hold, or ends it. Either way its trouble has lasted until now.
+func (tx *Tx) renewHold(e Event) error {
+	until := tx.Now
+	if e.Alarm == Firing {
+		until = until.Add(longestHold)
+	}
+	ids, err := column[IncidentID](tx, `UPDATE holds SET until_at = $3 WHERE source = $1 AND id = $2 AND until_at > $4 RETURNING incident`, e.Topic.Source, e.ID, until.UnixMilli(), tx.Now.UnixMilli())
+	for _, id := range ids {
+		err = errors.Join(err, tx.Reconsider(id))
+	}
+	return err
+}
