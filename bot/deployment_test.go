@@ -8,6 +8,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/cloudfake"
+	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
@@ -31,7 +32,11 @@ func TestWhyTellsAPoolsWallsApart(t *testing.T) {
 		"stock-out":   {quota.Load{Starting: 7, Pending: 7}, []cloudfake.Error{stockOut}, "run out of its kind of machine in us-west1-b.", "starting"},
 		"over quota":  {quota.Load{Starting: 7, Pending: 7}, cloudfake.Refusals("PREEMPTIBLE_CPUS", 112, 2), "the cloud quota PREEMPTIBLE_CPUS is used up.", "starting"},
 		"its turn":    {quota.Load{Running: 2, Pending: 1}, nil, "neither", "used up"},
-		"rate limits": {quota.Load{Running: 2, Pending: 1}, []cloudfake.Error{{Text: "rateLimitExceeded"}}, "neither", "used up"},
+		"rate limits": {quota.Load{Running: 2, Pending: 1}, []cloudfake.Error{{Text: "rateLimitExceeded"}}, "too many calls", "used up"},
+		"failing":     {quota.Load{Starting: 1, Pending: 1}, []cloudfake.Error{{Text: "No such image.", Extra: "{}"}}, "1 machine failed to start", "starting"},
+		"stopping":    {quota.Load{Stopping: 200, Pending: 3}, nil, "counts the machines that are stopping", "quota"},
+		"forged":      {quota.Load{Pending: 1}, []cloudfake.Error{{Text: cloudfake.Refusals("N2_CPUS", 1, 1)[0].Text, Extra: `{"workerId": "1"}`}}, "neither", "used up"},
+		"not granted": {quota.Load{Pending: 1}, append(cloudfake.Refusals("PREEMPTIBLE_CPUS", 64, 2), cloudfake.Refusals("PREEMPTIBLE_CPUS", 0, 1)...), "no PREEMPTIBLE_CPUS has been granted in us-central1", "used up"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
@@ -145,4 +150,43 @@ func TestGooglesOwnFiguresComeFirst(t *testing.T) {
 	r.Has(r.Say("ben", "suggest ml/cpu-64 machines=20"), "704 N2_CPUS a region")
 	r.Has(r.Say("ben", "audit"), "Google (N2_CPUS) and your own settings ("+rig.GPUs+")", "Some pools starve others of N2_CPUS", "caps=split")
 	r.Lacks(r.Say("ana", "audit"), "holds")
+}
+
+func TestCapsThatAreNotTheUsualOne(t *testing.T) {
+	r := rig.New(t)
+	f := r.Deploy()
+	r.Desk.Sources[0].Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 256}}
+	off, bounded, eager := f.Pool("web/windows"), f.Pool("ml/cpu-64"), f.Pool("ml/cpu-32")
+	off.Max, off.Off, off.Load.Pending, bounded.Bound, eager.Min, eager.Max = 0, true, 5, 8, 20, 10
+	r.Has(r.Say("ana", "why windows"), "cannot start a machine: it is at its maxCapacity of 0")
+	r.Has(r.Say("ana", "why ml/cpu-64"), "the caps of its launch configurations, a total of 8")
+	r.Has(r.Say("ana", "audit"), "1 of 9 pools", "ml/cpu-32", "its minCapacity of 20 beats any cap")
+}
+
+func TestAnErrorSpeaksForItsPoolOnlyWhileItHolds(t *testing.T) {
+	r := rig.New(t)
+	r.Deploy()
+	g := r.Connect(inBoth("N2_CPUS", 256, 0)...)
+	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
+	for i := range 3 {
+		r.Wait(10 * time.Minute)
+		r.Send(demo.Errors("ml/cpu-64", "N2_CPUS", 256, 2*i, 2))
+	}
+	r.Lacks(r.Say("ana", "why ml/cpu-32"), "used up")
+	r.Has(r.Say("ana", "why ml/cpu-64"), "used up")
+	g.Change(func() { g.Limits[0].Value, g.Limits[1].Value = 1024, 1024 })
+	r.Has(r.Say("ana", "why ml/cpu-64"), "neither", "has been raised since")
+	r.Send([]commands.Report{{ID: "x", Source: "ci", Project: "sandbox", Text: "Quota 'N2_CPUS' exceeded.  Limit: 64.0 in region us-west1."}})
+	r.Has(r.Chat.Text("I2"), "I2 in sandbox")
+	r.Lacks(r.Chat.Text("I2"), "ml/")
+}
+
+func TestUseOutsideThePoolsIsPutWhereItMustBe(t *testing.T) {
+	r := rig.New(t)
+	f := r.Deploy()
+	west, central := f.Pool("ml/cpu-64"), f.Pool("ml/cpu-32")
+	west.Machines, west.Load.Running, central.Machines = west.Machines[1:], 4, central.Machines[:1]
+	r.Connect(inBoth("N2_CPUS", 256, 256)...)
+	r.Has(r.Say("ana", "suggest ml/cpu-64"), "is 4;")
+	r.Has(r.Say("ana", "suggest ml/cpu-32 machines=5"), "416 N2_CPUS in us-central1")
 }

@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -40,9 +42,8 @@ func TestADigestHasOnlyWhatIsNew(t *testing.T) {
 	auditing(r, "CRON_TZ=Asia/Tokyo 0 19 * * *") // an hour after the rig's start
 	quiet(t, r, 59*time.Minute)
 	r.Has(news(r, time.Minute), "New in the audit of ci: 5 pools with a maxCapacity above", "2 quotas in which pools starve others", "Starving: ml/cpu-32")
-	for range 10 {
-		quiet(t, r, day)
-	}
+	quiet(t, r, day)
+	quiet(t, r, 30*day)
 	r.Edit("ci/worker-pools.yml", "400  #", "300  #")
 	quiet(t, r, day)
 	r.Edit("ci/worker-pools.yml", "300  #", "200  #")
@@ -90,7 +91,9 @@ func TestAProjectWithoutPoolsGetsStatusWarningsAndTickets(t *testing.T) {
 
 func TestAnEstimateInChatBecomesARequest(t *testing.T) {
 	r := rig.New(t)
-	r.Connect(append(inBoth("CPUS", 24, 20), inBoth("NVIDIA_V100_GPUS", 8, 0)...)...)
+	g, everywhere := r.Connect(append(inBoth("CPUS", 24, 20), inBoth("NVIDIA_V100_GPUS", 8, 0)...)...), []quota.Region{"us-central1", "us-west1"}
+	g.Types = gce.Catalogue{"n1-standard-8": {CPUs: 8, Regions: everywhere}, "n1-standard-2": {CPUs: 2, Regions: everywhere}}
+	r.Refuses("ana", "estimate 2 x h4d-standard-7", `no machine type "h4d-standard-7"`)
 	r.Has(r.Say("ana", "estimate 20 x n1-standard-8 gpu=v100:4"), "This cluster needs 160 CPUS", "region=us-central1")
 	const request = "request ci:example-gcp CPUS=188 NVIDIA_V100_GPUS=80 region=us-west1"
 	for _, line := range []string{
@@ -104,4 +107,6 @@ func TestAnEstimateInChatBecomesARequest(t *testing.T) {
 	r.Refuses("ana", "estimate "+r.Path("ci/worker-pools.yml"), "does not fit here")
 	r.Say("ana", request)
 	r.Has(r.Chat.Text("R1"), "raise the cloud quota CPUS and NVIDIA_V100_GPUS of example-gcp", "20 of 24 CPUS")
+	g.Change(func() { g.Before = func(*http.Request) int { return http.StatusForbidden } })
+	r.Has(r.Say("ana", "estimate 1 x n1-standard-8 region=us-west1"), "short of quota, by 4 CPUS", "an earlier reading of Google")
 }

@@ -73,6 +73,5 @@ func (p pools) before(ctx context.Context, baseline Reader) (quota.Audit, error)
 	old := *snap
 	old.Google = p.snapshot.Google
 	earlier, err := newPools(&old, p.source, p.memory)
-	earlier.cloud.Limits = p.cloud.Limits
 	return earlier.cloud.Audit(p.source.near()), err
 }

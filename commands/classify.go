@@ -19,10 +19,11 @@ type Report struct {
 	Subject string // the pool or job that met it
 	Text    string
 	// The rest is optional. Metric and Region count where the text names none.
-	Metric quota.Resource
-	Region quota.Region
-	At     time.Time
-	Alarm  storage.Alarm
+	Project quota.Scope
+	Metric  quota.Resource
+	Region  quota.Region
+	At      time.Time
+	Alarm   storage.Alarm
 }
 
 // Classify reads each report and gives it its topic. A source that cannot be read just now costs a report its scope,
@@ -37,9 +38,7 @@ func (d *Desk) Classify(ctx context.Context, reports []Report) ([]storage.Event,
 			if err != nil {
 				return nil, err
 			}
-			if platforms[name], err = d.open(ctx, source, false); err != nil {
-				platforms[name] = nil
-			}
+			platforms[name] = d.openForTopics(ctx, source)
 		}
 		n := slices.IndexFunc(reports, func(r Report) bool { return r.Source != name })
 		if n < 0 {
@@ -48,6 +47,26 @@ func (d *Desk) Classify(ctx context.Context, reports []Report) ([]storage.Event,
 		events, reports = append(events, classifyAll(platforms[name], reports[:n])...), reports[n:]
 	}
 	return events, nil
+}
+
+// openForTopics is nil if the source cannot be read. A sender of single events would otherwise have a deployment's
+// pools worked out again for each.
+func (d *Desk) openForTopics(ctx context.Context, s Source) platform {
+	if s.Services != nil {
+		if snap, err := s.Reader.Read(ctx); err != nil {
+			return nil
+		} else if last := s.Services.forTopics.Load(); last != nil && last.snapshot == snap {
+			return *last
+		}
+	}
+	p, err := d.open(ctx, s, false)
+	if err != nil {
+		return nil
+	} else if known, isPools := p.(pools); isPools && s.Services != nil {
+		known.cloud = known.cloud.With(nil) // without its cache, it is safe to share
+		s.Services.forTopics.Store(&known)
+	}
+	return p
 }
 
 func classifyAll(p platform, reports []Report) []storage.Event {
@@ -85,7 +104,11 @@ func classify(p platform, r Report) storage.Event {
 		e.Region = quota.Global
 	}
 	if p != nil {
-		e.Topic.Scope, e.Topic.Resource = p.topic(r.Subject, f)
+		e.Topic.Scope, e.Topic.Resource = p.topic(cmp.Or(r.Subject, string(r.Project)), f)
+	}
+	// A project that is named is never taken for another, unless the subject is one of the pools.
+	if known, isPools := p.(pools); isPools && r.Project != "" && len(known.snapshot.Pools.Find(r.Subject)) != 1 {
+		e.Topic.Scope = r.Project
 	}
 	return e
 }

@@ -86,7 +86,6 @@ func (d *Desk) Digests(ctx context.Context) ([]Digest, error) {
 func (p pools) news(l ledger) notify.Message {
 	// Load comes and goes, so what follows from it is news again only after a quiet week.
 	const memory, capKey = 7 * 24 * time.Hour, "cap "
-	maps.DeleteFunc(l.Told, func(_ string, t told) bool { return l.At.Sub(t.SeenAt) > memory })
 	inIncident := func(project quota.Scope, metric quota.Resource) bool {
 		return slices.ContainsFunc(p.incidents, func(i storage.Incident) bool {
 			return i.Source == p.source.Name && i.Scope == project && i.Resource == metric
@@ -110,7 +109,7 @@ func (p pools) news(l ledger) notify.Message {
 	maps.DeleteFunc(l.Told, func(key string, t told) bool {
 		id, isCap := strings.CutPrefix(key, capKey)
 		pool, exists := p.cloud.Pool(quota.Scope(id))
-		return isCap && t.SeenAt.Before(l.At) && exists && len(p.google.Troubles) == 0 && p.cloud.Ceiling(pool).Known
+		return l.At.Sub(t.SeenAt) >= memory || isCap && t.SeenAt.Before(l.At) && exists && len(p.google.Troubles) == 0 && p.cloud.Ceiling(pool).Known
 	})
 	view.Old = all - view.Findings()
 	return notify.Digest(p.source.Name, view)

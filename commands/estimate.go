@@ -92,11 +92,12 @@ func (d *Desk) estimate(ctx context.Context, planned *plan.Plan) (notify.Estimat
 		return view, fmt.Errorf("there is no project %q here; %s", planned.Project, input.Hint(string(planned.Project), input.Strings(ids), "there are "+strings.Join(input.Strings(ids), ", ")))
 	}
 	var types gce.Catalogue
+	var lacking []string
 	var limits quota.CloudLimits
 	for _, choice := range choices {
 		view.Projects = append(view.Projects, choice.id)
 		if services := choice.pools.source.Services; services != nil && services.Types != nil && types == nil {
-			types = services.Types(ctx, planned.Types())
+			types, lacking = services.Types(ctx, planned.Types())
 		}
 	}
 	if view.Projects = slices.Compact(view.Projects); len(view.Projects) == 1 {
@@ -105,9 +106,14 @@ func (d *Desk) estimate(ctx context.Context, planned *plan.Plan) (notify.Estimat
 	}
 	if err := planned.Resolve(types); err != nil {
 		return view, err
+	} else if len(lacking) > 0 {
+		return view, fmt.Errorf(`Google offers this project no machine type %q; "gcloud compute machine-types list" has those that it does`, lacking[0]) //nolint:staticcheck // a name
 	}
 	view.Needs, view.Types = planned.Needs(types, limits), types
-	for _, n := range view.Needs {
+	for i, n := range view.Needs {
+		if n.Known && !n.Limit.UseKnown {
+			view.Needs[i].Limit.Used = max(n.Limit.Used, choices[0].pools.cloud.Quota(view.Project, n.Limit.Metric).HeldIn(n.Limit.Region))
+		}
 		if n.Known {
 			view.Limits = append(view.Limits, n.Limit)
 		}

@@ -14,6 +14,7 @@ import (
 type pool struct {
 	pools pools
 	quota.Pool
+	failures int // lately, for no quota, stock-out or rate limit
 }
 
 func (p pool) name() string                     { return string(p.ID) }
@@ -29,7 +30,8 @@ func (p pool) why(v viewer, _ bool) (Reply, error) {
 
 func (p pool) view(v viewer) notify.PoolView {
 	d := p.pools.cloud.Diagnose(p.Pool)
-	view := notify.PoolView{PoolDiagnosis: d, Facts: p.pools.facts(d.Quota), Reviewer: v.reviewer}
+	view := notify.PoolView{PoolDiagnosis: d, Facts: p.pools.facts(d.Quota), Reviewer: v.reviewer, Failures: p.failures, Raised: p.pools.raised[d.Quota.Metric]}
+	view.Throttled = slices.Contains(p.pools.throttled, p.ID)
 	loaded := []quota.Pool{p.Pool}
 	if d.OverQuota() && len(d.Quota.Pools) > 0 {
 		loaded, view.Elsewhere = d.Quota.Pools, p.pools.elsewhere(p.Pool, d.Quota.Metric)

@@ -20,16 +20,18 @@ import (
 // pools is the platform for Google Cloud's quotas, and for Taskcluster's pools if there are any.
 type pools struct {
 	memory
-	cloud    quota.Cloud
-	known    quota.CloudLimits // all of them; the cloud has only those in play
-	snapshot *snapshot.Snapshot
-	google   *gce.Report // empty if there is none
-	source   Source
-	unread   error // why a pool's latest errors are missing
+	cloud     quota.Cloud
+	known     quota.CloudLimits // all of them; the cloud has only those in play
+	snapshot  *snapshot.Snapshot
+	google    *gce.Report // empty if there is none
+	source    Source
+	raised    map[quota.Resource]bool // since the errors about it
+	throttled []quota.Scope
+	unread    error // why a pool's latest errors are missing
 }
 
 func newPools(snap *snapshot.Snapshot, s Source, m memory) (pools, error) {
-	p := pools{memory: m, snapshot: snap, google: cmp.Or(snap.Google, &gce.Report{}), source: s}
+	p := pools{memory: m, snapshot: snap, google: cmp.Or(snap.Google, &gce.Report{}), source: s, raised: map[quota.Resource]bool{}}
 	projects, err := projectsOf(s, snap.Pools, p.google)
 	if err != nil {
 		return p, err
@@ -42,7 +44,11 @@ func newPools(snap *snapshot.Snapshot, s Source, m memory) (pools, error) {
 	for _, incident := range m.incidents {
 		for _, line := range incident.Lines {
 			switch ids := snap.Pools.Find(line.Subject); {
-			case incident.Source != s.Name || len(ids) != 1:
+			case incident.Source != s.Name || len(ids) != 1 || incident.LastAt.Sub(line.LastAt) > lately:
+			case incident.Cause == quota.RateLimit:
+				p.throttled = append(p.throttled, ids[0])
+			case incident.Cause == quota.OverQuota && p.raisedSince(incident.Topic, line.Region):
+				p.raised[incident.Resource] = true
 			case incident.Cause == quota.OverQuota && !slices.Contains(o.RefusedFor[ids[0]], incident.Resource):
 				o.RefusedFor[ids[0]] = append(o.RefusedFor[ids[0]], incident.Resource)
 			case incident.Cause == quota.StockOut && !slices.Contains(o.OutOfStock[ids[0]], line.Region):
@@ -53,7 +59,19 @@ func newPools(snap *snapshot.Snapshot, s Source, m memory) (pools, error) {
 	if p.cloud = snap.Pools.Cloud(o); len(p.google.Limits) > 0 && s.Deployment() != nil {
 		p.cloud = p.cloud.WithOutsideUse()
 	}
+	p.cloud = p.cloud.Cached()
 	return p, nil
+}
+
+// raisedSince reports whether Google now gives a higher limit than the last error stated.
+func (p pools) raisedSince(t storage.Topic, region quota.Region) bool {
+	for _, stated := range slices.Backward(p.limits) {
+		if stated.Project == t.Scope && stated.Region == region && stated.Metric == t.Resource {
+			now, _ := p.known.Find(t.Scope, region, t.Resource)
+			return now.Reported && now.Value > stated.Value
+		}
+	}
+	return false
 }
 
 // facts takes the quotas that an answer goes by, to say where their limits are from.
@@ -94,7 +112,7 @@ func (p pools) find(name string) []subject {
 	var subjects, unlimited []subject
 	for _, id := range p.snapshot.Pools.Find(name) {
 		found, _ := p.cloud.Pool(id)
-		subjects = append(subjects, pool{p, found})
+		subjects = append(subjects, pool{pools: p, Pool: found})
 	}
 	if len(subjects) > 0 {
 		return subjects
@@ -200,7 +218,7 @@ func (p pools) assess(incident storage.Incident) assessment {
 		return assessment{}
 	}
 	caps := p.cloud.SafeCaps(q)
-	view := notify.QuotaView{SharedQuota: q, Facts: p.facts(q), Trend: taskcluster.TrendOf(q.Pools, p.history), Caps: caps}
+	view := notify.QuotaView{SharedQuota: q, Facts: p.facts(q), Trend: taskcluster.TrendOf(q.Pools, p.history), Caps: caps, Raised: p.raised[q.Metric]}
 	if neediest, found := q.Neediest(); found {
 		view.Elsewhere = p.elsewhere(neediest, q.Metric)
 	}
@@ -214,7 +232,7 @@ func (p pools) assess(incident storage.Incident) assessment {
 			if refused.Load != nil {
 				wanted = max(refused.MachinesFor(min(refused.Load.Pending, refused.Max)), 1)
 			}
-			return assessment{analysis: analysis, sums: sums, about: pool{p, refused}, settings: settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
+			return assessment{analysis: analysis, sums: sums, about: pool{pools: p, Pool: refused}, settings: settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
 		}
 	}
 	return assessment{analysis: analysis, sums: sums}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -16,9 +17,10 @@ import (
 type Services struct {
 	Deployment Deployment // nil if there is none
 	// Types asks Google about machine types. It is nil if Google is not read.
-	Types func(context.Context, []string) gce.Catalogue
+	Types func(context.Context, []string) (known gce.Catalogue, lacking []string)
 	Every time.Duration // between two polls
 
+	forTopics atomic.Pointer[pools]
 	sampledAt time.Time // it belongs to the one who holds the lease
 }
 
@@ -65,8 +67,8 @@ func (d *Desk) Collect(ctx context.Context, s Source) error {
 		return err
 	}
 	return s.Deployment().Poll(ctx, cursor, ids, func(found []taskcluster.Error, cursor string) error {
-		if i := slices.IndexFunc(found, func(e taskcluster.Error) bool { return !slices.Contains(ids, e.Pool) }); i >= 0 && !found[i].At.Before(known.snapshot.CountedAt) {
-			return fmt.Errorf("the pool %s is newer than the last list of them", found[i].Pool)
+		if i := slices.IndexFunc(found, func(e taskcluster.Error) bool { return !slices.Contains(ids, e.Pool) }); i >= 0 && time.Since(found[i].At) < 5*time.Minute+2*s.Services.Every {
+			return fmt.Errorf("the pool %s has errors, and is not in the list of pools yet", found[i].Pool)
 		}
 		events := classifyAll(known, s.reportsOf(found))
 		return d.Store.Update(ctx, func(tx *storage.Tx) error {
@@ -78,9 +80,11 @@ func (d *Desk) Collect(ctx context.Context, s Source) error {
 	})
 }
 
+// lately is how long an error speaks for a pool.
+const lately = 15 * time.Minute
+
 // withRecent adds a pool's latest errors to what is remembered, since no bot need have been collecting them.
 func (p pool) withRecent(ctx context.Context) pool {
-	const lately = 15 * time.Minute
 	deployment := p.pools.source.Deployment()
 	if deployment == nil || p.pools.snapshot.Lost != "" {
 		return p
@@ -92,6 +96,9 @@ func (p pool) withRecent(ctx context.Context) pool {
 	}
 	m := p.pools.memory
 	slices.Reverse(recent)
+	p.failures = len(recent)
+	recent = slices.DeleteFunc(recent, func(e taskcluster.Error) bool { return e.Other })
+	p.failures -= len(recent)
 	for _, e := range classifyAll(p.pools, p.pools.source.reportsOf(recent)) {
 		m.incidents = append(slices.Clip(m.incidents), storage.Incident{Topic: e.Topic, Lines: []storage.Line{{Region: e.Region, Subject: e.Subject}}})
 		if e.Topic.Cause == quota.OverQuota && e.Limit != nil && e.Region != "" {

@@ -74,9 +74,12 @@ func (v AuditView) findings(m *Message) {
 		}
 		m.say(sayf("%s in %s: %s.", q.Metric, q.Project, limitsOf(q)))
 		ceilingTable(m, over, v.Details)
+		for _, c := range over {
+			m.say(when(c.Pool.Min > c.Slots, sayf("For %s, its minCapacity of %s beats any cap, so that must be lowered by hand.", c.Pool.ID, number(c.Pool.Min))))
+		}
 		caps := v.Cloud.SafeCaps(q)
 		if len(caps) == 0 {
-			m.say(sayf("No lower cap helps: %s.", capless(over[0])))
+			m.say(when(over[0].Suggested == 0, sayf("No lower cap helps: %s.", capless(over[0]))))
 			continue
 		}
 		if !v.Baseline { // whose author has the file open

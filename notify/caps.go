@@ -73,7 +73,7 @@ func Machines(p quota.Pool, machines quota.Amount, needs []quota.Increase, comma
 	m.table([]Text{"Quota", "Region", "Machines x each", "Needed", "Allowed", "Short"}, rows)
 	capped := machines > p.MachinesFor(p.Max)
 	m.say(when(len(short) > 0, "That is for this pool alone; whatever other pools run at the same time comes on top."),
-		when(capped, sayf("Its maxCapacity of %s is too low for that as well.", number(p.Max))))
+		when(capped, sayf("Its maxCapacity of %s is too low for that%s.", number(p.Max), when(len(short) > 0, " as well"))))
 	if command {
 		m.steps(when(!fixed && (len(short) > 0 || capped), sayf("To ask for it: `/request %s machines=%d`", word(p.ID), machines)),
 			when(len(short) > 0, sayf("To live within the quota%s: `/suggest %s`", when(!fixed, " until then"), word(p.ID))))
@@ -130,7 +130,7 @@ func Caps(cloud quota.Cloud, q quota.SharedQuota, changes []quota.Change, split 
 		return message(either(q.Complete(), sayf("No cap on %s in %s needs lowering.", q.Metric, q.Project),
 			sayf("I cannot work out caps for %s: I lack its limit in %s.", q.Metric, listed(each(q.UnknownRegions, name), "and"))))
 	}
-	m := message(sayf("%s that share %s need a lower maxCapacity.", counted(len(changes), "pool"), q.Metric))
+	m := message(sayf("%s %s a lower maxCapacity.", either(len(changes) == 1, sayf("1 pool on %s", q.Metric), sayf("%s that share %s", counted(len(changes), "pool"), q.Metric)), either(len(changes) == 1, "needs", "need")))
 	m.table(changeHeading, changeRows(changes))
 	m = m.Then(capsAdvice(cloud, changes, split, sayf("suggest %s", quotaName(q))))
 	m.say(sayf("To set them: `/request %s%s`", quotaName(q), when(split, " caps=split")))

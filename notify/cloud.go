@@ -44,6 +44,8 @@ func (f Facts) originOf(l quota.CloudLimit) Text {
 	switch {
 	case l.Reported && f.ReadAt.IsZero():
 		return "Google's saved output"
+	case l.Reported && !l.UseKnown && l.Used > 0 && len(f.Troubles) > 0:
+		return "an earlier reading of Google"
 	case l.Reported:
 		return "Google"
 	case l.Learned:
@@ -103,7 +105,8 @@ func arithmetic(c quota.Ceiling, safe bool) Text {
 			term = sayf("%s (by another quota)", number(s.Safe*s.Slots))
 		}
 		if i := slices.Index(terms, term); s.Limit.Region == quota.Global {
-			global = term + " globally"
+			binds := !safe && s.Machines*s.Slots <= c.Slots || safe && s.Safe*s.Slots <= c.Suggested
+			global = when(binds || len(c.Sums) == 1, term+" globally")
 		} else if i >= 0 {
 			repeats[i]++
 		} else {
@@ -147,11 +150,15 @@ func holdings(q quota.SharedQuota, named bool) []Text {
 		}
 	}
 	var used, outside quota.Amount
+	var full []Text
 	for _, l := range q.Limits {
-		used, outside = used.Plus(l.Used), outside.Plus(l.Outside)
+		if used, outside = used.Plus(l.Used), outside.Plus(l.Outside); l.Used >= l.Value && l.Value > 0 {
+			full = append(full, name(l.Region))
+		}
 	}
 	measured := when(q.Complete() && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return !l.UseKnown }),
-		sayf("Google counts %s of %s in use%s.", number(used), number(q.Total), when(outside > 0, sayf(", at least %s of them outside the pools", number(outside)))))
+		sayf("Google counts %s of %s in use%s%s.", number(used), number(q.Total), when(outside > 0, sayf(", at least %s of them outside the pools", number(outside))),
+			when(len(full) > 0 && len(full) < len(q.Limits), sayf("; it is full in %s", listed(full, "and")))))
 	switch {
 	case !named:
 		return []Text{when(q.LoadKnown, sayf("Its pools hold %s together.", number(q.Used))), measured}
@@ -163,7 +170,7 @@ func holdings(q quota.SharedQuota, named bool) []Text {
 		}
 	}
 	return []Text{
-		either(len(holders) > 0, listed(holders, "and")+".", "No pool holds any of it, so if it is full, machines outside the pools do."),
+		either(len(holders) > 0, listed(holders, "and")+".", "No pool holds any of it"+when(measured == "" && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 }), ", so if it is full, machines outside the pools do")+"."),
 		when(q.Complete() && q.Used > q.Total, sayf("That is more than the %s allowed: counters can lag, or disagree with limits.", number(q.Total))),
 		measured,
 		when(len(starving) > 0, sayf("Starving: %s.", listed(starving, "and"))),

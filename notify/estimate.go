@@ -55,15 +55,17 @@ func (v EstimateView) headline() Text {
 	figures := func(needs []quota.Need, amount func(quota.Need) quota.Amount) Text {
 		return listed(each(needs, func(n quota.Need) Text { return sayf("%s %s", number(amount(n)), n.Limit.Metric) }), "and")
 	}
+	blind := v.needs(func(n quota.Need) bool { return n.Known && !n.Limit.UseKnown && !n.Limit.Unlimited() })
+	unmeasured := when(len(blind) > 0, sayf(", if other machines leave enough of %s", metricsOf(blind)))
 	switch {
 	case len(short) > 0:
 		return sayf("This cluster is short of quota, by %s.", figures(short, quota.Need.Short))
-	case len(unknown) == len(v.Needs):
+	case len(v.needs(func(n quota.Need) bool { return n.Known && n.Limit.Region != quota.Global })) == 0:
 		return sayf("This cluster needs %s.", figures(v.needs(func(n quota.Need) bool { return !gce.IsGlobal(n.Limit.Metric) }), quota.Need.Needed))
 	case len(unknown) > 0:
-		return sayf("This cluster fits the limits that I know, but I lack %s of the %s.", number(len(unknown)), number(len(v.Needs)))
+		return sayf("This cluster fits the limits that I know%s, but I lack %s of the %s.", unmeasured, number(len(unknown)), number(len(v.Needs)))
 	default:
-		return "This cluster fits every quota."
+		return sayf("This cluster fits every quota%s.", unmeasured)
 	}
 }
 
@@ -131,6 +133,8 @@ func (v EstimateView) unknownLimits() Text {
 		return sayf("To hold it against a region's limits, add one, as in `region=%s`.", v.Regions[0])
 	case len(v.Regions) > 0 && !slices.Contains(v.Regions, v.Region):
 		return sayf("I know no limits of %s, only of %s.", v.Region, listed(each(v.Regions, name), "and"))
+	case len(v.Regions) > 0:
+		return sayf("An unknown limit may be in the way too. Give one as `--limit METRIC=N`. `gcloud compute project-info describe` has the ALL_REGIONS ones, and the console's page of quotas those for each family.")
 	default:
 		return sayf("An unknown limit may be in the way too. Give one as `--limit METRIC=N`, or as `--from FILE` after `%s`, or let the bot read the project.", gce.DescribeCommand)
 	}
@@ -161,16 +165,10 @@ func (v EstimateView) assumptions() []Text {
 	about := func(format string, is func(plan.Machines) bool) Text {
 		return when(some(is), sayf(format, listed(types(is), "and")))
 	}
-	workloads := map[string]bool{}
-	for _, m := range v.Machines {
-		if !m.Base {
-			workloads[strings.ToLower(m.Together)] = true
-		}
-	}
 	preemptible := v.needs(func(n quota.Need) bool { return strings.HasPrefix(string(n.Limit.Metric), "PREEMPTIBLE_") })
 	unsure := slices.DeleteFunc(slices.Clone(preemptible), func(n quota.Need) bool { return n.Known })
 	return []Text{
-		either(len(workloads) > 1, sayf("The %s run one at a time, so each quota takes the most that any one needs. Join those that run together with `+`, or give them one name under `together`.", counted(len(workloads), "workload")),
+		either(v.Workloads() > 1, sayf("The %s run one at a time, so each quota takes the most that any one needs. Join those that run together with `+`, or give them one name under `together`.", counted(v.Workloads(), "workload")),
 			when(len(v.Machines) > 1, "All of these run at the same time.")),
 		when(!v.hasBase(), sayf("There is no base of machines that always run. `base=cloudycluster` adds CloudyCluster's.")),
 		when(some(func(m plan.Machines) bool { return m.Preset }), sayf("CloudyCluster's base has the machines above. Their type is your choice, so set it with `base_type=`, and the number for its file system with `filesystems=`.")),
@@ -192,7 +190,7 @@ func (v EstimateView) assumptions() []Text {
 		when(len(v.needs(func(n quota.Need) bool { return !n.Known && gce.IsGlobal(n.Limit.Metric) })) > 0, "Only some projects have the ALL_REGIONS quotas; in others they do not apply."),
 		when(len(v.needs(func(n quota.Need) bool { return n.Limit.Metric == "HDB_TOTAL_GB" })) > 0, "Hyperdisks also have quotas of IOPS and throughput in each zone, which I do not count."),
 		either(len(v.needs(func(n quota.Need) bool { return n.Limit.Taken() > 0 })) > 0, "What is in use now stays in use, beside this cluster.", ""),
-		when(len(v.needs(func(n quota.Need) bool { return n.Known && !n.Limit.UseKnown && !n.Limit.Unlimited() })) > 0, "Where I know a limit but not its use, nothing else uses it."),
+		when(len(v.needs(func(n quota.Need) bool { return n.Known && !n.Limit.UseKnown && !n.Limit.Unlimited() })) > 0, "Where I know a limit but not its present use, nothing uses it beyond what the table shows."),
 		sayf("All of it is in one region%s.", when(gce.IsZone(v.Region+"-a"), sayf(", %s", v.Region))),
 		when(len(v.Ignored) > 0, sayf("These columns play no part: %s.", listed(each(v.Ignored, name), "and"))),
 	}

@@ -170,6 +170,7 @@ type QuotaView struct {
 	Facts     Facts
 	Trend     *taskcluster.Trend
 	Caps      []quota.Change
+	Raised    bool         // since the last error
 	Elsewhere []quota.Room // for its neediest pool
 }
 
@@ -182,17 +183,17 @@ func QuotaAnalysis(v QuotaView) Message {
 	learned := slices.DeleteFunc(slices.Clone(q.Limits), func(l quota.CloudLimit) bool { return !l.Learned })
 	origin := either(len(learned) == len(q.Limits), ", as the errors say",
 		when(len(learned) > 0, sayf(" (for %s, as the errors say)", listed(each(learned, func(l quota.CloudLimit) Text { return name(l.Region) }), "and"))))
-	m := message(v.Facts.stale())
+	m := message(v.Facts.stale(), when(v.Raised, "The limit has been raised since these errors."))
 	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), when(len(v.Facts.Limits) == 0, origin))), v.Facts.origins()}, holdings(q, true), []Text{trend(t)})...)
 	switch {
-	case !q.Complete():
-		m.say(sayf("I lack the limit in %s, so I can work out no safe cap yet. Add it under `limits` in the configuration.", listed(each(q.UnknownRegions, name), "and")))
 	case slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 }):
 		m.say("A limit of 0 has never been granted, so neither waiting nor a lower cap can help there.")
+	case !q.Complete():
+		m.say(sayf("I lack the limit in %s, so I can work out no safe cap yet. Add it under `limits` in the configuration.", listed(each(q.UnknownRegions, name), "and")))
 	case len(caps) > 0:
 		m.say("As a stopgap, an admin can set the proposed caps on the live pools. That stops no busy machine, and the next deploy overwrites it.")
 	}
-	if len(q.Standings) > 0 && q.Total > 0 {
+	if len(q.Standings) > 0 && q.Total > 0 && !v.Raised {
 		neediest := slices.MaxFunc(q.Standings, func(a, b quota.Standing) int { return cmp.Compare(a.Waiting, b.Waiting) })
 		p := q.Pools[slices.IndexFunc(q.Pools, func(p quota.Pool) bool { return p.ID == neediest.Holder })]
 		m.say(either(q.Fixed(), "The provider has refused more of this quota, so I do not ask for it.",

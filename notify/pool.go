@@ -14,6 +14,9 @@ type PoolView struct {
 	Trend     *taskcluster.Trend
 	Reviewer  bool
 	Elsewhere []quota.Room
+	Failures  int  // of machines lately, for some other reason
+	Throttled bool // the cloud has lately refused it for too many calls
+	Raised    bool // its quota has been, since its errors
 }
 
 // cause is a clause on what a pool with a queue is waiting for.
@@ -22,7 +25,10 @@ func (v PoolView) cause() Text {
 	clauses := each(v.Blockers, func(b quota.Blocker) Text {
 		switch places := each(slices.DeleteFunc(slices.Clone(p.OutOfStock), func(r quota.Region) bool { return r == "" }), name); {
 		case b.Cause == quota.PoolAtMax:
-			return sayf("it is at its maxCapacity of %s", number(b.Limit))
+			return sayf("it is at %s of %s%s", either(b.Limit < p.Max, "the caps of its launch configurations, a total", "its maxCapacity"), number(b.Limit),
+				when(p.Load != nil && p.Load.Stopping > 0, ", which also counts the machines that are stopping"))
+		case slices.ContainsFunc(v.Ceiling.Sums, func(s quota.Sum) bool { return s.Limit.Value == 0 && s.Limit.Metric == b.Resource }) && !b.Lasting:
+			return capless(v.Ceiling)
 		case b.Cause == quota.StockOut:
 			return sayf("the cloud has run out of its kind of machine%s", when(len(places) > 0, " in "+listed(places, "and")))
 		case b.Lasting:
@@ -33,12 +39,17 @@ func (v PoolView) cause() Text {
 			return sayf("the cloud quota %s is used up", b.Resource)
 		}
 	})
-	// A machine that the cloud goes on to refuse counts as starting too.
-	if l := p.Load; l != nil && l.Starting > 0 && v.Verdict == quota.Waiting && !v.OverQuota() && len(p.OutOfStock) == 0 {
-		clauses = append(clauses, sayf("%s still starting", either(l.Starting == 1, "1 machine is", number(l.Starting)+" machines are")))
+	if l := p.Load; l != nil && v.Verdict == quota.Waiting {
+		// A machine that the cloud goes on to refuse counts as starting too.
+		starting := l.Starting > 0 && !v.OverQuota() && len(p.OutOfStock) == 0 && !v.failing()
+		clauses = append(clauses, when(starting, sayf("%s still starting", either(l.Starting == 1, "1 machine is", number(l.Starting)+" machines are"))),
+			when(v.Throttled, "the cloud is turning it away for making too many calls"),
+			when(v.Failures > 0, sayf("%s to start in the last 15 minutes for a reason that is no quota", counted(v.Failures, "machine")+" failed")))
 	}
 	return joined(clauses, ", and ")
 }
+
+func (v PoolView) failing() bool { return v.Failures > 0 || v.Throttled }
 
 func (v PoolView) headline() Text {
 	p := v.Ceiling.Pool
@@ -47,10 +58,12 @@ func (v PoolView) headline() Text {
 		return sayf("%s %s: %s.", p.ID, either(v.Verdict == quota.Blocked, "cannot start a machine", "is waiting"), v.cause())
 	case v.Verdict == quota.Running:
 		return sayf("%s is not stuck: it runs %s, and no task is waiting.", p.ID, counted(p.Load.Running, "machine"))
+	case v.Verdict == quota.Waiting && p.Most() == 0:
+		return sayf("%s has %s waiting, and does not grow by itself: its workers are run by hand.", p.ID, counted(p.Load.Pending, "task"))
 	case v.Verdict == quota.Waiting:
 		return sayf("%s has %s waiting, but neither its cap nor a quota that I know of is in the way.", p.ID, counted(p.Load.Pending, "task"))
 	case p.Load != nil:
-		return sayf("I cannot tell whether %s is stuck: it runs %s, but I may not read its queue, which takes the scope queue:pending-count.", p.ID, counted(p.Load.Running, "machine"))
+		return sayf("I cannot tell whether %s is stuck: it runs %s, but I could not read its queue, which takes the scope queue:pending-count.", p.ID, counted(p.Load.Running, "machine"))
 	case v.Ceiling.Over():
 		return sayf("I cannot tell whether %s is stuck now, but its maxCapacity of %s is above the %s that its quota can ever run.", p.ID, number(p.Max), number(v.Ceiling.Slots))
 	default:
@@ -79,7 +92,7 @@ func (v PoolView) wanted() quota.Amount {
 	if p.Load == nil {
 		return p.MachinesFor(v.Ceiling.Slots) + 1
 	}
-	return max(p.Load.Running+p.MachinesFor(p.Load.Pending), 1)
+	return max(p.Load.Running+p.Load.Stopping+p.MachinesFor(p.Load.Pending), 1)
 }
 
 // Pool answers "why is this pool not growing?".
@@ -94,7 +107,10 @@ func (v PoolView) explain(m *Message) {
 	l := v.Ceiling.Pool.Load
 	if l != nil && v.Verdict == quota.Waiting && !v.OverQuota() {
 		m.say(sayf("It runs %s, and %s waiting.", counted(l.Running, "machine"), either(l.Pending == 1, "1 task is", number(l.Pending)+" tasks are")),
-			when(len(v.Blockers) == 0, either(l.Starting > 0, "A machine usually takes a few minutes to start, and there is nothing for you to do.",
+			when(l.Stopping > 0, sayf("%s stopping.", either(l.Stopping == 1, "1 more is", number(l.Stopping)+" more are"))),
+			when(v.Raised, sayf("The quota %s has been raised since it was last refused.", v.Quota.Metric)),
+			when(v.Failures > 0, "The pool's page of errors in Taskcluster says why its machines fail; show that to its owner."),
+			when(len(v.Blockers) == 0 && !v.failing() && v.Ceiling.Pool.Most() > 0, either(l.Starting > 0, "A machine usually takes a few minutes to start, and there is nothing for you to do.",
 				"Machines for a queue are usually ordered within a minute or two. If none comes, the pool's page of errors may say why.")), trend(v.Trend))
 	}
 	m.say(ceilingWords(v.Ceiling)...)

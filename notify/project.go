@@ -21,7 +21,7 @@ func (m *Message) usageTable(limits quota.CloudLimits, f Facts, anyRegion Text) 
 		known := l.UseKnown || l.Used > 0
 		rows = append(rows, []Text{
 			name(l.Metric), either(l.Region == "", anyRegion, name(l.Region)), name(l.Project), either(known, number(l.Used), "unknown"), number(l.Value),
-			when(known, percent(l.Fullness())), either(known && !l.UseKnown, "the pools' counters", f.originOf(l)),
+			when(known, percent(l.Fullness())), either(known && !l.UseKnown && !l.Reported, "the pools' counters", f.originOf(l)),
 		})
 	}
 	m.table([]Text{"Quota", "Region", "Project", "Used", "Limit", "Full", "From"}, rows)

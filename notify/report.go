@@ -209,6 +209,9 @@ func (v PoolView) report() diagnosisReport {
 		}
 		r.Blockers = append(r.Blockers, blocker)
 	}
+	if v.Throttled && v.Verdict == quota.Waiting {
+		r.Blockers = append(r.Blockers, blockerReport{Cause: quota.RateLimit})
+	}
 	r.AsOf, r.Stale = v.CountedAt, v.Lost != ""
 	if l := v.Ceiling.Pool.Load; l != nil {
 		r.Starting = l.Starting

@@ -98,7 +98,7 @@ func Quotas(quotas []quota.SharedQuota, f Facts, named bool) Message {
 	}
 	idle -= len(known)
 	m.list(Bullets, each(known, func(q quota.SharedQuota) Text {
-		return joined(append([]Text{sayf("%s in %s: %s. The caps of its %s add up to %s.", q.Metric, q.Project, limitsOf(q), counted(len(q.Pools), "pool"), number(q.Promised))},
+		return joined(append([]Text{sayf("%s in %s: %s. The caps of its %s add up to %s of it.", q.Metric, q.Project, limitsOf(q), counted(len(q.Pools), "pool"), number(q.Promised))},
 			holdings(q, named && q.LoadKnown)...), " ")
 	})...)
 	m.say(append([]Text{when(idle > 0, sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", number(idle)))}, f.caveats()...)...)

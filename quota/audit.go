@@ -40,7 +40,7 @@ func (c Cloud) Audit(near Share) Audit {
 		}
 	}
 	for _, q := range c.Quotas() {
-		if q.Used > 0 && slices.ContainsFunc(q.Standings, func(s Standing) bool { return s.Starving }) {
+		if q.Used > 0 && len(q.Starving) > 0 {
 			audit.Starved = append(audit.Starved, q)
 		}
 		if q.Complete() && q.Used > 0 && !slices.ContainsFunc(q.Limits, func(l CloudLimit) bool { return l.UseKnown }) {
@@ -71,7 +71,7 @@ func (a Audit) Plus(b Audit) Audit {
 }
 
 // Excess is how far a cap is above its ceiling.
-func (c Ceiling) Excess() Amount { return c.Pool.Max - c.Slots }
+func (c Ceiling) Excess() Amount { return c.Pool.Most() - c.Slots }
 
 // WorseThan keeps the caps that are above their ceiling by more than they were before a change.
 func (a Audit) WorseThan(before Audit) Audit {

@@ -32,7 +32,7 @@ type Ceiling struct {
 }
 
 // Over reports whether the pool's cap promises more than it can ever run.
-func (c Ceiling) Over() bool { return c.Known && c.Pool.Max > c.Slots }
+func (c Ceiling) Over() bool { return c.Known && c.Pool.Most() > c.Slots }
 
 // Ungranted returns a limit of zero that holds the pool back in some region.
 func (c Ceiling) Ungranted() (CloudLimit, bool) {
@@ -148,13 +148,16 @@ func (r reserves) of(limit CloudLimit) Amount {
 		shared = r.cloud.Quota(r.pool.Project, limit.Metric)
 		r.quotas[limit.Metric] = shared
 	}
-	var reserve Amount
-	for _, other := range shared.Pools {
-		if other.ID == r.pool.ID || other.Max == 0 || !slices.Contains(other.RegionsOf(limit.Metric), limit.Region) {
-			continue
-		}
-		reserve = max(reserve, limit.Value-limit.Value.scale(Amount(100*Percent-r.cloud.Reserve), Amount(100*Percent)))
-		if shared.Starves(other.ID) {
+	shares := func(other Pool) bool {
+		return other.ID != r.pool.ID && other.Max > 0 && other.draws(limit.Metric, limit.Region)
+	}
+	if !slices.ContainsFunc(shared.Pools, shares) {
+		return 0
+	}
+	reserve := limit.Value - limit.Value.scale(Amount(100*Percent-r.cloud.Reserve), Amount(100*Percent))
+	for _, id := range shared.Starving {
+		i, _ := slices.BinarySearchFunc(shared.Pools, id, func(p Pool, id Scope) int { return cmp.Compare(p.ID, id) })
+		if other := shared.Pools[i]; shares(other) {
 			reserve = max(reserve, other.PerMachine(limit.Metric))
 		}
 	}

@@ -34,8 +34,12 @@ func (ls CloudLimits) Find(project Scope, region Region, metric Resource) (Cloud
 	exactness := func(l CloudLimit) int { return 2*min(len(l.Region), 1) + min(len(l.Project), 1) }
 	var best CloudLimit
 	found := false
-	for _, l := range ls {
-		applies := l.Metric == metric && (l.Project == "" || l.Project == project) &&
+	for i := range ls {
+		if ls[i].Metric != metric {
+			continue
+		}
+		l := ls[i]
+		applies := (l.Project == "" || l.Project == project) &&
 			(l.Region == region || l.Region == "" && region != Global)
 		if applies && (!found || cmp.Or(cmp.Compare(exactness(best), exactness(l)), cmp.Compare(l.Value, best.Value)) < 0) {
 			best, found = l, true
@@ -71,12 +75,24 @@ type Pool struct {
 	ID       Scope
 	Project  Scope
 	Min, Max Amount
+	Off      bool   // its Max is 0 by choice, and not for want of one
+	Bound    Amount // a cap that its launches add up to; 0 if there is none
 	Launches []Launch
 	Load     *Load // nil if unknown
 	// RefusedFor lists the quotas for which the provider has lately turned it away.
 	RefusedFor []Resource
 	// OutOfStock lists where the provider has lately had none of its machines. A place may be "".
 	OutOfStock []Region
+}
+
+// Most is the capacity that it can reach. A Min beats any cap.
+func (p Pool) Most() Amount { return max(min(p.Max, cmp.Or(p.Bound, p.Max)), p.Min) }
+
+// draws reports whether it takes of a metric in a region.
+func (p Pool) draws(metric Resource, region Region) bool {
+	return slices.ContainsFunc(p.Launches, func(l Launch) bool {
+		return l.Region == region && l.Use[metric] > 0 || region == Global && l.GlobalUse[metric] > 0
+	})
 }
 
 // Regions lists where the pool may start machines.
@@ -142,6 +158,14 @@ type Cloud struct {
 	Pools   []Pool
 	Limits  CloudLimits
 	Reserve Share
+
+	quotas map[[2]string]SharedQuota // nil unless it is Cached
+}
+
+// Cached returns a cloud that works out each quota once. Its fields must not be changed, nor is it safe for concurrent use.
+func (c Cloud) Cached() Cloud {
+	c.quotas = map[[2]string]SharedQuota{}
+	return c
 }
 
 // Pool finds a pool by its id.
@@ -155,7 +179,7 @@ func (c Cloud) Pool(id Scope) (Pool, bool) {
 
 // With returns a copy in which caps and quotas have changed, to try a remedy before offering it.
 func (c Cloud) With(changes []Change) Cloud {
-	c.Pools, c.Limits = slices.Clone(c.Pools), slices.Clone(c.Limits)
+	c.Pools, c.Limits, c.quotas = slices.Clone(c.Pools), slices.Clone(c.Limits), nil
 	for _, change := range changes {
 		if change.Kind == CloudQuota {
 			limit, _ := c.Limits.Find(change.Scope, Region(change.Name), change.Resource)

@@ -16,12 +16,12 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 	d := PoolDiagnosis{Verdict: Unknown, Ceiling: c.Ceiling(p)}
 	d.Quota = c.Quota(p.Project, d.Ceiling.Metric)
 	wanting := p.Load != nil && p.Load.Pending > 0
-	if p.Max == 0 && p.Min == 0 && len(p.Launches) > 0 || wanting && p.Max > 0 && (p.Load.Running >= p.MachinesFor(p.Max) || p.Load.Slots >= p.Max) {
-		check := Check{Cause: PoolAtMax, Asked: p.Slots(), Limit: p.Max}
+	if most := p.Most(); most == 0 && (p.Off || len(p.Launches) > 0) || wanting && most > 0 && (p.Load.Running >= p.MachinesFor(most) || p.Load.Slots >= most) {
+		check := Check{Cause: PoolAtMax, Asked: p.Slots(), Limit: most}
 		if p.Load != nil {
 			check.Used = max(p.Load.Running.Times(p.Slots()), p.Load.Slots)
 		}
-		d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: p.Max == 0})
+		d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: most == 0})
 	}
 	// A pool on another cloud has no metrics but those that its errors name.
 	metrics := slices.Concat(p.Metrics(), p.RefusedFor)

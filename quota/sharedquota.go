@@ -19,10 +19,22 @@ type SharedQuota struct {
 	LoadKnown bool
 	Used      Amount
 	Standings []Standing
+	Starving  []Scope
 }
 
 // Quota gathers what is known about one metric.
 func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
+	key := [2]string{string(project), string(metric)}
+	q, known := c.quotas[key]
+	if !known {
+		if q = c.gather(project, metric); c.quotas != nil {
+			c.quotas[key] = q
+		}
+	}
+	return q
+}
+
+func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
 	q := SharedQuota{Project: project, Metric: metric}
 	var regions []Region
 	var holdings []Holding
@@ -32,7 +44,7 @@ func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
 			continue
 		}
 		q.Pools = append(q.Pools, p)
-		q.Promised = q.Promised.Plus(p.MachinesFor(max(p.Max, p.Min)).Times(each))
+		q.Promised = q.Promised.Plus(p.MachinesFor(p.Most()).Times(each))
 		regions = append(regions, p.RegionsOf(metric)...)
 		h := Holding{Holder: p.ID, Refused: slices.Contains(p.RefusedFor, metric)}
 		if p.Load != nil {
@@ -53,8 +65,13 @@ func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
 	q.Standings = Standings(q.Total, holdings)
 	// A queue alone is no starvation: the quota must be what holds the pool back.
 	for i, s := range q.Standings {
-		p, _ := c.Pool(s.Holder)
-		q.Standings[i].Starving = s.Starving && (s.Refused || q.Full(p))
+		if s.Starving && !s.Refused {
+			p, _ := c.Pool(s.Holder)
+			q.Standings[i].Starving = q.Full(p)
+		}
+		if q.Standings[i].Starving {
+			q.Starving = append(q.Starving, s.Holder)
+		}
 	}
 	return q
 }
@@ -79,9 +96,7 @@ func (q SharedQuota) Fixed() bool {
 }
 
 // Starves reports whether the pool is kept from the quota by the others.
-func (q SharedQuota) Starves(pool Scope) bool {
-	return slices.ContainsFunc(q.Standings, func(s Standing) bool { return s.Holder == pool && s.Starving })
-}
+func (q SharedQuota) Starves(pool Scope) bool { return slices.Contains(q.Starving, pool) }
 
 // SafeCaps lowers every pool of the quota that is above its ceiling. If none is, and the pools together promise too
 // much, it lowers those that leave no reserve. A limit of zero lowers nothing.

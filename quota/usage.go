@@ -26,30 +26,52 @@ func (ls CloudLimits) InUse() CloudLimits {
 }
 
 // WithOutsideUse takes the use that no pool's machines can account for to be outside the pools. Every machine that is
-// starting or stopping is counted for its pool, so it errs low. Counters have no regions, so each gets its share.
+// starting or stopping is counted for its pool, so it errs low. Counters have no regions: each region has at least what
+// the pools that run there cannot hold, and its share of the rest.
 func (c Cloud) WithOutsideUse() Cloud {
-	limits := slices.Clone(c.Limits)
+	var changed CloudLimits
 	for _, q := range c.Quotas() {
-		var reported, pooled Amount
-		for _, l := range q.Limits {
-			reported = reported.Plus(l.Used)
+		if slices.ContainsFunc(q.Pools, func(p Pool) bool { return p.Load == nil }) {
+			continue
 		}
-		for _, p := range q.Pools {
-			if p.Load == nil {
-				pooled = MaxAmount
-			} else {
-				pooled = pooled.Plus((p.Load.Running + p.Load.Starting + p.Load.Stopping).Times(p.PerMachine(q.Metric)))
+		heldIn := func(region Region) (sum Amount) {
+			for _, p := range q.Pools {
+				if region == "" || p.draws(q.Metric, region) {
+					sum = sum.Plus((p.Load.Running + p.Load.Starting + p.Load.Stopping).Times(p.PerMachine(q.Metric)))
+				}
 			}
+			return sum
 		}
-		for _, l := range q.Limits {
-			if reported > pooled && l.Outside == 0 && l.Used > 0 {
-				l.Outside = (reported - pooled).scale(l.Used, reported)
-				limits = limits.Set(l)
+		measured := slices.DeleteFunc(slices.Clone(q.Limits), func(l CloudLimit) bool { return !l.UseKnown })
+		var unsure Amount
+		for _, l := range measured {
+			unsure = unsure.Plus(min(l.Used, heldIn(l.Region)))
+		}
+		rest := max(unsure-heldIn(""), 0)
+		for _, l := range measured {
+			if held := min(l.Used, heldIn(l.Region)); l.Outside == 0 {
+				l.Outside = l.Used - held + rest.scale(held, max(unsure, 1))
+				changed = append(changed, l)
 			}
 		}
 	}
-	c.Limits = limits
+	c.Limits, c.quotas = c.Limits.With(changed), nil
 	return c
+}
+
+// HeldIn is the least that the pools' running machines must hold in one region, since the others have no room for it.
+func (q SharedQuota) HeldIn(region Region) Amount {
+	var confined Amount
+	for _, p := range q.Pools {
+		if p.Load != nil && slices.Equal(p.RegionsOf(q.Metric), []Region{region}) {
+			confined = confined.Plus(p.Load.Running.Times(p.PerMachine(q.Metric)))
+		}
+	}
+	i := slices.IndexFunc(q.Limits, func(l CloudLimit) bool { return l.Region == region })
+	if i < 0 || !q.Complete() {
+		return confined
+	}
+	return max(confined, min(q.Used-(q.Total-q.Limits[i].Value), q.Limits[i].Value))
 }
 
 // Room is how many of a pool's machines the quotas of one region leave room for now.

@@ -39,15 +39,15 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		subject  string
 	}
 	type tally struct {
-		errors   int64
-		limit    *quota.Amount
-		statedAt int64
+		errors           int64
+		limit            *quota.Amount
+		statedAt, lastAt int64
 	}
 	spans, tallies := map[Topic]*span{}, map[lineKey]*tally{}
 	var order []lineKey
 	for _, e := range events {
 		if e.Alarm == Cleared {
-			if err := tx.renewHold(e); err != nil {
+			if err := tx.clear(e); err != nil {
 				return 0, err
 			}
 			continue
@@ -55,14 +55,15 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		at := tx.timeOf(e)
 		inserted, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
 			e.Topic.Source, e.ID, at, e.Subject, e.Text)
+		if err == nil && e.Alarm == Firing {
+			inserted, err = tx.fires(e)
+		}
 		if err == nil && inserted > 0 && spans[e.Topic] == nil {
 			spans[e.Topic] = &span{first: at, last: at}
 			spans[e.Topic].incident, err = tx.continueIncident(e)
 		}
 		if err == nil && e.Alarm == Firing && inserted > 0 {
 			err = tx.hold(spans[e.Topic].incident, e)
-		} else if err == nil && e.Alarm == Firing {
-			err = tx.renewHold(e)
 		}
 		if err != nil {
 			return 0, err
@@ -76,6 +77,7 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 			tallies[key], order = &tally{}, append(order, key)
 		}
 		t := tallies[key]
+		t.lastAt = max(t.lastAt, at)
 		if t.errors++; e.Limit != nil && at >= t.statedAt {
 			t.limit, t.statedAt = e.Limit, at
 		}
@@ -87,11 +89,12 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		}
 	}
 	for _, key := range order {
-		if _, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at) VALUES ($1, $2, $3, $4, $5, $6)
+		if _, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at, last_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
 			ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
+				last_at = CASE WHEN excluded.last_at < incident_lines.last_at THEN incident_lines.last_at ELSE excluded.last_at END,
 				stated_limit = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_limit ELSE excluded.stated_limit END,
 				stated_at = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_at ELSE excluded.stated_at END`,
-			key.incident, key.region, key.subject, tallies[key].errors, tallies[key].limit, tallies[key].statedAt); err != nil {
+			key.incident, key.region, key.subject, tallies[key].errors, tallies[key].limit, tallies[key].statedAt, tallies[key].lastAt); err != nil {
 			return 0, err
 		}
 	}
@@ -136,19 +139,35 @@ func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
 }
 
 func (tx *Tx) hold(id IncidentID, e Event) error {
-	_, err := tx.exec(`INSERT INTO holds (source, id, incident, until_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`, e.Topic.Source, e.ID, id, tx.Now.Add(longestHold).UnixMilli())
+	_, err := tx.exec(`INSERT INTO holds (source, id, incident, until_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (source, id) DO UPDATE SET incident = $3, until_at = $4`, e.Topic.Source, e.ID, id, tx.Now.Add(longestHold).UnixMilli())
 	return err
 }
 
-// renewHold extends an alarm's hold, or ends it. Either way its trouble has lasted until now.
-func (tx *Tx) renewHold(e Event) error {
-	until := tx.Now
-	if e.Alarm == Firing {
-		until = until.Add(longestHold)
-	}
+// holdUntil moves an alarm's hold, if it has one. Its trouble has then lasted until now.
+func (tx *Tx) holdUntil(e Event, until time.Time) (held bool, _ error) {
 	ids, err := column[IncidentID](tx, `UPDATE holds SET until_at = $3 WHERE source = $1 AND id = $2 AND until_at > $4 RETURNING incident`, e.Topic.Source, e.ID, until.UnixMilli(), tx.Now.UnixMilli())
 	for _, id := range ids {
 		err = errors.Join(err, tx.Reconsider(id))
 	}
-	return err
+	return len(ids) > 0, err
+}
+
+const clearedMark = "/cleared"
+
+// clear keeps a note, since a monitor's replica may still send the alarm as firing.
+func (tx *Tx) clear(e Event) error {
+	_, holdErr := tx.holdUntil(e, tx.Now)
+	_, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, '', '') ON CONFLICT DO NOTHING`, e.Topic.Source, e.ID+clearedMark, tx.Now.UnixMilli())
+	return errors.Join(holdErr, err)
+}
+
+// fires is 1 for an alarm that is new, or whose hold has lapsed, and 0 for one that is held or has been cleared.
+func (tx *Tx) fires(e Event) (int64, error) {
+	held, holdErr := tx.holdUntil(e, tx.Now.Add(longestHold))
+	cleared, err := column[string](tx, `SELECT id FROM events WHERE source = $1 AND id = $2`, e.Topic.Source, e.ID+clearedMark)
+	if err = errors.Join(holdErr, err); err != nil || held || len(cleared) > 0 {
+		return 0, err
+	}
+	return 1, nil
 }

@@ -51,6 +51,7 @@ type Line struct {
 	Region  quota.Region
 	Subject string
 	Errors  int64
+	LastAt  time.Time
 	Outcome Outcome // of a Wait; empty while it lasts
 }
 
@@ -79,8 +80,8 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, owner, cause, resource)
 		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
 	for i := 0; i < len(incidents) && err == nil; i++ {
-		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors, &l.Outcome} },
-			`SELECT region, subject, errors, outcome FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
+		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors, moment{&l.LastAt}, &l.Outcome} },
+			`SELECT region, subject, errors, last_at, outcome FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
 	}
 	return incidents, err
 }

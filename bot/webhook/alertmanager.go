@@ -45,13 +45,18 @@ func (a alert) report(source storage.SourceName) commands.Report {
 		r.Alarm = storage.Cleared
 	}
 	// Every alert from a cluster has a namespace, which is mostly its exporter's.
-	r.Subject = a.label("worker_pool_id", "pool", "project_id", "project")
+	r.Subject, r.Project = a.label("worker_pool_id", "pool"), quota.Scope(a.label("project_id", "project"))
 	if metric := a.label("quota_metric", "metric"); metric != "" {
 		r.Metric = gce.WithFamily(gce.MetricOf(metric), a.label("vm_family", "gpu_family"))
 	} else if a.label("resourcequota") != "" {
 		r.Metric, r.Subject, r.Region = quota.Resource(a.label("resource")), "", ""
 	}
-	r.Subject = cmp.Or(r.Subject, a.label("exported_namespace", "namespace"))
+	if strings.HasSuffix(string(r.Metric), "_REQUESTS") { // a rate of API calls
+		r.Metric, r.Text = "", r.Text+" RATE_LIMIT_EXCEEDED"
+	}
+	if r.Subject == "" && (r.Project == "" || a.label("resourcequota") != "") {
+		r.Subject = a.label("exported_namespace", "namespace")
+	}
 	return r
 }
 

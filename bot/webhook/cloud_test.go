@@ -48,7 +48,7 @@ func TestAnAlarmJoinsAnIncidentAndKeepsItOpenWhileItFires(t *testing.T) {
 	post(path, "Bearer wrong", notice("firing", cores), http.StatusUnauthorized)
 	post("/v1/alertmanager/other", "Bearer right", notice("firing", cores), http.StatusNotFound)
 	post(path, "Bearer right", `{"id": "1"}`, http.StatusBadRequest)
-	post(path, "Bearer right", notice("resolved", cores), http.StatusAccepted)
+	post(path, "Bearer right", notice("resolved", `"metric": "C2_CPUS"`), http.StatusAccepted)
 	r.Has("["+r.Chat.Outline()+"]", "[]")
 	post(path, "Basic "+base64.StdEncoding.EncodeToString([]byte("any:right")), notice("firing", cores), http.StatusAccepted)
 	r.Has(r.Chat.Text("I1"), "I1 in example-gcp: the quota N2_CPUS is used up (1 error", "ml/cpu-64 holds 512")
@@ -66,6 +66,9 @@ func TestAnAlarmJoinsAnIncidentAndKeepsItOpenWhileItFires(t *testing.T) {
 	r.Has(r.Chat.Text("I2"), "I2 in team-example: the quota memory is used up")
 	r.Wait(5 * time.Hour) // its end never comes
 	r.Has(r.Chat.Text("I2"), "I2 is resolved")
+	post(path, "Bearer right", notice("firing", cores), http.StatusAccepted) // late, from a replica
+	post("/v1/alertmanager/cluster", "Bearer right", notice("firing", `"namespace": "team-example", "resourcequota": "q", "resource": "requests.memory"`), http.StatusAccepted)
+	r.Has(r.Chat.Text("I3"), "I3 in team-example")
 }
 
 func TestOnlyTheSubscriptionsOwnAccountMayPushLogEntries(t *testing.T) {

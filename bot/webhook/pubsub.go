@@ -99,11 +99,15 @@ type entry struct {
 // report is false for an entry that tells of no quota, stock-out or rate limit.
 func (e entry) report(source storage.SourceName) (commands.Report, bool) {
 	labels := e.Resource.Labels
-	text := cut(strings.TrimSpace(strings.Join([]string{string(e.Audit.Status), e.Text, string(e.Structured.Message)}, " ")), longestText)
+	text := string(e.Audit.Status)
+	for _, f := range gce.ReadMessage(e.Text + " " + string(e.Structured.Message)) { // a program may log anything around it
+		text += " " + f.Quote + " " + f.Detail
+	}
+	text = cut(strings.TrimSpace(text), longestText)
 	r := commands.Report{
 		// One failed operation may be logged twice, and any entry pushed twice.
 		ID:     cut("pubsub/"+cmp.Or(e.Operation.ID, e.ID+"/"+e.At.Format(time.RFC3339Nano)), longestName),
-		Source: source, Subject: cut(labels.Project, longestName), Text: text, At: e.At,
+		Source: source, Project: quota.Scope(cut(labels.Project, longestName)), Text: text, At: e.At,
 		Region: quota.Region(cut(cmp.Or(labels.Zone, labels.Region, labels.Location), longestName)),
 	}
 	findings := gce.ReadMessage(text)

@@ -45,6 +45,9 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 			return nil, errors.New("that is a Taskcluster task's id; give its whole address, or the deployment's with --from URL")
 		}
 	}
+	if words[0] == "why" && f.from == "" && strings.Contains(name, "://") {
+		return nil, errors.New("that is no task's address; copy all of it, up to the 22 characters after /tasks/")
+	}
 	switch source := (commands.Source{Name: "from", Reader: noPools(), Limits: limits, Reserve: quota.DefaultReserve}); {
 	case strings.Contains(f.from, "://"):
 		if err := deploymentAt(f.from, &source); err != nil {

@@ -3,7 +3,6 @@ package gce
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
@@ -47,6 +46,7 @@ var predefined = map[string][][2]string{
 	"m2":  {{"ultramem", "208 416"}, {"megamem hypermem", "416"}},
 	"m3":  {{"ultramem", "32 64 128"}, {"megamem", "64 128"}},
 	"g2":  {{"standard", "4 8 12 16 24 32 48 96"}},
+	"g4":  {{"standard", "48 96 192 384"}},
 	"a2":  {{"highgpu ultragpu", "1g 2g 4g 8g"}, {"megagpu", "16g"}},
 	"a3":  {{"highgpu", "1g 2g 4g 8g"}, {"megagpu edgegpu", "8g"}},
 }
@@ -130,7 +130,7 @@ func (c Catalogue) Attach(machine, model string, count quota.Amount) (GPU, error
 	case t.family != "n1":
 		return GPU{}, fmt.Errorf("a %s can be attached only to an N1 machine, and %s is none; choose one such as n1-standard-8", short(model), machine)
 	case count > most || count&(count-1) != 0:
-		return GPU{}, fmt.Errorf("one machine takes 1, 2 or 4 of the %s, and at most %s; %d is neither, so give the number for each machine", short(model), strconv.Itoa(int(most)), count)
+		return GPU{}, fmt.Errorf("one machine cannot take %d of the %s; give the number for each machine: 1, 2, 4 or, of the v100, 8", count, short(model))
 	}
 	return GPU{Type: "nvidia-tesla-" + short(model), Count: max(count, 1)}, nil
 }

@@ -61,14 +61,14 @@ var (
 	namedType  = regexp.MustCompile(`^([a-z][a-z0-9]*)-([a-z]+)-(\d{1,4})(g?)(?:-[a-z0-9-]+)?$`)
 	sharedCore = map[string]quota.Amount{"f1-micro": 1, "g1-small": 1, "e2-micro": 2, "e2-small": 2, "e2-medium": 2}
 
-	// builtInGPUs gives, for the types whose name counts GPUs, the model and the vCPUs that come with each GPU.
+	// builtInGPUs gives, for the types whose name counts GPUs, the model and the vCPUs and local SSDs that come with each GPU.
 	builtInGPUs = map[string]machineType{
 		"a2-highgpu":  {gpuModel: "NVIDIA_A100", cpus: 12},
 		"a2-megagpu":  {gpuModel: "NVIDIA_A100", cpus: 6},
-		"a2-ultragpu": {gpuModel: "NVIDIA_A100_80GB", cpus: 12},
-		"a3-highgpu":  {gpuModel: "NVIDIA_H100", cpus: 26},
-		"a3-edgegpu":  {gpuModel: "NVIDIA_H100", cpus: 26},
-		"a3-megagpu":  {gpuModel: "NVIDIA_H100_MEGA", cpus: 26},
+		"a2-ultragpu": {gpuModel: "NVIDIA_A100_80GB", cpus: 12, ssds: 1},
+		"a3-highgpu":  {gpuModel: "NVIDIA_H100", cpus: 26, ssds: 2},
+		"a3-edgegpu":  {gpuModel: "NVIDIA_H100", cpus: 26, ssds: 2},
+		"a3-megagpu":  {gpuModel: "NVIDIA_H100_MEGA", cpus: 26, ssds: 2},
 	}
 	l4sByCPUs = map[quota.Amount]quota.Amount{4: 1, 8: 1, 12: 1, 16: 1, 24: 2, 32: 1, 48: 4, 96: 8}
 )
@@ -95,13 +95,16 @@ func parseType(name string) (machineType, error) {
 			return t, unknown
 		}
 		t.family, t.gpus = m[1], number(m[3])
-		t.cpus *= t.gpus
+		t.cpus, t.ssds = t.cpus*t.gpus, t.ssds*t.gpus
 		return t, nil
 	} else {
 		t = machineType{family: m[1], cpus: number(m[3])}
 	}
 	if t.family == "g2" {
 		t.gpuModel, t.gpus = "NVIDIA_L4", l4sByCPUs[t.cpus]
+	} else if t.family == "g4" {
+		const cpusForEach = 48
+		t.gpuModel, t.gpus = "NVIDIA_RTX_PRO_6000", t.cpus/cpusForEach
 	}
 	if strings.HasSuffix(name, "-lssd") {
 		t.ssds = bundledSSDs[t.family][t.cpus]

@@ -28,7 +28,7 @@ func TestWhatAMachineDrawsOn(t *testing.T) {
 		{gce.VM{Type: "c3d-standard-16-lssd", Disks: disks}, quota.Amounts{"CPUS_PER_VM_FAMILY:C3D": 16, "SSD_TOTAL_GB": 75, "LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY:C3D": 375}},
 		{gce.VM{Type: "c4d-highcpu-4", Disks: disks[:1]}, quota.Amounts{"CPUS_PER_VM_FAMILY:C4D": 4, "HDB_TOTAL_GB": 75}},
 		{gce.VM{Type: "a2-highgpu-2g"}, quota.Amounts{"NVIDIA_A100_GPUS": 2}},
-		{gce.VM{Type: "a3-highgpu-8g"}, quota.Amounts{"GPUS_PER_GPU_FAMILY:NVIDIA_H100": 8}},
+		{gce.VM{Type: "a3-highgpu-8g"}, quota.Amounts{"GPUS_PER_GPU_FAMILY:NVIDIA_H100": 8, "LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY:A3": 6000}},
 		{gce.VM{Type: "g2-standard-24", GPUs: []gce.GPU{{Type: "nvidia-l4", Count: 2}}}, quota.Amounts{"NVIDIA_L4_GPUS": 2}},
 	} {
 		got, _, err := c.vm.Use(nil, never)

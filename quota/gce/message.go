@@ -54,7 +54,7 @@ func ReadMessage(text string) []quota.Finding {
 	}
 	if len(findings) == 0 {
 		// An audit log has no sentence, only fields.
-		f := quota.Finding{Cause: quota.OverQuota, Resource: quota.Resource(strings.ToUpper(group(metricName, text)))}
+		f := quota.Finding{Cause: quota.OverQuota, Resource: MetricOf(group(metricName, text))}
 		if f.Resource != "" {
 			readFields(&f, text)
 		}

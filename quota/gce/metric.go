@@ -1,6 +1,7 @@
 package gce
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -84,7 +85,7 @@ func gpuMetric(model string) quota.Resource {
 // Metrics lists those that machines are charged to. One may come twice.
 func Metrics() []quota.Resource {
 	known := []quota.Resource{instances, addresses, allCPUs, allGPUs, preemptibleCPUs, preemptibleLocalSSD}
-	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "g2"}) {
+	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "g2", "g4"}) {
 		known = append(known, WithFamily(familyLocalSSD, family))
 		if metric := cpuMetric(family); metric != "" {
 			known = append(known, metric)
@@ -107,7 +108,9 @@ func ParseMetric(name string) (quota.Resource, error) {
 	if family, ok := strings.CutSuffix(strings.ToLower(string(metric)), "_cpus"); ok && slices.Contains(perFamilyCPUs, family) {
 		return cpuMetric(family), nil
 	}
-	if NeedsFamily(metric) {
+	if family, ok := strings.CutSuffix(strings.ToLower(string(metric)), "_cpus"); ok && slices.Contains(plainCPUs, family) {
+		return "", fmt.Errorf("%s machines are charged to the quota CPUS; write that in place of %s", strings.ToUpper(family), metric)
+	} else if NeedsFamily(metric) {
 		return "", fmt.Errorf("%s is counted for each family apart; name one, as in CPUS_PER_VM_FAMILY:C3D", metric)
 	}
 	if known := Metrics(); !slices.Contains(known, metric) {
@@ -148,5 +151,9 @@ func UsesStandard(limits quota.CloudLimits, project quota.Scope, region quota.Re
 
 // MetricOf writes compute.googleapis.com/n2_cpus, as other services name it, the way that Compute Engine does.
 func MetricOf(name string) quota.Resource {
-	return quota.Resource(strings.ToUpper(name[strings.LastIndex(name, "/")+1:]))
+	metric := quota.Resource(strings.ToUpper(name[strings.LastIndex(name, "/")+1:]))
+	return cmp.Or(map[quota.Resource]quota.Resource{
+		"SSD_TOTAL_STORAGE": "SSD_TOTAL_GB", "DISKS_TOTAL_STORAGE": "DISKS_TOTAL_GB", "REGIONAL_IN_USE_ADDRESSES": addresses,
+		"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
+	}[metric], metric)
 }

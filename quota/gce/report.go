@@ -21,7 +21,7 @@ type Report struct {
 	Limits   quota.CloudLimits
 	Types    Catalogue
 	ReadAt   time.Time // zero for saved output, and if nothing could be read
-	// Troubles say what could not be read. A limit that was read before stays, without its use.
+	// Troubles say what could not be read. A limit that was read before stays, with its use of that time, which is not UseKnown.
 	Troubles []string
 }
 

@@ -84,7 +84,7 @@ func list(path string) ([]file, error) {
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		siblings, _ := filepath.Glob(filepath.Join(filepath.Dir(path), "*"))
-		return nil, fmt.Errorf("%s does not exist; %s", path, input.Hint(path, siblings, "save a dump with: "+kube.DumpCommand))
+		return nil, fmt.Errorf("%s does not exist; %s", path, input.Hint(path, siblings, "check the path"))
 	} else if err != nil {
 		return nil, fmt.Errorf("read the snapshot: %w", err)
 	}
@@ -117,7 +117,7 @@ func list(path string) ([]file, error) {
 var (
 	poolsMark    = regexp.MustCompile(`(?m)^(?:pools|worker-defaults):`)
 	countersMark = regexp.MustCompile(`"(?:workerPoolsStats|taskQueueId)"\s*:`)
-	quotasMark   = regexp.MustCompile(`(?m)^[\s-]*"?kind"?:\s*["']?compute#(?:region|project)\b`)
+	quotasMark   = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*"?kind"?\s*:\s*["']?compute#(?:region|project)\b`)
 	kubeMark     = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*["']?(?:apiVersion|items)["']?\s*:`)
 )
 
@@ -133,7 +133,7 @@ func (r *Reader) parse(files []file) (*Snapshot, error) {
 		texts[f.path] = text
 		if filepath.Base(f.path) == "worker-pools.yml" || poolsMark.Match(text) && bytes.Contains(text, []byte("pool_id")) {
 			pools = append(pools, f.path)
-		} else if quotasMark.Match(text) {
+		} else if bytes.Contains(text, []byte("compute#")) && quotasMark.Match(text) {
 			google = cmp.Or(google, &gce.Report{})
 			if err := google.AddDescription(text); err != nil {
 				return nil, fmt.Errorf("%s: %w", f.path, err)
@@ -154,7 +154,7 @@ func (r *Reader) parse(files []file) (*Snapshot, error) {
 	for _, f := range files {
 		text := texts[f.path]
 		if len(bytes.TrimSpace(text)) == 0 {
-			return nil, fmt.Errorf("%s is empty; kubectl may have failed, so save the dump again with: %s", f.path, kube.DumpCommand)
+			return nil, fmt.Errorf("%s is empty; what wrote it may have failed, so save it again, a cluster with: %s", f.path, kube.DumpCommand)
 		}
 		if !kubeMark.Match(text) {
 			continue

@@ -33,6 +33,8 @@ type pool struct {
 	attributes attributes
 	config     *patch.Node
 	min, max   quota.Amount
+	off        bool
+	bound      quota.Amount
 	capPath    []string // from the top of the file to the maxCapacity scalar; nil if there is none
 	machines   []Machine
 	last       bool // its entry ends the file
@@ -127,7 +129,7 @@ func resolvePool(index int, entry, variant *patch.Node) (pool, error) {
 		return p, fmt.Errorf("pool %s: %w", p.id, err)
 	}
 	p.provider = provider.Text()
-	if !most.Null() {
+	if p.off = !most.Null() && p.max == 0; !most.Null() {
 		p.capPath = append([]string{"0", "pools", strconv.Itoa(index), "config", "maxCapacity"}, switches...)
 	}
 	return p, nil
@@ -164,7 +166,7 @@ func (c *Config) Cloud(o Options) quota.Cloud {
 	for _, p := range c.pools {
 		translated := quota.Pool{
 			ID: p.id, Project: cmp.Or(o.Projects[p.provider], quota.Scope(p.provider)),
-			Min: p.min, Max: p.max, RefusedFor: o.RefusedFor[p.id], OutOfStock: o.OutOfStock[p.id],
+			Min: p.min, Max: p.max, Off: p.off, Bound: p.bound, RefusedFor: o.RefusedFor[p.id], OutOfStock: o.OutOfStock[p.id],
 		}
 		translated.Launches = o.launches(p.machines, translated.Project)
 		if load, known := c.loads[p.id]; known {

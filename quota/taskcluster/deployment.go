@@ -16,7 +16,9 @@ type Definition struct {
 	ID       quota.Scope
 	Provider string
 	Min, Max quota.Amount
-	Machines []Machine // on Google; a pool elsewhere has none
+	Off      bool         // its maxCapacity is 0, and not left out as for machines that are run by hand
+	Bound    quota.Amount // the sum of its launch configurations' own caps, if each has one
+	Machines []Machine    // on Google; a pool elsewhere has none
 	Load     *quota.Load
 }
 
@@ -24,7 +26,7 @@ type Definition struct {
 func Of(definitions []Definition) *Config {
 	c := &Config{loads: map[quota.Scope]quota.Load{}, HasEnvironment: true}
 	for _, d := range definitions {
-		if c.pools = append(c.pools, pool{id: d.ID, provider: d.Provider, min: d.Min, max: d.Max, machines: d.Machines}); d.Load != nil {
+		if c.pools = append(c.pools, pool{id: d.ID, provider: d.Provider, min: d.Min, max: d.Max, off: d.Off, bound: d.Bound, machines: d.Machines}); d.Load != nil {
 			c.loads[d.ID] = *d.Load
 		}
 	}
@@ -35,7 +37,7 @@ func Of(definitions []Definition) *Config {
 func (c *Config) Definitions() []Definition {
 	var all []Definition
 	for _, p := range c.pools {
-		d := Definition{ID: p.id, Provider: p.provider, Min: p.min, Max: p.max, Machines: p.machines}
+		d := Definition{ID: p.id, Provider: p.provider, Min: p.min, Max: p.max, Off: p.off, Bound: p.bound, Machines: p.machines}
 		if load, known := c.loads[p.id]; known {
 			d.Load = &load
 		}
@@ -119,4 +121,5 @@ type Error struct {
 	At     time.Time
 	Text   string
 	Region quota.Region // where its text does not say
+	Other  bool         // no quota, stock-out or rate limit made it
 }

@@ -39,6 +39,7 @@ CREATE TABLE incident_lines (
     errors       BIGINT NOT NULL,
     stated_limit BIGINT,
     stated_at    BIGINT NOT NULL,
+    last_at      BIGINT NOT NULL DEFAULT 0,
     outcome      TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (incident, region, subject)
 );

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,13 +39,17 @@ type Options struct {
 type Reader struct {
 	Options
 
-	mu       sync.Mutex // guards the rest
-	clients  *clients
+	connecting sync.Mutex
+	clients    *clients
+
+	mu       sync.Mutex // guards the next three
 	limits   quota.CloudLimits
 	readAt   time.Time
 	families map[quota.Scope]time.Time // when each project's were read
-	types    gce.Catalogue
-	unknown  map[string]bool // types that Google does not have
+
+	typesMu sync.Mutex // guards the rest, so that an estimate waits for no reading of limits
+	types   gce.Catalogue
+	unknown map[string]bool // types that Google does not have
 }
 
 type clients struct {
@@ -111,7 +116,7 @@ func (r *Reader) Read(ctx context.Context, machineTypes []string) *gce.Report {
 	report := &gce.Report{Projects: r.Projects}
 	r.limits = slices.Clone(r.limits)
 	for i := range r.limits {
-		r.limits[i].Used, r.limits[i].UseKnown = 0, false
+		r.limits[i].UseKnown = false
 	}
 	if err := r.connect(ctx); err != nil {
 		report.Troubles = []string{err.Error()}
@@ -120,14 +125,17 @@ func (r *Reader) Read(ctx context.Context, machineTypes []string) *gce.Report {
 	for _, project := range r.Projects {
 		report.Troubles = append(report.Troubles, r.readProject(ctx, project)...)
 	}
-	if err := r.lookUp(ctx, machineTypes); err != nil && len(report.Troubles) == 0 {
+	types, _, err := r.lookUp(ctx, machineTypes)
+	if err != nil && len(report.Troubles) == 0 {
 		report.Troubles = append(report.Troubles, fmt.Sprintf("the machine types could not be read (%s)", cause(err)))
 	}
-	report.Limits, report.Types, report.ReadAt = r.limits, r.types, r.readAt
+	report.Limits, report.Types, report.ReadAt = r.limits, types, r.readAt
 	return report
 }
 
 func (r *Reader) connect(ctx context.Context) (err error) {
+	r.connecting.Lock()
+	defer r.connecting.Unlock()
 	if r.clients == nil {
 		r.families, r.types, r.unknown = map[quota.Scope]time.Time{}, gce.Catalogue{}, map[string]bool{}
 		r.clients, err = r.Options.connect(ctx)
@@ -135,31 +143,33 @@ func (r *Reader) connect(ctx context.Context) (err error) {
 	return err
 }
 
-// Types looks up some more machine types, and returns all that are known. One that Google does not have is left out.
-func (r *Reader) Types(ctx context.Context, names []string) gce.Catalogue {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// Types looks up some more machine types. It returns all that are known, and those of these that Google says it lacks.
+func (r *Reader) Types(ctx context.Context, names []string) (known gce.Catalogue, lacking []string) {
 	if r.connect(ctx) == nil {
-		_ = r.lookUp(ctx, names) // their names then speak for them
+		known, lacking, _ = r.lookUp(ctx, names) // after a failure, their names speak for them
 	}
-	return r.types
+	return known, lacking
 }
 
-func (r *Reader) lookUp(ctx context.Context, names []string) error {
+func (r *Reader) lookUp(ctx context.Context, names []string) (_ gce.Catalogue, lacking []string, err error) {
 	const mostRemembered = 10_000
+	r.typesMu.Lock()
+	defer r.typesMu.Unlock()
 	if r.types = maps.Clone(r.types); len(r.unknown) > mostRemembered {
 		clear(r.unknown)
 	}
 	for _, name := range names {
-		if _, known := r.types[name]; known || r.unknown[name] || !plainName.MatchString(name) {
-			continue
+		// No zone lists a custom type.
+		if _, known := r.types[name]; !known && !r.unknown[name] && plainName.MatchString(name) && !strings.Contains(name, "custom-") && err == nil {
+			var shape gce.Shape
+			if shape, err = r.clients.shapeOf(ctx, r.Projects[0], name); shape.CPUs > 0 {
+				r.types[name] = shape
+			}
+			r.unknown[name] = err == nil && shape.CPUs == 0
 		}
-		shape, err := r.clients.shapeOf(ctx, r.Projects[0], name)
-		if err != nil {
-			return err
-		} else if r.unknown[name] = shape.CPUs == 0; shape.CPUs > 0 {
-			r.types[name] = shape
+		if r.unknown[name] {
+			lacking = append(lacking, name)
 		}
 	}
-	return nil
+	return r.types, lacking, err
 }

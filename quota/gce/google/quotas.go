@@ -114,7 +114,7 @@ func limitsIn(info *cloudquotaspb.QuotaInfo, like quota.CloudLimit) (limits quot
 
 var plainName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,62}$`)
 
-// shapeOf has no CPUs for a type that no zone offers, as is so of the custom ones.
+// shapeOf has no CPUs for a type that no zone offers.
 func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string) (shape gce.Shape, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

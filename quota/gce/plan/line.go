@@ -17,10 +17,23 @@ var (
 	synonyms  = map[string]string{"ssd": "local_ssd", "ssds": "local_ssd", "ips": "ip", "preemptible": "spot", "file_systems": "filesystems"}
 )
 
+var rephrasings = []struct {
+	pattern *regexp.Regexp
+	as      string
+}{
+	{regexp.MustCompile(`(?i)\b(\d{1,3}),(\d{3})( ?[x×*]? ?[a-z]\w*-)`), "$1$2$3"},
+	{regexp.MustCompile(`(?i)(disk=[\d.]+) ([gt]i?b)\b`), "$1$2"},
+	{regexp.MustCompile(`(?i)(^|[+;] ?|\b(?:or|and|then) )([a-z]\w*-[\w-]+) [x×*] ?(\d+)\b`), "$1$3 x $2"},
+	{regexp.MustCompile(`(?i)\b(?:each )?with (\d+) ?[x×*]? ?(v100|t4|p4|p100|l4|a100|h100)s?(?: gpus?)?(?: each)?\b`), "gpu=$2:$1"},
+}
+
 // readLine takes "base 1 x e2-medium or 20 x n1-standard-8 gpu=v100:4 + 2 x n2-highmem-8 or 50 x c2-standard-60 spot".
 // Machines that follow "+", "and" or a comma run together with the last; "or", "then", ";" or a new line starts a
 // workload that runs at another time.
 func (p *Plan) readLine(line string) error {
+	for _, r := range rephrasings {
+		line = r.pattern.ReplaceAllString(line, r.as)
+	}
 	line = separator.ReplaceAllStringFunc(counted.ReplaceAllString(line, "$1 $2 $3"), func(s string) string {
 		return map[bool]string{true: " + ", false: " or "}[s == "+" || s == ", "]
 	})

@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
@@ -56,18 +59,23 @@ type Plan struct {
 
 const mostLines = 1000
 
+var fences = regexp.MustCompile("(?m)^```\\w*\\r?$")
+
 // Read takes the words of a command. One that has several lines is a file's text.
 func Read(words []string) (*Plan, error) {
 	p := &Plan{}
 	var line []string
 	for _, word := range words {
 		var err error
-		switch text := input.Plain(word); {
+		word = fences.ReplaceAllString(word, "")
+		text := input.Plain(word)
+		_, _, noHeading := rowsOf(text)
+		switch {
 		case !strings.Contains(text, "\n"):
 			line = append(line, text)
 		case isYAML.MatchString(text):
 			err = p.readYAML(word)
-		case isLine.MatchString(text):
+		case isLine.MatchString(text) && noHeading != nil:
 			err = p.readLine(text)
 		default:
 			err = p.readSheet(text)
@@ -189,6 +197,9 @@ func (m *Machines) set(key, text string) (err error) {
 		if parts == nil {
 			return fmt.Errorf("%q is no GPU; write its model and how many one machine has, as in gpu=v100:4", text)
 		}
+		if m.GPU.Type != "" && m.GPU.Type != parts[3] {
+			return fmt.Errorf("one machine takes one model of GPU, and this has both %s and %s; list the machines of each apart", m.GPU.Type, parts[3])
+		}
 		if m.GPU.Type = parts[3]; cmp.Or(parts[1], parts[2], parts[4], parts[5]) != "" {
 			err = m.set("gpus", cmp.Or(parts[1], parts[2], parts[4], parts[5]))
 		}
@@ -283,7 +294,7 @@ func (p *Plan) Needs(types gce.Catalogue, limits quota.CloudLimits) []quota.Need
 		each, global, _ := vm.Use(types, gce.UsesStandard(limits, p.Project, p.Region)) // Resolve has checked the type
 		each.Add(global)
 		into := base
-		if i := slices.IndexFunc(workloads, func(w quota.Workload) bool { return strings.EqualFold(w.Name, m.Together) }); i >= 0 && !m.Base {
+		if i := slices.IndexFunc(workloads, func(w quota.Workload) bool { return sameName(w.Name, m.Together) }); i >= 0 && !m.Base {
 			into = workloads[i].Use
 		} else if !m.Base {
 			into = quota.Amounts{}
@@ -301,4 +312,28 @@ func (p *Plan) Needs(types gce.Catalogue, limits quota.CloudLimits) []quota.Need
 		}
 		return limits.Find(p.Project, p.Region, metric)
 	})
+}
+
+// sameName passes over case, accents and marks. Taking two workloads for one errs high, which is the safer way.
+func sameName(a, b string) bool {
+	bare := func(name string) string {
+		return strings.Map(func(r rune) rune {
+			if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+				return -1
+			}
+			return unicode.ToLower(r)
+		}, norm.NFD.String(name))
+	}
+	return bare(a) == bare(b)
+}
+
+// Workloads counts those that run at different times.
+func (p *Plan) Workloads() int {
+	var names []string
+	for _, m := range p.Machines {
+		if !m.Base && !slices.ContainsFunc(names, func(name string) bool { return sameName(name, m.Together) }) {
+			names = append(names, m.Together)
+		}
+	}
+	return len(names)
 }

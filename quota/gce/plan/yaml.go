@@ -64,6 +64,13 @@ func (p *Plan) readWorkload(n *patch.Node, base bool) error {
 			return err
 		}
 	}
+	if len(p.Machines) > first {
+		if own := p.Machines[first:]; slices.ContainsFunc(own, func(m Machines) bool { return m.Base }) {
+			return fmt.Errorf("line %d: the word base does not fit in a list; put those machines under the key base", n.Line())
+		} else if n.Get("machines") != nil && slices.ContainsFunc(items, func(item *patch.Node) bool { return item.Get("together") != nil }) {
+			return fmt.Errorf("line %d: together belongs beside machines, since all of those run together; move it there", n.Line())
+		}
+	}
 	for i := first; i < len(p.Machines); i++ {
 		m := &p.Machines[i]
 		m.Base, m.Together, m.Name = base, together, cmp.Or(m.Name, n.Get("name").Text())
@@ -75,8 +82,11 @@ func (p *Plan) readWorkload(n *patch.Node, base bool) error {
 func (p *Plan) readMachines(n *patch.Node) error {
 	m := newMachines(fmt.Sprint("line ", n.Line()))
 	if !n.Mapping() {
+		first := len(p.Machines)
 		if err := p.readLine(n.Text()); err != nil {
 			return fmt.Errorf("%s: %w", m.where, err)
+		} else if own := p.Machines[first:]; slices.ContainsFunc(own, func(o Machines) bool { return o.Together != own[0].Together }) {
+			return fmt.Errorf("%s: the machines of one entry run together; give those that run at another time an entry of their own", m.where)
 		}
 		return nil
 	}

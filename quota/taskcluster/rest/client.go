@@ -117,6 +117,8 @@ func get[Reply any](ctx context.Context, c *Client, r route, token string) (repl
 			return reply, fmt.Errorf("the reply of %s breaks off, or is not Taskcluster's (%w); %s", c.host, err, says)
 		}
 		return reply, nil
+	case http.StatusTooManyRequests:
+		says = "try again later, or set a longer refresh"
 	case http.StatusUnauthorized:
 		says = "check client_id and access_token, and this machine's clock"
 	case http.StatusForbidden:

@@ -34,7 +34,7 @@ var (
 	awsZone      = regexp.MustCompile(`^([a-z]+(?:-[a-z]+)+-\d)[a-z]$`)
 )
 
-// cloudError is false for a worker's own report, and for any error that no quota, stock-out or rate limit made.
+// cloudError is false for a worker's own report.
 func (r report) cloudError(pool quota.Scope) (taskcluster.Error, bool) {
 	e := taskcluster.Error{ID: r.ID, Pool: pool, At: r.Reported, Text: r.Description}
 	if !slices.Contains([]string{"operation-error", "creation-error", "arm-deployment-error"}, r.Kind) {
@@ -53,7 +53,10 @@ func (r report) cloudError(pool quota.Scope) (taskcluster.Error, bool) {
 	if m := placeField.FindSubmatch(r.Extra["config"]); m != nil {
 		e.Region = gce.RegionOf(awsZone.ReplaceAllString(string(m[1]), "$1"))
 	}
-	return e, len(clouds.Read(e.Text)) > 0
+	findings := clouds.Read(e.Text)
+	e.Other = len(findings) == 0
+	// A worker chooses its report's kind, but its id is always added. Of the providers, only Azure's does that too.
+	return e, r.Extra["workerId"] == nil || !slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Platform != quota.Azure })
 }
 
 // read passes on a pool's errors back to a time, a page at a time, and returns when the newest of any kind was reported.
@@ -79,7 +82,7 @@ func (c *Client) read(ctx context.Context, pool quota.Scope, since time.Time, ta
 		more, err := take(found)
 		return more && !reached, err
 	})
-	if is(err, http.StatusNotFound) {
+	if is(err, http.StatusNotFound) && newest.IsZero() { // on a later page it would hide the rest
 		err = nil
 	}
 	return newest, err
@@ -115,7 +118,7 @@ const (
 	firstLookBack = 15 * time.Minute
 )
 
-// Poll passes the errors since a cursor to keep, which must store them and the new cursor together, and count each id
+// Poll passes the quota errors and their like since a cursor to keep, which must store them and the new cursor together, and count each id
 // once. A pool's position moves only after all its pages, so a poll may be cut off anywhere. pools is for a deployment
 // that gives no totals.
 func (c *Client) Poll(ctx context.Context, saved string, pools []quota.Scope, keep func(found []taskcluster.Error, cursor string) error) error {
@@ -145,7 +148,9 @@ func (c *Client) Poll(ctx context.Context, saved string, pools []quota.Scope, ke
 			continue
 		}
 		since := slices.MaxFunc([]time.Time{at.Begun, old.Newest.Add(-overlap)}, time.Time.Compare)
-		newest, err := c.read(ctx, pool, since, func(found []taskcluster.Error) (bool, error) { return true, save(found) })
+		newest, err := c.read(ctx, pool, since, func(found []taskcluster.Error) (bool, error) {
+			return true, save(slices.DeleteFunc(found, func(e taskcluster.Error) bool { return e.Other }))
+		})
 		if failures = append(failures, err); err == nil {
 			at.Pools[pool] = position{counts[pool], slices.MaxFunc([]time.Time{newest, old.Newest}, time.Time.Compare)}
 		} else if ctx.Err() != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -46,7 +47,7 @@ type definition struct {
 	Provider string      `json:"providerId"`
 	Config   struct {
 		Min      whole    `json:"minCapacity"`
-		Max      whole    `json:"maxCapacity"`
+		Max      *whole   `json:"maxCapacity"`
 		Launches []launch `json:"launchConfigs"`
 	} `json:"config"`
 }
@@ -57,7 +58,8 @@ type launch struct {
 	MachineType string       `json:"machineType"`
 	Slots       whole        `json:"capacityPerInstance"`
 	Manager     struct {
-		Slots whole `json:"capacityPerInstance"`
+		Slots whole  `json:"capacityPerInstance"`
+		Max   *whole `json:"maxCapacity"`
 	} `json:"workerManager"`
 	Scheduling struct {
 		Model       string `json:"provisioningModel"`
@@ -70,8 +72,9 @@ type launch struct {
 	Disks []struct {
 		Size       whole `json:"diskSizeGb"`
 		Parameters struct {
-			Type string `json:"diskType"`
-			Size whole  `json:"diskSizeGb"`
+			Type     string   `json:"diskType"`
+			Size     whole    `json:"diskSizeGb"`
+			Replicas []string `json:"replicaZones"`
 		} `json:"initializeParams"`
 	} `json:"disks"`
 	Interfaces []struct {
@@ -99,7 +102,8 @@ func machinesOf(launches []launch) (machines []taskcluster.Machine) {
 		}
 		for _, d := range l.Disks {
 			_, kind := path.Split(d.Parameters.Type)
-			m.VM.Disks = append(m.VM.Disks, gce.Disk{Type: kind, SizeGB: quota.Amount(cmp.Or(d.Parameters.Size, d.Size))})
+			copies := quota.Amount(min(max(len(d.Parameters.Replicas), 1), 2)) // a regional disk counts twice
+			m.VM.Disks = append(m.VM.Disks, gce.Disk{Type: kind, SizeGB: quota.Amount(cmp.Or(d.Parameters.Size, d.Size)).Times(copies)})
 		}
 		for _, nic := range l.Interfaces {
 			m.VM.ExternalIPs += quota.Amount(len(nic.Access))
@@ -178,7 +182,7 @@ func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Sco
 			Launch   launch `json:"configuration"`
 		} `json:"workerPoolLaunchConfigs"`
 	}
-	if err == nil && d.Config.Launches == nil && d.Config.Max > 0 {
+	if err == nil && d.Config.Launches == nil && d.Config.Max != nil {
 		err = pages(ctx, c, route{one.path + "/launch-configs", one.scope}, func(p launchPage) (bool, error) {
 			for _, config := range p.Configs {
 				if !config.Archived {
@@ -196,12 +200,19 @@ func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Sco
 		Slots: quota.Amount(counted.Capacity),
 	}
 	load.Pending, load.Claimed, err = c.queue(ctx, d.ID)
-	if load.QueueUnknown = is(err, http.StatusForbidden, http.StatusNotFound); load.QueueUnknown {
+	if _, load.QueueUnknown = errors.AsType[*refusal](err); load.QueueUnknown { // one queue's fault must not hide every pool
 		err = nil
 	}
-	return taskcluster.Definition{
-		ID: d.ID, Provider: d.Provider, Min: quota.Amount(d.Config.Min), Max: quota.Amount(d.Config.Max), Machines: machinesOf(d.Config.Launches), Load: &load,
-	}, err
+	pool := taskcluster.Definition{ID: d.ID, Provider: d.Provider, Min: quota.Amount(d.Config.Min), Machines: machinesOf(d.Config.Launches), Load: &load}
+	if d.Config.Max != nil {
+		pool.Max, pool.Off = quota.Amount(*d.Config.Max), *d.Config.Max == 0
+	}
+	if !slices.ContainsFunc(d.Config.Launches, func(l launch) bool { return l.Manager.Max == nil }) {
+		for _, l := range d.Config.Launches {
+			pool.Bound += quota.Amount(*l.Manager.Max)
+		}
+	}
+	return pool, err
 }
 
 func (c *Client) queue(ctx context.Context, id quota.Scope) (pending, claimed quota.Amount, err error) {

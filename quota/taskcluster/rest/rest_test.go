@@ -190,7 +190,9 @@ func TestOnlyACloudsOwnErrorsCount(t *testing.T) {
 	found, err := client.Recent(t.Context(), windows, time.Now().Add(-time.Hour))
 	var got []string
 	for _, e := range found {
-		got = append(got, string(e.Region)+"|"+strings.TrimSpace(e.Text))
+		if !e.Other {
+			got = append(got, string(e.Region)+"|"+strings.TrimSpace(e.Text))
+		}
 	}
 	if diff := cmp.Diff([]string{
 		"|Failed. ZonalAllocationFailed", "|See inner errors for details. It results in exceeding approved LowPriorityCores quota.",
@@ -198,4 +200,18 @@ func TestOnlyACloudsOwnErrorsCount(t *testing.T) {
 	}, got); diff != "" || err != nil {
 		t.Error(err, diff)
 	}
+}
+
+func TestAPageThatIsNotFoundHidesNoErrors(t *testing.T) {
+	f, client := start(t, rest.Options{})
+	f.Report(gpus, cloudfake.Refusals("N2_CPUS", 256, 3)...)
+	f.Before = func(r *http.Request) int {
+		return map[bool]int{true: http.StatusNotFound}[r.URL.Query().Has("continuationToken")]
+	}
+	k := &keeper{errors: map[string]taskcluster.Error{}}
+	if k.poll(t, client) == nil {
+		t.Error("the poll went well")
+	}
+	f.Change(func() { f.Before = nil })
+	k.has(t, client, 3)
 }

@@ -1,0 +1,2 @@
+workloads:
+ - {name: a, type: n1-standard-8}
