@@ -48,9 +48,9 @@ func (w *world) job(name, memory string, node string) (*batchv1.Job, *corev1.Pod
 	return job, pod
 }
 
-func (w *world) refused(name, memory string) *batchv1.Job {
+func (w *world) refused(name string) *batchv1.Job {
 	d := kubedump.New(w.Now)
-	job := d.Job("team", name, kubedump.Spec("1", memory))
+	job := d.Job("team", name, kubedump.Spec("1", "9Gi"))
 	w.cluster.Apply(job, d.Event(job, "Job", "FailedCreate", "Error creating: pods \"x\" is forbidden: exceeded quota: all"))
 	return job
 }
@@ -86,7 +86,7 @@ func TestALongWaitIsOneIncidentUntilTheJobStarts(t *testing.T) {
 
 func TestARefusalIsAnIncidentAtOnceAndGivesWayToTheNextWall(t *testing.T) {
 	w := newWorld(t)
-	job := w.refused("big-job", "9Gi")
+	job := w.refused("big-job")
 	w.Wait(0)
 	w.says("I1", "big-job cannot start: it reserves 9 GiB of memory, and its whole quota is 8 GiB", "One more thing")
 	for i := range 3 { // each retry names a new pod
@@ -112,7 +112,7 @@ func TestManyJobsOfOneNamespaceShareAnIncident(t *testing.T) {
 	w := newWorld(t)
 	var jobs []*batchv1.Job
 	for i := range 40 {
-		jobs = append(jobs, w.refused(fmt.Sprintf("job-%02d", i), "9Gi"))
+		jobs = append(jobs, w.refused(fmt.Sprintf("job-%02d", i)))
 	}
 	for range 10 {
 		w.Wait(time.Minute)
@@ -129,7 +129,7 @@ func TestManyJobsOfOneNamespaceShareAnIncident(t *testing.T) {
 
 func TestAStaleViewSaysSoAndChangesNothing(t *testing.T) {
 	w := newWorld(t)
-	job := w.refused("big-job", "9Gi")
+	job := w.refused("big-job")
 	w.Wait(0)
 	w.cluster.Lost = "connection refused"
 	w.cluster.Delete(job) // as when one kind has been listed again before the rest

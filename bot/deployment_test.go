@@ -75,7 +75,7 @@ func TestWhyOfTasksThatWaitForNoMachine(t *testing.T) {
 		r.Has(r.Say("ana", "why "+id(i)), want)
 	}
 	r.Refuses("ana", "why "+id(9), "there is no task")
-	r.Refuses("ana", "why https://other.example.org/tasks/"+id(0), "I do not read the Taskcluster at https://other.example.org")
+	r.Refuses("ana", "why https://other.example.org/tasks/"+id(0), "the Taskcluster at https://other.example.org is not one that I read")
 }
 
 func TestLoadIsHeldAgainstItsOwnHistory(t *testing.T) {

@@ -62,7 +62,7 @@ func TestAPodThatRunsSpeaksForItsOwnerBeforeOneThatIsDone(t *testing.T) {
 
 func TestARefusedRunMustGoAfterItsCronJobIsMended(t *testing.T) {
 	w := newWorld(t)
-	cron, run := w.cronJob("9Gi"), w.refused("nightly-1", "9Gi")
+	cron, run := w.cronJob("9Gi"), w.refused("nightly-1")
 	kubedump.Own(cron, "CronJob", run)
 	w.cluster.Apply(run)
 	w.answers("why nightly", "kubectl delete job/nightly-1 -n team")

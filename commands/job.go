@@ -149,7 +149,7 @@ func (j job) propose(s settings) (offer, error) {
 		return offer{}, err
 	}
 	if d.Lacks(kube.UnreadKind) {
-		return offer{}, fmt.Errorf("I do not read a %s, and so cannot size a raise for it; ask for its namespace, as in \"request %s memory=12Gi\"", j.ref.Kind, j.ref.Namespace)
+		return offer{}, fmt.Errorf("the kind %s is not one that I read, so I cannot size a raise for it; ask for its namespace, as in \"request %s memory=12Gi\"", j.ref.Kind, j.ref.Namespace)
 	} else if d.Deleted { // a request must be able to find its subject again
 		return offer{}, fmt.Errorf("%s has been deleted; ask for its namespace, as in \"request %s memory=12Gi\"", j.ref, j.ref.Namespace)
 	}

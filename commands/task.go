@@ -22,7 +22,7 @@ func (d *Desk) readsTasks() bool {
 
 // whyTask asks only the deployments that are configured, whatever host an address names.
 func (d *Desk) whyTask(ctx context.Context, call Call, id taskcluster.TaskID, root string) (Reply, error) {
-	failure := fmt.Errorf("I do not read the Taskcluster at %s; an admin can add it as a source", root)
+	failure := fmt.Errorf("the Taskcluster at %s is not one that I read; an admin can add it as a source", root)
 	var unread error
 	for _, s := range d.Sources {
 		deployment := s.Deployment()

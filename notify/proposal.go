@@ -151,9 +151,10 @@ func TicketProposal(v ProposalView) Proposal {
 func (v ProposalView) justification(changes []quota.Change) Text {
 	need := Text("Our worker pools need more than the present limit allows.")
 	for _, s := range v.Revision.Settings {
-		if s.Key == "region" {
+		switch s.Key {
+		case "region":
 			need = "Our project needs more than the present limit allows."
-		} else if s.Key == "machines" {
+		case "machines":
 			need = sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.", v.Revision.Subject, s.Value, when(s.Value != "1", "s"))
 		}
 	}

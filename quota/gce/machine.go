@@ -100,9 +100,10 @@ func parseType(name string) (machineType, error) {
 	} else {
 		t = machineType{family: m[1], cpus: number(m[3])}
 	}
-	if t.family == "g2" {
+	switch t.family {
+	case "g2":
 		t.gpuModel, t.gpus = "NVIDIA_L4", l4sByCPUs[t.cpus]
-	} else if t.family == "g4" {
+	case "g4":
 		const cpusForEach = 48
 		t.gpuModel, t.gpus = "NVIDIA_RTX_PRO_6000", t.cpus/cpusForEach
 	}

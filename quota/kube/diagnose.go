@@ -115,7 +115,7 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 	if _, said := c.unreadRefusal(q.Job); said != "" && !planned {
 		return c.judgeUnread(d, said), nil, nil
 	} else if said != "" {
-		return d, nil, fmt.Errorf("I do not read a %s, and so cannot resize it; ask about its namespace, %s", q.Job.Kind, namespace)
+		return d, nil, fmt.Errorf("the kind %s is not one that I read, so I cannot resize it; ask about its namespace, %s", q.Job.Kind, namespace)
 	}
 	if d.Deleted = !exists; d.Deleted {
 		w, exists = records(q.Records).revived(q.Job)
