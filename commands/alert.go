@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -20,6 +18,24 @@ const (
 	// mostIncidents is how many of a namespace's jobs get an incident of their own for one cause. The rest share one.
 	mostIncidents = 5
 )
+
+// queue is a platform whose jobs can be seen to wait.
+type queue interface {
+	// waiters may leave out those that have only been waiting since after a time.
+	waiters(before time.Time) []waiter
+	// outcome is of one that is no longer among them. It is empty while the job may still be waiting.
+	outcome(subject string, told storage.Incident) storage.Outcome
+}
+
+// waiter is a job that has not started, or a group that starves.
+type waiter struct {
+	subject string
+	scope   quota.Scope
+	since   time.Time
+	refused bool // a limit may be keeping it out
+	held    bool // it will not start by itself, so there is no point in waiting
+	judge   func() verdict
+}
 
 // verdict is why a job was waiting when it was last looked at.
 type verdict struct {
@@ -55,11 +71,14 @@ func (d *Desk) Alert(ctx context.Context) error {
 		} else if err := d.keepEndings(ctx, s); err != nil {
 			return err
 		}
-		c, err := s.current(ctx)
+		snap, err := s.current(ctx)
 		if err != nil {
 			return err
 		}
-		a := alerting{cluster: cluster{Cluster: c, source: s, endings: d.endings(ctx, s)}, now: d.Store.Now(), told: map[string]storage.Incident{}, crowd: map[storage.Topic][]storage.Topic{}}
+		a := alerting{queue: condorPool{Pool: snap.Condor}, source: s, now: d.Store.Now(), told: map[string]storage.Incident{}, crowd: map[storage.Topic][]storage.Topic{}}
+		if snap.Cluster != nil {
+			a.queue = cluster{Cluster: snap.Cluster, source: s, endings: d.endings(ctx, s)}
+		}
 		return a.plan(open).commit(ctx, d.Store)
 	}))
 }
@@ -85,11 +104,12 @@ func (c changes) commit(ctx context.Context, store *storage.Store) error {
 
 // alerting is one look at one cluster.
 type alerting struct {
-	cluster
+	queue
 	changes
-	now   time.Time
-	told  map[string]storage.Incident       // by the job that waits in it
-	crowd map[storage.Topic][]storage.Topic // the open topics of each namespace and cause
+	source Source
+	now    time.Time
+	told   map[string]storage.Incident       // by the job that waits in it
+	crowd  map[storage.Topic][]storage.Topic // the open topics of each namespace and cause
 }
 
 func (a *alerting) plan(open []storage.Incident) changes {
@@ -104,13 +124,13 @@ func (a *alerting) plan(open []storage.Incident) changes {
 		}
 	}
 	live := a.source.Live
-	before, waiters := live.verdicts, a.Waiters()
+	before, waiters := live.verdicts, a.waiters(a.now.Add(-live.AlertAfter))
 	live.verdicts = map[string]verdict{}
 	for _, w := range waiters {
-		live.verdicts[w.Owner.Qualified()] = before[w.Owner.Qualified()]
+		live.verdicts[w.subject] = before[w.subject]
 	}
-	slices.SortStableFunc(waiters, func(x, y kube.Waiter) int {
-		return before[x.Owner.Qualified()].at.Compare(before[y.Owner.Qualified()].at)
+	slices.SortStableFunc(waiters, func(x, y waiter) int {
+		return before[x.subject].at.Compare(before[y.subject].at)
 	})
 	for i, deadline := 0, time.Now().Add(judgingTime); i < len(waiters) && time.Now().Before(deadline); i++ {
 		a.consider(waiters[i])
@@ -118,7 +138,7 @@ func (a *alerting) plan(open []storage.Incident) changes {
 	for _, i := range open {
 		for _, line := range i.Waiting() {
 			if _, waits := live.verdicts[line.Subject]; !waits && i.Source == a.source.Name {
-				if outcome := a.outcome(line.Subject); outcome != "" {
+				if outcome := a.outcome(line.Subject, i); outcome != "" {
 					a.end(i, line.Subject, outcome)
 				}
 			}
@@ -127,18 +147,18 @@ func (a *alerting) plan(open []storage.Incident) changes {
 	return a.changes
 }
 
-func (a *alerting) consider(w kube.Waiter) {
-	subject, live := w.Owner.Qualified(), a.source.Live
-	old, long := live.verdicts[subject], a.now.Sub(w.Since) >= live.AlertAfter
+func (a *alerting) consider(w waiter) {
+	subject, live := w.subject, a.source.Live
+	old, long := live.verdicts[subject], w.held || a.now.Sub(w.since) >= live.AlertAfter
 	incident, told := a.told[subject]
-	if !w.Refused && !long && !told || a.now.Sub(old.at) < judgeEvery {
+	if !w.refused && !long && !told || a.now.Sub(old.at) < judgeEvery {
 		return
 	}
-	v := a.judge(w)
-	v.steady = v.cause == old.cause
+	v := w.judge()
+	v.at, v.steady = a.now, v.cause == old.cause
 	live.verdicts[subject] = v
-	switch byLimit := w.Refused && (v.cause == quota.OverQuota || v.cause == quota.OverJobCap); {
-	case !told && (byLimit || long && (v.cause != "" || !w.Refused)):
+	switch byLimit := w.refused && (v.cause == quota.OverQuota || v.cause == quota.OverJobCap); {
+	case !told && (byLimit || long && (v.cause != "" || !w.refused)):
 		a.open(w, v)
 	case !told:
 	// A job that has got past one wall and stands at the next is news at once, unless that is passing.
@@ -152,23 +172,10 @@ func (a *alerting) consider(w kube.Waiter) {
 	}
 }
 
-func (a *alerting) judge(w kube.Waiter) verdict {
-	d, _ := a.Judge(kube.Question{Job: w.Job}) // one that cannot be judged has no cause
-	v := verdict{at: a.now, patient: d.Scaling.Adds(), coming: d.RoomIsComing(), gist: fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported))}
-	v.cause, v.resource = d.Cause()
-	v.causes = []quota.Cause{v.cause}
-	for _, b := range d.Blockers {
-		if v.gist += fmt.Sprint(b.Cause, b.Resource, b.Asked); !b.Placement() || d.Scaling.Cause() == "" {
-			v.causes = append(v.causes, b.Cause)
-		}
-	}
-	return v
-}
-
-func (a *alerting) open(w kube.Waiter, v verdict) {
-	group := storage.Topic{Source: a.source.Name, Scope: w.Owner.Namespace, Cause: cmp.Or(v.cause, storage.Unexplained)}
+func (a *alerting) open(w waiter, v verdict) {
+	group := storage.Topic{Source: a.source.Name, Scope: w.scope, Cause: cmp.Or(v.cause, storage.Unexplained)}
 	topic := group
-	if topic.Owner, topic.Resource = w.Owner.Qualified(), v.resource; len(a.crowd[group]) >= mostIncidents {
+	if topic.Owner, topic.Resource = w.subject, v.resource; len(a.crowd[group]) >= mostIncidents {
 		topic.Owner = storage.SeveralOwners
 	}
 	if i := slices.IndexFunc(a.crowd[group], func(t storage.Topic) bool { return t.Owner == topic.Owner }); i >= 0 {
@@ -177,30 +184,6 @@ func (a *alerting) open(w kube.Waiter, v verdict) {
 		a.crowd[group] = append(a.crowd[group], topic)
 	}
 	a.changes = append(a.changes, func(tx *storage.Tx) error {
-		return tx.AddWait(storage.Wait{Topic: topic, Subject: w.Owner.Qualified(), Since: w.Since})
+		return tx.AddWait(storage.Wait{Topic: topic, Subject: w.subject, Since: w.since})
 	})
-}
-
-// outcome is empty for a job that still lacks a pod, although its refusal is no longer on record.
-func (a *alerting) outcome(subject string) storage.Outcome {
-	refs := a.refs(subject)
-	if len(refs) != 1 {
-		return storage.JobGone
-	}
-	switch state := a.State(refs[0]); {
-	case a.Stuck(refs[0]):
-		return ""
-	case state == kube.Placed:
-		return storage.JobStarted
-	case state == kube.Over:
-		return storage.JobEnded
-	case state != kube.Vanished:
-		return storage.JobWithdrawn
-	case slices.ContainsFunc(a.endings.of(refs[0]), func(r kube.Record) bool {
-		return r.End.How != quota.Deleted && r.End.How != "" && r.At.After(a.told[subject].FirstAt)
-	}):
-		return storage.JobEnded
-	default:
-		return storage.JobGone
-	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -15,10 +14,8 @@ import (
 func (d *Desk) effect(ctx context.Context, p platform, r storage.Request) (notify.Effect, error) {
 	e := notify.Effect{HadErrors: r.Incident != 0 && d.sourceOf(r).Live == nil}
 	if about, exists := subjectOf(p, r.Revision); exists {
-		if j, isJob := about.(job); isJob && j.ref.Kind != kube.Namespace {
-			if diagnosis, err := j.diagnose(nil, false); err == nil {
-				e.Job = &diagnosis
-			}
+		if j, isJob := about.(interface{ fate() *notify.Fate }); isJob {
+			e.Job = j.fate()
 		}
 	}
 	open, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)

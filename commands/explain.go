@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/pasted"
 )
@@ -16,7 +17,7 @@ const LongestText = 1 << 20
 func explainCommand() command {
 	usage := notify.Usage{
 		Name: "explain", Arguments: "TEXT", Summary: "Read a pasted error, or explain a word",
-		More:     "It reads errors from Kubernetes, Toolforge, Google Cloud, AWS, Azure and HTCondor. In a terminal, the text may come on standard input.",
+		More:     "It reads errors from Kubernetes, Toolforge, Google Cloud, AWS, Azure and HTCondor, and the output of condor_userprio and condor_q -better-analyze. In a terminal, the text may come on standard input.",
 		Examples: []string{"explain what is a worker", "explain terms"},
 	}
 	return command{Usage: usage, run: func(_ *Desk, _ context.Context, call Call) (Reply, error) {
@@ -25,6 +26,9 @@ func explainCommand() command {
 			return Reply{}, misuse(usage, "there is no text to explain")
 		} else if len(text) > LongestText {
 			return Reply{}, fmt.Errorf("the text is over %d MiB; paste only the lines around the error", LongestText>>20)
+		}
+		if tables := condor.ReadPasted(text); tables != nil {
+			return Reply{Message: notify.CondorPasted(tables), Report: notify.CondorPastedReport(tables)}, nil
 		}
 		findings := pasted.Read(text)
 		if len(findings) == 0 {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
 )
 
@@ -67,6 +68,8 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 	for _, p := range platforms {
 		if c, isCluster := p.(cluster); isCluster && c.Live {
 			otherwise = c.whyUnseen(d.Store != nil)
+		} else if pool, isCondor := p.(condorPool); isCondor && (len(platforms) == 1 || condor.IsJobName(local)) {
+			return found{}, pool.unseen(local)
 		}
 		names = append(names, p.names()...)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/pasted"
 )
@@ -16,7 +17,7 @@ import (
 func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) {
 	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
 	words := Words(own)
-	hasError := len(text) <= LongestText && len(pasted.Read(text)) > 0
+	hasError := len(text) <= LongestText && (len(pasted.Read(text)) > 0 || condor.ReadPasted(text) != nil)
 	if len(words) == 0 && !hasError {
 		return d.Run(ctx, call.with("help"))
 	}

@@ -63,11 +63,11 @@ func (d *Desk) Fill(ctx context.Context) error {
 		if s.Live == nil || s.Live.Past == nil {
 			return nil
 		}
-		c, err := s.current(ctx)
-		if err != nil || len(c.Profiles()) == 0 { // without the nodes' labels, a replay would say little
+		snap, err := s.current(ctx)
+		if err != nil || len(snap.Cluster.Profiles()) == 0 { // without the nodes' labels, a replay would say little
 			return err
 		}
-		now := d.Store.Now()
+		c, now := snap.Cluster, d.Store.Now()
 		step := s.Live.step(now)
 		from := slices.MaxFunc([]time.Time{now.Add(-s.lookBack()), s.Live.filledTo}, time.Time.Compare)
 		sampled, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]time.Time, error) { return tx.SampleTimes(s.Name, from.Add(-2*step)) })

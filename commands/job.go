@@ -249,3 +249,12 @@ func (j job) afterwards(s settings) notify.Message {
 	}
 	return notify.AfterRaise(d)
 }
+
+// fate is nil for a namespace.
+func (j job) fate() *notify.Fate {
+	d, err := j.diagnose(nil, false)
+	if err != nil || j.ref.Kind == kube.Namespace {
+		return nil
+	}
+	return notify.FateOf(d)
+}

@@ -12,12 +12,13 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // Live is what a running cluster has that a dump has not.
 type Live struct {
-	// Endings returns those that have been seen since the last call.
+	// Endings returns those that have been seen since the last call. It is nil where none are kept.
 	Endings func() []kube.Record
 	// AlertAfter is how long a job may wait before that is an incident. A refusal by a quota is one at once.
 	AlertAfter time.Duration
@@ -40,7 +41,7 @@ type Past interface {
 
 // keepEndings stores what a source has seen end. After a failure, the next call tries again.
 func (d *Desk) keepEndings(ctx context.Context, s Source) error {
-	if s.Live == nil {
+	if s.Live == nil || s.Live.Endings == nil {
 		return nil
 	}
 	const batch, most = 500, 50_000
@@ -100,15 +101,18 @@ func (d *Desk) endings(ctx context.Context, s Source) endings {
 	return e
 }
 
-// current returns a live source's cluster, unless the view of it is stale.
-func (s Source) current(ctx context.Context) (*kube.Cluster, error) {
+// current returns a live source's state, unless the view of it is stale.
+func (s Source) current(ctx context.Context) (*snapshot.Snapshot, error) {
 	snap, err := s.Reader.Read(ctx)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if c := snap.Cluster; c.Lost != "" {
-		return nil, fmt.Errorf("%w since %s", errStale, c.AsOf.Format(time.RFC3339))
+	case snap.Cluster != nil && snap.Cluster.Lost != "":
+		return nil, fmt.Errorf("%w since %s", errStale, snap.Cluster.AsOf.Format(time.RFC3339))
+	case snap.Condor != nil && snap.Lost != "":
+		return nil, fmt.Errorf("%w since %s: %s", errStale, snap.Condor.AsOf.Format(time.RFC3339), snap.Lost)
 	}
-	return snap.Cluster, nil
+	return snap, nil
 }
 
 var errStale = errors.New("there has been no contact with the cluster")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
@@ -47,8 +48,8 @@ func likelyName(text string, expected bool) []string {
 func (d *Desk) named(ctx context.Context, words []string) []string {
 	const mostWords = 12 // each is a search of every source
 	var candidates, names []string
-	for _, word := range words {
-		if word = bare(word); word != "" && !isFiller(word) && !slices.Contains(candidates, word) {
+	for i, word := range words {
+		if word = bare(word); word != "" && !isFiller(word) && !isAmount(words, i) && !slices.Contains(candidates, word) {
 			candidates = append(candidates, word)
 		}
 	}
@@ -86,6 +87,15 @@ func (d *Desk) named(ctx context.Context, words []string) []string {
 		}
 	}
 	return names
+}
+
+// isAmount tells the 12 of "12 GB" from that of "job 12" and from 12.0, which name HTCondor's jobs.
+func isAmount(words []string, i int) bool {
+	word, next := bare(words[i]), bare(append(slices.Clone(words[i+1:]), "")[0])
+	if !condor.IsJobName(word) || i > 0 && slices.Contains([]string{"job", "cluster", "why", "about"}, strings.ToLower(bare(words[i-1]))) {
+		return false
+	}
+	return !strings.ContainsAny(word, ".#") || unitWord.MatchString(next) || resource.MatchString(next)
 }
 
 func isNamespace(subjects []subject) bool {

@@ -184,7 +184,9 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 func rebased(p platform, changes []quota.Change) []quota.Change {
 	var kept []quota.Change
 	for _, c := range changes {
-		if value, known := p.current(c); known && value != c.New && c.Kind != quota.MachineSize {
+		if text, met, known := settingIn(p, c); known && !met {
+			c.From = text
+		} else if value, known := p.current(c); known && value != c.New && c.Kind != quota.MachineSize {
 			if c.MetBy(value) {
 				continue
 			}

@@ -15,6 +15,7 @@ func requestCommand() command {
 		More: "For a job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; total= sets the total of memory; " +
 			"a quota's own key, such as pods=, sets that; workers= asks for bigger workers; task= names a Toolforge task. " +
 			"For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. For a Google project: METRIC=N and region=. " +
+			"For HTCondor: fix= as \"why\" offers it, with cores= for a quota or limit= for a concurrency limit. " +
 			"With --preview it shows what the reviewers would see, and with --draft the patch or ticket; neither stores or sends anything.",
 		Examples: []string{"request tool-example memory=12Gi concurrent=1 the monthly import needs it", "request big-job workers=24Gi", "request ml/cpu-64 machines=20 --draft"},
 	}

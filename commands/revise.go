@@ -63,9 +63,9 @@ func reviseCommand() command {
 	}}
 }
 
-// subjectOf finds what a request is about. A job that has been deleted leaves its namespace.
+// subjectOf finds what a request is about. A job that has been deleted leaves its namespace or its group.
 func subjectOf(p platform, rev storage.Revision) (subject, bool) {
-	for _, name := range []string{rev.Subject, "namespace/" + string(rev.Scope)} {
+	for _, name := range []string{rev.Subject, "namespace/" + string(rev.Scope), "group/" + string(rev.Scope)} {
 		if subjects := p.find(name); len(subjects) == 1 && subjects[0].exists() {
 			return subjects[0], true
 		}
@@ -76,7 +76,7 @@ func subjectOf(p platform, rev storage.Revision) (subject, bool) {
 // overlay puts new settings after the old ones that they do not replace. Some keys start the request afresh.
 func overlay(old, changed settings) settings {
 	afresh := slices.ContainsFunc(changed, func(s storage.Setting) bool {
-		return slices.Contains([]string{"caps", "limit", "machines", "max", "maxCapacity"}, s.Key)
+		return slices.Contains([]string{"caps", "cores", fixKey, "limit", "machines", "max", "maxCapacity"}, s.Key)
 	})
 	kept := slices.DeleteFunc(slices.Clone(old), func(s storage.Setting) bool {
 		_, replaced := changed.get(s.Key)

@@ -82,7 +82,11 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 		return edited{}, fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
 	}
 	rev.Patch = &storage.Patch{Forge: where.Forge, Repository: where.Repository, File: where.Path}
-	file, err := patch.Open(base.Text)
+	open := patch.Open
+	if changes[0].Kind == quota.Setting {
+		open = patch.OpenPlain
+	}
+	file, err := open(base.Text)
 	if err == nil {
 		rev.Patch.Edits, err = p.edit(file, where, rev)
 	}
@@ -114,10 +118,11 @@ func (d *Desk) unmerged(ctx context.Context, p platform, scope quota.Scope) ([]q
 			changes = append(changes, old.Patched()...)
 		}
 	}
-	return slices.DeleteFunc(changes, func(c quota.Change) bool { return c.Kind == quota.PoolCap || !isLive(p, c) }), err
+	return slices.DeleteFunc(changes, func(c quota.Change) bool { return c.Kind == quota.PoolCap || c.Kind == quota.Setting || !isLive(p, c) }), err
 }
 
 func isLive(p platform, c quota.Change) bool {
 	value, known := p.current(c)
-	return known && c.MetBy(value)
+	_, met, _ := settingIn(p, c)
+	return met || known && c.MetBy(value)
 }

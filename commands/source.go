@@ -13,6 +13,7 @@ import (
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/quota/snapshot"
@@ -28,7 +29,7 @@ type Reader interface {
 type Source struct {
 	Name      storage.SourceName
 	Reader    Reader
-	Live      *Live         // of a running cluster
+	Live      *Live         // of a running cluster or HTCondor pool
 	Services  *Services     // of a running deployment or project
 	Home      quota.Scope   // settles a name that several scopes have
 	LookBack  time.Duration // how much history an answer goes by; 0 is a week
@@ -39,6 +40,8 @@ type Source struct {
 	Owners  []Owners
 	Files   []File
 	Tracker storage.OutletName
+
+	Tuning condor.Tuning
 
 	Limits   quota.CloudLimits
 	Projects map[string]quota.Scope // by provider id
@@ -191,6 +194,8 @@ func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform, 
 	}
 	if snap.Cluster != nil {
 		return cluster{snap.Cluster, s, m.history, d.endings(ctx, s)}, nil
+	} else if snap.Condor != nil {
+		return condorPool{snap.Condor, s, m.history}, nil
 	}
 	if d.Store != nil {
 		if err := d.Store.View(ctx, func(tx *storage.Tx) error {

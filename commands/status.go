@@ -11,7 +11,7 @@ import (
 func statusCommand() command {
 	usage := notify.Usage{
 		Name: "status", Arguments: "[SCOPE]", Summary: "Show use against limits, and who holds what",
-		More:     "SCOPE is a namespace, tool, pool, Google project, cloud quota or source. Only reviewers see the other tenants by name.",
+		More:     "SCOPE is a namespace, tool, pool, Google project, cloud quota, HTCondor group or user, or source. Only reviewers see the other tenants by name.",
 		Examples: []string{"status", "status team-example", "status N2_CPUS"},
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {

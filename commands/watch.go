@@ -42,23 +42,43 @@ func watchCommand() command {
 	}}
 }
 
-func (d *Desk) watchOf(ctx context.Context, call Call) (job, storage.Watch, error) {
+// watchable is a subject that may be a job.
+type watchable interface {
+	name() string
+	watchedAs() (subject string, isJob bool)
+	isService() bool
+	// beginWatch says how the job stands, and whether there is nothing left to wait for.
+	beginWatch(*storage.Watch) (m notify.Message, done bool, err error)
+	// news is empty while there is none. The job may since have been deleted.
+	news(*storage.Watch) (m notify.Message, done bool)
+}
+
+// watcher is a platform that has such subjects.
+type watcher interface {
+	watched(subject string) watchable
+	lost() string // why there is no news of it
+}
+
+func (d *Desk) watchOf(ctx context.Context, call Call) (watchable, storage.Watch, error) {
 	if len(call.Words) != 1 {
-		return job{}, storage.Watch{}, misuse(watchUsage(), "name one job")
+		return nil, storage.Watch{}, misuse(watchUsage(), "name one job")
 	}
 	f, err := d.find(ctx, call, call.Words[0])
-	j, isJob := f.subject.(job)
-	if err == nil && (!isJob || j.ref.Kind == kube.Namespace) {
+	w := storage.Watch{Source: f.viewer.source.Name, Person: call.Person, Place: call.Place.Lasting(), Since: time.Now()}
+	j, isJob := f.subject.(watchable)
+	if isJob {
+		w.Subject, isJob = j.watchedAs()
+	}
+	if err == nil && !isJob {
 		err = fmt.Errorf("%s is no job, and only a job can be watched; \"status %s\" says how it stands", f.name(), f.name())
 	}
-	w := storage.Watch{Source: f.viewer.source.Name, Subject: j.ref.Qualified(), Person: call.Person, Place: call.Place.Lasting(), Since: time.Now()}
 	if d.Store != nil {
 		w.Since = d.Store.Now()
 	}
 	return j, w, err
 }
 
-func unwatch(tx *storage.Tx, j job, w storage.Watch) (Reply, error) {
+func unwatch(tx *storage.Tx, j watchable, w storage.Watch) (Reply, error) {
 	all, err := tx.Watches()
 	i := slices.IndexFunc(all, func(o storage.Watch) bool {
 		return o.Source == w.Source && o.Subject == w.Subject && o.Person == w.Person
@@ -67,15 +87,16 @@ func unwatch(tx *storage.Tx, j job, w storage.Watch) (Reply, error) {
 		return Reply{}, cmp.Or(err, fmt.Errorf("you are not watching %s, so there is nothing to stop", j.name()))
 	}
 	_, err = tx.MoveWatch(all[i], true)
-	return Reply{Message: notify.Unwatched(j.ref)}, err
+	return Reply{Message: notify.Unwatched(w.Subject)}, err
 }
+
+func (j job) watchedAs() (string, bool) { return j.ref.Qualified(), j.ref.Kind != kube.Namespace }
 
 // isService reports whether the job is of a kind that never ends by itself.
 func (j job) isService() bool {
 	return slices.Contains([]kube.Kind{kube.Deployment, kube.ReplicaSet, kube.StatefulSet}, j.ref.Kind)
 }
 
-// beginWatch says how the job stands, and whether there is nothing left to wait for.
 func (j job) beginWatch(w *storage.Watch) (m notify.Message, done bool, err error) {
 	d, err := j.cluster.Judge(j.question())
 	w.Started, w.Run = d.State == kube.Placed, d.Run
@@ -83,8 +104,7 @@ func (j job) beginWatch(w *storage.Watch) (m notify.Message, done bool, err erro
 	return notify.WatchBegins(d, done), done, err
 }
 
-// news is empty while there is none. The job may since have been deleted. A CronJob's watch keeps to the first run
-// that it meets.
+// news of a CronJob keeps to the first run that it meets.
 func (j job) news(w *storage.Watch) (m notify.Message, done bool) {
 	if w.Run != "" {
 		j.ref.Kind, j.ref.Name = kube.Job, w.Run
@@ -128,11 +148,11 @@ func (d *Desk) News(ctx context.Context) ([]News, error) {
 			platforms[w.Source], errs = p, append(errs, err)
 		}
 		n := News{Watch: w}
-		if c, isCluster := p.(cluster); isCluster {
-			n.Message, n.Done = job{c, kube.ParseRef(w.Subject)}.news(&n.Watch)
+		if c, hasJobs := p.(watcher); hasJobs {
+			n.Message, n.Done = c.watched(w.Subject).news(&n.Watch)
 		}
 		if len(n.Message.Blocks) == 0 && d.Store.Now().Sub(w.Since) >= longestWatch {
-			n.Message, n.Done = notify.WatchExpired(kube.ParseRef(w.Subject), longestWatch), true
+			n.Message, n.Done = notify.WatchExpired(w.Subject, longestWatch), true
 		}
 		if len(n.Message.Blocks) > 0 {
 			n.Message.Calls = []storage.Person{w.Person}
@@ -160,15 +180,15 @@ func (d *Desk) Await(ctx context.Context, call Call, tell func(notify.Message) e
 			return nil
 		case <-time.After(time.Second / 2):
 		}
-		p, err := d.open(ctx, j.cluster.source, true)
-		c, isCluster := p.(cluster)
-		if !isCluster {
+		p, err := d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
+		c, hasJobs := p.(watcher)
+		if !hasJobs {
 			return cmp.Or(err, errors.New("the source is no longer a cluster"))
 		}
-		if m, done = (job{c, j.ref}).news(&w); len(m.Blocks) == 0 && stale == (c.Lost != "") {
+		if m, done = c.watched(w.Subject).news(&w); len(m.Blocks) == 0 && stale == (c.lost() != "") {
 			continue
 		} else if len(m.Blocks) == 0 {
-			stale, m = !stale, notify.Contact(c.Sight)
+			stale, m = !stale, notify.Contact(c.lost())
 		}
 		if err := tell(m); err != nil {
 			return err

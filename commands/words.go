@@ -100,7 +100,7 @@ func parseSettings(words []string, keys []string) (settings, string, error) {
 }
 
 func exampleOf(keys []string) string {
-	return map[string]string{"memory": "memory=12Gi", "max": "max=50", "caps": "caps=split", "region": "N2_CPUS=512 region=us-central1"}[keys[0]]
+	return map[string]string{"memory": "memory=12Gi", "max": "max=50", "caps": "caps=split", fixKey: "fix=drain", "region": "N2_CPUS=512 region=us-central1"}[keys[0]]
 }
 
 func reasonOf(words []string) (string, error) {

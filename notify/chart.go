@@ -25,21 +25,24 @@ type roomChart struct {
 	stretches             [][]quota.Point
 }
 
-// chart is nil without history. It is drawn only if a chat or a file is to get it.
 func (j jobWords) chart() *Image {
-	needed := j.Trial.Demand[j.Focus]
-	if j.Outlook == nil || needed == 0 {
+	return chartOf(either(j.Job.Name == "" || len(j.Stated) > 0, "A job of this size", name(j.Job.Name)), j.Focus, j.Trial.Demand[j.Focus], j.Past, j.Outlook, j.PastIgnoresPods)
+}
+
+// chartOf is nil without history. It is drawn only if a chat or a file is to get it.
+func chartOf(job Text, r quota.Resource, needed quota.Amount, past quota.Series, outlook *quota.Outlook, atMost bool) *Image {
+	if outlook == nil || needed == 0 {
 		return nil
 	}
-	o, job := *j.Outlook, either(j.Job.Name == "" || len(j.Stated) > 0, "A job of this size", name(j.Job.Name))
-	how := either(o.Fitted == 0, "never had room", sayf("had room %s%s of the time", when(o.Overstated > 0 || j.PastIgnoresPods, "at most "), percent(o.Fitted)))
+	o := *outlook
+	how := either(o.Fitted == 0, "never had room", sayf("had room %s%s of the time", when(o.Overstated > 0 || atMost, "at most "), percent(o.Fitted)))
 	return &Image{
-		Alt: sayf("A chart of free %s on the roomiest worker over %s. It mostly peaked at %s, and the job needs %s.", j.Focus, onRecord(o), span(j.Focus, o.UsualLow, o.UsualHigh, "-"), size(j.Focus, needed)),
+		Alt: sayf("A chart of free %s on the roomiest worker over %s. It mostly peaked at %s, and the job needs %s.", r, onRecord(o), span(r, o.UsualLow, o.UsualHigh, "-"), size(r, needed)),
 		draw: func() ([]byte, error) {
 			const longestName = 40
 			return roomChart{
 				title: fmt.Sprintf("%.*s %s", longestName, job, how), subtitle: "A job must fit on one worker. It can start only when the blue reaches the red line.",
-				line: "It needs\n" + string(size(j.Focus, needed)), resource: j.Focus, needed: needed, stretches: j.Past.Stretches(),
+				line: "It needs\n" + string(size(r, needed)), resource: r, needed: needed, stretches: past.Stretches(),
 			}.png()
 		},
 	}

@@ -20,29 +20,33 @@ func onRecord(o quota.Outlook) Text {
 	return either(duration(o.Covered) == duration(o.Period), "the last "+duration(o.Period), sayf("the %s on record from the last %s", duration(o.Covered), duration(o.Period)))
 }
 
-// past says how a job of this size would have fared, and which sizes would have done better.
-func (j jobWords) past(predict bool) []Text {
-	o, r := *j.Outlook, j.Focus
-	needed := size(r, j.Trial.Demand[r])
+// fared says how a job that needs so much would have done.
+func fared(o quota.Outlook, r quota.Resource, demand quota.Amount, predict bool) []Text {
+	needed := size(r, demand)
 	wait := either(o.LongestWait >= day, "days", either(o.LongestWait >= time.Hour, "hours", "minutes"))
-	var fared Text
+	var how Text
 	switch {
 	case o.Fitted == 0:
-		fared = sayf("%s was never free%s.", needed, when(predict, ", so it may never start"))
+		how = sayf("%s was never free%s.", needed, when(predict, ", so it may never start"))
 	case o.Fitted < 5*quota.Percent:
-		fared = sayf("%s was free %s, %s in all (%s of the time). The longest wait for it was %s%s.", needed, either(o.Windows == 1, "once", counted(o.Windows, "time")),
+		how = sayf("%s was free %s, %s in all (%s of the time). The longest wait for it was %s%s.", needed, either(o.Windows == 1, "once", counted(o.Windows, "time")),
 			duration(o.FittedFor), percent(o.Fitted), duration(o.LongestWait), when(predict, ", so expect to wait "+wait))
 	case o.LongestWait == 0:
-		fared = sayf("%s was always free.", needed)
+		how = sayf("%s was always free.", needed)
 	default:
-		fared = sayf("%s was free %s of the time, and the longest wait for it was %s.", needed, percent(o.Fitted), duration(o.LongestWait))
+		how = sayf("%s was free %s of the time, and the longest wait for it was %s.", needed, percent(o.Fitted), duration(o.LongestWait))
 	}
-	return []Text{
-		sayf("Over %s, free %s on the roomiest worker mostly peaked at %s.", onRecord(o), r, span(r, o.UsualLow, o.UsualHigh, "-")), fared, j.smallerSizes(),
+	return []Text{sayf("Over %s, free %s on the roomiest worker mostly peaked at %s.", onRecord(o), r, span(r, o.UsualLow, o.UsualHigh, "-")), how}
+}
+
+// past adds which sizes would have done better.
+func (j jobWords) past(predict bool) []Text {
+	o := *j.Outlook
+	return append(fared(o, j.Focus, j.Trial.Demand[j.Focus], predict), j.smallerSizes(),
 		when(o.Overstated > 0, sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.",
 			either(o.Overstated == o.Covered, "That history", percent(quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered)))+" of that history"))),
 		when(j.PastIgnoresPods, "They leave out the job's rules about other pods, which can only make room rarer."),
-	}
+	)
 }
 
 // smallerSizes gives those that had room half of the time and nearly always, where the job's own did not.

@@ -69,8 +69,8 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	case storage.Returned:
 		return v.changed(sayf("%s%s is back in review, and %s was opened: a value had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
-		m := message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d limits have their new values", len(v.Revision.Changes)),
-			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), size(c.Resource, c.New)) }), "and"))))
+		m := message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d %s have their new values", len(v.Revision.Changes), either(v.Revision.Changes[0].Kind == quota.Setting, "settings", "limits")),
+			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), newValue(c)) }), "and"))))
 		if pull := v.Delivery.Patch; pull.Followed() {
 			m.say(sayf("Its %s is not merged as far as I know, and until it is, a deploy may undo this: %s", pull.Noun, link(pull.At)))
 		}

@@ -138,6 +138,9 @@ func TicketProposal(v ProposalView) Proposal {
 	if len(rev.Ticket) == 0 {
 		return v.proposal(rev.Changes, message(sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)), Message{})
 	}
+	if rev.Ticket[0].Kind == quota.Setting { // its values follow in full
+		return v.proposal(rev.Ticket, message("Please set:"), Message{})
+	}
 	lead := message("Please set:")
 	lead.list(Bullets, each(rev.Ticket, exactValue)...)
 	if clouds := slices.DeleteFunc(slices.Clone(rev.Ticket), func(c quota.Change) bool { return c.Kind != quota.CloudQuota }); len(clouds) > 0 {
@@ -173,6 +176,8 @@ func (v ProposalView) justification(changes []quota.Change) Text {
 func exactValue(c quota.Change) Text {
 	from, to := c.Resource.Unit().Literal(c.Old), c.Resource.Unit().Literal(c.New)
 	switch c.Kind {
+	case quota.Setting:
+		return sayf("On %s: `%s = %s`%s", hostWords[c.Rule], c.Name, c.To, when(c.From != "", " (now "+expression(c.From)+")"))
 	case quota.CloudQuota:
 		return sayf("project %s, metric %s, region %s: from %s to %s", c.Scope, c.Resource, c.Name, from, to)
 	case quota.TotalQuota:

@@ -208,6 +208,8 @@ func shown(changes []quota.Change) []quota.Change {
 // limitName names the limit that a change moves, for someone who does not know the object.
 func limitName(c quota.Change) Text {
 	switch c.Kind {
+	case quota.Setting:
+		return name(c.Name)
 	case quota.PoolCap:
 		return sayf("maxCapacity of %s", c.Scope)
 	case quota.JobCap:

@@ -29,6 +29,7 @@ type diagnosisReport struct {
 	Autoscaler kube.ScalingState              `json:"autoscaler,omitempty"`
 	Starting   quota.Amount                   `json:"starting,omitempty"`
 	History    *historyReport                 `json:"history,omitempty"`
+	Groups     []groupReport                  `json:"groups,omitempty"`
 	Caveats    []string                       `json:"caveats,omitempty"`
 	AsOf       time.Time                      `json:"as_of,omitzero"`
 	Remedies   []remedyReport                 `json:"remedies"`
@@ -72,10 +73,15 @@ func (j jobWords) historyReport() *historyReport {
 		}
 		return figure(j.Focus, &s.Size)
 	}
+	r := historyOf(*o, j.Focus)
+	r.Half, r.Steady, r.UpperBound = sizeOf(j.HalfIfAllowed), sizeOf(j.SteadyIfAllowed), r.UpperBound || j.PastIgnoresPods
+	return r
+}
+
+func historyOf(o quota.Outlook, r quota.Resource) *historyReport {
 	return &historyReport{
-		Resource: j.Focus, Covered: int64(o.Covered.Seconds()), UsualLow: figure(j.Focus, &o.UsualLow), UsualHigh: figure(j.Focus, &o.UsualHigh),
-		Fitted: float64(o.Fitted) / float64(100*quota.Percent), LongestWait: int64(o.LongestWait.Seconds()),
-		Half: sizeOf(j.HalfIfAllowed), Steady: sizeOf(j.SteadyIfAllowed), UpperBound: o.Overstated > 0 || j.PastIgnoresPods,
+		Resource: r, Covered: int64(o.Covered.Seconds()), UsualLow: figure(r, &o.UsualLow), UsualHigh: figure(r, &o.UsualHigh),
+		Fitted: float64(o.Fitted) / float64(100*quota.Percent), LongestWait: int64(o.LongestWait.Seconds()), UpperBound: o.Overstated > 0,
 	}
 }
 
@@ -149,6 +155,21 @@ func (r *diagnosisReport) addFindings(findings []quota.Finding) {
 	}
 }
 
+func (r *diagnosisReport) addLargest(sizes quota.Amounts) {
+	r.LargestNow = map[quota.Resource]json.Number{}
+	for resource, most := range sizes {
+		r.LargestNow[resource] = figure(resource, &most)
+	}
+}
+
+func (r *diagnosisReport) addCaveats(caveats []Text) {
+	for _, caveat := range caveats {
+		if caveat != "" {
+			r.Caveats = append(r.Caveats, Plain{}.Line(caveat))
+		}
+	}
+}
+
 func blockerOf(b quota.Blocker) blockerReport {
 	r := blockerReport{Cause: b.Cause, Rule: b.Rule, Resource: b.Resource, Name: b.Name, Container: b.Part}
 	if b.Test == quota.Never || b.Test == quota.NotNow {
@@ -168,7 +189,7 @@ func blockerOf(b quota.Blocker) blockerReport {
 func JobReport(v JobView) Report {
 	j := jobWords{v.Diagnosis}
 	r := newReport(j.Job.String(), j.Verdict, j.headline(), j.remedies(v.Name))
-	r.AsOf, r.UpperBound, r.LargestNow = j.AsOf, j.UpperBound() && j.LargestNow != nil, map[quota.Resource]json.Number{}
+	r.AsOf, r.UpperBound = j.AsOf, j.UpperBound() && j.LargestNow != nil
 	r.addFindings(j.Reported)
 	for _, b := range j.Blockers {
 		r.Blockers = append(r.Blockers, blockerOf(b))
@@ -177,14 +198,8 @@ func JobReport(v JobView) Report {
 		r.Blockers = append(r.Blockers, blockerReport{Cause: cause, Rule: "autoscaler", Name: j.Scaling.Pool, Resource: cloud.Resource, Scope: cloud.Region, Limit: figure(cloud.Resource, cloud.Limit)})
 	}
 	r.Stale, r.Autoscaler, r.History = j.Lost != "", j.Scaling.State, j.historyReport()
-	for resource, most := range j.LargestNow {
-		r.LargestNow[resource] = figure(resource, &most)
-	}
-	for _, caveat := range append(j.caveats(), stale(j.Sight)) {
-		if caveat != "" {
-			r.Caveats = append(r.Caveats, Plain{}.Line(caveat))
-		}
-	}
+	r.addLargest(j.LargestNow)
+	r.addCaveats(append(j.caveats(), stale(j.Sight)))
 	if j.Verdict == quota.Ended {
 		r.Ending = j.End.How
 	}

@@ -19,6 +19,8 @@ func title(rev storage.Revision) Text {
 		return slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool { return c.Kind != kind })
 	}
 	switch caps, clouds := ofKind(quota.PoolCap), ofKind(quota.CloudQuota); {
+	case first.Kind == quota.Setting:
+		return settingsTitle(rev.Changes)
 	case len(clouds) > 0:
 		return sayf("raise the cloud quota %s of %s", listed(each(clouds, func(c quota.Change) Text { return name(c.Resource) }), "and"), clouds[0].Scope)
 	case len(caps) > 0:
@@ -72,6 +74,10 @@ func changeRows(changes []quota.Change) [][]Text {
 	return rows
 }
 
+func newValue(c quota.Change) Text {
+	return either(c.Kind == quota.Setting, sayf("`%s`", c.To), size(c.Resource, c.New))
+}
+
 // adviceOf is the bot's reasoning on a revision, with its warning apart.
 func adviceOf(rev storage.Revision) (warning, advice Message) {
 	// Advice that cannot be read is left out; the values beside it are what is approved.
@@ -92,7 +98,10 @@ func substance(rev storage.Revision, changes []quota.Change) Message {
 
 // changes adds the values that an approval covers, which are the last to be cut.
 func (m *Message) changes(changes []quota.Change) {
-	if m.table(changeHeading, changeRows(changes)); len(changes) > 0 {
+	if len(changes) > 0 && changes[0].Kind == quota.Setting { // an expression is too long for a column
+		m.list(Bullets, each(changes, exactValue)...)
+		m.Blocks[len(m.Blocks)-1].Vital = true
+	} else if m.table(changeHeading, changeRows(changes)); len(changes) > 0 {
 		m.Blocks[len(m.Blocks)-1].Vital = true
 	}
 }
@@ -115,7 +124,7 @@ func AllChanges(r storage.Request) (pages []Message) {
 func outcomeOf(rev storage.Revision) Text {
 	var sentences []Text
 	if p := rev.Patch; p != nil {
-		sameAsTable := !slices.ContainsFunc(p.Edits, func(e patch.Edit) bool {
+		sameAsTable := rev.Changes[0].Kind == quota.Setting || !slices.ContainsFunc(p.Edits, func(e patch.Edit) bool {
 			return !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return string(c.Scope) == e.Name && quota.Count.Literal(c.Old) == e.Old })
 		})
 		edits := each(p.Edits, func(e patch.Edit) Text {

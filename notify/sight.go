@@ -2,6 +2,7 @@ package notify
 
 import (
 	"slices"
+	"time"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -10,8 +11,10 @@ import (
 // What could not be seen of a cluster.
 
 // stale is empty while a view is current.
-func stale(s kube.Sight) Text {
-	return when(s.Lost != "", sayf("Careful: my view of the cluster is stale. I have had no news of it since %s (%s), so this may no longer hold.", moment(s.AsOf), s.Lost))
+func stale(s kube.Sight) Text { return staleSince(s.Lost, s.AsOf) }
+
+func staleSince(lost string, since time.Time) Text {
+	return when(lost != "", sayf("Careful: my view of the cluster is stale. I have had no news of it since %s (%s), so this may no longer hold.", moment(since), lost))
 }
 
 // unseen says that something is missing from a dump, or may not be read.

@@ -60,6 +60,10 @@ var terms = []term{
 	{[]string{"maxcapacity"}, nil, []Text{"maxCapacity is the most tasks that a pool may run at once, over all its regions.", "The pool never looks at cloud quotas, so with a cap above its ceiling it keeps asking for machines that are refused. A lower cap stops no busy machine."}},
 	{[]string{"ceiling"}, nil, []Text{"A pool's ceiling is the most that it could run with the whole cloud quota to itself.", "In each region, divide the limit by what one machine takes and round down; then add up the regions. The suggested cap also leaves a reserve for the other pools."}},
 	{[]string{"spot", "preemptible"}, nil, []Text{"A spot or preemptible machine is a cheap one that the provider may take back at any time.", "On Google it draws on the PREEMPTIBLE_ quotas instead of the standard ones, where those have been granted."}},
+	{[]string{"priority", "user priority"}, nil, []Text{"In HTCondor, priority decides whose waiting jobs are served first.", whatPriorityIs + " " + howGroupsQueue}},
+	{[]string{"slot", "claim"}, nil, []Text{"In HTCondor, a slot is the part of a machine that one job runs in, and a claim is one user's hold on it.", "The holder may start job after job in it for a while, without queueing again."}},
+	{[]string{"fragmentation"}, nil, []Text{"Fragmentation is free room in pieces that are each too small for a job.", "Small jobs take each piece as it comes free, so a large job waits until a machine is drained: kept from taking new jobs for a while."}},
+	{[]string{"preemption"}, nil, []Text{"Preemption is stopping a running job to give its room to another. The stopped job goes back to the queue, and loses its work so far."}},
 	{[]string{"stock-out", "stockout"}, nil, []Text{"A stock-out is the provider having no machine of a kind left in a zone. It has nothing to do with your quota: wait, or use another zone or type."}},
 }
 

@@ -1,24 +1,36 @@
 package notify
 
 import (
+	"strings"
+
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // The incidents of jobs that a live source shows to be waiting.
 
-func waitingJob(l storage.Line) Text { return name(kube.ParseRef(l.Subject).Name) }
+func waitingJob(l storage.Line) Text { return waiterName(l.Subject) }
+
+// waiterName shortens a qualified name, which ends alike on every platform.
+func waiterName(subject string) Text {
+	last := subject[strings.LastIndex(subject, "/")+1:]
+	if _, id, ofSchedd := strings.Cut(last, "#"); ofSchedd {
+		return sayf("job %s", id)
+	}
+	return name(last)
+}
 
 // waitingFor ends a sentence that starts with a job.
-func waitingFor(t storage.Topic) Text {
-	switch t.Cause {
+func waitingFor(t storage.Topic) Text { return waitingForWall(t.Cause, t.Resource) }
+
+func waitingForWall(cause quota.Cause, r quota.Resource) Text {
+	switch cause {
 	case quota.OverQuota:
-		return "for quota" + when(t.Resource != "", " ("+noun(t.Resource)+")")
+		return "for quota" + when(r != "", " ("+noun(r)+")")
 	case quota.OverJobCap:
-		return sayf("for asking for more %s than one job may have", t.Resource)
+		return sayf("for asking for more %s than one job may have", r)
 	case quota.NoRoomNow:
-		return sayf("for free %s on a worker", t.Resource)
+		return sayf("for free %s on a worker", r)
 	case quota.TooLarge:
 		return "for a worker that is large enough"
 	case quota.NoEligibleMachine:
@@ -52,7 +64,7 @@ func (v IncidentView) waitOpening() Message {
 		return message(sayf("%s in %s: %s has been waiting %s since %s.", v.ID, v.Scope, waitingJob(v.Lines[0]), waitingFor(v.Topic), moment(v.WaitingSince)))
 	}
 	m := message(sayf("%s in %s: %s", v.ID, v.Scope, v.Analysis.Headline())).Then(Message{Blocks: v.Analysis.Blocks[1:]})
-	m.say(sayf("It has been waiting since %s. I will say here when it starts.", moment(v.WaitingSince)))
+	m.say(sayf("It has been waiting since %s. I will say here when %s.", moment(v.WaitingSince), either(strings.Contains(v.Owner, "/group/"), "its group no longer starves", "it starts")))
 	return m
 }
 
@@ -68,11 +80,17 @@ func (v IncidentView) waitResolved() Text {
 		return sayf("%s is resolved: %s has ended.", v.ID, job)
 	case storage.JobGone:
 		return sayf("%s is resolved: %s has been deleted.", v.ID, job)
+	case storage.JobLeft:
+		return sayf("%s is resolved: %s has left the queue.", v.ID, job)
+	case storage.JobReleased:
+		return sayf("%s is resolved: %s has been released.", v.ID, job)
+	case storage.GroupServed:
+		return sayf("%s is resolved: %s no longer starves.", v.ID, job)
 	case storage.OtherCause:
 		return sayf("%s is closed: %s still waits, but for something else, which has a message of its own.", v.ID, job)
 	case storage.Unwatched:
 		return sayf("%s is closed: I no longer follow the cluster of %s.", v.ID, job)
 	default:
-		return sayf("%s is resolved: %s no longer asks for a pod.", v.ID, job)
+		return sayf("%s is resolved: %s no longer asks to run.", v.ID, job)
 	}
 }

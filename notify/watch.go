@@ -30,13 +30,13 @@ func Awaiting(started, service bool) Message {
 }
 
 // Unwatched confirms the end of a watch.
-func Unwatched(job kube.Ref) Message {
-	return message(sayf("I have stopped watching %s for you.", job.Name))
+func Unwatched(subject string) Message {
+	return message(sayf("I have stopped watching %s for you.", waiterName(subject)))
 }
 
 // WatchExpired is the last word of a watch that has had no ending to tell of.
-func WatchExpired(job kube.Ref, after time.Duration) Message {
-	return message(sayf("I have watched %s for %s, and now stop. To go on: `/watch %s`", job.Name, duration(after), word(job.Qualified())))
+func WatchExpired(subject string, after time.Duration) Message {
+	return message(sayf("I have watched %s for %s, and now stop. To go on: `/watch %s`", waiterName(subject), duration(after), word(subject)))
 }
 
 // Started says that a job has its workers.
@@ -60,6 +60,6 @@ func Finished(v JobView) Message {
 }
 
 // Contact says that the view of a cluster has gone stale, or is current again.
-func Contact(s kube.Sight) Message {
-	return message(either(s.Lost == "", "I am in contact with the cluster again.", sayf("I have lost contact with the cluster (%s), and keep trying.", s.Lost)))
+func Contact(lost string) Message {
+	return message(either(lost == "", "I am in contact with the cluster again.", sayf("I have lost contact with the cluster (%s), and keep trying.", lost)))
 }

@@ -77,7 +77,7 @@ func (r Resource) Unit() Unit {
 	switch base := r.Base(); {
 	case base == CPU:
 		return Millicores
-	case base == Memory, base == "storage", base == "ephemeral-storage",
+	case base == Memory, base == "disk", base == "storage", base == "ephemeral-storage",
 		strings.HasPrefix(string(base), "hugepages-"), strings.HasSuffix(string(base), "/requests.storage"):
 		return Bytes
 	default:

@@ -15,6 +15,7 @@ const (
 	TotalQuota  ChangeKind = "total-quota"  // what a scope's jobs may hold together
 	JobCap      ChangeKind = "job-cap"      // the most for one job
 	CloudQuota  ChangeKind = "cloud-quota"  // granted by a provider, so held in no file
+	Setting     ChangeKind = "setting"      // of a scheduler, by its name
 	MachineSize ChangeKind = "machine-size" // what the largest machine offers to jobs
 )
 
@@ -27,6 +28,9 @@ type Change struct {
 	Resource Resource   `json:"resource,omitempty"`
 	Old      Amount     `json:"old"`
 	New      Amount     `json:"new"`
+	// From and To are a Setting's text. From is empty if it is not set.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
 }
 
 // Target identifies the limit. Two changes with one target conflict.

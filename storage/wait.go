@@ -16,7 +16,10 @@ const (
 	JobStarted   Outcome = "started"
 	JobEnded     Outcome = "ended"
 	JobGone      Outcome = "gone"
-	JobWithdrawn Outcome = "withdrawn"   // it has been suspended or scaled down, or its run is over
+	JobWithdrawn Outcome = "withdrawn" // it has been suspended or scaled down, or its run is over
+	JobLeft      Outcome = "left"      // it has ended or been removed
+	JobReleased  Outcome = "released"
+	GroupServed  Outcome = "served"
 	OtherCause   Outcome = "other-cause" // it still waits, and another incident has it
 	Unwatched    Outcome = "unwatched"   // its source is no longer read live
 )

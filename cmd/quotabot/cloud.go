@@ -114,7 +114,7 @@ func poll(s *commands.Source, deployment *rest.Client, projects *google.Reader, 
 			snap = &snapshot.Snapshot{CountedAt: time.Now().UTC().Truncate(time.Second)}
 			snap.Pools, err = deployment.Pools(ctx)
 		} else if snap, err = files.Read(ctx); err == nil && snap.Pools == nil {
-			err = errors.New("from names a cluster, and google goes only with worker pools; make them two sources")
+			err = errors.New("from names a cluster or an HTCondor pool, and google goes only with worker pools; make them two sources")
 		}
 		if err != nil || projects == nil {
 			return snap, err

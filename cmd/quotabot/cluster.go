@@ -34,10 +34,12 @@ type prometheusConfig struct {
 	Labels map[string]string `yaml:"labels"`
 }
 
+const usualSampling schedule = "*/5 * * * *"
+
 // connect gives a source its cluster. It contacts nothing yet.
 func (c config) connect(k kubernetesConfig, s *commands.Source) (err error) {
 	s.Live = &commands.Live{AlertAfter: cmp.Or(time.Duration(k.AlertAfter), 10*time.Minute)}
-	if s.Live.Sampling, err = cmp.Or(k.Sample, "*/5 * * * *").parse(); err != nil {
+	if s.Live.Sampling, err = cmp.Or(k.Sample, usualSampling).parse(); err != nil {
 		return fmt.Errorf("sample: %w", err)
 	}
 	if p := k.Prometheus; p != nil {
@@ -118,6 +120,11 @@ func checkCluster(ctx context.Context, source commands.Source) (checks notify.Ch
 	snap, err := source.Reader.Read(ctx)
 	if err != nil || source.Live == nil {
 		return nil
+	} else if snap.Condor != nil {
+		for _, trouble := range snap.Condor.Troubles {
+			checks.Add(notify.Broken, "%s; check that the bot's user may read the pool", trouble)
+		}
+		return checks
 	}
 	c := snap.Cluster
 	if c.Only != "" {

@@ -24,6 +24,7 @@ import (
 // flags are what a terminal adds to a chat command.
 type flags struct {
 	clusterFlags
+	htcondor                             condorFlag
 	config, from, chart, baseline        string
 	limits                               []string
 	json, details, draft, preview, check bool
@@ -57,11 +58,12 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 		c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	}
 	if is(readers...) {
-		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address")
+		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, a saved HTCondor pool, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address")
 		c.Flags().StringArrayVar(&f.limits, "limit", nil, "a cloud quota in each region, as `METRIC=N`; repeatable")
 	}
 	if is("why", "status", "suggest", "request", "watch") {
 		f.add(c.Flags(), "the job's `NAMESPACE`")
+		f.htcondor.add(c.Flags())
 	}
 	if is("why", "suggest") {
 		c.Flags().StringVar(&f.chart, "chart", "", "save a chart of past room as a PNG `FILE`")

@@ -55,6 +55,8 @@ type sourceConfig struct {
 	Name           storage.SourceName          `yaml:"name"`
 	From           string                      `yaml:"from"`
 	Kubernetes     *kubernetesConfig           `yaml:"kubernetes"`
+	HTCondor       *condorConfig               `yaml:"htcondor"`
+	Remedies       remediesConfig              `yaml:"remedies"`
 	Taskcluster    *taskclusterConfig          `yaml:"taskcluster"`
 	Google         *googleConfig               `yaml:"google"`
 	PubSub         *pubsubConfig               `yaml:"pubsub"`

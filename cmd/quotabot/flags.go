@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,8 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 		return nil, errors.New("the configuration names its own sources and limits; give either --config, or --from and --limit")
 	case f.given() && f.config+f.from != "":
 		return nil, errors.New("--kubeconfig and --context name a running cluster, so leave out --config and --from")
+	case f.htcondor != "" && (f.given() || f.config+f.from+f.namespace != ""):
+		return nil, errors.New("--htcondor names a running pool, so leave out --config, --from and kubectl's flags")
 	case f.config != "":
 		return openApp(ctx, f.config, s, nil)
 	}
@@ -48,7 +51,15 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	if words[0] == "why" && f.from == "" && strings.Contains(name, "://") {
 		return nil, errors.New("that is no task's address; copy all of it, up to the 22 characters after /tasks/")
 	}
+	if jobID.MatchString(name) && f.from+f.namespace == "" && !f.given() && f.htcondor == "" && slices.Contains(readers, words[0]) && words[0] != "estimate" {
+		f.htcondor = ownPool
+	}
 	switch source := (commands.Source{Name: "from", Reader: noPools(), Limits: limits, Reserve: quota.DefaultReserve}); {
+	case f.htcondor != "":
+		if source, err = f.htcondor.source(); err != nil {
+			return nil, fmt.Errorf("--htcondor: %w", err)
+		}
+		desk.Sources = []commands.Source{source}
 	case strings.Contains(f.from, "://"):
 		if err := deploymentAt(f.from, &source); err != nil {
 			return nil, err
@@ -67,6 +78,9 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	}
 	return &app{bot: &bot.Bot{Desk: desk}}, nil
 }
+
+// jobID is a name that only HTCondor gives.
+var jobID = regexp.MustCompile(`^\d+\.\d+$`)
 
 func parseLimits(flags []string) (quota.CloudLimits, error) {
 	var limits quota.CloudLimits
@@ -110,6 +124,11 @@ func (f flags) typed(command string) string {
 		}
 		if words = append(words, f.words()...); f.from != "" {
 			words = append(words, "--from", notify.Quote(f.from))
+		}
+		if f.htcondor == ownPool {
+			words = append(words, "--htcondor")
+		} else if f.htcondor != "" {
+			words = append(words, notify.Quote("--htcondor="+string(f.htcondor)))
 		}
 		for _, limit := range f.limits {
 			words = append(words, "--limit", notify.Quote(limit))

@@ -19,6 +19,7 @@ import (
 
 type snapshotFlags struct {
 	clusterFlags
+	htcondor             condorFlag
 	config, source, from string
 }
 
@@ -27,11 +28,12 @@ func snapshotCommand(s streams) *cobra.Command {
 	c := &cobra.Command{
 		Use: "snapshot [FILE]", Short: "Save a cluster without its secrets, for a bug report", Args: cobra.MaximumNArgs(1),
 		Long: "Save a cluster without its secrets, for a bug report.\n\nIt holds names, labels, sizes, limits and the scheduler's messages, and no environment, " +
-			"command, image or annotation. --from reads it back. Without FILE, it goes to standard output.",
-		Example: "  quotabot snapshot cluster.json\n  quotabot why big-job --from cluster.json",
+			"command, image or annotation. --from reads it back. Without FILE, it goes to standard output. An HTCondor pool is saved as a folder.",
+		Example: "  quotabot snapshot cluster.json\n  quotabot why big-job --from cluster.json\n  quotabot snapshot pool --htcondor",
 		RunE:    func(c *cobra.Command, args []string) error { return f.run(c.Context(), append(args, "-")[0], s) },
 	}
 	f.add(c.Flags(), "the `NAMESPACE` to fall back on; it saves all that the rights cover")
+	f.htcondor.add(c.Flags())
 	c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	c.Flags().StringVar(&f.source, "source", "", "the `NAME` of its source, if it has several")
 	c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump to take the secrets out of")
@@ -40,8 +42,11 @@ func snapshotCommand(s streams) *cobra.Command {
 
 func (f snapshotFlags) reader() (commands.Reader, error) {
 	switch {
-	case f.config != "" && f.from != "" || f.given() && f.config+f.from != "" || f.source != "" && f.config == "":
-		return nil, errors.New("give either --config with --source, or --from, or --kubeconfig and --context")
+	case f.config != "" && f.from != "" || f.given() && f.config+f.from != "" || f.source != "" && f.config == "" || f.htcondor != "" && (f.given() || f.config+f.from != ""):
+		return nil, errors.New("give either --config with --source, or --from, or --htcondor, or --kubeconfig and --context")
+	case f.htcondor != "":
+		source, err := f.htcondor.source()
+		return source.Reader, err
 	case f.from != "":
 		return &snapshot.Reader{Path: f.from}, nil
 	case f.config == "":
@@ -75,15 +80,25 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	snap, err := reader.Read(ctx)
 	if err != nil {
 		return err
-	} else if snap.Cluster == nil {
+	}
+	holds := "It holds no environment, command, image or annotation, but it does name every job and worker that I could read, in every namespace, with their labels."
+	switch {
+	case snap.Condor != nil:
+		holds, err = "It holds no job's environment, command or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold.", savePool(snap.Condor, file)
+		for _, trouble := range snap.Condor.Troubles {
+			holds += " It is not whole: " + notify.Printable(trouble) + "."
+		}
+	case snap.Cluster == nil:
 		return errors.New("that source is no cluster; for pools, send their files and what \"audit details\" says")
-	} else if file == "-" {
+	case file == "-":
 		return snap.Cluster.Write(s.out)
-	} else if err := save(snap.Cluster, file); err != nil {
+	default:
+		err = save(snap.Cluster, file)
+	}
+	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(s.out, "Saved %s. It holds no environment, command, image or annotation, but it does name every job and worker that I could read, "+
-		"in every namespace, with their labels. Look it over before you share it.\nTo try it: quotabot status --from %s\n", notify.Printable(file), notify.Printable(notify.Quote(file)))
+	_, err = fmt.Fprintf(s.out, "Saved %s. %s Look it over before you share it.\nTo try it: quotabot status --from %s\n", notify.Printable(file), holds, notify.Printable(notify.Quote(file)))
 	return err
 }
 

@@ -49,8 +49,8 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 	}
 	ofCloud := sc.Taskcluster != nil || sc.Google != nil || len(sc.Limits) > 0
 	switch {
-	case !plainName.MatchString(string(sc.Name)) || sc.From == "" && sc.Kubernetes == nil && !ofCloud:
-		return s, errors.New(`it needs a name of letters, digits, dots and dashes, and either in from the path of a dump or a folder, or one of "kubernetes: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
+	case !plainName.MatchString(string(sc.Name)) || sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !ofCloud:
+		return s, errors.New(`it needs a name of letters, digits, dots and dashes, and either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
 	case sc.Kubernetes != nil && (sc.From != "" || sc.Taskcluster != nil || sc.Google != nil):
 		return s, errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources")
 	case sc.From != "" && sc.Taskcluster != nil:
@@ -60,7 +60,7 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 	case sc.From == "":
 		s.Reader = noPools()
 	}
-	if err := c.connectCloud(sc, &s); err != nil {
+	if err := cmp.Or(c.connectCloud(sc, &s), c.connectCondor(sc, &s)); err != nil {
 		return s, err
 	}
 	if s.LookBack = time.Duration(sc.LookBack); s.LookBack > storage.KeepHistory {

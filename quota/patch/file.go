@@ -38,19 +38,30 @@ func (e *UnpatchableError) Error() string {
 	return fmt.Sprintf("%s cannot be patched (%s)", e.Name, e.Obstacle)
 }
 
-// File is a YAML file that is being edited.
+// File is a file, mostly of YAML, that is being edited.
 type File struct {
 	original, text []byte
 	root           *Node
 }
 
-// Open parses a file for editing. Its byte order mark and line ends are kept.
-func Open(text []byte) (*File, error) {
+// OpenPlain takes a file that is not YAML, which only Rewrite can edit.
+func OpenPlain(text []byte) (*File, error) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, &UnpatchableError{Obstacle: Encoding}
 	}
 	if isGenerated(text) {
 		return nil, &UnpatchableError{Obstacle: Generated}
+	}
+	return &File{original: text, text: text}, nil
+}
+
+// Rewrite replaces the text of a plain file.
+func (f *File) Rewrite(text []byte) { f.text = text }
+
+// Open parses a file for editing. Its byte order mark and line ends are kept.
+func Open(text []byte) (*File, error) {
+	if _, err := OpenPlain(text); err != nil {
+		return nil, err
 	}
 	root, err := Parse(text)
 	if err != nil {

@@ -55,7 +55,10 @@ func (p *Polled) refresh(ctx context.Context) *fetched {
 	if err != nil {
 		if now.snapshot = nil; old != nil && old.snapshot != nil {
 			now.snapshot = new(*old.snapshot)
-			now.snapshot.Lost = err.Error()
+			if now.snapshot.Lost = err.Error(); old.snapshot.Condor != nil {
+				now.snapshot.Condor = new(*old.snapshot.Condor)
+				now.snapshot.Condor.Lost = err.Error()
+			}
 		}
 	}
 	if ctx.Err() == nil { // a caller's haste says nothing of the service

@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -26,10 +27,11 @@ import (
 // largestFile is several times the dump of the largest cluster that Kubernetes supports.
 const largestFile = 4 << 30
 
-// Snapshot is one platform's state. It has a Cluster, or else Pools, which may be none, and perhaps Google.
+// Snapshot is one platform's state. It has a Cluster, or Condor, or else Pools, which may be none, and perhaps Google.
 // Readers must not change it.
 type Snapshot struct {
 	Cluster *kube.Cluster
+	Condor  *condor.Pool
 	Pools   *taskcluster.Config
 	// PoolsFile is where Pools came from.
 	PoolsFile string
@@ -103,7 +105,7 @@ func list(path string) ([]file, error) {
 	var files []file
 	for _, entry := range entries {
 		name := filepath.Join(path, entry.Name())
-		known := slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(name)))
+		known := slices.Contains([]string{".json", ".yaml", ".yml", ".ads"}, strings.ToLower(filepath.Ext(name))) || entry.Name() == condor.ConfigFile
 		if info, err := os.Stat(name); err == nil && known && info.Mode().IsRegular() && !strings.HasPrefix(entry.Name(), ".") {
 			files = append(files, file{name, info})
 		}
@@ -131,6 +133,12 @@ func (r *Reader) parse(files []file) (*Snapshot, error) {
 			return nil, err
 		}
 		texts[f.path] = text
+	}
+	if isCondor(files, texts) {
+		return r.parseCondor(files, texts)
+	}
+	for _, f := range files {
+		text := texts[f.path]
 		if filepath.Base(f.path) == "worker-pools.yml" || poolsMark.Match(text) && bytes.Contains(text, []byte("pool_id")) {
 			pools = append(pools, f.path)
 		} else if bytes.Contains(text, []byte("compute#")) && quotasMark.Match(text) {
@@ -196,7 +204,12 @@ func readText(path string) ([]byte, error) {
 		return nil, fmt.Errorf("read the snapshot: %w", err)
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, largestFile+1))
+	var buffer bytes.Buffer
+	if info, err := f.Stat(); err == nil && info.Size() <= largestFile {
+		buffer.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	_, err = buffer.ReadFrom(io.LimitReader(f, largestFile+1))
+	data := buffer.Bytes()
 	if err == nil && int64(len(data)) > largestFile {
 		err = errors.New("it is over 4 GiB; leave out the kinds that are not needed")
 	}

@@ -1,0 +1,200 @@
+package notify
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor"
+)
+
+// What is in the way of an HTCondor job, and what is behind that.
+
+// holdCauses are by HoldReasonCode.
+var holdCauses = map[int]Text{
+	1: "someone held it by hand", 3: "a rule in its own submit file held it", 6: "its program could not be started", 7: "its output file could not be opened",
+	8: "its input file could not be opened", 12: "its output could not be sent back", 13: "its input could not be sent to the machine",
+	14: "its working directory cannot be reached", 15: "it was submitted on hold", 16: "its input is still being copied, and it is released by itself after that",
+	21: "a rule of its machine held it", 26: "a rule of the pool held it", 34: "it used more than it had asked for", 46: "it ran for longer than it may", 47: "it ran for longer than it may",
+}
+
+func (v CondorView) hold() Text {
+	asked := v.Trial.Demand[quota.Memory]
+	switch cause, known := holdCauses[v.Hold.Code]; {
+	case v.Hold.ForMemory && v.Hold.Usage > asked && asked > 0:
+		return sayf("it used %s of memory, and had asked for %s", inOwnUnit(quota.Memory, v.Hold.Usage), inOwnUnit(quota.Memory, asked))
+	case v.Hold.ForMemory:
+		return "it was stopped for the memory that it used"
+	case known:
+		return cause
+	default:
+		return sayf("HTCondor gives the code %d", v.Hold.Code)
+	}
+}
+
+func (v CondorView) shortages(cause quota.Cause) []quota.Blocker {
+	return slices.DeleteFunc(slices.Clone(v.Blockers), func(b quota.Blocker) bool { return b.Cause != cause })
+}
+
+func (v CondorView) lacking(cause quota.Cause) Text {
+	short := v.shortages(cause)
+	return listed(each(short, func(b quota.Blocker) Text { return inOwnUnitOf(b.Resource, b.Asked) }), "and") +
+		when(short[0].Rule == quota.Combination, " together")
+}
+
+// wall is a clause.
+func (v CondorView) wall(b quota.Blocker) Text {
+	switch {
+	case b.Cause == quota.Held:
+		return v.hold()
+	case b.Rule == condor.GroupQuota && b.Limit < quota.Core:
+		return sayf("the group %s has a quota of less than one core, and may not borrow", b.Name)
+	case b.Rule == condor.GroupQuota:
+		return sayf("%s uses %s, its quota is %s, and it may not borrow more", either(quota.Scope(b.Name) == v.Job.Group, sayf("its group %s", b.Name), sayf("its parent group %s", b.Name)), cores(b.Used), cores(b.Limit))
+	case b.Rule == condor.UserCeiling:
+		return sayf("%s uses %s, and an admin has set them a ceiling of %s", b.Name, cores(b.Used), cores(b.Limit))
+	case b.Rule == condor.Concurrency && b.Test == quota.NotNow:
+		return sayf("HTCondor says that the concurrency limit %s is reached", b.Name)
+	case b.Rule == condor.Concurrency && b.Lasting:
+		return sayf("it needs %s of the concurrency limit %s, which has only %s", counted(b.Asked, "unit"), b.Name, number(b.Limit))
+	case b.Rule == condor.Concurrency:
+		return sayf("running jobs hold %s of the %s of the concurrency limit %s%s", number(b.Used), counted(b.Limit, "unit"), b.Name, when(b.Asked > 1, ", and it needs "+number(b.Asked)))
+	case b.Cause == quota.TooLarge:
+		return sayf("no machine%s has %s", when(len(v.Trial.Eligible()) < len(v.Trial.Machines), " that it may use"), v.lacking(b.Cause))
+	case b.Cause == quota.NoEligibleMachine:
+		return v.clause()
+	case v.Contest != nil && len(v.Contest.Causes) > 0:
+		return sayf("no machine has %s free, and %s", v.lacking(b.Cause), v.contestCause(v.Contest.Causes[0]))
+	default:
+		return sayf("no machine%s has %s free", when(len(v.Trial.Eligible()) < len(v.Trial.Machines), " that it may use"), v.lacking(b.Cause))
+	}
+}
+
+func (v CondorView) clause() Text {
+	switch c := v.Clause; {
+	case c == nil:
+		return "each machine is ruled out, though not all by the same rule"
+	case c.NoRestart:
+		return sayf("its requirement %s lets it start only once, and it has started before", expression(c.Detail))
+	case c.Rule == condor.Requirement:
+		return sayf("no machine meets its requirement %s%s", expression(c.Detail), when(!c.Lasting, " at the moment"))
+	default:
+		return sayf("%s it%s, as their START rule asks for %s", either(c.Everywhere, "the machines refuse", "the machines that it accepts refuse"), when(!c.Lasting, " at the moment"), expression(c.Detail))
+	}
+}
+
+// background is whole sentences.
+func (v CondorView) background(b quota.Blocker) Text {
+	free := when(v.FreeCores > 0, sayf("The pool has %s free, but", cores(v.FreeCores)))
+	switch c := v.Clause; {
+	case b.Cause == quota.Held:
+		return joined([]Text{when(v.Hold.Code != 16, "A held job does not run until it is released."), when(v.Hold.Reason != "", sayf("HTCondor says: %s.", quoted(v.Hold.Reason))),
+			when(v.Hold.ForMemory, "It was stopped on its way up, so it may need more than that.")}, " ")
+	case b.Rule == condor.GroupQuota:
+		return joined([]Text{"A group's quota is the most cores that its jobs are given together.", when(free != "", free+" this group takes no surplus."),
+			when(b.Used > b.Limit, "It is over its quota because HTCondor goes on filling a machine that it has once given to a group."), when(!b.Lasting, "The job can start when enough of the group's other jobs have ended.")}, " ")
+	case b.Rule == condor.UserCeiling:
+		return sayf("It can start when enough of their other jobs have ended. An admin can change that with `condor_userprio -setceiling`.")
+	case b.Rule == condor.Concurrency:
+		return joined([]Text{"Such a limit counts something that all jobs share, such as licences.", when(free != "", free+" that does not help."), when(!b.Lasting, "The job can start when a holder ends.")}, " ")
+	case b.Cause == quota.TooLarge:
+		return joined(append(each(v.shortages(b.Cause), func(b quota.Blocker) Text {
+			return sayf("%s %s.", either(b.Rule == quota.Combination, "Of the machines that have the rest, the largest offers", "The largest offers"), either(b.Limit == 0, "no "+noun(b.Resource), inOwnUnitOf(b.Resource, b.Limit)))
+		}), "A job must fit on one machine, so neither waiting nor more quota would help."), " ")
+	case b.Cause == quota.NoRoomNow:
+		return joined([]Text{"A job must fit on one machine.", v.holders(), when(v.Contest != nil && len(v.Contest.Causes) == 0, v.prospects())}, " ")
+	case c == nil:
+		return joined(each(v.Trial.Barred()[:min(len(v.Trial.Barred()), 4)], func(g quota.BarredGroup) Text {
+			return sayf("%s: %s %s.", counted(g.Machines, "machine"), either(g.Rule == condor.Start, "their START asks for", "it asks for"), expression(g.Detail))
+		}), " ")
+	case c.NoRestart:
+		return "It lost its machine, as by a drain or a preemption, and so can never match again."
+	case c.IsValue:
+		return sayf("For %s the machines have %s.", c.Missing, listed(each(c.Offered, expression), "and"))
+	case c.Missing != "":
+		return sayf("No machine has an attribute `%s`, and what is missing never matches.%s", c.Missing, when(c.Likely != "", sayf(" There is `%s`, so it is probably a slip.", c.Likely)))
+	case c.Rule == condor.Start:
+		return "START is where a machine's owner says which jobs it takes." + when(c.Lasting, " Waiting will not help.")
+	default:
+		return when(c.Lasting, "Waiting will not help.")
+	}
+}
+
+func (v CondorView) holders() Text {
+	if v.Contest == nil || len(v.Contest.Holders) == 0 {
+		return ""
+	}
+	most := v.Contest.Holders[0]
+	return sayf("Of the cores in use on those that could run it, %s holds %s.", v.holder(most.Holder), either(len(v.Contest.Holders) == 1, "all", percent(most.Share)))
+}
+
+// prospects are of a job that no setting keeps from its turn.
+func (v CondorView) prospects() Text {
+	switch c := v.Contest; {
+	case c.Preemption.Due:
+		return "The pool's preemption rule lets it take a running job's place, so it should start within minutes."
+	case c.Preemption.Later:
+		return "The pool's preemption rule will let it take a running job's place once that has run for longer."
+	case c.Ahead > 0:
+		return sayf("It can start as running jobs end, but %s with waiting jobs %s served first.", counted(c.Ahead, "user"), either(c.Ahead == 1, "is", "are"))
+	default:
+		return "It can start when enough running jobs have ended."
+	}
+}
+
+// contestCause is a clause.
+func (v CondorView) contestCause(cause quota.Rule) Text {
+	switch cause {
+	case condor.BrokenRule:
+		return "the rule that should let it take another job's place can never be true"
+	case condor.NoPreempting:
+		return "the rule that would let it take another job's place is switched off"
+	case condor.SlotsTooSmall:
+		return "the jobs whose place it may take are each too small"
+	case condor.ClaimReuse:
+		return "others keep their room by starting job after job in it"
+	default:
+		return "smaller jobs take each piece of room as it comes free"
+	}
+}
+
+// contest explains each cause, and what else bears on the job's turn.
+func (v CondorView) contest() (points []Text) {
+	c, p := v.Contest, v.Contest.Preemption
+	for _, cause := range c.Causes {
+		switch cause {
+		case condor.BrokenRule:
+			points = append(points, sayf("`PREEMPTION_REQUIREMENTS` names `%s`, which is defined nowhere, so nobody is ever preempted.%s", p.Undefined, when(p.Likely != "", sayf(" HTCondor's name for it is `%s`.", p.Likely))))
+		case condor.NoPreempting:
+			points = append(points, sayf("`NEGOTIATOR_CONSIDER_PREEMPTION` is false, so `PREEMPTION_REQUIREMENTS` is never looked at."))
+		case condor.SlotsTooSmall:
+			points = append(points, sayf("A job can displace only one running job, whose slot must be at least its own size. None that the rule allows has %s.", coresAndMemory(v.Trial.Demand)))
+		case condor.ClaimReuse:
+			points = append(points, sayf("Claim reuse: a user who holds a slot may start their next job in it without asking again, %s. So %s can keep being served, although this job's turn comes first.",
+				either(c.ClaimLife < 0, "for ever", sayf("until they have held it for %s (`CLAIM_WORKLIFE`)", duration(c.ClaimLife))), listed(each(c.Reusers, v.holder), "and")))
+		default:
+			points = append(points, sayf("Fragmentation: most jobs there %s, and more like them are waiting. Each that ends is replaced at once, so %s are hardly ever free together.",
+				either(c.Typical < v.Trial.Demand[quota.CPU], "take "+cores(c.Typical)+" each", "are smaller than this one"), coresAndMemory(v.Trial.Demand)), v.draining())
+		}
+	}
+	if c.Has(condor.BrokenRule) && !c.Has(condor.SlotsTooSmall) && c.Fitting > 0 {
+		points = append(points, sayf("A job can displace only one running job, whose slot must be at least its own size; %s that large.", either(c.Fitting == 1, "1 slot is", number(c.Fitting)+" slots are")))
+	}
+	return append(points, when(p.Unread != "", sayf("I cannot tell whether it may preempt: the rule has %s.", p.Unread)))
+}
+
+// draining says why the pool's own does not serve the job, if it has any.
+func (v CondorView) draining() Text {
+	switch d := v.Contest.Drain; {
+	case !d.On:
+		return when(v.Contest.Draining > 0, sayf("Draining now: %s.", counted(v.Contest.Draining, "machine")))
+	case d.NoRate:
+		return sayf("`condor_defrag` runs, but its rate or one of its caps is 0, so it drains nothing. `DEFRAG_DRAINING_MACHINES_PER_HOUR` is 0 unless it is set.")
+	case d.StopsEarly != nil:
+		return sayf("`condor_defrag` drains machines, but can stop with only %s free, which smaller jobs then take again.", coresAndMemory(d.StopsEarly))
+	case d.Stolen:
+		return sayf("`condor_defrag` frees enough room, but smaller jobs that are served first take it, since nothing keeps it for large ones.")
+	default:
+		return sayf("`condor_defrag` drains machines until there is room for it%s, so it should get its turn.%s", when(v.Contest.Draining > 0, sayf(" (%s now)", number(v.Contest.Draining))),
+			when(d.Evicts, " Careful: running jobs get no time to finish, so each drain evicts them."))
+	}
+}

@@ -1,0 +1,176 @@
+package classad
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// name is an attribute's, which counts in any letter case.
+type name struct {
+	text string
+	hash uint32
+}
+
+func nameOf(text string) name { return name{text, hashOf(text)} }
+
+func hashOf(text string) uint32 {
+	hash := uint32(2166136261)
+	for i := range len(text) {
+		hash = (hash ^ uint32(text[i]|0x20)) * 16777619
+	}
+	return hash
+}
+
+func (n name) is(text string) bool { return strings.EqualFold(n.text, text) }
+
+// Ad is a set of attributes. It is never changed, and so safe for concurrent use. A nil one is empty.
+type Ad struct {
+	text   string // its part of a file
+	json   bool
+	fields []field
+
+	set  []binding // which come before all else
+	base *Ad
+}
+
+// field says where an attribute is in the text.
+type field struct {
+	hash, name, value, end uint32
+}
+
+type binding struct {
+	name name
+	expr *Expr
+}
+
+// With returns the ad with one attribute set to a value.
+func (a *Ad) With(attribute string, v Value) *Ad { return a.WithExpr(attribute, Literal(v)) }
+
+// WithExpr returns the ad with one attribute set to an expression.
+func (a *Ad) WithExpr(attribute string, e *Expr) *Ad {
+	return &Ad{set: []binding{{nameOf(attribute), e}}, base: a}
+}
+
+func (a *Ad) nameAt(f field) string {
+	text := a.text[f.name:f.value]
+	if a.json {
+		return text[:strings.IndexByte(text, '"')]
+	}
+	return strings.TrimRight(text, " \t=")
+}
+
+// written is an attribute before it is parsed.
+type written struct {
+	text string
+	json bool
+}
+
+// find gives either an expression or its text. Of two with one name, the later stands.
+func (a *Ad) find(n name) (e *Expr, w written, found bool) {
+	for ; a != nil; a = a.base {
+		for i := len(a.set) - 1; i >= 0; i-- {
+			if b := &a.set[i]; b.name.hash == n.hash && n.is(b.name.text) {
+				return b.expr, w, true
+			}
+		}
+		for i := len(a.fields) - 1; i >= 0; i-- {
+			if f := &a.fields[i]; f.hash == n.hash && n.is(a.nameAt(*f)) {
+				return nil, written{a.text[f.value:f.end], a.json}, true
+			}
+		}
+	}
+	return nil, w, false
+}
+
+// Has reports whether an attribute is there.
+func (a *Ad) Has(attribute string) bool {
+	_, _, found := a.find(nameOf(attribute))
+	return found
+}
+
+// Names lists the attributes in alphabetical order.
+func (a *Ad) Names() []string {
+	names := map[string]string{}
+	for ; a != nil; a = a.base {
+		for _, b := range a.set {
+			names[strings.ToLower(b.name.text)] = b.name.text
+		}
+		for _, f := range a.fields {
+			names[strings.ToLower(a.nameAt(f))] = a.nameAt(f)
+		}
+	}
+	return slices.Sorted(maps.Values(names))
+}
+
+// plain reads a value that needs no parser, as most do.
+func (w written) plain() (Value, bool) {
+	switch text := w.text; {
+	case text == "":
+		return Value{}, false
+	case text[0] == '"':
+		inner := strings.TrimSuffix(text[1:], `"`)
+		return Text(inner), len(inner) == len(text)-2 && !strings.ContainsAny(inner, `"\`) && (!w.json || !strings.HasPrefix(inner, exprOpens))
+	case isDigit(text[0]) || text[0] == '-':
+		return numberIn(text)
+	default:
+		return keyword(text)
+	}
+}
+
+const exprOpens, exprCloses = "/Expr(", ")/"
+
+// parse makes what cannot be read Unknown, so that it decides nothing.
+func (w written) parse() *Expr {
+	var e *Expr
+	var err error
+	if w.json {
+		e, err = fromJSON(json.RawMessage(w.text), 0)
+	} else {
+		e, err = ParseOld(w.text)
+	}
+	if err != nil {
+		return &Expr{value: unknown("an expression that I cannot read"), source: w.text}
+	}
+	return e
+}
+
+// AppendJSON writes some attributes as "condor_q -json" does.
+func (a *Ad) AppendJSON(out []byte, attributes []string) []byte {
+	out = append(out, '{')
+	for i, attribute := range attributes {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(appendString(append(out, "\n  "...), attribute), ": "...)
+		e, w, _ := a.find(nameOf(attribute))
+		if w.json {
+			out = append(out, w.text...)
+			continue
+		} else if e == nil {
+			e = w.parse()
+		}
+		switch v, source := e.value, e.String(); {
+		case e.op == literal && v.kind == String:
+			out = appendString(out, v.text)
+		case e.op == literal && v.isNumber() && json.Valid([]byte(source)):
+			out = append(out, source...)
+		default:
+			if w.text != "" { // in the old syntax
+				source = strings.NewReplacer(`\"`, `\"`, `\`, `\\`).Replace(source)
+			}
+			inner := appendString(nil, source)
+			out = append(append(append(out, `"\/Expr(`...), inner[1:len(inner)-1]...), `)\/"`...)
+		}
+	}
+	return append(out, "\n}"...)
+}
+
+func appendString(out []byte, text string) []byte {
+	var written strings.Builder
+	encoder := json.NewEncoder(&written)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // any string can be
+	return append(out, strings.TrimSpace(written.String())...)
+}

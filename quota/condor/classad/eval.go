@@ -1,0 +1,246 @@
+package classad
+
+import (
+	"regexp"
+	"strings"
+	"time"
+)
+
+// These bound one evaluation. A step is an operator, or 64 bytes of a string.
+const (
+	mostSteps = 100_000
+	mostDepth = 2_000
+)
+
+// Evaluator keeps what it has parsed, since the ads of a pool repeat each other. It is not safe for concurrent use.
+type Evaluator struct {
+	Now time.Time // for time() and CurrentTime
+
+	parsed       map[written]*Expr
+	patterns     map[string]*regexp.Regexp
+	steps, depth int
+}
+
+// scope is where names are looked up: in a record and those around it, then in the own ad, then in the other.
+type scope struct {
+	ad, target *Ad
+	outer      *scope
+}
+
+// Eval works an expression out as if it stood in one ad, against another. Either may be nil.
+func (ev *Evaluator) Eval(e *Expr, my, target *Ad) Value {
+	ev.steps, ev.depth = 0, 0
+	return ev.eval(e, scope{ad: my, target: target})
+}
+
+// Attribute is the value of one of an ad's own.
+func (ev *Evaluator) Attribute(attribute string, my, target *Ad) Value {
+	ev.steps, ev.depth = 0, 0
+	v, _ := ev.own(nameOf(attribute), scope{ad: my, target: target})
+	return v
+}
+
+// Expr is nil if the ad lacks the attribute.
+func (ev *Evaluator) Expr(attribute string, ad *Ad) *Expr {
+	e, w, found := ad.find(nameOf(attribute))
+	if found && e == nil {
+		return ev.parse(w)
+	}
+	return e
+}
+
+func (ev *Evaluator) parse(w written) *Expr {
+	e := ev.parsed[w]
+	if e == nil {
+		if e = w.parse(); ev.parsed == nil {
+			ev.parsed = map[written]*Expr{}
+		}
+		ev.parsed[w] = e
+	}
+	return e
+}
+
+func (ev *Evaluator) own(n name, s scope) (Value, bool) {
+	e, w, found := s.ad.find(n)
+	if !found {
+		return Value{}, false
+	} else if e != nil {
+		return ev.eval(e, s), true
+	} else if v, isPlain := w.plain(); isPlain {
+		return v, true
+	}
+	return ev.eval(ev.parse(w), s), true
+}
+
+func (ev *Evaluator) lookUp(n name, side Side, s scope) Value {
+	for ; s.outer != nil; s = *s.outer {
+		if side == Either {
+			if v, found := ev.own(n, s); found {
+				return v
+			}
+		}
+	}
+	if side != Target {
+		if v, found := ev.own(n, s); found {
+			return v
+		}
+	}
+	if side != My {
+		if v, found := ev.own(n, scope{ad: s.target, target: s.ad}); found {
+			return v
+		}
+	}
+	if side == Either && n.is("CurrentTime") {
+		return Int(ev.Now.Unix())
+	}
+	return Value{}
+}
+
+var tooMuch = unknown("an expression that is circular, or takes too long")
+
+// spend reports whether there is time left for some steps.
+func (ev *Evaluator) spend(steps int) bool {
+	ev.steps += steps
+	return ev.steps <= mostSteps
+}
+
+func (ev *Evaluator) eval(e *Expr, s scope) Value {
+	if !ev.spend(1) || ev.depth >= mostDepth {
+		return tooMuch
+	}
+	ev.depth++
+	v := ev.apply(e, s)
+	ev.depth--
+	ev.spend(len(v.text)/64 + len(v.items))
+	return v
+}
+
+func (ev *Evaluator) apply(e *Expr, s scope) Value {
+	switch e.op {
+	case literal:
+		return e.value
+	case reference:
+		return ev.lookUp(e.name, Either, s)
+	case group:
+		return ev.eval(e.args[0], s)
+	case list:
+		return listOf(ev.all(e.args, s))
+	case record:
+		return Value{kind: Record, record: &scope{ad: e.ad, outer: new(s)}}
+	case call:
+		return ev.call(e, s)
+	case selection:
+		if side := sideOf(e.args[0]); side != Either {
+			return ev.lookUp(e.name, side, s)
+		}
+		return ev.member(ev.eval(e.args[0], s), Text(e.name.text))
+	case subscript:
+		if side := sideOf(e.args[0]); side != Either {
+			return ev.byName(ev.eval(e.args[1], s), side, s)
+		}
+		return ev.member(ev.eval(e.args[0], s), ev.eval(e.args[1], s))
+	case choice:
+		return ev.choose(e.args, s)
+	case fallback:
+		if v := ev.eval(e.args[0], s); v.kind != Undefined {
+			return v
+		}
+		return ev.eval(e.args[1], s)
+	case and, or:
+		return ev.logic(e, s)
+	case not, negative, positive, complement:
+		return unary(e.op, ev.eval(e.args[0], s))
+	default:
+		return binary(e.op, ev.eval(e.args[0], s), ev.eval(e.args[1], s))
+	}
+}
+
+func (ev *Evaluator) all(exprs []*Expr, s scope) []Value {
+	values := make([]Value, len(exprs))
+	for i, e := range exprs {
+		values[i] = ev.eval(e, s)
+	}
+	return values
+}
+
+func (ev *Evaluator) byName(attribute Value, side Side, s scope) Value {
+	if v, is := exceptional(attribute); is {
+		return v
+	} else if attribute.kind != String {
+		return failed
+	}
+	return ev.lookUp(nameOf(attribute.text), side, s)
+}
+
+func (ev *Evaluator) member(of, index Value) Value {
+	switch v, is := exceptional(of, index); {
+	case is:
+		return v
+	case of.kind == List && index.kind == Integer && index.whole >= 0 && index.whole < int64(len(of.items)):
+		return of.items[index.whole]
+	case of.kind == Record && index.kind == String:
+		v, _ := ev.own(nameOf(index.text), *of.record)
+		return v
+	case of.kind == List && index.kind == String:
+		return unknown("an attribute of each item of a list")
+	default:
+		return failed
+	}
+}
+
+// truth takes a number for a boolean. Any other value but undefined is an error there.
+func truth(v Value) Value {
+	switch {
+	case v.isNumber():
+		return Bool(v.True())
+	case v.kind == Undefined || v.kind == Unknown:
+		return v
+	default:
+		return failed
+	}
+}
+
+func (ev *Evaluator) choose(args []*Expr, s scope) Value {
+	switch condition := truth(ev.eval(args[0], s)); {
+	case condition.kind != Boolean:
+		return condition
+	case condition.True():
+		return ev.eval(args[1], s)
+	default:
+		return ev.eval(args[2], s)
+	}
+}
+
+func (ev *Evaluator) logic(e *Expr, s scope) Value {
+	settles := func(v Value) bool { return v.kind != Undefined && (v.kind != Boolean || v.True() == (e.op == or)) }
+	left := truth(ev.eval(e.args[0], s))
+	if settles(left) {
+		return left
+	}
+	if right := truth(ev.eval(e.args[1], s)); left.kind == Boolean || settles(right) {
+		return right
+	}
+	return left
+}
+
+// pattern is nil for one that Go cannot read, although HTCondor's library may.
+func (ev *Evaluator) pattern(text, options string) *regexp.Regexp {
+	const longest = 2000
+	if options = strings.ToLower(options); len(text) > longest || strings.ContainsAny(options, "xf") {
+		return nil
+	}
+	for _, flag := range "ims" {
+		if strings.ContainsRune(options, flag) {
+			text = "(?" + string(flag) + ")" + text
+		}
+	}
+	compiled, seen := ev.patterns[text]
+	if !seen {
+		if compiled, _ = regexp.Compile(text); ev.patterns == nil {
+			ev.patterns = map[string]*regexp.Regexp{}
+		}
+		ev.spend(len(text))
+		ev.patterns[text] = compiled
+	}
+	return compiled
+}

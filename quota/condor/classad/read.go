@@ -1,0 +1,198 @@
+package classad
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Read finds the ads that a client printed with -json or -long. It only notes where each attribute is. A client
+// prints nothing for no ads, and with -global one list for each queue.
+func Read(text string) ([]*Ad, error) {
+	if len(text) > math.MaxInt32 {
+		return nil, errors.New("it is over 2 GiB")
+	}
+	r := &reader{text: text}
+	if c := r.next(); c == '[' || c == '{' {
+		return r.json()
+	}
+	return r.long()
+}
+
+type reader struct {
+	text   string
+	at     int
+	start  int // of the ad
+	fields []field
+	ads    []*Ad
+}
+
+// next passes white space, and is 0 at the end.
+func (r *reader) next() byte {
+	for ; r.at < len(r.text); r.at++ {
+		if c := r.text[r.at]; c > ' ' {
+			return c
+		}
+	}
+	return 0
+}
+
+//nolint:gosec // Read has bounded the text
+func (r *reader) note(name string, nameAt, value, end int) {
+	r.fields = append(r.fields, field{hashOf(name), uint32(nameAt - r.start), uint32(value - r.start), uint32(end - r.start)})
+}
+
+func (r *reader) finish(isJSON bool) {
+	if len(r.fields) > 0 {
+		r.ads, r.fields = append(r.ads, &Ad{text: r.text[r.start:r.at], json: isJSON, fields: slices.Clone(r.fields)}), r.fields[:0]
+	}
+}
+
+func (r *reader) damaged() error {
+	if r.next() == 0 {
+		return errors.New("it is cut short")
+	}
+	return fmt.Errorf("line %d is no part of a ClassAd", 1+strings.Count(r.text[:r.at], "\n"))
+}
+
+func (r *reader) long() ([]*Ad, error) {
+	r.start = r.at
+	for line := range strings.Lines(r.text[r.at:]) {
+		whole := strings.TrimRight(line, " \t\r\n")
+		name, value, isPair := strings.Cut(whole, "=")
+		switch {
+		case whole == "" || strings.HasPrefix(whole, "-- "):
+			r.finish(false)
+			r.start = r.at + len(line)
+		case !isPair || name == "" || !isLetter(name[0]):
+			return nil, r.damaged()
+		default:
+			r.note(strings.TrimRight(name, " \t"), r.at, r.at+len(whole)-len(strings.TrimLeft(value, " \t")), r.at+len(whole))
+		}
+		r.at += len(line)
+	}
+	r.finish(false)
+	return r.ads, nil
+}
+
+func (r *reader) json() ([]*Ad, error) {
+	for inList := false; ; {
+		switch c := r.next(); {
+		case c == 0 && !inList:
+			return r.ads, nil
+		case c == '[' && !inList, c == ']' && inList:
+			inList, r.at = !inList, r.at+1
+		case c == ',' && inList:
+			r.at++
+		case c != '{' || !r.object():
+			return nil, r.damaged()
+		}
+	}
+}
+
+func (r *reader) object() bool {
+	r.start, r.at = r.at, r.at+1
+	for r.next() == '"' {
+		name := r.at + 1
+		if !r.skipString() {
+			return false
+		}
+		nameEnd := r.at - 1
+		if r.next() != ':' {
+			return false
+		}
+		r.at++
+		r.next()
+		value := r.at
+		if !r.skipValue() {
+			return false
+		}
+		if r.note(r.text[name:nameEnd], name, value, r.at); r.next() == ',' {
+			r.at++
+		}
+	}
+	if r.next() != '}' {
+		return false
+	}
+	r.at++
+	r.finish(true)
+	return true
+}
+
+func (r *reader) skipString() bool {
+	for r.at++; ; {
+		length := strings.IndexByte(r.text[r.at:], '"')
+		if length < 0 {
+			r.at = len(r.text)
+			return false
+		}
+		r.at += length + 1
+		backslashes := 0
+		for r.text[r.at-2-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return true
+		}
+	}
+}
+
+func (r *reader) skipValue() bool {
+	for depth, start := 0, r.at; r.at < len(r.text); {
+		switch c := r.text[r.at]; {
+		case c == '"':
+			if !r.skipString() {
+				return false
+			}
+			continue
+		case c == '[' || c == '{':
+			depth++
+		case depth > 0 && (c == ']' || c == '}'):
+			depth--
+		case depth == 0 && (c == ',' || c == '}' || c <= ' '):
+			return r.at > start
+		}
+		r.at++
+	}
+	return false
+}
+
+func fromJSON(raw json.RawMessage, depth int) (*Expr, error) {
+	var items []json.RawMessage
+	var attributes map[string]json.RawMessage
+	var text string
+	switch {
+	case depth > deepest:
+		return nil, errors.New("it is nested too deeply")
+	case string(raw) == "null":
+		return Literal(Value{}), nil
+	case json.Unmarshal(raw, &text) == nil:
+		if inner, opens := strings.CutPrefix(text, exprOpens); opens && strings.HasSuffix(inner, exprCloses) {
+			return Parse(strings.TrimSuffix(inner, exprCloses))
+		}
+		return Literal(Text(text)), nil
+	case json.Unmarshal(raw, &items) == nil:
+		e := &Expr{op: list, source: string(raw)}
+		for _, item := range items {
+			parsed, err := fromJSON(item, depth+1)
+			if e.args = append(e.args, parsed); err != nil {
+				return nil, err
+			}
+		}
+		return e, nil
+	case json.Unmarshal(raw, &attributes) == nil:
+		e := &Expr{op: record, ad: &Ad{}, source: string(raw)}
+		for attribute, value := range attributes {
+			parsed, err := fromJSON(value, depth+1)
+			if e.ad.set = append(e.ad.set, binding{nameOf(attribute), parsed}); err != nil {
+				return nil, err
+			}
+		}
+		return e, nil
+	default:
+		return Parse(string(raw))
+	}
+}

@@ -1,0 +1,212 @@
+package condor
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor/classad"
+)
+
+// Tuning holds what a site has chosen in place of the values that are worked out. Zero is no choice.
+type Tuning struct {
+	DrainsPerHour float64
+	DrainInterval time.Duration
+	Gap           time.Duration // for which a drained machine is kept for large jobs
+	Retirement    time.Duration
+	ClaimLife     time.Duration
+}
+
+// Drain is how a pool's draining would serve a job.
+type Drain struct {
+	On         bool // condor_defrag runs
+	NoRate     bool
+	StopsEarly quota.Amounts // what is free when it stops, if that is too little
+	Stolen     bool          // smaller jobs are served first, and nothing keeps the gap
+	Evicts     bool          // running jobs get no time to finish
+}
+
+// Works reports whether it should get the job its room.
+func (d Drain) Works() bool { return d.On && !d.NoRate && d.StopsEarly == nil && !d.Stolen }
+
+func (r *reading) drain(j *Job, demand quota.Amounts, c *Contest) Drain {
+	d := Drain{On: slices.Contains(strings.FieldsFunc(strings.ToUpper(r.config.text(daemonList)), isSeparator), "DEFRAG")}
+	if !d.On {
+		return d
+	}
+	rate, _ := r.config.number(drainRate)
+	atOnce, _ := r.config.number(drainAtOnce)
+	enough, _ := r.config.number(drainEnough)
+	patience, isNumber := r.config.number(retirement)
+	d.NoRate, d.Evicts = rate <= 0 || atOnce == 0 || enough == 0, !r.config.has(retirement) || isNumber && patience <= 0
+	for _, m := range c.machines {
+		if free := r.drained(m); !free.Covers(demand) && d.StopsEarly == nil {
+			d.StopsEarly = free
+		}
+	}
+	gap := r.with(r.vacated(c.machines[0], demand), demand).With("LastDrainStopTime", classad.Int(r.AsOf.Unix()))
+	d.Stolen = slices.ContainsFunc(c.rivals, func(rival *Job) bool { return r.servedBefore(rival.Account, j.Account) && r.matches(rival.ad, gap) })
+	return d
+}
+
+// drained is what a machine has free when its drain is called off, if the jobs with the least memory end first.
+func (r *reading) drained(m *machine) quota.Amounts {
+	cancel, free := r.config.expr(drainCancel), m.has.Minus(nil)
+	for _, claim := range slices.SortedStableFunc(slices.Values(m.claims), func(a, b *slot) int { return cmp.Compare(a.has[quota.Memory], b.has[quota.Memory]) }) {
+		if cancel != nil && r.Eval(cancel, r.with(m.ad, free), nil).True() {
+			return free
+		}
+		free.Add(claim.has)
+	}
+	return m.size
+}
+
+// DrainPlan is the draining that a remedy sets up.
+type DrainPlan struct {
+	Cores, Memory   quota.Amount // that a drain frees
+	AtOnce          int
+	PerHour         float64
+	Interval        time.Duration
+	Gap, Retirement time.Duration
+	// Idle is the cores that the drains must leave idle together, and MostIdle the size of those machines.
+	Idle, MostIdle quota.Amount
+}
+
+// PlanDrain sizes the draining for a job from how many machines could run it, and how many such jobs wait. One machine
+// in fifty drains at a time, and none for a job that is not waiting.
+func PlanDrain(demand quota.Amounts, machines, waiting int, tuning Tuning) DrainPlan {
+	const oneIn, memoryStep, usualCycle = 50, 128 * quota.MiB, time.Minute
+	plan := DrainPlan{
+		Cores: demand[quota.CPU].RoundUp(quota.Core), Memory: demand[quota.Memory].RoundUp(memoryStep), AtOnce: max(min(machines/oneIn, waiting), 1),
+		Interval: cmp.Or(tuning.DrainInterval, 10*time.Minute), Gap: cmp.Or(tuning.Gap, 5*usualCycle), Retirement: cmp.Or(tuning.Retirement, 3*24*time.Hour),
+	}
+	plan.PerHour, plan.Idle = cmp.Or(tuning.DrainsPerHour, float64(plan.AtOnce)), plan.Cores.Times(quota.Amount(plan.AtOnce))
+	return plan
+}
+
+func (p DrainPlan) fits(prefix string) string {
+	return fmt.Sprintf("%[1]sCpus >= %[2]d && %[1]sMemory >= %[3]d", prefix, InOwnUnit(quota.CPU, p.Cores), InOwnUnit(quota.Memory, p.Memory))
+}
+
+const gatePrefix = "($(START)) && (PartitionableSlot =!= true || LastDrainStopTime =?= undefined || "
+
+// Changes is the whole set of settings, less those that are so already. only narrows it to some machines. A machine
+// is drained only once it has the retirement time, so the order in which hosts get the settings evicts nobody.
+func (p DrainPlan) Changes(c Config, demand quota.Amounts, only string) []quota.Change {
+	seconds := int64(p.Retirement.Seconds())
+	patience := c.set(retirement, fmt.Sprint(seconds))
+	if now, isNumber := c.number(retirement); isNumber && now >= float64(seconds) {
+		patience = nil
+	} else if c.has(retirement) && !isNumber { // a policy may set it below zero, to stop a job at once
+		patience = c.set(retirement, fmt.Sprintf("ifThenElse(($(%[1]s:0)) < 0, -1, max({$(%[1]s:0), %[2]d}))", retirement, seconds))
+	}
+	gate := fmt.Sprintf("%stime() - LastDrainStopTime > %d || !(%s) || TARGET.RequestCpus >= %d && TARGET.RequestMemory >= %d)",
+		gatePrefix, int64(p.Gap.Seconds()), p.fits("MY."), InOwnUnit(quota.CPU, p.Cores), InOwnUnit(quota.Memory, demand[quota.Memory]))
+	return slices.Concat(
+		patience, c.set(startRule, gate), c.set(daemonList, "$(DAEMON_LIST) DEFRAG"), c.setNumber(drainInterval, p.Interval.Seconds()),
+		c.setNumber(drainRate, p.PerHour), c.setNumber(drainAtOnce, float64(p.AtOnce)), c.setNumber(drainEnough, float64(p.AtOnce)), c.set(drainSchedule, "graceful"),
+		c.set(drainWhich, fmt.Sprintf("PartitionableSlot && Offline =!= true && %s && MaxJobRetirementTime >= %d%s", p.fits("TotalSlot"), seconds, only)),
+		c.set(drainWhole, p.fits("")+only), c.set(drainCancel, p.fits("")),
+	)
+}
+
+var hostName = regexp.MustCompile(`^[\w.-]+$`)
+
+// drainRemedy is false where draining by cores and memory could not serve the job.
+func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) (Remedy, bool) {
+	const mostNamed = 100
+	if slices.ContainsFunc(t.Demand.Resources(), func(r quota.Resource) bool { return r.Unit() == quota.Count }) || c.Drain.Works() && !c.Drain.Evicts {
+		return Remedy{}, false
+	}
+	var open, closed []string
+	var claims []*slot
+	var longest time.Duration
+	for _, m := range r.machines {
+		if slices.Contains(c.machines, m) && m.partitionable {
+			open, claims = append(open, m.host), append(claims, m.claims...)
+		} else if m.partitionable && m.size.Covers(t.Demand) {
+			closed = append(closed, m.host)
+		}
+	}
+	for _, claim := range claims {
+		longest = max(longest, time.Duration(r.number("TotalJobRunTime", claim.ad))*time.Second)
+	}
+	waiting := 0
+	for _, other := range r.jobs {
+		if other.Status == Idle && other.Scope() == j.Scope() && r.number("RequestCpus", other.ad) == r.number("RequestCpus", j.ad) {
+			waiting++
+		}
+	}
+	const day = 24 * time.Hour
+	plan := PlanDrain(t.Demand, len(open), waiting, tuning)
+	pace, _ := r.config.number(cycle)
+	plan.Gap = cmp.Or(tuning.Gap, time.Duration(5*pace)*time.Second)
+	plan.Retirement = cmp.Or(tuning.Retirement, max(plan.Retirement, (2*longest+day-1).Truncate(day)))
+	if c.Drain.On && !c.Drain.NoRate { // the site has chosen its pace
+		rate, _ := r.config.number(drainRate)
+		interval, _ := r.config.number(drainInterval)
+		plan.PerHour, plan.Interval = cmp.Or(tuning.DrainsPerHour, rate), cmp.Or(tuning.DrainInterval, time.Duration(interval)*time.Second)
+		if atOnce, _ := r.config.number(drainAtOnce); atOnce > 0 {
+			plan.AtOnce = int(math.Min(atOnce, float64(len(open))))
+		}
+	}
+	for _, m := range c.machines {
+		plan.Memory = min(plan.Memory, m.size[quota.Memory]) // or rounding up would rule out the machines that just hold it
+		plan.MostIdle = max(plan.MostIdle, m.size[quota.CPU].Times(quota.Amount(plan.AtOnce)))
+	}
+	plan.Idle = plan.Cores.Times(quota.Amount(plan.AtOnce))
+	only, names := "", closed
+	if len(closed) > len(open) {
+		only, names = ` && stringListIMember(Machine, "%s")`, open
+	} else if len(closed) > 0 {
+		only = ` && !stringListIMember(Machine, "%s")`
+	}
+	if len(open) == 0 || slices.ContainsFunc(names, func(name string) bool { return !hostName.MatchString(name) }) {
+		return Remedy{}, false
+	} else if only != "" && len(names) <= mostNamed {
+		only = fmt.Sprintf(only, strings.Join(names, ","))
+	} else {
+		only = ""
+	}
+	// A job may shorten its own time, as a nice user's does.
+	unprotected := slices.DeleteFunc(slices.Clone(claims), func(claim *slot) bool {
+		own, isSet := r.Attribute("MaxJobRetirementTime", r.jobOn(claim), claim.ad).Number()
+		return (!isSet || own >= plan.Retirement.Seconds()) && r.number("TotalJobRunTime", claim.ad) < plan.Retirement.Seconds()
+	})
+	remedy := Remedy{Kind: DrainMachines, Changes: plan.Changes(r.config, t.Demand, only), Drain: plan, Evicts: r.losses(unprotected)}
+	for _, loss := range r.losses(claims) {
+		remedy.Stranded += loss.Stranded
+	}
+	return remedy, len(remedy.Changes) > 0
+}
+
+// IdleWithoutRegroup is the cores in use beyond their groups' quotas that no other group's queue would take.
+func IdleWithoutRegroup(groups []Group) quota.Amount {
+	var idle quota.Amount
+	for _, g := range groups {
+		idle += g.Used - min(g.Used+g.Waiting, g.Quota)
+	}
+	return max(idle, 0)
+}
+
+// stopRegrouping is for a job of a group within its quota, whose room others hold beyond theirs.
+func (r *reading) stopRegrouping(j *Job, c *Contest) (Remedy, bool) {
+	remedy, helps := Remedy{Kind: StopRegrouping, Idle: IdleWithoutRegroup(r.groups)}, false
+	if r.config.isOn(autoregroup) {
+		remedy.Changes = r.config.set(autoregroup, "false")
+	}
+	for _, g := range r.groups {
+		if r.config.isOn(autoregroup.of(g.Name)) {
+			remedy.Changes = append(remedy.Changes, r.config.set(autoregroup.of(g.Name), "false")...)
+		}
+		borrows := r.config.isOn(acceptSurplus.of(g.Name)) || r.config.isOn(acceptSurplus) && !r.config.has(acceptSurplus.of(g.Name))
+		helps = helps || g.Surplus == Regroups && !borrows && g.Used > g.Quota && len(c.Holders) > 0 && c.Holders[0].Holder == g.Name
+	}
+	own := r.group(j.Group)
+	return remedy, helps && own != nil && own.Used < own.Quota && len(remedy.Changes) > 0
+}

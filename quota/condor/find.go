@@ -1,0 +1,243 @@
+package condor
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Kind is a sort of thing that can be asked about.
+type Kind string
+
+// The kinds. A cluster is the jobs of one submission.
+const (
+	OneJob   Kind = "job"
+	OneUser  Kind = "user"
+	OneGroup Kind = "group"
+)
+
+// Ref names a job or a cluster, a user, or a group.
+type Ref struct {
+	Kind  Kind
+	Scope quota.Scope
+	Name  string
+}
+
+// Qualified finds it, and only it.
+func (r Ref) Qualified() string { return string(r.Scope) + "/" + string(r.Kind) + "/" + r.Name }
+
+// ID is a job's or a cluster's name without its schedd.
+func (r Ref) ID() string { return r.Name[strings.LastIndex(r.Name, "#")+1:] }
+
+// ParseRef reads what Qualified wrote.
+func ParseRef(qualified string) Ref {
+	parts := append(strings.SplitN(qualified, "/", 3), "", "")
+	return Ref{Kind(parts[1]), quota.Scope(parts[0]), parts[2]}
+}
+
+var jobName = regexp.MustCompile(`^(?:([^#]*)#)?0*(\d+)(?:\.0*(\d+))?$`)
+
+// IsJobName reports whether a name can only be a job's or a cluster's.
+func IsJobName(name string) bool { return jobName.MatchString(name) }
+
+// Jobs lists those of a ref, in the order of their ids.
+func (p *Pool) Jobs(ref Ref) []*Job {
+	m := jobName.FindStringSubmatch(ref.Name)
+	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *Job) bool {
+		switch ref.Kind {
+		case OneGroup:
+			return string(j.Group) != ref.Name && !strings.HasPrefix(string(j.Group), ref.Name+".")
+		case OneUser:
+			return string(j.User) != ref.Name
+		default:
+			return m == nil || j.cluster != m[2] || m[3] != "" && j.ID != m[2]+"."+m[3] || m[1] != "" && j.Schedd != m[1]
+		}
+	})
+}
+
+// Find takes 12.0 for a job, 12 for its cluster, either after SCHEDD#, a user's name, or a group's with or without group_.
+func (p *Pool) Find(name string) (refs []Ref) {
+	var kind Kind
+	if parts := strings.Split(name, "/"); len(parts) > 1 {
+		kind, name = Kind(parts[len(parts)-2]), parts[len(parts)-1]
+	}
+	add := func(ref Ref) {
+		if (kind == "" || kind == ref.Kind) && !slices.Contains(refs, ref) {
+			refs = append(refs, ref)
+		}
+	}
+	if m := jobName.FindStringSubmatch(name); m != nil {
+		jobs := p.Jobs(Ref{Kind: OneJob, Name: name})
+		for _, j := range jobs {
+			ref := Ref{OneJob, j.Scope(), strings.TrimSuffix(m[2]+"."+m[3], ".")}
+			if m[1] != "" || jobs[0].Schedd != jobs[len(jobs)-1].Schedd {
+				ref.Name = j.Schedd + "#" + ref.Name
+			}
+			add(ref)
+		}
+		return refs
+	}
+	// A group's jobs are mostly those of a user of its name, so the group speaks for both.
+	if g := cmp.Or(p.group(quota.Scope(name)), p.group(quota.Scope("group_"+name))); g != nil && kind != OneUser {
+		return []Ref{{OneGroup, g.Name, string(g.Name)}}
+	}
+	for _, j := range p.jobs {
+		if user := accountName(name); strings.EqualFold(string(j.User), string(user)) || strings.EqualFold(string(j.Account), string(user)) {
+			add(Ref{OneUser, j.Scope(), string(j.User)})
+			break
+		}
+	}
+	return refs
+}
+
+// Names lists what Find knows, for "did you mean". A job's id that is near another's is no slip.
+func (p *Pool) Names() (names []string) {
+	for _, g := range p.groups {
+		names = append(names, string(g.Name))
+	}
+	for _, j := range p.jobs {
+		names = append(names, string(j.User))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Stuck has one job for each cluster that has some held and one for each that has some idle, the longest wait first.
+// Those that their owner has held come last.
+func (p *Pool) Stuck(jobs []*Job) []*Job {
+	type key struct {
+		schedd, cluster string
+		status          Status
+	}
+	var stuck []*Job
+	r, seen, voluntary := p.read(), map[key]bool{}, map[*Job]int{}
+	for _, j := range jobs {
+		if k := (key{j.Schedd, j.cluster, j.Status}); (j.Status == Idle || j.Status == Held) && !seen[k] {
+			if seen[k], stuck = true, append(stuck, j); j.Status == Held && r.holdOf(j.ad).Voluntary() {
+				voluntary[j] = 1
+			}
+		}
+	}
+	slices.SortStableFunc(stuck, func(a, b *Job) int { return cmp.Or(cmp.Compare(voluntary[a], voluntary[b]), a.Since.Compare(b.Since)) })
+	return stuck
+}
+
+// StarvedFirst puts the idle jobs that some machine could run before the rest, which are no sign of how a group fares.
+func (p *Pool) StarvedFirst(stuck []*Job) []*Job {
+	r := p.read()
+	if i := slices.IndexFunc(stuck, func(j *Job) bool { return j.Status == Idle && r.couldRun(j) }); i > 0 {
+		return slices.Concat(stuck[i:i+1], stuck[:i], stuck[i+1:])
+	}
+	return stuck
+}
+
+// Alike counts the other jobs of a job's cluster that are in its state.
+func (p *Pool) Alike(j *Job) (n int) {
+	for _, other := range p.jobs {
+		if other != j && other.sameCluster(j) && other.Status == j.Status {
+			n++
+		}
+	}
+	return n
+}
+
+// Counts are jobs by their state.
+type Counts struct{ Running, Idle, Held int }
+
+// Count adds them up.
+func Count(jobs []*Job) (c Counts) {
+	for _, j := range jobs {
+		switch {
+		case j.Placed():
+			c.Running++
+		case j.Status == Idle:
+			c.Idle++
+		case j.Status == Held:
+			c.Held++
+		}
+	}
+	return c
+}
+
+// Waiter is a cluster that is held or has had no job start, or a group that starves.
+type Waiter struct {
+	Ref
+	Job   *Job // that speaks for it
+	Since time.Time
+}
+
+// Waiters lists the clusters that something has put on hold, and those that have waited since before a time. A long
+// queue whose jobs keep starting is not stuck. A starving group stands for its clusters that wait for room.
+func (p *Pool) Waiters(before time.Time) (waiters []Waiter) {
+	r, seen, started := p.read(), map[Ref]bool{}, map[string]time.Time{}
+	for _, j := range p.jobs {
+		if key := j.Schedd + "#" + j.cluster; j.Placed() && j.Since.After(started[key]) {
+			started[key] = j.Since
+		}
+	}
+	stuck := p.Stuck(p.jobs)
+	slices.SortStableFunc(stuck, func(a, b *Job) int { return cmp.Compare(b.Status, a.Status) })
+	for _, j := range stuck {
+		w := Waiter{Ref{OneJob, j.Scope(), j.Schedd + "#" + j.cluster}, j, j.Since}
+		if j.Status == Idle {
+			w.Since = slices.MaxFunc([]time.Time{j.Since, started[w.Name]}, time.Time.Compare)
+		}
+		if j.Status == Idle && w.Since.After(before) || j.Status == Held && r.holdOf(j.ad).Voluntary() {
+			continue
+		}
+		if j.Status == Idle && p.Starves(j.Group) && r.couldRun(j) {
+			w.Ref = Ref{OneGroup, j.Group, string(j.Group)}
+		}
+		if !seen[w.Ref] {
+			seen[w.Ref], waiters = true, append(waiters, w)
+		}
+	}
+	return waiters
+}
+
+func (r *reading) couldRun(j *Job) bool {
+	demand := r.demandOf(j.ad)
+	return slices.ContainsFunc(r.machines, func(m *machine) bool { return m.size.Covers(demand) && r.barOf(j.ad, r.vacated(m, demand)) == nil })
+}
+
+// User is one who is charged for jobs.
+type User struct {
+	Name             quota.Scope
+	Scope            quota.Scope
+	Priority, Factor float64
+	Used             quota.Amount
+	Counts
+}
+
+// Overview is a pool's use.
+type Overview struct {
+	Sight
+	Machines    int
+	Cores, Free quota.Amount
+	Groups      []Group
+	Users       []User // the best priority first
+}
+
+// Overview goes by present use alone.
+func (p *Pool) Overview() Overview {
+	o := Overview{Sight: p.Sight, Machines: len(p.machines), Groups: p.groups}
+	o.Cores, o.Free = p.Cores()
+	jobs := map[quota.Scope][]*Job{}
+	for name, a := range p.accounts {
+		if a.used > 0 {
+			jobs[name] = nil
+		}
+	}
+	for _, j := range p.jobs {
+		jobs[j.Account] = append(jobs[j.Account], j)
+	}
+	for name, own := range jobs {
+		o.Users = append(o.Users, User{name, p.ScopeOf(name), p.priorityOf(name), p.accounts[name].factor, p.accounts[name].used, Count(own)})
+	}
+	slices.SortFunc(o.Users, func(a, b User) int { return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name)) })
+	return o
+}

@@ -1,0 +1,184 @@
+package condor
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor/classad"
+)
+
+// The limits that the negotiator keeps. A Check's Name is the group, the user or the limit.
+const (
+	GroupQuota  quota.Rule = "group-quota"
+	UserCeiling quota.Rule = "ceiling"
+	Concurrency quota.Rule = "concurrency-limit"
+)
+
+const noGroup quota.Scope = "<none>"
+
+// Surplus is what a group may have beyond its quota.
+type Surplus string
+
+// The policies.
+const (
+	NoSurplus Surplus = "no"
+	Borrows   Surplus = "borrows" // what its siblings and its parent leave unused
+	Regroups  Surplus = "regroup" // whatever is left after all groups have been served
+)
+
+func surplusOf(policy string) Surplus {
+	return cmp.Or(map[string]Surplus{"regroup": Regroups, "byquota": Borrows, "yes": Borrows}[strings.ToLower(policy)], NoSurplus)
+}
+
+// Group is an accounting group. Its amounts are in cores, or whatever SLOT_WEIGHT counts.
+type Group struct {
+	Name           quota.Scope
+	Quota, Subtree quota.Amount // its own, and with its subgroups'
+	Used, Waiting  quota.Amount // by its own jobs
+	Surplus        Surplus
+}
+
+// Starving reports whether it has jobs waiting while it uses under half of its quota.
+func (g Group) Starving() bool { return g.Waiting > 0 && 2*g.Used < g.Quota }
+
+// AsksWithinQuota reports whether all that it runs and has waiting is within its quota, so that more could not help.
+func (g Group) AsksWithinQuota() bool { return g.Used+g.Waiting <= g.Quota }
+
+func (p *Pool) group(name quota.Scope) *Group {
+	if i := slices.IndexFunc(p.groups, func(g Group) bool { return strings.EqualFold(string(g.Name), string(name)) }); i >= 0 {
+		return &p.groups[i]
+	}
+	return nil
+}
+
+// Starves reports whether there is such a group, and it is Starving.
+func (p *Pool) Starves(name quota.Scope) bool {
+	g := p.group(name)
+	return g != nil && g.Starving()
+}
+
+// ScopeOf is an account's group, or else the account.
+func (p *Pool) ScopeOf(account quota.Scope) quota.Scope { return cmp.Or(p.groupOf(account), account) }
+
+// groupOf is the innermost group that a dotted name is in. For a group's name, that is its parent.
+func (p *Pool) groupOf(name quota.Scope) quota.Scope {
+	for dot := strings.LastIndex(string(name), "."); dot > 0; dot = strings.LastIndex(string(name[:dot]), ".") {
+		if g := p.group(name[:dot]); g != nil {
+			return g.Name
+		}
+	}
+	return ""
+}
+
+// subtree adds up a group with its subgroups.
+func (p *Pool) subtree(g Group) Group {
+	whole := g
+	for _, other := range p.groups {
+		if strings.HasPrefix(strings.ToLower(string(other.Name)), strings.ToLower(string(g.Name))+".") {
+			whole.Used, whole.Waiting = whole.Used+other.Used, whole.Waiting+other.Waiting
+		}
+	}
+	whole.Quota = g.Subtree
+	return whole
+}
+
+// groupChecks has the quota of the first group, from the job's own upwards, that may not borrow. The negotiator makes a
+// match of any size while a whole core of that is left.
+func (r *reading) groupChecks(j *Job) (checks []quota.Check) {
+	if a := r.accounts[j.Account]; a.ceiling > 0 {
+		checks = append(checks, quota.Check{Cause: quota.OverQuota, Rule: UserCeiling, Name: string(j.Account), Resource: quota.CPU, Asked: quota.Core, Limit: amountOf(quota.CPU, a.ceiling), Used: a.used})
+	}
+	own := r.group(j.Group)
+	if own == nil || own.Surplus == Regroups {
+		return checks
+	}
+	check := quota.Check{Cause: quota.OverQuota, Rule: GroupQuota, Name: string(own.Name), Resource: quota.CPU, Asked: quota.Core, Limit: own.Quota, Used: own.Used}
+	for g := own; !check.Passes(); g = r.group(r.groupOf(g.Name)) {
+		if g == nil { // at the top, only room is lacking
+			return checks
+		}
+		whole := r.subtree(*g)
+		if check.Name, check.Limit, check.Used = string(g.Name), whole.Quota, whole.Used; g.Surplus == NoSurplus {
+			break
+		}
+	}
+	return append(checks, check)
+}
+
+// limitsIn reads a job's ConcurrencyLimits, such as "matlab, db.main:2".
+func limitsIn(text string) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
+		for item := range strings.FieldsFuncSeq(strings.ToLower(text), isSeparator) {
+			name, count, _ := strings.Cut(item, ":")
+			units, err := strconv.ParseFloat(count, 64)
+			if err != nil || !(units > 0) {
+				units = 1
+			}
+			if !yield(name, units) {
+				return
+			}
+		}
+	}
+}
+
+// limitKnobs lists where a limit may be set, the first that counts first.
+func limitKnobs(name string) []Knob {
+	knobs := []Knob{Knob(name + "_LIMIT").key()}
+	if set, _, dotted := strings.Cut(name, "."); dotted {
+		knobs = append(knobs, defaultLimit.of(quota.Scope(set)).key())
+	}
+	return append(knobs, defaultLimit)
+}
+
+// unitsOf adds up what the jobs of a status take of a concurrency limit.
+func (r *reading) unitsOf(name string, counts func(*Job) bool) (units float64) {
+	for _, j := range r.jobs {
+		if counts(j) {
+			units += maps.Collect(limitsIn(r.text("ConcurrencyLimits", j.ad)))[name]
+		}
+	}
+	return units
+}
+
+func (r *reading) limitChecks(job *classad.Ad) (checks []quota.Check) {
+	for name, units := range limitsIn(r.text("ConcurrencyLimits", job)) {
+		resource := quota.Resource(name)
+		knobs := limitKnobs(name)
+		limit, _ := r.config.number(knobs[slices.IndexFunc(knobs, func(k Knob) bool { return r.config.has(k) || k == defaultLimit })])
+		used := max(r.limitUse[strings.ReplaceAll(name, ".", "_")], r.unitsOf(name, (*Job).Placed))
+		check := quota.Check{Cause: quota.OverQuota, Rule: Concurrency, Name: name, Resource: resource, Asked: max(amountOf("", units), 1), Limit: amountOf("", limit), Used: amountOf("", used)}
+		// Without the setting, the negotiator's word must do. Of like jobs, only the one that was tried has it.
+		if !slices.ContainsFunc(knobs, r.config.has) && used > 0 && slices.ContainsFunc(r.jobs, func(j *Job) bool {
+			return j.Status == Idle && strings.Contains(r.text("LastRejMatchReason", j.ad), "concurrency limit "+name+" reached")
+		}) {
+			check.Test = quota.NotNow
+		}
+		checks = append(checks, check)
+	}
+	return checks
+}
+
+// priorityOf is lower for a better one. Someone whom the negotiator has not met has that of a newcomer.
+func (p *Pool) priorityOf(name quota.Scope) float64 {
+	if a, known := p.accounts[name]; known {
+		return a.priority
+	}
+	factor, _ := p.config.number(defaultFactor)
+	return factor / 2
+}
+
+// servedBefore goes by each group's use against its quota, and within a group by priority.
+func (p *Pool) servedBefore(a, b quota.Scope) bool {
+	fullness := func(name quota.Scope) float64 {
+		if g := p.group(p.groupOf(name)); g != nil && g.Quota > 0 {
+			return float64(g.Used) / float64(g.Quota)
+		}
+		return 1e38
+	}
+	return cmp.Or(cmp.Compare(fullness(a), fullness(b)), cmp.Compare(p.priorityOf(a), p.priorityOf(b))) < 0
+}

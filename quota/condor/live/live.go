@@ -1,0 +1,163 @@
+// Package live reads a running HTCondor pool through its own clients, with fixed arguments and no shell. It changes
+// nothing there.
+package live
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/quota/condor"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// Options say which pool. With none, it is the one that the clients on the PATH are set up for.
+type Options struct {
+	Pool    string   // the collector, as HOST or HOST:PORT
+	Schedds []string // the default is all that it knows
+	Bin     string   // the clients' folder
+	Config  string   // their CONDOR_CONFIG
+	Timeout time.Duration
+}
+
+var plainName = regexp.MustCompile(`^\w[\w.@:-]*$`)
+
+// Check refuses a name that a client would take for a flag.
+func (o Options) Check() error {
+	for _, name := range append([]string{cmp.Or(o.Pool, "none")}, o.Schedds...) {
+		if !plainName.MatchString(name) {
+			return fmt.Errorf("%q is no name of a host; write one such as cm.example.org", name)
+		}
+	}
+	return nil
+}
+
+// bounded fails a client that prints without end.
+type bounded struct {
+	text strings.Builder
+	left int
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.left -= len(p); b.left < 0 {
+		return 0, errors.New("it prints too much")
+	}
+	return b.text.Write(p)
+}
+
+// run returns what a client printed, also if it failed.
+func (o Options) run(ctx context.Context, client string, args ...string) (string, error) {
+	timeout := cmp.Or(o.Timeout, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	if o.Pool != "" {
+		args = append([]string{"-pool", o.Pool}, args...)
+	}
+	command := exec.CommandContext(ctx, filepath.Join(o.Bin, client), args...) //nolint:gosec // each argument is fixed, or a checked name
+	out, problems := &bounded{left: 2<<30 - 1}, &bounded{left: 1 << 20}
+	if command.Stdout, command.Stderr, command.WaitDelay = out, problems, time.Second; o.Config != "" {
+		command.Env = append(os.Environ(), "CONDOR_CONFIG="+o.Config)
+	}
+	switch err := command.Run(); {
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
+		return "", fmt.Errorf("%s is not installed; install HTCondor's clients, or name their folder under bin", client)
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return "", fmt.Errorf("%s gave no answer in %s", client, timeout)
+	case err != nil:
+		said, _, _ := bytes.Cut(bytes.TrimSpace([]byte(problems.text.String())), []byte("\n"))
+		return out.text.String(), fmt.Errorf("%s failed: %.200s", client, cmp.Or(string(said), err.Error()))
+	default:
+		return out.text.String(), nil
+	}
+}
+
+// Read fails only without the collector, or without any queue. What else cannot be read is among the pool's troubles.
+func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
+	var dump condor.Dump
+	var troubles []string
+	add := func(client string, args ...string) error {
+		text, err := o.run(ctx, client, args...)
+		if err == nil {
+			if err = dump.AddAds(text); err != nil {
+				err = fmt.Errorf("what %s printed cannot be read: %w", client, err)
+			}
+		}
+		return err
+	}
+	if err := add("condor_status", "-json"); err != nil {
+		return nil, fmt.Errorf("%w; check that condor_status works here", err)
+	}
+	schedds := o.Schedds
+	if len(schedds) == 0 {
+		names, err := o.run(ctx, "condor_status", "-schedd", "-af", "Name")
+		if schedds = strings.Fields(names); err != nil {
+			return nil, err
+		}
+	}
+	for _, schedd := range schedds {
+		if !plainName.MatchString(schedd) {
+			troubles = append(troubles, fmt.Sprintf("the schedd %q has a name that I do not pass on", schedd))
+		} else if err := add("condor_q", "-allusers", "-name", schedd, "-json"); err != nil {
+			troubles = append(troubles, fmt.Sprintf("the queue of %s could not be read (%v)", schedd, err))
+		}
+	}
+	queueMissing := len(troubles) > 0
+	if len(troubles) == len(schedds) && len(troubles) > 0 {
+		return nil, errors.New(troubles[0])
+	}
+	// The negotiator's figures are the newer, and the collector has them where it will not answer.
+	negotiatorErr := add("condor_userprio", "-negotiator", "-allusers", "-long", "-modular")
+	if negotiatorErr == nil {
+		_ = add("condor_userprio", "-negotiator", "-long", "-legacy") // the queues tell of concurrency limits too
+	}
+	if err := add("condor_status", "-any", "-json", "-constraint", `MyType=="Accounting"`); err != nil && negotiatorErr != nil {
+		troubles = append(troubles, fmt.Sprintf("priorities and quotas could not be read (%v)", err))
+	}
+	pool := dump.Pool()
+	config, err := o.settings(ctx, pool)
+	if pool = pool.WithConfig(config); err != nil {
+		troubles = append(troubles, fmt.Sprintf("the settings could not be read (%v)", err))
+	}
+	pool.Troubles, pool.QueueMissing = troubles, queueMissing
+	if pool.AsOf.IsZero() {
+		pool.AsOf = time.Now().UTC().Truncate(time.Second)
+	}
+	return pool, nil
+}
+
+// settings asks the negotiator, and one machine for all. With either missing it gives none, lest a default be taken for
+// what is set. The client fails for a knob that is not defined, so only an answer without any value is a failure.
+func (o Options) settings(ctx context.Context, pool *condor.Pool) (config condor.Config, _ error) {
+	const mostTried = 3
+	ask := func(knobs []condor.Knob, whom ...string) error {
+		text, err := o.run(ctx, "condor_config_val", append(append(whom, "-verbose"), input.Strings(knobs)...)...)
+		if config.Add(text); strings.Contains(text, " = ") {
+			return nil
+		}
+		return cmp.Or(err, errors.New("condor_config_val printed nothing"))
+	}
+	err := ask(pool.ManagerKnobs(), "-negotiator")
+	if err != nil {
+		return condor.Config{}, err
+	}
+	hosts := pool.Hosts()
+	for _, host := range hosts[:min(len(hosts), mostTried)] {
+		if plainName.MatchString(host) {
+			if err = ask(condor.MachineKnobs(), "-name", host, "-startd"); err == nil {
+				break
+			}
+		}
+	}
+	if err != nil {
+		return condor.Config{}, err
+	}
+	return config, nil
+}

@@ -1,0 +1,161 @@
+package condor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor/classad"
+)
+
+// Dump gathers what HTCondor's clients printed. The zero value is empty.
+type Dump struct {
+	Config Config
+
+	slots, jobs, accounts []*classad.Ad
+	limitUse              map[string]float64
+}
+
+const limitPrefix = "concurrencylimit_"
+
+// AddAds takes the output of condor_q, condor_status or condor_userprio, with -json or -long, and tells each ad by its
+// attributes.
+func (d *Dump) AddAds(text string) error {
+	ads, err := classad.Read(text)
+	for _, ad := range ads {
+		switch {
+		case ad.Has("JobStatus") && ad.Has("ClusterId"):
+			d.jobs = append(d.jobs, ad)
+		case ad.Has("Cpus") && ad.Has("Name") && ad.Has("Requirements"):
+			d.slots = append(d.slots, ad)
+		case ad.Has("Priority") && ad.Has("Name"):
+			d.accounts = append(d.accounts, ad)
+		case ad.Has("ClusterId") || ad.Has("SlotID") || ad.Has("Machine") && ad.Has("State"):
+			return errors.New("an ad in it is not whole; save it again, without -attributes")
+		default:
+			d.addLimitUse(ad)
+		}
+	}
+	return err
+}
+
+func (d *Dump) addLimitUse(ad *classad.Ad) {
+	for _, name := range ad.Names() {
+		if limit, is := strings.CutPrefix(strings.ToLower(name), limitPrefix); is {
+			if d.limitUse == nil {
+				d.limitUse = map[string]float64{}
+			}
+			d.limitUse[limit], _ = new(classad.Evaluator).Attribute(name, ad, nil).Number()
+		}
+	}
+}
+
+// Empty reports whether it has neither slots nor jobs.
+func (d *Dump) Empty() bool { return len(d.slots)+len(d.jobs) == 0 }
+
+// accountName leaves out the domain, which jobs do not have and slots do.
+func accountName(name string) quota.Scope {
+	name, _, _ = strings.Cut(name, "@")
+	return quota.Scope(name)
+}
+
+// Pool puts it all together. Its time is the latest that an ad mentions.
+func (d *Dump) Pool() *Pool {
+	p := &Pool{config: d.Config, limitUse: d.limitUse, resources: []string{"Cpus", "Memory", "Disk"}, byID: map[string]*Job{}, accounts: map[quota.Scope]account{}}
+	p.ads.slots, p.ads.accounts = d.slots, d.accounts
+	r := p.read()
+	for _, ad := range slices.Concat(d.slots, d.jobs[:min(len(d.jobs), 1)]) {
+		p.AsOf = slices.MaxFunc([]time.Time{p.AsOf, cmp.Or(r.moment("LastHeardFrom", ad), r.moment("ServerTime", ad))}, time.Time.Compare)
+	}
+	r.Now = p.AsOf
+	r.loadSlots(d.slots)
+	r.loadAccounts(d.accounts)
+	r.loadJobs(d.jobs)
+	return p
+}
+
+func (r *reading) loadSlots(ads []*classad.Ad) {
+	seen := map[string]bool{}
+	for _, ad := range ads {
+		if listed := r.text("MachineResources", ad); !seen[listed] {
+			seen[listed] = true
+			for name := range strings.FieldsFuncSeq(listed, isSeparator) {
+				if name != "Swap" && plainName.MatchString(name) && !slices.ContainsFunc(r.resources, func(known string) bool { return strings.EqualFold(known, name) }) {
+					r.resources = append(r.resources, name)
+				}
+			}
+		}
+	}
+	clear(seen)
+	claims := map[string][]*slot{}
+	for _, ad := range ads {
+		s := slot{ad: ad, name: r.text("Name", ad), has: r.amounts("", ad, nil)}
+		if seen[s.name] || r.Attribute("Offline", ad, nil).True() {
+			continue
+		}
+		seen[s.name] = true
+		state := r.text("State", ad)
+		if state == "Claimed" || state == "Preempting" || state == "Matched" {
+			s.submitter = accountName(cmp.Or(r.text("AccountingGroup", ad), r.text("RemoteUser", ad), r.text("RemoteOwner", ad)))
+		}
+		if r.Attribute("DynamicSlot", ad, nil).True() {
+			id, host, _ := strings.Cut(s.name, "@")
+			parent := id[:max(strings.LastIndex(id, "_"), 0)] + "@" + host
+			claims[parent] = append(claims[parent], &s)
+			continue
+		}
+		m := &machine{slot: s, host: r.text("Machine", ad), size: s.has, partitionable: r.Attribute("PartitionableSlot", ad, nil).True()}
+		if m.draining = state == "Drained" || r.Attribute("Draining", ad, nil).True(); m.partitionable {
+			m.size = r.amounts("TotalSlot", ad, nil)
+		} else if state == "Claimed" || state == "Preempting" || state == "Matched" {
+			m.claims = []*slot{&m.slot}
+		}
+		r.machines = append(r.machines, m)
+	}
+	slices.SortFunc(r.machines, func(a, b *machine) int { return cmp.Compare(a.name, b.name) })
+	for _, m := range r.machines {
+		m.claims = append(m.claims, claims[m.name]...)
+		slices.SortFunc(m.claims, func(a, b *slot) int { return cmp.Compare(a.name, b.name) })
+	}
+}
+
+func (r *reading) loadAccounts(ads []*classad.Ad) {
+	for _, ad := range ads {
+		name, used := accountName(r.text("Name", ad)), amountOf(quota.CPU, r.number("WeightedResourcesUsed", ad))
+		_, known := r.accounts[name]
+		switch isGroup := r.Attribute("IsAccountingGroup", ad, nil).True(); {
+		case !isGroup && !known:
+			r.accounts[name] = account{r.number("Priority", ad), r.number("PriorityFactor", ad), used, max(r.number("Ceiling", ad), 0)}
+		case isGroup && name != noGroup && r.group(name) == nil: // with autoregroup, <none> has the whole pool as its quota
+			cores := func(attribute string) quota.Amount { return amountOf(quota.CPU, r.number(attribute, ad)) }
+			r.groups = append(r.groups, Group{
+				Name: name, Quota: cores("EffectiveQuota"), Subtree: max(cores("SubtreeQuota"), cores("EffectiveQuota")), Used: used,
+				Waiting: max(cores("Requested")-used, 0), Surplus: surplusOf(r.text("SurplusPolicy", ad)),
+			})
+		}
+	}
+	slices.SortFunc(r.groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (r *reading) loadJobs(ads []*classad.Ad) {
+	schedds := map[string]bool{}
+	for _, ad := range ads {
+		j := &Job{ad: ad, Status: Status(r.number("JobStatus", ad)), Since: cmp.Or(r.moment("EnteredCurrentStatus", ad), r.moment("QDate", ad)), proc: int64(r.number("ProcId", ad))}
+		j.cluster = fmt.Sprint(int64(r.number("ClusterId", ad)))
+		j.ID = fmt.Sprintf("%s.%d", j.cluster, j.proc)
+		j.Schedd, _, _ = strings.Cut(r.text("GlobalJobId", ad), "#")
+		j.Account = accountName(cmp.Or(r.text("AccountingGroup", ad), r.text("User", ad), r.text("Owner", ad)))
+		j.User, j.Group = accountName(cmp.Or(r.text("AcctGroupUser", ad), r.text("Owner", ad), string(j.Account))), r.groupOf(j.Account)
+		if r.byID[j.key()] == nil {
+			r.jobs, r.byID[j.key()], schedds[j.Schedd] = append(r.jobs, j), j, true
+		}
+	}
+	slices.SortFunc(r.jobs, func(a, b *Job) int {
+		return cmp.Or(cmp.Compare(a.Schedd, b.Schedd), cmp.Compare(len(a.cluster), len(b.cluster)), cmp.Compare(a.cluster, b.cluster), cmp.Compare(a.proc, b.proc))
+	})
+	r.schedds = len(schedds)
+}

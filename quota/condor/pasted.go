@@ -1,0 +1,208 @@
+package condor
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// Pasted is what people copy from condor_userprio and condor_q -better-analyze.
+type Pasted struct {
+	Groups    []Group
+	HasUse    bool
+	HasQuotas bool
+	InUse     quota.Amount // by all
+	Users     []User       // with their priority, the best first
+	Analysis  *Analysis
+}
+
+// Analysis is what -better-analyze says of a job. A count that it does not give is -1.
+type Analysis struct {
+	Job                      string
+	Demand                   quota.Amounts
+	OneStart                 bool
+	Steps                    []Step
+	Machines, Able, Refusing int
+	Reason                   string
+}
+
+// Step is a clause, and the slots that meet it now.
+type Step struct {
+	Clause string
+	Slots  int
+}
+
+// Mail wraps lines, doubles them and quotes them, so each row is told by its own shape and not by its place.
+var (
+	quoteMarks = regexp.MustCompile(`(?m)^[ \t]*(?:>[ \t]*)+`)
+
+	usageRow    = regexp.MustCompile(`(?:^| )([\w.<>@-]+:?) (\d+) \d+\.\d\d \d+/\d+/\d{4} \d`)
+	unusedRow   = regexp.MustCompile(`(?:^| )(group[\w.-]*) (0) 0\.00\b`)
+	quotaRow    = regexp.MustCompile(`(?i)(?:^| )([\w.<>-]+) (\d+\.\d\d) \d+\.\d\d (regroup|byquota|yes|no) (\d+\.\d\d) (\d+)\b`)
+	defaultRow  = regexp.MustCompile(`(?i)(?:^| )([a-z][\w.-]*) (\d+\.\d\d) (regroup|byquota|yes|no) (?:\d+\.\d\d )?(\d+) \d+\.\d\d (?:<now>|\d+\+[\d:]+)(?: (\d+)\b)?`)
+	priorityRow = regexp.MustCompile(`(?:^| )([\w.-]+)@\S* (\d+\.\d\d) (?:\d+\.\d\d )?(\d+\.\d\d)\b`)
+	totalRow    = regexp.MustCompile(`Number of users: \d+ (?:\w+ )??(\d+) \d+\.\d\d\b`)
+
+	analysedJob = regexp.MustCompile(`(?:for job|Job) 0*(\d+)\.0*(\d+) (?:is|defines|reduces)|\b0*(\d+)\.0*(\d+): Run analysis`)
+	requestLine = regexp.MustCompile(`\bRequest(Cpus|Memory) = (\d+)\b`)
+	oneStart    = regexp.MustCompile(`\b(?:NumJobStarts|JobRunCount) (?:==|=\?=|is|<=) 0|\bNumJobStarts < 1\b`)
+	stepRow     = regexp.MustCompile(`\[\d+\] (\d+) ((?:[^\[ ]| [^\[ ])+?)(?: \[| No successful| Last (?:failed|successful)| \d+\.\d+: | Suggestions|$)`)
+	machineLine = regexp.MustCompile(`Of (\d+) (?:machines|slots)`)
+	ableLine    = regexp.MustCompile(`(\d+) (?:are (?:able|available) to run|slots match and are willing to run)`)
+	refuseLine  = regexp.MustCompile(`(\d+) (?:slots )?reject your job because`)
+	reasonLine  = regexp.MustCompile(`last match failure: (no match found|concurrency limit \S+ reached|PREEMPTION_REQUIREMENTS == False|(?:submitter limit|group quota) exceeded)`)
+)
+
+func numberOf(text string) float64 {
+	n, _ := strconv.ParseFloat(text, 64)
+	return n
+}
+
+// rows finds each match, also where one ends on the first character of the next.
+func rows(pattern *regexp.Regexp, text string) (all [][]string) {
+	for len(all) < 1000 {
+		at := pattern.FindStringSubmatchIndex(text)
+		if at == nil {
+			break
+		}
+		all, text = append(all, pattern.FindStringSubmatch(text)), text[slices.Max(at[2:]):]
+	}
+	return all
+}
+
+// ReadPasted is nil for a text that has none of those tables.
+func ReadPasted(text string) *Pasted {
+	if !strings.Contains(text, "Quota") && !strings.Contains(text, "In Use") && !strings.Contains(text, "Priority") && !strings.Contains(text, "Run analysis") && !strings.Contains(text, "Matched") {
+		return nil
+	}
+	text = strings.Join(strings.Fields(quoteMarks.ReplaceAllString(input.Plain(text), "")), " ")
+	p := &Pasted{Analysis: readAnalysis(text)}
+	p.readGroups(text)
+	for _, m := range rows(priorityRow, text) {
+		if name := quota.Scope(m[1]); !slices.ContainsFunc(p.Users, func(u User) bool { return u.Name == name }) {
+			p.Users = append(p.Users, User{Name: name, Priority: numberOf(m[2]), Factor: numberOf(m[3])})
+		}
+	}
+	slices.SortStableFunc(p.Users, func(a, b User) int { return cmp.Compare(a.Priority, b.Priority) })
+	if p.Analysis == nil && len(p.Groups)+len(p.Users) == 0 {
+		return nil
+	}
+	return p
+}
+
+func (p *Pasted) readGroups(text string) {
+	cores := func(text string) quota.Amount { return amountOf(quota.CPU, numberOf(text)) }
+	requested := map[quota.Scope]quota.Amount{}
+	set := func(name string, change func(*Group)) {
+		// The line of totals ends in a number that looks like a name.
+		if strings.ContainsAny(name, "@<:") || strings.Trim(name, "0123456789.") == "" {
+			return
+		}
+		i := slices.IndexFunc(p.Groups, func(g Group) bool { return string(g.Name) == name })
+		if i < 0 {
+			i, p.Groups = len(p.Groups), append(p.Groups, Group{Name: quota.Scope(name)})
+		}
+		change(&p.Groups[i])
+	}
+	for _, m := range append(rows(usageRow, text), rows(unusedRow, text)...) {
+		set(m[1], func(g *Group) { g.Used, p.HasUse = cores(m[2]), true })
+	}
+	for _, m := range rows(defaultRow, text) {
+		set(m[1], func(g *Group) { g.Used, g.Surplus, p.HasUse = cores(m[4]), surplusOf(m[3]), true })
+	}
+	for _, m := range rows(quotaRow, text) {
+		set(m[1], func(g *Group) {
+			g.Quota, g.Surplus, g.Subtree, requested[g.Name], p.HasQuotas = cores(m[2]), surplusOf(m[3]), cores(m[4]), cores(m[5]), true
+		})
+	}
+	for i, g := range p.Groups {
+		p.Groups[i].Waiting, p.InUse = max(requested[g.Name]-g.Used, 0), p.InUse+g.Used
+	}
+	if m := totalRow.FindStringSubmatch(text); m != nil {
+		p.InUse = max(p.InUse, cores(m[1]))
+	}
+	slices.SortStableFunc(p.Groups, func(a, b Group) int { return cmp.Compare(b.Used, a.Used) })
+}
+
+func readAnalysis(text string) *Analysis {
+	count := func(pattern *regexp.Regexp) int {
+		if m := pattern.FindStringSubmatch(text); m != nil {
+			return int(min(numberOf(m[1]), 1e9))
+		}
+		return -1
+	}
+	a := &Analysis{Demand: quota.Amounts{}, OneStart: oneStart.MatchString(text), Machines: count(machineLine), Able: count(ableLine), Refusing: count(refuseLine)}
+	if m := analysedJob.FindStringSubmatch(text); m != nil {
+		a.Job = m[1] + m[3] + "." + m[2] + m[4]
+	}
+	for _, m := range requestLine.FindAllStringSubmatch(text, 2) {
+		a.Demand[resourceOf(m[1])] = amountOf(resourceOf(m[1]), numberOf(m[2]))
+	}
+	for _, m := range rows(stepRow, text) {
+		a.Steps = append(a.Steps, Step{m[2], int(min(numberOf(m[1]), 1e9))})
+	}
+	if m := reasonLine.FindStringSubmatch(text); m != nil {
+		a.Reason = m[1]
+	}
+	if a.Machines < 0 && len(a.Steps) == 0 {
+		return nil
+	}
+	return a
+}
+
+// Slots is how many the job was held against: those that meet its most common clause.
+func (a Analysis) Slots() int {
+	most := 0
+	for _, s := range a.Steps {
+		most = max(most, s.Slots)
+	}
+	return most
+}
+
+// Scarcest is the clause that the fewest slots meet, the last of equals.
+func (a Analysis) Scarcest() (least Step) {
+	for i, s := range a.Steps {
+		if i == 0 || s.Slots <= least.Slots {
+			least = s
+		}
+	}
+	return least
+}
+
+// CoresStep is the clause on cores, if the job has one.
+func (a Analysis) CoresStep() (Step, bool) {
+	if i := slices.IndexFunc(a.Steps, func(s Step) bool { return strings.Contains(s.Clause, "Cpus >=") }); i >= 0 {
+		return a.Steps[i], true
+	}
+	return Step{}, false
+}
+
+// LooksFragmented reports whether machines could run a job of several cores, while hardly a slot is that large now.
+func (a Analysis) LooksFragmented() bool {
+	step, has := a.CoresStep()
+	return a.Demand[quota.CPU] > quota.Core && a.Able > 0 && has && step.Slots*10 <= a.Slots() && a.Slots() >= 4*a.Machines && a.Limit() == ""
+}
+
+// Limit is the concurrency limit that last kept the job back, if any.
+func (a Analysis) Limit() string {
+	name, is := strings.CutPrefix(a.Reason, "concurrency limit ")
+	if !is {
+		return ""
+	}
+	return strings.TrimSuffix(name, " reached")
+}
+
+// Starved is the starving group that uses least of its quota, or nil.
+func (p *Pasted) Starved() (worst *Group) {
+	for i, g := range p.Groups {
+		if p.HasUse && g.Starving() && (worst == nil || quota.ShareOf(g.Used, g.Quota) < quota.ShareOf(worst.Used, worst.Quota)) {
+			worst = &p.Groups[i]
+		}
+	}
+	return worst
+}

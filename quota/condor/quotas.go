@@ -1,0 +1,105 @@
+package condor
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// The remedies for the limits that the negotiator keeps.
+
+const (
+	staticQuota  Knob = "GROUP_QUOTA"
+	dynamicQuota Knob = "GROUP_QUOTA_DYNAMIC"
+)
+
+// Grant is a group's quota before and after a move.
+type Grant struct {
+	Group            quota.Scope
+	Old, New, Wanted quota.Amount
+}
+
+// moveQuota gives a group what it asks for, or a number of cores: from what nobody has been given, and then from what
+// its siblings leave unused, up to half of each one's, as they may be idle only today. Only a number that was asked for
+// takes more. The sum never ends above their parent's, although HTCondor would allow that.
+func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy, bool) {
+	group := r.group(name)
+	total, _ := r.Cores()
+	var kept quota.Amount
+	if parent := r.group(r.groupOf(name)); parent != nil {
+		total, kept = parent.Subtree, min(parent.Used+parent.Waiting, parent.Quota)
+	}
+	// Whole cores, or ten-thousandths of the parent.
+	knob, parts, perCore := staticQuota, 1.0, 1.0
+	if !r.config.has(staticQuota.of(group.Name)) && r.config.has(dynamicQuota.of(group.Name)) {
+		knob, parts = dynamicQuota, 10_000
+		perCore = parts / (float64(total) / float64(quota.Core))
+	}
+	units := func(a quota.Amount) float64 { return math.Ceil(float64(a)/float64(quota.Core)*perCore - 1e-9) }
+	type part struct {
+		Group
+		old, now float64
+	}
+	own, free := part{Group: r.subtree(*group)}, math.Floor(float64(total)/float64(quota.Core)*perCore+1e-9)-units(kept)
+	var others []part
+	for _, g := range r.groups {
+		if r.groupOf(g.Name) != r.groupOf(name) {
+			continue
+		}
+		value, isSet := r.config.number(knob.of(g.Name))
+		if !isSet && g.Subtree > 0 || total == 0 || !plainName.MatchString(string(g.Name)) { // static and dynamic quotas are mixed
+			return Remedy{}, false
+		}
+		value = math.Round(value * parts)
+		if free -= value; g.Name == group.Name {
+			own.old = value
+		} else {
+			others = append(others, part{r.subtree(g), value, value})
+		}
+	}
+	lack := units(cmp.Or(cores, max(own.Used+own.Waiting, own.Used+quota.Core))) - own.old - free
+	for _, floor := range []func(part) float64{
+		func(p part) float64 { return max(units(max(p.Used+p.Waiting, quota.Core)), math.Ceil(p.old/2)) }, func(part) float64 { return units(quota.Core) },
+	}[:1+min(cores, 1)] {
+		slices.SortStableFunc(others, func(a, b part) int { return cmp.Compare(b.now-floor(b), a.now-floor(a)) })
+		for i := range others {
+			taken := max(min(lack, others[i].now-floor(others[i])), 0)
+			others[i].now, lack, free = others[i].now-taken, lack-taken, free+taken
+		}
+	}
+	own.now = own.old + free + min(lack, 0)
+	remedy, after := Remedy{Kind: MoveQuota}, *r.Pool
+	after.groups = slices.Clone(r.groups)
+	for _, p := range append([]part{own}, others...) {
+		if p.now != p.old {
+			g := after.group(p.Name)
+			grant := Grant{p.Name, p.Quota, amountOf(quota.CPU, p.now/perCore), p.Used + p.Waiting}
+			g.Quota, g.Subtree = max(g.Quota+grant.New-g.Subtree, 0), grant.New
+			remedy.Changes, remedy.Grants = append(remedy.Changes, r.config.setNumber(knob.of(p.Name), p.now/parts)...), append(remedy.Grants, grant)
+		}
+	}
+	remedy.checks = after.read().groupChecks(&Job{Group: asker})
+	return remedy, own.now > own.old && (cores == 0 || lack <= 0)
+}
+
+// lend lets a group borrow what others leave unused.
+func (r *reading) lend(name, asker quota.Scope) (Remedy, bool) {
+	after := *r.Pool
+	after.groups = slices.Clone(r.groups)
+	after.group(name).Surplus = Borrows
+	knob := acceptSurplus.of(name)
+	remedy := Remedy{Kind: Lend, Changes: r.config.set(knob, "true"), checks: after.read().groupChecks(&Job{Group: asker})}
+	return remedy, plainName.MatchString(string(knob)) && len(remedy.Changes) > 0 && !slices.ContainsFunc(remedy.checks, func(c quota.Check) bool { return !c.Passes() })
+}
+
+// raiseLimit makes room for all the jobs that wait for a concurrency limit, unless it is given a value.
+func (r *reading) raiseLimit(c quota.Check, value quota.Amount) (Remedy, bool) {
+	knob := limitKnobs(c.Name)[0]
+	value = cmp.Or(value, c.Used+max(amountOf("", r.unitsOf(c.Name, func(j *Job) bool { return j.Status == Idle })), c.Asked))
+	raised := c
+	raised.Limit = value
+	return Remedy{Kind: RaiseLimit, Changes: r.config.setNumber(knob, float64(value)), checks: []quota.Check{raised}},
+		plainName.MatchString(string(knob)) && c.Test == quota.AtMost && value > c.Limit
+}

@@ -1,0 +1,83 @@
+package condor
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota/condor/classad"
+)
+
+// ConfigFile holds the settings in a folder. The other files are told by their content.
+const ConfigFile = "config_val.txt"
+
+// jobAttributes are those that an answer goes by. Of the rest, only what an expression leads to is saved.
+var jobAttributes = strings.Fields(`MyType ClusterId ProcId GlobalJobId JobStatus JobUniverse QDate EnteredCurrentStatus ServerTime Owner User AcctGroup
+	AcctGroupUser AccountingGroup Requirements Rank NumJobStarts JobRunCount NumShadowStarts HoldReason HoldReasonCode HoldReasonSubCode MemoryUsage
+	ConcurrencyLimits LastRejMatchReason RemoteHost MaxJobRetirementTime`)
+
+// private attributes are never saved, whatever names them.
+var private = regexp.MustCompile(`(?i)^(?:Env|Environment|Args|Arguments|Cmd|Iwd)$|ClaimId|^Capability$|Token|Secret|Passw|Cred|Address|IpAddr|^Authenticat|^COLLECTOR_HOST`)
+
+// Save writes the pool to a folder that can be read back, without commands, environments, addresses or claims' secrets.
+func (p *Pool) Save(folder string) error {
+	for name, text := range p.files() {
+		if err := os.WriteFile(filepath.Join(folder, name), text, 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Pool) files() map[string][]byte {
+	r := p.read()
+	write := func(ads []*classad.Ad, wanted func(*classad.Ad) []string) []byte {
+		out := []byte("[")
+		for i, ad := range ads {
+			if i > 0 {
+				out = append(out, ',')
+			}
+			out = ad.AppendJSON(append(out, '\n'), slices.DeleteFunc(wanted(ad), private.MatchString))
+		}
+		return append(out, "\n]\n"...)
+	}
+	kept := map[string]bool{}
+	keep := func(ref classad.Reference, _ *classad.Ad) { kept[strings.ToLower(ref.Name)] = true }
+	for _, name := range jobAttributes {
+		kept[strings.ToLower(name)] = true
+	}
+	for _, name := range p.resources {
+		kept["request"+strings.ToLower(name)] = true
+	}
+	for _, ad := range p.ads.slots {
+		for _, name := range []string{"Requirements", "Rank"} {
+			r.visit(r.Expr(name, ad), ad, nil, map[*classad.Expr]bool{}, keep)
+		}
+	}
+	for _, knob := range []Knob{startRule, preemptionRule} {
+		r.visit(p.config.expr(knob), nil, nil, map[*classad.Expr]bool{}, keep)
+	}
+	jobs := make([]*classad.Ad, len(p.jobs))
+	for i, j := range p.jobs {
+		jobs[i] = j.ad
+	}
+	var use strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(p.limitUse)) {
+		fmt.Fprintf(&use, "ConcurrencyLimit_%s = %f\n", name, p.limitUse[name])
+	}
+	return map[string][]byte{
+		"condor_status.json": write(p.ads.slots, (*classad.Ad).Names), "accounting.json": write(p.ads.accounts, (*classad.Ad).Names),
+		"userprio-legacy.ads": []byte(use.String()), ConfigFile: []byte(p.config.String()),
+		"condor_q.json": write(jobs, func(ad *classad.Ad) []string {
+			own, seen := maps.Clone(kept), map[*classad.Expr]bool{}
+			for name := range kept {
+				r.visit(r.Expr(name, ad), ad, nil, seen, func(ref classad.Reference, _ *classad.Ad) { own[strings.ToLower(ref.Name)] = true })
+			}
+			return slices.DeleteFunc(ad.Names(), func(name string) bool { return !own[strings.ToLower(name)] })
+		}),
+	}
+}
