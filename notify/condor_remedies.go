@@ -139,7 +139,7 @@ func (v CondorView) cost(r condor.Remedy) Text {
 	case condor.StopRegrouping:
 		return sayf("Nobody is evicted, but it helps only as running jobs end, and with today's queues it leaves about %s idle.", cores(r.Idle.RoundUp(quota.Core)))
 	default:
-		return joined([]Text{drainCost(r.Drain), either(len(r.Evicts) == 0, "None of those that run now would be evicted.", sayf("A drain could evict %s.", v.losses(r.Evicts))),
+		return joined([]Text{drainCost(r.Drain), either(len(r.Evicts) == 0, "No job that runs now would be.", sayf("A drain could evict %s.", v.losses(r.Evicts))),
 			when(r.Stranded > 0, sayf("Of the running jobs, %s could never restart if evicted.", number(r.Stranded)))}, " ")
 	}
 }

@@ -243,10 +243,10 @@ func fieldType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
 
 func prepareScalar(n *yaml.Node, t reflect.Type, key string) (err error) {
 	if t.Kind() != reflect.String {
-		tags := map[reflect.Kind][]string{reflect.Bool: {"!!bool"}, reflect.Int: {"!!int"}, reflect.Int64: {"!!int"}}[t.Kind()]
+		tags := map[reflect.Kind][]string{reflect.Bool: {"!!bool"}, reflect.Int: {"!!int"}, reflect.Int64: {"!!int"}, reflect.Float64: {"!!float", "!!int"}}[t.Kind()]
 		whole := n.ShortTag() == "!!float" && strings.HasSuffix(n.Value, ".0") // as Google writes a limit
 		if t != reflect.TypeFor[duration]() && !slices.Contains(tags, n.ShortTag()) && (!whole || t.Kind() == reflect.Bool) {
-			return fmt.Errorf("line %d: %s takes %s, not %q", n.Line, key, map[string]string{"!!bool": "true or false", "!!int": "a whole number"}[tags[0]], n.Value)
+			return fmt.Errorf("line %d: %s takes %s, not %q", n.Line, key, map[string]string{"!!bool": "true or false", "!!int": "a whole number", "!!float": "a number"}[tags[0]], n.Value)
 		}
 		return nil
 	}

@@ -31,7 +31,7 @@ const (
 func demoCommand(s streams) *cobra.Command {
 	var dir string
 	c := &cobra.Command{
-		Use: "demo [--dir DIR]", Short: "Play two stories on made-up data, then take your commands", Args: cobra.NoArgs,
+		Use: "demo [--dir DIR]", Short: "Play four stories on made-up data, then take your commands", Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) (err error) {
 			if dir == "" {
 				if dir, err = os.MkdirTemp("", "quotabot-demo-"); err != nil {
@@ -84,7 +84,7 @@ func yourTurn(dir string) string {
   request big-job memory=14Gi the input has grown
   as ben
   requests
-  approve R4
+  approve R5
 Only in the demo: "as NAME" changes who you are, "wait 20m" moves the clock, and "quit" ends it.
 Patches land in ` + filepath.Join(dir, "patches") + `, and "git apply" takes them in ` + dir + `.`
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
@@ -14,7 +15,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// play acts out the people and the platforms of two stories. The bot's part is not written here.
+// play acts out the people and the platforms of four stories. The bot's part is not written here.
 func (st *stage) play(ctx context.Context) error {
 	const gpus, cores = "PREEMPTIBLE_NVIDIA_V100_GPUS", "N2_CPUS"
 	type step func() error
@@ -63,12 +64,34 @@ func (st *stage) play(ctx context.Context) error {
 		wait(time.Minute), cluster(demo.Submitted),
 		say(requester, "/quota why import"),
 		say(requester, "/quota explain why does --mem:12Gi not work?"),
+
+		tell("Part 3. Eight-core jobs never start.\nOn an HTCondor pool, ana's group has plenty of quota, and condor_q says that six machines can run her jobs."),
+		say(requester, "/quota why 73.0"),
+		say(reviewer, "/quota status grid"),
+		say(requester, "/quota request group_wide fix=drain our jobs have waited all night"),
+		say(reviewer, "/quota approve R4"),
+		tell("An admin deploys the settings, and a machine drains."),
+		wait(time.Minute), func() error { return st.drain(ctx, 4) },
+
+		tell("Part 4. The user with the best priority gets nothing."),
+		say(reviewer, "/quota why example2"),
+		say(reviewer, "/quota suggest example2 fix=preemption"),
 	} {
 		if err := next(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// drain gives the grid pool the settings of a request.
+func (st *stage) drain(ctx context.Context, id storage.RequestID) error {
+	r, err := storage.Read(ctx, st.bot.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(id) })
+	var settings strings.Builder
+	for _, c := range r.Revision.Changes {
+		fmt.Fprintf(&settings, "%s = %s\n", c.Name, c.To)
+	}
+	return errors.Join(err, demo.Drained(st.now, settings.String()).Write(filepath.Join(st.dir, demo.GridFolder)), st.wait(ctx, 0))
 }
 
 // recall stores the week before the demo starts.
@@ -82,7 +105,7 @@ func (st *stage) recall(ctx context.Context) error {
 		if snap.Cluster != nil {
 			now, _ := snap.Cluster.Sample()
 			history = demo.ClusterWeek(now)
-		} else {
+		} else if snap.Pools != nil {
 			now, _ := snap.Pools.Sample(snap.CountedAt)
 			history = demo.PoolsWeek(now)
 		}

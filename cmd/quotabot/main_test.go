@@ -88,15 +88,15 @@ func TestGitTakesEveryKindOfPatch(t *testing.T) {
 	git(t, dir, "init", "-q")
 	git(t, dir, "add", "ci", "deploy")
 	git(t, dir, "commit", "-qm", "Start")
-	quotabot(t, "request big-job memory=20Gi because --- a/x diff --git a/x b/x "+strings.Repeat("--- ", 40)+"\nas ben\napprove R2\napprove R4\n", "demo", "--dir", dir)
+	quotabot(t, "request big-job memory=20Gi because --- a/x diff --git a/x b/x "+strings.Repeat("--- ", 40)+"\nas ben\napprove R2\napprove R5\n", "demo", "--dir", dir)
 
 	git(t, dir, "am", "patches/R1.patch", "patches/R2.patch", "patches/R3.patch")
-	git(t, dir, "apply", "patches/R4.patch")
+	git(t, dir, "apply", "patches/R5.patch")
 	if log := git(t, dir, "log", "-1", "--format=%s%n%(trailers)"); !strings.HasPrefix(log, "maintain-kubeusers: raise the memory quota of tool-example\nBug: T100003\n") {
 		t.Errorf("the commit is:\n%s", log)
 	}
 	after := quotabot(t, "audit\nrequests all\n", "demo", "--dir", dir)
-	for _, want := range []string{"No cap is above its ceiling", "R1 is live", "R2 is live", "R3 is merged.", "R4 is merged. That does not make it live"} {
+	for _, want := range []string{"No cap is above its ceiling", "R1 is live", "R2 is live", "R3 is merged.", "R5 is merged. That does not make it live"} {
 		if !strings.Contains(after, want) {
 			t.Errorf("%q is missing from:\n%s", want, after)
 		}

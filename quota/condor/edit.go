@@ -51,7 +51,8 @@ func statements(text string) (all []statement, whole bool) {
 }
 
 // onlyOnManager starts a daemon only on the host that runs the negotiator, so that every host may have the same file.
-const onlyOnManager = `RUNS_NEGOTIATOR = ifThenElse(stringListIMember("NEGOTIATOR", "$(DAEMON_LIST)"), 1, 0)
+// The functions on lists do not exist yet while HTCondor reads its configuration, and using one stops every daemon.
+const onlyOnManager = `RUNS_NEGOTIATOR = ifThenElse(regexp("NEGOTIATOR", "$(DAEMON_LIST)", "i"), 1, 0)
 if $INT(RUNS_NEGOTIATOR)
   DAEMON_LIST = $(DAEMON_LIST) DEFRAG
 endif`
