@@ -31,7 +31,7 @@ func BenchmarkAgainstBetterAnalyze(b *testing.B) {
 	b.Setenv("CONDOR_CONFIG", filepath.Join(lab, "condor_config"))
 	theirs := exec.CommandContext(b.Context(), "condor_q", "-better-analyze", "-jobads", job, "-slotads", filepath.Join(dir, "slots.ads")) //nolint:gosec // the test's own files
 	ours := exec.CommandContext(b.Context(), os.Getenv("QUOTABOT_BINARY"), "why", wide.ID(), "--from", dir)                                //nolint:gosec // the suite built it
-	for command, want := range map[*exec.Cmd]string{theirs: "Of 250 machines", ours: "Fragmentation"} {
+	for command, want := range map[*exec.Cmd]string{theirs: "250 are able to run your job", ours: "Fragmentation"} {
 		if out, err := command.CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
 			b.Fatalf("%s: %v\n%s", command, err, out)
 		}
