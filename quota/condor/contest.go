@@ -158,12 +158,22 @@ func (r *reading) jobOn(claim *slot) *classad.Ad {
 }
 
 func (r *reading) losses(claims []*slot) (losses []Loss) {
+	type kind struct {
+		submitter    quota.Scope
+		requirements *classad.Expr
+	}
+	restarts := map[kind]bool{}
 	for _, claim := range claims {
 		i := slices.IndexFunc(losses, func(l Loss) bool { return l.User == claim.submitter })
 		if i < 0 {
 			i, losses = len(losses), append(losses, Loss{User: claim.submitter})
 		}
-		if losses[i].Jobs++; !r.mayRestart(r.jobOn(claim)) {
+		job := r.jobOn(claim)
+		k := kind{claim.submitter, r.Expr("Requirements", job)}
+		if _, seen := restarts[k]; !seen {
+			restarts[k] = r.mayRestart(job)
+		}
+		if losses[i].Jobs++; !restarts[k] {
 			losses[i].Stranded++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/quotabot/quotabot/quota/condor"
 )
@@ -25,7 +26,7 @@ func isCondor(files []file, texts map[string][]byte) bool {
 func (r *Reader) parseCondor(files []file, texts map[string][]byte) (*Snapshot, error) {
 	var dump condor.Dump
 	for _, f := range files {
-		text := string(texts[f.path])
+		text := unsafe.String(unsafe.SliceData(texts[f.path]), len(texts[f.path])) //nolint:gosec // nothing writes to it, and a copy takes a fifth of an answer's time
 		if filepath.Base(f.path) == condor.ConfigFile {
 			dump.Config.Add(text)
 		} else if extension := strings.ToLower(filepath.Ext(f.path)); extension == ".yaml" || extension == ".yml" {

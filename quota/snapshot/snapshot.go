@@ -204,9 +204,9 @@ func readText(path string) ([]byte, error) {
 		return nil, fmt.Errorf("read the snapshot: %w", err)
 	}
 	defer f.Close()
-	var buffer bytes.Buffer
+	buffer := new(bytes.Buffer)
 	if info, err := f.Stat(); err == nil && info.Size() <= largestFile {
-		buffer.Grow(int(info.Size()) + bytes.MinRead)
+		buffer = bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead)) // Grow would write to all of it first
 	}
 	_, err = buffer.ReadFrom(io.LimitReader(f, largestFile+1))
 	data := buffer.Bytes()

@@ -58,10 +58,25 @@ func (r *reader) damaged() error {
 	return fmt.Errorf("line %d is no part of a ClassAd", 1+strings.Count(r.text[:r.at], "\n"))
 }
 
+// trimEnd is several times as fast as strings.TrimRight, which shows in a million lines.
+func trimEnd(text string) string {
+	for len(text) > 0 && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
+}
+
+func leadingSpace(text string) (n int) {
+	for n < len(text) && text[n] <= ' ' {
+		n++
+	}
+	return n
+}
+
 func (r *reader) long() ([]*Ad, error) {
 	r.start = r.at
 	for line := range strings.Lines(r.text[r.at:]) {
-		whole := strings.TrimRight(line, " \t\r\n")
+		whole := trimEnd(line)
 		name, value, isPair := strings.Cut(whole, "=")
 		switch {
 		case whole == "" || strings.HasPrefix(whole, "-- "):
@@ -70,7 +85,7 @@ func (r *reader) long() ([]*Ad, error) {
 		case !isPair || name == "" || !isLetter(name[0]):
 			return nil, r.damaged()
 		default:
-			r.note(strings.TrimRight(name, " \t"), r.at, r.at+len(whole)-len(strings.TrimLeft(value, " \t")), r.at+len(whole))
+			r.note(trimEnd(name), r.at, r.at+len(whole)-len(value)+leadingSpace(value), r.at+len(whole))
 		}
 		r.at += len(line)
 	}
