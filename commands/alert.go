@@ -75,7 +75,7 @@ func (d *Desk) Alert(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a := alerting{queue: condorPool{Pool: snap.Condor}, source: s, now: d.Store.Now(), told: map[string]storage.Incident{}, crowd: map[storage.Topic][]storage.Topic{}}
+		a := alerting{queue: condorPool{Pool: snap.Condor, progress: &s.Live.progress}, source: s, now: d.Store.Now(), told: map[string]storage.Incident{}, crowd: map[storage.Topic][]storage.Topic{}}
 		if snap.Cluster != nil {
 			a.queue = cluster{Cluster: snap.Cluster, source: s, endings: d.endings(ctx, s)}
 		}

@@ -16,8 +16,9 @@ import (
 // condorPool is the platform for HTCondor.
 type condorPool struct {
 	*condor.Pool
-	source  Source
-	history quota.History
+	source   Source
+	history  quota.History
+	progress *condor.Progress // only for alerts
 }
 
 func (p condorPool) find(name string) (subjects []subject) {
@@ -35,7 +36,7 @@ func (p condorPool) unseen(name string) error {
 	case p.QueueMissing:
 		return fmt.Errorf("%q is in no queue that I could read, but %s", name, p.Troubles[0])
 	case condor.IsJobName(name):
-		return fmt.Errorf("no queue has a job %s; check its number with condor_q, or with condor_history if it may have ended, and ask again in a minute if it is new", name)
+		return fmt.Errorf("none of the queues that are running has a job %s; check its number with condor_q, or with condor_history if it may have ended, and ask again in a minute if it is new", name)
 	default:
 		return fmt.Errorf("no group, and no user with jobs, is named %q; %s", name, input.Hint(name, p.Names(), "name a job by its number, as in 12.0"))
 	}
@@ -96,7 +97,7 @@ func (p condorPool) assess(incident storage.Incident) assessment {
 		}
 		a := assessment{analysis: notify.Message{Blocks: notify.CondorJob(view).Blocks}, sums: notify.CondorSums(view), ofJob: true}
 		if i := slices.IndexFunc(view.Remedies, func(r condor.Remedy) bool {
-			return r.Kind == condor.DrainMachines && q.ref.Kind == condor.OneGroup || r.Kind == condor.Preempt && view.Contest.Has(condor.BrokenRule)
+			return r.Kind == condor.DrainMachines && q.ref.Kind == condor.OneGroup && !view.Contest.Preemption.Intended || r.Kind == condor.Preempt && view.Contest.Has(condor.BrokenRule)
 		}); i >= 0 && len(view.Remedies[i].Left) == 0 && p.Lost == "" {
 			a.about, a.settings = q, settings{{Key: fixKey, Value: string(view.Remedies[i].Kind)}}
 		}
@@ -106,7 +107,7 @@ func (p condorPool) assess(incident storage.Incident) assessment {
 }
 
 func (p condorPool) waiters(before time.Time) (waiters []waiter) {
-	for _, w := range p.Waiters(before) {
+	for _, w := range p.Waiters(before, p.progress) {
 		waiters = append(waiters, waiter{subject: w.Qualified(), scope: w.Scope, since: w.Since, held: w.Job.Status == condor.Held, judge: func() verdict {
 			d := p.Judge(condor.Question{Job: w.Job})
 			v := verdict{}
@@ -125,21 +126,21 @@ func (p condorPool) outcome(subject string, told storage.Incident) storage.Outco
 	ref := condor.ParseRef(subject)
 	jobs := p.Jobs(ref)
 	switch count := condor.Count(jobs); {
-	case p.QueueMissing && (len(jobs) == 0 || ref.Kind == condor.OneGroup):
+	case p.MayMiss(ref) && (len(jobs) == 0 || ref.Kind == condor.OneGroup), ref.Kind == condor.OneGroup && !p.HasAccounts():
 		return ""
-	case ref.Kind == condor.OneGroup && p.Starves(ref.Scope) && count.Idle > 0:
+	case ref.Kind == condor.OneGroup && p.progress.Starves(ref.Scope) && count.Idle > 0:
 		return ""
 	case ref.Kind == condor.OneGroup:
 		return storage.GroupServed
 	case count == condor.Counts{}:
 		return storage.JobLeft
-	case slices.ContainsFunc(jobs, func(j *condor.Job) bool { return j.Status == condor.Running && j.Since.After(told.WaitingSince) }):
+	case p.progress.LastStart(ref).After(told.WaitingSince):
 		return storage.JobStarted
 	case told.Cause == quota.Held && count.Idle > 0:
 		return storage.JobReleased
 	case count.Idle == 0:
 		return storage.JobWithdrawn
-	case p.Starves(ref.Scope):
+	case p.progress.Starves(ref.Scope):
 		return storage.OtherCause
 	default:
 		return ""

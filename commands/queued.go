@@ -76,7 +76,7 @@ func (q queued) why(v viewer, details bool) (Reply, error) {
 // status shows a group's own figures to anyone who names it, but its users only to its owners.
 func (q queued) status(v viewer) notify.Message {
 	o := q.pool.Overview()
-	if q.ref.Kind == condor.OneGroup && !v.mayLookInto(q.scope()) {
+	if !v.mayLookInto(q.scope()) {
 		o.Users = nil
 	} else if q.ref.Kind != condor.OneGroup {
 		jobs := q.pool.Jobs(q.ref)
@@ -118,9 +118,11 @@ func (q queued) chosen(view notify.CondorView, s settings) ([]condor.Remedy, err
 	}
 	fix, _ := s.get(fixKey)
 	for key, implied := range map[string]condor.RemedyKind{"cores": condor.MoveQuota, "limit": condor.RaiseLimit} {
-		if value, given := s.get(key); !given {
+		value, given := s.get(key)
+		if !given {
 			continue
-		} else if fix = cmp.Or(fix, string(implied)); !strings.EqualFold(fix, string(implied)) {
+		}
+		if fix = cmp.Or(fix, string(implied)); !strings.EqualFold(fix, string(implied)) {
 			return nil, fmt.Errorf("%s= goes only with fix=%s; ask for one thing at a time", key, implied)
 		} else if !slices.Contains(kinds, string(implied)) {
 			return nil, fmt.Errorf("%s=%s would be no raise for job %s, or more than the pool can give; \"status %s\" shows what there is", key, value, view.Name, q.name())
@@ -210,7 +212,7 @@ func (q queued) news(w *storage.Watch) (notify.Message, bool) {
 	jobs := q.pool.Jobs(q.ref)
 	count := condor.Count(jobs)
 	switch {
-	case q.pool.Lost != "" || len(jobs) == 0 && q.pool.QueueMissing:
+	case q.pool.Lost != "" || len(jobs) == 0 && q.pool.MayMiss(q.ref):
 	case count == condor.Counts{}:
 		return notify.LeftQueue(q.ref), true
 	case count.Running > 0 && !w.Started:

@@ -68,7 +68,7 @@ func cores(a quota.Amount) Text {
 	if a >= many {
 		return number((a+quota.Core/2)/quota.Core) + " cores"
 	}
-	return size(quota.CPU, a.RoundDown(quota.Core/100))
+	return size(quota.CPU, (a + quota.Core/200).RoundDown(quota.Core/100))
 }
 
 func coresAndMemory(a quota.Amounts) Text {
@@ -111,9 +111,13 @@ func (v CondorView) headline() Text {
 		state := either(v.Verdict == quota.Blocked, either(v.Planned, "could never start", "cannot start"), either(v.Planned, "would wait", "is waiting"))
 		return sayf("%s %s: %s.%s", v.job(), state, v.wall(walls[0]), when(len(walls) > 1, " More is in its way too."))
 	case v.Elsewhere:
-		return sayf("I cannot tell what holds job %s back: it is of a universe that takes no slot of this pool.", v.Name)
+		return sayf("I cannot tell what holds job %s back: I do not model how jobs of its universe are placed.", v.Name)
 	case v.Undecided != "":
 		return sayf("I cannot tell whether job %s can run: that depends on %s, which I cannot work out.", v.Name, v.Undecided)
+	case v.NoNegotiator:
+		return sayf("Job %s has room, but the negotiator, which hands room out, gives me no answer. If it is down, no job starts until an admin brings it back.", v.Name)
+	case v.FalseStarts > 1:
+		return sayf("Job %s has room, but has been given a machine %s without getting to run. Its log file says why.", v.Name, counted(v.FalseStarts, "time"))
 	case v.Verdict == quota.Unknown:
 		return sayf("I cannot tell what holds job %s back: I see no machines in the pool.", v.Name)
 	default:
@@ -147,7 +151,7 @@ func (v CondorView) explain(m *Message) {
 // moreQuota is for a job that waits for room.
 func (v CondorView) moreQuota() Text {
 	switch g := v.Group; {
-	case v.has(quota.OverQuota):
+	case v.has(quota.OverQuota) || slices.Contains(v.Gaps, condor.NoAccounting):
 		return ""
 	case g != nil && g.Used < g.Quota:
 		return sayf("More quota would not help: %s uses %s of its quota of %s.", g.Name, either(g.Used == 0, "none", cores(g.Used)), cores(g.Quota))

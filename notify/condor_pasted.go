@@ -27,10 +27,10 @@ func (p pastedPool) headline() Text {
 	switch a := p.Analysis; {
 	case p.fragmented:
 		return sayf("The likely cause is fragmentation: smaller jobs take each core as it comes free, so the %s that %s needs are hardly ever free together on one machine.", cores(a.Demand[quota.CPU]), p.job())
-	case a != nil && a.Able == 0 && len(a.Steps) > 0 && a.Scarcest().Slots == 0:
-		return sayf("No machine can run %s: none meets %s.", p.job(), expression(a.Scarcest().Clause))
+	case a != nil && a.SuitsNone():
+		return sayf("No machine can run %s: none meets %s.", p.job(), either(len(a.Steps) > 0 && a.Scarcest().Slots == 0, "all of its requirements. No slot now meets "+expression(a.Scarcest().Clause), "all of its requirements together"))
 	case a != nil && a.Able == 0 && a.Refusing > 0:
-		return sayf("No machine takes %s: %s by their own START rule.", p.job(), either(a.Refusing == 1, "1 refuses it", number(a.Refusing)+" refuse it"))
+		return sayf("No machine takes %s at the moment: %s, by a START rule or while draining.", p.job(), either(a.Refusing == 1, "1 refuses it", number(a.Refusing)+" refuse it"))
 	case a != nil && a.Limit() != "":
 		return sayf("When it was last tried, %s was held back by the concurrency limit %s.", p.job(), a.Limit())
 	case p.starved != nil:
@@ -59,10 +59,10 @@ func CondorPasted(pasted *condor.Pasted) Message {
 		m.say(when(a.OneStart, "Careful: the job's requirements let it start only once. If a drain or a preemption evicts it, it can never run again."))
 	}
 	m.steps(p.remedies()...)
-	if p.fragmented {
+	if p.fragmented && p.Analysis.Demand[quota.Memory] > 0 {
 		changes := p.plan().Changes(condor.Config{}, p.Analysis.Demand, "")
 		m.verbatim(settingLines(changes))
-		m.say(sayf("I cannot see the pool's settings: keep `MAXJOBRETIREMENTTIME` as it is if it is longer, and raise it if jobs run for longer."), applying(changes, true))
+		m.say(sayf("I cannot see the pool's settings: keep `MAXJOBRETIREMENTTIME` as it is if it is longer, and raise it if jobs run for longer."), retirementCost, applying(changes, true))
 	}
 	m.say(p.unknown(), sayf("For a firm answer, I need the pool itself: `quotabot why JOB --htcondor`"))
 	return m
@@ -111,8 +111,10 @@ func (p pastedPool) remedies() []Text {
 	}
 	regroups := p.HasUse && p.HasQuotas && slices.ContainsFunc(p.Groups, func(g condor.Group) bool { return g.Surplus == condor.Regroups && g.Used > g.Quota })
 	return []Text{
-		sayf("With the settings below, an admin can %s. About %s stand idle meanwhile, or more where memory is the last to come free. A job is evicted only after it has run for %s.",
-			drainAim(p.plan()), cores(p.plan().Idle), duration(p.plan().Retirement)),
+		either(p.Analysis.Demand[quota.Memory] == 0,
+			sayf("An admin can drain machines, but settings that go by cores alone do not work, and this output has no number for the job's memory. Paste it again with a line such as `RequestMemory = 24000`."),
+			sayf("With the settings below, an admin can %s. About %s stand idle meanwhile, or more where memory is the last to come free. A job is evicted only after it has run for %s.",
+				drainAim(p.plan()), cores(p.plan().Idle), duration(p.plan().Retirement))),
 		when(regroups, sayf("Or set `GROUP_AUTOREGROUP = false` on the central manager, so that no group is given room beyond its quota. Nobody is evicted, but with these queues it leaves about %s idle.", cores(condor.IdleWithoutRegroup(p.Groups)))),
 	}
 }
@@ -146,7 +148,7 @@ func CondorPastedReport(pasted *condor.Pasted) Report {
 		case p.fragmented:
 			asked := a.Demand[quota.CPU]
 			r.Verdict, r.Blockers = quota.Waiting, []blockerReport{{Cause: quota.NoRoomNow, Resource: quota.CPU, Asked: figure(quota.CPU, &asked)}, {Cause: quota.Policy, Rule: condor.Fragmentation}}
-		case a.Able == 0 && (a.Refusing > 0 || len(a.Steps) > 0 && a.Scarcest().Slots == 0):
+		case a.SuitsNone():
 			r.Verdict, r.Blockers = quota.Blocked, []blockerReport{{Cause: quota.NoEligibleMachine}}
 		case a.Limit() != "":
 			r.Verdict, r.Blockers = quota.Waiting, []blockerReport{{Cause: quota.OverQuota, Rule: condor.Concurrency, Name: a.Limit()}}

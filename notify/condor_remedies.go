@@ -90,7 +90,7 @@ func (v CondorView) aim(r condor.Remedy) Text {
 	case condor.ShortenClaims:
 		return sayf("set `CLAIM_WORKLIFE` to %s seconds, so that slots come back to be handed out by priority", last.To)
 	case condor.StopRegrouping:
-		return sayf("set `GROUP_AUTOREGROUP = false`, so that no group is given room beyond its quota")
+		return sayf("switch `GROUP_AUTOREGROUP` off, so that no group is given room beyond its quota")
 	default:
 		return drainAim(r.Drain)
 	}
@@ -140,9 +140,13 @@ func (v CondorView) cost(r condor.Remedy) Text {
 		return sayf("Nobody is evicted, but it helps only as running jobs end, and with today's queues it leaves about %s idle.", cores(r.Idle.RoundUp(quota.Core)))
 	default:
 		return joined([]Text{drainCost(r.Drain), either(len(r.Evicts) == 0, "No job that runs now would be.", sayf("A drain could evict %s.", v.losses(r.Evicts))),
+			when(r.Retires(), retirementCost), when(r.Retires() && v.Contest.Preemption.Intended, "That would all but end this pool's preemption."),
+			when(r.Drain.Unaimed, "Machines that this job cannot use would be drained too, as they are too many to name."),
 			when(r.Stranded > 0, sayf("Of the running jobs, %s could never restart if evicted.", number(r.Stranded)))}, " ")
 	}
 }
+
+const retirementCost Text = "That time also holds back every other eviction, and a graceful shutdown."
 
 func drainCost(p condor.DrainPlan) Text {
 	return sayf("Up to %s stand idle meanwhile. A job is evicted only after it has run for %s.", cores(max(p.MostIdle, p.Idle)), duration(p.Retirement))
@@ -178,9 +182,12 @@ func settingLines(changes []quota.Change) string {
 
 // CondorAdvice is the reasoning that goes with a request for a remedy.
 func CondorAdvice(v CondorView, r condor.Remedy) (m Message) {
-	if slices.ContainsFunc(r.Evicts, func(l condor.Loss) bool { return l.Stranded > 0 }) {
+	switch {
+	case slices.ContainsFunc(r.Evicts, func(l condor.Loss) bool { return l.Stranded > 0 }):
 		m.say("Warning: this can evict jobs that could never restart.")
-	} else if len(r.Left) > 0 {
+	case r.Retires() && v.Contest.Preemption.Intended:
+		m.say("Warning: this holds back the pool's preemption.")
+	case len(r.Left) > 0:
 		m.say("Warning: this alone does not start the job.", v.left(r))
 	}
 	m.say(v.headline())

@@ -38,24 +38,25 @@ func CondorStatus(o condor.Overview, only quota.Scope, sees func(quota.Scope) bo
 	const most = 15
 	m := message(sayf("The pool has %s on %s, of which %s free.", cores(o.Cores), counted(o.Machines, "machine"), either(o.Free == 0, "none is", bare(o.Free)+either(o.Free == quota.Core, " is", " are"))))
 	m.say(staleSince(o.Lost, o.AsOf))
-	var inUse, promised quota.Amount
+	inUse := o.Cores - o.Free
 	for _, g := range o.Groups {
-		inUse, promised = inUse+g.Used, promised+g.Quota
+		inUse = max(inUse, g.Used) // the accounts and the slots are of two moments
 	}
 	groups := slices.DeleteFunc(slices.Clone(o.Groups), func(g condor.Group) bool { return !sees(g.Name) })
-	m.groupTable(groups, max(inUse, o.Cores-o.Free))
+	m.groupTable(groups, inUse)
 	for _, g := range groups {
 		m.say(when(g.Starving(), starving(g)+sayf(" More quota would not help. For the cause: `/why %s`", word(g.Name))))
 	}
-	m.say(when(only == "" && promised > o.Cores+quota.Core, sayf("The quotas add up to %s, which is more than the pool has, so not every group can get its own.", cores(promised))))
+	m.say(when(only == "" && o.Promised > o.Cores+quota.Core, sayf("The quotas add up to %s, which is more than the pool has, so not every group can get its own.", cores(o.Promised))))
 	users := slices.DeleteFunc(slices.Clone(o.Users), func(u condor.User) bool { return !sees(u.Scope) && !sees(u.Name) })
 	var rows [][]Text
 	for _, u := range users[:min(len(users), most)] {
 		rows = append(rows, []Text{name(u.Name), sayf("%.1f", u.Priority), bare(u.Used), number(u.Running), number(u.Idle), number(u.Held)})
 	}
 	m.table([]Text{"User", "Priority", "Cores in use", "Jobs running", "Idle", "Held"}, rows)
-	m.say(when(len(users) > most, sayf("Left out: %s with a worse priority.", counted(len(users)-most, "user"))), when(len(rows) > 0, whatPriorityIs), when(len(o.Groups) > 0, howGroupsQueue))
-	m.say(slices.Concat([]Text{when(only == "" && len(groups)+len(users) < len(o.Groups)+len(o.Users), sayf("Only reviewers see every group and user. For your own: `/status NAME`"))},
+	m.say(when(len(users) > most, sayf("Left out: %s with a worse priority.", counted(len(users)-most, "user"))), when(len(rows) > 0, whatPriorityIs), when(len(groups) > 0, howGroupsQueue),
+		when(slices.ContainsFunc(groups, func(g condor.Group) bool { return strings.Contains(string(g.Name), ".") }), "A parent's row includes its subgroups."))
+	m.say(slices.Concat([]Text{when(only == "" && len(groups)+len(users) < len(o.Groups)+len(o.Users), sayf("Only reviewers see every group and user. For your own, write `/status NAME`."))},
 		troubles(o.Sight), []Text{asOf(o.AsOf)})...)
 	return m
 }

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
@@ -73,6 +74,16 @@ func (v CondorView) clause() Text {
 	switch c := v.Clause; {
 	case c == nil:
 		return "each machine is ruled out, though not all by the same rule"
+	case c.Lacking != "":
+		return sayf("it asks for %s, and no machine has any", c.Lacking)
+	case !c.StartsAt.IsZero():
+		return sayf("it has asked to start at %s", moment(c.StartsAt))
+	case c.GPURule != "":
+		return sayf("no machine has enough free GPUs that meet its %s", expression("require_gpus = "+c.GPURule))
+	case c.NoNumber != "":
+		return sayf("its `%s` is no number, so no machine can meet it", c.NoNumber)
+	case c.Rule == condor.Start && strings.EqualFold(c.Detail, "false"):
+		return either(c.Everywhere, "every machine is", "the machines that it accepts are") + " closed to all jobs"
 	case c.NoRestart:
 		return sayf("its requirement %s lets it start only once, and it has started before", expression(c.Detail))
 	case c.Rule == condor.Requirement:
@@ -91,7 +102,7 @@ func (v CondorView) background(b quota.Blocker) Text {
 			when(v.Hold.ForMemory, "It was stopped on its way up, so it may need more than that.")}, " ")
 	case b.Rule == condor.GroupQuota:
 		return joined([]Text{"A group's quota is the most cores that its jobs are given together.", when(free != "", free+" this group takes no surplus."),
-			when(b.Used > b.Limit, "It is over its quota because HTCondor goes on filling a machine that it has once given to a group."), when(!b.Lasting, "The job can start when enough of the group's other jobs have ended.")}, " ")
+			when(b.Used > b.Limit, "A group can be above its quota, as when it has borrowed, or has filled a machine that it was given."), when(!b.Lasting, "The job can start when enough of the group's other jobs have ended.")}, " ")
 	case b.Rule == condor.UserCeiling:
 		return sayf("It can start when enough of their other jobs have ended. An admin can change that with `condor_userprio -setceiling`.")
 	case b.Rule == condor.Concurrency:
@@ -99,15 +110,28 @@ func (v CondorView) background(b quota.Blocker) Text {
 	case b.Cause == quota.TooLarge:
 		return joined(append(each(v.shortages(b.Cause), func(b quota.Blocker) Text {
 			return sayf("%s %s.", either(b.Rule == quota.Combination, "Of the machines that have the rest, the largest offers", "The largest offers"), either(b.Limit == 0, "no "+noun(b.Resource), inOwnUnitOf(b.Resource, b.Limit)))
-		}), "A job must fit on one machine, so neither waiting nor more quota would help."), " ")
+		}), either(v.FixedSlots, "A machine that is cut into fixed slots counts as several, and a job must fit in one. Neither waiting nor more quota would help.",
+			"A job must fit on one machine, so neither waiting nor more quota would help.")), " ")
 	case b.Cause == quota.NoRoomNow:
 		return joined([]Text{"A job must fit on one machine.", v.holders(), when(v.Contest != nil && len(v.Contest.Causes) == 0, v.prospects())}, " ")
 	case c == nil:
 		return joined(each(v.Trial.Barred()[:min(len(v.Trial.Barred()), 4)], func(g quota.BarredGroup) Text {
-			return sayf("%s: %s %s.", counted(g.Machines, "machine"), either(g.Rule == condor.Start, "their START asks for", "it asks for"), expression(g.Detail))
+			return sayf("%s: %s %s.", counted(g.Machines, "machine"), either(g.Rule == condor.Start, "their owner's rule, START, asks for", "it asks for"), expression(g.Detail))
 		}), " ")
 	case c.NoRestart:
 		return "It lost its machine, as by a drain or a preemption, and so can never match again."
+	case c.Lacking != "":
+		return "Waiting will not help. Submit it without that request, or to a pool that has them."
+	case c.NoNumber != "":
+		return sayf("Give it a plain number, with memory in MB and disk in KB: %s", v.client("condor_qedit", c.NoNumber, "NUMBER"))
+	case c.Rule == condor.Start && strings.EqualFold(c.Detail, "false"):
+		return sayf("Their START is `false`, as during maintenance. Ask an admin when they will open.")
+	case !c.StartsAt.IsZero():
+		return sayf("That comes from `deferral_time` or a `cron_` line in its submit file.")
+	case c.GPURule != "":
+		return "I see only the GPUs that are free, so I cannot tell whether the pool has such a GPU at all; an admin can."
+	case c.Implied:
+		return sayf("`condor_submit` adds that for something that the submit file asks for, such as its universe, its container or a shared file system. Without it the job would only fail, so change the submit file, or ask an admin for such a machine.")
 	case c.IsValue:
 		return sayf("For %s the machines have %s.", c.Missing, listed(each(c.Offered, expression), "and"))
 	case c.Missing != "":
@@ -120,11 +144,11 @@ func (v CondorView) background(b quota.Blocker) Text {
 }
 
 func (v CondorView) holders() Text {
-	if v.Contest == nil || len(v.Contest.Holders) == 0 {
+	if v.Contest == nil || len(v.Contest.Holders) == 0 || v.Focus != quota.CPU {
 		return ""
 	}
 	most := v.Contest.Holders[0]
-	return sayf("Of the cores in use on those that could run it, %s holds %s.", v.holder(most.Holder), either(len(v.Contest.Holders) == 1, "all", percent(most.Share)))
+	return sayf("On the machines that could run it, %s holds %s of the cores in use.", v.holder(most.Holder), either(len(v.Contest.Holders) == 1, "all", percent(most.Share)))
 }
 
 // prospects are of a job that no setting keeps from its turn.
@@ -133,7 +157,7 @@ func (v CondorView) prospects() Text {
 	case c.Preemption.Due:
 		return "The pool's preemption rule lets it take a running job's place, so it should start within minutes."
 	case c.Preemption.Later:
-		return "The pool's preemption rule will let it take a running job's place once that has run for longer."
+		return "The pool's preemption rule will let it take a running job's place once that has run for longer, and its retirement time is up."
 	case c.Ahead > 0:
 		return sayf("It can start as running jobs end, but %s with waiting jobs %s served first.", counted(c.Ahead, "user"), either(c.Ahead == 1, "is", "are"))
 	default:
@@ -179,7 +203,7 @@ func (v CondorView) contest() (points []Text) {
 	if c.Has(condor.BrokenRule) && !c.Has(condor.SlotsTooSmall) && c.Fitting > 0 {
 		points = append(points, sayf("A job can displace only one running job, whose slot must be at least its own size; %s that large.", either(c.Fitting == 1, "1 slot is", number(c.Fitting)+" slots are")))
 	}
-	return append(points, when(p.Unread != "", sayf("I cannot tell whether it may preempt: the rule has %s.", p.Unread)))
+	return append(points, when(p.Later && len(c.Causes) > 0, "It may take a running job's place only once that has run for longer, and its retirement time is up."), when(p.Unread != "", sayf("I cannot tell whether it may preempt: the rule has %s.", p.Unread)))
 }
 
 // draining says why the pool's own does not serve the job, if it has any.
@@ -189,6 +213,10 @@ func (v CondorView) draining() Text {
 		return when(v.Contest.Draining > 0, sayf("Draining now: %s.", counted(v.Contest.Draining, "machine")))
 	case d.NoRate:
 		return sayf("`condor_defrag` runs, but its rate or one of its caps is 0, so it drains nothing. `DEFRAG_DRAINING_MACHINES_PER_HOUR` is 0 unless it is set.")
+	case d.Excludes:
+		return sayf("`condor_defrag` runs, but `DEFRAG_REQUIREMENTS` rules out every machine that could run this job. Only an admin can say whether that is meant.")
+	case d.Content:
+		return sayf("`condor_defrag` has stopped, as it counts `DEFRAG_MAX_WHOLE_MACHINES` machines as free, though none of them takes this job.")
 	case d.StopsEarly != nil:
 		return sayf("`condor_defrag` drains machines, but can stop with only %s free, which smaller jobs then take again.", coresAndMemory(d.StopsEarly))
 	case d.Stolen:

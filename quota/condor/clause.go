@@ -1,8 +1,10 @@
 package condor
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor/classad"
@@ -17,7 +19,13 @@ type Clause struct {
 	// Missing is an attribute that it names and nobody has, or a value that no machine has. Likely is what was meant.
 	Missing, Likely string
 	IsValue         bool
-	Offered         []string // the values that the machines do have
+	// Lacking is a resource that the job asks for and no machine has, and NoNumber a request that is no number.
+	Lacking, NoNumber string
+	// Implied is set for a clause that condor_submit has added for what the job needs, which no edit can do without.
+	Implied  bool
+	GPURule  string    // its require_gpus, if that is the clause
+	StartsAt time.Time // if it has asked to start later
+	Offered  []string  // the values that the machines do have
 
 	mended *classad.Ad // the job, with Edit made
 	edit   Edit
@@ -33,6 +41,25 @@ func (r *reading) edited(job *classad.Ad, edit Edit) *classad.Ad {
 	}
 	return job.WithExpr(edit.Attribute, e)
 }
+
+var implied = regexp.MustCompile(`(?i)^(?:Has(?:Java|Docker\w*|Singularity|Container|SIF|SandboxImage|VM|FileTransfer\w*|JobDeferral|\w*Checkpoint\w*|EncryptExecuteDirectory)|FileSystemDomain|Deferral\w+|RequireGPUs)$`)
+
+var nonDigit = regexp.MustCompile(`\D`)
+
+// slipsFor lists what a name may have been meant for. One with other digits is another thing, as AVX2 is to AVX512.
+func slipsFor(name string, candidates []string) []string {
+	return slices.DeleteFunc(input.Nearest(name, candidates), func(likely string) bool {
+		return nonDigit.ReplaceAllString(likely, "") != nonDigit.ReplaceAllString(name, "") || initial(likely) != initial(name)
+	})
+}
+
+// initial is the first letter that tells one capability from another.
+func initial(name string) string {
+	name = strings.TrimLeft(strings.TrimPrefix(strings.ToLower(name), "has"), `_"`)
+	return name[:min(len(name), 1)]
+}
+
+var identity = regexp.MustCompile(`(?i)^(?:Owner|User|OsUser)$|^(?:Acct|Accounting|Auth|x509)`)
 
 // culprit is nil if different clauses share the blame.
 func (r *reading) culprit(job *classad.Ad, t quota.Trial) *Clause {
@@ -57,7 +84,7 @@ func (r *reading) culprit(job *classad.Ad, t quota.Trial) *Clause {
 	if clause, err := classad.Parse(c.Detail); err == nil {
 		if ref, value, wants := clause.Wants(); wants && ref.Side != classad.My && !slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ref.Side == classad.Either && ad.Has(ref.Name) }) {
 			// A job's owner cannot become someone else.
-			if c.edit = (Edit{ref.Name, value.String()}); !slices.Contains([]string{"owner", "user"}, strings.ToLower(ref.Name)) {
+			if c.edit = (Edit{ref.Name, value.String()}); !identity.MatchString(ref.Name) {
 				c.mended = r.edited(job, c.edit)
 			}
 		}
@@ -67,6 +94,24 @@ func (r *reading) culprit(job *classad.Ad, t quota.Trial) *Clause {
 
 func (r *reading) ownClause(job *classad.Ad, clause *classad.Expr, ads []*classad.Ad) *Clause {
 	c := &Clause{Bar: quota.Bar{Rule: Requirement, Detail: clause.String(), Lasting: !r.passes(clause, job, ads[0])}, Everywhere: true, NoRestart: r.forbidsRestart(clause, job)}
+	for _, ref := range clause.References() {
+		_, isNumber := r.Attribute(ref.Name, job, ads[0]).Number()
+		if !isNumber && slices.ContainsFunc(r.resources, func(name string) bool { return strings.EqualFold(ref.Name, "Request"+name) }) {
+			c.NoNumber = ref.Name
+			return c
+		} else if job.Has("Request"+ref.Name) && !slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ad.Has(ref.Name) }) {
+			c.Lacking = ref.Name
+			return c
+		}
+	}
+	if c.Implied = slices.ContainsFunc(clause.References(), func(ref classad.Reference) bool { return implied.MatchString(ref.Name) }); c.Implied {
+		if rule := r.Expr("RequireGPUs", job); rule != nil && strings.Contains(c.Detail, "RequireGPUs") {
+			c.GPURule = rule.String()
+		} else if at := r.moment("DeferralTime", job); strings.Contains(c.Detail, "DeferralTime") && at.After(r.AsOf) {
+			c.StartsAt = at
+		}
+		return c
+	}
 	whole := r.Expr("Requirements", job)
 	if !slices.Contains(whole.Clauses(), clause) { // it is in an attribute of its own
 		return c
@@ -87,7 +132,7 @@ func (r *reading) ownClause(job *classad.Ad, clause *classad.Expr, ads []*classa
 			continue
 		}
 		c.Missing = ref.Name
-		for _, likely := range input.Nearest(ref.Name, namesIn(append(ads[:len(ads):len(ads)], job))) {
+		for _, likely := range slipsFor(ref.Name, namesIn(append(ads[:len(ads):len(ads)], job))) {
 			if c.Likely == "" && helps(clause.Renamed(ref.Name, likely)) {
 				c.Likely, c.edit.Value = likely, whole.Renamed(ref.Name, likely)
 			}
@@ -95,7 +140,7 @@ func (r *reading) ownClause(job *classad.Ad, clause *classad.Expr, ads []*classa
 	}
 	if ref, value, wants := clause.Wants(); wants && c.Missing == "" && (ref.Side == classad.Target || !job.Has(ref.Name)) {
 		c.Missing, c.IsValue, c.Offered = ref.Name, true, r.valuesOf(ref.Name, ads)
-		for _, likely := range input.Nearest(value.String(), c.Offered) {
+		for _, likely := range slipsFor(value.String(), c.Offered) {
 			if c.Likely == "" && strings.HasPrefix(likely, `"`) && helps(clause.Replaced(value, likely)) {
 				c.Likely, c.edit.Value = likely, whole.Replaced(value, likely)
 			}

@@ -88,11 +88,24 @@ func (r *reading) contest(j *Job, t quota.Trial) *Contest {
 			!slices.ContainsFunc(c.machines[:min(len(c.machines), 20)], func(m *machine) bool { return m.size.Covers(theirs) && r.barOf(rival.ad, r.vacated(m, theirs)) == nil })
 	})
 	// Where few claims are large enough, the job mostly needs several to end at once, which smaller jobs prevent.
-	if c.Small > 75*quota.Percent && len(c.rivals) > 0 && !c.Preemption.Due {
+	if c.Small > 75*quota.Percent && r.idleIn(c.rivals) > 1 && !c.Preemption.Due {
 		c.Causes = slices.Insert(c.Causes, len(c.Preemption.causes()), Fragmentation)
 		c.Drain = r.drain(j, t.Demand, c)
 	}
 	return c
+}
+
+// idleIn is above 1 if the clusters of some jobs have several waiting. A single one cannot keep taking room.
+func (p *Pool) idleIn(kinds []*Job) (n int) {
+	if len(kinds) != 1 {
+		return len(kinds)
+	}
+	for _, j := range p.jobs {
+		if j.Status == Idle && j.sameCluster(kinds[0]) {
+			n++
+		}
+	}
+	return n
 }
 
 // survey looks at each claim on the machines that could run the job.

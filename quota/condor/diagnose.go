@@ -51,16 +51,18 @@ type Diagnosis struct {
 	Focus    quota.Resource
 	Gaps     []Gap
 	// Undecided says what cannot be worked out, where that might let the job run.
-	Undecided string
-	Elsewhere bool // it is of a universe that takes no slot
-	Machine   string
-	Hold      *Hold
-	Clause    *Clause
-	Group     *Group
-	Contest   *Contest
-	FreeCores quota.Amount
-	OneStart  bool // once evicted, it could never run again
-	Several   bool // the pool has several schedds
+	Undecided   string
+	Elsewhere   bool // it is of a universe that takes no slot, or several at once
+	FalseStarts int  // times that it was given a machine, and did not get to run
+	FixedSlots  bool // the pool has static ones
+	Machine     string
+	Hold        *Hold
+	Clause      *Clause
+	Group       *Group
+	Contest     *Contest
+	FreeCores   quota.Amount
+	OneStart    bool // once evicted, it could never run again
+	Several     bool // the pool has several schedds
 
 	LargestNow quota.Amounts
 	Past       quota.Series
@@ -68,10 +70,17 @@ type Diagnosis struct {
 	Remedies   []Remedy
 }
 
-var forMemory = regexp.MustCompile(`(?i)memory`)
+var (
+	forMemory = regexp.MustCompile(`(?i)(?:\bover|exceed|too much|out of|above|more)[^.;:()]{0,30}memory|memory[^.;:()]{0,40}(?:exceed|\bover\b|above|too |greater|higher)`)
+	// A transfer that fails is told of with its address, which may be signed.
+	credentials = regexp.MustCompile(`(://)[^/\s@]*@|(://[^\s?]*)\?\S*`)
+)
 
 func (r *reading) holdOf(job *classad.Ad) *Hold {
 	h := &Hold{Code: int(r.number("HoldReasonCode", job)), Reason: r.text("HoldReason", job)}
+	for range 2 { // an address may have both
+		h.Reason = credentials.ReplaceAllString(h.Reason, "$1$2")
+	}
 	if h.ForMemory = slices.Contains([]int{3, 21, 26, 34}, h.Code) && forMemory.MatchString(h.Reason); h.ForMemory {
 		h.Usage = amountOf(quota.Memory, r.number("MemoryUsage", job))
 	}
@@ -91,7 +100,7 @@ func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
 	for resource, size := range q.Sizes {
 		ad = r.asking(ad, resource, size)
 	}
-	const scheduler, grid, local = 7, 9, 12
+	const scheduler, grid, parallel, local = 7, 9, 11, 12
 	switch universe := r.number("JobUniverse", ad); {
 	case len(q.Sizes) > 0:
 	case j.Placed():
@@ -105,7 +114,7 @@ func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
 		d.Blockers = []quota.Blocker{{Check: quota.Check{Cause: quota.Held, Test: quota.Never, Rule: quota.Rule(fmt.Sprint("hold-code-", d.Hold.Code))}, Lasting: d.Hold.Code != 16}}
 		fallthrough
 	default:
-		if d.Elsewhere = universe == scheduler || universe == grid || universe == local; d.Elsewhere {
+		if d.Elsewhere = universe == scheduler || universe == grid || universe == parallel || universe == local; d.Elsewhere {
 			d.Verdict = quota.Unknown
 			if d.Hold != nil {
 				d.Verdict = quota.VerdictOf(d.Blockers)
@@ -113,7 +122,8 @@ func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
 			return d, ad
 		}
 	}
-	d.Trial = r.trial(j, ad)
+	d.Trial, d.FalseStarts = r.trial(j, ad), int(r.number("NumShadowStarts", ad)-r.number("NumJobStarts", ad))
+	d.FixedSlots = slices.ContainsFunc(r.machines, func(m *machine) bool { return !m.partitionable })
 	walls := d.Trial.Blockers()
 	if i := slices.IndexFunc(d.Trial.Machines, func(m quota.Machine) bool {
 		return m.Bar != nil && m.Bar.Rule == Undecided && m.Size.Covers(d.Trial.Demand)
@@ -124,7 +134,7 @@ func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
 		walls = slices.DeleteFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow && b.Resource == Disk && b.Limit == 0 })
 	}
 	d.Blockers = append(d.Blockers, walls...)
-	if d.Verdict = quota.VerdictOf(d.Blockers); len(d.Blockers) == 0 && (d.Undecided != "" || len(r.machines) == 0) {
+	if d.Verdict = quota.VerdictOf(d.Blockers); len(d.Blockers) == 0 && (d.Undecided != "" || len(r.machines) == 0 || d.NoNegotiator || d.FalseStarts > 1) {
 		d.Verdict = quota.Unknown
 	}
 	r.explain(&d, ad)
@@ -137,7 +147,7 @@ func (r *reading) explain(d *Diagnosis, ad *classad.Ad) {
 	if len(short) > 0 {
 		d.Focus = short[0].Resource
 	}
-	for gap, applies := range map[Gap]bool{NoSlots: len(r.machines) == 0, NoAccounting: len(r.ads.accounts) == 0, NoConfig: !r.config.Known()} {
+	for gap, applies := range map[Gap]bool{NoSlots: len(r.machines) == 0, NoAccounting: !r.HasAccounts(), NoConfig: !r.config.Known()} {
 		if applies {
 			d.Gaps = append(d.Gaps, gap)
 		}

@@ -26,13 +26,17 @@ type Tuning struct {
 type Drain struct {
 	On         bool // condor_defrag runs
 	NoRate     bool
+	Excludes   bool          // its requirements rule out every machine that could run the job
+	Content    bool          // it has as many whole machines as it is to keep, none of which takes the job
 	StopsEarly quota.Amounts // what is free when it stops, if that is too little
 	Stolen     bool          // smaller jobs are served first, and nothing keeps the gap
 	Evicts     bool          // running jobs get no time to finish
 }
 
 // Works reports whether it should get the job its room.
-func (d Drain) Works() bool { return d.On && !d.NoRate && d.StopsEarly == nil && !d.Stolen }
+func (d Drain) Works() bool {
+	return d.On && !d.NoRate && !d.Excludes && !d.Content && d.StopsEarly == nil && !d.Stolen
+}
 
 func (r *reading) drain(j *Job, demand quota.Amounts, c *Contest) Drain {
 	d := Drain{On: slices.Contains(strings.FieldsFunc(strings.ToUpper(r.config.text(daemonList)), isSeparator), "DEFRAG")}
@@ -49,9 +53,26 @@ func (r *reading) drain(j *Job, demand quota.Amounts, c *Contest) Drain {
 			d.StopsEarly = free
 		}
 	}
+	whole, isWhole := 0, r.config.expr(drainWhole)
+	for _, m := range r.machines {
+		if m.partitionable && isWhole != nil && r.Eval(isWhole, m.ad, nil).True() {
+			whole++
+		}
+	}
+	d.Excludes, d.Content = !slices.ContainsFunc(c.machines, r.mayDrain), enough > 0 && float64(whole) >= enough
 	gap := r.with(r.vacated(c.machines[0], demand), demand).With("LastDrainStopTime", classad.Int(r.AsOf.Unix()))
 	d.Stolen = slices.ContainsFunc(c.rivals, func(rival *Job) bool { return r.servedBefore(rival.Account, j.Account) && r.matches(rival.ad, gap) })
 	return d
+}
+
+// mayDrain goes by the site's own requirements. What cannot be told does not rule a machine out.
+func (r *reading) mayDrain(m *machine) bool {
+	rule := r.config.expr(drainWhich)
+	if rule == nil {
+		return true
+	}
+	v := r.Eval(rule, m.ad, nil)
+	return v.True() || v.Kind() == classad.Unknown
 }
 
 // drained is what a machine has free when its drain is called off, if the jobs with the least memory end first.
@@ -75,6 +96,9 @@ type DrainPlan struct {
 	Gap, Retirement time.Duration
 	// Idle is the cores that the drains must leave idle together, and MostIdle the size of those machines.
 	Idle, MostIdle quota.Amount
+	Unaimed        bool // it would also drain machines that the job cannot use
+
+	keepsCaps, keepsSize bool // the site's own do
 }
 
 // PlanDrain sizes the draining for a job from how many machines could run it, and how many such jobs wait. One machine
@@ -107,19 +131,24 @@ func (p DrainPlan) Changes(c Config, demand quota.Amounts, only string) []quota.
 	}
 	gate := fmt.Sprintf("%stime() - LastDrainStopTime > %d || !(%s) || TARGET.RequestCpus >= %d && TARGET.RequestMemory >= %d)",
 		gatePrefix, int64(p.Gap.Seconds()), p.fits("MY."), InOwnUnit(quota.CPU, p.Cores), InOwnUnit(quota.Memory, demand[quota.Memory]))
-	return slices.Concat(
-		patience, c.set(startRule, gate), c.set(daemonList, "$(DAEMON_LIST) DEFRAG"), c.setNumber(drainInterval, p.Interval.Seconds()),
-		c.setNumber(drainRate, p.PerHour), c.setNumber(drainAtOnce, float64(p.AtOnce)), c.setNumber(drainEnough, float64(p.AtOnce)), c.set(drainSchedule, "graceful"),
-		c.set(drainWhich, fmt.Sprintf("PartitionableSlot && Offline =!= true && %s && MaxJobRetirementTime >= %d%s", p.fits("TotalSlot"), seconds, only)),
-		c.set(drainWhole, p.fits("")+only), c.set(drainCancel, p.fits("")),
+	changes := slices.Concat(
+		patience, c.set(startRule, gate), c.set(daemonList, "$(DAEMON_LIST) DEFRAG"), c.setNumber(drainInterval, p.Interval.Seconds()), c.setNumber(drainRate, p.PerHour),
+		c.set(drainSchedule, "graceful"), c.set(drainWhich, fmt.Sprintf("($(%s:true)) && PartitionableSlot && %s && MaxJobRetirementTime >= %d%s", drainWhich, p.fits("TotalSlot"), seconds, only)),
 	)
+	if !p.keepsCaps {
+		changes = slices.Concat(changes, c.setNumber(drainAtOnce, float64(p.AtOnce)), c.setNumber(drainEnough, float64(p.AtOnce)))
+	}
+	if !p.keepsSize {
+		changes = slices.Concat(changes, c.set(drainWhole, p.fits("")+only), c.set(drainCancel, p.fits("")))
+	}
+	return changes
 }
 
 var hostName = regexp.MustCompile(`^[\w.-]+$`)
 
 // drainRemedy is false where draining by cores and memory could not serve the job.
 func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) (Remedy, bool) {
-	const mostNamed = 100
+	const mostNamed = 500
 	if slices.ContainsFunc(t.Demand.Resources(), func(r quota.Resource) bool { return r.Unit() == quota.Count }) || c.Drain.Works() && !c.Drain.Evicts {
 		return Remedy{}, false
 	}
@@ -127,9 +156,9 @@ func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) 
 	var claims []*slot
 	var longest time.Duration
 	for _, m := range r.machines {
-		if slices.Contains(c.machines, m) && m.partitionable {
+		if slices.Contains(c.machines, m) && m.partitionable && r.mayDrain(m) {
 			open, claims = append(open, m.host), append(claims, m.claims...)
-		} else if m.partitionable && m.size.Covers(t.Demand) {
+		} else if m.partitionable && m.size.Covers(t.Demand) && !slices.Contains(c.machines, m) {
 			closed = append(closed, m.host)
 		}
 	}
@@ -153,7 +182,10 @@ func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) 
 		plan.PerHour, plan.Interval = cmp.Or(tuning.DrainsPerHour, rate), cmp.Or(tuning.DrainInterval, time.Duration(interval)*time.Second)
 		if atOnce, _ := r.config.number(drainAtOnce); atOnce > 0 {
 			plan.AtOnce = int(math.Min(atOnce, float64(len(open))))
+		} else {
+			plan.AtOnce = len(open)
 		}
+		plan.keepsCaps, plan.keepsSize = true, c.Drain.StopsEarly == nil && !c.Drain.Content
 	}
 	for _, m := range c.machines {
 		plan.Memory = min(plan.Memory, m.size[quota.Memory]) // or rounding up would rule out the machines that just hold it
@@ -168,10 +200,11 @@ func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) 
 	}
 	if len(open) == 0 || slices.ContainsFunc(names, func(name string) bool { return !hostName.MatchString(name) }) {
 		return Remedy{}, false
-	} else if only != "" && len(names) <= mostNamed {
+	}
+	if only != "" && len(names) <= mostNamed {
 		only = fmt.Sprintf(only, strings.Join(names, ","))
 	} else {
-		only = ""
+		only, plan.Unaimed = "", only != ""
 	}
 	// A job may shorten its own time, as a nice user's does.
 	unprotected := slices.DeleteFunc(slices.Clone(claims), func(claim *slot) bool {

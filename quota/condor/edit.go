@@ -70,6 +70,9 @@ func EditConfig(file *patch.File, changes []quota.Change) ([]patch.Edit, error) 
 		knob, last := Knob(change.Name).key(), statement{open: true}
 		all, _ := statements(text)
 		for _, s := range all {
+			if strings.HasSuffix(string(s.knob), "."+string(knob)) { // one daemon's own value would win
+				return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: change.Name}
+			}
 			if s.knob == knob {
 				last = s
 			} else if s.knob == "" && s.open {

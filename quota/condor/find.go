@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/quotabot/quotabot/quota"
 )
@@ -135,16 +134,6 @@ func (p *Pool) StarvedFirst(stuck []*Job) []*Job {
 	return stuck
 }
 
-// Alike counts the other jobs of a job's cluster that are in its state.
-func (p *Pool) Alike(j *Job) (n int) {
-	for _, other := range p.jobs {
-		if other != j && other.sameCluster(j) && other.Status == j.Status {
-			n++
-		}
-	}
-	return n
-}
-
 // Counts are jobs by their state.
 type Counts struct{ Running, Idle, Held int }
 
@@ -163,47 +152,6 @@ func Count(jobs []*Job) (c Counts) {
 	return c
 }
 
-// Waiter is a cluster that is held or has had no job start, or a group that starves.
-type Waiter struct {
-	Ref
-	Job   *Job // that speaks for it
-	Since time.Time
-}
-
-// Waiters lists the clusters that something has put on hold, and those that have waited since before a time. A long
-// queue whose jobs keep starting is not stuck. A starving group stands for its clusters that wait for room.
-func (p *Pool) Waiters(before time.Time) (waiters []Waiter) {
-	r, seen, started := p.read(), map[Ref]bool{}, map[string]time.Time{}
-	for _, j := range p.jobs {
-		if key := j.Schedd + "#" + j.cluster; j.Placed() && j.Since.After(started[key]) {
-			started[key] = j.Since
-		}
-	}
-	stuck := p.Stuck(p.jobs)
-	slices.SortStableFunc(stuck, func(a, b *Job) int { return cmp.Compare(b.Status, a.Status) })
-	for _, j := range stuck {
-		w := Waiter{Ref{OneJob, j.Scope(), j.Schedd + "#" + j.cluster}, j, j.Since}
-		if j.Status == Idle {
-			w.Since = slices.MaxFunc([]time.Time{j.Since, started[w.Name]}, time.Time.Compare)
-		}
-		if j.Status == Idle && w.Since.After(before) || j.Status == Held && r.holdOf(j.ad).Voluntary() {
-			continue
-		}
-		if j.Status == Idle && p.Starves(j.Group) && r.couldRun(j) {
-			w.Ref = Ref{OneGroup, j.Group, string(j.Group)}
-		}
-		if !seen[w.Ref] {
-			seen[w.Ref], waiters = true, append(waiters, w)
-		}
-	}
-	return waiters
-}
-
-func (r *reading) couldRun(j *Job) bool {
-	demand := r.demandOf(j.ad)
-	return slices.ContainsFunc(r.machines, func(m *machine) bool { return m.size.Covers(demand) && r.barOf(j.ad, r.vacated(m, demand)) == nil })
-}
-
 // User is one who is charged for jobs.
 type User struct {
 	Name             quota.Scope
@@ -218,13 +166,19 @@ type Overview struct {
 	Sight
 	Machines    int
 	Cores, Free quota.Amount
-	Groups      []Group
-	Users       []User // the best priority first
+	Promised    quota.Amount // to the groups together
+	Groups      []Group      // each with its subgroups counted in
+	Users       []User       // the best priority first
 }
 
 // Overview goes by present use alone.
 func (p *Pool) Overview() Overview {
-	o := Overview{Sight: p.Sight, Machines: len(p.machines), Groups: p.groups}
+	o := Overview{Sight: p.Sight, Machines: len(p.machines)}
+	for _, g := range p.groups {
+		if o.Groups = append(o.Groups, p.subtree(g)); p.groupOf(g.Name) == "" {
+			o.Promised += g.Subtree
+		}
+	}
 	o.Cores, o.Free = p.Cores()
 	jobs := map[quota.Scope][]*Job{}
 	for name, a := range p.accounts {

@@ -56,11 +56,8 @@ func (p *Pool) group(name quota.Scope) *Group {
 	return nil
 }
 
-// Starves reports whether there is such a group, and it is Starving.
-func (p *Pool) Starves(name quota.Scope) bool {
-	g := p.group(name)
-	return g != nil && g.Starving()
-}
+// HasAccounts reports whether the negotiator's accounts were seen. Without them, no job has a Group.
+func (p *Pool) HasAccounts() bool { return len(p.ads.accounts) > 0 }
 
 // ScopeOf is an account's group, or else the account.
 func (p *Pool) ScopeOf(account quota.Scope) quota.Scope { return cmp.Or(p.groupOf(account), account) }

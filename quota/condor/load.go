@@ -139,6 +139,14 @@ func (r *reading) loadAccounts(ads []*classad.Ad) {
 		}
 	}
 	slices.SortFunc(r.groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
+	// Some versions count the subgroups' quotas in a parent's own.
+	given := map[quota.Scope]quota.Amount{}
+	for _, g := range r.groups {
+		given[r.groupOf(g.Name)] += g.Subtree
+	}
+	for i, g := range r.groups {
+		r.groups[i].Quota = min(g.Quota, max(g.Subtree-given[g.Name], 0))
+	}
 }
 
 func (r *reading) loadJobs(ads []*classad.Ad) {

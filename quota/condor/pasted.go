@@ -23,12 +23,12 @@ type Pasted struct {
 
 // Analysis is what -better-analyze says of a job. A count that it does not give is -1.
 type Analysis struct {
-	Job                      string
-	Demand                   quota.Amounts
-	OneStart                 bool
-	Steps                    []Step
-	Machines, Able, Refusing int
-	Reason                   string
+	Job                                string
+	Demand                             quota.Amounts
+	OneStart                           bool
+	Steps                              []Step
+	Machines, Able, Refusing, Rejected int
+	Reason                             string
 }
 
 // Step is a clause, and the slots that meet it now.
@@ -44,16 +44,18 @@ var (
 	usageRow    = regexp.MustCompile(`(?:^| )([\w.<>@-]+:?) (\d+) \d+\.\d\d \d+/\d+/\d{4} \d`)
 	unusedRow   = regexp.MustCompile(`(?:^| )(group[\w.-]*) (0) 0\.00\b`)
 	quotaRow    = regexp.MustCompile(`(?i)(?:^| )([\w.<>-]+) (\d+\.\d\d) \d+\.\d\d (regroup|byquota|yes|no) (\d+\.\d\d) (\d+)\b`)
+	wideRow     = regexp.MustCompile(`(?i)(?:^| )([\w.<>-]+) (\d+\.\d\d) \d+\.\d\d (regroup|byquota|yes|no) (\d+\.\d\d) (?:\d+\.\d\d ){0,3}(\d+) \d+\.\d\d (?:[\d/]+ \d+:\d+ ){0,2}(?:<now>|\d+\+[\d:]+) (\d+)\b`)
 	defaultRow  = regexp.MustCompile(`(?i)(?:^| )([a-z][\w.-]*) (\d+\.\d\d) (regroup|byquota|yes|no) (?:\d+\.\d\d )?(\d+) \d+\.\d\d (?:<now>|\d+\+[\d:]+)(?: (\d+)\b)?`)
 	priorityRow = regexp.MustCompile(`(?:^| )([\w.-]+)@\S* (\d+\.\d\d) (?:\d+\.\d\d )?(\d+\.\d\d)\b`)
 	totalRow    = regexp.MustCompile(`Number of users: \d+ (?:\w+ )??(\d+) \d+\.\d\d\b`)
 
 	analysedJob = regexp.MustCompile(`(?:for job|Job) 0*(\d+)\.0*(\d+) (?:is|defines|reduces)|\b0*(\d+)\.0*(\d+): Run analysis`)
-	requestLine = regexp.MustCompile(`\bRequest(Cpus|Memory) = (\d+)\b`)
+	requestLine = regexp.MustCompile(`\bRequest(Cpus|Memory) = (\d+)\b( ?[+*/?])?`)
 	oneStart    = regexp.MustCompile(`\b(?:NumJobStarts|JobRunCount) (?:==|=\?=|is|<=) 0|\bNumJobStarts < 1\b`)
 	stepRow     = regexp.MustCompile(`\[\d+\] (\d+) ((?:[^\[ ]| [^\[ ])+?)(?: \[| No successful| Last (?:failed|successful)| \d+\.\d+: | Suggestions|$)`)
 	machineLine = regexp.MustCompile(`Of (\d+) (?:machines|slots)`)
 	ableLine    = regexp.MustCompile(`(\d+) (?:are (?:able|available) to run|slots match and are willing to run)`)
+	rejectLine  = regexp.MustCompile(`(\d+) (?:slots )?are rejected by your job`)
 	refuseLine  = regexp.MustCompile(`(\d+) (?:slots )?reject your job because`)
 	reasonLine  = regexp.MustCompile(`last match failure: (no match found|concurrency limit \S+ reached|PREEMPTION_REQUIREMENTS == False|(?:submitter limit|group quota) exceeded)`)
 )
@@ -99,8 +101,8 @@ func (p *Pasted) readGroups(text string) {
 	cores := func(text string) quota.Amount { return amountOf(quota.CPU, numberOf(text)) }
 	requested := map[quota.Scope]quota.Amount{}
 	set := func(name string, change func(*Group)) {
-		// The line of totals ends in a number that looks like a name.
-		if strings.ContainsAny(name, "@<:") || strings.Trim(name, "0123456789.") == "" {
+		// The line of totals has a number or a policy where a row has its name.
+		if strings.ContainsAny(name, "@<:") || strings.Trim(name, "0123456789.") == "" || slices.Contains([]string{"regroup", "byquota", "yes", "no"}, strings.ToLower(name)) {
 			return
 		}
 		i := slices.IndexFunc(p.Groups, func(g Group) bool { return string(g.Name) == name })
@@ -120,11 +122,17 @@ func (p *Pasted) readGroups(text string) {
 			g.Quota, g.Surplus, g.Subtree, requested[g.Name], p.HasQuotas = cores(m[2]), surplusOf(m[3]), cores(m[4]), cores(m[5]), true
 		})
 	}
+	for _, m := range rows(wideRow, text) {
+		set(m[1], func(g *Group) {
+			g.Quota, g.Surplus, g.Subtree, g.Used, requested[g.Name] = cores(m[2]), surplusOf(m[3]), cores(m[4]), cores(m[5]), cores(m[6])
+			p.HasUse, p.HasQuotas = true, true
+		})
+	}
 	for i, g := range p.Groups {
 		p.Groups[i].Waiting, p.InUse = max(requested[g.Name]-g.Used, 0), p.InUse+g.Used
 	}
-	if m := totalRow.FindStringSubmatch(text); m != nil {
-		p.InUse = max(p.InUse, cores(m[1]))
+	if m := totalRow.FindStringSubmatch(text); m != nil && cores(m[1]) > 0 { // with -grouprollup, a parent's row repeats its subgroups' use
+		p.InUse = cores(m[1])
 	}
 	slices.SortStableFunc(p.Groups, func(a, b Group) int { return cmp.Compare(b.Used, a.Used) })
 }
@@ -136,12 +144,14 @@ func readAnalysis(text string) *Analysis {
 		}
 		return -1
 	}
-	a := &Analysis{Demand: quota.Amounts{}, OneStart: oneStart.MatchString(text), Machines: count(machineLine), Able: count(ableLine), Refusing: count(refuseLine)}
+	a := &Analysis{Demand: quota.Amounts{}, OneStart: oneStart.MatchString(text), Machines: count(machineLine), Able: count(ableLine), Refusing: count(refuseLine), Rejected: count(rejectLine)}
 	if m := analysedJob.FindStringSubmatch(text); m != nil {
 		a.Job = m[1] + m[3] + "." + m[2] + m[4]
 	}
-	for _, m := range requestLine.FindAllStringSubmatch(text, 2) {
-		a.Demand[resourceOf(m[1])] = amountOf(resourceOf(m[1]), numberOf(m[2]))
+	for _, m := range requestLine.FindAllStringSubmatch(text, 4) {
+		if m[3] == "" { // or it is the start of a sum
+			a.Demand[resourceOf(m[1])] = amountOf(resourceOf(m[1]), numberOf(m[2]))
+		}
 	}
 	for _, m := range rows(stepRow, text) {
 		a.Steps = append(a.Steps, Step{m[2], int(min(numberOf(m[1]), 1e9))})
@@ -173,6 +183,9 @@ func (a Analysis) Scarcest() (least Step) {
 	}
 	return least
 }
+
+// SuitsNone reports whether the job's own requirements rule out every machine. The steps alone go by what is free now.
+func (a Analysis) SuitsNone() bool { return a.Machines > 0 && a.Rejected == a.Machines }
 
 // CoresStep is the clause on cores, if the job has one.
 func (a Analysis) CoresStep() (Step, bool) {

@@ -40,6 +40,15 @@ type Sight struct {
 	// Troubles say what could not be read.
 	Troubles     []string
 	QueueMissing bool // so a job that is not to be found may still be there
+	NoNegotiator bool // it gave no answer
+	// Listed has the schedds that the collector knew, if it was asked. One that is shut down drops out of it.
+	Listed []string
+}
+
+// MayMiss reports whether a job that is not to be found may only be in a queue that was not read.
+func (s Sight) MayMiss(job Ref) bool {
+	schedd, _, named := strings.Cut(job.Name, "#")
+	return s.QueueMissing || named && s.Listed != nil && !slices.Contains(s.Listed, schedd)
 }
 
 // slot is a partitionable, static or dynamic one.
@@ -113,9 +122,10 @@ type account struct {
 type reading struct {
 	*Pool
 	classad.Evaluator
+	runnable map[shape]bool
 }
 
-func (p *Pool) read() *reading { return &reading{p, classad.Evaluator{Now: p.AsOf}} }
+func (p *Pool) read() *reading { return &reading{p, classad.Evaluator{Now: p.AsOf}, map[shape]bool{}} }
 
 func (r *reading) number(attribute string, ad *classad.Ad) float64 {
 	n, _ := r.Attribute(attribute, ad, nil).Number()

@@ -2,6 +2,7 @@ package condor
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -78,6 +79,9 @@ func (r *reading) allowed(rule *classad.Expr, j *Job, machines []*machine, after
 			if rank, _ := r.Attribute("Rank", claim.ad, j.ad).Number(); claim.submitter == j.Account || claim.submitter == "" || rank < r.number("CurrentRank", claim.ad) {
 				continue
 			}
+			if r.number("RetirementTimeRemaining", claim.ad) > after.Seconds() {
+				continue
+			}
 			v := r.ruling(rule, job, claim, after)
 			if unread = cmp.Or(unread, v.Why()); v.True() {
 				claims[i] = append(claims[i], claim)
@@ -141,6 +145,8 @@ func (r *reading) preemption(j *Job, demand quota.Amounts, machines []*machine) 
 	return p
 }
 
+var ofNegotiator = regexp.MustCompile(`(?i)^(?:Subm|Remo)|Prio`)
+
 // mend looks for a name that nothing defines, and that keeps the rule from ever being true.
 func (r *reading) mend(p *Preemption, j *Job, machines []*machine) {
 	var known []string
@@ -156,7 +162,8 @@ func (r *reading) mend(p *Preemption, j *Job, machines []*machine) {
 		return
 	}
 	for _, ref := range p.rule.References() {
-		if job.Has(ref.Name) || slices.ContainsFunc(defined, func(name string) bool { return strings.EqualFold(name, ref.Name) }) ||
+		// Any other name may be one that only some jobs have.
+		if !ofNegotiator.MatchString(ref.Name) || job.Has(ref.Name) || slices.ContainsFunc(defined, func(name string) bool { return strings.EqualFold(name, ref.Name) }) ||
 			slices.ContainsFunc(claims, func(c *slot) bool { return c.ad.Has(ref.Name) }) || slices.ContainsFunc(r.jobs, func(o *Job) bool { return o.ad.Has(ref.Name) }) {
 			continue
 		}

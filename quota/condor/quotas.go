@@ -3,6 +3,7 @@ package condor
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/quotabot/quotabot/quota"
@@ -94,12 +95,16 @@ func (r *reading) lend(name, asker quota.Scope) (Remedy, bool) {
 	return remedy, plainName.MatchString(string(knob)) && len(remedy.Changes) > 0 && !slices.ContainsFunc(remedy.checks, func(c quota.Check) bool { return !c.Passes() })
 }
 
-// raiseLimit makes room for all the jobs that wait for a concurrency limit, unless it is given a value.
+// ownLimit finds HTCondor's own settings whose names end as a concurrency limit's does.
+var ownLimit = regexp.MustCompile(`CGROUP|MEMORY|(?:^|[._])(?:MAX|TIME|SIZE|RATE)_`)
+
+// raiseLimit makes room for all the jobs that wait for a concurrency limit, unless it is given a value. A job's owner
+// chooses the name, so it must be one that the site has set.
 func (r *reading) raiseLimit(c quota.Check, value quota.Amount) (Remedy, bool) {
 	knob := limitKnobs(c.Name)[0]
 	value = cmp.Or(value, c.Used+max(amountOf("", r.unitsOf(c.Name, func(j *Job) bool { return j.Status == Idle })), c.Asked))
 	raised := c
 	raised.Limit = value
 	return Remedy{Kind: RaiseLimit, Changes: r.config.setNumber(knob, float64(value)), checks: []quota.Check{raised}},
-		plainName.MatchString(string(knob)) && c.Test == quota.AtMost && value > c.Limit
+		r.config.has(knob) && !ownLimit.MatchString(string(knob)) && c.Test == quota.AtMost && value > c.Limit
 }

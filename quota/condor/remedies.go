@@ -47,6 +47,11 @@ type Remedy struct {
 	checks []quota.Check // in place of those of the same rule
 }
 
+// Retires reports whether it lengthens the time for which no job is evicted.
+func (r Remedy) Retires() bool {
+	return slices.ContainsFunc(r.Changes, func(c quota.Change) bool { return c.Name == string(retirement) })
+}
+
 // ForAdmins lists the remedies that change a setting.
 func (d Diagnosis) ForAdmins() []Remedy {
 	return slices.DeleteFunc(slices.Clone(d.Remedies), func(r Remedy) bool { return len(r.Changes) == 0 })

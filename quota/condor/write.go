@@ -20,7 +20,10 @@ var jobAttributes = strings.Fields(`MyType ClusterId ProcId GlobalJobId JobStatu
 	AcctGroupUser AccountingGroup Requirements Rank NumJobStarts JobRunCount NumShadowStarts HoldReason HoldReasonCode HoldReasonSubCode MemoryUsage
 	ConcurrencyLimits LastRejMatchReason RemoteHost MaxJobRetirementTime`)
 
-// private attributes are never saved, whatever names them.
+// withheld cannot be worked out, so an answer that hangs on it says so.
+var withheld, _ = classad.Parse("withheldFromTheSnapshot()")
+
+// private attributes are never saved with their values, whatever names them.
 var private = regexp.MustCompile(`(?i)^(?:Env|Environment|Args|Arguments|Cmd|Iwd)$|ClaimId|^Capability$|Token|Secret|Passw|Cred|Address|IpAddr|^Authenticat|^COLLECTOR_HOST`)
 
 // Save writes the pool to a folder that can be read back, without commands, environments, addresses or claims' secrets.
@@ -41,7 +44,13 @@ func (p *Pool) files() map[string][]byte {
 			if i > 0 {
 				out = append(out, ',')
 			}
-			out = ad.AppendJSON(append(out, '\n'), slices.DeleteFunc(wanted(ad), private.MatchString))
+			names := wanted(ad)
+			for _, name := range names {
+				if private.MatchString(name) {
+					ad = ad.WithExpr(name, withheld)
+				}
+			}
+			out = ad.AppendJSON(append(out, '\n'), names)
 		}
 		return append(out, "\n]\n"...)
 	}
@@ -63,7 +72,9 @@ func (p *Pool) files() map[string][]byte {
 	}
 	jobs := make([]*classad.Ad, len(p.jobs))
 	for i, j := range p.jobs {
-		jobs[i] = j.ad
+		if jobs[i] = j.ad; j.ad.Has("HoldReason") {
+			jobs[i] = j.ad.With("HoldReason", classad.Text(r.holdOf(j.ad).Reason))
+		}
 	}
 	var use strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(p.limitUse)) {

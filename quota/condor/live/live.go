@@ -109,8 +109,11 @@ func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 			troubles = append(troubles, fmt.Sprintf("the queue of %s could not be read (%v)", schedd, err))
 		}
 	}
+	if len(schedds) == 0 {
+		troubles = append(troubles, "the collector knows of no schedd, so I see no jobs")
+	}
 	queueMissing := len(troubles) > 0
-	if len(troubles) == len(schedds) && len(troubles) > 0 {
+	if len(troubles) == len(schedds) {
 		return nil, errors.New(troubles[0])
 	}
 	// The negotiator's figures are the newer, and the collector has them where it will not answer.
@@ -123,10 +126,14 @@ func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 	}
 	pool := dump.Pool()
 	config, err := o.settings(ctx, pool)
-	if pool = pool.WithConfig(config); err != nil {
+	if pool = pool.WithConfig(config); err != nil && negotiatorErr != nil {
+		troubles, pool.NoNegotiator = append(troubles, fmt.Sprintf("the negotiator gives no answer (%v)", err)), true
+	} else if err != nil {
 		troubles = append(troubles, fmt.Sprintf("the settings could not be read (%v)", err))
 	}
-	pool.Troubles, pool.QueueMissing = troubles, queueMissing
+	if pool.Troubles, pool.QueueMissing = troubles, queueMissing; len(o.Schedds) == 0 {
+		pool.Listed = append([]string{}, schedds...)
+	}
 	if pool.AsOf.IsZero() {
 		pool.AsOf = time.Now().UTC().Truncate(time.Second)
 	}
