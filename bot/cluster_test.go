@@ -248,7 +248,7 @@ func TestWhyStillAnswersAfterTheJobIsDeleted(t *testing.T) {
 			w.Wait(29 * 24 * time.Hour)
 			w.answers("why team/nightly", "nightly has ended", want)
 			w.Now = w.Now.Add(48 * time.Hour)
-			w.Must(w.Desk.Store.Update(t.Context(), (*storage.Tx).PruneHistory))
+			w.Must(w.Desk.Store.Prune(t.Context()))
 			w.Refuses("ana", "why nightly", "no job, pool or namespace is named")
 		})
 	}

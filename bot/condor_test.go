@@ -108,7 +108,7 @@ func TestAskingAboutAPool(t *testing.T) {
 	g.Refuses("ana", "request 25.0 fix=drain", "choose from preemption, claims")
 	g.Refuses("ana", "request 25.0 memory=1Gi", "takes no request")
 	g.Refuses("ana", "request 25.0 cores=8", "would be no raise")
-	g.Refuses("ana", "why 99.0", "no queue has a job 99.0")
+	g.Refuses("ana", "why 99.0", "has a job 99.0")
 	g.Refuses("ana", "why exmple2", "example2")
 	g.Refuses("ana", "watch example2", "is no job")
 

@@ -24,13 +24,13 @@ func (b *Bot) tellWatchers(ctx context.Context) error {
 	return err
 }
 
-// keepHouse prunes history and fills its gaps: at once, and then hourly, or each minute while that fails.
+// keepHouse prunes old rows and fills the gaps in history: at once, and then hourly, or each minute while that fails.
 func (b *Bot) keepHouse(ctx context.Context) {
 	var due time.Time
 	var last error
 	b.repeat(ctx, "could not bring the history up to date, and will try again", func(ctx context.Context) error {
 		if time.Now().After(due) {
-			last = errors.Join(b.Desk.Store.Update(ctx, (*storage.Tx).PruneHistory), b.Desk.Fill(ctx))
+			last = errors.Join(b.Desk.Store.Prune(ctx), b.Desk.Fill(ctx))
 			if due = time.Now().Add(time.Hour); last != nil {
 				due = time.Now().Add(time.Minute)
 			}

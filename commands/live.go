@@ -11,6 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
@@ -30,6 +31,7 @@ type Live struct {
 
 	// These belong to the one who holds the lease.
 	verdicts  map[string]verdict
+	progress  condor.Progress
 	sampledAt time.Time
 	filledTo  time.Time
 }
@@ -101,7 +103,7 @@ func (d *Desk) endings(ctx context.Context, s Source) endings {
 	return e
 }
 
-// current returns a live source's state, unless the view of it is stale.
+// current returns a source's state, unless the view of it is stale.
 func (s Source) current(ctx context.Context) (*snapshot.Snapshot, error) {
 	snap, err := s.Reader.Read(ctx)
 	switch {
@@ -109,8 +111,8 @@ func (s Source) current(ctx context.Context) (*snapshot.Snapshot, error) {
 		return nil, err
 	case snap.Cluster != nil && snap.Cluster.Lost != "":
 		return nil, fmt.Errorf("%w since %s", errStale, snap.Cluster.AsOf.Format(time.RFC3339))
-	case snap.Condor != nil && snap.Lost != "":
-		return nil, fmt.Errorf("%w since %s: %s", errStale, snap.Condor.AsOf.Format(time.RFC3339), snap.Lost)
+	case snap.Lost != "":
+		return nil, fmt.Errorf("%w: %s", errStale, snap.Lost)
 	}
 	return snap, nil
 }

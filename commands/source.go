@@ -111,6 +111,7 @@ type platform interface {
 	topic(subject string, f quota.Finding) (quota.Scope, quota.Resource)
 	assess(storage.Incident) assessment
 	sample() (quota.Sample, bool)
+	uses() []Use
 }
 
 // assessment explains an incident, and names the subject and settings of a request that would help, if any.
@@ -195,7 +196,7 @@ func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform, 
 	if snap.Cluster != nil {
 		return cluster{snap.Cluster, s, m.history, d.endings(ctx, s)}, nil
 	} else if snap.Condor != nil {
-		return condorPool{snap.Condor, s, m.history}, nil
+		return condorPool{Pool: snap.Condor, source: s, history: m.history}, nil
 	}
 	if d.Store != nil {
 		if err := d.Store.View(ctx, func(tx *storage.Tx) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// KeepHistory is how long samples and endings are kept.
+// KeepHistory is how long samples, endings and events are kept.
 const KeepHistory = 30 * day
 
 const day = 24 * time.Hour
@@ -96,8 +96,7 @@ func (tx *Tx) SampleTimes(source SourceName, after time.Time) ([]time.Time, erro
 	return collect(tx, func(at *time.Time) []any { return []any{moment{at}} }, `SELECT at FROM samples WHERE source = $1 AND at > $2 ORDER BY at`, source, after.UnixMilli())
 }
 
-// PruneHistory deletes the samples and endings that are older than KeepHistory.
-func (tx *Tx) PruneHistory() error {
+func (tx *Tx) pruneHistory() error {
 	oldest := tx.Now.Add(-KeepHistory)
 	var errs [4]error
 	_, errs[0] = tx.exec(`DELETE FROM samples WHERE at < $1`, oldest.UnixMilli())

@@ -18,7 +18,7 @@ func TestHistoryIsKeptForThirtyDaysAndLabelsOnlyOnChange(t *testing.T) {
 			if err := tx.AddSamples("c", quota.Sample{At: now, Fleet: fleet, Amounts: []quota.Amount{quota.GiB, 2 * quota.GiB}}); err != nil {
 				return err
 			}
-			return tx.PruneHistory()
+			return tx.pruneHistory()
 		}))
 		history, err := s.History(t.Context(), "c", KeepHistory)
 		must(t, err)

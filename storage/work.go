@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -165,15 +166,25 @@ func (s *Store) Work(ctx context.Context, act func(context.Context, Record) erro
 	for _, kind := range []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, PollRecord, threadRecord, threadKind(Slack), threadKind(Matrix)} {
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerQueue}
 	}
-	client, err := river.NewClient(riversqlite.New(s.db), &river.Config{
-		Logger: s.log, Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
-		JobTimeout: claimTerm, RescueStuckJobsAfter: claimTerm, CompletedJobRetentionPeriod: time.Hour,
-	})
-	if err == nil {
-		err = client.Start(context.WithoutCancel(ctx))
-	}
-	if err != nil {
-		return fmt.Errorf("start the job workers: %w", err)
+	var client *river.Client[*sql.Tx]
+	// A database that is locked at the start is waited for, as it would be later.
+	for {
+		var err error
+		if client, err = river.NewClient(riversqlite.New(s.db), &river.Config{
+			Logger: s.log, Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
+			JobTimeout: claimTerm, RescueStuckJobsAfter: claimTerm, CompletedJobRetentionPeriod: time.Hour,
+		}); err != nil {
+			return fmt.Errorf("set up the job workers: %w", err)
+		}
+		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
+			break
+		}
+		s.log.Warn("the job workers could not start, and will try again", "error", err)
+		select {
+		case <-time.After(poll):
+		case <-ctx.Done():
+			return nil
+		}
 	}
 	<-ctx.Done()
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), claimTerm)

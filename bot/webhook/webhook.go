@@ -14,6 +14,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/quota/input"
@@ -25,6 +26,8 @@ const (
 	mostEvents  = 50_000
 	longestName = 512
 	longestText = 64 << 10
+
+	longestStoring = 15 * time.Second // so that senders do not pile up behind a locked database
 )
 
 // Options are what the handler needs.
@@ -90,6 +93,18 @@ func (o Options) authorised(w http.ResponseWriter, token string) bool {
 	return false
 }
 
+// Guarded asks for a bearer token before another handler, unless there is none to ask for.
+func Guarded(token *string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if token != nil && !same(bearer(r), *token) {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "the token is missing or wrong", http.StatusUnauthorized)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 // same takes as long for any wrong secret.
 func same(given, wanted string) bool {
 	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(wanted))
@@ -117,7 +132,9 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 		reply(w, http.StatusBadRequest, refusal{err.Error() + "; nothing from this call was stored"})
 		return
 	}
-	added, err := o.Ingest(r.Context(), reports)
+	ctx, cancel := context.WithTimeout(r.Context(), longestStoring)
+	defer cancel()
+	added, err := o.Ingest(ctx, reports)
 	if err != nil {
 		o.Log.Error("events could not be stored", "error", err)
 		w.Header().Set("Retry-After", "5")

@@ -56,6 +56,9 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	logFrom := func(level slog.Level) *slog.Logger {
+		if c.LogFormat == "json" {
+			return slog.New(slog.NewJSONHandler(s.err, &slog.HandlerOptions{Level: level}))
+		}
 		return slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: level}))
 	}
 	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})

@@ -103,11 +103,12 @@ func (c config) checkSecrets() error {
 	}
 	// A bot that has a chat, or a source that it reads by itself, is of use without events.
 	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
-		return s.Kubernetes != nil || s.Taskcluster != nil || s.Google != nil || s.PubSub != nil
+		return s.Kubernetes != nil || s.HTCondor != nil || s.Taskcluster != nil || s.Google != nil || s.PubSub != nil
 	})
 	if c.EventsToken != nil && *c.EventsToken == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil && !live {
 		problems = append(problems, errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"))
 	}
+	need("metrics_token", c.MetricsToken)
 	if s := c.Slack; s != nil {
 		need("slack.bot_token", &s.BotToken)
 		need("slack.signing_secret", s.SigningSecret)

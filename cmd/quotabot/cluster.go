@@ -122,7 +122,7 @@ func checkCluster(ctx context.Context, source commands.Source) (checks notify.Ch
 		return nil
 	} else if snap.Condor != nil {
 		for _, trouble := range snap.Condor.Troubles {
-			checks.Add(notify.Broken, "%s; check that the bot's user may read the pool", trouble)
+			checks.Add(notify.Broken, "%s; check that it is running, and that the bot's user may read the pool", trouble)
 		}
 		return checks
 	}

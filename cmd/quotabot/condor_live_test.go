@@ -36,7 +36,7 @@ func startPool(tb testing.TB, port int, nodes, settings string) (dir string) {
 			tb.Fatalf("%s: %v\n%s", action, err, out)
 		}
 	}
-	if err := os.WriteFile(dir+".conf", []byte(settings), 0o600); err != nil { //nolint:gosec // the suite's folder
+	if err := os.WriteFile(dir+".conf", []byte(settings), 0o600); err != nil {
 		tb.Fatal(err)
 	}
 	script("start")
@@ -146,6 +146,7 @@ GROUP_QUOTA_DYNAMIC_group_cms = 0.40
 GROUP_AUTOREGROUP = true
 CLAIM_WORKLIFE = 0
 START = TARGET.Unwelcome =!= true
+DEFRAG_REQUIREMENTS = PartitionableSlot && Machine != "node2.pool.example"
 `
 
 func TestARealPoolDrainsForEightCoreJobs(t *testing.T) {
@@ -159,6 +160,9 @@ func TestARealPoolDrainsForEightCoreJobs(t *testing.T) {
 	p.bot.await(`R1 is live`)
 	p.bot.await(`is resolved: group_cms no longer starves`)
 	p.equal("evictions", p.evictions(), 0)
+	if drained := p.run("condor_status -constraint 'PartitionableSlot && LastDrainStartTime > 0' -af Machine"); drained != "node1.pool.example" {
+		t.Errorf("it drained: %s", drained)
+	}
 	if start := p.run("condor_config_val -name node1.pool.example -startd START"); !strings.HasPrefix(start, "(TARGET.Unwelcome =!= true) && ") {
 		t.Errorf("the site's START is lost: %s", start)
 	}
@@ -207,7 +211,7 @@ func TestARealPoolPreemptsOnceItsRuleIsMended(t *testing.T) {
 var clientLine = regexp.MustCompile("`(condor_(?:qedit|release) [^`]*)`")
 
 func TestARealPoolFollowsQuotasLimitsAndEdits(t *testing.T) {
-	const secret = "example-marker-of-a-job-secret" //nolint:gosec // a marker
+	const secret = "example-marker-of-a-job-secret"
 	p := newRealPool(t, 22680, "8:16384 8:8192", `GROUP_NAMES = group_a group_b
 GROUP_QUOTA_group_a = 4
 GROUP_QUOTA_group_b = 12

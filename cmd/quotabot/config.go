@@ -26,6 +26,8 @@ type config struct {
 	Database     string                               `yaml:"database"`
 	Listen       string                               `yaml:"listen"`
 	EventsToken  *string                              `yaml:"events_token"`
+	MetricsToken *string                              `yaml:"metrics_token"`
+	LogFormat    string                               `yaml:"log_format"`
 	Patches      string                               `yaml:"patches"`
 	Tickets      string                               `yaml:"tickets"`
 	ResolveAfter duration                             `yaml:"resolve_after"`
@@ -171,6 +173,9 @@ func (c *config) decode(text []byte) error {
 	}
 	if err := document.Decode(c); err != nil {
 		return err
+	}
+	if !slices.Contains([]string{"", "text", "json"}, c.LogFormat) {
+		return fmt.Errorf("log_format is text or json, not %q", c.LogFormat)
 	}
 	return c.checkChats()
 }

@@ -38,11 +38,10 @@ func run(ctx context.Context, args []string, s streams) int {
 			"  quotabot audit --from ci-config --limit N2_CPUS=256\n  quotabot estimate 20 x n1-standard-8 gpu=v100:4\n  quotabot explain < error.txt",
 		SilenceUsage: true, SilenceErrors: true,
 	}
-	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; %q lists what it takes", err, c.CommandPath()+" --help")
 	})
-	root.AddCommand(demoCommand(s), serveCommand(s), checkCommand(s), snapshotCommand(s))
+	root.AddCommand(demoCommand(s), serveCommand(s), checkCommand(s), snapshotCommand(s), backupCommand(s), versionCommand(s))
 	for _, usage := range commands.Usages() {
 		if usage.Name != "help" { // cobra's own also knows the flags
 			root.AddCommand(chatCommand(usage, s))

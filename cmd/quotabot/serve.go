@@ -14,6 +14,7 @@ import (
 
 	"github.com/quotabot/quotabot/bot/console"
 	"github.com/quotabot/quotabot/bot/matrix"
+	"github.com/quotabot/quotabot/bot/monitor"
 	"github.com/quotabot/quotabot/bot/slack"
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
@@ -62,15 +63,26 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	if err != nil {
 		return fmt.Errorf("%w; set listen to a free address, such as 127.0.0.1:8081", err)
 	}
-	for _, note := range a.config.unsetChats() {
-		fmt.Fprintf(s.err, "Note: %s.\n", note)
+	say := func(line string) { fmt.Fprintln(s.err, line) }
+	if a.config.LogFormat == "json" {
+		say = func(line string) { a.bot.Log.Info(line) }
 	}
-	fmt.Fprintf(s.err, "Listening on http://%s/v1/events. Commands typed here run as %s.\n", listener.Addr(), a.terminalUser())
+	for _, note := range a.config.unsetChats() {
+		say("Note: " + note + ".")
+	}
+	say(fmt.Sprintf("Listening on http://%s/v1/events. Commands typed here run as %s.", listener.Addr(), a.terminalUser()))
 
 	group, ctx := errgroup.WithContext(ctx)
-	routes := http.NewServeMux()
+	routes, watch := http.NewServeMux(), monitor.New(desk, version(), a.bot.Log)
+	routes.HandleFunc("GET /readyz", watch.Ready)
+	routes.Handle("GET /metrics", webhook.Guarded(a.config.MetricsToken, watch.Metrics()))
+	ingest := func(ctx context.Context, reports []commands.Report) (int, error) {
+		added, err := a.bot.Ingest(ctx, reports)
+		watch.CountEvents(len(reports), added, err)
+		return added, err
+	}
 	routes.Handle("/", webhook.Handler(webhook.Options{
-		Token: secret(a.config.EventsToken), Ingest: a.bot.Ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
+		Token: secret(a.config.EventsToken), Ingest: ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
 		Source: func(name storage.SourceName) error {
 			_, err := desk.Source(name)
 			return err

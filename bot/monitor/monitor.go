@@ -1,0 +1,163 @@
+// Package monitor answers the probes and the scrapes of whoever runs the bot.
+package monitor
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Monitor watches one desk.
+type Monitor struct {
+	desk     *commands.Desk
+	log      *slog.Logger
+	registry *prometheus.Registry
+	events   *prometheus.CounterVec
+
+	probing  sync.Mutex // guards the rest
+	probedAt time.Time
+	unready  error
+}
+
+// New has the figures of the process too.
+func New(desk *commands.Desk, version string, log *slog.Logger) *Monitor {
+	m := &Monitor{desk: desk, log: log, registry: prometheus.NewRegistry()}
+	m.events = prometheus.NewCounterVec(prometheus.CounterOpts{Name: "quotabot_events_total", Help: "Events that were sent to this process, by what became of them."}, []string{"result"})
+	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "quotabot_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}})
+	build.Set(1)
+	m.CountEvents(0, 0, nil)
+	m.registry.MustRegister(m.events, build, state{desk}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	return m
+}
+
+// CountEvents notes a batch, and how much of it was new.
+func (m *Monitor) CountEvents(sent, added int, failure error) {
+	failed := 0
+	if failure != nil {
+		added, failed = 0, sent
+	}
+	for result, n := range map[string]int{"stored": added, "repeated": sent - added - failed, "failed": failed} {
+		m.events.WithLabelValues(result).Add(float64(n))
+	}
+}
+
+// Metrics leaves out what cannot be read, and still gives the rest.
+func (m *Monitor) Metrics() http.Handler {
+	const mostScrapes = 4
+	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(m.log.Handler(), slog.LevelWarn), MaxRequestsInFlight: mostScrapes,
+	})
+}
+
+// Ready says whether an event could be stored. A source or a chat that is down plays no part, as the others still work.
+// Anyone may ask, so it writes at most once a second.
+func (m *Monitor) Ready(w http.ResponseWriter, r *http.Request) {
+	m.probing.Lock()
+	if time.Since(m.probedAt) >= time.Second {
+		const patience = 5 * time.Second
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), patience)
+		defer cancel()
+		was := m.unready
+		if m.unready, m.probedAt = m.desk.Store.Writable(ctx), time.Now(); m.unready != nil && was == nil {
+			m.log.Error("the database cannot be written to", "error", m.unready)
+		}
+	}
+	unready := m.unready
+	m.probing.Unlock()
+	if unready != nil {
+		http.Error(w, "the database cannot be written to; the log says why", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}
+
+var (
+	quotaLabels = []string{"source", "scope", "name", "resource"}
+
+	sourceUp  = prometheus.NewDesc("quotabot_source_up", "1 if the source can be read, and the view of it is current.", []string{"source"}, nil)
+	used      = prometheus.NewDesc("quotabot_quota_used", "A quota's use, in bytes, cores or its own unit.", quotaLabels, nil)
+	limit     = prometheus.NewDesc("quotabot_quota_limit", "A quota's limit.", quotaLabels, nil)
+	headroom  = prometheus.NewDesc("quotabot_quota_headroom", "The limit less the use; below 0 where that is overdrawn.", quotaLabels, nil)
+	incidents = prometheus.NewDesc("quotabot_incidents_open", "Open incidents.", []string{"source", "cause"}, nil)
+	requests  = prometheus.NewDesc("quotabot_requests", "Requests, by their present state.", []string{"source", "state"}, nil)
+	backlog   = prometheus.NewDesc("quotabot_backlog", "Records whose latest change has not reached its chat, forge or tracker.", []string{"kind"}, nil)
+	failing   = prometheus.NewDesc("quotabot_backlog_failing", "Those whose last try failed.", []string{"kind"}, nil)
+)
+
+// state reads the database and the sources at each scrape.
+type state struct{ desk *commands.Desk }
+
+func (state) Describe(chan<- *prometheus.Desc) {}
+
+func (s state) Collect(out chan<- prometheus.Metric) {
+	const patience = 5 * time.Second // half of Prometheus's
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+		if err != nil {
+			metric = prometheus.NewInvalidMetric(desc, err)
+		}
+		out <- metric
+	}
+	f, err := storage.Read(ctx, s.desk.Store, (*storage.Tx).Figures)
+	if err != nil {
+		out <- prometheus.NewInvalidMetric(backlog, err)
+	}
+	for desc, tallies := range map[*prometheus.Desc][]storage.Tally{incidents: f.Incidents, requests: f.Requests} {
+		for _, t := range tallies {
+			gauge(desc, float64(t.Count), string(t.Source), t.Label)
+		}
+	}
+	for desc, tallies := range map[*prometheus.Desc][]storage.Tally{backlog: f.Backlog, failing: f.Failing} {
+		for _, t := range tallies {
+			gauge(desc, float64(t.Count), t.Label)
+		}
+	}
+	for i, read := range s.uses(ctx) {
+		name := string(s.desk.Sources[i].Name)
+		gauge(sourceUp, map[bool]float64{true: 1}[read.up], name)
+		for _, u := range read.uses {
+			unit := map[bool]float64{true: float64(quota.Core), false: 1}[u.Resource.Unit() == quota.Millicores]
+			for desc, amount := range map[*prometheus.Desc]quota.Amount{used: u.Used, limit: u.Limit, headroom: u.Limit - u.Used} {
+				gauge(desc, float64(amount)/unit, name, string(u.Scope), u.Name, string(u.Resource))
+			}
+		}
+	}
+}
+
+type reading struct {
+	source int
+	uses   []commands.Use
+	up     bool
+}
+
+// uses reads the sources side by side, and counts one that is late as down.
+func (s state) uses(ctx context.Context) []reading {
+	all, done := make([]reading, len(s.desk.Sources)), make(chan reading, len(s.desk.Sources))
+	for i, source := range s.desk.Sources {
+		go func() {
+			uses, err := s.desk.Uses(ctx, source)
+			done <- reading{i, uses, err == nil}
+		}()
+	}
+	for range all {
+		select {
+		case r := <-done:
+			all[r.source] = r
+		case <-ctx.Done():
+		}
+	}
+	return all
+}

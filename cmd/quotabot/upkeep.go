@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// release is set with -ldflags "-X main.release=v1.2.3" by a build that has no checkout to take it from.
+var release string
+
+func version() string {
+	built := ""
+	if info, known := debug.ReadBuildInfo(); known {
+		built = info.Main.Version
+	}
+	return cmp.Or(release, built, "(devel)")
+}
+
+func versionCommand(s streams) *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintf(s.out, "quotabot %s, built with %s for %s/%s\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}
+
+func backupCommand(s streams) *cobra.Command {
+	var path string
+	c := &cobra.Command{
+		Use: "backup FILE --config FILE", Short: "Copy the database to a new file, also while serving", Example: "  quotabot backup monday.db --config quotabot.yaml",
+		RunE: func(c *cobra.Command, args []string) error {
+			if path == "" || len(args) != 1 {
+				return errors.New(`backup needs a new file and the configuration, as in "quotabot backup monday.db --config quotabot.yaml"`)
+			}
+			config, err := readConfig(path)
+			if err == nil {
+				err = storage.Backup(c.Context(), config.path(config.Database), args[0])
+			}
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(s.out, "Saved %s. To restore it: stop serve, remove %s with its -wal and -shm files, and put the copy in its place.\n",
+				notify.Printable(args[0]), notify.Printable(config.path(config.Database)))
+			if config.Matrix != nil && err == nil {
+				_, err = fmt.Fprintln(s.out, "Matrix's encryption keys are not in it: an older copy of those must never be put back.")
+			}
+			return err
+		},
+	}
+	c.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
+	return c
+}

@@ -1,0 +1,114 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+)
+
+// Prune deletes what is older than KeepHistory: samples, endings, events, answered commands, and resolved incidents
+// with their messages. Requests stay for good, with their incidents and cards, and so does an incident that stated a limit.
+func (s *Store) Prune(ctx context.Context) error {
+	// A storm's events go a few at a time, so that no sender waits for all of them.
+	const batch = 5000
+	for deleted := int64(batch); deleted == batch; {
+		if err := s.Update(ctx, func(tx *Tx) (err error) {
+			deleted, err = tx.exec(`DELETE FROM events WHERE (source, id) IN (SELECT source, id FROM events WHERE at < $1 LIMIT $2)`, tx.oldestKept(), batch)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return s.Update(ctx, func(tx *Tx) error {
+		const spent = `SELECT id FROM incidents WHERE resolved_at <> 0 AND resolved_at < $1 AND id NOT IN (SELECT incident FROM requests)
+			AND id NOT IN (SELECT incident FROM holds) AND id NOT IN (SELECT incident FROM incident_lines WHERE stated_limit IS NOT NULL)
+			AND id NOT IN (SELECT record FROM work WHERE kind = 'incident' AND wanted > delivered)`
+		for _, query := range []string{
+			`DELETE FROM inbox WHERE body = '' AND at < $1`,
+			`DELETE FROM incident_lines WHERE incident IN (` + spent + `)`,
+			`DELETE FROM incidents WHERE id IN (` + spent + `)`,
+			`DELETE FROM messages WHERE thread NOT IN (SELECT thread FROM messages
+				WHERE sent_version < version OR tried_at >= $1 OR name IN (SELECT 'I' || id FROM incidents) OR name IN (SELECT 'R' || id FROM requests))`,
+		} {
+			if _, err := tx.exec(query, tx.oldestKept()); err != nil {
+				return err
+			}
+		}
+		_, err := tx.exec(`DELETE FROM work WHERE wanted = delivered AND claimed_until = 0 AND (kind = 'incident' AND record NOT IN (SELECT id FROM incidents)
+			OR kind LIKE 'thread%' AND record NOT IN (SELECT thread FROM messages))`)
+		return errors.Join(err, tx.pruneHistory())
+	})
+}
+
+func (tx *Tx) oldestKept() int64 { return tx.Now.Add(-KeepHistory).UnixMilli() }
+
+// Backup copies a database as it stood at one moment, also while others write to it. It neither migrates nor changes it.
+func Backup(ctx context.Context, database, to string) error {
+	path, err := filepath.Abs(database)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		return fmt.Errorf("there is no database to copy: %w", err)
+	}
+	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already; name another file, or remove that one", to)
+	} else if err != nil {
+		return fmt.Errorf("%w; name a file in a folder that you may write to", err)
+	}
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?mode=ro&_pragma=busy_timeout(10000)")
+	if err == nil {
+		if to, err = filepath.Abs(to); err == nil { // or SQLite might take the name for a URI
+			_, err = db.ExecContext(ctx, `VACUUM INTO $1`, to)
+		}
+		err = errors.Join(err, db.Close())
+	}
+	if err = errors.Join(err, copied.Sync(), copied.Close()); err != nil {
+		return errors.Join(fmt.Errorf("copy %s: %w", database, err), os.Remove(copied.Name()))
+	}
+	return nil
+}
+
+// Writable reports why nothing could be stored now, by storing something.
+func (s *Store) Writable(ctx context.Context) error {
+	return s.Update(ctx, func(tx *Tx) error {
+		_, err := tx.next("probe")
+		return err
+	})
+}
+
+// Tally is how many rows have one label.
+type Tally struct {
+	Source SourceName
+	Label  string
+	Count  int64
+}
+
+// Figures are what a monitor watches.
+type Figures struct {
+	Incidents []Tally // the open ones, by cause
+	Requests  []Tally // by state
+	Backlog   []Tally // the records that lag, by kind
+	Failing   []Tally // of those, the ones whose last try failed
+}
+
+// Figures counts them.
+func (tx *Tx) Figures() (f Figures, err error) {
+	for into, query := range map[*[]Tally]string{
+		&f.Incidents: `SELECT source, cause, count(*) FROM incidents WHERE resolved_at = 0 GROUP BY source, cause`,
+		&f.Requests:  `SELECT source, state, count(*) FROM requests GROUP BY source, state`,
+		&f.Backlog:   `SELECT '', kind, count(*) FROM work WHERE wanted > delivered GROUP BY kind`,
+		&f.Failing:   `SELECT '', kind, count(*) FROM work WHERE wanted > delivered AND failures > 0 GROUP BY kind`,
+	} {
+		if *into, err = collect(tx, func(t *Tally) []any { return []any{&t.Source, &t.Label, &t.Count} }, query); err != nil {
+			return f, err
+		}
+	}
+	return f, nil
+}
