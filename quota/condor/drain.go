@@ -133,7 +133,7 @@ func (p DrainPlan) Changes(c Config, demand quota.Amounts, only string) []quota.
 		gatePrefix, int64(p.Gap.Seconds()), p.fits("MY."), InOwnUnit(quota.CPU, p.Cores), InOwnUnit(quota.Memory, demand[quota.Memory]))
 	changes := slices.Concat(
 		patience, c.set(startRule, gate), c.set(daemonList, "$(DAEMON_LIST) DEFRAG"), c.setNumber(drainInterval, p.Interval.Seconds()), c.setNumber(drainRate, p.PerHour),
-		c.set(drainSchedule, "graceful"), c.set(drainWhich, fmt.Sprintf("($(%s:true)) && PartitionableSlot && %s && MaxJobRetirementTime >= %d%s", drainWhich, p.fits("TotalSlot"), seconds, only)),
+		c.set(drainSchedule, "graceful"), c.set(drainWhich, fmt.Sprintf("($(%s:true)) && PartitionableSlot && Offline =!= true && %s && MaxJobRetirementTime >= %d%s", drainWhich, p.fits("TotalSlot"), seconds, only)),
 	)
 	if !p.keepsCaps {
 		changes = slices.Concat(changes, c.setNumber(drainAtOnce, float64(p.AtOnce)), c.setNumber(drainEnough, float64(p.AtOnce)))
