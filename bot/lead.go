@@ -49,6 +49,11 @@ func (b *Bot) takeOffice(ctx context.Context) (resign func()) {
 	var work sync.WaitGroup
 	work.Go(func() { b.repeat(ctx, "scheduled work failed and will be tried again", b.Tick) })
 	work.Go(func() { b.keepHouse(ctx) })
+	work.Go(func() {
+		if err := b.Desk.Store.WorkAsLeader(ctx, b.deliver); err != nil {
+			b.Log.Error("the leader's job workers failed", "error", err)
+		}
+	})
 	for _, s := range b.Desk.Sources {
 		if s.Deployment() != nil {
 			work.Go(func() { b.collect(ctx, s) })

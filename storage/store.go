@@ -19,6 +19,8 @@ import (
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 	_ "modernc.org/sqlite" // the "sqlite" driver
@@ -38,43 +40,50 @@ type Person string
 
 // Options configure a Store.
 type Options struct {
-	Path string
+	Path string           // of an SQLite file, or a postgres:// URL
 	Now  func() time.Time // the default is the system's clock
 	Log  *slog.Logger
 }
 
 // Store is an open database. It is safe for concurrent use, also by several processes.
 type Store struct {
-	db   *sql.DB
-	now  func() time.Time
-	log  *slog.Logger
-	jobs *river.Client[*sql.Tx] // inserts only; Work makes the client that runs them
+	db       *sql.DB
+	postgres bool
+	now      func() time.Time
+	log      *slog.Logger
+	jobs     *river.Client[*sql.Tx] // inserts only; Work makes the client that runs them
 
 	histories sync.Map // a *historyCache by SourceName
 }
 
 // Open creates the database or brings it up to date. One written by a newer version is refused untouched.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	if strings.Contains(o.Path, "://") {
-		return nil, errors.New("this build keeps its data in SQLite only; set database to a file's path")
+	s, name := &Store{now: o.Now, log: o.Log, postgres: IsPostgres(o.Path)}, o.Path
+	var err error
+	switch {
+	case s.postgres:
+		s.db, name, err = openPostgres(o.Path)
+	case strings.Contains(o.Path, "://"):
+		err = errors.New("set database to a file's path, or to a URL that starts with postgres://")
+	default:
+		if s.db, err = OpenSQLite(o.Path); err == nil {
+			s.db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
+		}
 	}
-	db, err := OpenSQLite(o.Path)
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
-	s := &Store{db: db, now: o.Now, log: o.Log}
 	if s.now == nil {
 		s.now = time.Now
 	}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
-	if err = s.migrate(ctx); err == nil {
-		s.jobs, err = river.NewClient(riversqlite.New(db), &river.Config{Logger: s.log, FetchCooldown: announceEach})
+	if err = s.alone(ctx, s.migrate); err == nil {
+		s.jobs, err = river.NewClient(s.driver(), &river.Config{Logger: s.log, FetchCooldown: announceEach})
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database %s: %w; it has not been changed, so check that database names the right file", o.Path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w; it has not been changed, so check that database names the right one", name, err), s.db.Close())
 	}
 	return s, nil
 }
@@ -97,12 +106,19 @@ func OpenSQLite(file string) (*sql.DB, error) {
 	return db, nil
 }
 
+func (s *Store) driver() riverdriver.Driver[*sql.Tx] {
+	if s.postgres {
+		return riverdatabasesql.New(s.db)
+	}
+	return riversqlite.New(s.db)
+}
+
 func (s *Store) migrate(ctx context.Context) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
+	provider, err := goose.NewProvider(map[bool]goose.Dialect{false: goose.DialectSQLite3, true: goose.DialectPostgres}[s.postgres], s.db, files)
 	if err != nil {
 		return err
 	}
@@ -116,7 +132,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	if _, err := provider.Up(ctx); err != nil {
 		return err
 	}
-	migrator, err := rivermigrate.New(riversqlite.New(s.db), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	migrator, err := rivermigrate.New(s.driver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}
@@ -151,11 +167,20 @@ func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
 }
 
 func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
+	options := &sql.TxOptions{ReadOnly: readOnly}
+	if s.postgres {
+		options.Isolation = map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead, false: sql.LevelReadCommitted}[readOnly]
+	}
+	tx, err := s.db.BeginTx(ctx, options)
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit, or when the work is lost anyway
+	if s.postgres && !readOnly {
+		if _, err := tx.ExecContext(ctx, writersTurn); err != nil {
+			return fmt.Errorf("wait for the other writers: %w", err)
+		}
+	}
 	if err := do(&Tx{Now: s.Now(), ctx: ctx, sql: tx, store: s}); err != nil {
 		return err
 	}
@@ -177,7 +202,7 @@ func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (T, 
 
 // exec returns the number of rows that changed.
 func (tx *Tx) exec(query string, args ...any) (int64, error) {
-	result, err := tx.sql.ExecContext(tx.ctx, query, args...)
+	result, err := tx.sql.ExecContext(tx.ctx, query, tx.bindable(args)...)
 	if err != nil {
 		return 0, fmt.Errorf("write to the database: %w", err)
 	}
@@ -186,7 +211,7 @@ func (tx *Tx) exec(query string, args ...any) (int64, error) {
 
 // collect reads every row, through the fields of a T that columns points to.
 func collect[T any](tx *Tx, columns func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := tx.sql.QueryContext(tx.ctx, query, args...)
+	rows, err := tx.sql.QueryContext(tx.ctx, query, tx.bindable(args)...)
 	if err != nil {
 		return nil, fmt.Errorf("query the database: %w", err)
 	}

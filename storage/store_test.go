@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/quotabot/quotabot/fixtures/postgres"
 	"github.com/quotabot/quotabot/quota"
 )
 
@@ -29,13 +30,15 @@ func open(t *testing.T, path string) *Store {
 	return s
 }
 
+func newPath(t *testing.T) string { return postgres.Or(t, newFile(t)) }
+
 // An odd name, since the path goes into a URL.
-func newPath(t *testing.T) string { return filepath.Join(t.TempDir(), "new", "my 100% #1.db") }
+func newFile(t *testing.T) string { return filepath.Join(t.TempDir(), "new", "my 100% #1.db") }
 
 func addEvent(t *testing.T, s *Store, id string) {
 	t.Helper()
 	must(t, s.Update(t.Context(), func(tx *Tx) error {
-		_, err := tx.AddEvents([]Event{{ID: id, Text: "'; DROP TABLE events; --", Topic: Topic{Source: "ci"}}})
+		_, err := tx.AddEvents([]Event{{ID: id, Text: "'; DROP TABLE events; --\x00\xff", Topic: Topic{Source: "ci"}}})
 		return err
 	}))
 }
@@ -149,7 +152,7 @@ func TestOneHolderLeadsAtATime(t *testing.T) {
 func TestWhatIsNotOursIsRefusedUntouched(t *testing.T) {
 	newer := newPath(t)
 	s := open(t, newer)
-	_, err := s.db.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)`)
+	_, err := s.db.ExecContext(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`)
 	must(t, errors.Join(err, s.Close()))
 	text := filepath.Join(t.TempDir(), "notes.txt")
 	must(t, os.WriteFile(text, []byte(strings.Repeat("not a database\n", 20)), 0o600))
@@ -158,6 +161,14 @@ func TestWhatIsNotOursIsRefusedUntouched(t *testing.T) {
 		_, err := Open(t.Context(), Options{Path: path})
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), want) || string(before) != string(after) {
 			t.Errorf("%s: got %v, changed %t", want, err, string(before) != string(after))
+		}
+	}
+}
+
+func TestAPasswordIsInNoError(t *testing.T) {
+	for _, url := range []string{"postgres://ana:marker@127.0.0.1:1/example", "postgres://ana:marker@127.0.0.1:port/example", "mysql://ana:marker@127.0.0.1/example"} {
+		if _, err := Open(t.Context(), Options{Path: url}); err == nil || strings.Contains(err.Error(), "marker") {
+			t.Errorf("%s: %v", url, err)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Prune deletes what is older than KeepHistory: samples, endings, events, answered commands, and resolved incidents
@@ -49,6 +50,9 @@ func (tx *Tx) oldestKept() int64 { return tx.Now.Add(-KeepHistory).UnixMilli() }
 
 // Backup copies a database as it stood at one moment, also while others write to it. It neither migrates nor changes it.
 func Backup(ctx context.Context, database, to string) error {
+	if strings.Contains(database, "://") {
+		return errors.New("backup copies an SQLite file; for PostgreSQL, use pg_dump, which also works while serving")
+	}
 	path, err := filepath.Abs(database)
 	if err == nil {
 		_, err = os.Stat(path)

@@ -47,7 +47,7 @@ func TestPruneKeepsRequestsLimitsAndWhatIsStillToBeSent(t *testing.T) {
 }
 
 func TestAFullDiskStoresNoPartOfABatch(t *testing.T) {
-	s := open(t, newPath(t))
+	s := open(t, newFile(t))
 	_, err := s.db.ExecContext(t.Context(), `PRAGMA max_page_count = 1`) // SQLite takes that for its present size
 	must(t, err)
 	events := make([]Event, 1000)

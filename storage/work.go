@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 )
 
 // RecordKind is a sort of record that the outside must be made to match.
@@ -155,7 +154,27 @@ func (tx *Tx) Sweep() error {
 
 // Work runs jobs until ctx ends, and then lets those that have begun finish.
 func (s *Store) Work(ctx context.Context, act func(context.Context, Record) error) error {
-	const workersPerQueue, poll = 4, 2 * time.Second // a new job is announced, so polling only makes up for a missed one
+	kinds := []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, PollRecord, threadRecord, threadKind(Slack)}
+	if !s.postgres {
+		kinds = append(kinds, threadKind(Matrix))
+	}
+	return s.work(ctx, kinds, act)
+}
+
+// WorkAsLeader runs the jobs that replicas leave to the holder of the lease: those for Matrix.
+func (s *Store) WorkAsLeader(ctx context.Context, act func(context.Context, Record) error) error {
+	if !s.postgres {
+		return nil
+	}
+	return s.work(ctx, []RecordKind{threadKind(Matrix)}, act)
+}
+
+func (s *Store) work(ctx context.Context, kinds []RecordKind, act func(context.Context, Record) error) error {
+	const workersPerQueue = 4
+	poll := 2 * time.Second // in SQLite a new job is announced, so polling only makes up for a missed one
+	if s.postgres {
+		poll = 200 * time.Millisecond
+	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Record]) error {
 		// Deliver has logged a failure, and the sweep is what tries again.
@@ -163,14 +182,14 @@ func (s *Store) Work(ctx context.Context, act func(context.Context, Record) erro
 		return nil
 	}))
 	queues := map[string]river.QueueConfig{}
-	for _, kind := range []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, PollRecord, threadRecord, threadKind(Slack), threadKind(Matrix)} {
+	for _, kind := range kinds {
 		queues[string(kind)] = river.QueueConfig{MaxWorkers: workersPerQueue}
 	}
 	var client *river.Client[*sql.Tx]
 	// A database that is locked at the start is waited for, as it would be later.
 	for {
 		var err error
-		if client, err = river.NewClient(riversqlite.New(s.db), &river.Config{
+		if client, err = river.NewClient(s.driver(), &river.Config{
 			Logger: s.log, Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
 			JobTimeout: claimTerm, RescueStuckJobsAfter: claimTerm, CompletedJobRetentionPeriod: time.Hour,
 		}); err != nil {
@@ -181,7 +200,7 @@ func (s *Store) Work(ctx context.Context, act func(context.Context, Record) erro
 		}
 		s.log.Warn("the job workers could not start, and will try again", "error", err)
 		select {
-		case <-time.After(poll):
+		case <-time.After(time.Second):
 		case <-ctx.Done():
 			return nil
 		}

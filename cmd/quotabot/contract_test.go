@@ -269,7 +269,7 @@ func (s *scene) postPicture(words storage.IncidentID) []byte {
 	must(s.t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 3))))
 	body, err := json.Marshal(notify.Unmuted(words).WithImage(file.Bytes(), pictureAlt))
 	must(s.t, err)
-	store, err := storage.Open(s.t.Context(), storage.Options{Path: filepath.Join(s.dir, "quotabot.db")})
+	store, err := storage.Open(s.t.Context(), storage.Options{Path: s.database})
 	must(s.t, err)
 	defer store.Close()
 	must(s.t, store.Update(s.t.Context(), func(tx *storage.Tx) error {

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -88,6 +87,17 @@ func (c *crashing) tell(person, text string) bool {
 	return err == nil
 }
 
+func (c *crashing) answeredOnce() {
+	answers := c.read(help)
+	for _, id := range c.asked {
+		c.equal("answers to "+id, len(slices.DeleteFunc(slices.Clone(answers), func(m seen) bool { return m.Thread != id })), 1)
+	}
+}
+
+func (c *crashing) pulls(team int) int {
+	return len(slices.DeleteFunc(c.site.Entries(), func(e forgefake.Entry) bool { return !strings.HasSuffix(e.Title, fmt.Sprint(" t-", team)) }))
+}
+
 func TestKilledAHundredTimes(t *testing.T) {
 	const kills = 100
 	c, random := newCrashing(t), rand.New(rand.NewPCG(1, 8)) //nolint:gosec // seeded
@@ -130,20 +140,16 @@ func TestKilledAHundredTimes(t *testing.T) {
 	c.equal("events", c.count("events"), (c.batches+1)*batchSize)
 	c.equal("incidents that count each once", c.count(fmt.Sprintf("(SELECT sum(errors) AS n FROM incident_lines) WHERE n = %d", (c.batches+1)*batchSize)), 1)
 	c.equal("messages of the incident", len(c.matching(ops, "I1 in ")), 1)
-	answers := c.read(help)
-	for _, id := range c.asked {
-		c.equal("answers to "+id, len(slices.DeleteFunc(slices.Clone(answers), func(m seen) bool { return m.Thread != id })), 1)
-	}
-	db, err := storage.Open(t.Context(), storage.Options{Path: filepath.Join(c.dir, "quotabot.db")})
+	c.answeredOnce()
+	db, err := storage.Open(t.Context(), storage.Options{Path: c.database})
 	must(t, err)
 	defer db.Close()
 	for i := 1; i <= teams; i++ {
 		r, err := storage.Read(t.Context(), db, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(storage.RequestID(i)) })
 		must(t, err)
-		pulls := slices.DeleteFunc(c.site.Entries(), func(e forgefake.Entry) bool { return !strings.HasSuffix(e.Title, fmt.Sprint(" t-", i)) })
 		// An approval may have been stored although its acknowledgement was lost.
-		if opened := r.State == storage.Opened; opened && i > kills || !opened && (approved[i] || r.State != storage.Proposed) || len(pulls) != map[bool]int{true: 1}[opened] {
-			t.Errorf("R%d is %s with %d pull requests; its approval was acknowledged: %t", i, r.State, len(pulls), approved[i])
+		if opened := r.State == storage.Opened; opened && i > kills || !opened && (approved[i] || r.State != storage.Proposed) || c.pulls(i) != map[bool]int{true: 1}[opened] {
+			t.Errorf("R%d is %s with %d pull requests; its approval was acknowledged: %t", i, r.State, c.pulls(i), approved[i])
 		}
 	}
 }

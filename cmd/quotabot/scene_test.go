@@ -1,18 +1,21 @@
 package main
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/flaky"
+	"github.com/quotabot/quotabot/fixtures/postgres"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -64,16 +67,19 @@ type chat interface {
 type scene struct {
 	chat
 	*server
-	t      *testing.T
-	dir    string
-	binary string
-	chats  []chat
+	t        *testing.T
+	dir      string
+	binary   string
+	database string
+	chats    []chat
 }
 
 func newScene(t *testing.T, binary, more string, chats ...chat) *scene {
 	t.Helper()
 	s := &scene{chat: chats[0], t: t, dir: t.TempDir(), binary: binary, chats: chats}
 	must(t, demo.Write(s.dir))
+	s.database = postgres.Or(t, filepath.Join(s.dir, "quotabot.db"))
+	more += fmt.Sprintf("\ndatabase: %q", s.database)
 	each := func(word func(chat) string) string {
 		var parts []string
 		for _, c := range chats {
@@ -164,12 +170,23 @@ func (s *scene) ask(person, room, text string, parts ...string) seen {
 	return answer
 }
 
-// count asks the database.
-func (s *scene) count(query string) (n int) {
+// query asks the database for one value.
+func (s *scene) query(query string) (value string) {
 	s.t.Helper()
-	db, err := storage.OpenSQLite(filepath.Join(s.dir, "quotabot.db"))
+	open := storage.OpenSQLite
+	if storage.IsPostgres(s.database) {
+		open = func(url string) (*sql.DB, error) { return sql.Open("pgx", url) }
+	}
+	db, err := open(s.database)
 	must(s.t, err)
-	must(s.t, errors.Join(db.QueryRowContext(s.t.Context(), "SELECT count(*) FROM "+query).Scan(&n), db.Close()))
+	must(s.t, errors.Join(db.QueryRowContext(s.t.Context(), query).Scan(&value), db.Close()))
+	return value
+}
+
+func (s *scene) count(rows string) int {
+	s.t.Helper()
+	n, err := strconv.Atoi(s.query("SELECT count(*) FROM " + rows))
+	must(s.t, err)
 	return n
 }
 

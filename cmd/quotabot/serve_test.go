@@ -30,6 +30,7 @@ type server struct {
 	typed io.Writer
 	stop  func()
 	kill  func() // only for a process
+	pid   int    // likewise
 
 	mu      sync.Mutex // guards printed
 	printed bytes.Buffer
@@ -87,6 +88,7 @@ func spawn(t *testing.T, binary, config string) *server {
 	process := exec.CommandContext(context.WithoutCancel(t.Context()), binary, "serve", "--config", config) //nolint:gosec // the suite's own build
 	process.Stdout, process.Stderr = s, s
 	must(t, process.Start())
+	s.pid = process.Process.Pid
 	var once sync.Once
 	end := func(signal os.Signal) {
 		once.Do(func() {
