@@ -31,19 +31,8 @@ type Bot struct {
 	// Leading are run, each until its context ends, while this process holds the lease.
 	Leading []func(context.Context)
 	Log     *slog.Logger
-}
 
-// Ingest stores reports in one transaction, and returns how many of them were new. They are on disk when it returns.
-func (b *Bot) Ingest(ctx context.Context, reports []commands.Report) (added int, err error) {
-	events, err := b.Desk.Classify(ctx, reports)
-	if err != nil {
-		return 0, err
-	}
-	err = b.Desk.Store.Update(ctx, func(tx *storage.Tx) (err error) {
-		added, err = tx.AddEvents(events)
-		return err
-	})
-	return added, err
+	intake intake
 }
 
 // Run works jobs and keeps the schedule until ctx ends.

@@ -59,7 +59,7 @@ func (d *Desk) openForTopics(ctx context.Context, s Source) platform {
 			return *last
 		}
 	}
-	p, err := d.open(ctx, s, false)
+	p, err := new(Desk).open(ctx, s, false) // a topic goes by nothing that is stored, so it need not wait for the database
 	if err != nil {
 		return nil
 	} else if known, isPools := p.(pools); isPools && s.Services != nil {

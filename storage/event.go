@@ -53,8 +53,8 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 			continue
 		}
 		at := tx.timeOf(e)
-		inserted, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			e.Topic.Source, e.ID, at, e.Subject, e.Text)
+		inserted, err := tx.execOften(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			string(e.Topic.Source), e.ID, at, e.Subject, e.Text)
 		if err == nil && e.Alarm == Firing {
 			inserted, err = tx.fires(e)
 		}

@@ -98,7 +98,8 @@ func OpenSQLite(file string) (*sql.DB, error) {
 		return nil, fmt.Errorf("make the database's folder: %w", err)
 	}
 	// In the DSN, so that a connection that is opened anew gets them too.
-	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)"
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
+		"&_pragma=cache_size(-16000)&_pragma=wal_autocheckpoint(8000)" // ids in no order touch a page each
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", file, err)
@@ -151,9 +152,10 @@ type Tx struct {
 	// Now is read once, so that everything in a transaction happens at one moment.
 	Now time.Time
 
-	ctx   context.Context //nolint:containedctx // a transaction lives exactly as long as its context
-	sql   *sql.Tx
-	store *Store
+	ctx      context.Context //nolint:containedctx // a transaction lives exactly as long as its context
+	sql      *sql.Tx
+	store    *Store
+	prepared map[string]*sql.Stmt
 }
 
 // Update commits what change does, unless it returns an error.
@@ -181,7 +183,7 @@ func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error)
 			return fmt.Errorf("wait for the other writers: %w", err)
 		}
 	}
-	if err := do(&Tx{Now: s.Now(), ctx: ctx, sql: tx, store: s}); err != nil {
+	if err := do(&Tx{Now: s.Now(), ctx: ctx, sql: tx, store: s, prepared: map[string]*sql.Stmt{}}); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
@@ -203,6 +205,23 @@ func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (T, 
 // exec returns the number of rows that changed.
 func (tx *Tx) exec(query string, args ...any) (int64, error) {
 	result, err := tx.sql.ExecContext(tx.ctx, query, tx.bindable(args)...)
+	if err != nil {
+		return 0, fmt.Errorf("write to the database: %w", err)
+	}
+	return result.RowsAffected()
+}
+
+// execOften is exec for a statement that a transaction repeats, which is then parsed once.
+func (tx *Tx) execOften(query string, args ...any) (int64, error) {
+	if tx.prepared[query] == nil {
+		statement, err := tx.sql.PrepareContext(tx.ctx, query) //nolint:sqlclosecheck // it ends with the transaction
+		if err != nil {
+			return 0, fmt.Errorf("write to the database: %w", err)
+		}
+		tx.prepared[query] = statement
+	}
+	// Watching the context would cost more than the statement. The transaction still ends with it.
+	result, err := tx.prepared[query].ExecContext(context.WithoutCancel(tx.ctx), tx.bindable(args)...)
 	if err != nil {
 		return 0, fmt.Errorf("write to the database: %w", err)
 	}

@@ -1,0 +1,81 @@
+package bot
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// intake lets the batches that come in while one is being written share the next commit.
+type intake struct {
+	mu      sync.Mutex // guards the rest
+	waiting []*batch
+	writing bool
+}
+
+type batch struct {
+	events []storage.Event
+	added  int
+	stored chan error
+}
+
+// Ingest stores reports, all or none, and returns how many of them were new. They are on disk when it returns without an error.
+func (b *Bot) Ingest(ctx context.Context, reports []commands.Report) (added int, err error) {
+	own := &batch{stored: make(chan error, 1)}
+	if own.events, err = b.Desk.Classify(ctx, reports); err != nil {
+		return 0, err
+	}
+	b.intake.mu.Lock()
+	if b.intake.waiting = append(b.intake.waiting, own); !b.intake.writing {
+		b.intake.writing = true
+		go b.write(context.WithoutCancel(ctx))
+	}
+	b.intake.mu.Unlock()
+	select {
+	case err := <-own.stored:
+		return own.added, err
+	case <-ctx.Done():
+		b.intake.withdraw(own)
+		return 0, ctx.Err()
+	}
+}
+
+// withdraw keeps batches that nobody waits for from piling up behind a locked database.
+func (in *intake) withdraw(own *batch) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.waiting = slices.DeleteFunc(in.waiting, func(other *batch) bool { return other == own })
+}
+
+// next is empty once there is nothing to write. A group is kept small, since a command waits for it.
+func (in *intake) next() (group []*batch) {
+	const enough = 1000
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for events := 0; len(in.waiting) > 0 && events < enough; in.waiting = slices.Delete(in.waiting, 0, 1) {
+		group, events = append(group, in.waiting[0]), events+len(in.waiting[0].events)
+	}
+	in.writing = len(group) > 0
+	return group
+}
+
+func (b *Bot) write(ctx context.Context) {
+	const patience = time.Minute
+	for group := b.intake.next(); len(group) > 0; group = b.intake.next() {
+		limited, cancel := context.WithTimeout(ctx, patience)
+		err := b.Desk.Store.Update(limited, func(tx *storage.Tx) (err error) {
+			for i := 0; i < len(group) && err == nil; i++ {
+				group[i].added, err = tx.AddEvents(group[i].events)
+			}
+			return err
+		})
+		cancel()
+		for _, each := range group {
+			each.stored <- err
+		}
+	}
+}
