@@ -143,6 +143,8 @@ func TestARealCluster(t *testing.T) {
 	lab := kubelab.Connect(t)
 	c := realCluster{scene: newScene(t, "", "", newSlack(t, false)), lab: lab}
 	lab.Kubectl("", "apply -f ../../docs/kubernetes-rbac.yaml")
+	lab.Kubectl("", "label namespace quotabot pod-security.kubernetes.io/warn=restricted")
+	lab.Kubectl("", "apply --dry-run=server --validate=strict --warnings-as-errors -f ../../docs/kubernetes-deployment.yaml")
 	lab.Kubectl("", "create namespace tool-example")
 	lab.Kubectl("", "create namespace others")
 	create(lab, func(d *kubedump.Dump) {
