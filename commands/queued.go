@@ -122,9 +122,10 @@ func (q queued) chosen(view notify.CondorView, s settings) ([]condor.Remedy, err
 		if !given {
 			continue
 		}
-		if fix = cmp.Or(fix, string(implied)); !strings.EqualFold(fix, string(implied)) {
+		switch fix = cmp.Or(fix, string(implied)); {
+		case !strings.EqualFold(fix, string(implied)):
 			return nil, fmt.Errorf("%s= goes only with fix=%s; ask for one thing at a time", key, implied)
-		} else if !slices.Contains(kinds, string(implied)) {
+		case !slices.Contains(kinds, string(implied)):
 			return nil, fmt.Errorf("%s=%s would be no raise for job %s, or more than the pool can give; \"status %s\" shows what there is", key, value, view.Name, q.name())
 		}
 	}

@@ -52,7 +52,7 @@ func TestMetrics(t *testing.T) {
 		`quotabot_quota_limit{name="",resource="N2_CPUS",scope="ci-workers",source="ci"} 512`, `scope="team-example",source="cluster"} 1.2884901888e+10`,
 	} {
 		if !strings.Contains(metrics, want+"\n") {
-			t.Errorf("%s is missing from:\n%s", want, metrics[strings.Index(metrics, "# HELP quotabot"):])
+			t.Errorf("%s is missing from:\n%s", want, metrics)
 		}
 	}
 	s.await(`(?m)^\{"time":.*"level":"WARN".*condor_status is not installed`)

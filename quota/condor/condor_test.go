@@ -219,7 +219,7 @@ func TestAQueueThatMovesIsNotStuck(t *testing.T) {
 func TestASnapshotWithholdsSecretsAndSaysSo(t *testing.T) {
 	p, dir := condordump.New(demo.Start, 0), t.TempDir()
 	p.Add(1, 8, 8192)[0].Ad = `Start = TARGET.AuthTokenId =!= ""`
-	p.Submit(1, job{Account: "ana", Cores: 1, Memory: 100, Ad: "JobStatus = 5\nHoldReason = \"https://ana:marker@example.org/in?key=marker failed\"\nEnv = \"marker\""})
+	p.Submit(1, job{Account: "ana", Cores: 1, Memory: 100, Ad: "JobStatus = 5\nHoldReason = \"https://ana:marker@example.org/in?key=marker failed\"\nEnv = \"marker\""}) //nolint:gosec // a marker
 	p.Submit(1, job{Account: "ana", Cores: 1, Memory: 100, Ad: `AuthTokenId = "marker"`})
 	loaded, err := p.Load()
 	if err = errors.Join(err, loaded.Save(dir)); err != nil {
