@@ -20,7 +20,13 @@ func (b *Bot) lead(ctx context.Context) {
 	var renewed time.Time
 	b.repeat(ctx, "could not renew the lease", func(ctx context.Context) error {
 		asked := time.Now()
-		leads, err := b.Desk.Store.Lead(ctx, holder, leaseTerm)
+		until := asked.Add(leaseTerm)
+		if resign != nil { // a connection that hangs must not keep it in office
+			until = renewed.Add(leaseTerm)
+		}
+		limited, cancel := context.WithDeadline(ctx, until)
+		defer cancel()
+		leads, err := b.Desk.Store.Lead(limited, holder, leaseTerm)
 		if leads {
 			renewed = asked
 		}

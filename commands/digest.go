@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,12 +21,15 @@ type Digest struct {
 	To      []storage.Destination
 	Message notify.Message // empty if nothing is
 
-	cursor string
-	ledger ledger
+	cursor, before string
+	ledger         ledger
 }
 
-// Commit belongs in the transaction that posts the message.
+// Commit belongs in the transaction that posts the message. It fails if another replica has got there first.
 func (d Digest) Commit(tx *storage.Tx) error {
+	if now, err := tx.Cursor(d.cursor); err != nil || now != d.before {
+		return cmp.Or(err, storage.ErrChanged)
+	}
 	text, err := json.Marshal(d.ledger)
 	if err != nil {
 		return fmt.Errorf("encode what the audit has told: %w", err)
@@ -64,7 +68,7 @@ func (d *Desk) Digests(ctx context.Context) ([]Digest, error) {
 		if err != nil {
 			return err
 		}
-		if json.Unmarshal([]byte(saved), &digest.ledger) == nil { // else the schedule begins now
+		if digest.before = saved; json.Unmarshal([]byte(saved), &digest.ledger) == nil { // else the schedule begins now
 			if next := s.Auditing.Next(digest.ledger.At); next.IsZero() || next.After(now) {
 				return nil
 			}

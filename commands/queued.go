@@ -159,11 +159,12 @@ func (q queued) suggest(v viewer, s settings) (notify.Message, error) {
 // propose takes the first remedy unless one is named. Its advice names everyone who would lose by it.
 func (q queued) propose(s settings) (offer, error) {
 	question, err := s.question()
-	if err != nil {
+	switch {
+	case err != nil:
 		return offer{}, err
-	} else if len(question.Sizes) > 0 {
+	case len(question.Sizes) > 0:
 		return offer{}, fmt.Errorf("a job's size takes no request, as its owner can change it with condor_qedit; \"suggest %s\" with the same size says whether it would start", q.name())
-	} else if q.pool.Lost != "" {
+	case q.pool.Lost != "":
 		return offer{}, fmt.Errorf("my view of the pool is stale (%s); ask again when it can be read", q.pool.Lost)
 	}
 	view, found := q.view(viewer{source: q.pool.source, reviewer: true}, question)

@@ -1,5 +1,5 @@
 # quotabot in the cluster that it watches. Apply kubernetes-rbac.yaml first, and then:
-#   kubectl create secret generic quotabot -n quotabot --from-literal=EVENTS_TOKEN=choose-one
+#   kubectl create secret generic quotabot -n quotabot --from-literal=EVENTS_TOKEN=choose-one --from-literal=METRICS_TOKEN=and-another
 # Build the image from the Dockerfile, and put its name below.
 apiVersion: v1
 kind: ConfigMap
@@ -8,6 +8,7 @@ data:
   quotabot.yaml: |
     listen: 0.0.0.0:8080
     events_token: ${EVENTS_TOKEN}
+    metrics_token: ${METRICS_TOKEN}
     log_format: json
     database: /data/quotabot.db
     patches: /data/patches

@@ -131,7 +131,7 @@ func (v CondorView) background(b quota.Blocker) Text {
 	case c.GPURule != "":
 		return "I see only the GPUs that are free, so I cannot tell whether the pool has such a GPU at all; an admin can."
 	case c.Implied:
-		return sayf("`condor_submit` adds that for something that the submit file asks for, such as its universe, its container or a shared file system. Without it the job would only fail, so change the submit file, or ask an admin for such a machine.")
+		return sayf("`condor_submit` adds such a clause for a job's universe, its container or a shared file system. A job that needs that would only fail without it, so change the submit file, or ask an admin for such a machine.")
 	case c.IsValue:
 		return sayf("For %s the machines have %s.", c.Missing, listed(each(c.Offered, expression), "and"))
 	case c.Missing != "":

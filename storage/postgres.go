@@ -43,17 +43,15 @@ func (s *Store) alone(ctx context.Context, do func(context.Context) error) error
 	if !s.postgres {
 		return do(ctx)
 	}
-	conn, err := s.db.Conn(ctx)
+	turn, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock(7170002)`); err != nil {
+	defer turn.Rollback() //nolint:errcheck // it only holds the lock, which the server takes back from a host that has vanished
+	if _, err := turn.ExecContext(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '5min', true), pg_advisory_xact_lock(7170002)`); err != nil {
 		return err
 	}
-	err = do(ctx)
-	_, unlockErr := conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock(7170002)`)
-	return errors.Join(err, unlockErr)
+	return do(ctx)
 }
 
 // bindable gives PostgreSQL plain values, and no text that it would refuse.

@@ -111,6 +111,8 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 		}
 		out <- metric
 	}
+	readings := make(chan []reading, 1)
+	go func() { readings <- s.uses(ctx) }() // a busy database must not use up the sources' time
 	f, err := storage.Read(ctx, s.desk.Store, (*storage.Tx).Figures)
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(backlog, err)
@@ -125,7 +127,7 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 			gauge(desc, float64(t.Count), t.Label)
 		}
 	}
-	for i, read := range s.uses(ctx) {
+	for i, read := range <-readings {
 		name := string(s.desk.Sources[i].Name)
 		gauge(sourceUp, map[bool]float64{true: 1}[read.up], name)
 		for _, u := range read.uses {

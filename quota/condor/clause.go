@@ -21,7 +21,7 @@ type Clause struct {
 	IsValue         bool
 	// Lacking is a resource that the job asks for and no machine has, and NoNumber a request that is no number.
 	Lacking, NoNumber string
-	// Implied is set for a clause that condor_submit has added for what the job needs, which no edit can do without.
+	// Implied is set for a clause such as condor_submit adds for what the job needs, which no edit can do without.
 	Implied  bool
 	GPURule  string    // its require_gpus, if that is the clause
 	StartsAt time.Time // if it has asked to start later
@@ -42,7 +42,7 @@ func (r *reading) edited(job *classad.Ad, edit Edit) *classad.Ad {
 	return job.WithExpr(edit.Attribute, e)
 }
 
-var implied = regexp.MustCompile(`(?i)^(?:Has(?:Java|Docker\w*|Singularity|Container|SIF|SandboxImage|VM|FileTransfer\w*|JobDeferral|\w*Checkpoint\w*|EncryptExecuteDirectory)|FileSystemDomain|Deferral\w+|RequireGPUs)$`)
+var implied = regexp.MustCompile(`(?i)^(?:Has(?:Java|Docker(?:URL)?|Singularity|Container|SIF|SandboxImage|VM|FileTransfer\w*|JobDeferral|\w*Checkpoint\w*|EncryptExecuteDirectory)|Deferral\w+|RequireGPUs)$`)
 
 var nonDigit = regexp.MustCompile(`\D`)
 
@@ -96,7 +96,7 @@ func (r *reading) ownClause(job *classad.Ad, clause *classad.Expr, ads []*classa
 	c := &Clause{Bar: quota.Bar{Rule: Requirement, Detail: clause.String(), Lasting: !r.passes(clause, job, ads[0])}, Everywhere: true, NoRestart: r.forbidsRestart(clause, job)}
 	for _, ref := range clause.References() {
 		_, isNumber := r.Attribute(ref.Name, job, ads[0]).Number()
-		if !isNumber && slices.ContainsFunc(r.resources, func(name string) bool { return strings.EqualFold(ref.Name, "Request"+name) }) {
+		if !isNumber && job.Has(ref.Name) && slices.ContainsFunc(r.resources, func(name string) bool { return strings.EqualFold(ref.Name, "Request"+name) }) {
 			c.NoNumber = ref.Name
 			return c
 		} else if job.Has("Request"+ref.Name) && !slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ad.Has(ref.Name) }) {
@@ -104,7 +104,9 @@ func (r *reading) ownClause(job *classad.Ad, clause *classad.Expr, ads []*classa
 			return c
 		}
 	}
-	if c.Implied = slices.ContainsFunc(clause.References(), func(ref classad.Reference) bool { return implied.MatchString(ref.Name) }); c.Implied {
+	if c.Implied = slices.ContainsFunc(clause.References(), func(ref classad.Reference) bool {
+		return implied.MatchString(ref.Name) || ref.Side == classad.My && strings.EqualFold(ref.Name, "FileSystemDomain")
+	}); c.Implied {
 		if rule := r.Expr("RequireGPUs", job); rule != nil && strings.Contains(c.Detail, "RequireGPUs") {
 			c.GPURule = rule.String()
 		} else if at := r.moment("DeferralTime", job); strings.Contains(c.Detail, "DeferralTime") && at.After(r.AsOf) {

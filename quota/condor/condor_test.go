@@ -203,15 +203,17 @@ func TestASiteKeepsItsOwnDraining(t *testing.T) {
 }
 
 func TestAQueueThatMovesIsNotStuck(t *testing.T) {
-	p, progress := condordump.New(demo.Start, 0), &condor.Progress{}
-	p.Add(1, 8, 8192)
-	jobs := p.Submit(3, job{Account: "ana", Cores: 1, Memory: 100, Since: demo.Start.Add(-5 * time.Hour)})
-	for step, want := range []int{1, 0, 0, 1} {
-		if p.Now = p.Now.Add(40 * time.Minute); step == 1 {
-			p.Remove(jobs[0]) // it came and went between two looks
-		}
-		if loaded, err := p.Load(); err != nil || len(loaded.Waiters(p.Now.Add(-time.Hour), progress)) != want {
-			t.Errorf("step %d: %v; want %d waiters", step, err, want)
+	for memory, waiters := range map[int][]int{100: {1, 0, 0, 1}, 99_000: {1, 1, 1, 1}} {
+		p, progress := condordump.New(demo.Start, 0), &condor.Progress{}
+		p.Add(1, 8, 8192)
+		jobs := p.Submit(3, job{Account: "ana", Cores: 1, Memory: memory, Since: demo.Start.Add(-5 * time.Hour)})
+		for step, want := range waiters {
+			if p.Now = p.Now.Add(40 * time.Minute); step == 1 {
+				p.Remove(jobs[0]) // between two looks it ran or, if it is too large, was removed
+			}
+			if loaded, err := p.Load(); err != nil || len(loaded.Waiters(p.Now.Add(-time.Hour), progress)) != want {
+				t.Errorf("%d MB, step %d: %v; want %d waiters", memory, step, err, want)
+			}
 		}
 	}
 }

@@ -124,6 +124,7 @@ func (r *reading) loadSlots(ads []*classad.Ad) {
 }
 
 func (r *reading) loadAccounts(ads []*classad.Ad) {
+	whole := map[quota.Scope]bool{} // the groups whose quota with their subgroups is known
 	for _, ad := range ads {
 		name, used := accountName(r.text("Name", ad)), amountOf(quota.CPU, r.number("WeightedResourcesUsed", ad))
 		_, known := r.accounts[name]
@@ -131,6 +132,7 @@ func (r *reading) loadAccounts(ads []*classad.Ad) {
 		case !isGroup && !known:
 			r.accounts[name] = account{r.number("Priority", ad), r.number("PriorityFactor", ad), used, max(r.number("Ceiling", ad), 0)}
 		case isGroup && name != noGroup && r.group(name) == nil: // with autoregroup, <none> has the whole pool as its quota
+			whole[name] = ad.Has("SubtreeQuota")
 			cores := func(attribute string) quota.Amount { return amountOf(quota.CPU, r.number(attribute, ad)) }
 			r.groups = append(r.groups, Group{
 				Name: name, Quota: cores("EffectiveQuota"), Subtree: max(cores("SubtreeQuota"), cores("EffectiveQuota")), Used: used,
@@ -145,7 +147,9 @@ func (r *reading) loadAccounts(ads []*classad.Ad) {
 		given[r.groupOf(g.Name)] += g.Subtree
 	}
 	for i, g := range r.groups {
-		r.groups[i].Quota = min(g.Quota, max(g.Subtree-given[g.Name], 0))
+		if whole[g.Name] {
+			r.groups[i].Quota = min(g.Quota, max(g.Subtree-given[g.Name], 0))
+		}
 	}
 }
 

@@ -36,20 +36,22 @@ func (pr *Progress) Starves(group quota.Scope) bool { return pr.starving[group] 
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
-func (pr *Progress) note(p *Pool) {
+func (pr *Progress) note(p *reading) {
 	clusters, starving := map[string]headway{}, map[quota.Scope]bool{}
 	for jobs := p.jobs; len(jobs) > 0; {
 		key := jobs[0].Schedd + "#" + jobs[0].cluster
 		old, known := pr.clusters[key]
-		now := headway{old.started, -1}
+		now, next, stays := headway{old.started, -1}, jobs[0], false
 		for first := jobs[0]; len(jobs) > 0 && jobs[0].sameCluster(first); jobs = jobs[1:] {
+			stays = stays || jobs[0].proc == old.firstIdle
 			if j := jobs[0]; j.Placed() {
 				now.started = later(now.started, j.Since)
 			} else if j.Status == Idle && now.firstIdle < 0 {
-				now.firstIdle = j.proc
+				now.firstIdle, next = j.proc, j
 			}
 		}
-		if known && old.firstIdle >= 0 && now.firstIdle > old.firstIdle {
+		// A job that has left the queue has run, unless its like could not.
+		if known && old.firstIdle >= 0 && now.firstIdle > old.firstIdle && !stays && p.couldRun(next) {
 			now.started = later(now.started, p.AsOf)
 		}
 		clusters[key] = now
@@ -65,8 +67,8 @@ func (pr *Progress) note(p *Pool) {
 // Waiters lists the clusters that something has put on hold, and those that have waited since before a time. A long
 // queue whose jobs keep starting is not stuck. A starving group stands for its clusters that wait for room.
 func (p *Pool) Waiters(before time.Time, progress *Progress) (waiters []Waiter) {
-	progress.note(p)
 	r, seen, stuck := p.read(), map[Ref]bool{}, p.Stuck(p.jobs)
+	progress.note(r)
 	slices.SortStableFunc(stuck, func(a, b *Job) int { return cmp.Compare(b.Status, a.Status) })
 	for _, j := range stuck {
 		w := Waiter{Ref{OneJob, j.Scope(), j.Schedd + "#" + j.cluster}, j, j.Since}

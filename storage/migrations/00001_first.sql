@@ -14,6 +14,7 @@ CREATE TABLE events (
     text    TEXT NOT NULL,
     PRIMARY KEY (source, id)
 );
+CREATE INDEX events_at ON events (at);
 
 CREATE TABLE incidents (
     id            BIGINT PRIMARY KEY,
