@@ -33,6 +33,7 @@ type Bot struct {
 	Log     *slog.Logger
 
 	intake intake
+	pace   pace
 }
 
 // Run works jobs and keeps the schedule until ctx ends.
@@ -41,6 +42,10 @@ func (b *Bot) Run(ctx context.Context) error {
 	group.Go(func() error { return b.Desk.Store.Work(ctx, b.deliver) })
 	group.Go(func() error {
 		b.lead(ctx)
+		return nil
+	})
+	group.Go(func() error { // each replica sees them, and would otherwise hoard them
+		b.repeat(ctx, "could not store how jobs ended, and will try again", b.Desk.KeepEndings)
 		return nil
 	})
 	return group.Wait()

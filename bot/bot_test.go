@@ -3,6 +3,7 @@ package bot_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -309,4 +310,23 @@ func TestACommandThatCrashesHoldsUpNoOther(t *testing.T) {
 	r.Must(r.Settle(t.Context()))
 	r.Has(r.Chat.Text("answer/1"), "a fault in the bot")
 	r.Has(r.Chat.Text("answer/2"), "No request is open")
+}
+
+func TestSomeoneWhoFloodsIsRefusedAndNobodyElse(t *testing.T) {
+	r := rig.New(t)
+	sent := 0
+	answer := func(from storage.Account, times int) string {
+		for range times {
+			sent++
+			r.Must(r.Receive(t.Context(), storage.Incoming{Key: fmt.Sprint(sent), From: from, Place: storage.Place{Destination: "ops"}, Words: []string{"requests"}}))
+		}
+		r.Must(r.Settle(t.Context()))
+		return r.Chat.Text(fmt.Sprint("answer/", sent))
+	}
+	const refusal = "I have not run this one"
+	r.Lacks(answer("slack:U01ANA", 200), refusal)
+	r.Has(answer("slack:U01ANA", 1), refusal)
+	r.Lacks(answer("slack:U01BEN", 1), refusal)
+	r.Now = r.Now.Add(time.Minute)
+	r.Lacks(answer("slack:U01ANA", 2), refusal)
 }

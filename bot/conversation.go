@@ -57,7 +57,9 @@ func (b *Bot) run(ctx context.Context, in storage.Incoming, call commands.Call) 
 			err = errors.New("there is a fault in the bot; tell an admin, who will find it in the log")
 		}
 	}()
-	if len(in.Words) > 0 {
+	if !b.pace.allows(in.From, b.Desk.Store.Now()) {
+		return commands.Reply{Message: notify.TooFast()}, nil
+	} else if len(in.Words) > 0 {
 		return b.Desk.Run(ctx, call)
 	}
 	return b.Desk.Hear(ctx, call, in.Text)

@@ -28,7 +28,7 @@ func estimateCommand() command {
 		if len(call.Words) == 0 {
 			return Reply{}, misuse(usage, "say which machines")
 		} else if len(strings.Join(call.Words, " ")) > LongestText {
-			return Reply{}, fmt.Errorf("it is over %d KiB; list each kind of machine once, with its count", LongestText>>10)
+			return Reply{}, fmt.Errorf("it is over %d MiB; list each kind of machine once, with its count", LongestText>>20)
 		}
 		planned, err := plan.Read(call.Words)
 		if err != nil {

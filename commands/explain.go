@@ -14,6 +14,8 @@ import (
 // LongestText is the most that "explain" reads, in bytes.
 const LongestText = 1 << 20
 
+var errTooLong = fmt.Errorf("the text is over %d MiB; paste only the lines around the error", LongestText>>20)
+
 func explainCommand() command {
 	usage := notify.Usage{
 		Name: "explain", Arguments: "TEXT", Summary: "Read a pasted error, or explain a word",
@@ -25,7 +27,7 @@ func explainCommand() command {
 		if strings.TrimSpace(text) == "" {
 			return Reply{}, misuse(usage, "there is no text to explain")
 		} else if len(text) > LongestText {
-			return Reply{}, fmt.Errorf("the text is over %d MiB; paste only the lines around the error", LongestText>>20)
+			return Reply{}, errTooLong
 		}
 		if tables := condor.ReadPasted(text); tables != nil {
 			return Reply{Message: notify.CondorPasted(tables), Report: notify.CondorPastedReport(tables)}, nil

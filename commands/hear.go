@@ -15,9 +15,12 @@ import (
 // Hear answers what a person typed: a command, a slip for one, a sentence or a pasted error. Only a command that is
 // typed exactly can change anything.
 func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) {
+	if len(text) > LongestText {
+		return Reply{}, errTooLong
+	}
 	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
 	words := Words(own)
-	hasError := len(text) <= LongestText && (len(pasted.Read(text)) > 0 || condor.ReadPasted(text) != nil)
+	hasError := len(pasted.Read(text)) > 0 || condor.ReadPasted(text) != nil
 	if len(words) == 0 && !hasError {
 		return d.Run(ctx, call.with("help"))
 	}

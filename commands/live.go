@@ -41,6 +41,11 @@ type Past interface {
 	Samples(ctx context.Context, from, to time.Time, step time.Duration, present []*quota.Profile, resources []quota.Resource) ([]quota.Sample, error)
 }
 
+// KeepEndings stores what the live sources have seen end.
+func (d *Desk) KeepEndings(ctx context.Context) error {
+	return d.eachSource(func(s Source) error { return d.keepEndings(ctx, s) })
+}
+
 // keepEndings stores what a source has seen end. After a failure, the next call tries again.
 func (d *Desk) keepEndings(ctx context.Context, s Source) error {
 	if s.Live == nil || s.Live.Endings == nil {

@@ -54,6 +54,11 @@ func NotStored() Message {
 	return message("I could not take that just now, so nothing has changed. Please send it again in a minute.")
 }
 
+// TooFast answers a command of someone who has sent too many.
+func TooFast() Message {
+	return message("You have sent more commands than I take from one person, so I have not run this one. Please send it again in a minute.")
+}
+
 // NoEncryption tells an encrypted room why the bot is silent there. built says whether this build has the means.
 func NoEncryption(built bool) Message {
 	m := message("This room is encrypted, and I cannot read or write encrypted messages, so I will neither answer nor post alerts here.")

@@ -71,3 +71,16 @@ func TestSumsSaturate(t *testing.T) {
 func amount(t *rapid.T, least, most int) quota.Amount {
 	return quota.Amount(rapid.IntRange(least, most).Draw(t, "amount"))
 }
+
+func FuzzAnAmountIsWithinBounds(f *testing.F) {
+	for _, seed := range []string{"12Gi", "1.5 GB", "500m", "1e3", "2,000", "-1"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, r := range []quota.Resource{quota.Memory, quota.CPU, "CPUS"} {
+			if amount, err := r.Unit().Parse(text); err == nil && (amount < 0 || amount > quota.MaxAmount) {
+				t.Errorf("%q is %d of %s", text, amount, r)
+			}
+		}
+	})
+}

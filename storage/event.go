@@ -45,29 +45,31 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 	}
 	spans, tallies := map[Topic]*span{}, map[lineKey]*tally{}
 	var order []lineKey
-	for _, e := range events {
+	isNew, err := tx.logAll(events)
+	if err != nil {
+		return 0, err
+	}
+	for i, e := range events {
 		if e.Alarm == Cleared {
 			if err := tx.clear(e); err != nil {
 				return 0, err
 			}
 			continue
 		}
-		at := tx.timeOf(e)
-		inserted, err := tx.execOften(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			string(e.Topic.Source), e.ID, at, e.Subject, e.Text)
-		if err == nil && e.Alarm == Firing {
-			inserted, err = tx.fires(e)
+		at, counts := tx.timeOf(e), isNew[i]
+		if e.Alarm == Firing {
+			counts, err = tx.fires(e)
 		}
-		if err == nil && inserted > 0 && spans[e.Topic] == nil {
+		if err == nil && counts && spans[e.Topic] == nil {
 			spans[e.Topic] = &span{first: at, last: at}
 			spans[e.Topic].incident, err = tx.continueIncident(e)
 		}
-		if err == nil && e.Alarm == Firing && inserted > 0 {
+		if err == nil && counts && e.Alarm == Firing {
 			err = tx.hold(spans[e.Topic].incident, e)
 		}
 		if err != nil {
 			return 0, err
-		} else if inserted == 0 {
+		} else if !counts {
 			continue
 		}
 		s := spans[e.Topic]
@@ -99,6 +101,31 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		}
 	}
 	return added, nil
+}
+
+// logAll says of each event whether it was new. The end of an alarm is left to clear.
+func (tx *Tx) logAll(events []Event) ([]bool, error) {
+	positions := map[SourceName][]int{}
+	for i, e := range events {
+		if e.Alarm != Cleared {
+			positions[e.Topic.Source] = append(positions[e.Topic.Source], i)
+		}
+	}
+	isNew := make([]bool, len(events))
+	for source, own := range positions {
+		batch := make([]logged, len(own))
+		for n, i := range own {
+			batch[n] = logged{events[i].ID, tx.timeOf(events[i]), events[i].Subject, events[i].Text}
+		}
+		were, err := tx.log(source, batch)
+		if err != nil {
+			return nil, err
+		}
+		for n, i := range own {
+			isNew[i] = were[n]
+		}
+	}
+	return isNew, nil
 }
 
 // timeOf allows for a sender whose clock is ahead.
@@ -158,16 +185,13 @@ const clearedMark = "/cleared"
 // clear keeps a note, since a monitor's replica may still send the alarm as firing.
 func (tx *Tx) clear(e Event) error {
 	_, holdErr := tx.holdUntil(e, tx.Now)
-	_, err := tx.exec(`INSERT INTO events (source, id, at, subject, text) VALUES ($1, $2, $3, '', '') ON CONFLICT DO NOTHING`, e.Topic.Source, e.ID+clearedMark, tx.Now.UnixMilli())
+	_, err := tx.log(e.Topic.Source, []logged{{ID: e.ID + clearedMark, At: tx.Now.UnixMilli()}})
 	return errors.Join(holdErr, err)
 }
 
-// fires is 1 for an alarm that is new, or whose hold has lapsed, and 0 for one that is held or has been cleared.
-func (tx *Tx) fires(e Event) (int64, error) {
+// fires is true for an alarm that is new, or whose hold has lapsed, and false for one that is held or has been cleared.
+func (tx *Tx) fires(e Event) (bool, error) {
 	held, holdErr := tx.holdUntil(e, tx.Now.Add(longestHold))
-	cleared, err := column[string](tx, `SELECT id FROM events WHERE source = $1 AND id = $2`, e.Topic.Source, e.ID+clearedMark)
-	if err = errors.Join(holdErr, err); err != nil || held || len(cleared) > 0 {
-		return 0, err
-	}
-	return 1, nil
+	cleared, err := column[string](tx, `SELECT id FROM events WHERE source = $1 AND id = $2`, e.Topic.Source, storable(e.ID+clearedMark))
+	return !held && len(cleared) == 0, errors.Join(holdErr, err)
 }

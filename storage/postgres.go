@@ -63,7 +63,7 @@ func (tx *Tx) bindable(args []any) []any {
 	for i, arg := range args {
 		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
 		if text, isText := value.(string); isText {
-			value = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+			value = storable(text)
 		} else if err != nil { // for the driver to refuse
 			value = arg
 		}

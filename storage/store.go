@@ -5,10 +5,8 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"net/url"
 	"os"
@@ -17,17 +15,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	"github.com/riverqueue/river/rivermigrate"
 	_ "modernc.org/sqlite" // the "sqlite" driver
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // ErrNotFound is returned for a request or incident that does not exist.
 var ErrNotFound = errors.New("not found")
@@ -99,7 +92,7 @@ func OpenSQLite(file string) (*sql.DB, error) {
 	}
 	// In the DSN, so that a connection that is opened anew gets them too.
 	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
-		"&_pragma=cache_size(-16000)&_pragma=wal_autocheckpoint(3000)" // ids in no order touch a page each
+		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16000)&_pragma=wal_autocheckpoint(3000)" // ids in no order touch a page each
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", file, err)
@@ -114,33 +107,6 @@ func (s *Store) driver() riverdriver.Driver[*sql.Tx] {
 	return riversqlite.New(s.db)
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(map[bool]goose.Dialect{false: goose.DialectSQLite3, true: goose.DialectPostgres}[s.postgres], s.db, files)
-	if err != nil {
-		return err
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if current > known {
-		return fmt.Errorf("a newer quotabot wrote it (format %d; this one knows %d)", current, known)
-	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	migrator, err := rivermigrate.New(s.driver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
-	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	return err
-}
-
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
@@ -152,10 +118,9 @@ type Tx struct {
 	// Now is read once, so that everything in a transaction happens at one moment.
 	Now time.Time
 
-	ctx      context.Context //nolint:containedctx // a transaction lives exactly as long as its context
-	sql      *sql.Tx
-	store    *Store
-	prepared map[string]*sql.Stmt
+	ctx   context.Context //nolint:containedctx // a transaction lives exactly as long as its context
+	sql   *sql.Tx
+	store *Store
 }
 
 // Update commits what change does, unless it returns an error.
@@ -183,7 +148,7 @@ func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error)
 			return fmt.Errorf("wait for the other writers: %w", err)
 		}
 	}
-	if err := do(&Tx{Now: s.Now(), ctx: ctx, sql: tx, store: s, prepared: map[string]*sql.Stmt{}}); err != nil {
+	if err := do(&Tx{Now: s.Now(), ctx: ctx, sql: tx, store: s}); err != nil {
 		return err
 	}
 	if err := tx.Commit(); err != nil {
@@ -205,23 +170,6 @@ func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (T, 
 // exec returns the number of rows that changed.
 func (tx *Tx) exec(query string, args ...any) (int64, error) {
 	result, err := tx.sql.ExecContext(tx.ctx, query, tx.bindable(args)...)
-	if err != nil {
-		return 0, fmt.Errorf("write to the database: %w", err)
-	}
-	return result.RowsAffected()
-}
-
-// execOften is exec for a statement that a transaction repeats, which is then parsed once.
-func (tx *Tx) execOften(query string, args ...any) (int64, error) {
-	if tx.prepared[query] == nil {
-		statement, err := tx.sql.PrepareContext(tx.ctx, query) //nolint:sqlclosecheck // it ends with the transaction
-		if err != nil {
-			return 0, fmt.Errorf("write to the database: %w", err)
-		}
-		tx.prepared[query] = statement
-	}
-	// Watching the context would cost more than the statement. The transaction still ends with it.
-	result, err := tx.prepared[query].ExecContext(context.WithoutCancel(tx.ctx), tx.bindable(args)...)
 	if err != nil {
 		return 0, fmt.Errorf("write to the database: %w", err)
 	}

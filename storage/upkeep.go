@@ -15,11 +15,9 @@ import (
 // Prune deletes what is older than KeepHistory: samples, endings, events, answered commands, and resolved incidents
 // with their messages. Requests stay for good, with their incidents and cards, and so does an incident that stated a limit.
 func (s *Store) Prune(ctx context.Context) error {
-	// A storm's events go a few at a time, so that no sender waits for all of them.
-	const batch = 5000
-	for deleted := int64(batch); deleted == batch; {
+	for more := true; more; {
 		if err := s.Update(ctx, func(tx *Tx) (err error) {
-			deleted, err = tx.exec(`DELETE FROM events WHERE (source, id) IN (SELECT source, id FROM events WHERE at < $1 LIMIT $2)`, tx.oldestKept(), batch)
+			more, err = tx.pruneEvents()
 			return err
 		}); err != nil {
 			return err

@@ -134,22 +134,24 @@ func (o Options) pubsub(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusUnauthorized, refusal{err.Error()})
 		return
 	}
-	o.take(w, r, func(body []byte) ([]commands.Report, error) {
-		var envelope struct {
-			Message struct {
-				Data []byte `json:"data"`
-			} `json:"message"`
-		}
-		var e entry
-		err := json.Unmarshal(body, &envelope)
-		if envelope.Message.Data != nil { // else the subscription unwraps its payloads
-			body = envelope.Message.Data
-		}
-		if cmp.Or(err, json.Unmarshal(body, &e)) != nil || e.ID == "" || e.LogName == "" {
-			return nil, errors.New("the message is no entry of Cloud Logging; publish to this topic only from a log sink")
-		} else if report, ofInterest := e.report(source); ofInterest {
-			return []commands.Report{report}, nil
-		}
-		return nil, nil
-	})
+	o.take(w, r, func(body []byte) ([]commands.Report, error) { return readPush(source, body) })
+}
+
+func readPush(source storage.SourceName, body []byte) ([]commands.Report, error) {
+	var envelope struct {
+		Message struct {
+			Data []byte `json:"data"`
+		} `json:"message"`
+	}
+	var e entry
+	err := json.Unmarshal(body, &envelope)
+	if envelope.Message.Data != nil { // else the subscription unwraps its payloads
+		body = envelope.Message.Data
+	}
+	if cmp.Or(err, json.Unmarshal(body, &e)) != nil || e.ID == "" || e.LogName == "" {
+		return nil, errors.New("the message is no entry of Cloud Logging; publish to this topic only from a log sink")
+	} else if report, ofInterest := e.report(source); ofInterest {
+		return []commands.Report{report}, nil
+	}
+	return nil, nil
 }

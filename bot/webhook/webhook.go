@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
@@ -26,6 +28,9 @@ const (
 	mostEvents  = 50_000
 	longestName = 512
 	longestText = 64 << 10
+
+	// The bodies that are in hand at one time, each counted as at least a text.
+	largestBacklog = 4 * largestBody
 
 	longestStoring = 15 * time.Second // so that senders do not pile up behind a locked database
 )
@@ -41,10 +46,13 @@ type Options struct {
 	Forges map[storage.OutletName]Forge
 	Notice Notice
 	Log    *slog.Logger
+
+	room *semaphore.Weighted // for bodies, in bytes
 }
 
 // Handler serves the routes under /v1, and GET /healthz.
 func Handler(o Options) http.Handler {
+	o.room = semaphore.NewWeighted(largestBacklog)
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/events", o.events)
 	mux.HandleFunc("POST /v1/alertmanager/{source}", o.alertmanager)
@@ -74,6 +82,11 @@ func reply[Body receipt | refusal](w http.ResponseWriter, status int, body Body)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(body) // a sender that has gone will send again
+}
+
+func later(w http.ResponseWriter, why string) {
+	w.Header().Set("Retry-After", "5")
+	reply(w, http.StatusServiceUnavailable, refusal{why})
 }
 
 func bearer(r *http.Request) string {
@@ -119,6 +132,15 @@ func (o Options) events(w http.ResponseWriter, r *http.Request) {
 
 // take stores the reports in a body, and only then answers.
 func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte) ([]commands.Report, error)) {
+	weight := min(max(r.ContentLength, longestText), largestBody)
+	if r.ContentLength < 0 {
+		weight = largestBody / 16
+	}
+	if !o.room.TryAcquire(weight) {
+		later(w, "too many events are being stored at this moment; send these again") // Alertmanager would not retry a 429
+		return
+	}
+	defer o.room.Release(weight)
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		reply(w, http.StatusRequestEntityTooLarge, refusal{fmt.Sprintf("the body is over %d MiB; send smaller batches", largestBody>>20)})
@@ -137,8 +159,7 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 	added, err := o.Ingest(ctx, reports)
 	if err != nil {
 		o.Log.Error("events could not be stored", "error", err)
-		w.Header().Set("Retry-After", "5")
-		reply(w, http.StatusServiceUnavailable, refusal{"the events could not be stored; send them again"})
+		later(w, "the events could not be stored; send them again")
 		return
 	}
 	reply(w, http.StatusAccepted, receipt{added, len(reports) - added})

@@ -6,8 +6,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
@@ -55,4 +57,55 @@ func TestEvents(t *testing.T) {
 			t.Errorf("%s: got %d %s, and %d stored", name, reply.Code, reply.Body, stored)
 		}
 	}
+}
+
+func TestBodiesDoNotPileUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release := make(chan struct{})
+		handler := webhook.Handler(webhook.Options{
+			Token: "secret", Source: func(storage.SourceName) error { return nil },
+			Ingest: func(context.Context, []commands.Report) (int, error) { <-release; return 1, nil },
+		})
+		send := func() int {
+			request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/events", strings.NewReader(`{"id": "1", "source": "ci", "text": "t"}`)), httptest.NewRecorder()
+			request.ContentLength, request.Header = 32<<20, http.Header{"Authorization": {"Bearer secret"}}
+			handler.ServeHTTP(reply, request)
+			return reply.Code
+		}
+		for range 4 {
+			go send()
+		}
+		synctest.Wait()
+		refused := send()
+		close(release)
+		synctest.Wait()
+		if taken := send(); refused != http.StatusServiceUnavailable || taken != http.StatusAccepted {
+			t.Errorf("got %d, and then %d", refused, taken)
+		}
+	})
+}
+
+func FuzzABodyIsStoredOrRefused(f *testing.F) {
+	f.Add(`[{"id": "1", "source": "ci", "subject": "p", "text": "t"}]`)
+	f.Add(`{"version": "4", "alerts": [{"status": "firing", "fingerprint": "a", "startsAt": "2026-01-05T09:00:00Z", "labels": {"metric": "CPUS"}, "annotations": {"summary": "t"}}]}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		stored := false
+		handler := webhook.Handler(webhook.Options{
+			Token: "secret", Log: slog.New(slog.DiscardHandler), Source: func(storage.SourceName) error { return nil },
+			Ingest: func(_ context.Context, reports []commands.Report) (int, error) {
+				if stored = true; slices.ContainsFunc(reports, func(r commands.Report) bool { return r.ID == "" || len(r.ID) > 1024 || len(r.Text) > 64<<10 }) {
+					t.Errorf("got %+v", reports)
+				}
+				return len(reports), nil
+			},
+		})
+		for _, route := range []string{"/v1/events", "/v1/alertmanager/ci"} {
+			request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, route, strings.NewReader(body)), httptest.NewRecorder()
+			request.Header.Set("Authorization", "Bearer secret")
+			stored = false
+			if handler.ServeHTTP(reply, request); stored != (reply.Code == http.StatusAccepted) || !stored && reply.Code != http.StatusBadRequest {
+				t.Errorf("%s: %d %s; stored: %t", route, reply.Code, reply.Body, stored)
+			}
+		}
+	})
 }

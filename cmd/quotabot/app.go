@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"time"
 
@@ -36,11 +35,11 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	}
 	people, err := c.people()
 	if err != nil {
-		return nil, fmt.Errorf("%s: people: %w", path, err)
+		return nil, c.locate(under("people", err))
 	}
 	remind, err := c.Remind.parse()
 	if err != nil {
-		return nil, fmt.Errorf("%s: remind: %w", path, err)
+		return nil, c.locate(under("remind", err))
 	}
 	sources, err := c.sources()
 	if err != nil {
@@ -53,7 +52,7 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	folders := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}
 	desk := &commands.Desk{Sources: sources, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
 	if err := c.outlets(desk); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, c.locate(err)
 	}
 	logFrom := func(level slog.Level) *slog.Logger {
 		if c.LogFormat == "json" {

@@ -2,13 +2,11 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify/terminal"
@@ -58,15 +56,15 @@ func checkRoom(name string) error {
 
 func checkURL(key, text string) error {
 	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return fmt.Errorf("%s must be a URL that starts with https://", key)
+		return at(fmt.Errorf("%s must be a URL that starts with https://", key), key)
 	}
 	return nil
 }
 
-func checkEach(values []string, check func(string) error) error {
-	for _, value := range values {
+func checkEach(key string, values []string, check func(string) error) error {
+	for i, value := range values {
 		if err := check(value); err != nil {
-			return err
+			return at(err, key, strconv.Itoa(i))
 		}
 	}
 	return nil
@@ -75,72 +73,22 @@ func checkEach(values []string, check func(string) error) error {
 // checkChats leaves the secrets to checkSecrets, as most commands do without them.
 func (c config) checkChats() error {
 	if s := c.Slack; s != nil {
-		err := cmp.Or(checkEach(s.Channels, checkChannel), checkURL("api_url", cmp.Or(s.APIURL, "https://slack.com")))
+		err := cmp.Or(checkEach("channels", s.Channels, checkChannel), checkURL("api_url", cmp.Or(s.APIURL, "https://slack.com")))
 		if i := slices.IndexFunc(s.Workspaces, func(id string) bool { return !slackID.MatchString(id) }); i >= 0 {
-			err = fmt.Errorf(`%q is not a workspace's id; write that, like T01EXAMPLE, or leave workspaces out for the app's own`, s.Workspaces[i])
+			err = at(fmt.Errorf(`%q is not a workspace's id; write that, like T01EXAMPLE, or leave workspaces out for the app's own`, s.Workspaces[i]), "workspaces", strconv.Itoa(i))
 		} else if s.Command != "" && !slashCommand.MatchString(s.Command) {
-			err = fmt.Errorf("the command %q must be one word after a slash, like /quota", s.Command)
+			err = at(fmt.Errorf("the command %q must be one word after a slash, like /quota", s.Command), "command")
 		}
 		if err != nil {
-			return fmt.Errorf("slack: %w", err)
+			return under("slack", err)
 		}
 	}
 	if m := c.Matrix; m != nil {
-		if err := cmp.Or(checkURL("homeserver", m.Homeserver), checkEach(m.Rooms, checkRoom)); err != nil {
-			return fmt.Errorf("matrix: %w", err)
+		if err := cmp.Or(checkURL("homeserver", m.Homeserver), checkEach("rooms", m.Rooms, checkRoom)); err != nil {
+			return under("matrix", err)
 		}
 	}
 	return nil
-}
-
-// checkSecrets refuses an empty one, which is mostly an environment variable that is not set.
-func (c config) checkSecrets() error {
-	var problems []error
-	need := func(key string, secret *string) {
-		if secret != nil && strings.TrimSpace(*secret) == "" {
-			problems = append(problems, fmt.Errorf("%s is empty; set it, or the environment variable that it names", key))
-		}
-	}
-	// A bot that has a chat, or a source that it reads by itself, is of use without events.
-	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
-		return s.Kubernetes != nil || s.HTCondor != nil || s.Taskcluster != nil || s.Google != nil || s.PubSub != nil
-	})
-	if c.EventsToken != nil && *c.EventsToken == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil && !live {
-		problems = append(problems, errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"))
-	}
-	need("metrics_token", c.MetricsToken)
-	if s := c.Slack; s != nil {
-		need("slack.bot_token", &s.BotToken)
-		need("slack.signing_secret", s.SigningSecret)
-		need("slack.app_token", s.AppToken)
-		if s.SigningSecret == nil && s.AppToken == nil {
-			problems = append(problems, errors.New("slack.signing_secret and slack.app_token are both empty; set app_token for Socket Mode, or signing_secret for HTTP"))
-		}
-	}
-	if m := c.Matrix; m != nil {
-		need("matrix.access_token", &m.AccessToken)
-		need("matrix.recovery_key", m.RecoveryKey)
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
-		f := c.Forges[name]
-		if need("forges."+string(name)+".webhook_secret", f.WebhookSecret); f.App == nil {
-			need("forges."+string(name)+".token", &f.Token)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Trackers)) {
-		if t := c.Trackers[name]; t.Forge == "" {
-			need("trackers."+string(name)+".token", &t.Token)
-		}
-	}
-	return errors.Join(problems...)
-}
-
-// secret is empty where its key is left out.
-func secret(value *string) string {
-	if value == nil {
-		return ""
-	}
-	return strings.TrimSpace(*value)
 }
 
 func (c config) has(chat storage.ChatName) bool {
@@ -150,7 +98,7 @@ func (c config) has(chat storage.ChatName) bool {
 // destinations checks a list of alerts. The terminal stands in for a chat that is not set up, and for an empty list.
 func (c config) destinations(alerts []storage.Destination) ([]storage.Destination, error) {
 	var usable []storage.Destination
-	for _, d := range alerts {
+	for i, d := range alerts {
 		var err error
 		switch d.Chat() {
 		case storage.Slack:
@@ -163,7 +111,7 @@ func (c config) destinations(alerts []storage.Destination) ([]storage.Destinatio
 			}
 		}
 		if err != nil {
-			return nil, fmt.Errorf("alerts: %w", err)
+			return nil, under("alerts", at(err, strconv.Itoa(i)))
 		} else if !c.has(d.Chat()) {
 			d = terminal.Destination
 		}

@@ -54,26 +54,26 @@ func (c config) connectCloud(sc sourceConfig, s *commands.Source) (err error) {
 		var deployment *rest.Client
 		var projects *google.Reader
 		if t := sc.Taskcluster; t != nil && (t.ClientID == "") != (secret(t.AccessToken) == "") {
-			return errors.New("taskcluster: client_id and access_token go together; set both, with the environment variable that either names, or leave both out")
+			return under("taskcluster", errors.New("client_id and access_token go together; set both, with the environment variable that either names, or leave both out"))
 		} else if t != nil {
 			if deployment, err = rest.Open(rest.Options{RootURL: t.RootURL, ClientID: t.ClientID, AccessToken: secret(t.AccessToken)}); err != nil {
-				return fmt.Errorf("taskcluster: %w", err)
+				return under("taskcluster", err)
 			}
 		}
 		if sc.Google != nil {
 			if projects, err = c.google(*sc.Google, sc.Projects); err != nil {
-				return fmt.Errorf("google: %w", err)
+				return under("google", err)
 			}
 		}
 		audit = "@hourly"
 		poll(s, deployment, projects, cmp.Or(time.Duration(sc.Refresh), time.Minute))
 	}
 	if s.Auditing, err = cmp.Or(sc.Audit, audit).parse(); err != nil {
-		return fmt.Errorf("audit: %w", err)
+		return under("audit", err)
 	}
 	if percent := sc.WarnPercent; percent != nil {
 		if s.Near = quota.Share(*percent) * quota.Percent; *percent < 1 || *percent > 100 {
-			return errors.New("warn_percent must be from 1 to 100")
+			return at(errors.New("warn_percent must be from 1 to 100"), "warn_percent")
 		}
 	}
 	return nil
@@ -91,9 +91,9 @@ func (c config) google(g googleConfig, mapped map[string]quota.Scope) (*google.R
 	case len(g.Projects) == 0:
 		return nil, errors.New("it names no project; list their ids, as in projects: [my-project]")
 	case i >= 0:
-		return nil, fmt.Errorf(`%q is no project's id; take that from "gcloud projects list"`, g.Projects[i])
+		return nil, at(fmt.Errorf(`%q is no project's id; take that from "gcloud projects list"`, g.Projects[i]), "projects")
 	case g.Endpoint != "" && (err != nil || address.Host == "" || address.User != nil || g.Credentials != ""):
-		return nil, errors.New("endpoint must be an address, and is sent no credentials; leave it out for Google's own")
+		return nil, at(errors.New("endpoint must be an address, and is sent no credentials; leave it out for Google's own"), "endpoint")
 	case g.Credentials != "":
 		g.Credentials = c.path(g.Credentials)
 	}
@@ -143,13 +143,13 @@ const rootVariable = "TASKCLUSTER_ROOT_URL"
 
 func (c config) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Push, error) {
 	pushes := map[storage.SourceName]*webhook.Push{}
-	for _, sc := range c.Sources {
+	for i, sc := range c.Sources {
 		if sc.PubSub == nil {
 			continue
 		}
 		var err error
 		if pushes[sc.Name], err = webhook.NewPush(ctx, webhook.PushOptions(*sc.PubSub)); err != nil {
-			return nil, fmt.Errorf("%s: source %s: pubsub: %w", c.file, sc.Name, err)
+			return nil, c.inSource(i, under("pubsub", err))
 		}
 	}
 	return pushes, nil

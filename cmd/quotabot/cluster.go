@@ -40,11 +40,11 @@ const usualSampling schedule = "*/5 * * * *"
 func (c config) connect(k kubernetesConfig, s *commands.Source) (err error) {
 	s.Live = &commands.Live{AlertAfter: cmp.Or(time.Duration(k.AlertAfter), 10*time.Minute)}
 	if s.Live.Sampling, err = cmp.Or(k.Sample, usualSampling).parse(); err != nil {
-		return fmt.Errorf("sample: %w", err)
+		return under("sample", err)
 	}
 	if p := k.Prometheus; p != nil {
 		if s.Live.Past, err = prometheus.Open(prometheus.Options{URL: p.URL, Token: secret(p.Token), Labels: p.Labels}); err != nil {
-			return fmt.Errorf("prometheus: %w", err)
+			return under("prometheus", err)
 		}
 	}
 	if k.Kubeconfig != "" {
@@ -52,7 +52,7 @@ func (c config) connect(k kubernetesConfig, s *commands.Source) (err error) {
 	}
 	cluster, err := live.Open(live.Options{Kubeconfig: k.Kubeconfig, Context: k.Context, Namespace: k.Namespace})
 	if errors.Is(err, live.ErrNoCluster) {
-		return fmt.Errorf("%w; name the file under kubeconfig", err)
+		return at(fmt.Errorf("%w; name the file under kubeconfig", err), "kubeconfig")
 	} else if err != nil {
 		return err
 	}

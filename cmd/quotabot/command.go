@@ -16,7 +16,6 @@ import (
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -109,10 +108,7 @@ func explain(c *cobra.Command, args []string, s streams) error {
 		if s.interactive() {
 			fmt.Fprintln(s.err, "Paste the text, then press Ctrl-D on a line of its own.")
 		}
-		text, err := io.ReadAll(io.LimitReader(s.in, 2*commands.LongestText+4)) // UTF-16 takes twice the room
-		if err == nil {
-			text, err = input.Decode(text)
-		}
+		text, err := readPasted(s.in)
 		if err != nil {
 			return fmt.Errorf("read standard input: %w", err)
 		}
@@ -141,6 +137,11 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 		call.Baseline = &snapshot.Reader{Path: f.baseline}
 	}
 	if words[0] == "watch" && !slices.Contains(words[min(2, len(words)):], "stop") {
+		for _, source := range a.bot.Desk.Sources {
+			if polled, isPolled := source.Reader.(*snapshot.Polled); isPolled {
+				_, _ = polled.Read(ctx) // however long it takes; the next read repeats a failure
+			}
+		}
 		defer a.follow(ctx)()
 		call.Words = words[1:]
 		return a.bot.Desk.Await(ctx, call, (&terminal.Chat{Out: s.out, Style: style}).Reply)

@@ -43,7 +43,7 @@ func (c config) connectCondor(sc sourceConfig, s *commands.Source) (err error) {
 	const mostDrains = 1e6
 	r, h := sc.Remedies, sc.HTCondor
 	if !(r.DrainsPerHour >= 0 && r.DrainsPerHour <= mostDrains) {
-		return errors.New("remedies: drains_per_hour must be a number above 0; leave it out to have it worked out")
+		return at(errors.New("remedies: drains_per_hour must be a number above 0; leave it out to have it worked out"), "remedies", "drains_per_hour")
 	}
 	s.Tuning = condor.Tuning{
 		DrainsPerHour: r.DrainsPerHour, DrainInterval: time.Duration(r.DrainInterval), Gap: time.Duration(r.KeepRoomFor),
@@ -53,9 +53,9 @@ func (c config) connectCondor(sc sourceConfig, s *commands.Source) (err error) {
 	case h == nil:
 		return nil
 	case sc.From != "" || sc.Kubernetes != nil || sc.Taskcluster != nil || sc.Google != nil:
-		return errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources")
+		return at(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
 	case len(sc.Files) > 1:
-		return errors.New("files: a pool's settings go in one file, which all of its hosts get; keep one")
+		return at(errors.New("files: a pool's settings go in one file, which all of its hosts get; keep one"), "files")
 	}
 	options := live.Options{Pool: h.Pool, Schedds: h.Schedds, Timeout: time.Duration(h.Timeout)}
 	if h.Bin != "" {
@@ -67,11 +67,11 @@ func (c config) connectCondor(sc sourceConfig, s *commands.Source) (err error) {
 		options.Config = c.path(h.Config)
 	}
 	if err := readPool(options, cmp.Or(time.Duration(sc.Refresh), time.Minute), s); err != nil {
-		return fmt.Errorf("htcondor: %w", err)
+		return under("htcondor", err)
 	}
 	s.Live.AlertAfter = cmp.Or(time.Duration(h.AlertAfter), time.Hour)
 	if s.Live.Sampling, err = cmp.Or(h.Sample, usualSampling).parse(); err != nil {
-		return fmt.Errorf("htcondor: sample: %w", err)
+		return under("htcondor", under("sample", err))
 	}
 	return nil
 }

@@ -42,6 +42,7 @@ type config struct {
 	Sources      []sourceConfig                       `yaml:"sources"`
 
 	file string
+	root *patch.Node
 }
 
 type personConfig struct {
@@ -143,25 +144,29 @@ func readConfig(path string) (config, error) {
 		Database: "quotabot.db", Listen: "127.0.0.1:8080", Patches: "patches", Tickets: "tickets",
 		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), PollEvery: duration(2 * time.Minute), Remind: "0 9 * * 1-5", file: path,
 	}
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return c, fmt.Errorf("read the configuration: %w; check the path after --config", err)
 	}
-	if err := c.decode(text); err != nil {
-		return c, fmt.Errorf("%s: %w", path, err)
+	defer file.Close()
+	const largest = 4 << 20
+	text, err := input.Read(file, largest)
+	if errors.Is(err, input.ErrTooLarge) {
+		err = fmt.Errorf("it is over %d MiB", largest>>20)
 	}
-	return c, nil
+	if err != nil {
+		return c, fmt.Errorf("read the configuration %s: %w; check the path after --config", path, err)
+	}
+	err = c.decode(text)
+	return c, c.locate(err)
 }
 
 func (c *config) decode(text []byte) error {
-	text, err := input.Decode(text)
+	// This also refuses aliases that loop or explode, before anything follows them.
+	documents, err := patch.Parse(text)
 	if err != nil {
 		return err
-	}
-	// This also refuses aliases that loop or explode, before anything follows them.
-	if root, err := patch.Parse(text); err != nil {
-		return err
-	} else if len(root.Items()) != 1 || !root.Get("0").Mapping() {
+	} else if c.root = documents.Get("0"); len(documents.Items()) != 1 || !c.root.Mapping() {
 		return errors.New("it must hold one YAML mapping, with sources in it")
 	}
 	var document yaml.Node
@@ -175,12 +180,18 @@ func (c *config) decode(text []byte) error {
 		return err
 	}
 	if !slices.Contains([]string{"", "text", "json"}, c.LogFormat) {
-		return fmt.Errorf("log_format is text or json, not %q", c.LogFormat)
+		return at(fmt.Errorf("log_format is text or json, not %q", c.LogFormat), "log_format")
+	}
+	if !storage.IsPostgres(c.Database) && likeAServer.MatchString(c.Database) { // or a file would be named for its password
+		return at(errors.New("set database to a file's path, or to a URL that starts with postgres://"), "database")
 	}
 	return c.checkChats()
 }
 
-var variable = regexp.MustCompile(`\$\{(\w+)\}`)
+var (
+	variable    = regexp.MustCompile(`\$\{(\w+)\}`)
+	likeAServer = regexp.MustCompile(`^\w\w+:/|\b(?:host|password|dbname)=`)
+)
 
 // prepare holds a node against the type that it will be decoded into, to refuse an unknown key or a wrong shape by
 // its line. It fills in ${VARIABLES} after parsing, so that their values stay text.
@@ -203,7 +214,7 @@ func prepare(n *yaml.Node, t reflect.Type, key string) error {
 	case n.ShortTag() == "!!null":
 		return nil
 	case !strings.HasPrefix(n.ShortTag(), "!!"):
-		return fmt.Errorf("line %d: YAML takes %s for a tag; put it in quotes", n.Line, n.Tag)
+		return fmt.Errorf("line %d: YAML takes a value of %s that starts with ! for a tag; put it in quotes", n.Line, key)
 	case n.Kind != wanted:
 		return fmt.Errorf("line %d: %s takes %s", n.Line, key, shape)
 	case wanted == yaml.ScalarNode:
@@ -242,6 +253,9 @@ func fieldType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
 		} else if name != "" {
 			names = append(names, name)
 		}
+	}
+	if name, _, joined := strings.Cut(key.Value, ":"); joined { // what follows may be a secret
+		return nil, fmt.Errorf("line %d: put a space after %q", key.Line, name+":")
 	}
 	return nil, fmt.Errorf("line %d: there is no key %q here; %s", key.Line, key.Value, input.Hint(key.Value, names, "there are "+strings.Join(names, ", ")))
 }

@@ -173,14 +173,19 @@ func planText(path string, in io.Reader) (string, error) {
 		defer file.Close()
 		in = file
 	}
-	text, err := io.ReadAll(io.LimitReader(in, 2*commands.LongestText+4)) // UTF-16 takes twice the room
-	if err == nil {
-		text, err = input.Decode(text)
-	}
+	text, err := readPasted(in)
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w", path, err)
 	} else if len(bytes.TrimSpace(text)) == 0 {
 		return "", fmt.Errorf(`%s is empty; say which machines, as in "estimate 20 x n1-standard-8 gpu=v100:4"`, path)
 	}
 	return string(text), nil
+}
+
+func readPasted(in io.Reader) ([]byte, error) {
+	text, err := input.Read(in, 2*commands.LongestText+2) // UTF-16 takes twice the room
+	if errors.Is(err, input.ErrTooLarge) {
+		err = fmt.Errorf("it is over %d MiB; give only the part that matters", commands.LongestText>>20)
+	}
+	return text, err
 }

@@ -89,7 +89,7 @@ func (c config) outlets(desk *commands.Desk) error {
 	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
 		site, err := c.site(c.Forges[name])
 		if err = cmp.Or(checkName(name), err); err != nil {
-			return fmt.Errorf("forge %s: %w", name, err)
+			return at(fmt.Errorf("forge %s: %w", name, err), "forges", string(name))
 		}
 		if sites[name], desk.Forges[name] = site, (forge.Forge{Site: site}); c.Forges[name].lacksToken() {
 			desk.Forges[name] = noToken(name)
@@ -99,7 +99,7 @@ func (c config) outlets(desk *commands.Desk) error {
 		t := c.Trackers[name]
 		tracker, err := c.tracker(t, sites[t.Forge])
 		if err = cmp.Or(checkName(name), err); err != nil {
-			return fmt.Errorf("tracker %s: %w", name, err)
+			return at(fmt.Errorf("tracker %s: %w", name, err), "trackers", string(name))
 		}
 		if desk.Trackers[name] = tracker; t.Forge == "" && secret(&t.Token) == "" || t.Forge != "" && c.Forges[t.Forge].lacksToken() {
 			desk.Trackers[name] = noToken(cmp.Or(t.Forge, name))
@@ -140,7 +140,7 @@ func (c config) site(f forgeConfig) (forge.Site, error) {
 		}
 		key, err := os.ReadFile(c.path(app.KeyFile))
 		if err != nil {
-			return nil, fmt.Errorf("key_file: %w", err)
+			return nil, at(under("key_file", err), "app")
 		}
 		o.App, o.Installation, o.PrivateKey = app.ID, app.Installation, key
 	}
@@ -149,14 +149,14 @@ func (c config) site(f forgeConfig) (forge.Site, error) {
 
 func unknownKind(kind siteKind, known ...siteKind) error {
 	names := input.Strings(known)
-	return fmt.Errorf("there is no kind %q; %s", kind, input.Hint(string(kind), names, "there are "+strings.Join(names, ", ")))
+	return at(fmt.Errorf("there is no kind %q; %s", kind, input.Hint(string(kind), names, "there are "+strings.Join(names, ", "))), "kind")
 }
 
 func (c config) tracker(t trackerConfig, site forge.Site) (notify.Tracker, error) {
 	issues, takesIssues := site.(issueSite)
 	switch {
 	case t.Forge != "" && site == nil:
-		return nil, unknownOutlet("forges", t.Forge, c.Forges)
+		return nil, at(unknownOutlet("forges", t.Forge, c.Forges), "forge")
 	case t.Forge != "" && !takesIssues:
 		return nil, errors.New("only GitHub's and GitLab's issues can be tickets; name such a forge, or a kind")
 	case t.Forge != "":
@@ -186,7 +186,7 @@ var (
 
 func checkRepository(kind siteKind, name string) error {
 	if !repositoryName.MatchString(name) || strings.HasSuffix(name, ".git") || kind != gitLabSite && strings.Count(name, "/") > 1 {
-		return fmt.Errorf("the repository %q must be written as OWNER/NAME", name)
+		return at(fmt.Errorf("the repository %q must be written as OWNER/NAME", name), "repository")
 	}
 	return nil
 }
@@ -207,16 +207,16 @@ func (c config) place(sc sourceConfig, f fileConfig, file *commands.File) error 
 	site, known := c.Forges[f.Forge]
 	switch {
 	case strings.Contains(f.Title, "{ticket") && !f.Ticket:
-		return errors.New("the title names a ticket, so add ticket: true to have one opened")
+		return at(errors.New("the title names a ticket, so add ticket: true to have one opened"), "title")
 	case f.Ticket && sc.Tracker == "":
-		return errors.New("ticket: true needs a tracker for the source; name one")
+		return at(errors.New("ticket: true needs a tracker for the source; name one"), "ticket")
 	case !branchPrefix.MatchString(f.BranchPrefix):
-		return fmt.Errorf("the branch_prefix %q may have only letters, digits, dashes and slashes, like quotabot/", f.BranchPrefix)
+		return at(fmt.Errorf("the branch_prefix %q may have only letters, digits, dashes and slashes, like quotabot/", f.BranchPrefix), "branch_prefix")
 	case f.Forge == "":
 		file.Repository = c.path(f.Repository)
 		return nil
 	case !known:
-		return unknownOutlet("forges", f.Forge, c.Forges)
+		return at(unknownOutlet("forges", f.Forge, c.Forges), "forge")
 	}
 	file.Forge, file.Accounts, file.Repository = f.Forge, site.Kind.accounts(), f.Repository
 	return checkRepository(site.Kind, f.Repository)

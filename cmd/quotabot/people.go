@@ -35,15 +35,15 @@ func (c config) people() (notify.People, error) {
 		p := c.People[name]
 		switch {
 		case !plainName.MatchString(string(name)):
-			return nil, fmt.Errorf("%q is no plain name; use letters, digits, dots and dashes", name)
+			return nil, at(fmt.Errorf("%q is no plain name; use letters, digits, dots and dashes", name), string(name))
 		case p.Slack != "" && !slackID.MatchString(p.Slack):
-			return nil, fmt.Errorf(`%s: %q is not a Slack member's id; take that, like U01ANA, from "Copy member ID" in their profile`, name, p.Slack)
+			return nil, at(fmt.Errorf(`%s: %q is not a Slack member's id; take that, like U01ANA, from "Copy member ID" in their profile`, name, p.Slack), string(name), "slack")
 		case p.Matrix != "" && !matrixUser.MatchString(p.Matrix):
-			return nil, fmt.Errorf(`%s: %q is not a Matrix id; write the whole of it in quotes, like "@ana:example.org"`, name, p.Matrix)
+			return nil, at(fmt.Errorf(`%s: %q is not a Matrix id; write the whole of it in quotes, like "@ana:example.org"`, name, p.Matrix), string(name), "matrix")
 		}
 		for _, account := range p.accounts(name) {
 			if other, taken := people[account]; taken {
-				return nil, fmt.Errorf("%s and %s have the same %s id, %s; make them one entry", other, name, account.Direct().Chat(), account.Direct().ID())
+				return nil, at(fmt.Errorf("%s and %s have the same %s id, %s; make them one entry", other, name, account.Direct().Chat(), account.Direct().ID()), string(name), string(account.Direct().Chat()))
 			}
 			people[account] = name
 		}

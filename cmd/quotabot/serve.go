@@ -50,7 +50,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	const patience = 30 * time.Second
 	desk, started := a.bot.Desk, time.Now()
 	if err := a.config.checkSecrets(); err != nil {
-		return fmt.Errorf("%s: %w", a.config.file, err)
+		return err
 	}
 	// A service that is down at the start is waited for. A file that is missing is a slip in the configuration.
 	files := *desk

@@ -140,6 +140,8 @@ func configure(t *testing.T, dir, sources string) string {
 	return path
 }
 
+const stormText = "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region us-west1."
+
 func refusals(first, count int) []commands.Report {
 	return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, count)
 }

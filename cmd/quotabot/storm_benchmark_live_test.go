@@ -22,8 +22,6 @@ import (
 	"github.com/quotabot/quotabot/fixtures/slackfake"
 )
 
-const stormText = "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region us-west1."
-
 // rate sends events in batches of 100 from four senders, and returns how many were taken in a second.
 func rate(t *testing.T, url, shape string, events int, ordered bool) float64 {
 	const batch, senders = 100, 4
@@ -93,7 +91,8 @@ func stormed(t *testing.T, events int, ordered bool) (perSecond float64, acks []
 			s.equal("events", s.count("events"), events)
 			return perSecond, acks, kibibytes * 1024 / 1e6
 		case <-time.After(50 * time.Millisecond):
-			p, _ := slack.Said(slackfake.Event{User: s.id("ana"), Channel: channel(help), Text: "<@" + slackfake.Bot + "> requests"})
+			person := fmt.Sprint("example", len(acks)/100) // or they would be told to slow down
+			p, _ := slack.Said(slackfake.Event{User: s.id(person), Channel: channel(help), Text: "<@" + slackfake.Bot + "> requests"})
 			start := time.Now()
 			slack.deliver(p)
 			acks = append(acks, time.Since(start))

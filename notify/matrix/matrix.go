@@ -17,6 +17,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input/replies"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -57,6 +58,7 @@ func (c *Chat) login(ctx context.Context, retries int) (*mautrix.Client, error) 
 	}
 	const longerThanASync = time.Minute
 	client.Client.Timeout, client.DefaultHTTPRetries, client.DefaultHTTPBackoff = longerThanASync, retries, time.Second
+	client.Client.Transport = replies.Guard(http.DefaultTransport, c.options.AccessToken)
 	me, err := client.Whoami(ctx)
 	if err != nil {
 		return nil, Explained(err)

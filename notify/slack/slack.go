@@ -17,6 +17,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input/replies"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -46,7 +47,7 @@ type Chat struct {
 func New(o Options) *Chat {
 	const patience = 10 * time.Second
 	o.Command = cmp.Or(o.Command, "/quota")
-	client := &http.Client{Timeout: patience}
+	client := &http.Client{Timeout: patience, Transport: replies.Guard(http.DefaultTransport, o.BotToken, o.AppToken)}
 	endpoint := strings.TrimSuffix(cmp.Or(o.APIURL, slack.APIURL), "/") + "/"
 	return &Chat{
 		options: o, http: client, holds: map[string]time.Time{}, uploads: map[digest]string{},

@@ -137,8 +137,9 @@ func TestCauses(t *testing.T) {
 }
 
 func TestMovedQuotaNeverAddsUpToMoreThanThePool(t *testing.T) {
-	offered := 0
+	cases, offered := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
+		cases++
 		const size = 64
 		p, quotas, dynamic := condordump.New(demo.Start, 0), rapid.SliceOfN(rapid.IntRange(1, 30), 2, 4).Draw(t, "quotas"), rapid.Bool().Draw(t, "dynamic")
 		machine, sum := p.Add(1, size, 1<<20), 0
@@ -167,8 +168,8 @@ func TestMovedQuotaNeverAddsUpToMoreThanThePool(t *testing.T) {
 			}
 		}
 	})
-	if offered < 50 {
-		t.Errorf("only %d moves were tried", offered)
+	if offered < cases/4 { // -short has fewer cases
+		t.Errorf("only %d moves were tried in %d cases", offered, cases)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
 )
 
 // Report is what Google says of some projects' quotas.
@@ -72,6 +73,9 @@ type description struct {
 // YAML or JSON.
 func (r *Report) AddDescription(data []byte) error {
 	const peek = 4096
+	if err := patch.CheckAliases(data); err != nil {
+		return fmt.Errorf("%w, or save it again with: %s", err, DescribeCommand)
+	}
 	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek); ; {
 		all := make([]description, 1)
 		var err error

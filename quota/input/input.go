@@ -5,8 +5,11 @@ package input
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"html"
+	"io"
+	"io/fs"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,6 +38,27 @@ func Decode(data []byte) ([]byte, error) {
 	}
 	return decoded, nil
 }
+
+// Read is Decode for a stream. Past a limit in bytes, it stops and returns ErrTooLarge.
+func Read(r io.Reader, limit int64) ([]byte, error) {
+	buffer := new(bytes.Buffer)
+	if file, isFile := r.(fs.File); isFile {
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, ErrTooLarge
+		} else if err == nil {
+			buffer = bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead)) // Grow would write to all of it first
+		}
+	}
+	if n, err := buffer.ReadFrom(io.LimitReader(r, limit+1)); err != nil {
+		return nil, err
+	} else if n > limit {
+		return nil, ErrTooLarge
+	}
+	return Decode(buffer.Bytes())
+}
+
+// ErrTooLarge is for the caller to put in its own words.
+var ErrTooLarge = errors.New("it is too large")
 
 var (
 	retyped = strings.NewReplacer(

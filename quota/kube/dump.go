@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/quotabot/quotabot/quota/patch"
 )
 
 // DumpCommand writes a dump with everything that Add reads.
@@ -39,6 +41,8 @@ func (c *Cluster) Add(data []byte) error {
 	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
 		strict := json.NewDecoder(bytes.NewReader(data))
 		decode = func(raw *json.RawMessage) error { return strict.Decode(raw) }
+	} else if err := patch.CheckAliases(data); err != nil {
+		return fmt.Errorf("%w, or save the dump again with: %s", err, DumpCommand)
 	}
 	for {
 		var raw json.RawMessage

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
 )
 
 // What the cluster autoscaler says of its node groups.
@@ -67,7 +68,7 @@ var (
 )
 
 func readGroupStatus(text string) (status groupStatus) {
-	if yaml.Unmarshal([]byte(text), &status) != nil {
+	if patch.CheckAliases([]byte(text)) != nil || yaml.Unmarshal([]byte(text), &status) != nil {
 		status.Groups = nil
 	}
 	for _, m := range groupInText.FindAllStringSubmatch(text, -1) {

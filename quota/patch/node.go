@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// mostNodes bounds a file's size with its aliases expanded. The largest real one seen has about 20,000.
-const mostNodes = 2_000_000
+const (
+	largestFile = 16 << 20
+	// mostNodes bounds a file with its aliases expanded. The largest real one seen has about 20,000.
+	mostNodes    = 2_000_000
+	bytesPerNode = 64 // a long text counts as several
+)
 
 // Node is a YAML value, with aliases and merges resolved. Its methods accept nil, which stands for a missing value.
 type Node struct {
@@ -35,6 +40,9 @@ type entry struct {
 
 // Parse reads every document of a UTF-8 file, as the items of one list.
 func Parse(text []byte) (*Node, error) {
+	if len(text) > largestFile {
+		return nil, fmt.Errorf("it is over %d MiB, which is too much YAML; split it", largestFile>>20)
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	stream := &yaml.Node{Kind: yaml.SequenceNode}
 	for {
@@ -42,10 +50,44 @@ func Parse(text []byte) (*Node, error) {
 		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
 			return resolver{}.resolve(stream)
 		} else if err != nil {
-			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, invalid(text, err)
 		}
 		stream.Content = append(stream.Content, doc.Content...)
 	}
+}
+
+var (
+	anchorOrAlias = regexp.MustCompile(`(?:^|[\s\[{,:?])([&*])([\w-]+)`)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+)
+
+// invalid does not repeat an unknown alias, which may be a secret that starts with a star.
+func invalid(text []byte, err error) error {
+	if m := unknownAnchor.FindStringSubmatch(err.Error()); m != nil {
+		before, _, _ := bytes.Cut(text, []byte("*"+m[1]))
+		return fmt.Errorf("not valid YAML: line %d: a value starts with *, and no anchor has its name; if it is text, put it in quotes", 1+bytes.Count(before, []byte("\n")))
+	}
+	return fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+}
+
+// CheckAliases refuses YAML that would grow without bound in a reader that copies what its aliases name. YAML that has
+// none may be of any size.
+func CheckAliases(text []byte) error {
+	anchors := map[string]bool{}
+	for line := range bytes.Lines(text) {
+		if !bytes.ContainsAny(line, "&*") {
+			continue
+		}
+		for _, m := range anchorOrAlias.FindAllSubmatch(line, -1) {
+			if m[1][0] == '&' {
+				anchors[string(m[2])] = true
+			} else if anchors[string(m[2])] {
+				_, err := Parse(text)
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // resolver maps each node to its resolved form, which is nil while the node is being resolved.
@@ -62,7 +104,7 @@ func (r resolver) resolve(source *yaml.Node) (*Node, error) {
 		return n, nil
 	}
 	r[source] = nil
-	n := &Node{source: source, size: 1}
+	n := &Node{source: source, size: 1 + len(source.Value)/bytesPerNode}
 	children := make([]*Node, len(source.Content))
 	for i, child := range source.Content {
 		var err error
@@ -70,7 +112,7 @@ func (r resolver) resolve(source *yaml.Node) (*Node, error) {
 			return nil, err
 		}
 		if n.size += children[i].size; n.size > mostNodes {
-			return nil, fmt.Errorf("line %d: aliases expand to more than %d values", source.Line, mostNodes)
+			return nil, fmt.Errorf("line %d: aliases expand to more than %d values; repeat less", source.Line, mostNodes)
 		}
 	}
 	if source.Kind == yaml.MappingNode {
@@ -183,6 +225,19 @@ func (n *Node) Line() int {
 		return 0
 	}
 	return n.source.Line
+}
+
+// LineOf is where the last step of a path that exists is written, or 0 if not even the first does.
+func (n *Node) LineOf(path ...string) (line int) {
+	for _, step := range path {
+		e, isKey := n.entry(step)
+		if n = n.Get(step); isKey {
+			line = e.keyAt.Line
+		} else if n != nil {
+			line = n.Line()
+		}
+	}
+	return line
 }
 
 // sameBut reports whether two values are equal everywhere except at a path. An empty path excepts the whole value,

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +15,7 @@ type Polled struct {
 
 	fetching sync.Mutex
 	latest   atomic.Pointer[fetched]
-	running  atomic.Bool
+	running  atomic.Pointer[context.Context] // ends with the wait for the first fetch
 }
 
 type fetched struct {
@@ -23,13 +24,17 @@ type fetched struct {
 	at       time.Time
 }
 
-// Start fetches until ctx ends, so that no Read but the first waits for it. The function that it returns waits for the end.
+// Start fetches until ctx ends. From then on, Read waits only for the first fetch, and only in the first 10 seconds,
+// so that a service that hangs holds up nothing else. The function that it returns waits for the end.
 func (p *Polled) Start(ctx context.Context) (wait func()) {
-	p.running.Store(true)
+	first, done := context.WithTimeout(ctx, 10*time.Second)
+	p.running.Store(&first)
 	var work sync.WaitGroup
 	work.Go(func() {
+		defer done()
 		for ctx.Err() == nil {
 			p.refresh(ctx)
+			done()
 			select {
 			case <-time.After(p.Every):
 			case <-ctx.Done():
@@ -69,11 +74,19 @@ func (p *Polled) refresh(ctx context.Context) *fetched {
 
 // Read returns the last state, which says so if it could not be renewed.
 func (p *Polled) Read(ctx context.Context) (*Snapshot, error) {
-	latest := p.latest.Load()
-	if latest == nil || !p.running.Load() {
+	var latest *fetched
+	if first := p.running.Load(); first == nil {
 		latest = p.refresh(ctx)
+	} else {
+		select {
+		case <-(*first).Done():
+		case <-ctx.Done():
+		}
+		latest = p.latest.Load()
 	}
-	if latest.snapshot == nil {
+	if latest == nil {
+		return nil, errors.New("it has not answered yet; try again in a minute")
+	} else if latest.snapshot == nil {
 		return nil, latest.err
 	}
 	return latest.snapshot, nil

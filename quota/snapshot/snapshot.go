@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -204,17 +203,9 @@ func readText(path string) ([]byte, error) {
 		return nil, fmt.Errorf("read the snapshot: %w", err)
 	}
 	defer f.Close()
-	buffer := new(bytes.Buffer)
-	if info, err := f.Stat(); err == nil && info.Size() <= largestFile {
-		buffer = bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead)) // Grow would write to all of it first
-	}
-	_, err = buffer.ReadFrom(io.LimitReader(f, largestFile+1))
-	data := buffer.Bytes()
-	if err == nil && int64(len(data)) > largestFile {
+	data, err := input.Read(f, largestFile)
+	if errors.Is(err, input.ErrTooLarge) {
 		err = errors.New("it is over 4 GiB; leave out the kinds that are not needed")
-	}
-	if err == nil {
-		data, err = input.Decode(data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)

@@ -1,20 +1,22 @@
 -- Portable between SQLite and PostgreSQL: ids come from counters, and times are Unix milliseconds, 0 for never.
 
--- +goose Up
 CREATE TABLE counters (
     name  TEXT PRIMARY KEY,
     value BIGINT NOT NULL
 );
 
 CREATE TABLE events (
-    source  TEXT NOT NULL,
-    id      TEXT NOT NULL,
-    at      BIGINT NOT NULL,
-    subject TEXT NOT NULL,
-    text    TEXT NOT NULL,
+    source TEXT NOT NULL,
+    id     TEXT NOT NULL,
     PRIMARY KEY (source, id)
+) WITHOUT ROWID;
+
+CREATE TABLE event_batches (
+    source TEXT NOT NULL,
+    at     BIGINT NOT NULL, -- when it came
+    body   TEXT NOT NULL    -- a JSON list
 );
-CREATE INDEX events_at ON events (at);
+CREATE INDEX event_batches_at ON event_batches (at);
 
 CREATE TABLE incidents (
     id            BIGINT PRIMARY KEY,

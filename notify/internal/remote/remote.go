@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input/replies"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -85,7 +86,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Some sites, such as Wikimedia's, refuse a library's default.
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", "quotabot (https://github.com/quotabot/quotabot)")
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := replies.Guard(http.DefaultTransport).RoundTrip(request) // a file must come back as it is
 	if err != nil {
 		return nil, &notify.PassingError{Cause: fmt.Errorf("no answer from %s: %w", t.Site, err), Unsure: true}
 	} else if response.StatusCode < http.StatusBadRequest {
@@ -180,11 +181,10 @@ func Plain(err error) error {
 
 // Call makes a request of a site that has no client library, and reads its JSON.
 func Call[Reply any](client *http.Client, request *http.Request) (reply Reply, err error) {
-	const largest = 32 << 20
 	response, err := client.Do(request) //nolint:gosec // the address is the configuration's
 	if err == nil {
 		defer response.Body.Close()
-		err = json.NewDecoder(io.LimitReader(response.Body, largest)).Decode(&reply)
+		err = json.NewDecoder(response.Body).Decode(&reply)
 	}
 	return reply, Plain(err)
 }

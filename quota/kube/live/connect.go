@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -48,8 +49,11 @@ type server struct {
 	client *http.Client
 }
 
+// silenceClientGo sets a global that running informers read. Each failure reaches the user through an answer.
+var silenceClientGo = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
 func connect(o Options) (*server, error) {
-	klog.SetLogger(logr.Discard()) // each failure reaches the user through an answer
+	silenceClientGo()
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = o.Kubeconfig, nil, false
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context})

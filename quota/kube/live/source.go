@@ -27,13 +27,14 @@ var errWatchEnded = errors.New("the connection was cut")
 type Source struct {
 	server *server
 
-	mu      sync.Mutex // guards the rest
-	cluster kube.Cluster
-	view    *kube.Cluster // of cluster; nil once that has changed
-	kinds   map[kube.Kind]*contact
-	running bool
-	readAt  time.Time     // by a Read while it is not running
-	changed chan struct{} // closed when a kind's contact changes
+	mu        sync.Mutex // guards the rest
+	cluster   kube.Cluster
+	view      *kube.Cluster // of cluster; nil once that has changed
+	kinds     map[kube.Kind]*contact
+	running   bool
+	startedAt time.Time
+	readAt    time.Time     // by a Read while it is not running
+	changed   chan struct{} // closed when a kind's contact changes
 }
 
 // contact is how one kind's news is getting through.
@@ -63,7 +64,7 @@ func (s *Source) Home() quota.Scope { return quota.Scope(s.server.home) }
 // Start follows the cluster, and records the endings in it, until ctx ends. The function that it returns waits for that.
 func (s *Source) Start(ctx context.Context) (wait func()) {
 	s.mu.Lock()
-	s.running = true
+	s.running, s.startedAt = true, time.Now()
 	s.cluster.RecordEndings(time.Now)
 	s.mu.Unlock()
 	var work sync.WaitGroup
@@ -163,7 +164,8 @@ func (s *Source) Read(ctx context.Context) (*snapshot.Snapshot, error) {
 		}
 		s.readAt = time.Now()
 	}
-	for patience := time.After(s.server.Patience); !s.allListed(); {
+	// Counted from the start, so that a slow cluster holds up the callers of other sources once at most.
+	for patience := time.After(s.server.Patience - time.Since(s.startedAt)); !s.allListed(); {
 		if _, trouble := s.lost(); trouble != nil {
 			return nil, s.server.explain(trouble)
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input/replies"
 )
 
 // Options say which Prometheus.
@@ -54,7 +55,7 @@ func Open(o Options) (*Source, error) {
 		s.matchers += "," + name + "=" + strconv.Quote(o.Labels[name])
 	}
 	client, err := api.NewClient(api.Config{Address: o.URL, Client: &http.Client{
-		Transport: bearer(o.Token), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // so the token goes nowhere else
+		Transport: replies.Guard(bearer(o.Token), o.Token), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // so the token goes nowhere else
 	}})
 	s.api = v1.NewAPI(client)
 	return s, err

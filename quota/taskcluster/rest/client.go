@@ -12,7 +12,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -20,6 +19,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/quotabot/quotabot/quota/input/replies"
 )
 
 // Options say which deployment. Without a ClientID it is read anonymously.
@@ -47,7 +48,7 @@ func Open(o Options) (*Client, error) {
 	retrying.Logger, retrying.RetryMax, retrying.RetryWaitMin, retrying.RetryWaitMax = nil, 4, 100*time.Millisecond, 2*time.Second
 	retrying.ErrorHandler, retrying.HTTPClient.Timeout = retryablehttp.PassthroughErrorHandler, time.Minute
 	retrying.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	if o.ClientID != "" {
+	if retrying.HTTPClient.Transport = replies.Guard(retrying.HTTPClient.Transport); o.ClientID != "" {
 		retrying.HTTPClient.Transport = hawk{o, retrying.HTTPClient.Transport}
 	}
 	root := address.Scheme + "://" + strings.ToLower(address.Host) + strings.TrimRight(address.Path, "/")
@@ -96,7 +97,6 @@ type route struct{ path, scope string }
 const workerManager = "/api/worker-manager/v1"
 
 func get[Reply any](ctx context.Context, c *Client, r route, token string) (reply Reply, err error) {
-	const largest = 256 << 20 // the pools come with every launch configuration
 	address := c.root + r.path
 	if token != "" {
 		address += "?continuationToken=" + url.QueryEscape(token)
@@ -113,7 +113,7 @@ func get[Reply any](ctx context.Context, c *Client, r route, token string) (repl
 	says := "check its root URL, or try again later"
 	switch response.StatusCode {
 	case http.StatusOK:
-		if err := json.NewDecoder(io.LimitReader(response.Body, largest)).Decode(&reply); err != nil {
+		if err := json.NewDecoder(response.Body).Decode(&reply); err != nil {
 			return reply, fmt.Errorf("the reply of %s breaks off, or is not Taskcluster's (%w); %s", c.host, err, says)
 		}
 		return reply, nil

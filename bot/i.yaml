@@ -1,2 +1,0 @@
-workloads:
- - {name: a, type: n1-standard-8}

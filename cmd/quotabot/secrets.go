@@ -1,0 +1,59 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// checkSecrets refuses an empty one, which is mostly an environment variable that is not set.
+func (c config) checkSecrets() error {
+	var problems []error
+	need := func(secret *string, path ...string) {
+		if secret != nil && strings.TrimSpace(*secret) == "" {
+			problems = append(problems, c.locate(at(fmt.Errorf("%s is empty; set it, or the environment variable that it names", strings.Join(path, ".")), path...)))
+		}
+	}
+	// A bot that has a chat, or a source that it reads by itself, is of use without events.
+	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
+		return s.Kubernetes != nil || s.HTCondor != nil || s.Taskcluster != nil || s.Google != nil || s.PubSub != nil
+	})
+	if c.EventsToken != nil && secret(c.EventsToken) == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil && !live {
+		problems = append(problems, c.locate(at(errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"), "events_token")))
+	}
+	need(c.MetricsToken, "metrics_token")
+	if s := c.Slack; s != nil {
+		need(&s.BotToken, "slack", "bot_token")
+		need(s.SigningSecret, "slack", "signing_secret")
+		need(s.AppToken, "slack", "app_token")
+		if s.SigningSecret == nil && s.AppToken == nil {
+			problems = append(problems, c.locate(at(errors.New("slack.signing_secret and slack.app_token are both empty; set app_token for Socket Mode, or signing_secret for HTTP"), "slack")))
+		}
+	}
+	if m := c.Matrix; m != nil {
+		need(&m.AccessToken, "matrix", "access_token")
+		need(m.RecoveryKey, "matrix", "recovery_key")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
+		f := c.Forges[name]
+		if need(f.WebhookSecret, "forges", string(name), "webhook_secret"); f.App == nil {
+			need(&f.Token, "forges", string(name), "token")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Trackers)) {
+		if t := c.Trackers[name]; t.Forge == "" {
+			need(&t.Token, "trackers", string(name), "token")
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// secret is empty where its key is left out.
+func secret(value *string) string {
+	if value == nil {
+		return ""
+	}
+	return strings.TrimSpace(*value)
+}

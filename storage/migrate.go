@@ -1,0 +1,71 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// migrations serve both databases. Their one word of dialect spares SQLite a second copy of a key.
+func (s *Store) migrations() ([]*goose.Migration, error) {
+	files, err := migrationFiles.ReadDir("migrations")
+	var all []*goose.Migration
+	for _, f := range files {
+		version, err := goose.NumericComponent(f.Name())
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			text, err := migrationFiles.ReadFile("migrations/" + f.Name())
+			statements := string(text)
+			if s.postgres {
+				statements = strings.ReplaceAll(statements, " WITHOUT ROWID", "")
+			}
+			if err == nil {
+				_, err = tx.ExecContext(ctx, statements)
+			}
+			return err
+		}}, nil))
+	}
+	return all, err
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	migrations, err := s.migrations()
+	if err != nil {
+		return err
+	}
+	dialect := goose.DialectSQLite3
+	if s.postgres {
+		dialect = goose.DialectPostgres
+	}
+	provider, err := goose.NewProvider(dialect, s.db, nil, goose.WithGoMigrations(migrations...), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if current > known {
+		return fmt.Errorf("a newer quotabot wrote it (format %d; this one knows %d)", current, known)
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	migrator, err := rivermigrate.New(s.driver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
