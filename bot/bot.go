@@ -32,8 +32,9 @@ type Bot struct {
 	Leading []func(context.Context)
 	Log     *slog.Logger
 
-	intake intake
-	pace   pace
+	classifier commands.Classifier
+	intake     intake
+	pace       pace
 }
 
 // Run works jobs and keeps the schedule until ctx ends.

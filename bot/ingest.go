@@ -26,7 +26,7 @@ type batch struct {
 // Ingest stores reports, all or none, and returns how many of them were new. They are on disk when it returns without an error.
 func (b *Bot) Ingest(ctx context.Context, reports []commands.Report) (added int, err error) {
 	own := &batch{stored: make(chan error, 1)}
-	if own.events, err = b.Desk.Classify(ctx, reports); err != nil {
+	if own.events, err = b.classifier.Classify(ctx, b.Desk, reports); err != nil {
 		return 0, err
 	}
 	b.intake.mu.Lock()

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -26,59 +28,78 @@ type Report struct {
 	Alarm   storage.Alarm
 }
 
-// Classify reads each report and gives it its topic. A source that cannot be read just now costs a report its scope,
-// but does not lose it.
-func (d *Desk) Classify(ctx context.Context, reports []Report) ([]storage.Event, error) {
-	var events []storage.Event
-	platforms := map[storage.SourceName]platform{}
-	for len(reports) > 0 {
-		name := reports[0].Source
-		if _, opened := platforms[name]; !opened {
-			source, err := d.Source(name)
+// Classifier gives reports their topics. A storm repeats itself, so it remembers what it has worked out from each
+// source's present state. It is safe for concurrent use.
+type Classifier struct {
+	latest sync.Map // a *topics by SourceName
+}
+
+type topics struct {
+	snapshot *snapshot.Snapshot
+	platform platform // nil if the source cannot be read
+
+	mu    sync.Mutex // guards known
+	known map[Report]storage.Event
+}
+
+// Classify reads each report. A source that cannot be read just now costs a report its scope, but does not lose it.
+func (c *Classifier) Classify(ctx context.Context, d *Desk, reports []Report) ([]storage.Event, error) {
+	events, opened := make([]storage.Event, len(reports)), map[storage.SourceName]*topics{}
+	for i, r := range reports {
+		if opened[r.Source] == nil {
+			source, err := d.Source(r.Source)
 			if err != nil {
 				return nil, err
 			}
-			platforms[name] = d.openForTopics(ctx, source)
+			opened[r.Source] = c.open(ctx, source)
 		}
-		n := slices.IndexFunc(reports, func(r Report) bool { return r.Source != name })
-		if n < 0 {
-			n = len(reports)
-		}
-		events, reports = append(events, classifyAll(platforms[name], reports[:n])...), reports[n:]
+		events[i] = opened[r.Source].of(r)
 	}
 	return events, nil
 }
 
-// openForTopics is nil if the source cannot be read. A sender of single events would otherwise have a deployment's
-// pools worked out again for each.
-func (d *Desk) openForTopics(ctx context.Context, s Source) platform {
-	if s.Services != nil {
-		if snap, err := s.Reader.Read(ctx); err != nil {
-			return nil
-		} else if last := s.Services.forTopics.Load(); last != nil && last.snapshot == snap {
-			return *last
-		}
-	}
-	p, err := new(Desk).open(ctx, s, false) // a topic goes by nothing that is stored, so it need not wait for the database
+func (c *Classifier) open(ctx context.Context, s Source) *topics {
+	snap, err := s.Reader.Read(ctx)
 	if err != nil {
-		return nil
-	} else if known, isPools := p.(pools); isPools && s.Services != nil {
-		known.cloud = known.cloud.With(nil) // without its cache, it is safe to share
-		s.Services.forTopics.Store(&known)
+		return &topics{}
 	}
-	return p
+	stored, _ := c.latest.Load(s.Name)
+	if last, _ := stored.(*topics); last != nil && last.snapshot == snap {
+		return last
+	}
+	p, err := new(Desk).platformOf(ctx, s, snap, false) // a topic goes by nothing that is stored, so it need not wait for the database
+	if err != nil {
+		return &topics{}
+	}
+	t := &topics{snapshot: snap, platform: p}
+	if s.Live == nil { // a cluster's state is new each time, and large
+		c.latest.Store(s.Name, t)
+	}
+	return t
+}
+
+func (t *topics) of(r Report) storage.Event {
+	const mostKnown = 100
+	id, at := r.ID, r.At
+	r.ID, r.At = "", time.Time{}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	e, seen := t.known[r]
+	if !seen {
+		if t.known == nil || len(t.known) == mostKnown {
+			t.known = map[Report]storage.Event{}
+		}
+		e = classify(t.platform, r)
+		t.known[r] = e
+	}
+	e.ID, e.At = id, at
+	return e
 }
 
 func classifyAll(p platform, reports []Report) []storage.Event {
-	known := map[Report]storage.Event{} // a storm repeats itself
-	events := make([]storage.Event, len(reports))
+	events, t := make([]storage.Event, len(reports)), topics{platform: p}
 	for i, r := range reports {
-		r.ID, r.At = "", time.Time{}
-		if _, seen := known[r]; !seen {
-			known[r] = classify(p, r)
-		}
-		events[i] = known[r]
-		events[i].ID, events[i].At = reports[i].ID, reports[i].At
+		events[i] = t.of(r)
 	}
 	return events
 }

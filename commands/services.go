@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -20,7 +19,6 @@ type Services struct {
 	Types func(context.Context, []string) (known gce.Catalogue, lacking []string)
 	Every time.Duration // between two polls
 
-	forTopics atomic.Pointer[pools]
 	sampledAt time.Time // it belongs to the one who holds the lease
 }
 

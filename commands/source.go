@@ -187,6 +187,10 @@ func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform, 
 	if err != nil {
 		return nil, err
 	}
+	return d.platformOf(ctx, s, snap, withHistory)
+}
+
+func (d *Desk) platformOf(ctx context.Context, s Source, snap *snapshot.Snapshot, withHistory bool) (_ platform, err error) {
 	m := memory{stateless: d.Store == nil}
 	if d.Store != nil && withHistory {
 		if m.history, err = d.Store.History(ctx, s.Name, s.lookBack()); err != nil {

@@ -113,9 +113,9 @@ func (tx *Tx) logAll(events []Event) ([]bool, error) {
 	}
 	isNew := make([]bool, len(events))
 	for source, own := range positions {
-		batch := make([]logged, len(own))
+		batch := make([]*Event, len(own))
 		for n, i := range own {
-			batch[n] = logged{events[i].ID, tx.timeOf(events[i]), events[i].Subject, events[i].Text}
+			batch[n] = &events[i]
 		}
 		were, err := tx.log(source, batch)
 		if err != nil {
@@ -185,13 +185,13 @@ const clearedMark = "/cleared"
 // clear keeps a note, since a monitor's replica may still send the alarm as firing.
 func (tx *Tx) clear(e Event) error {
 	_, holdErr := tx.holdUntil(e, tx.Now)
-	_, err := tx.log(e.Topic.Source, []logged{{ID: e.ID + clearedMark, At: tx.Now.UnixMilli()}})
+	_, err := tx.log(e.Topic.Source, []*Event{{ID: e.ID + clearedMark}})
 	return errors.Join(holdErr, err)
 }
 
 // fires is true for an alarm that is new, or whose hold has lapsed, and false for one that is held or has been cleared.
 func (tx *Tx) fires(e Event) (bool, error) {
 	held, holdErr := tx.holdUntil(e, tx.Now.Add(longestHold))
-	cleared, err := column[string](tx, `SELECT id FROM events WHERE source = $1 AND id = $2`, e.Topic.Source, storable(e.ID+clearedMark))
-	return !held && len(cleared) == 0, errors.Join(holdErr, err)
+	cleared, err := tx.logs(e.Topic.Source, e.ID+clearedMark)
+	return !held && !cleared, errors.Join(holdErr, err)
 }

@@ -1,20 +1,25 @@
 package storage
 
 import (
-	"encoding/json"
-	"fmt"
+	"errors"
+	"math/rand/v2"
 	"strings"
 )
 
-// Events are kept in two parts, because a row for each is what limits a storm: their ids, by which a repeat is known,
-// and one row for all that a source sent together.
-
-// logged is an event in such a row.
+// logged is an event in the row of its batch. A storm repeats itself, so a field is left out where the event before has
+// the same.
 type logged struct {
-	ID      string `json:"id"`
-	At      int64  `json:"at"`
-	Subject string `json:"subject,omitempty"`
-	Text    string `json:"text,omitempty"`
+	ID      string  `json:"id"`
+	At      *int64  `json:"at,omitempty"`
+	Subject *string `json:"subject,omitempty"`
+	Text    *string `json:"text,omitempty"`
+}
+
+func changed[T comparable](now, before T, first bool) *T {
+	if now == before && !first {
+		return nil
+	}
+	return &now
 }
 
 // storable replaces what neither database would give back as it was.
@@ -22,68 +27,73 @@ func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }
 
-// idsIn is a table of the ids in the JSON list $2.
-func (tx *Tx) idsIn(events []logged) (table, list string, _ error) {
+// log stores, as one row, those of a source's events whose id is new, and says of each whether it was.
+func (tx *Tx) log(source SourceName, events []*Event) (isNew []bool, _ error) {
 	ids := make([]string, len(events))
 	for i, e := range events {
-		ids[i] = e.ID
+		ids[i] = storable(e.ID)
 	}
-	text, err := json.Marshal(ids)
-	if tx.store.postgres {
-		return `json_array_elements_text($2::text::json)`, string(text), err
-	}
-	return `json_each($2)`, string(text), err
+	isNew = make([]bool, len(events))
+	return isNew, tx.withIDs(func(index *idIndex) error {
+		seen, err := index.seen(tx, source, ids)
+		if err != nil {
+			return err
+		}
+		var kept []logged
+		before := events[0]
+		for i, e := range events {
+			if isNew[i] = !seen[ids[i]]; isNew[i] {
+				first := kept == nil
+				kept = append(kept, logged{ids[i], changed(tx.timeOf(*e), tx.timeOf(*before), first), changed(e.Subject, before.Subject, first), changed(e.Text, before.Text, first)})
+				seen[ids[i]], before = true, e
+			}
+		}
+		if kept == nil {
+			return nil
+		}
+		head, err := index.add(tx, source, kept)
+		if err == nil {
+			_, err = tx.exec(`INSERT INTO event_batches (number, stamp, filed_to, source, at, size, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+				head.number, head.stamp, head.filedTo, source, tx.Now.UnixMilli(), len(kept), asJSON[[]logged]{&kept})
+		}
+		return err
+	})
 }
 
-// log stores those of a source's events whose id is new, and says of each whether it was.
-func (tx *Tx) log(source SourceName, events []logged) (isNew []bool, _ error) {
-	for i := range events {
-		events[i].ID = storable(events[i].ID)
+// logs reports whether an event with this id is stored.
+func (tx *Tx) logs(source SourceName, id string) (found bool, _ error) {
+	err := tx.withIDs(func(index *idIndex) error {
+		seen, err := index.seen(tx, source, []string{storable(id)})
+		found = len(seen) > 0
+		return err
+	})
+	return found, err
+}
+
+// batchKeys reads the source and body of some batches.
+func (tx *Tx) batchKeys(query string, args ...any) (keys []eventKey, _ error) {
+	type batch struct {
+		source SourceName
+		events []struct{ ID string }
 	}
-	table, list, err := tx.idsIn(events)
-	if err != nil {
-		return nil, fmt.Errorf("encode the events: %w", err)
-	}
-	inserted, err := column[string](tx, `INSERT INTO events (source, id) SELECT $1, value FROM `+table+` WHERE true ON CONFLICT DO NOTHING RETURNING id`, source, list)
-	if isNew = make([]bool, len(events)); err != nil || len(inserted) == 0 {
-		return isNew, err
-	}
-	unmet, kept := make(map[string]bool, len(inserted)), make([]logged, 0, len(inserted))
-	for _, id := range inserted {
-		unmet[id] = true
-	}
-	for i, e := range events {
-		if isNew[i] = unmet[e.ID]; isNew[i] {
-			unmet[e.ID], kept = false, append(kept, e)
+	batches, err := collect(tx, func(b *batch) []any { return []any{&b.source, asJSON[[]struct{ ID string }]{&b.events}} }, query, args...)
+	for _, b := range batches {
+		for _, e := range b.events {
+			keys = append(keys, eventKey{b.source, e.ID})
 		}
 	}
-	body, err := json.Marshal(kept)
-	if err == nil {
-		_, err = tx.exec(`INSERT INTO event_batches (source, at, body) VALUES ($1, $2, $3)`, source, tx.Now.UnixMilli(), string(body))
-	}
-	return isNew, err
+	return keys, err
 }
 
 // pruneEvents deletes a few of the oldest batches, so that no sender waits for all of a storm's.
 func (tx *Tx) pruneEvents() (more bool, _ error) {
-	type batch struct {
-		source SourceName
-		body   []byte
+	keys, err := tx.batchKeys(`DELETE FROM event_batches WHERE at < $1 AND number IN (SELECT number FROM event_batches ORDER BY number LIMIT 20)
+		RETURNING source, body`, tx.oldestKept())
+	if err != nil || len(keys) == 0 {
+		return false, err
 	}
-	batches, err := collect(tx, func(b *batch) []any { return []any{&b.source, &b.body} },
-		`DELETE FROM event_batches WHERE at IN (SELECT at FROM event_batches WHERE at < $1 ORDER BY at LIMIT 20) RETURNING source, body`, tx.oldestKept())
-	for _, b := range batches {
-		var events []logged
-		if err := json.Unmarshal(b.body, &events); err != nil {
-			return false, fmt.Errorf("read stored events: %w", err)
-		}
-		table, list, err := tx.idsIn(events)
-		if err == nil {
-			_, err = tx.exec(`DELETE FROM events WHERE source = $1 AND id IN (SELECT value FROM `+table+`)`, b.source, list)
-		}
-		if err != nil {
-			return false, err
-		}
-	}
-	return len(batches) > 0, err
+	_, err = tx.exec(`UPDATE event_batches SET stamp = $1 WHERE number = (SELECT max(number) FROM event_batches)`, newStamp())
+	return true, errors.Join(err, tx.execForKeys(`DELETE FROM event_ids WHERE source = $1 AND id IN (SELECT value FROM `+tx.listed()+`)`, keys))
 }
+
+func newStamp() int64 { return rand.Int64() } //nolint:gosec // it only has to differ from the last

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -210,10 +211,15 @@ func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 	return requests, err
 }
 
-// asJSON scans a column of JSON text.
+// asJSON reads or writes a column of JSON text.
 type asJSON[T any] struct{ into *T }
 
 func (j asJSON[T]) Scan(value any) error {
 	text, _ := value.(string)
 	return json.Unmarshal([]byte(text), j.into)
+}
+
+func (j asJSON[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.into)
+	return string(text), err
 }

@@ -46,6 +46,7 @@ type Store struct {
 	log      *slog.Logger
 	jobs     *river.Client[*sql.Tx] // inserts only; Work makes the client that runs them
 
+	ids       idIndex
 	histories sync.Map // a *historyCache by SourceName
 }
 
@@ -92,7 +93,7 @@ func OpenSQLite(file string) (*sql.DB, error) {
 	}
 	// In the DSN, so that a connection that is opened anew gets them too.
 	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
-		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-16000)&_pragma=wal_autocheckpoint(3000)" // ids in no order touch a page each
+		"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(2000)&_pragma=temp_store(MEMORY)"
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", file, err)

@@ -79,13 +79,13 @@ func TestAChangeAndItsJobCommitTogether(t *testing.T) {
 	if err := s.Update(t.Context(), func(tx *Tx) error {
 		_, err := tx.AddEvents([]Event{{ID: "0"}})
 		return errors.Join(err, failure)
-	}); !errors.Is(err, failure) || count(t, s, "events")+count(t, s, "river_job") != 0 {
+	}); !errors.Is(err, failure) || count(t, s, "event_batches")+count(t, s, "river_job") != 0 {
 		t.Fatalf("after %v, something is left", err)
 	}
 	for _, id := range []string{"1", "2", "2", "3"} {
 		addEvent(t, s, id)
 	}
-	if events, jobs := count(t, s, "events"), count(t, s, "river_job"); events != 3 || jobs != 1 {
+	if events, jobs := count(t, s, "event_batches"), count(t, s, "river_job"); events != 3 || jobs != 1 {
 		t.Errorf("%d events and %d jobs; want 3 and 1", events, jobs)
 	}
 }

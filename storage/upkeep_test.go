@@ -31,8 +31,8 @@ func TestPruneKeepsRequestsLimitsAndWhatIsStillToBeSent(t *testing.T) {
 		after time.Duration
 		want  map[string]int
 	}{
-		{29 * day, map[string]int{"events": 6002, "incidents": 3, "messages": 6, "inbox": 2, "requests": 1, "work": 11}},
-		{31 * day, map[string]int{"events": 0, "incidents": 2, "messages": 4, "inbox": 1, "requests": 1, "work": 8}},
+		{29 * day, map[string]int{"event_batches": 1, "incidents": 3, "messages": 6, "inbox": 2, "requests": 1, "work": 11}},
+		{31 * day, map[string]int{"event_batches": 0, "event_ids": 0, "incidents": 2, "messages": 4, "inbox": 1, "requests": 1, "work": 8}},
 	} {
 		s.now = func() time.Time { return time.Now().Add(c.after) }
 		must(t, s.Prune(t.Context()))
@@ -52,13 +52,13 @@ func TestAFullDiskStoresNoPartOfABatch(t *testing.T) {
 	must(t, err)
 	events := make([]Event, 1000)
 	for i := range events {
-		events[i] = Event{ID: fmt.Sprint(i), Text: "an example of an error"}
+		events[i] = Event{ID: fmt.Sprint(i), Text: fmt.Sprint("an example of an error ", i)}
 	}
 	err = s.Update(t.Context(), func(tx *Tx) error {
 		_, err := tx.AddEvents(events)
 		return err
 	})
-	if err == nil || count(t, s, "events")+count(t, s, "incidents") > 0 {
-		t.Errorf("got %v, with %d events", err, count(t, s, "events"))
+	if err == nil || count(t, s, "event_batches")+count(t, s, "incidents") > 0 {
+		t.Errorf("got %v, with %d batches", err, count(t, s, "event_batches"))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -137,7 +138,7 @@ func TestKilledAHundredTimes(t *testing.T) {
 	}
 
 	c.post(refusals(c.batches*batchSize, batchSize)) // it may have been stored without a reply
-	c.equal("events", c.count("events"), (c.batches+1)*batchSize)
+	c.equal("events", c.events(), (c.batches+1)*batchSize)
 	c.equal("incidents that count each once", c.count(fmt.Sprintf("(SELECT sum(errors) AS n FROM incident_lines) WHERE n = %d", (c.batches+1)*batchSize)), 1)
 	c.equal("messages of the incident", len(c.matching(ops, "I1 in ")), 1)
 	c.answeredOnce()
@@ -152,4 +153,12 @@ func TestKilledAHundredTimes(t *testing.T) {
 			t.Errorf("R%d is %s with %d pull requests; its approval was acknowledged: %t", i, r.State, c.pulls(i), approved[i])
 		}
 	}
+}
+
+// events counts those that are stored.
+func (s *scene) events() int {
+	s.t.Helper()
+	n, err := strconv.Atoi(s.query("SELECT coalesce(sum(size), 0) FROM event_batches"))
+	must(s.t, err)
+	return n
 }

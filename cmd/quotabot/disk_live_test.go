@@ -34,11 +34,11 @@ func TestADiskThatFillsGivesNoFalseYes(t *testing.T) {
 		status, _ := s.call(http.MethodGet, "/readyz", "", "")
 		return status == http.StatusServiceUnavailable, "it says that it is ready"
 	})
-	s.equal("events", s.count("events"), stored)
+	s.equal("events", s.events(), stored)
 
 	room(unix.RLIM_INFINITY)
 	s.post(refusals(stored, 100))
-	s.equal("errors", s.count("(SELECT sum(errors) AS n FROM incident_lines) WHERE n = (SELECT count(*) FROM events)"), 1)
-	s.equal("events", s.count("events"), stored+100)
+	s.equal("errors", s.count("incident_lines WHERE errors = (SELECT sum(size) FROM event_batches)"), 1)
+	s.equal("events", s.events(), stored+100)
 	s.ask("ana", help, "why big-job", "no worker has")
 }

@@ -56,7 +56,7 @@ func TestTwoReplicasOutliveTheirLeader(t *testing.T) {
 	c.shows(ops, "I1 in ", fmt.Sprintf("(%d,%03d errors", sent/1000, sent%1000))
 	c.settle()
 	t.Logf("%d events; all was done %v after the storm", sent, time.Since(killed).Round(time.Second))
-	c.equal("events", c.count("events"), sent)
+	c.equal("events", c.events(), sent)
 	c.equal("messages of the incident", len(c.matching(ops, "I1 in ")), 1)
 	c.equal("acknowledged commands", len(c.asked), requests*3/2)
 	c.answeredOnce()

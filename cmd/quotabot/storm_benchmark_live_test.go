@@ -88,7 +88,7 @@ func stormed(t *testing.T, events int, ordered bool) (perSecond float64, acks []
 			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
 			must(t, err)
 			kibibytes, _ := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1], 64)
-			s.equal("events", s.count("events"), events)
+			s.equal("events", s.events(), events)
 			return perSecond, acks, kibibytes * 1024 / 1e6
 		case <-time.After(50 * time.Millisecond):
 			person := fmt.Sprint("example", len(acks)/100) // or they would be told to slow down

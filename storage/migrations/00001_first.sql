@@ -5,18 +5,22 @@ CREATE TABLE counters (
     value BIGINT NOT NULL
 );
 
-CREATE TABLE events (
+-- All that a source sent together, without the repeats.
+CREATE TABLE event_batches (
+    number   BIGINT PRIMARY KEY,
+    stamp    BIGINT NOT NULL,
+    filed_to BIGINT NOT NULL, -- the last batch whose ids were then all in event_ids
+    source   TEXT NOT NULL,
+    at       BIGINT NOT NULL, -- when it came
+    size     BIGINT NOT NULL,
+    body     TEXT NOT NULL    -- a JSON list
+);
+
+CREATE TABLE event_ids (
     source TEXT NOT NULL,
     id     TEXT NOT NULL,
     PRIMARY KEY (source, id)
 ) WITHOUT ROWID;
-
-CREATE TABLE event_batches (
-    source TEXT NOT NULL,
-    at     BIGINT NOT NULL, -- when it came
-    body   TEXT NOT NULL    -- a JSON list
-);
-CREATE INDEX event_batches_at ON event_batches (at);
 
 CREATE TABLE incidents (
     id            BIGINT PRIMARY KEY,

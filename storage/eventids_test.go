@@ -1,0 +1,67 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+)
+
+// Two processes, rollbacks and prunings, held against a plain map.
+func TestAnIDCountsOnceWhateverBecomesOfTheMemory(t *testing.T) {
+	path, now, random := newPath(t), time.Now(), rand.New(rand.NewPCG(1, 1)) //nolint:gosec // seeded
+	stores, cameAt, undone := []*Store{open(t, path), open(t, path)}, map[eventKey]time.Time{}, errors.New("undone")
+	for _, s := range stores {
+		s.now, s.ids.together = func() time.Time { return now }, 100
+	}
+	for step := range 300 {
+		s, fails := stores[random.IntN(30)/29], random.IntN(15) == 0
+		if now = now.Add(5 * time.Hour); random.IntN(20) == 0 {
+			must(t, s.Prune(t.Context()))
+			for key, at := range cameAt {
+				if now.Sub(at) > KeepHistory {
+					delete(cameAt, key)
+				}
+			}
+		}
+		events, fresh := make([]Event, 1+random.IntN(30)), map[eventKey]bool{}
+		for i := range events {
+			key := eventKey{SourceName(fmt.Sprint(random.IntN(2))), fmt.Sprint(random.IntN(1500), `"\`)}
+			if events[i] = (Event{ID: key.id, Topic: Topic{Source: key.source}}); cameAt[key].IsZero() {
+				fresh[key] = true
+			}
+		}
+		err := s.Update(t.Context(), func(tx *Tx) error {
+			added, err := tx.AddEvents(events)
+			if err == nil && added != len(fresh) {
+				return fmt.Errorf("step %d: %d were new; want %d", step, added, len(fresh))
+			} else if err == nil && fails {
+				return undone
+			}
+			return err
+		})
+		if !errors.Is(err, undone) {
+			must(t, err)
+			for key := range fresh {
+				cameAt[key] = now
+			}
+		}
+	}
+	if filed, held := count(t, stores[0], "event_ids"), len(stores[0].ids.unfiled); filed > len(cameAt) || filed < len(cameAt)-300 || held > 300 {
+		t.Errorf("of %d ids, %d are filed and %d in memory", len(cameAt), filed, held)
+	}
+}
+
+func TestABatchKeepsEachEventsText(t *testing.T) {
+	s := open(t, newPath(t))
+	at := time.UnixMilli(5)
+	must(t, s.Update(t.Context(), func(tx *Tx) error {
+		_, err := tx.AddEvents([]Event{{ID: "1", Text: "a", At: at}, {ID: "1", Text: "b", At: at}, {ID: "2", Text: "a", At: at}, {ID: "3", Subject: "s", At: at}})
+		return err
+	}))
+	body, err := Read(t.Context(), s, func(tx *Tx) (string, error) { return first(column[string](tx, `SELECT body FROM event_batches`)) })
+	if must(t, err); body != `[{"id":"1","at":5,"subject":"","text":"a"},{"id":"2"},{"id":"3","subject":"s","text":""}]` {
+		t.Error(body)
+	}
+}
