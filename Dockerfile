@@ -3,7 +3,8 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -tags goolm -trimpath -ldflags='-s -w' -o /out/quotabot ./cmd/quotabot \
+ARG VERSION
+RUN CGO_ENABLED=0 go build -tags goolm -trimpath -ldflags="-s -w -X main.release=$VERSION" -o /out/quotabot ./cmd/quotabot \
  && mkdir -p /out/root/data /out/root/tmp /out/root/etc \
  && chown 65532:65532 /out/root/data && chmod 1777 /out/root/tmp \
  && echo 'quotabot:x:65532:65532::/data:' > /out/root/etc/passwd

@@ -36,7 +36,7 @@ func (p Proposal) prose() string {
 	const width = 72
 	var blocks []string
 	for _, b := range p.Body.Blocks {
-		blocks = append(blocks, Plain{Width: width}.Block(b))
+		blocks = append(blocks, Plain{Width: width}.block(b))
 	}
 	// The trailers are the site's own, and are meant to take effect.
 	if blocks = []string{inert(strings.Join(blocks, "\n"))}; len(p.Trailers) > 0 {

@@ -136,7 +136,7 @@ func Narrow(m Message) Message {
 	const widest = 90
 	m.Blocks = slices.Clone(m.Blocks)
 	for i, b := range m.Blocks {
-		if b.Kind != Table || !slices.ContainsFunc(strings.Split(Plain{}.Block(b), "\n"), func(line string) bool { return utf8.RuneCountInString(line) > widest }) {
+		if b.Kind != Table || !slices.ContainsFunc(strings.Split(Plain{}.block(b), "\n"), func(line string) bool { return utf8.RuneCountInString(line) > widest }) {
 			continue
 		}
 		heading := b.Rows[0]

@@ -34,7 +34,7 @@ func TestFitKeepsTheAnswerAndItsRemedies(t *testing.T) {
 		}
 		limit, whole := rapid.IntRange(300, 6000).Draw(t, "limit"), Plain{}.Render(m)
 		cut := Plain{}.Render(Fit(m, func(m Message) bool { return len(Plain{}.Render(m)) <= limit }))
-		if len(cut) > limit || !strings.HasPrefix(cut, "big-job is waiting.\n") || !strings.Contains(cut, Plain{}.Block(Block{Kind: Steps, Items: remedies})) ||
+		if len(cut) > limit || !strings.HasPrefix(cut, "big-job is waiting.\n") || !strings.Contains(cut, Plain{}.block(Block{Kind: Steps, Items: remedies})) ||
 			strings.Contains(cut, "was cut to fit") != (len(whole) > limit) || whole != (Plain{}).Render(m) {
 			t.Fatalf("within %d:\n%s", limit, cut)
 		}

@@ -71,12 +71,6 @@ func (m Message) withoutChart() Message {
 	return m
 }
 
-// WithImage returns the message with a picture.
-func (m Message) WithImage(png []byte, alt string) Message {
-	m.Image = &Image{PNG: png, Alt: name(alt)}
-	return m
-}
-
 // WithoutImage returns the message with the picture's description in its place.
 func (m Message) WithoutImage() Message {
 	if m = m.withoutChart(); m.Image != nil {

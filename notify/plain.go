@@ -20,14 +20,14 @@ func (p Plain) Render(m Message) string {
 		if i == 0 && b.Kind == Paragraph {
 			blocks = append(blocks, p.Line(m.Headline())+"\n")
 		} else {
-			blocks = append(blocks, p.Block(b))
+			blocks = append(blocks, p.block(b))
 		}
 	}
 	return strings.Join(blocks, "\n")
 }
 
-// Block writes one block, ending in a line break.
-func (p Plain) Block(b Block) string {
+// block writes one block, ending in a line break.
+func (p Plain) block(b Block) string {
 	if b.Kind == Table {
 		return p.table(b.Rows)
 	}
@@ -121,5 +121,5 @@ func Listing(b Block) string {
 	if b.Kind == Table {
 		margin = "  "
 	}
-	return strings.TrimSuffix(strings.ReplaceAll("\n"+Plain{}.Block(b), "\n"+margin, "\n")[1:], "\n")
+	return strings.TrimSuffix(strings.ReplaceAll("\n"+Plain{}.block(b), "\n"+margin, "\n")[1:], "\n")
 }

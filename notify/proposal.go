@@ -145,7 +145,7 @@ func TicketProposal(v ProposalView) Proposal {
 	lead.list(Bullets, each(rev.Ticket, exactValue)...)
 	if clouds := slices.DeleteFunc(slices.Clone(rev.Ticket), func(c quota.Change) bool { return c.Kind != quota.CloudQuota }); len(clouds) > 0 {
 		lead.say("A justification, to paste into the provider's form:")
-		lead.verbatim(Plain{Width: 68}.Block(message(v.justification(clouds)).Blocks[0]))
+		lead.verbatim(Plain{Width: 68}.block(message(v.justification(clouds)).Blocks[0]))
 	}
 	return v.proposal(rev.Ticket, lead, Message{})
 }

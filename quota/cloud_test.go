@@ -97,7 +97,7 @@ func TestWhoHoldsAndWhoStarves(t *testing.T) {
 	if diff := cmp.Diff(want, c.Quota("p", "GPUS").Standings); diff != "" {
 		t.Error(diff)
 	}
-	if c.Pools[0].Load.Running = 2; c.Quota("p", "GPUS").Starves("gpu-1") {
+	if c.Pools[0].Load.Running = 2; slices.Contains(c.Quota("p", "GPUS").Starving, "gpu-1") {
 		t.Error("a queue on a quota with room is no starvation")
 	}
 }

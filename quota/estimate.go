@@ -23,9 +23,6 @@ type Need struct {
 // Needed is for the base and the largest workload.
 func (n Need) Needed() Amount { return n.Base.Plus(n.Workload) }
 
-// Wanted is the limit that would hold that beside what is in use now.
-func (n Need) Wanted() Amount { return n.Needed().Plus(n.Limit.Taken()) }
-
 // Short is what the limit lacks for everything, and ShortForBase for the base alone. Both are 0 if it is unknown.
 func (n Need) Short() Amount { return n.lack(n.Needed()) }
 

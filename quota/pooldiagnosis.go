@@ -30,7 +30,7 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 		q := c.Quota(p.Project, metric)
 		check := Check{Cause: OverQuota, Resource: metric, Asked: p.PerMachine(metric), Limit: q.Total, Used: q.Used}
 		never := d.Ceiling.Known && d.Ceiling.Slots == 0 && metric == d.Ceiling.Metric
-		if never || slices.Contains(p.RefusedFor, metric) || wanting && q.Full(p) {
+		if never || slices.Contains(p.RefusedFor, metric) || wanting && q.full(p) {
 			if !d.OverQuota() {
 				d.Quota = q
 			}

@@ -67,7 +67,7 @@ func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
 	for i, s := range q.Standings {
 		if s.Starving && !s.Refused {
 			p, _ := c.Pool(s.Holder)
-			q.Standings[i].Starving = q.Full(p)
+			q.Standings[i].Starving = q.full(p)
 		}
 		if q.Standings[i].Starving {
 			q.Starving = append(q.Starving, s.Holder)
@@ -79,9 +79,9 @@ func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
 // Complete reports whether the limit is known in every region that the pools use.
 func (q SharedQuota) Complete() bool { return len(q.Limits) > 0 && len(q.UnknownRegions) == 0 }
 
-// Full reports whether a pool has no room for one more machine: in any of its regions by the use that the provider
+// full reports whether a pool has no room for one more machine: in any of its regions by the use that the provider
 // reports, or else by the pools' counters.
-func (q SharedQuota) Full(p Pool) bool {
+func (q SharedQuota) full(p Pool) bool {
 	each, regions := p.PerMachine(q.Metric), p.RegionsOf(q.Metric)
 	own := slices.DeleteFunc(slices.Clone(q.Limits), func(l CloudLimit) bool { return !l.UseKnown || !slices.Contains(regions, l.Region) })
 	if len(own) == len(regions) && len(own) > 0 {
@@ -94,9 +94,6 @@ func (q SharedQuota) Full(p Pool) bool {
 func (q SharedQuota) Fixed() bool {
 	return len(q.Limits) > 0 && !slices.ContainsFunc(q.Limits, func(l CloudLimit) bool { return !l.Fixed })
 }
-
-// Starves reports whether the pool is kept from the quota by the others.
-func (q SharedQuota) Starves(pool Scope) bool { return slices.Contains(q.Starving, pool) }
 
 // SafeCaps lowers every pool of the quota that is above its ceiling. If none is, and the pools together promise too
 // much, it lowers those that leave no reserve. A limit of zero lowers nothing.

@@ -49,7 +49,7 @@ func TestSampleCondorPools(t *testing.T) {
 			for _, row := range rows {
 				id, _, _ := strings.Cut(row, "\t")
 				if !slices.ContainsFunc(snap.Condor.Matches(snap.Condor.Jobs(condor.Ref{Name: id})[0]), func(m condor.Match) bool {
-					return row == fmt.Sprintf("%s\t%s\t%t\t%t", id, m.Slot, m.ByJob.True(), m.BySlot.True())
+					return row == fmt.Sprintf("%s\t%s\t%t\t%t", id, m.Slot, m.ByJob, m.BySlot)
 				}) {
 					t.Errorf("we do not agree with: %s", row)
 				}

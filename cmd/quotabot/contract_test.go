@@ -267,7 +267,9 @@ const pictureAlt = "Free memory <peaks> at 4-6 GiB"
 func (s *scene) postPicture(words storage.IncidentID) []byte {
 	var file bytes.Buffer
 	must(s.t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 3))))
-	body, err := json.Marshal(notify.Unmuted(words).WithImage(file.Bytes(), pictureAlt))
+	m := notify.Unmuted(words)
+	m.Image = &notify.Image{PNG: file.Bytes(), Alt: pictureAlt}
+	body, err := json.Marshal(m)
 	must(s.t, err)
 	store, err := storage.Open(s.t.Context(), storage.Options{Path: s.database})
 	must(s.t, err)

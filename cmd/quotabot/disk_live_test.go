@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"strconv"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -38,7 +39,7 @@ func TestADiskThatFillsGivesNoFalseYes(t *testing.T) {
 
 	room(unix.RLIM_INFINITY)
 	s.post(refusals(stored, 100))
-	s.equal("errors", s.count("incident_lines WHERE errors = (SELECT sum(size) FROM event_batches)"), 1)
+	s.equal("errors", s.count("(SELECT sum(errors) AS n FROM incident_lines) WHERE n = "+strconv.Itoa(stored+100)), 1)
 	s.equal("events", s.events(), stored+100)
 	s.ask("ana", help, "why big-job", "no worker has")
 }

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// Prefix starts a command. Clients keep a leading slash for themselves.
-	Prefix = "!quota"
+	// prefix starts a command. Clients keep a leading slash for themselves.
+	prefix = "!quota"
 	// An event may have 65,536 bytes. Encryption adds a third, and the server its own fields.
 	largestContent = 30_000
 )
@@ -38,7 +38,7 @@ var everyone = regexp.MustCompile(`(?i)@(room)`)
 
 func defused(text string) string { return everyone.ReplaceAllString(text, "@\u200b$1") }
 
-var plain = notify.Plain{Command: func(command string) string { return Prefix + " " + command }}
+var plain = notify.Plain{Command: func(command string) string { return prefix + " " + command }}
 
 func (c *Chat) render(m notify.Message) *event.MessageEventContent {
 	return c.words(notify.Fit(notify.Narrow(m), func(m notify.Message) bool {
@@ -80,7 +80,7 @@ func htmlOf(b notify.Block, bold bool, called map[storage.Person]id.UserID) stri
 			}
 			switch user := called[storage.Person(span.Text)]; {
 			case span.Kind == notify.Command:
-				text = tag("code", Prefix+" "+text)
+				text = tag("code", prefix+" "+text)
 			case span.Kind == notify.Link:
 				text = `<a href="` + text + `">` + text + "</a>"
 			case span.Kind == notify.Code:

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 	"github.com/quotabot/quotabot/quota/input"
 )
 

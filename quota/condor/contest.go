@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // What keeps room from coming to a job that is only waiting for it. Each is a blocker with the cause Policy.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // Question asks about a job as it is or, with Sizes, as it would be.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // Tuning holds what a site has chosen in place of the values that are worked out. Zero is no choice.
@@ -33,8 +33,8 @@ type Drain struct {
 	Evicts     bool          // running jobs get no time to finish
 }
 
-// Works reports whether it should get the job its room.
-func (d Drain) Works() bool {
+// works reports whether it should get the job its room.
+func (d Drain) works() bool {
 	return d.On && !d.NoRate && !d.Excludes && !d.Content && d.StopsEarly == nil && !d.Stolen
 }
 
@@ -114,7 +114,7 @@ func PlanDrain(demand quota.Amounts, machines, waiting int, tuning Tuning) Drain
 }
 
 func (p DrainPlan) fits(prefix string) string {
-	return fmt.Sprintf("%[1]sCpus >= %[2]d && %[1]sMemory >= %[3]d", prefix, InOwnUnit(quota.CPU, p.Cores), InOwnUnit(quota.Memory, p.Memory))
+	return fmt.Sprintf("%[1]sCpus >= %[2]d && %[1]sMemory >= %[3]d", prefix, inOwnUnit(quota.CPU, p.Cores), inOwnUnit(quota.Memory, p.Memory))
 }
 
 const gatePrefix = "($(START)) && (PartitionableSlot =!= true || LastDrainStopTime =?= undefined || "
@@ -130,7 +130,7 @@ func (p DrainPlan) Changes(c Config, demand quota.Amounts, only string) []quota.
 		patience = c.set(retirement, fmt.Sprintf("ifThenElse(($(%[1]s:0)) < 0, -1, max({$(%[1]s:0), %[2]d}))", retirement, seconds))
 	}
 	gate := fmt.Sprintf("%stime() - LastDrainStopTime > %d || !(%s) || TARGET.RequestCpus >= %d && TARGET.RequestMemory >= %d)",
-		gatePrefix, int64(p.Gap.Seconds()), p.fits("MY."), InOwnUnit(quota.CPU, p.Cores), InOwnUnit(quota.Memory, demand[quota.Memory]))
+		gatePrefix, int64(p.Gap.Seconds()), p.fits("MY."), inOwnUnit(quota.CPU, p.Cores), inOwnUnit(quota.Memory, demand[quota.Memory]))
 	changes := slices.Concat(
 		patience, c.set(startRule, gate), c.set(daemonList, "$(DAEMON_LIST) DEFRAG"), c.setNumber(drainInterval, p.Interval.Seconds()), c.setNumber(drainRate, p.PerHour),
 		c.set(drainSchedule, "graceful"), c.set(drainWhich, fmt.Sprintf("($(%s:true)) && PartitionableSlot && Offline =!= true && %s && MaxJobRetirementTime >= %d%s", drainWhich, p.fits("TotalSlot"), seconds, only)),
@@ -149,7 +149,7 @@ var hostName = regexp.MustCompile(`^[\w.-]+$`)
 // drainRemedy is false where draining by cores and memory could not serve the job.
 func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) (Remedy, bool) {
 	const mostNamed = 500
-	if slices.ContainsFunc(t.Demand.Resources(), func(r quota.Resource) bool { return r.Unit() == quota.Count }) || c.Drain.Works() && !c.Drain.Evicts {
+	if slices.ContainsFunc(t.Demand.Resources(), func(r quota.Resource) bool { return r.Unit() == quota.Count }) || c.Drain.works() && !c.Drain.Evicts {
 		return Remedy{}, false
 	}
 	var open, closed []string

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // The limits that the negotiator keeps. A Check's Name is the group, the user or the limit.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // The rules that keep a job off a machine. A Bar's Detail is the clause, or for Undecided what is lacking.
@@ -19,14 +19,14 @@ const (
 // Match is whether a job accepts a slot, and the slot the job, as both are now.
 type Match struct {
 	Slot          string
-	ByJob, BySlot classad.Value
+	ByJob, BySlot bool
 }
 
 // Matches lists every slot's.
 func (p *Pool) Matches(j *Job) (all []Match) {
 	r := p.read()
 	for _, ad := range p.ads.slots {
-		all = append(all, Match{r.text("Name", ad), r.Attribute("Requirements", j.ad, ad), r.Attribute("Requirements", ad, j.ad)})
+		all = append(all, Match{r.text("Name", ad), r.Attribute("Requirements", j.ad, ad).True(), r.Attribute("Requirements", ad, j.ad).True()})
 	}
 	return all
 }
@@ -168,7 +168,7 @@ func (r *reading) trial(j *Job, ad *classad.Ad) quota.Trial {
 
 // asking is a job's ad with another size.
 func (p *Pool) asking(job *classad.Ad, r quota.Resource, size quota.Amount) *classad.Ad {
-	return job.With("Request"+p.attributeOf(r), classad.Int(InOwnUnit(r, size)))
+	return job.With("Request"+p.attributeOf(r), classad.Int(inOwnUnit(r, size)))
 }
 
 // largest is the most of a resource with which the job would start now. It is false if that cannot be told: the job's

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // Disk is a slot's scratch space.
@@ -162,8 +162,8 @@ func amountOf(r quota.Resource, n float64) quota.Amount {
 	return quota.Amount(min(max(math.Round(n*float64(unitOf(r))), 0), float64(quota.MaxAmount)))
 }
 
-// InOwnUnit is an amount as HTCondor writes it, rounded up.
-func InOwnUnit(r quota.Resource, a quota.Amount) int64 {
+// inOwnUnit is an amount as HTCondor writes it, rounded up.
+func inOwnUnit(r quota.Resource, a quota.Amount) int64 {
 	return int64(a.RoundUp(unitOf(r)) / unitOf(r))
 }
 
@@ -185,7 +185,7 @@ func (r *reading) amounts(prefix string, ad, target *classad.Ad) quota.Amounts {
 // with is a slot's ad as it would be with these amounts free.
 func (p *Pool) with(ad *classad.Ad, free quota.Amounts) *classad.Ad {
 	for _, name := range p.resources {
-		ad = ad.With(name, classad.Int(InOwnUnit(resourceOf(name), free[resourceOf(name)])))
+		ad = ad.With(name, classad.Int(inOwnUnit(resourceOf(name), free[resourceOf(name)])))
 	}
 	return ad
 }

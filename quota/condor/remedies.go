@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // RemedyKind is a sort of thing to do. Those for an admin are named as a request names them.
@@ -79,7 +79,7 @@ func (r *reading) resized(kind RemedyKind, j *Job, ad *classad.Ad, sizes quota.A
 	remedy := Remedy{Kind: kind, Sizes: sizes}
 	for _, resource := range sizes.Resources() {
 		ad = r.asking(ad, resource, sizes[resource])
-		remedy.Edits = append(remedy.Edits, Edit{"Request" + r.attributeOf(resource), fmt.Sprint(InOwnUnit(resource, sizes[resource]))})
+		remedy.Edits = append(remedy.Edits, Edit{"Request" + r.attributeOf(resource), fmt.Sprint(inOwnUnit(resource, sizes[resource]))})
 	}
 	remedy.Left = r.trial(j, ad).Blockers()
 	return remedy

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // Waiter is a cluster that is held or has had no job start, or a group that starves.

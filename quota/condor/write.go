@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 // ConfigFile holds the settings in a folder. The other files are told by their content.

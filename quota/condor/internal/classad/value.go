@@ -93,9 +93,6 @@ func (v Value) Why() string {
 	return v.text
 }
 
-// Items are a list's.
-func (v Value) Items() []Value { return v.items }
-
 var escapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\t", `\t`, "\r", `\r`)
 
 // String writes it as HTCondor does.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 func eval(t *testing.T, text string, my, target *classad.Ad) classad.Value {

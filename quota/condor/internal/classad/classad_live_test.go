@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quotabot/quotabot/quota/condor/classad"
+	"github.com/quotabot/quotabot/quota/condor/internal/classad"
 )
 
 const (

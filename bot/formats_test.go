@@ -1,0 +1,173 @@
+package bot_test
+
+import (
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/fixtures/kubedump"
+	"github.com/quotabot/quotabot/fixtures/rig"
+	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// testdata has a database of each released format, and what its version read from it. Those files never change.
+
+var newFormat = flag.Int("new-format", 0, "write the database of this format to testdata")
+
+// contents is what storage gives of a database.
+type contents struct {
+	At        time.Time
+	Requests  []storage.Request
+	Incidents []storage.Incident
+	Limits    []storage.StatedLimit
+	Watches   []storage.Watch
+	Endings   []kube.Record
+	Room      [][]quota.Point
+	Cursor    string
+}
+
+func contentsOf(t *testing.T, r *rig.Rig) []byte {
+	c := contents{At: r.Now}
+	history, err := r.Desk.Store.History(t.Context(), "cluster", storage.KeepHistory)
+	r.Must(errors.Join(err, r.Desk.Store.View(t.Context(), func(tx *storage.Tx) error {
+		var errs [6]error
+		c.Requests, errs[0] = tx.RecentRequests(100)
+		c.Incidents, errs[1] = tx.OpenIncidents()
+		c.Limits, errs[2] = tx.StatedLimits("ci")
+		c.Watches, errs[3] = tx.Watches()
+		c.Endings, errs[4] = tx.Endings("cluster", kube.Ref{Kind: kube.Job, Namespace: "team", Name: "hungry"})
+		c.Cursor, errs[5] = tx.Cursor("example")
+		return errors.Join(errs[:]...)
+	})))
+	c.Room = history.Roomiest(quota.Memory, nil, func(p quota.Profile) bool { return p.ID == "a" }).Stretches()
+	text, err := json.Marshal(c)
+	r.Must(err)
+	return text
+}
+
+// lacking names what was read then and is not now. A later version may add fields.
+func lacking(path string, then, now any) (lost []string) {
+	switch old := then.(type) {
+	case map[string]any:
+		fields, _ := now.(map[string]any)
+		for key, value := range old {
+			lost = append(lost, lacking(path+"."+key, value, fields[key])...)
+		}
+	case []any:
+		items, _ := now.([]any)
+		if len(items) != len(old) {
+			return []string{fmt.Sprintf("%s has %d items, and had %d", path, len(items), len(old))}
+		}
+		for i := range old {
+			lost = append(lost, lacking(fmt.Sprint(path, ".", i), old[i], items[i])...)
+		}
+	default:
+		if !reflect.DeepEqual(then, now) {
+			return []string{fmt.Sprintf("%s is %v, and was %v", path, now, then)}
+		}
+	}
+	return lost
+}
+
+func unzipped(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	content, err := gzip.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(content)
+}
+
+func TestEveryReleasedFormatOpensWhole(t *testing.T) {
+	migrations, _ := filepath.Glob("../storage/migrations/*.sql")
+	for format := 1; format <= max(len(migrations), 1); format++ {
+		name := fmt.Sprint("testdata/format-", format)
+		if format == *newFormat {
+			t.Run("writing", func(t *testing.T) { writeFormat(t, name) })
+		}
+		r := rig.New(t)
+		database, readErr := unzipped(name + ".sqlite.gz")
+		expected, err := os.ReadFile(name + ".json")
+		var then, now any
+		var saved struct{ At time.Time }
+		r.Must(errors.Join(readErr, err, os.WriteFile(r.Path("old.db"), database, 0o600), json.Unmarshal(expected, &then), json.Unmarshal(expected, &saved)))
+		r.Now = saved.At
+		r.Desk.Store, err = storage.Open(t.Context(), storage.Options{Path: r.Path("old.db"), Now: func() time.Time { return r.Now }})
+		r.Must(err)
+		defer r.Desk.Store.Close()
+		r.Must(json.Unmarshal(contentsOf(t, r), &now))
+		if lost := lacking(name, then, now); len(lost) > 0 {
+			t.Error(strings.Join(lost, "\n"))
+		}
+
+		// What it had in hand goes on: an unsent answer, an unanswered command, a review, and knowing a repeat.
+		r.Must(r.Settle(t.Context()))
+		r.Has(r.Chat.Text("answer/1"), "R1", "R2")
+		r.Has(r.Chat.Text("answer/2"), "R2", "an example of a reason")
+		reply, err := r.Try("cleo", "approve R4")
+		r.Must(err)
+		r.Has(reply, "R4 is approved")
+		if added, err := r.Ingest(t.Context(), cores(15_990, 22)); err != nil || added != 2 {
+			t.Errorf("%d of the events were new: %v", added, err)
+		}
+	}
+}
+
+// writeFormat plays a little of everything, with paths that are the same on every machine.
+func writeFormat(t *testing.T, name string) {
+	name, err := filepath.Abs(name)
+	w := newWorld(t)
+	t.Chdir(w.Dir)
+	folders := folder.Folders{Patches: "patches", Tickets: "tickets"}
+	w.Desk.Sources[0].Reader, w.Desk.Forge, w.Desk.Tracker, w.Desk.Sources[1].Files = &snapshot.Reader{Path: "ci"}, folders, folders, nil
+
+	_, pod := w.job("hungry", "1Gi", "a")
+	kubedump.Kill(pod, "OOMKilled", w.Now)
+	w.cluster.Apply(pod)
+	w.job("big", "7Gi", "")
+	w.Say("ana", "watch big")
+	w.Wait(11 * time.Minute)
+	w.Send(cores(0, 16_000)) // enough for their ids to be filed
+	w.Send(cores(16_000, 10))
+	w.Say("ben", "approve R1")
+	w.Say("ana", "request team memory=10Gi an example of a reason")
+	w.Say("ben", "revise R2 memory=9Gi")
+	w.Say("ana", "approve R2 rev=2")
+	w.Say("ana", "request ml/gpu-1 max=4")
+	w.Say("ben", "deny R3 an example of a refusal")
+	w.Say("ana", "request ml/gpu-1 max=5")
+	w.Send([]commands.Report{{ID: "alarm", Source: "ci", Metric: "CPUS", Region: "us-west1", Text: "an example of an alarm", Alarm: storage.Firing}})
+	w.Say("ben", "mute I2 2h")
+
+	asked := storage.Incoming{Key: "1", From: "ana", Place: storage.Place{Destination: "ops"}, Text: "requests"}
+	w.Chat.SetDown(true)
+	w.Must(w.Receive(t.Context(), asked))
+	_ = w.Settle(t.Context()) // the answer stays unsent
+	asked.Key, asked.Text = "2", "show R2"
+	w.Must(errors.Join(err, w.Receive(t.Context(), asked), w.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error { return tx.SetCursor("example", "a position") })))
+	w.Must(storage.Backup(t.Context(), "quotabot.db", "copy.db"))
+	file, err := os.OpenFile(name+".sqlite.gz", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	w.Must(err)
+	zipped := gzip.NewWriter(file)
+	_, err = io.WriteString(zipped, w.Read("copy.db"))
+	w.Must(errors.Join(err, zipped.Close(), file.Close()))
+	w.Must(os.WriteFile(name+".json", append(contentsOf(t, w.Rig), '\n'), 0o600))
+}
