@@ -2,6 +2,7 @@ package quota_test
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/quotabot/quotabot/quota"
 )
@@ -42,4 +43,29 @@ func ExampleSplit() {
 	})
 	fmt.Println(machines, fits)
 	// Output: map[build:6 test:2] true
+}
+
+// A quota of 128 GPUs in each of two regions runs 64 machines of four, whatever the pool's cap says.
+func ExampleCloud_Ceiling() {
+	pool := quota.Pool{ID: "train", Project: "example", Max: 1000}
+	for _, region := range []quota.Region{"us-west1", "us-central1"} {
+		pool.Launches = append(pool.Launches, quota.Launch{Region: region, Slots: 1, Use: quota.Amounts{"NVIDIA_V100_GPUS": 4}})
+	}
+	cloud := quota.Cloud{Pools: []quota.Pool{pool}, Limits: quota.CloudLimits{{Metric: "NVIDIA_V100_GPUS", Value: 128}}, Reserve: quota.DefaultReserve}
+	ceiling := cloud.Ceiling(pool)
+	fmt.Println(ceiling.Slots, ceiling.Suggested, ceiling.Metric)
+	// Output: 64 50 NVIDIA_V100_GPUS
+}
+
+// Of ten hours, one had room for 12 GiB.
+func ExampleHistory() {
+	fleet := &quota.Fleet{Resources: []quota.Resource{quota.Memory}, Machines: []*quota.Profile{{ID: "one"}}}
+	var history quota.History
+	for hour, free := range []quota.Amount{4, 5, 16, 6, 4, 5, 5, 6, 4, 5} {
+		at := time.Date(2026, time.March, 2, hour, 0, 0, 0, time.UTC)
+		history = history.With(quota.Sample{At: at, Fleet: fleet, Amounts: []quota.Amount{free * quota.GiB}})
+	}
+	outlook := history.Roomiest(quota.Memory, nil, func(quota.Profile) bool { return true }).Outlook(12 * quota.GiB)
+	fmt.Println(outlook.FittedFor, "of", outlook.Covered, "in", outlook.Windows)
+	// Output: 1h0m0s of 10h0m0s in 1
 }
