@@ -59,6 +59,9 @@ linters:
           deny: [*fixtures]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Tests call their own servers and builds.
+      - {path: _test\.go$, linters: [gosec], text: "G70[0-9]"}
 
 formatters:
   enable: [gofmt, goimports]

@@ -61,10 +61,10 @@ func FuzzWhateverIsSavedGetsAnAnswer(f *testing.F) {
 	files, _ := filepath.Glob(filepath.Join(dir, "[cg][ir]*", "*"))
 	for i, file := range files {
 		if text, _ := os.ReadFile(file); len(text) < 50_000 {
-			f.Add(uint8(i), text) //nolint:gosec // there are few
+			f.Add(uint8(i), text)
 		}
 	}
-	alone := uint8(len(files)) //nolint:gosec // likewise
+	alone := uint8(len(files)) //nolint:gosec // there are few
 	f.Add(alone, dump)
 	f.Add(alone, []byte("kind: compute#region\nname: us-west1\nselfLink: https://example.org/projects/p/regions/us-west1\nquotas:\n- {metric: CPUS, limit: 24.0, usage: 8.0}\n"))
 	f.Add(alone, []byte("apiVersion: v1\nkind: Pod\nmetadata: {name: job, namespace: a}\nspec: {containers: [{name: c, resources: {requests: {memory: 1Gi}}}]}\n"))

@@ -45,13 +45,15 @@ func ExampleSplit() {
 	// Output: map[build:6 test:2] true
 }
 
-// A quota of 128 GPUs in each of two regions runs 64 machines of four, whatever the pool's cap says.
+// A quota of 128 GPUs in each of two regions runs 64 machines of four, whatever the pool's cap says. The safe cap
+// leaves some for the other pool.
 func ExampleCloud_Ceiling() {
 	pool := quota.Pool{ID: "train", Project: "example", Max: 1000}
 	for _, region := range []quota.Region{"us-west1", "us-central1"} {
 		pool.Launches = append(pool.Launches, quota.Launch{Region: region, Slots: 1, Use: quota.Amounts{"NVIDIA_V100_GPUS": 4}})
 	}
-	cloud := quota.Cloud{Pools: []quota.Pool{pool}, Limits: quota.CloudLimits{{Metric: "NVIDIA_V100_GPUS", Value: 128}}, Reserve: quota.DefaultReserve}
+	other := quota.Pool{ID: "test", Project: "example", Max: 2, Launches: pool.Launches}
+	cloud := quota.Cloud{Pools: []quota.Pool{pool, other}, Limits: quota.CloudLimits{{Metric: "NVIDIA_V100_GPUS", Value: 128}}, Reserve: quota.DefaultReserve}
 	ceiling := cloud.Ceiling(pool)
 	fmt.Println(ceiling.Slots, ceiling.Suggested, ceiling.Metric)
 	// Output: 64 50 NVIDIA_V100_GPUS

@@ -47,7 +47,7 @@ func echo(t *testing.T, status int) string {
 		said, _ := json.Marshal(fmt.Sprint(r.Header["Authorization"], r.Header["Private-Token"], r.Header["X-Bugzilla-Api-Key"], r.URL, string(body)))
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
-		fmt.Fprintf(w, `{"ok":false,"status":"error","kind":"Status","errcode":"M_UNKNOWN","error_code":"ERR","error":%s,"message":%[1]s,"error_info":%[1]s}`, said) //nolint:gosec // that is its job
+		fmt.Fprintf(w, `{"ok":false,"status":"error","kind":"Status","errcode":"M_UNKNOWN","error_code":"ERR","error":%s,"message":%[1]s,"error_info":%[1]s}`, said)
 	}))
 	t.Cleanup(site.Close)
 	return site.URL
@@ -88,7 +88,7 @@ func keepsSecrets(t *testing.T, site string) {
 	_, metrics := s.call(http.MethodGet, "/metrics", "MARKER-metrics", "")
 	s.stop()
 	shown.WriteString(metrics + s.await(""))
-	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if content, _ := os.ReadFile(filepath.Join(dir, name)); name != "marked.yaml" && name != "kubeconfig" {
 			shown.Write(content)
 		}

@@ -40,9 +40,9 @@ func rate(t *testing.T, url, shape string, events int, ordered bool) float64 {
 					body = append(fmt.Appendf(body, shape, id, stormText), ',')
 				}
 				body[len(body)-1] = ']'
-				request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(body)) //nolint:gosec // the test's own server
+				request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, bytes.NewReader(body))
 				request.Header = http.Header{"Authorization": {"Bearer " + os.Getenv("EVENTS_TOKEN")}, "Content-Type": {"application/json"}}
-				response, err := http.DefaultClient.Do(request) //nolint:gosec // likewise
+				response, err := http.DefaultClient.Do(request)
 				if err != nil {
 					t.Error(err)
 					return
