@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -131,5 +132,12 @@ func classify(p platform, r Report) storage.Event {
 	if known, isPools := p.(pools); isPools && r.Project != "" && len(known.snapshot.Pools.Find(r.Subject)) != 1 {
 		e.Topic.Scope = r.Project
 	}
+	e.Topic.Scope, e.Topic.Resource, e.Region = shortened(e.Topic.Scope), shortened(e.Topic.Resource), shortened(e.Region)
 	return e
+}
+
+// shortened is for a name that is read from a text and becomes part of a key, whose length PostgreSQL limits.
+func shortened[Name ~string](name Name) Name {
+	const longest = 320
+	return Name(strings.ToValidUTF8(string(name[:min(len(name), longest)]), ""))
 }

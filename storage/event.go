@@ -2,6 +2,8 @@ package storage
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -112,7 +114,8 @@ func (tx *Tx) logAll(events []Event) ([]bool, error) {
 		}
 	}
 	isNew := make([]bool, len(events))
-	for source, own := range positions {
+	for _, source := range slices.Sorted(maps.Keys(positions)) {
+		own := positions[source]
 		batch := make([]*Event, len(own))
 		for n, i := range own {
 			batch[n] = &events[i]

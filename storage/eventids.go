@@ -3,15 +3,16 @@ package storage
 import (
 	"cmp"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"sync"
 )
 
 // idIndex knows which events are repeats. Writing ids in no order to event_ids would cost a page of the disk for each,
 // so the latest stay in memory, and are filed there in order, a few with each later batch. The batches on disk have
-// them all, and the memory is rebuilt from those whenever it may be wrong.
+// them all, so whenever the memory may be wrong, they are filed from there and it starts empty.
 type idIndex struct {
-	together int // how many are filed in one order
+	together int // how many are filed in one order, if not filedTogether
 
 	mu      sync.Mutex // guards the rest
 	head    batchHead  // as this memory last saw or wrote it
@@ -25,13 +26,17 @@ type idIndex struct {
 // filedTogether is enough for a page of event_ids to take several ids at a time.
 const filedTogether = 16_000
 
-type eventKey struct {
-	source SourceName
-	id     string
+// eventKey is one column, so that PostgreSQL's plans do not hang on how rare it believes a source to be.
+type eventKey string
+
+func keyOf(source SourceName, id string) eventKey {
+	return eventKey(string(source) + "/" + storable(id))
 }
 
-// batchHead is of the latest batch. Its stamp shows a rollback, a pruning and another process's writing.
+// batchHead is of the latest batch. Its stamp shows a rollback, and another process's writing.
 type batchHead struct{ number, stamp, filedTo int64 }
+
+func newStamp() int64 { return rand.Int64() } //nolint:gosec // it only has to differ from the last
 
 // withIDs is for a transaction that writes.
 func (tx *Tx) withIDs(use func(*idIndex) error) error {
@@ -44,45 +49,56 @@ func (tx *Tx) withIDs(use func(*idIndex) error) error {
 		return err
 	}
 	if index.unfiled == nil || head != index.head {
-		keys, err := tx.batchKeys(`SELECT source, body FROM event_batches WHERE number > $1`, head.filedTo)
-		if err != nil {
+		if err := index.fileAll(tx, head); err != nil {
 			return err
-		}
-		index.head, index.unfiled, index.fresh, index.filing = head, map[eventKey]bool{}, keys, nil
-		for _, key := range keys {
-			index.unfiled[key] = true
 		}
 	}
 	return use(index)
 }
 
-// seen returns those of some ids that are stored.
-func (index *idIndex) seen(tx *Tx, source SourceName, ids []string) (map[string]bool, error) {
-	filed, err := column[string](tx, `SELECT value FROM `+tx.listed()+` CROSS JOIN event_ids AS filed WHERE source = $1 AND filed.id = value`, source, asJSON[[]string]{&ids})
-	seen := make(map[string]bool, len(ids))
-	for _, id := range filed {
-		seen[id] = true
+func (index *idIndex) fileAll(tx *Tx, head batchHead) error {
+	if head.filedTo < head.number {
+		keys, err := tx.batchKeys(`SELECT source, body FROM event_batches WHERE number > $1`, head.filedTo)
+		if slices.Sort(keys); err == nil {
+			err = tx.file(keys)
+		}
+		if head.stamp, head.filedTo = newStamp(), head.number; err == nil {
+			_, err = tx.exec(`UPDATE event_batches SET stamp = $2, filed_to = number WHERE number = $1`, head.number, head.stamp)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	for _, id := range ids {
-		if index.unfiled[eventKey{source, id}] {
-			seen[id] = true
+	index.head, index.unfiled, index.fresh, index.filing = head, map[eventKey]bool{}, nil, nil
+	return nil
+}
+
+// seen returns those of some keys that are stored.
+func (index *idIndex) seen(tx *Tx, keys []eventKey) (map[eventKey]bool, error) {
+	filed, err := column[eventKey](tx, `SELECT value FROM `+tx.listed()+` WHERE (SELECT true FROM event_ids WHERE event = value)`, asJSON[[]eventKey]{&keys})
+	seen := make(map[eventKey]bool, len(keys))
+	for _, key := range filed {
+		seen[key] = true
+	}
+	for _, key := range keys {
+		if index.unfiled[key] {
+			seen[key] = true
 		}
 	}
 	return seen, err
 }
 
 // add notes a new batch, files twice as many older ids, and returns the head that the batch must be stored with.
-func (index *idIndex) add(tx *Tx, source SourceName, batch []logged) (batchHead, error) {
+func (index *idIndex) add(tx *Tx, batch []eventKey) (batchHead, error) {
 	index.head.number++
-	index.head.stamp = newStamp()
-	for _, e := range batch {
-		key := eventKey{source, e.ID}
-		index.unfiled[key], index.fresh = true, append(index.fresh, key)
+	index.head.stamp, index.fresh = newStamp(), append(index.fresh, batch...)
+	for _, key := range batch {
+		index.unfiled[key] = true
 	}
 	// Replicas file at once, or each would have to read the others' batches.
 	if len(index.filing) == 0 && (len(index.fresh) >= cmp.Or(index.together, filedTogether) || tx.store.postgres) {
 		index.filing, index.filingTo, index.fresh = index.fresh, index.head.number, nil
-		slices.SortFunc(index.filing, func(a, b eventKey) int { return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(a.id, b.id)) })
+		slices.Sort(index.filing)
 	}
 	due := index.filing[:min(len(index.filing), 2*len(batch))]
 	for _, key := range due {
@@ -91,27 +107,20 @@ func (index *idIndex) add(tx *Tx, source SourceName, batch []logged) (batchHead,
 	if index.filing = index.filing[len(due):]; len(due) > 0 && len(index.filing) == 0 {
 		index.head.filedTo = index.filingTo
 	}
-	return index.head, tx.execForKeys(`INSERT INTO event_ids (source, id) SELECT $1, value FROM `+tx.listed()+` WHERE true ON CONFLICT DO NOTHING`, due)
+	return index.head, tx.file(due)
 }
 
-// listed is a table whose column "value" has the ids in the JSON list $2.
+func (tx *Tx) file(keys []eventKey) (err error) {
+	if len(keys) > 0 {
+		_, err = tx.exec(`INSERT INTO event_ids (event) SELECT value FROM `+tx.listed()+` WHERE true ON CONFLICT DO NOTHING`, asJSON[[]eventKey]{&keys})
+	}
+	return err
+}
+
+// listed is a table whose column "value" has the texts in the JSON list $1.
 func (tx *Tx) listed() string {
 	if tx.store.postgres {
-		return `json_array_elements_text($2::text::json)`
+		return `json_array_elements_text($1::text::json)`
 	}
-	return `json_each($2)`
-}
-
-// execForKeys runs a statement for each source, with its name and its ids.
-func (tx *Tx) execForKeys(statement string, keys []eventKey) error {
-	bySource := map[SourceName][]string{}
-	for _, key := range keys {
-		bySource[key.source] = append(bySource[key.source], key.id)
-	}
-	for source, ids := range bySource {
-		if _, err := tx.exec(statement, source, asJSON[[]string]{&ids}); err != nil {
-			return err
-		}
-	}
-	return nil
+	return `json_each($1)`
 }

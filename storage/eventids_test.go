@@ -27,8 +27,8 @@ func TestAnIDCountsOnceWhateverBecomesOfTheMemory(t *testing.T) {
 		}
 		events, fresh := make([]Event, 1+random.IntN(30)), map[eventKey]bool{}
 		for i := range events {
-			key := eventKey{SourceName(fmt.Sprint(random.IntN(2))), fmt.Sprint(random.IntN(1500), `"\`)}
-			if events[i] = (Event{ID: key.id, Topic: Topic{Source: key.source}}); cameAt[key].IsZero() {
+			events[i] = Event{ID: fmt.Sprint(random.IntN(1500), `"\`), Topic: Topic{Source: SourceName(fmt.Sprint(random.IntN(2)))}}
+			if key := keyOf(events[i].Topic.Source, events[i].ID); cameAt[key].IsZero() {
 				fresh[key] = true
 			}
 		}
@@ -50,6 +50,23 @@ func TestAnIDCountsOnceWhateverBecomesOfTheMemory(t *testing.T) {
 	}
 	if filed, held := count(t, stores[0], "event_ids"), len(stores[0].ids.unfiled); filed > len(cameAt) || filed < len(cameAt)-300 || held > 300 {
 		t.Errorf("of %d ids, %d are filed and %d in memory", len(cameAt), filed, held)
+	}
+}
+
+func TestASlowTrickleIsFiledDespitePruningAndRestarts(t *testing.T) {
+	for name, restarts := range map[string]bool{"pruning": false, "restarts": true} {
+		s, now := open(t, newPath(t)), time.Now()
+		s.now, s.ids.together = func() time.Time { return now }, 20
+		for i := range 100 {
+			if now = now.Add(15 * time.Hour); restarts {
+				s.ids.unfiled = nil
+			}
+			must(t, s.Prune(t.Context()))
+			addEvent(t, s, fmt.Sprint(i))
+		}
+		if kept, filed := count(t, s, "event_batches"), count(t, s, "event_ids"); kept != 49 || len(s.ids.unfiled) > 30 || filed+len(s.ids.unfiled) != kept {
+			t.Errorf("%s: of %d ids, %d are filed and %d in memory", name, kept, filed, len(s.ids.unfiled))
+		}
 	}
 }
 

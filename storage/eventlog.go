@@ -1,10 +1,6 @@
 package storage
 
-import (
-	"errors"
-	"math/rand/v2"
-	"strings"
-)
+import "strings"
 
 // logged is an event in the row of its batch. A storm repeats itself, so a field is left out where the event before has
 // the same.
@@ -29,29 +25,30 @@ func storable(text string) string {
 
 // log stores, as one row, those of a source's events whose id is new, and says of each whether it was.
 func (tx *Tx) log(source SourceName, events []*Event) (isNew []bool, _ error) {
-	ids := make([]string, len(events))
+	keys := make([]eventKey, len(events))
 	for i, e := range events {
-		ids[i] = storable(e.ID)
+		keys[i] = keyOf(source, e.ID)
 	}
 	isNew = make([]bool, len(events))
 	return isNew, tx.withIDs(func(index *idIndex) error {
-		seen, err := index.seen(tx, source, ids)
+		seen, err := index.seen(tx, keys)
 		if err != nil {
 			return err
 		}
 		var kept []logged
+		var added []eventKey
 		before := events[0]
 		for i, e := range events {
-			if isNew[i] = !seen[ids[i]]; isNew[i] {
+			if isNew[i] = !seen[keys[i]]; isNew[i] {
 				first := kept == nil
-				kept = append(kept, logged{ids[i], changed(tx.timeOf(*e), tx.timeOf(*before), first), changed(e.Subject, before.Subject, first), changed(e.Text, before.Text, first)})
-				seen[ids[i]], before = true, e
+				kept = append(kept, logged{storable(e.ID), changed(tx.timeOf(*e), tx.timeOf(*before), first), changed(e.Subject, before.Subject, first), changed(e.Text, before.Text, first)})
+				seen[keys[i]], added, before = true, append(added, keys[i]), e
 			}
 		}
 		if kept == nil {
 			return nil
 		}
-		head, err := index.add(tx, source, kept)
+		head, err := index.add(tx, added)
 		if err == nil {
 			_, err = tx.exec(`INSERT INTO event_batches (number, stamp, filed_to, source, at, size, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 				head.number, head.stamp, head.filedTo, source, tx.Now.UnixMilli(), len(kept), asJSON[[]logged]{&kept})
@@ -63,7 +60,7 @@ func (tx *Tx) log(source SourceName, events []*Event) (isNew []bool, _ error) {
 // logs reports whether an event with this id is stored.
 func (tx *Tx) logs(source SourceName, id string) (found bool, _ error) {
 	err := tx.withIDs(func(index *idIndex) error {
-		seen, err := index.seen(tx, source, []string{storable(id)})
+		seen, err := index.seen(tx, []eventKey{keyOf(source, id)})
 		found = len(seen) > 0
 		return err
 	})
@@ -79,7 +76,7 @@ func (tx *Tx) batchKeys(query string, args ...any) (keys []eventKey, _ error) {
 	batches, err := collect(tx, func(b *batch) []any { return []any{&b.source, asJSON[[]struct{ ID string }]{&b.events}} }, query, args...)
 	for _, b := range batches {
 		for _, e := range b.events {
-			keys = append(keys, eventKey{b.source, e.ID})
+			keys = append(keys, keyOf(b.source, e.ID))
 		}
 	}
 	return keys, err
@@ -87,13 +84,20 @@ func (tx *Tx) batchKeys(query string, args ...any) (keys []eventKey, _ error) {
 
 // pruneEvents deletes a few of the oldest batches, so that no sender waits for all of a storm's.
 func (tx *Tx) pruneEvents() (more bool, _ error) {
-	keys, err := tx.batchKeys(`DELETE FROM event_batches WHERE at < $1 AND number IN (SELECT number FROM event_batches ORDER BY number LIMIT 20)
-		RETURNING source, body`, tx.oldestKept())
-	if err != nil || len(keys) == 0 {
-		return false, err
-	}
-	_, err = tx.exec(`UPDATE event_batches SET stamp = $1 WHERE number = (SELECT max(number) FROM event_batches)`, newStamp())
-	return true, errors.Join(err, tx.execForKeys(`DELETE FROM event_ids WHERE source = $1 AND id IN (SELECT value FROM `+tx.listed()+`)`, keys))
+	const oldest = ` FROM event_batches WHERE at < $1 AND number IN (SELECT number FROM event_batches ORDER BY number LIMIT 20)`
+	err := tx.withIDs(func(index *idIndex) error {
+		unfiled, err := column[int64](tx, `SELECT number`+oldest+` AND number > $2`, tx.oldestKept(), index.head.filedTo)
+		if len(unfiled) > 0 { // so that no process remembers them
+			err = index.fileAll(tx, index.head)
+		}
+		if err != nil {
+			return err
+		}
+		keys, err := tx.batchKeys(`DELETE`+oldest+` RETURNING source, body`, tx.oldestKept())
+		if more = len(keys) > 0; more && err == nil {
+			_, err = tx.exec(`DELETE FROM event_ids WHERE event IN (SELECT value FROM `+tx.listed()+`)`, asJSON[[]eventKey]{&keys})
+		}
+		return err
+	})
+	return more, err
 }
-
-func newStamp() int64 { return rand.Int64() } //nolint:gosec // it only has to differ from the last

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/rivermigrate"
 )
 
@@ -52,20 +53,39 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	queue, err := rivermigrate.New(s.driver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
 	current, known, err := provider.GetVersions(ctx)
 	if err != nil {
 		return err
+	} else if current > known {
+		return fmt.Errorf("a newer quotabot wrote it (format %d; this one knows %d), so it has not been changed", current, known)
+	} else if err := s.checkQueue(ctx, len(queue.AllVersions())); err != nil {
+		return err
+	}
+	if !s.postgres {
+		_, err = s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+	}
+	if err == nil {
+		_, err = provider.Up(ctx)
+	}
+	if err == nil {
+		_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	return err
+}
+
+// checkQueue refuses the tables of a newer River, which it would itself take for its own.
+func (s *Store) checkQueue(ctx context.Context, known int) error {
+	exists, err := s.driver().GetExecutor().TableExists(ctx, &riverdriver.TableExistsParams{Table: "river_migration"})
+	var current int
+	if exists {
+		err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(version), 0) FROM river_migration`).Scan(&current)
 	}
 	if current > known {
-		return fmt.Errorf("a newer quotabot wrote it (format %d; this one knows %d)", current, known)
+		return fmt.Errorf("a newer quotabot wrote it (its queue has format %d; this one knows %d), so it has not been changed", current, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
-		return err
-	}
-	migrator, err := rivermigrate.New(s.driver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
-	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	return err
 }

@@ -60,7 +60,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	case strings.Contains(o.Path, "://"):
 		err = errors.New("set database to a file's path, or to a URL that starts with postgres://")
 	default:
-		if s.db, err = OpenSQLite(o.Path); err == nil {
+		if s.db, err = openSQLite(o.Path, ""); err == nil { // the journal is set once the format is known
 			s.db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
 		}
 	}
@@ -77,13 +77,15 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		s.jobs, err = river.NewClient(s.driver(), &river.Config{Logger: s.log, FetchCooldown: announceEach})
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database %s: %w; it has not been changed, so check that database names the right one", name, err), s.db.Close())
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w; check that database names the right one", name, err), s.db.Close())
 	}
 	return s, nil
 }
 
 // OpenSQLite opens a file whose every commit is on disk, and makes its folder.
-func OpenSQLite(file string) (*sql.DB, error) {
+func OpenSQLite(file string) (*sql.DB, error) { return openSQLite(file, "&_pragma=journal_mode(WAL)") }
+
+func openSQLite(file, more string) (*sql.DB, error) {
 	path, err := filepath.Abs(file)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o750)
@@ -92,9 +94,9 @@ func OpenSQLite(file string) (*sql.DB, error) {
 		return nil, fmt.Errorf("make the database's folder: %w", err)
 	}
 	// In the DSN, so that a connection that is opened anew gets them too.
-	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
 		"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(2000)&_pragma=temp_store(MEMORY)"
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings)
+	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings+more)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", file, err)
 	}

@@ -71,12 +71,16 @@ func (o Options) alertmanager(w http.ResponseWriter, r *http.Request) {
 	}
 	o.take(w, r, func(body []byte) (reports []commands.Report, _ error) {
 		var notice struct {
-			Alerts []alert `json:"alerts"`
+			Alerts json.RawMessage `json:"alerts"`
 		}
-		if json.Unmarshal(body, &notice) != nil || notice.Alerts == nil || len(notice.Alerts) > mostEvents {
+		_ = json.Unmarshal(body, &notice) // it then has no list
+		alerts, err := decodeList[alert](notice.Alerts)
+		if errors.Is(err, errTooMany) {
+			return nil, err
+		} else if err != nil {
 			return nil, errors.New("the body is not Alertmanager's; point one of its webhook_configs here")
 		}
-		for _, a := range notice.Alerts {
+		for _, a := range alerts {
 			reports = append(reports, a.report(source))
 		}
 		return reports, nil

@@ -29,8 +29,7 @@ const (
 	longestName = 512
 	longestText = 64 << 10
 
-	// The bodies that are in hand at one time, each counted as at least a text.
-	largestBacklog = 4 * largestBody
+	largestBacklog = 4 * largestBody // of the bodies that are in hand at one time
 
 	longestStoring = 15 * time.Second // so that senders do not pile up behind a locked database
 )
@@ -132,16 +131,13 @@ func (o Options) events(w http.ResponseWriter, r *http.Request) {
 
 // take stores the reports in a body, and only then answers.
 func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte) ([]commands.Report, error)) {
-	weight := min(max(r.ContentLength, longestText), largestBody)
-	if r.ContentLength < 0 {
-		weight = largestBody / 16
-	}
-	if !o.room.TryAcquire(weight) {
-		later(w, "too many events are being stored at this moment; send these again") // Alertmanager would not retry a 429
+	held := &metered{body: http.MaxBytesReader(w, r.Body, largestBody), room: o.room}
+	defer held.release()
+	body, err := io.ReadAll(held)
+	if errors.Is(err, errBusy) {
+		later(w, err.Error()) // Alertmanager would not retry a 429
 		return
 	}
-	defer o.room.Release(weight)
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, largestBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		reply(w, http.StatusRequestEntityTooLarge, refusal{fmt.Sprintf("the body is over %d MiB; send smaller batches", largestBody>>20)})
 		return
@@ -174,15 +170,17 @@ func (o Options) parse(body []byte) ([]commands.Report, error) {
 	}
 	var events []event
 	if err == nil {
-		err = json.Unmarshal(body, &events)
+		events, err = decodeList[event](body)
 	}
 	const shape = `send {"id", "source", "subject", "text"} with strings as values, or a list of those`
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		return nil, fmt.Errorf("%s is a %s; %s", cmp.Or(wrong.Field, "an event"), wrong.Value, shape)
+	} else if errors.Is(err, errTooMany) {
+		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("the body is not whole JSON; %s", shape)
-	} else if len(events) == 0 || len(events) > mostEvents {
-		return nil, fmt.Errorf("the body holds %d events; send from 1 to %d", len(events), mostEvents)
+	} else if len(events) == 0 {
+		return nil, fmt.Errorf("the body holds 0 events; %s", shape)
 	}
 	reports := make([]commands.Report, len(events))
 	for i, e := range events {

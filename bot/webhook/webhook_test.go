@@ -35,6 +35,8 @@ func TestEvents(t *testing.T) {
 		"an unknown source":     {"secret", bearer, strings.Replace(one, "ci", "cj", 1), 400, 0, "no such source"},
 		"a text that is huge":   {"secret", bearer, strings.Replace(one, `"t"`, `"`+strings.Repeat("x", 70_000)+`"`, 1), 400, 0, "a text 65536"},
 		"a body that is huge":   {"secret", bearer, strings.Repeat(" ", 33<<20), 413, 0, "smaller batches"},
+		"too many":              {"secret", bearer, "[" + strings.Repeat("{},", 1e6) + "{}]", 400, 0, "over 50000 events"},
+		"two lists":             {"secret", bearer, "[" + one + "][" + one + "]", 400, 0, "not whole JSON"},
 		"a database that fails": {"secret", bearer, strings.Replace(one, `"t"`, `"fail"`, 1), 503, 0, "send them again"},
 	} {
 		stored := 0
@@ -61,14 +63,14 @@ func TestEvents(t *testing.T) {
 
 func TestBodiesDoNotPileUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		release := make(chan struct{})
+		release, body := make(chan struct{}), `{"id": "1", "source": "ci", "text": "t"}`+strings.Repeat(" ", 30<<20)
 		handler := webhook.Handler(webhook.Options{
 			Token: "secret", Source: func(storage.SourceName) error { return nil },
 			Ingest: func(context.Context, []commands.Report) (int, error) { <-release; return 1, nil },
 		})
 		send := func() int {
-			request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/events", strings.NewReader(`{"id": "1", "source": "ci", "text": "t"}`)), httptest.NewRecorder()
-			request.ContentLength, request.Header = 32<<20, http.Header{"Authorization": {"Bearer secret"}}
+			request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/events", strings.NewReader(body)), httptest.NewRecorder()
+			request.ContentLength, request.Header = -1, http.Header{"Authorization": {"Bearer secret"}}
 			handler.ServeHTTP(reply, request)
 			return reply.Code
 		}

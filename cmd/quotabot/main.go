@@ -29,8 +29,7 @@ type streams struct {
 	out, err io.Writer
 }
 
-// run is the whole program. An answer exits 0, whatever its verdict.
-func run(ctx context.Context, args []string, s streams) int {
+func rootCommand(s streams) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "quotabot",
 		Short: "Say why a job is stuck, work out a safe limit, and get the change reviewed",
@@ -47,6 +46,12 @@ func run(ctx context.Context, args []string, s streams) int {
 			root.AddCommand(chatCommand(usage, s))
 		}
 	}
+	return root
+}
+
+// run is the whole program. An answer exits 0, whatever its verdict.
+func run(ctx context.Context, args []string, s streams) int {
+	root := rootCommand(s)
 	root.SetArgs(args)
 	root.SetOut(s.out)
 	root.SetErr(s.err)

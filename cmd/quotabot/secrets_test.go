@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/quotabot/quotabot/fixtures/demo"
@@ -41,15 +42,21 @@ sources:
 `
 
 // echo refuses every call in the shapes of all the services, and repeats the call in its reason.
-func echo(t *testing.T, status int) string {
-	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func echo(t *testing.T, status int, start func(http.Handler) *httptest.Server) string {
+	var heard atomic.Bool
+	site := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		said, _ := json.Marshal(fmt.Sprint(r.Header["Authorization"], r.Header["Private-Token"], r.Header["X-Bugzilla-Api-Key"], r.URL, string(body)))
+		heard.CompareAndSwap(false, marked.Match(said))
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
 		fmt.Fprintf(w, `{"ok":false,"status":"error","kind":"Status","errcode":"M_UNKNOWN","error_code":"ERR","error":%s,"message":%[1]s,"error_info":%[1]s}`, said)
 	}))
-	t.Cleanup(site.Close)
+	t.Cleanup(func() {
+		if site.Close(); !heard.Load() {
+			t.Error("no secret was sent")
+		}
+	})
 	return site.URL
 }
 
@@ -57,18 +64,20 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 	t.Parallel()
 	plays := map[string]func(*testing.T){}
 	for _, status := range []int{http.StatusOK, http.StatusBadRequest, http.StatusUnauthorized, http.StatusInternalServerError} {
-		plays[fmt.Sprint("from sites that answer ", status)] = func(t *testing.T) { keepsSecrets(t, echo(t, status)) }
+		plays[fmt.Sprint("from sites that answer ", status)] = func(t *testing.T) {
+			keepsSecrets(t, echo(t, status, httptest.NewServer), echo(t, status, httptest.NewTLSServer)) // a cluster gets its token only over TLS
+		}
 	}
 	together(t, plays)
 }
 
-func keepsSecrets(t *testing.T, site string) {
+func keepsSecrets(t *testing.T, site, cluster string) {
 	dir := t.TempDir()
 	must(t, demo.Write(dir))
 	config := filepath.Join(dir, "marked.yaml")
 	must(t, os.WriteFile(config, []byte(strings.ReplaceAll(markedConfig, "SITE", site)), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "kubeconfig"), []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
-  clusters: [{name: c, cluster: {server: "`+site+`"}}], users: [{name: u, user: {token: MARKER-cluster}}]}`), 0o600))
+  clusters: [{name: c, cluster: {server: "`+cluster+`", insecure-skip-tls-verify: true}}], users: [{name: u, user: {token: MARKER-cluster}}]}`), 0o600))
 
 	s := serve(t, config)
 	_, stranger := s.call(http.MethodPost, "/v1/events", "MARKER-wrong", "{}")

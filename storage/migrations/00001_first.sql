@@ -17,9 +17,7 @@ CREATE TABLE event_batches (
 );
 
 CREATE TABLE event_ids (
-    source TEXT NOT NULL,
-    id     TEXT NOT NULL,
-    PRIMARY KEY (source, id)
+    event TEXT PRIMARY KEY -- SOURCE/ID
 ) WITHOUT ROWID;
 
 CREATE TABLE incidents (
