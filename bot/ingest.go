@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -27,7 +28,7 @@ type batch struct {
 func (b *Bot) Ingest(ctx context.Context, reports []commands.Report) (added int, err error) {
 	own := &batch{stored: make(chan error, 1)}
 	if own.events, err = b.classifier.Classify(ctx, b.Desk, reports); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("read %d events: %w", len(reports), err)
 	}
 	b.intake.mu.Lock()
 	if b.intake.waiting = append(b.intake.waiting, own); !b.intake.writing {

@@ -47,7 +47,9 @@ type topics struct {
 func (c *Classifier) Classify(ctx context.Context, d *Desk, reports []Report) ([]storage.Event, error) {
 	events, opened := make([]storage.Event, len(reports)), map[storage.SourceName]*topics{}
 	for i, r := range reports {
-		if opened[r.Source] == nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		} else if opened[r.Source] == nil {
 			source, err := d.Source(r.Source)
 			if err != nil {
 				return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"embed"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -42,6 +43,9 @@ func (s *Store) migrations() ([]*goose.Migration, error) {
 
 func (s *Store) migrate(ctx context.Context) error {
 	migrations, err := s.migrations()
+	if err == nil && !s.postgres {
+		err = s.checkOurs(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -73,6 +77,17 @@ func (s *Store) migrate(ctx context.Context) error {
 	}
 	if err == nil {
 		_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	return err
+}
+
+// checkOurs refuses a file with another program's tables. A PostgreSQL database may be shared.
+func (s *Store) checkOurs(ctx context.Context) error {
+	var tables, ours int
+	err := s.db.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(name = 'event_batches'), 0) FROM sqlite_master
+		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence')`).Scan(&tables, &ours)
+	if err == nil && tables > 0 && ours == 0 {
+		return errors.New("it holds another program's tables, so it has not been changed")
 	}
 	return err
 }

@@ -19,7 +19,8 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
-	_ "modernc.org/sqlite" // the "sqlite" driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 // ErrNotFound is returned for a request or incident that does not exist.
@@ -142,7 +143,9 @@ func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error)
 		options.Isolation = map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead, false: sql.LevelReadCommitted}[readOnly]
 	}
 	tx, err := s.db.BeginTx(ctx, options)
-	if err != nil {
+	if failure, is := errors.AsType[*sqlite.Error](err); is && failure.Code()&0xff == sqlite3.SQLITE_BUSY {
+		return errors.New("the database is locked by another program; end that program's transaction, and try again")
+	} else if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit, or when the work is lost anyway
@@ -160,14 +163,16 @@ func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error)
 	return nil
 }
 
-// Read runs one query in a transaction of its own.
-func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (T, error) {
+// Read runs one query in a transaction of its own. After an error it gives no part of the result.
+func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (none T, _ error) {
 	var result T
-	err := s.View(ctx, func(tx *Tx) (err error) {
+	if err := s.View(ctx, func(tx *Tx) (err error) {
 		result, err = query(tx)
 		return err
-	})
-	return result, err
+	}); err != nil {
+		return none, err
+	}
+	return result, nil
 }
 
 // exec returns the number of rows that changed.

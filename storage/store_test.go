@@ -159,9 +159,10 @@ func TestWhatIsNotOursIsRefusedUntouched(t *testing.T) {
 	const format, queue = `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`, `INSERT INTO river_migration (line, version) VALUES ('main', 9999)`
 	backup := filepath.Join(t.TempDir(), "backup.db")
 	must(t, Backup(t.Context(), newer(newFile(t), format), backup))
+	foreign := newer(newFile(t), `ALTER TABLE event_batches RENAME TO theirs`)
 	text := filepath.Join(t.TempDir(), "notes.txt")
 	must(t, os.WriteFile(text, []byte(strings.Repeat("not a database\n", 20)), 0o600))
-	for path, want := range map[string]string{newer(newPath(t), format): "a newer quotabot", newer(newPath(t), queue): "its queue", backup: "a newer quotabot", text: "not a database"} {
+	for path, want := range map[string]string{newer(newPath(t), format): "a newer quotabot", newer(newPath(t), queue): "its queue", backup: "a newer quotabot", foreign: "another program", text: "not a database"} {
 		before, _ := os.ReadFile(path)
 		_, err := Open(t.Context(), Options{Path: path})
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), want) || string(before) != string(after) {

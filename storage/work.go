@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -190,7 +192,7 @@ func (s *Store) work(ctx context.Context, kinds []RecordKind, act func(context.C
 	for {
 		var err error
 		if client, err = river.NewClient(s.driver(), &river.Config{
-			Logger: s.log, Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
+			Logger: slog.New(sparing{s.log.Handler(), new(atomic.Int64)}), Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
 			JobTimeout: claimTerm, RescueStuckJobsAfter: claimTerm, CompletedJobRetentionPeriod: time.Hour,
 		}); err != nil {
 			return fmt.Errorf("set up the job workers: %w", err)

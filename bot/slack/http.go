@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -20,7 +21,10 @@ func (l *Listener) Handler(signingSecret string) http.Handler {
 	route := func(path string, take func(context.Context, *http.Request, []byte) (ack, error)) {
 		mux.HandleFunc("POST /slack/"+path, func(w http.ResponseWriter, r *http.Request) {
 			body, status := signed(w, r, signingSecret)
-			if status != http.StatusOK {
+			if status == http.StatusRequestEntityTooLarge {
+				http.Error(w, fmt.Sprintf("the body is over %d MiB", largestBody>>20), status)
+				return
+			} else if status != http.StatusOK {
 				http.Error(w, http.StatusText(status), status)
 				return
 			}

@@ -155,7 +155,7 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 	added, err := o.Ingest(ctx, reports)
 	if err != nil {
 		o.Log.Error("events could not be stored", "error", err)
-		later(w, "the events could not be stored; send them again")
+		later(w, "the events could not be stored; send them again, and if that lasts, in smaller batches")
 		return
 	}
 	reply(w, http.StatusAccepted, receipt{added, len(reports) - added})
@@ -173,13 +173,14 @@ func (o Options) parse(body []byte) ([]commands.Report, error) {
 		events, err = decodeList[event](body)
 	}
 	const shape = `send {"id", "source", "subject", "text"} with strings as values, or a list of those`
-	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+	switch wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](err); {
+	case isWrong:
 		return nil, fmt.Errorf("%s is a %s; %s", cmp.Or(wrong.Field, "an event"), wrong.Value, shape)
-	} else if errors.Is(err, errTooMany) {
+	case errors.Is(err, errTooMany):
 		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("the body is not whole JSON; %s", shape)
-	} else if len(events) == 0 {
+	case err != nil:
+		return nil, fmt.Errorf("the body is not whole JSON, or is nested over 10,000 deep; %s", shape)
+	case len(events) == 0:
 		return nil, fmt.Errorf("the body holds 0 events; %s", shape)
 	}
 	reports := make([]commands.Report, len(events))

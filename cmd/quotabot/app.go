@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/quotabot/quotabot/bot"
@@ -25,6 +26,8 @@ type app struct {
 	pushes map[storage.SourceName]*webhook.Push
 	slack  *slack.Chat  // nil unless it is configured
 	matrix *matrix.Chat // likewise
+
+	newDatabase bool
 }
 
 // openApp reads a configuration and opens its database. A nil clock is the system's.
@@ -60,12 +63,14 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		}
 		return slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: level}))
 	}
+	_, missing := os.Stat(c.path(c.Database))
 	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
 	if err != nil {
 		return nil, err
 	}
 	log := logFrom(slog.LevelInfo)
 	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}
+	a.newDatabase = missing != nil && !storage.IsPostgres(c.Database)
 	a.bot = &bot.Bot{
 		Desk: desk, PollEvery: time.Duration(c.PollEvery),
 		Chats: a.chatOf, ResolveAfter: time.Duration(c.ResolveAfter), Remind: remind, Log: log,

@@ -52,7 +52,11 @@ func (a *app) check(ctx context.Context, s streams) error {
 
 func (a *app) checkConfig() (checks notify.Checks) {
 	c := a.config
-	checks.Add(notify.Passed, "%s is valid, and the database opens", c.file)
+	if a.newDatabase {
+		checks.Add(notify.Passed, "%s is valid; there was no database at %s, so an empty one has been made", c.file, c.path(c.Database))
+	} else {
+		checks.Add(notify.Passed, "%s is valid, and the database opens", c.file)
+	}
 	if err := c.checkSecrets(); err != nil {
 		for line := range strings.Lines(err.Error()) {
 			checks.Add(notify.Broken, "%s", line)

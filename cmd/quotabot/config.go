@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -166,7 +168,9 @@ func (c *config) decode(text []byte) error {
 	documents, err := patch.Parse(text)
 	if err != nil {
 		return err
-	} else if c.root = documents.Get("0"); len(documents.Items()) != 1 || !c.root.Mapping() {
+	} else if second := documents.Get("1"); second != nil {
+		return fmt.Errorf(`line %d: a second YAML document begins; remove the "---" before it`, second.Line())
+	} else if c.root = documents.Get("0"); !c.root.Mapping() {
 		return errors.New("it must hold one YAML mapping, with sources in it")
 	}
 	var document yaml.Node
@@ -185,102 +189,18 @@ func (c *config) decode(text []byte) error {
 	if !storage.IsPostgres(c.Database) && likeAServer.MatchString(c.Database) { // or a file would be named for its password
 		return at(errors.New("set database to a file's path, or to a URL that starts with postgres://"), "database")
 	}
+	if _, port, err := net.SplitHostPort(c.Listen); err != nil || !isPort(port) {
+		return at(fmt.Errorf("listen takes an address and a port, such as 127.0.0.1:8080, not %q", c.Listen), "listen")
+	}
 	return c.checkChats()
 }
 
-var (
-	variable    = regexp.MustCompile(`\$\{(\w+)\}`)
-	likeAServer = regexp.MustCompile(`^\w\w+:/|\b(?:host|password|dbname)=`)
-)
-
-// prepare holds a node against the type that it will be decoded into, to refuse an unknown key or a wrong shape by
-// its line. It fills in ${VARIABLES} after parsing, so that their values stay text.
-func prepare(n *yaml.Node, t reflect.Type, key string) error {
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
-	if t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	wanted, shape := yaml.ScalarNode, "one value"
-	switch t.Kind() {
-	case reflect.Struct, reflect.Map:
-		wanted, shape = yaml.MappingNode, "keys and values, as in {key: value}"
-	case reflect.Slice:
-		wanted, shape = yaml.SequenceNode, "a list, as in [one, two]"
-	default:
-	}
-	switch {
-	case n.ShortTag() == "!!null":
-		return nil
-	case !strings.HasPrefix(n.ShortTag(), "!!"):
-		return fmt.Errorf("line %d: YAML takes a value of %s that starts with ! for a tag; put it in quotes", n.Line, key)
-	case n.Kind != wanted:
-		return fmt.Errorf("line %d: %s takes %s", n.Line, key, shape)
-	case wanted == yaml.ScalarNode:
-		return prepareScalar(n, t, key)
-	}
-	for i := 0; i < len(n.Content); i++ {
-		child, name := t, key
-		if wanted == yaml.MappingNode {
-			name = n.Content[i].Value
-			i++
-		}
-		if wanted == yaml.SequenceNode && n.Content[i].ShortTag() == "!!null" {
-			return fmt.Errorf("line %d: an entry of %s is empty; if it starts with #, put it in quotes", n.Content[i].Line, key)
-		}
-		var err error
-		if t.Kind() != reflect.Struct {
-			child = t.Elem()
-		} else if name != "<<" {
-			child, err = fieldType(t, n.Content[i-1])
-		}
-		if err == nil {
-			err = prepare(n.Content[i], child, name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
 }
 
-func fieldType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
-	var names []string
-	for field := range t.Fields() {
-		if name := field.Tag.Get("yaml"); name == key.Value && name != "" {
-			return field.Type, nil
-		} else if name != "" {
-			names = append(names, name)
-		}
-	}
-	if name, _, joined := strings.Cut(key.Value, ":"); joined { // what follows may be a secret
-		return nil, fmt.Errorf("line %d: put a space after %q", key.Line, name+":")
-	}
-	return nil, fmt.Errorf("line %d: there is no key %q here; %s", key.Line, key.Value, input.Hint(key.Value, names, "there are "+strings.Join(names, ", ")))
-}
-
-func prepareScalar(n *yaml.Node, t reflect.Type, key string) (err error) {
-	if t.Kind() != reflect.String {
-		tags := map[reflect.Kind][]string{reflect.Bool: {"!!bool"}, reflect.Int: {"!!int"}, reflect.Int64: {"!!int"}, reflect.Float64: {"!!float", "!!int"}}[t.Kind()]
-		whole := n.ShortTag() == "!!float" && strings.HasSuffix(n.Value, ".0") // as Google writes a limit
-		if t != reflect.TypeFor[duration]() && !slices.Contains(tags, n.ShortTag()) && (!whole || t.Kind() == reflect.Bool) {
-			return fmt.Errorf("line %d: %s takes %s, not %q", n.Line, key, map[string]string{"!!bool": "true or false", "!!int": "a whole number", "!!float": "a number"}[tags[0]], n.Value)
-		}
-		return nil
-	}
-	// A secret may be unset: only the command that needs it minds.
-	secret := strings.HasSuffix(key, "token") || strings.HasSuffix(key, "_secret") || strings.HasSuffix(key, "_key")
-	n.Value = variable.ReplaceAllStringFunc(n.Value, func(match string) string {
-		name := variable.FindStringSubmatch(match)[1]
-		value, set := os.LookupEnv(name)
-		if !set && !secret {
-			err = fmt.Errorf("line %d: the environment variable %s is not set; set it, or write the value out", n.Line, name)
-		}
-		return value
-	})
-	return err
-}
+var likeAServer = regexp.MustCompile(`^\w[\w+]+:/|\b(?:host|password|dbname)=`)
 
 // path resolves a path in the configuration against the file's own folder.
 func (c config) path(path string) string {

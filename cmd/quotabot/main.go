@@ -37,6 +37,8 @@ func rootCommand(s streams) *cobra.Command {
 			"  quotabot audit --from ci-config --limit N2_CPUS=256\n  quotabot estimate 20 x n1-standard-8 gpu=v100:4\n  quotabot explain < error.txt",
 		SilenceUsage: true, SilenceErrors: true,
 	}
+	root.SetOut(s.out)
+	root.SetErr(s.err)
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; %q lists what it takes", err, c.CommandPath()+" --help")
 	})
@@ -46,6 +48,14 @@ func rootCommand(s streams) *cobra.Command {
 			root.AddCommand(chatCommand(usage, s))
 		}
 	}
+	root.Version = version()
+	root.SetVersionTemplate(versionLine())
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil { // or its help would be saved as the script
+		completion.Args, completion.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+			return errors.New("completion needs a shell: bash, zsh, fish or powershell")
+		}
+	}
 	return root
 }
 
@@ -53,8 +63,6 @@ func rootCommand(s streams) *cobra.Command {
 func run(ctx context.Context, args []string, s streams) int {
 	root := rootCommand(s)
 	root.SetArgs(args)
-	root.SetOut(s.out)
-	root.SetErr(s.err)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(s.err, "quotabot:", notify.Printable(err.Error()))
 		if errors.Is(err, errFindings) {

@@ -104,7 +104,11 @@ func (a *app) serve(ctx context.Context, s streams) error {
 		<-ctx.Done()
 		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
-		return server.Shutdown(drain)
+		if server.Shutdown(drain) != nil {
+			a.bot.Log.Warn("some calls had not finished in time, and were cut off unanswered", "after", patience)
+			return server.Close()
+		}
+		return nil
 	})
 	group.Go(func() error {
 		keepRunningInBackground()

@@ -53,8 +53,10 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 	}
 	ofCloud := sc.Taskcluster != nil || sc.Google != nil || len(sc.Limits) > 0
 	switch {
-	case !plainName.MatchString(string(sc.Name)) || sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !ofCloud:
-		return s, errors.New(`it needs a name of letters, digits, dots and dashes, and either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
+	case !plainName.MatchString(string(sc.Name)):
+		return s, at(errors.New("it needs a name of letters, digits, dots and dashes"), "name")
+	case sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !ofCloud:
+		return s, errors.New(`it needs either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
 	case sc.Kubernetes != nil && (sc.From != "" || sc.Taskcluster != nil || sc.Google != nil):
 		return s, at(errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources"), "kubernetes")
 	case sc.From != "" && sc.Taskcluster != nil:

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
 )
 
 // Rules of Google's messages.
@@ -23,27 +23,27 @@ const (
 )
 
 var (
-	exceeded     = input.Pattern(`(?i)Quota ['"]?((?-i:[A-Z][A-Z0-9_]+))['"]? exceeded(?:\.? Limit: ` + number + location + `)?`)
-	family       = input.Pattern(`(?:vm|gpu)_family['"]? [:=] ['"]?([A-Za-z0-9_]+)`)
-	region       = input.Pattern(`\b(?:region|zone)['"]? [:=] ['"]?([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b`)
-	globalScope  = input.Pattern(`\bglobal['"]? : ['"]?global`)
-	metricName   = input.Pattern(`(?i)metric name['"]? [:=] ['"]?(?:https?://)?compute\.googleapis\.com/([a-z0-9_]+)`)
-	limitField   = input.Pattern(`(future )?\blimit['"]? [:=] ['"]?` + number)
-	precheck     = input.Pattern(`Insufficient (?:regional|project) quota to satisfy request(?:: resource| for resource:) ['"]?([A-Z0-9_]+)['"]?[:.] (?:The )?request requires '` + number + `' and is short '[\d.]+'\. (?:project has a quota of|The regional quota is) '` + number + `' with '` + number + `' available`)
-	serviceLimit = input.Pattern(`Quota limit '([^']+)' has been exceeded\.(?: Limit: ` + number + location + `)?`)
-	serviceList  = input.Pattern(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
-	unnamed      = input.Pattern(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
-	stockOut     = input.Pattern(`ZONE_RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
+	exceeded     = pattern.New(`(?i)Quota ['"]?((?-i:[A-Z][A-Z0-9_]+))['"]? exceeded(?:\.? Limit: ` + number + location + `)?`)
+	family       = pattern.New(`(?:vm|gpu)_family['"]? [:=] ['"]?([A-Za-z0-9_]+)`)
+	region       = pattern.New(`\b(?:region|zone)['"]? [:=] ['"]?([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b`)
+	globalScope  = pattern.New(`\bglobal['"]? : ['"]?global`)
+	metricName   = pattern.New(`(?i)metric name['"]? [:=] ['"]?(?:https?://)?compute\.googleapis\.com/([a-z0-9_]+)`)
+	limitField   = pattern.New(`(future )?\blimit['"]? [:=] ['"]?` + number)
+	precheck     = pattern.New(`Insufficient (?:regional|project) quota to satisfy request(?:: resource| for resource:) ['"]?([A-Z0-9_]+)['"]?[:.] (?:The )?request requires '` + number + `' and is short '[\d.]+'\. (?:project has a quota of|The regional quota is) '` + number + `' with '` + number + `' available`)
+	serviceLimit = pattern.New(`Quota limit '([^']+)' has been exceeded\.(?: Limit: ` + number + location + `)?`)
+	serviceList  = pattern.New(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
+	unnamed      = pattern.New(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
+	stockOut     = pattern.New(`ZONE_RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
 	anyZone      = regexp.MustCompile(`\b(?:us|europe|asia|australia|northamerica|southamerica|me|africa)-[a-z]+\d{1,2}-[a-z]\b`)
-	apiRate      = input.Pattern(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
-	resourceRate = input.Pattern(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
+	apiRate      = pattern.New(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
+	resourceRate = pattern.New(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
 )
 
 // ReadMessage finds Google's quota errors, and their look-alikes, anywhere in a text.
 func ReadMessage(text string) []quota.Finding {
 	findings := readQuotas(text)
-	add := func(pattern *regexp.Regexp, f quota.Finding) bool {
-		if f.Quote = pattern.FindString(text); f.Quote != "" {
+	add := func(expr *pattern.Pattern, f quota.Finding) bool {
+		if f.Quote = expr.Find(text); f.Quote != "" {
 			findings = append(findings, f)
 		}
 		return f.Quote != ""
@@ -72,8 +72,8 @@ func ReadMessage(text string) []quota.Finding {
 
 func readQuotas(text string) []quota.Finding {
 	var findings []quota.Finding
-	places := exceeded.FindAllStringIndex(text, -1)
-	for i, m := range exceeded.FindAllStringSubmatch(text, -1) {
+	places := exceeded.For(text).FindAllStringIndex(text, -1)
+	for i, m := range exceeded.All(text) {
 		f := quota.Finding{
 			Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
 		}
@@ -89,14 +89,14 @@ func readQuotas(text string) []quota.Finding {
 		readFields(&f, text[from:to])
 		findings = append(findings, f)
 	}
-	for _, m := range precheck.FindAllStringSubmatch(text, -1) {
+	for _, m := range precheck.All(text) {
 		f := quota.Finding{Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Asked: amount(m[2]), Limit: amount(m[3]), Quote: m[0]}
 		if free := amount(m[4]); free != nil && f.Limit != nil {
 			f.Used = new(*f.Limit - *free)
 		}
 		findings = append(findings, f)
 	}
-	for _, m := range append(serviceLimit.FindAllStringSubmatch(text, -1), serviceList.FindAllStringSubmatch(text, -1)...) {
+	for _, m := range append(serviceLimit.All(text), serviceList.All(text)...) {
 		m = append(m, "", "", "")
 		findings = append(findings, quota.Finding{
 			Cause: quota.OverQuota, Rule: OtherService, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
@@ -110,22 +110,22 @@ func readFields(f *quota.Finding, text string) {
 	if NeedsFamily(f.Resource) {
 		f.Family = group(family, text)
 	}
-	if !metricName.MatchString(text) {
+	if !metricName.In(text) {
 		return
 	}
 	f.Region = cmp.Or(f.Region, quota.Region(group(region, text)))
-	if f.Region == "" && globalScope.MatchString(text) {
+	if f.Region == "" && globalScope.In(text) {
 		f.Region = quota.Global
 	}
-	for _, m := range limitField.FindAllStringSubmatch(text, -1) {
+	for _, m := range limitField.All(text) {
 		if f.Limit == nil && m[1] == "" {
 			f.Limit = amount(m[2])
 		}
 	}
 }
 
-func group(pattern *regexp.Regexp, text string) string {
-	if m := pattern.FindStringSubmatch(text); m != nil {
+func group(expr *pattern.Pattern, text string) string {
+	if m := expr.Groups(text); m != nil {
 		return m[1]
 	}
 	return ""

@@ -134,9 +134,3 @@ func Strings[Name ~string](names []Name) []string {
 	}
 	return plain
 }
-
-// Pattern compiles a regular expression for a message, in which each space stands for any white space or none:
-// messages get wrapped, and platforms disagree on one space or two.
-func Pattern(expr string) *regexp.Regexp {
-	return regexp.MustCompile(strings.ReplaceAll(expr, " ", `\s*`))
-}

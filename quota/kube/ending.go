@@ -56,7 +56,7 @@ func causeOfEnd(pod *corev1.Pod) *End {
 		return &End{How: quota.Completed}
 	}
 	switch reason := pod.Status.Reason; {
-	case reason == "Evicted" && overOwnDisk.MatchString(pod.Status.Message):
+	case reason == "Evicted" && overOwnDisk.In(pod.Status.Message):
 		return &End{How: quota.OutOfDisk}
 	case reason == "Evicted":
 		return &End{How: quota.Evicted}
@@ -126,7 +126,7 @@ func endInEvents(events []*corev1.Event) *End {
 		"Evicted": quota.Evicted, "Preempted": quota.Preempted, "TaintManagerEviction": quota.MachineLost,
 	}
 	for _, e := range slices.Backward(events) {
-		if e.Reason == "Evicted" && overOwnDisk.MatchString(e.Message) {
+		if e.Reason == "Evicted" && overOwnDisk.In(e.Message) {
 			return &End{How: quota.OutOfDisk}
 		} else if how, known := endings[e.Reason]; known {
 			return &End{How: how}

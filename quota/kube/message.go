@@ -1,13 +1,12 @@
 package kube
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
 )
 
 const (
@@ -19,17 +18,17 @@ const (
 )
 
 var (
-	exceededQuota = input.Pattern(`exceeded quota: ` + objectName + `(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
-	mustSpecify   = input.Pattern(`failed quota: ` + objectName + `: must specify (` + setting + `(?: for: [a-z0-9,-]+)?(?:[;,] ` + setting + `(?: for: [a-z0-9,-]+)?)*)`)
-	outOfRange    = input.Pattern(`(maximum|minimum) (` + key + `?) usage per (Container|Pod|PersistentVolumeClaim) is (` + size + `)(?:, but (?:limit|request) is (` + size + `)|\. No (limit|request) is specified)?`)
-	overRatio     = input.Pattern(`(` + key + `) max limit to request ratio per (?:Container|Pod) is ([\d.]+m?), but (?:provided ratio is [\d.]*\d|no (?:request|limit) is specified)`)
-	aboveLimit    = input.Pattern(`Invalid value: ['"]?(` + size + `)['"]?: must be less than or equal to (` + key + `?) limit(?: of (` + size + `))?`)
-	quotaUnknown  = input.Pattern(`status unknown for quota: ` + objectName)
-	noScopedQuota = input.Pattern(`insufficient quota to match these scopes`)
+	exceededQuota = pattern.New(`exceeded quota: ` + objectName + `(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
+	mustSpecify   = pattern.New(`failed quota: ` + objectName + `: must specify (` + setting + `(?: for: [a-z0-9,-]+)?(?:[;,] ` + setting + `(?: for: [a-z0-9,-]+)?)*)`)
+	outOfRange    = pattern.New(`(maximum|minimum) (` + key + `?) usage per (Container|Pod|PersistentVolumeClaim) is (` + size + `)(?:, but (?:limit|request) is (` + size + `)|\. No (limit|request) is specified)?`)
+	overRatio     = pattern.New(`(` + key + `) max limit to request ratio per (?:Container|Pod) is ([\d.]+m?), but (?:provided ratio is [\d.]*\d|no (?:request|limit) is specified)`)
+	aboveLimit    = pattern.New(`Invalid value: ['"]?(` + size + `)['"]?: must be less than or equal to (` + key + `?) limit(?: of (` + size + `))?`)
+	quotaUnknown  = pattern.New(`status unknown for quota: ` + objectName)
+	noScopedQuota = pattern.New(`insufficient quota to match these scopes`)
 
-	toolforgeCap   = input.Pattern(`(?i)Requested (memory|cpu) (` + size + `) is over maximum allowed per container \((` + size + `)\)`)
-	toolforgeCount = input.Pattern(`Out of quota for this kind of job`)
-	toolforgeTotal = input.Pattern(`Unable to start, out of quota for ((?:cpu|memory)(?:, (?:cpu|memory))*)`)
+	toolforgeCap   = pattern.New(`(?i)Requested (memory|cpu) (` + size + `) is over maximum allowed per container \((` + size + `)\)`)
+	toolforgeCount = pattern.New(`Out of quota for this kind of job`)
+	toolforgeTotal = pattern.New(`Unable to start, out of quota for ((?:cpu|memory)(?:, (?:cpu|memory))*)`)
 )
 
 // ReadMessage finds what Kubernetes and Toolforge say of refused, unplaced and ended pods, anywhere in a text.
@@ -50,7 +49,7 @@ func sizeIn(r quota.Resource, text string) *quota.Amount {
 
 func readQuotas(text string) []quota.Finding {
 	var findings []quota.Finding
-	for _, m := range exceededQuota.FindAllStringSubmatch(text, -1) {
+	for _, m := range exceededQuota.All(text) {
 		lookUp := func(list string, r quota.Resource) *quota.Amount {
 			for pair := range strings.SplitSeq(list, ",") {
 				if value, found := strings.CutPrefix(strings.TrimSpace(pair), string(r)+"="); found {
@@ -59,7 +58,8 @@ func readQuotas(text string) []quota.Finding {
 			}
 			return nil
 		}
-		for pair := range strings.SplitSeq(m[2], ",") {
+		const mostResources = 100
+		for _, pair := range strings.SplitN(m[2], ",", mostResources) {
 			name, _, _ := strings.Cut(strings.TrimSpace(pair), "=")
 			r := quota.Resource(name)
 			f := quota.Finding{Cause: quota.OverQuota, Name: m[1], Resource: r, Asked: lookUp(m[2], r), Used: lookUp(m[3], r), Limit: lookUp(m[4], r), Quote: m[0]}
@@ -74,13 +74,13 @@ func readQuotas(text string) []quota.Finding {
 			findings = append(findings, f)
 		}
 	}
-	for _, m := range mustSpecify.FindAllStringSubmatch(text, -1) {
+	for _, m := range mustSpecify.All(text) {
 		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: MustSpecify, Name: m[1], Detail: m[2], Lasting: true, Quote: m[0]})
 	}
-	if m := quotaUnknown.FindStringSubmatch(text); m != nil {
+	if m := quotaUnknown.Groups(text); m != nil {
 		findings = append(findings, quota.Finding{Cause: quota.Policy, Rule: QuotaNotReady, Name: m[1], Quote: m[0]})
 	}
-	if quote := noScopedQuota.FindString(text); quote != "" {
+	if quote := noScopedQuota.Find(text); quote != "" {
 		findings = append(findings, quota.Finding{Cause: quota.OverQuota, Rule: NoQuotaForScope, Lasting: true, Quote: quote})
 	}
 	return findings
@@ -88,7 +88,7 @@ func readQuotas(text string) []quota.Finding {
 
 func readLimitRanges(text string) []quota.Finding {
 	var findings []quota.Finding
-	for _, m := range outOfRange.FindAllStringSubmatch(text, -1) {
+	for _, m := range outOfRange.All(text) {
 		r := quota.Resource(m[2])
 		f := quota.Finding{Cause: quota.InvalidRequest, Resource: r, Limit: sizeIn(r, m[4]), Asked: sizeIn(r, m[5]), Lasting: true, Quote: m[0]}
 		least, most := ContainerMin, ContainerMax
@@ -105,14 +105,14 @@ func readLimitRanges(text string) []quota.Finding {
 		}
 		findings = append(findings, f)
 	}
-	for _, m := range overRatio.FindAllStringSubmatch(text, -1) {
+	for _, m := range overRatio.All(text) {
 		ratio := m[2]
 		if thousandths, ok := parseAmount(quota.CPU, ratio); ok {
 			ratio = strconv.FormatFloat(float64(thousandths)/float64(quota.Core), 'f', -1, 64)
 		}
 		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: LimitRatio, Resource: quota.Resource(m[1]), Detail: ratio, Lasting: true, Quote: m[0]})
 	}
-	for _, m := range aboveLimit.FindAllStringSubmatch(text, -1) {
+	for _, m := range aboveLimit.All(text) {
 		r := quota.Resource(m[2])
 		findings = append(findings, quota.Finding{
 			Cause: quota.InvalidRequest, Rule: RequestAboveLimit, Resource: r, Asked: sizeIn(r, m[1]), Limit: sizeIn(r, m[3]), Lasting: true, Quote: m[0],
@@ -123,17 +123,17 @@ func readLimitRanges(text string) []quota.Finding {
 
 func readToolforge(text string) []quota.Finding {
 	var findings []quota.Finding
-	if m := toolforgeCap.FindStringSubmatch(text); m != nil {
+	if m := toolforgeCap.Groups(text); m != nil {
 		r := quota.Resource(strings.ToLower(m[1]))
 		findings = append(findings, quota.Finding{
 			Platform: quota.Toolforge, Cause: quota.OverJobCap, Rule: ContainerMax, Resource: r,
 			Asked: sizeIn(r, m[2]), Limit: sizeIn(r, m[3]), Lasting: true, Quote: m[0],
 		})
 	}
-	if quote := toolforgeCount.FindString(text); quote != "" {
+	if quote := toolforgeCount.Find(text); quote != "" {
 		findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Rule: ObjectCount, Quote: quote})
 	}
-	if m := toolforgeTotal.FindStringSubmatch(text); m != nil {
+	if m := toolforgeTotal.Groups(text); m != nil {
 		for name := range strings.SplitSeq(m[1], ",") {
 			findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(name)), Quote: m[0]})
 		}
@@ -141,26 +141,26 @@ func readToolforge(text string) []quota.Finding {
 	return findings
 }
 
-var overOwnDisk = input.Pattern(`ephemeral local storage usage exceeds the total limit|exceeded its local ephemeral storage limit|Usage of EmptyDir volume \S+ exceeds the limit`)
+var overOwnDisk = pattern.New(`ephemeral local storage usage exceeds the total limit|exceeded its local ephemeral storage limit|Usage of EmptyDir volume \S+ exceeds the limit`)
 
 var endings = []struct {
-	pattern *regexp.Regexp
-	how     quota.Ending
+	expr *pattern.Pattern
+	how  quota.Ending
 }{
-	{input.Pattern(`OOMKilled`), quota.OutOfMemory},
+	{pattern.New(`OOMKilled`), quota.OutOfMemory},
 	{overOwnDisk, quota.OutOfDisk},
-	{input.Pattern(`The node was low on resource: ([a-z-]+)`), quota.Evicted},
-	{input.Pattern(`EvictionByEvictionAPI|Eviction API: evicting`), quota.Drained},
-	{input.Pattern(`Preempted by (?:pod|a pod) \S* on node|PreemptionByScheduler`), quota.Preempted},
-	{input.Pattern(`Taint manager: deleting due to NoExecute taint|PodGC: node no longer exists`), quota.MachineLost},
-	{input.Pattern(`(?:Job was active|Pod was active on the node) longer than (?:the )?specified deadline`), quota.TimedOut},
-	{input.Pattern(`BackoffLimitExceeded|Job has reached the specified backoff limit`), quota.Failed},
+	{pattern.New(`The node was low on resource: ([a-z-]+)`), quota.Evicted},
+	{pattern.New(`EvictionByEvictionAPI|Eviction API: evicting`), quota.Drained},
+	{pattern.New(`Preempted by (?:pod|a pod) \S* on node|PreemptionByScheduler`), quota.Preempted},
+	{pattern.New(`Taint manager: deleting due to NoExecute taint|PodGC: node no longer exists`), quota.MachineLost},
+	{pattern.New(`(?:Job was active|Pod was active on the node) longer than (?:the )?specified deadline`), quota.TimedOut},
+	{pattern.New(`BackoffLimitExceeded|Job has reached the specified backoff limit`), quota.Failed},
 }
 
 // readEndings keeps the most telling one: any ending may also be reported as a plain failure.
 func readEndings(text string) []quota.Finding {
 	for _, e := range endings {
-		if m := e.pattern.FindStringSubmatch(text); m != nil {
+		if m := e.expr.Groups(text); m != nil {
 			return []quota.Finding{{Ending: e.how, Resource: quota.Resource(append(m, "")[1]), Quote: m[0]}}
 		}
 	}

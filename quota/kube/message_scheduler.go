@@ -2,18 +2,17 @@ package kube
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
 )
 
 var (
-	schedulerOpening = input.Pattern(`\d+/\d+ nodes are available:|No nodes are available that match all of the (?:following )?predicates`)
-	noNodes          = input.Pattern(`no nodes available to schedule pods`)
+	schedulerOpening = pattern.New(`\d+/\d+ nodes are available:|No nodes are available that match all of the (?:following )?predicates`)
+	noNodes          = pattern.New(`no nodes available to schedule pods`)
 
 	// The numbers in these count nodes, never amounts. Until 1.9 they came after the reason.
 	nodeReasons = []nodeReason{
@@ -36,27 +35,27 @@ var (
 )
 
 type nodeReason struct {
-	cause   quota.Cause
-	rule    quota.Rule
-	pattern *regexp.Regexp
+	cause quota.Cause
+	rule  quota.Rule
+	expr  *pattern.Pattern
 }
 
 func reason(cause quota.Cause, rule quota.Rule, words string) nodeReason {
-	return nodeReason{cause, rule, input.Pattern(`(?P<before>\d{1,6})? (?:` + words + `)(?: \((?P<after>\d{1,6})\))?`)}
+	return nodeReason{cause, rule, pattern.New(`(?P<before>\d{1,6})? (?:` + words + `)(?: \((?P<after>\d{1,6})\))?`)}
 }
 
 func readScheduler(text string) []quota.Finding {
-	if quote := noNodes.FindString(text); quote != "" {
+	if quote := noNodes.Find(text); quote != "" {
 		return []quota.Finding{{Cause: quota.NoEligibleMachine, Rule: NoNodesAtAll, Lasting: true, Quote: quote}}
 	}
-	opening := schedulerOpening.FindStringIndex(text)
+	opening := schedulerOpening.For(text).FindStringIndex(text)
 	if opening != nil {
-		text = schedulerOpening.Split(text, 3)[1] // a second opening starts another count
+		text = schedulerOpening.For(text).Split(text, 3)[1] // a second opening starts another count
 	}
 	text, _, _ = strings.Cut(text, "preemption:")
 	var findings []quota.Finding
 	for _, r := range nodeReasons {
-		for _, m := range r.pattern.FindAllStringSubmatch(text, -1) {
+		for _, m := range r.expr.All(text) {
 			count, _ := strconv.Atoi(cmp.Or(m[1], m[len(m)-1]))
 			f := quota.Finding{Cause: r.cause, Rule: r.rule, Machines: quota.Amount(count), Quote: strings.TrimSpace(m[0])}
 			named := strings.Join(m[2:len(m)-1], "")

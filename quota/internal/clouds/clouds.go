@@ -8,21 +8,21 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
 )
 
 // SpotMachines is the rule of AWS's limit on spot machines, whose message has no numbers.
 const SpotMachines quota.Rule = "spot-machines"
 
 var (
-	awsCPUs     = input.Pattern(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
-	awsCPUsCode = input.Pattern(`VcpuLimitExceeded`)
-	awsSpot     = input.Pattern(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded`)
-	awsStockOut = input.Pattern(`InsufficientInstanceCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
-	awsRate     = input.Pattern(`\bRequestLimitExceeded|AWS API: Request limit exceeded`)
+	awsCPUs     = pattern.New(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
+	awsCPUsCode = pattern.New(`VcpuLimitExceeded`)
+	awsSpot     = pattern.New(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded`)
+	awsStockOut = pattern.New(`InsufficientInstanceCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
+	awsRate     = pattern.New(`\bRequestLimitExceeded|AWS API: Request limit exceeded`)
 
-	azureQuota    = input.Pattern(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
-	azureStockOut = input.Pattern(`\b(?:Zonal)?AllocationFailed\b`)
+	azureQuota    = pattern.New(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
+	azureStockOut = pattern.New(`\b(?:Zonal)?AllocationFailed\b`)
 )
 
 // Read finds each cloud's errors anywhere in a text.
@@ -32,16 +32,16 @@ func Read(text string) []quota.Finding {
 
 func readAWS(text string) []quota.Finding {
 	f := quota.Finding{Platform: quota.AWS, Cause: quota.OverQuota}
-	if m := awsCPUs.FindStringSubmatch(text); m != nil {
+	if m := awsCPUs.Groups(text); m != nil {
 		f.Quote, f.Limit = m[0], Amount(m[1])
 		f.Lasting = f.Limit != nil && *f.Limit == 0
-	} else if f.Quote = awsSpot.FindString(text); f.Quote != "" {
+	} else if f.Quote = awsSpot.Find(text); f.Quote != "" {
 		f.Rule = SpotMachines
-	} else if f.Quote = awsStockOut.FindString(text); f.Quote != "" {
+	} else if f.Quote = awsStockOut.Find(text); f.Quote != "" {
 		f.Cause = quota.StockOut
-	} else if f.Quote = awsRate.FindString(text); f.Quote != "" {
+	} else if f.Quote = awsRate.Find(text); f.Quote != "" {
 		f.Cause = quota.RateLimit
-	} else if f.Quote = awsCPUsCode.FindString(text); f.Quote == "" {
+	} else if f.Quote = awsCPUsCode.Find(text); f.Quote == "" {
 		return nil
 	}
 	return []quota.Finding{f}
@@ -49,7 +49,7 @@ func readAWS(text string) []quota.Finding {
 
 func readAzure(text string) []quota.Finding {
 	var findings []quota.Finding
-	for _, m := range azureQuota.FindAllStringSubmatch(text, -1) {
+	for _, m := range azureQuota.All(text) {
 		f := quota.Finding{
 			Platform: quota.Azure, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(m[1])), Region: quota.Region(m[2]),
 			Limit: Amount(m[3]), Used: Amount(m[4]), Asked: Amount(m[5]), Quote: m[0],
@@ -57,7 +57,7 @@ func readAzure(text string) []quota.Finding {
 		f.Lasting = f.Asked != nil && f.Limit != nil && *f.Asked > *f.Limit
 		findings = append(findings, f)
 	}
-	if quote := azureStockOut.FindString(text); quote != "" {
+	if quote := azureStockOut.Find(text); quote != "" {
 		findings = append(findings, quota.Finding{Platform: quota.Azure, Cause: quota.StockOut, Quote: quote})
 	}
 	return findings
