@@ -105,7 +105,7 @@ func (s *surface) visit(n ast.Node) bool {
 var product = regexp.MustCompile(`^(?:\.|cmd|bot|commands|notify|storage|quota)(?:/|$)`)
 
 func TestWhatWasPromisedIsStillThere(t *testing.T) {
-	const list = "testdata/promised.txt"
+	const list = "testdata/promised.list"
 	var s surface
 	must(t, fs.WalkDir(os.DirFS("../.."), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && (!product.MatchString(name) || entry.Name() == "internal") {
