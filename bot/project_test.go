@@ -1,6 +1,7 @@
 package bot_test
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -52,6 +53,19 @@ func TestADigestHasOnlyWhatIsNew(t *testing.T) {
 	said := news(r, day)
 	r.Has(said, "1 pool with", "ml/gpu-1", "8 more findings were told before")
 	r.Lacks(said, "ml/cpu-64")
+}
+
+func TestOfTwoReplicasOnlyOnePostsADigest(t *testing.T) {
+	r := rig.New(t)
+	auditing(r, "@hourly")
+	quiet(t, r, time.Minute)
+	r.Now = r.Now.Add(time.Hour)
+	slower, err := r.Desk.Digests(t.Context())
+	r.Must(err)
+	r.Has(news(r, time.Second), "New in the audit of ci")
+	if len(slower) != 1 || !errors.Is(r.Desk.Store.Update(t.Context(), slower[0].Commit), storage.ErrChanged) {
+		t.Errorf("the slower replica had %d digests, and was not refused", len(slower))
+	}
 }
 
 func TestAProjectWithoutPoolsGetsStatusWarningsAndTickets(t *testing.T) {

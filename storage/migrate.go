@@ -43,7 +43,7 @@ func (s *Store) migrations() ([]*goose.Migration, error) {
 
 func (s *Store) migrate(ctx context.Context) error {
 	migrations, err := s.migrations()
-	if err == nil && !s.postgres {
+	if err == nil {
 		err = s.checkOurs(ctx)
 	}
 	if err != nil {
@@ -81,11 +81,16 @@ func (s *Store) migrate(ctx context.Context) error {
 	return err
 }
 
-// checkOurs refuses a file with another program's tables. A PostgreSQL database may be shared.
+// checkOurs refuses another program's tables, among which goose and River would take its records for ours.
 func (s *Store) checkOurs(ctx context.Context) error {
+	names := `SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'`
+	if s.postgres { // a provider may have put an extension's tables there
+		names = `SELECT relname AS name FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind = 'r' AND nspname = current_schema()
+			AND pg_class.oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e' AND classid = 'pg_class'::regclass)`
+	}
 	var tables, ours int
-	err := s.db.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(name = 'event_batches'), 0) FROM sqlite_master
-		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence')`).Scan(&tables, &ours)
+	err := s.db.QueryRowContext(ctx, `SELECT count(*), count(*) FILTER (WHERE name = 'event_batches') FROM (`+names+`) AS tables
+		WHERE name <> 'goose_db_version'`).Scan(&tables, &ours)
 	if err == nil && tables > 0 && ours == 0 {
 		return errors.New("it holds another program's tables, so it has not been changed")
 	}

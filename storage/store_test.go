@@ -159,7 +159,7 @@ func TestWhatIsNotOursIsRefusedUntouched(t *testing.T) {
 	const format, queue = `INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)`, `INSERT INTO river_migration (line, version) VALUES ('main', 9999)`
 	backup := filepath.Join(t.TempDir(), "backup.db")
 	must(t, Backup(t.Context(), newer(newFile(t), format), backup))
-	foreign := newer(newFile(t), `ALTER TABLE event_batches RENAME TO theirs`)
+	foreign := newer(newPath(t), `ALTER TABLE event_batches RENAME TO theirs`)
 	text := filepath.Join(t.TempDir(), "notes.txt")
 	must(t, os.WriteFile(text, []byte(strings.Repeat("not a database\n", 20)), 0o600))
 	for path, want := range map[string]string{newer(newPath(t), format): "a newer quotabot", newer(newPath(t), queue): "its queue", backup: "a newer quotabot", foreign: "another program", text: "not a database"} {
@@ -176,5 +176,20 @@ func TestAPasswordIsInNoError(t *testing.T) {
 		if _, err := Open(t.Context(), Options{Path: url}); err == nil || strings.Contains(err.Error(), "marker") {
 			t.Errorf("%s: %v", url, err)
 		}
+	}
+}
+
+func TestASchemaOfItsOwnSharesADatabase(t *testing.T) {
+	path := newPath(t)
+	if !IsPostgres(path) {
+		t.Skip("it is for .ci/live postgres")
+	}
+	other := open(t, path)
+	_, err := other.db.ExecContext(t.Context(), `ALTER TABLE event_batches RENAME TO theirs; CREATE SCHEMA ours`)
+	must(t, err)
+	s := open(t, path+"?search_path=ours")
+	addEvent(t, s, "1")
+	if ours, theirs := count(t, s, "river_job"), count(t, other, "river_job"); ours != 1 || theirs != 0 {
+		t.Errorf("%d jobs in our schema, and %d in theirs", ours, theirs)
 	}
 }

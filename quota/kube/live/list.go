@@ -73,7 +73,7 @@ func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, pack
 			err = meta.Unmarshal(packed)
 		}
 	} else {
-		meta, err = readJSONList(json.NewDecoder(body), func(item []byte) error {
+		meta, err = readJSONList(wire.JSON(body), func(item []byte) error {
 			o, _, err := packer.JSON(f.Kind, item)
 			return keep(o, err)
 		})

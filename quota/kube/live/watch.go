@@ -130,7 +130,7 @@ func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOpt
 }
 
 func jsonEvents(body io.Reader) func(*metav1.WatchEvent) error {
-	decoder := json.NewDecoder(body)
+	decoder := wire.JSON(body)
 	return func(e *metav1.WatchEvent) error { return decoder.Decode(e) }
 }
 
