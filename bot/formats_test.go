@@ -2,6 +2,7 @@ package bot_test
 
 import (
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
+	"github.com/quotabot/quotabot/fixtures/postgres"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/quota"
@@ -25,6 +27,7 @@ import (
 )
 
 // testdata has a database of each released format, and what its version read from it. Those files never change.
+// ".ci/live postgres" takes the ones for PostgreSQL.
 
 var newFormat = flag.Int("new-format", 0, "write the database of this format to testdata")
 
@@ -96,21 +99,40 @@ func unzipped(path string) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
+func copyOf(ctx context.Context, database string) ([]byte, error) {
+	if storage.IsPostgres(database) {
+		return postgres.Dump(ctx, database)
+	} else if err := storage.Backup(ctx, database, database+".copy"); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(database + ".copy")
+}
+
+func restore(ctx context.Context, database string, copied []byte) error {
+	if storage.IsPostgres(database) {
+		return postgres.Restore(ctx, database, copied)
+	}
+	return os.WriteFile(database, copied, 0o600)
+}
+
 func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 	migrations, _ := filepath.Glob("../storage/migrations/*.sql")
 	for format := 1; format <= max(len(migrations), 1); format++ {
-		name := fmt.Sprint("testdata/format-", format)
+		r := rig.New(t)
+		old, name := postgres.Or(t, r.Path("old.db")), fmt.Sprint("testdata/format-", format, ".sqlite")
+		if storage.IsPostgres(old) {
+			name = fmt.Sprint("testdata/format-", format, ".postgres")
+		}
 		if format == *newFormat {
 			t.Run("writing", func(t *testing.T) { writeFormat(t, name) })
 		}
-		r := rig.New(t)
-		database, readErr := unzipped(name + ".sqlite.gz")
+		database, readErr := unzipped(name + ".gz")
 		expected, err := os.ReadFile(name + ".json")
 		var then, now any
 		var saved struct{ At time.Time }
-		r.Must(errors.Join(readErr, err, os.WriteFile(r.Path("old.db"), database, 0o600), json.Unmarshal(expected, &then), json.Unmarshal(expected, &saved)))
+		r.Must(errors.Join(readErr, err, restore(t.Context(), old, database), json.Unmarshal(expected, &then), json.Unmarshal(expected, &saved)))
 		r.Now = saved.At
-		r.Desk.Store, err = storage.Open(t.Context(), storage.Options{Path: r.Path("old.db"), Now: func() time.Time { return r.Now }})
+		r.Desk.Store, err = storage.Open(t.Context(), storage.Options{Path: old, Now: func() time.Time { return r.Now }})
 		r.Must(err)
 		defer r.Desk.Store.Close()
 		r.Must(json.Unmarshal(contentsOf(t, r), &now))
@@ -163,11 +185,12 @@ func writeFormat(t *testing.T, name string) {
 	_ = w.Settle(t.Context()) // the answer stays unsent
 	asked.Key, asked.Text = "2", "show R2"
 	w.Must(errors.Join(err, w.Receive(t.Context(), asked), w.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error { return tx.SetCursor("example", "a position") })))
-	w.Must(storage.Backup(t.Context(), "quotabot.db", "copy.db"))
-	file, err := os.OpenFile(name+".sqlite.gz", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	copied, err := copyOf(t.Context(), w.Database)
+	w.Must(err)
+	file, err := os.OpenFile(name+".gz", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	w.Must(err)
 	zipped := gzip.NewWriter(file)
-	_, err = io.WriteString(zipped, w.Read("copy.db"))
+	_, err = zipped.Write(copied)
 	w.Must(errors.Join(err, zipped.Close(), file.Close()))
 	w.Must(os.WriteFile(name+".json", append(contentsOf(t, w.Rig), '\n'), 0o600))
 }
