@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
@@ -27,6 +29,10 @@ func (s *Store) migrations() ([]*goose.Migration, error) {
 			return nil, err
 		}
 		all = append(all, goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			var done int
+			if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM goose_db_version WHERE version_id = $1`, version).Scan(&done); err != nil || done > 0 {
+				return cmp.Or(err, errors.New("another quotabot is migrating it"))
+			}
 			text, err := migrationFiles.ReadFile("migrations/" + f.Name())
 			statements := string(text)
 			if s.postgres {
@@ -108,4 +114,25 @@ func (s *Store) checkQueue(ctx context.Context, known int) error {
 		return fmt.Errorf("a newer quotabot wrote it (its queue has format %d; this one knows %d), so it has not been changed", current, known)
 	}
 	return err
+}
+
+// untilUndisturbed starts over if it fails while another process writes. SQLite has no lock that spans the steps of a
+// migration, so of two that take the same step, one is rolled back.
+func (s *Store) untilUndisturbed(ctx context.Context, do func(context.Context) error) error {
+	const mostTries, pause = 20, 100 * time.Millisecond
+	others := func() (commits int64) {
+		_ = s.db.QueryRowContext(ctx, `PRAGMA data_version`).Scan(&commits) // what is wrong with the file is for do to say
+		return commits
+	}
+	for try := 1; ; try++ {
+		before, began := others(), time.Now()
+		err := do(ctx)
+		if err == nil || try == mostTries {
+			return err
+		}
+		turnedAway := isBusy(err) && time.Since(began) < busyTimeout // as when two change the journal together
+		if time.Sleep(pause); !turnedAway && others() == before {
+			return err
+		}
+	}
 }

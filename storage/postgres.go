@@ -41,7 +41,7 @@ const writersTurn = `SELECT set_config('idle_in_transaction_session_timeout', '1
 // alone keeps replicas that start together from migrating together.
 func (s *Store) alone(ctx context.Context, do func(context.Context) error) error {
 	if !s.postgres {
-		return do(ctx)
+		return s.untilUndisturbed(ctx, do)
 	}
 	turn, err := s.db.BeginTx(ctx, nil)
 	if err != nil {

@@ -95,13 +95,21 @@ func openSQLite(file, more string) (*sql.DB, error) {
 		return nil, fmt.Errorf("make the database's folder: %w", err)
 	}
 	// In the DSN, so that a connection that is opened anew gets them too.
-	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)" +
+	settings := fmt.Sprintf("?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)", busyTimeout.Milliseconds()) +
 		"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(2000)&_pragma=temp_store(MEMORY)"
 	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings+more)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", file, err)
 	}
 	return db, nil
+}
+
+// busyTimeout is how long SQLite waits for a lock.
+const busyTimeout = 10 * time.Second
+
+func isBusy(err error) bool {
+	failure, is := errors.AsType[*sqlite.Error](err)
+	return is && failure.Code()&0xff == sqlite3.SQLITE_BUSY
 }
 
 func (s *Store) driver() riverdriver.Driver[*sql.Tx] {
@@ -143,7 +151,7 @@ func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error)
 		options.Isolation = map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead, false: sql.LevelReadCommitted}[readOnly]
 	}
 	tx, err := s.db.BeginTx(ctx, options)
-	if failure, is := errors.AsType[*sqlite.Error](err); is && failure.Code()&0xff == sqlite3.SQLITE_BUSY {
+	if isBusy(err) {
 		return errors.New("the database is locked by another program; end that program's transaction, and try again")
 	} else if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)

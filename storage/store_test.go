@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -70,6 +71,24 @@ func TestWhatIsStoredOpensAgain(t *testing.T) {
 	must(t, err)
 	if diff := cmp.Diff(history, gotHistory) + cmp.Diff(request, gotRequest); diff != "" || count(t, again, "fleets") != 1 {
 		t.Errorf("%d fleets\n%s", count(t, again, "fleets"), diff)
+	}
+}
+
+func TestSeveralMayOpenANewDatabaseAtOnce(t *testing.T) {
+	for range 3 {
+		path, errs := newPath(t), make([]error, 4)
+		var all sync.WaitGroup
+		for i := range errs {
+			all.Go(func() {
+				var s *Store
+				if s, errs[i] = Open(t.Context(), Options{Path: path}); errs[i] == nil {
+					errs[i] = s.Close()
+				}
+			})
+		}
+		all.Wait()
+		must(t, errors.Join(errs...))
+		addEvent(t, open(t, path), "1")
 	}
 }
 
