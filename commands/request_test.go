@@ -2,13 +2,16 @@ package commands_test
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
+	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -121,6 +124,17 @@ func TestMachinesBeyondTheCapNeedAPatchAndATicket(t *testing.T) {
 func TestATotalRaisesBothSidesOfAPlainQuota(t *testing.T) {
 	r := rig.New(t)
 	r.Has(r.Say("ana", "request team-example total=20Gi --draft"), "+    limits.memory: 20Gi", "+    requests.memory: 20Gi")
+}
+
+func TestAToolsTotalAboveItsSumSaysWhy(t *testing.T) {
+	const why = "that half must not be under 8 GiB"
+	r := rig.New(t)
+	r.Lacks(oneLine(r.Say("ana", "request example memory=6Gi --draft")), "more than their sum")
+	r.Lacks(oneLine(r.Say("ana", "request example memory=6Gi total=30Gi --draft")), "more than their sum")
+	dump := r.Read(demo.ClusterFile)
+	r.Must(os.WriteFile(r.Path("generous.json"), []byte(regexp.MustCompile(`("requests.memory": ?)"4Gi"`).ReplaceAllString(dump, `$1"8Gi"`)), 0o600))
+	r.Desk.Sources[1].Reader = &snapshot.Reader{Path: r.Path("generous.json")}
+	r.Has(oneLine(r.Say("ana", "request example memory=6Gi --draft")), "16 GiB covers 1 job of 6 GiB beside the 4 GiB", why)
 }
 
 func TestHelmValuesAtAConfiguredPath(t *testing.T) {

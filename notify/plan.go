@@ -121,10 +121,28 @@ func (j jobWords) total(changes []quota.Change) Text {
 			}
 			covers := sayf("%s covers %s of %s%s.", size(c.Resource, c.New), counted(j.Copies, "job"), size(c.Resource, check.Asked),
 				when(check.Used > 0, sayf(" beside the %s that other jobs hold now", size(c.Resource, check.Used))))
-			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.alsoWaiting(), j.measured(c)}, " ")
+			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.tie(c, check), j.alsoWaiting(), j.measured(c)}, " ")
 		}
 	}
 	return ""
+}
+
+// tie says why a tool's total is above its sum, where the limit on requests has decided it.
+func (j jobWords) tie(c quota.Change, own quota.Check) Text {
+	needed := func(check quota.Check) quota.Amount { return check.Used.Plus(check.Asked.Times(j.Copies)) }
+	i := slices.IndexFunc(j.Trial.Checks, func(other quota.Check) bool {
+		return other.Cause == quota.OverQuota && other.Name == c.Name && other.Resource == "requests.memory"
+	})
+	if !j.Toolforge || c.Resource != "limits.memory" || i < 0 || c.New <= needed(own).RoundUp(quota.GiB) {
+		return ""
+	}
+	requests := j.Trial.Checks[i]
+	least := requests.Limit
+	if needed(requests) > least {
+		least = needed(requests).RoundUp(quota.GiB)
+	}
+	return when(c.New == (2*least).RoundUp(quota.GiB),
+		sayf("It is more than their sum because Toolforge lets a tool reserve half of its total, and that half must not be under %s.", size(c.Resource, least)))
 }
 
 // alsoWaiting guards against counting one job twice: as the new one, and among the others.

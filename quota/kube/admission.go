@@ -46,7 +46,7 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
 	}
 	// Toolforge's webhook keeps jobs that mount shared storage on the workers that have it.
-	if pod.Labels[mountLabel] == "all" && slices.ContainsFunc(c.nodes, func(n *host) bool { return n.Labels[nfsLabel] == "true" }) {
+	if pod.Labels[mountLabel] == "all" && c.mountsToolforgeStorage() {
 		addSelector(pod, map[string]string{nfsLabel: "true"})
 	}
 	c.addPriority(pod)

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -42,13 +43,23 @@ func followsToolforge(pod *corev1.Pod) bool {
 	return limit > 0 && max(difference, -difference) <= rounding
 }
 
-// isTool reports whether a namespace belongs to a Toolforge tool, whose quota and LimitRange have its name.
+// isTool reports whether a namespace belongs to a Toolforge tool. An idle one has only a quota and a LimitRange of its
+// own name, as it might anywhere, so where the cluster can be seen, that must bear it out.
 func (c *Cluster) isTool(namespace string) bool {
 	s := c.space(namespace)
-	return strings.HasPrefix(namespace, toolPrefix) && (s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace) ||
-		slices.ContainsFunc(s.pods, func(p *pod) bool {
-			return p.labels.Get(managedByLabel) == jobsFramework && followsToolforge(p.unpack())
-		}))
+	named := strings.HasPrefix(namespace, toolPrefix) && s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace)
+	return runsToolforgePod(s) || named && (len(c.nodes) == 0 || c.mountsToolforgeStorage() || slices.ContainsFunc(c.spaces, runsToolforgePod) ||
+		slices.ContainsFunc(jobs.in(c, namespace), func(j *batchv1.Job) bool { return j.Spec.Template.Labels[managedByLabel] == jobsFramework }))
+}
+
+func runsToolforgePod(s *space) bool {
+	return strings.HasPrefix(s.name, toolPrefix) && slices.ContainsFunc(s.pods, func(p *pod) bool {
+		return p.labels.Get(managedByLabel) == jobsFramework && followsToolforge(p.unpack())
+	})
+}
+
+func (c *Cluster) mountsToolforgeStorage() bool {
+	return slices.ContainsFunc(c.nodes, func(n *host) bool { return n.Labels[nfsLabel] == "true" })
 }
 
 // toolforgeTemplate is a job with Toolforge's defaults.
