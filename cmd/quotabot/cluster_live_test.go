@@ -149,7 +149,7 @@ func TestARealCluster(t *testing.T) {
 	lab.Kubectl("", "create namespace others")
 	create(lab, func(d *kubedump.Dump) {
 		for name, taken := range map[string]string{"worker-1": "10Gi", "worker-2": "12800Mi"} {
-			d.Node(name, "8", "15872Mi")
+			d.Node(name, "8", "15872Mi").Labels["kubernetes.wmcloud.org/nfs-mounted"] = "true" // as on Toolforge
 			d.Pod("others", "on-"+name, name, kubedump.Spec("2", taken))
 		}
 		d.Quota("tool-example", "tool-example", "limits.memory=8Gi requests.memory=4Gi")
