@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -95,6 +96,15 @@ func (c *crashing) answeredOnce() {
 	}
 }
 
+// freeTheRoom ends a dead program's lease and its claim on the room, as half a minute would. Until then no approval is
+// read, so no kill could meet the forge.
+func (c *crashing) freeTheRoom() {
+	db, err := storage.OpenSQLite(c.database)
+	must(c.t, err)
+	_, err = db.ExecContext(c.t.Context(), `UPDATE leases SET until_at = 0; UPDATE work SET claimed_until = 0, sweep_after = 0 WHERE kind = 'conversation'`)
+	must(c.t, errors.Join(err, db.Close()))
+}
+
 func (c *crashing) pulls(team int) int {
 	return len(slices.DeleteFunc(c.site.Entries(), func(e forgefake.Entry) bool { return !strings.HasSuffix(e.Title, fmt.Sprint(" t-", team)) }))
 }
@@ -110,10 +120,14 @@ func TestKilledAHundredTimes(t *testing.T) {
 	c.stop()
 	approved, inForge := map[int]bool{}, 0
 	for round := range kills {
-		c.victim.Store(c.start().server)
 		// Every other kill is at a call to the forge, and the rest come by the clock.
+		atForge := round%2 == 0
+		if atForge {
+			c.freeTheRoom()
+		}
+		c.victim.Store(c.start().server)
 		delay := time.Duration(random.IntN(300)) * time.Millisecond
-		if c.fuse.Store(0); round%2 == 0 {
+		if atForge {
 			c.fuse.Store(1 + random.Int64N(9))
 			delay = 2 * time.Second
 		}
@@ -127,8 +141,8 @@ func TestKilledAHundredTimes(t *testing.T) {
 			inForge++
 		}
 		c.kill()
+		c.fuse.Store(0) // or it would cut off a reply to the next program, and kill this one
 	}
-	c.fuse.Store(0)
 	restarted := time.Now()
 	c.start().settle()
 	resumed := time.Since(restarted)
@@ -150,7 +164,7 @@ func TestKilledAHundredTimes(t *testing.T) {
 		must(t, err)
 		// An approval may have been stored although its acknowledgement was lost.
 		if opened := r.State == storage.Opened; opened && i > kills || !opened && (approved[i] || r.State != storage.Proposed) || c.pulls(i) != map[bool]int{true: 1}[opened] {
-			t.Errorf("R%d is %s with %d pull requests; its approval was acknowledged: %t", i, r.State, c.pulls(i), approved[i])
+			t.Errorf("R%d is %s with %d pull requests; its approval was acknowledged: %t; its steps: %+v", i, r.State, c.pulls(i), approved[i], r.Steps)
 		}
 	}
 }
