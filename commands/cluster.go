@@ -2,7 +2,6 @@ package commands
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/kube"
-	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -62,66 +60,6 @@ func (c cluster) status(v viewer) notify.Message { return notify.Cluster(c.Statu
 func (c cluster) current(change quota.Change) (quota.Amount, bool) { return c.Current(change) }
 
 func (c cluster) sample() (quota.Sample, bool) { return c.Sample() }
-
-const scopeMark = "{scope}"
-
-func (s Source) file(scope quota.Scope) (File, bool) {
-	i := slices.IndexFunc(s.Files, func(f File) bool { return matches(f.Scope, scope) })
-	if i < 0 {
-		return File{}, false
-	}
-	return s.Files[i], true
-}
-
-func (c cluster) file(scope quota.Scope) (File, bool) {
-	f, found := c.source.file(scope)
-	// A file whose name has the scope in it is that scope's own.
-	if strings.Contains(f.Path, scopeMark) {
-		f.Scope, f.Path = string(scope), filepath.ToSlash(strings.ReplaceAll(f.Path, scopeMark, string(scope)))
-	}
-	return f, found
-}
-
-func (c cluster) edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error) {
-	changes := quota.Merge(slices.Concat(rev.Patched(), rev.Carried))
-	scope := string(changes[0].Scope)
-	ownFile := where.Scope == scope
-	switch {
-	case len(where.Values) > 0:
-		shared := ""
-		edits, err := kube.EditValues(file, changes, func(key string) []string {
-			dotted := where.Values[key]
-			if dotted == "" {
-				return nil
-			}
-			if !ownFile && !strings.Contains(dotted, scopeMark) {
-				shared = dotted
-			}
-			return splitPath(dotted, scope)
-		})
-		if shared != "" {
-			return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: shared}
-		}
-		return edits, err
-	case kube.IsToolforgeValues(file):
-		// One number there sets two limits, and the reviewer must see both.
-		rev.Changes = quota.Merge(slices.Concat(rev.Changes, c.TieToolforge(rev.Patched())))
-		rev.Patch.Toolforge = true
-		return kube.EditToolforge(file, quota.Merge(slices.Concat(rev.Patched(), rev.Carried)), notify.Task(*rev))
-	default:
-		return kube.EditManifests(file, changes, ownFile)
-	}
-}
-
-// splitPath cuts a dotted path at its dots, except those written "\.", as Helm's --set does.
-func splitPath(dotted, scope string) []string {
-	const held = "\x00"
-	keys := strings.Split(strings.ReplaceAll(dotted, `\.`, held), ".")
-	for i, key := range keys {
-		keys[i] = strings.NewReplacer(held, ".", scopeMark, scope).Replace(key)
-	}
-	return keys
-}
 
 func (c cluster) topic(subject string, f quota.Finding) (quota.Scope, quota.Resource) {
 	// The job may be newer than the dump.

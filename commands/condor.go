@@ -9,7 +9,6 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -59,18 +58,6 @@ func settingIn(p platform, c quota.Change) (value string, met, known bool) {
 	}
 	value, met = pool.Config().Present(c)
 	return value, met, true
-}
-
-// file is the same for every scope, as a setting is the whole pool's.
-func (p condorPool) file(quota.Scope) (File, bool) {
-	if len(p.source.Files) == 0 {
-		return File{}, false
-	}
-	return p.source.Files[0], true
-}
-
-func (condorPool) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {
-	return condor.EditConfig(file, rev.Patched())
 }
 
 func (p condorPool) sample() (quota.Sample, bool) { return p.Sample() }

@@ -3,7 +3,6 @@ package commands
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
@@ -161,18 +159,6 @@ func (p pools) current(change quota.Change) (quota.Amount, bool) {
 	}
 	pool, known := p.cloud.Pool(change.Scope)
 	return pool.Max, known
-}
-
-// file is, unless the configuration says otherwise, the one that the pools were read from. A running deployment has none.
-func (p pools) file(scope quota.Scope) (File, bool) {
-	if f, found := p.source.file(scope); found {
-		return f, true
-	}
-	return File{Repository: filepath.Dir(p.snapshot.PoolsFile), Path: filepath.Base(p.snapshot.PoolsFile)}, p.snapshot.PoolsFile != ""
-}
-
-func (pools) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {
-	return taskcluster.SetCaps(file, rev.Patched())
 }
 
 func (p pools) sample() (quota.Sample, bool) {

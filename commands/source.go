@@ -15,7 +15,6 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -56,18 +55,6 @@ type Owners struct {
 	People []storage.Person
 }
 
-// File is where the limits of the scopes that match a pattern are set. {scope} in a path stands for the scope.
-type File struct {
-	Scope       string
-	Forge       storage.OutletName
-	Accounts    storage.ChatName // the kind of account that people have on the forge
-	Conventions notify.Conventions
-	Repository  string // OWNER/NAME on a forge, and else a folder
-	Path        string
-	// Values maps a limit, such as limits.memory or max.memory, to its dotted path in Helm values or the like.
-	Values map[string]string
-}
-
 func matches(pattern string, scope quota.Scope) bool {
 	matched, _ := path.Match(pattern, string(scope)) // a pattern that cannot be read allows nothing
 	return matched || pattern == "*"
@@ -103,10 +90,7 @@ type platform interface {
 	status(viewer) notify.Message
 	// current returns the value that the platform now has for a change's limit.
 	current(quota.Change) (quota.Amount, bool)
-	// file says where the limits of a scope are set, if anywhere.
-	file(quota.Scope) (File, bool)
-	// edit makes a revision's changes in a file, along with the raises that it carries for earlier ones.
-	edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error)
+	editor
 	// topic narrows an event's topic to a scope, and to a resource in the platform's own terms.
 	topic(subject string, f quota.Finding) (quota.Scope, quota.Resource)
 	assess(storage.Incident) assessment
