@@ -1,0 +1,179 @@
+package secret
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Parts of the patterns below.
+const (
+	// secretName ends like a secret. So "--token-file", "secretName" and the quota "secrets" are no such names.
+	secretName = `((?i:[\w.-]*(?:token|password|passwd|passphrase|secret|credentials?|` +
+		`(?:api|access|secret|private|account|auth|license|encryption|signing|master|subscription)[_.-]?key|key[_-](?:data|base))` +
+		`|(?:[\w.-]*[_.-]|\b)(?:pass|pwd|auth|sig|signature))|[A-Z0-9_]*(?:_KEY|_PAT|_PW))`
+	quoted = `\\"(?:[^"\\\n]|\\[^"\n]|\\\\\\")*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|` + "`[^`\n]*`?" + `|“[^”\n]*”?|‘[^’\n]*’?`
+	// bare leaves out the punctuation that ends a sentence or a bracket.
+	bare    = `[^\s"'` + "`" + `]*[^\s"'` + "`" + `\\.,;:)\]}>]`
+	value   = `(` + quoted + `|` + bare + `)`
+	closing = `(?:\\*["'])?` // the quote after a name
+)
+
+// nameEndings are those of secretName.
+var nameEndings = strings.Fields("token password passwd passphrase secret credential credentials key key-data key_data key-base key_base pass pwd auth sig signature _pat _pw bearer")
+
+// hasSecretName is a quick test, which "design" and "refresh-token-x7k2p" do not pass.
+func hasSecretName(lower string) bool {
+	for _, ending := range nameEndings {
+		_, after, found := strings.Cut(lower, ending)
+		for ; found; _, after, found = strings.Cut(after, ending) {
+			if after != "" && strings.Contains(" \t=:\"'\\,\r\n", after[:1]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// rules run in order, the widest secrets first.
+var rules = []rule{
+	{ // A private key, also one whose end was cut off.
+		keywords: []string{"private key"},
+		pattern:  regexp.MustCompile(`(-----BEGIN[ A-Z0-9]* PRIVATE KEY[ A-Z]*-----(?s:.*?-----END[ A-Z0-9]*-----|.*))`),
+	},
+	{ // HTCondor quotes a job's arguments when it cannot start the program.
+		keywords: []string{" with arguments "},
+		pattern:  regexp.MustCompile(`(Failed to execute .{0,1000}? with arguments )(.*)`),
+		ending:   regexp.MustCompile(`: \(errno=\d+: '[\w /-]*'\)|: (?:No such file or directory|Permission denied|Exec format error)`),
+	},
+	{ // postgres://app:PASSWORD@db.example. People leave "@" and "/" in a password unescaped.
+		keywords: []string{"://"},
+		pattern:  regexp.MustCompile(`(://[^\s:/"]*:)([^\s/"]*|[^\s"@]*)@`),
+		harmless: func(_, value string) bool { return portAndPath.MatchString(value) },
+	},
+	{ // app:PASSWORD@tcp(db.example), as MySQL's addresses are written in Go.
+		keywords: []string{"@tcp("},
+		pattern:  regexp.MustCompile(`(\w:)([^\s:"]+)@tcp\(`),
+	},
+	{ // https://TOKEN@git.example
+		keywords: []string{"://"},
+		pattern:  regexp.MustCompile(`(://)([\w-]{20,})(?::[^\s/@]*)?@`),
+		harmless: func(_, value string) bool { return !looksRandom(value) },
+	},
+	{ // Authorization: Basic CREDENTIALS
+		keywords: []string{"authorization"},
+		pattern: regexp.MustCompile(`(?i)authorization` + closing + `[ \t]*[:=][ \t]*\[?` + closing +
+			`((?:bearer|basic|token|negotiate|ntlm|apikey|bot|oauth)[ \t]+|)(` + bare + `)`),
+		harmless: func(scheme, value string) bool { return scheme == "" && !looksRandom(value) },
+	},
+	{
+		keywords: []string{"cookie"},
+		pattern:  regexp.MustCompile(`(?i)(cookie` + closing + `:[ \t]*` + closing + `)([\w.-]+=` + bare + `(?:; [\w.-]+=` + bare + `)*)`),
+	},
+	{ // curl -u app:PASSWORD
+		keywords: []string{"-u ", "-user", "-creds"},
+		pattern:  regexp.MustCompile(`(?:^|\s)(-u |--(?:proxy-)?user[ =]|--(?:\w+-)?creds[ =])["']?[\w.@-]+:(` + bare + `)`),
+		harmless: func(_, value string) bool { return userGroup.MatchString(value) },
+	},
+	{ // To most programs "-p" is a port or a patch, so these are named.
+		keywords: []string{"login", "sshpass", "mongo"},
+		pattern:  regexp.MustCompile(`\b((?:docker|podman|oc|az|registry) login|sshpass|mongo(?:sh|dump|restore)?)(?: [^\n|;]{0,200}?)? -p[ =]?` + value),
+	},
+	{
+		keywords: []string{"mysql", "mariadb"},
+		pattern:  regexp.MustCompile(`\b(mysql|mariadb)(?:dump|admin)?(?: [^\n|;]{0,200}?)? -p` + value),
+	},
+	{
+		keywords: []string{"redis-cli"},
+		pattern:  regexp.MustCompile(`\b(redis-cli)(?: [^\n|;]{0,200}?)? -a ` + value),
+	},
+	{ // A container's variable: {"name": "API_KEY", "value": "…"}, in JSON, YAML or as Go prints it.
+		pattern: regexp.MustCompile(`[nN]ame` + closing + `: *` + closing + secretName + closing + `(?:[,\s]|\\n)+` + closing + `[vV]alue` + closing + `: *(` + quoted + `|[^\s,}]*)`),
+	},
+	{ // In a link, a value ends at the next parameter.
+		pattern:  regexp.MustCompile(`[?&]` + secretName + `=([^\s&"'<>\\]*[^\s&"'<>\\.,;:)\]}])`),
+		harmless: isPlaceholder,
+	},
+	{ // --token=…, API_KEY=…
+		pattern:  regexp.MustCompile(secretName + closing + `(?:=|[ \t]+=>?[ \t]+)` + value),
+		harmless: isPlaceholder,
+	},
+	{ // --password …, also as two items of a list.
+		pattern: regexp.MustCompile(`(?:^|[\s"'\[(` + "`" + `])--?` + secretName + `(?:[ \t]+|\\?["'], *)` + value),
+		harmless: func(name, value string) bool {
+			return isPlaceholder(name, value) || strings.HasPrefix(value, "-") || slices.Contains(wordsAfterFlag, value)
+		},
+	},
+	{ // "password": "…"
+		pattern:  regexp.MustCompile(secretName + closing + `[ \t]*:[ \t]*(` + quoted + `)`),
+		harmless: isPlaceholder,
+	},
+	{ // A line of YAML, or a header. Its value is a secret even if it is a plain word.
+		pattern: regexp.MustCompile(`(?m)^[ \t-]*` + secretName + `:[ \t]+([^\s"']+)[ \t\r]*$`),
+		harmless: func(name, value string) bool {
+			return isPlaceholder(name, value) || camelCase.MatchString(value) || assignment.MatchString(value)
+		},
+	},
+	{ // Errors put a colon after any word: "failed to fetch token: timed out".
+		pattern: regexp.MustCompile(secretName + closing + `:[ \t]*(` + bare + `)`),
+		harmless: func(name, value string) bool {
+			return isPlaceholder(name, value) || !isPassword(name, value) && !looksRandom(value)
+		},
+	},
+	{ // "the password is …", "Bearer …"
+		pattern: regexp.MustCompile(`(?i)(?:^|[^\w./-])(password|passphrase|token|api key|access key|secret key|bearer)(?: is| was)?:? ` + value),
+		harmless: func(name, value string) bool {
+			return isPlaceholder(name, value) || !isPassword(name, value) && !looksRandom(value)
+		},
+	},
+}
+
+var (
+	portAndPath = regexp.MustCompile(`^\d{1,5}[/?]`)                                         // registry.example:5000/app@sha256:…
+	userGroup   = regexp.MustCompile(`^(?:\d{1,5}|root|nogroup)$`)                           // docker run -u 1000:1000
+	camelCase   = regexp.MustCompile(`^(?:[A-Z]+[a-z]{2,}){2,}$`)                            // FailedScheduling
+	assignment  = regexp.MustCompile(`^[a-zA-Z_./-]+=[^=]`)                                  // requests.memory=12Gi
+	variable    = regexp.MustCompile(`^(?:\$[{(]?[A-Z_]+[})]?$|\$[{(]|[<{\[*]|&[A-Z]\w+\{)`) // $TOKEN, <nil>, {"name": …}, ***
+	// objectName covers what Kubernetes and clouds call things, with amounts, paths and links.
+	objectName = regexp.MustCompile(`^(?:[a-z0-9]{1,15}(?:[-./:=_]+[a-z0-9]{1,15})+(?:[KMGT]i?)?|/.*|\w+://.*|\d{4}-\d\d-\d\dT.*)$`)
+	uuid       = regexp.MustCompile(`^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+
+	wordsAfterFlag = strings.Fields("is was are flag option argument must may can cannot and or to for in on with not requires required needs has")
+)
+
+// isPlaceholder is true of a switch, and of a value that only says where the secret is.
+func isPlaceholder(name, value string) bool {
+	switch strings.ToLower(value) {
+	case "true", "false", "null", "nil", "none":
+		return true
+	}
+	name = strings.ToLower(name)
+	namesFile := name == "pwd" || strings.HasSuffix(name, "credentials")
+	return variable.MatchString(value) || namesFile && strings.HasPrefix(value, "/")
+}
+
+// isPassword asks for less than looksRandom does, since people choose their passwords.
+func isPassword(name, value string) bool {
+	name = strings.ToLower(name)
+	named := containsAny(name, []string{"password", "passwd", "passphrase"})
+	hasDigitOrSign := strings.ContainsAny(value, "0123456789!@#$%^&*+")
+	isCount := strings.Trim(value, "0123456789/") == "" && strings.Contains(value, "/")
+	return named && len(value) >= 5 && hasDigitOrSign && !isCount && !strings.ContainsAny(value, "= ")
+}
+
+// looksRandom tells a generated value from a word or a name.
+func looksRandom(value string) bool {
+	switch {
+	case uuid.MatchString(value):
+		return true
+	case len(value) < 8 || strings.Contains(value, " "):
+		return false
+	case objectName.MatchString(value) || camelCase.MatchString(value) || assignment.MatchString(value):
+		return false
+	case strings.ContainsFunc(value, unicode.IsDigit):
+		return strings.ContainsFunc(value, unicode.IsLetter)
+	default:
+		return len(value) >= 20
+	}
+}
