@@ -28,6 +28,14 @@ func outcomeOf(rev storage.Revision) Text {
 	return joined(sentences, " ")
 }
 
+// whyNoPatch tells the reader of a ticket what kept the bot from editing the file.
+func whyNoPatch(rev storage.Revision) Text {
+	if rev.Obstacle == nil {
+		return ""
+	}
+	return obstacle(rev) + ", so there is no patch."
+}
+
 func carrying(carried []quota.Change) Text {
 	return when(len(carried) > 0, sayf("It also carries what is live but not merged yet: %s.", listed(each(shown(carried), change), "and")))
 }

@@ -28,6 +28,8 @@ type Item struct {
 	Noun   string     `json:"noun,omitempty"`
 	At     string     `json:"at"` // its URL or path
 	Fate   Fate       `json:"fate,omitempty"`
+	// Commit is the bot's own on a pull request's branch, if that is known.
+	Commit string `json:"commit,omitempty"`
 	// Remarks say what could not be done for it, such as adding a reviewer.
 	Remarks []string `json:"remarks,omitempty"`
 }
@@ -57,6 +59,9 @@ type Delivery struct {
 	Ticket        *Item   `json:"ticket,omitempty"`
 	// UnseenSince is when looking at them began to fail, if it does.
 	UnseenSince time.Time `json:"unseen_since,omitzero"`
+	// Written has every text that went to a folder. Each is stored before its file, so a crash hides none.
+	Written    []Digest    `json:"written,omitempty"`
+	Withdrawal *Withdrawal `json:"withdrawal,omitempty"`
 }
 
 // Begun reports whether anything has been opened outside, or may have been. A tracker may refuse a call after it has
