@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -26,16 +25,19 @@ type envelope struct {
 	Kind       string            `json:"kind"`
 	APIVersion string            `json:"apiVersion"`
 	Items      []json.RawMessage `json:"items"`
-	Sight      *Sight            `json:"quotabot"` // in a dump that Write made
+	Metadata   struct {
+		Name string `json:"name"`
+	} `json:"metadata"`
+	Sight *Sight `json:"quotabot"` // in a dump that Write made
 }
 
 // Add reads what "kubectl get -o json" or "-o yaml" wrote: lists or single objects, one or several in a row, in
-// UTF-8. Kinds that play no part are passed over.
+// UTF-8. Kinds that play no part are passed over, but a kind that is misspelt or missing is an error.
 func (c *Cluster) Add(data []byte) error {
 	const peek = 4096
 	defer c.settle()
 	packer := &Packer{}
-	data = separated(kubectlWarning.ReplaceAll(data, nil))
+	data = separated(data)
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek)
 	decode := func(raw *json.RawMessage) error { return decoder.Decode(raw) }
 	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
@@ -64,9 +66,6 @@ func (c *Cluster) Add(data []byte) error {
 		}
 	}
 }
-
-// kubectlWarning gets into a dump that is saved with 2>&1.
-var kubectlWarning = regexp.MustCompile(`\A(?:Warning: .*\n)+`)
 
 // separated puts "---" between YAML lists that were appended to one file. Without it, the last would replace the rest.
 func separated(data []byte) []byte {
@@ -98,6 +97,12 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 		return fmt.Errorf("it holds something that is no Kubernetes object; save a dump with: %s", DumpCommand)
 	}
 	kind = cmp.Or(e.Kind, kind)
+	if kind == "" && e.Items == nil && (depth > 0 || e.Metadata.Name != "") {
+		return fmt.Errorf("the object %q in it has no kind; give it one, or save the dump again with: %s", e.Metadata.Name, DumpCommand)
+	}
+	if e.Items != nil && len(kind) >= len("List") && !strings.HasSuffix(kind, "List") {
+		return fmt.Errorf("its list has the kind %q; write List, or save the dump again with: %s", kind, DumpCommand)
+	}
 	if kind == "" || e.Items != nil && !strings.HasSuffix(kind, "List") {
 		// kubectl writes a list's kind after its items, so YAML that is cut short can be valid but for this.
 		return errCutShort
@@ -112,6 +117,9 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 			}
 		}
 		return nil
+	}
+	if err := checkKind(Kind(kind), e.APIVersion, e.Metadata.Name); err != nil {
+		return err
 	}
 	// Other projects reuse names such as Job and Node.
 	f, _ := feedOf(Kind(kind))

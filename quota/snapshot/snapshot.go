@@ -120,6 +120,7 @@ var (
 	countersMark = regexp.MustCompile(`"(?:workerPoolsStats|taskQueueId)"\s*:`)
 	quotasMark   = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*"?kind"?\s*:\s*["']?compute#(?:region|project)\b`)
 	kubeMark     = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*["']?(?:apiVersion|items)["']?\s*:`)
+	objectMark   = regexp.MustCompile(`(?ms)^kind:.*^metadata:`) // of an object that was written by hand, without its apiVersion
 )
 
 func (r *Reader) parse(files []file) (*Snapshot, error) {
@@ -163,7 +164,10 @@ func (r *Reader) parse(files []file) (*Snapshot, error) {
 		if len(bytes.TrimSpace(text)) == 0 {
 			return nil, fmt.Errorf("%s is empty; what wrote it may have failed, so save it again, a cluster with: %s", f.path, kube.DumpCommand)
 		}
-		if !kubeMark.Match(text) {
+		if err := wrongForm(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.path, err)
+		}
+		if !kubeMark.Match(text) && !objectMark.Match(text) {
 			continue
 		}
 		if err := cluster.Add(text); err != nil {
@@ -209,6 +213,12 @@ func readText(path string) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	if filepath.Base(path) == condor.ConfigFile { // its lines have a grammar of their own
+		return data, nil
+	}
+	if err := input.Unwrap(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return data, nil
 }

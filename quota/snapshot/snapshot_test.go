@@ -83,7 +83,7 @@ func TestADumpThatIsCutAnywhereIsRefused(t *testing.T) {
 
 func TestWhatIsNoDumpNamesTheNextStep(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "is empty", " \n": "is empty", "NAME READY STATUS\nbig-job 0/1 Pending\n": "holds no Kubernetes nodes",
+		"": "is empty", " \n": "is empty", "NAME READY STATUS\nbig-job 0/1 Pending\n": "kubectl's table",
 		`{"apiVersion":"v1","items":[],"kind":"List"}`: "holds no Kubernetes nodes", "{\"apiVersion\":\"v1\",\n\"items\":[}": "line 2 is not valid JSON",
 		`{"apiVersion":"v1","kind":"Node","metadata":{"name":"a"},"status":{"allocatable":{"memory":"12GB"}}}`: "a Node in it cannot be read",
 	} {
