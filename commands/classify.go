@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/secret"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -108,6 +109,9 @@ func classifyAll(p platform, reports []Report) []storage.Event {
 }
 
 func classify(p platform, r Report) storage.Event {
+	// Every event passes here, however it came.
+	r.Subject = secret.Mask(r.Subject)
+	r.Text = secret.Mask(r.Text)
 	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}, Alarm: r.Alarm}
 	findings := pasted.Read(r.Text)
 	if r.Metric != "" {

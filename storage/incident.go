@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // IncidentID is written as I1, I2 and so on.
@@ -80,6 +81,7 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, owner, cause, resource)
 		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
 	for i := 0; i < len(incidents) && err == nil; i++ {
+		incidents[i].Example = secret.Mask(incidents[i].Example) // an earlier version stored it unmasked
 		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors, moment{&l.LastAt}, &l.Outcome} },
 			`SELECT region, subject, errors, last_at, outcome FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
 	}

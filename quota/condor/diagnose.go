@@ -7,6 +7,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor/internal/classad"
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // Question asks about a job as it is or, with Sizes, as it would be.
@@ -76,11 +77,16 @@ var (
 	credentials = regexp.MustCompile(`(://)[^/\s@]*@|(://[^\s?]*)\?\S*`)
 )
 
-func (r *reading) holdOf(job *classad.Ad) *Hold {
-	h := &Hold{Code: int(r.number("HoldReasonCode", job)), Reason: r.text("HoldReason", job)}
+// withoutSecrets is for HTCondor's messages about a job. They may quote its arguments, which are masked whole.
+func withoutSecrets(message string) string {
 	for range 2 { // an address may have both
-		h.Reason = credentials.ReplaceAllString(h.Reason, "$1$2")
+		message = credentials.ReplaceAllString(message, "$1$2")
 	}
+	return secret.Mask(message)
+}
+
+func (r *reading) holdOf(job *classad.Ad) *Hold {
+	h := &Hold{Code: int(r.number("HoldReasonCode", job)), Reason: withoutSecrets(r.text("HoldReason", job))}
 	if h.ForMemory = slices.Contains([]int{3, 21, 26, 34}, h.Code) && forMemory.MatchString(h.Reason); h.ForMemory {
 		h.Usage = amountOf(quota.Memory, r.number("MemoryUsage", job))
 	}

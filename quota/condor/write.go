@@ -20,6 +20,9 @@ var jobAttributes = strings.Fields(`MyType ClusterId ProcId GlobalJobId JobStatu
 	AcctGroupUser AccountingGroup Requirements Rank NumJobStarts JobRunCount NumShadowStarts HoldReason HoldReasonCode HoldReasonSubCode MemoryUsage
 	ConcurrencyLimits LastRejMatchReason RemoteHost MaxJobRetirementTime`)
 
+// messages are the attributes in which HTCondor tells what befell a job. An expression may lead to any of them.
+var messages = []string{"HoldReason", "LastHoldReason", "ReleaseReason", "RemoveReason", "VacateReason"}
+
 // withheld cannot be worked out, so an answer that hangs on it says so.
 var withheld, _ = classad.Parse("withheldFromTheSnapshot()")
 
@@ -72,8 +75,11 @@ func (p *Pool) files() map[string][]byte {
 	}
 	jobs := make([]*classad.Ad, len(p.jobs))
 	for i, j := range p.jobs {
-		if jobs[i] = j.ad; j.ad.Has("HoldReason") {
-			jobs[i] = j.ad.With("HoldReason", classad.Text(r.holdOf(j.ad).Reason))
+		jobs[i] = j.ad
+		for _, name := range messages {
+			if j.ad.Has(name) {
+				jobs[i] = jobs[i].With(name, classad.Text(withoutSecrets(r.text(name, j.ad))))
+			}
 		}
 	}
 	var use strings.Builder

@@ -85,6 +85,7 @@ var ordinary = []string{
 	"TOKEN=$TOKEN PASSWORD=${DB_PASSWORD} PWD=/home/app GOOGLE_APPLICATION_CREDENTIALS=/etc/key.json",
 	`{"secret":{"name":"db"}}`,
 	"authorization: denied by policy",
+	"request team-a secrets=20 count/secrets=30 mark=K7Q2ZP4M5A",
 	"token expired 2026-01-02T03:04:05Z, and the token is invalid",
 	"registry.example:5000/getsentry/sentry@sha256:" + strings.Repeat("9f8e", 16),
 	"https://registry.example:5000/app@sha256:" + strings.Repeat("9f8e", 16),
