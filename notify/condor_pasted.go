@@ -105,16 +105,22 @@ func (p pastedPool) plan() condor.DrainPlan {
 	return condor.PlanDrain(p.Analysis.Demand, p.Analysis.Able, waiting, condor.Tuning{})
 }
 
+func (p pastedPool) draining() Text {
+	if p.Analysis.Demand[quota.Memory] == 0 {
+		return sayf("An admin can drain machines, but settings that go by cores alone do not work, and this output has no number for the job's memory. Paste it again with a line such as `RequestMemory = 24000`.")
+	}
+	plan := p.plan()
+	return sayf("With the settings below, an admin can %s. About %s stand idle meanwhile, or more where memory is the last to come free. A job is evicted only after it has run for %s.",
+		drainAim(plan), cores(plan.Idle), duration(plan.Retirement))
+}
+
 func (p pastedPool) remedies() []Text {
 	if !p.fragmented {
 		return nil
 	}
 	regroups := p.HasUse && p.HasQuotas && slices.ContainsFunc(p.Groups, func(g condor.Group) bool { return g.Surplus == condor.Regroups && g.Used > g.Quota })
 	return []Text{
-		either(p.Analysis.Demand[quota.Memory] == 0,
-			sayf("An admin can drain machines, but settings that go by cores alone do not work, and this output has no number for the job's memory. Paste it again with a line such as `RequestMemory = 24000`."),
-			sayf("With the settings below, an admin can %s. About %s stand idle meanwhile, or more where memory is the last to come free. A job is evicted only after it has run for %s.",
-				drainAim(p.plan()), cores(p.plan().Idle), duration(p.plan().Retirement))),
+		p.draining(),
 		when(regroups, sayf("Or set `GROUP_AUTOREGROUP = false` on the central manager, so that no group is given room beyond its quota. Nobody is evicted, but with these queues it leaves about %s idle.", cores(condor.IdleWithoutRegroup(p.Groups)))),
 	}
 }

@@ -113,7 +113,12 @@ func (v CondorView) background(b quota.Blocker) Text {
 		}), either(v.FixedSlots, "A machine that is cut into fixed slots counts as several, and a job must fit in one. Neither waiting nor more quota would help.",
 			"A job must fit on one machine, so neither waiting nor more quota would help.")), " ")
 	case b.Cause == quota.NoRoomNow:
-		return joined([]Text{"A job must fit on one machine.", v.holders(), when(v.Contest != nil && len(v.Contest.Causes) == 0, v.prospects())}, " ")
+		sentences := []Text{"A job must fit on one machine.", v.holders()}
+		// A job that is held, or blocked in another way, is in no contest for room.
+		if v.Contest != nil && len(v.Contest.Causes) == 0 {
+			sentences = append(sentences, v.prospects())
+		}
+		return joined(sentences, " ")
 	case c == nil:
 		return joined(each(v.Trial.Barred()[:min(len(v.Trial.Barred()), 4)], func(g quota.BarredGroup) Text {
 			return sayf("%s: %s %s.", counted(g.Machines, "machine"), either(g.Rule == condor.Start, "their owner's rule, START, asks for", "it asks for"), expression(g.Detail))
