@@ -1,6 +1,8 @@
 # quotabot in the cluster that it watches. Apply kubernetes-rbac.yaml first, and then:
-#   kubectl create secret generic quotabot -n quotabot --from-literal=EVENTS_TOKEN=choose-one --from-literal=METRICS_TOKEN=and-another
+#   kubectl create secret generic quotabot -n quotabot \
+#     --from-literal=EVENTS_TOKEN="$(openssl rand -hex 32)" --from-literal=METRICS_TOKEN="$(openssl rand -hex 32)"
 # Build the image from the Dockerfile, and put its name below.
+# This file holds the database's volume, so take a backup before "kubectl delete -f" of it.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: quotabot, namespace: quotabot}

@@ -1,9 +1,10 @@
 # The rights that quotabot needs. They only read, and cover no Secret and no ConfigMap but the autoscaler's status.
 # Pods can hold secrets in env, and whoever has this account's token can read those: guard it accordingly.
-apiVersion: v1
-kind: Namespace
-metadata: {name: quotabot}
----
+#
+#   kubectl create namespace quotabot
+#   kubectl apply -f kubernetes-rbac.yaml
+#
+# The namespace is not in this file, so that "kubectl delete -f" takes the rights away and leaves the database's volume.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: quotabot, namespace: quotabot}

@@ -80,6 +80,12 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w; check that database names the right one", name, err), s.db.Close())
 	}
+	// Only now is it certain that the file is ours to change.
+	if !s.postgres {
+		if err := makePrivate(o.Path); err != nil {
+			s.log.Warn("other users can read the database; have its owner run chmod o= on it, and on its -wal and -shm files", "error", err)
+		}
+	}
 	return s, nil
 }
 
@@ -93,6 +99,9 @@ func openSQLite(file, more string) (*sql.DB, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("make the database's folder: %w", err)
+	}
+	if err := createPrivate(path); err != nil {
+		return nil, fmt.Errorf("make the database: %w; set database to a path that you may write to", err)
 	}
 	// In the DSN, so that a connection that is opened anew gets them too.
 	settings := fmt.Sprintf("?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)", busyTimeout.Milliseconds()) +

@@ -30,14 +30,23 @@ type Monitor struct {
 	unready  error
 }
 
+// Options are what a Monitor needs.
+type Options struct {
+	Desk    *commands.Desk
+	Version string
+	Log     *slog.Logger
+	// NameScopes adds the figures of each quota. They name tenants, so the caller must guard Metrics.
+	NameScopes bool
+}
+
 // New has the figures of the process too.
-func New(desk *commands.Desk, version string, log *slog.Logger) *Monitor {
-	m := &Monitor{desk: desk, log: log, registry: prometheus.NewRegistry()}
+func New(o Options) *Monitor {
+	m := &Monitor{desk: o.Desk, log: o.Log, registry: prometheus.NewRegistry()}
 	m.events = prometheus.NewCounterVec(prometheus.CounterOpts{Name: "quotabot_events_total", Help: "Events that were sent to this process, by what became of them."}, []string{"result"})
-	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "quotabot_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": version}})
+	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "quotabot_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": o.Version}})
 	build.Set(1)
 	m.CountEvents(0, 0, nil)
-	m.registry.MustRegister(m.events, build, state{desk}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.events, build, state{o.Desk, o.NameScopes}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -96,7 +105,10 @@ var (
 )
 
 // state reads the database and the sources at each scrape.
-type state struct{ desk *commands.Desk }
+type state struct {
+	desk       *commands.Desk
+	nameScopes bool
+}
 
 func (state) Describe(chan<- *prometheus.Desc) {}
 
@@ -130,6 +142,9 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 	for i, read := range <-readings {
 		name := string(s.desk.Sources[i].Name)
 		gauge(sourceUp, map[bool]float64{true: 1}[read.up], name)
+		if !s.nameScopes {
+			continue
+		}
 		for _, u := range read.uses {
 			unit := map[bool]float64{true: float64(quota.Core), false: 1}[u.Resource.Unit() == quota.Millicores]
 			for desc, amount := range map[*prometheus.Desc]quota.Amount{used: u.Used, limit: u.Limit, headroom: u.Limit - u.Used} {

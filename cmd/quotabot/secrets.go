@@ -4,17 +4,32 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// checkSecrets refuses an empty one, which is mostly an environment variable that is not set.
+// published matches what the manual has ever shown in place of a secret. It includes a variable or a command that no
+// shell expanded, as in a file for "docker run --env-file".
+var published = regexp.MustCompile(`^["']?(?:choose-one|and-another|TOKEN|THE_EVENTS_TOKEN|…|\.\.\.|\$\{?[A-Z_]+\}?|\$\(openssl .*)["']?$`)
+
+// checkSecrets refuses one that anyone could look up, and an empty one, which is mostly a variable that is not set.
 func (c config) checkSecrets() error {
 	var problems []error
-	need := func(secret *string, path ...string) {
-		if secret != nil && strings.TrimSpace(*secret) == "" {
-			problems = append(problems, c.locate(at(fmt.Errorf("%s is empty; set it, or the environment variable that it names", strings.Join(path, ".")), path...)))
+	need := func(value *string, path ...string) {
+		key := strings.Join(path, ".")
+		var err error
+		switch {
+		case value == nil:
+			return
+		case secret(value) == "":
+			err = fmt.Errorf("%s is empty; set it, or the environment variable that it names", key)
+		case published.MatchString(secret(value)):
+			err = fmt.Errorf(`%s is a placeholder from the manual, which anyone can read; set a real secret ("openssl rand -hex 32" makes one), and write a variable as ${NAME}`, key)
+		default:
+			return
 		}
+		problems = append(problems, c.locate(at(err, path...)))
 	}
 	// A bot that has a chat, or a source that it reads by itself, is of use without events.
 	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
@@ -22,6 +37,8 @@ func (c config) checkSecrets() error {
 	})
 	if c.EventsToken != nil && secret(c.EventsToken) == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil && !live {
 		problems = append(problems, c.locate(at(errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"), "events_token")))
+	} else {
+		need(c.EventsToken, "events_token")
 	}
 	need(c.MetricsToken, "metrics_token")
 	if s := c.Slack; s != nil {

@@ -73,7 +73,8 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	say(fmt.Sprintf("Listening on http://%s/v1/events. Commands typed here run as %s.", listener.Addr(), a.terminalUser()))
 
 	group, ctx := errgroup.WithContext(ctx)
-	routes, watch := http.NewServeMux(), monitor.New(desk, version(), a.bot.Log)
+	routes := http.NewServeMux()
+	watch := monitor.New(monitor.Options{Desk: desk, Version: version(), Log: a.bot.Log, NameScopes: a.config.MetricsToken != nil})
 	routes.HandleFunc("GET /readyz", watch.Ready)
 	routes.Handle("GET /metrics", webhook.Guarded(a.config.MetricsToken, watch.Metrics()))
 	ingest := func(ctx context.Context, reports []commands.Report) (int, error) {

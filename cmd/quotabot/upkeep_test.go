@@ -111,3 +111,16 @@ func TestVersionAndCompletion(t *testing.T) {
 		t.Error("one of them says something else")
 	}
 }
+
+func TestOpenRoutesNameNoTenant(t *testing.T) {
+	s, _, _ := servedDemo(t, "")
+	_, metrics := s.call(http.MethodGet, "/metrics", "", "")
+	if !strings.Contains(metrics, `quotabot_source_up{source="cluster"} 1`) || strings.Contains(metrics, "scope=") {
+		t.Errorf("without a token, the metrics are:\n%s", metrics)
+	}
+	for _, route := range []string{"/healthz", "/readyz"} {
+		if _, body := s.call(http.MethodGet, route, "", ""); body != "ok\n" {
+			t.Errorf("%s says %q", route, body)
+		}
+	}
+}
