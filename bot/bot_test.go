@@ -110,7 +110,7 @@ func TestLimitsAreLearnedFromErrorsButNeverGuessed(t *testing.T) {
 	outline(t, r, "I1")
 	r.Has(r.Chat.Text("I1"), "I lack the limit in us-west1")
 	r.Send(cores(0, 2))
-	r.Has(r.Chat.Text("I1"), "256 in each of us-central1 and us-west1, as the errors say")
+	r.Has(r.Chat.Text("I1"), "256 in each of us-central1 and us-west1 (as errors said on 2026-03-02)")
 	r.Has(r.Chat.Text("R1"), "ml/cpu-32  1,000  12", "ml/cpu-64  1,000  6")
 }
 

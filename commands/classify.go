@@ -131,6 +131,10 @@ func classify(p platform, r Report) storage.Event {
 	} else if gce.IsGlobal(f.Resource) {
 		e.Region = quota.Global
 	}
+	// A warning has an incident of its own, so that no pool counts as refused, and the first real error is news.
+	if r.Alarm != "" && f.Cause == quota.OverQuota && f.Limit == nil && pasted.AlarmLevel(r.Text) == pasted.Near {
+		e.Topic.Cause = pasted.NearQuota
+	}
 	if p != nil {
 		e.Topic.Scope, e.Topic.Resource = p.topic(cmp.Or(r.Subject, string(r.Project)), f)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/pasted"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -92,7 +93,7 @@ func (p pools) news(l ledger) notify.Message {
 	const memory, capKey = 7 * 24 * time.Hour, "cap "
 	inIncident := func(project quota.Scope, metric quota.Resource) bool {
 		return slices.ContainsFunc(p.incidents, func(i storage.Incident) bool {
-			return i.Source == p.source.Name && i.Scope == project && i.Resource == metric
+			return i.Source == p.source.Name && i.Scope == project && i.Resource == metric && i.Cause != pasted.NearQuota
 		})
 	}
 	view := p.audit(true)

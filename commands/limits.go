@@ -100,6 +100,7 @@ func withReported(configured quota.CloudLimits, stated []storage.StatedLimit, go
 		})
 		if other.Value != l.Value && (saved && isConfigured || goesOn && (saved || !l.UseKnown)) {
 			l.Value, l.Reported, l.Learned = other.Value, false, other.Learned
+			l.StatedAt = other.StatedAt
 		}
 		// No API tells a preemptible quota that was taken away from one that was never granted. An error does.
 		l.Fixed, l.Outside, l.Learned = l.Fixed || other.Fixed, other.Outside, l.Learned || l.Value == 0 && other.Learned

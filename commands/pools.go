@@ -20,6 +20,7 @@ type pools struct {
 	memory
 	cloud     quota.Cloud
 	known     quota.CloudLimits // all of them; the cloud has only those in play
+	refuted   quota.CloudLimits // from past errors, and left out of those
 	snapshot  *snapshot.Snapshot
 	google    *gce.Report // empty if there is none
 	source    Source
@@ -29,6 +30,22 @@ type pools struct {
 }
 
 func newPools(snap *snapshot.Snapshot, s Source, m memory) (pools, error) {
+	p, err := poolsWith(snap, s, m)
+	if err != nil {
+		return p, err
+	}
+	refuted := p.refutedLimits()
+	if len(refuted) == 0 {
+		return p, nil
+	}
+	m.limits = withoutStated(m.limits, refuted)
+	p, err = poolsWith(snap, s, m)
+	p.refuted = refuted
+	return p, err
+}
+
+// poolsWith believes every limit in its memory.
+func poolsWith(snap *snapshot.Snapshot, s Source, m memory) (pools, error) {
 	p := pools{memory: m, snapshot: snap, google: cmp.Or(snap.Google, &gce.Report{}), source: s, raised: map[quota.Resource]bool{}}
 	projects, err := projectsOf(s, snap.Pools, p.google)
 	if err != nil {
@@ -82,6 +99,16 @@ func (p pools) facts(quotas ...quota.SharedQuota) notify.Facts {
 	for _, q := range quotas {
 		if p.source.Services != nil || p.snapshot.Google != nil {
 			f.Limits = append(f.Limits, q.Limits...)
+		}
+		for _, l := range q.Limits {
+			if l.FromError() {
+				f.Stated = append(f.Stated, l)
+			}
+		}
+		for _, l := range p.refuted {
+			if l.Project == q.Project && l.Metric == q.Metric {
+				f.Refuted = append(f.Refuted, l)
+			}
 		}
 	}
 	return f

@@ -100,7 +100,7 @@ func (p pool) withRecent(ctx context.Context) pool {
 	for _, e := range classifyAll(p.pools, p.pools.source.reportsOf(recent)) {
 		m.incidents = append(slices.Clip(m.incidents), storage.Incident{Topic: e.Topic, Lines: []storage.Line{{Region: e.Region, Subject: e.Subject}}})
 		if e.Topic.Cause == quota.OverQuota && e.Limit != nil && e.Region != "" {
-			limit := quota.CloudLimit{Project: e.Topic.Scope, Region: e.Region, Metric: e.Topic.Resource, Value: *e.Limit}
+			limit := quota.CloudLimit{Project: e.Topic.Scope, Region: e.Region, Metric: e.Topic.Resource, Value: *e.Limit, StatedAt: e.At}
 			m.limits = append(slices.Clip(m.limits), storage.StatedLimit{CloudLimit: limit, Open: true})
 		}
 	}

@@ -20,6 +20,8 @@ type Facts struct {
 	ReadAt        time.Time         // when Google was; zero for its saved output
 	Unread        error             // why something else that would count is missing
 	Limits        quota.CloudLimits // whose origin is to be told
+	Stated        quota.CloudLimits // those that only errors gave
+	Refuted       quota.CloudLimits // those that errors gave, and that the pools now run beyond
 }
 
 func (f Facts) caveats() []Text {
@@ -27,6 +29,8 @@ func (f Facts) caveats() []Text {
 		when(f.NoEnvironment, "environments.yml is missing, so I took every listed region to offer its pool's machines."),
 		when(len(f.UnknownTypes) > 0, sayf("Pools with machine types that I do not know are unchecked: %s.", listed(each(f.UnknownTypes, name), "and"))),
 		f.origins(),
+		f.stated(),
+		f.refuted(),
 		when(len(f.Troubles) > 0, sayf("Not all is known from Google: %s.", joined(each(f.Troubles[:min(len(f.Troubles), 3)], name), "; "))),
 		when(f.Unread != nil, sayf("I could not read everything, so this may be incomplete: %s.", fmt.Sprint(f.Unread))),
 		when(!f.CountedAt.IsZero(), sayf("The counters are as of %s.", moment(f.CountedAt))),
@@ -49,7 +53,7 @@ func (f Facts) originOf(l quota.CloudLimit) Text {
 	case l.Reported:
 		return "Google"
 	case l.Learned:
-		return "error messages"
+		return "error messages of " + statedOn(quota.CloudLimits{l})
 	default:
 		return "your own settings"
 	}
@@ -69,6 +73,33 @@ func (f Facts) origins() Text {
 	}), "and")))
 }
 
+// statedOn is the day of the oldest.
+func statedOn(limits quota.CloudLimits) Text {
+	oldest := slices.MinFunc(limits, func(a, b quota.CloudLimit) int { return a.StatedAt.Compare(b.StatedAt) })
+	return Text(oldest.StatedAt.UTC().Format(time.DateOnly))
+}
+
+func metricNames(limits quota.CloudLimits) Text {
+	names := each(limits, func(l quota.CloudLimit) Text { return name(l.Metric) })
+	slices.Sort(names)
+	return listed(names, "and")
+}
+
+// stated dates the limits from errors, unless origins does.
+func (f Facts) stated() Text {
+	if len(f.Stated) == 0 || len(f.Limits) > 0 {
+		return ""
+	}
+	return sayf("I know the limit of %s only from errors of %s; if it has been raised since, give it under `limits`.", metricNames(f.Stated), statedOn(f.Stated))
+}
+
+func (f Facts) refuted() Text {
+	if len(f.Refuted) == 0 {
+		return ""
+	}
+	return sayf("The pools now run more than the limit of %s that errors gave on %s, so I no longer go by it. Give the new one under `limits`.", metricNames(f.Refuted), statedOn(f.Refuted))
+}
+
 // Elsewhere offers the regions that have room for a pool's machines. It is empty if none is known to.
 func Elsewhere(p quota.Pool, rooms []quota.Room) Message { return message(elsewhere(p, rooms)) }
 
@@ -78,8 +109,22 @@ func elsewhere(p quota.Pool, rooms []quota.Room) Text {
 	return when(len(rooms) > 0, sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, listed(places, "or")))
 }
 
-// limitsOf writes "128 in each of us-central1 and us-west1".
+// limitsOf writes the values, with the day of those that are from errors.
 func limitsOf(q quota.SharedQuota) Text {
+	stated := slices.DeleteFunc(slices.Clone(q.Limits), func(l quota.CloudLimit) bool { return !l.FromError() })
+	switch len(stated) {
+	case 0:
+		return limitValues(q)
+	case len(q.Limits):
+		return sayf("%s (as errors said on %s)", limitValues(q), statedOn(stated))
+	default:
+		regions := each(stated, func(l quota.CloudLimit) Text { return name(l.Region) })
+		return sayf("%s (for %s, as errors said on %s)", limitValues(q), listed(regions, "and"), statedOn(stated))
+	}
+}
+
+// limitValues writes "128 in each of us-central1 and us-west1".
+func limitValues(q quota.SharedQuota) Text {
 	if len(q.Limits) > 1 && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value != q.Limits[0].Value }) {
 		return sayf("%s in each of %s", number(q.Limits[0].Value), listed(each(q.Limits, func(l quota.CloudLimit) Text { return name(l.Region) }), "and"))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/pasted"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -45,14 +46,17 @@ func (v IncidentView) errorsOpening() Message {
 			what = sayf("no worker has enough free %s", v.Resource)
 		}
 	} else if v.Cause == quota.OverQuota { // as an alarm's labels say
-		what = sayf("the quota %s is used up", v.Resource)
+		what = sayf("an alarm has fired for the quota %s", v.Resource)
+		if pasted.AlarmLevel(v.Example) == pasted.Full {
+			what = sayf("the quota %s is used up", v.Resource)
+		}
 	}
 	count := sayf("%s since %s", counted(v.Errors(), "error"), moment(v.FirstAt))
-	m := message(sayf("%s in %s: %s (%s).", v.ID, either(v.Scope == "", name(v.Source), name(v.Scope)), what, count))
+	m := message(sayf("%s in %s: %s (%s).", v.ID, v.place(), what, count))
 	if !v.ResolvedAt.IsZero() {
 		m = message(sayf("%s is resolved: the errors stopped at %s (%s in all). It was: %s.", v.ID, moment(v.LastAt), number(v.Errors()), what))
 	}
-	m.list(Bullets, regionLines(v.Lines)...)
+	m.list(Bullets, regionLines(v.Lines, "error")...)
 	switch {
 	case !v.ResolvedAt.IsZero():
 	case len(v.Analysis.Blocks) > 0:
@@ -65,11 +69,31 @@ func (v IncidentView) errorsOpening() Message {
 	return m
 }
 
+// warningOpening starts the message of an incident whose alarms say only that a quota is filling up.
+func (v IncidentView) warningOpening() Message {
+	if !v.ResolvedAt.IsZero() {
+		return message(v.warningEnded())
+	}
+	m := message(sayf("%s in %s: the quota %s is filling up (%s since %s).", v.ID, v.place(), v.Resource, counted(v.Errors(), "warning"), moment(v.FirstAt)))
+	m.list(Bullets, regionLines(v.Lines, "warning")...)
+	m.say(sayf("The first one said: %s", quoted(v.Example)))
+	m.say(sayf("For its use now: `/status %s`", word(v.place())))
+	return m
+}
+
+func (v IncidentView) warningEnded() Text {
+	return sayf("%s is resolved: the warning about the quota %s in %s has ended.", v.ID, v.Resource, v.place())
+}
+
+func (v IncidentView) place() string { return cmp.Or(string(v.Scope), string(v.Source)) }
+
 // Incident is the one message that an incident has.
 func Incident(v IncidentView) Message {
 	opening := v.errorsOpening
 	if !v.WaitingSince.IsZero() {
 		opening = v.waitOpening
+	} else if v.Cause == pasted.NearQuota {
+		opening = v.warningOpening
 	}
 	m := opening()
 	if v.Trouble != nil && v.ResolvedAt.IsZero() {
@@ -97,6 +121,9 @@ func Incident(v IncidentView) Message {
 func Resolved(v IncidentView) Message {
 	if !v.WaitingSince.IsZero() {
 		return message(v.waitResolved())
+	}
+	if v.Cause == pasted.NearQuota {
+		return message(v.warningEnded())
 	}
 	m := message(sayf("%s is resolved: there has been no error since %s.", v.ID, moment(v.LastAt)))
 	if r := v.Request; r != nil && r.State.Open() {
@@ -141,7 +168,7 @@ func (v IncidentView) SaysMuted(earlier Message) bool {
 	return slices.ContainsFunc(earlier.Blocks, func(b Block) bool { return slices.Contains(b.Items, v.muting()) })
 }
 
-func regionLines(lines []storage.Line) []Text {
+func regionLines(lines []storage.Line, noun Text) []Text {
 	var texts []Text
 	for len(lines) > 0 {
 		n := slices.IndexFunc(lines, func(l storage.Line) bool { return l.Region != lines[0].Region })
@@ -156,7 +183,7 @@ func regionLines(lines []storage.Line) []Text {
 		}
 		total := storage.Incident{Lines: lines[:n]}.Errors()
 		if lines[0].Region != "" || len(subjects) > 0 {
-			texts = append(texts, sayf("%s%s%s", when(lines[0].Region != "", sayf("%s: ", lines[0].Region)), counted(total, "error"), when(len(subjects) > 0, " from "+listed(subjects, "and"))))
+			texts = append(texts, sayf("%s%s%s", when(lines[0].Region != "", sayf("%s: ", lines[0].Region)), counted(total, noun), when(len(subjects) > 0, " from "+listed(subjects, "and"))))
 		}
 		lines = lines[n:]
 	}
@@ -180,11 +207,8 @@ func QuotaAnalysis(v QuotaView) Message {
 	if len(q.Pools) == 0 {
 		return message("By its configuration no pool draws on this quota, so I can propose no cap. Spot pools do draw on the standard quota in a project that was never granted a preemptible one: if so, set that one's limit to 0 in the configuration.")
 	}
-	learned := slices.DeleteFunc(slices.Clone(q.Limits), func(l quota.CloudLimit) bool { return !l.Learned })
-	origin := either(len(learned) == len(q.Limits), ", as the errors say",
-		when(len(learned) > 0, sayf(" (for %s, as the errors say)", listed(each(learned, func(l quota.CloudLimit) Text { return name(l.Region) }), "and"))))
 	m := message(v.Facts.stale(), when(v.Raised, "The limit has been raised since these errors."))
-	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s%s.", limitsOf(q), when(len(v.Facts.Limits) == 0, origin))), v.Facts.origins()}, holdings(q, true), []Text{trend(t)})...)
+	m.say(slices.Concat([]Text{when(len(q.Limits) > 0, sayf("The limit is %s.", limitsOf(q))), v.Facts.origins()}, holdings(q, true), []Text{trend(t)})...)
 	switch {
 	case slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 }):
 		m.say("A limit of 0 has never been granted, so neither waiting nor a lower cap can help there.")
@@ -218,6 +242,10 @@ func Incidents(incidents []storage.Incident) Message {
 		if waiting := i.Waiting(); !i.WaitingSince.IsZero() && len(waiting) > 0 {
 			about = either(i.Owner == storage.SeveralOwners, sayf("%s in %s", counted(len(waiting), "job"), i.Scope), name(i.Scope)+"/"+waitingJob(waiting[0]))
 			about, count = about+", waiting "+waitingFor(i.Topic), "-"
+		}
+		if i.Cause == pasted.NearQuota {
+			about += ", filling up"
+			count = "-"
 		}
 		rows = append(rows, []Text{
 			name(i.ID.String()), name(i.Source), about, count, when(!i.MutedUntil.IsZero(), moment(i.MutedUntil)),

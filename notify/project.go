@@ -72,7 +72,7 @@ func ProjectAnalysis(refused, roomy quota.CloudLimits, f Facts) Message {
 	}
 	m := message(sayf("The limit is %s.", listed(each(refused, func(l quota.CloudLimit) Text {
 		return number(l.Value) + " " + where(l.Region) + when(l.UseKnown, sayf(" (%s in use now)", number(l.Used)))
-	}), "and")), f.origins(), "All the machines of the project share it, so whoever was refused may not be who holds it.")
+	}), "and")), f.origins(), f.stated(), "All the machines of the project share it, so whoever was refused may not be who holds it.")
 	slices.SortStableFunc(roomy, func(a, b quota.CloudLimit) int { return cmp.Compare(b.Value-b.Used, a.Value-a.Used) })
 	const most = 3
 	places := each(roomy[:min(len(roomy), most)], func(l quota.CloudLimit) Text { return sayf("%s in %s", number(l.Value-l.Used), l.Region) })
@@ -89,6 +89,6 @@ func IncreaseAdvice(limits quota.CloudLimits, f Facts) Message {
 	}
 	used := slices.DeleteFunc(slices.Clone(limits), func(l quota.CloudLimit) bool { return !l.UseKnown })
 	m.say(when(len(used) > 0, sayf("In use now: %s.", listed(each(used, func(l quota.CloudLimit) Text { return sayf("%s of %s %s", number(l.Used), number(l.Value), l.Metric) }), "and"))),
-		f.origins(), asOf(f.ReadAt))
+		f.origins(), f.stated(), asOf(f.ReadAt))
 	return m
 }

@@ -3,6 +3,7 @@ package quota
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Region is where a cloud quota applies.
@@ -21,6 +22,8 @@ type CloudLimit struct {
 	Fixed    bool   // the provider has refused more, so more is never asked for
 	Learned  bool   // read from the provider's error message
 	Reported bool   // by the provider's API
+	// StatedAt is when an error last gave a Learned limit.
+	StatedAt time.Time
 	// Used is by everything in the project, as the provider reports it.
 	Used     Amount
 	UseKnown bool

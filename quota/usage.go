@@ -10,6 +10,9 @@ import (
 // Taken is what is in use now, as far as that is known.
 func (l CloudLimit) Taken() Amount { return max(l.Used, l.Outside) }
 
+// FromError reports whether only an error vouches for its value.
+func (l CloudLimit) FromError() bool { return l.Learned && !l.Reported }
+
 // Unlimited reports whether the provider says that there is no such limit.
 func (l CloudLimit) Unlimited() bool { return l.Value >= MaxAmount }
 
@@ -72,6 +75,51 @@ func (q SharedQuota) HeldIn(region Region) Amount {
 		return confined
 	}
 	return max(confined, min(q.Used-(q.Total-q.Limits[i].Value), q.Limits[i].Value))
+}
+
+// Refuted lists the limits within which the pools' running machines cannot all be. Counters have no regions, so each
+// set of regions that some pool uses is judged as a whole, by the pools that run nowhere else.
+func (q SharedQuota) Refuted() CloudLimits {
+	var refuted CloudLimits
+	var all []Region
+	var sets [][]Region
+	regionsOf := make([][]Region, len(q.Pools))
+	for i, p := range q.Pools {
+		regionsOf[i] = p.RegionsOf(q.Metric)
+		all = append(all, regionsOf[i]...)
+		if !slices.ContainsFunc(sets, func(set []Region) bool { return slices.Equal(set, regionsOf[i]) }) {
+			sets = append(sets, regionsOf[i])
+		}
+	}
+	for _, set := range append(sets, all) {
+		outside := func(r Region) bool { return !slices.Contains(set, r) }
+		if slices.ContainsFunc(q.UnknownRegions, func(r Region) bool { return !outside(r) }) {
+			continue
+		}
+		var held, allowed Amount
+		for i, p := range q.Pools {
+			if p.Load != nil && !slices.ContainsFunc(regionsOf[i], outside) {
+				held = held.Plus(p.Load.Running.Times(p.leastPerMachine(q.Metric)))
+			}
+		}
+		limits := slices.DeleteFunc(slices.Clone(q.Limits), func(l CloudLimit) bool { return outside(l.Region) })
+		for _, l := range limits {
+			allowed = allowed.Plus(l.Value)
+		}
+		if held > allowed {
+			refuted = refuted.With(limits)
+		}
+	}
+	return refuted
+}
+
+// leastPerMachine is 0 if some of the pool's machines take none of a metric.
+func (p Pool) leastPerMachine(metric Resource) Amount {
+	least := p.PerMachine(metric)
+	for _, l := range p.Launches {
+		least = min(least, max(l.Use[metric], l.GlobalUse[metric]))
+	}
+	return least
 }
 
 // Room is how many of a pool's machines the quotas of one region leave room for now.

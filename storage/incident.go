@@ -92,13 +92,26 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 type StatedLimit struct {
 	quota.CloudLimit
 	Open bool // its incident is, so the errors still confirm it
+	// LastErrorAt is its incident's last error, which may be of another region.
+	LastErrorAt time.Time
 }
 
 // StatedLimits lists what a source's errors have said of its quotas, oldest first.
 func (tx *Tx) StatedLimits(source SourceName) ([]StatedLimit, error) {
-	return collect(tx, func(l *StatedLimit) []any { return []any{&l.Project, &l.Region, &l.Metric, &l.Value, &l.Open} },
-		`SELECT scope, region, resource, stated_limit, resolved_at = 0 FROM incident_lines JOIN incidents ON id = incident
+	columns := func(l *StatedLimit) []any {
+		return []any{&l.Project, &l.Region, &l.Metric, &l.Value, moment{&l.StatedAt}, &l.Open, moment{&l.LastErrorAt}}
+	}
+	return collect(tx, columns, `SELECT scope, region, resource, stated_limit, stated_at, resolved_at = 0, incidents.last_at
+		FROM incident_lines JOIN incidents ON id = incident
 		WHERE source = $1 AND cause = $2 AND stated_limit IS NOT NULL AND region <> '' ORDER BY stated_at, stated_limit DESC`, source, quota.OverQuota)
+}
+
+// ForgetStatedLimit drops what errors had said of one quota in one region, up to the limit's StatedAt.
+func (tx *Tx) ForgetStatedLimit(source SourceName, l quota.CloudLimit) error {
+	_, err := tx.exec(`UPDATE incident_lines SET stated_limit = NULL WHERE region = $1 AND stated_at <= $2
+		AND incident IN (SELECT id FROM incidents WHERE source = $3 AND scope = $4 AND resource = $5)`,
+		l.Region, l.StatedAt.UnixMilli(), source, l.Project, l.Metric)
+	return err
 }
 
 // Mute silences a topic until a time, also if its incident resolves and comes back. A time that has come unmutes it.

@@ -41,6 +41,10 @@ func (a alert) report(source storage.SourceName) commands.Report {
 		Text:   cut(strings.TrimSpace(a.label("alertname")+": "+strings.Join([]string{a.Annotations.Summary, a.Annotations.Description, a.Annotations.Message}, " ")), longestText),
 		Region: gce.RegionOf(a.label("region", "location", "zone")),
 	}
+	// It may be all that tells a warning from a quota that is used up.
+	if severity := strings.ToLower(a.label("severity")); severity == "warning" || severity == "info" {
+		r.Text += " (severity " + severity + ")"
+	}
 	if a.Status == "resolved" {
 		r.Alarm = storage.Cleared
 	}

@@ -90,6 +90,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 		},
 	}))
 	a.listenToSlack(ctx, group, routes)
+	a.bot.Leading = append(a.bot.Leading, a.bot.ForgetRefutedLimits)
 	if a.matrix != nil {
 		a.bot.Leading = append(a.bot.Leading, (&matrix.Listener{Chat: a.matrix, Store: desk.Store, Started: started, Log: a.bot.Log}).Listen)
 	}
