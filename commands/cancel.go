@@ -10,7 +10,8 @@ import (
 func cancelCommand() command {
 	usage := notify.Usage{
 		Name: "cancel", Arguments: "ID [REASON]", Summary: "Withdraw a request",
-		More:     "The requester or a reviewer may. A request that is already opened is closed: I stop following it, and its patch or ticket stays where it is.",
+		More: "The requester or a reviewer may. What the request has opened is withdrawn: its pull request is closed with a comment, unless someone has pushed to it, " +
+			"a patch or ticket file is removed, and a ticket on a tracker gets a comment.",
 		Examples: []string{"cancel R3 no longer needed"},
 	}
 	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {

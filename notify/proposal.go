@@ -138,8 +138,10 @@ func TicketProposal(v ProposalView) Proposal {
 	if len(rev.Ticket) == 0 {
 		return v.proposal(rev.Changes, message(sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)), Message{})
 	}
+	var why Message
+	why.say(whyNoPatch(rev))
 	if rev.Ticket[0].Kind == quota.Setting { // its values follow in full
-		return v.proposal(rev.Ticket, message("Please set:"), Message{})
+		return v.proposal(rev.Ticket, message("Please set:"), why)
 	}
 	lead := message("Please set:")
 	lead.list(Bullets, each(rev.Ticket, exactValue)...)
@@ -147,7 +149,7 @@ func TicketProposal(v ProposalView) Proposal {
 		lead.say("A justification, to paste into the provider's form:")
 		lead.verbatim(Plain{Width: 68}.block(message(v.justification(clouds)).Blocks[0]))
 	}
-	return v.proposal(rev.Ticket, lead, Message{})
+	return v.proposal(rev.Ticket, lead, why)
 }
 
 // justification says only what the request itself establishes.

@@ -132,6 +132,9 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 		r.ID, len(r.Steps), step.At.UnixMilli(), step.Person, step.Action, step.Revision, step.Note); err != nil {
 		return err
 	}
+	if err := tx.beginWithdrawal(r, step); err != nil {
+		return err
+	}
 	if err := tx.holdTargets(*r); err != nil {
 		return err
 	}
