@@ -37,6 +37,7 @@ func (a *app) check(ctx context.Context, s streams) error {
 	for _, source := range a.bot.Desk.Sources {
 		report("source "+string(source.Name), a.checkSource(ctx, source))
 	}
+	report("requests", a.checkRequests(ctx))
 	if c := a.config.Slack; c != nil && strings.TrimSpace(c.BotToken) != "" {
 		report("Slack", a.slack.Check(ctx, c.Workspaces, a.config.places(storage.Slack, c.Channels...)))
 	}
@@ -75,15 +76,15 @@ func (a *app) checkConfig() (checks notify.Checks) {
 }
 
 func (a *app) checkSource(ctx context.Context, source commands.Source) (checks notify.Checks) {
-	desk := *a.bot.Desk
-	desk.Sources = []commands.Source{source}
-	if err := desk.Check(ctx); err != nil {
-		checks.Add(notify.Broken, "%s", strings.TrimPrefix(err.Error(), "source "+string(source.Name)+": "))
+	desk := a.bot.Desk
+	scopes, err := desk.Scopes(ctx, source)
+	if err != nil {
+		checks.Add(notify.Broken, "%v", err)
 	} else {
 		checks.Add(notify.Passed, "it can be read")
-		checks = slices.Concat(checks, checkCluster(ctx, source), checkCloud(ctx, source))
+		checks = slices.Concat(checks, checkCluster(ctx, source), checkCloud(ctx, source), checkPatterns(source, scopes))
 	}
-	checks = append(checks, checkOutlets(ctx, &desk, source)...)
+	checks = slices.Concat(checks, checkFiles(ctx, desk, source, scopes), checkTracker(ctx, desk, source))
 	if len(source.Reviewers) == 0 {
 		checks.Add(notify.Doubted, "nobody may approve its requests; name someone under reviewers")
 	}
@@ -101,22 +102,8 @@ func (a *app) checkSource(ctx context.Context, source commands.Source) (checks n
 	return checks
 }
 
-// checkOutlets only reads, so the right to write shows at the first request.
-func checkOutlets(ctx context.Context, desk *commands.Desk, source commands.Source) (checks notify.Checks) {
-	for _, file := range source.Files {
-		if strings.Contains(file.Path, "{scope}") {
-			checks.Add(notify.Doubted, "%s is not tried, as it differs by namespace; to try one, use request with --draft", file.Path)
-			continue
-		}
-		switch _, err := desk.ReadFile(ctx, file); {
-		case err != nil && file.Forge == "":
-			checks.Add(notify.Broken, "%v; correct the repository and path under files", err)
-		case err != nil:
-			checks.Add(notify.Broken, "forge %s: %v", file.Forge, err)
-		case file.Forge != "":
-			checks.Add(notify.Passed, "%s of %s can be read from the forge %s; whether the bot may push shows only at the first approval", file.Path, file.Repository, file.Forge)
-		}
-	}
+// checkTracker only reads, so the right to write shows at the first request.
+func checkTracker(ctx context.Context, desk *commands.Desk, source commands.Source) (checks notify.Checks) {
 	if tracker := desk.Trackers[source.Tracker]; tracker != nil {
 		if _, err := tracker.FindTicket(ctx, notify.Proposal{Mark: rand.Text(), TriedAt: time.Now()}); err != nil {
 			checks.Add(notify.Broken, "tracker %s: %v", source.Tracker, err)

@@ -54,8 +54,6 @@ func (c config) connectCondor(sc sourceConfig, s *commands.Source) (err error) {
 		return nil
 	case sc.From != "" || sc.Kubernetes != nil || sc.Taskcluster != nil || sc.Google != nil:
 		return at(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
-	case len(sc.Files) > 1:
-		return at(errors.New("files: a pool's settings go in one file, which all of its hosts get; keep one"), "files")
 	}
 	options := live.Options{Pool: h.Pool, Schedds: h.Schedds, Timeout: time.Duration(h.Timeout)}
 	if h.Bin != "" {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -191,6 +192,11 @@ func (c *config) decode(text []byte) error {
 	}
 	if _, port, err := net.SplitHostPort(c.Listen); err != nil || !isPort(port) {
 		return at(fmt.Errorf("listen takes an address and a port, such as 127.0.0.1:8080, not %q", c.Listen), "listen")
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Trackers)) {
+		if err := c.Trackers[name].idleKey(); err != nil {
+			return at(fmt.Errorf("tracker %s: %w", name, err), "trackers", string(name))
+		}
 	}
 	return c.checkChats()
 }

@@ -24,6 +24,7 @@ sources:
   - name: first
     from: .
   - name: ci
+    from: .
     reviewers:
       - ana
     alerts:

@@ -30,7 +30,7 @@ func (c config) sources() ([]commands.Source, error) {
 	}
 	var sources []commands.Source
 	for i, sc := range c.Sources {
-		s, err := c.source(sc)
+		s, err := c.source(i, sc)
 		if slices.ContainsFunc(sources, func(o commands.Source) bool { return o.Name == sc.Name }) {
 			err = at(errors.New("another source has the same name; rename one"), "name")
 		}
@@ -46,9 +46,13 @@ func (c config) inSource(i int, err error) error {
 	return c.locate(at(fmt.Errorf("source %s: %w", cmp.Or(string(c.Sources[i].Name), strconv.Itoa(i+1)), err), "sources", strconv.Itoa(i)))
 }
 
-func (c config) source(sc sourceConfig) (commands.Source, error) {
+func (c config) source(position int, sc sourceConfig) (commands.Source, error) {
+	saved := savedSource{
+		files: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment}, source: sc,
+		locate: func(err error) error { return c.locate(at(err, "sources", strconv.Itoa(position))) },
+	}
 	s := commands.Source{
-		Name: sc.Name, Reader: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment},
+		Name: sc.Name, Reader: saved,
 		Reviewers: sc.Reviewers, Tracker: sc.Tracker, Projects: sc.Projects, Reserve: quota.DefaultReserve,
 	}
 	ofCloud := sc.Taskcluster != nil || sc.Google != nil || len(sc.Limits) > 0
@@ -65,6 +69,11 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 		return s, at(errors.New("from takes a path; for a running Taskcluster, write taskcluster: {root_url: URL}"), "from")
 	case sc.From == "":
 		s.Reader = noPools()
+	}
+	if sc.From == "" {
+		if err := sc.idleKey(sc.kind()); err != nil {
+			return s, err
+		}
 	}
 	if err := cmp.Or(c.connectCloud(sc, &s), c.connectCondor(sc, &s)); err != nil {
 		return s, err
@@ -96,7 +105,7 @@ func (c config) source(sc sourceConfig) (commands.Source, error) {
 	}
 	for i, f := range sc.Files {
 		file := commands.File{Scope: cmp.Or(f.Scope, "*"), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
-		err := cmp.Or(at(checkPattern(file.Scope), "scope"), c.place(sc, f, &file))
+		err := cmp.Or(at(checkPattern(file.Scope), "scope"), c.place(sc, f, &file), f.idleKey())
 		if !filepath.IsLocal(f.Path) {
 			err = at(fmt.Errorf("the path %q must name a file within its repository; put the folder in repository", f.Path), "path")
 		}
