@@ -2,39 +2,18 @@ package secret
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 )
 
 // Parts of the patterns below.
 const (
-	// secretName ends like a secret. So "--token-file", "secretName" and the quota "secrets" are no such names.
-	secretName = `((?i:[\w.-]*(?:token|password|passwd|passphrase|secret|credentials?|` +
-		`(?:api|access|secret|private|account|auth|license|encryption|signing|master|subscription)[_.-]?key|key[_-](?:data|base))` +
-		`|(?:[\w.-]*[_.-]|\b)(?:pass|pwd|auth|sig|signature))|[A-Z0-9_]*(?:_KEY|_PAT|_PW))`
 	quoted = `\\"(?:[^"\\\n]|\\[^"\n]|\\\\\\")*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|` + "`[^`\n]*`?" + `|“[^”\n]*”?|‘[^’\n]*’?`
 	// bare leaves out the punctuation that ends a sentence or a bracket.
 	bare    = `[^\s"'` + "`" + `]*[^\s"'` + "`" + `\\.,;:)\]}>]`
 	value   = `(` + quoted + `|` + bare + `)`
 	closing = `(?:\\*["'])?` // the quote after a name
 )
-
-// nameEndings are those of secretName.
-var nameEndings = strings.Fields("token password passwd passphrase secret credential credentials key key-data key_data key-base key_base pass pwd auth sig signature _pat _pw bearer")
-
-// hasSecretName is a quick test, which "design" and "refresh-token-x7k2p" do not pass.
-func hasSecretName(lower string) bool {
-	for _, ending := range nameEndings {
-		_, after, found := strings.Cut(lower, ending)
-		for ; found; _, after, found = strings.Cut(after, ending) {
-			if after != "" && strings.Contains(" \t=:\"'\\,\r\n", after[:1]) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // rules run in order, the widest secrets first.
 var rules = []rule{
@@ -88,45 +67,6 @@ var rules = []rule{
 		keywords: []string{"redis-cli"},
 		pattern:  regexp.MustCompile(`\b(redis-cli)(?: [^\n|;]{0,200}?)? -a ` + value),
 	},
-	{ // A container's variable: {"name": "API_KEY", "value": "…"}, in JSON, YAML or as Go prints it.
-		pattern: regexp.MustCompile(`[nN]ame` + closing + `: *` + closing + secretName + closing + `(?:[,\s]|\\n)+` + closing + `[vV]alue` + closing + `: *(` + quoted + `|[^\s,}]*)`),
-	},
-	{ // In a link, a value ends at the next parameter.
-		pattern:  regexp.MustCompile(`[?&]` + secretName + `=([^\s&"'<>\\]*[^\s&"'<>\\.,;:)\]}])`),
-		harmless: isPlaceholder,
-	},
-	{ // --token=…, API_KEY=…
-		pattern:  regexp.MustCompile(secretName + closing + `(?:=|[ \t]+=>?[ \t]+)` + value),
-		harmless: isPlaceholder,
-	},
-	{ // --password …, also as two items of a list.
-		pattern: regexp.MustCompile(`(?:^|[\s"'\[(` + "`" + `])--?` + secretName + `(?:[ \t]+|\\?["'], *)` + value),
-		harmless: func(name, value string) bool {
-			return isPlaceholder(name, value) || strings.HasPrefix(value, "-") || slices.Contains(wordsAfterFlag, value)
-		},
-	},
-	{ // "password": "…"
-		pattern:  regexp.MustCompile(secretName + closing + `[ \t]*:[ \t]*(` + quoted + `)`),
-		harmless: isPlaceholder,
-	},
-	{ // A line of YAML, or a header. Its value is a secret even if it is a plain word.
-		pattern: regexp.MustCompile(`(?m)^[ \t-]*` + secretName + `:[ \t]+([^\s"']+)[ \t\r]*$`),
-		harmless: func(name, value string) bool {
-			return isPlaceholder(name, value) || camelCase.MatchString(value) || assignment.MatchString(value)
-		},
-	},
-	{ // Errors put a colon after any word: "failed to fetch token: timed out".
-		pattern: regexp.MustCompile(secretName + closing + `:[ \t]*(` + bare + `)`),
-		harmless: func(name, value string) bool {
-			return isPlaceholder(name, value) || !isPassword(name, value) && !looksRandom(value)
-		},
-	},
-	{ // "the password is …", "Bearer …"
-		pattern: regexp.MustCompile(`(?i)(?:^|[^\w./-])(password|passphrase|token|api key|access key|secret key|bearer)(?: is| was)?:? ` + value),
-		harmless: func(name, value string) bool {
-			return isPlaceholder(name, value) || !isPassword(name, value) && !looksRandom(value)
-		},
-	},
 }
 
 var (
@@ -138,8 +78,6 @@ var (
 	// objectName covers what Kubernetes and clouds call things, with amounts, paths and links.
 	objectName = regexp.MustCompile(`^(?:[a-z0-9]{1,15}(?:[-./:=_]+[a-z0-9]{1,15})+(?:[KMGT]i?)?|/.*|\w+://.*|\d{4}-\d\d-\d\dT.*)$`)
 	uuid       = regexp.MustCompile(`^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
-
-	wordsAfterFlag = strings.Fields("is was are flag option argument must may can cannot and or to for in on with not requires required needs has")
 )
 
 // isPlaceholder is true of a switch, and of a value that only says where the secret is.

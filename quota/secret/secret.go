@@ -13,26 +13,24 @@ const Masked = "[masked]"
 // Mask replaces each secret in a text with Masked, and leaves the rest as it is. Masking twice changes nothing more.
 func Mask(text string) string {
 	lower := strings.ToLower(text)
-	named := hasSecretName(lower)
 	for _, r := range rules {
-		if r.keywords == nil && named || containsAny(lower, r.keywords) {
+		if containsAny(lower, r.keywords) {
 			text = r.apply(text)
 		}
 	}
-	return maskTokens(text)
+	return maskTokens(maskNamed(text))
 }
 
 // A rule finds a secret by what stands around it.
 type rule struct {
 	// keywords are in lower case. The pattern is slow, so it runs only on a text that has one of them.
-	// A rule without keywords runs on a text that has a secret's name.
 	keywords []string
 	// pattern has the secret in its last group.
 	pattern *regexp.Regexp
 	// ending finds where the secret ends within that group, by its last match. It is nil if the group is all secret.
 	ending *regexp.Regexp
-	// harmless spares a match. name is the pattern's first group. It is nil if every match is a secret.
-	harmless func(name, value string) bool
+	// harmless spares a match. lead is the pattern's first group. It is nil if every match is a secret.
+	harmless func(lead, value string) bool
 }
 
 func (r rule) apply(text string) string {
@@ -43,14 +41,11 @@ func (r rule) apply(text string) string {
 		if match == nil {
 			break
 		}
-		name := text[from+match[2] : from+match[3]]
+		lead := text[from+match[2] : from+match[3]]
 		start, end := r.narrow(text, from+match[len(match)-2], from+match[len(match)-1])
 		value := text[start:end]
-		if value == "" || strings.HasPrefix(text[start:], Masked) || r.harmless != nil && r.harmless(name, value) {
-			// What was taken for a value may be the name of the next secret, as in "token: password=…". Only its
-			// last bytes are read again, so that the time stays linear.
-			const longestName = 200
-			from = max(start, end-longestName, from+1)
+		if value == "" || strings.HasPrefix(text[start:], Masked) || r.harmless != nil && r.harmless(lead, value) {
+			from += match[1]
 			continue
 		}
 		out.WriteString(text[copied:start])
@@ -66,16 +61,21 @@ func (r rule) apply(text string) string {
 
 var quotes = []struct{ opening, closing string }{{`\"`, `\"`}, {`"`, `"`}, {`'`, `'`}, {"`", "`"}, {"“", "”"}, {"‘", "’"}}
 
-// narrow leaves out a rule's ending, or else the quotes around a value, so that JSON stays JSON.
+// narrow leaves out a rule's ending, or else the quotes around a value.
 func (r rule) narrow(text string, start, end int) (int, int) {
-	value := text[start:end]
-	if r.ending != nil {
-		endings := r.ending.FindAllStringIndex(value, -1)
-		if len(endings) > 0 {
-			end = start + endings[len(endings)-1][0]
-		}
-		return start, end
+	if r.ending == nil {
+		return unquoted(text, start, end)
 	}
+	endings := r.ending.FindAllStringIndex(text[start:end], -1)
+	if len(endings) > 0 {
+		end = start + endings[len(endings)-1][0]
+	}
+	return start, end
+}
+
+// unquoted gives the place of what is between a value's quotes, so that JSON stays JSON.
+func unquoted(text string, start, end int) (int, int) {
+	value := text[start:end]
 	for _, quote := range quotes {
 		if inner, isQuoted := strings.CutPrefix(value, quote.opening); isQuoted {
 			start += len(quote.opening)

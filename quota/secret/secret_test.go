@@ -58,6 +58,7 @@ var withSecrets = []string{
 	"login failed, password: «plum-harbor-4471» was refused",
 	"the password is «hunter2», sorry",
 	"use token «9f8e7d6c5b4a» for it",
+	"the API key is «9f8e7d6c5b4a», or Bearer «a1b2c3d4e5»",
 	"invalid token: password=«plum»",
 	"https://files.example/a?X-Amz-Signature=«9f8e»&X-Amz-Expires=60",
 	"https://files.example/a?sv=1&sig=«9f%2Be»",
@@ -152,7 +153,7 @@ func TestANamedSecretIsMaskedAmongAnyText(t *testing.T) {
 func BenchmarkMask(b *testing.B) {
 	for name, text := range map[string]string{
 		"cloud": ordinary[1], "cluster": ordinary[2], "secret": "kubectl --token=plum apply: " + ordinary[2],
-		"long": strings.Repeat("token: ", 9000), "one word": strings.Repeat("token=$(", 8000),
+		"long": strings.Repeat("token: ", 9000), "one word": strings.Repeat("token=$(", 8000), "link": strings.Repeat("?token=$(", 7000),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -41,7 +41,7 @@ var shapes = sync.OnceValue(func() []shape {
 		panic(err) // the text is part of the binary, and every test reads it
 	}
 	for _, r := range file.Rules {
-		// A rule that starts with a name would take "sentry:" and an image's hash for a key. Names are left to rules.go.
+		// A rule that starts with a name would take "sentry:" and an image's hash for a key. Names are left to names.go.
 		goesByName := strings.Contains(r.Regex, `[\w.-]{0,50}?`)
 		if r.Path == "" && !goesByName {
 			all = append(all, newShape(r.Regex, r.Keywords...))
@@ -69,9 +69,10 @@ func maskTokens(text string) string {
 	return out.String()
 }
 
-func endsWord(r rune) bool {
-	isAlphanumeric := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
-	return !isAlphanumeric && !strings.ContainsRune("_-.+/=:~", r)
+func endsWord(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-.+/=:~", r) }
+
+func isAlphanumeric(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
 }
 
 func maskWord(word string) string {
