@@ -152,6 +152,21 @@ func (v EstimateView) machines(m plan.Machines) Text {
 	return sayf("%s%s: %s x %s%s, each with %s", label, when(m.Name != "" && !strings.EqualFold(m.Name, string(label)), sayf(", %s", m.Name)), number(m.Count), m.Type, when(m.Spot, " (spot)"), joined(parts, ", "))
 }
 
+// countedBy names the columns of a sheet that raised a count.
+func (v EstimateView) countedBy() Text {
+	var sums []Text
+	for _, m := range v.Machines {
+		sum := joined(each(m.CountFrom, quoted), " times ")
+		if sum != "" && !slices.Contains(sums, sum) {
+			sums = append(sums, sum)
+		}
+	}
+	if len(sums) == 0 {
+		return ""
+	}
+	return sayf("The quota must cover the most machines that can run, so I count %s.", listed(sums, "or"))
+}
+
 func (v EstimateView) assumptions() []Text {
 	some := func(is func(plan.Machines) bool) bool { return slices.ContainsFunc(v.Machines, is) }
 	types := func(is func(plan.Machines) bool) (names []Text) {
@@ -170,6 +185,7 @@ func (v EstimateView) assumptions() []Text {
 	return []Text{
 		either(v.Workloads() > 1, sayf("The %s run one at a time, so each quota takes the most that any one needs. Join those that run together with `+`, or give them one name under `together`.", counted(v.Workloads(), "workload")),
 			when(len(v.Machines) > 1, "All of these run at the same time.")),
+		v.countedBy(),
 		when(!v.hasBase(), sayf("There is no base of machines that always run. `base=cloudycluster` adds CloudyCluster's.")),
 		when(some(func(m plan.Machines) bool { return m.Preset }), sayf("CloudyCluster's base has the machines above. Their type is your choice, so set it with `base_type=`, and the number for its file system with `filesystems=`.")),
 		when(some(func(m plan.Machines) bool { return m.DiskAssumed }), sayf("A machine with no `disk=` has one of %s GB.", number(plan.DefaultDiskGB))),

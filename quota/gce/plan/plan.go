@@ -40,8 +40,13 @@ type Machines struct {
 	DiskAssumed, DiskTypeAssumed, IPAssumed, GPUCountAssumed bool
 	Description                                              gce.Description
 
-	where    string // in the text, for an error
-	diskType string
+	// CountFrom has the headings that give Count, where a sheet's plain count does not.
+	CountFrom []string
+
+	usualCount quota.Amount // a sheet's plain count
+	cpus       []cell       // what a sheet says of their cores
+	where      string       // in the text, for an error
+	diskType   string
 }
 
 // Plan is a cluster that does not exist yet.
@@ -59,28 +64,14 @@ type Plan struct {
 
 const mostLines = 1000
 
-var fences = regexp.MustCompile("(?m)^```\\w*\\r?$")
-
 // Read takes the words of a command. One that has several lines is a file's text.
 func Read(words []string) (*Plan, error) {
 	p := &Plan{}
 	var line []string
 	for _, word := range words {
-		var err error
-		word = fences.ReplaceAllString(word, "")
-		text := input.Plain(word)
-		_, _, noHeading := rowsOf(text)
-		switch {
-		case !strings.Contains(text, "\n"):
-			line = append(line, text)
-		case isYAML.MatchString(text):
-			err = p.readYAML(word)
-		case isLine.MatchString(text) && noHeading != nil:
-			err = p.readLine(text)
-		default:
-			err = p.readSheet(text)
-		}
-		if err != nil {
+		if !strings.Contains(word, "\n") {
+			line = append(line, input.Plain(fence.ReplaceAllString(word, "")))
+		} else if err := p.readFile(word); err != nil {
 			return nil, err
 		}
 	}
@@ -96,6 +87,23 @@ func Read(words []string) (*Plan, error) {
 		return nil, fmt.Errorf(`it has %d kinds of machine; give from 1 to %d, as in "20 x n1-standard-8"`, len(p.Machines), mostLines)
 	}
 	return p, nil
+}
+
+// readFile tells a file's form by its content.
+func (p *Plan) readFile(raw string) error {
+	text := input.Plain(raw)
+	t, noTable := tableOf(raw)
+	unwrapped := withoutWrapping(text)
+	switch {
+	case isYAML.MatchString(unwrapped), noTable != nil && likeYAML.MatchString(unwrapped) && !gcloudTable.MatchString(text):
+		return p.readYAML(withoutWrapping(raw))
+	case noTable == nil:
+		return p.readSheet(t)
+	case isLine.MatchString(unwrapped):
+		return p.readLine(unwrapped)
+	default:
+		return noTable
+	}
 }
 
 // addPreset has CloudyCluster's base. Its types are the user's choice, so these are only modest ones.
@@ -258,6 +266,9 @@ func (m *Machines) resolve(types gce.Catalogue) error {
 		return err
 	}
 	m.Description = types.Describe(m.Type)
+	if err := m.checkCPUs(); err != nil {
+		return err
+	}
 	switch gpu := m.GPU; {
 	case gpu.Count < 0, gpu.Type == "" && gpu.Count == m.Description.BuiltIn.Count:
 		m.GPU = gce.GPU{}

@@ -8,11 +8,16 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
 var isYAML = regexp.MustCompile(`(?m)^[\s{]*["']?(?:workloads?|base|region)["']?\s*:`)
+
+// likeYAML starts with a key, though not with one of a plan. Reading it gives the better error.
+var likeYAML = regexp.MustCompile(`\A(?:\s*(?:#.*|---)\n)*[\s{\[-]*["']?[a-z]\w*["']?:\s`)
 
 func unknownKey(n *patch.Node, key string, keys []string) error {
 	return fmt.Errorf("line %d: there is no key %q here; %s", n.Line(), key, input.Hint(key, keys, "there are "+strings.Join(keys, ", ")))
@@ -25,9 +30,13 @@ func (p *Plan) readYAML(text string) error {
 	} else if len(root.Items()) != 1 || !root.Get("0").Mapping() {
 		return errors.New("it must hold one YAML mapping, with workloads in it")
 	}
+	// Parse lets the later of two like keys stand, which would lose machines.
+	if err := yaml.Unmarshal([]byte(text), new(any)); err != nil {
+		return fmt.Errorf("%w; keep one", err)
+	}
 	for _, key := range root.Get("0").Keys() {
 		switch n := root.Get("0", key); {
-		case n.Null():
+		case n.Null() && (key == "workloads" || slices.Contains(planKeys, key)):
 		case key == "workloads" && len(n.Items()) > 0, key == "base" && len(n.Items()) > 0:
 			for _, item := range n.Items() {
 				if err := p.readWorkload(item, key == "base"); err != nil {
