@@ -23,7 +23,7 @@ var rules = []rule{
 	},
 	{ // HTCondor quotes a job's arguments when it cannot start the program.
 		keywords: []string{" with arguments "},
-		pattern:  regexp.MustCompile(`(Failed to execute .{0,1000}? with arguments )(.*)`),
+		pattern:  regexp.MustCompile(`(Failed to execute .*? with arguments )(.*)`),
 		ending:   regexp.MustCompile(`: \(errno=\d+: '[\w /-]*'\)|: (?:No such file or directory|Permission denied|Exec format error)`),
 	},
 	{ // postgres://app:PASSWORD@db.example. People leave "@" and "/" in a password unescaped.
@@ -57,15 +57,15 @@ var rules = []rule{
 	},
 	{ // To most programs "-p" is a port or a patch, so these are named.
 		keywords: []string{"login", "sshpass", "mongo"},
-		pattern:  regexp.MustCompile(`\b((?:docker|podman|oc|az|registry) login|sshpass|mongo(?:sh|dump|restore)?)(?: [^\n|;]{0,200}?)? -p[ =]?` + value),
+		pattern:  regexp.MustCompile(`\b((?:docker|podman|oc|az|registry) login|sshpass|mongo(?:sh|dump|restore)?)(?: [^\n|;]*?)? -p[ =]?` + value),
 	},
 	{
 		keywords: []string{"mysql", "mariadb"},
-		pattern:  regexp.MustCompile(`\b(mysql|mariadb)(?:dump|admin)?(?: [^\n|;]{0,200}?)? -p` + value),
+		pattern:  regexp.MustCompile(`\b(mysql|mariadb)(?:dump|admin)?(?: [^\n|;]*?)? -p` + value),
 	},
 	{
 		keywords: []string{"redis-cli"},
-		pattern:  regexp.MustCompile(`\b(redis-cli)(?: [^\n|;]{0,200}?)? -a ` + value),
+		pattern:  regexp.MustCompile(`\b(redis-cli)(?: [^\n|;]*?)? -a ` + value),
 	},
 }
 

@@ -333,7 +333,7 @@ func sameName(a, b string) bool {
 				return -1
 			}
 			return unicode.ToLower(r)
-		}, norm.NFD.String(name))
+		}, norm.NFKD.String(name))
 	}
 	return bare(a) == bare(b)
 }

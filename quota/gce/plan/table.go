@@ -134,6 +134,10 @@ func csvRows(text string, delimiter rune) ([]row, error) {
 			continue
 		}
 		line, _ := reader.FieldPos(0)
+		if strings.Contains(content, "---") && ruled.MatchString(content) { // left over from a Markdown table
+			lastLine = line
+			continue
+		}
 		rows = append(rows, row{line, cells, line > lastLine+1})
 		lastLine = line + strings.Count(content, "\n")
 	}

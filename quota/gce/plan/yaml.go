@@ -17,7 +17,7 @@ import (
 var isYAML = regexp.MustCompile(`(?m)^[\s{]*["']?(?:workloads?|base|region)["']?\s*:`)
 
 // likeYAML starts with a key, though not with one of a plan. Reading it gives the better error.
-var likeYAML = regexp.MustCompile(`\A(?:\s*(?:#.*|---)\n)*[\s{\[-]*["']?[a-z]\w*["']?:\s`)
+var likeYAML = regexp.MustCompile(`\A(?:\s*(?:#.*|---)\n)*[\s{\[-]*["']?(?:[a-z]\w*["']?:\s|\w+:\s*\n\s*- )`)
 
 func unknownKey(n *patch.Node, key string, keys []string) error {
 	return fmt.Errorf("line %d: there is no key %q here; %s", n.Line(), key, input.Hint(key, keys, "there are "+strings.Join(keys, ", ")))
