@@ -19,7 +19,7 @@ func TestTheDatabaseIsPrivate(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Cleanup(func() { store.Close() })
+		t.Cleanup(func() { _ = store.Close() })
 		for _, file := range files {
 			info, err := os.Stat(file)
 			if err != nil {
@@ -47,7 +47,7 @@ func TestAFileThatIsNoDatabaseKeepsItsMode(t *testing.T) {
 	if err := os.WriteFile(path, []byte("These are someone's notes, and no database."), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Chmod(path, shared); err != nil { //nolint:gosec // the mode is what is tested
+	if err := os.Chmod(path, shared); err != nil {
 		t.Fatal(err)
 	}
 	_, openErr := Open(t.Context(), Options{Path: path})

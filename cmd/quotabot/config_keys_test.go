@@ -89,7 +89,7 @@ func TestCheckHoldsFilesAndPatternsAgainstTheSource(t *testing.T) {
 		{"files: [{path: deploy/gone.yaml}]", 1, "gone.yaml"},
 		{"files: [{path: 'deploy/{scope}.yaml'}]", 0, "of the namespaces that have a quota, such as t"},
 		{"files: [{path: deploy/tools.yaml}, {scope: team-example, path: deploy/team-example.yaml}]", 0, "team-example.yaml under files is never used"},
-		{"owners: {team-exmaple: [ana]}", 0, `"team-exmaple" under owners matches nothing that the source has now; did you mean team-example`},
+		{"owners: {team-exampl: [ana]}", 0, `"team-exampl" under owners matches nothing that the source has now; did you mean team-example`},
 		{"routes: [{scope: 'taem-*', alerts: [terminal]}]", 0, `"taem-*" under routes matches nothing`},
 	} {
 		if exit, said := s.run(demoCluster+c.keys, "check"); exit != c.exit || !strings.Contains(said, c.says) {

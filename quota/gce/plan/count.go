@@ -20,6 +20,8 @@ type cell struct {
 
 func (c cell) isBlank() bool { return slices.Contains(blank, strings.ToLower(c.text)) }
 
+func (c cell) isCount() bool { return c.role == countRole || c.role == mostRole }
+
 func (c cell) fault(err error) error { return fmt.Errorf("%s: %w", c.heading, err) }
 
 func (c cell) unclear() error {
@@ -84,28 +86,41 @@ func zonesListed(text string) (quota.Amount, error) {
 
 // machines gives the most that a row stands for, and the headings that say so.
 func (c counts) machines(cells []cell) (quota.Amount, []string, error) {
-	hasTotal, hasZones := c.total.heading != "", c.zones.n > 0
-	grows := c.usual.heading != "" && c.largest.n > c.usual.n
-	anyPerZone := slices.IndexFunc(cells, func(c cell) bool {
-		return (c.role == countRole || c.role == mostRole) && c.perZone() && !c.isBlank()
-	})
-	// A total settles what the other columns leave open, if it agrees with them.
-	agrees := c.total.n == c.largest.n || c.total.n == c.largest.n.Times(c.zones.n) && hasZones
+	if c.total.heading != "" {
+		// A total of the usual size says nothing of a pool that grows beyond it.
+		grows := c.usual.heading != "" && c.largest.n > c.usual.n
+		ofUsualSize := grows && c.total.n == c.usual.n.Times(max(c.zones.n, 1))
+		if !ofUsualSize && !c.totalAgrees(grows) {
+			return 0, nil, fmt.Errorf("%q and %q do not agree; correct one, or take it out", c.largest.heading, c.total.heading)
+		}
+		if !ofUsualSize {
+			return c.total.n, []string{c.total.heading}, nil
+		}
+	}
+	perZone := slices.IndexFunc(cells, func(c cell) bool { return c.isCount() && c.perZone() && !c.isBlank() })
 	switch {
-	case hasTotal && (c.largest.heading == "" || agrees && (anyPerZone < 0 || c.zones.n <= 1 || c.total.n > c.largest.n)):
-		return c.total.n, []string{c.total.heading}, nil
-	case hasTotal && !hasZones && !grows && c.total.n > c.largest.n:
-		return c.total.n, []string{c.total.heading}, nil
-	case hasTotal && (!grows || c.total.n != c.usual.n.Times(max(c.zones.n, 1))):
-		return 0, nil, fmt.Errorf("%q and %q do not agree; correct one, or take it out", c.largest.heading, c.total.heading)
-	case anyPerZone >= 0 && !hasZones && !inOneZone(cells):
-		return 0, nil, fmt.Errorf("the column %q is for one zone; add a column Zones with their number", cells[anyPerZone].heading)
+	case perZone >= 0 && c.zones.n == 0 && !inOneZone(cells):
+		return 0, nil, fmt.Errorf("the column %q is for one zone; add a column Zones with their number", cells[perZone].heading)
 	case c.zones.n <= 1:
 		return c.largest.n, []string{c.largest.heading}, nil
 	case c.largest.perZone():
 		return c.largest.n.Times(c.zones.n), []string{c.largest.heading, c.zones.heading}, nil
 	default:
-		return 0, nil, fmt.Errorf(`I cannot tell whether %q is for each of the %q or for all; head it "%s per zone", or add a column "Total nodes"`, c.largest.heading, c.zones.heading, c.largest.heading)
+		return 0, nil, fmt.Errorf(`%q may be for each of the %q or for all of them; head it "%[1]s per zone", or add a column "Total nodes"`, c.largest.heading, c.zones.heading)
+	}
+}
+
+// totalAgrees reports whether the other columns can come to the total.
+func (c counts) totalAgrees(grows bool) bool {
+	switch {
+	case c.largest.heading == "":
+		return true
+	case c.zones.n == 0:
+		return c.total.n == c.largest.n || c.total.n > c.largest.n && !grows
+	case c.total.n == c.largest.n.Times(c.zones.n):
+		return true
+	default:
+		return c.total.n == c.largest.n && !c.largest.perZone()
 	}
 }
 
@@ -124,6 +139,7 @@ func (c cell) check(m Machines) error {
 	n, err := number(strings.TrimSuffix(value, "%"))
 	isNumber := err == nil
 	saysSpot := value == "spot" || value == "preemptible"
+	repeats := isNumber && n == m.Count && repeatsCount.MatchString(letters(c.heading))
 	switch {
 	case isNo || isNumber && n == 0:
 		return nil
@@ -131,7 +147,7 @@ func (c cell) check(m Machines) error {
 		return fmt.Errorf("the column %q may change the sums, and I cannot tell how; head it GPU, GPUs, Disk GB, Disk type, Local SSDs or IPs, each for one machine, or take it out", c.heading)
 	case c.role == factorRole && value != "1" && (isYes || amountInText.MatchString(value) || listSeparator.MatchString(value)):
 		return c.unclear()
-	case c.role == additionRole && amountInText.MatchString(value) && !(isNumber && n == m.Count && repeatsCount.MatchString(letters(c.heading))):
+	case c.role == additionRole && amountInText.MatchString(value) && !repeats:
 		return c.unclear()
 	case (c.role == noRole || c.role == additionRole) && saysSpot && !m.Spot && !strings.EqualFold(m.Name, c.text) && aboutPayment.MatchString(letters(c.heading)):
 		return fmt.Errorf("the column %q says %q, which changes the quotas; head it Spot", c.heading, c.text)
