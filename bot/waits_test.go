@@ -57,7 +57,7 @@ func TestAPodThatRunsSpeaksForItsOwnerBeforeOneThatIsDone(t *testing.T) {
 		kubedump.Own(&metav1.ObjectMeta{Name: "flow", UID: "flow"}, "Workflow", pod)
 		w.cluster.Apply(pod)
 	}
-	w.answers("why flow", "flow-a is not stuck")
+	w.answers("why flow", "flow has 1 pod on a worker", "I do not read a Workflow")
 }
 
 func TestARefusedRunMustGoAfterItsCronJobIsMended(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
@@ -37,6 +38,8 @@ func (c cluster) outcome(subject string, told storage.Incident) storage.Outcome 
 		return storage.JobGone
 	}
 	switch state := c.State(refs[0]); {
+	case state == kube.Unclear:
+		return notify.JobUnclear
 	case c.Stuck(refs[0]):
 		return ""
 	case state == kube.Placed:

@@ -99,7 +99,7 @@ func (j job) isService() bool {
 
 func (j job) beginWatch(w *storage.Watch) (m notify.Message, done bool, err error) {
 	d, err := j.cluster.Judge(j.question())
-	w.Started, w.Run = d.State == kube.Placed, d.Run
+	w.Started, w.Run = d.State == kube.Placed || d.Doubt != nil && d.Doubt.Kind == kube.MayWantMore, d.Run
 	done = d.State == kube.Over || d.State == kube.Vanished || w.Started && j.isService()
 	return notify.WatchBegins(d, done), done, err
 }
@@ -110,7 +110,7 @@ func (j job) news(w *storage.Watch) (m notify.Message, done bool) {
 		j.ref.Kind, j.ref.Name = kube.Job, w.Run
 	}
 	state := j.cluster.State(j.ref)
-	if j.cluster.Lost != "" || state == kube.Pending || state == kube.NoPod || state == kube.Placed && w.Started {
+	if j.cluster.Lost != "" || state == kube.Pending || state == kube.NoPod || state == kube.Placed && w.Started && !j.isService() {
 		return m, false
 	}
 	q := j.question()
@@ -119,6 +119,8 @@ func (j job) news(w *storage.Watch) (m notify.Message, done bool) {
 	switch {
 	case err != nil, state == kube.NextRun && !w.Started && (d.End == nil || !d.End.At.After(w.Since)):
 		return m, false
+	case state == kube.Unclear:
+		return j.doubtfulNews(w, d)
 	case state == kube.Placed:
 		w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
 		return notify.Started(d, !j.isService()), j.isService()
@@ -126,6 +128,22 @@ func (j job) news(w *storage.Watch) (m notify.Message, done bool) {
 	d, _ = j.cluster.Diagnose(q) // it fails only where Judge does
 	d.Holders = nil
 	return notify.Finished(notify.JobView{Diagnosis: d, Name: j.name()}), true
+}
+
+// doubtfulNews tells once of a job that has got a worker during the watch and does not run there.
+func (j job) doubtfulNews(w *storage.Watch, d kube.Diagnosis) (m notify.Message, done bool) {
+	if d.Doubt == nil {
+		return m, false
+	}
+	if d.Doubt.Kind == kube.MayGoOn && w.Started {
+		return notify.Started(d, false), true // its owner is not read, so its end cannot be seen
+	}
+	placedSince := d.Doubt.Kind == kube.MayWantMore || d.Doubt.PlacedAt.After(w.Since)
+	if w.Started || !placedSince {
+		return m, false
+	}
+	w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
+	return notify.Started(d, !j.isService()), false
 }
 
 // News is what a watcher is to be told.

@@ -26,22 +26,32 @@ type roomChart struct {
 }
 
 func (j jobWords) chart() *Image {
-	return chartOf(either(j.Job.Name == "" || len(j.Stated) > 0, "A job of this size", name(j.Job.Name)), j.Focus, j.Trial.Demand[j.Focus], j.Past, j.Outlook, j.PastIgnoresPods)
+	job := either(j.Job.Name == "" || len(j.Stated) > 0, "A job of this size", name(j.Job.Name))
+	return chartOn(j.PastWithRest, job, j.Scarce, j.Trial.Demand[j.Scarce], j.Past, j.Outlook, j.PastIgnoresPods)
 }
 
 // chartOf is nil without history. It is drawn only if a chat or a file is to get it.
 func chartOf(job Text, r quota.Resource, needed quota.Amount, past quota.Series, outlook *quota.Outlook, atMost bool) *Image {
+	return chartOn(false, job, r, needed, past, outlook, atMost)
+}
+
+// chartOn is chartOf for a past that may count only the workers which had room for the rest of the job.
+func chartOn(withRest bool, job Text, r quota.Resource, needed quota.Amount, past quota.Series, outlook *quota.Outlook, atMost bool) *Image {
 	if outlook == nil || needed == 0 {
 		return nil
 	}
 	o := *outlook
 	how := either(o.Fitted == 0, "never had room", sayf("had room %s%s of the time", when(o.Overstated > 0 || atMost, "at most "), percent(o.Fitted)))
+	worker, subtitle := Text("the roomiest worker"), "A job must fit on one worker. It can start only when the blue reaches the red line."
+	if withRest {
+		worker, subtitle = roomiestWithRest, "Only workers with room for the rest of the job count. It can start when the blue reaches the red line."
+	}
 	return &Image{
-		Alt: sayf("A chart of free %s on the roomiest worker over %s. It mostly peaked at %s, and the job needs %s.", r, onRecord(o), span(r, o.UsualLow, o.UsualHigh, "-"), size(r, needed)),
+		Alt: sayf("A chart of free %s on %s over %s. It mostly peaked at %s, and the job needs %s.", r, worker, onRecord(o), span(r, o.UsualLow, o.UsualHigh, "-"), size(r, needed)),
 		draw: func() ([]byte, error) {
 			const longestName = 40
 			return roomChart{
-				title: fmt.Sprintf("%.*s %s", longestName, job, how), subtitle: "A job must fit on one worker. It can start only when the blue reaches the red line.",
+				title: fmt.Sprintf("%.*s %s", longestName, job, how), subtitle: subtitle,
 				line: "It needs\n" + string(size(r, needed)), resource: r, needed: needed, stretches: past.Stretches(),
 			}.png()
 		},

@@ -25,7 +25,7 @@ func Job(v JobView) Message {
 	if v.Details {
 		j.details(&m, v.Reviewer)
 	}
-	m.say(slices.Concat(j.caveats(), []Text{asOf(j.AsOf), when(!v.Details && len(j.Blockers) > 0, sayf("For the sums: `/why %s details`", word(v.Name)))})...)
+	m.say(slices.Concat(j.caveats(), []Text{asOf(j.AsOf), when(!v.Details && len(j.Blockers) > 0 && j.Doubt == nil, sayf("For the sums: `/why %s details`", word(v.Name)))})...)
 	if v.Details || slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) && !j.Scaling.Adds() && !j.RoomIsComing() {
 		m.Image = j.chart()
 	}
@@ -36,6 +36,8 @@ func (j jobWords) headline() Text {
 	job := name(j.Job.Name)
 	walls := distinct(j.Blockers)
 	switch {
+	case j.Doubt != nil:
+		return j.doubtHeadline()
 	case j.State == kube.Vanished && j.End == nil:
 		return sayf("%s is gone, and what is left of it does not tell why.", job)
 	case j.Verdict == quota.Ended && j.LastSeen:
@@ -46,12 +48,20 @@ func (j jobWords) headline() Text {
 		return sayf("%s has a worker, but %s has been killed there for using more memory than its limit of %s.", job, j.part(j.Killed.Container), size(quota.Memory, j.Killed.Limit))
 	case j.Verdict == quota.Running && j.Stalled != "":
 		return sayf("%s has a worker, but is not running there: %s.", job, j.Stalled)
+	case j.Verdict == quota.Running && j.OwnerStuck:
+		return sayf("%s has a worker, but the %s %s that it belongs to is stuck.", job, j.Owner.Kind, j.Owner.Name)
+	case j.Verdict == quota.Running && j.Job == j.Maker:
+		return sayf("%s has %s, and I see none that waits.", job, either(j.Placed == 1, "1 pod on a worker", number(j.Placed)+" pods on workers"))
+	case j.Verdict == quota.Running && j.Starting:
+		return sayf("%s has %s, and is still starting there.", job, either(j.Placed == 1, sayf("been given a worker, %s", j.Node), "workers for all its pods"))
 	case j.Verdict == quota.Running && j.Placed > 1:
 		return sayf("%s is not stuck: all %s of its pods have a worker.", job, number(j.Placed))
 	case j.Verdict == quota.Running:
 		return sayf("%s is not stuck: it has been given a worker, %s.", job, j.Node)
+	case j.Verdict == quota.Unknown && j.Lacks(kube.NoNodes):
+		return sayf("I cannot tell what holds %s back: %s.", job, unseen(j.Sight, "nodes"))
 	case j.Verdict == quota.Unknown:
-		return sayf("I cannot tell what holds %s back: %s.", job, either(j.Lacks(kube.NoNodes), unseen(j.Sight, "nodes"), either(j.Live, "I may not read all the pods", "pods are missing from the dump")))
+		return sayf("I cannot tell what holds %s back: %s.", job, either(j.Live, "I may not read all the pods", "pods are missing from the dump"))
 	case j.Nominated != "" && j.RoomIsComing():
 		return sayf("%s is about to start: less important jobs are being stopped to make room for it on the worker %s.", job, j.Nominated)
 	case j.Leaving:
@@ -60,6 +70,8 @@ func (j jobWords) headline() Text {
 		return sayf("%s %s: %s.", job, j.verdictWords(), j.scalingClause())
 	case len(walls) == 0 && len(j.Reported) > 0:
 		return sayf("%s %s: %s.", job, j.verdictWords(), reported(j.Reported[0]))
+	case len(walls) == 0 && j.State == kube.NextRun && j.Lacks(kube.Queue):
+		return sayf("%s is waiting for its next scheduled run, which Kueue must then admit.", job)
 	case len(walls) == 0 && j.State == kube.NextRun:
 		return sayf("%s is waiting for its next scheduled run, and nothing would stop that now.", job)
 	case len(walls) == 0 && j.End != nil && j.End.How != quota.Completed:
@@ -115,6 +127,10 @@ func (j jobWords) verdictWords() Text {
 	switch {
 	case j.State == kube.NextRun:
 		return either(j.Verdict == quota.Blocked, "cannot start its next run", "would have to wait if it ran now")
+	case j.Placed > 0 && j.Lacks(kube.UnreadKind):
+		return sayf("has %s placed, and the next %s", counted(j.Placed, "pod"), either(j.Verdict == quota.Blocked, "cannot start", "is waiting"))
+	case j.Placed > 0 && j.Placed >= j.Wanted && j.Owner.Kind == kube.Deployment:
+		return sayf("has %s placed, and the new one of its rollout %s", counted(j.Placed, "pod"), either(j.Verdict == quota.Blocked, "cannot start", "is waiting"))
 	case j.Placed > 0:
 		return sayf("has %s of its %s placed, and the next %s", number(j.Placed), counted(max(j.Wanted, j.Placed), "pod"), either(j.Verdict == quota.Blocked, "cannot start", "is waiting"))
 	default:
@@ -123,6 +139,10 @@ func (j jobWords) verdictWords() Text {
 }
 
 func (j jobWords) explain(m *Message) {
+	if j.Doubt != nil {
+		j.explainDoubt(m)
+		return
+	}
 	walls := distinct(j.Blockers)
 	placement := slices.ContainsFunc(walls, quota.Blocker.Placement)
 	switch {
@@ -131,9 +151,12 @@ func (j jobWords) explain(m *Message) {
 	case j.Verdict == quota.Ended:
 		m.say(when(!j.End.At.IsZero(), sayf("That was at %s%s.", moment(j.End.At), when(j.Deleted && j.End.How != quota.Deleted, ", and it has been deleted since"))),
 			j.endAdvice(), when(j.End.Limit == 0 && j.End.How != quota.Completed, j.earlierKill()))
+		m.say(j.relatives())
 	case j.Leaving, j.Nominated != "" && j.RoomIsComing():
 		m.say("That usually takes under a minute, and there is nothing for you to do.")
 		return
+	case j.Verdict == quota.Running && (j.OwnerStuck || j.Job == j.Maker):
+		m.say(j.relatives())
 	case j.Verdict == quota.Running:
 		m.say(j.halving(), when(j.Killed == nil, sayf("Neither a quota nor a lack of room holds it back. For anything else, see `kubectl describe pods -n %s` and its logs.", word(j.Job.Namespace))))
 	case j.End != nil:
@@ -150,12 +173,12 @@ func (j jobWords) explain(m *Message) {
 		sentences = append(sentences, when(placement && j.scalingClause() != "", sentence(j.wall(walls[0]))), j.background(walls[0]))
 	}
 	m.say(append(sentences, j.prospects()...)...)
-	if j.Outlook != nil && j.Trial.Demand[j.Focus] > 0 && !j.Scaling.Adds() && slices.ContainsFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) {
+	if j.Outlook != nil && j.Trial.Demand[j.Scarce] > 0 && !j.Scaling.Adds() && slices.ContainsFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) {
 		m.say(j.past(j.Scaling.State == "" && !j.CanEvict)...)
 	}
 	m.say(j.scaling()...)
-	if j.Said != "" && (len(j.Reported) > 0 || len(walls) == 0) {
-		stale := j.State != kube.Pending && len(j.Reported) == 0
+	if j.Said != "" && (len(j.Reported) > 0 || len(walls) == 0 || j.Lacks(kube.OtherScheduler, kube.DeviceClaims)) {
+		stale := j.State != kube.Pending && len(j.Reported) == 0 && len(walls) == 0
 		m.say(sayf("The cluster last said: %s", quoted(j.Said)),
 			when(stale, "That no longer holds. It tries again by itself: a Job within a minute, a Deployment within about 16."))
 	}

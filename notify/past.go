@@ -22,7 +22,14 @@ func onRecord(o quota.Outlook) Text {
 
 // fared says how a job that needs so much would have done.
 func fared(o quota.Outlook, r quota.Resource, demand quota.Amount, predict bool) []Text {
-	needed := size(r, demand)
+	return []Text{usualPeak(o, r, "the roomiest worker"), howOften(o, size(r, demand), predict)}
+}
+
+func usualPeak(o quota.Outlook, r quota.Resource, worker Text) Text {
+	return sayf("Over %s, free %s on %s mostly peaked at %s.", onRecord(o), r, worker, span(r, o.UsualLow, o.UsualHigh, "-"))
+}
+
+func howOften(o quota.Outlook, needed Text, predict bool) Text {
 	wait := either(o.LongestWait >= day, "days", either(o.LongestWait >= time.Hour, "hours", "minutes"))
 	var how Text
 	switch {
@@ -36,13 +43,20 @@ func fared(o quota.Outlook, r quota.Resource, demand quota.Amount, predict bool)
 	default:
 		how = sayf("%s was free %s of the time, and the longest wait for it was %s.", needed, percent(o.Fitted), duration(o.LongestWait))
 	}
-	return []Text{sayf("Over %s, free %s on the roomiest worker mostly peaked at %s.", onRecord(o), r, span(r, o.UsualLow, o.UsualHigh, "-")), how}
+	return how
 }
+
+// roomiestWithRest is the worker that the past is of, where the job's other resources made a difference.
+const roomiestWithRest Text = "the roomiest worker that had room for the rest of the job"
 
 // past adds which sizes would have done better.
 func (j jobWords) past(predict bool) []Text {
-	o := *j.Outlook
-	return append(fared(o, j.Focus, j.Trial.Demand[j.Focus], predict), j.smallerSizes(),
+	o, r := *j.Outlook, j.Scarce
+	sentences := fared(o, r, j.Trial.Demand[r], predict)
+	if j.PastWithRest {
+		sentences = []Text{usualPeak(o, r, roomiestWithRest), howOften(o, "Room for the whole job", predict)}
+	}
+	return append(sentences, j.smallerSizes(),
 		when(o.Overstated > 0, sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.",
 			either(o.Overstated == o.Covered, "That history", percent(quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered)))+" of that history"))),
 		when(j.PastIgnoresPods, "They leave out the job's rules about other pods, which can only make room rarer."),
@@ -53,7 +67,7 @@ func (j jobWords) past(predict bool) []Text {
 func (j jobWords) smallerSizes() Text {
 	var sizes []Text
 	for _, s := range []*kube.SteadySize{j.HalfIfAllowed, j.SteadyIfAllowed} {
-		if s != nil && s.Size < j.Settings[j.Focus].Size {
+		if s != nil && s.Size < j.Settings[j.Scarce].Size {
 			sizes = append(sizes, sayf("%s would have had room %s of the time", written(s.Setting), percent(s.Fitted)))
 		}
 	}

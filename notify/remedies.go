@@ -67,6 +67,9 @@ func (j jobWords) remedy(r kube.Remedy, subject string) Text {
 		return sayf("That quota counts only jobs of its priority class. If it can do without, take out `priorityClassName: %s`. %s", r.Old, outcome)
 	case kube.StopOtherJobs:
 		return "Wait for your other jobs to end, or stop one. " + either(len(r.Left) > 0, outcome, either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself."))
+	case kube.DeleteOldJobs:
+		return sayf("That quota counts what has finished too, until it is deleted. Delete a job that you no longer need; `kubectl get jobs,pods -n %s` lists them. %s",
+			word(j.Job.Namespace), outcome)
 	case kube.Wait:
 		return either(j.Scaling.State == kube.MayGrow, "If you leave it, it starts by itself if room comes free or is added.", "If you leave it, it starts by itself once there is room.") + when(j.Outlook == nil && !j.Scaling.Adds(), " "+j.noPast()+", so I cannot say how soon.")
 	case kube.RaiseLimits:
@@ -119,6 +122,9 @@ func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) Text {
 		after.Blockers = left
 		return sayf("That alone would not start it: %s.", joined(each(distinct(left), after.wall), "; "))
 	}
+	if j.Trial.Undecided {
+		return "I cannot tell whether it would then start."
+	}
 	if !j.Trial.KnowsRoom() {
 		return "Whether a worker has room for it then is unknown."
 	}
@@ -138,7 +144,9 @@ func (j jobWords) shrink(r kube.Remedy) Text {
 	if len(r.Settings) > 0 {
 		first = r.Settings[0]
 		starts := either(len(r.Left) > 0, "it would wait its turn", either(j.UpperBound(), "should start now", "starts now"))
-		if !j.Trial.KnowsRoom() {
+		if j.Trial.Undecided {
+			starts = "the most that your limits allow now; I cannot tell whether it would start"
+		} else if !j.Trial.KnowsRoom() {
 			starts = "the most that your limits allow now; whether a worker has room for it is unknown"
 		} else if j.Copies > 1 && len(r.Left) == 0 {
 			starts = j.some(r.Starts) + " would start now"
@@ -175,6 +183,8 @@ func (j jobWords) replace(holds *quota.Check) Text {
 	remove := sayf("`kubectl delete %s -n %s`", j.waitingObjects(), namespace)
 	running := when(j.Placed > 0, sayf(" (that also stops the %s that it has running)", counted(j.Placed, "pod")))
 	switch {
+	case j.Maker.Name != "" && j.Maker != j.Owner:
+		return sayf("Make the change in its %s %s, which would undo one made here.", j.Maker.Kind, j.Maker.Name)
 	case j.Job.Kind == kube.Pod && j.Owner.Kind != kube.Pod && !j.Toolforge && j.Waiting.Kind == kube.Pod:
 		return sayf("Make the change in its %s %s, or in whatever made that. Then delete the waiting pod%s: %s", j.Owner.Kind, j.Owner.Name, why, remove)
 	case j.Toolforge && j.Owner.Kind != kube.Pod:

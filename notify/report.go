@@ -22,6 +22,8 @@ type diagnosisReport struct {
 	Summary    string                         `json:"summary"`
 	Text       string                         `json:"text,omitempty"`
 	Blockers   []blockerReport                `json:"blockers"`
+	Doubt      kube.DoubtKind                 `json:"doubt,omitempty"`
+	Said       string                         `json:"said,omitempty"`
 	Ending     quota.Ending                   `json:"ending,omitempty"`
 	LargestNow map[quota.Resource]json.Number `json:"largest_now,omitempty"`
 	UpperBound bool                           `json:"upper_bound,omitempty"`
@@ -71,9 +73,9 @@ func (j jobWords) historyReport() *historyReport {
 		if s == nil {
 			return ""
 		}
-		return figure(j.Focus, &s.Size)
+		return figure(j.Scarce, &s.Size)
 	}
-	r := historyOf(*o, j.Focus)
+	r := historyOf(*o, j.Scarce)
 	r.Half, r.Steady, r.UpperBound = sizeOf(j.HalfIfAllowed), sizeOf(j.SteadyIfAllowed), r.UpperBound || j.PastIgnoresPods
 	return r
 }
@@ -191,6 +193,11 @@ func JobReport(v JobView) Report {
 	r := newReport(j.Job.String(), j.Verdict, j.headline(), j.remedies(v.Name))
 	r.AsOf, r.UpperBound = j.AsOf, j.UpperBound() && j.LargestNow != nil
 	r.addFindings(j.Reported)
+	if j.Doubt != nil {
+		r.Doubt, r.Said = j.Doubt.Kind, j.Doubt.Said
+	} else if len(j.Reported) > 0 {
+		r.Said = j.Said
+	}
 	for _, b := range j.Blockers {
 		r.Blockers = append(r.Blockers, blockerOf(b))
 	}
@@ -199,7 +206,7 @@ func JobReport(v JobView) Report {
 	}
 	r.Stale, r.Autoscaler, r.History = j.Lost != "", j.Scaling.State, j.historyReport()
 	r.addLargest(j.LargestNow)
-	r.addCaveats(append(j.caveats(), stale(j.Sight)))
+	r.addCaveats(append(j.caveats(), j.relatives(), stale(j.Sight)))
 	if j.Verdict == quota.Ended {
 		r.Ending = j.End.How
 	}

@@ -34,6 +34,9 @@ func (j jobWords) caveats() []Text {
 	if j.Verdict == quota.Running || j.Verdict == quota.Ended && len(j.Remedies) == 0 {
 		return nil
 	}
+	if j.Doubt != nil {
+		return j.doubtCaveats()
+	}
 	blind := j.Lacks(kube.NoNodes, kube.NoPods, kube.OthersHidden) || j.Verdict == quota.Unknown && j.State != kube.Vanished
 	return append(each(j.Gaps, j.gap), refusedKinds(j.Sight),
 		when(j.UpperBound() && j.LargestNow[j.Focus] > 0, "So any size here is an upper bound."),
@@ -65,7 +68,13 @@ func (j jobWords) gap(g kube.Gap) Text {
 	case kube.OtherRefusal:
 		return sayf("The cluster also said something that I do not recognise: %s.", quoted(g.Detail))
 	case kube.UnreadKind:
-		return sayf("I do not read a %s, so this goes by the cluster's words, which it keeps for about an hour. For a size that would start: `/suggest %s`", g.Detail, word(j.Job.Namespace))
+		return sayf("I do not read a %s, so this goes by the cluster's words, which it may keep for only an hour. For a size that would start: `/suggest %s`", g.Detail, word(j.Job.Namespace))
+	case kube.Queue:
+		return "Kueue must admit each new pod of it, and I do not check Kueue's queues and quotas."
+	case kube.OutsideQuota:
+		return sayf("A quota that I cannot see applies here too. The cluster said: %s.", quoted(g.Detail))
+	case kube.PresentTrouble:
+		return sayf("The job has other trouble now, which no size may mend%s. For more: `/why %s`", when(g.Detail != "", ": "+quoted(g.Detail)), word(j.Job.String()))
 	case kube.DeviceClaims:
 		return "Its device claims are unchecked."
 	default:

@@ -59,6 +59,10 @@ func (j jobWords) wall(b quota.Blocker) Text {
 		return "it has been suspended"
 	case kube.ScaledToZero:
 		return "it is set to run no pods"
+	case kube.Queued:
+		return sayf("Kueue holds it%s", inQueue(b.Name))
+	case kube.OwnerSuspended:
+		return "what made it has suspended it"
 	case kube.Gated:
 		return sayf("the scheduling gate %s holds it back", b.Name)
 	default:
@@ -119,6 +123,8 @@ func (j jobWords) placementWall(b quota.Blocker) Text {
 		return sayf("no one worker has %s %s", all, either(b.Cause == quota.TooLarge, "together, even when empty", "free at the same time"))
 	case b.Resource == kube.Pods:
 		return "every worker already runs as many pods as it may"
+	case b.Cause == quota.TooLarge && slices.ContainsFunc(j.Trial.Machines, func(m quota.Machine) bool { return m.Size[b.Resource] >= b.Asked }):
+		return sayf("it %s %s, and no worker that is open to it has that much", asks, sizeOf(b.Resource, b.Asked))
 	case b.Cause == quota.TooLarge:
 		return sayf("it %s %s, and no worker has that much even when empty", asks, sizeOf(b.Resource, b.Asked))
 	case b.Resource.Unit() == quota.Bytes:
@@ -154,16 +160,33 @@ func (j jobWords) background(b quota.Blocker) Text {
 		return joined([]Text{"The workers are not the problem.", when(b.Detail != "", sayf("The cluster says: %s.", quoted(b.Detail))),
 			sayf("See `kubectl describe pvc %s -n %s`, or show that to an admin.", word(b.Name), word(j.Job.Namespace))}, " ")
 	case b.Rule == kube.Suspended:
-		return sayf("To resume it: `kubectl patch %s -n %s -p '{\"spec\":{\"suspend\":false}}'`", object(j.Owner), word(j.Job.Namespace))
+		return j.resume()
+	case b.Rule == kube.Queued:
+		return leaveToKueue
 	case b.Rule == kube.ScaledToZero:
 		return either(j.Owner.Kind == kube.Job, sayf("Set its `parallelism` to 1 or more."), sayf("To start one: `kubectl scale %s -n %s --replicas=1`", object(j.Owner), word(j.Job.Namespace)))
 	case b.Rule == kube.Gated:
 		return "Whatever set the gate, such as a queueing system, takes it off when it is the job's turn."
+	case b.Cause == quota.NoRoomNow && b.Lasting:
+		return joined([]Text{j.room(b), "Its own pods hold the room that it needs, and do not end, so waiting will not help."}, " ")
 	case b.Cause == quota.NoRoomNow || b.Cause == quota.TooLarge:
 		return j.room(b)
 	default:
 		return ""
 	}
+}
+
+// resume is for a suspension that shows no sign of a queue. Not every queue leaves one.
+func (j jobWords) resume() Text {
+	suspended := j.Owner
+	if j.Run != "" {
+		suspended = j.Waiting
+	}
+	command := sayf("`kubectl patch %s -n %s -p '{\"spec\":{\"suspend\":false}}'`", object(suspended), word(j.Job.Namespace))
+	if suspended.Kind == kube.CronJob {
+		return "To resume it: " + command
+	}
+	return "If a queueing system suspended it, leave it to that. If a person did, resume it: " + command
 }
 
 func object(ref kube.Ref) string { return Quote(strings.ToLower(string(ref.Kind)) + "/" + ref.Name) }

@@ -11,12 +11,22 @@ import (
 func WatchBegins(d kube.Diagnosis, done bool) Message {
 	m := message(jobWords{d}.headline())
 	m.say(stale(d.Sight))
-	m.say(when(done, "So there is nothing to wait for."))
+	if d.Doubt != nil && d.Doubt.Said != "" {
+		m.say(sayf("The cluster says: %s", quoted(d.Doubt.Said)))
+	}
+	m.say(when(done, either(d.Doubt == nil, "So there is nothing to wait for.", "So there is nothing more that I can follow.")))
 	return m
 }
 
 func awaited(started, service bool) Text {
-	return either(started, "when it ends", either(service, "when it starts", "when it starts, and when it ends"))
+	switch {
+	case service:
+		return "when it starts"
+	case started:
+		return "when it ends"
+	default:
+		return "when it starts, and when it ends"
+	}
 }
 
 // Watching confirms a watch.
@@ -41,9 +51,19 @@ func WatchExpired(subject string, after time.Duration) Message {
 
 // Started says that a job has its workers.
 func Started(d kube.Diagnosis, more bool) Message {
-	return message(either(d.Stalled != "" || d.Killed != nil, jobWords{d}.headline(),
-		sayf("%s has started%s.", d.Job.Name, either(d.Placed == 1, sayf(", on the worker %s", d.Node), sayf(": all %s of its pods have a worker", number(d.Placed))))),
-		when(more, "I will say when it ends."))
+	j, next := jobWords{d}, when(more, "I will say when it ends.")
+	switch {
+	case d.Doubt != nil:
+		m := message(j.headline())
+		j.explainDoubt(&m)
+		m.say(next)
+		return m
+	case d.Stalled != "" || d.Killed != nil || d.OwnerStuck || d.Job == d.Maker:
+		return message(j.headline(), next)
+	default:
+		where := either(d.Placed == 1, sayf(", on the worker %s", d.Node), sayf(": all %s of its pods have a worker", number(d.Placed)))
+		return message(sayf("%s has started%s.", d.Job.Name, where), next)
+	}
 }
 
 // Finished says how a job, or a CronJob's run, has ended, and what helps.

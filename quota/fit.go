@@ -33,12 +33,14 @@ type Trial struct {
 	MachinesUnknown bool
 	// RoomUnknown says that the machines' Free is not to be trusted, so that only the walls which last are known.
 	RoomUnknown bool
+	// Undecided says that something which is not checked, such as a queue, must let the job through too.
+	Undecided bool
 	// Growing says that other machines may be added, so that no wall among the present ones lasts.
 	Growing bool
 }
 
 // KnowsRoom reports whether having no wall means that the job starts.
-func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown }
+func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown && !t.Undecided }
 
 // Narrowed keeps the one machine that decides how much of r the job could have now, for a quick search of sizes.
 func (t Trial) Narrowed(r Resource) Trial {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -11,7 +12,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube/live"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
@@ -28,11 +29,11 @@ func snapshotCommand(s streams) *cobra.Command {
 	c := &cobra.Command{
 		Use: "snapshot [FILE]", Short: "Save a cluster without its secrets, for a bug report", Args: cobra.MaximumNArgs(1),
 		Long: "Save a cluster without its secrets, for a bug report.\n\nIt holds names, labels, sizes, limits and the scheduler's messages, and no environment, " +
-			"command, image or annotation. --from reads it back. Without FILE, it goes to standard output. An HTCondor pool is saved as a folder.",
-		Example: "  quotabot snapshot cluster.json\n  quotabot why big-job --from cluster.json\n  quotabot snapshot pool --htcondor",
+			"command, image or annotation. With -n it names no other tenant. --from reads it back. Without FILE, it goes to standard output. An HTCondor pool is saved as a folder.",
+		Example: "  quotabot snapshot cluster.json -n team-example\n  quotabot why big-job --from cluster.json\n  quotabot snapshot pool --htcondor",
 		RunE:    func(c *cobra.Command, args []string) error { return f.run(c.Context(), append(args, "-")[0], s) },
 	}
-	f.add(c.Flags(), "the `NAMESPACE` to fall back on; it saves all that the rights cover")
+	f.add(c.Flags(), "save only this `NAMESPACE`, and other tenants' pods under made-up names")
 	f.htcondor.add(c.Flags())
 	c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	c.Flags().StringVar(&f.source, "source", "", "the `NAME` of its source, if it has several")
@@ -40,10 +41,14 @@ func snapshotCommand(s streams) *cobra.Command {
 	return c
 }
 
+var errNoNamespaces = errors.New("-n narrows only a Kubernetes cluster, so nothing was saved; without -n, the snapshot names every user")
+
 func (f snapshotFlags) reader() (commands.Reader, error) {
 	switch {
 	case f.config != "" && f.from != "" || f.given() && f.config+f.from != "" || f.source != "" && f.config == "" || f.htcondor != "" && (f.given() || f.config+f.from != ""):
 		return nil, errors.New("give either --config with --source, or --from, or --htcondor, or --kubeconfig and --context")
+	case f.htcondor != "" && f.namespace != "":
+		return nil, errNoNamespaces
 	case f.htcondor != "":
 		source, err := f.htcondor.source()
 		return source.Reader, err
@@ -81,19 +86,29 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	if err != nil {
 		return err
 	}
-	holds := "It holds no environment, command, image or annotation, but it does name every job and worker that I could read, in every namespace, with their labels."
+	if f.namespace != "" && snap.Cluster == nil {
+		return errNoNamespaces
+	}
+	const leftOut = "It holds no environment, command or annotation, and no image unless a worker has failed to fetch it. "
+	holds := leftOut + "It names every job and worker that I could read, in every namespace, with their labels; -n NAMESPACE names only one tenant."
+	write := func(w io.Writer) error { return snap.Cluster.Write(w) }
+	if f.namespace != "" {
+		holds = leftOut + "It names the workers, and the jobs of " + notify.Printable(f.namespace) + ". Other tenants' pods have made-up names."
+		write = func(w io.Writer) error { return snap.Cluster.WriteNamespace(w, quota.Scope(f.namespace)) }
+	}
 	switch {
 	case snap.Condor != nil:
-		holds, err = "It holds no job's environment, command or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold.", savePool(snap.Condor, file)
+		holds = "It holds no job's environment or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold, which may name its program."
+		err = savePool(snap.Condor, file)
 		for _, trouble := range snap.Condor.Troubles {
 			holds += " It is not whole: " + notify.Printable(trouble) + "."
 		}
 	case snap.Cluster == nil:
 		return errors.New("that source is no cluster; for pools, send their files and what \"audit details\" says")
 	case file == "-":
-		return snap.Cluster.Write(s.out)
+		return write(s.out)
 	default:
-		err = save(snap.Cluster, file)
+		err = save(write, file)
 	}
 	if err != nil {
 		return err
@@ -102,14 +117,14 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	return err
 }
 
-func save(cluster *kube.Cluster, path string) error {
+func save(write func(io.Writer) error, path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already; name another file, or remove that one", path)
 	} else if err != nil {
 		return fmt.Errorf("%w; name a file in a folder that you may write to", err)
 	}
-	if err := errors.Join(cluster.Write(file), file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

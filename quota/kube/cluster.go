@@ -38,6 +38,8 @@ type Sight struct {
 	// Live is set if the API server was asked for every kind. Then what is missing does not exist, or was refused.
 	Live    bool   `json:"live"`
 	Refused []Kind `json:"refused,omitempty"`
+	// Seen has the kinds that a dump had before it was narrowed to one namespace.
+	Seen []Kind `json:"seen,omitempty"`
 	// Only is the one namespace whose pods could be read, if the others' could not.
 	Only quota.Scope `json:"only,omitempty"`
 	// Lost says why there has been no news since AsOf. It is empty while the view is current.
@@ -49,7 +51,7 @@ func (c *Cluster) sees(kind Kind) bool {
 	if c.Live {
 		return !slices.Contains(c.Refused, kind)
 	}
-	return c.counts[kind] > 0
+	return c.counts[kind] > 0 || slices.Contains(c.Seen, kind)
 }
 
 // sorted is a list in the order of its keys.
@@ -290,7 +292,7 @@ func (c *Cluster) Replace(kind Kind, objects []Object) {
 
 func (c *Cluster) settle() {
 	c.spaces = slices.DeleteFunc(c.spaces, func(s *space) bool {
-		return s.reserved == nil && len(s.pods) == 0 && !slices.ContainsFunc(feeds, func(f feed) bool { return len(s.objects[f.Kind]) > 0 })
+		return s.reserved == nil && len(s.pods)+len(s.objects[unreadKind]) == 0 && !slices.ContainsFunc(feeds, func(f feed) bool { return len(s.objects[f.Kind]) > 0 })
 	})
 	c.hosts = slices.DeleteFunc(c.hosts, func(h *host) bool { return h.Node == nil && len(h.pods) == 0 })
 	for _, s := range c.spaces {

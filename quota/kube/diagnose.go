@@ -20,10 +20,13 @@ type Question struct {
 	Records    []Record // of this job, the latest first
 }
 
+func (q Question) planned() bool { return q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace }
+
 // Diagnosis holds every fact of an answer.
 type Diagnosis struct {
 	Job       Ref
 	Owner     Ref // what the user edits
+	Maker     Ref // its topmost owner of a kind that is not read; it has no name if there is none
 	State     State
 	Toolforge bool
 	Verdict   quota.Verdict
@@ -32,6 +35,8 @@ type Diagnosis struct {
 	Reported []quota.Finding
 	Said     string
 	Gaps     []Gap
+	// Doubt is what the checks do not account for. With one, the verdict is unknown.
+	Doubt *Doubt
 	Sight
 
 	Focus    quota.Resource // the resource that the answer is mostly about
@@ -39,11 +44,15 @@ type Diagnosis struct {
 	// LargestNow has memory, and whatever else is short. It is nil if it cannot be known.
 	LargestNow quota.Amounts
 	Trial      quota.Trial // a new pod in the job's place, through all three gates
-	// Past is the most of Focus that was free for the job. The rest of this group is nil while it is too short.
-	Past    quota.Series
-	Outlook *quota.Outlook
-	Steady  *SteadySize
-	// These had room 95% and 50% of the time. They go by the workers alone, as if every cap and quota were raised.
+	// Scarce is the resource that the job would have waited for most, and Past the most of it that was free for the job.
+	// The rest of this group is nil while that is too short.
+	Scarce quota.Resource
+	// PastWithRest is set where the workers that lacked the job's other resources had much more of Scarce.
+	PastWithRest bool
+	Past         quota.Series
+	Outlook      *quota.Outlook
+	Steady       *SteadySize // of Focus
+	// These are sizes of Scarce that had room 95% and 50% of the time. They go by the workers alone, as if every cap and quota were raised.
 	SteadyIfAllowed, HalfIfAllowed *SteadySize
 	PastIgnoresPods                bool // the job has rules about other pods, which history does not keep
 
@@ -57,6 +66,8 @@ type Diagnosis struct {
 	End            *End
 	Killed         *End   // its largest kill for memory; no size at or below that is recommended
 	Stalled        string // why a container is not running on its node
+	Starting       bool   // its containers are being made
+	OwnerStuck     bool   // it is a pod that does well, of an Owner that does not
 	AlsoWaiting    []Ref  // a namespace's waiting jobs, or a CronJob's other waiting runs
 	CanEvict       bool   // its priority lets the scheduler make room
 	Scaling        Scaling
@@ -84,7 +95,7 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 		return d, err
 	}
 	knobs := s.measure(&d, q)
-	if !d.Lacks(NoPods) && (s.state != Placed || d.Killed != nil) {
+	if !d.Lacks(NoPods) && (d.Doubt == nil || d.Killed != nil && s.state == Placed) && (s.state != Placed || d.Killed != nil) {
 		d.Remedies = s.remedies(&d, knobs)
 	}
 	return d, nil
@@ -96,27 +107,46 @@ func (c *Cluster) Judge(q Question) (Diagnosis, error) {
 	return d, err
 }
 
-// State says how far a job has got, and looks at no node.
+// State says how far a job has got, and tries it on no node.
 func (c *Cluster) State(job Ref) State {
-	if w, exists := c.workload(job); exists {
-		return c.stageOf(w).state
-	} else if _, said := c.unreadRefusal(job); said != "" {
-		return NoPod
+	if owner, unread := c.unreadOwner(job); unread {
+		return c.standingOf(owner).state
 	}
-	return Vanished
+	w, exists := c.workload(job)
+	if !exists {
+		return Vanished
+	}
+	state := c.stageOf(w).state
+	if state == Placed && c.placedDoubt(w) != nil || state == Over && c.endDoubt(w) != nil {
+		return Unclear
+	}
+	return state
 }
 
 // judge returns no situation if there is no pod to try sizes on.
 func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
-	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, Sight: c.Sight}
-	namespace := string(q.Job.Namespace)
-	planned := q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace
-	w, exists := c.workload(q.Job)
-	if _, said := c.unreadRefusal(q.Job); said != "" && !planned {
-		return c.judgeUnread(d, said), nil, nil
-	} else if said != "" {
-		return d, nil, fmt.Errorf("the kind %s is not one that I read, so I cannot resize it; ask about its namespace, %s", q.Job.Kind, namespace)
+	if owner, unread := c.unreadOwner(q.Job); unread {
+		q.Job = owner
+		return c.judgeUnread(q)
 	}
+	d, s, err := c.judgeRead(q)
+	if err != nil {
+		return d, s, err
+	}
+	if isUnread(q.Job.Kind) && d.Verdict == quota.Ended {
+		// Only its pods are on record, and it may outlive them.
+		d.Verdict, d.Doubt = quota.Unknown, &Doubt{Kind: MayGoOn, About: q.Job}
+	}
+	c.addRelatives(&d)
+	return d, s, nil
+}
+
+// judgeRead is judge for the kinds that are read.
+func (c *Cluster) judgeRead(q Question) (Diagnosis, *situation, error) {
+	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, Sight: c.Sight}
+	d.Maker, _ = c.makerOf(q.Job)
+	namespace, planned := string(q.Job.Namespace), q.planned()
+	w, exists := c.workload(q.Job)
 	if d.Deleted = !exists; d.Deleted {
 		w, exists = records(q.Records).revived(q.Job)
 		d.LastSeen = len(q.Records) > 0 && !records(q.Records).final(q.Job)
@@ -140,6 +170,10 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 	if s.history = q.History; s.pod == nil {
 		return d, nil, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
 	}
+	s.undecided = s.heldByOthers()
+	if planned {
+		s.weighPlan(c.present(q.Job))
+	}
 	for _, r := range q.Sizes.Resources() {
 		s.stated[r] = s.knobs(r, nil)[0].stated()
 		s.pod = s.stated[r].turned(s.pod, q.Sizes[r])
@@ -153,8 +187,20 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 	if s.state != Placed && s.state != Over {
 		s.compareWithCluster(&d)
 	}
+	if d.Doubt = s.doubt(&d); d.Doubt != nil && (s.state == Placed || s.state == Over) {
+		d.State = Unclear
+	}
 	d.Verdict = d.verdict()
 	return d, s, nil
+}
+
+// present is empty for a job that does not exist.
+func (c *Cluster) present(job Ref) Diagnosis {
+	if job.Kind == Namespace || !c.has(job) {
+		return Diagnosis{}
+	}
+	d, _, _ := c.judge(Question{Job: job}) // it fails only where the planned one has failed already
+	return d
 }
 
 // Cause is the first wall, as an alert names it. What keeps an autoscaler from making room says more than the lack of it.
@@ -175,12 +221,17 @@ func (s *situation) describe(d *Diagnosis) {
 	d.Owner, d.Waiting, d.State, d.Toolforge, d.Said, d.Gaps = s.ref, s.ref, s.state, s.toolforge, s.said, s.gaps
 	d.Trial, d.End, d.Killed, d.Wanted, d.Scaling = s.trial(s.pod), s.ending, largestKill(s.pods), s.wanted, s.scaling
 	for _, pod := range s.active() {
-		if !unplaced(pod) {
-			d.Placed, d.Node, d.Stalled = d.Placed+1, pod.Spec.NodeName, cmp.Or(d.Stalled, stalled(pod))
+		if unplaced(pod) {
+			continue
+		}
+		d.Placed, d.Node = d.Placed+1, pod.Spec.NodeName
+		d.Starting = d.Starting || starting(pod) && len(pod.Status.ContainerStatuses) > 0 || unreadiness(pod) != nil
+		if waiting := stalled(pod); waiting != nil {
+			d.Stalled = waiting.Reason
 		}
 	}
 	if controller := metav1.GetControllerOf(s.pod); controller != nil && s.ref.Kind == Pod {
-		d.Owner.Kind, d.Owner.Name = Kind(controller.Kind), controller.Name // which is not in the dump
+		d.Owner.Kind, d.Owner.Name = kindIn(controller.APIVersion, controller.Kind), controller.Name // which is not in the dump
 	}
 	if s.unready {
 		d.Stalled = cmp.Or(d.Stalled, "NotReady")
@@ -211,6 +262,8 @@ func (s *situation) describe(d *Diagnosis) {
 
 func (d Diagnosis) verdict() quota.Verdict {
 	switch {
+	case d.Doubt != nil:
+		return quota.Unknown
 	case d.State == Placed:
 		return quota.Running
 	case d.State == Over:
@@ -228,13 +281,14 @@ func (d Diagnosis) verdict() quota.Verdict {
 
 // measure fills in the settings, the largest sizes and the past, and returns the knob for each resource.
 func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
-	resources := slices.Concat(shortResources(d.Blockers, d.Trial.Demand), q.Sizes.Resources(), []quota.Resource{quota.Memory})
-	// Memory is what people can judge best, so it leads wherever it is among the short ones.
+	short := shortResources(d.Blockers, d.Trial.Demand)
+	resources := slices.Concat(short, q.Sizes.Resources(), []quota.Resource{quota.Memory})
+	// Memory is what people can judge best, so it leads among the short ones or, if none is, among the stated ones.
 	d.Focus = resources[0]
-	if slices.Contains(resources[:len(resources)-1], quota.Memory) {
+	if slices.Contains(short, quota.Memory) || len(short) == 0 && q.Sizes[quota.Memory] > 0 {
 		d.Focus = quota.Memory
 	}
-	known := !d.Lacks(NoNodes, NoPods, OthersHidden) && len(d.Reported) == 0 && d.Verdict != quota.Unknown
+	known := !d.Lacks(NoNodes, NoPods, OthersHidden) && len(d.Reported) == 0 && d.Verdict != quota.Unknown && !s.undecided
 	knobs := map[quota.Resource]knob{}
 	d.Settings, d.Holders = map[quota.Resource]Setting{}, map[quota.Resource][]quota.Standing{}
 	if known {
@@ -263,7 +317,7 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
 		}
 	}
 	d.Tenants = s.cluster.tenants(d.Focus)
-	s.recall(d, knobs[d.Focus])
+	s.recall(d, knobs)
 	return knobs
 }
 

@@ -162,6 +162,9 @@ func TestSituations(t *testing.T) {
 		}, "waiting no-room-now:memory ~6Gi"},
 		"the scheduler disagrees": {func(d *kubedump.Dump) {
 			unschedulable(d.PodOf(job(d, "1Gi"), ""), "0/2 nodes are available: 2 node(s) exceed max volume count.")
+		}, "unknown ?"},
+		"room has come free since the scheduler looked": {func(d *kubedump.Dump) {
+			unschedulable(d.PodOf(job(d, "1Gi"), ""), "0/2 nodes are available: 2 Insufficient memory.")
 		}, "waiting ~6Gi"},
 		"pod-level resources": {func(d *kubedump.Dump) {
 			spec := &job(d, "1Gi").Spec.Template.Spec
@@ -176,7 +179,7 @@ func TestSituations(t *testing.T) {
 		"suspended": {func(d *kubedump.Dump) { job(d, "1Gi").Spec.Suspend = new(true) }, "blocked held:suspended 6Gi"},
 		"gated": {func(d *kubedump.Dump) {
 			d.PodOf(job(d, "1Gi"), "").Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "queue"}}
-		}, "blocked held:gated 6Gi"},
+		}, "unknown held:gated ?"},
 		"refused by something else": {func(d *kubedump.Dump) {
 			d.Event(job(d, "1Gi"), "Job", "FailedCreate", `Error creating: pods "it-x" is forbidden: violates PodSecurity "restricted"`)
 		}, "blocked reported:policy ?"},

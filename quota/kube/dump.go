@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/json"
@@ -122,9 +121,10 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 		return err
 	}
 	// Other projects reuse names such as Job and Node.
-	f, _ := feedOf(Kind(kind))
-	if group, _, grouped := strings.Cut(e.APIVersion, "/"); f.Custom && !strings.HasPrefix(f.APIVersion, group+"/") ||
-		!f.Custom && grouped && strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") {
+	f, read := feedOf(Kind(kind))
+	group := groupOf(e.APIVersion)
+	if !read || f.Custom && group != groupOf(f.APIVersion) || !f.Custom && isProjectGroup(group) {
+		c.Put(packUnread(raw))
 		return nil
 	}
 	if err := c.addObject(packer, Kind(kind), e.APIVersion, raw); err != nil {
@@ -149,36 +149,3 @@ func (c *Cluster) addObject(packer *Packer, kind Kind, apiVersion string, raw []
 
 // Empty reports whether no node, job or limit has been read.
 func (c *Cluster) Empty() bool { return len(c.nodes) == 0 && len(c.Namespaces()) == 0 }
-
-// Write saves all that has been kept of the cluster as a dump, one object on a line. Add reads it back to the same
-// answers.
-func (c *Cluster) Write(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	sight, err := json.Marshal(c.Sight)
-	fmt.Fprintf(out, `{"apiVersion":"v1","kind":"List","quotabot":%s,"items":[`, sight)
-	separator := "\n"
-	write := func(f feed, object message) {
-		fields, encodeErr := json.Marshal(object)
-		if err = cmp.Or(err, encodeErr); encodeErr == nil {
-			fmt.Fprintf(out, `%s{"apiVersion":%q,"kind":%q,%s`, separator, f.APIVersion, f.Kind, fields[1:])
-			separator = ",\n"
-		}
-	}
-	for _, f := range feeds {
-		for _, s := range c.spaces {
-			for _, p := range s.objects[f.Kind] {
-				object := f.blank()
-				err = cmp.Or(err, object.Unmarshal(p.body))
-				write(f, object)
-			}
-			for i := 0; f.Kind == Pod && i < len(s.pods); i++ {
-				write(f, s.pods[i].unpack())
-			}
-		}
-	}
-	fmt.Fprintln(out, "\n]}")
-	if err = cmp.Or(err, out.Flush()); err != nil {
-		return fmt.Errorf("write the dump: %w", err)
-	}
-	return nil
-}

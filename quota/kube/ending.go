@@ -145,13 +145,3 @@ func largestKill(pods []*corev1.Pod) *End {
 	}
 	return largest
 }
-
-// stalled returns the reason, such as ImagePullBackOff, why a container of a placed pod is not running.
-func stalled(pod *corev1.Pod) string {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if w := status.State.Waiting; w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
-			return w.Reason
-		}
-	}
-	return ""
-}

@@ -20,6 +20,9 @@ func (s *situation) compareWithCluster(d *Diagnosis) {
 		d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Lasting && (s.unseen || b.Placement()) })
 	}
 	if s.state == Pending {
+		if s.reportRefusedClaim(d) || s.heldByOthers() {
+			return
+		}
 		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes, OthersHidden) {
 			d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
 		}
@@ -52,6 +55,40 @@ func (s *situation) compareWithCluster(d *Diagnosis) {
 	}
 }
 
+// reportRefusedClaim covers a pod whose own volume or device claim has been refused by a quota.
+func (s *situation) reportRefusedClaim(d *Diagnosis) bool {
+	complaint := s.cluster.complaintAbout(s.pod)
+	if complaint == nil {
+		return false
+	}
+	for _, f := range ReadMessage(complaint.Message) {
+		if f.Cause == quota.OverQuota && s.stillHolds(f) {
+			d.Reported = append(d.Reported, f)
+		}
+	}
+	if len(d.Reported) == 0 {
+		return false
+	}
+	d.Said = complaint.Message
+	d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return b.Rule == ClaimMissing && strings.HasPrefix(b.Name, s.pod.Name+"-") })
+	return true
+}
+
+// outsideRefusal is a refusal in a namespace by a quota that is not among its own. It is empty if there is none.
+func (c *Cluster) outsideRefusal(namespace string) string {
+	s, said := c.space(namespace), ""
+	for _, p := range s.objects[Event] {
+		message := messagePath.In(p.body)
+		if !isRefusal(reasonPath.In(p.body), message) {
+			continue
+		}
+		if m := exceededQuota.Groups(string(message)); m != nil && !s.has(quotas.kind, m[1]) {
+			said = string(message)
+		}
+	}
+	return said
+}
+
 // stillHolds reports whether a refusal that we could not reproduce would come again: the dump lacks its limit, or has
 // one that would refuse the same amount.
 func (s *situation) stillHolds(f quota.Finding) bool {
@@ -63,7 +100,7 @@ func (s *situation) stillHolds(f quota.Finding) bool {
 	}
 	i := slices.IndexFunc(s.ledgers, func(l ledger) bool { return l.quota.Name == f.Name })
 	if i < 0 {
-		return !s.cluster.Live || !s.cluster.sees(quotas.kind)
+		return true // it may be a quota over several namespaces, which is no ResourceQuota
 	}
 	hard, limited := s.ledgers[i].hard[f.Resource]
 	return limited && f.Asked != nil && s.ledgers[i].used[f.Resource]+*f.Asked > hard
@@ -73,7 +110,7 @@ func (s *situation) stillHolds(f quota.Finding) bool {
 func (c *Cluster) eventsOf(kind Kind, object metav1.Object) []*corev1.Event {
 	list := slices.DeleteFunc(events.of(c, object.GetNamespace(), object.GetName()), func(e *corev1.Event) bool {
 		about := e.InvolvedObject
-		return !strings.EqualFold(about.Kind, string(kind)) || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
+		return !strings.EqualFold(string(kindIn(about.APIVersion, about.Kind)), string(kind)) || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
 	})
 	slices.SortStableFunc(list, func(a, b *corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
 	return list

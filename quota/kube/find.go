@@ -64,7 +64,13 @@ func (s *space) has(kind Kind, name string) bool {
 }
 
 // Has reports whether a job exists.
-func (c *Cluster) Has(ref Ref) bool { return c.space(string(ref.Namespace)).has(ref.Kind, ref.Name) }
+func (c *Cluster) Has(ref Ref) bool {
+	_, unread := c.unreadOwner(ref)
+	return unread || c.has(ref)
+}
+
+// has is false for every kind that is not read.
+func (c *Cluster) has(ref Ref) bool { return c.space(string(ref.Namespace)).has(ref.Kind, ref.Name) }
 
 // Jobs lists everything that can be asked about, owners before what they own.
 func (c *Cluster) Jobs() []Ref {
@@ -84,7 +90,7 @@ func (c *Cluster) HasNamespace(namespace quota.Scope) bool {
 	s := c.space(string(namespace))
 	holds := func(kind Kind) bool { return len(s.objects[kind]) > 0 }
 	return namespace != "" && (c.space("").has(Namespace, string(namespace)) || namespace == c.Only ||
-		len(s.pods) > 0 || holds(quotas.kind) || holds(limitRanges.kind) || slices.ContainsFunc(jobKinds, holds))
+		len(s.pods) > 0 || holds(quotas.kind) || holds(limitRanges.kind) || holds(unreadKind) || slices.ContainsFunc(jobKinds, holds))
 }
 
 // Namespaces lists the namespaces.
@@ -133,8 +139,8 @@ func (r Ref) named(parts []string) bool {
 // GoesBy reports whether Find would take a name for this job.
 func (r Ref) GoesBy(name string) bool { return r.named(strings.Split(strings.ToLower(name), "/")) }
 
-// Find returns the jobs that go by a name. Failing that, it returns the namespace or Toolforge tool, then what an
-// owner of that name has in the dump, and then the deleted jobs that events still mention.
+// Find returns the jobs that go by a name. Failing that, it returns the namespace or Toolforge tool, then the owners
+// of kinds that are not read, then what a missing owner of that name has in the dump, and then the deleted jobs that events still mention.
 func (c *Cluster) Find(name string) []Ref {
 	parts := strings.Split(strings.ToLower(name), "/")
 	last := parts[len(parts)-1]
@@ -157,9 +163,7 @@ func (c *Cluster) Find(name string) []Ref {
 		}
 	}
 	for _, s := range c.spaces {
-		if len(s.index().objects[last]) > 0 {
-			found = append(found, slices.DeleteFunc(c.refusedUnread(s), func(r Ref) bool { return !r.named(parts) })...)
-		}
+		found = append(found, slices.DeleteFunc(c.unreadOwners(s, last), func(r Ref) bool { return !r.named(parts) })...)
 	}
 	if len(found) > 0 {
 		return found
@@ -218,7 +222,8 @@ func (c *Cluster) standIns(parts []string) []Ref {
 	}
 	for p := range c.pods() {
 		if strings.HasPrefix(p.ownerName, last) && (p.ownerName == last || p.deployment() == last) {
-			consider(Pod, p.unpack(), p.node == "" && !p.finished, p.finished)
+			whole := p.unpack()
+			consider(Pod, whole, !p.finished && (p.node == "" || c.podDoubt(whole) != nil), p.finished)
 		}
 	}
 	return slices.SortedFunc(maps.Values(best), compareRefs)

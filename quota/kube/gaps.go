@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
 )
 
 // GapKind is a reason why an answer may be incomplete.
@@ -21,10 +23,13 @@ const (
 	VolumeUnchecked   GapKind = "volume-unchecked"
 	OtherScheduler    GapKind = "other-scheduler"
 	DeviceClaims      GapKind = "device-claims"
-	LargerPod         GapKind = "larger-pod"    // the cluster refused more than the template asks for
-	OtherRefusal      GapKind = "other-refusal" // in words that are not recognised
-	UnreadKind        GapKind = "unread-kind"   // the owner is known only by its events
-	Disagreement      GapKind = "disagreement"  // the scheduler found no place where the dump shows one
+	LargerPod         GapKind = "larger-pod"      // the cluster refused more than the template asks for
+	OtherRefusal      GapKind = "other-refusal"   // in words that are not recognised
+	UnreadKind        GapKind = "unread-kind"     // the owner is known only by its events
+	Queue             GapKind = "queue"           // Kueue must admit it
+	OutsideQuota      GapKind = "outside-quota"   // one that is not the namespace's has refused a pod; Detail has the words
+	PresentTrouble    GapKind = "present-trouble" // the job has some that another size may not mend; Detail has the cluster's words
+	Disagreement      GapKind = "disagreement"    // the scheduler found no place where the dump shows one
 )
 
 // Gap is something that the dump lacks, or a rule that is not modelled.
@@ -50,6 +55,7 @@ func (s *situation) unmodelled() []Gap {
 	add(c.needsNamespaceLabels(s.pod), NoNamespaceLabels, "")
 	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName, OtherScheduler, spec.SchedulerName)
 	add(len(spec.ResourceClaims) > 0, DeviceClaims, "")
+	add(s.passesQueue(), Queue, "")
 	return gaps
 }
 
@@ -61,4 +67,24 @@ func (c *Cluster) quotasCountPods() bool {
 			return used[Pods] > 0 || used["requests.memory"] > 0 || used["limits.memory"] > 0
 		})
 	})
+}
+
+// weighPlan notes what a new size would meet besides the checks. present is the job as it is, if it exists.
+func (s *situation) weighPlan(present Diagnosis) {
+	s.undecided = s.passesQueue() || len(s.pod.Spec.ResourceClaims) > 0
+	refused := slices.ContainsFunc(present.Reported, func(f quota.Finding) bool {
+		return f.Cause == quota.OverQuota || f.Cause == quota.Policy
+	})
+	switch doubt := present.Doubt; {
+	case refused && !present.Lacks(NoLimits):
+		s.undecided, s.gaps = true, append(s.gaps, Gap{PresentTrouble, present.Said})
+	case doubt != nil && doubt.stopsNewPods():
+		s.undecided, s.gaps = true, append(s.gaps, Gap{PresentTrouble, doubt.Said})
+	case doubt != nil:
+		s.gaps = append(s.gaps, Gap{PresentTrouble, doubt.Said})
+	case s.cluster.sees(quotas.kind):
+		if said := s.cluster.outsideRefusal(s.pod.Namespace); said != "" {
+			s.gaps = append(s.gaps, Gap{OutsideQuota, said})
+		}
+	}
 }

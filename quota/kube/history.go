@@ -10,14 +10,19 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// series replays the pod against the past: the roomiest node that its selectors, tolerations and volumes allow.
+// series replays the pod against the past: the roomiest node that its selectors, tolerations and volumes allow, and
+// that had room for the rest of it.
 func (s *situation) series(r quota.Resource) quota.Series {
-	if series, done := s.replays[r]; done {
-		return series
+	if _, done := s.replays[r]; !done {
+		s.replays[r] = s.replay(r, demandOf(s.pod))
 	}
+	return s.replays[r]
+}
+
+func (s *situation) replay(r quota.Resource, rest quota.Amounts) quota.Series {
 	static, reachable := staticFilter(s.pod), s.cluster.volumeFilter(s.pod)
 	node := &corev1.Node{}
-	s.replays[r] = s.history.Roomiest(r, demandOf(s.pod), func(p quota.Profile) bool {
+	return s.history.Roomiest(r, rest, func(p quota.Profile) bool {
 		node.ObjectMeta, node.Spec.Taints = metav1.ObjectMeta{Name: string(p.ID), Labels: p.Labels}, nil
 		for _, t := range p.Taints {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
@@ -28,7 +33,6 @@ func (s *situation) series(r quota.Resource) quota.Series {
 		}
 		return bar == nil && reachable(node) == nil
 	})
-	return s.replays[r]
 }
 
 // goesByOtherPods reports whether the pod has a rule that history cannot replay, as it keeps no pods.
@@ -67,14 +71,54 @@ func (s *situation) fitting(k knob, share quota.Share) *SteadySize {
 }
 
 // recall fills in how the job would have fared.
-func (s *situation) recall(d *Diagnosis, k knob) {
+func (s *situation) recall(d *Diagnosis, knobs map[quota.Resource]knob) {
+	d.Scarce = d.Focus
 	if d.Past = s.series(d.Focus); !d.Past.Enough() {
 		return
 	}
-	unlimited := *s
-	unlimited.limitRanges, unlimited.ledgers = nil, nil
-	d.Outlook, d.PastIgnoresPods = new(d.Past.Outlook(d.Trial.Demand[d.Focus])), goesByOtherPods(s.pod)
-	d.Steady, d.SteadyIfAllowed, d.HalfIfAllowed = s.fitting(k, steadyShare), unlimited.fitting(k, steadyShare), unlimited.fitting(k, 50*quota.Percent)
+	s.findScarce(d)
+	d.Outlook, d.PastIgnoresPods = new(d.Past.Outlook(d.Trial.Demand[d.Scarce])), goesByOtherPods(s.pod)
+	d.Steady = s.fitting(knobs[d.Focus], steadyShare)
+	if k, settable := knobs[d.Scarce]; settable {
+		unlimited := *s
+		unlimited.limitRanges, unlimited.ledgers = nil, nil
+		d.SteadyIfAllowed, d.HalfIfAllowed = unlimited.fitting(k, steadyShare), unlimited.fitting(k, 50*quota.Percent)
+	}
+}
+
+// findScarce picks the resource that the past is told by. A series of any one counts only the workers that had room
+// for the rest of the job, so it would put the lack of another resource down to its own.
+func (s *situation) findScarce(d *Diagnosis) {
+	demand := d.Trial.Demand
+	lackingNow := shortResources(slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return !b.Placement() }), demand)
+	if len(lackingNow) > 0 && !slices.Contains(lackingNow, d.Focus) && s.series(lackingNow[0]).Enough() {
+		d.Scarce = lackingNow[0]
+	}
+	alone := s.replay(d.Scarce, nil)
+	fitted := s.series(d.Scarce).Outlook(demand[d.Scarce]).Fitted
+	least := alone.Outlook(demand[d.Scarce]).Fitted
+	if !nearly(least, fitted) {
+		for _, r := range demand.Resources() {
+			other := s.replay(r, nil)
+			if share := other.Outlook(demand[r]).Fitted; share < least && demand[r] > 0 && other.Enough() {
+				d.Scarce, alone, least = r, other, share
+			}
+		}
+	}
+	d.Past = s.series(d.Scarce)
+	if least == 0 {
+		d.Past = alone // the rest of the job made no difference
+		return
+	}
+	low, high := d.Past.Usual()
+	lowAlone, highAlone := alone.Usual()
+	const slack = 10 // a tenth more is no other story
+	d.PastWithRest = !nearly(least, fitted) || lowAlone > low+low/slack || highAlone > high+high/slack
+}
+
+// nearly reports whether a share would be told in the same words as a smaller one.
+func nearly(larger, smaller quota.Share) bool {
+	return larger-smaller <= min(quota.Percent, smaller/10)
 }
 
 // Profiles lists the nodes as history keeps them.

@@ -42,7 +42,7 @@ const (
 var (
 	identityFields = wire.Under("ObjectMeta", "Name UID CreationTimestamp DeletionTimestamp")
 	kinFields      = wire.Under("ObjectMeta", "Namespace Labels OwnerReferences")
-	ownerFields    = identityFields + wire.Under("ObjectMeta", "Namespace OwnerReferences Annotations="+revisionAnnotation)
+	ownerFields    = identityFields + wire.Under("ObjectMeta", "Namespace OwnerReferences Labels="+queueLabel+" Annotations="+revisionAnnotation)
 	nameFields     = wire.Under("ObjectMeta", "Name Namespace")
 
 	containerFields = "Name Resources RestartPolicy " + wire.Under("Ports", "HostPort ContainerPort Protocol HostIP")
@@ -54,9 +54,10 @@ var (
 
 	stateFields  = "Waiting.Reason " + wire.Under("Terminated", "Reason ExitCode FinishedAt")
 	statusFields = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
-	formFields   = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason NominatedNodeName Resources AllocatedResources"+
+	formFields   = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources"+
 		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
 	evictedFields    = formFields + " Status.Message" // there the kubelet says which limit it was
+	stalledFields    = formFields + " Status.ContainerStatuses.State.Waiting.Message Status.InitContainerStatuses.State.Waiting.Message"
 	replicatedFields = ownerFields + "Spec.Replicas Status.Replicas" + wire.Under("Spec.Template", templateFields)
 )
 
@@ -128,17 +129,18 @@ func namespaced(kind Kind, apiVersion, resource string) Feed {
 }
 
 var (
-	_           = newShelf[corev1.Pod](namespaced(Pod, "v1", "pods"), formFields)
-	allNodes    = newShelf[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable")
+	_        = newShelf[corev1.Pod](namespaced(Pod, "v1", "pods"), formFields)
+	allNodes = newShelf[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable"+
+		wire.Under("Status.Conditions", "Type Status"))
 	namespaces  = newShelf[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
 	quotas      = newShelf[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")
 	limitRanges = newShelf[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
 	events      = newShelf[corev1.Event](namespaced(Event, "v1", "events"), nameFields+
-		"ObjectMeta.CreationTimestamp Reason Message EventTime LastTimestamp Series"+wire.Under("InvolvedObject", "Kind Namespace Name UID"))
+		"ObjectMeta.CreationTimestamp Reason Message EventTime LastTimestamp Series"+wire.Under("InvolvedObject", "APIVersion Kind Namespace Name UID"))
 	jobs = newShelf[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), ownerFields+wire.Under("Spec.Template", templateFields)+
-		wire.Under("Spec", "Parallelism Completions Suspend")+wire.Under("Status", "Active Succeeded FailedIndexes")+
-		wire.Under("Status.Conditions", "Type Status Reason LastTransitionTime"))
-	cronJobs = newShelf[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), ownerFields+"Spec.Suspend Status.Active.Name"+
+		wire.Under("Spec", "Parallelism Completions Suspend ManagedBy")+wire.Under("Status", "Active Succeeded FailedIndexes")+
+		wire.Under("Status.Conditions", "Type Status Reason Message LastTransitionTime"))
+	cronJobs = newShelf[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), ownerFields+"Spec.Suspend Status.Active.Name Spec.JobTemplate.ObjectMeta.Labels="+queueLabel+
 		wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
 	deployments = newShelf[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused"+
 		wire.Under("Status.Conditions", "Type Status Reason Message"))

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	exceededQuota = pattern.New(`exceeded quota: ` + objectName + `(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
+	exceededQuota = pattern.New(`exceeded (?:quota: |hierarchical quota in namespace \S+: ['"])` + objectName + `['"]?(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
 	mustSpecify   = pattern.New(`failed quota: ` + objectName + `: must specify (` + setting + `(?: for: [a-z0-9,-]+)?(?:[;,] ` + setting + `(?: for: [a-z0-9,-]+)?)*)`)
 	outOfRange    = pattern.New(`(maximum|minimum) (` + key + `?) usage per (Container|Pod|PersistentVolumeClaim) is (` + size + `)(?:, but (?:limit|request) is (` + size + `)|\. No (limit|request) is specified)?`)
 	overRatio     = pattern.New(`(` + key + `) max limit to request ratio per (?:Container|Pod) is ([\d.]+m?), but (?:provided ratio is [\d.]*\d|no (?:request|limit) is specified)`)

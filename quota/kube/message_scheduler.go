@@ -83,3 +83,21 @@ func readScheduler(text string) []quota.Finding {
 	}
 	return findings
 }
+
+var nodeTotal = pattern.New(`\d+/(\d+) nodes are available:`)
+
+// explainsEveryNode reports whether the reasons that were recognised in a scheduler's message cover all its nodes.
+func explainsEveryNode(text string, findings []quota.Finding) bool {
+	m := nodeTotal.Groups(text)
+	if m == nil {
+		return false
+	}
+	total, _ := strconv.Atoi(m[1]) // a number that is too long gives the largest
+	var explained quota.Amount
+	for _, f := range findings {
+		if f.Cause != quota.Storage {
+			explained += f.Machines
+		}
+	}
+	return explained >= quota.Amount(total)
+}

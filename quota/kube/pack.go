@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/quota/kube/internal/wire"
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // packed is an object as protobuf, which takes a tenth of the memory, and is unpacked when a question needs it.
@@ -68,27 +69,26 @@ func (p *Packer) name(source []byte) string {
 
 // Every kind has its metadata where a pod has.
 var (
-	namePath      = wire.PathOf[corev1.Pod]("ObjectMeta.Name")
-	namespacePath = wire.PathOf[corev1.Pod]("ObjectMeta.Namespace")
-	ownerPath     = wire.PathOf[corev1.Pod]("ObjectMeta.OwnerReferences.Name")
-	deletionPath  = wire.PathOf[corev1.Pod]("ObjectMeta.DeletionTimestamp")
-	nodePath      = wire.PathOf[corev1.Pod]("Spec.NodeName")
-	podReasonPath = wire.PathOf[corev1.Pod]("Status.Reason")
-	aboutPath     = wire.PathOf[corev1.Event]("InvolvedObject.Name")
-	aboutKindPath = wire.PathOf[corev1.Event]("InvolvedObject.Kind")
-	reasonPath    = wire.PathOf[corev1.Event]("Reason")
+	namePath         = wire.PathOf[corev1.Pod]("ObjectMeta.Name")
+	namespacePath    = wire.PathOf[corev1.Pod]("ObjectMeta.Namespace")
+	ownerPath        = wire.PathOf[corev1.Pod]("ObjectMeta.OwnerReferences.Name")
+	deletionPath     = wire.PathOf[corev1.Pod]("ObjectMeta.DeletionTimestamp")
+	nodePath         = wire.PathOf[corev1.Pod]("Spec.NodeName")
+	podReasonPath    = wire.PathOf[corev1.Pod]("Status.Reason")
+	aboutPath        = wire.PathOf[corev1.Event]("InvolvedObject.Name")
+	aboutKindPath    = wire.PathOf[corev1.Event]("InvolvedObject.Kind")
+	aboutVersionPath = wire.PathOf[corev1.Event]("InvolvedObject.APIVersion")
+	ownerKindPath    = wire.PathOf[corev1.Pod]("ObjectMeta.OwnerReferences.Kind")
+	ownerVersionPath = wire.PathOf[corev1.Pod]("ObjectMeta.OwnerReferences.APIVersion")
+	messagePath      = wire.PathOf[corev1.Event]("Message")
+	reasonPath       = wire.PathOf[corev1.Event]("Reason")
 
 	identityFilter = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](identityFields) })
 	evictedFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](evictedFields) })
+	stalledFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields) })
+	widestFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields + " Status.Message") })
 	kinFilter      = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](kinFields) })
 )
-
-// usefulEvents are the reasons that are read. Others, such as a failed probe's, may quote a program's output.
-var usefulEvents = []string{
-	"FailedCreate", "SuccessfulCreate", "Scheduled", "FailedScheduling", "Completed", "BackoffLimitExceeded", "DeadlineExceeded", "Evicted", "Preempted",
-	"TaintManagerEviction", "FailedBinding", "ProvisioningFailed", "ProvisioningSucceeded",
-	"TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp", "ScaleUpFailed", "FailedToScaleUpGroup", "Nominated", "InsufficientCapacityError",
-}
 
 var errNoName = errors.New("it has no name")
 
@@ -102,7 +102,7 @@ func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 	switch {
 	case !known || f.Custom, f.Name != "" && (string(name) != f.Name || o.namespace != f.Namespace):
 		return Object{}, nil
-	case kind == Event && !slices.Contains(usefulEvents, string(reasonPath.In(data))):
+	case kind == Event && !isUseful(data):
 		return Object{}, nil
 	case len(name) == 0:
 		return o, errNoName
@@ -114,8 +114,11 @@ func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 	if kind == Event {
 		owner = aboutPath
 	}
-	p.buffer, err = f.filter().Append(p.buffer[:0], data)
-	o.packed = &packed{kind: kind, name: string(name), owner: string(owner.In(data)), body: bytes.Clone(p.buffer)}
+	if p.buffer, err = f.filter().Append(p.buffer[:0], data); err != nil {
+		return o, err
+	}
+	body, err := maskedBody(f, p.buffer)
+	o.packed = &packed{kind: kind, name: string(name), owner: string(owner.In(data)), body: bytes.Clone(body)}
 	return o, err
 }
 
@@ -132,6 +135,12 @@ func (p *Packer) pod(f feed, name string, data []byte) (_ *pod, err error) {
 	} else if compact.kin, err = p.kins.of(p.buffer, newKin); err != nil {
 		return nil, err
 	} else if p.buffer, err = f.filter().Append(p.buffer[:0], data); err != nil {
+		return nil, err
+	}
+	if compact.form, err = p.forms.of(p.buffer, newForm); err != nil || !compact.quotable {
+		return compact, err
+	}
+	if p.buffer, err = stalledFilter().Append(p.buffer[:0], data); err != nil {
 		return nil, err
 	}
 	compact.form, err = p.forms.of(p.buffer, newForm)
@@ -155,6 +164,7 @@ func (p *Packer) JSON(kind Kind, data []byte) (Object, time.Time, error) {
 	if err != nil {
 		return Object{}, time.Time{}, fmt.Errorf("pack it: %w", err)
 	} else if f.Custom {
+		body = []byte(secret.Mask(string(body)))
 		return Object{packed: &packed{kind: kind, name: object.GetName(), body: body}}, newestTime(object), nil
 	}
 	o, err := p.Protobuf(kind, body)

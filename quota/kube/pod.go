@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unique"
@@ -39,6 +40,8 @@ type form struct {
 	priority int32
 	finished bool
 	troubled bool // it has been killed for memory, or is to be evicted
+	suspect  bool // it may not be running as it should
+	quotable bool // the kubelet's message on why it does not is safe to keep
 	rare     *rareForm
 }
 
@@ -72,7 +75,7 @@ func newKin(body string) (*kin, error) {
 	}
 	for i, owner := range p.OwnerReferences {
 		if i == 0 || owner.Controller != nil && *owner.Controller {
-			k.ownerKind, k.ownerName = Kind(within(owner.Kind)), within(owner.Name)
+			k.ownerKind, k.ownerName = kindIn(owner.APIVersion, within(owner.Kind)), within(owner.Name)
 		}
 		k.partOfNode = k.partOfNode || owner.Kind == "DaemonSet" || Kind(owner.Kind) == Node
 	}
@@ -84,10 +87,21 @@ func newForm(body string) (*form, error) {
 	if err := p.Unmarshal([]byte(body)); err != nil {
 		return nil, err
 	}
+	if maskSecrets(&p) {
+		whole, err := p.Marshal()
+		if err != nil {
+			return nil, err
+		}
+		masked, err := widestFilter().Append(nil, whole)
+		if err != nil {
+			return nil, err
+		}
+		body = string(masked)
+	}
 	demand := demandOf(&p)
 	f := &form{
 		formBody: body, demand: make([]portion, 0, len(demand)), priority: scheduling.PodPriority(&p), finished: finished(&p),
-		troubled: outOfMemory(&p) != nil || disruption(&p) != "", rare: plainForm,
+		troubled: outOfMemory(&p) != nil || disruption(&p) != "", suspect: mayBeUnwell(&p), quotable: isQuotable(&p), rare: plainForm,
 	}
 	for r, amount := range demand {
 		f.demand = append(f.demand, portion{unique.Make(r), amount})
@@ -97,6 +111,20 @@ func newForm(body string) (*form, error) {
 		f.rare = &rareForm{p.Status.NominatedNodeName, ports, repels}
 	}
 	return f, nil
+}
+
+// isQuotable reports whether a pod is stalled, and only for reasons whose messages quote no command and no output.
+func isQuotable(pod *corev1.Pod) bool {
+	harmless := []string{
+		"ContainerCreating", "PodInitializing", "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CrashLoopBackOff",
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if waiting := status.State.Waiting; waiting != nil && !slices.Contains(harmless, waiting.Reason) {
+			return false
+		}
+	}
+	waiting := stalled(pod)
+	return waiting != nil && waiting.Reason != "CrashLoopBackOff" && !finished(pod)
 }
 
 func (p *pod) unpack() *corev1.Pod {

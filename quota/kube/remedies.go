@@ -3,6 +3,7 @@ package kube
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -22,6 +23,7 @@ const (
 	FixLabel                         // mend a slip in a selector
 	DropPriority                     // leave out the priority class that a quota is scoped to
 	StopOtherJobs                    // free the namespace's own quota
+	DeleteOldJobs                    // free a quota that counts objects, finished or not
 	Wait                             // for room
 	RaiseLimits                      // by a reviewed change
 	BiggerMachines                   // by a ticket
@@ -49,7 +51,7 @@ func (r Remedy) tried(t quota.Trial) Remedy {
 }
 
 func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob) []Remedy {
-	if d.State == Placed || d.State == Over || d.State != Planned && len(d.Blockers) == 0 {
+	if s.state == Placed || s.state == Over || d.State != Planned && len(d.Blockers) == 0 {
 		return s.enlarge(d)
 	}
 	if recreate := s.recreate(); recreate != nil {
@@ -119,13 +121,28 @@ func (s *situation) patience(d *Diagnosis) []Remedy {
 		return nil
 	}
 	placement := slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return !b.Placement() })
-	if slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.OverQuota }) {
-		return []Remedy{{Kind: StopOtherJobs, Left: placement}}
+	if i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.OverQuota }); i >= 0 {
+		return s.freeQuota(d, d.Blockers[i].Resource, placement)
+	}
+	if d.Lacks(OtherScheduler, DeviceClaims) {
+		return nil // room alone may not start it
 	}
 	if d.State != Planned && (d.Scaling.grows() || d.Outlook == nil || d.Outlook.Fitted >= 5*quota.Percent) {
 		return []Remedy{{Kind: Wait}}
 	}
 	return nil
+}
+
+// freeQuota is empty if the job's own pods hold all of a quota.
+func (s *situation) freeQuota(d *Diagnosis, r quota.Resource, left []quota.Blocker) []Remedy {
+	if strings.HasPrefix(string(r), "count/") {
+		return []Remedy{{Kind: DeleteOldJobs, Left: left}}
+	}
+	holders := d.Holders[r]
+	if len(holders) == 1 && string(holders[0].Holder) == s.ref.Name && d.State != Planned {
+		return nil
+	}
+	return []Remedy{{Kind: StopOtherJobs, Left: left}}
 }
 
 // raise covers every cap and quota in the way at once.
@@ -157,7 +174,7 @@ func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 		return nil
 	}
 	room := b.Limit
-	if d.Outlook != nil && b.Cause != quota.TooLarge {
+	if d.Outlook != nil && d.Scarce == d.Focus && b.Cause != quota.TooLarge {
 		room = min(room, d.Outlook.UsualLow)
 	}
 	// A quarter more at least, so that the size cannot be taken for the nominal one of today's workers.

@@ -39,12 +39,14 @@ const (
 
 // Rules of storage, and of jobs that are held back on purpose.
 const (
-	ClaimUnbound quota.Rule = "claim-unbound"
-	ClaimMissing quota.Rule = "claim-missing"
-	ClaimInUse   quota.Rule = "claim-in-use"
-	Suspended    quota.Rule = "suspended"
-	ScaledToZero quota.Rule = "scaled-to-zero"
-	Gated        quota.Rule = "gated"
+	ClaimUnbound   quota.Rule = "claim-unbound"
+	ClaimMissing   quota.Rule = "claim-missing"
+	ClaimInUse     quota.Rule = "claim-in-use"
+	Suspended      quota.Rule = "suspended"
+	ScaledToZero   quota.Rule = "scaled-to-zero"
+	Gated          quota.Rule = "gated"
+	Queued         quota.Rule = "queued" // by Kueue; Name is the queue
+	OwnerSuspended quota.Rule = "suspended-by-owner"
 )
 
 // Pods is the resource under which nodes and quotas count pods.

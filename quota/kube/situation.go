@@ -21,6 +21,7 @@ const (
 	Planned               // a job or a size that does not exist yet
 	Over                  // it has ended
 	Vanished              // only its events are left
+	Unclear               // it has got past the scheduler, or its owner is not read, and a Doubt keeps it from being called well
 )
 
 // situation is the one pod that stands for a job, in a cluster from which the job's own waiting pods are gone.
@@ -31,6 +32,7 @@ type situation struct {
 	pod         *corev1.Pod
 	gone        []*corev1.Pod
 	toolforge   bool
+	undecided   bool                    // something that is not modelled must let a new pod through
 	stated      map[quota.Resource]knob // where the sizes that were asked about have been set
 	said        string                  // the cluster's own latest words
 	gaps        []Gap
@@ -127,7 +129,7 @@ func (s *situation) admission(pod *corev1.Pod, ledgers []ledger) []quota.Check {
 func (s *situation) trial(pod *corev1.Pod) quota.Trial {
 	return quota.Trial{
 		Checks: append(s.admission(pod, s.ledgers), s.storage...), Demand: demandOf(pod),
-		Machines: s.machines, MachinesUnknown: !s.cluster.sees(Node), RoomUnknown: s.cluster.Only != "", Growing: s.scaling.grows(),
+		Machines: s.machines, MachinesUnknown: !s.cluster.sees(Node), RoomUnknown: s.cluster.Only != "", Undecided: s.undecided, Growing: s.scaling.grows(),
 	}
 }
 
@@ -135,27 +137,35 @@ func (s *situation) trial(pod *corev1.Pod) quota.Trial {
 // passed admission for good, even if a limit has been lowered since; only its siblings that are still to be made meet it.
 func (s *situation) walls() []quota.Blocker {
 	t := s.trial(s.pod)
-	var holds []quota.Check
-	if s.hold != "" && s.state != Planned {
-		holds = append(holds, quota.Check{Cause: quota.Held, Rule: s.hold, Test: quota.Never})
-	}
 	if s.state == Pending {
 		t.Checks = nil
 		if len(s.active()) < s.wanted {
 			t.Checks = s.admission(s.pod, s.cluster.ledgers(s.pod.Namespace, nil))
 		}
-		for _, gate := range s.pod.Spec.SchedulingGates {
-			t.Checks = append(t.Checks, quota.Check{Cause: quota.Held, Rule: Gated, Test: quota.Never, Name: gate.Name})
-		}
 		t.Checks = append(t.Checks, s.storage...)
 	}
-	t.Checks = append(holds, t.Checks...)
+	if s.heldByOthers() {
+		return s.wallsWhileHeld(t)
+	}
+	if s.hold != "" && s.state != Planned {
+		t.Checks = slices.Insert(t.Checks, 0, quota.Check{Cause: quota.Held, Rule: s.hold, Test: quota.Never})
+	}
 	walls := t.Blockers()
 	s.scaling = s.autoscaling(slices.DeleteFunc(slices.Clone(walls), func(b quota.Blocker) bool { return !b.Placement() }))
 	for i, b := range walls {
 		walls[i].Lasting = (b.Lasting || s.ownDoing(b)) && (!b.Placement() || !s.scaling.grows())
 	}
 	return walls
+}
+
+// wallsWhileHeld lists the limits that will refuse the job whenever it is let go, and then the hold. The nodes are left
+// out: a queue may add tolerations or bring new nodes, and room now says nothing of room then.
+func (s *situation) wallsWhileHeld(t quota.Trial) []quota.Blocker {
+	t.MachinesUnknown = true
+	walls := slices.DeleteFunc(t.Blockers(), func(b quota.Blocker) bool { return !b.Lasting })
+	doubt := s.holdDoubt()
+	rule := map[DoubtKind]quota.Rule{InQueue: Queued, BehindGate: Gated, HeldByOwner: OwnerSuspended}[doubt.Kind]
+	return append(walls, quota.Blocker{Check: quota.Check{Cause: quota.Held, Rule: rule, Test: quota.NotNow, Name: doubt.Name}})
 }
 
 // staying lists the job's pods that keep their place.
@@ -177,14 +187,34 @@ func (s *situation) ownDoing(b quota.Blocker) bool {
 		}
 		return held > b.Limit
 	}
-	if attracts, _ := requiredTerms(s.pod); b.Cause != quota.NoEligibleMachine || len(attracts) > 0 {
+	if attracts, _ := requiredTerms(s.pod); b.Cause != quota.NoEligibleMachine && b.Cause != quota.NoRoomNow || len(attracts) > 0 {
+		return false
+	}
+	demand := demandOf(s.pod)
+	// A rollout stops an old pod once a new one that is starting is ready.
+	rolling := len(s.active()) > s.wanted && slices.ContainsFunc(own, notReady)
+	if b.Cause == quota.NoRoomNow && (rolling || s.fitsAwayFrom(own, demand)) {
 		return false
 	}
 	alone, isOwn := slices.Clone(s.nodes), setOf(own).has
 	for i, n := range alone {
-		alone[i] = n.holding(slices.DeleteFunc(slices.Clone(n.pods), func(p *pod) bool { return !isOwn(p) }))
+		alone[i] = n.holding(slices.DeleteFunc(slices.Clone(n.pods), func(p *pod) bool { return !isOwn(p) && !p.partOfNode }))
 	}
-	return !slices.ContainsFunc(s.cluster.machines(s.pod, alone), func(m quota.Machine) bool { return m.Bar == nil })
+	machines := s.cluster.machines(s.pod, alone)
+	if b.Cause == quota.NoRoomNow {
+		fitsEmpty := slices.ContainsFunc(machines, func(m quota.Machine) bool { return m.Bar == nil && m.Size.Covers(demand) })
+		return fitsEmpty && !slices.ContainsFunc(machines, func(m quota.Machine) bool { return m.Bar == nil && m.Free.Covers(demand) })
+	}
+	return !slices.ContainsFunc(machines, func(m quota.Machine) bool { return m.Bar == nil })
+}
+
+// fitsAwayFrom reports whether a node that has none of some pods is open to the job, and large enough for it.
+func (s *situation) fitsAwayFrom(pods []*corev1.Pod, demand quota.Amounts) bool {
+	taken := map[quota.MachineID]bool{}
+	for _, pod := range pods {
+		taken[quota.MachineID(pod.Spec.NodeName)] = true
+	}
+	return slices.ContainsFunc(s.machines, func(m quota.Machine) bool { return m.Bar == nil && !taken[m.ID] && m.Size.Covers(demand) })
 }
 
 // canEvict reports whether the scheduler could make room by stopping pods of lower priority.

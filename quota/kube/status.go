@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -61,6 +62,8 @@ type Status struct {
 	Nodes, Open          int // Open nodes take any job: they have no taint or cordon
 	KnowsRoom            bool
 	Size, Free, Roomiest quota.Amounts
+	// Devices has each kind, such as GPUs, on all the nodes, since those that have any are mostly tainted. FreeDevices has those that no pod holds.
+	Devices, FreeDevices quota.Amounts
 	Tenants              []quota.Standing // by memory
 	Stuck                []Ref
 	Sight
@@ -73,8 +76,15 @@ func (c *Cluster) Status() Status {
 		Nodes:     len(c.nodes), Size: quota.Amounts{}, Free: quota.Amounts{}, Roomiest: quota.Amounts{},
 		Tenants: c.tenants(quota.Memory), Stuck: c.stuck(c.spaces...), Sight: c.Sight,
 	}
+	status.Devices, status.FreeDevices = quota.Amounts{}, quota.Amounts{}
 	static := staticFilter(&corev1.Pod{})
 	for _, n := range c.nodes {
+		for r, size := range n.size {
+			if strings.Contains(string(r), "/") && size > 0 {
+				status.Devices[r] = status.Devices[r].Plus(size)
+				status.FreeDevices[r] = status.FreeDevices[r].Plus(max(n.free[r], 0))
+			}
+		}
 		if static(n.Node) == nil {
 			status.Open++
 			status.Size.Add(amountsOf(n.Status.Allocatable))

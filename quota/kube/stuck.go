@@ -38,38 +38,65 @@ func (s *space) ownersOfPod(p *pod) []Ref {
 
 func topmost(refs []Ref) Ref { return refs[len(refs)-1] }
 
-// stuck lists the jobs that have a pod without a node, or lack one.
+// stuck lists the jobs that lack a pod, or have one that has no node or does not run on it.
 func (c *Cluster) stuck(spaces ...*space) []Ref {
 	var refs []Ref
 	for _, kind := range jobKinds {
 		for _, s := range spaces {
 			for _, name := range s.names(kind) {
 				ref := Ref{kind, quota.Scope(s.name), name}
-				if kind == ReplicaSet || kind == Pod && s.pods.get(name).node != "" {
+				if c.needsNoLook(s, ref) {
 					continue
-				} else if owner := topmost(s.ownersOf(ref)); kind == Pod && owner != ref && c.Has(owner) {
-					continue // its owner speaks for it
 				}
-				if w, _ := c.workload(ref); w.ref == ref && w.stuck() {
+				if w, _ := c.workload(ref); w.ref == ref && c.inTrouble(w) {
 					refs = append(refs, ref)
 				}
 			}
 		}
 	}
-	return append(refs, c.refusedUnread(spaces...)...)
+	return append(refs, c.stuckUnread(spaces...)...)
 }
 
-// Stuck reports whether a job has a pod without a node, or lacks one.
+// needsNoLook reports whether an object plainly runs, or has an owner that speaks for it.
+func (c *Cluster) needsNoLook(s *space, ref Ref) bool {
+	if ref.Kind == ReplicaSet {
+		return c.parentOf(ref).Kind == Deployment
+	}
+	if ref.Kind != Pod {
+		return false
+	}
+	p := s.pods.get(ref.Name)
+	if p.finished || p.node != "" && !p.suspect && c.nodeDoubt(p.node) == nil {
+		return true
+	}
+	owner := topmost(s.ownersOfPod(p))
+	return owner != ref && c.has(owner)
+}
+
+// Stuck reports whether a job lacks a pod, or has one that has no node or does not run on it.
 func (c *Cluster) Stuck(job Ref) bool {
+	if owner, unread := c.unreadOwner(job); unread {
+		return c.standingOf(owner).stuck
+	}
 	w, exists := c.workload(job)
-	_, said := c.unreadRefusal(job)
-	return exists && w.stuck() || said != ""
+	return exists && c.inTrouble(w)
 }
 
-func (w workload) stuck() bool {
+func (c *Cluster) inTrouble(w workload) bool {
+	if w.lacksPlace() {
+		return true
+	}
+	if w.ending != nil {
+		return c.endDoubt(w) != nil
+	}
+	return w.hold == "" && !w.nextRun && c.placedDoubt(w) != nil
+}
+
+// lacksPlace reports whether a job lacks a pod or a node. One that its user has stopped lacks neither.
+func (w workload) lacksPlace() bool {
 	active := w.active()
 	lacksPod := (len(active) < w.wanted || w.lagging) && !w.unseen && (!w.nextRun || w.refusal != "")
-	return w.ending == nil && w.hold == "" && (lacksPod || slices.ContainsFunc(active, unplaced))
+	return w.ending == nil && (w.held != nil || w.hold == "" && (lacksPod || slices.ContainsFunc(active, unplaced)))
 }
 
 // Waiter is a job that was refused a pod, or whose pod has no node.
@@ -100,7 +127,7 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 	waiters := map[Ref]Waiter{}
 	note := func(owners []Ref, since time.Time, refused bool) {
 		w := Waiter{Owner: topmost(owners), Job: owners[0], Since: since, Refused: refused}
-		if c.Has(w.Owner) {
+		if c.has(w.Owner) {
 			w.Job = w.Owner
 		}
 		// A pod that waits speaks for its job, as it does in a diagnosis.
@@ -117,7 +144,7 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 		if since, said := c.unreadRefusal(ref); said != "" {
 			note([]Ref{ref}, since, true)
 		}
-		if f, _ := feedOf(ref.Kind); c.Has(ref) && ref.Kind != Pod {
+		if f, _ := feedOf(ref.Kind); c.has(ref) && ref.Kind != Pod {
 			object := f.blank()
 			_ = object.Unmarshal(s.objects[ref.Kind].get(ref.Name).body) // it was packed here
 			if since, _ := c.refusalOf(ref.Kind, object); !since.IsZero() {
@@ -125,7 +152,13 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 			}
 		}
 	}
-	maps.DeleteFunc(waiters, func(_ Ref, waiter Waiter) bool { return !c.Stuck(waiter.Job) })
+	maps.DeleteFunc(waiters, func(_ Ref, waiter Waiter) bool {
+		if isUnread(waiter.Job.Kind) {
+			return false // it is here for a refusal that stands
+		}
+		w, exists := c.workload(waiter.Job)
+		return !exists || !w.lacksPlace()
+	})
 	return slices.SortedFunc(maps.Values(waiters), func(a, b Waiter) int {
 		return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Owner.Qualified(), b.Owner.Qualified()))
 	})

@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +24,10 @@ type workload struct {
 	run       string                  // the uid of its Job
 	runName   string                  // of a CronJob's Job
 	hold      quota.Rule
+	held      *Doubt // if the hold is not the user's
+	queue     string // of Kueue, if it has one
+	doubt     *Doubt // from its own status
+	created   time.Time
 	ending    *End
 	refusal   string                  // the cluster's latest words on why it made no pod
 	charges   quota.Amounts           // objects that must be made before the next pod, by quota key
@@ -45,7 +50,7 @@ func (c *Cluster) workload(ref Ref) (workload, bool) {
 	switch {
 	case ref.Kind == Namespace:
 		w = c.futureWorkload(namespace)
-	case !c.Has(ref):
+	case !c.has(ref):
 		return w, false
 	case ref.Kind == Pod:
 		return c.podWorkload(c.space(namespace).pods.get(ref.Name).unpack()), true
@@ -67,9 +72,18 @@ func (c *Cluster) workload(ref Ref) (workload, bool) {
 	return w, true
 }
 
+// ownWorkload is workload for an object that is there. For a pod it leaves out the owner, which takes long to read.
+func (c *Cluster) ownWorkload(ref Ref) workload {
+	if ref.Kind == Pod {
+		return lonePod(c.space(string(ref.Namespace)).pods.get(ref.Name).unpack())
+	}
+	w, _ := c.workload(ref)
+	return w
+}
+
 func ownedBy(object metav1.Object, kind Kind, owner metav1.Object) bool {
 	return slices.ContainsFunc(object.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
-		return Kind(o.Kind) == kind && o.Name == owner.GetName() && (o.UID == owner.GetUID() || o.UID == "" || owner.GetUID() == "")
+		return kindIn(o.APIVersion, o.Kind) == kind && o.Name == owner.GetName() && (o.UID == owner.GetUID() || o.UID == "" || owner.GetUID() == "")
 	})
 }
 
@@ -83,13 +97,13 @@ func (c *Cluster) podsOf(kind Kind, owner metav1.Object) []*corev1.Pod {
 	return oldestFirst(unpackPods(c.space(owner.GetNamespace()).index().pods[owner.GetName()]), func(p *corev1.Pod) bool { return ownedBy(p, kind, owner) })
 }
 
-// refusalOf returns the latest FailedCreate, unless something has been made since, and when the refusals began.
+// refusalOf returns the latest refusal, unless something has been made since, and when the refusals began.
 func (c *Cluster) refusalOf(kind Kind, object metav1.Object) (since time.Time, refusal string) {
 	for _, e := range c.eventsOf(kind, object) {
-		switch e.Reason {
-		case "FailedCreate":
+		switch {
+		case isRefusal([]byte(e.Reason), []byte(e.Message)):
 			since, refusal = cmp.Or(since, e.CreationTimestamp.Time, eventTime(e)), e.Message
-		case "SuccessfulCreate":
+		case strings.HasPrefix(e.Reason, "SuccessfulCreate"):
 			since, refusal = time.Time{}, ""
 		}
 	}
@@ -101,19 +115,25 @@ func (c *Cluster) refusal(kind Kind, object metav1.Object) string {
 	return refusal
 }
 
+func lonePod(pod *corev1.Pod) workload {
+	w := workload{ref: refOfPod(pod), pods: []*corev1.Pod{pod}, wanted: 1}
+	if finished(pod) || pod.DeletionTimestamp != nil {
+		w.ending = endOf(pod)
+	}
+	return w
+}
+
 func (c *Cluster) podWorkload(pod *corev1.Pod) workload {
-	w := workload{ref: Ref{Pod, quota.Scope(pod.Namespace), pod.Name}, pods: []*corev1.Pod{pod}, wanted: 1}
+	w := lonePod(pod)
 	if owner := metav1.GetControllerOf(pod); owner != nil && Kind(owner.Kind) != Pod {
-		ref := Ref{Kind(owner.Kind), w.ref.Namespace, owner.Name}
+		ref := Ref{kindIn(owner.APIVersion, owner.Kind), w.ref.Namespace, owner.Name}
 		if set := replicaSets.get(c, pod.Namespace, owner.Name); ref.Kind == ReplicaSet && set != nil && metav1.GetControllerOf(set) != nil {
 			ref.Kind, ref.Name = Deployment, metav1.GetControllerOf(set).Name
 		}
 		if parent, known := c.workload(ref); known {
 			w.ref, w.template, w.latest, w.revision = ref, parent.template, parent.latest, parent.revision
+			w.queue = parent.queue
 		}
-	}
-	if finished(pod) || pod.DeletionTimestamp != nil {
-		w.ending = endOf(pod)
 	}
 	return w
 }
@@ -130,7 +150,7 @@ func (c *Cluster) futureWorkload(namespace string) workload {
 const jobCount quota.Resource = "count/jobs.batch"
 
 func notReady(pod *corev1.Pod) bool {
-	return !unplaced(pod) && (pod.Status.Phase == corev1.PodPending || stalled(pod) != "" || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+	return !unplaced(pod) && (pod.Status.Phase == corev1.PodPending || stalled(pod) != nil || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse
 	}))
 }

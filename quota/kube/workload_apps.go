@@ -15,6 +15,7 @@ import (
 
 func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.PodTemplateSpec, replicas *int32, counted int32, pods []*corev1.Pod) workload {
 	w := workload{template: template, pods: pods, wanted: orOne(replicas), unseen: counted > 0 && len(pods) == 0, refusal: c.refusal(kind, owner)}
+	w.created, w.queue = owner.GetCreationTimestamp().Time, owner.GetLabels()[queueLabel]
 	if w.wanted == 0 {
 		w.hold = ScaledToZero
 	}
@@ -48,6 +49,9 @@ func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
 			w.lagging, w.refusal = true, cmp.Or(w.refusal, condition.Message)
 		case condition.Reason == "ReplicaSetCreateError":
 			w.lagging, w.refusal, w.charges = true, condition.Message, quota.Amounts{"count/replicasets.apps": 1}
+		case condition.Type != appsv1.DeploymentAvailable && isBadNews(string(condition.Type), string(condition.Status)) && !d.Spec.Paused:
+			about := Ref{Deployment, quota.Scope(d.Namespace), d.Name}
+			w.doubt = &Doubt{Kind: OddCondition, About: about, Name: string(condition.Type), Said: cmp.Or(condition.Message, condition.Reason)}
 		}
 	}
 	return w

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,9 +12,12 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
+var endingConditions = []batchv1.JobConditionType{batchv1.JobComplete, batchv1.JobSuccessCriteriaMet, batchv1.JobFailed, batchv1.JobFailureTarget}
+
+// jobCondition is nil unless the Job has ended.
 func jobCondition(job *batchv1.Job) *batchv1.JobCondition {
 	for i, condition := range job.Status.Conditions {
-		if condition.Status == corev1.ConditionTrue && condition.Type != batchv1.JobSuspended {
+		if condition.Status == corev1.ConditionTrue && slices.Contains(endingConditions, condition.Type) {
 			return &job.Status.Conditions[i]
 		}
 	}
@@ -27,19 +31,35 @@ func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
 	} else if job.Status.Succeeded > 0 {
 		w.wanted = 0
 	}
+	ref := Ref{Job, quota.Scope(job.Namespace), job.Name}
+	w.created, w.queue, w.doubt = job.CreationTimestamp.Time, job.Labels[queueLabel], jobDoubt(ref, job)
 	w.unseen = job.Status.Active > 0 && len(w.pods) == 0
 	switch condition := jobCondition(job); {
 	case condition != nil:
 		w.ending = endOfJob(condition, w.pods)
 		w.ending.Waiting = w.ending.Waiting || w.ending.How == quota.TimedOut && w.refusal != ""
 	case job.Spec.Suspend != nil && *job.Spec.Suspend:
-		w.hold = Suspended
+		w.hold, w.held = Suspended, c.suspension(ref, job)
 	case orOne(job.Spec.Parallelism) == 0:
 		w.hold = ScaledToZero
 	case w.wanted <= 0 && len(w.active()) == 0:
 		w.ending = &End{How: quota.Completed}
 	}
 	return w
+}
+
+// jobDoubt is nil unless the Job has a controller or a condition that is not known.
+func jobDoubt(ref Ref, job *batchv1.Job) *Doubt {
+	for _, condition := range job.Status.Conditions {
+		known := condition.Type == batchv1.JobSuspended || slices.Contains(endingConditions, condition.Type)
+		if !known && (condition.Status == corev1.ConditionTrue || isBadNews(string(condition.Type), string(condition.Status))) {
+			return &Doubt{Kind: OddCondition, About: ref, Name: string(condition.Type), Said: cmp.Or(condition.Message, condition.Reason)}
+		}
+	}
+	if by := job.Spec.ManagedBy; by != nil && *by != batchv1.JobControllerName {
+		return &Doubt{Kind: OtherController, About: ref, Name: *by}
+	}
+	return nil
 }
 
 // countIndexes counts a list such as "1,3-5".
@@ -62,7 +82,7 @@ func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
 	runs := oldestFirst(jobs.of(c, cron.Namespace, cron.Name), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
 	w := workload{
 		template: &cron.Spec.JobTemplate.Spec.Template, wanted: 1, nextRun: true, unseen: len(cron.Status.Active) > 0 && len(runs) == 0,
-		refusal: c.refusal(CronJob, cron), charges: quota.Amounts{jobCount: 1},
+		refusal: c.refusal(CronJob, cron), charges: quota.Amounts{jobCount: 1}, queue: cmp.Or(cron.Spec.JobTemplate.Labels[queueLabel], cron.Labels[queueLabel]),
 	}
 	var waiting, refused, placed []workload
 	for _, job := range runs {

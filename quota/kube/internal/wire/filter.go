@@ -41,8 +41,10 @@ func Keep[T any](paths string) *Filter {
 				f.needed = Path{number}
 			case last && key == "":
 				f.rules[number] = nil
-			case f.rules[number] == nil:
+			case last:
 				f.rules[number] = &Filter{key: key}
+			case f.rules[number] == nil:
+				f.rules[number] = &Filter{}
 			}
 			f = f.rules[number]
 		}

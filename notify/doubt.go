@@ -1,0 +1,134 @@
+package notify
+
+import (
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// The words for a job that the checks do not account for.
+
+const leaveToKueue Text = "Kueue is the cluster's queueing system, and decides when the job may run. Do not release it by hand: Kueue would stop it again."
+
+func inQueue(queue string) Text { return when(queue != "", sayf(" in the queue %s", queue)) }
+
+func (j jobWords) doubtHeadline() Text {
+	job, doubt := name(j.Job.Name), j.Doubt
+	// The trouble may be that of one pod among several.
+	pod := job
+	if doubt.About != j.Job && j.Placed > 1 {
+		pod = sayf("The pod %s of %s", doubt.About.Name, job)
+	}
+	switch doubt.Kind {
+	case kube.NodeDown:
+		return sayf("%s is on the worker %s, which is down or unreachable, so I cannot tell whether it runs.", pod, doubt.Name)
+	case kube.NodeGone:
+		return sayf("%s was given the worker %s, which is %s, so I cannot tell whether it runs.", pod, doubt.Name, either(j.Live, "gone", "not in the dump"))
+	case kube.CannotRun:
+		return sayf("%s has a worker, but is not running there: %s.", pod, doubt.Name)
+	case kube.Crashing:
+		return sayf("%s has a worker, but keeps stopping there: %s.", pod, doubt.Name)
+	case kube.SlowStart:
+		return sayf("%s has a worker, but has not started there, and I cannot tell why.", pod)
+	case kube.NotReady:
+		return sayf("%s has a worker, but is not ready there, and I cannot tell why.", pod)
+	case kube.ResizeWaits:
+		return sayf("%s has a worker, but its resize has not been carried out there.", pod)
+	case kube.BeingStopped:
+		return sayf("%s has a worker, but the cluster is about to stop it.", pod)
+	case kube.OddCondition:
+		return sayf("I cannot tell how %s is doing: its condition %s reports something that I do not check.", job, doubt.Name)
+	case kube.InQueue:
+		if j.Placed > 0 {
+			return sayf("%s has %s placed, and Kueue holds the next%s.", job, counted(j.Placed, "pod"), inQueue(doubt.Name))
+		}
+		return sayf("%s is not running: Kueue holds it%s, and I cannot tell whether or when it will be let go.", job, inQueue(doubt.Name))
+	case kube.BehindGate:
+		return sayf("%s is held back by the scheduling gate %s, and I cannot tell for how long.", job, doubt.Name)
+	case kube.NotPlaced:
+		return sayf("%s has %s, for a reason that I do not check.", job, either(j.Placed > 0, "a pod without a worker", "no worker"))
+	case kube.NoPodMade:
+		return sayf("%s lacks a pod, and I cannot tell why none has been made.", job)
+	case kube.OtherController:
+		return sayf("I cannot tell how %s is doing: it is run by %s, which I do not read.", job, doubt.Name)
+	case kube.HeldByOwner:
+		return sayf("%s is suspended, and I cannot tell by whom or for how long.", job)
+	case kube.MayWantMore:
+		return sayf("I cannot tell whether %s has all its pods: it has %s on workers, but I do not read a %s.", job, number(j.Placed), doubt.About.Kind)
+	case kube.MayGoOn:
+		return sayf("I cannot tell whether %s is over: none of its pods runs now, but I do not read a %s, and it may want more.", job, doubt.About.Kind)
+	default:
+		return j.relativeHeadline()
+	}
+}
+
+func (j jobWords) relativeHeadline() Text {
+	other := j.Doubt.About
+	if other.Kind == kube.Pod {
+		return sayf("%s has a worker, but the pod %s that it has made has none.", j.Job.Name, other.Name)
+	}
+	own := either(j.State == kube.Over, "has done its part", "has a worker")
+	return sayf("%s %s, but the %s %s that it belongs to is stuck.", j.Job.Name, own, other.Kind, other.Name)
+}
+
+// explainDoubt gives the cluster's own words, and where to look next.
+func (j jobWords) explainDoubt(m *Message) {
+	doubt := j.Doubt
+	if doubt.Said != "" {
+		m.say(sayf("%s says: %s", either(doubt.Kind == kube.InQueue, "Kueue", "The cluster"), quoted(doubt.Said)))
+	}
+	if doubt.Kind == kube.MayGoOn && j.End != nil && j.End.How != quota.Completed {
+		m.say(sayf("Of its last pod, I know that %s.", j.end()))
+	}
+	m.say(j.earlierKill(), j.nextLook())
+}
+
+func (j jobWords) nextLook() Text {
+	about := j.Doubt.About
+	namespace := word(about.Namespace)
+	describe := sayf("`kubectl describe %s -n %s`", object(about), namespace)
+	if about.Kind == "VolcanoJob" { // which is our name for it
+		describe = sayf("`kubectl describe jobs.batch.volcano.sh/%s -n %s`", word(about.Name), namespace)
+	}
+	switch j.Doubt.Kind {
+	case kube.NodeDown, kube.NodeGone:
+		return "That is for an admin to look at. Unless the worker comes back, the cluster usually removes the pod within minutes."
+	case kube.Crashing:
+		return sayf("Its logs may tell why: `kubectl logs %s -n %s --previous`", object(about), namespace)
+	case kube.InQueue:
+		return leaveToKueue + sayf(" For more: `kubectl describe workloads -n %s`", namespace)
+	case kube.BehindGate:
+		return "Whatever set the gate, such as a queueing system, takes it off when it is the job's turn."
+	case kube.HeldByOwner:
+		return sayf("Its %s decides that, perhaps for a queueing system. For more: %s", about.Kind, describe)
+	case kube.RelativeStuck:
+		return sayf("To see why: `/why %s`", word(about.String()))
+	default:
+		return "For more: " + describe
+	}
+}
+
+// doubtCaveats keeps to the gaps that may be the cause. The rest bound a size, and none is given.
+func (j jobWords) doubtCaveats() []Text {
+	var caveats []Text
+	for _, g := range j.Gaps {
+		mayBeCause := g.Kind == kube.OtherScheduler || g.Kind == kube.DeviceClaims || g.Kind == kube.VolumeUnchecked || g.Kind == kube.OneNamespace
+		if mayBeCause && j.Doubt.Kind == kube.NotPlaced {
+			caveats = append(caveats, j.gap(g))
+		}
+	}
+	return append(caveats, refusedKinds(j.Sight))
+}
+
+// relatives says what a job that runs or has ended does not show of its owner.
+func (j jobWords) relatives() Text {
+	switch {
+	case j.OwnerStuck:
+		return sayf("To see why its %s is stuck: `/why %s`", j.Owner.Kind, word(j.Owner.String()))
+	case j.Verdict == quota.Running && j.Job == j.Maker:
+		return sayf("I do not read a %s, so I go by its pods and events, and cannot tell how many pods it wants.", j.Job.Kind)
+	case j.Verdict == quota.Ended && j.Maker.Name != "" && j.Job != j.Maker:
+		return sayf("That does not show that its %s %s has ended.", j.Maker.Kind, j.Maker.Name)
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,329 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// DoubtKind is a sort of thing that keeps a job from being called well, and that no check explains.
+type DoubtKind string
+
+// Doubts about a pod that has a node.
+const (
+	NodeDown     DoubtKind = "node-down" // Name is the node
+	NodeGone     DoubtKind = "node-gone"
+	CannotRun    DoubtKind = "cannot-run" // Name is the kubelet's reason
+	Crashing     DoubtKind = "crashing"
+	SlowStart    DoubtKind = "slow-start"
+	NotReady     DoubtKind = "not-ready"
+	ResizeWaits  DoubtKind = "resize-waits"
+	BeingStopped DoubtKind = "being-stopped"
+	OddCondition DoubtKind = "odd-condition" // of a pod or an owner; Name is its type
+)
+
+// Doubts about a job that has no node.
+const (
+	InQueue         DoubtKind = "in-queue" // Kueue holds it; Name is the queue, if that is known
+	BehindGate      DoubtKind = "behind-gate"
+	NotPlaced       DoubtKind = "not-placed"
+	NoPodMade       DoubtKind = "no-pod-made"
+	OtherController DoubtKind = "other-controller"
+)
+
+// Doubts about what a job belongs to.
+const (
+	HeldByOwner   DoubtKind = "held-by-owner" // About is suspended, or may have suspended the job
+	MayWantMore   DoubtKind = "may-want-more" // all the pods of an unread owner run
+	MayGoOn       DoubtKind = "may-go-on"     // none of them does
+	RelativeStuck DoubtKind = "relative-stuck"
+)
+
+// Doubt is why a verdict is unknown although the job was found.
+type Doubt struct {
+	Kind DoubtKind
+	// About is the object that has the trouble: the job, a pod of it, or an owner.
+	About Ref
+	Name  string
+	Said  string // the cluster's own words, if it has any
+	// PlacedAt is when that pod got its node, as far as is known.
+	PlacedAt time.Time
+}
+
+// stopsNewPods reports whether a pod of another size would meet the same trouble.
+func (d *Doubt) stopsNewPods() bool {
+	return slices.Contains([]DoubtKind{CannotRun, SlowStart, InQueue, BehindGate, NotPlaced, NoPodMade, OtherController, HeldByOwner}, d.Kind)
+}
+
+// usualDelay is how long a step may take before the lack of any word on it is a doubt.
+const usualDelay = 10 * time.Minute
+
+func (c *Cluster) overdue(since time.Time) bool { return c.AsOf.Sub(since) > usualDelay }
+
+func refOfPod(pod *corev1.Pod) Ref { return Ref{Pod, quota.Scope(pod.Namespace), pod.Name} }
+
+// placedDoubt is nil if all is well with a job whose pods all have a node.
+func (c *Cluster) placedDoubt(w workload) *Doubt {
+	active := w.active()
+	for _, pod := range active {
+		if doubt := c.podDoubt(pod); doubt != nil {
+			doubt.About, doubt.PlacedAt = refOfPod(pod), c.placedAt(pod)
+			return doubt
+		}
+	}
+	// A pod may make pods of its own, as Spark's driver does.
+	for _, pod := range active {
+		for _, child := range c.space(pod.Namespace).index().pods[pod.Name] {
+			if child.ownerKind == Pod && child.node == "" && !child.finished && !child.deleting {
+				waiting := child.unpack()
+				return &Doubt{Kind: RelativeStuck, About: refOfPod(waiting), Said: schedulerMessage(waiting)}
+			}
+		}
+	}
+	return w.doubt
+}
+
+// podDoubt is nil if a pod runs on its node, or has had no time to start.
+func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
+	if doubt := c.nodeDoubt(pod.Spec.NodeName); doubt != nil {
+		return doubt
+	}
+	if pod.Status.Phase == corev1.PodUnknown {
+		return &Doubt{Kind: NodeDown, Name: pod.Spec.NodeName, Said: pod.Status.Reason}
+	}
+	if waiting := stalled(pod); waiting != nil {
+		return c.stallDoubt(pod, waiting)
+	}
+	if starting(pod) {
+		if complaint := c.complaintAbout(pod); complaint != nil {
+			return &Doubt{Kind: CannotRun, Name: complaint.Reason, Said: complaint.Message}
+		}
+		if len(pod.Status.ContainerStatuses) > 0 && c.overdue(c.placedAt(pod)) {
+			return &Doubt{Kind: SlowStart}
+		}
+	}
+	if doubt := conditionDoubt(pod); doubt != nil {
+		return doubt
+	}
+	if condition := unreadiness(pod); condition != nil && c.overdue(c.placedAt(pod)) {
+		return &Doubt{Kind: NotReady, Said: condition.Message}
+	}
+	return nil
+}
+
+func (c *Cluster) stallDoubt(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) *Doubt {
+	if waiting.Reason != "CrashLoopBackOff" {
+		doubt := &Doubt{Kind: CannotRun, Name: waiting.Reason, Said: waiting.Message}
+		if complaint := c.complaintAbout(pod); complaint != nil {
+			doubt.Said = cmp.Or(doubt.Said, complaint.Message)
+		}
+		return doubt
+	}
+	if outOfMemory(pod) != nil {
+		return nil // that has an answer of its own
+	}
+	return &Doubt{Kind: Crashing, Name: waiting.Reason}
+}
+
+// mayBeUnwell is false for a pod about which only its node could raise a doubt.
+func mayBeUnwell(pod *corev1.Pod) bool {
+	return pod.Status.Phase != corev1.PodRunning || stalled(pod) != nil || conditionDoubt(pod) != nil || unreadiness(pod) != nil
+}
+
+func (c *Cluster) nodeDoubt(name string) *Doubt {
+	h := c.hosts.get(name)
+	if h == nil || h.Node == nil {
+		if c.sees(Node) {
+			return &Doubt{Kind: NodeGone, Name: name}
+		}
+		return nil
+	}
+	for _, taint := range h.Spec.Taints {
+		if taint.Key == corev1.TaintNodeUnreachable || taint.Key == corev1.TaintNodeNotReady || taint.Key == corev1.TaintNodeOutOfService {
+			return &Doubt{Kind: NodeDown, Name: name, Said: taint.Key}
+		}
+	}
+	for _, condition := range h.Status.Conditions {
+		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
+			return &Doubt{Kind: NodeDown, Name: name, Said: "Ready=" + string(condition.Status)}
+		}
+	}
+	return nil
+}
+
+// starting reports whether no container of a placed pod has run yet. One that prepares the others may take hours.
+func starting(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodPending && !slices.ContainsFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool {
+		return s.State.Waiting == nil && s.State.Terminated == nil
+	})
+}
+
+// stalled returns the state, such as ImagePullBackOff, of a container that its node has failed to run.
+func stalled(pod *corev1.Pod) *corev1.ContainerStateWaiting {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if w := status.State.Waiting; w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
+			return w
+		}
+	}
+	return nil
+}
+
+// unreadiness is nil unless a pod is not ready while all its containers should be running.
+func unreadiness(pod *corev1.Pod) *corev1.PodCondition {
+	partlyDone := slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
+		return s.State.Terminated != nil && s.State.Terminated.ExitCode == 0
+	})
+	if pod.Status.Phase != corev1.PodRunning || partlyDone {
+		return nil
+	}
+	for i, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionFalse {
+			return &pod.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+func conditionDoubt(pod *corev1.Pod) *Doubt {
+	for _, condition := range pod.Status.Conditions {
+		holds, said := condition.Status == corev1.ConditionTrue, cmp.Or(condition.Message, condition.Reason)
+		switch condition.Type {
+		case corev1.PodScheduled, corev1.PodInitialized, corev1.PodReadyToStartContainers, corev1.ContainersReady, corev1.PodReady:
+		case corev1.PodResizePending:
+			if holds {
+				return &Doubt{Kind: ResizeWaits, Said: said}
+			}
+		case corev1.PodResizeInProgress:
+			if holds && condition.Reason == corev1.PodReasonError {
+				return &Doubt{Kind: ResizeWaits, Said: said}
+			}
+		case corev1.DisruptionTarget:
+			if holds {
+				return &Doubt{Kind: BeingStopped, Said: said}
+			}
+		default:
+			if isBadNews(string(condition.Type), string(condition.Status)) {
+				return &Doubt{Kind: OddCondition, Name: string(condition.Type), Said: said}
+			}
+		}
+	}
+	// Before Kubernetes 1.33, a resize had a field in place of conditions.
+	if resize := pod.Status.Resize; resize == corev1.PodResizeStatusDeferred || resize == corev1.PodResizeStatusInfeasible {
+		return &Doubt{Kind: ResizeWaits, Said: string(resize)}
+	}
+	return nil
+}
+
+// isBadNews judges a condition that is not known by its name. Most name what is good, such as Ready, and a few what is bad.
+func isBadNews(conditionType, status string) bool {
+	namesTrouble := slices.ContainsFunc(troubleWords, func(word string) bool { return strings.Contains(conditionType, word) })
+	if namesTrouble {
+		return status == string(corev1.ConditionTrue)
+	}
+	return status != string(corev1.ConditionTrue)
+}
+
+var troubleWords = []string{
+	"Fail", "Error", "Suspend", "Pause", "Pending", "Unschedulable", "Degraded", "Stall", "Evict", "Preempt", "Block", "Terminat", "Restarting", "Unhealthy", "Invalid",
+}
+
+// complaintAbout is the latest event that says what a pod lacks, or nil.
+func (c *Cluster) complaintAbout(pod *corev1.Pod) *corev1.Event {
+	reasons := startingComplaints
+	if unplaced(pod) {
+		reasons = placingComplaints
+	}
+	for _, e := range slices.Backward(c.eventsOf(Pod, pod)) {
+		if slices.Contains(reasons, e.Reason) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) placedAt(pod *corev1.Pod) time.Time {
+	for _, e := range c.eventsOf(Pod, pod) {
+		if e.Reason == "Scheduled" {
+			return eventTime(e)
+		}
+	}
+	return pod.CreationTimestamp.Time
+}
+
+// doubt is nil if the checks account for where the job stands.
+func (s *situation) doubt(d *Diagnosis) *Doubt {
+	c := s.cluster
+	switch {
+	case s.state == Placed:
+		return c.placedDoubt(s.workload)
+	case s.state == Over:
+		return c.endDoubt(s.workload)
+	case s.state == Planned:
+		return nil
+	case s.heldByOthers():
+		if slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Lasting }) {
+			return nil // it would be refused once it is let go
+		}
+		return s.holdDoubt()
+	case len(d.Blockers) > 0 || len(d.Reported) > 0 || d.Leaving || d.Nominated != "" || d.Scaling.State != "":
+		return nil
+	case d.Lacks(NoNodes, NoPods, OthersHidden):
+		return nil // the answer is about what is missing
+	case s.state == Pending:
+		return s.schedulingDoubt(d)
+	case s.state == NoPod && s.said == "" && s.workload.doubt != nil:
+		return s.workload.doubt
+	case s.state == NoPod && s.said == "" && d.End == nil && len(s.gone) == 0 && c.overdue(s.changedAt()):
+		return &Doubt{Kind: NoPodMade, About: s.ref}
+	default:
+		return nil
+	}
+}
+
+// endDoubt covers a pod that is being deleted from a node that does not answer, and may still run there.
+func (c *Cluster) endDoubt(w workload) *Doubt {
+	if w.ending.How != quota.Deleted && w.ending.How != quota.MachineLost || len(w.pods) != 1 || finished(w.pods[0]) || unplaced(w.pods[0]) {
+		return nil
+	}
+	doubt := c.nodeDoubt(w.pods[0].Spec.NodeName)
+	if doubt == nil || doubt.Kind != NodeDown {
+		return nil
+	}
+	doubt.About = refOfPod(w.pods[0])
+	return doubt
+}
+
+// changedAt is when the job or its latest pod was made.
+func (w workload) changedAt() time.Time {
+	if len(w.pods) > 0 {
+		return w.pods[len(w.pods)-1].CreationTimestamp.Time
+	}
+	return w.created
+}
+
+// schedulingDoubt is for a pod that has no node, although one has room. It is nil if the pod is new, or if all that
+// the scheduler missed was room, which has come free since.
+func (s *situation) schedulingDoubt(d *Diagnosis) *Doubt {
+	doubt := &Doubt{Kind: NotPlaced, About: refOfPod(s.pod), Said: s.said}
+	if complaint := s.cluster.complaintAbout(s.pod); complaint != nil {
+		doubt.Said = complaint.Message
+		return doubt
+	}
+	if d.Lacks(OtherScheduler, DeviceClaims) {
+		return doubt
+	}
+	if s.said == "" && !s.cluster.overdue(s.pod.CreationTimestamp.Time) {
+		return nil
+	}
+	findings := ReadMessage(s.said)
+	lackedRoom := slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Cause == quota.NoRoomNow })
+	if lackedRoom && explainsEveryNode(s.said, findings) && !d.Lacks(OneNamespace) {
+		return nil
+	}
+	return doubt
+}

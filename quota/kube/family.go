@@ -1,0 +1,143 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+)
+
+// Owner references lead from a pod up to what a user submitted, through kinds that are read and kinds that are not.
+
+const daemonSet Kind = "DaemonSet"
+
+// isUnread reports whether a kind may own pods, and has no reader of its own.
+func isUnread(kind Kind) bool {
+	_, read := feedOf(kind)
+	return !read && kind != ""
+}
+
+// parentOf has no name if the object has no owner, or is not there.
+func (c *Cluster) parentOf(ref Ref) Ref {
+	s := c.space(string(ref.Namespace))
+	if p := s.pods.get(ref.Name); ref.Kind == Pod && p != nil {
+		return Ref{p.ownerKind, ref.Namespace, p.ownerName}
+	}
+	if p := s.objects[ref.Kind].get(ref.Name); p != nil {
+		return Ref{kindIn(string(ownerVersionPath.In(p.body)), string(ownerKindPath.In(p.body))), ref.Namespace, p.owner}
+	}
+	if object := c.unreadObject(ref); object != nil {
+		return object.parent()
+	}
+	return Ref{}
+}
+
+// lineage lists an object and then its owners.
+func (c *Cluster) lineage(ref Ref) []Ref {
+	var refs []Ref
+	for ; ref.Name != "" && !slices.Contains(refs, ref); ref = c.parentOf(ref) {
+		refs = append(refs, ref)
+	}
+	return refs
+}
+
+// makerOf finds the topmost owner of a kind that is not read.
+func (c *Cluster) makerOf(ref Ref) (maker Ref, found bool) {
+	for _, owner := range c.lineage(ref) {
+		if isUnread(owner.Kind) && owner != ref {
+			maker, found = owner, true
+		}
+	}
+	return maker, found
+}
+
+// family is an owner of a kind that is not read, and all that it has made.
+type family struct {
+	// owners has the owner itself, and then the other objects that are not read.
+	owners []Ref
+	// members can be diagnosed. A Job stands for its pods.
+	members []Ref
+}
+
+func (c *Cluster) familyOf(owner Ref) family {
+	f := family{owners: []Ref{owner}}
+	s, seen := c.space(string(owner.Namespace)), map[Ref]bool{owner: true}
+	for next := []Ref{owner}; len(next) > 0; next = next[1:] {
+		for _, child := range s.named(next[0].Name) {
+			if seen[child] || child.Kind == workloadKind || c.parentOf(child) != next[0] {
+				continue
+			}
+			seen[child] = true
+			if isUnread(child.Kind) {
+				f.owners = append(f.owners, child)
+			} else {
+				f.members = append(f.members, child)
+			}
+			if isUnread(child.Kind) || child.Kind == Pod {
+				next = append(next, child)
+			}
+		}
+	}
+	slices.SortFunc(f.owners[1:], compareRefs)
+	slices.SortFunc(f.members, compareRefs)
+	return f
+}
+
+// named lists the pods, jobs and unread objects whose owner has a name.
+func (s *space) named(owner string) []Ref {
+	var refs []Ref
+	for _, p := range s.index().pods[owner] {
+		refs = append(refs, Ref{Pod, quota.Scope(s.name), p.name})
+	}
+	for _, p := range s.index().objects[owner] {
+		if p.kind == unreadKind {
+			refs = append(refs, unpackUnread(p).ref())
+		} else if slices.Contains(jobKinds, p.kind) {
+			refs = append(refs, Ref{p.kind, quota.Scope(s.name), p.name})
+		}
+	}
+	return refs
+}
+
+// unreadOwners lists a namespace's owners of one name that are not read, and that someone may ask about.
+func (c *Cluster) unreadOwners(s *space, name string) []Ref {
+	var refs []Ref
+	for _, child := range s.named(name) {
+		if parent := c.parentOf(child); isUnread(parent.Kind) && !slices.Contains(refs, parent) {
+			if child.Kind == workloadKind || len(c.familyOf(parent).members) > 0 {
+				refs = append(refs, parent)
+			}
+		}
+	}
+	objects := s.objects[unreadKind]
+	for i, _ := objects.find(name + "/"); i < len(objects) && strings.HasPrefix(objects[i].name, name+"/"); i++ {
+		if object := unpackUnread(objects[i]); object.isJob() {
+			refs = append(refs, object.ref())
+		}
+	}
+	for _, p := range s.index().objects[name] {
+		if p.kind != Event {
+			continue
+		}
+		if about := s.subjectOf(p); isUnread(about.Kind) && !slices.Contains(refs, about) {
+			if _, said := c.unreadRefusal(about); said != "" {
+				refs = append(refs, about)
+			}
+		}
+	}
+	slices.SortFunc(refs, compareRefs)
+	return slices.Compact(refs)
+}
+
+// unreadOwner finds such an owner by a reference, whose kind may be in lower case.
+func (c *Cluster) unreadOwner(ref Ref) (Ref, bool) {
+	if !isUnread(ref.Kind) {
+		return ref, false
+	}
+	for _, owner := range c.unreadOwners(c.space(string(ref.Namespace)), ref.Name) {
+		if strings.EqualFold(string(owner.Kind), string(ref.Kind)) {
+			return owner, true
+		}
+	}
+	return ref, false
+}

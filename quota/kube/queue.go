@@ -1,0 +1,131 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Kueue holds a job by suspending it, or by a gate on its pods. Its quotas are not read, so only its words are passed on.
+
+const (
+	kueueDomain       = "kueue.x-k8s.io"
+	queueLabel        = kueueDomain + "/queue-name"
+	workloadKind Kind = "Workload"
+)
+
+// suspension says who has suspended a Job. It is nil if that was a person, who may resume it.
+func (c *Cluster) suspension(ref Ref, job *batchv1.Job) *Doubt {
+	if doubt := c.queueDoubt(ref, job.Labels[queueLabel]); doubt != nil {
+		return doubt
+	}
+	byKueue := func(e *corev1.Event) bool { return e.Reason == "CreatedWorkload" || e.Reason == "Stopped" }
+	if slices.ContainsFunc(c.eventsOf(Job, job), byKueue) || job.Spec.Template.Labels[queueLabel] != "" {
+		return &Doubt{Kind: InQueue, About: ref}
+	}
+	if maker, made := c.makerOf(ref); made {
+		return &Doubt{Kind: HeldByOwner, About: maker}
+	}
+	return nil
+}
+
+// queueDoubt is nil unless a held job, or what it belongs to, is in a queue. queue is the job's own label.
+func (c *Cluster) queueDoubt(ref Ref, queue string) *Doubt {
+	queued, said := false, ""
+	for _, owner := range c.lineage(ref) {
+		if object := c.unreadObject(owner); object != nil {
+			queue = cmp.Or(queue, object.Metadata.Labels[queueLabel])
+		}
+		if words, found := c.queueWords(owner); found {
+			queued, said = true, cmp.Or(said, words)
+		}
+	}
+	if !queued && queue == "" {
+		return nil
+	}
+	return &Doubt{Kind: InQueue, About: ref, Name: queue, Said: said}
+}
+
+// queueWords finds a job's Workload, and what it says. Where Workloads are not read, their events stand in.
+func (c *Cluster) queueWords(job Ref) (said string, found bool) {
+	s := c.space(string(job.Namespace))
+	for _, p := range s.index().objects[job.Name] {
+		if p.kind != unreadKind {
+			continue
+		}
+		if object := unpackUnread(p); object.kind() == workloadKind && object.parent() == job {
+			return object.queueWords(), true
+		}
+	}
+	// A Workload is named after its job's kind and name, with a hash. Its events are named after it.
+	const hashLength = 5
+	prefix := strings.ToLower(string(job.Kind)) + "-" + job.Name + "-"
+	list := s.objects[Event]
+	var latest *corev1.Event
+	for i, _ := list.find(prefix); i < len(list) && strings.HasPrefix(list[i].name, prefix); i++ {
+		e := events.unpack(list[i])
+		isOwn := Kind(e.InvolvedObject.Kind) == workloadKind && len(e.InvolvedObject.Name) == len(prefix)+hashLength
+		if isOwn && (latest == nil || !eventTime(e).Before(eventTime(latest))) {
+			latest = e
+		}
+	}
+	if latest == nil {
+		return "", false
+	}
+	return latest.Message, true
+}
+
+// queueWords is why a Workload is not admitted: a check that is not ready, an eviction, and the lack of quota.
+func (o *unreadObject) queueWords() string {
+	var words []string
+	for _, check := range o.Status.AdmissionChecks {
+		if check.State != "Ready" {
+			words = append(words, "admission check "+check.Name+": "+check.State)
+		}
+	}
+	for _, condition := range o.Status.Conditions {
+		holds := condition.Status == string(corev1.ConditionTrue)
+		if condition.Type == "QuotaReserved" && !holds {
+			words = slices.Insert(words, 0, condition.Message)
+		} else if condition.Type == "Evicted" && holds {
+			words = append(words, condition.Message)
+		}
+	}
+	return strings.Join(words, "; ")
+}
+
+// heldByOthers reports whether a controller that is not modelled decides when the job may go on.
+func (s *situation) heldByOthers() bool {
+	return s.state != Planned && (s.held != nil || s.state == Pending && len(s.pod.Spec.SchedulingGates) > 0)
+}
+
+func (s *situation) holdDoubt() *Doubt {
+	if s.held != nil {
+		return s.held
+	}
+	gates := s.pod.Spec.SchedulingGates
+	doubt := &Doubt{Kind: BehindGate, About: refOfPod(s.pod), Name: gates[0].Name}
+	if slices.ContainsFunc(gates, func(g corev1.PodSchedulingGate) bool { return strings.HasPrefix(g.Name, kueueDomain+"/") }) {
+		doubt.Kind, doubt.Name = InQueue, s.pod.Labels[queueLabel]
+		if queued := s.cluster.queueDoubt(doubt.About, doubt.Name); queued != nil {
+			return queued
+		}
+	}
+	return doubt
+}
+
+// passesQueue reports whether Kueue must admit each new pod of the job.
+func (s *situation) passesQueue() bool {
+	if s.queue != "" || s.held != nil && s.held.Kind == InQueue {
+		return true
+	}
+	for key := range s.pod.Labels {
+		if strings.HasPrefix(key, kueueDomain+"/") {
+			return true
+		}
+	}
+	return false
+}
