@@ -91,7 +91,10 @@ func (j jobWords) enlarged(r kube.Remedy, subject string) Text {
 		fitted = sayf(" That size had room %s of %s.", percent(*r.Fitted), onRecord(*j.Outlook))
 	}
 	limited := slices.ContainsFunc(r.Left, func(b quota.Blocker) bool { return b.Cause == quota.OverJobCap || b.Cause == quota.OverQuota })
-	return fitted + when(limited, sayf("\nTo ask for higher limits: `/request %s %s`", word(subject), setting(quota.Memory, r.Settings[0].Size)))
+	if !limited {
+		return fitted
+	}
+	return fitted + sayf("\nTo ask for higher limits: `/request %s %s`", word(subject), setting(quota.Memory, r.Settings[0].Size))
 }
 
 func workersKey(r quota.Resource) string {

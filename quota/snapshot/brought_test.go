@@ -81,6 +81,8 @@ func TestAFaultInADumpIsNamed(t *testing.T) {
 		{string(asJSON) + "\nError from server (Forbidden): nodes is forbidden\n", "nodes is forbidden"},
 		{"$ kubectl get pods -A\nNAMESPACE   NAME   READY   STATUS\nteam-a   big-job   0/1   Pending\n", "kubectl's table"},
 		{"Name:         big-job\nNamespace:    team-a\n", "kubectl describe"},
+		{"$ gcloud compute regions list\nNAME      CPUS  DISKS_GB  STATUS\nus-west1  8/24  0/4096    UP\n", "gcloud's table"},
+		{"NAME: us-west1\nCPUS: 8/24\nDISKS_GB: 0/4096\n", "gcloud's table"},
 		{"OWNER BATCH_NAME SUBMITTED DONE\n", "HTCondor's table"},
 		{"Ana wrote:\n> apiVersion: v1\n> items: []\n", "quoted mail"},
 		{slotAd + "\nsome words\n" + slotAd + "\n", "line 6"},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
@@ -12,6 +13,14 @@ var wrongForms = []struct {
 	mark    *regexp.Regexp
 	problem string
 }{
+	{
+		regexp.MustCompile(`(?mi)^[│| ]*NAME[\s│|,]+CPUS[\s│|,]+DISKS_GB|^DISKS_GB: |^[│| ]*(?:NAME[\s│|,]+)?(?:(?:METRIC|LIMIT|USAGE)\b[ \t│|,]*){2,3}\r?$`),
+		"it is gcloud's table, which leaves out the project and most quotas; save them all with: " + gce.DescribeCommand,
+	},
+	{
+		regexp.MustCompile(`(?m)^(?:NAME +(?:ZONE|REGION|LOCATION|MACHINE_TYPE)|PROJECT_ID +NAME) `),
+		"it is gcloud's table, and has no quotas; save those with: " + gce.DescribeCommand,
+	},
 	{
 		regexp.MustCompile(`(?m)^(?:NAMESPACE\s+)?(?:NAME\s+(?:READY|STATUS|AGE|COMPLETIONS|SCHEDULE|DESIRED|CREATED AT|REQUEST|QUEUE|CPU\(cores\))|LAST SEEN\s+TYPE)`),
 		"it is kubectl's table, which leaves out the sizes and limits; save a dump with: " + kube.DumpCommand,
