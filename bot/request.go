@@ -20,9 +20,10 @@ type note struct {
 	outdated bool
 }
 
-// refreshRequest opens a request that is approved, and shows how it stands even if that has to be tried again.
+// refreshRequest opens a request that is approved, or withdraws one that is called off, and shows how it stands even if
+// that has to be tried again.
 func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
-	return errors.Join(b.Desk.Open(ctx, id), b.showRequest(context.WithoutCancel(ctx), id))
+	return errors.Join(b.Desk.Open(ctx, id), b.Desk.Withdraw(ctx, id), b.showRequest(context.WithoutCancel(ctx), id))
 }
 
 // showRequest brings a request's card up to date wherever it stands, and tells its threads of each step.
@@ -66,7 +67,20 @@ func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 		}
 		notes = append(notes, n)
 	}
-	return notes
+	return append(notes, withdrawalNotes(r)...)
+}
+
+func withdrawalNotes(r storage.Request) []note {
+	switch w := r.Delivery.Withdrawal; {
+	case w == nil:
+		return nil
+	case !w.Due():
+		return []note{{name: r.ID.String() + "/withdrawn", message: notify.Withdrawal(r)}}
+	case w.Delay != "":
+		return []note{{name: r.ID.String() + "/withdrawing", message: notify.WithdrawalDelayed(r)}}
+	default:
+		return nil
+	}
 }
 
 // postNote posts a note once, and later only takes its buttons away.

@@ -17,6 +17,9 @@ import (
 // No site can tell a repeated call from a new one. So each call that creates something is stored first, with a mark,
 // and until it is known what came of it, the mark is looked for before anything else is done.
 
+// settling is how long a site may be at work on a call whose answer never came.
+const settling = 30 * time.Second
+
 func (o *opening) ticket() notify.Proposal {
 	p := notify.TicketProposal(o.ProposalView)
 	p.Mark, p.TriedAt = o.Delivery.TicketAttempt.Mark, o.Delivery.TicketAttempt.FirstAt
@@ -63,7 +66,6 @@ func (o *opening) findPatch(ctx context.Context) error {
 // found takes what a search for an earlier attempt gave. That there is nothing counts only once the site can no
 // longer be at work on the call.
 func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *storage.Item) error {
-	const settling = 30 * time.Second
 	if wait := attempt.UnsureAt.Add(settling).Sub(o.Store.Now()); item == nil && wait > 0 {
 		return &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", attempt.Outlet)}
 	} else if item != nil {
@@ -75,6 +77,9 @@ func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *sto
 
 func (o *opening) openTicket(ctx context.Context) error {
 	err := o.attempt(ctx, &o.Delivery.TicketAttempt, &o.Delivery.Ticket, o.source.Tracker, func() (storage.Item, error) {
+		if err := o.noteFile(ctx, o.source.Tracker, o.ticket()); err != nil {
+			return storage.Item{}, err
+		}
 		return o.tracker(o.source.Tracker).OpenTicket(ctx, o.ticket())
 	})
 	if err != nil && o.source.Tracker != "" {
@@ -88,20 +93,34 @@ func (o *opening) openPatch(ctx context.Context, file edited) error {
 	return o.attempt(ctx, &o.Delivery.PatchAttempt, &o.Delivery.Patch, o.Revision.Patch.Forge, func() (storage.Item, error) {
 		p := o.patch()
 		p.Base, p.Content = file.base, file.text
+		if err := o.noteFile(ctx, o.Revision.Patch.Forge, p); err != nil {
+			return storage.Item{}, err
+		}
 		return o.forge(o.Revision.Patch.Forge).OpenPatch(ctx, p)
 	})
 }
 
+func (o *opening) save(ctx context.Context) error {
+	return o.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.SetDelivery(o.Request) })
+}
+
+// noteFile stores the digest of what is about to be written to a folder, so that a withdrawal knows it for our own.
+func (o *opening) noteFile(ctx context.Context, outlet storage.OutletName, p notify.Proposal) error {
+	digest := storage.DigestOf(p.Text())
+	if outlet != "" || slices.Contains(o.Delivery.Written, digest) {
+		return nil
+	}
+	o.Delivery.Written = append(o.Delivery.Written, digest)
+	return o.save(ctx)
+}
+
 // attempt stores that a call is about to be made, and afterwards what is known to have come of it.
 func (o *opening) attempt(ctx context.Context, attempt *storage.Attempt, slot **storage.Item, outlet storage.OutletName, create func() (storage.Item, error)) error {
-	save := func() error {
-		return o.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.SetDelivery(o.Request) })
-	}
 	if outlet != "" {
 		if attempt.UnsureAt, attempt.Outlet = o.Store.Now(), outlet; attempt.Mark == "" {
 			attempt.Mark, attempt.FirstAt = strings.ToLower(o.ID.String()+"-"+rand.Text()[:10]), attempt.UnsureAt
 		}
-		if err := save(); err != nil {
+		if err := o.save(ctx); err != nil {
 			return err
 		}
 	}
@@ -117,5 +136,5 @@ func (o *opening) attempt(ctx context.Context, attempt *storage.Attempt, slot **
 	default:
 		attempt.UnsureAt = time.Time{}
 	}
-	return cmp.Or(save(), err)
+	return cmp.Or(o.save(ctx), err)
 }

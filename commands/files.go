@@ -1,11 +1,13 @@
 package commands
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -20,6 +22,8 @@ type editor interface {
 	file(quota.Scope) (File, bool)
 	// edit makes a revision's changes in a file, along with the raises that it carries for earlier ones.
 	edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error)
+	// vouch refuses an edit that would not have the intended effect, or that cannot be seen to.
+	vouch(context.Context, survey) error
 }
 
 // File is where the limits of the scopes that match a pattern are set. {scope} in a path stands for the scope.
@@ -35,6 +39,30 @@ type File struct {
 }
 
 const scopeMark = "{scope}"
+
+func (f File) patch() storage.Patch {
+	return storage.Patch{Forge: f.Forge, Repository: f.Repository, File: f.Path}
+}
+
+// holds reports whether a patch is to this file.
+func (f File) holds(p storage.Patch) bool { return sameFile(p, f.patch()) }
+
+// sameFile takes a checkout for one place, however the path to it was spelt when the earlier patch was stored.
+func sameFile(earlier, now storage.Patch) bool {
+	if earlier.Forge != now.Forge || earlier.File != now.File {
+		return false
+	}
+	return earlier.Repository == now.Repository || now.Forge == "" && folder.IsSame(earlier.Repository, now.Repository)
+}
+
+func (f File) valuePaths(scope quota.Scope) kube.ValuePaths {
+	return func(key string) []string {
+		if f.Values[key] == "" {
+			return nil
+		}
+		return splitPath(f.Values[key], string(scope))
+	}
+}
 
 func (s Source) file(scope quota.Scope) (File, bool) {
 	i := slices.IndexFunc(s.Files, func(f File) bool { return matches(f.Scope, scope) })
@@ -55,25 +83,19 @@ func (c cluster) file(scope quota.Scope) (File, bool) {
 
 func (c cluster) edit(file *patch.File, where File, rev *storage.Revision) ([]patch.Edit, error) {
 	changes := quota.Merge(slices.Concat(rev.Patched(), rev.Carried))
-	scope := string(changes[0].Scope)
-	ownFile := where.Scope == scope
+	scope := changes[0].Scope
+	ownFile := where.Scope == string(scope)
 	switch {
 	case len(where.Values) > 0:
-		shared := ""
-		edits, err := kube.EditValues(file, changes, func(key string) []string {
-			dotted := where.Values[key]
-			if dotted == "" {
-				return nil
+		paths := where.valuePaths(scope)
+		for _, change := range changes {
+			path := paths.Of(change)
+			sameForAll := path != nil && slices.Equal(path, where.valuePaths(scopeMark).Of(change))
+			if sameForAll && !ownFile {
+				return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: strings.Join(path, ".")}
 			}
-			if !ownFile && !strings.Contains(dotted, scopeMark) {
-				shared = dotted
-			}
-			return splitPath(dotted, scope)
-		})
-		if shared != "" {
-			return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: shared}
 		}
-		return edits, err
+		return kube.EditValues(file, changes, paths)
 	case kube.IsToolforgeValues(file):
 		// One number there sets two limits, and the reviewer must see both.
 		rev.Changes = quota.Merge(slices.Concat(rev.Changes, c.TieToolforge(rev.Patched())))
@@ -111,7 +133,7 @@ func (p pools) file(scope quota.Scope) (File, bool) {
 	if f, found := p.source.file(scope); found {
 		return f, true
 	}
-	return File{Repository: filepath.Dir(p.snapshot.PoolsFile), Path: filepath.Base(p.snapshot.PoolsFile)}, p.snapshot.PoolsFile != ""
+	return File{Repository: folder.Absolute(filepath.Dir(p.snapshot.PoolsFile)), Path: filepath.Base(p.snapshot.PoolsFile)}, p.snapshot.PoolsFile != ""
 }
 
 func (pools) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {

@@ -146,7 +146,7 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 	}
 	var file edited
 	if now.Changes = rebased(o.platform, approved.Changes); len(now.Changes) > 0 {
-		file, err = o.plan(ctx, o.platform, &now)
+		file, err = o.planTrusting(ctx, o.platform, &now, func() bool { return o.onlyFileMoved(now) })
 	}
 	switch {
 	case len(now.Changes) == 0 || errors.Is(err, errNothingToPatch):
@@ -202,7 +202,22 @@ func sameEffect(a, b storage.Revision) bool {
 	if (a.Patch == nil) != (b.Patch == nil) || !slices.Equal(a.Changes, b.Changes) || !slices.Equal(a.Ticket, b.Ticket) {
 		return false
 	}
-	return a.Patch == nil || a.Patch.Location() == b.Patch.Location() && slices.EqualFunc(a.Patch.Edits, b.Patch.Edits, func(x, y patch.Edit) bool {
+	return a.Patch == nil || sameFile(*a.Patch, *b.Patch) && sameEdits(a, b)
+}
+
+func sameEdits(a, b storage.Revision) bool {
+	return slices.EqualFunc(a.Patch.Edits, b.Patch.Edits, func(x, y patch.Edit) bool {
 		return x == y || b.Task != "" && a.Patch.IsVersion(x) && x.Name == y.Name && x.Old == y.Old
 	})
+}
+
+// onlyFileMoved reports whether the file was in step with the live values when the request was made, and somebody has
+// edited it since. That explains a difference between them, and the reviewer is shown the file's new value.
+func (o *opening) onlyFileMoved(now storage.Revision) bool {
+	approved := o.Revision
+	if approved.Patch == nil || !sameFile(*approved.Patch, *now.Patch) || !slices.Equal(approved.Changes, now.Changes) {
+		return false
+	}
+	returned, wasReturned := o.Last(storage.Returned)
+	return !sameEdits(approved, now) || wasReturned && returned.Revision == approved.Number
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -39,6 +40,16 @@ func (u Unusable) Read(context.Context, string, string) (notify.FileVersion, err
 	return notify.FileVersion{}, u.Cause
 }
 
+// ReadEntry implements notify.Forge.
+func (u Unusable) ReadEntry(context.Context, string, patch.Entry) ([]byte, error) {
+	return nil, u.Cause
+}
+
+// WithdrawPatch implements notify.Forge.
+func (u Unusable) WithdrawPatch(context.Context, notify.Retraction) ([]storage.Withdrawn, error) {
+	return nil, u.Cause
+}
+
 // FindPatch implements notify.Forge.
 func (u Unusable) FindPatch(context.Context, notify.Proposal) (*storage.Item, error) {
 	return nil, u.Cause
@@ -66,3 +77,8 @@ func (u Unusable) OpenTicket(context.Context, notify.Proposal) (storage.Item, er
 
 // TicketFate implements notify.Tracker.
 func (u Unusable) TicketFate(context.Context, string) (storage.Fate, error) { return "", u.Cause }
+
+// WithdrawTicket implements notify.Tracker.
+func (u Unusable) WithdrawTicket(context.Context, notify.Retraction) ([]storage.Withdrawn, error) {
+	return nil, u.Cause
+}

@@ -17,19 +17,39 @@ var errNothingToPatch = errors.New("the file has these values already, so they o
 
 // edited is a file as it was read, and as a patch leaves it.
 type edited struct {
-	base notify.FileVersion
-	text []byte
+	base   notify.FileVersion
+	before *patch.File
+	text   []byte
 }
 
-// plan makes the patch against the file as it stands now. What no patch can change goes in a ticket.
+// planPatience is half a job's time, so that an incident is posted although its forge hangs.
+const planPatience = 10 * time.Second
+
+// plan makes the patch against the file as it stands now. What no patch is sure to change goes in a ticket.
 func (d *Desk) plan(ctx context.Context, p platform, rev *storage.Revision) (edited, error) {
+	return d.planTrusting(ctx, p, rev, func() bool { return false })
+}
+
+// planTrusting asks trustValues, once the revision has its edits, whether the file's values may differ from the live ones.
+func (d *Desk) planTrusting(ctx context.Context, p platform, rev *storage.Revision, trustValues func() bool) (edited, error) {
+	ctx, cancel := context.WithTimeout(ctx, planPatience)
+	defer cancel()
 	rev.Patch, rev.Obstacle = nil, nil
 	rev.Ticket = slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool { return c.Kind != quota.CloudQuota && c.Kind != quota.MachineSize })
 	if len(rev.Patched()) == 0 {
 		return edited{}, nil
 	}
+	where, _ := p.file(rev.Patched()[0].Scope)
 	file, err := d.planPatch(ctx, p, rev)
+	// A file that seems to need no edit may be overridden as well.
+	if err == nil || errors.Is(err, errNothingToPatch) {
+		doubt := p.vouch(ctx, survey{desk: d, where: where, base: file.base, file: file.before, changes: rev.Patched(), trustValues: trustValues()})
+		if doubt != nil {
+			err = doubt
+		}
+	}
 	if obstacle, is := errors.AsType[*patch.UnpatchableError](err); is {
+		obstacle.File = where.Path
 		rev.Patch, rev.Obstacle, rev.Ticket = nil, obstacle, rev.Changes
 		return edited{}, nil
 	}
@@ -40,48 +60,61 @@ func (d *Desk) plan(ctx context.Context, p platform, rev *storage.Revision) (edi
 	return file, err
 }
 
+// planPatch edits the file, and does not ask what the edit would do.
 func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision) (edited, error) {
-	const patience = 10 * time.Second // half a job's time, so that an incident is posted although its forge hangs
 	changes := rev.Patched()
 	where, configured := p.file(changes[0].Scope)
 	if !configured {
 		return edited{}, &patch.UnpatchableError{Obstacle: patch.Absent}
 	}
 	for _, c := range changes {
-		if other, _ := p.file(c.Scope); other.location() != where.location() {
+		if other, _ := p.file(c.Scope); !where.holds(other.patch()) {
 			return edited{}, fmt.Errorf("%s and %s are set in different files; ask for them apart", changes[0].Scope, c.Scope)
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	base, err := d.ReadFile(ctx, where)
-	if err != nil && where.Forge != "" {
+	base, err := d.readForPatch(ctx, where)
+	if err != nil {
 		return edited{}, err
-	} else if err != nil {
-		return edited{}, fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
 	}
-	rev.Patch = &storage.Patch{Forge: where.Forge, Repository: where.Repository, File: where.Path}
+	rev.Patch = new(where.patch())
 	open := patch.Open
 	if changes[0].Kind == quota.Setting {
 		open = patch.OpenPlain
 	}
 	file, err := open(base.Text)
-	if err == nil {
-		rev.Patch.Edits, err = p.edit(file, where, rev)
+	if err != nil {
+		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
+	before := *file
+	rev.Patch.Edits, err = p.edit(file, where, rev)
 	if err != nil {
 		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
 	// On Toolforge, a task that the requester names is the ticket.
 	rev.Patch.WithTicket = where.Conventions.Ticket && (!rev.Patch.Toolforge || rev.Task != "" || notify.Task(*rev) == "")
-	if rev.Patch.Diff = file.Diff(where.Path); rev.Patch.Diff == "" {
-		return edited{}, errNothingToPatch
+	rev.Patch.Diff = file.Diff(where.Path)
+	result := edited{base: base, before: &before, text: file.Text()}
+	if rev.Patch.Diff == "" {
+		return result, errNothingToPatch
 	}
-	return edited{base, file.Text()}, nil
+	return result, nil
 }
 
-func (f File) location() string {
-	return storage.Patch{Forge: f.Forge, Repository: f.Repository, File: f.Path}.Location()
+// readForPatch refuses a file that can take no patch, whatever is in it.
+func (d *Desk) readForPatch(ctx context.Context, where File) (notify.FileVersion, error) {
+	ctx, cancel := context.WithTimeout(ctx, planPatience)
+	defer cancel()
+	base, err := d.ReadFile(ctx, where)
+	switch {
+	case err != nil && where.Forge != "":
+		return base, err
+	case err != nil:
+		return base, fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
+	case base.Link != "":
+		return base, &patch.UnpatchableError{Obstacle: patch.Linked, Name: base.Link}
+	default:
+		return base, patch.CheckName(where.Path)
+	}
 }
 
 // unmerged lists the scope's raises that are still live, but not in its file yet.
@@ -93,7 +126,7 @@ func (d *Desk) unmerged(ctx context.Context, p platform, scope quota.Scope) ([]q
 	where, _ := p.file(scope)
 	var changes []quota.Change
 	for _, r := range requests {
-		if old := r.Revision; old.Scope == scope && old.Patch.Location() == where.location() {
+		if old := r.Revision; old.Scope == scope && where.holds(*old.Patch) {
 			changes = append(changes, old.Patched()...)
 		}
 	}

@@ -20,6 +20,11 @@ func (d *Desk) Poll(ctx context.Context, id storage.RequestID) error {
 	}
 	save := func(step *storage.Step) error {
 		return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+			// The request may have been cancelled while the site was asked, and its withdrawal must not be overwritten.
+			now, err := tx.Request(r.ID)
+			if err != nil || now.Delivery.Withdrawal != nil {
+				return err
+			}
 			if err := tx.SetDelivery(r); err != nil || step == nil {
 				return err
 			}

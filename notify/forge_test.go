@@ -130,12 +130,13 @@ func forgeContract(t *testing.T, newHost func(*testing.T) host, faults map[strin
 		"from approval to live": toLive, "closed": closed, "merged otherwise": mergedOtherwise, "live, and then closed": liveThenClosed,
 		"the file changes around the value": fileChanges, "the old value changes": oldValueChanges, "a person pushes": personPushes,
 		"merged before the bot knew of it": mergedUnseen, "an outage that lasts": outage, "a rate limit": rateLimit, "a token revoked later": revokedLater,
-		"down later": downLater, "denied while unsure": deniedWhileUnsure, "another prefix meanwhile": reconfigured, "reviewers keep failing": reviewersKeepFailing, "stopped before the step": stoppedBeforeTheStep,
+		"down later": downLater, "another prefix meanwhile": reconfigured, "reviewers keep failing": reviewersKeepFailing, "stopped before the step": stoppedBeforeTheStep,
 	} {
 		t.Run(name, func(t *testing.T) { play(asked(t)) })
 	}
 	t.Run("caps that an incident proposes", func(t *testing.T) { proposedCaps(newForgeDesk(t, newHost(t))) })
 	t.Run("users' text", func(t *testing.T) { usersText(newForgeDesk(t, newHost(t))) })
+	withdrawalContract(t, asked, faults)
 	var latest forgeDesk
 	failAtEveryCall(t, faults, func(t *testing.T) *desk {
 		latest = asked(t)
@@ -311,11 +312,6 @@ func rateLimit(d forgeDesk) {
 	if d.opened(); d.gateway.Early() > 0 {
 		d.t.Error("a call came too early")
 	}
-}
-
-func deniedWhileUnsure(d forgeDesk) {
-	d.failCreation(flaky.LostReply)
-	d.Has(d.Say("cleo", "deny R1"), "R1 was denied", "from the branch `"+d.only().Branch+"`, please close it")
 }
 
 func reconfigured(d forgeDesk) {

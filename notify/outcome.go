@@ -28,31 +28,6 @@ func outcomeOf(rev storage.Revision) Text {
 	return joined(sentences, " ")
 }
 
-// whyNoPatch tells the reader of a ticket what kept the bot from editing the file.
-func whyNoPatch(rev storage.Revision) Text {
-	if rev.Obstacle == nil {
-		return ""
-	}
-	return obstacle(rev) + ", so there is no patch."
-}
-
 func carrying(carried []quota.Change) Text {
 	return when(len(carried) > 0, sayf("It also carries what is live but not merged yet: %s.", listed(each(shown(carried), change), "and")))
-}
-
-func obstacle(rev storage.Revision) Text {
-	o := rev.Obstacle
-	if o == nil {
-		return either(rev.Ticket[0].Kind == quota.CloudQuota, "No file holds a cloud quota", "No file holds the size of workers")
-	}
-	switch o.Obstacle {
-	case patch.Shared:
-		return sayf("In its file, %s is shared with values that nobody asked to change", o.Name)
-	case patch.Generated:
-		return either(o.Name == "", "Its file is generated, or a template", sayf("In its file, %s is not a plain value", o.Name))
-	case patch.Encoding:
-		return "Its file is not UTF-8 text"
-	default:
-		return either(o.Name == "", "The configuration names no file for these limits", sayf("Its file has no place for %s", o.Name))
-	}
 }

@@ -4,25 +4,33 @@ import (
 	"context"
 	"errors"
 
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // FileVersion is a file as it stood when it was read.
 type FileVersion struct {
 	Text []byte
-	// On a forge: the default branch, its head, and the file's own id there.
+	// Link is the symbolic link that the file is, or lies below. A forge gives no Text then.
+	Link string
+	// On a forge: the default branch, its head, the file's own id there, and all that the head holds.
 	Branch, Commit, Blob string
+	Listing              patch.Listing
 }
 
 // Forge holds the files that set limits, and takes patches to them. An error that is a *PassingError may pass by itself.
 type Forge interface {
 	// Read returns a file as it stands now.
 	Read(ctx context.Context, repository, file string) (FileVersion, error)
+	// ReadEntry returns another of the repository's files, or a link's target.
+	ReadEntry(ctx context.Context, repository string, entry patch.Entry) ([]byte, error)
 	// FindPatch returns what an earlier attempt opened under the proposal's Mark, finished, or nil.
 	FindPatch(ctx context.Context, p Proposal) (*storage.Item, error)
 	// OpenPatch goes on from wherever an earlier attempt stopped. With an error, it returns the item if that exists.
 	OpenPatch(ctx context.Context, p Proposal) (storage.Item, error)
 	PatchFate(ctx context.Context, repository, id string) (storage.Fate, error)
+	// WithdrawPatch takes back what it can, and may be repeated.
+	WithdrawPatch(ctx context.Context, r Retraction) ([]storage.Withdrawn, error)
 }
 
 // Tracker takes tickets. Its errors are a Forge's.
@@ -31,6 +39,8 @@ type Tracker interface {
 	FindTicket(ctx context.Context, p Proposal) (*storage.Item, error)
 	OpenTicket(ctx context.Context, p Proposal) (storage.Item, error)
 	TicketFate(ctx context.Context, id string) (storage.Fate, error)
+	// WithdrawTicket takes back what it can, and may be repeated.
+	WithdrawTicket(ctx context.Context, r Retraction) ([]storage.Withdrawn, error)
 }
 
 // After these, no pull request has been opened.

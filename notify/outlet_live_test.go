@@ -110,7 +110,7 @@ type judge struct {
 }
 
 // undescribed are the calls that the subset leaves out.
-var undescribed = regexp.MustCompile(`^(GET /repos/[^/]+/[^/]+/issues(/\d+)?|POST /repos/[^/]+/[^/]+/issues/\d+/labels)$`)
+var undescribed = regexp.MustCompile(`^(GET /repos/[^/]+/[^/]+/issues(/\d+(/comments)?)?|GET /repos/[^/]+/[^/]+/git/trees/\w+|PATCH /repos/[^/]+/[^/]+/pulls/\d+|POST /repos/[^/]+/[^/]+/issues/\d+/labels)$`)
 
 // route matches by hand, as a file's path and a branch's name hold slashes.
 func (j *judge) route(method, path string) (*routers.Route, map[string]string) {

@@ -24,6 +24,7 @@ type site interface {
 	http.Handler
 	Entries() []forgefake.Entry
 	End(number int, accepted bool)
+	Comments(number int) []string
 }
 
 // desk is a bot whose site is behind a gateway.
@@ -114,7 +115,8 @@ func failAtEveryCall(t *testing.T, faults map[string]flaky.Fault, asked func(*te
 	}
 }
 
-func (d *desk) failAt(n int, fault flaky.Fault) {
+// strike has the fault come at the nth call of what do starts.
+func (d *desk) strike(n int, fault flaky.Fault, do func()) {
 	var atCrash atomic.Pointer[storage.Request]
 	d.gateway.Before(func(call int, _ *http.Request) {
 		if call == n && fault == crash {
@@ -124,7 +126,7 @@ func (d *desk) failAt(n int, fault flaky.Fault) {
 			d.gateway.Fail("", fault, 1)
 		}
 	})
-	d.approve("R1")
+	do()
 	if stored := atCrash.Load(); stored != nil {
 		d.Must(d.Desk.Store.Update(d.t.Context(), func(tx *storage.Tx) error { return tx.SetDelivery(*stored) }))
 	}
@@ -132,6 +134,10 @@ func (d *desk) failAt(n int, fault flaky.Fault) {
 		d.t.Fatal("the fault never came")
 	}
 	d.connect()
+}
+
+func (d *desk) failAt(n int, fault flaky.Fault) {
+	d.strike(n, fault, func() { d.approve("R1") })
 	if fault == flaky.Revoked {
 		d.Request(1, storage.Failed, 1)
 		d.Has(d.thread(), "R1 could not be opened", "401", "revoked", "To try again: `/quota approve R1`")

@@ -69,8 +69,7 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	case storage.Returned:
 		return v.changed(sayf("%s%s is back in review, and %s was opened: a value had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
-		m := message(sayf("%s%s is live: %s.", to, v.ID, either(len(v.Revision.Changes) > 3, sayf("all %d %s have their new values", len(v.Revision.Changes), either(v.Revision.Changes[0].Kind == quota.Setting, "settings", "limits")),
-			listed(each(shown(v.Revision.Changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), newValue(c)) }), "and"))))
+		m := message(sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)))
 		if pull := v.Delivery.Patch; pull.Followed() {
 			m.say(sayf("Its %s is not merged as far as I know, and until it is, a deploy may undo this: %s", pull.Noun, link(pull.At)))
 		}
@@ -85,13 +84,32 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	if step.Person != "" {
 		m = message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf("Reason: %s", quoted(step.Note))))
 	}
-	m.say(when(len(v.items(func(i *storage.Item) bool { return i.Fate == storage.Rejected })) > 0, "I will not follow it if it is reopened."))
+	if v.Delivery.Withdrawal != nil {
+		return m // a message of its own says what has become of its patch and ticket
+	}
+	m.say(when(len(v.onSites(func(i *storage.Item) bool { return i.Fate == storage.Rejected })) > 0, "I will not follow it if it is reopened."))
 	m.say(v.leftOpen())
 	return m
 }
 
-// items lists what a request has on a site, each with its link.
-func (v RequestView) items(keep func(*storage.Item) bool) (texts []Text) {
+func liveValues(changes []quota.Change) Text {
+	const mostListed = 3
+	if len(changes) > mostListed {
+		return sayf("all %d %s have their new values", len(changes), either(changes[0].Kind == quota.Setting, "settings", "limits"))
+	}
+	return listed(each(shown(changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), newValue(c)) }), "and")
+}
+
+// items lists what a request has on a site, or else what has become of all that it had opened.
+func (v RequestView) items(keep func(*storage.Item) bool) []Text {
+	if v.Delivery.Withdrawal != nil {
+		return withdrawalLines(v.Request)
+	}
+	return v.onSites(keep)
+}
+
+// onSites lists pull requests and tickets, each with its link.
+func (v RequestView) onSites(keep func(*storage.Item) bool) (texts []Text) {
 	for _, item := range []*storage.Item{v.Delivery.Patch, v.Delivery.Ticket} {
 		if item != nil && item.Outlet != "" && keep(item) {
 			texts = append(texts, sayf("%s %s", item.Noun, link(item.At)))
@@ -104,8 +122,11 @@ func anyItem(*storage.Item) bool { return true }
 
 // leftOpen tells of what stays on a site when a request goes no further.
 func (v RequestView) leftOpen() Text {
+	if v.Delivery.Withdrawal != nil {
+		return stillOut(v.Request)
+	}
 	patch, ticket := v.Delivery.PatchAttempt, v.Delivery.TicketAttempt
-	open := v.items((*storage.Item).Followed)
+	open := v.onSites((*storage.Item).Followed)
 	var unsure Text
 	switch {
 	case patch.Unfinished != nil:
@@ -124,14 +145,14 @@ func (v RequestView) leftOpen() Text {
 func (v RequestView) opened(step storage.Step, to Text) Message {
 	patch, ticket := v.Delivery.Patch, v.Delivery.Ticket
 	m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
-	if out := v.items(anyItem); len(out) > 0 {
+	if out := v.onSites(anyItem); len(out) > 0 {
 		m = message(sayf("%s%s is approved and opened: %s", to, v.ID, joined(out, " and ")))
 	}
 	switch {
 	case patch == nil:
 	case patch.Outlet == "":
 		m.say(sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it live.",
-			either(len(v.items(anyItem)) > 0, name(patch.At), "it"), v.Revision.Patch.Repository))
+			either(len(v.onSites(anyItem)) > 0, name(patch.At), "it"), checkoutOf(v.Request)))
 	default:
 		m.say("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it live.")
 		m.say(each(patch.Remarks, name)...)
@@ -139,7 +160,7 @@ func (v RequestView) opened(step storage.Step, to Text) Message {
 	switch {
 	case ticket == nil:
 	case ticket.Outlet == "":
-		m.say(sayf("Send the ticket%s to whoever can make the change; I will say when I see it live.", when(len(v.items(anyItem)) > 0, sayf(" %s", ticket.At))))
+		m.say(sayf("Send the ticket%s to whoever can make the change; I will say when I see it live.", when(len(v.onSites(anyItem)) > 0, sayf(" %s", ticket.At))))
 	default:
 		m.say(append(each(ticket.Remarks, name), when(patch == nil, "I will say when it is closed, and when I see the change live."))...)
 	}

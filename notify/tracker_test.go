@@ -92,6 +92,7 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 		return d
 	}
 	asked := func(t *testing.T) *desk { return askedWith(t, "the spring training run") }
+	ticketWithdrawalContract(t, asked)
 	t.Run("from approval to live", func(t *testing.T) {
 		d := asked(t)
 		d.approve("R1")

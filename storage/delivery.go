@@ -28,6 +28,8 @@ type Item struct {
 	Noun   string     `json:"noun,omitempty"`
 	At     string     `json:"at"` // its URL or path
 	Fate   Fate       `json:"fate,omitempty"`
+	// Checkout is where a patch file applies, from the same working folder as its path. Older items lack it.
+	Checkout string `json:"checkout,omitempty"`
 	// Commit is the bot's own on a pull request's branch, if that is known.
 	Commit string `json:"commit,omitempty"`
 	// Remarks say what could not be done for it, such as adding a reviewer.

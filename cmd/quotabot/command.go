@@ -214,6 +214,9 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 		return storage.Read(ctx, desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(reply.Acted) })
 	}
 	r, err := read()
+	if err == nil && r.Delivery.Withdrawal.Due() {
+		return a.withdrawNow(ctx, reply, read)
+	}
 	if err == nil && r.State == storage.Approved {
 		if err := a.bot.Deliver(ctx, r.ID.Record()); err != nil {
 			reply.Message = reply.Message.Then(notify.NotOpenedYet(err))
@@ -230,5 +233,23 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 	if r.State == storage.Failed {
 		return reply, errors.New(notify.Plain{Command: func(c string) string { return "quotabot " + c }}.Line(reply.Message.Headline()))
 	}
+	return reply, nil
+}
+
+// withdrawNow takes back what a request that has just been called off had opened, and replies with what came of it.
+func (a *app) withdrawNow(ctx context.Context, reply commands.Reply, read func() (storage.Request, error)) (commands.Reply, error) {
+	failure := a.bot.Deliver(ctx, reply.Acted.Record())
+	r, err := read()
+	if err != nil {
+		return reply, fmt.Errorf("%s is stored, but could not be read back: %w", reply.Acted, err)
+	}
+	reply.Message = notify.Withdrawal(r)
+	if failure != nil && r.Delivery.Withdrawal.Due() {
+		reply.Message = reply.Message.Then(notify.NotWithdrawnYet(failure))
+	}
+	// The first line says that the request has ended, whatever has become of the rest.
+	ended := r
+	ended.Delivery = storage.Delivery{}
+	reply.Message = notify.Done(a.bot.Desk.View(ended)).Then(reply.Message)
 	return reply, nil
 }

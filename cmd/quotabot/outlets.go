@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/bugzilla"
+	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/forge"
 	"github.com/quotabot/quotabot/notify/gitea"
 	"github.com/quotabot/quotabot/notify/github"
@@ -213,7 +215,7 @@ func (c config) place(sc sourceConfig, f fileConfig, file *commands.File) error 
 	case !branchPrefix.MatchString(f.BranchPrefix):
 		return at(fmt.Errorf("the branch_prefix %q may have only letters, digits, dashes and slashes, like quotabot/", f.BranchPrefix), "branch_prefix")
 	case f.Forge == "":
-		file.Repository = c.path(f.Repository)
+		file.Repository = folder.Checkout(filepath.Dir(c.file), f.Repository)
 		return nil
 	case !known:
 		return at(unknownOutlet("forges", f.Forge, c.Forges), "forge")

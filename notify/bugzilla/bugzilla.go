@@ -45,26 +45,26 @@ type bug struct {
 	Resolution string `json:"resolution"`
 }
 
-type reply struct {
+type reply[Bugs any] struct {
 	ID      int64  `json:"id"`
-	Bugs    []bug  `json:"bugs"`
+	Bugs    Bugs   `json:"bugs"`
 	Error   bool   `json:"error"`
 	Message string `json:"message"`
 }
 
-func (t *Tracker) call(ctx context.Context, method, path string, query url.Values, body []byte) (reply, error) {
+func call[Bugs any](ctx context.Context, t *Tracker, method, path string, query url.Values, body []byte) (reply[Bugs], error) {
 	if !t.options.Bearer {
 		query.Set("api_key", t.options.Key) // stock Bugzilla 5.0 ignores the header
 	}
 	request, err := http.NewRequestWithContext(ctx, method, t.options.URL+"/rest/"+path+"?"+query.Encode(), bytes.NewReader(body))
 	if err != nil {
-		return reply{}, remote.Plain(err)
+		return reply[Bugs]{}, remote.Plain(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if request.Header.Set("Accept", "application/json"); t.options.Bearer {
 		request.Header.Set("Authorization", "Bearer "+t.options.Key)
 	}
-	r, err := remote.Call[reply](remote.Client(t.transport), request)
+	r, err := remote.Call[reply[Bugs]](remote.Client(t.transport), request)
 	if err == nil && r.Error {
 		err = &remote.Refusal{Site: "Bugzilla", Status: http.StatusBadRequest, Reason: t.transport.Clean(r.Message)}
 	}
@@ -84,7 +84,7 @@ func (t *Tracker) item(b bug) storage.Item {
 
 // FindTicket goes by the mark in the summary, which is the one text that every site can search at once.
 func (t *Tracker) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
-	r, err := t.call(ctx, http.MethodGet, "bug", url.Values{"summary": {p.Mark}, "include_fields": {"id,summary,resolution"}}, nil)
+	r, err := call[[]bug](ctx, t, http.MethodGet, "bug", url.Values{"summary": {p.Mark}, "include_fields": {"id,summary,resolution"}}, nil)
 	for _, b := range r.Bugs {
 		if strings.Contains(b.Summary, p.Mark) {
 			return new(t.item(b)), nil
@@ -106,7 +106,7 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 	if err != nil {
 		return storage.Item{}, err
 	}
-	r, err := t.call(ctx, http.MethodPost, "bug", url.Values{}, body)
+	r, err := call[[]bug](ctx, t, http.MethodPost, "bug", url.Values{}, body)
 	if err == nil && r.ID == 0 {
 		err = remote.Plain(errors.New("it names no bug"))
 	}
@@ -118,6 +118,6 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 
 // TicketFate implements notify.Tracker.
 func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
-	r, err := t.call(ctx, http.MethodGet, "bug/"+url.PathEscape(id), url.Values{"include_fields": {"id,resolution"}}, nil)
+	r, err := call[[]bug](ctx, t, http.MethodGet, "bug/"+url.PathEscape(id), url.Values{"include_fields": {"id,resolution"}}, nil)
 	return t.item(append(r.Bugs, bug{})[0]).Fate, err
 }

@@ -20,19 +20,10 @@ type Folders struct {
 	Patches, Tickets string
 }
 
-// Read implements notify.Forge. The repository is a folder.
-func (Folders) Read(_ context.Context, repository, file string) (v notify.FileVersion, err error) {
-	if !filepath.IsLocal(file) {
-		return v, fmt.Errorf("%s lies outside the repository %s", file, repository)
-	}
-	v.Text, err = os.ReadFile(filepath.Join(repository, file))
-	return v, err
-}
-
 // OpenPatch implements notify.Forge.
 func (f Folders) OpenPatch(_ context.Context, p notify.Proposal) (storage.Item, error) {
 	path, err := write(f.Patches, p, ".patch")
-	return storage.Item{At: path}, err
+	return storage.Item{At: path, Checkout: speltLike(path, p.Patch.Repository)}, err
 }
 
 // OpenTicket implements notify.Tracker.

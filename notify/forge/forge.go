@@ -11,6 +11,7 @@ import (
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -24,29 +25,81 @@ type Site interface {
 	DefaultBranch(ctx context.Context, repository string) (string, error)
 	Head(ctx context.Context, repository, branch string) (Commit, error)
 	File(ctx context.Context, repository, file, commit string) (text []byte, blob string, err error)
+	// Tree lists the files of a commit. Of too many, it lists at least those beside one file if it can.
+	Tree(ctx context.Context, repository, commit, file string) (patch.Listing, error)
+	Blob(ctx context.Context, repository, blob string) ([]byte, error)
 	// Commit puts the proposal's one commit on its branch, which either does not exist or is at its Base.
-	Commit(ctx context.Context, p notify.Proposal, branchExists bool) error
+	Commit(ctx context.Context, p notify.Proposal, branchExists bool) (id string, err error)
 	// FindPull returns the pull request from the proposal's branch, in any state, or nil.
 	FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, error)
 	CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error)
 	AddReviewer(ctx context.Context, repository, id, reviewer string) error
 	AddLabels(ctx context.Context, repository, id string, labels []string) error
 	Pull(ctx context.Context, repository, id string) (storage.Item, error)
+	PullDiscussion(repository, id string) Discussion
+	ClosePull(ctx context.Context, repository, id string) error
+}
+
+// AddEntry adds an item of git's tree to a listing, unless it is a folder or a submodule.
+func AddEntry(listing *patch.Listing, path, kind, mode, blob string) {
+	const linkMode = "120000"
+	if kind == "blob" {
+		listing.Entries = append(listing.Entries, patch.Entry{Path: path, Link: mode == linkMode, Blob: blob})
+	}
 }
 
 // Forge implements notify.Forge.
 type Forge struct{ Site Site }
 
-// Read returns a file of the default branch.
-func (f Forge) Read(ctx context.Context, repository, file string) (v notify.FileVersion, err error) {
-	var head Commit
-	if v.Branch, err = f.Site.DefaultBranch(ctx, repository); err != nil {
-		return v, failed("look up "+repository, err)
-	} else if head, err = f.Site.Head(ctx, repository, v.Branch); err == nil {
-		v.Commit = head.ID
-		v.Text, v.Blob, err = f.Site.File(ctx, repository, file, head.ID)
+// Read returns a file of the default branch. Only the tree shows a link on every site: asked for the file, one gives
+// the link's target, one the target's text, and below a linked folder all find nothing.
+func (f Forge) Read(ctx context.Context, repository, file string) (notify.FileVersion, error) {
+	v, err := f.defaultHead(ctx, repository)
+	if err != nil {
+		return v, err
+	}
+	v.Listing, err = f.Site.Tree(ctx, repository, v.Commit, file)
+	if remote.Is(err, http.StatusNotFound) {
+		v.Listing.Partial = true // reading the file says whether anything is really missing
+	} else if err != nil {
+		return v, failed("list the files of "+repository, err)
+	}
+	v.Link = v.Listing.LinkAt(file)
+	if v.Link == "" {
+		v.Text, v.Blob, err = f.Site.File(ctx, repository, file, v.Commit)
 	}
 	return v, failed(fmt.Sprintf("read %s in %s", file, repository), err)
+}
+
+func (f Forge) defaultHead(ctx context.Context, repository string) (notify.FileVersion, error) {
+	branch, err := f.Site.DefaultBranch(ctx, repository)
+	if err != nil {
+		return notify.FileVersion{}, failed("look up "+repository, err)
+	}
+	head, err := f.Site.Head(ctx, repository, branch)
+	return notify.FileVersion{Branch: branch, Commit: head.ID}, failed(fmt.Sprintf("look up the branch %s of %s", branch, repository), err)
+}
+
+// ReadEntry implements notify.Forge.
+func (f Forge) ReadEntry(ctx context.Context, repository string, entry patch.Entry) ([]byte, error) {
+	text, err := f.Site.Blob(ctx, repository, entry.Blob)
+	return text, failed(fmt.Sprintf("read %s in %s", entry.Path, repository), err)
+}
+
+// checkUnchanged gives ErrStale unless the default branch has the file as the proposal read it.
+func (f Forge) checkUnchanged(ctx context.Context, p notify.Proposal) error {
+	now, err := f.defaultHead(ctx, p.Patch.Repository)
+	if err != nil {
+		return err
+	}
+	text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, now.Commit)
+	if err != nil {
+		return failed(fmt.Sprintf("read %s in %s", p.Patch.File, p.Patch.Repository), err)
+	}
+	if now.Branch != p.Base.Branch || !bytes.Equal(text, p.Base.Text) {
+		return notify.ErrStale
+	}
+	return nil
 }
 
 // FindPatch implements notify.Forge.
@@ -60,14 +113,13 @@ func (f Forge) FindPatch(ctx context.Context, p notify.Proposal) (*storage.Item,
 
 // OpenPatch implements notify.Forge.
 func (f Forge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, error) {
-	if err := f.commit(ctx, p); err != nil {
+	commit, err := f.commit(ctx, p)
+	if err != nil {
 		return storage.Item{}, failed("commit to the branch "+p.Branch(), err)
 	}
 	// The last moment at which a change of the old value can still send the request back to review.
-	if now, err := f.Read(ctx, p.Patch.Repository, p.Patch.File); err != nil {
+	if err := f.checkUnchanged(ctx, p); err != nil {
 		return storage.Item{}, err
-	} else if now.Branch != p.Base.Branch || !bytes.Equal(now.Text, p.Base.Text) {
-		return storage.Item{}, notify.ErrStale
 	}
 	pull, err := f.Site.CreatePull(ctx, p)
 	if remote.Is(err, http.StatusConflict, http.StatusUnprocessableEntity) { // as when a slow earlier attempt has just got through
@@ -80,28 +132,31 @@ func (f Forge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, 
 	if err != nil {
 		return storage.Item{}, failed("open the pull request", err)
 	}
+	pull.Commit = commit
 	err = f.finish(ctx, p, &pull)
 	return pull, err
 }
 
-func (f Forge) commit(ctx context.Context, p notify.Proposal) error {
+// commit returns the id of the proposal's commit.
+func (f Forge) commit(ctx context.Context, p notify.Proposal) (string, error) {
 	head, err := f.Site.Head(ctx, p.Patch.Repository, p.Branch())
 	switch absent := remote.Is(err, http.StatusNotFound); {
 	case absent || err == nil && head.ID == p.Base.Commit:
-		err := f.Site.Commit(ctx, p, !absent)
+		id, err := f.Site.Commit(ctx, p, !absent)
 		if remote.Is(err, http.StatusBadRequest, http.StatusConflict, http.StatusUnprocessableEntity) {
 			// The sites say so for a file or a branch that has just changed, but also for a rule against the commit.
-			return fmt.Errorf("%w, or the commit is refused: %w", notify.ErrStale, remote.Plain(err))
+			return "", fmt.Errorf("%w, or the commit is refused: %w", notify.ErrStale, remote.Plain(err))
 		}
-		return err
+		return id, err
 	case err != nil:
-		return err
+		return "", err
 	case strings.Contains(head.Message, p.Identity()):
-		if text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, head.ID); err != nil || bytes.Equal(text, p.Content) {
-			return err
+		text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, head.ID)
+		if err != nil || bytes.Equal(text, p.Content) {
+			return head.ID, err
 		}
 	}
-	return notify.ErrBranchTaken
+	return "", notify.ErrBranchTaken
 }
 
 // finish adds labels and reviewers. The pull request stands without them, so a refusal is only remarked on.

@@ -15,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/forge"
 	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -78,18 +79,54 @@ func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byt
 	return text, content.SHA, err
 }
 
+// Tree implements forge.Site. A page has 1,000 items, unless the site is set otherwise.
+func (s *Site) Tree(ctx context.Context, repository, commit, _ string) (patch.Listing, error) {
+	const mostPages = 10
+	client, owner, name := s.open(ctx, repository)
+	var listing patch.Listing
+	seen := 0
+	for page := 1; page <= mostPages; page++ {
+		tree, _, err := client.GetTrees(owner, name, gitea.ListTreeOptions{Ref: commit, Recursive: true, ListOptions: gitea.ListOptions{Page: page}})
+		if err != nil {
+			return listing, err
+		}
+		for _, entry := range tree.Entries {
+			forge.AddEntry(&listing, entry.Path, entry.Type, entry.Mode, entry.SHA)
+		}
+		seen += len(tree.Entries)
+		if seen >= tree.TotalCount {
+			return listing, nil
+		}
+	}
+	listing.Partial = true
+	return listing, nil
+}
+
+// Blob implements forge.Site.
+func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error) {
+	client, owner, name := s.open(ctx, repository)
+	content, _, err := client.GetBlob(owner, name, blob)
+	if err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.DecodeString(content.Content)
+}
+
 // Commit implements forge.Site.
-func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) error {
+func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
 	client, owner, name := s.open(ctx, p.Patch.Repository)
 	commit := gitea.FileOptions{Message: p.CommitMessage(), BranchName: p.Base.Branch, NewBranchName: p.Branch()}
 	if branchExists {
 		commit.BranchName, commit.NewBranchName = p.Branch(), ""
 	}
-	_, _, err := client.UpdateFile(owner, name, p.Patch.File, gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)})
+	updated, _, err := client.UpdateFile(owner, name, p.Patch.File, gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)})
 	if refusal, is := errors.AsType[*remote.Refusal](err); is && refusal.Status == http.StatusInternalServerError {
 		refusal.Reason = "as it also does where a branch protection or a hook refuses a push; an admin can check those against branch_prefix"
 	}
-	return err
+	if err != nil || updated.Commit == nil {
+		return "", err
+	}
+	return updated.Commit.SHA, nil
 }
 
 func item(pull *gitea.PullRequest, _ *gitea.Response, err error) (storage.Item, error) {
@@ -177,4 +214,11 @@ func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []st
 func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, error) {
 	client, owner, name := s.open(ctx, repository)
 	return item(client.GetPullRequest(owner, name, number(id)))
+}
+
+// ClosePull closes it as an issue, since that call leaves its description alone on every version.
+func (s *Site) ClosePull(ctx context.Context, repository, id string) error {
+	client, owner, name := s.open(ctx, repository)
+	_, _, err := client.EditIssue(owner, name, number(id), gitea.EditIssueOption{State: new(gitea.StateClosed)})
+	return err
 }

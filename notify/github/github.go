@@ -15,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/forge"
 	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -102,25 +103,49 @@ func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byt
 	case content.GetType() != "file" || content.GetPath() != file:
 		return nil, "", &remote.Refusal{Site: "GitHub", Status: http.StatusNotFound, Reason: "it is a folder or a link"}
 	case content.GetEncoding() == "none": // from 1 MB on
-		text, _, err := s.client.Git.GetBlobRaw(ctx, owner, name, content.GetSHA())
+		text, err := s.Blob(ctx, repository, content.GetSHA())
 		return text, content.GetSHA(), err
 	}
 	text, err := content.GetContent()
 	return []byte(text), content.GetSHA(), err
 }
 
+// Tree implements forge.Site.
+func (s *Site) Tree(ctx context.Context, repository, commit, _ string) (patch.Listing, error) {
+	owner, name := split(repository)
+	tree, _, err := s.client.Git.GetTree(ctx, owner, name, commit, true)
+	if err != nil {
+		return patch.Listing{}, err
+	}
+	listing := patch.Listing{Partial: tree.GetTruncated()}
+	for _, entry := range tree.Entries {
+		forge.AddEntry(&listing, entry.GetPath(), entry.GetType(), entry.GetMode(), entry.GetSHA())
+	}
+	return listing, nil
+}
+
+// Blob implements forge.Site.
+func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error) {
+	owner, name := split(repository)
+	text, _, err := s.client.Git.GetBlobRaw(ctx, owner, name, blob)
+	return text, err
+}
+
 // Commit implements forge.Site.
-func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) error {
+func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
 	owner, name := split(p.Patch.Repository)
 	if !branchExists {
 		if _, _, err := s.client.Git.CreateRef(ctx, owner, name, &github.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &github.GitObject{SHA: &p.Base.Commit}}); err != nil {
-			return err
+			return "", err
 		}
 	}
 	// This call alone does not escape its path.
-	_, _, err := s.client.Repositories.UpdateFile(ctx, owner, name, (&url.URL{Path: p.Patch.File}).EscapedPath(),
+	updated, _, err := s.client.Repositories.UpdateFile(ctx, owner, name, (&url.URL{Path: p.Patch.File}).EscapedPath(),
 		&github.RepositoryContentFileOptions{Message: new(p.CommitMessage()), Content: p.Content, SHA: &p.Base.Blob, Branch: new(p.Branch())})
-	return err
+	if err != nil {
+		return "", err
+	}
+	return updated.GetSHA(), nil
 }
 
 func item(pull *github.PullRequest) storage.Item {
@@ -183,4 +208,11 @@ func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, e
 		return storage.Item{}, err
 	}
 	return item(pull), nil
+}
+
+// ClosePull implements forge.Site.
+func (s *Site) ClosePull(ctx context.Context, repository, id string) error {
+	owner, name := split(repository)
+	_, _, err := s.client.PullRequests.Edit(ctx, owner, name, number(id), &github.PullRequest{State: new("closed")})
+	return err
 }

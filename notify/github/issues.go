@@ -71,3 +71,7 @@ func (t issues) TicketFate(ctx context.Context, id string) (storage.Fate, error)
 	issue, _, err := t.api.Get(ctx, t.owner, t.name, number(id))
 	return ticket(issue).Fate, remote.Plain(err)
 }
+
+func (t issues) WithdrawTicket(ctx context.Context, r notify.Retraction) ([]storage.Withdrawn, error) {
+	return forge.TellTicket(ctx, t, discussion{t.api, t.owner, t.name, number(r.Item.ID)}, r)
+}

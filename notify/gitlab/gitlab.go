@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/forge"
 	"github.com/quotabot/quotabot/notify/internal/remote"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -56,8 +58,43 @@ func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byt
 	return text, f.LastCommitID, err
 }
 
+// Tree implements forge.Site. GitLab lists all folders before any file, so a large tree is listed from the file's folder down.
+func (s *Site) Tree(ctx context.Context, repository, commit, file string) (patch.Listing, error) {
+	listing, err := s.treeBelow(ctx, repository, commit, nil)
+	if err != nil || !listing.Partial || path.Dir(file) == "." {
+		return listing, err
+	}
+	listing, err = s.treeBelow(ctx, repository, commit, new(path.Dir(file)))
+	listing.Partial = true
+	return listing, err
+}
+
+func (s *Site) treeBelow(ctx context.Context, repository, commit string, folder *string) (patch.Listing, error) {
+	const perPage, mostPages = 100, 10
+	var listing patch.Listing
+	options := &gitlab.ListTreeOptions{Ref: &commit, Path: folder, Recursive: new(true), ListOptions: gitlab.ListOptions{PerPage: perPage}}
+	for range mostPages {
+		page, response, err := s.client.Repositories.ListTree(repository, options, gitlab.WithContext(ctx))
+		for _, entry := range page {
+			forge.AddEntry(&listing, entry.Path, entry.Type, entry.Mode, entry.ID)
+		}
+		if err != nil || response.NextPage == 0 {
+			return listing, err
+		}
+		options.Page = response.NextPage
+	}
+	listing.Partial = true
+	return listing, nil
+}
+
+// Blob implements forge.Site.
+func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error) {
+	text, _, err := s.client.Repositories.RawBlobContent(repository, blob, gitlab.WithContext(ctx))
+	return text, err
+}
+
 // Commit implements forge.Site.
-func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) error {
+func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
 	// As base64, or GitLab would change its line ends.
 	commit := &gitlab.CreateCommitOptions{Branch: new(p.Branch()), CommitMessage: new(p.CommitMessage()), Actions: []*gitlab.CommitActionOptions{{
 		Action: new(gitlab.FileUpdate), FilePath: &p.Patch.File, Content: new(base64.StdEncoding.EncodeToString(p.Content)), Encoding: new("base64"), LastCommitID: &p.Base.Blob,
@@ -65,8 +102,11 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 	if !branchExists {
 		commit.StartSHA = &p.Base.Commit
 	}
-	_, _, err := s.client.Commits.CreateCommit(p.Patch.Repository, commit, gitlab.WithContext(ctx))
-	return err
+	created, _, err := s.client.Commits.CreateCommit(p.Patch.Repository, commit, gitlab.WithContext(ctx))
+	if err != nil {
+		return "", err
+	}
+	return created.ID, nil
 }
 
 func item(m *gitlab.BasicMergeRequest) storage.Item {
@@ -139,4 +179,10 @@ func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, e
 		return storage.Item{}, err
 	}
 	return item(&m.BasicMergeRequest), nil
+}
+
+// ClosePull implements forge.Site.
+func (s *Site) ClosePull(ctx context.Context, repository, id string) error {
+	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), &gitlab.UpdateMergeRequestOptions{StateEvent: new("close")}, gitlab.WithContext(ctx))
+	return err
 }

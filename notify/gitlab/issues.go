@@ -65,3 +65,7 @@ func (t issues) TicketFate(ctx context.Context, id string) (storage.Fate, error)
 	}
 	return ticket(issue).Fate, nil
 }
+
+func (t issues) WithdrawTicket(ctx context.Context, r notify.Retraction) ([]storage.Withdrawn, error) {
+	return forge.TellTicket(ctx, t, discussion{api: t.client.Notes, project: t.project, number: number(r.Item.ID), isIssue: true}, r)
+}

@@ -38,21 +38,21 @@ type task struct {
 	}
 }
 
-type result struct {
+type result[Item any] struct {
 	Object task
-	Data   []task
+	Data   []Item
 	Cursor struct{ After string }
 }
 
-func (t *Tracker) call(ctx context.Context, method string, form url.Values) (result, error) {
+func call[Item any](ctx context.Context, t *Tracker, method string, form url.Values) (result[Item], error) {
 	form.Set("api.token", t.token)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.url+"/api/"+method, strings.NewReader(form.Encode()))
 	if err != nil {
-		return result{}, remote.Plain(err)
+		return result[Item]{}, remote.Plain(err)
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	reply, err := remote.Call[struct {
-		Result result
+		Result result[Item]
 		Code   string `json:"error_code"`
 		Info   string `json:"error_info"`
 	}](remote.Client(t.transport), request)
@@ -79,7 +79,7 @@ func (t *Tracker) item(k task) storage.Item {
 func (t *Tracker) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
 	form := url.Values{"constraints[createdStart]": {strconv.FormatInt(p.Since().Unix(), 10)}, "order": {"oldest"}}
 	for {
-		page, err := t.call(ctx, "maniphest.search", form)
+		page, err := call[task](ctx, t, "maniphest.search", form)
 		for _, k := range page.Data {
 			if strings.Contains(k.Fields.Description.Raw, p.Mark) {
 				return new(t.item(k)), nil
@@ -92,17 +92,20 @@ func (t *Tracker) FindTicket(ctx context.Context, p notify.Proposal) (*storage.I
 	}
 }
 
-// OpenTicket puts the body in a block of code, in which Remarkup does nothing.
+// codeBlock keeps Remarkup from acting on a text.
+func codeBlock(text string) string { return "```\n" + strings.ReplaceAll(text, "```", "'''") + "```" }
+
+// OpenTicket implements notify.Tracker.
 func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item, error) {
 	form := url.Values{
 		"transactions[0][type]": {"title"}, "transactions[0][value]": {p.Title},
-		"transactions[1][type]": {"description"}, "transactions[1][value]": {"```\n" + strings.ReplaceAll(p.PlainBody(), "```", "'''") + "```"},
+		"transactions[1][type]": {"description"}, "transactions[1][value]": {codeBlock(p.PlainBody())},
 	}
 	for i, project := range t.projects {
 		form.Set("transactions[2][type]", "projects.add")
 		form.Set(fmt.Sprintf("transactions[2][value][%d]", i), project)
 	}
-	r, err := t.call(ctx, "maniphest.edit", form)
+	r, err := call[task](ctx, t, "maniphest.edit", form)
 	if err == nil && r.Object.ID == 0 {
 		err = remote.Plain(errors.New("it names no task"))
 	}
@@ -114,7 +117,7 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 
 // TicketFate implements notify.Tracker.
 func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
-	r, err := t.call(ctx, "maniphest.search", url.Values{"constraints[ids][0]": {strings.TrimPrefix(id, "T")}})
+	r, err := call[task](ctx, t, "maniphest.search", url.Values{"constraints[ids][0]": {strings.TrimPrefix(id, "T")}})
 	if err == nil && len(r.Data) == 0 {
 		err = &remote.Refusal{Site: "Phabricator", Status: http.StatusNotFound, Reason: "it shows no " + id}
 	}

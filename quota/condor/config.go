@@ -76,10 +76,12 @@ type Config struct {
 type setting struct {
 	name       Knob   // as it was printed
 	value, raw string // raw has its macros
+	at         string // where HTCondor says that it is set, such as "/etc/condor/config.d/10-a.conf, line 3"; empty if it did not say
 }
 
 var (
 	configLine = regexp.MustCompile(`^([A-Za-z_][\w.]*) *= *(.*)$`)
+	atLine     = regexp.MustCompile(`^ *# at: (.*)$`)
 	rawLine    = regexp.MustCompile(`^ *# raw: [\w.]+ *= *(.*)$`)
 )
 
@@ -94,9 +96,11 @@ func (c *Config) Add(text string) {
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, " \t\r\n")
 		if m := configLine.FindStringSubmatch(line); m != nil {
-			last = setting{Knob(m[1]), m[2], m[2]}
+			last = setting{name: Knob(m[1]), value: m[2], raw: m[2]}
 		} else if m := rawLine.FindStringSubmatch(line); m != nil && last.name != "" {
 			last.raw = m[1]
+		} else if m := atLine.FindStringSubmatch(line); m != nil && last.name != "" {
+			last.at = m[1]
 		} else {
 			continue
 		}
@@ -109,7 +113,11 @@ func (c Config) String() string {
 	var text strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(c.knobs)) {
 		s := c.knobs[key]
-		fmt.Fprintf(&text, "%s = %s\n # raw: %[1]s = %[3]s\n", s.name, s.value, s.raw)
+		fmt.Fprintf(&text, "%s = %s\n", s.name, s.value)
+		if s.at != "" {
+			fmt.Fprintf(&text, " # at: %s\n", s.at)
+		}
+		fmt.Fprintf(&text, " # raw: %s = %s\n", s.name, s.raw)
 	}
 	return text.String()
 }
@@ -182,12 +190,17 @@ func (c Config) setNumber(k Knob, n float64) []quota.Change {
 	return c.set(k, strconv.FormatFloat(n, 'f', -1, 64))
 }
 
-var macro = regexp.MustCompile(`\$\([^()]*\)`)
+var macro = regexp.MustCompile(`\$\w*\([^()]*\)`)
 
-// Present gives a setting's value, and whether the change has been made. In one that has macros, they stand for anything.
+// Present gives a setting's value, and whether the change has been made.
 func (c Config) Present(change quota.Change) (value string, met bool) {
-	squeeze := func(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), "")) }
-	pieces := macro.Split(squeeze(change.To), -1)
+	value = c.text(Knob(change.Name))
+	return value, expandsTo(change.To, value)
+}
+
+// expandsTo reports whether a value as it is written could be one as HTCondor gives it. A macro stands for anything.
+func expandsTo(written, value string) bool {
+	pieces := macro.Split(squeezed(written), -1)
 	for i, piece := range pieces {
 		pieces[i] = regexp.QuoteMeta(piece)
 	}
@@ -195,10 +208,11 @@ func (c Config) Present(change quota.Change) (value string, met bool) {
 	if len(pieces) == 1 {
 		pattern = "^" + pattern + "$"
 	}
-	value = c.text(Knob(change.Name))
-	matched, _ := regexp.MatchString(pattern, squeeze(value))
-	return value, matched
+	matched, _ := regexp.MatchString(pattern, squeezed(value))
+	return matched
 }
+
+func squeezed(text string) string { return strings.ToLower(strings.Join(strings.Fields(text), "")) }
 
 // Config is the pool's settings.
 func (p *Pool) Config() Config { return p.config }

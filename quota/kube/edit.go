@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,62 +15,120 @@ import (
 func EditManifests(file *patch.File, changes []quota.Change, ownFile bool) ([]patch.Edit, error) {
 	var edits []patch.Edit
 	for _, change := range changes {
-		kind, limits := "ResourceQuota", []string{"spec", "hard"}
-		if change.Kind == quota.JobCap {
-			kind = "LimitRange"
-		}
-		name := fmt.Sprintf("%s %s: %s", kind, change.Name, valueKey(change))
-		path, err := findObject(file, kind, change, ownFile)
+		limit, err := findLimit(file, change, ownFile)
 		if err != nil {
 			return nil, err
 		}
 		if change.Kind == quota.JobCap {
-			items := file.Root().Get(append(path, "spec", "limits")...).Items()
-			i := slices.IndexFunc(items, func(item *patch.Node) bool {
-				return item.Get("type").Text() == string(limitTypeOf(change.Rule)) && item.Get("max", string(change.Resource)) != nil
-			})
-			if i < 0 {
-				return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: name}
-			}
-			limits = []string{"spec", "limits", strconv.Itoa(i), "max"}
-			pinned, err := pinDefault(file, slices.Concat(path, limits[:3]), change, kind)
+			item := slices.Clone(limit.value[:len(limit.value)-2])
+			pinned, err := pinDefault(file, item, change)
 			if err != nil {
 				return nil, err
 			}
 			edits = append(edits, pinned...)
 		}
-		path = slices.Concat(path, limits, []string{string(change.Resource)})
-		if file.Root().Get(path...) == nil {
-			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: name}
-		}
-		if edits, err = raiseValue(file, path, name, change, edits); err != nil {
+		edits, err = raiseValue(file, limit.value, limitName(change), change, edits)
+		if err != nil {
 			return nil, err
+		}
+		for _, key := range []string{"name", "namespace"} {
+			file.Tie(limit.value, slices.Concat(limit.object, []string{"metadata", key}))
 		}
 	}
 	return edits, nil
 }
 
+// manifestLimit is where a file has a limit: the paths of its object and of its value.
+type manifestLimit struct{ object, value []string }
+
+func objectKind(change quota.Change) string {
+	if change.Kind == quota.JobCap {
+		return "LimitRange"
+	}
+	return "ResourceQuota"
+}
+
+func limitName(change quota.Change) string {
+	return fmt.Sprintf("%s %s: %s", objectKind(change), change.Name, valueKey(change))
+}
+
+func findLimit(file *patch.File, change quota.Change, ownFile bool) (manifestLimit, error) {
+	object, err := findObject(file, change, ownFile)
+	if err != nil {
+		return manifestLimit{}, err
+	}
+	value := valueInObject(file.Root().Get(object...), change)
+	if value == nil {
+		return manifestLimit{}, &patch.UnpatchableError{Obstacle: patch.Absent, Name: limitName(change)}
+	}
+	return manifestLimit{object, slices.Concat(object, value)}, nil
+}
+
+// valueInObject is the path of a limit within its object, or nil if the object does not set it.
+func valueInObject(object *patch.Node, change quota.Change) []string {
+	resource := string(change.Resource)
+	if change.Kind != quota.JobCap {
+		if object.Get("spec", "hard", resource) == nil {
+			return nil
+		}
+		return []string{"spec", "hard", resource}
+	}
+	for i, item := range object.Get("spec", "limits").Items() {
+		if item.Get("type").Text() == string(limitTypeOf(change.Rule)) && item.Get("max", resource) != nil {
+			return []string{"spec", "limits", strconv.Itoa(i), "max", resource}
+		}
+	}
+	return nil
+}
+
+// CheckNamespaced refuses objects that name no namespace, for a file that several scopes have.
+func CheckNamespaced(file *patch.File, changes []quota.Change) error {
+	for _, change := range changes {
+		if _, err := findObject(file, change, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ManifestValue is what a file of manifests has for a limit, if that is a quantity.
+func ManifestValue(file *patch.File, change quota.Change) (quota.Amount, bool) {
+	limit, err := findLimit(file, change, true)
+	if err != nil {
+		return 0, false
+	}
+	return parseAmount(change.Resource, file.Root().Get(limit.value...).Text())
+}
+
 // pinDefault writes out a default that a LimitRange takes from its max. Raising the max would otherwise also raise
 // the size of every container that sets none.
-func pinDefault(file *patch.File, item []string, change quota.Change, kind string) ([]patch.Edit, error) {
+func pinDefault(file *patch.File, item []string, change quota.Change) ([]patch.Edit, error) {
 	r := string(change.Resource)
 	node := file.Root().Get(item...)
 	old := node.Get("max", r).Text()
 	if most, ok := parseAmount(change.Resource, old); !ok || most >= change.New || change.Rule == PodMax || node.Get("default", r) != nil {
 		return nil, nil
 	}
-	edit := patch.Edit{Name: fmt.Sprintf("%s %s: default.%s (so that it does not follow max)", kind, change.Name, r), New: old}
-	return []patch.Edit{edit}, file.Set(append(item, "default", r), patch.Literal(old), patch.Last)
+	edit := patch.Edit{Name: fmt.Sprintf("LimitRange %s: default.%s (so that it does not follow max)", change.Name, r), New: old}
+	pinned := slices.Concat(item, []string{"default", r})
+	file.Tie(pinned, slices.Concat(item, []string{"max", r}))
+	return []patch.Edit{edit}, file.Set(pinned, patch.Literal(old), patch.Last)
 }
 
-func findObject(file *patch.File, kind string, change quota.Change, ownFile bool) ([]string, error) {
+func findObject(file *patch.File, change quota.Change, ownFile bool) ([]string, error) {
+	kind, templated := objectKind(change), false
 	var exact, unscoped [][]string
 	consider := func(path ...string) {
 		object := file.Root().Get(path...)
 		if object.Get("kind").Text() != kind || object.Get("metadata", "name").Text() != change.Name {
 			return
 		}
-		switch object.Get("metadata", "namespace").Text() {
+		namespace := object.Get("metadata", "namespace")
+		if namespace.Mapping() || strings.Contains(namespace.Text(), "{{") || strings.Contains(namespace.Text(), "$") {
+			templated = true // YAML takes {{ name }} without quotes for a mapping
+			return
+		}
+		switch namespace.Text() {
 		case string(change.Scope):
 			exact = append(exact, slices.Clip(path))
 		case "":
@@ -88,8 +145,12 @@ func findObject(file *patch.File, kind string, change quota.Change, ownFile bool
 	switch {
 	case len(exact) == 1:
 		return exact[0], nil
+	case templated:
+		return nil, &patch.UnpatchableError{Obstacle: patch.Generated}
 	case len(exact) == 0 && len(unscoped) == 1 && ownFile:
 		return unscoped[0], nil
+	case len(exact) == 0 && len(unscoped) == 1:
+		return nil, &patch.UnpatchableError{Obstacle: patch.SharedFile, Name: name}
 	case len(exact)+len(unscoped) > 0:
 		return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: name}
 	default:
@@ -108,26 +169,6 @@ func valueKey(change quota.Change) string {
 	default:
 		return "max." + string(change.Resource)
 	}
-}
-
-// EditValues raises limits in Helm values or the like, at the path that pathOf gives for each limit's key. A path
-// of nil means that none is configured.
-func EditValues(file *patch.File, changes []quota.Change, pathOf func(key string) []string) ([]patch.Edit, error) {
-	// Highest first, since two limits may come from one value.
-	changes = slices.SortedStableFunc(slices.Values(changes), func(a, b quota.Change) int { return cmp.Compare(b.New, a.New) })
-	var edits []patch.Edit
-	for _, change := range changes {
-		path := pathOf(valueKey(change))
-		// A missing key can be added, but a missing parent more likely means that the path is wrong.
-		if path == nil || !file.Root().Get("0").Get(path[:len(path)-1]...).Mapping() {
-			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: valueKey(change)}
-		}
-		var err error
-		if edits, err = raiseValue(file, append([]string{"0"}, path...), strings.Join(path, "."), change, edits); err != nil {
-			return nil, err
-		}
-	}
-	return edits, nil
 }
 
 // raiseValue leaves alone a value that is high enough already.

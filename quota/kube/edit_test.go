@@ -124,7 +124,7 @@ func TestEditManifests(t *testing.T) {
 	}{
 		"only its namespace's":          {manifests, false, raised(manifests)},
 		"no namespace, in its own file": {unscoped, true, raised(unscoped)},
-		"no namespace, in a shared one": {unscoped, false, "shared"},
+		"no namespace, in a shared one": {unscoped, false, "shared-file"},
 		"no LimitRange":                 {strings.Replace(manifests, "LimitRange", "Secret", 1), false, "absent"},
 		"the default must not follow":   {noDefault, false, raised(noDefault) + "    default:\n      memory: 6Gi\n"},
 	} {

@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -33,19 +34,41 @@ func IsToolforgeValues(file *patch.File) bool {
 	return file.Root().Get("0", "quotas", "overrides") != nil
 }
 
+func toolforgeKeyOf(change quota.Change) (toolforgeKey, bool) {
+	keys := toolforgeTotals
+	if change.Kind == quota.JobCap {
+		keys = toolforgeCaps
+	}
+	key, known := keys[change.Resource]
+	return key, known
+}
+
+func toolforgeEntry(scope quota.Scope) []string {
+	return []string{"0", "quotas", "overrides", strings.TrimPrefix(string(scope), toolPrefix)}
+}
+
+// ToolforgeValue is what a tool's override grants of a limit. It is false where the tool has Toolforge's default.
+func ToolforgeValue(file *patch.File, change quota.Change) (quota.Amount, bool) {
+	key, known := toolforgeKeyOf(change)
+	// A quota that was made under an older rule may have another share of its memory as requests.
+	if !known || change.Resource == "requests.memory" {
+		return 0, false
+	}
+	text := file.Root().Get(toolforgeEntry(change.Scope)...).Get(key.name).Text()
+	units, err := strconv.ParseFloat(text, 64)
+	return quota.Amount(math.Round(units * float64(key.unit))), err == nil
+}
+
 // EditToolforge raises one tool's quota in Toolforge's values file. A new tool goes in alphabetical order, and the
 // entry's version always changes, since that is what makes Toolforge apply it. The task, such as T123456, may be empty.
 func EditToolforge(file *patch.File, changes []quota.Change, task string) ([]patch.Edit, error) {
-	tool := strings.TrimPrefix(string(changes[0].Scope), toolPrefix)
-	path := []string{"0", "quotas", "overrides", tool}
+	path := toolforgeEntry(changes[0].Scope)
+	tool := path[len(path)-1]
 	entry := file.Root().Get(path...)
 	var keys []string
 	wanted := map[string]quota.Amount{}
 	for _, change := range changes {
-		key, known := toolforgeTotals[change.Resource]
-		if change.Kind == quota.JobCap {
-			key, known = toolforgeCaps[change.Resource]
-		}
+		key, known := toolforgeKeyOf(change)
 		if !known || change.Name != string(change.Scope) || change.Rule == PodMax {
 			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: change.Name + " " + string(change.Resource)}
 		}
@@ -82,6 +105,7 @@ func EditToolforge(file *patch.File, changes []quota.Change, task string) ([]pat
 		if err := file.Set(append(path, field.Key), field.Value, place); err != nil {
 			return nil, err
 		}
+		file.Tie(append(path, field.Key), path)
 	}
 	return edits, nil
 }

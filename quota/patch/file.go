@@ -2,12 +2,10 @@ package patch
 
 import (
 	"bytes"
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 )
 
 // Edit is one value that a patch changes, in words that a reviewer can check against the file.
@@ -17,31 +15,11 @@ type Edit struct {
 	New  string `json:"new"`
 }
 
-// Obstacle is why a value cannot be patched.
-type Obstacle string
-
-// The obstacles.
-const (
-	Shared    Obstacle = "shared"    // editing it would change other values too
-	Generated Obstacle = "generated" // the file computes it, or is itself generated
-	Absent    Obstacle = "absent"    // the file has no place for it
-	Encoding  Obstacle = "encoding"  // the file is not UTF-8, so git would not take a text patch
-)
-
-// UnpatchableError says that a person must make the change. It is an answer, not a failure: the values go in a ticket.
-type UnpatchableError struct {
-	Obstacle Obstacle `json:"obstacle"`
-	Name     string   `json:"name,omitempty"`
-}
-
-func (e *UnpatchableError) Error() string {
-	return fmt.Sprintf("%s cannot be patched (%s)", e.Name, e.Obstacle)
-}
-
 // File is a file, mostly of YAML, that is being edited.
 type File struct {
 	original, text []byte
 	root           *Node
+	ties           []tie
 }
 
 // OpenPlain takes a file that is not YAML, which only Rewrite can edit.
@@ -64,27 +42,20 @@ func Open(text []byte) (*File, error) {
 		return nil, err
 	}
 	root, err := Parse(text)
-	if err != nil {
-		if bytes.Contains(text, []byte("{{")) {
-			return nil, &UnpatchableError{Obstacle: Generated}
-		}
+	if err == nil && root.Get("0").Mapping() {
+		return &File{original: text, text: text, root: root}, nil
+	}
+	language := LanguageOfText(text)
+	switch {
+	case !language.hasTree():
+		return nil, &UnpatchableError{Obstacle: Foreign, Language: language}
+	case err == nil:
+		return &File{original: text, text: text, root: root}, nil
+	case bytes.Contains(text, []byte("{{")):
+		return nil, &UnpatchableError{Obstacle: Generated}
+	default:
 		return nil, err
 	}
-	return &File{original: text, text: text, root: root}, nil
-}
-
-// isGenerated looks for the usual warning in the comments that open a file.
-func isGenerated(text []byte) bool {
-	for line := range strings.Lines(strings.TrimPrefix(string(text), byteOrderMark)) {
-		line = strings.ToLower(strings.TrimSpace(line))
-		if line != "" && line != "---" && !strings.HasPrefix(line, "#") {
-			break
-		}
-		if strings.Contains(line, "do not edit") {
-			return true
-		}
-	}
-	return false
 }
 
 // Root returns the file's documents, as the items of one list.
@@ -92,41 +63,6 @@ func (f *File) Root() *Node { return f.root }
 
 // Text returns the file with the edits made so far.
 func (f *File) Text() []byte { return f.text }
-
-// Diff returns the edits as a unified diff, or "" if there are none. It has no "diff --git" line, with which
-// "git apply" would silently skip the file when run in a subfolder of a checkout.
-func (f *File) Diff(name string) string {
-	label := func(side string) string {
-		if strings.Contains(name, " ") {
-			return side + name + "\t"
-		}
-		return side + name
-	}
-	before := string(f.original)
-	edits := udiff.Lines(before, string(f.text))
-	// git puts a hunk wherever its lines match, so they must match in one place only, or a pool or tenant that looks
-	// the same would get the change once the lines have moved.
-	for context := udiff.DefaultContextLines; ; context += 1 + context/8 {
-		diff, err := udiff.ToUnifiedDiff(label("a/"), label("b/"), before, edits, context)
-		if err != nil {
-			panic(err) // the edits were made from this very text
-		}
-		if !slices.ContainsFunc(diff.Hunks, func(h *udiff.Hunk) bool { return matchesTwice(before, h) }) {
-			return diff.String()
-		}
-	}
-}
-
-func matchesTwice(text string, h *udiff.Hunk) bool {
-	old := "\n"
-	for _, line := range h.Lines {
-		if line.Kind != udiff.Insert {
-			old += line.Content
-		}
-	}
-	text = "\n" + text
-	return old != "\n" && strings.Index(text, old) != strings.LastIndex(text, old)
-}
 
 // Place says where among its siblings a new key goes.
 type Place int
@@ -167,6 +103,10 @@ func (f *File) Set(path []string, v Value, place Place) error {
 	root, err := Parse(text)
 	if err != nil || !v.readBackAs(root.Get(path...)) || !sameBut(f.root, root, slices.Clone(path)) {
 		return refuse(Shared)
+	}
+	// JSON reads as YAML, but what the editor writes need not read as JSON.
+	if json.Valid(f.original) && !json.Valid(text) {
+		return &UnpatchableError{Obstacle: Foreign, Language: JSON}
 	}
 	f.text, f.root = text, root
 	return nil

@@ -2,6 +2,7 @@ package taskcluster
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
@@ -36,6 +37,11 @@ func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
 		}
 		next := slices.IndexFunc(pools, func(p pool) bool { return p.max != wanted[p.id] })
 		if next < 0 {
+			for i, p := range pools {
+				if p.max != before[i].max {
+					tieToID(file, p)
+				}
+			}
 			return edits, nil
 		}
 		if before[next].max == wanted[pools[next].id] {
@@ -46,6 +52,29 @@ func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
 		}
 	}
 	return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: "maxCapacity"}
+}
+
+// tieToID has a pool's hunk reach its pool_id, and the variants that fill that in.
+func tieToID(file *patch.File, p pool) {
+	entry := slices.Clip(p.capPath[:3])
+	file.Tie(p.capPath, append(entry, "pool_id"))
+	for _, attribute := range p.named {
+		for i, variant := range file.Root().Get(entry...).Get("variants").Items() {
+			if variant.Get(attribute) == p.attributes[attribute] {
+				file.Tie(p.capPath, append(entry, "variants", strconv.Itoa(i), attribute))
+			}
+		}
+	}
+}
+
+// CapsIn gives the maxCapacity of every pool of a file.
+func CapsIn(file *patch.File) (map[quota.Scope]quota.Amount, error) {
+	pools, err := expand(file.Root())
+	caps := map[quota.Scope]quota.Amount{}
+	for _, p := range pools {
+		caps[p.id] = p.max
+	}
+	return caps, err
 }
 
 func setCap(file *patch.File, p pool, pools []pool, wanted map[quota.Scope]quota.Amount) error {

@@ -1,0 +1,159 @@
+package notify
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Retraction is an ended request's patch or ticket, as the forge or tracker that is to withdraw it gets it.
+type Retraction struct {
+	// Proposal has what finds and identifies it, and none of its words.
+	Proposal
+	// Item is nil where a folder has files that the request does not know of.
+	Item    *storage.Item
+	Written []storage.Digest
+	ending  Text
+}
+
+// NewRetraction takes a request whose withdrawal is due, and the attempt that opened the patch or ticket.
+func NewRetraction(r storage.Request, attempt storage.Attempt) Retraction {
+	ending := sayf("%s has expired", r.ID)
+	if r.State != storage.Expired {
+		ending = sayf("%s was %s by %s", r.ID, either(r.State == storage.Denied, "denied", "cancelled"), r.Delivery.Withdrawal.By)
+	}
+	proposal := Proposal{
+		Request: r.ID, Revision: r.Revision.Number, Patch: r.Revision.Patch,
+		Mark: attempt.Mark, TriedAt: attempt.FirstAt, BranchPrefix: attempt.BranchPrefix,
+	}
+	return Retraction{Proposal: proposal, Written: r.Delivery.Written, ending: ending}
+}
+
+// CommentMark ends the comment, so that a repeated withdrawal finds it.
+func (r Retraction) CommentMark() string { return "Quotabot-Withdrawn: " + r.Mark }
+
+// Comment is what a site is told, for a pull request that the bot closes or has to leave open, or for a ticket. It
+// leaves out the reason, which was written for the chat.
+func (r Retraction) Comment(disposal storage.Disposal) string {
+	var next Text
+	switch disposal {
+	case storage.ClosedByBot:
+		next = "I am closing this."
+	case storage.PushedTo:
+		next = "Someone has pushed to this branch, so I leave it to you to close this."
+	default:
+		next = "Please do not make it, and close this ticket."
+	}
+	text := sayf("The request %s, so this change is no longer wanted. %s", r.ending, next)
+	return inert(Plain{}.Line(text)) + "\n\n" + r.CommentMark() + "\n"
+}
+
+// Withdrawal tells a thread what has been taken back, and what is left.
+func Withdrawal(r storage.Request) Message {
+	w := r.Delivery.Withdrawal
+	items := slices.Concat(w.Patch.Items, w.Ticket.Items)
+	headline := sayf("%s is withdrawn.", r.ID)
+	switch {
+	case w.Due():
+		headline = sayf("%s is not withdrawn yet.", r.ID)
+	case len(items) == 0:
+		headline = sayf("Nothing of %s had been opened, so there is nothing to withdraw.", r.ID)
+	case w.Applied || slices.ContainsFunc(items, needsAPerson):
+		headline = sayf("%s has ended, but something is left for a person to do.", r.ID)
+	}
+	m := message(headline)
+	m.list(Bullets, withdrawalLines(r)...)
+	return m
+}
+
+// WithdrawalDelayed speaks up when a fault has lasted.
+func WithdrawalDelayed(r storage.Request) Message {
+	return message(sayf("%s is not withdrawn yet: %s. I keep trying.", r.ID, r.Delivery.Withdrawal.Delay), stillOut(r))
+}
+
+// NotWithdrawnYet tells a terminal that a withdrawal is left for the server to carry out.
+func NotWithdrawnYet(cause error) Message {
+	return message(sayf("It could not be withdrawn from here (%s). `quotabot serve` will keep trying.", cause.Error()))
+}
+
+func needsAPerson(item storage.Withdrawn) bool {
+	return slices.Contains([]storage.Disposal{storage.Altered, storage.PushedTo, storage.AlreadyMerged, storage.Told, storage.Stuck}, item.Disposal)
+}
+
+// withdrawalLines has one for each thing that the request had opened.
+func withdrawalLines(r storage.Request) []Text {
+	w := r.Delivery.Withdrawal
+	var lines []Text
+	for _, item := range w.Patch.Items {
+		lines = append(lines, withdrawnLine(item, r.Delivery.PatchAttempt))
+	}
+	if w.Applied {
+		lines = append(lines, sayf("%s in `%s` has the new values already. To undo them, revert that change there.", r.Revision.Patch.File, checkoutOf(r)))
+	}
+	for _, item := range w.Ticket.Items {
+		lines = append(lines, withdrawnLine(item, r.Delivery.TicketAttempt))
+	}
+	return append(lines, stillOut(r))
+}
+
+// checkoutOf takes a request that has a patch file.
+func checkoutOf(r storage.Request) string {
+	return cmp.Or(r.Delivery.Patch.Checkout, r.Revision.Patch.Repository)
+}
+
+func withdrawnLine(item storage.Withdrawn, attempt storage.Attempt) Text {
+	it := sayf("%s %s", item.Noun, link(item.At))
+	noComment := when(item.Trouble != "", sayf(" I could not comment on it: %s.", item.Trouble))
+	switch item.Disposal {
+	case storage.Removed:
+		return sayf("I removed the %s", it) + when(item.Noun == TicketFile, " (if you have sent it to someone, please tell them)")
+	case storage.Missing:
+		return sayf("The %s is no longer there. Please delete any copy of it.", it)
+	case storage.Altered:
+		return sayf("I left the %s because someone has changed it. Please delete it.", it)
+	case storage.ClosedByBot:
+		return sayf("I closed the %s %s", it, either(item.Trouble == "", "with a comment.", "for you.")) + noComment
+	case storage.PushedTo:
+		return sayf("The %s is still open, because someone has pushed to it. Please close it.", it) + noComment
+	case storage.AlreadyMerged:
+		return sayf("The %s is merged already. To undo it, revert it there.", it)
+	case storage.AlreadyClosed:
+		return sayf("The %s was closed already.", it)
+	case storage.Told:
+		return sayf("The %s is still open. I have commented there that it is no longer wanted; please close it.", it)
+	}
+	if item.At == "" {
+		return sayf("I could not look for a %s: %s. If there is one with `%s` in it, please close it.", item.Noun, item.Trouble, attempt.BranchPrefix+attempt.Mark)
+	}
+	return sayf("The %s is still out, as I could not withdraw it: %s. Please close or delete it.", it, item.Trouble)
+}
+
+// The nouns for what a folder holds.
+const (
+	PatchFile  = "patch file"
+	TicketFile = "ticket file"
+)
+
+// stillOut names what a withdrawal has yet to deal with.
+func stillOut(r storage.Request) Text {
+	d := r.Delivery
+	var out []Text
+	add := func(part storage.WithdrawalPart, item *storage.Item, attempt storage.Attempt, fileNoun, siteNoun string) {
+		if item == nil {
+			item = attempt.Unfinished
+		}
+		switch {
+		case part.Done:
+		case item != nil && item.Outlet == "" && item.Noun == "":
+			out = append(out, sayf("the %s %s", fileNoun, item.At))
+		case item != nil:
+			out = append(out, sayf("the %s %s", item.Noun, link(item.At)))
+		case attempt.Mark != "":
+			out = append(out, sayf("any %s that an attempt has opened under `%s`", siteNoun, attempt.BranchPrefix+attempt.Mark))
+		}
+	}
+	add(d.Withdrawal.Patch, d.Patch, d.PatchAttempt, PatchFile, "pull request")
+	add(d.Withdrawal.Ticket, d.Ticket, d.TicketAttempt, TicketFile, "ticket")
+	return when(len(out) > 0, sayf("I am withdrawing %s", joined(out, " and ")))
+}

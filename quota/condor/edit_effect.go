@@ -1,0 +1,265 @@
+package condor
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
+)
+
+// Layout is the file that is patched and those beside it, which HTCondor reads in the order of their names.
+type Layout struct {
+	name       string // of the patched file, without its folder
+	own        []statement
+	neighbours []neighbour
+}
+
+type neighbour struct {
+	name       string
+	statements []statement
+}
+
+var (
+	// orderedFolder matches a folder whose files HTCondor reads together, such as config.d.
+	orderedFolder = regexp.MustCompile(`[._-]d$`)
+	numberedFile  = regexp.MustCompile(`^\d`)
+	// excludedFile matches the names that HTCondor leaves out of such a folder, and those of other kinds of file.
+	excludedFile = regexp.MustCompile(`^[.#]|(~|\.rpm(save|new)|\.dpkg-\w+|\.cfsaved|\.md|\.txt)$`)
+)
+
+// ReadLayout takes for a file's neighbours those in a config.d, or those that are numbered as it is. Other files beside
+// it may be for other pools.
+func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, error) {
+	layout := Layout{name: path.Base(name)}
+	layout.own, _ = statements(string(text))
+	folder := path.Dir(name)
+	var entries []patch.Entry
+	for _, entry := range repository.Entries {
+		base := path.Base(entry.Path)
+		isBeside := path.Dir(entry.Path) == folder && entry.Path != name && !entry.Link
+		readTogether := orderedFolder.MatchString(folder) || numberedFile.MatchString(base) && numberedFile.MatchString(layout.name)
+		if isBeside && readTogether && !excludedFile.MatchString(base) {
+			entries = append(entries, entry)
+		}
+	}
+	if len(entries) > repository.MostRead {
+		return layout, &patch.UnpatchableError{Obstacle: patch.Unsurveyed}
+	}
+	texts, err := repository.Read(entries)
+	for i, text := range texts {
+		all, _ := statements(string(text))
+		layout.neighbours = append(layout.neighbours, neighbour{path.Base(entries[i].Path), all})
+	}
+	return layout, err
+}
+
+// CheckEffect refuses changes that something would override, or that would change other settings too.
+func (l Layout) CheckEffect(live Config, changes []quota.Change) error {
+	for _, change := range changes {
+		knob := Knob(change.Name).key()
+		later := l.laterFile(live, knob)
+		if later != "" {
+			return &patch.UnpatchableError{Obstacle: patch.Overridden, Name: change.Name, Others: []string{later}}
+		}
+		dependents := l.dependents(live, knob, changes)
+		if len(dependents) > 0 {
+			return &patch.UnpatchableError{Obstacle: patch.Referenced, Name: change.Name, Others: dependents}
+		}
+	}
+	return nil
+}
+
+var origin = regexp.MustCompile(`^(.*?)(?:, line (\d+).*)?$`)
+
+// laterFile names what sets a knob after the patched file has, or is "".
+func (l Layout) laterFile(live Config, knob Knob) string {
+	replaces := func(s statement) bool { return s.knob == knob && !refersTo(s.value, knob) }
+	for _, n := range l.neighbours {
+		for _, s := range n.statements {
+			if s.isDaemonsOwn(knob) || n.name > l.name && replaces(s) {
+				return n.name
+			}
+		}
+	}
+	at := origin.FindStringSubmatch(live.knobs[knob].at)
+	file, line := at[1], at[2]
+	name := path.Base(file)
+	own := lastWord(l.own, knob)
+	switch {
+	case file == "", file == "<Default>", name == l.name, name == "condor_config":
+		return ""
+	case strings.HasPrefix(file, "<"): // the environment, or a value that was set at run time
+		return file
+	case slices.ContainsFunc(l.neighbours, func(n neighbour) bool { return n.name == name && lastWord(n.statements, knob).knob != "" }):
+		return "" // it is read earlier, or it only extends the value
+	case l.isInstalledAs(live, file), line == strconv.Itoa(own.line) && sameValue(own.value, live.text(knob)):
+		return ""
+	case orderedFolder.MatchString(path.Dir(file)) && (name < l.name || l.name == "condor_config.local"):
+		return ""
+	default:
+		return name
+	}
+}
+
+// isInstalledAs reports whether a file on the hosts is the patched one under another name: the pool has settings from
+// there, and the patched file has each of them too, on the same line.
+func (l Layout) isInstalledAs(live Config, file string) bool {
+	matches := 0
+	for knob, s := range live.knobs {
+		at := origin.FindStringSubmatch(s.at)
+		if at[1] != file {
+			continue
+		}
+		own := lastWord(l.own, knob)
+		if own.knob == "" || at[2] != strconv.Itoa(own.line) || !sameValue(own.value, s.value) {
+			return false
+		}
+		matches++
+	}
+	return matches > 0
+}
+
+// dependents lists the settings whose values come from a knob's, directly or through others. Those that the same
+// changes replace are left out.
+func (l Layout) dependents(live Config, knob Knob, changes []quota.Change) []string {
+	definitions := l.definitions()
+	for name, s := range live.knobs {
+		if definitions[name] == nil && s.at != "<Default>" {
+			definitions[name] = []string{s.raw}
+		}
+	}
+	for _, change := range changes {
+		changed := Knob(change.Name).key()
+		if !refersTo(change.To, changed) {
+			delete(definitions, changed)
+		}
+	}
+	delete(definitions, runsNegotiator)
+	reached := []Knob{knob}
+	for next := 0; next < len(reached); next++ {
+		usesIt := func(value string) bool { return refersTo(value, reached[next]) }
+		for name, values := range definitions {
+			if !slices.Contains(reached, name) && slices.ContainsFunc(values, usesIt) {
+				reached = append(reached, name)
+			}
+		}
+	}
+	var names []string
+	for _, name := range reached[1:] {
+		names = append(names, live.spelling(name))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// runsNegotiator is set by onlyOnManager. Another daemon in DAEMON_LIST does not change it.
+const runsNegotiator Knob = "RUNS_NEGOTIATOR"
+
+func (c Config) spelling(knob Knob) string {
+	if s, isSet := c.knobs[knob]; isSet {
+		return string(s.name)
+	}
+	return string(knob)
+}
+
+// definitions gives, for each knob, the values in the files that make up its last one.
+func (l Layout) definitions() map[Knob][]string {
+	files := append(slices.Clone(l.neighbours), neighbour{l.name, l.own})
+	slices.SortFunc(files, func(a, b neighbour) int { return strings.Compare(a.name, b.name) })
+	definitions := map[Knob][]string{}
+	for _, file := range files {
+		for _, s := range file.statements {
+			switch {
+			case s.knob == "":
+			case s.open || refersTo(s.value, s.knob):
+				definitions[s.knob] = append(definitions[s.knob], s.value)
+			default:
+				definitions[s.knob] = []string{s.value}
+			}
+		}
+	}
+	return definitions
+}
+
+// CheckInStep refuses a change whose live value the files do not account for. It takes earlier changes to the same
+// setting, by which the file may be ahead of the pool or behind it.
+func (l Layout) CheckInStep(live Config, change quota.Change, ahead, behind []quota.Change) error {
+	knob := Knob(change.Name).key()
+	value, met := live.Present(change)
+	own := lastWord(l.own, knob)
+	isInFile := func(c quota.Change) bool { return squeezed(c.To) == squeezed(own.value) }
+	isLive := func(c quota.Change) bool { return expandsTo(c.To, value) }
+	switch {
+	case !live.Known() && !live.has(knob), met, isInFile(change):
+		return nil
+	case slices.ContainsFunc(ahead, isInFile), slices.ContainsFunc(behind, isLive):
+		return nil
+	case own.knob == "" && !l.accountsFor(live, change):
+		return &patch.UnpatchableError{Obstacle: patch.Elsewhere, Name: change.Name, Live: value}
+	case own.open || sameValue(l.expanded(own), value):
+		return nil
+	default:
+		return &patch.UnpatchableError{Obstacle: patch.Differs, Name: change.Name, InFile: unwrapped(own.value), Live: value}
+	}
+}
+
+// accountsFor reports whether a knob that the patched file does not set has its value from a place that is read
+// earlier. CheckEffect has judged the place if the pool names it.
+func (l Layout) accountsFor(live Config, change quota.Change) bool {
+	knob := Knob(change.Name).key()
+	value := live.text(knob)
+	fallback, hasDefault := defaults[knob]
+	if !hasDefault {
+		fallback = "false" // also 0
+	}
+	bringsInOthers := slices.ContainsFunc(l.own, func(s statement) bool { return s.knob == "" && s.open })
+	switch {
+	case !live.has(knob), live.knobs[knob].at != "", sameValue(fallback, value), bringsInOthers:
+		return true
+	case knob == drainCancel && value == live.text(drainWhole):
+		return true
+	case knob == daemonList, knob == drainWhich: // every pool has these from HTCondor's own templates
+		return true
+	default:
+		return len(l.definitions()[knob]) > 0
+	}
+}
+
+// expanded fills in the macros of a value that the files define in one piece.
+func (l Layout) expanded(s statement) string {
+	const mostRounds, longest = 10, 1 << 16
+	definitions := l.definitions()
+	value := s.value
+	for round := 0; round < mostRounds && len(value) < longest; round++ {
+		value = macro.ReplaceAllStringFunc(value, func(text string) string {
+			name := Knob(strings.TrimSuffix(strings.TrimPrefix(text, "$("), ")")).key()
+			values := definitions[name]
+			if len(values) != 1 || refersTo(values[0], name) {
+				return text
+			}
+			return values[0]
+		})
+	}
+	return value
+}
+
+var lineContinuation = regexp.MustCompile(`\\[ \t]*\r?\n(?:[ \t]*#.*\n)*`)
+
+func unwrapped(value string) string { return lineContinuation.ReplaceAllString(value, "") }
+
+// sameValue also takes 20 * 60 for 1200, and 0.50 for .5.
+func sameValue(written, value string) bool {
+	written = unwrapped(written)
+	a, isNumber := numberIn(written)
+	b, alsoNumber := numberIn(value)
+	return isNumber && alsoNumber && a == b || expandsTo(written, value)
+}
+
+func numberIn(text string) (float64, bool) {
+	const knob Knob = "VALUE"
+	return Config{knobs: map[Knob]setting{knob: {value: text}}}.number(knob)
+}

@@ -1,0 +1,220 @@
+package kube
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
+)
+
+// ValuePaths gives the path of a limit's key in Helm values or the like, or nil if none is configured.
+type ValuePaths func(key string) []string
+
+// Of is the path of a change's limit.
+func (paths ValuePaths) Of(change quota.Change) []string { return paths(valueKey(change)) }
+
+// Value is what a file of values has for a limit, if that is a quantity.
+func (paths ValuePaths) Value(file *patch.File, change quota.Change) (quota.Amount, bool) {
+	return parseAmount(change.Resource, file.Root().Get("0").Get(paths.Of(change)...).Text())
+}
+
+// EditValues raises limits in Helm values or the like.
+func EditValues(file *patch.File, changes []quota.Change, paths ValuePaths) ([]patch.Edit, error) {
+	// Highest first, since two limits may come from one value.
+	changes = slices.SortedStableFunc(slices.Values(changes), func(a, b quota.Change) int { return cmp.Compare(b.New, a.New) })
+	var edits []patch.Edit
+	for _, change := range changes {
+		steps := paths.Of(change)
+		// A missing key can be added, but a missing parent more likely means that the path is wrong.
+		if steps == nil || !file.Root().Get("0").Get(steps[:len(steps)-1]...).Mapping() {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: valueKey(change)}
+		}
+		name := strings.Join(steps, ".")
+		value := append([]string{"0"}, steps...)
+		itemNames, sure := listItemNames(file.Root(), value, change)
+		if !sure {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Indexed, Name: name}
+		}
+		var err error
+		edits, err = raiseValue(file, value, name, change, edits)
+		if err != nil {
+			return nil, err
+		}
+		for _, itemName := range itemNames {
+			file.Tie(value, itemName)
+		}
+		owner := scopeNameAlong(file.Root(), value, change.Scope)
+		if owner == nil {
+			owner = value[:2] // any key of the path may be the one that stands for the scope
+		}
+		file.Tie(value, owner)
+	}
+	return edits, nil
+}
+
+// namingKeys are those by which a mapping says whose it is.
+var namingKeys = []string{"namespace", "name", "tenant", "project", "team", "id"}
+
+// keyThatNames returns the key by which a mapping says that it is name's, or "". A namespace outranks the other keys.
+func keyThatNames(mapping *patch.Node, name string) string {
+	for _, key := range namingKeys {
+		if mapping.Get(key).Text() == name {
+			return key
+		}
+		if key == "namespace" && mapping.Get(key).Scalar() {
+			break
+		}
+	}
+	return ""
+}
+
+// listItemNames gives the paths at which the list items along a path name the scope, or further down its object.
+// It is false if an item does not, since a position alone is another's as soon as the list changes.
+func listItemNames(root *patch.Node, value []string, change quota.Change) (names [][]string, sure bool) {
+	for depth := 1; depth < len(value); depth++ {
+		if root.Get(value[:depth]...).Items() == nil {
+			continue
+		}
+		item := value[:depth+1]
+		key := keyThatNames(root.Get(item...), string(change.Scope))
+		if key == "" && scopeNameAlong(root, item, change.Scope) != nil {
+			key = keyThatNames(root.Get(item...), change.Name)
+		}
+		if key == "" {
+			return nil, false
+		}
+		names = append(names, slices.Concat(item, []string{key}))
+	}
+	return names, true
+}
+
+// scopeNameAlong gives the path of the innermost key that names the scope, on the way to a value or beside it, or nil.
+func scopeNameAlong(root *patch.Node, value []string, scope quota.Scope) []string {
+	for depth := len(value); depth > 1; depth-- {
+		if standsFor(value[depth-1], scope) {
+			return value[:depth]
+		}
+		parent := value[:depth-1]
+		key := keyThatNames(root.Get(parent...), string(scope))
+		if key != "" {
+			return slices.Concat(parent, []string{key})
+		}
+	}
+	return nil
+}
+
+var punctuation = strings.NewReplacer("-", "", "_", "", ".", "")
+
+// standsFor takes team-a, team_a, teamA, team-a-quota and a for the namespace team-a.
+func standsFor(key string, scope quota.Scope) bool {
+	if _, err := strconv.Atoi(key); err == nil {
+		return key == string(scope)
+	}
+	sameLetters := strings.EqualFold(punctuation.Replace(key), punctuation.Replace(string(scope)))
+	return sameLetters || mentions(key, scope) || strings.HasSuffix(string(scope), "-"+key)
+}
+
+// mentions reports whether a key or a file's path has a namespace's name in it as a whole word.
+func mentions(text string, scope quota.Scope) bool {
+	words := "-" + separators.Replace(text) + "-"
+	return strings.Contains(words, "-"+string(scope)+"-")
+}
+
+var separators = strings.NewReplacer("/", "-", ".", "-", "_", "-")
+
+// CheckValuesAreOwn refuses a path that nothing ties to the scope, such as that of a default or a tier, in a file that
+// also serves some of the other namespaces.
+func CheckValuesAreOwn(name string, file *patch.File, change quota.Change, paths ValuePaths, others []quota.Scope) error {
+	steps := paths.Of(change)
+	namesOther := slices.ContainsFunc(steps, func(step string) bool {
+		return strings.HasPrefix(step, string(change.Scope)) && slices.Contains(others, quota.Scope(step))
+	})
+	namesOwn := scopeNameAlong(file.Root(), append([]string{"0"}, steps...), change.Scope) != nil
+	if !namesOther && (namesOwn || mentions(name, change.Scope)) {
+		return nil
+	}
+	words := map[string]bool{}
+	collectWords(file.Root(), words)
+	for _, other := range others {
+		if other != "default" && words[string(other)] {
+			return &patch.UnpatchableError{Obstacle: patch.Shared, Name: strings.Join(steps, ".")}
+		}
+	}
+	return nil
+}
+
+func collectWords(n *patch.Node, words map[string]bool) {
+	words[n.Text()] = true
+	for _, key := range n.Keys() {
+		words[key] = true
+		collectWords(n.Get(key), words)
+	}
+	for _, item := range n.Items() {
+		collectWords(item, words)
+	}
+}
+
+// CheckValuesHaveLastWord refuses a value that a second file of values may override: one that could be given to Helm
+// after this file, and that has the live value at the same path.
+func CheckValuesHaveLastWord(repository patch.Repository, name string, changes []quota.Change, paths ValuePaths, others []quota.Scope) error {
+	chart := path.Join(path.Dir(name), "Chart.yaml")
+	ofChart := slices.ContainsFunc(repository.Entries, func(e patch.Entry) bool { return e.Path == chart })
+	scope := changes[0].Scope
+	var later []patch.Entry
+	for _, entry := range repository.Entries {
+		if entry.Link || entry.Path == name || !mayFollow(entry.Path, name, ofChart) {
+			continue
+		}
+		ofOther := slices.ContainsFunc(others, func(other quota.Scope) bool { return mentions(entry.Path, other) && !mentions(name, other) })
+		if !ofOther || mentions(entry.Path, scope) {
+			later = append(later, entry)
+		}
+	}
+	later, _ = nearest(later, name, scope, repository.MostRead)
+	texts, err := repository.Read(later)
+	if err != nil {
+		return err
+	}
+	for i, text := range texts {
+		root, err := patch.Parse(text)
+		if err != nil {
+			continue // Helm could not read it either
+		}
+		for _, change := range changes {
+			steps := paths.Of(change)
+			value, isSet := parseAmount(change.Resource, root.Get("0").Get(steps...).Text())
+			if isSet && value == change.Old {
+				return &patch.UnpatchableError{Obstacle: patch.Overridden, Name: strings.Join(steps, "."), Others: []string{later[i].Path}}
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	baseValues     = regexp.MustCompile(`^(values[._-])?(values|defaults?|common|base|global)([._-]values)?$`)
+	overrideValues = regexp.MustCompile(`overrid|(^|[._-])(local|extra|custom)($|[._-])`)
+)
+
+// mayFollow goes by the usual names, since only the command that deploys a chart knows the order of its files.
+// values-prod.yaml may follow values.yaml, but not values-staging.yaml.
+func mayFollow(other, name string, ofChart bool) bool {
+	if patch.LanguageOfName(other) != patch.YAML || strings.Contains("/"+other, "/templates/") {
+		return false
+	}
+	own, theirs := stem(name), stem(other)
+	if ofChart && own == "values" {
+		return patch.Within(other, path.Dir(name)) || strings.Contains(other, "values")
+	}
+	if !patch.Within(other, path.Dir(name)) {
+		return false
+	}
+	return baseValues.MatchString(own) || strings.HasPrefix(separators.Replace(theirs), separators.Replace(own)+"-") || overrideValues.MatchString(theirs)
+}
+
+func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

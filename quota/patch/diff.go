@@ -1,0 +1,153 @@
+package patch
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// git puts a hunk wherever its lines match. So a hunk must hold the line that says whose value it changes, and must
+// match in one place only, or a pool or tenant that looks the same would get the change once the lines have moved.
+
+// tie is the path of an edited value, and the path of a key that says whose it is.
+type tie struct{ value, owner []string }
+
+// Tie has the hunk that changes a value reach the key that says whose it is, above or below.
+func (f *File) Tie(value, owner []string) {
+	f.ties = append(f.ties, tie{slices.Clone(value), slices.Clone(owner)})
+}
+
+// Diff returns the edits as a unified diff, or "" if there are none. It has no "diff --git" line, with which
+// "git apply" would silently skip the file when run in a subfolder of a checkout.
+func (f *File) Diff(name string) string {
+	if strings.Contains(name, " ") {
+		name += "\t"
+	}
+	before := string(f.original)
+	everyLine := strings.Count(before, "\n") + 1
+	diff, err := udiff.ToUnifiedDiff("a/"+name, "b/"+name, before, udiff.Lines(before, string(f.text)), everyLine)
+	if err != nil {
+		panic(err) // the edits were made from this very text
+	}
+	if len(diff.Hunks) == 0 {
+		return ""
+	}
+	lines := diff.Hunks[0].Lines
+	tied := f.tiedLines(lines)
+	ambiguous := func(h *udiff.Hunk) bool { return matchesTwice(before, h) }
+	for context := udiff.DefaultContextLines; ; context += 1 + context/8 {
+		diff.Hunks = hunksOf(lines, withContext(lines, tied, context))
+		if !slices.ContainsFunc(diff.Hunks, ambiguous) {
+			return diff.String()
+		}
+	}
+}
+
+// tiedLines marks the lines of the whole file's diff that lie between a value and its owner, and those two.
+func (f *File) tiedLines(lines []udiff.Line) []bool {
+	// The parser also ends a line at characters that git does not.
+	var positions []int // in lines, of each of the parser's lines of the edited text
+	for i, line := range lines {
+		if line.Kind == udiff.Delete {
+			continue
+		}
+		for range yamlLine.FindAllStringIndex(line.Content, -1) {
+			positions = append(positions, i)
+		}
+	}
+	tied := make([]bool, len(lines))
+	for _, t := range f.ties {
+		value, owner := f.root.writtenAt(t.value), f.root.writtenAt(t.owner)
+		for i := positions[min(value, owner)-1]; i <= positions[max(value, owner)-1]; i++ {
+			tied[i] = true
+		}
+	}
+	return tied
+}
+
+// writtenAt is the line of a path's last step. It follows no alias, which may lead to any other part of the file.
+func (n *Node) writtenAt(path []string) int {
+	line := 1
+	for _, step := range path {
+		e, isKey := n.entry(step)
+		n = n.Get(step)
+		switch {
+		case n == nil, e.merged:
+			return line
+		case !isKey:
+			line = max(line, n.Line())
+		case e.valueAt.Alias != nil:
+			return e.keyAt.Line
+		default:
+			line = e.keyAt.Line
+		}
+	}
+	return line
+}
+
+// withContext marks the tied lines, the changed ones, and some on each side of a change.
+func withContext(lines []udiff.Line, tied []bool, context int) []bool {
+	shown := slices.Clone(tied)
+	for i, line := range lines {
+		if line.Kind == udiff.Equal {
+			continue
+		}
+		for near := max(i-context, 0); near <= min(i+context, len(lines)-1); near++ {
+			shown[near] = true
+		}
+	}
+	return shown
+}
+
+// hunksOf makes a hunk of each run of shown lines that holds a change.
+func hunksOf(lines []udiff.Line, shown []bool) []*udiff.Hunk {
+	var hunks []*udiff.Hunk
+	from, to := 1, 1
+	for i, line := range lines {
+		if shown[i] && (i == 0 || !shown[i-1]) {
+			hunks = append(hunks, &udiff.Hunk{FromLine: from, ToLine: to})
+		}
+		if shown[i] {
+			hunk := hunks[len(hunks)-1]
+			hunk.Lines = append(hunk.Lines, line)
+		}
+		if line.Kind != udiff.Insert {
+			from++
+		}
+		if line.Kind != udiff.Delete {
+			to++
+		}
+	}
+	return slices.DeleteFunc(hunks, func(h *udiff.Hunk) bool {
+		return !slices.ContainsFunc(h.Lines, func(line udiff.Line) bool { return line.Kind != udiff.Equal })
+	})
+}
+
+func matchesTwice(text string, h *udiff.Hunk) bool {
+	var old strings.Builder
+	old.WriteString("\n")
+	for _, line := range h.Lines {
+		if line.Kind != udiff.Insert {
+			old.WriteString(line.Content)
+		}
+	}
+	text = "\n" + text
+	return old.Len() > 1 && strings.Index(text, old.String()) != strings.LastIndex(text, old.String())
+}
+
+// HasResultOf reports whether a text has every hunk of a diff as the diff leaves it.
+func HasResultOf(text []byte, diff string) bool {
+	for _, hunk := range strings.Split(diff, "\n@@ ")[1:] {
+		var result []string
+		for _, line := range strings.Split(hunk, "\n")[1:] {
+			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "+") {
+				result = append(result, line[1:])
+			}
+		}
+		if !strings.Contains(string(text), strings.Join(result, "\n")) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,85 @@
+package patch
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// warnings are the ways in which a header says that a program writes the file. Each is tried on one sentence, in
+// lower case.
+var warnings = []*regexp.Regexp{
+	regexp.MustCompile(`\bdo[ _-]?not[ _-]?edit\b`),
+	regexp.MustCompile(`\b(do not|don['’]?t|never) (manually |directly |hand[ -]?)?(edit|modify|change|touch|alter|update|make (any |manual )?(changes|edits))( (or|and) \w+)?( (to |in )?(this|the) file\b| (this|it|me)\W*$|( this| it)? (manually|by hand|directly|here|below)\b|\W*$| ?[,:(-])`),
+	regexp.MustCompile(`\b(file|this|it) (must|should|is) (not|never) (to )?be (manually |directly |hand[ -]?)?(edited|modified|changed)`),
+	regexp.MustCompile(`\b(no manual (edits|changes)|not for (manual |hand[ -])?editing)\b`),
+	regexp.MustCompile(`\b(auto|machine|tool)[ _-]?(generated|created|gen\b)|@generated\b`),
+	regexp.MustCompile(`\b(automatically|dynamically|programmatically) (re)?(generated|created|produced|written|built|rendered|maintained|managed)`),
+	regexp.MustCompile(`\b(generated|created|produced|written|built|maintained) automatically\b`),
+	regexp.MustCompile(`(^\W*|\b(file|code|this|it|manifests?|yaml|config|configuration|contents?|warning|note)\W+((is|was|are|were|has been|have been|gets) )?(an? )?)(re)?(generated|rendered|templated|synthesi[sz]ed)\b`),
+	regexp.MustCompile(`\b(generated|rendered) (file|code|output|manifest)\b`),
+	regexp.MustCompile(`\b(file|this) (is|was) (produced|built|compiled|exported|synced|copied) (by|from|with)\b`),
+	regexp.MustCompile(`\b(managed|maintained|controlled|written|created|produced) (by|with|via|through) (an? |the )?(` + generators + `)\b`),
+	regexp.MustCompile(`\b(` + generators + `)[ _-](managed|generated|controlled)\b|\bunder (` + generators + `) control\b`),
+	regexp.MustCompile(`\b(will|would|may|might|can|are|is|gets?) (be |get )?(\w+ly )?(overwritten|clobbered)\b`),
+	regexp.MustCompile(`\b(changes?|edits?|modifications?)\b.* (will|would|may|are) (be |get )?(lost|discarded|reverted|undone|replaced|overridden)\b`),
+	regexp.MustCompile(`\boverwrites (this file|it)\b|\bto regenerate\b|\bregenerate (this|it|with|by|using)\b`),
+	regexp.MustCompile(`^source: \S+/templates/`), // as "helm template" writes
+}
+
+const generators = `puppet|ansible|chef|salt|saltstack|cfengine|quattor|terraform|pulumi|jsonnet|cdk8s|script|generator|configuration management`
+
+var (
+	// beside matches a sentence that denies being generated, or that warns of edits to the running system instead.
+	beside      = regexp.MustCompile(`\b(not|no longer|isn['’]?t|never|originally|initially) (auto[ -]?|automatically )?(generated|managed|overwritten)\b|\bkubectl (edit|patch)\b|\b(in|on|to) the (live )?cluster\b`)
+	sentenceEnd = regexp.MustCompile(`[.!;](\s+|$)`)
+	commentLine = regexp.MustCompile(`^(?:#+|//+|;+)(.*)$`)
+	// outputFolder matches the paths at which generators keep files that have no header.
+	outputFolder = regexp.MustCompile(`(?i)(^|/)[_.]?((auto[_-]?)?generated|rendered)([_-]manifests)?/|[._-]generated\.\w+$|\.gen\.\w+$`)
+)
+
+// isGenerated looks for a warning in the comments that open a file. A warning may be wrapped over several lines, or
+// stand on a line of its own without a full stop.
+func isGenerated(text []byte) bool {
+	lines := openingComments(text)
+	sentences := sentenceEnd.Split(strings.Join(lines, " "), -1)
+	for _, sentence := range sentences {
+		if warns(sentence) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(lines, func(line string) bool {
+		return slices.ContainsFunc(sentenceEnd.Split(line, -1), warns)
+	})
+}
+
+func warns(sentence string) bool {
+	if beside.MatchString(sentence) {
+		return false
+	}
+	return slices.ContainsFunc(warnings, func(warning *regexp.Regexp) bool { return warning.MatchString(sentence) })
+}
+
+// openingComments gives their words in lower case, without any frame around them.
+func openingComments(text []byte) []string {
+	var comments []string
+	for line := range strings.Lines(strings.TrimPrefix(string(text), byteOrderMark)) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "%") {
+			continue // a directive of YAML's
+		}
+		line = strings.TrimSpace(strings.TrimPrefix(line, "---"))
+		if line == "" {
+			continue
+		}
+		comment := commentLine.FindStringSubmatch(line)
+		if comment == nil {
+			break
+		}
+		words := strings.Fields(strings.Trim(comment[1], "#*=|- \t"))
+		if len(words) > 0 {
+			comments = append(comments, strings.ToLower(strings.Join(words, " ")))
+		}
+	}
+	return comments
+}
