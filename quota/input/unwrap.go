@@ -95,6 +95,7 @@ func (u *unwrapper) read(line []byte, start int) {
 		u.extend(f, line, start)
 	case warning.Match(line):
 		blank(line)
+	case line[0] == '#' && u.open.format == yamlText: // a comment, even if it reads as root's prompt
 	case prompt.Match(line):
 		u.endDump()
 		blank(line)
@@ -138,7 +139,7 @@ func (u *unwrapper) extend(f format, line []byte, start int) {
 	u.interrupted = false
 
 	content := bytes.TrimRight(line, "\r\n ")
-	closes := len(content) == 1 && (content[0] == '}' || content[0] == ']')
+	closes := u.open.format == jsonText && len(content) == 1 && (content[0] == '}' || content[0] == ']')
 	if bytes.HasSuffix(content, []byte("```")) && (line[0] != ' ' || u.open.format == jsonText) {
 		blank(content[len(bytes.TrimRight(content, "`")):])
 		closes = true
@@ -246,5 +247,5 @@ func formatOf(line []byte) format {
 }
 
 func inName(c byte) bool {
-	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '-' || c == '.'
+	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '-' || c == '.' || c == '/'
 }

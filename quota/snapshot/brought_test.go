@@ -107,3 +107,11 @@ func TestKindsThatPlayNoPartAreNoFault(t *testing.T) {
 		t.Errorf("the largest size is %d", got)
 	}
 }
+
+func TestACommentThatReadsAsAPromptDoesNotSplitADump(t *testing.T) {
+	text := strings.Replace(string(asYAML), "\nitems:", "\n# kubectl get all made this\nitems:", 1)
+	text = strings.Replace(text, "\nkind: List", "\n# kubectl get all made this\nkind: List", 1)
+	if got := largestIn(must(save(t, []byte(text)).Read(t.Context()))); got != 5*quota.GiB {
+		t.Errorf("the largest size is %d", got)
+	}
+}
