@@ -147,11 +147,12 @@ func (j jobWords) shrink(r kube.Remedy) Text {
 	if len(r.Settings) > 0 {
 		first = r.Settings[0]
 		starts := either(len(r.Left) > 0, "it would wait its turn", either(j.UpperBound(), "should start now", "starts now"))
-		if j.Trial.Undecided {
+		switch {
+		case j.Trial.Undecided:
 			starts = "the most that your limits allow now; I cannot tell whether it would start"
-		} else if !j.Trial.KnowsRoom() {
+		case !j.Trial.KnowsRoom():
 			starts = "the most that your limits allow now; whether a worker has room for it is unknown"
-		} else if j.Copies > 1 && len(r.Left) == 0 {
+		case j.Copies > 1 && len(r.Left) == 0:
 			starts = j.some(r.Starts) + " would start now"
 		}
 		if r.Fitted != nil && r.Steady == nil {

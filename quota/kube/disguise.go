@@ -142,8 +142,8 @@ func keysOf(terms []corev1.NodeSelectorTerm) []string {
 	return keys
 }
 
-func (d *disguise) madeUp(sort, real string) string {
-	key := sort + " " + real
+func (d *disguise) madeUp(sort, original string) string {
+	key := sort + " " + original
 	if d.made[key] == "" {
 		d.made[key] = fmt.Sprintf("other-%s-%d", sort, len(d.made)+1)
 	}

@@ -26,9 +26,8 @@ func waitingIn(pod *corev1.Pod, reason, message string) *corev1.Pod {
 	return pod
 }
 
-func withCondition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.ConditionStatus, message string) *corev1.Pod {
+func withCondition(pod *corev1.Pod, kind corev1.PodConditionType, status corev1.ConditionStatus, message string) {
 	pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: kind, Status: status, Message: message})
-	return pod
 }
 
 func madeLongAgo(object metav1.Object) {
@@ -46,10 +45,9 @@ func unread(d *kubedump.Dump, kind, rest string) {
 	d.YAML("apiVersion: example.org/v1\nkind: " + kind + "\nmetadata: {name: it, namespace: own}\n" + rest)
 }
 
-func queued(d *kubedump.Dump) *batchv1.Job {
+func queued(d *kubedump.Dump) {
 	job := smallJob(d)
 	job.Labels, job.Spec.Suspend = map[string]string{"kueue.x-k8s.io/queue-name": "gpus"}, new(true)
-	return job
 }
 
 const workloadOfIt = `apiVersion: kueue.x-k8s.io/v1beta2
@@ -118,7 +116,7 @@ var accountings = map[string]struct {
 		d.Event(d.PodOf(smallJob(d), ""), "Pod", "FailedResourceClaimCreation", "exceeded quota: all, requested: a.org/b=4, used: a.org/b=0, limited: a.org/b=2")
 	}, "blocked"},
 
-	"Kueue, by its label": {func(d *kubedump.Dump) { queued(d) }, "unknown in-queue"},
+	"Kueue, by its label": {queued, "unknown in-queue"},
 	"Kueue, by its Workload": {func(d *kubedump.Dump) {
 		smallJob(d).Spec.Suspend = new(true)
 		d.YAML(fmt.Sprintf(workloadOfIt, "batch/v1", "Job"))
