@@ -76,6 +76,7 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 	if err != nil {
 		return edited{}, err
 	}
+	earlier := rev.Patch
 	rev.Patch = new(where.patch())
 	open := patch.Open
 	if changes[0].Kind == quota.Setting {
@@ -93,6 +94,10 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 	// On Toolforge, a task that the requester names is the ticket.
 	rev.Patch.WithTicket = where.Conventions.Ticket && (!rev.Patch.Toolforge || rev.Task != "" || notify.Task(*rev) == "")
 	rev.Patch.Diff = file.Diff(where.Path)
+	// A patch that is out already stays as it is while it works, even if today's would have more context.
+	if earlier != nil && where.holds(*earlier) && file.IsMadeBy(earlier.Diff) {
+		rev.Patch.Diff = earlier.Diff
+	}
 	result := edited{base: base, before: &before, text: file.Text()}
 	if rev.Patch.Diff == "" {
 		return result, errNothingToPatch

@@ -345,3 +345,18 @@ func TestCancellingRemovesOnlyOurOwnFiles(t *testing.T) {
 		g.Has(g.Read("tickets/R1.txt"), "Theirs")
 	})
 }
+
+func TestAnOpenPatchWithLessContextIsMadeAgainOnlyIfItCouldMiss(t *testing.T) {
+	g := ownQuota(t)
+	g.open()
+	r := g.Request(1, storage.Opened, 1)
+	r.Revision.Patch.Diff = "--- a/team-a.yaml\n+++ b/team-a.yaml\n@@ -6,2 +6,2 @@\n   hard:\n-    limits.memory: 8Gi\n+    limits.memory: 12Gi\n"
+	g.Must(g.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error { return tx.Advance(&r, storage.Step{Action: storage.Delayed}) }))
+	for _, lookAlike := range []string{"", quotaOf("team-new", "8Gi") + "---\n"} {
+		g.write("team-a.yaml", lookAlike+quotaOf("team-a", "8Gi"))
+		g.Wait(time.Minute)
+		if _, outdated := g.Request(1, storage.Opened, 1).Last(storage.Outdated); outdated != (lookAlike != "") {
+			t.Errorf("below %q, outdated is %v", lookAlike, outdated)
+		}
+	}
+}

@@ -50,6 +50,7 @@ func List(ctx context.Context, repository string) (patch.Listing, error) {
 	var listing patch.Listing
 	err := fs.WalkDir(os.DirFS(repository), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
+		case errors.Is(err, fs.ErrNotExist): // it was removed just now
 		case errors.Is(err, fs.ErrPermission):
 			listing.Partial = true
 		case err != nil:

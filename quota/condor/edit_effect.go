@@ -11,7 +11,7 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// Layout is the file that is patched and those beside it, which HTCondor reads in the order of their names.
+// Layout is the file that is patched and those that HTCondor reads along with it.
 type Layout struct {
 	name       string // of the patched file, without its folder
 	own        []statement
@@ -21,6 +21,28 @@ type Layout struct {
 type neighbour struct {
 	name       string
 	statements []statement
+	included   bool // by the patched file, whose edits go below that line
+}
+
+const mainFile, localFile = "condor_config", "condor_config.local"
+
+// rank sorts names as HTCondor reads the files: the main one, then config.d, then the local one.
+func rank(name string) string {
+	switch name {
+	case mainFile:
+		return "1"
+	case localFile:
+		return "3"
+	default:
+		return "2" + name
+	}
+}
+
+func (n neighbour) rank() string {
+	if n.included {
+		return "0"
+	}
+	return rank(n.name)
 }
 
 var (
@@ -31,18 +53,36 @@ var (
 	excludedFile = regexp.MustCompile(`^[.#]|(~|\.rpm(save|new)|\.dpkg-\w+|\.cfsaved|\.md|\.txt)$`)
 )
 
-// ReadLayout takes for a file's neighbours those in a config.d, or those that are numbered as it is. Other files beside
-// it may be for other pools.
+// areReadTogether reports whether two files are of one host's configuration. Others in a folder may be for other pools.
+func areReadTogether(a, b string) bool {
+	isTop := func(name string) bool { return path.Base(name) == mainFile || path.Base(name) == localFile }
+	isBelow := func(name, top string) bool {
+		return isTop(top) && orderedFolder.MatchString(path.Dir(name)) && path.Dir(path.Dir(name)) == path.Dir(top)
+	}
+	if path.Dir(a) != path.Dir(b) {
+		return isBelow(a, b) || isBelow(b, a)
+	}
+	numbered := numberedFile.MatchString(path.Base(a)) && numberedFile.MatchString(path.Base(b))
+	return orderedFolder.MatchString(path.Dir(a)) || numbered || isTop(a) && isTop(b)
+}
+
+func (l Layout) includes(name string) bool {
+	return slices.ContainsFunc(l.own, func(s statement) bool {
+		_, included, _ := strings.Cut(s.value, ":")
+		return s.knob == "" && s.open && path.Base(strings.TrimSpace(included)) == path.Base(name)
+	})
+}
+
+// ReadLayout reads the files that HTCondor would read along with one.
 func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, error) {
 	layout := Layout{name: path.Base(name)}
 	layout.own, _ = statements(string(text))
-	folder := path.Dir(name)
 	var entries []patch.Entry
 	for _, entry := range repository.Entries {
-		base := path.Base(entry.Path)
-		isBeside := path.Dir(entry.Path) == folder && entry.Path != name && !entry.Link
-		readTogether := orderedFolder.MatchString(folder) || numberedFile.MatchString(base) && numberedFile.MatchString(layout.name)
-		if isBeside && readTogether && !excludedFile.MatchString(base) {
+		if entry.Path == name || entry.Link {
+			continue
+		}
+		if layout.includes(entry.Path) || areReadTogether(name, entry.Path) && !excludedFile.MatchString(path.Base(entry.Path)) {
 			entries = append(entries, entry)
 		}
 	}
@@ -52,7 +92,7 @@ func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, 
 	texts, err := repository.Read(entries)
 	for i, text := range texts {
 		all, _ := statements(string(text))
-		layout.neighbours = append(layout.neighbours, neighbour{path.Base(entries[i].Path), all})
+		layout.neighbours = append(layout.neighbours, neighbour{path.Base(entries[i].Path), all, layout.includes(entries[i].Path)})
 	}
 	return layout, err
 }
@@ -80,7 +120,7 @@ func (l Layout) laterFile(live Config, knob Knob) string {
 	replaces := func(s statement) bool { return s.knob == knob && !refersTo(s.value, knob) }
 	for _, n := range l.neighbours {
 		for _, s := range n.statements {
-			if s.isDaemonsOwn(knob) || n.name > l.name && replaces(s) {
+			if s.isDaemonsOwn(knob) || n.rank() > rank(l.name) && replaces(s) {
 				return n.name
 			}
 		}
@@ -90,7 +130,7 @@ func (l Layout) laterFile(live Config, knob Knob) string {
 	name := path.Base(file)
 	own := lastWord(l.own, knob)
 	switch {
-	case file == "", file == "<Default>", name == l.name, name == "condor_config":
+	case file == "", file == "<Default>", name == l.name, name == mainFile:
 		return ""
 	case strings.HasPrefix(file, "<"): // the environment, or a value that was set at run time
 		return file
@@ -98,7 +138,7 @@ func (l Layout) laterFile(live Config, knob Knob) string {
 		return "" // it is read earlier, or it only extends the value
 	case l.isInstalledAs(live, file), line == strconv.Itoa(own.line) && sameValue(own.value, live.text(knob)):
 		return ""
-	case orderedFolder.MatchString(path.Dir(file)) && (name < l.name || l.name == "condor_config.local"):
+	case orderedFolder.MatchString(path.Dir(file)) && rank(name) < rank(l.name), l.includes(file):
 		return ""
 	default:
 		return name
@@ -168,8 +208,8 @@ func (c Config) spelling(knob Knob) string {
 
 // definitions gives, for each knob, the values in the files that make up its last one.
 func (l Layout) definitions() map[Knob][]string {
-	files := append(slices.Clone(l.neighbours), neighbour{l.name, l.own})
-	slices.SortFunc(files, func(a, b neighbour) int { return strings.Compare(a.name, b.name) })
+	files := append(slices.Clone(l.neighbours), neighbour{name: l.name, statements: l.own})
+	slices.SortFunc(files, func(a, b neighbour) int { return strings.Compare(a.rank(), b.rank()) })
 	definitions := map[Knob][]string{}
 	for _, file := range files {
 		for _, s := range file.statements {

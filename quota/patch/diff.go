@@ -136,18 +136,39 @@ func matchesTwice(text string, h *udiff.Hunk) bool {
 	return old.Len() > 1 && strings.Index(text, old.String()) != strings.LastIndex(text, old.String())
 }
 
-// HasResultOf reports whether a text has every hunk of a diff as the diff leaves it.
-func HasResultOf(text []byte, diff string) bool {
+// hunkSides gives the lines that each hunk of a diff looks for, and those that it leaves.
+func hunkSides(diff string) (before, after []string) {
 	for _, hunk := range strings.Split(diff, "\n@@ ")[1:] {
-		var result []string
+		var old, result []string
 		for _, line := range strings.Split(hunk, "\n")[1:] {
+			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "-") {
+				old = append(old, line[1:])
+			}
 			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "+") {
 				result = append(result, line[1:])
 			}
 		}
-		if !strings.Contains(string(text), strings.Join(result, "\n")) {
+		before = append(before, strings.Join(old, "\n"))
+		after = append(after, strings.Join(result, "\n"))
+	}
+	return before, after
+}
+
+// HasResultOf reports whether a text has every hunk of a diff as the diff leaves it.
+func HasResultOf(text []byte, diff string) bool {
+	_, after := hunkSides(diff)
+	return !slices.ContainsFunc(after, func(lines string) bool { return !strings.Contains(string(text), lines) })
+}
+
+// IsMadeBy reports whether an earlier diff, each hunk of which matches in one place only, makes exactly these edits.
+func (f *File) IsMadeBy(diff string) bool {
+	text := string(f.original)
+	before, after := hunkSides(diff)
+	for i := range before {
+		if strings.Count(text, before[i]) != 1 {
 			return false
 		}
+		text = strings.Replace(text, before[i], after[i], 1)
 	}
-	return true
+	return len(before) > 0 && text == string(f.text)
 }
