@@ -54,7 +54,7 @@ func (j jobWords) past(predict bool) []Text {
 	o, r := *j.Outlook, j.Scarce
 	sentences := fared(o, r, j.Trial.Demand[r], predict)
 	if j.PastWithRest {
-		sentences = []Text{usualPeak(o, r, roomiestWithRest), howOften(o, "Room for the whole job", predict)}
+		sentences = []Text{usualPeak(o, r, roomiestWithRest), "On such a worker, " + howOften(o, size(r, j.Trial.Demand[r]), predict)}
 	}
 	return append(sentences, j.smallerSizes(),
 		when(o.Overstated > 0, sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.",

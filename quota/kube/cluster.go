@@ -235,10 +235,23 @@ func (c *Cluster) Put(o Object) {
 		}
 		s := c.editSpace(o.namespace)
 		if s.objects[kind] = s.objects[kind].with(o.packed); kind == Node {
-			c.editHost(o.packed.name).Node = allNodes.unpack(o.packed)
+			c.editHost(o.packed.name).Node = unpackNode(o.packed)
 		}
 	}
 	c.record(o, false)
+}
+
+// unpackNode keeps a condition only if it says that the node is not ready, since every node stays unpacked.
+func unpackNode(p *packed) *corev1.Node {
+	node := allNodes.unpack(p)
+	all := node.Status.Conditions
+	node.Status.Conditions = nil
+	for _, condition := range all {
+		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
+			node.Status.Conditions = append(node.Status.Conditions, condition)
+		}
+	}
+	return node
 }
 
 // Remove takes out an object, which is given as it was when it was deleted.

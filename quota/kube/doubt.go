@@ -148,10 +148,8 @@ func (c *Cluster) nodeDoubt(name string) *Doubt {
 			return &Doubt{Kind: NodeDown, Name: name, Said: taint.Key}
 		}
 	}
-	for _, condition := range h.Status.Conditions {
-		if condition.Type == corev1.NodeReady && condition.Status != corev1.ConditionTrue {
-			return &Doubt{Kind: NodeDown, Name: name, Said: "Ready=" + string(condition.Status)}
-		}
+	if notReady := h.Status.Conditions; len(notReady) > 0 { // unpackNode keeps no other
+		return &Doubt{Kind: NodeDown, Name: name, Said: "Ready=" + string(notReady[0].Status)}
 	}
 	return nil
 }
