@@ -214,7 +214,8 @@ func TestAHunkLandsOnNoLookAlike(t *testing.T) {
 			}
 			g := newGitops(t, repoFiles{"q.yaml": c.head + block("team-a")}, entry)
 			draft := g.draft("12Gi")
-			g.Has(draft[strings.Index(draft, "\n@@"):], "team-a")
+			_, hunks, _ := strings.Cut(draft, "\n@@")
+			g.Has(hunks, "team-a")
 			if _, err := exec.LookPath("git"); err != nil {
 				t.Skip("the rest takes git")
 			}
@@ -232,7 +233,8 @@ func TestAHunkLandsOnNoLookAlike(t *testing.T) {
 func TestAPoolsHunkHasItsID(t *testing.T) {
 	r := rig.New(t)
 	draft := r.Say("ben", "request ml/cpu-64 max=5 --draft")
-	r.Has(draft[strings.Index(draft, "@@"):], "pool_id: ml/cpu-{cores}", "- cores: 64")
+	_, hunks, _ := strings.Cut(draft, "@@")
+	r.Has(hunks, "pool_id: ml/cpu-{cores}", "- cores: 64")
 }
 
 // deployment gives saved pools as a running deployment does, with no file of their own.

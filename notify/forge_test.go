@@ -25,6 +25,7 @@ import (
 type repository interface {
 	site
 	Push(branch, file, text string)
+	Link(branch, file, target string)
 	Head(branch, file string) (text, message string)
 	Branches() []string
 }

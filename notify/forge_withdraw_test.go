@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/fixtures/flaky"
-	"github.com/quotabot/quotabot/fixtures/forgefake"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -201,29 +200,4 @@ func ticketWithdrawalContract(t *testing.T, asked func(*testing.T) *desk) {
 		d.Request(1, storage.Expired, 1)
 		d.oneComment("R1 has expired")
 	})
-}
-
-func TestWhatSurroundsAFileOnAForgeCanMakeATicket(t *testing.T) {
-	const quota = "kind: ResourceQuota\nmetadata: {name: team-example}\nspec:\n  hard:\n    pods: 16\n"
-	for name, newHost := range fakeHosts() {
-		t.Run(name, func(t *testing.T) {
-			d := newForgeDesk(t, newHost(t))
-			site := d.repository.(*forgefake.Server)
-			site.Push(d.main, "tier/quota.yaml", quota)
-			site.Link(d.main, "file/quota.yaml", "../tier/quota.yaml")
-			site.Link(d.main, "folder", "tier")
-			site.Push(d.main, "base/quota.yaml", quota)
-			site.Push(d.main, "base/kustomization.yaml", "resources: [quota.yaml]\n")
-			site.Push(d.main, "other/kustomization.yaml", "namespace: other\nresources: [../base]\n")
-			site.Push(d.main, "own/quota.yaml", quota)
-			for path, want := range map[string]string{
-				"file/quota.yaml": "is a symbolic link", "folder/quota.yaml": "below the symbolic link folder",
-				"tier/quota.yaml": "is shared", "base/quota.yaml": "is shared", "own/quota.yaml": "+    pods: 20",
-			} {
-				file := &d.Desk.Sources[1].Files[0]
-				file.Scope, file.Path = "team-example", path
-				d.Has(strings.Join(strings.Fields(d.Say("ben", "request team-example pods=20 --draft")), " "), strings.Join(strings.Fields(want), " "))
-			}
-		})
-	}
 }

@@ -32,10 +32,12 @@ import (
 var faultsAfterTheCall = map[string]flaky.Fault{"a time-out after the call": flaky.LostReply, "a crash": crash}
 
 func TestLiveGitea(t *testing.T) {
-	forgeContract(t, func(t *testing.T) host {
+	newHost := func(t *testing.T) host {
 		r := forgelab.OnGitea(t)
 		return host{r, r.Name, forgelab.Main, func(url string) (forge.Site, error) { return gitea.New(url, r.BotToken), nil }}
-	}, faultsAfterTheCall)
+	}
+	t.Run("surroundings", func(t *testing.T) { surroundings(newForgeDesk(t, newHost(t))) })
+	forgeContract(t, newHost, faultsAfterTheCall)
 }
 
 func TestLiveEmulate(t *testing.T) {

@@ -90,3 +90,23 @@ func TestFromChatToAForgeAndBack(t *testing.T) {
 	}
 	together(t, tests)
 }
+
+func TestATerminalWithdrawsBeforeItReturns(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, demo.Write(dir))
+	ben := configure(t, dir, "- {name: cluster, from: cluster.json, reviewers: [ben], files: [{repository: ., path: deploy/team-example.yaml}]}\n")
+	text, err := os.ReadFile(ben)
+	must(t, err)
+	ana := filepath.Join(dir, "ana.yaml")
+	must(t, os.WriteFile(ana, []byte(strings.Replace(string(text), "{ben: ", "{ben: {}, ana: ", 1)), 0o600))
+	quotabot(t, "", "request", "team-example", "pods=20", "--config", ana)
+	quotabot(t, "", "approve", "R1", "--config", ben)
+	file := filepath.Join(dir, "patches", "R1.patch")
+	_, err = os.Stat(file)
+	must(t, err)
+	reply := quotabot(t, "", "cancel", "R1", "--config", ana)
+	if _, err := os.Stat(file); err == nil || !strings.Contains(reply, "I removed the patch file "+file) {
+		t.Errorf("the file gives %v, and the reply is:\n%s", err, reply)
+	}
+}
