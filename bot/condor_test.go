@@ -103,7 +103,7 @@ func TestAskingAboutAPool(t *testing.T) {
 	}
 	g.Has(g.Say("ana", "why is job 25 stuck?"), "SubmitterUserPrio", "1 job of other users", "was never free")
 	g.Has(g.Say("ana", "suggest 25.0 memory=200"), "would have room")
-	g.Has(g.Say("ana", "request 25.0 --preview"), "make preemption work", "1 job of example1")
+	g.Has(g.Say("ben", "request 25.0 --preview"), "make preemption work", "1 job of example1")
 	g.Refuses("ana", "I need 25 GB", "unclear which job")
 	g.Refuses("ana", "request 25.0 fix=drain", "choose from preemption, claims")
 	g.Refuses("ana", "request 25.0 memory=1Gi", "takes no request")

@@ -29,7 +29,7 @@ func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
 		return post(tx, storage.Post{Place: in.Place, Name: fmt.Sprintf("answer/%d", in.ID)}, reply.Message)
 	}
 	reply, err := b.run(ctx, in, commands.Call{
-		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Keep: keep,
+		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Pressed: len(in.Words) > 0, Keep: keep,
 		Overheard: in.Place.Only == "" && in.Place.Destination != in.From.Direct(),
 	})
 	if errors.Is(err, context.DeadlineExceeded) {

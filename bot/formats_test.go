@@ -41,13 +41,17 @@ type contents struct {
 	Endings   []kube.Record
 	Room      [][]quota.Point
 	Cursor    string
+	Comments  []storage.Comment
 }
 
 func contentsOf(t *testing.T, r *rig.Rig) []byte {
 	c := contents{At: r.Now}
 	history, err := r.Desk.Store.History(t.Context(), "cluster", storage.KeepHistory)
 	r.Must(errors.Join(err, r.Desk.Store.View(t.Context(), func(tx *storage.Tx) error {
-		var errs [6]error
+		var errs [7]error
+		var commented storage.Request
+		commented, errs[6] = tx.Request(4)
+		c.Comments = commented.Comments
 		c.Requests, errs[0] = tx.RecentRequests(100)
 		c.Incidents, errs[1] = tx.OpenIncidents()
 		c.Limits, errs[2] = tx.StatedLimits("ci")
@@ -177,7 +181,8 @@ func writeFormat(t *testing.T, name string) {
 	w.Say("ben", "deny R3 an example of a refusal")
 	w.Say("ana", "request ml/gpu-1 max=5")
 	w.Send([]commands.Report{{ID: "alarm", Source: "ci", Metric: "CPUS", Region: "us-west1", Text: "an example of an alarm", Alarm: storage.Firing}})
-	w.Say("ben", "mute I2 2h")
+	w.Say("ben", "mute I2 2h an example of a mute's reason")
+	w.Say("ben", "comment R4 an example of a comment")
 
 	asked := storage.Incoming{Key: "1", From: "ana", Place: storage.Place{Destination: "ops"}, Text: "requests"}
 	w.Chat.SetDown(true)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
@@ -32,22 +31,48 @@ func (b *Bot) showRequest(ctx context.Context, id storage.RequestID) error {
 	if err != nil {
 		return err
 	}
-	view, notes := b.Desk.View(r), b.notes(ctx, r)
-	source, _ := b.Desk.Source(r.Source)
+	places, err := storage.Read(ctx, b.Desk.Store, func(tx *storage.Tx) ([]storage.Place, error) { return b.cardPlaces(tx, r) })
+	if err != nil {
+		return err
+	}
+	// Wording a step may read the source, so that is done before the transaction.
+	var threads []requestThread
+	for _, place := range places {
+		shown := b.Desk.ShownIn(place.Destination, r)
+		threads = append(threads, requestThread{place: place, view: b.Desk.View(shown), notes: b.notes(ctx, shown)})
+	}
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-		places, err := b.cardPlaces(tx, r)
-		for _, place := range places {
-			view.Reviewer = slices.Contains(source.Alerts, place.Destination)
-			card, here := notify.Card(view), b.reaches(view, place.Destination)
-			card.Calls = view.Deciders()
-			err = errors.Join(err, post(tx, storage.Post{Place: place, Name: id.String(), Under: r.Incident.String()}, card.Calling(here)))
-			for _, n := range notes {
-				n.message = n.message.Calling(here)
-				err = errors.Join(err, postNote(tx, storage.Post{Place: place, Name: n.name, Under: id.String()}, n))
+		for _, thread := range threads {
+			if err := b.postThread(tx, thread); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
+}
+
+// requestThread is all that one place is to show of a request.
+type requestThread struct {
+	place storage.Place
+	view  notify.RequestView
+	notes []note
+}
+
+func (b *Bot) postThread(tx *storage.Tx, t requestThread) error {
+	name := t.view.ID.String()
+	here := b.reaches(t.view, t.place.Destination)
+	card := notify.Card(t.view)
+	card.Calls = t.view.Deciders()
+	if err := post(tx, storage.Post{Place: t.place, Name: name, Under: t.view.Incident.String()}, card.Calling(here)); err != nil {
+		return err
+	}
+	for _, n := range t.notes {
+		n.message = n.message.Calling(here)
+		if err := postNote(tx, storage.Post{Place: t.place, Name: n.name, Under: name}, n); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // notes leaves out the first step, which the card tells, and an approval, which is told with what came of it.
@@ -61,14 +86,19 @@ func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 			continue
 		}
 		n := note{name: fmt.Sprintf("%s/%d", r.ID, i+1)}
-		offers := slices.Contains([]storage.Action{storage.Revised, storage.Returned, storage.Action(storage.Failed)}, step.Action)
-		if n.outdated = offers && i < len(r.Steps)-1; !n.outdated {
+		n.outdated = slices.Contains(stepsWithButtons, step.Action) && i < len(r.Steps)-1
+		if !n.outdated {
 			n.message = b.Desk.Progress(ctx, r, step)
 		}
 		notes = append(notes, n)
 	}
+	for i, comment := range r.Comments {
+		notes = append(notes, note{name: fmt.Sprintf("%s/comment/%d", r.ID, i+1), message: notify.CommentNote(b.Desk.View(r), comment)})
+	}
 	return append(notes, withdrawalNotes(r)...)
 }
+
+var stepsWithButtons = []storage.Action{storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.Action(storage.Failed)}
 
 func withdrawalNotes(r storage.Request) []note {
 	switch w := r.Delivery.Withdrawal; {
@@ -125,48 +155,4 @@ func (b *Bot) reaches(v notify.RequestView, destination storage.Destination) fun
 			return d.Chat() != "" && id != ""
 		})
 	}
-}
-
-// remind calls those whom a request is waiting for, unless its incident is muted.
-func (b *Bot) remind(ctx context.Context) error {
-	if b.Remind == nil {
-		return nil
-	}
-	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-		requests, err := tx.OpenRequests()
-		for _, r := range requests {
-			if view := b.Desk.View(r); len(view.Deciders()) > 0 && b.reminderDue(r, tx.Now) {
-				err = errors.Join(err, b.postReminder(tx, view))
-			}
-		}
-		return err
-	})
-}
-
-// reminderDue lets a turn pass that comes just after a step, which has called them anyway.
-func (b *Bot) reminderDue(r storage.Request, now time.Time) bool {
-	due := b.Remind.Next(r.RemindedAt)
-	if stepAt := r.Steps[len(r.Steps)-1].At; r.RemindedAt.Before(stepAt) {
-		due = b.Remind.Next(stepAt)
-		if after := b.Remind.Next(due); due.Sub(stepAt) < min(time.Hour, after.Sub(due)/2) {
-			due = after
-		}
-	}
-	return !due.IsZero() && !now.Before(due)
-}
-
-func (b *Bot) postReminder(tx *storage.Tx, v notify.RequestView) error {
-	if incident, err := tx.Incident(v.Incident); err == nil && !incident.MutedUntil.IsZero() {
-		return nil
-	}
-	waited := tx.Now.Sub(v.Steps[len(v.Steps)-1].At)
-	reminder := notify.Reminder(v, waited, max(b.Desk.ExpireAfter-waited, 0))
-	cards, err := tx.Showing(v.ID.String())
-	for _, destination := range cards {
-		if m := reminder.Calling(b.reaches(v, destination)); len(m.Calls) > 0 {
-			name := fmt.Sprintf("%s/reminder/%d", v.ID, tx.Now.UnixMilli())
-			err = errors.Join(err, post(tx, storage.Post{Place: storage.Place{Destination: destination}, Name: name, Under: v.ID.String()}, m))
-		}
-	}
-	return errors.Join(err, tx.Reminded(v.ID))
 }

@@ -36,7 +36,7 @@ func TestAnOwnerThatIsNotReadIsKnownByItsEvents(t *testing.T) {
 	w.Wait(time.Second)
 	w.says("I1", "agent cannot start", "9 GiB", "I do not read a DaemonSet")
 	w.answers("why ds/agent", "agent cannot start")
-	w.answers("status team", "Not started: team/agent")
+	w.answers("status team", "Stuck: team/agent")
 	w.Refuses("ana", "request agent", "request team memory=")
 	w.quota.Spec.Hard = kubedump.List("requests.memory=12Gi")
 	w.cluster.Apply(w.quota)

@@ -42,7 +42,9 @@ func auditCommand() command {
 		var m notify.Message
 		var all quota.Audit
 		for _, p := range audited {
-			view := p.audit(d.viewer(p.source, call).reviewer)
+			v := d.viewer(p.source, call)
+			view := p.audit(v.reviewer)
+			view.Hides = func(pool quota.Scope) bool { return !v.mayLookInto(pool) }
 			if view.Details = details; call.Baseline != nil {
 				before, err := p.before(ctx, call.Baseline)
 				if err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -47,10 +46,17 @@ func (c cluster) refs(name string) []kube.Ref {
 	return refs
 }
 
-func (c cluster) names() []string {
-	names := input.Strings(c.Namespaces())
+func (c cluster) namesFor(v viewer) []string {
+	var names []string
+	for _, namespace := range c.Namespaces() {
+		if v.mayBrowse(namespace) {
+			names = append(names, string(namespace))
+		}
+	}
 	for _, ref := range c.Jobs() {
-		names = append(names, ref.String())
+		if v.mayBrowse(ref.Namespace) {
+			names = append(names, ref.String())
+		}
 	}
 	return names
 }

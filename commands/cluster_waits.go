@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
@@ -39,7 +38,7 @@ func (c cluster) outcome(subject string, told storage.Incident) storage.Outcome 
 	}
 	switch state := c.State(refs[0]); {
 	case state == kube.Unclear:
-		return notify.JobUnclear
+		return storage.JobUnclear
 	case c.Stuck(refs[0]):
 		return ""
 	case state == kube.Placed:

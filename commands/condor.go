@@ -28,7 +28,7 @@ func (p condorPool) find(name string) (subjects []subject) {
 }
 
 // unseen says why a name finds nothing.
-func (p condorPool) unseen(name string) error {
+func (p condorPool) unseen(name string, v viewer) error {
 	switch {
 	case p.Lost != "":
 		return fmt.Errorf("%q is not in my view of the pool, but that is stale (%s); ask again later", name, p.Lost)
@@ -37,11 +37,15 @@ func (p condorPool) unseen(name string) error {
 	case condor.IsJobName(name):
 		return fmt.Errorf("none of the queues that are running has a job %s; check its number with condor_q, or with condor_history if it may have ended, and ask again in a minute if it is new", name)
 	default:
-		return fmt.Errorf("no group, and no user with jobs, is named %q; %s", name, input.Hint(name, p.Names(), "name a job by its number, as in 12.0"))
+		return fmt.Errorf("no group, and no user with jobs, is named %q; %s", name, input.Hint(name, p.namesFor(v), "name a job by its number, as in 12.0"))
 	}
 }
 
-func (p condorPool) names() []string { return p.Names() }
+func (p condorPool) namesFor(v viewer) []string {
+	return slices.DeleteFunc(p.Names(), func(name string) bool {
+		return !v.mayBrowse(quota.Scope(name)) && !v.mayBrowse(p.ScopeOf(quota.Scope(name)))
+	})
+}
 
 func (p condorPool) status(v viewer) notify.Message {
 	return notify.CondorStatus(p.Overview(), "", v.sees)

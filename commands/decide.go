@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -25,30 +24,10 @@ func (d *Desk) readRequest(tx *storage.Tx, word string) (storage.Request, error)
 	return d.identified(r), err
 }
 
-// identified knows a requester who has been listed since they asked, or they could approve their own request.
-func (d *Desk) identified(r storage.Request) storage.Request {
-	r.Requester = d.People.Identify(storage.Account(r.Requester))
-	return r
-}
-
 func (d *Desk) request(ctx context.Context, word string) (storage.Request, Source, error) {
 	r, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (storage.Request, error) { return d.readRequest(tx, word) })
 	return r, d.sourceOf(r), err
 }
-
-// sourceOf gives a request whose source has left the configuration one without reviewers, so that it can still be
-// read and withdrawn.
-func (d *Desk) sourceOf(r storage.Request) Source {
-	s, err := d.Source(r.Source)
-	if err != nil {
-		return Source{Name: r.Source, Reader: missing{err}}
-	}
-	return s
-}
-
-type missing struct{ err error }
-
-func (m missing) Read(context.Context) (*snapshot.Snapshot, error) { return nil, m.err }
 
 // decide applies a rule to a request and stores the step, in one transaction.
 func (d *Desk) decide(ctx context.Context, call Call, word string, rule func(Source, *storage.Request) (storage.Step, error)) (Reply, error) {
@@ -57,31 +36,62 @@ func (d *Desk) decide(ctx context.Context, call Call, word string, rule func(Sou
 		if err != nil {
 			return Reply{}, err
 		}
-		busy := mustBeIdle(tx, r)
+		before := r
 		step, err := rule(d.sourceOf(r), &r)
-		if err = cmp.Or(err, busy); err == nil {
-			err = advance(tx, &r, step)
+		if err != nil {
+			return Reply{}, err
 		}
-		return Reply{Message: notify.Done(d.View(r)), Acted: r.ID}, err
+		if err := mustBeIdle(tx, before); err != nil {
+			return Reply{}, err
+		}
+		if err := advance(tx, &r, step); err != nil {
+			return Reply{}, err
+		}
+		return Reply{Message: notify.Done(d.View(r)), Acted: r.ID}, nil
 	})
+}
+
+// advance stores a step, whose action is the request's new state unless it says otherwise.
+func advance(tx *storage.Tx, r *storage.Request, step storage.Step) error {
+	step.Action = cmp.Or(step.Action, storage.Action(r.State))
+	err := tx.Advance(r, step)
+	if taken, is := errors.AsType[*storage.TakenError](err); is {
+		return fmt.Errorf("%w, and a limit has one open request at most; \"show %s\" says where that stands", taken, taken.By)
+	}
+	if errors.Is(err, storage.ErrChanged) {
+		return fmt.Errorf("%w; read it again with \"show %s\"", err, r.ID)
+	}
+	return err
 }
 
 // View adds to a request who may approve it.
 func (d *Desk) View(r storage.Request) notify.RequestView {
 	r = d.identified(r)
-	return notify.RequestView{Request: r, Approvers: d.sourceOf(r).approvers(r)}
+	source := d.sourceOf(r)
+	view := notify.RequestView{Request: r, Approvers: source.approvers(r), SeveralSources: len(d.Sources) > 1}
+	if source.gone {
+		view.Gone = notify.SourceGone
+	}
+	return view
 }
 
 // shown replies to a request or a revision with its card, unless that is in the same place anyway.
 func (d *Desk) shown(r storage.Request, call Call) Reply {
-	reply, isNew := Reply{Acted: r.ID}, len(r.Steps) == 1
-	switch here := call.Place.Destination; {
-	case slices.Contains(d.CardDestinations(r), here) && (call.Place.Only == "" || !isNew), !isNew && (call.Overheard || here != "" && here == r.Place.Destination):
-		reply.Message = notify.Done(d.View(r))
-	case isNew && call.Place.Only != "":
-		reply.Message = notify.Filed(d.View(r))
+	view := d.View(d.viewer(d.sourceOf(r), call).shown(r))
+	here := call.Place.Destination
+	isNew := len(r.Steps) == 1
+	private := call.Place.Only != ""
+	cardIsHere := slices.Contains(d.CardDestinations(r), here)
+	askedHere := here != "" && here == r.Place.Destination
+
+	reply := Reply{Acted: r.ID}
+	switch {
+	case isNew && private:
+		reply.Message = notify.Filed(view)
+	case cardIsHere, !isNew && (call.Overheard || askedHere):
+		reply.Message = notify.Done(view)
 	case !isNew || here == "":
-		reply.Message = notify.Card(d.View(r))
+		reply.Message = notify.Card(view)
 	}
 	return reply
 }

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
@@ -29,6 +31,8 @@ type Desk struct {
 	// ExpireAfter is how long a request waits for a decision; 0 is for ever.
 	ExpireAfter time.Duration
 	People      notify.People
+
+	recheckedTo atomic.Int64 // the last live request that has been looked at again
 }
 
 // Call is one command from one person.
@@ -42,9 +46,18 @@ type Call struct {
 	Baseline Reader
 	// Overheard says that others read the answer too.
 	Overheard bool
+	// Terminal says that the caller can read the database, so that nothing is gained by hiding other tenants.
+	Terminal bool
+	// Pressed says that the words are a button's or a reaction's, and were not typed.
+	Pressed bool
+	// Exact refuses a name that an unread source might have too. It is always so for a command that changes something.
+	Exact bool
 	// Keep, if it is set, is given the reply within the transaction of a command that changes something, so that
 	// the change and its answer are stored together or not at all.
 	Keep func(*storage.Tx, Reply) error
+
+	typed []grammar.Word // the Words, with which of them were in quotes
+	mark  storage.Mark   // of what a button was on
 }
 
 // Reply is the answer to a Call.
@@ -66,7 +79,7 @@ type command struct {
 func commandList() []command {
 	return []command{
 		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(), estimateCommand(),
-		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), requestsCommand(), showCommand(),
+		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), commentCommand(), requestsCommand(), showCommand(),
 		watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}
 }
@@ -115,7 +128,15 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	if call.Person == "" {
 		return Reply{}, errors.New("the command came from nobody in particular")
 	}
+	if call.Pressed {
+		call.Words, call.mark = notify.CutMark(call.Words)
+	}
+	if call.typed == nil {
+		call.typed = grammar.FromArguments(call.Words)
+	}
 	call.Words = slices.Clone(call.Words[1:])
+	call.typed = slices.Clone(call.typed[1:])
+	call.Exact = call.Exact || c.changes
 	reply, err := c.run(d, ctx, call)
 	if c.Name == "why" || c.Name == "suggest" || c.Name == "estimate" {
 		reply.Message = reply.Message.WithShortcuts(Words)

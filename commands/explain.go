@@ -9,6 +9,7 @@ import (
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // LongestText is the most that "explain" reads, in bytes.
@@ -29,6 +30,7 @@ func explainCommand() command {
 		} else if len(text) > LongestText {
 			return Reply{}, errTooLong
 		}
+		text = secret.Mask(text)
 		if tables := condor.ReadPasted(text); tables != nil {
 			return Reply{Message: notify.CondorPasted(tables), Report: notify.CondorPastedReport(tables)}, nil
 		}

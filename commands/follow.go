@@ -14,12 +14,13 @@ import (
 )
 
 // Follow does for each request what needs no site: it expires those that nobody has decided on, watches the source
-// until opened ones are live and have had their effect, and keeps a patch in a folder up to date.
+// until opened ones are live and have had their effect, keeps a patch in a folder up to date, and notices a rollback.
 func (d *Desk) Follow(ctx context.Context) error {
 	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).FollowedRequests)
 	errs := []error{err}
+	sources := d.newSourceCache()
 	for _, r := range requests {
-		step, err := d.nextStep(ctx, &r)
+		step, err := d.nextStep(ctx, sources, &r)
 		if step != nil {
 			err = d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, *step) })
 		}
@@ -27,23 +28,34 @@ func (d *Desk) Follow(ctx context.Context) error {
 			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
 		}
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, d.recheckLive(ctx, sources))...)
 }
 
-func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step, error) {
-	const overdue = 24 * time.Hour
+// nextStep is nil while there is nothing new. It gives the request the state that goes with the step.
+func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Request) (*storage.Step, error) {
+	undecided := r.State == storage.Proposed || r.State == storage.Failed
 	idle := d.Store.Now().Sub(r.Steps[len(r.Steps)-1].At)
-	if (r.State == storage.Proposed || r.State == storage.Failed) && d.ExpireAfter > 0 && idle >= d.ExpireAfter {
+	source := d.sourceOf(*r)
+	switch {
+	case undecided && d.ExpireAfter > 0 && idle >= d.ExpireAfter:
 		r.State = storage.Expired
 		return &storage.Step{Note: "nobody decided on it in time; make a new request if it is still needed"}, nil
-	} else if r.State != storage.Opened && r.State != storage.Live {
+	case r.State == storage.Approved:
+		return nil, nil
+	case source.gone:
+		return orphanStep(*r, notify.SourceGone), nil
+	case undecided:
 		return nil, nil
 	}
-	p, err := d.open(ctx, d.sourceOf(*r), false)
+	p, err := sources.open(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if _, merged := r.Last(storage.Merged); !merged && r.Revision.Patch != nil && r.Revision.Patch.Forge == "" {
+	if gone := sources.goneOf(ctx, *r); gone != notify.NothingGone {
+		return orphanStep(*r, gone), nil
+	}
+	_, merged := r.Last(storage.Merged)
+	if !merged && r.Revision.Patch != nil && r.Revision.Patch.Forge == "" {
 		if step, err := d.followFile(ctx, p, r); step != nil || err != nil {
 			return step, err
 		}
@@ -51,21 +63,49 @@ func (d *Desk) nextStep(ctx context.Context, r *storage.Request) (*storage.Step,
 	if r.State == storage.Live {
 		return d.effectStep(ctx, p, *r)
 	}
-	if !slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return !isLive(p, c) }) {
+	return d.deploymentStep(ctx, p, r)
+}
+
+// orphanStep tells once that an open request has lost what it was about.
+func orphanStep(r storage.Request, gone notify.Gone) *storage.Step {
+	if _, told := r.Last(storage.Orphaned); told || !r.State.Open() {
+		return nil
+	}
+	return &storage.Step{Action: storage.Orphaned, Note: notify.Plain{}.Line(gone.Clause(r))}
+}
+
+// deploymentStep looks in the source for the values of a request that is opened.
+func (d *Desk) deploymentStep(ctx context.Context, p platform, r *storage.Request) (*storage.Step, error) {
+	const overdue = 24 * time.Hour
+	if allLive(p, *r) {
+		r.State = storage.Live
 		e, err := d.effect(ctx, p, *r)
-		if r.State = storage.Live; e.Awaited() {
+		if e.Awaited() {
 			return &storage.Step{Note: "its effect is not known yet"}, nil
 		}
 		return &storage.Step{}, err
 	}
+	awaited := slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
+		sighting := sightingOf(p, c)
+		return sighting != inEffect && sighting != writtenDown
+	})
 	accepted, isAccepted := r.Last(storage.Merged)
 	if r.Revision.Patch == nil {
 		accepted, isAccepted = r.Last(storage.TicketClosed)
 	}
-	if _, told := r.Last(storage.Overdue); isAccepted && !told && d.Store.Now().Sub(accepted.At) >= overdue {
+	_, toldOverdue := r.Last(storage.Overdue)
+	switch {
+	case !awaited && r.Revision.Patch == nil: // a ticket never merges
+		r.State = storage.Closed
+		return &storage.Step{Action: storage.WrittenDown}, nil
+	case !awaited && isAccepted:
+		r.State = storage.MergedOnly
+		return &storage.Step{Action: storage.WrittenDown}, nil
+	case isAccepted && !toldOverdue && d.Store.Now().Sub(accepted.At) >= overdue:
 		return &storage.Step{Action: storage.Overdue}, nil
+	default:
+		return nil, nil
 	}
-	return nil, nil
 }
 
 // followFile notices when a checkout has the new values, or has changed so that the patch no longer applies.
@@ -74,23 +114,39 @@ func (d *Desk) followFile(ctx context.Context, p platform, r *storage.Request) (
 	if where.Forge != "" { // the configuration has moved on
 		return nil, nil
 	}
-	now, outdated := r.Revision, storage.Step{Action: storage.Outdated, Note: "the file has changed around it"}
-	switch _, err := d.planPatch(ctx, p, &now); {
-	case errors.Is(err, errNothingToPatch):
+	now := r.Revision
+	_, unpatchable := d.planPatch(ctx, p, &now)
+	if errors.Is(unpatchable, errNothingToPatch) {
 		return &storage.Step{Action: storage.Merged}, nil
-	case err != nil || hunks(now.Patch.Diff) == hunks(r.Revision.Patch.Diff):
-	case r.State == storage.Opened:
-		r.State = storage.Approved
-		return &outdated, nil
-	case sameEffect(r.Revision, now):
-		// What is live needs no second opening, only a patch that applies.
-		r.Revision = now
-		if _, err := d.Forge.OpenPatch(ctx, notify.PatchProposal(notify.ProposalView{Request: *r}, where.Conventions)); err != nil {
-			return nil, err
-		}
-		return &outdated, nil
 	}
-	return nil, nil //nolint:nilerr // a file that cannot be patched just now does not keep the source from being watched
+	if unpatchable != nil || hunks(now.Patch.Diff) == hunks(r.Revision.Patch.Diff) {
+		return nil, nil //nolint:nilerr // a file that cannot be patched just now does not keep the source from being watched
+	}
+	outdated := &storage.Step{Action: storage.Outdated, Note: "the file has changed around it"}
+	if r.State == storage.Opened {
+		r.State = storage.Approved
+		return outdated, nil
+	}
+	if !sameEffect(r.Revision, now) {
+		return nil, nil
+	}
+	// What is live needs no second opening, only a patch that applies.
+	r.Revision = now
+	if err := d.rewritePatch(ctx, r, where); err != nil {
+		return nil, err
+	}
+	return outdated, nil
+}
+
+// rewritePatch notes the new text first, so that a withdrawal knows the file for the bot's own.
+func (d *Desk) rewritePatch(ctx context.Context, r *storage.Request, where File) error {
+	proposal := notify.PatchProposal(notify.ProposalView{Request: *r}, where.Conventions)
+	r.Delivery.Written = append(r.Delivery.Written, storage.DigestOf(proposal.Text()))
+	if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return tx.SetDelivery(*r) }); err != nil {
+		return err
+	}
+	_, err := d.Forge.OpenPatch(ctx, proposal)
+	return err
 }
 
 var lineNumbers = regexp.MustCompile(`(?m)^@@ .*$`)

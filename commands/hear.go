@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
@@ -19,7 +20,8 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 		return Reply{}, errTooLong
 	}
 	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
-	words := Words(own)
+	typed := splitLine(own)
+	words := grammar.Texts(typed)
 	hasError := len(pasted.Read(text)) > 0 || condor.ReadPasted(text) != nil
 	if len(words) == 0 && !hasError {
 		return d.Run(ctx, call.with("help"))
@@ -31,12 +33,13 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 		isRequestInWords = err != nil
 	}
 	switch {
-	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || c.Name != "request" && slices.ContainsFunc(words, asking.MatchString)):
+	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || !isRequestInWords && slices.ContainsFunc(words[:min(len(words), 2)], asking.MatchString)):
 		return Reply{Message: notify.OnlyTalk(c.Name)}, nil
 	case c.Name == "estimate":
 		return d.Run(ctx, call.with(estimateWords(own)...))
 	case unknown == nil && c.changes && !isRequestInWords:
-		return d.Run(ctx, call.with(words...))
+		call.Words, call.typed = words, typed
+		return d.Run(ctx, call)
 	case hasError && unknown == nil && c.Name != "explain" && c.Name != "why" && len(pasted.Read(own)) == 0:
 		// The error is only quoted, beside a command.
 	case hasError:
@@ -99,7 +102,7 @@ func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []
 var (
 	quotedLines = regexp.MustCompile(`(?m)^[ \t]*(?:>>>(?s:.*)|>.*\n?)`)
 	citation    = regexp.MustCompile("^(?:```(?s:.*?)```|`[^`]+`)[^`]*\\pL")
-	asking      = regexp.MustCompile(`^\S*\?$`) // a reason in quotes is one word with spaces in it
+	asking      = regexp.MustCompile(`\?$`)
 	address     = regexp.MustCompile(`^(?i)(?:[/!@]quota(?:bot)?|quotabot)[:,]?(?:[\s\x{a0}]+|$)`)
 )
 
@@ -120,6 +123,6 @@ func Cites(text string) bool { return citation.MatchString(text) }
 func Unquoted(text string) string { return strings.TrimSpace(quotedLines.ReplaceAllString(text, "")) }
 
 func (c Call) with(words ...string) Call {
-	c.Words = slices.Clone(words)
+	c.Words, c.typed = slices.Clone(words), nil
 	return c
 }

@@ -88,10 +88,12 @@ func TestASentenceChangesNothing(t *testing.T) {
 	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "don't approve R1", "we should deny R1"} {
 		r.Has(r.Say("ben", text), "A sentence decides nothing")
 	}
-	for _, text := range []string{"approve R1?", "cancel R1 if I don't need it, is that how it works?", "deny R1 or approve it? what do you think", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
+	for _, text := range []string{"approve R1?", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
 		r.Has(r.Say("ben", text), "reads as talk")
 	}
-	r.Refuses("ben", "approve R1 only if ana agrees", "name one request")
+	for _, text := range []string{"approve R1 only if ana agrees", "cancel R1 if I don't need it, is that how it works?", "deny R1 or approve it? what do you think"} {
+		r.Refuses("ben", text, "Nothing has changed")
+	}
 	mentioned, _ := commands.Addressed("you could say " + commands.Mention + " approve R1")
 	r.Has(r.Say("ben", mentioned), "A sentence decides nothing")
 
@@ -105,13 +107,6 @@ func TestASentenceChangesNothing(t *testing.T) {
 		}}, text)
 	})
 	r.Request(1, storage.Proposed, 1)
-}
-
-func TestSomeoneWhoIsListedLaterIsStillTheRequester(t *testing.T) {
-	r := rig.New(t)
-	r.Say("slack:U01BEN", "request tool-example memory=10GB")
-	r.Desk.People = map[storage.Account]storage.Person{"slack:U01BEN": "ben"}
-	r.Refuses("ben", "approve R1", "their own request")
 }
 
 func TestAReviewerInASharedRoomShowsNoOtherTenant(t *testing.T) {

@@ -78,14 +78,23 @@ func (j job) why(v viewer, details bool) (Reply, error) {
 		v.typed = j.name()
 	}
 	d, err := j.cluster.Diagnose(j.question())
-	if !v.mayLookInto(j.scope()) {
-		d.Holders = nil
-	}
-	view := notify.JobView{Diagnosis: d, Name: v.typed, Details: details, Reviewer: v.reviewer}
+	view := notify.JobView{Diagnosis: j.seenBy(v, d), Name: v.typed, Details: details, Reviewer: v.reviewer}
 	if err != nil {
 		return Reply{}, err
 	}
 	return Reply{Message: notify.Job(view), Report: notify.JobReport(view)}, nil
+}
+
+// seenBy takes the namespace's other jobs out of a diagnosis, unless the viewer may look into it.
+func (j job) seenBy(v viewer, d kube.Diagnosis) kube.Diagnosis {
+	if v.mayLookInto(j.scope()) {
+		return d
+	}
+	d.Holders = nil
+	if j.ref.Kind == kube.Namespace { // a CronJob's are its own runs
+		d.AlsoWaiting = nil
+	}
+	return d
 }
 
 func (j job) status(v viewer) notify.Message {
@@ -131,11 +140,8 @@ func (j job) suggest(v viewer, s settings) (notify.Message, error) {
 	if err != nil {
 		return notify.Message{}, err
 	}
-	if !v.mayLookInto(j.scope()) {
-		d.Holders = nil
-	}
 	_, concurrent := s.get("concurrent")
-	return notify.Plan(notify.PlanView{Diagnosis: d, Name: v.typed, Concurrent: concurrent}), nil
+	return notify.Plan(notify.PlanView{Diagnosis: j.seenBy(v, d), Name: v.typed, Concurrent: concurrent}), nil
 }
 
 // propose raises every limit that is in the job's way, and those that the settings name outright. Bigger workers are
@@ -183,7 +189,10 @@ func (j job) propose(s settings) (offer, error) {
 		return offer{}, j.nothingToRaise(d)
 	}
 	_, concurrent := s.get("concurrent")
-	return offer{changes, notify.RaiseAdvice(d, changes, concurrent || total > 0), s}, nil
+	advice := func(v viewer) notify.Message {
+		return notify.RaiseAdvice(j.seenBy(v, d), changes, concurrent || total > 0)
+	}
+	return offer{changes: changes, advice: advice, settings: s}, nil
 }
 
 // totalLines names the quota lines that "total" sets. On Toolforge the other one follows.

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -23,25 +21,43 @@ const (
 
 func muteCommand() command {
 	usage := notify.Usage{
-		Name: "mute", Arguments: "INCIDENT [TIME]", Summary: "Silence an incident for a while",
+		Name: "mute", Arguments: "INCIDENT [TIME [REASON]]", Summary: "Silence an incident for a while",
 		More:     "Name it by its id or its quota. The time is an hour unless you say otherwise, and 30 days at most. Errors are still counted.",
-		Examples: []string{"mute I1 2h", "mute N2_CPUS 1d"},
+		Examples: []string{"mute I1 2h", "mute N2_CPUS 1d we have asked Google for more"},
 	}
 	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		if len(call.Words) == 0 {
+		if len(call.typed) == 0 {
 			return Reply{}, misuse(usage, "name an incident")
 		}
-		length := defaultMute
-		if text := strings.TrimLeft(strings.TrimPrefix(strings.Join(call.Words[1:], ""), "for"), "="); text != "" {
-			var err error
-			if length, err = ParseDuration(text); err != nil {
-				return Reply{}, err
-			} else if length > longestMute {
-				return Reply{}, errors.New("a mute lasts 30 days at most; write 30d or less")
-			}
+		length, reason, err := parseMute(call.typed)
+		if err != nil {
+			return Reply{}, err
 		}
-		return d.mute(ctx, call, length)
+		return d.mute(ctx, call, length, reason)
 	}}
+}
+
+// parseMute reads "INCIDENT [TIME [REASON]]". A reason without a time must be in quotes, as "forever" is no reason.
+func parseMute(words []grammar.Word) (time.Duration, string, error) {
+	length, rest := leadingDuration(words[1:])
+	line := typedLine{command: "mute", target: words[0].Text, time: grammar.Texts(words[1 : len(words)-len(rest)])}
+	line.reason = reasonIn(rest)
+	if length > longestMute {
+		return 0, "", errors.New("a mute lasts 30 days at most; write 30d or less")
+	}
+	if err := checkLength(line.reason); err != nil {
+		return 0, "", err
+	}
+	doubt, _ := line.reason.Doubt(grammar.Ending)
+	aboutTheCommand := slices.Contains([]notify.DoubtKind{notify.FlagInReason, notify.IDInReason, notify.CommandInReason}, doubt.Kind)
+	if length == 0 && !line.reason.Quoted() && !aboutTheCommand {
+		line.time = []string{"1h"}
+		return 0, "", unclear(notify.NoTime, line.reason.Text(), notify.Reading{Kind: notify.AsCommand, Line: line.rewritten(nil, "")})
+	}
+	if length == 0 {
+		length = defaultMute
+	}
+	return length, stored(line.reason), line.checkEnding()
 }
 
 func unmuteCommand() command {
@@ -50,40 +66,54 @@ func unmuteCommand() command {
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one incident")
 		}
-		return d.mute(ctx, call, 0)
+		return d.mute(ctx, call, 0, "")
 	}}
 }
 
 // mute unmutes if the length is 0.
-func (d *Desk) mute(ctx context.Context, call Call, length time.Duration) (Reply, error) {
+func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason string) (Reply, error) {
+	if !d.People.Lists(call.Person) {
+		return Reply{}, broke(errNotListed, "only people who are listed in the configuration may mute or unmute, and you (%s) are not; ask a reviewer", call.Person)
+	}
+	word := strings.TrimRight(call.Words[0], ".,:")
+	if number, isNumber := numbered(word, ""); isNumber {
+		meant := []string{"unmute", storage.IncidentID(number).String()}
+		if length > 0 {
+			meant = slices.Concat([]string{"mute", meant[1]}, maskedTexts(call.typed[1:]))
+		}
+		return Reply{}, unclear(notify.BareNumber, word, notify.Reading{Kind: notify.AsCommand, Line: notify.Line{Words: meant}})
+	}
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
-		incident, err := findIncident(tx, call.Words[0])
+		incident, err := d.findIncident(tx, call, word)
 		if err != nil {
 			return Reply{}, err
 		}
+		source, err := d.Source(incident.Source)
+		if err != nil {
+			return Reply{}, err
+		}
+		// The terminal may see more, but it may not do more.
+		member := viewer{source: source, person: call.Person, listed: true}.inPrivate()
+		if !member.mayReadIncident(incident) {
+			return Reply{}, broke(errNotOwner, "only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them", incident.ID)
+		}
+		if call.mark != "" && call.mark != incident.Mark() {
+			return Reply{}, broke(errOtherCard, "that message is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\"", incident.ID)
+		}
+		if length == 0 && incident.MutedUntil.IsZero() {
+			return Reply{}, fmt.Errorf("%s is not muted, so there is nothing to undo", incident.ID)
+		}
 		until := tx.Now.Add(length)
 		reply := Reply{Message: notify.Muted(incident.ID, length, until)}
-		switch source, err := d.Source(incident.Source); {
-		case err != nil:
-			return Reply{}, err
-		case !source.mayMute(call.Person, incident):
-			return Reply{}, fmt.Errorf("only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them", incident.ID)
-		case length == 0 && incident.MutedUntil.IsZero():
-			return Reply{}, fmt.Errorf("%s is not muted, so there is nothing to undo", incident.ID)
-		case length == 0:
+		if length == 0 {
 			reply.Message = notify.Unmuted(incident.ID)
 		}
-		return reply, tx.Mute(incident.Topic, until, call.Person)
+		return reply, tx.Mute(incident.Topic, until, call.Person, reason)
 	})
 }
 
-// mayMute lets in those who may act for the incident's scope, or for every pool that it has errors from.
-func (s Source) mayMute(p storage.Person, i storage.Incident) bool {
-	return s.mayActFor(p, i.Scope) || !slices.ContainsFunc(i.Lines, func(l storage.Line) bool { return !s.mayActFor(p, quota.Scope(l.Subject)) })
-}
-
-// findIncident takes an id, or the quota or scope of an open incident.
-func findIncident(tx *storage.Tx, word string) (storage.Incident, error) {
+// findIncident takes an id, or the quota or scope of an open incident that the caller may read.
+func (d *Desk) findIncident(tx *storage.Tx, call Call, word string) (storage.Incident, error) {
 	const next = `"status" lists the open ones`
 	if id, isID := numbered(word, "I"); isID {
 		incident, err := tx.Incident(storage.IncidentID(id))
@@ -96,36 +126,26 @@ func findIncident(tx *storage.Tx, word string) (storage.Incident, error) {
 	if err != nil {
 		return storage.Incident{}, err
 	}
-	var names, ids []string
-	open = slices.DeleteFunc(open, func(i storage.Incident) bool {
-		own := []string{string(i.Resource), string(i.Scope), string(i.Scope) + "/" + string(i.Resource)}
-		names = append(names, own[:2]...)
-		return !slices.ContainsFunc(own, func(name string) bool { return strings.EqualFold(name, word) })
-	})
-	for _, i := range open {
-		ids = append(ids, i.ID.String())
+	var hints []string
+	for _, i := range d.readableIncidents(call, d.Sources, open) {
+		hints = append(hints, string(i.Resource), string(i.Scope))
 	}
-	switch len(open) {
+	call.Overheard = false // only ids are told of these
+	var named []storage.Incident
+	var ids []string
+	for _, i := range d.readableIncidents(call, d.Sources, open) {
+		names := []string{string(i.Resource), string(i.Scope), string(i.Scope) + "/" + string(i.Resource)}
+		if slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, word) }) {
+			named = append(named, i)
+			ids = append(ids, i.ID.String())
+		}
+	}
+	switch len(named) {
 	case 0:
-		return storage.Incident{}, fmt.Errorf("no open incident is about %q; %s", word, input.Hint(word, names, next))
+		return storage.Incident{}, fmt.Errorf("no open incident is about %q, among those that you may see; %s", word, input.Hint(word, hints, next))
 	case 1:
-		return open[0], nil
+		return named[0], nil
 	default:
-		return storage.Incident{}, fmt.Errorf("%d incidents are about %q; which do you mean: %s?", len(open), word, strings.Join(ids, ", "))
+		return storage.Incident{}, fmt.Errorf("%d incidents are about %q; which do you mean: %s?", len(named), word, strings.Join(ids, ", "))
 	}
-}
-
-var spelledDuration = regexp.MustCompile(`^(\d{1,4})(d|days?|w|weeks?|hours?|minutes?|mins?)$`)
-
-// ParseDuration reads a positive length of time, such as 30m, 2h or 7d.
-func ParseDuration(text string) (time.Duration, error) {
-	length, err := time.ParseDuration(strings.ToLower(text))
-	if m := spelledDuration.FindStringSubmatch(strings.ToLower(text)); m != nil {
-		n, _ := strconv.Atoi(m[1])
-		length, err = time.Duration(n)*map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}[m[2][0]], nil
-	}
-	if err != nil || length < time.Second {
-		return 0, fmt.Errorf("%q is not a length of time; write one such as 30m, 2h or 7d", text)
-	}
-	return length, nil
 }

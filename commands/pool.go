@@ -101,7 +101,8 @@ func (p pool) propose(s settings) (offer, error) {
 	}
 	change, err := capChange(p.Pool, capacity)
 	changes := []quota.Change{change}
-	return offer{changes, notify.CapsAdvice(p.pools.cloud, changes, false), settings{{Key: "max", Value: quota.Count.Literal(capacity)}}}, err
+	advice := func(v viewer) notify.Message { return notify.CapsAdvice(p.pools.cloud, changes, false, v.reviewer) }
+	return offer{changes: changes, advice: advice, settings: settings{{Key: "max", Value: quota.Count.Literal(capacity)}}}, err
 }
 
 // proposeMachines asks for every quota that is short, and a higher cap if that is in the way too.
@@ -121,7 +122,8 @@ func (p pool) proposeMachines(machines quota.Amount, s settings) (offer, error) 
 	if len(changes) == 0 {
 		return offer{}, fmt.Errorf("no limit that I know is in the way of that, so there is nothing to ask for; \"suggest %s machines=%d\" has the sums", p.ID, machines)
 	}
-	return offer{changes, notify.Machines(p.Pool, machines, needs, false), s}, nil
+	advice := func(viewer) notify.Message { return notify.Machines(p.Pool, machines, needs, false) }
+	return offer{changes: changes, advice: advice, settings: s}, nil
 }
 
 func refusedAlready(l quota.CloudLimit) error {

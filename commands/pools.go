@@ -160,10 +160,13 @@ func (p pools) find(name string) []subject {
 	return p.findProject(name)
 }
 
-func (p pools) names() []string {
+// namesFor lists the pools that may be browsed, and every project and quota, which are nobody's.
+func (p pools) namesFor(v viewer) []string {
 	names := input.Strings(p.projects())
 	for _, pool := range p.cloud.Pools {
-		names = append(names, string(pool.ID))
+		if v.mayBrowse(pool.ID) {
+			names = append(names, string(pool.ID))
+		}
 	}
 	for _, q := range p.cloud.Quotas() {
 		names = append(names, sharedQuota{p, q}.name())

@@ -167,7 +167,10 @@ func (p project) propose(s settings) (offer, error) {
 	if len(changes) == 0 {
 		return offer{}, fmt.Errorf("say which limit you want, as in \"request %s %s=512 region=%s\"", p.id, cmp.Or(p.metric, "N2_CPUS"), cmp.Or(region, "us-central1"))
 	}
-	return offer{quota.Merge(changes), notify.IncreaseAdvice(limits, p.pools.facts(quota.SharedQuota{Limits: limits})), pinned}, nil
+	advice := func(viewer) notify.Message {
+		return notify.IncreaseAdvice(limits, p.pools.facts(quota.SharedQuota{Limits: limits}))
+	}
+	return offer{changes: quota.Merge(changes), advice: advice, settings: pinned}, nil
 }
 
 func (p project) raisable(metric quota.Resource, region quota.Region, wanted quota.Amount) (quota.CloudLimit, error) {

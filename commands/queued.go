@@ -53,15 +53,24 @@ func (q queued) view(v viewer, question condor.Question) (notify.CondorView, boo
 	}
 	question.Job, question.History, question.Tuning = append(stuck, jobs[0])[0], q.pool.history, q.pool.source.Tuning
 	view := notify.CondorView{Diagnosis: q.pool.Diagnose(question), Subject: cmp.Or(v.typed, q.name()), Planned: len(question.Sizes) > 0, Alike: q.pool.Alike(question.Job)}
-	view.Sees = func(account quota.Scope) bool { return v.sees(account) || v.sees(q.pool.ScopeOf(account)) }
+	view.Sees = q.visibleTo(v)
 	for _, other := range stuck[min(len(stuck), 1):] {
 		view.Others = append(view.Others, other.ID)
 	}
 	return view, true
 }
 
+func (q queued) visibleTo(v viewer) func(account quota.Scope) bool {
+	return func(account quota.Scope) bool { return v.sees(account) || v.sees(q.pool.ScopeOf(account)) }
+}
+
+// mayDiagnose lets in whoever may request for a user or a group, since the answer has its jobs only by their numbers.
+func (q queued) mayDiagnose(v viewer) bool {
+	return q.ref.Kind == condor.OneJob || v.reviewer || v.source.mayRequestFor(v.person, q.scope())
+}
+
 func (q queued) why(v viewer, details bool) (Reply, error) {
-	if q.ref.Kind != condor.OneJob && !v.mayLookInto(q.scope()) {
+	if !q.mayDiagnose(v) {
 		return Reply{Message: q.status(v)}, nil
 	}
 	view, found := q.view(v, condor.Question{})
@@ -143,7 +152,7 @@ func (q queued) suggest(v viewer, s settings) (notify.Message, error) {
 	question, err := s.question()
 	if err != nil {
 		return notify.Message{}, err
-	} else if q.ref.Kind != condor.OneJob && !v.mayLookInto(q.scope()) {
+	} else if !q.mayDiagnose(v) {
 		return q.status(v), nil
 	}
 	view, found := q.view(v, question)
@@ -153,10 +162,30 @@ func (q queued) suggest(v viewer, s settings) (notify.Message, error) {
 		return notify.CondorJob(view), nil
 	}
 	remedies, err := q.chosen(view, s)
+	for i, remedy := range remedies {
+		remedies[i].Changes = withoutUnseen(remedy, v)
+	}
 	return notify.CondorSettings(view, remedies), err
 }
 
-// propose takes the first remedy unless one is named. Its advice names everyone who would lose by it.
+// othersSettings lists the quotas of the groups that a remedy takes cores from.
+func othersSettings(r condor.Remedy) []othersSetting {
+	var others []othersSetting
+	// The first grant, and the first change, are the asker's.
+	for i := 1; i < min(len(r.Grants), len(r.Changes)); i++ {
+		others = append(others, othersSetting{name: r.Changes[i].Name, tenant: r.Grants[i].Group})
+	}
+	return others
+}
+
+func withoutUnseen(r condor.Remedy, v viewer) []quota.Change {
+	others := othersSettings(r)
+	return slices.DeleteFunc(slices.Clone(r.Changes), func(c quota.Change) bool {
+		return slices.ContainsFunc(others, func(o othersSetting) bool { return o.name == c.Name && !v.sees(o.tenant) })
+	})
+}
+
+// propose takes the first remedy unless one is named. Its advice tells the reviewers who would lose by it.
 func (q queued) propose(s settings) (offer, error) {
 	question, err := s.question()
 	switch {
@@ -178,7 +207,11 @@ func (q queued) propose(s settings) (offer, error) {
 	if _, named := s.get(fixKey); !named {
 		s = append(settings{{Key: fixKey, Value: string(remedies[0].Kind)}}, s...)
 	}
-	return offer{remedies[0].Changes, notify.CondorAdvice(view, remedies[0]), s}, nil
+	advice := func(v viewer) notify.Message {
+		view.Sees = q.visibleTo(v)
+		return notify.CondorAdvice(view, remedies[0])
+	}
+	return offer{changes: remedies[0].Changes, advice: advice, settings: s, ofOthers: othersSettings(remedies[0])}, nil
 }
 
 func (queued) afterwards(settings) notify.Message { return notify.Message{} }

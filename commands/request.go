@@ -9,62 +9,97 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-func requestCommand() command {
-	usage := notify.Usage{
+func requestUsage() notify.Usage {
+	return notify.Usage{
 		Name: "request", Arguments: "NAME [KEY=VALUE...] [REASON]", Summary: "Ask a reviewer to change a limit",
 		More: "For a job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; total= sets the total of memory; " +
 			"a quota's own key, such as pods=, sets that; workers= asks for bigger workers; task= names a Toolforge task. " +
 			"For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. For a Google project: METRIC=N and region=. " +
 			"For HTCondor: fix= as \"why\" offers it, with cores= for a quota or limit= for a concurrency limit. " +
+			"The reason comes last, and in quotes it may hold anything. " +
 			"With --preview it shows what the reviewers would see, and with --draft the patch or ticket; neither stores or sends anything.",
 		Examples: []string{"request tool-example memory=12Gi concurrent=1 the monthly import needs it", "request big-job workers=24Gi", "request ml/cpu-64 machines=20 --draft"},
 	}
-	return command{Usage: usage, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		draft, preview := takeFlag(&call.Words, "--draft", "-draft"), takeFlag(&call.Words, "--preview", "-preview")
-		if !draft && d.Store == nil {
-			return Reply{}, errors.New("a request needs the bot's database; add --draft to print it, or name the configuration with --config FILE")
+}
+
+func requestCommand() command {
+	return command{Usage: requestUsage(), changes: true, run: (*Desk).fileRequest}
+}
+
+func (d *Desk) fileRequest(ctx context.Context, call Call) (Reply, error) {
+	draft := takeOption(&call.typed, "draft")
+	preview := takeOption(&call.typed, "preview")
+	if !draft && d.Store == nil {
+		return Reply{}, errors.New("a request needs the bot's database; add --draft to print it, or name the configuration with --config FILE")
+	}
+	f, args, err := d.findWithArguments(ctx, call, requestUsage())
+	if err != nil {
+		return Reply{}, err
+	}
+	line := typedLine{command: "request", target: call.typed[0].Text, arguments: args}
+	if draft {
+		line.flags = []string{"--draft"}
+	} else if preview {
+		line.flags = []string{"--preview"}
+	}
+	if err := line.checkAsking(f.keySet()); err != nil {
+		return Reply{}, err
+	}
+
+	r := storage.Request{Source: f.viewer.source.Name, State: storage.Proposed}
+	d.setRequester(&r, call)
+	r.Revision, err = d.revision(ctx, r, f.platform, f.subject, args.settings, stored(args.reason))
+	if preview && errors.Is(err, errAllowed) {
+		if advice, err := f.suggest(f.viewer, args.settings); err == nil {
+			return Reply{Message: notify.NothingToRequest(advice)}, nil
 		}
-		f, s, reason, err := d.findWithSettings(ctx, call, usage)
-		if err != nil {
+	}
+	if err != nil {
+		return Reply{}, err
+	}
+	r.Revision.Number = 1
+	r.Revision.Author = call.Person
+	if err := f.viewer.mayRequest(r.Revision, args.settings); err != nil {
+		return Reply{}, err
+	}
+	if err := line.checkAgainst(r.Revision); err != nil {
+		return Reply{}, err
+	}
+
+	switch {
+	case draft:
+		return draftOf(f.platform, f.viewer.shown(r)), nil
+	case preview:
+		return d.preview(r, f.viewer, line), nil
+	}
+	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		if err := advance(tx, &r, storage.Step{Person: call.Person}); err != nil {
 			return Reply{}, err
 		}
-		r := storage.Request{Source: f.viewer.source.Name, Requester: call.Person, Place: call.Place.Lasting(), State: storage.Proposed}
-		if r.Revision, err = d.revision(ctx, f.platform, f.subject, s, reason); preview && errors.Is(err, errAllowed) {
-			advice, suggestErr := f.suggest(f.viewer, s)
-			if suggestErr == nil {
-				return Reply{Message: notify.NothingToRequest(advice)}, nil
-			}
+		return d.shown(r, call), nil
+	})
+}
+
+// preview shows a request or a revision that has not been stored, with the line that would store it.
+func (d *Desk) preview(r storage.Request, v viewer, line typedLine) Reply {
+	line.flags = nil
+	return Reply{Message: notify.Preview(d.View(v.shown(r)), line.rewritten(line.settings, stored(line.reason)))}
+}
+
+// draftOf prints the patch and the ticket that a request would open.
+func draftOf(p platform, r storage.Request) Reply {
+	var files []string
+	if r.Revision.Patch != nil {
+		where, _ := p.file(r.Revision.Patched()[0].Scope)
+		view := notify.ProposalView{Request: r}
+		if r.Revision.Patch.WithTicket {
+			view.Revision.Task = "TICKET"
 		}
-		if err != nil {
-			return Reply{}, err
-		}
-		r.Revision.Number, r.Revision.Author = 1, call.Person
-		if err := d.sourceOf(r).mayRequest(call.Person, r.Revision); err != nil {
-			return Reply{}, err
-		}
-		if draft {
-			var files []string
-			if view := (notify.ProposalView{Request: r}); r.Revision.Patch != nil {
-				where, _ := f.platform.file(r.Revision.Patched()[0].Scope)
-				if view.Revision.Patch.WithTicket {
-					view.Revision.Task = "TICKET"
-				}
-				files = append(files, notify.PatchProposal(view, where.Conventions).Text())
-			}
-			if len(r.Revision.Ticket) > 0 {
-				files = append(files, notify.TicketProposal(notify.ProposalView{Request: r}).Text())
-			}
-			text := strings.Join(files, "\n")
-			return Reply{Message: notify.Draft(text), Draft: text}, nil
-		}
-		if preview {
-			return Reply{Message: notify.Preview(d.View(r), append([]string{"request"}, call.Words...))}, nil
-		}
-		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
-			if err := advance(tx, &r, storage.Step{Person: call.Person}); err != nil {
-				return Reply{}, err
-			}
-			return d.shown(r, call), nil
-		})
-	}}
+		files = append(files, notify.PatchProposal(view, where.Conventions).Text())
+	}
+	if len(r.Revision.Ticket) > 0 {
+		files = append(files, notify.TicketProposal(notify.ProposalView{Request: r}).Text())
+	}
+	text := strings.Join(files, "\n")
+	return Reply{Message: notify.Draft(text, r.Revision), Draft: text}
 }

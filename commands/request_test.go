@@ -40,8 +40,8 @@ func TestBadRequestsNameTheCauseAndStoreNothing(t *testing.T) {
 		"request big-job memroy=14Gi":              "did you mean memory?",
 		"request big-job memory=12m":               "12Mi for megabytes",
 		"request big-job memory=-1":                "not above zero",
-		"request big-job 14Gi":                     "KEY=VALUE",
-		"request big-job memory 14Gi":              "KEY=VALUE",
+		"request big-job 14Gi":                     "request big-job memory=14Gi",
+		"request big-job memory 14Gi":              "request big-job memory=14Gi",
 		"request big-job memory=14Gi mem=13Gi":     "given twice",
 		"request big-job memory=14Gi concurrent=0": "not above zero",
 		"request big-job memory=14Gi task=x":       "like T123456",
@@ -123,7 +123,7 @@ func TestMachinesBeyondTheCapNeedAPatchAndATicket(t *testing.T) {
 
 func TestATotalRaisesBothSidesOfAPlainQuota(t *testing.T) {
 	r := rig.New(t)
-	r.Has(r.Say("ana", "request team-example total=20Gi --draft"), "+    limits.memory: 20Gi", "+    requests.memory: 20Gi")
+	r.Has(r.Say("ben", "request team-example total=20Gi --draft"), "+    limits.memory: 20Gi", "+    requests.memory: 20Gi")
 }
 
 func TestAToolsTotalAboveItsSumSaysWhy(t *testing.T) {

@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"slices"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
@@ -25,9 +24,33 @@ func requestsCommand() command {
 			}
 			return tx.OpenRequests()
 		})
-		requests = slices.DeleteFunc(requests, func(r storage.Request) bool { return !d.sourceOf(r).maySee(call.Person, d.identified(r)) })
-		allowed := len(requests)
-		requests = slices.DeleteFunc(requests, func(r storage.Request) bool { return !d.mayShow(d.identified(r), call) })
-		return Reply{Message: notify.Requests(requests, all, allowed-len(requests))}, err
+		if err != nil {
+			return Reply{}, err
+		}
+		views, withheld := d.readable(ctx, call, requests)
+		return Reply{Message: notify.Requests(views, all, withheld)}, nil
 	}}
+}
+
+// readable keeps the requests that the caller may see here. withheld counts those that they could see in private.
+func (d *Desk) readable(ctx context.Context, call Call, requests []storage.Request) (views []notify.RequestView, withheld int) {
+	sources := d.newSourceCache()
+	viewers := map[storage.SourceName]viewer{}
+	for _, r := range requests {
+		r = d.identified(r)
+		v, known := viewers[r.Source]
+		if !known {
+			v = d.viewer(d.sourceOf(r), call)
+			viewers[r.Source] = v
+		}
+		if !v.inPrivate().mayRead(r) {
+			continue
+		}
+		if !d.mayShowHere(r, v, call.Place) {
+			withheld++
+			continue
+		}
+		views = append(views, notify.RequestView{Request: v.shown(r), Gone: sources.goneOf(ctx, r)})
+	}
+	return views, withheld
 }

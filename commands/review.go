@@ -1,119 +1,211 @@
 package commands
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // The rules of review. Every way of acting on a request passes through them, and an error refuses.
+var (
+	errNotOwner         = errors.New("only an owner may ask for a scope")
+	errNotListed        = errors.New("only a listed person may mute")
+	errOthersPools      = errors.New("a request for a whole quota would name other tenants' pools")
+	errNotReviewer      = errors.New("only a reviewer may decide")
+	errOwnRequest       = errors.New("nobody decides on their own request")
+	errNoReviewer       = errors.New("the source has no other reviewer")
+	errNotParty         = errors.New("only the requester or a reviewer may act on a request")
+	errRequesterUnknown = errors.New("the requester's accounts are not known")
+	errTooLate          = errors.New("the request is past that")
+	errUnseenRevision   = errors.New("a decision must be on the latest revision")
+	errOtherCard        = errors.New("the button is of another request")
+	errOtherPartysTurn  = errors.New("a counter-offer takes the requester and a reviewer")
+	errNoNewValue       = errors.New("a revision must change a value")
+	errGone             = errors.New("what the request is about has gone")
+	errBeingOpened      = errors.New("the request is being opened")
+)
 
-func (s Source) mayRequest(p storage.Person, rev storage.Revision) error {
-	// Caps are asked for pool by pool, whatever the request is filed under.
-	scopes := []quota.Scope{rev.Scope}
-	if !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return c.Kind != quota.PoolCap }) {
-		scopes = nil
-		for _, c := range rev.Changes {
-			scopes = append(scopes, c.Scope)
+// refusal is a rule that a command would break, in words for the person who typed it.
+type refusal struct {
+	rule  error
+	words string
+}
+
+func (r refusal) Error() string { return r.words }
+func (r refusal) Unwrap() error { return r.rule }
+
+func broke(rule error, format string, args ...any) error {
+	return refusal{rule: rule, words: fmt.Sprintf(format, args...)}
+}
+
+// mayRequest takes the settings that were typed, since a pool that they name is no secret to whoever typed them.
+func (v viewer) mayRequest(rev storage.Revision, typed settings) error {
+	for _, scope := range scopesAskedFor(rev) {
+		named := scope == rev.Scope || typed.namePool(scope)
+		if !named && !v.mayLookInto(scope) {
+			return broke(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer", v.person)
 		}
-	}
-	for _, scope := range scopes {
-		if !s.mayActFor(p, scope) {
-			return fmt.Errorf("you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners", p, scope)
+		if !v.source.mayRequestFor(v.person, scope) {
+			return broke(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners", v.person, scope)
 		}
 	}
 	return nil
 }
 
-func (s Source) maySee(p storage.Person, r storage.Request) bool {
-	return p == r.Requester || s.mayActFor(p, r.Revision.Scope) || slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return s.mayActFor(p, c.Scope) })
+// scopesAskedFor has caps asked for pool by pool, whatever the request is filed under.
+func scopesAskedFor(rev storage.Revision) []quota.Scope {
+	var pools []quota.Scope
+	for _, c := range rev.Changes {
+		if c.Kind != quota.PoolCap {
+			return []quota.Scope{rev.Scope}
+		}
+		pools = append(pools, c.Scope)
+	}
+	return pools
 }
 
 // approvers are the reviewers but for the requester. No reviewers means that nobody may approve.
 func (s Source) approvers(r storage.Request) []storage.Person {
-	return slices.DeleteFunc(slices.Clone(s.Reviewers), func(p storage.Person) bool { return p == r.Requester || p == "" })
+	return slices.DeleteFunc(slices.Clone(s.Reviewers), func(p storage.Person) bool { return p == "" || r.IsRequester(p) })
 }
 
+func anyOneOf(people []storage.Person) string { return strings.Join(input.Strings(people), " or ") }
+
 func (s Source) mustReview(p storage.Person, r storage.Request, verb string) error {
-	switch approvers := s.approvers(r); {
+	approvers := s.approvers(r)
+	switch {
 	case slices.Contains(approvers, p):
 		return nil
 	case len(approvers) == 0:
-		return fmt.Errorf("nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers", verb, r.ID)
-	case p == r.Requester:
-		return fmt.Errorf("nobody may %s their own request; ask %s", verb, strings.Join(input.Strings(approvers), " or "))
+		return broke(errNoReviewer, "nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers", verb, r.ID)
+	case r.IsRequester(p):
+		return broke(errOwnRequest, "nobody may %s their own request; ask %s", verb, anyOneOf(approvers))
 	default:
-		return fmt.Errorf("only a reviewer may %s %s, and you (%s) are not one; ask %s", verb, r.ID, p, strings.Join(input.Strings(approvers), " or "))
+		return broke(errNotReviewer, "only a reviewer may %s %s, and you (%s) are not one; ask %s", verb, r.ID, p, anyOneOf(approvers))
 	}
+}
+
+// mustBeParty does not name the requester, who may be another tenant.
+func (s Source) mustBeParty(p storage.Person, r storage.Request, verb string) error {
+	if r.IsRequester(p) || s.reviews(p) {
+		return nil
+	}
+	if len(s.Reviewers) == 0 {
+		return broke(errNotParty, "only its requester or a reviewer may %s %s; ask an admin to add a reviewer", verb, r.ID)
+	}
+	return broke(errNotParty, "only its requester or a reviewer may %s %s; ask %s", verb, r.ID, anyOneOf(s.Reviewers))
 }
 
 func mustBe(r storage.Request, verb string, states ...storage.State) error {
 	if slices.Contains(states, r.State) {
 		return nil
 	}
-	return fmt.Errorf("%s is already %s, so there is nothing to %s; \"show %s\" has its steps", r.ID, r.State, verb, r.ID)
+	return broke(errTooLate, "%s is already %s, so there is nothing to %s; \"show %s\" has its steps", r.ID, r.State, verb, r.ID)
 }
 
-// mayApprove takes the revision that the approval names, or 0 if it names none.
-func (s Source) mayApprove(p storage.Person, r storage.Request, revision int) error {
+func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevision, gone notify.Gone) error {
+	accepts := r.Revision.CounterOffer && r.IsRequester(p)
+	if err := s.mustReview(p, r, "approve"); err != nil && !accepts {
+		return err
+	}
 	if err := mustBe(r, "approve", storage.Proposed, storage.Failed); err != nil {
 		return err
 	}
-	rev := r.Revision
-	switch {
-	case rev.CounterOffer && !s.reviews(rev.Author):
-		return fmt.Errorf("%s made this counter-offer, and is no longer a reviewer; revise %s to have it reviewed afresh", rev.Author, r.ID)
-	case rev.CounterOffer && p != r.Requester && (r.State == storage.Proposed || !s.reviews(p)):
-		return fmt.Errorf("%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it", r.ID, r.Requester)
-	case !rev.CounterOffer:
-		if err := s.mustReview(p, r, "approve"); err != nil {
-			return err
-		}
+	if gone != notify.NothingGone {
+		return broke(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"", notify.Plain{}.Line(gone.Clause(r)), r.ID, r.ID)
 	}
-	switch {
-	case revision == 0 && rev.Number > 1:
-		return fmt.Errorf("%s has been revised, so an approval must name the revision; read it with \"show %s\", then write \"approve %s rev=%d\"", r.ID, r.ID, r.ID, rev.Number)
-	case revision != 0 && revision != rev.Number:
-		return fmt.Errorf("%s is at revision %d, not %d; read it with \"show %s\" before you approve", r.ID, rev.Number, revision, r.ID)
+	if r.Requester != "" && len(r.Accounts) == 0 {
+		return broke(errRequesterUnknown, "%s was asked for by %s, who is no longer under people, so I cannot tell that you are someone else; cancel it, and have it asked for again", r.ID, r.Requester)
+	}
+	if err := seen.mustBeLatest(r); err != nil {
+		return err
+	}
+	if seen.number == 0 && r.Revision.Number > 1 {
+		return broke(errUnseenRevision, "%[1]s has been revised, so an approval must name the revision; read it with \"show %[1]s\", then write \"approve %[1]s rev=%[2]d\"", r.ID, r.Revision.Number)
 	}
 	return nil
 }
 
-func (s Source) mayDeny(p storage.Person, r storage.Request) error {
-	if p == r.Requester && r.State.Open() {
-		return fmt.Errorf("%s is your own request; to withdraw it, write \"cancel %s\"", r.ID, r.ID)
+// mustBeLatest refuses a decision on an earlier revision, or on another request that once had this one's id.
+func (seen seenRevision) mustBeLatest(r storage.Request) error {
+	if seen.number != 0 && seen.number != r.Revision.Number {
+		return broke(errUnseenRevision, "%s is at revision %d, not %d; read it with \"show %s\" before you decide", r.ID, r.Revision.Number, seen.number, r.ID)
 	}
-	return cmp.Or(mustBe(r, "deny", storage.Proposed, storage.Approved, storage.Failed), s.mustReview(p, r, "deny"))
+	if seen.pressed && seen.mark != r.Revision.Mark {
+		return broke(errOtherCard, "that card is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\" before you decide", r.ID)
+	}
+	return nil
 }
 
-func (s Source) mustBeParty(p storage.Person, r storage.Request, verb string) error {
-	if p == r.Requester || s.reviews(p) {
-		return nil
+// agree gives a request the word of someone who may approve it, and returns the action of that step. A counter-offer
+// is approved once the requester has accepted it and a reviewer has confirmed it, in either order.
+func (s Source) agree(p storage.Person, r *storage.Request) (storage.Action, error) {
+	rev := &r.Revision
+	confirmed := slices.Contains(s.approvers(*r), rev.ConfirmedBy)
+	accepted := rev.Accepted || r.State == storage.Failed
+	byRequester := r.IsRequester(p)
+	switch {
+	case !rev.CounterOffer:
+	case byRequester && accepted && !confirmed:
+		return "", broke(errOtherPartysTurn, "you have accepted %s already, and a reviewer has yet to confirm its values", r.ID)
+	case byRequester && !confirmed:
+		rev.Accepted = true
+		return storage.OfferAccepted, nil
+	case byRequester:
+		rev.Accepted = true
+	case confirmed && !accepted:
+		return "", broke(errOtherPartysTurn, "%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it", r.ID, r.Requester)
+	case !accepted:
+		rev.ConfirmedBy = p
+		return storage.OfferConfirmed, nil
+	default:
+		rev.ConfirmedBy = p
 	}
-	parties := slices.DeleteFunc(append([]storage.Person{r.Requester}, s.approvers(r)...), func(p storage.Person) bool { return p == "" })
-	return fmt.Errorf("only its requester or a reviewer may %s %s; ask %s", verb, r.ID, cmp.Or(strings.Join(input.Strings(parties), " or "), "an admin to add a reviewer"))
+	r.State = storage.Approved
+	return storage.Action(storage.Approved), nil
+}
+
+func (s Source) mayDeny(p storage.Person, r storage.Request) error {
+	if r.IsRequester(p) && r.State.Open() {
+		return broke(errOwnRequest, "%s is your own request; to withdraw it, write \"cancel %s\"", r.ID, r.ID)
+	}
+	if err := s.mustReview(p, r, "deny"); err != nil {
+		return err
+	}
+	return mustBe(r, "deny", storage.Proposed, storage.Approved, storage.Failed)
 }
 
 func (s Source) mayCancel(p storage.Person, r storage.Request) error {
-	return cmp.Or(mustBe(r, "cancel", storage.Proposed, storage.Approved, storage.Opened, storage.Failed), s.mustBeParty(p, r, "cancel"))
+	if err := s.mustBeParty(p, r, "cancel"); err != nil {
+		return err
+	}
+	return mustBe(r, "cancel", storage.Proposed, storage.Approved, storage.Opened, storage.Failed)
 }
 
 func (s Source) mayRevise(p storage.Person, r storage.Request) error {
+	if err := s.mustBeParty(p, r, "revise"); err != nil {
+		return err
+	}
 	if r.State == storage.Opened {
-		return fmt.Errorf("%s is already opened; cancel it, and make a new request", r.ID)
-	} else if r.State.Open() && r.Delivery.Begun() {
-		return fmt.Errorf("%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request", r.ID)
+		return broke(errTooLate, "%s is already opened; cancel it, and make a new request", r.ID)
 	}
-	if s.takesOver(p, r) {
-		r.Requester = p
+	if r.State.Open() && r.Delivery.Begun() {
+		return broke(errTooLate, "%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request", r.ID)
 	}
-	return cmp.Or(mustBe(r, "revise", storage.Proposed, storage.Approved, storage.Failed), s.mustBeParty(p, r, "revise"))
+	return mustBe(r, "revise", storage.Proposed, storage.Approved, storage.Failed)
+}
+
+func (s Source) mayComment(p storage.Person, r storage.Request) error {
+	if slices.ContainsFunc(scopesOf(r.Revision), func(scope quota.Scope) bool { return s.owns(p, scope) }) {
+		return nil
+	}
+	return s.mustBeParty(p, r, "comment on")
 }
 
 // takesOver reports whether revising makes a request that the bot proposed this owner's own.
@@ -121,40 +213,11 @@ func (s Source) takesOver(p storage.Person, r storage.Request) bool {
 	return r.Requester == "" && r.State == storage.Proposed && !s.reviews(p) && s.owns(p, r.Revision.Scope)
 }
 
-// revise voids any approval. A reviewer's revision is a counter-offer, except that the bot accepts at once.
-func revise(tx *storage.Tx, r *storage.Request, next storage.Revision, by storage.Person) error {
-	if err := mustBeIdle(tx, *r); err != nil {
-		return err
-	} else if now, err := tx.Request(r.ID); err != nil || now.Delivery.Begun() != r.Delivery.Begun() {
-		return cmp.Or(err, fmt.Errorf("%w; read it again with \"show %s\"", storage.ErrChanged, r.ID))
-	}
-	next.Task = r.Revision.Task
-	next.Number, next.Author, next.CounterOffer = r.Revision.Number+1, by, by != r.Requester && r.Requester != ""
-	r.Revision, r.State = next, storage.Proposed
-	if err := advance(tx, r, storage.Step{Person: by, Action: storage.Revised}); err != nil || r.Requester != "" {
-		return err
-	}
-	r.State = storage.Approved
-	return advance(tx, r, storage.Step{Person: by})
-}
-
 // mustBeIdle keeps a request from changing under the worker that is opening it.
 func mustBeIdle(tx *storage.Tx, r storage.Request) error {
 	claimed, err := tx.Claimed(r.ID.Record())
 	if claimed && r.State == storage.Approved {
-		return fmt.Errorf("%s is being opened at this moment; try again in a few seconds", r.ID)
-	}
-	return err
-}
-
-// advance stores a step, whose action is the request's new state unless it says otherwise.
-func advance(tx *storage.Tx, r *storage.Request, step storage.Step) error {
-	step.Action = cmp.Or(step.Action, storage.Action(r.State))
-	err := tx.Advance(r, step)
-	if taken, is := errors.AsType[*storage.TakenError](err); is {
-		return fmt.Errorf("%w, and a limit has one open request at most; \"show %s\" says where that stands", taken, taken.By)
-	} else if errors.Is(err, storage.ErrChanged) {
-		return fmt.Errorf("%w; read it again with \"show %s\"", err, r.ID)
+		return broke(errBeingOpened, "%s is being opened at this moment; try again in a few seconds", r.ID)
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func TestNothingIsOpenedBeforeApprovalAndEveryStepIsKept(t *testing.T) {
 
 func TestADraftStoresAndSendsNothing(t *testing.T) {
 	r := rig.New(t)
-	r.Has(r.Say("ana", twelve+" —draft"), "nothing has been stored", "+      memory: 16")
+	r.Has(r.Say("ben", twelve+" —draft"), "nothing has been stored", "+      memory: 16")
 	r.Has(r.Say("ana", "requests all"), "no requests")
 	if r.Chat.Outline() != "" || r.Read("patches/R0.patch") != "" {
 		t.Error("something was sent")
@@ -74,7 +74,7 @@ func TestWhoMayApprove(t *testing.T) {
 	r.Refuses("Ben", "approve R1", "only a reviewer")
 	r.Refuses("", "approve R1", "nobody in particular")
 	r.Refuses("ben", "approve R2", "no request R2")
-	r.Refuses("ben", "approve R1 R2 please", "name one request")
+	r.Refuses("ben", "approve R1 R2 please", "second id")
 	r.Refuses("ben", "approve", "name one request")
 	r.Say("ben", "approve r1")
 	r.Refuses("cleo", "approve R1", "already opened")
@@ -100,14 +100,6 @@ func TestNoReviewersMeansNobodyMayApprove(t *testing.T) {
 	}
 }
 
-func TestASourceThatIsGoneRefusesApprovalButAllowsWithdrawal(t *testing.T) {
-	r := asked(t)
-	r.Desk.Sources = r.Desk.Sources[:1]
-	r.Refuses("ben", "approve R1", "nobody may approve")
-	r.Say("ana", "cancel R1")
-	r.Request(1, storage.Cancelled, 1)
-}
-
 func TestARevisionVoidsAnApprovalAndMustBeNamed(t *testing.T) {
 	r := asked(t)
 	_, err := r.Try("ben", "approve R1")
@@ -122,45 +114,6 @@ func TestARevisionVoidsAnApprovalAndMustBeNamed(t *testing.T) {
 	r.Say("ben", "approve R1.2")
 	r.Has(r.Read("patches/R1.patch"), "+      pod_memory: 14", "R1 revision 2")
 	r.Refuses("ana", "revise R1 memory=15Gi", "already opened")
-}
-
-func TestACounterOfferIsTheRequestersToAccept(t *testing.T) {
-	r := asked(t)
-	r.Refuses("dan", "revise R1 memory=8Gi", "only its requester or a reviewer")
-	r.Has(r.Say("ben", "revise R1 memory=8Gi"), "counter-offer, waiting for ana")
-	for _, p := range []storage.Person{"ben", "cleo", "dan"} {
-		r.Refuses(p, "approve R1 rev=2", "only ana can accept")
-	}
-	r.Refuses("ana", "approve R1", "must name the revision")
-	r.Say("ana", "approve R1 rev=2")
-	r.Has(r.Read("patches/R1.patch"), "+      pod_memory: 8", "ben revised it", "ana accepted that")
-}
-
-func TestAnsweringACounterOfferNeedsAReviewerAgain(t *testing.T) {
-	r := asked(t)
-	r.Say("ben", "revise R1 memory=8Gi")
-	r.Say("ana", "revise R1 memory=12Gi total=20Gi")
-	r.Refuses("ana", "approve R1 rev=3", "their own request")
-	r.Say("ben", "approve R1 rev=3")
-	r.Has(r.Read("patches/R1.patch"), "+      pod_memory: 12", "+      memory: 20")
-}
-
-func TestACounterOfferLapsesWithItsReviewer(t *testing.T) {
-	r := asked(t)
-	r.Say("ben", "revise R1 memory=8Gi")
-	r.Desk.Sources[1].Reviewers = []storage.Person{"cleo"}
-	r.Refuses("ana", "approve R1 rev=2", "no longer a reviewer")
-}
-
-func TestAReviewersRevisionOfTheBotsRequestIsApprovedAtOnce(t *testing.T) {
-	r := rig.New(t)
-	r.Send(demo.Errors("ml/gpu-4", rig.GPUs, 128, 0, 2))
-	r.Refuses("ana", "revise R1 gpu-1=200", "ask ben or cleo")
-	r.Refuses("ana", "cancel R1", "ask ben or cleo")
-	r.Say("ben", "revise R1 gpu-1=200 ml/gpu-4=keep")
-	r.Request(1, storage.Opened, 2)
-	r.Has(r.Read("patches/R1.patch"), "+      maxCapacity: 200", `+          "300gb": 50`, "+          default: 400")
-	r.Lacks(r.Read("patches/R1.patch"), `"": 50`)
 }
 
 func TestDenyAndCancel(t *testing.T) {

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,57 +9,116 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-func reviseCommand() command {
-	usage := notify.Usage{
+func reviseUsage() notify.Usage {
+	return notify.Usage{
 		Name: "revise", Arguments: "ID KEY=VALUE... [REASON]", Summary: "Change a request; from a reviewer, that is a counter-offer",
 		More: "Settings that you leave out stay. A new revision voids any approval. A counter-offer is approved when the requester accepts it, " +
-			"and at once where the bot proposed the request.",
+			"and a reviewer has typed or confirmed each of its values. A revision of the bot's own proposal waits for \"approve\". " +
+			"With --preview it only shows the revision. To ask a question, use \"comment\".",
 		Examples: []string{"revise R3 memory=8Gi", "revise R1 caps=split", "revise R1 gpu-1=200"},
 	}
-	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		if len(call.Words) < 2 {
-			return Reply{}, misuse(usage, "name a request and what to change")
-		}
-		r, source, err := d.request(ctx, call.Words[0])
-		if err == nil {
-			err = source.mayRevise(call.Person, r)
-		}
-		if err != nil {
+}
+
+func reviseCommand() command {
+	return command{Usage: reviseUsage(), stores: true, changes: true, run: (*Desk).reviseRequest}
+}
+
+func (d *Desk) reviseRequest(ctx context.Context, call Call) (Reply, error) {
+	preview := takeOption(&call.typed, "preview")
+	line, words, err := lineOnRequest(reviseUsage(), call.typed)
+	if err != nil {
+		return Reply{}, err
+	}
+	if preview {
+		line.flags = []string{"--preview"}
+	}
+	r, source, err := d.request(ctx, line.target)
+	if err != nil {
+		return Reply{}, err
+	}
+	if source.takesOver(call.Person, r) {
+		d.setRequester(&r, call)
+	}
+	if err := source.mayRevise(call.Person, r); err != nil {
+		return Reply{}, err
+	}
+	f, err := d.findSubjectOf(ctx, call, r)
+	if err != nil {
+		return Reply{}, err
+	}
+	line.arguments, err = parseArguments(words, f.keySet())
+	if err != nil {
+		return Reply{}, err
+	}
+	next, err := d.nextRevision(ctx, r, f, line)
+	if err != nil {
+		return Reply{}, err
+	}
+	r.Revision = next
+	if preview {
+		r.State = storage.Proposed
+		return d.preview(r, f.viewer, line), nil
+	}
+	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		if err := storeRevision(tx, &r); err != nil {
 			return Reply{}, err
 		}
-		p, err := d.open(ctx, source, true)
-		if err != nil {
-			return Reply{}, err
-		}
-		subject, exists := subjectOf(p, r.Revision)
-		if !exists {
-			return Reply{}, fmt.Errorf("%s is no longer there; cancel %s and make a new request", r.Revision.Subject, r.ID)
-		}
-		s, reason, err := parseSettings(call.Words[1:], subject.keys())
-		if err != nil {
-			return Reply{}, err
-		}
-		remark := ""
-		if r.Requester != "" && r.Requester != call.Person { // the requester's reason stays theirs
-			remark, reason = reason, ""
-		}
-		next, err := d.revision(ctx, p, subject, overlay(r.Revision.Settings, s), cmp.Or(reason, r.Revision.Reason))
-		if next.Remark = remark; err == nil {
-			err = source.mayRequest(call.Person, next)
-		}
-		if source.takesOver(call.Person, r) {
-			r.Requester, r.Place = call.Person, call.Place.Lasting()
-		}
-		if err != nil {
-			return Reply{}, err
-		}
-		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
-			if err := revise(tx, &r, next, call.Person); err != nil {
-				return Reply{}, err
-			}
-			return d.shown(r, call), nil
-		})
-	}}
+		return d.shown(r, call), nil
+	})
+}
+
+// nextRevision works out the revision that a line asks for, and whose word its values have.
+func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, line typedLine) (storage.Revision, error) {
+	if err := line.checkAsking(f.keySet()); err != nil {
+		return storage.Revision{}, err
+	}
+	if len(line.settings) == 0 && len(line.reason) == 0 {
+		return storage.Revision{}, unclear(notify.NoValue, "", line.asHelp())
+	}
+	if len(line.settings) == 0 {
+		return storage.Revision{}, unclear(notify.NoValue, "", line.asComment())
+	}
+	author := f.viewer.person
+	byRequester := r.IsRequester(author)
+	// A reviewer's words go beside the requester's reason, and do not replace it.
+	reason, remark := r.Revision.Reason, stored(line.reason)
+	if byRequester && remark != "" {
+		reason, remark = remark, ""
+	}
+	all := overlay(r.Revision.Settings, line.settings)
+	next, err := d.revision(ctx, r, f.platform, f.subject, all, reason)
+	if err != nil {
+		return storage.Revision{}, err
+	}
+	next.Number = r.Revision.Number + 1
+	next.Author = author
+	next.Remark = remark
+	next.Task = r.Revision.Task
+	next.CounterOffer = r.Requester != "" && !byRequester
+	if next.CounterOffer && spellsOut(f.subject, line.settings, next.Changes) {
+		next.ConfirmedBy = author
+	}
+	if sameEffect(r.Revision, next) && notify.Task(r.Revision) == notify.Task(next) {
+		return storage.Revision{}, broke(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"", r.ID, r.ID)
+	}
+	if err := f.viewer.mayRequest(next, all); err != nil {
+		return storage.Revision{}, err
+	}
+	return next, nil
+}
+
+// findSubjectOf reads a request's source, and finds in it what the request is about.
+func (d *Desk) findSubjectOf(ctx context.Context, call Call, r storage.Request) (found, error) {
+	source := d.sourceOf(r)
+	p, err := d.open(ctx, source, true)
+	if err != nil {
+		return found{}, err
+	}
+	about, exists := subjectOf(p, r.Revision)
+	if !exists {
+		return found{}, fmt.Errorf("%s is no longer there; cancel %s and make a new request", r.Revision.Subject, r.ID)
+	}
+	return found{subject: about, platform: p, viewer: d.viewer(source, call)}, nil
 }
 
 // subjectOf finds what a request is about. A job that has been deleted leaves its namespace or its group.
@@ -83,4 +141,20 @@ func overlay(old, changed settings) settings {
 		return afresh || replaced
 	})
 	return append(kept, changed...)
+}
+
+// storeRevision puts a request back in review, which voids any approval.
+func storeRevision(tx *storage.Tx, r *storage.Request) error {
+	if err := mustBeIdle(tx, *r); err != nil {
+		return err
+	}
+	now, err := tx.Request(r.ID)
+	if err != nil {
+		return err
+	}
+	if now.Delivery.Begun() != r.Delivery.Begun() {
+		return fmt.Errorf("%w; read it again with \"show %s\"", storage.ErrChanged, r.ID)
+	}
+	r.State = storage.Proposed
+	return advance(tx, r, storage.Step{Person: r.Revision.Author, Action: storage.Revised})
 }

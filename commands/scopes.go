@@ -27,7 +27,7 @@ func (d *Desk) Scopes(ctx context.Context, s Source) (Scopes, error) {
 	if err != nil {
 		return scopes, err
 	}
-	for _, name := range state.names() {
+	for _, name := range state.namesFor(viewer{reviewer: true}) {
 		scopes.Subjects = append(scopes.Subjects, quota.Scope(name))
 	}
 	switch p := state.(type) {

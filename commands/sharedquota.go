@@ -27,15 +27,31 @@ func shortName(p quota.Pool) string {
 	return short
 }
 
-func (q sharedQuota) keys() []string {
+func (q sharedQuota) keys() []string { return q.keysFor(func(quota.Scope) bool { return true }) }
+
+// keysFor has, of the pools, only some.
+func (q sharedQuota) keysFor(included func(quota.Scope) bool) []string {
 	keys := []string{"caps", "limit"}
+	sharing := map[string]int{}
 	for _, p := range q.Pools {
+		sharing[shortName(p)]++
+	}
+	for _, p := range q.Pools {
+		if !included(p.ID) {
+			continue
+		}
 		keys = append(keys, string(p.ID))
-		if !slices.ContainsFunc(q.Pools, func(o quota.Pool) bool { return o.ID != p.ID && shortName(o) == shortName(p) }) {
+		if sharing[shortName(p)] == 1 {
 			keys = append(keys, shortName(p))
 		}
 	}
 	return keys
+}
+
+// namePool reports whether one of the keys is a pool's name.
+func (s settings) namePool(id quota.Scope) bool {
+	short := shortName(quota.Pool{ID: id})
+	return slices.ContainsFunc(s, func(s storage.Setting) bool { return s.Key == string(id) || s.Key == short })
 }
 
 func (q sharedQuota) why(v viewer, _ bool) (Reply, error) { return Reply{Message: q.status(v)}, nil }
@@ -88,12 +104,18 @@ func (q sharedQuota) caps(s settings) (changes []quota.Change, split bool, err e
 	return quota.Merge(changes), split, nil
 }
 
-func (q sharedQuota) suggest(_ viewer, s settings) (notify.Message, error) {
+func (q sharedQuota) suggest(v viewer, s settings) (notify.Message, error) {
 	if _, given := s.get("limit"); given {
 		return notify.Message{}, errors.New(`limit belongs to "request"; for the quota that some machines need, write "suggest POOL machines=N"`)
 	}
 	changes, split, err := q.caps(s)
-	return notify.Caps(q.pools.cloud, q.SharedQuota, changes, split), err
+	if err != nil {
+		return notify.Message{}, err
+	}
+	if slices.ContainsFunc(changes, func(c quota.Change) bool { return !v.mayLookInto(c.Scope) && !s.namePool(c.Scope) }) {
+		return notify.CapsWithheld(q.SharedQuota, len(changes)), nil
+	}
+	return notify.Caps(q.pools.cloud, q.SharedQuota, changes, split), nil
 }
 
 func (q sharedQuota) propose(s settings) (offer, error) {
@@ -109,7 +131,8 @@ func (q sharedQuota) propose(s settings) (offer, error) {
 	if err == nil && len(changes) == 0 {
 		err = fmt.Errorf("that lowers no cap on %s; \"suggest %s\" says why", q.Metric, q.name())
 	}
-	return offer{changes, notify.CapsAdvice(q.pools.cloud, changes, split), pinned(changes)}, err
+	advice := func(v viewer) notify.Message { return notify.CapsAdvice(q.pools.cloud, changes, split, v.reviewer) }
+	return offer{changes: changes, advice: advice, settings: pinned(changes)}, err
 }
 
 // proposeIncrease asks for one value in every region that has less.
@@ -125,5 +148,8 @@ func (q sharedQuota) proposeIncrease(limit quota.Amount, s settings) (offer, err
 	if len(changes) == 0 {
 		return offer{}, fmt.Errorf("no region is known to have %s below %d, and a request lowers no quota; \"status %s\" has the limits", q.Metric, limit, q.name())
 	}
-	return offer{changes, notify.Quotas([]quota.SharedQuota{q.SharedQuota}, notify.Facts{}, true), s}, nil
+	advice := func(v viewer) notify.Message {
+		return notify.Quotas([]quota.SharedQuota{q.SharedQuota}, notify.Facts{}, v.reviewer)
+	}
+	return offer{changes: changes, advice: advice, settings: s}, nil
 }

@@ -15,27 +15,40 @@ func showCommand() command {
 	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one request or incident")
-		} else if recordID.MatchString(call.Words[0]) && strings.EqualFold(call.Words[0][:1], "I") {
+		}
+		if recordID.MatchString(call.Words[0]) && strings.EqualFold(call.Words[0][:1], "I") {
 			return d.showIncident(ctx, call)
 		}
-		r, source, err := d.request(ctx, call.Words[0])
-		switch {
-		case err != nil:
-			return Reply{}, err
-		case !source.maySee(call.Person, r):
-			return Reply{}, fmt.Errorf("%s is another tenant's; ask a reviewer about it", r.ID)
-		case !d.mayShow(r, call):
-			return Reply{}, overheard(r.ID)
-		}
-		view := d.View(r)
-		view.Whole, view.Reviewer = true, d.viewer(source, call).reviewer
-		return Reply{Message: notify.Card(view)}, nil
+		return d.showRequest(ctx, call)
 	}}
 }
 
-// mayShow reports whether a request may be shown where the call was made.
-func (d *Desk) mayShow(r storage.Request, call Call) bool {
-	return d.sourceOf(r).heardIn(call).maySee(call.Person, r) || slices.Contains(append(d.CardDestinations(r), r.Place.Destination), call.Place.Destination)
+func (d *Desk) showRequest(ctx context.Context, call Call) (Reply, error) {
+	r, source, err := d.request(ctx, call.Words[0])
+	if err != nil {
+		return Reply{}, err
+	}
+	v := d.viewer(source, call)
+	if !v.inPrivate().mayRead(r) {
+		return Reply{}, anotherTenants(r.ID)
+	}
+	if !d.mayShowHere(r, v.askingByID(), call.Place) {
+		return Reply{}, overheard(r.ID)
+	}
+	view := d.View(v.shown(r))
+	view.Whole = true
+	view.Gone = d.goneOf(ctx, r)
+	return Reply{Message: notify.Card(view)}, nil
+}
+
+// mayShowHere reports whether a request that someone may read may also be shown where they asked for it.
+func (d *Desk) mayShowHere(r storage.Request, v viewer, here storage.Place) bool {
+	cardIsHere := here.Destination == r.Place.Destination || slices.Contains(d.CardDestinations(r), here.Destination)
+	return cardIsHere || v.mayRead(r)
+}
+
+func anotherTenants(id fmt.Stringer) error {
+	return fmt.Errorf("%s is another tenant's; ask a reviewer about it", id)
 }
 
 func overheard(id fmt.Stringer) error {
@@ -43,15 +56,19 @@ func overheard(id fmt.Stringer) error {
 }
 
 func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
-	incident, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (storage.Incident, error) { return findIncident(tx, call.Words[0]) })
+	incident, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (storage.Incident, error) { return d.findIncident(tx, call, call.Words[0]) })
 	if err != nil {
 		return Reply{}, err
 	}
-	if source, err := d.Source(incident.Source); err != nil {
+	source, err := d.Source(incident.Source)
+	if err != nil {
 		return Reply{}, err
-	} else if !source.mayMute(call.Person, incident) {
-		return Reply{}, fmt.Errorf("%s is another tenant's; ask a reviewer about it", incident.ID)
-	} else if !source.heardIn(call).mayMute(call.Person, incident) && !slices.Contains(d.IncidentDestinations(incident), call.Place.Destination) {
+	}
+	v := d.viewer(source, call)
+	if !v.inPrivate().mayReadIncident(incident) {
+		return Reply{}, anotherTenants(incident.ID)
+	}
+	if !v.askingByID().mayReadIncident(incident) && !slices.Contains(d.IncidentDestinations(incident), call.Place.Destination) {
 		return Reply{}, overheard(incident.ID)
 	}
 	triage, err := d.Triage(ctx, incident)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +34,8 @@ type Source struct {
 	Alerts    []storage.Destination
 	Routes    []Route
 	Reviewers []storage.Person
-	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may.
+	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may request,
+	// and whoever is listed may mute.
 	Owners  []Owners
 	Files   []File
 	Tracker storage.OutletName
@@ -47,6 +47,8 @@ type Source struct {
 	Reserve  quota.Share
 	Near     quota.Share   // how full a quota is warned of; 0 is the default
 	Auditing cron.Schedule // nil is never
+
+	gone bool // it has left the configuration, and stands in for the source of an older request
 }
 
 // Owners are the people of the scopes that match a pattern.
@@ -58,16 +60,6 @@ type Owners struct {
 func matches(pattern string, scope quota.Scope) bool {
 	matched, _ := path.Match(pattern, string(scope)) // a pattern that cannot be read allows nothing
 	return matched || pattern == "*"
-}
-
-func (s Source) reviews(p storage.Person) bool { return p != "" && slices.Contains(s.Reviewers, p) }
-
-func (s Source) owns(p storage.Person, scope quota.Scope) bool {
-	return slices.ContainsFunc(s.Owners, func(o Owners) bool { return matches(o.Scope, scope) && slices.Contains(o.People, p) })
-}
-
-func (s Source) mayActFor(p storage.Person, scope quota.Scope) bool {
-	return len(s.Owners) == 0 || s.reviews(p) || s.owns(p, scope)
 }
 
 // Source finds a source by its name.
@@ -86,10 +78,16 @@ func (d *Desk) Source(name storage.SourceName) (Source, error) {
 // platform is a source's present state, behind what commands need of every kind of source.
 type platform interface {
 	find(name string) []subject
-	names() []string // that find knows, for "did you mean"
+	namesFor(viewer) []string // that find knows, for "did you mean"
 	status(viewer) notify.Message
 	// current returns the value that the platform now has for a change's limit.
 	current(quota.Change) (quota.Amount, bool)
+	// showsRunning reports whether that value is the running system's, or a dump's of it.
+	showsRunning(quota.Change) bool
+	savedAt() time.Time // zero unless it is read from a dump of a known age
+	hasScopeOf(quota.Change) bool
+	// defeats finds a change of one revision that keeps another from having its effect.
+	defeats(rev, other storage.Revision) (quota.Change, bool)
 	editor
 	// topic narrows an event's topic to a scope, and to a resource in the platform's own terms.
 	topic(subject string, f quota.Finding) (quota.Scope, quota.Resource)
@@ -116,6 +114,8 @@ type subject interface {
 	status(viewer) notify.Message
 	suggest(viewer, settings) (notify.Message, error)
 	propose(settings) (offer, error)
+	// sets reports whether a setting's value is the very one that a change gets.
+	sets(key string, change quota.Change) bool
 	// afterwards says what is left to do once a request is live.
 	afterwards(settings) notify.Message
 }
@@ -123,38 +123,16 @@ type subject interface {
 // offer is what a request would change, and why.
 type offer struct {
 	changes []quota.Change
-	advice  notify.Message
+	advice  func(viewer) notify.Message
 	// settings give the same changes again, whatever has become of the sums since.
 	settings settings
+	ofOthers []othersSetting
 }
 
-// viewer is who reads an answer.
-type viewer struct {
-	source   Source
-	person   storage.Person
-	reviewer bool
-	typed    string // the subject's name as they typed it, which is known to find it
-}
-
-// sees reports whether a tenant may be named to someone who did not ask for it by name.
-func (v viewer) sees(scope quota.Scope) bool { return v.reviewer || v.source.owns(v.person, scope) }
-
-// mayLookInto reports whether what a scope holds may be listed for someone who names it.
-func (v viewer) mayLookInto(scope quota.Scope) bool {
-	return v.reviewer || v.source.mayActFor(v.person, scope)
-}
-
-// heardIn is the source as it counts for an answer: in a shared room that is not its own, a reviewer is shown no more
-// than anyone.
-func (s Source) heardIn(call Call) Source {
-	if call.Overheard && !slices.Contains(s.Alerts, call.Place.Destination) {
-		s.Reviewers = nil
-	}
-	return s
-}
-
-func (d *Desk) viewer(s Source, call Call) viewer {
-	return viewer{source: s.heardIn(call), person: call.Person, reviewer: d.Store == nil || s.heardIn(call).reviews(call.Person)}
+// othersSetting is a setting that an offer changes, and whose name tells of another tenant.
+type othersSetting struct {
+	name   string
+	tenant quota.Scope
 }
 
 // memory is what the database adds to a snapshot.

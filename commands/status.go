@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"slices"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
@@ -29,7 +28,7 @@ func statusCommand() command {
 			if err != nil {
 				return Reply{}, err
 			}
-			return Reply{Message: f.status(f.viewer)}, nil
+			return Reply{Message: f.withSource(f.status(f.viewer))}, nil
 		default:
 			return Reply{}, misuse(usage, "name one scope at most")
 		}
@@ -57,8 +56,21 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 		return Reply{Message: m}, nil
 	}
 	incidents, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
-	incidents = slices.DeleteFunc(incidents, func(i storage.Incident) bool {
-		return !slices.ContainsFunc(sources, func(s Source) bool { return s.Name == i.Source && s.heardIn(call).mayMute(call.Person, i) })
-	})
+	incidents = d.readableIncidents(call, sources, incidents)
 	return Reply{Message: m.Then(notify.Incidents(incidents))}, err
+}
+
+// readableIncidents keeps those of some sources that the caller may be shown here.
+func (d *Desk) readableIncidents(call Call, sources []Source, incidents []storage.Incident) []storage.Incident {
+	viewers := map[storage.SourceName]viewer{}
+	for _, s := range sources {
+		viewers[s.Name] = d.viewer(s, call)
+	}
+	var readable []storage.Incident
+	for _, incident := range incidents {
+		if v, wanted := viewers[incident.Source]; wanted && v.mayReadIncident(incident) {
+			readable = append(readable, incident)
+		}
+	}
+	return readable
 }

@@ -14,26 +14,27 @@ func suggestCommand() command {
 		Examples: []string{"suggest tool-example memory=12Gi concurrent=2", "suggest ml/cpu-64 machines=20", "suggest N2_CPUS caps=split"},
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		f, s, extra, err := d.findWithSettings(ctx, call, usage)
+		f, args, err := d.findWithArguments(ctx, call, usage)
 		if err != nil {
 			return Reply{}, err
-		} else if extra != "" {
-			return Reply{}, misuse(usage, fmt.Sprintf("%q is not a setting", extra))
 		}
-		m, err := f.suggest(f.viewer, s)
-		return Reply{Message: m}, err
+		if len(args.reason) > 0 {
+			return Reply{}, misuse(usage, fmt.Sprintf("%q is not a setting", stored(args.reason)))
+		}
+		m, err := f.suggest(f.viewer, args.settings)
+		return Reply{Message: f.withSource(m)}, err
 	}}
 }
 
-// findWithSettings reads "NAME KEY=VALUE... REASON".
-func (d *Desk) findWithSettings(ctx context.Context, call Call, usage notify.Usage) (found, settings, string, error) {
-	if len(call.Words) == 0 || pair.MatchString(call.Words[0]) {
-		return found{}, nil, "", misuse(usage, "name a job, namespace or pool first")
+// findWithArguments reads "NAME KEY=VALUE... REASON".
+func (d *Desk) findWithArguments(ctx context.Context, call Call, usage notify.Usage) (found, arguments, error) {
+	if len(call.typed) == 0 || pair.MatchString(call.typed[0].Text) {
+		return found{}, arguments{}, misuse(usage, "name a job, namespace or pool first")
 	}
-	f, err := d.find(ctx, call, call.Words[0])
+	f, err := d.find(ctx, call, call.typed[0].Text)
 	if err != nil {
-		return f, nil, "", err
+		return found{}, arguments{}, err
 	}
-	s, reason, err := parseSettings(call.Words[1:], f.keys())
-	return f, s, reason, err
+	args, err := parseArguments(call.typed[1:], f.keySet())
+	return f, args, err
 }

@@ -108,7 +108,11 @@ func (d *Desk) wanted(ctx context.Context, p platform, source storage.SourceName
 			return nil, &earlier[i], nil
 		}
 	}
-	rev, err := d.revision(ctx, p, about, s, "")
+	proposal := storage.Request{Source: source}
+	if own != nil {
+		proposal = *own
+	}
+	rev, err := d.revision(ctx, proposal, p, about, s, "")
 	if err != nil || slices.ContainsFunc(rev.Targets(source), held) {
 		return nil, other, err
 	}
@@ -119,12 +123,15 @@ func untouched(r storage.Request) bool {
 	return r.State == storage.Proposed && !slices.ContainsFunc(r.Steps, func(s storage.Step) bool { return s.Person != "" })
 }
 
+// withdrawn reports whether the bot has cancelled its own proposal.
 func withdrawn(r storage.Request) bool {
-	return r.State == storage.Cancelled && r.Steps[len(r.Steps)-1].Person == ""
+	step, cancelled := r.Last(storage.Action(storage.Cancelled))
+	return cancelled && step.Person == ""
 }
 
 // turnedDown reports whether people have said no to these very changes.
 func turnedDown(r storage.Request, changes []quota.Change) bool {
-	refused := r.State == storage.Denied || r.State == storage.Cancelled && !withdrawn(r) || r.State == storage.Closed
+	_, closed := r.Last(storage.Action(storage.Closed)) // one that was carried out first ends by another step
+	refused := r.State == storage.Denied || r.State == storage.Cancelled && !withdrawn(r) || closed
 	return refused && !slices.ContainsFunc(changes, func(c quota.Change) bool { return !slices.Contains(r.Revision.Changes, c) })
 }

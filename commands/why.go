@@ -26,6 +26,8 @@ func whyCommand() command {
 		} else if p, isPool := f.subject.(pool); isPool {
 			f.subject = p.withRecent(ctx)
 		}
-		return f.why(f.viewer, details)
+		reply, err := f.why(f.viewer, details)
+		reply.Message = f.withSource(reply.Message)
+		return reply, err
 	}}
 }

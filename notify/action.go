@@ -39,21 +39,45 @@ func (m Message) Action(kind ActionKind) (Action, bool) {
 
 func detailsAction(words ...string) Action { return Action{Run, "Details", words} }
 
-// actions name the revision that is shown, so that a late click approves nothing newer.
+// markKey goes before the mark, which is the last word of a button that has one.
+const markKey = "mark="
+
+// CutMark takes the mark off a button's words.
+func CutMark(words []string) ([]string, storage.Mark) {
+	last := len(words) - 1
+	if mark, marked := strings.CutPrefix(words[last], markKey); marked && last > 0 {
+		return words[:last], storage.Mark(mark)
+	}
+	return words, ""
+}
+
+// decision is bound to the revision that is shown, so that a late click decides on nothing else.
+func (v RequestView) decision(kind ActionKind, label string) Action {
+	words := []string{string(kind), v.ID.String(), "rev=" + strconv.Itoa(v.Revision.Number)}
+	if v.Revision.Mark != "" {
+		words = append(words, markKey+string(v.Revision.Mark))
+	}
+	return Action{kind, label, words}
+}
+
 func (v RequestView) actions() []Action {
-	id := v.ID.String()
-	approve := Action{Approve, "Approve", []string{"approve", id, "rev=" + strconv.Itoa(v.Revision.Number)}}
+	// A reviewer must not be able to decide from a message that leaves values out.
+	incomplete := v.Revision.Partial && len(v.Revision.Withheld) > 0
 	switch {
-	case v.State == storage.Failed:
-		approve.Label = "Try again"
-		return []Action{approve}
-	case v.State != storage.Proposed || len(v.Deciders()) == 0:
+	case v.Gone != NothingGone:
 		return nil
+	case v.State == storage.Proposed && incomplete && !slices.Contains(v.Deciders(), v.Requester):
+		return nil
+	case v.State == storage.Failed:
+		return []Action{v.decision(Approve, "Try again")}
+	case len(v.Deciders()) == 0:
+		return nil
+	case v.Revision.CounterOffer && v.confirmed():
+		return []Action{v.decision(Approve, "Accept")}
 	case v.Revision.CounterOffer:
-		approve.Label = "Accept"
-		return []Action{approve}
+		return []Action{v.decision(Approve, "Confirm")}
 	default:
-		return []Action{approve, {Deny, "Deny", []string{"deny", id}}}
+		return []Action{v.decision(Approve, "Approve"), v.decision(Deny, "Deny")}
 	}
 }
 

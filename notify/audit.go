@@ -15,8 +15,10 @@ type AuditView struct {
 	Threshold quota.Share // from which a quota is near its limit
 	Details   bool
 	Named     bool // who holds a quota may be told
-	Baseline  bool // it has only what a change makes worse
-	Old       int  // findings that are left out as not new
+	// Hides says which pools are only counted. It is nil if none is.
+	Hides    func(quota.Scope) bool
+	Baseline bool // it has only what a change makes worse
+	Old      int  // findings that are left out as not new
 }
 
 // Audit lists the caps that exceed their quotas, the pools that starve, and the quotas that are nearly full.
@@ -67,12 +69,18 @@ func Digest(source storage.SourceName, v AuditView) Message {
 
 func (v AuditView) findings(m *Message) {
 	m.say(when(len(v.Over) > 0, sayf("The ceiling is the most that a pool could run alone. The suggestion leaves %s of a shared quota for the other pools.", percent(v.Cloud.Reserve))))
+	withheld := false
 	for _, q := range v.Cloud.Quotas() {
 		over := slices.DeleteFunc(slices.Clone(v.Over), func(c quota.Ceiling) bool { return c.Pool.Project != q.Project || c.Metric != q.Metric })
 		if len(over) == 0 {
 			continue
 		}
 		m.say(sayf("%s in %s: %s.", q.Metric, q.Project, limitsOf(q)))
+		if v.Hides != nil && slices.ContainsFunc(over, func(c quota.Ceiling) bool { return v.Hides(c.Pool.ID) }) {
+			ceilingTable(m, slices.DeleteFunc(over, func(c quota.Ceiling) bool { return v.Hides(c.Pool.ID) }), v.Details)
+			withheld = true
+			continue
+		}
 		ceilingTable(m, over, v.Details)
 		for _, c := range over {
 			m.say(when(c.Pool.Min > c.Slots, sayf("For %s, its minCapacity of %s beats any cap, so that must be lowered by hand.", c.Pool.ID, number(c.Pool.Min))))
@@ -87,6 +95,7 @@ func (v AuditView) findings(m *Message) {
 			m.oversubscription(v.Cloud, q, caps, sayf("request %s", quotaName(q)))
 		}
 	}
+	m.say(when(withheld, othersPools()))
 	for _, q := range v.Starved {
 		_, canSplit := v.Cloud.SplitCaps(q)
 		m.say(slices.Concat([]Text{sayf("Some pools starve others of %s in %s.", q.Metric, q.Project)}, holdings(q, v.Named),

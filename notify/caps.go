@@ -81,12 +81,12 @@ func Machines(p quota.Pool, machines quota.Amount, needs []quota.Increase, comma
 	return m
 }
 
-// CapsAdvice is the reasoning for new caps on some pools.
-func CapsAdvice(cloud quota.Cloud, changes []quota.Change, split bool) Message {
-	return capsAdvice(cloud, changes, split, "")
+// CapsAdvice is the reasoning for new caps on some pools. With named, it says which pools hold the quota.
+func CapsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool) Message {
+	return capsAdvice(cloud, changes, split, named, "")
 }
 
-func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, command Text) Message {
+func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, command Text) Message {
 	var m Message
 	var ceilings []quota.Ceiling
 	var warnings []Text
@@ -102,7 +102,7 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, command T
 			}
 		}
 	}
-	m.say(when(len(warnings) > 0, sayf("Warning: %s.", joined(warnings, "; "))))
+	m.warn(joined(warnings, "; "))
 	for _, q := range cloud.Quotas() {
 		var rows [][]Text
 		for _, c := range ceilings {
@@ -113,7 +113,7 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, command T
 		if len(rows) == 0 {
 			continue
 		}
-		evidence := when(command == "" && len(q.Standings) > 0, joined(holdings(q, true), " "))
+		evidence := when(command == "" && len(q.Standings) > 0, joined(holdings(q, named), " "))
 		m.say(sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), when(q.Fixed(), ", and the provider has refused more")), evidence,
 			either(split, sayf("These caps divide it by %s.", either(q.LoadKnown, "present demand", "equal shares")), "A safe cap leaves a reserve for the other pools."))
 		if !split {
@@ -132,7 +132,16 @@ func Caps(cloud quota.Cloud, q quota.SharedQuota, changes []quota.Change, split 
 	}
 	m := message(sayf("%s %s a lower maxCapacity.", either(len(changes) == 1, sayf("1 pool on %s", q.Metric), sayf("%s that share %s", counted(len(changes), "pool"), q.Metric)), either(len(changes) == 1, "needs", "need")))
 	m.table(changeHeading, changeRows(changes))
-	m = m.Then(capsAdvice(cloud, changes, split, sayf("suggest %s", quotaName(q))))
+	m = m.Then(capsAdvice(cloud, changes, split, false, sayf("suggest %s", quotaName(q))))
 	m.say(sayf("To set them: `/request %s%s`", quotaName(q), when(split, " caps=split")))
 	return m
+}
+
+// CapsWithheld is Caps for someone who may not see all of the pools.
+func CapsWithheld(q quota.SharedQuota, pools int) Message {
+	return message(sayf("I would lower the maxCapacity of %s on %s.", counted(pools, "pool"), q.Metric), othersPools())
+}
+
+func othersPools() Text {
+	return sayf("Only reviewers see other people's pools by name. For your own, write `/suggest POOL`.")
 }

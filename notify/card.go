@@ -1,26 +1,33 @@
 package notify
 
 import (
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/storage"
 )
 
-// RequestView is a request, and who may decide on it.
+// RequestView is a request, and who may decide on it. For someone who is no reviewer, its Revision is the one ForTenant.
 type RequestView struct {
 	storage.Request
-	Approvers []storage.Person
-	Whole     bool // with every step
-	Reviewer  bool // may see the lines around the change, which can be other tenants'
+	Approvers      []storage.Person
+	Gone           Gone
+	SeveralSources bool // are configured, so the card says which it is of
+	Whole          bool // with every step and comment
 }
+
+// confirmed reports whether one who is still a reviewer has typed or seen every value of a counter-offer.
+func (v RequestView) confirmed() bool { return slices.Contains(v.Approvers, v.Revision.ConfirmedBy) }
 
 // Deciders are the people whom a request is waiting for.
 func (v RequestView) Deciders() []storage.Person {
 	switch {
-	case v.State != storage.Proposed:
+	case v.State != storage.Proposed || v.Gone != NothingGone:
 		return nil
-	case v.Revision.CounterOffer:
+	case v.Revision.CounterOffer && v.confirmed():
 		return []storage.Person{v.Requester}
+	case v.Revision.CounterOffer && slices.Contains(v.Approvers, v.Revision.Author):
+		return []storage.Person{v.Revision.Author}
 	default:
 		return v.Approvers
 	}
@@ -38,19 +45,46 @@ func revisionName(r storage.Request) Text {
 	return name(r.ID.String()) + when(r.Revision.Number > 1, sayf(" (revision %d)", r.Revision.Number))
 }
 
+// asked says who wants a request, and why. The reason is whole, since a patch or a ticket may publish all of it.
 func asked(r storage.Request) Text {
 	rev := r.Revision
-	return joined([]Text{
-		either(r.Requester == "", sayf("quotabot proposed it for %s.", r.Incident), sayf("%s asked for it.", r.Requester)),
-		when(rev.Reason != "", sayf("Reason: %s", quoted(rev.Reason))),
-		when(rev.Number > 1 && rev.Author != r.Requester && rev.Author != "", sayf("(%s revised it%s)", rev.Author, either(rev.Remark == "", ".", ": "+quoted(rev.Remark)))),
-	}, " ")
+	who := sayf("%s asked for it.", r.Requester)
+	if r.Requester == "" {
+		who = sayf("quotabot proposed it for %s.", r.Incident)
+	}
+	var revised Text
+	if rev.Number > 1 && rev.Author != "" && !r.IsRequester(rev.Author) {
+		revised = sayf("(%s revised it%s)", rev.Author, saying(rev.Remark))
+	}
+	return joined([]Text{who, reasonOf(rev), revised}, " ")
+}
+
+func reasonOf(rev storage.Revision) Text {
+	return when(rev.Reason != "", sayf(`Reason: "%s"`, rev.Reason))
+}
+
+// saying ends a sentence about someone's step, with their words if they gave any.
+func saying(words string) Text { return either(words == "", ".", sayf(`: "%s"`, words)) }
+
+// about names a request's subject, unless its title does, and its source if there are several.
+func (v RequestView) about() Text {
+	named := strings.Contains(string(title(v.Revision)), v.Revision.Subject)
+	switch {
+	case !named && v.SeveralSources:
+		return sayf("It is for %s, in the source %s.", v.Revision.Subject, v.Source)
+	case !named:
+		return sayf("It is for %s.", v.Revision.Subject)
+	case v.SeveralSources:
+		return sayf("It is in the source %s.", v.Source)
+	default:
+		return ""
+	}
 }
 
 // Card shows a request. It is edited at each step.
 func Card(v RequestView) Message {
 	m := message(sayf("%s %s: %s.", revisionName(v.Request), standing(v.Request), title(v.Revision)))
-	m.say(asked(v.Request))
+	m.say(v.about(), asked(v.Request))
 	m.say(v.decided())
 	m.list(Bullets, v.items(anyItem)...)
 	m = m.Then(substance(v.Revision, v.Revision.Changes))
@@ -59,14 +93,10 @@ func Card(v RequestView) Message {
 	}
 	m.say(outcomeOf(v.Revision))
 	if v.Revision.Patch != nil {
-		m.verbatim(v.diff())
+		m.verbatim(v.Revision.Patch.Diff)
 	}
 	if v.Whole {
-		var rows [][]Text
-		for _, s := range v.Steps {
-			rows = append(rows, []Text{moment(s.At), person(s.Person), name(s.Action), number(s.Revision), name(s.Note)})
-		}
-		m.table([]Text{"When", "Who", "Step", "Revision", ""}, rows)
+		m = m.Then(v.record())
 	}
 	m.say(when(v.State == storage.Proposed && len(v.Revision.Changes) > mostVitalRows, sayf("The thread lists all %d changes.", len(v.Revision.Changes))), v.next())
 	if m.Actions = v.actions(); !v.Whole {
@@ -75,28 +105,59 @@ func Card(v RequestView) Message {
 	return m
 }
 
-var contextLine = regexp.MustCompile(`(?m)^ .*\n`)
-
-func (v RequestView) diff() string {
-	if v.Reviewer {
-		return v.Revision.Patch.Diff
+// record lists every step and every comment.
+func (v RequestView) record() Message {
+	var m Message
+	var rows [][]Text
+	for _, s := range v.Steps {
+		rows = append(rows, []Text{moment(s.At), person(s.Person), name(s.Action), number(s.Revision), name(s.Note)})
 	}
-	return contextLine.ReplaceAllString(v.Revision.Patch.Diff, "")
+	m.table([]Text{"When", "Who", "Step", "Revision", ""}, rows)
+	m.list(Bullets, each(v.Comments, func(c storage.Comment) Text {
+		return sayf("%s commented at %s%s", c.Person, moment(c.At), saying(c.Text))
+	})...)
+	return m
 }
 
 // decided says who approved or ended a request.
 func (v RequestView) decided() Text {
-	if last := v.Steps[len(v.Steps)-1]; !v.State.Open() && last.Person != "" {
-		return sayf("%s %s it%s", last.Person, last.Action, either(last.Note == "", ".", ": "+quoted(last.Note)))
+	ending, ended := v.Last(storage.Action(v.State))
+	if ended && !v.State.Open() && ending.Person != "" {
+		return sayf("%s %s it%s", ending.Person, ending.Action, saying(ending.Note))
 	}
-	return when(v.approver() != "", sayf("%s %s it.", v.approver(), either(v.Revision.CounterOffer, "accepted", "approved")))
+	if v.approver() == "" {
+		return ""
+	}
+	approval, _ := v.Last(storage.Action(storage.Approved))
+	if !v.Revision.CounterOffer {
+		return sayf("%s approved it%s", approval.Person, saying(approval.Note))
+	}
+	return joined([]Text{confirmation(v.Revision), sayf("%s accepted it.", v.Requester)}, " ")
 }
 
-// Preview is a request as its reviewers would see it. The words are the command that sends it.
-func Preview(v RequestView, words []string) Message {
+// confirmation is empty where the reviewer who made a counter-offer also answers for it.
+func confirmation(rev storage.Revision) Text {
+	return when(rev.ConfirmedBy != "" && rev.ConfirmedBy != rev.Author, sayf("%s confirmed its values.", rev.ConfirmedBy))
+}
+
+// Preview is a request or a revision before it is sent, with the line that sends it.
+func Preview(v RequestView, send Line) Message {
 	m := message(sayf("This would %s. Nothing has been sent yet.", title(v.Revision))).Then(substance(v.Revision, v.Revision.Changes).WithoutHints())
-	m.say(outcomeOf(v.Revision), either(len(v.Approvers) == 0, v.next(), sayf("%s would review it.", listed(each(v.Approvers, person), "or"))))
-	m.list(Hint, "To send it: "+commandLine(words))
+	var next Text
+	switch {
+	case v.Revision.CounterOffer:
+		next = sayf("%s would have to accept it.", v.Requester)
+	case len(v.Approvers) == 0:
+		next = v.next()
+	default:
+		next = sayf("%s would review it.", listed(each(v.Approvers, person), "or"))
+	}
+	m.say(outcomeOf(v.Revision), next)
+	m.list(Hint, "To send it: "+commandLine(send.Words, send.Reason))
+	words := send.Words
+	if send.Reason != "" {
+		words = append(slices.Clone(words), "reason="+send.Reason)
+	}
 	m.Actions = []Action{{Submit, "Send request", words}}
 	return m
 }
@@ -112,19 +173,27 @@ func Filed(v RequestView) Message {
 	return Done(v).Then(warning).Then(message("Its card is in your direct messages with me, where I will tell you of each step."))
 }
 
+// next says who may do what.
 func (v RequestView) next() Text {
 	approve := sayf("`/approve %s%s`", v.ID, when(v.Revision.Number > 1, sayf(" rev=%d", v.Revision.Number)))
+	deciders := joined(each(v.Deciders(), person), " or ")
 	switch {
+	case v.Gone != NothingGone && v.State.Open():
+		return joined([]Text{sentence(v.Gone.Clause(v.Request)), sayf("To end the request: `/cancel %s`", v.ID)}, " ")
 	case v.State == storage.Failed:
 		return "To try again: " + approve
 	case v.State != storage.Proposed:
 		return ""
-	case v.Revision.CounterOffer:
-		return sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", v.Requester, approve, v.ID)
 	case len(v.Approvers) == 0:
 		return sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
+	case v.Revision.CounterOffer && v.confirmed():
+		return sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", deciders, approve, v.ID)
+	case v.Revision.CounterOffer && v.Revision.Accepted:
+		return sayf("%s has accepted it. No reviewer has typed all of these values, so %s has to confirm them with %s.", v.Requester, deciders, approve)
+	case v.Revision.CounterOffer:
+		return sayf("No reviewer has typed all of these values, so %s has to confirm them with %s. %s accepts with the same command.", deciders, approve, v.Requester)
 	default:
-		return sayf("%s may approve it with %s.", joined(each(v.Approvers, person), " or "), approve)
+		return sayf("%s may approve it with %s.", deciders, approve)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/storage"
@@ -35,6 +36,21 @@ type People map[storage.Account]storage.Person
 
 // Identify gives an account that nobody is listed for its own name, which no listed person can have.
 func (p People) Identify(a storage.Account) storage.Person { return cmp.Or(p[a], storage.Person(a)) }
+
+// Accounts lists a person's own, in order. Someone who is not listed has none.
+func (p People) Accounts(person storage.Person) []storage.Account {
+	var accounts []storage.Account
+	for account, holder := range p {
+		if holder == person {
+			accounts = append(accounts, account)
+		}
+	}
+	slices.Sort(accounts)
+	return accounts
+}
+
+// Lists reports whether a person has an entry.
+func (p People) Lists(person storage.Person) bool { return len(p.Accounts(person)) > 0 }
 
 // ID returns a person's id in a chat, or "" if they have none, and whether they are listed by a name.
 func (p People) ID(person storage.Person, chat storage.ChatName) (id string, listed bool) {

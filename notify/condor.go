@@ -98,6 +98,18 @@ func (v CondorView) walls() (walls []quota.Blocker) {
 	return walls
 }
 
+// afterRelease tells of the walls behind a hold.
+func afterRelease(walls []quota.Blocker) Text {
+	switch {
+	case len(walls) <= 1:
+		return ""
+	case slices.ContainsFunc(walls, func(b quota.Blocker) bool { return b.Cause != quota.Held && b.Cause != quota.NoRoomNow }):
+		return "Releasing it would not be enough."
+	default:
+		return "Once it is released, it has to wait for room."
+	}
+}
+
 func (v CondorView) headline() Text {
 	walls := v.walls()
 	switch {
@@ -106,7 +118,7 @@ func (v CondorView) headline() Text {
 	case v.Verdict == quota.Ended:
 		return sayf("%s has ended: %s.", v.job(), either(v.Job.Status == condor.Removed, "it was removed", "it ran to its end"))
 	case v.Hold != nil:
-		return sayf("%s is on hold: %s.%s", v.job(), v.hold(), when(len(walls) > 1, " Releasing it would not be enough."))
+		return joined([]Text{sayf("%s is on hold: %s.", v.job(), v.hold()), afterRelease(walls)}, " ")
 	case len(walls) > 0:
 		state := either(v.Verdict == quota.Blocked, either(v.Planned, "could never start", "cannot start"), either(v.Planned, "would wait", "is waiting"))
 		return sayf("%s %s: %s.%s", v.job(), state, v.wall(walls[0]), when(len(walls) > 1, " More is in its way too."))

@@ -184,11 +184,11 @@ func settingLines(changes []quota.Change) string {
 func CondorAdvice(v CondorView, r condor.Remedy) (m Message) {
 	switch {
 	case slices.ContainsFunc(r.Evicts, func(l condor.Loss) bool { return l.Stranded > 0 }):
-		m.say("Warning: this can evict jobs that could never restart.")
+		m.warn("this can evict jobs that could never restart")
 	case r.Retires() && v.Contest.Preemption.Intended:
-		m.say("Warning: this holds back the pool's preemption.")
+		m.warn("this holds back the pool's preemption")
 	case len(r.Left) > 0:
-		m.say("Warning: this alone does not start the job.", v.left(r))
+		m.warn("this alone does not start the job", v.left(r))
 	}
 	m.say(v.headline())
 	m.say("This is to "+v.aim(r)+".", v.cost(r))

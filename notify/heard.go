@@ -1,16 +1,17 @@
 package notify
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/storage"
+)
 
 // What the bot says to words that are not quite a command.
 
-func commandLine(words []string) Text {
-	return sayf("`/%s`", joined(each(words, func(w string) Text { return name(Quote(w)) }), " "))
-}
-
 // TakenAs adds which command gave an answer, so that a misreading shows.
 func TakenAs(m Message, words []string) Message {
-	return m.Then(message(sayf("I took that as %s.", commandLine(words))))
+	return m.Then(message(sayf("I took that as %s.", commandLine(words, ""))))
 }
 
 // NotUnderstood shows what can be asked.
@@ -78,4 +79,15 @@ func Undecryptable() Message {
 func ReactionHint(a Action, stillValid bool) Message {
 	return message(either(stillValid, sayf("Or react to this message with 👍 to %s.", strings.ToLower(a.Label)),
 		"This message has changed, so a reaction to it approves nothing. React to the newest revision in the thread instead."))
+}
+
+// FromSource adds which source an answer is from, if others that may have the same name could not be read.
+func FromSource(m Message, source storage.SourceName, unread []storage.SourceName) Message {
+	if len(unread) == 0 || len(m.Blocks) == 0 {
+		return m
+	}
+	var note Message
+	note.warn(sayf("this is from the source %s", source), sayf("I cannot read %s just now, which may have that name too.", listed(each(unread, name), "or")))
+	m.Blocks = slices.Insert(slices.Clone(m.Blocks), 1, note.Blocks...)
+	return m
 }

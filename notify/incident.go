@@ -108,7 +108,7 @@ func Incident(v IncidentView) Message {
 	if v.ResolvedAt.IsZero() {
 		m.say(when(len(v.Owners) > 0, sayf("This is for %s.", listed(each(v.Owners, person), "and"))))
 		m.say(v.muting())
-		m.Urgent, m.Calls, m.Actions = true, v.Owners, []Action{{Run, "Mute for 2 hours", []string{"mute", v.ID.String(), "2h"}}}
+		m.Urgent, m.Calls, m.Actions = true, v.Owners, []Action{{Run, "Mute for 2 hours", []string{"mute", v.ID.String(), "2h", markKey + string(v.Mark())}}}
 		if !v.MutedUntil.IsZero() {
 			m.Actions = []Action{{Run, "Unmute", []string{"unmute", v.ID.String()}}}
 		}
@@ -159,8 +159,11 @@ func JobSums(d kube.Diagnosis) Message {
 }
 
 func (v IncidentView) muting() Text {
-	return either(v.MutedUntil.IsZero(), sayf("To silence it for a while: `/mute %s 2h`", v.ID),
-		sayf("%s muted this until %s; errors are still counted. To undo that: `/unmute %s`", person(v.MutedBy), moment(v.MutedUntil), v.ID))
+	if v.MutedUntil.IsZero() {
+		return sayf("To silence it for a while: `/mute %s 2h`", v.ID)
+	}
+	reason := when(v.MuteReason != "", sayf(" (%s)", quoted(v.MuteReason)))
+	return sayf("%s muted this until %s%s; errors are still counted. To undo that: `/unmute %s`", person(v.MutedBy), moment(v.MutedUntil), reason, v.ID)
 }
 
 // SaysMuted reports whether an earlier message of the incident tells of its present mute already.

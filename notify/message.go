@@ -4,6 +4,7 @@ package notify
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,6 +31,8 @@ type Block struct {
 	Items []Text    `json:"items,omitempty"` // a paragraph has one, and a listing one for each line
 	Rows  [][]Text  `json:"rows,omitempty"`
 	Vital bool      `json:"vital,omitempty"` // the last to be cut from a message that is too long
+	// Warning is set on a paragraph that a request's card puts before its values.
+	Warning bool `json:"warning,omitempty"`
 }
 
 // Message is the same for every chat. Its first block is one line: the answer.
@@ -117,6 +120,15 @@ func message(sentences ...Text) Message {
 // say adds a paragraph of the sentences that are not empty.
 func (m *Message) say(sentences ...Text) { m.list(Paragraph, joined(sentences, " ")) }
 
+// warn adds a warning, unless its clause is empty.
+func (m *Message) warn(clause Text, more ...Text) {
+	if clause == "" {
+		return
+	}
+	text := joined(append([]Text{"Warning: " + clause + "."}, more...), " ")
+	m.Blocks = append(m.Blocks, Block{Kind: Paragraph, Items: []Text{text}, Vital: true, Warning: true})
+}
+
 func (m *Message) list(kind BlockKind, items ...Text) {
 	if items = slices.DeleteFunc(slices.Clone(items), func(t Text) bool { return t == "" }); len(items) > 0 {
 		m.Blocks = append(m.Blocks, Block{Kind: kind, Items: items})
@@ -152,6 +164,9 @@ func (m *Message) verbatim(text string) {
 
 // Failure words an error for the person who typed the command.
 func Failure(err error) Message {
+	if unclear, isUnclear := errors.AsType[*UnclearError](err); isUnclear {
+		return unclear.message()
+	}
 	text := strings.TrimSpace(err.Error())
 	if !strings.HasSuffix(text, "?") && !strings.Contains(text, ": kubectl") {
 		text += "."

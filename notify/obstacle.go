@@ -14,7 +14,7 @@ func whyNoPatch(rev storage.Revision) Text {
 	return joined([]Text{obstacle(rev) + ", so there is no patch.", wayRound(rev.Obstacle)}, " ")
 }
 
-// obstacle is a clause that says why a revision has a ticket. It names no other tenant, since the requester reads it.
+// obstacle is a clause that says why a revision has a ticket.
 func obstacle(rev storage.Revision) Text {
 	o := rev.Obstacle
 	if o == nil {
@@ -26,6 +26,9 @@ func obstacle(rev storage.Revision) Text {
 	}
 	theFile := "The" + file[len("the"):]
 	others := listed(each(o.Others, name), "and")
+	if rev.Partial && o.Obstacle == patch.Referenced { // their names are other groups'
+		others = counted(len(o.Others), "other setting")
+	}
 	switch o.Obstacle {
 	case patch.Shared:
 		return sayf("In %s, %s is shared with values that nobody asked to change", file, o.Name)

@@ -41,7 +41,7 @@ func Plan(v PlanView) Message {
 	remedies := j.remedies(v.Name)
 	if raise >= 0 {
 		remedies[raise] = sayf("Ask for higher limits (%s): `/request %s`\n%s", listed(each(shown(changes), change), "and"), j.requestWords(v.Name),
-			joined([]Text{j.total(changes), when(!v.Concurrent, sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.", number(j.Copies), j.Copies+1))}, " "))
+			joined([]Text{j.total(changes, j.measured), when(!v.Concurrent, sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.", number(j.Copies), j.Copies+1))}, " "))
 	}
 	m.steps(remedies...)
 	if s := j.Settings[j.Focus]; len(j.Stated) > 0 {
@@ -76,6 +76,8 @@ func (j jobWords) trouble(t quota.Trial) Text {
 		return "it could not start: " + after.wall(after.Blockers[lasting])
 	case limit >= 0:
 		return "it would have to wait: " + after.wall(after.Blockers[limit])
+	case t.Undecided:
+		return "I cannot tell whether it would start, as something that I do not check has a say"
 	case seldom && len(after.Blockers) == 0:
 		return sayf("it will often wait: a worker has room now, but one had it only %s of %s", percent(j.Outlook.Fitted), onRecord(*j.Outlook))
 	case seldom && j.Outlook.Fitted == 0:
@@ -113,7 +115,7 @@ func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []Text {
 }
 
 // total shows how a new total comes about, and measures it against the cluster.
-func (j jobWords) total(changes []quota.Change) Text {
+func (j jobWords) total(changes []quota.Change, measure func(quota.Change) Text) Text {
 	for _, c := range changes {
 		for _, check := range j.Trial.Checks {
 			if c.Kind != quota.TotalQuota || check.Cause != quota.OverQuota || check.Name != c.Name || check.Resource != c.Resource {
@@ -121,7 +123,7 @@ func (j jobWords) total(changes []quota.Change) Text {
 			}
 			covers := sayf("%s covers %s of %s%s.", size(c.Resource, c.New), counted(j.Copies, "job"), size(c.Resource, check.Asked),
 				when(check.Used > 0, sayf(" beside the %s that other jobs hold now", size(c.Resource, check.Used))))
-			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.tie(c, check), j.alsoWaiting(), j.measured(c)}, " ")
+			return joined([]Text{when(check.Used.Plus(check.Asked.Times(j.Copies)) <= c.New && c.Resource.Unit() != quota.Count, covers), j.tie(c, check), j.alsoWaiting(), measure(c)}, " ")
 		}
 	}
 	return ""
@@ -151,14 +153,9 @@ func (j jobWords) alsoWaiting() Text {
 		listed(each(j.AlsoWaiting, func(r kube.Ref) Text { return name(r.Name) }), "and")))
 }
 
-// measured holds a new total against the size of the cluster.
+// measured holds a new total against the size of the cluster, whichever is larger.
 func (j jobWords) measured(c quota.Change) Text {
-	capacity := j.Trial.Capacity(c.Resource.Base())
-	if capacity == 0 || c.Kind != quota.TotalQuota {
-		return ""
-	}
-	return sayf("A total of %s is %s the %s that the workers have together.", size(c.Resource, c.New),
-		either(c.New > capacity, "more than", percent(quota.ShareOf(c.New, capacity))+" of"), sizeOf(c.Resource, capacity))
+	return sentence(j.aboveCluster(c)) + j.shareOfCluster(c)
 }
 
 // safeSizes answers where no size was asked about.
@@ -181,36 +178,6 @@ func (j jobWords) safeSizes(subject string) Message {
 	}
 	m.say(steady, j.alsoWaiting(), sayf("To try a size against every limit: `/suggest %s memory=8Gi concurrent=1`", word(subject)))
 	m.say(append(j.caveats(), asOf(j.AsOf))...)
-	return m
-}
-
-// RaiseAdvice is the reasoning for a request's changes. A warning, if they may not start the job, comes first.
-func RaiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) Message {
-	j := jobWords{d}
-	trial := j.Trial.With(changes)
-	bigger := slices.IndexFunc(changes, func(c quota.Change) bool { return c.Kind == quota.MachineSize })
-	if bigger >= 0 {
-		d.Trial = trial
-		left := d.WithMachine(changes[bigger]).Blockers()
-		m := message(sayf("%s in %s needs %s free on one worker.", j.planned(), j.Job.Namespace, sizeOf(j.Focus, j.Trial.Demand[j.Focus])))
-		m.say(j.judgement(trial.Blockers(), false)...)
-		m.say(sayf("I tried it with one more worker, empty, that offers %s to jobs. %s", sizeOf(changes[bigger].Resource, changes[bigger].New), j.outcome(left, d.WithMachine(changes[bigger]).Copies())))
-		return m
-	}
-	var m Message
-	if len(j.Stated) == 0 && j.Job.Kind == kube.Namespace {
-		m.say(each(shown(changes), j.measured)...)
-		return m
-	}
-	left := trial.Blockers()
-	trouble := j.trouble(trial)
-	m.say(when(trouble != "", sayf("Warning: even with this, %s.", trouble)))
-	passes := sayf("%s would pass every limit%s.", j.planned(), when(trouble == "" && trial.KnowsRoom(), " and start now"))
-	m.say(when(!slices.ContainsFunc(left, isLimit), passes),
-		j.total(changes))
-	m.list(Hint, when(!concurrent && j.Copies == 1, sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", number(j.Copies), j.Copies+1)))
-	m.say(j.judgement(left, false)...)
-	m.say(append(j.caveats(), stale(j.Sight), when(j.Live, asOf(j.AsOf)))...)
 	return m
 }
 

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -18,15 +19,23 @@ func Progress(v RequestView, step storage.Step) Message {
 	case storage.Revised, storage.Returned:
 		m.Actions = v.actions()
 		// The bot revises its own proposal as a storm goes on, and the reviewers have been called already.
-		if (step.Person != "" || step.Action == storage.Returned) && !v.Revision.CounterOffer {
-			m.Calls = append(m.Calls, v.Deciders()...)
+		if step.Person != "" || step.Action == storage.Returned {
+			m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 		}
+	case storage.OfferAccepted, storage.OfferConfirmed:
+		m.Actions = v.actions()
+		m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 	case storage.Action(storage.Failed):
 		if m.Actions = v.actions(); v.State == storage.Failed {
 			m.Calls = append(m.Calls, v.approver())
 		}
 	}
 	return m
+}
+
+// othersToDecide leaves out whoever has just acted, and the requester, who is told of every step anyway.
+func (v RequestView) othersToDecide(actor storage.Person) []storage.Person {
+	return slices.DeleteFunc(slices.Clone(v.Deciders()), func(p storage.Person) bool { return p == actor || p == v.Requester })
 }
 
 func (v RequestView) progress(step storage.Step, to Text) Message {
@@ -64,8 +73,20 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 		if step.Person == "" {
 			return v.changed(sayf("%s has a new revision: %s.", v.ID, step.Note))
 		}
-		return v.changed(sayf("%s%s %s %s%s", to, step.Person, either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request),
-			either(v.Revision.Remark == "", ".", ": "+quoted(v.Revision.Remark))))
+		return v.changed(sayf("%s%s %s %s%s", to, step.Person, either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request), saying(v.Revision.Remark)))
+	case storage.OfferAccepted, storage.OfferConfirmed:
+		return v.changed(sayf("%s%s has %s the counter-offer in %s%s", to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
+	case storage.WrittenDown:
+		return message(sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live, so I follow it no further.", to, v.ID))
+	case storage.RolledBack:
+		m := message(sayf("%s%s is no longer live: what it had set has been changed back.", to, v.ID))
+		next := either(v.State == storage.Opened, "Its patch is not merged as far as I know, so a deploy may have undone it.", "If it is still needed, ask for it again.")
+		m.say(next, "I will say if I see it live again.")
+		return m
+	case storage.Replaced:
+		return message(sayf("%s%s has been replaced %s, whose value is live now.", to, v.ID, step.Note))
+	case storage.Orphaned:
+		return message(sayf("%s%s cannot go on: %s. To end it: `/cancel %s`", to, v.ID, step.Note, v.ID))
 	case storage.Returned:
 		return v.changed(sayf("%s%s is back in review, and %s was opened: a value had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
@@ -82,7 +103,7 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	}
 	m := message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
 	if step.Person != "" {
-		m = message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf("Reason: %s", quoted(step.Note))))
+		m = message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf(`Reason: "%s"`, step.Note)))
 	}
 	if v.Delivery.Withdrawal != nil {
 		return m // a message of its own says what has become of its patch and ticket
@@ -148,21 +169,22 @@ func (v RequestView) opened(step storage.Step, to Text) Message {
 	if out := v.onSites(anyItem); len(out) > 0 {
 		m = message(sayf("%s%s is approved and opened: %s", to, v.ID, joined(out, " and ")))
 	}
+	seen := either(v.Revision.Unwatched, "in the files that I read", "live")
 	switch {
 	case patch == nil:
 	case patch.Outlet == "":
-		m.say(sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it live.",
-			either(len(v.onSites(anyItem)) > 0, name(patch.At), "it"), checkoutOf(v.Request)))
+		m.say(sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it %s.",
+			either(len(v.onSites(anyItem)) > 0, name(patch.At), "it"), checkoutOf(v.Request), seen))
 	default:
-		m.say("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it live.")
+		m.say(sayf("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it %s.", seen))
 		m.say(each(patch.Remarks, name)...)
 	}
 	switch {
 	case ticket == nil:
 	case ticket.Outlet == "":
-		m.say(sayf("Send the ticket%s to whoever can make the change; I will say when I see it live.", when(len(v.onSites(anyItem)) > 0, sayf(" %s", ticket.At))))
+		m.say(sayf("Send the ticket%s to whoever can make the change; I will say when I see it %s.", when(len(v.onSites(anyItem)) > 0, sayf(" %s", ticket.At)), seen))
 	default:
-		m.say(append(each(ticket.Remarks, name), when(patch == nil, "I will say when it is closed, and when I see the change live."))...)
+		m.say(append(each(ticket.Remarks, name), when(patch == nil, sayf("I will say when it is closed, and when I see the change %s.", seen)))...)
 	}
 	return m
 }
@@ -173,6 +195,7 @@ func (v RequestView) changed(headline Text) Message {
 	warning, _ := adviceOf(v.Revision)
 	m = m.Then(warning)
 	m.changes(v.Revision.Changes)
+	m.say(withheld(v.Revision), reasonOf(v.Revision))
 	m.say(outcomeOf(v.Revision), v.next())
 	return m
 }

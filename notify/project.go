@@ -84,8 +84,9 @@ func ProjectAnalysis(refused, roomy quota.CloudLimits, f Facts) Message {
 func IncreaseAdvice(limits quota.CloudLimits, f Facts) Message {
 	var m Message
 	for _, l := range limits {
-		m.say(when(l.Value == 0 && strings.HasPrefix(string(l.Metric), "PREEMPTIBLE_"),
-			sayf("Warning: once %s has been asked for, spot machines can never again use the standard quota in its place.", l.Metric)))
+		if l.Value == 0 && strings.HasPrefix(string(l.Metric), "PREEMPTIBLE_") {
+			m.warn(sayf("once %s has been asked for, spot machines can never again use the standard quota in its place", l.Metric))
+		}
 	}
 	used := slices.DeleteFunc(slices.Clone(limits), func(l quota.CloudLimit) bool { return !l.UseKnown })
 	m.say(when(len(used) > 0, sayf("In use now: %s.", listed(each(used, func(l quota.CloudLimit) Text { return sayf("%s of %s %s", number(l.Used), number(l.Value), l.Metric) }), "and"))),

@@ -83,19 +83,33 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more Message) Propo
 	titled.Changes = changes
 	p := Proposal{Request: v.ID, Revision: rev.Number, Title: inert(strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."))}
 	p.Body = lead.Then(substance(rev, changes).WithoutHints()).Then(more)
-	if i := v.Evidence; i != nil && !i.WaitingSince.IsZero() {
-		p.Body.say(sayf("%s is about %s, waiting %s since %s.", i.ID, listed(each(i.Lines, waitingJob), "and"), waitingFor(i.Topic), moment(i.WaitingSince)))
-	} else if i != nil {
-		p.Body.say(sayf("%s counted %s from %s to %s. The first said: %s", i.ID, counted(i.Errors(), "error"), moment(i.FirstAt), moment(i.LastAt), quoted(i.Example)))
+	p.Body.say(v.evidence())
+	approval, approved := v.Last(storage.Action(storage.Approved))
+	if !approved {
+		p.Body.say(reasonOf(rev))
+		return p
 	}
-	if approval, approved := v.Last(storage.Action(storage.Approved)); approved {
-		p.At, p.Trailers = approval.At, []string{p.Identity()}
-		p.Body.say(asked(v.Request))
-		p.Body.say(either(rev.CounterOffer, sayf("%s accepted that.", v.Requester), sayf("%s approved it.", approval.Person)))
+	p.At, p.Trailers = approval.At, []string{p.Identity()}
+	p.Body.say(asked(v.Request))
+	if rev.CounterOffer { // no reviewer has been shown what the requester said in accepting
+		p.Body.say(confirmation(rev), sayf("%s accepted that.", v.Requester))
 	} else {
-		p.Body.say(when(rev.Reason != "", sayf("Reason: %s", quoted(rev.Reason))))
+		p.Body.say(sayf("%s approved it%s", approval.Person, saying(approval.Note)))
 	}
 	return p
+}
+
+// evidence has the incident's count and times alone. The errors' own words and the jobs' names were on no card, so the
+// approval does not cover publishing them.
+func (v ProposalView) evidence() Text {
+	switch i := v.Evidence; {
+	case i == nil:
+		return ""
+	case !i.WaitingSince.IsZero():
+		return sayf("%s is about waiting %s since %s.", i.ID, waitingFor(i.Topic), moment(i.WaitingSince))
+	default:
+		return sayf("%s counted %s from %s to %s.", i.ID, counted(i.Errors(), "error"), moment(i.FirstAt), moment(i.LastAt))
+	}
 }
 
 // PatchProposal words the patch of a request that has one.
@@ -199,8 +213,11 @@ func Unable(what, why string) string {
 }
 
 // Draft shows in a chat what a request would open.
-func Draft(files string) Message {
+func Draft(files string, rev storage.Revision) Message {
 	m := message("This is a draft: nothing has been stored or sent.")
 	m.verbatim(files)
+	if rev.Partial && rev.Patch != nil {
+		m.say(outcomeOf(rev), "Only reviewers see the file's own lines.")
+	}
 	return m
 }

@@ -3,7 +3,6 @@ package notify
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
@@ -41,18 +40,31 @@ func title(rev storage.Revision) Text {
 // standing is where a request stands, after its name.
 func standing(r storage.Request) Text {
 	_, merged := r.Last(storage.Merged)
-	switch r.State {
-	case storage.Proposed:
-		return either(r.Revision.CounterOffer, sayf("is a counter-offer, waiting for %s", person(r.Requester)), "is waiting for review")
-	case storage.Opened:
+	lastSeen, _ := r.Last(storage.Action(storage.Live), storage.RolledBack, storage.Replaced, storage.WrittenDown)
+	switch {
+	case r.State == storage.Proposed && r.Revision.CounterOffer && r.Revision.ConfirmedBy == "":
+		return "is a counter-offer, waiting for a reviewer to confirm its values"
+	case r.State == storage.Proposed && r.Revision.CounterOffer:
+		return sayf("is a counter-offer, waiting for %s", person(r.Requester))
+	case r.State == storage.Proposed:
+		return "is waiting for review"
+	case lastSeen.Action == storage.RolledBack:
+		return "was live, but has been rolled back"
+	case lastSeen.Action == storage.Replaced:
+		return "was live, until a later request replaced it"
+	case r.State == storage.MergedOnly:
+		return "is merged"
+	case lastSeen.Action == storage.WrittenDown:
+		return "is done, as far as I can see"
+	case r.State == storage.Opened:
 		return either(merged, "is merged, but not live yet", "is approved and opened, but not live yet")
-	case storage.Live:
+	case r.State == storage.Live:
 		return "is live"
-	case storage.Failed:
+	case r.State == storage.Failed:
 		return "is approved, but could not be opened"
-	case storage.Approved:
+	case r.State == storage.Approved:
 		return "is approved"
-	case storage.Expired:
+	case r.State == storage.Expired:
 		return "has expired"
 	default:
 		return sayf("was %s", r.State)
@@ -77,22 +89,35 @@ func newValue(c quota.Change) Text {
 	return either(c.Kind == quota.Setting, sayf("`%s`", c.To), size(c.Resource, c.New))
 }
 
-// adviceOf is the bot's reasoning on a revision, with its warning apart.
-func adviceOf(rev storage.Revision) (warning, advice Message) {
+// adviceOf is the bot's reasoning on a revision, with its warnings apart.
+func adviceOf(rev storage.Revision) (warnings, advice Message) {
+	var whole Message
 	// Advice that cannot be read is left out; the values beside it are what is approved.
-	_ = json.Unmarshal(rev.Advice, &advice)
-	if strings.HasPrefix(string(advice.Headline()), "Warning:") {
-		warning.steps(advice.Headline())
-		advice.Blocks = advice.Blocks[1:]
+	_ = json.Unmarshal(rev.Advice, &whole)
+	for _, block := range whole.Blocks {
+		if block.Warning {
+			warnings.Blocks = append(warnings.Blocks, block)
+		} else {
+			advice.Blocks = append(advice.Blocks, block)
+		}
 	}
-	return warning, advice
+	return warnings, advice
 }
 
 // substance is what an approval covers, and why: the same in a card, a patch and a ticket.
 func substance(rev storage.Revision, changes []quota.Change) Message {
 	m, advice := adviceOf(rev)
 	m.changes(changes)
+	m.say(withheld(rev))
 	return m.Then(advice)
+}
+
+// withheld says that a tenant is not shown all of the changes.
+func withheld(rev storage.Revision) Text {
+	if !rev.Partial || len(rev.Withheld) == 0 {
+		return ""
+	}
+	return sayf("It also changes the quota of %s, which only reviewers see.", counted(len(rev.Withheld), "other group"))
 }
 
 // changes adds the values that an approval covers, which are the last to be cut.
@@ -119,10 +144,10 @@ func AllChanges(r storage.Request) (pages []Message) {
 	return pages
 }
 
-// Requests lists requests. withheld counts those that the asker could see elsewhere.
-func Requests(requests []storage.Request, all bool, withheld int) Message {
+// Requests lists requests. elsewhereOnly counts those that the asker could see elsewhere.
+func Requests(requests []RequestView, all bool, elsewhereOnly int) Message {
 	const elsewhere Text = "Others read along here, so ask in private or among the alerts for those of other tenants."
-	if len(requests) == 0 && withheld > 0 {
+	if len(requests) == 0 && elsewhereOnly > 0 {
 		return message(elsewhere)
 	} else if len(requests) == 0 {
 		return message(either(all, "There are no requests.", sayf("No request is open. For those that have ended: `/requests all`")))
@@ -130,9 +155,13 @@ func Requests(requests []storage.Request, all bool, withheld int) Message {
 	m := message(sayf("%s%s.", counted(len(requests), "request"), when(!all, either(len(requests) == 1, " is open", " are open"))))
 	var rows [][]Text
 	for _, r := range requests {
-		rows = append(rows, []Text{revisionName(r), name(r.State), person(r.Requester), title(r.Revision)})
+		what := title(r.Revision)
+		if r.Gone != NothingGone {
+			what += sayf(" (%s)", r.Gone.Clause(r.Request))
+		}
+		rows = append(rows, []Text{revisionName(r.Request), name(r.State), person(r.Requester), what})
 	}
 	m.table([]Text{"Request", "State", "Asked by", "To"}, rows)
-	m.say(when(withheld > 0, elsewhere))
+	m.say(when(elsewhereOnly > 0, elsewhere))
 	return m
 }

@@ -14,7 +14,7 @@ func stuckJobs(refs []kube.Ref, named func(quota.Scope) bool) Text {
 	if len(own) == 0 {
 		return ""
 	}
-	return sayf("Not started: %s. To see why: `/why %s`", listed(each(own, func(r kube.Ref) Text { return name(r.String()) }), "and"), Quote(own[0].String()))
+	return sayf("Stuck: %s. To see why: `/why %s`", listed(each(own, func(r kube.Ref) Text { return name(r.String()) }), "and"), Quote(own[0].String()))
 }
 
 // Titled puts a source's name before a message, if it is one of several.
@@ -57,6 +57,7 @@ func Cluster(s kube.Status, named func(quota.Scope) bool) Message {
 	m := message(either(!s.KnowsRoom, sentence(either(s.Only != "" && s.Nodes > 0, sayf("I may read the pods of %s only", s.Only), unseen(s.Sight, either(s.Nodes > 0, "pods", "nodes")))+", so the room on the workers is unknown"),
 		sayf("The %s that %s any job %s %s of %s free, and at most %s on one.", counted(s.Open, "worker"), either(s.Open == 1, "takes", "take"), either(s.Open == 1, "has", "have"),
 			size(quota.Memory, s.Free[quota.Memory]), sizeOf(quota.Memory, s.Size[quota.Memory]), size(quota.Memory, s.Roomiest[quota.Memory]))))
+	m.say(freeDevices(s)...)
 	m.say(stale(s.Sight))
 	const most = 10
 	var rows [][]Text
@@ -76,6 +77,17 @@ func Cluster(s kube.Status, named func(quota.Scope) bool) Message {
 	m.say(when(hidden, "Only reviewers see other people's namespaces and jobs by name."), stuckJobs(s.Stuck, named))
 	m.say(asOf(s.AsOf))
 	return m
+}
+
+// freeDevices keeps much free memory from reading as room where every GPU is taken.
+func freeDevices(s kube.Status) []Text {
+	if !s.KnowsRoom {
+		return nil
+	}
+	return each(s.Devices.Resources(), func(r quota.Resource) Text {
+		free := number(s.FreeDevices[r]) + either(s.FreeDevices[r] == 1, " is", " are")
+		return sayf("Of the cluster's %s, %s free.", sizeOf(r, s.Devices[r]), either(s.FreeDevices[r] == 0, "none is", free))
+	})
 }
 
 // Quotas shows cloud quotas against their use.

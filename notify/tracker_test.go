@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -107,7 +108,12 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 		d.Wait(time.Minute)
 		d.Wait(24 * time.Hour)
 		d.Has(d.thread(), "The ticket of R1 is closed. I do not see the new value yet", "has been closed for a day")
-		d.Desk.Sources[0].Limits[1].Value = 640
+		granted := `{"kind": "compute#region", "name": "%s", "selfLink": "https://www.googleapis.com/compute/v1/projects/example-gcp/regions/%[1]s",
+			"quotas": [{"metric": "N2_CPUS", "limit": 640, "usage": 256}]}`
+		for _, region := range []string{"us-central1", "us-west1"} {
+			d.Must(os.WriteFile(d.Path("ci/"+region+".json"), fmt.Appendf(nil, granted, region), 0o600))
+		}
+		d.Desk.Sources[0].Limits = nil
 		d.Wait(0)
 		d.Request(1, storage.Live, 1)
 	})

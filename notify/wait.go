@@ -9,9 +9,6 @@ import (
 
 // The incidents of jobs that a live source shows to be waiting.
 
-// JobUnclear is the outcome for a job that has got past its wall, and that a doubt keeps from being called started.
-const JobUnclear storage.Outcome = "unclear"
-
 func waitingJob(l storage.Line) Text { return waiterName(l.Subject) }
 
 // waiterName shortens a qualified name, which ends alike on every platform.
@@ -91,7 +88,7 @@ func (v IncidentView) waitResolved() Text {
 		return sayf("%s is resolved: %s no longer starves.", v.ID, job)
 	case storage.OtherCause:
 		return sayf("%s is closed: %s still waits, but for something else, which has a message of its own.", v.ID, job)
-	case JobUnclear:
+	case storage.JobUnclear:
 		return sayf("%s is closed: %s no longer waits for that, but I cannot tell that it runs. To see why: `/why %s`", v.ID, job, word(v.Lines[0].Subject))
 	case storage.Unwatched:
 		return sayf("%s is closed: I no longer follow the cluster of %s.", v.ID, job)

@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"slices"
+
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // Incoming is something that a person said to the bot, or a button that they pressed.
@@ -26,8 +29,13 @@ func conversation(d Destination) Record {
 	return Record{ConversationRecord, int64(hash.Sum32())}
 }
 
-// Receive stores what has come in and queues its answer, unless it is a repeat.
+// Receive stores what has come in, without its secrets, and queues its answer, unless it is a repeat.
 func (tx *Tx) Receive(in Incoming) error {
+	in.Text = secret.Mask(in.Text)
+	in.Words = slices.Clone(in.Words)
+	for i, word := range in.Words {
+		in.Words[i] = secret.Mask(word)
+	}
 	body, err := json.Marshal(in)
 	if err != nil {
 		return fmt.Errorf("encode a command: %w", err)

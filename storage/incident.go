@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"time"
@@ -34,6 +36,12 @@ func (t Topic) with(more ...any) []any {
 	return append([]any{t.Source, t.Scope, t.Cause, t.Resource, t.Owner}, more...)
 }
 
+// Mark tells a topic from another whose incident has had the same id, as before a backup was restored.
+func (t Topic) Mark() Mark {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%q", t.with()))
+	return Mark(hex.EncodeToString(digest[:8]))
+}
+
 // Incident is a run of events on one topic.
 type Incident struct {
 	ID IncidentID
@@ -44,6 +52,7 @@ type Incident struct {
 	ResolvedAt      time.Time
 	MutedUntil      time.Time // zero unless it is muted now
 	MutedBy         Person
+	MuteReason      string
 	Lines           []Line
 }
 
@@ -75,9 +84,9 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 	incidents, err := collect(tx, func(i *Incident) []any {
 		return []any{
 			&i.ID, &i.Source, &i.Scope, &i.Owner, &i.Cause, &i.Resource, &i.Example,
-			moment{&i.FirstAt}, moment{&i.LastAt}, moment{&i.WaitingSince}, moment{&i.ResolvedAt}, moment{&i.MutedUntil}, &i.MutedBy,
+			moment{&i.FirstAt}, moment{&i.LastAt}, moment{&i.WaitingSince}, moment{&i.ResolvedAt}, moment{&i.MutedUntil}, &i.MutedBy, &i.MuteReason,
 		}
-	}, `SELECT id, source, scope, owner, cause, resource, example, first_at, last_at, waiting_since, resolved_at, until_at, COALESCE(person, '')
+	}, `SELECT id, source, scope, owner, cause, resource, example, first_at, last_at, waiting_since, resolved_at, until_at, COALESCE(person, ''), COALESCE(reason, '')
 		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, owner, cause, resource)
 		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
 	for i := 0; i < len(incidents) && err == nil; i++ {
@@ -115,9 +124,9 @@ func (tx *Tx) ForgetStatedLimit(source SourceName, l quota.CloudLimit) error {
 }
 
 // Mute silences a topic until a time, also if its incident resolves and comes back. A time that has come unmutes it.
-func (tx *Tx) Mute(topic Topic, until time.Time, by Person) error {
-	if _, err := tx.exec(`INSERT INTO mutes (source, scope, cause, resource, owner, until_at, person) VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (source, scope, owner, cause, resource) DO UPDATE SET until_at = $6, person = $7`, topic.with(until.UnixMilli(), by)...); err != nil {
+func (tx *Tx) Mute(topic Topic, until time.Time, by Person, reason string) error {
+	if _, err := tx.exec(`INSERT INTO mutes (source, scope, cause, resource, owner, until_at, person, reason) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+		ON CONFLICT (source, scope, owner, cause, resource) DO UPDATE SET until_at = $6, person = $7, reason = $8`, topic.with(until.UnixMilli(), by, reason)...); err != nil {
 		return err
 	}
 	return tx.touchIncidents(`SELECT id FROM incidents WHERE `+onTopic+` AND resolved_at = 0`, topic.with()...)

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"crypto/rand"
 	"database/sql/driver"
 	"encoding/json"
 	"errors"
@@ -31,6 +32,8 @@ const (
 	Expired   State = "expired"
 	Closed    State = "closed"
 	Failed    State = "failed" // can be retried
+	// MergedOnly takes the place of Live where the source is only a checkout, which cannot show what is running.
+	MergedOnly State = "merged"
 )
 
 // Open reports whether the request still holds its values against other requests.
@@ -51,6 +54,13 @@ const (
 	Overdue      Action = "overdue"     // merged a day ago, and still not live
 	Unreachable  Action = "unreachable" // its site refuses to say what has become of it
 	Settled      Action = "settled"     // it is known what came of its being live
+
+	OfferAccepted  Action = "accepted"     // by the requester, before a reviewer had confirmed the counter-offer
+	OfferConfirmed Action = "confirmed"    // by a reviewer, before the requester had accepted it
+	WrittenDown    Action = "written down" // its source has the new values, and cannot show whether they are live
+	RolledBack     Action = "rolled back"  // it was live, and has lost a value
+	Replaced       Action = "replaced"     // it was live, and a later request has set another value
+	Orphaned       Action = "orphaned"     // its source, namespace or pool has gone
 )
 
 // Step is one entry in a request's record.
@@ -64,16 +74,25 @@ type Step struct {
 
 // Request is a wish to move some limits, and its review.
 type Request struct {
-	ID         RequestID
-	Source     SourceName
-	Requester  Person
+	ID        RequestID
+	Source    SourceName
+	Requester Person
+	// Accounts are those that the requester had when they asked. Holders are whose they are today, and are not stored.
+	Accounts   []Account
+	Holders    []Person
 	Place      Place      // where the requester is told of each step; empty if they asked outside any chat
 	Incident   IncidentID // 0 unless the bot proposed it
 	State      State
 	Revision   Revision // the latest
 	Steps      []Step
+	Comments   []Comment // only where one request is read by its id
 	RemindedAt time.Time
 	Delivery   Delivery
+}
+
+// IsRequester goes by accounts too, so that no change of names turns the requester into someone else.
+func (r Request) IsRequester(p Person) bool {
+	return p != "" && (p == r.Requester || slices.Contains(r.Holders, p))
 }
 
 // Last returns the latest step with one of these actions.
@@ -100,6 +119,9 @@ func (e *TakenError) Error() string {
 // request was out of date, and a *TakenError if another holds one of its values.
 func (tx *Tx) Advance(r *Request, step Step) error {
 	step.At, step.Revision = tx.Now, r.Revision.Number
+	if len(r.Steps) == 0 || r.Steps[len(r.Steps)-1].Revision != r.Revision.Number {
+		r.Revision.Mark = Mark(rand.Text())
+	}
 	if r.ID == 0 {
 		id, err := tx.next("request")
 		if err != nil {
@@ -111,9 +133,9 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 	if err != nil {
 		return fmt.Errorf("encode the place: %w", err)
 	}
-	changed, err := tx.exec(`INSERT INTO requests (id, source, requester, incident, state, revision, steps, place) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-		ON CONFLICT (id) DO UPDATE SET requester = $3, state = $5, revision = $6, steps = $7, place = $8 WHERE requests.steps = $7 - 1`,
-		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1, string(place))
+	changed, err := tx.exec(`INSERT INTO requests (id, source, requester, incident, state, revision, steps, place, accounts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+		ON CONFLICT (id) DO UPDATE SET requester = $3, state = $5, revision = $6, steps = $7, place = $8, accounts = $9 WHERE requests.steps = $7 - 1`,
+		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1, string(place), asJSON[[]Account]{&r.Accounts})
 	if err != nil {
 		return err
 	} else if changed == 0 {
@@ -162,6 +184,17 @@ func (tx *Tx) holdTargets(r Request) error {
 	return nil
 }
 
+// Taken reports whether another request holds one of this one's values.
+func (tx *Tx) Taken(r Request) (bool, error) {
+	for _, target := range r.Revision.Targets(r.Source) {
+		holders, err := column[RequestID](tx, `SELECT request FROM targets WHERE target = $1 AND request <> $2`, target, r.ID)
+		if err != nil || len(holders) > 0 {
+			return len(holders) > 0, err
+		}
+	}
+	return false, nil
+}
+
 // Reminded records that those who must decide on a request have been reminded now.
 func (tx *Tx) Reminded(id RequestID) error {
 	_, err := tx.exec(`UPDATE requests SET reminded_at = $2 WHERE id = $1`, id, tx.Now.UnixMilli())
@@ -169,49 +202,13 @@ func (tx *Tx) Reminded(id RequestID) error {
 }
 
 // Request returns ErrNotFound for an unknown id.
-func (tx *Tx) Request(id RequestID) (Request, error) { return first(tx.requests(`id = $1`, id)) }
-
-// OpenRequests lists those that have not ended, oldest first.
-func (tx *Tx) OpenRequests() ([]Request, error) {
-	return tx.requests(`state IN ($1, $2, $3, $4)`, Proposed, Approved, Opened, Failed)
-}
-
-// UnmergedRequests lists those that are live although their patch has not been merged, oldest first.
-func (tx *Tx) UnmergedRequests() ([]Request, error) {
-	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action IN ($2, $3))`, Live, Merged, Dropped)
-	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
-}
-
-// FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come.
-func (tx *Tx) FollowedRequests() ([]Request, error) {
-	open, openErr := tx.OpenRequests()
-	unmerged, unmergedErr := tx.UnmergedRequests()
-	unsettled, err := tx.requests(`state = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $1 AND note <> '')
-		AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Settled)
-	// One that is listed twice takes one step at most, as the second would find it changed.
-	return slices.Concat(unmerged, unsettled, open), errors.Join(openErr, unmergedErr, err)
-}
-
-// RecentRequests lists the latest ones in any state, oldest first.
-func (tx *Tx) RecentRequests(most int) ([]Request, error) {
-	return tx.requests(`id IN (SELECT id FROM requests ORDER BY id DESC LIMIT $1)`, most)
-}
-
-// RequestsOn lists what the bot has proposed for any incident on a topic, oldest first.
-func (tx *Tx) RequestsOn(topic Topic) ([]Request, error) {
-	return tx.requests(`incident IN (SELECT id FROM incidents WHERE `+onTopic+`)`, topic.with()...)
-}
-
-func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
-	requests, err := collect(tx, func(r *Request) []any {
-		return []any{&r.ID, &r.Source, &r.Requester, asJSON[Place]{&r.Place}, &r.Incident, &r.State, moment{&r.RemindedAt}, asJSON[Delivery]{&r.Delivery}, asJSON[Revision]{&r.Revision}}
-	}, `SELECT id, source, requester, place, incident, state, reminded_at, delivery, body FROM requests JOIN revisions ON request = id AND number = revision
-		WHERE `+where+` ORDER BY id`, args...)
-	for i := 0; i < len(requests) && err == nil; i++ {
-		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },
-			`SELECT at, person, action, revision, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
+func (tx *Tx) Request(id RequestID) (Request, error) {
+	r, err := first(tx.requests(`id = $1`, id))
+	if err != nil {
+		return Request{}, err
 	}
-	return requests, err
+	r.Comments, err = tx.comments(id)
+	return r, err
 }
 
 // asJSON reads or writes a column of JSON text.

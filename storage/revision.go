@@ -34,25 +34,62 @@ func (p Patch) IsVersion(e patch.Edit) bool {
 	return p.Toolforge && strings.HasSuffix(e.Name, ".version")
 }
 
-// Revision is everything that an approval covers. Once it is stored, only the lines around its diff, and its Task, may change.
+// Mark is random, and tells a revision from any other that has had its numbers, as before a backup was restored.
+type Mark string
+
+// Revision is everything that an approval covers. Once it is stored, only who has agreed to it, the lines around its
+// diff, and its Task may change.
 type Revision struct {
-	Number       int            `json:"number"`
-	Author       Person         `json:"author,omitempty"`
-	CounterOffer bool           `json:"counter_offer,omitempty"`
-	Subject      string         `json:"subject"`
-	Scope        quota.Scope    `json:"scope"` // of the subject
-	Settings     []Setting      `json:"settings,omitempty"`
-	Reason       string         `json:"reason,omitempty"`
-	Remark       string         `json:"remark,omitempty"` // the reviewer's, with a counter-offer
-	Changes      []quota.Change `json:"changes"`
-	Task         string         `json:"task,omitempty"` // the id of the ticket that was opened for it
-	Patch        *Patch         `json:"patch,omitempty"`
+	Number int    `json:"number"`
+	Mark   Mark   `json:"mark,omitempty"` // empty in format 1
+	Author Person `json:"author,omitempty"`
+
+	CounterOffer bool   `json:"counter_offer,omitempty"`
+	ConfirmedBy  Person `json:"confirmed_by,omitempty"` // the reviewer who has typed or seen every value of a counter-offer
+	Accepted     bool   `json:"accepted,omitempty"`     // by the requester
+
+	Subject  string         `json:"subject"`
+	Scope    quota.Scope    `json:"scope"` // of the subject
+	Settings []Setting      `json:"settings,omitempty"`
+	Reason   string         `json:"reason,omitempty"`
+	Remark   string         `json:"remark,omitempty"` // the reviewer's, with a counter-offer
+	Changes  []quota.Change `json:"changes"`
+	Task     string         `json:"task,omitempty"` // the id of the ticket that was opened for it
+	Patch    *Patch         `json:"patch,omitempty"`
 	// Carried are earlier raises that are live but not in the file, which deploying the patch would otherwise undo.
 	Carried []quota.Change `json:"carried,omitempty"`
 	// Ticket holds the changes that no patch can make, and Obstacle why, if a file should have held them.
 	Ticket   []quota.Change          `json:"ticket,omitempty"`
 	Obstacle *patch.UnpatchableError `json:"obstacle,omitempty"`
-	Advice   json.RawMessage         `json:"advice,omitempty"` // the bot's reasoning, as a message
+
+	// Unwatched says that its source cannot show whether the changes are live.
+	Unwatched bool `json:"unwatched,omitempty"`
+
+	Advice       json.RawMessage `json:"advice,omitempty"`        // the bot's reasoning, as a message
+	TenantAdvice json.RawMessage `json:"tenant_advice,omitempty"` // the same without other tenants; empty in format 1
+	// Withheld names the settings among the Changes that are other tenants'.
+	Withheld []string `json:"withheld,omitempty"`
+	// Partial is set on what ForTenant gives, which is only to be shown.
+	Partial bool `json:"-"`
+}
+
+// ForTenant is the revision as someone who is no reviewer may see it. It has no line of the file, since even a line
+// that changes can hold a neighbour's values.
+func (r Revision) ForTenant() Revision {
+	isWithheld := func(c quota.Change) bool { return slices.Contains(r.Withheld, c.Name) }
+	r.Partial = true
+	r.Advice = r.TenantAdvice
+	r.Changes = slices.DeleteFunc(slices.Clone(r.Changes), isWithheld)
+	r.Ticket = slices.DeleteFunc(slices.Clone(r.Ticket), isWithheld)
+	if r.Patch != nil {
+		p := *r.Patch
+		p.Diff = ""
+		p.Edits = slices.DeleteFunc(slices.Clone(p.Edits), func(e patch.Edit) bool {
+			return slices.ContainsFunc(r.Withheld, func(name string) bool { return strings.EqualFold(name, e.Name) })
+		})
+		r.Patch = &p
+	}
+	return r
 }
 
 // Patched returns the changes that the patch makes.

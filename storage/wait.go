@@ -14,6 +14,7 @@ type Outcome string
 // The outcomes.
 const (
 	JobStarted   Outcome = "started"
+	JobUnclear   Outcome = "unclear" // it has got past its wall, but a doubt keeps it from being called started
 	JobEnded     Outcome = "ended"
 	JobGone      Outcome = "gone"
 	JobWithdrawn Outcome = "withdrawn" // it has been suspended or scaled down, or its run is over

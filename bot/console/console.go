@@ -24,11 +24,14 @@ type Console struct {
 	Desk   *commands.Desk
 	Chat   *terminal.Chat
 	Person storage.Person
+	// AsChat hides other tenants as a chat would, although the person could read the database.
+	AsChat bool
 }
 
 // Answer runs one line and prints the reply. A command that fails is an answer too; only printing can fail.
 func (c *Console) Answer(ctx context.Context, line string) error {
-	reply, err := c.Desk.Hear(ctx, commands.Call{Person: c.Person, Place: storage.Place{Destination: terminal.Destination}}, line)
+	call := commands.Call{Person: c.Person, Place: storage.Place{Destination: terminal.Destination}, Terminal: !c.AsChat}
+	reply, err := c.Desk.Hear(ctx, call, line)
 	if err != nil {
 		reply.Message = notify.Failure(err)
 	} else if len(reply.Message.Blocks) == 0 {

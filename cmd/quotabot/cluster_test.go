@@ -71,7 +71,7 @@ func TestAClusterNeedsNoConfiguration(t *testing.T) {
 		"why job -n team":           "job is waiting: 1 worker has too little free memory|I may not read nodes",
 		"why team/second":           "only 4 GiB is left|`memory: 4Gi` (the most that your limits allow now",
 		"suggest team memory=1Gi":   "is within your limits.|room on the workers is unchecked",
-		"status --context team":     "I may not read nodes|Not started: team/job",
+		"status --context team":     "I may not read nodes|Stuck: team/job",
 		"why filler --context team": "I may read only the namespace team",
 		"why job":                   "may read no pods or jobs",
 	})

@@ -80,7 +80,7 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 	if is("request", "estimate") {
 		c.Flags().BoolVar(&f.draft, "draft", false, "print the patch or ticket, and store and send nothing")
 	}
-	if is("request") {
+	if is("request", "revise") {
 		c.Flags().BoolVar(&f.preview, "preview", false, "show what the reviewers would see, and store and send nothing")
 	}
 	return c
@@ -132,7 +132,8 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
-	call, style := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace}, notify.Plain{Width: s.width(), Command: f.typed}
+	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: f.json}
+	style := notify.Plain{Width: s.width(), Command: f.typed}
 	if f.baseline != "" {
 		call.Baseline = &snapshot.Reader{Path: f.baseline}
 	}
@@ -147,6 +148,9 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 		return a.bot.Desk.Await(ctx, call, (&terminal.Chat{Out: s.out, Style: style}).Reply)
 	}
 	reply, err := a.bot.Desk.Run(ctx, call)
+	if _, unclear := errors.AsType[*notify.UnclearError](err); unclear { // its commands need this call's flags
+		return errors.New(style.Render(notify.Failure(err)))
+	}
 	if err != nil {
 		return err
 	}

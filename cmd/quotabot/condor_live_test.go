@@ -66,7 +66,6 @@ func newRealPool(t *testing.T, port int, nodes, settings string) *realPool {
   reviewers: [ben]
   files: [{repository: %[1]s, path: extra.conf}]
 `, p.dir))
-	must(t, os.WriteFile(filepath.Join(p.work, "ana.yaml"), []byte(strings.Replace(read(t, config), "{ben: ", "{ben: {}, ana: ", 1)), 0o600))
 	p.bot = serve(t, config)
 	return p
 }
@@ -95,7 +94,11 @@ func (p *realPool) awaitRunning(cluster string, count int) {
 
 func (p *realPool) as(person string, words ...string) string {
 	p.Helper()
-	return quotabot(p.T, "", append(words, "--config", filepath.Join(p.work, map[string]string{"ana": "ana.yaml", "ben": "serve.yaml"}[person]))...)
+	config := filepath.Join(p.work, "serve.yaml")
+	if person == "ana" {
+		return fromChat(p.T, config, "slack:U01ANA", words...)
+	}
+	return quotabot(p.T, "", append(words, "--config", config)...)
 }
 
 // says asks until the answer has every part, as the pool's ads lag its queue.

@@ -79,7 +79,7 @@ func eventToPatch(s *scene) {
 		s.t.Errorf("the incident is %+v", now)
 	}
 	s.apply("R1.patch", "ci/worker-pools.yml")
-	s.shows(ops, "R1 is live: maxCapacity of ml/gpu-1 is now 204")
+	s.shows(ops, "The files that I read have the values of R1")
 	s.settle()
 	s.equal("patches", len(s.patches()), 1)
 	s.equal("messages outside the thread", len(slices.DeleteFunc(s.read(ops), func(m seen) bool { return m.Thread != "" })), 1)
@@ -102,12 +102,15 @@ func everyCommand(s *scene) {
 		{"dana", "watch big-job", "I will tell you here when it starts"},
 		{"dana", "estimate 20 x n2-standard-64 region=us-west1", "short of quota, by 1,280 N2_CPUS"},
 		{"dana", "estimate region=us-west1\n```\nCount;Type\n20;n2-standard-32\n```", "short of quota, by 640 N2_CPUS"},
-		{"dana", "audit", "ml/cpu-64"},
+		{"ana", "audit", "ml/cpu-64"},
+		{"dana", "audit", "5 of 8 pools"},
 		{"dana", "suggest tool-example memory=12GB", "needs higher limits"},
 		{"ana", "request tool-example memory=12GB \u2014preview", "Nothing has been sent yet"},
 		{"ana", "request tool-example memory=12GB \u201cit\u2019s the monthly import\u201d", `Reason: "it's the monthly import"`},
 		{"ana", "revise R2 memory=10GB", "R2 (revision 2) is waiting for review"},
-		{"ana", "requests", "2 requests are open"},
+		{"ana", "comment R2 is that all right?", "Your comment is on R2"},
+		{"ana", "cancel R2 was a joke", `cancel R2 "was a joke"`},
+		{"ana", "requests", "1 request is open"},
 		{"ana", "show R2", "revised"},
 		{"ana", "cancel R2", "was cancelled"},
 		{"ben", "show I1", "The sums for N2_CPUS"},
@@ -131,8 +134,8 @@ func everyCommand(s *scene) {
 
 func oneCard(s *scene) {
 	asked := s.ask("ana", help, "request tool-example memory=20GB the monthly import",
-		"R1 is waiting for review", "ana asked for it", "the monthly import", "Warning: even with this", "+      pod_memory: 20", "ben or cleo may approve it")
-	card := s.shows(ops, "R1 is waiting for review", "Warning: even with this")
+		"R1 is waiting for review", "ana asked for it", "the monthly import", "Warning: even with this", "pod_memory to 20", "ben or cleo may approve it")
+	card := s.shows(ops, "R1 is waiting for review", "Warning: even with this", "+      pod_memory: 20")
 	s.pinged(asked)
 	s.pinged(card, "ben", "cleo")
 	s.approve("ana", help, asked)
@@ -164,11 +167,14 @@ func approvalOfWhatWasShown(s *scene) {
 	s.shows(ops, "R1 is at revision 2, not 1")
 
 	s.ask("ben", ops, "revise R1 memory=12GB too much", "counter-offer")
-	s.shows(ops, `Reason: "the import" (ben revised it: "too much")`)
-	offer := s.shows(help, "makes a counter-offer in R1 (revision 3)", "12 GiB")
+	s.shows(ops, `Reason: "the import"`, `revised it: "too much")`)
+	s.pinged(s.shows(help, "makes a counter-offer in R1 (revision 3)", "12 GiB"), "ana")
+	// The totals were worked out, so ben has yet to see them.
+	s.approve("ben", ops, s.shows(ops, "makes a counter-offer in R1 (revision 3)", "16 GiB", "has to confirm them"))
+	offer := s.shows(help, "has confirmed the counter-offer in R1 (revision 3)", "12 GiB")
 	s.pinged(offer, "ana")
 	s.approve("cleo", ops, revised)
-	s.shows(ops, "only ana can accept")
+	s.shows(ops, "R1 is at revision 3, not 2")
 	s.waitFor(ops, func(m seen) bool { return m.ID == revised.ID && !m.Approvable }, "that has lost its approval")
 	s.equal("patches", len(s.patches()), 0)
 	s.approve("ana", help, offer)

@@ -66,7 +66,7 @@ func runDemo(ctx context.Context, dir string, s streams) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, st.close()) }()
-	st.console = console.Console{Desk: st.bot.Desk, Chat: st.chat}
+	st.console = console.Console{Desk: st.bot.Desk, Chat: st.chat, AsChat: true}
 	if played {
 		err = st.narrate("The stories have been played in " + dir + ", so the demo goes on from there. For a fresh start, name another folder.")
 	} else {

@@ -137,6 +137,9 @@ func (f flags) typed(command string) string {
 	return strings.Join(words, " ")
 }
 
+// planExtensions tell a file's name from a word of a plan.
+var planExtensions = []string{".csv", ".tsv", ".tab", ".txt", ".yaml", ".yml", ".json", ".md", ".markdown", ".rst", ".org", ".wiki", ".adoc", ".html"}
+
 // withFiles puts each file's text in place of its name. Only a terminal does that: a chat names no file of this machine.
 func withFiles(args []string, s streams) ([]string, error) {
 	if len(args) == 0 && !s.interactive() {
@@ -145,7 +148,7 @@ func withFiles(args []string, s streams) ([]string, error) {
 	var words []string
 	for _, arg := range args {
 		extension := strings.ToLower(filepath.Ext(arg))
-		isFile := slices.Contains([]string{".csv", ".tsv", ".txt", ".yaml", ".yml", ".json"}, extension) || strings.ContainsRune(arg, filepath.Separator) && !strings.Contains(arg, "=")
+		isFile := slices.Contains(planExtensions, extension) || strings.ContainsRune(arg, filepath.Separator) && !strings.Contains(arg, "=")
 		switch {
 		case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, extension):
 			return nil, fmt.Errorf("%s is a workbook; save its sheet as CSV, and name that", arg)

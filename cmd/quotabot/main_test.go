@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"flag"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -14,7 +15,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/storage"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden transcripts")
@@ -64,6 +68,17 @@ func quotabot(t *testing.T, input string, args ...string) string {
 	return out.String()
 }
 
+// fromChat runs a command as someone else than this process's user, who must not be both requester and reviewer.
+func fromChat(t *testing.T, config string, person storage.Person, words ...string) string {
+	t.Helper()
+	a, err := openApp(t.Context(), config, streams{out: io.Discard, err: io.Discard}, nil)
+	must(t, err)
+	defer func() { must(t, a.close()) }()
+	reply, err := a.bot.Desk.Run(t.Context(), commands.Call{Person: person, Words: words})
+	must(t, err)
+	return notify.Plain{}.Render(reply.Message)
+}
+
 func git(t *testing.T, dir string, args ...string) string {
 	t.Helper()
 	settings := []string{"-C", dir, "-c", "user.name=Example", "-c", "user.email=example@example.org", "-c", "commit.gpgsign=false"}
@@ -88,7 +103,7 @@ func TestGitTakesEveryKindOfPatch(t *testing.T) {
 	git(t, dir, "init", "-q")
 	git(t, dir, "add", "ci", "deploy")
 	git(t, dir, "commit", "-qm", "Start")
-	quotabot(t, "request big-job memory=20Gi because --- a/x diff --git a/x b/x "+strings.Repeat("--- ", 40)+"\nas ben\napprove R2\napprove R5\n", "demo", "--dir", dir)
+	quotabot(t, "request big-job memory=20Gi 'because --- a/x diff --git a/x b/x "+strings.Repeat("--- ", 40)+"'\nas ben\napprove R2\napprove R5\n", "demo", "--dir", dir)
 
 	git(t, dir, "am", "patches/R1.patch", "patches/R2.patch", "patches/R3.patch")
 	git(t, dir, "apply", "patches/R5.patch")
@@ -96,7 +111,7 @@ func TestGitTakesEveryKindOfPatch(t *testing.T) {
 		t.Errorf("the commit is:\n%s", log)
 	}
 	after := quotabot(t, "audit\nrequests all\n", "demo", "--dir", dir)
-	for _, want := range []string{"No cap is above its ceiling", "R1 is live", "R2 is live", "R3 is merged.", "R5 is merged. That does not make it live"} {
+	for _, want := range []string{"No cap is above its ceiling", "have the values of R1", "have the values of R2", "R3 is merged.", "R5 is merged. That does not make it live"} {
 		if !strings.Contains(after, want) {
 			t.Errorf("%q is missing from:\n%s", want, after)
 		}

@@ -206,7 +206,7 @@ func TestSampleStormEndsInPatchesForTheNinePools(t *testing.T) {
 		quotabot(t, "", "approve", id, "--config", config)
 		s.await(id + " is approved and written")
 		git(t, repository, "apply", filepath.Join(dir, "patches", id+".patch"))
-		s.await(id + " is live")
+		s.await("have the values of " + id)
 	}
 	for pool, figures := range ninePools {
 		want["translations-1/"+pool] = figures[1]

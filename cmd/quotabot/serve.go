@@ -53,7 +53,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 		return err
 	}
 	// A service that is down at the start is waited for. A file that is missing is a slip in the configuration.
-	files := *desk
+	files := commands.Desk{Store: desk.Store}
 	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil || s.Services != nil })
 	if err := files.Check(ctx); err != nil {
 		return err

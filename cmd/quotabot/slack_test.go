@@ -111,7 +111,14 @@ func (c *slackChat) click(person string, m seen, label string) {
 	c.deliver(p)
 }
 
-func (c *slackChat) approve(person, _ string, m seen) { c.click(person, m, "A") } // Approve, or Accept
+// approveLabels are what the button that approves may say.
+var approveLabels = []string{"Approve", "Accept", "Confirm"}
+
+func (c *slackChat) approve(person, _ string, m seen) {
+	buttons := c.asSeen[fmt.Sprint(m.ID, m.Edits)].Buttons()
+	i := slices.IndexFunc(approveLabels, func(label string) bool { return slices.Contains(buttons, label) })
+	c.click(person, m, approveLabels[max(i, 0)])
+}
 
 // read takes a room, or the name of the person whose direct messages are meant.
 func (c *slackChat) read(room string) []seen {
@@ -122,7 +129,7 @@ func (c *slackChat) read(room string) []seen {
 		if m.Only != "" && s.Thread == "" {
 			s.Thread = "only " + m.Only
 		}
-		s.Approvable = slices.Contains(m.Buttons(), "Approve") || slices.Contains(m.Buttons(), "Accept")
+		s.Approvable = slices.ContainsFunc(m.Buttons(), func(label string) bool { return slices.Contains(approveLabels, label) })
 		for _, id := range m.Pings {
 			s.Pinged = append(s.Pinged, strings.ToLower(strings.TrimPrefix(id, "U01")))
 		}

@@ -198,3 +198,10 @@ func (cs columns) isDerived(c column) bool {
 		return hasPrice && sumName.FindString(c.heading) == c.heading
 	}
 }
+
+var nodePool = whole(`(?:node|worker)?pool(?:name|id)?|(?:node|instance)group(?:name|id)?`)
+
+// ofNodePools reports whether each row is a pool of one cluster. Those run side by side, where workloads take turns.
+func (cs columns) ofNodePools() bool {
+	return slices.ContainsFunc(cs, func(c column) bool { return nodePool.MatchString(letters(c.heading)) })
+}

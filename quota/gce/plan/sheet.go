@@ -191,6 +191,9 @@ func (s *sheet) add(m Machines) {
 	// A name that stands for several rows is in the first only.
 	m.Name = cmp.Or(m.Name, s.above.Name)
 	m.Base = s.inBase || baseName.MatchString(m.Name) || baseName.MatchString(m.Together)
+	if m.Together == "" && s.columns.ofNodePools() {
+		m.Together = "node pools"
+	}
 	if together, err := yesOrNo(strings.ToLower(m.Together)); err == nil && strings.Trim(m.Together, "01x") != "" {
 		m.Together = map[bool]string{true: "together"}[together]
 	}

@@ -118,3 +118,12 @@ func TestAFormThatIsNotReadIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestNodePoolsRunTogetherAndWorkloadsInTurn(t *testing.T) {
+	for heading, want := range map[string]quota.Amount{"Node pool": 18, "Node group name": 18, "Workload": 12} {
+		got, err := needs(heading + ",Count,Machine type\nweb,12,n2-standard-8\nbatch,6,n2-standard-8\n")
+		if got["INSTANCES"] != want {
+			t.Errorf("%s: %d machines, want %d (%v)", heading, got["INSTANCES"], want, err)
+		}
+	}
+}

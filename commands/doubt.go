@@ -1,0 +1,190 @@
+package commands
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/secret"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// A line that changes something must have one meaning. Where it has not, the bot asks, and shows what it would run.
+
+// typedLine is a line that changes something, taken apart.
+type typedLine struct {
+	command string
+	target  string   // a name or an id
+	time    []string // of a mute
+	arguments
+	flags []string
+}
+
+// rewritten is the line with other settings and another reason.
+func (l typedLine) rewritten(s settings, reason string) notify.Line {
+	return notify.Line{Words: slices.Concat([]string{l.command, l.target}, l.time, s.words(), l.flags), Reason: reason}
+}
+
+func (l typedLine) asItStands() notify.Reading {
+	return notify.Reading{Kind: notify.AsReason, Line: l.rewritten(l.settings, stored(l.reason))}
+}
+
+func (l typedLine) withoutReason() notify.Reading {
+	return notify.Reading{Kind: notify.LeftOut, Line: l.rewritten(l.settings, "")}
+}
+
+func (l typedLine) asComment() notify.Reading {
+	return notify.Reading{Kind: notify.AsComment, Line: notify.Line{Words: []string{"comment", l.target}, Reason: stored(l.reason)}}
+}
+
+func (l typedLine) asHelp() notify.Reading {
+	return notify.Reading{Kind: notify.AsHelp, Line: notify.Line{Words: []string{"help", l.command}}}
+}
+
+func unclear(kind notify.DoubtKind, words string, readings ...notify.Reading) *notify.UnclearError {
+	return &notify.UnclearError{Kind: kind, Words: secret.Mask(words), Readings: readings}
+}
+
+var idWithEnding = regexp.MustCompile(`^(?i)(#?R?)(\d{1,18})([.,;:!]*)$`)
+
+// lineOnRequest reads the id that a line starts with, and returns the words after it.
+func lineOnRequest(usage notify.Usage, words []grammar.Word) (typedLine, []grammar.Word, error) {
+	if len(words) == 0 {
+		// With no example, which could be a real request.
+		return typedLine{}, nil, fmt.Errorf("name one request, as in %q; \"requests\" lists the ids", usage.Name+" "+usage.Arguments)
+	}
+	match := idWithEnding.FindStringSubmatch(words[0].Text)
+	if match == nil {
+		return typedLine{}, nil, fmt.Errorf("%q is not a request's id, which is an R and a number; name one request, as in %q, and see \"requests\" for the ids",
+			secret.Mask(words[0].Text), usage.Name+" "+usage.Arguments)
+	}
+	line := typedLine{command: usage.Name, target: "R" + match[2]}
+	rest := words[1:]
+	if !strings.ContainsAny(match[1], "Rr") {
+		meant := notify.Line{Words: append([]string{line.command, line.target}, maskedTexts(rest)...)}
+		return typedLine{}, nil, unclear(notify.BareNumber, words[0].Text, notify.Reading{Kind: notify.AsCommand, Line: meant})
+	}
+	if match[3] == ":" {
+		rest = append([]grammar.Word{grammar.Separator}, rest...)
+	}
+	return line, rest, nil
+}
+
+func maskedTexts(words []grammar.Word) []string {
+	var texts []string
+	for _, w := range words {
+		texts = append(texts, secret.Mask(w.Text))
+	}
+	return texts
+}
+
+// checkEnding is nil if the reason of a denial, a cancellation or a mute is no more than that.
+func (l typedLine) checkEnding() error {
+	doubt, found := l.reason.Doubt(grammar.Ending)
+	if !found {
+		return nil
+	}
+	var readings []notify.Reading
+	switch doubt.Kind {
+	case notify.FlagInReason:
+		readings = []notify.Reading{l.withoutReason(), l.asHelp()}
+	case notify.IDInReason, notify.CommandInReason:
+		readings = []notify.Reading{l.withoutReason(), l.asItStands()}
+	default:
+		readings = []notify.Reading{l.asItStands()}
+		if l.command != "mute" {
+			readings = append(readings, l.asComment())
+		}
+	}
+	return unclear(doubt.Kind, doubt.Words, readings...)
+}
+
+// checkAsking is nil if the reason of a request or a revision is no more than that.
+func (l typedLine) checkAsking(keys keySet) error {
+	doubt, found := l.reason.Doubt(grammar.Asking)
+	if !found {
+		doubt, found = l.poolInReason(keys)
+	}
+	if !found {
+		return nil
+	}
+	if doubt.Kind == notify.FlagInReason {
+		return unclear(doubt.Kind, doubt.Words, l.asHelp())
+	}
+	var readings []notify.Reading
+	meant, guessed := l.withValuesFromReason(keys)
+	if guessed && doubt.Kind != notify.LoweringInReason {
+		readings = append(readings, meant)
+	}
+	switch {
+	case len(l.settings) == 0 && l.command == "revise":
+		readings = append(readings, l.asComment())
+	case len(l.settings) > 0 || !guessed:
+		readings = append(readings, l.asItStands())
+	default:
+		readings = append(readings, l.asHelp())
+	}
+	return unclear(doubt.Kind, doubt.Words, readings...)
+}
+
+// poolInReason finds a key that is a name, as in "caps=safe leave gpu-1 alone".
+func (l typedLine) poolInReason(keys keySet) (grammar.Doubt, bool) {
+	for _, w := range l.reason {
+		key, isKey := keys.find(bare(w.Text))
+		if isKey && !w.Quoted && identifier.MatchString(key) {
+			return grammar.Doubt{Kind: notify.SettingInReason, Words: key}, true
+		}
+	}
+	return grammar.Doubt{}, false
+}
+
+// withValuesFromReason guesses which settings the amounts and the late or misspelt pairs of a reason were meant as.
+func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
+	pairs, _, err := amountsIn(stored(l.reason))
+	if err != nil {
+		return notify.Reading{}, false
+	}
+	s := slices.Clone(l.settings)
+	for _, text := range pairs {
+		typed, value, _ := strings.Cut(text, "=")
+		key, known := keys.find(typed)
+		if nearest := input.Nearest(typed, keys.hints); !known && len(nearest) == 1 {
+			key, known = nearest[0], true
+		}
+		if _, given := s.get(key); known && !given {
+			s = append(s, storage.Setting{Key: key, Value: value})
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(l.reason), func(w grammar.Word) bool { return pair.MatchString(w.Text) })
+	if _, found := rest.Doubt(grammar.Asking); found {
+		rest = nil
+	}
+	return notify.Reading{Kind: notify.AsCommand, Line: l.rewritten(s, stored(rest))}, len(s) > len(l.settings)
+}
+
+// checkAgainst is nil unless the reason may ask for something else than the revision that was worked out.
+func (l typedLine) checkAgainst(rev storage.Revision) error {
+	raises := slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return c.New > c.Old })
+	lowers := slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return c.New < c.Old })
+	opposite := lowers && !raises && l.reason.AsksForMore() || raises && !lowers && l.reason.AsksForLess()
+	chosenByBot := len(l.settings) == 0 && len(rev.Settings) > 0
+
+	var kind notify.DoubtKind
+	switch {
+	case chosenByBot && (opposite || !l.reason.Quoted()):
+		kind = notify.ValueLeftToBot
+		l.settings = rev.Settings
+	case opposite && !l.reason.Quoted():
+		kind = notify.OppositeMeaning
+	default:
+		return nil
+	}
+	err := unclear(kind, "", notify.Reading{Kind: notify.AsCommand, Line: l.asItStands().Line}, l.asHelp())
+	err.Revision = rev
+	return err
+}

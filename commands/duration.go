@@ -1,0 +1,71 @@
+package commands
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/internal/grammar"
+)
+
+var spelledDuration = regexp.MustCompile(`^(\d{1,4})(d|days?|w|weeks?|hours?|hrs?|minutes?|mins?)$`)
+
+// ParseDuration reads a positive length of time, such as 30m, 2h or 7d.
+func ParseDuration(text string) (time.Duration, error) {
+	length, err := time.ParseDuration(strings.ToLower(text))
+	if m := spelledDuration.FindStringSubmatch(strings.ToLower(text)); m != nil {
+		n, _ := strconv.Atoi(m[1])
+		length, err = time.Duration(n)*map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}[m[2][0]], nil
+	}
+	if err != nil || length < time.Second {
+		return 0, fmt.Errorf("%q is not a length of time; write one such as 30m, 2h or 7d", text)
+	}
+	return length, nil
+}
+
+var timeLeadIn = regexp.MustCompile(`^(?i)for=?`)
+
+// leadingDuration reads "2h", "for 2 hours" or "1h 30m" from the start of some words. It is 0 if they start otherwise.
+func leadingDuration(words []grammar.Word) (length time.Duration, rest []grammar.Word) {
+	rest = words
+	if len(words) > 1 && strings.EqualFold(words[0].Text, "for") {
+		words = words[1:]
+	}
+	for len(words) > 0 {
+		part, taken := durationPart(words)
+		// "2h 3h" is two lengths, and not five hours.
+		if taken == 0 || length > 0 && part >= smallestUnit(length) {
+			break
+		}
+		length += part
+		words = words[taken:]
+		rest = words
+	}
+	return length, rest
+}
+
+// durationPart reads one number with its unit, and says how many words that took.
+func durationPart(words []grammar.Word) (time.Duration, int) {
+	text := timeLeadIn.ReplaceAllString(words[0].Text, "")
+	taken := 1
+	if _, err := strconv.Atoi(text); err == nil && len(words) > 1 && strings.IndexAny(words[1].Text, "0123456789") < 0 {
+		text += words[1].Text
+		taken = 2
+	}
+	part, err := ParseDuration(strings.TrimRight(text, ".,:;"))
+	if err != nil {
+		return 0, 0
+	}
+	return part, taken
+}
+
+func smallestUnit(length time.Duration) time.Duration {
+	for _, unit := range []time.Duration{24 * time.Hour, time.Hour, time.Minute} {
+		if length%unit == 0 {
+			return unit
+		}
+	}
+	return time.Second
+}

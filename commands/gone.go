@@ -1,0 +1,88 @@
+package commands
+
+import (
+	"context"
+	"slices"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// A request may outlast its source, its namespace or its pool. It then says so, and can still be read and ended.
+
+// sourceOf gives a request whose source has left the configuration a stand-in, which the reviewers of every other
+// source look after. Otherwise nobody could free the limits that the request holds.
+func (d *Desk) sourceOf(r storage.Request) Source {
+	s, err := d.Source(r.Source)
+	if err == nil {
+		return s
+	}
+	var reviewers []storage.Person
+	for _, other := range d.Sources {
+		reviewers = append(reviewers, other.Reviewers...)
+	}
+	slices.Sort(reviewers)
+	return Source{Name: r.Source, Reader: missing{err}, Reviewers: slices.Compact(reviewers), gone: true}
+}
+
+type missing struct{ err error }
+
+func (m missing) Read(context.Context) (*snapshot.Snapshot, error) { return nil, m.err }
+
+// goneOf says what an open request has lost. A source that cannot be read just now has lost nothing.
+func (d *Desk) goneOf(ctx context.Context, r storage.Request) notify.Gone {
+	return d.newSourceCache().goneOf(ctx, r)
+}
+
+func (c *sourceCache) goneOf(ctx context.Context, r storage.Request) notify.Gone {
+	source := c.desk.sourceOf(r)
+	if !r.State.Open() {
+		return notify.NothingGone
+	}
+	if source.gone {
+		return notify.SourceGone
+	}
+	p, err := c.open(ctx, source)
+	if err != nil || slices.ContainsFunc(r.Revision.Changes, p.hasScopeOf) {
+		return notify.NothingGone
+	}
+	return notify.ScopeGone
+}
+
+func (c cluster) hasScopeOf(change quota.Change) bool {
+	return change.Kind == quota.MachineSize || c.Lost != "" || c.Only != "" || c.HasNamespace(change.Scope)
+}
+
+func (p pools) hasScopeOf(change quota.Change) bool {
+	_, found := p.cloud.Pool(change.Scope)
+	return found || change.Kind != quota.PoolCap
+}
+
+// hasScopeOf is always so, since a setting is the whole pool's.
+func (condorPool) hasScopeOf(quota.Change) bool { return true }
+
+// sourceCache reads each source once, for work that goes through many requests.
+type sourceCache struct {
+	desk   *Desk
+	opened map[storage.SourceName]openedSource
+}
+
+type openedSource struct {
+	platform platform
+	err      error
+}
+
+func (d *Desk) newSourceCache() *sourceCache {
+	return &sourceCache{desk: d, opened: map[storage.SourceName]openedSource{}}
+}
+
+func (c *sourceCache) open(ctx context.Context, s Source) (platform, error) {
+	opened, known := c.opened[s.Name]
+	if !known {
+		opened.platform, opened.err = c.desk.open(ctx, s, false)
+		c.opened[s.Name] = opened
+	}
+	return opened.platform, opened.err
+}

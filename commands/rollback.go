@@ -1,0 +1,93 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// recheckLive takes "live" back from a request whose values have gone, and gives it again if they return. Such requests
+// pile up for good, so each call looks at the next few.
+func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
+	const atOnce = 50
+	after := storage.RequestID(d.recheckedTo.Load())
+	requests, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.OnceLiveRequests(after, atOnce) })
+	if err != nil {
+		return err
+	}
+	d.recheckedTo.Store(0)
+	if len(requests) == atOnce {
+		d.recheckedTo.Store(int64(requests[atOnce-1].ID))
+	}
+	var errs []error
+	for _, r := range requests {
+		// What is wrong with a source is reported by the work that needs it.
+		p, unread := sources.open(ctx, d.sourceOf(r))
+		if unread != nil || !hasTurned(p, r) {
+			continue
+		}
+		err := d.Store.Update(ctx, func(tx *storage.Tx) error { return turn(tx, p, r) })
+		if err != nil && !errors.Is(err, storage.ErrChanged) {
+			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// hasTurned reports whether a live request has lost a value, or one that was rolled back has all of them again.
+func hasTurned(p platform, r storage.Request) bool {
+	if r.State == storage.Live {
+		return len(lostChanges(p, r)) > 0
+	}
+	return allLive(p, r)
+}
+
+func allLive(p platform, r storage.Request) bool {
+	return !slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return !isLive(p, c) })
+}
+
+// lostChanges leaves out the size of workers, since those come and go with an autoscaler.
+func lostChanges(p platform, r storage.Request) []quota.Change {
+	return slices.DeleteFunc(slices.Clone(r.Revision.Changes), func(c quota.Change) bool {
+		return c.Kind == quota.MachineSize || sightingOf(p, c) != notInEffect
+	})
+}
+
+// turn stores what has become of a request that hasTurned.
+func turn(tx *storage.Tx, p platform, r storage.Request) error {
+	later, err := tx.RequestsAfter(r)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(later, func(l storage.Request) bool { return replaces(p, l, r) }); i >= 0 {
+		r.State = storage.Closed
+		return advance(tx, &r, storage.Step{Action: storage.Replaced, Note: "by " + later[i].ID.String()})
+	}
+	if r.State != storage.Live {
+		r.State = storage.Live
+		return advance(tx, &r, storage.Step{})
+	}
+	taken, err := tx.Taken(r)
+	if err != nil {
+		return err
+	}
+	// While its patch is still to be merged, the request goes on as it did before it was live.
+	_, decided := r.Last(storage.Merged, storage.Dropped)
+	r.State = storage.Closed
+	if r.Revision.Patch != nil && !decided && !taken {
+		r.State = storage.Opened
+	}
+	return advance(tx, &r, storage.Step{Action: storage.RolledBack})
+}
+
+// replaces reports whether a later request has put a value of its own on one of an earlier one's limits.
+func replaces(p platform, later, earlier storage.Request) bool {
+	return slices.ContainsFunc(later.Revision.Changes, func(c quota.Change) bool {
+		sameLimit := slices.ContainsFunc(earlier.Revision.Changes, func(e quota.Change) bool { return e.Target() == c.Target() })
+		return sameLimit && isLive(p, c)
+	})
+}

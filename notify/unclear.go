@@ -1,0 +1,149 @@
+package notify
+
+import (
+	"strings"
+
+	"github.com/quotabot/quotabot/storage"
+)
+
+// DoubtKind is why a line that would change something has more than one meaning.
+type DoubtKind string
+
+// The kinds of doubt.
+const (
+	FlagInReason     DoubtKind = "flag"
+	CommandInReason  DoubtKind = "second command"
+	IDInReason       DoubtKind = "second id"
+	SettingInReason  DoubtKind = "setting"
+	QuestionInReason DoubtKind = "question"
+	LoweringInReason DoubtKind = "lowering" // such as "give back"
+	StepInReason     DoubtKind = "step"     // such as "up to" or "more"
+	DurationInReason DoubtKind = "duration"
+	AmountInReason   DoubtKind = "amount"
+	SentenceInReason DoubtKind = "sentence"
+
+	BareNumber      DoubtKind = "bare number"      // in place of an id
+	UnquotedRemark  DoubtKind = "unquoted remark"  // after an approval
+	NoTime          DoubtKind = "no time"          // for a mute, while its words may give one
+	NoValue         DoubtKind = "no value"         // in a revision
+	ValueLeftToBot  DoubtKind = "value left to me" // while the reason may name another
+	OppositeMeaning DoubtKind = "opposite meaning" // of the reason and the change
+)
+
+// Line is a command as it would be typed.
+type Line struct {
+	Words  []string
+	Reason string
+}
+
+// Reading is one thing that a line may have meant.
+type Reading struct {
+	Kind ReadingKind
+	Line Line
+}
+
+// ReadingKind says how a Reading takes the words that are in doubt.
+type ReadingKind int
+
+// The kinds of reading.
+const (
+	AsCommand ReadingKind = iota // they are a part of the command
+	LeftOut
+	AsReason
+	AsComment
+	AsHelp
+)
+
+// UnclearError asks what a line means. Nothing has changed.
+type UnclearError struct {
+	Kind     DoubtKind
+	Words    string           // those in doubt
+	Revision storage.Revision // what the line would ask for, if that has been worked out
+	Readings []Reading
+}
+
+func (e *UnclearError) Error() string {
+	inTerminal := Plain{Command: func(command string) string { return "quotabot " + command }}
+	return strings.TrimSpace(inTerminal.Render(e.message()))
+}
+
+func (e *UnclearError) message() Message {
+	m := message(sayf("Nothing has changed: %s", e.cause()))
+	m.list(Bullets, each(e.Readings, Reading.offer)...)
+	return m
+}
+
+func (e *UnclearError) cause() Text {
+	words := quoted(e.Words)
+	switch e.Kind {
+	case FlagInReason:
+		return sayf("%s reads like a flag, and this command has no such flag.", words)
+	case CommandInReason:
+		return sayf("%s reads like a second command, and I take one command a message.", words)
+	case IDInReason:
+		return sayf("%s is a second id, and a command acts on only one.", words)
+	case SettingInReason:
+		return sayf("%s reads like a setting, and within the reason it would set nothing.", words)
+	case QuestionInReason:
+		return "that reads like a question, and not like a command."
+	case LoweringInReason:
+		return sayf("%s reads like a wish for less, but I would go by the values alone, and I only raise the limits of a job or namespace.", words)
+	case StepInReason:
+		return sayf("%s could change what a value means. I take each value as the whole amount, written as KEY=VALUE.", words)
+	case DurationInReason:
+		return sayf("%s reads like a length of time, but what I do here is permanent: it does not end or come back by itself.", words)
+	case AmountInReason:
+		return sayf("%s reads like an amount, and within the reason it would set nothing.", words)
+	case BareNumber:
+		return sayf("%s is a bare number, which could also be a count or a job. Write the id with its letter.", words)
+	case UnquotedRemark:
+		return sayf("an approval has no conditions, so I take words such as %s only in quotes.", words)
+	case NoTime:
+		return sayf("%s is not a length of time. Write one such as 30m, 2h or 7d, before any reason.", words)
+	case NoValue:
+		return "a revision needs a new value, written as KEY=VALUE."
+	case ValueLeftToBot:
+		return sayf("your line gives no value, so I would choose one myself, and %s. Your words may ask for something else.", title(e.Revision))
+	case OppositeMeaning:
+		return sayf("that would %s, but your reason reads like the opposite.", title(e.Revision))
+	default:
+		return sayf("with %s, that reads like talk about the command, or like a condition.", words)
+	}
+}
+
+func (r Reading) offer() Text {
+	command := commandLine(r.Line.Words, r.Line.Reason)
+	switch r.Kind {
+	case LeftOut:
+		return "Without that, it would be: " + command
+	case AsReason:
+		return "If those words are only your reason, put them in quotes: " + command
+	case AsComment:
+		return "To say that without deciding anything: " + command
+	case AsHelp:
+		return "To see what it takes: " + command
+	default:
+		return "Did you mean this? " + command
+	}
+}
+
+// commandLine writes a command so that a chat and a shell both read it back as the same words.
+func commandLine(words []string, reason string) Text {
+	typed := each(words, func(w string) Text { return name(Quote(w)) })
+	return sayf("`/%s`", joined(append(typed, name(quotedReason(reason))), " "))
+}
+
+func quotedReason(reason string) string {
+	first, _, hasSpace := strings.Cut(reason, " ")
+	switch {
+	case reason == "":
+		return ""
+	case !hasSpace || strings.HasPrefix(first, "-") || strings.Contains(first, "="):
+		// A shell takes the quotes off, and it would then be a bare word, a flag or a setting.
+		return "reason=" + Quote(reason)
+	case strings.ContainsAny(reason, "\"$`\\!"):
+		return Quote(reason)
+	default:
+		return `"` + reason + `"`
+	}
+}

@@ -1,0 +1,69 @@
+package storage
+
+import (
+	"errors"
+	"slices"
+)
+
+// OpenRequests lists those that have not ended, oldest first.
+func (tx *Tx) OpenRequests() ([]Request, error) {
+	return tx.requests(`state IN ($1, $2, $3, $4)`, Proposed, Approved, Opened, Failed)
+}
+
+// UnmergedRequests lists those that are live although their patch has not been merged, oldest first.
+func (tx *Tx) UnmergedRequests() ([]Request, error) {
+	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action IN ($2, $3))`, Live, Merged, Dropped)
+	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
+}
+
+// FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come.
+func (tx *Tx) FollowedRequests() ([]Request, error) {
+	open, openErr := tx.OpenRequests()
+	unmerged, unmergedErr := tx.UnmergedRequests()
+	unsettled, err := tx.requests(`state = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $1 AND note <> '')
+		AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Settled)
+	// One that is listed twice takes one step at most, as the second would find it changed.
+	return slices.Concat(unmerged, unsettled, open), errors.Join(openErr, unmergedErr, err)
+}
+
+// RecentRequests lists the latest ones in any state, oldest first.
+func (tx *Tx) RecentRequests(most int) ([]Request, error) {
+	return tx.requests(`id IN (SELECT id FROM requests ORDER BY id DESC LIMIT $1)`, most)
+}
+
+// RequestsOn lists what the bot has proposed for any incident on a topic, oldest first.
+func (tx *Tx) RequestsOn(topic Topic) ([]Request, error) {
+	return tx.requests(`incident IN (SELECT id FROM incidents WHERE `+onTopic+`)`, topic.with()...)
+}
+
+// OnceLiveRequests lists the next few after an id that are live, or were closed by a rollback, oldest first.
+func (tx *Tx) OnceLiveRequests(after RequestID, most int) ([]Request, error) {
+	return tx.requests(`id IN (SELECT r.id FROM requests r JOIN steps s ON s.request = r.id AND s.number = r.steps
+		WHERE r.id > $1 AND (r.state = $2 OR r.state = $3 AND s.action = $4) ORDER BY r.id LIMIT $5)`, after, Live, Closed, RolledBack, most)
+}
+
+// StandingRequests lists a source's latest ones that are open or have been carried out, oldest first.
+func (tx *Tx) StandingRequests(source SourceName, most int) ([]Request, error) {
+	return tx.requests(`id IN (SELECT id FROM requests WHERE source = $1 AND state NOT IN ($2, $3, $4, $5) ORDER BY id DESC LIMIT $6)`,
+		source, Denied, Cancelled, Expired, Closed, most)
+}
+
+// RequestsAfter lists the later ones of a request's source that are opened or live, oldest first.
+func (tx *Tx) RequestsAfter(r Request) ([]Request, error) {
+	return tx.requests(`source = $1 AND id > $2 AND state IN ($3, $4)`, r.Source, r.ID, Opened, Live)
+}
+
+func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
+	requests, err := collect(tx, func(r *Request) []any {
+		return []any{
+			&r.ID, &r.Source, &r.Requester, asJSON[[]Account]{&r.Accounts}, asJSON[Place]{&r.Place}, &r.Incident, &r.State,
+			moment{&r.RemindedAt}, asJSON[Delivery]{&r.Delivery}, asJSON[Revision]{&r.Revision},
+		}
+	}, `SELECT id, source, requester, accounts, place, incident, state, reminded_at, delivery, body FROM requests JOIN revisions ON request = id AND number = revision
+		WHERE `+where+` ORDER BY id`, args...)
+	for i := 0; i < len(requests) && err == nil; i++ {
+		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },
+			`SELECT at, person, action, revision, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
+	}
+	return requests, err
+}
