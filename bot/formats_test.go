@@ -145,6 +145,7 @@ func TestEveryReleasedFormatOpensWhole(t *testing.T) {
 		}
 
 		// What it had in hand goes on: an unsent answer, an unanswered command, a review, and knowing a repeat.
+		r.Must(r.Desk.BindRequesters(t.Context()))
 		r.Must(r.Settle(t.Context()))
 		r.Has(r.Chat.Text("answer/1"), "R1", "R2")
 		r.Has(r.Chat.Text("answer/2"), "R2", "an example of a reason")

@@ -117,10 +117,10 @@ func TestACommentChangesNothingAndReachesTheThread(t *testing.T) {
 	r.Lacks(r.Read("patches/R1.patch"), "why 12Gi")
 }
 
-// button is an action on a request's card as it stands.
-func button(t *testing.T, r *rig.Rig, id storage.RequestID, kind notify.ActionKind) []string {
+// button is an action on the card of R1 as it stands.
+func button(t *testing.T, r *rig.Rig, kind notify.ActionKind) []string {
 	t.Helper()
-	request, err := storage.Read(t.Context(), r.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(id) })
+	request, err := storage.Read(t.Context(), r.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(1) })
 	r.Must(err)
 	action, _ := notify.Card(r.Desk.View(request)).Action(kind)
 	return action.Words
@@ -132,17 +132,17 @@ func TestAButtonDecidesOnlyOnTheRevisionThatItWasOn(t *testing.T) {
 		_, err := restored.Desk.Run(t.Context(), commands.Call{Person: "ben", Words: words, Pressed: true})
 		return err
 	}
-	for _, words := range [][]string{button(t, before, 1, notify.Approve), button(t, before, 1, notify.Deny), {"approve", "R1", "rev=1"}, {"deny", "R1"}} {
+	for _, words := range [][]string{button(t, before, notify.Approve), button(t, before, notify.Deny), {"approve", "R1", "rev=1"}, {"deny", "R1"}} {
 		if err := press(words); !errors.Is(err, commands.ErrOtherCard) {
 			t.Errorf("%q: got %v", words, err)
 		}
 	}
-	deny := button(t, restored, 1, notify.Deny)
+	deny := button(t, restored, notify.Deny)
 	restored.Say("ana", "revise R1 memory=10Gi")
 	if err := press(deny); !errors.Is(err, commands.ErrUnseenRevision) {
 		t.Errorf("got %v", err)
 	}
-	restored.Must(press(button(t, restored, 1, notify.Approve)))
+	restored.Must(press(button(t, restored, notify.Approve)))
 	restored.Request(1, storage.Approved, 2)
 }
 
@@ -177,17 +177,48 @@ func TestSomeoneWhoIsListedLaterIsStillTheRequester(t *testing.T) {
 	breaks(t, r, "ben", "approve R1", commands.ErrOwnRequest)
 }
 
-func TestARequestWithoutAccountsIsNotApprovedOnceItsNameHasGone(t *testing.T) {
+func TestARequestOfFormatOneGetsItsAccountsAtTheFirstStart(t *testing.T) {
+	for name, c := range map[string]struct {
+		atUpgrade notify.People
+		rule      error
+	}{
+		"renamed afterwards": {notify.People{"slack:U01BEN": "ben"}, commands.ErrOwnRequest},
+		"renamed before":     {notify.People{"slack:U01BEN": "ben.k"}, commands.ErrRequesterUnknown},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := rig.New(t)
+			r.Say("ben", twelve)
+			r.Must(r.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error { return tx.SetAccounts(1, []storage.Account{}) }))
+			r.Desk.People = c.atUpgrade
+			r.Must(r.Desk.BindRequesters(t.Context()))
+			r.Desk.People = notify.People{"slack:U01BEN": "cleo", "slack:U01CLEO": "dev"}
+			r.Desk.Sources[1].Reviewers = []storage.Person{"cleo", "dev"}
+			breaks(t, r, "cleo", "approve R1", c.rule)
+			r.Say("cleo", "cancel R1")
+		})
+	}
+}
+
+func TestWhoeverInheritsANameDoesNotInheritItsRequests(t *testing.T) {
 	r := rig.New(t)
-	r.Say("ben", twelve)
-	first := r.Request(1, storage.Proposed, 1)
-	first.Accounts = nil // as in format 1
-	r.Must(r.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error { return tx.Advance(&first, storage.Step{Action: storage.Delayed}) }))
-	breaks(t, r, "ben", "approve R1", commands.ErrOwnRequest)
-	r.Desk.People = notify.People{"system:ben.k": "ben.k"}
-	r.Desk.Sources[1].Reviewers = []storage.Person{"ben.k"}
-	breaks(t, r, "ben.k", "approve R1", commands.ErrRequesterUnknown)
-	r.Say("ben.k", "cancel R1")
+	r.Desk.People = notify.People{"slack:U01BEN": "ben", "system:ben": "ben"}
+	_, err := r.Desk.Hear(t.Context(), commands.Call{Person: "ben", Place: storage.Place{Destination: "slack:C01HELP"}}, twelve)
+	r.Must(err)
+	r.Desk.People = notify.People{"slack:U01BEN": "cleo", "system:cleo": "cleo", "slack:U01CLEO": "ben", "system:ben": "ben"}
+	breaks(t, r, "cleo", "approve R1", commands.ErrOwnRequest)
+	r.Say("ben", "approve R1")
+}
+
+func TestASecretThatAnEarlierVersionStoredIsNotPublished(t *testing.T) {
+	r := asked(t)
+	old := r.Request(1, storage.Proposed, 1)
+	old.Revision.Reason = "see postgres://app:an-example-password@db.example/x"
+	r.Must(r.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error {
+		return tx.Advance(&old, storage.Step{Person: "ana", Action: storage.Delayed, Note: old.Revision.Reason})
+	}))
+	r.Say("ben", "approve R1")
+	r.Has(r.Read("patches/R1.patch"), "db.example")
+	r.Lacks(r.Read("patches/R1.patch")+r.Say("ben", "show R1"), "an-example-password")
 }
 
 func TestARequestWhoseSourceIsGoneSaysSoAndCanBeEnded(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/notify"
@@ -47,7 +48,8 @@ func (d *Desk) approveRequest(ctx context.Context, call Call) (Reply, error) {
 }
 
 func unclearApproval(line typedLine) error {
-	doubt, _ := line.reason.Doubt(grammar.Ending)
+	// Its quotes are left off, so that no condition is offered as a reason because a part of it had them.
+	doubt, _ := reasonIn(grammar.FromArguments(strings.Fields(line.reason.Text()))).Doubt(grammar.Ending)
 	switch doubt.Kind {
 	case notify.FlagInReason:
 		return unclear(doubt.Kind, doubt.Words, line.withoutReason(), line.asHelp())

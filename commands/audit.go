@@ -44,7 +44,7 @@ func auditCommand() command {
 		for _, p := range audited {
 			v := d.viewer(p.source, call)
 			view := p.audit(v.reviewer)
-			view.Hides = func(pool quota.Scope) bool { return !v.mayLookInto(pool) }
+			view.Hides = func(pool quota.Scope) bool { return !v.mayBrowse(pool) }
 			if view.Details = details; call.Baseline != nil {
 				before, err := p.before(ctx, call.Baseline)
 				if err != nil {

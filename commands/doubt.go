@@ -39,7 +39,11 @@ func (l typedLine) withoutReason() notify.Reading {
 }
 
 func (l typedLine) asComment() notify.Reading {
-	return notify.Reading{Kind: notify.AsComment, Line: notify.Line{Words: []string{"comment", l.target}, Reason: stored(l.reason)}}
+	line := notify.Line{Words: []string{"comment", l.target}, Reason: stored(l.reason)}
+	if len(l.reason) == 1 && !strings.HasPrefix(line.Reason, "-") { // a comment needs no mark to be one
+		line.Words, line.Reason = append(line.Words, line.Reason), ""
+	}
+	return notify.Reading{Kind: notify.AsComment, Line: line}
 }
 
 func (l typedLine) asHelp() notify.Reading {
@@ -50,7 +54,7 @@ func unclear(kind notify.DoubtKind, words string, readings ...notify.Reading) *n
 	return &notify.UnclearError{Kind: kind, Words: secret.Mask(words), Readings: readings}
 }
 
-var idWithEnding = regexp.MustCompile(`^(?i)(#?R?)(\d{1,18})([.,;:!]*)$`)
+var idWithEnding = regexp.MustCompile(`^(?i)(#?R?)(\d{1,18})([.,;:!]?)$`)
 
 // lineOnRequest reads the id that a line starts with, and returns the words after it.
 func lineOnRequest(usage notify.Usage, words []grammar.Word) (typedLine, []grammar.Word, error) {
@@ -114,7 +118,11 @@ func (l typedLine) checkAsking(keys keySet) error {
 		return nil
 	}
 	if doubt.Kind == notify.FlagInReason {
-		return unclear(doubt.Kind, doubt.Words, l.asHelp())
+		l.flags = []string{"--preview"}
+		if l.command == "request" && strings.EqualFold(doubt.Words, "draft") {
+			l.flags = []string{"--draft"}
+		}
+		return unclear(doubt.Kind, doubt.Words, notify.Reading{Kind: notify.AsTrial, Line: l.rewritten(l.settings, "")}, l.asHelp())
 	}
 	var readings []notify.Reading
 	meant, guessed := l.withValuesFromReason(keys)
@@ -143,9 +151,20 @@ func (l typedLine) poolInReason(keys keySet) (grammar.Doubt, bool) {
 	return grammar.Doubt{}, false
 }
 
+var loosePair = regexp.MustCompile(`([\w./-]+)(?: ?[:=] ?| )(\d\S*)`)
+
+// tightened writes "cpu: 8" or "concurrent 2" as a setting, if it starts with a key.
+func (k keySet) tightened(loose string) string {
+	match := loosePair.FindStringSubmatch(loose)
+	if key, known := k.find(match[1]); known {
+		return key + "=" + match[2]
+	}
+	return loose
+}
+
 // withValuesFromReason guesses which settings the amounts and the late or misspelt pairs of a reason were meant as.
 func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
-	pairs, _, err := amountsIn(stored(l.reason))
+	pairs, _, err := amountsIn(loosePair.ReplaceAllStringFunc(stored(l.reason), keys.tightened))
 	if err != nil {
 		return notify.Reading{}, false
 	}
@@ -167,10 +186,18 @@ func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 	return notify.Reading{Kind: notify.AsCommand, Line: l.rewritten(s, stored(rest))}, len(s) > len(l.settings)
 }
 
-// checkAgainst is nil unless the reason may ask for something else than the revision that was worked out.
-func (l typedLine) checkAgainst(rev storage.Revision) error {
-	raises := slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return c.New > c.Old })
-	lowers := slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return c.New < c.Old })
+// checkAgainst is nil unless the reason may ask for something else than the revision that was worked out. More and
+// less are measured from the earlier revision's changes, where it has them.
+func (l typedLine) checkAgainst(rev storage.Revision, earlier []quota.Change) error {
+	var raises, lowers bool
+	for _, c := range rev.Changes {
+		from := c.Old
+		if i := slices.IndexFunc(earlier, func(e quota.Change) bool { return e.Target() == c.Target() }); i >= 0 {
+			from = earlier[i].New
+		}
+		raises = raises || c.New > from
+		lowers = lowers || c.New < from
+	}
 	opposite := lowers && !raises && l.reason.AsksForMore() || raises && !lowers && l.reason.AsksForLess()
 	chosenByBot := len(l.settings) == 0 && len(rev.Settings) > 0
 

@@ -84,6 +84,10 @@ func TestALineWithTwoMeaningsGetsAQuestionWithTheExactCommand(t *testing.T) {
 		{"request big-job memory=14Gi for 2 days only --preview", notify.DurationInReason, `request big-job memory=14Gi --preview "for 2 days only"`},
 		{"request big-job memory=14Gi for the backfill concurent=3", notify.SettingInReason, `request big-job memory=14Gi concurrent=3 "for the backfill"`},
 		{`request big-job "memory=14Gi cpu=2"`, notify.SettingInReason, "request big-job memory=14Gi cpu=2"},
+		{"request big-job memory=14Gi draft", notify.FlagInReason, "request big-job memory=14Gi --draft"},
+		{"request big-job memory=14Gi cpu: 2", notify.AmountInReason, "request big-job memory=14Gi cpu=2"},
+		{"revise R2 gpu-1=20 please raise it", notify.OppositeMeaning, `revise R2 gpu-1=20 "please raise it"`},
+		{`approve R1 "only" if cleo agrees`, notify.UnquotedRemark, "approve R1"},
 		{"mute I1 forever", notify.NoTime, "mute I1 1h"},
 		{"mute I1 1 2h", notify.NoTime, "mute I1 1h"},
 		{"mute I1 2h 3h", notify.DurationInReason, "mute I1 2h reason=3h"},
@@ -125,6 +129,9 @@ func TestAnOrdinaryReasonIsKeptAsItWasTyped(t *testing.T) {
 		if len(request.Steps) != 2 || request.Steps[1].Note != want {
 			t.Errorf("%q gave %+v", line, request.Steps)
 		}
+	}
+	if err := rehearse(t, withThings(t), "ben", "revise R2 gpu-1=220 that is too low"); !errors.Is(err, errWouldChange) {
+		t.Errorf("a cut that is less deep than before got %v", err)
 	}
 	r := rig.New(t)
 	r.Say("ana", `request big-job memory=14 GB, the input has grown "--draft for=2d"`)

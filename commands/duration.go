@@ -50,7 +50,7 @@ func leadingDuration(words []grammar.Word) (length time.Duration, rest []grammar
 func durationPart(words []grammar.Word) (time.Duration, int) {
 	text := timeLeadIn.ReplaceAllString(words[0].Text, "")
 	taken := 1
-	if _, err := strconv.Atoi(text); err == nil && len(words) > 1 && strings.IndexAny(words[1].Text, "0123456789") < 0 {
+	if _, err := strconv.Atoi(text); err == nil && len(words) > 1 && !strings.ContainsAny(words[1].Text, "0123456789") {
 		text += words[1].Text
 		taken = 2
 	}

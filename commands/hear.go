@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // Hear answers what a person typed: a command, a slip for one, a sentence or a pasted error. Only a command that is
@@ -19,6 +20,7 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	if len(text) > LongestText {
 		return Reply{}, errTooLong
 	}
+	text = secret.Mask(text)
 	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
 	typed := splitLine(own)
 	words := grammar.Texts(typed)

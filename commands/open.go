@@ -162,7 +162,7 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 	case !sameEffect(approved, now):
 		now.Number, now.Author, now.CounterOffer, now.Remark = now.Number+1, "", false, ""
 		o.Revision, o.State = now, storage.Proposed
-		return storage.Step{Action: storage.Returned, Note: "a value had changed since the approval"}, true, nil
+		return storage.Step{Action: storage.Returned, Note: "a value or its file had changed since the approval"}, true, nil
 	}
 	o.Revision = now // the same edits, but on the file's present lines
 	if now.Patch == nil {

@@ -62,7 +62,7 @@ func (d *Desk) fileRequest(ctx context.Context, call Call) (Reply, error) {
 	if err := f.viewer.mayRequest(r.Revision, args.settings); err != nil {
 		return Reply{}, err
 	}
-	if err := line.checkAgainst(r.Revision); err != nil {
+	if err := line.checkAgainst(r.Revision, nil); err != nil {
 		return Reply{}, err
 	}
 

@@ -48,7 +48,7 @@ func broke(rule error, format string, args ...any) error {
 func (v viewer) mayRequest(rev storage.Revision, typed settings) error {
 	for _, scope := range scopesAskedFor(rev) {
 		named := scope == rev.Scope || typed.namePool(scope)
-		if !named && !v.mayLookInto(scope) {
+		if !named && !v.inPrivate().mayLookInto(scope) {
 			return broke(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer", v.person)
 		}
 		if !v.source.mayRequestFor(v.person, scope) {

@@ -104,7 +104,7 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 	if err := f.viewer.mayRequest(next, all); err != nil {
 		return storage.Revision{}, err
 	}
-	return next, nil
+	return next, line.checkAgainst(next, r.Revision.Changes)
 }
 
 // findSubjectOf reads a request's source, and finds in it what the request is about.

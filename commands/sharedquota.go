@@ -112,7 +112,7 @@ func (q sharedQuota) suggest(v viewer, s settings) (notify.Message, error) {
 	if err != nil {
 		return notify.Message{}, err
 	}
-	if slices.ContainsFunc(changes, func(c quota.Change) bool { return !v.mayLookInto(c.Scope) && !s.namePool(c.Scope) }) {
+	if slices.ContainsFunc(changes, func(c quota.Change) bool { return !v.mayBrowse(c.Scope) && !s.namePool(c.Scope) }) {
 		return notify.CapsWithheld(q.SharedQuota, len(changes)), nil
 	}
 	return notify.Caps(q.pools.cloud, q.SharedQuota, changes, split), nil

@@ -192,7 +192,7 @@ func (o *office) step() {
 func TestNoPatchOpensWithValuesThatNoOtherReviewerHasSeen(t *testing.T) {
 	t.Parallel()
 	const steps, fewestOpened = 900, 10
-	lost := button(t, asked(t), 1, notify.Approve)
+	lost := button(t, asked(t), notify.Approve)
 	for seed := range uint64(2) {
 		r := rig.New(t)
 		o := &office{Rig: r, t: t, dice: rand.New(rand.NewPCG(seed, 0)), requesters: map[storage.RequestID]*member{}, lostMark: lost[len(lost)-1]} //nolint:gosec // it must repeat

@@ -231,7 +231,9 @@ func QuotaAnalysis(v QuotaView) Message {
 
 // Muted confirms a mute.
 func Muted(id storage.IncidentID, length time.Duration, until time.Time) Message {
-	return message(sayf("%s is muted for %s, until %s. Its errors are still counted.", id, duration(length), moment(until)))
+	// A length such as 2h30m would be rounded.
+	exact := length < 2*time.Hour || length%time.Hour == 0 && (length < 47*time.Hour || length%day == 0)
+	return message(sayf("%s is muted%s until %s. Its errors are still counted.", id, when(exact, sayf(" for %s,", duration(length))), moment(until)))
 }
 
 // Unmuted confirms the end of a mute.

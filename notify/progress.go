@@ -88,7 +88,7 @@ func (v RequestView) progress(step storage.Step, to Text) Message {
 	case storage.Orphaned:
 		return message(sayf("%s%s cannot go on: %s. To end it: `/cancel %s`", to, v.ID, step.Note, v.ID))
 	case storage.Returned:
-		return v.changed(sayf("%s%s is back in review, and %s was opened: a value had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
+		return v.changed(sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
 		m := message(sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)))
 		if pull := v.Delivery.Patch; pull.Followed() {

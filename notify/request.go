@@ -40,7 +40,7 @@ func title(rev storage.Revision) Text {
 // standing is where a request stands, after its name.
 func standing(r storage.Request) Text {
 	_, merged := r.Last(storage.Merged)
-	lastSeen, _ := r.Last(storage.Action(storage.Live), storage.RolledBack, storage.Replaced, storage.WrittenDown)
+	lastSeen, _ := r.Last(storage.Action(storage.Live), storage.Action(storage.Closed), storage.RolledBack, storage.Replaced, storage.WrittenDown)
 	switch {
 	case r.State == storage.Proposed && r.Revision.CounterOffer && r.Revision.ConfirmedBy == "":
 		return "is a counter-offer, waiting for a reviewer to confirm its values"
@@ -48,7 +48,7 @@ func standing(r storage.Request) Text {
 		return sayf("is a counter-offer, waiting for %s", person(r.Requester))
 	case r.State == storage.Proposed:
 		return "is waiting for review"
-	case lastSeen.Action == storage.RolledBack:
+	case lastSeen.Action == storage.RolledBack && (r.State == storage.Opened || r.State == storage.Closed):
 		return "was live, but has been rolled back"
 	case lastSeen.Action == storage.Replaced:
 		return "was live, until a later request replaced it"

@@ -51,6 +51,7 @@ const (
 	LeftOut
 	AsReason
 	AsComment
+	AsTrial
 	AsHelp
 )
 
@@ -77,7 +78,7 @@ func (e *UnclearError) cause() Text {
 	words := quoted(e.Words)
 	switch e.Kind {
 	case FlagInReason:
-		return sayf("%s reads like a flag, and this command has no such flag.", words)
+		return sayf("%s reads like a flag, but is not one that this command has.", words)
 	case CommandInReason:
 		return sayf("%s reads like a second command, and I take one command a message.", words)
 	case IDInReason:
@@ -105,7 +106,7 @@ func (e *UnclearError) cause() Text {
 	case ValueLeftToBot:
 		return sayf("your line gives no value, so I would choose one myself, and %s. Your words may ask for something else.", title(e.Revision))
 	case OppositeMeaning:
-		return sayf("that would %s, but your reason reads like the opposite.", title(e.Revision))
+		return sayf("your reason reads like the opposite of your values, which would %s.", title(e.Revision))
 	default:
 		return sayf("with %s, that reads like talk about the command, or like a condition.", words)
 	}
@@ -120,6 +121,8 @@ func (r Reading) offer() Text {
 		return "If those words are only your reason, put them in quotes: " + command
 	case AsComment:
 		return "To say that without deciding anything: " + command
+	case AsTrial:
+		return "To try it without sending anything: " + command
 	case AsHelp:
 		return "To see what it takes: " + command
 	default:

@@ -9,6 +9,7 @@ type ChatName string
 const (
 	Slack  ChatName = "slack"
 	Matrix ChatName = "matrix"
+	System ChatName = "system" // no chat, but its users have accounts too
 )
 
 // Destination is a channel, room or direct conversation, such as "slack:C01OPS", or "terminal".

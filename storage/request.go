@@ -195,6 +195,12 @@ func (tx *Tx) Taken(r Request) (bool, error) {
 	return false, nil
 }
 
+// SetAccounts ties a request to its requester's accounts.
+func (tx *Tx) SetAccounts(id RequestID, accounts []Account) error {
+	_, err := tx.exec(`UPDATE requests SET accounts = $2 WHERE id = $1`, id, asJSON[[]Account]{&accounts})
+	return err
+}
+
 // Reminded records that those who must decide on a request have been reminded now.
 func (tx *Tx) Reminded(id RequestID) error {
 	_, err := tx.exec(`UPDATE requests SET reminded_at = $2 WHERE id = $1`, id, tx.Now.UnixMilli())

@@ -3,6 +3,8 @@ package storage
 import (
 	"errors"
 	"slices"
+
+	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // OpenRequests lists those that have not ended, oldest first.
@@ -42,6 +44,11 @@ func (tx *Tx) OnceLiveRequests(after RequestID, most int) ([]Request, error) {
 		WHERE r.id > $1 AND (r.state = $2 OR r.state = $3 AND s.action = $4) ORDER BY r.id LIMIT $5)`, after, Live, Closed, RolledBack, most)
 }
 
+// RequestsWithoutAccounts lists the open ones of format 1 that a person made.
+func (tx *Tx) RequestsWithoutAccounts() ([]Request, error) {
+	return tx.requests(`accounts = '[]' AND requester <> '' AND state IN ($1, $2, $3, $4)`, Proposed, Approved, Opened, Failed)
+}
+
 // StandingRequests lists a source's latest ones that are open or have been carried out, oldest first.
 func (tx *Tx) StandingRequests(source SourceName, most int) ([]Request, error) {
 	return tx.requests(`id IN (SELECT id FROM requests WHERE source = $1 AND state NOT IN ($2, $3, $4, $5) ORDER BY id DESC LIMIT $6)`,
@@ -64,6 +71,18 @@ func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 	for i := 0; i < len(requests) && err == nil; i++ {
 		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },
 			`SELECT at, person, action, revision, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
+		maskSecrets(&requests[i])
 	}
 	return requests, err
+}
+
+// maskSecrets is for what people wrote in format 1, which stored it as it came.
+func maskSecrets(r *Request) {
+	r.Revision.Reason = secret.Mask(r.Revision.Reason)
+	r.Revision.Remark = secret.Mask(r.Revision.Remark)
+	for i, step := range r.Steps {
+		if step.Person != "" {
+			r.Steps[i].Note = secret.Mask(step.Note)
+		}
+	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"time"
@@ -67,6 +68,9 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
 	if err != nil {
 		return nil, err
+	}
+	if err := desk.BindRequesters(ctx); err != nil {
+		return nil, errors.Join(err, desk.Store.Close())
 	}
 	log := logFrom(slog.LevelInfo)
 	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}

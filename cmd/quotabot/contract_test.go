@@ -102,7 +102,6 @@ func everyCommand(s *scene) {
 		{"dana", "watch big-job", "I will tell you here when it starts"},
 		{"dana", "estimate 20 x n2-standard-64 region=us-west1", "short of quota, by 1,280 N2_CPUS"},
 		{"dana", "estimate region=us-west1\n```\nCount;Type\n20;n2-standard-32\n```", "short of quota, by 640 N2_CPUS"},
-		{"ana", "audit", "ml/cpu-64"},
 		{"dana", "audit", "5 of 8 pools"},
 		{"dana", "suggest tool-example memory=12GB", "needs higher limits"},
 		{"ana", "request tool-example memory=12GB \u2014preview", "Nothing has been sent yet"},
@@ -214,6 +213,7 @@ func routing(s *scene) {
 	s.equal("strays", len(s.matching(ops, "I1 in"))+len(s.matching(team, "I2 in")), 0)
 
 	// What only reviewers may see stays out of a room that others read.
+	s.ask("ben", ops, "audit", "ml/cpu-64")
 	s.ask("ben", ops, "why big-job details", "tenant-")
 	if answer := s.ask("ben", help, "why big-job details", "all others"); strings.Contains(answer.Text, "tenant-") {
 		s.t.Errorf("another tenant is named:\n%s", answer.Text)

@@ -16,7 +16,7 @@ import (
 
 // accounts are named as a person is who has one but is not listed.
 func (p personConfig) accounts(name storage.Person) []storage.Account {
-	accounts := []storage.Account{storage.Account("system:" + cmp.Or(p.System, string(name)))}
+	accounts := []storage.Account{storage.System.Account(cmp.Or(p.System, string(name)))}
 	for _, own := range []struct {
 		chat storage.ChatName
 		id   string
@@ -60,5 +60,5 @@ func (a *app) terminalUser() storage.Person {
 	} else if u, err := user.Current(); err == nil && runtime.GOOS == "windows" {
 		login = u.Username
 	}
-	return a.bot.Desk.People.Identify(storage.Account("system:" + login))
+	return a.bot.Desk.People.Identify(storage.System.Account(login))
 }

@@ -1,4 +1,4 @@
--- The requester's accounts, as a JSON list. It is empty for a request of format 1 until that takes its next step.
+-- The requester's accounts, as a JSON list. It is empty for a request of format 1 until the bot next starts.
 ALTER TABLE requests ADD COLUMN accounts TEXT NOT NULL DEFAULT '[]';
 
 ALTER TABLE mutes ADD COLUMN reason TEXT NOT NULL DEFAULT '';

@@ -34,8 +34,8 @@ type Purpose int
 
 // The purposes.
 const (
-	Asking Purpose = iota // request, revise
-	Ending                // deny, cancel
+	Asking Purpose = iota + 1 // request, revise
+	Ending                    // deny, cancel
 )
 
 // Doubt is a part of a reason that may have been meant as something else.
@@ -48,7 +48,7 @@ type Doubt struct {
 func (r Reason) Doubt(purpose Purpose) (Doubt, bool) {
 	text := r.unquoted()
 	for _, rule := range rules {
-		if rule.endingOnly && purpose != Ending {
+		if rule.only != 0 && rule.only != purpose {
 			continue
 		}
 		if words, found := rule.find(text); found {
@@ -82,7 +82,9 @@ func (r Reason) unquoted() string {
 var address = regexp.MustCompile(`^[(<]?[a-zA-Z][\w+]*://`)
 
 // AsksForMore reports whether the words, quoted or not, wish for a higher limit.
-func (r Reason) AsksForMore() bool { return wishForMore.MatchString(r.Text()) }
+func (r Reason) AsksForMore() bool {
+	return wishForMore.MatchString(r.Text()) && !forOthers.MatchString(r.Text())
+}
 
 // AsksForLess reports whether the words, quoted or not, wish for a lower limit.
 func (r Reason) AsksForLess() bool { return wishForLess.MatchString(r.Text()) }

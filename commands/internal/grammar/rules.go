@@ -36,10 +36,10 @@ const (
 
 // A rule finds one kind of doubt.
 type rule struct {
-	kind       notify.DoubtKind
-	pattern    *regexp.Regexp // its first group is what is in doubt
-	harmless   *regexp.Regexp // what only looks like it, if anything does
-	endingOnly bool
+	kind     notify.DoubtKind
+	pattern  *regexp.Regexp // its first group is what is in doubt
+	harmless *regexp.Regexp // what only looks like it, if anything does
+	only     Purpose        // if it does not hold for every line
 }
 
 // anywhere matches whole words. A hyphen, a slash or an apostrophe does not end one, so "gpu-4" holds no number.
@@ -70,7 +70,7 @@ var rules = []rule{
 	{kind: notify.CommandInReason, pattern: opening(decisions)},
 
 	{kind: notify.IDInReason, pattern: regexp.MustCompile(`(?i)(?:^|[^\w.-]|\.\.)([RI][1-9]\d*(?:\.\d+)?)(?:$|[^\w.-]|\.(?:\W|$)|-[RI]\d)`)},
-	{kind: notify.IDInReason, pattern: opening(`(?:(?:and|&|\+|to|through) )?#\d+|(?:and|&) (?:all|both|the (?:others?|rest)|every\w*)|all$`)},
+	{kind: notify.IDInReason, pattern: opening(`(?:(?:and|&|\+|to|through) )?#\d+|(?:and|&) (?:all|both|the (?:others?|rest)|every\w*)|all$|[RI][ #-]\d+`)},
 
 	{kind: notify.SettingInReason, pattern: regexp.MustCompile(`(\S*\s?=\s?\S*)`)},
 	{kind: notify.QuestionInReason, pattern: regexp.MustCompile(`(\S*\?)[!?)]*(?:\s|$)`)},
@@ -79,26 +79,32 @@ var rules = []rule{
 	{kind: notify.StepInReason, pattern: anywhere(`up to|at most|at least|(?:no|not) (?:more|less|fewer|higher|lower) than|on top|in addition|instead of`),
 		harmless: anywhere(`up to (?:date|speed|you)`)},
 	{kind: notify.StepInReason, pattern: opening(`(?:more|extra|additional|less|fewer|higher|lower|each|max|min|total|overall|altogether|in (?:all|total))` +
-		`(?:$|[,.;:!]| (?:than|please|for|to|so|because|as|since|the|we|i|it|per|on))|per \w+|plus|minus|times|twice|double|triple|half`)},
+		`(?:$|[,.;:!]| (?:than|please|for|to|so|because|as|since|the|we|i|it|per|on))|per (?:` + things + `|container|task|region|zone)|plus|minus|times|twice|double|triple|half`)},
 
 	{kind: notify.DurationInReason, pattern: anywhere(`(?:\d[\d.,]*|one|` + numerals + `)[ -]?(?:more )?(?:` + periods + `)|(?-i:(?:\d[\d.]*(?:[smhdw]|wks?|mo))+)`)},
 	{kind: notify.DurationInReason, pattern: anywhere(`(?:for|just|only|during|through|thru|over|within)(?: (?:the|this|that|next|coming|rest|a|an|few|couple|several|some|half|of))* (?:` +
-		periods + `|` + moments + `|now|while|bit|moment|time being)`), harmless: anywhere(`(?:the|a) (?:` + periods + `) (?:shift|run|job|batch|build|import|report|end)s?`)},
-	{kind: notify.DurationInReason, pattern: anywhere(`(?:` + periods + `|` + moments + `) only|(?:until|untill|till|til|expires?|expiring) \S+|temporarily|short[- ]term|one[- ]off|just (?:this )?once`)},
+		periods + `|` + moments + `|now|while|bit|moment|time being)`), harmless: anywhere(`(?:the|a) (?:` + periods + `) (?:shift|run|job|batch|build|import|report|end)s?|for (?:minutes|hours|days|weeks|months)`)},
+	{kind: notify.DurationInReason, pattern: opening(`(?:in|on|at|by|every|each|all|starting|beginning|from|as of|effective)(?: (?:at|on|in|from|the|an?|this|next|few))* (?:` +
+		periods + `|` + moments + `|weekdays|noon|midnight|morning|evening|\d\d?(?::\d\d)? ?[ap]m)`)},
+	{kind: notify.DurationInReason, pattern: anywhere(`(?:` + periods + `|` + moments + `) only|(?:until+|till?|expires?|expiring) \S+|temporarily|short[- ]term|one[- ]off|just (?:this )?once`)},
 	{kind: notify.DurationInReason, pattern: anywhere(`temp(?:orary)?(?:$|[,.)]| (?:raise|increase|bump|change|need|only|please|for|quota|limit|cap))`)},
 	{kind: notify.DurationInReason, pattern: whole(`(?:this|next) (?:` + periods + `)|` + moments)},
 
 	{kind: notify.AmountInReason, pattern: anywhere(`[-+]?\d[\d.,-]* ?(?:` + sizes + `|` + things + `|%|x)|[x×]\d+`)},
 	{kind: notify.AmountInReason, pattern: anywhere(`(?:` + numerals + `)(?: (?:more|such|extra))? (?:` + sizes + `|` + things + `|` + together + `)|(?:only|just|make it|to) (?:` + numerals + `)$`)},
+	{kind: notify.AmountInReason, pattern: opening(numerals + `|make it`), harmless: anywhere(`(?:` + numerals + `) (?:teams|people|users|projects|of (?:us|our))`)},
 	{kind: notify.AmountInReason, pattern: anywhere(`(?:twice|double|triple|half|halve)(?: of)? (?:it|that|this|as (?:much|many)|the (?:` + limits + `))`)},
 	{kind: notify.AmountInReason, pattern: anywhere(`[-+]?\d+(?:[.,]\d+)*`),
 		harmless: anywhere(`(?:` + labels + `):? [\d.]+|\d\d? (?:` + months + `)|20[1-3]\d|\d+\.\d+\.\d+`)},
 
-	{kind: notify.SentenceInReason, pattern: opening(auxiliaries + `|` + conditions + `|and|same for|not (?:yet|really)`)},
-	{kind: notify.SentenceInReason, pattern: anywhere(`only (?:if|when|after|once)|unless|provided that|as long as|on (?:the )?condition|no wait|scratch that|just kidding|kidding|joking|jk|a joke`)},
+	{kind: notify.SentenceInReason, pattern: opening(auxiliaries + `|` + conditions + `|and|same for|ditto|not (?:yet|really)`),
+		harmless: opening(`will (?:refile|resubmit|redo|retry|revisit|ask|file|try|submit|send|use)`)},
+	{kind: notify.SentenceInReason, pattern: whole(`\S+ (?:too|as well)`)},
+	{kind: notify.SentenceInReason, only: Asking, pattern: opening(`never ?mind|nvm|forget it`)},
+	{kind: notify.SentenceInReason, pattern: anywhere(`only (?:if|when|after|once)|unless|provided that|as long as|on (?:the )?condition|no,? wait|oops|whoops|wrong one|(?:ignore|disregard) (?:this|that|me)|scratch that|just kidding|kidding|joking|jk|a joke`)},
 	{kind: notify.SentenceInReason, pattern: regexp.MustCompile(`(?i),\s*(right|correct|yes|no|i (?:think|guess|suppose)|maybe|or not)\W*$`)},
 	// "request big-job got killed" gives a reason, but "cancel R5 got no answer" tells of the command.
-	{kind: notify.SentenceInReason, endingOnly: true, pattern: opening(`(?:are|were|has|had|must)(?:n'?t)?|can(?:not|'?t)?|won'?t|may|ought|'s|` +
+	{kind: notify.SentenceInReason, only: Ending, pattern: opening(`(?:are|were|has|had|must)(?:n'?t)?|can(?:not|'?t)?|won'?t|may|ought|'s|` +
 		`looks?|looked|feels?|felt|appears?|work(?:s|ed)|fail(?:s|ed)|gives|gave|says|said|makes|made no|gets|got|takes|took|went|keeps|happen(?:s|ed)|` +
 		`(?:withdraw|remove|close|delete|cancel|end|stop|undoe|return|throw|print|show)s|denies|never (?:work|happen|went|did|ran)\w*|` +
 		`when(?:ever)?|once|after|before|later|tomorrow|next \w+|as soon as|only|by (?:mistake|accident)|(?:not|no|don'?t|wait|hold on)\W*$|and$|vs\.?|versus|rather than|how|what|why`)},
@@ -127,7 +133,9 @@ func withoutAny(pattern *regexp.Regexp, text string) string {
 // These say which way a reason leans. They are doubts only where the change goes the other way.
 var (
 	wishForMore = anywhere(`(?:needs?|needing|wants?|like|give (?:us|me|it)|add|allow|get) (?:\S+ ){0,2}?(?:more|extra|bigger|larger|higher)|more (?:` + limits + `|capacity|room)|` +
-		`(?:raise|increase|bump|grow|expand|enlarge|scale up)(?:$|[,.]| (?:it|this|that|to|by|please|(?:the |our |my )?(?:` + limits + `)))|up to|too (?:small|low|few)|not enough`)
+		`(?:raise|increase|bump|grow|expand|enlarge|scale up)(?:$|[,.]| (?:it|this|that|to|by|please|(?:the |our |my )?(?:` + limits + `)))|up to|too (?:small|low|few)|not enough|hit(?:s|ting)? the (?:cap|limit|max\w*)|queue?ing|backlog`)
+	// forOthers turns a wish for more into a reason for less, as in "leave room for the other pools".
+	forOthers   = anywhere(`others?`)
 	wishForLess = anywhere(`(?:lower|reduce|decrease|shrink|scale down)(?: (?:it|this|that|to|by|please)|$)|` +
 		`(?:lower|reduc|decreas|shrink|cut|return|releas|drop)(?:e|ing)? (?:the |our |my |some |unused )*(?:quotas?|limits?|caps?|total)|` +
 		`(?:needs?|wants?) (?:less|fewer)|(?:don'?t|do not|no longer) need|never use|unused quota`)
