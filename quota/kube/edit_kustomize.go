@@ -2,7 +2,6 @@ package kube
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,13 +22,15 @@ const (
 	resourcePart partKind = iota
 	componentPart
 	patchPart // also a transformer, or a replacement
+	namespacePart
+	labelsPart
 )
 
 // part is one item of a kustomization's lists.
 type part struct {
 	kind   partKind
 	path   string      // in the repository; empty if it is written inline
-	inline *patch.Node // its documents
+	inline *patch.Node // its documents, or its labels
 	target *patch.Node
 }
 
@@ -63,7 +64,7 @@ type kustomizations struct {
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
 // readKustomizations also reports whether it has read them all.
-func readKustomizations(repository patch.Repository, near string, scope quota.Scope) (*kustomizations, bool, error) {
+func readKustomizations(repository patch.Repository, links patch.Links, near string, scope quota.Scope) (*kustomizations, bool, error) {
 	entries := slices.DeleteFunc(slices.Clone(repository.Entries), func(e patch.Entry) bool {
 		return e.Link || !slices.Contains(kustomizationNames, path.Base(e.Path))
 	})
@@ -81,7 +82,12 @@ func readKustomizations(repository patch.Repository, near string, scope quota.Sc
 		plan := parseKustomization(entries[i].Path, root.Get("0"))
 		k.byFolder[path.Dir(plan.file)] = plan
 		for position, p := range plan.parts {
-			k.includers[p.path] = append(k.includers[p.path], inclusion{plan, position})
+			if p.path == "" {
+				continue
+			}
+			target := links.Resolve(p.path)
+			plan.parts[position].path = target
+			k.includers[target] = append(k.includers[target], inclusion{plan, position})
 		}
 	}
 	return k, whole && !repository.Partial, nil
@@ -98,7 +104,17 @@ func parseKustomization(file string, root *patch.Node) *kustomization {
 	}
 	add(resourcePart, "resources", "bases")
 	add(componentPart, "components")
-	add(patchPart, "patchesStrategicMerge", "patches", "patchesJson6902", "replacements", "transformers")
+	add(patchPart, "patchesStrategicMerge", "patches")
+	if plan.namespace != "" {
+		plan.parts = append(plan.parts, part{kind: namespacePart})
+	}
+	for _, item := range root.Get("labels").Items() {
+		plan.parts = append(plan.parts, part{kind: labelsPart, inline: item.Get("pairs")})
+	}
+	if root.Get("commonLabels") != nil {
+		plan.parts = append(plan.parts, part{kind: labelsPart, inline: root.Get("commonLabels")})
+	}
+	add(patchPart, "patchesJson6902", "replacements", "transformers")
 	return plan
 }
 
@@ -147,71 +163,14 @@ func (k *kustomizations) usesOf(file string) (uses []use, whole bool) {
 	return uses, steps <= mostSteps
 }
 
-// override is a patch that sets a limit.
-type override struct {
-	file  string
-	value string // empty if it is not plain to see
-}
-
-// overrideIn returns the last patch that sets a limit after the file has, or nil.
-func (k *kustomizations) overrideIn(u use, change quota.Change, namespace string) (*override, error) {
-	search := overrideSearch{kustomizations: k, change: change, namespace: namespace, seen: map[*kustomization]bool{}}
-	for _, l := range u {
-		if err := search.through(l.in, l.part+1); err != nil {
-			return nil, err
-		}
-	}
-	return search.last, nil
-}
-
-type overrideSearch struct {
-	*kustomizations
-	change    quota.Change
-	namespace string
-	seen      map[*kustomization]bool
-	last      *override
-}
-
-func (s *overrideSearch) through(plan *kustomization, firstPart int) error {
-	if plan == nil || s.seen[plan] {
-		return nil
-	}
-	s.seen[plan] = true
-	for _, p := range plan.parts[firstPart:] {
-		var err error
-		switch p.kind {
-		case componentPart:
-			err = s.through(s.byFolder[p.path], 0)
-		case patchPart:
-			err = s.inPart(plan, p)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *overrideSearch) inPart(plan *kustomization, p part) error {
-	if !s.selects(p.target) {
-		return nil
-	}
-	if p.path == "" {
-		s.inNode(plan.file, p.inline, p.target != nil)
-		return nil
-	}
-	documents, err := s.read(p.path)
-	s.inNode(p.path, documents, p.target != nil)
-	return err
-}
-
+// read gives nil for a file that the repository lacks.
 func (k *kustomizations) read(file string) (*patch.Node, error) {
 	documents, isRead := k.documents[file]
-	i := slices.IndexFunc(k.repository.Entries, func(e patch.Entry) bool { return e.Path == file })
-	if isRead || i < 0 {
+	entry, exists := k.repository.Find(file)
+	if isRead || !exists {
 		return documents, nil
 	}
-	texts, err := k.repository.Read(k.repository.Entries[i : i+1])
+	texts, err := k.repository.Read([]patch.Entry{entry})
 	if err != nil {
 		return nil, err
 	}
@@ -219,88 +178,16 @@ func (k *kustomizations) read(file string) (*patch.Node, error) {
 	return k.documents[file], nil
 }
 
-// selects takes a target's labels and annotations to match, since it does not know them.
-func (s *overrideSearch) selects(target *patch.Node) bool {
-	fits := func(key, value string) bool {
-		pattern := target.Get(key).Text()
-		matched, _ := regexp.MatchString("^(?:"+pattern+")$", value)
-		return pattern == "" || matched
+// governing names a kustomization that picks which files of a folder are deployed, or is "".
+func (k *kustomizations) governing(folder string) string {
+	if k.byFolder[folder] != nil {
+		return k.byFolder[folder].file
 	}
-	// A patch may name the namespace that the object had before an overlay moved it.
-	inNamespace := fits("namespace", s.namespace) || fits("namespace", string(s.change.Scope)) || fits("namespace", "default")
-	return fits("kind", objectKind(s.change)) && fits("name", s.change.Name) && inNamespace
-}
-
-// inNode looks at documents, operations, replacements and transformers alike. targeted says that the object is
-// known to be meant, whatever name the patch itself has.
-func (s *overrideSearch) inNode(file string, n *patch.Node, targeted bool) {
-	for _, item := range n.Items() {
-		s.inNode(file, item, targeted)
-	}
-	switch {
-	case n.Get("op").Scalar():
-		s.inOperation(file, n)
-	case n.Get("kind").Text() == objectKind(s.change):
-		if targeted || s.selects(n.Get("metadata")) {
-			s.inMerge(file, n)
-		}
-	case n.Get("patch").Scalar(): // a PatchTransformer
-		if s.selects(n.Get("target")) {
-			s.inNode(file, documentsOf([]byte(n.Get("patch").Text())), n.Get("target") != nil)
-		}
-	case n.Get("targets") != nil:
-		s.inReplacement(file, n)
-	case targeted && n.Get("spec") != nil: // with a target, a merge may have any kind
-		s.inMerge(file, n)
-	}
-}
-
-func (s *overrideSearch) inMerge(file string, object *patch.Node) {
-	value := valueInObject(object, s.change)
-	// A LimitRange's list has no key to merge by, so a patch replaces it whole.
-	replacesList := s.change.Kind == quota.JobCap && object.Get("spec", "limits") != nil
-	replacesAll := object.Get("$patch") != nil || object.Get("spec", "$patch") != nil || object.Get("spec", "hard", "$patch") != nil
-	switch {
-	case value != nil:
-		s.last = &override{file, object.Get(value...).Text()}
-	case replacesList || replacesAll:
-		s.last = &override{file: file}
-	}
-}
-
-// limitPath is the path of the limit in its object, where * stands for any item of a list.
-func (s *overrideSearch) limitPath() []string {
-	if s.change.Kind == quota.JobCap {
-		return []string{"spec", "limits", "*", "max", string(s.change.Resource)}
-	}
-	return []string{"spec", "hard", string(s.change.Resource)}
-}
-
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-func (s *overrideSearch) inOperation(file string, operation *patch.Node) {
-	limit := s.limitPath()
-	steps := strings.Split(operation.Get("path").Text(), "/")[1:]
-	if operation.Get("op").Text() == "test" || len(steps) > len(limit) {
-		return
-	}
-	for i, step := range steps {
-		isAnyItem := limit[i] == "*" && step != "-"
-		if !isAnyItem && pointerEscapes.Replace(step) != limit[i] {
-			return
+	for _, entry := range k.repository.Entries {
+		includers := k.includers[entry.Path]
+		if len(includers) > 0 && path.Dir(entry.Path) == folder {
+			return includers[0].in.file
 		}
 	}
-	s.last = &override{file, operation.Get("value").Get(limit[len(steps):]...).Text()}
-}
-
-func (s *overrideSearch) inReplacement(file string, replacement *patch.Node) {
-	whole := strings.Join(s.limitPath()[:2], ".")
-	reaches := func(field string) bool {
-		return field == "spec" || field == whole || strings.HasPrefix(field, whole) && strings.Contains(field, string(s.change.Resource))
-	}
-	for _, target := range replacement.Get("targets").Items() {
-		if s.selects(target.Get("select")) && slices.ContainsFunc(target.Get("fieldPaths").Texts(), reaches) {
-			s.last = &override{file: file}
-		}
-	}
+	return ""
 }

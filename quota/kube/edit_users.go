@@ -14,65 +14,71 @@ import (
 // namespaces or clusters. It reads how kustomizations and links lead to the file, and renders nothing.
 func CheckManifestUsers(repository patch.Repository, name string, file *patch.File, changes []quota.Change) error {
 	scope := changes[0].Scope
-	plans, whole, err := readKustomizations(repository, name, scope)
+	links, allLinks, err := readLinks(repository, name, scope)
+	if err != nil {
+		return err
+	}
+	plans, allPlans, err := readKustomizations(repository, links, name, scope)
 	if err != nil {
 		return err
 	}
 	uses, allUses := plans.usesOf(name)
-	whole = whole && allUses
+	whole := allLinks && allPlans && allUses
+	governing := plans.governing(path.Dir(name))
 	for _, change := range changes {
 		limit, err := findLimit(file, change, true)
 		if err != nil {
 			return err
 		}
-		namespace := file.Root().Get(limit.object...).Get("metadata", "namespace").Text()
-		if err := plans.checkUses(uses, change, namespace); err != nil {
+		object := file.Root().Get(limit.object...)
+		if err := plans.checkUses(uses, change, object); err != nil {
 			return err
 		}
-		if namespace != "" {
-			continue
-		}
-		linked, allLinks, err := isLinkedTo(repository, name, scope)
+		hasNamespace := object.Get("metadata", "namespace").Text() != ""
 		switch {
-		case err != nil:
-			return err
-		case linked:
+		case !hasNamespace && links.LeadTo(name):
 			return &patch.UnpatchableError{Obstacle: patch.SharedFile, Name: limitName(change)}
-		case (!whole || !allLinks) && !mentions(name, scope):
+		case len(uses) == 0 && governing != "": // it leaves the file out
+			return &patch.UnpatchableError{Obstacle: patch.Overridden, Name: limitName(change), Others: []string{governing}}
+		case !hasNamespace && !whole && !mentions(name, scope):
 			return &patch.UnpatchableError{Obstacle: patch.Unsurveyed}
 		}
 	}
 	return nil
 }
 
-// checkUses wants an edit to come out in one place, which is the scope's. ownNamespace is the one in the file, if any.
-func (k *kustomizations) checkUses(uses []use, change quota.Change, ownNamespace string) error {
+// checkUses wants an edit of an object to come out in one place, which is the scope's.
+func (k *kustomizations) checkUses(uses []use, change quota.Change, object *patch.Node) error {
 	shared := &patch.UnpatchableError{Obstacle: patch.SharedFile, Name: limitName(change)}
 	var overridden error
-	var reached []string // the outermost kustomizations in which the edit would come out
+	// Kustomize builds no object twice, so two uses are two objects even under one kustomization.
+	reached := 0
 	for _, u := range uses {
-		namespace := cmp.Or(u.namespace(), ownNamespace, string(change.Scope))
-		isOurs := namespace == string(change.Scope)
-		found, err := k.overrideIn(u, change, namespace)
+		if err := k.checkTarget(u, change); err != nil {
+			return err
+		}
+		fate, err := k.fateIn(u, change, object)
 		if err != nil {
 			return err
 		}
+		isOurs := fate.namespace == "" || fate.namespace == string(change.Scope)
 		switch {
-		case found == nil && !isOurs:
+		case fate.copied:
+			return &patch.UnpatchableError{Obstacle: patch.Shared, Name: limitName(change)}
+		case !isOurs && (fate.last == nil || fate.guessed):
 			return shared
-		case found == nil:
-			reached = append(reached, u[len(u)-1].in.file)
+		case fate.last == nil:
+			reached++
 		case isOurs:
-			overridden = &patch.UnpatchableError{Obstacle: patch.Overridden, Name: limitName(change), Others: []string{found.file}}
+			overridden = &patch.UnpatchableError{Obstacle: patch.Overridden, Name: limitName(change), Others: []string{fate.last.file}}
 			// An overlay that plainly sets another value than the live one is another cluster's.
-			value, isKnown := parseAmount(change.Resource, found.value)
+			value, isKnown := parseAmount(change.Resource, fate.last.value)
 			if !isKnown || value == change.Old {
 				return overridden
 			}
 		}
 	}
-	slices.Sort(reached)
-	switch len(slices.Compact(reached)) {
+	switch reached {
 	case 0:
 		return overridden
 	case 1:
@@ -82,21 +88,12 @@ func (k *kustomizations) checkUses(uses []use, change quota.Change, ownNamespace
 	}
 }
 
-// isLinkedTo reports whether a link leads to a file, or to a folder of which the file is a direct part.
-func isLinkedTo(repository patch.Repository, name string, scope quota.Scope) (linked, whole bool, err error) {
-	links := slices.DeleteFunc(slices.Clone(repository.Entries), func(e patch.Entry) bool { return !e.Link })
-	links, whole = nearest(links, name, scope, repository.MostRead)
-	targets, err := repository.Read(links)
-	if err != nil {
-		return false, false, err
-	}
-	for i, text := range targets {
-		target := path.Join(path.Dir(links[i].Path), string(text))
-		if target == name || target == path.Dir(name) {
-			return true, whole, nil
-		}
-	}
-	return false, whole, nil
+// readLinks also reports whether it has read them all.
+func readLinks(repository patch.Repository, near string, scope quota.Scope) (links patch.Links, whole bool, err error) {
+	entries := slices.DeleteFunc(slices.Clone(repository.Entries), func(e patch.Entry) bool { return !e.Link })
+	entries, whole = nearest(entries, near, scope, repository.MostRead)
+	links, err = repository.ReadLinks(entries)
+	return links, whole, err
 }
 
 // nearest keeps at most some entries: first those whose path names the scope, then those closest to a file.

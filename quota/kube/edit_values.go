@@ -2,8 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,63 +156,3 @@ func collectWords(n *patch.Node, words map[string]bool) {
 		collectWords(item, words)
 	}
 }
-
-// CheckValuesHaveLastWord refuses a value that a second file of values may override: one that could be given to Helm
-// after this file, and that has the live value at the same path.
-func CheckValuesHaveLastWord(repository patch.Repository, name string, changes []quota.Change, paths ValuePaths, others []quota.Scope) error {
-	chart := path.Join(path.Dir(name), "Chart.yaml")
-	ofChart := slices.ContainsFunc(repository.Entries, func(e patch.Entry) bool { return e.Path == chart })
-	scope := changes[0].Scope
-	var later []patch.Entry
-	for _, entry := range repository.Entries {
-		if entry.Link || entry.Path == name || !mayFollow(entry.Path, name, ofChart) {
-			continue
-		}
-		ofOther := slices.ContainsFunc(others, func(other quota.Scope) bool { return mentions(entry.Path, other) && !mentions(name, other) })
-		if !ofOther || mentions(entry.Path, scope) {
-			later = append(later, entry)
-		}
-	}
-	later, _ = nearest(later, name, scope, repository.MostRead)
-	texts, err := repository.Read(later)
-	if err != nil {
-		return err
-	}
-	for i, text := range texts {
-		root, err := patch.Parse(text)
-		if err != nil {
-			continue // Helm could not read it either
-		}
-		for _, change := range changes {
-			steps := paths.Of(change)
-			value, isSet := parseAmount(change.Resource, root.Get("0").Get(steps...).Text())
-			if isSet && value == change.Old {
-				return &patch.UnpatchableError{Obstacle: patch.Overridden, Name: strings.Join(steps, "."), Others: []string{later[i].Path}}
-			}
-		}
-	}
-	return nil
-}
-
-var (
-	baseValues     = regexp.MustCompile(`^(values[._-])?(values|defaults?|common|base|global)([._-]values)?$`)
-	overrideValues = regexp.MustCompile(`overrid|(^|[._-])(local|extra|custom)($|[._-])`)
-)
-
-// mayFollow goes by the usual names, since only the command that deploys a chart knows the order of its files.
-// values-prod.yaml may follow values.yaml, but not values-staging.yaml.
-func mayFollow(other, name string, ofChart bool) bool {
-	if patch.LanguageOfName(other) != patch.YAML || strings.Contains("/"+other, "/templates/") {
-		return false
-	}
-	own, theirs := stem(name), stem(other)
-	if ofChart && own == "values" {
-		return patch.Within(other, path.Dir(name)) || strings.Contains(other, "values")
-	}
-	if !patch.Within(other, path.Dir(name)) {
-		return false
-	}
-	return baseValues.MatchString(own) || strings.HasPrefix(separators.Replace(theirs), separators.Replace(own)+"-") || overrideValues.MatchString(theirs)
-}
-
-func stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }

@@ -15,6 +15,16 @@ type Listing struct {
 	Partial bool // there is more than was listed
 }
 
+// Find returns the entry that has a path.
+func (l Listing) Find(name string) (Entry, bool) {
+	for _, entry := range l.Entries {
+		if entry.Path == name {
+			return entry, true
+		}
+	}
+	return Entry{}, false
+}
+
 // LinkAt returns the link that a path is, or that it leads through, or "".
 func (l Listing) LinkAt(name string) string {
 	for _, entry := range l.Entries {
