@@ -49,8 +49,8 @@ var (
 	// orderedFolder matches a folder whose files HTCondor reads together, such as config.d.
 	orderedFolder = regexp.MustCompile(`[._-]d$`)
 	numberedFile  = regexp.MustCompile(`^\d`)
-	// excludedFile matches the names that HTCondor leaves out of such a folder, and those of other kinds of file.
-	excludedFile = regexp.MustCompile(`^[.#]|(~|\.rpm(save|new)|\.dpkg-\w+|\.cfsaved|\.md|\.txt)$`)
+	// excludedFile matches the names that HTCondor leaves out of such a folder.
+	excludedFile = regexp.MustCompile(`^[.#]|(~|\.rpm(save|new)|\.dpkg-\w+|\.cfsaved)$`)
 )
 
 // areReadTogether reports whether two files are of one host's configuration. Others in a folder may be for other pools.
@@ -68,8 +68,7 @@ func areReadTogether(a, b string) bool {
 
 func (l Layout) includes(name string) bool {
 	return slices.ContainsFunc(l.own, func(s statement) bool {
-		_, included, _ := strings.Cut(s.value, ":")
-		return s.knob == "" && s.open && path.Base(strings.TrimSpace(included)) == path.Base(name)
+		return s.includedPath() != "" && path.Base(s.includedPath()) == path.Base(name)
 	})
 }
 
@@ -77,24 +76,22 @@ func (l Layout) includes(name string) bool {
 func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, error) {
 	layout := Layout{name: path.Base(name)}
 	layout.own, _ = statements(string(text))
-	var entries []patch.Entry
+	reader := configReader{repository: repository, patched: name, left: repository.MostRead}
 	for _, entry := range repository.Entries {
-		if entry.Path == name || entry.Link {
+		base, included := path.Base(entry.Path), layout.includes(entry.Path)
+		isAlongside := areReadTogether(name, entry.Path) && !excludedFile.MatchString(base)
+		if entry.Path == name || !included && !isAlongside {
 			continue
 		}
-		if layout.includes(entry.Path) || areReadTogether(name, entry.Path) && !excludedFile.MatchString(path.Base(entry.Path)) {
-			entries = append(entries, entry)
+		all, err := reader.statementsOf(entry.Path, nil)
+		if err != nil {
+			return layout, err
+		}
+		if !isProse(base, all) {
+			layout.neighbours = append(layout.neighbours, neighbour{base, all, included})
 		}
 	}
-	if len(entries) > repository.MostRead {
-		return layout, &patch.UnpatchableError{Obstacle: patch.Unsurveyed}
-	}
-	texts, err := repository.Read(entries)
-	for i, text := range texts {
-		all, _ := statements(string(text))
-		layout.neighbours = append(layout.neighbours, neighbour{path.Base(entries[i].Path), all, layout.includes(entries[i].Path)})
-	}
-	return layout, err
+	return layout, nil
 }
 
 // CheckEffect refuses changes that something would override, or that would change other settings too.

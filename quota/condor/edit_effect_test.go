@@ -37,6 +37,13 @@ func TestASettingIsPatchedOnlyWhereThatHasItsEffect(t *testing.T) {
 		"the local file above it":      {files{own: "A_LIMIT = 4", "condor_config.local": "A_LIMIT = 4"}, "A_LIMIT = 4", "overridden condor_config.local"},
 		"an included file":             {files{own: "include : $(ETC)/z.inc", "more/z.inc": "A_LIMIT = 4"}, at + "z.inc, line 1", ""},
 		"used in an included file":     {files{own: "A_LIMIT = 4\ninclude : z.inc", "z.inc": "B = $(A_LIMIT)"}, "A_LIMIT = 4", "referenced B"},
+		"a later link":                 {files{own: "A_LIMIT = 4", "config.d/90-z.conf": "->../site/a", "site/a": "->b", "site/b": "A_LIMIT = 4"}, "A_LIMIT = 4", "overridden 90-z.conf"},
+		"an earlier link":              {files{own: "A_LIMIT = 4", "config.d/10-a.conf": "->../site/a", "site/a": "A_LIMIT = 4"}, "A_LIMIT = 4", ""},
+		"a link to itself":             {files{own: "A_LIMIT = 4", "config.d/90-z.conf": "->20-own.conf"}, "A_LIMIT = 4", ""},
+		"included later":               {files{own: "A_LIMIT = 4", "config.d/90-z.conf": "include : ../a", "a": "include ifexist : $(ETC)/b", "site/b": "A_LIMIT = 4"}, "A_LIMIT = 4", "overridden 90-z.conf"},
+		"a loop of includes":           {files{own: "A_LIMIT = 4", "config.d/90-z.conf": "include : 90-z.conf"}, "A_LIMIT = 4", ""},
+		"a later text file":            {files{own: "A_LIMIT = 4", "config.d/90-z.txt": "A_LIMIT = 4"}, "A_LIMIT = 4", "overridden 90-z.txt"},
+		"notes beside it":              {files{own: "A_LIMIT = 4", "config.d/README.md": "Set it so:\n\n    A_LIMIT = 4"}, "A_LIMIT = 4", ""},
 		"a backup beside it":           {files{own: "A_LIMIT = 4", "config.d/90-z.conf~": "A_LIMIT = 4"}, "A_LIMIT = 4", ""},
 		"one daemon's own":             {files{own: "A_LIMIT = 4\nNEGOTIATOR.A_LIMIT = 4"}, "A_LIMIT = 4", "overridden NEGOTIATOR.A_LIMIT"},
 		"used through another":         {files{own: "A_LIMIT = 4\nN = $INT(a_limit)\nB_LIMIT = $(N:1)"}, "A_LIMIT = 4", "referenced B_LIMIT N"},
@@ -51,12 +58,12 @@ func TestASettingIsPatchedOnlyWhereThatHasItsEffect(t *testing.T) {
 	} {
 		var repository patch.Repository
 		for _, path := range slices.Sorted(maps.Keys(c.files)) {
-			repository.Entries = append(repository.Entries, patch.Entry{Path: path})
+			repository.Entries = append(repository.Entries, patch.Entry{Path: path, Link: strings.HasPrefix(c.files[path], "->")})
 		}
 		repository.MostRead = len(c.files)
 		repository.Read = func(entries []patch.Entry) (texts [][]byte, _ error) {
 			for _, entry := range entries {
-				texts = append(texts, []byte(c.files[entry.Path]))
+				texts = append(texts, []byte(strings.TrimPrefix(c.files[entry.Path], "->")))
 			}
 			return texts, nil
 		}
