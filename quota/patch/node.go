@@ -160,6 +160,11 @@ func (n *Node) entry(key string) (entry, bool) {
 	return entry{}, false
 }
 
+// Scalar makes a value that is in no file.
+func Scalar(text string) *Node {
+	return &Node{source: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, size: 1}
+}
+
 // Get follows a path of keys and list positions.
 func (n *Node) Get(path ...string) *Node {
 	for _, step := range path {

@@ -21,6 +21,8 @@ import (
 type Config struct {
 	pools []pool
 	loads map[quota.Scope]quota.Load
+	// environment is the name that by-environment switches on. It is empty if it is not known.
+	environment string
 	// HasEnvironment is false when environments.yml was missing, so that zones could not be checked.
 	HasEnvironment bool
 }
@@ -53,11 +55,11 @@ func Read(files Files) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	pools, err := expand(root)
+	env, err := readEnvironment(files)
 	if err != nil {
 		return nil, err
 	}
-	env, err := readEnvironment(files)
+	pools, err := expand(root, env.name)
 	if err != nil {
 		return nil, err
 	}
@@ -66,11 +68,11 @@ func Read(files Files) (*Config, error) {
 			return nil, fmt.Errorf("pool %s: %w", pools[i].id, err)
 		}
 	}
-	return &Config{pools: pools, HasEnvironment: env.node != nil}, nil
+	return &Config{pools: pools, environment: env.name, HasEnvironment: env.node != nil}, nil
 }
 
 // expand makes one pool of each variant.
-func expand(root *patch.Node) ([]pool, error) {
+func expand(root *patch.Node, environment string) ([]pool, error) {
 	entries := root.Get("0", "pools").Items()
 	if len(entries) == 0 {
 		return nil, errors.New("it lists no pools; is it cut short?")
@@ -83,7 +85,7 @@ func expand(root *patch.Node) ([]pool, error) {
 			variants = []*patch.Node{nil}
 		}
 		for _, variant := range variants {
-			p, err := resolvePool(i, entry, variant)
+			p, err := resolvePool(i, entry, variant, environment)
 			if err != nil {
 				return nil, err
 			}
@@ -97,13 +99,14 @@ func expand(root *patch.Node) ([]pool, error) {
 	return pools, nil
 }
 
-func resolvePool(index int, entry, variant *patch.Node) (pool, error) {
+func resolvePool(index int, entry, variant *patch.Node, environment string) (pool, error) {
 	p := pool{attributes: attributes{}, config: entry.Get("config")}
-	for _, layer := range []*patch.Node{entry.Get("attributes"), variant} {
-		for _, key := range layer.Keys() {
-			p.attributes[key] = layer.Get(key)
-		}
+	// The generator lays the environment over the entry's attributes, and the variant over both.
+	p.attributes.add(entry.Get("attributes"))
+	if environment != "" {
+		p.attributes[environmentKey] = patch.Scalar(environment)
 	}
+	p.attributes.add(variant)
 	for _, key := range []string{"pool_id", "provider_id", "config"} {
 		if entry.Get(key) == nil {
 			return p, fmt.Errorf("line %d: the pool has no %s; is the file cut short?", entry.Line(), key)
@@ -226,7 +229,7 @@ func (c *Config) Find(name string) []quota.Scope {
 
 func readEnvironment(files Files) (environment, error) {
 	if files.Environments == nil {
-		return environment{}, nil
+		return environment{name: files.Environment}, nil
 	}
 	root, err := patch.Parse(files.Environments)
 	if err != nil {
@@ -240,5 +243,5 @@ func readEnvironment(files Files) (environment, error) {
 	if !slices.Contains(names, name) {
 		return environment{}, fmt.Errorf("environments.yml has no environment %q; %s", name, input.Hint(name, names, "it has "+strings.Join(names, ", ")))
 	}
-	return environment{root.Get("0", name)}, nil
+	return environment{name, root.Get("0", name)}, nil
 }

@@ -10,14 +10,18 @@ import (
 
 // SetCaps edits maxCapacity in worker-pools.yml. Where pools share the number, the ones that change get a key or a
 // switch of their own. The result is resolved again, to check that no other pool changed.
-func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
-	before, err := expand(file.Root())
+func (c *Config) SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
+	before, err := expand(file.Root(), c.environment)
 	if err != nil {
 		return nil, err
 	}
 	wanted := map[quota.Scope]quota.Amount{}
 	for _, p := range before {
 		wanted[p.id] = p.max
+		isAskedFor := slices.ContainsFunc(changes, func(change quota.Change) bool { return change.Scope == p.id })
+		if isAskedFor && p.hasUnsureCap() {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: "maxCapacity of " + string(p.id)}
+		}
 	}
 	var edits []patch.Edit
 	for _, change := range changes {
@@ -31,7 +35,7 @@ func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
 	}
 	// Each round settles one more pool at least, and may upset none.
 	for range len(edits) + 1 {
-		pools, err := expand(file.Root())
+		pools, err := expand(file.Root(), c.environment)
 		if err != nil {
 			break
 		}
@@ -67,12 +71,14 @@ func tieToID(file *patch.File, p pool) {
 	}
 }
 
-// CapsIn gives the maxCapacity of every pool of a file.
+// CapsIn gives the maxCapacity of every pool of a file, except those that depend on the environment.
 func CapsIn(file *patch.File) (map[quota.Scope]quota.Amount, error) {
-	pools, err := expand(file.Root())
+	pools, err := expand(file.Root(), "")
 	caps := map[quota.Scope]quota.Amount{}
 	for _, p := range pools {
-		caps[p.id] = p.max
+		if !p.hasUnsureCap() {
+			caps[p.id] = p.max
+		}
 	}
 	return caps, err
 }
@@ -132,4 +138,9 @@ func singleOut(p pool, others []pool, value, old patch.Value) (patch.Value, bool
 	inner, ok := singleOut(p, left, value, old)
 	cases := patch.Mapping(patch.Field{Key: p.attributes[best].Text(), Value: inner}, patch.Field{Key: defaultKey, Value: old})
 	return patch.Mapping(patch.Field{Key: "by-" + best, Value: cases}), ok
+}
+
+// SetCaps edits a file whose environment is not known.
+func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
+	return Of(nil).SetCaps(file, changes)
 }

@@ -19,7 +19,10 @@ type Machine struct {
 }
 
 // environment is one entry of environments.yml. Its node is nil if there is no such file.
-type environment struct{ node *patch.Node }
+type environment struct {
+	name string
+	node *patch.Node
+}
 
 // machines lists what a pool may start on Google; a pool elsewhere has none.
 func (e environment) machines(p pool) ([]Machine, error) {

@@ -9,10 +9,21 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-const defaultKey = "default"
+const defaultKey, environmentKey = "default", "environment"
 
 // attributes are the values that a variant gives to names and switches.
 type attributes map[string]*patch.Node
+
+func (a attributes) add(layer *patch.Node) {
+	for _, key := range layer.Keys() {
+		a[key] = layer.Get(key)
+	}
+}
+
+// hasUnsureCap reports whether a pool's cap depends on an environment that is not known.
+func (p pool) hasUnsureCap() bool {
+	return p.attributes[environmentKey] == nil && slices.Contains(p.capPath, "by-"+environmentKey)
+}
 
 // switchOn returns the attribute of a switch: a mapping whose only key is "by-" and that attribute.
 func switchOn(n *patch.Node) (string, bool) {

@@ -130,7 +130,7 @@ func setCaps(t *testing.T, text string, caps map[quota.Scope]quota.Amount) (stri
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = taskcluster.SetCaps(file, quota.Merge(changes))
+	_, err = taskcluster.Of(nil).SetCaps(file, quota.Merge(changes))
 	return string(file.Text()), err
 }
 
