@@ -12,7 +12,6 @@ import (
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/patch"
-	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -136,6 +135,6 @@ func (p pools) file(scope quota.Scope) (File, bool) {
 	return File{Repository: folder.Absolute(filepath.Dir(p.snapshot.PoolsFile)), Path: filepath.Base(p.snapshot.PoolsFile)}, p.snapshot.PoolsFile != ""
 }
 
-func (pools) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {
-	return taskcluster.SetCaps(file, rev.Patched())
+func (p pools) edit(file *patch.File, _ File, rev *storage.Revision) ([]patch.Edit, error) {
+	return p.snapshot.Pools.SetCaps(file, rev.Patched())
 }
