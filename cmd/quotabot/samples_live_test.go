@@ -225,7 +225,7 @@ func TestSampleEveryPoolCanBeLoweredAlone(t *testing.T) {
 		for _, id := range ids {
 			file, err := patch.Open([]byte(text))
 			must(t, err)
-			if _, err := taskcluster.SetCaps(file, []quota.Change{{Kind: quota.PoolCap, Scope: id, New: 7777}}); err != nil {
+			if _, err := taskcluster.Of(nil).SetCaps(file, []quota.Change{{Kind: quota.PoolCap, Scope: id, New: 7777}}); err != nil {
 				t.Errorf("%s: %v", id, err)
 			} else if removed := strings.Count(file.Diff("f"), "\n-"); removed > 1 {
 				t.Errorf("%s:\n%s", id, file.Diff("f"))

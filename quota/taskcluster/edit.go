@@ -139,8 +139,3 @@ func singleOut(p pool, others []pool, value, old patch.Value) (patch.Value, bool
 	cases := patch.Mapping(patch.Field{Key: p.attributes[best].Text(), Value: inner}, patch.Field{Key: defaultKey, Value: old})
 	return patch.Mapping(patch.Field{Key: "by-" + best, Value: cases}), ok
 }
-
-// SetCaps edits a file whose environment is not known.
-func SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit, error) {
-	return Of(nil).SetCaps(file, changes)
-}
