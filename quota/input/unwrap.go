@@ -10,7 +10,8 @@ import (
 // code fences, warnings, and prose before or after it. It works in place, so line numbers stay as they were. Within a
 // dump, and in a text that has none, it blanks only prompts, fences and warnings, and leaves the rest to the reader.
 //
-// It fails if the command that wrote the dump reported an error, since something is then missing.
+// It fails if the command that wrote the dump reported an error, or if data of another form stands beside the dump,
+// since something is then missing.
 func Unwrap(text []byte) error {
 	u := unwrapper{text: text}
 	start, number := 0, 0
@@ -25,8 +26,7 @@ func Unwrap(text []byte) error {
 		start += len(line)
 	}
 	u.endDump()
-	u.blankAroundDumps()
-	return nil
+	return u.blankAroundDumps()
 }
 
 var toolErrors = []string{
@@ -170,12 +170,15 @@ func (u *unwrapper) endDump() {
 	u.open, u.interrupted = dump{}, false
 }
 
-func (u *unwrapper) blankAroundDumps() {
+func (u *unwrapper) blankAroundDumps() error {
 	if len(u.dumps) == 0 {
-		return
+		return nil
 	}
 	var previous dump
 	for _, d := range u.dumps {
+		if err := checkOnlyProse(u.text, previous.end, d.start); err != nil {
+			return err
+		}
 		gap := u.text[previous.end:d.start]
 		blank(gap)
 		if previous.format == yamlText && d.format == yamlText {
@@ -183,7 +186,11 @@ func (u *unwrapper) blankAroundDumps() {
 		}
 		previous = d
 	}
+	if err := checkOnlyProse(u.text, previous.end, len(u.text)); err != nil {
+		return err
+	}
 	blank(u.text[previous.end:])
+	return nil
 }
 
 // separate writes "---" on a blank line, or the second YAML document would replace the first.
