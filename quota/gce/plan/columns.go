@@ -29,6 +29,7 @@ const (
 
 	// A column in one of these roles is refused if it holds anything that would matter.
 	factorRole    role = "factor"    // it multiplies the machines
+	demandRole    role = "demand"    // jobs or people, each of which may need the machines
 	additionRole  role = "addition"  // it changes their count in some other way
 	equipmentRole role = "equipment" // it is about their GPUs, disks or addresses
 
@@ -60,10 +61,10 @@ var headings = []struct {
 	{totalRole, whole(`total` + howMany + `|` + howMany + `(?:in)?total`)},
 	{zonesRole, whole(`(?:num(?:ber)?|no|nr)?(?:of)?(?:` + zone + `s|(?:node)?locations)|` + zone + `count`)},
 	{typeRole, whole(`(?:machine|instance|node|vm)?type|machine|instance`)},
-	{"gpu", whole(`gpu(?:type|model)?|accelerator(?:type)?`)},
+	{"gpu", whole(`(?:gpu|accelerator)(?:type|model|name)?`)},
 	{gpusRole, whole(`(?:(?:num(?:ber)?|no)?(?:of)?gpus|(?:gpu|accelerator)(?:count|qty|quantity))` + perMachine + `?|gpuper` + oneMachine)},
-	{diskRole, whole(`(?:boot|data)?(?:disk|storage)(?:size)?(?:in)?(?:[gt]i?b)?` + perMachine + `?(?:[gt]i?b)?`)},
-	{"disk_type", whole(`(?:boot)?(?:disk|storage)type`)},
+	{diskRole, whole(`(?:boot|data|os|root|system)?(?:disk|storage)(?:size)?(?:in)?(?:[gt]i?b)?` + perMachine + `?(?:[gt]i?b)?`)},
+	{"disk_type", whole(`(?:boot|os|root|system)?(?:disk|storage)type`)},
 	{"local_ssd", whole(`localssds?`)},
 	{spotRole, whole(`(?:spot|preemptible|spotpreemptible)(?:vms?)?|provisioning(?:model)?`)},
 	{"ip", whole(`(?:external|public)?(?:ips?|ipaddress(?:es)?|address(?:es)?)`)},
@@ -78,8 +79,18 @@ func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + p
 // These are for the other headings, in lower case and with a space between their words.
 var (
 	aboutMoney = regexp.MustCompile(`\b(?:costs?|prices?|budget|spend|usd|eur|gbp)\b|[$€£]`)
-	harmless   = regexp.MustCompile(`\b(?:notes?|comments?|description|owners?|id|names?|labels?|tags?|taints?|version|driver|image|os|encryption|iops|throughput|memory|ram|vram|` +
-		`pods?|hours?|hrs|minutes|days|time|duration|date|age|delay|cooldown|uptime|util\w*|usage|priority|unavailable)\b`)
+	// A remark changes nothing, whatever it is about.
+	remark = regexp.MustCompile(`\b(?:notes?|comments?|description|owners?|labels?|tags?|taints?|version|driver|encryption|unavailable)\b`)
+	// A measure changes nothing by itself, but may only qualify a count, as in "Nodes at peak hours".
+	measure = regexp.MustCompile(`\b(?:id|names?|image|os|iops|throughput|memory|ram|vram|` +
+		`pods?|hours?|hrs|minutes|days|time|duration|date|age|delay|cooldown|uptime|util\w*|usage|priority)\b`)
+	// equipmentDetail ends a heading that says nothing of how much equipment there is, as in "GPU memory (GB)".
+	equipmentDetail = regexp.MustCompile(`\b(?:image|iops|throughput|memory|ram|vram|hours?|hrs|time|util\w*|bucket)(?: (?:in|per|[mgt]i?b|s|mbps|day|week|month|year|gpu|` + oneMachine + `))*$`)
+	countInWords    = regexp.MustCompile(`^(?:count|qty|quantity)\b|\b(?:` + machines + `|` + oneMachine + ` count)\b`)
+	atOnce          = regexp.MustCompile(`\bat (?:once|(?:a|one|any|the same) time)\b|\b(?:replicas|copies)\b`)
+	demand          = whole(`(?:(?:total|num|number|no|nr|of) )*(?:(?:job|run|task|experiment|simulation|student|user|participant|attendee|researcher|developer|seat|team|tenant|customer)(?:s| count)|people|class size)`)
+	scenario        = regexp.MustCompile(`^(?:high|highest|upper|worst|pessimistic|stretch|forecast|projected|future|next (?:year|quarter|month))(?: (?:case|end|estimate|scenario|count))*$`)
+
 	equipment = regexp.MustCompile(`gpu|disk|ssd|storage|accelerator|\b(?:tpus?|nvme|hdds?|pd|volumes? (?:size|[gt]i?b)|scratch|(?:external|public) ips?|[vpah]100s?|[tlp]4s?)\b`)
 	factor    = regexp.MustCompile(`\b(?:replicas?|replication|copies|multiplier|factor|zones|azs|regions|clusters|pools|environments|envs|sites|shards|slices|parallel\w*|concurren\w*|simultaneous\w*|` +
 		`regional|multi ?(?:zon\w+|az|region\w*)|ha|high availability|(?:zone|region|cluster|pool|environment|shard|slice) count)\b|^x$`)
@@ -129,13 +140,23 @@ func otherRole(heading string) role {
 		return noRole
 	case perOther.MatchString(letters(heading)):
 		return additionRole
-	case harmless.MatchString(words) && !strings.Contains(words, "surge"):
+	case strings.Contains(words, "surge"):
+		return additionRole
+	case remark.MatchString(words):
+		return noRole
+	case equipment.MatchString(words) && equipmentDetail.MatchString(words):
 		return noRole
 	case equipment.MatchString(words):
 		return equipmentRole
+	case atOnce.MatchString(words) && !countInWords.MatchString(words):
+		return factorRole
+	case measure.MatchString(words) && !countInWords.MatchString(words):
+		return noRole
 	case factor.MatchString(words):
 		return factorRole
-	case addition.MatchString(words):
+	case demand.MatchString(words):
+		return demandRole
+	case addition.MatchString(words), countInWords.MatchString(words), scenario.MatchString(words):
 		return additionRole
 	default:
 		return noRole
@@ -166,7 +187,7 @@ func columnsOf(cells []string) (columns, error) {
 		if c.role == noRole {
 			c.role = otherRole(cell)
 		}
-		repeatable := []role{noRole, diskRole, mostRole, leastRole, cpusRole, factorRole, additionRole, equipmentRole}
+		repeatable := []role{noRole, diskRole, mostRole, leastRole, cpusRole, factorRole, demandRole, additionRole, equipmentRole}
 		if first := all.index(c.role); first >= 0 && !slices.Contains(repeatable, c.role) {
 			return nil, fmt.Errorf("the columns %q and %q mean the same to me; rename one, or take it out", all[first].heading, c.heading)
 		}

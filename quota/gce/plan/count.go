@@ -145,7 +145,9 @@ func (c cell) check(m Machines) error {
 		return nil
 	case c.role == equipmentRole:
 		return fmt.Errorf("the column %q may change the sums, and I cannot tell how; head it GPU, GPUs, Disk GB, Disk type, Local SSDs or IPs, each for one machine, or take it out", c.heading)
-	case c.role == factorRole && value != "1" && (isYes || amountInText.MatchString(value) || listSeparator.MatchString(value)):
+	case c.role == factorRole && value != "1" && (isYes || amountInText.MatchString(value) || mayNameSeveral(value)):
+		return c.unclear()
+	case c.role == demandRole && value != "1" && amountInText.MatchString(value):
 		return c.unclear()
 	case c.role == additionRole && amountInText.MatchString(value) && !repeats:
 		return c.unclear()
@@ -154,6 +156,14 @@ func (c cell) check(m Machines) error {
 	default:
 		return nil
 	}
+}
+
+// mayNameSeveral is true of "dev, prod" and "all three", and not of "prod only".
+func mayNameSeveral(value string) bool {
+	words := slices.DeleteFunc(listSeparator.Split(value, -1), func(word string) bool {
+		return slices.Contains([]string{"", "only", "just", "single"}, strings.Trim(word, "()"))
+	})
+	return len(words) > 1
 }
 
 var (

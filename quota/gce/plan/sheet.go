@@ -53,7 +53,7 @@ func (s *sheet) readHeadings(r row) (err error) {
 		return fmt.Errorf("line %d: %w", r.line, err)
 	}
 	for _, c := range s.columns {
-		unused := slices.Contains([]role{noRole, cpusRole, factorRole, additionRole, equipmentRole}, c.role)
+		unused := slices.Contains([]role{noRole, cpusRole, factorRole, demandRole, additionRole, equipmentRole}, c.role)
 		if unused && c.heading != "" && !slices.Contains(s.plan.Ignored, c.heading) {
 			s.plan.Ignored = append(s.plan.Ignored, c.heading)
 		}

@@ -35,6 +35,8 @@ func TestColumnsThatGiveTheCount(t *testing.T) {
 		"Count=12|vCPUs per node=8|Total vCPUs=96|Cores=4|CPUs=96|RAM (GB)=32|Total memory=384|Max CPU utilization=80%":   12,
 		"Count=12|Node pool=pool 1|Node version=1.31|Cluster=2|Environment=prod|Max users=50|Team size=4|Ticket=1234":     12,
 		"Count=12|GPU driver version=550|Disk encryption=CMEK|GPUs wanted=|Notes=up to 40 later|Pricing=on-demand|Rack=7": 12,
+
+		"Count=12|Environments=prod only|Jobs=1|Users=the lab|Peak hours=9-17|Node hours=96|GPU memory (GB)=16|Storage bucket=logs|OS=Debian 12": 12,
 	} {
 		got, err := needs(oneRow(columns))
 		if got["INSTANCES"] != want {
@@ -49,6 +51,8 @@ func TestAColumnThatIsNotWorkedOutIsNamed(t *testing.T) {
 		"Replicas=3", "Copies=2", "Clusters=2", "Environments=dev, prod", "Concurrent jobs=3", "Multiplier=x2",
 		"Max surge=1", "Surge upgrade=25%", "Spare nodes=4", "Headroom %=20", "Autoscaling=2-40", "Scale to=40", "Spot nodes=10", "Nodes in 2027=40", "Node limit=40", "Upper bound=40", "Pool size=9",
 		"Total=12", "Total nodes=3", "Max nodes=unlimited", "Max nodes per zone=9", "Nodes per region=9", "Desired nodes=9",
+		"Max nodes at a time=40", "Nodes at peak hours=40", "Peak usage (nodes)=40", "High memory nodes=40", "Count (next year)=40", "Worst case=40", "High=40",
+		"Runs at the same time=5", "Number of jobs=5", "Students=50", "Replicas at peak time=3", "Environments=dev and prod only", "GPU ID=T4", "Disk usage GB=500", "Image disk GB=500",
 		"vCPUs=16", "vCPUs per node=32", "Total vCPUs=96", "Accelerators per node=2", "Scratch GB=500", "Disks per node=2", "External IPs per node=2", "Capacity type=Spot",
 	} {
 		heading, _, _ := strings.Cut(columns, "=")
@@ -63,6 +67,18 @@ func TestAColumnThatIsNotWorkedOutIsNamed(t *testing.T) {
 		if got, err := needs(oneRow(columns)); !strings.Contains(fmt.Sprint(err), heading) {
 			t.Errorf("%s gives %v and %v", columns, got, err)
 		}
+	}
+}
+
+func TestOtherHeadingsForGPUsAndDisksAreRead(t *testing.T) {
+	const row = "\n10,n1-standard-4,T4,500\n"
+	want, err := needs("Count,Type,GPU,Disk GB" + row)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := needs("Count,Type,GPU name,OS disk GB" + row)
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%v\n%s", err, diff)
 	}
 }
 
