@@ -10,10 +10,10 @@ import (
 
 var secretName = regexp.MustCompile(`^(?:(?i:.*(?:token|password|passwd|passphrase|secret|credentials?|` +
 	`(?:api|access|secret|private|account|auth|license|encryption|signing|master|subscription)[_.-]?key|key[_-](?:data|base))` +
-	`|(?:.*[_.-])?(?:pass|pwd|auth|sig|signature))|.*(?:_KEY|_PAT|_PW))$`)
+	`|(?:.*[_.-])?(?:pass|pwd|authz?|sig|signature))|.*(?:_KEY|_PAT|_PW))$`)
 
 // nameEndings are a quick test for secretName, and for spokenName.
-var nameEndings = strings.Fields("token password passwd passphrase secret credential credentials key data base pass pwd auth sig signature _pat _pw bearer")
+var nameEndings = strings.Fields("token password passwd passphrase secret credential credentials key data base pass pwd auth authz sig signature _pat _pw bearer")
 
 // A form is one way to give a name its value.
 type form struct {
@@ -24,6 +24,8 @@ type form struct {
 	harmless func(name, value string) bool
 	// inWords is set for a sentence, where only a spokenName counts.
 	inWords bool
+	// assigns is set where the text plainly gives a name its value, so that a likelyName counts too.
+	assigns bool
 }
 
 func after(pattern string) *regexp.Regexp { return regexp.MustCompile(`^` + pattern) }
@@ -34,15 +36,33 @@ var forms = []form{
 		before:   regexp.MustCompile(`[nN]ame` + closing + `: *` + closing + `$`),
 		after:    after(closing + `(?:[,\s]|\\n)+` + closing + `[vV]alue` + closing + `: *(` + quoted + `|[^\s,}]*)`),
 		harmless: isPlaceholder,
+		assigns:  true,
+	},
+	{ // The same without its fields' names: {API_KEY … nil}
+		before:   regexp.MustCompile(`\{$`),
+		after:    after(` ([^\s{}]+) <?nil>?\}`),
+		harmless: isPlaceholder,
+		assigns:  true,
+	},
+	{ // <password>…</password>
+		before:   regexp.MustCompile(`<$`),
+		after:    after(`>([^<\s]+)</`),
+		harmless: isPlaceholder,
+	},
+	{ // In a link within a link, "=" is %3D and "&" is %26.
+		after:    after(`%3[Dd]((?:[^\s&"'<>\\%]|%[^2\s]|%2[^6\s])+)`),
+		harmless: isPlaceholder,
 	},
 	{ // In a link, a value ends at the next parameter.
 		before:   regexp.MustCompile(`[?&]$`),
 		after:    after(`=([^\s&"'<>\\]*[^\s&"'<>\\.,;:)\]}])`),
 		harmless: isPlaceholder,
+		assigns:  true,
 	},
 	{ // --token=…, API_KEY=…
 		after:    after(closing + `(?:=|[ \t]+=>?[ \t]+)` + value),
 		harmless: isPlaceholder,
+		assigns:  true,
 	},
 	{ // --password …, also as two items of a list.
 		after: after(`(?:[ \t]+|\\?["'], *)` + value),
@@ -54,6 +74,7 @@ var forms = []form{
 	{ // "password": "…"
 		after:    after(closing + `[ \t]*:[ \t]*(` + quoted + `)`),
 		harmless: isPlaceholder,
+		assigns:  true,
 	},
 	{ // A line of YAML, or a header. Its value is a secret even if it is a plain word.
 		before: regexp.MustCompile(`(?:^|\n)[ \t-]*$`),
@@ -95,7 +116,8 @@ func maskNamed(text string) string {
 		}
 		end := start + length
 		next := end + 1
-		if mayBeSecretName(text[max(start, end-longestName):end]) {
+		word := text[max(start, end-longestName):end]
+		if mayBeSecretName(word) || hasSecretWord(word) {
 			found := valueAfter(text, start, end)
 			if found.isSecret {
 				out.WriteString(text[copied:found.start] + Masked)
@@ -128,9 +150,10 @@ type namedValue struct {
 // valueAfter takes the place of a name. If no form finds a secret, it gives the longest value that one found.
 func valueAfter(text string, start, end int) (longest namedValue) {
 	name, before := text[start:end], text[max(start-longestName, 0):start]
-	isSecretName := secretName.MatchString(name)
+	isSecretName := secretName.MatchString(name) || variantName.MatchString(name)
+	isLikely := !isSecretName && likelyName(before, name)
 	for _, f := range forms {
-		applies := isSecretName
+		applies := isSecretName || isLikely && f.assigns
 		if f.inWords {
 			applies = spokenName.MatchString(text[max(start-len("access  "), 0):end])
 		}
@@ -147,7 +170,11 @@ func valueAfter(text string, start, end int) (longest namedValue) {
 			return namedValue{}
 		}
 		value := text[found.start:found.end]
-		if found.isSecret = value != "" && !f.harmless(name, value); found.isSecret {
+		found.isSecret = value != "" && !f.harmless(name, value)
+		if isLikely && !f.inWords {
+			found.isSecret = found.isSecret && likelyValue(name, value)
+		}
+		if found.isSecret {
 			return found
 		}
 		if found.end > longest.end {

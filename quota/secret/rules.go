@@ -55,6 +55,36 @@ var rules = []rule{
 		pattern:  regexp.MustCompile(`(?:^|\s)(-u |--(?:proxy-)?user[ =]|--(?:\w+-)?creds[ =])["']?[\w.@-]+:(` + bare + `)`),
 		harmless: func(_, value string) bool { return userGroup.MatchString(value) },
 	},
+	{ // curl -uapp:PASSWORD
+		keywords: []string{"curl"},
+		pattern:  regexp.MustCompile(`\b(curl)(?: [^\n|;]*?)? -u[\w.@-]+:(` + bare + `)`),
+	},
+	{ // Oracle's app/PASSWORD@db, which elsewhere may be an image and its digest.
+		keywords: []string{"oracle", "sqlplus", "sqlldr", "expdp", "impdp"},
+		pattern:  regexp.MustCompile(`(jdbc:oracle:\w+:|\b(?:sqlplus|sqlldr|expdp|impdp)(?: -\w+)* (?:userid=)?)\w+/([^\s@]+)@`),
+	},
+	{ // Webhooks. gitleaks knows Slack's only where the team's id is longer.
+		keywords: []string{"/api/webhooks/", "hooks.slack.com"},
+		pattern:  regexp.MustCompile(`(discord(?:app)?\.com/api/webhooks/\d+/|hooks\.slack\.com/services/\w{1,8}/\w+/)([\w-]+)`),
+	},
+	{
+		keywords: []string{"wandb login"},
+		pattern:  regexp.MustCompile(`(wandb login)(?: --\S+)* ([\w-]{20,})`),
+	},
+	{
+		keywords: []string{"configure set"},
+		pattern:  regexp.MustCompile(`(configure set) \S*(?:secret_access_key|session_token) ` + value),
+	},
+	{ // HTCondor's ClaimId is an address, two numbers, the session's settings and its key.
+		keywords: []string{">#"},
+		pattern:  regexp.MustCompile(`(>#\d+#\d+#)(?:\[[^\]\n]*\])?(\w+)`),
+	},
+	{ // A container's variable with its value first. The forms in names.go read only what follows a name.
+		keywords: []string{`value"`, `value\"`, "value:"},
+		pattern: regexp.MustCompile(`\b([vV]alue)` + closing + `: *(` + quoted + `|[^\s,}]+)[,\s]+` + closing + `[nN]ame` + closing + `: *` + closing +
+			`\w*(?:(?i:password|passwd|token|secret|api_?key)|_KEY|_PASS)(?:[^\w.-]|$)`),
+		harmless: isPlaceholder,
+	},
 	{ // To most programs "-p" is a port or a patch, so these are named.
 		keywords: []string{"login", "sshpass", "mongo"},
 		pattern:  regexp.MustCompile(`\b((?:docker|podman|oc|az|registry) login|sshpass|mongo(?:sh|dump|restore)?)(?: [^\n|;]*?)? -p[ =]?` + value),
@@ -70,11 +100,11 @@ var rules = []rule{
 }
 
 var (
-	portAndPath = regexp.MustCompile(`^\d{1,5}[/?]`)                                         // registry.example:5000/app@sha256:…
-	userGroup   = regexp.MustCompile(`^(?:\d{1,5}|root|nogroup)$`)                           // docker run -u 1000:1000
-	camelCase   = regexp.MustCompile(`^(?:[A-Z]+[a-z]{2,}){2,}$`)                            // FailedScheduling
-	assignment  = regexp.MustCompile(`^[a-zA-Z_./-]+=[^=]`)                                  // requests.memory=12Gi
-	variable    = regexp.MustCompile(`^(?:\$[{(]?[A-Z_]+[})]?$|\$[{(]|[<{\[*]|&[A-Z]\w+\{)`) // $TOKEN, <nil>, {"name": …}, ***
+	portAndPath = regexp.MustCompile(`^\d{1,5}[/?]`)                                 // registry.example:5000/app@sha256:…
+	userGroup   = regexp.MustCompile(`^(?:\d{1,5}|root|nogroup)$`)                   // docker run -u 1000:1000
+	camelCase   = regexp.MustCompile(`^(?:[A-Z]+[a-z]{2,}){2,}$`)                    // FailedScheduling
+	assignment  = regexp.MustCompile(`^[a-zA-Z_./-]+=[^=]`)                          // requests.memory=12Gi
+	variable    = regexp.MustCompile(`^(?:\$[{(]?[A-Z_]+[})]?$|\$[{(]|&[A-Z]\w+\{)`) // $TOKEN, &Secret{…}
 	// objectName covers what Kubernetes and clouds call things, with amounts, paths and links.
 	objectName = regexp.MustCompile(`^(?:[a-z0-9]{1,15}(?:[-./:=_]+[a-z0-9]{1,15})+(?:[KMGT]i?)?|/.*|\w+://.*|\d{4}-\d\d-\d\dT.*)$`)
 	uuid       = regexp.MustCompile(`^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
@@ -88,7 +118,18 @@ func isPlaceholder(name, value string) bool {
 	}
 	name = strings.ToLower(name)
 	namesFile := name == "pwd" || strings.HasSuffix(name, "credentials")
-	return variable.MatchString(value) || namesFile && strings.HasPrefix(value, "/")
+	return variable.MatchString(value) || isStandIn(name, value) || namesFile && strings.HasPrefix(value, "/")
+}
+
+// isStandIn is true of <nil>, {"name": …} and ***, and not of a password that merely starts with such a sign.
+func isStandIn(name, value string) bool {
+	rest := strings.TrimLeft(value, "<{[*")
+	if rest == value {
+		return false
+	}
+	hasStructure := strings.ContainsAny(rest, `"':, `) || strings.HasPrefix(value, "{{")
+	rest = strings.TrimRight(rest, ">}]*")
+	return hasStructure || !looksRandom(rest) && !isPassword(name, rest)
 }
 
 // isPassword asks for less than looksRandom does, since people choose their passwords.
