@@ -21,7 +21,7 @@ type disguise struct {
 	ownWords map[string]bool
 	// placingKeys are further labels of nodes that decide where the namespace's pods may go.
 	placingKeys map[string]bool
-	// namespaces are the other tenants, and theirWords the names of their jobs and claims, and their labels' values.
+	// namespaces are the other tenants without their dashes, and theirWords the names of their jobs and claims, and their labels' values.
 	namespaces, theirWords map[string]bool
 	made                   map[string]string
 }
@@ -45,7 +45,7 @@ func (c *Cluster) disguiseFor(own string) *disguise {
 	for _, namespace := range c.Namespaces() {
 		isSystem := namespace == metav1.NamespaceDefault || strings.HasPrefix(string(namespace), "kube-")
 		if string(namespace) != own && !isSystem {
-			d.namespaces[string(namespace)] = true
+			d.namespaces[strings.ReplaceAll(string(namespace), "-", "")] = true
 			d.learnTheirs(c.space(string(namespace)))
 		}
 	}
@@ -175,6 +175,19 @@ func (d *disguise) names(text string) string {
 	})
 }
 
+// resources disguises a device that is named after a tenant.
+func (d *disguise) resources(list corev1.ResourceList) corev1.ResourceList {
+	disguised := corev1.ResourceList{}
+	for _, name := range slices.Sorted(maps.Keys(list)) {
+		if strings.Contains(string(name), "/") {
+			disguised[corev1.ResourceName(d.names(string(name)))] = list[name]
+		} else {
+			disguised[name] = list[name]
+		}
+	}
+	return disguised
+}
+
 // text is names, and also disguises the names of other tenants' jobs, and their labels.
 func (d *disguise) text(text string) string {
 	return token.ReplaceAllStringFunc(text, func(word string) string {
@@ -185,14 +198,15 @@ func (d *disguise) text(text string) string {
 	})
 }
 
-// holdsNamespace looks for one among the word's parts, which dots, dashes and underscores keep apart.
+// holdsNamespace looks for one among the word's parts, which dots, dashes and underscores keep apart. A name may
+// have lost its own dashes there, as "acme-bank" has in "gke-acmebank-1".
 func (d *disguise) holdsNamespace(word string) bool {
 	const mostParts = 20
 	parts := strings.FieldsFunc(word, func(r rune) bool { return r == '-' || r == '.' || r == '_' })
 	parts = parts[:min(len(parts), mostParts)]
 	for from := range parts {
 		for to := from + 1; to <= len(parts); to++ {
-			if name := strings.Join(parts[from:to], "-"); d.namespaces[name] && !isCommon(name) {
+			if name := strings.Join(parts[from:to], ""); d.namespaces[name] && !isCommon(name) {
 				return true
 			}
 		}

@@ -227,7 +227,7 @@ func (n narrowing) otherPod(pod *corev1.Pod) *corev1.Pod {
 			requests[corev1.ResourceName(r)] = quantityOf(r, amount)
 		}
 	}
-	plain.Spec.Containers = []corev1.Container{{Name: "all", Resources: corev1.ResourceRequirements{Requests: requests}, Ports: hostPorts(pod)}}
+	plain.Spec.Containers = []corev1.Container{{Name: "all", Resources: corev1.ResourceRequirements{Requests: n.resources(requests)}, Ports: hostPorts(pod)}}
 	if n.cluster.space(pod.Namespace).pods.get(pod.Name).partOfNode {
 		plain.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: string(daemonSet), Name: "other"}}
 	}
@@ -258,6 +258,7 @@ func (n narrowing) node(node *corev1.Node) {
 		}
 	}
 	node.Name, node.Labels = n.names(node.Name), labels
+	node.Status.Allocatable = n.resources(node.Status.Allocatable)
 	for _, taint := range pointersTo(node.Spec.Taints) {
 		taint.Key, taint.Value = n.text(taint.Key), n.nodeValue(taint.Key, taint.Value)
 	}

@@ -88,6 +88,21 @@ func TestANamespacesSnapshotNamesNoOtherTenant(t *testing.T) {
 	}
 }
 
+func TestATenantIsNotNamedByADeviceOrWithoutItsDashes(t *testing.T) {
+	d := small()
+	smallJob(d)
+	d.Node("gke-acmebank-1", "8", "16Gi").Status.Allocatable = kubedump.List("pods=110 cpu=8 memory=16Gi acme-bank.example/fpga=2")
+	d.Pod("acme-bank", "model", "gke-acmebank-1", kubedump.Spec("1", "1Gi")).Spec.Containers[0].Resources.Requests = kubedump.List("acme-bank.example/fpga=1")
+	saved := narrowed(t, d.JSON(), "own")
+	if bytes.Contains(saved, []byte("acme")) {
+		t.Errorf("it names the tenant:\n%s", saved)
+	}
+	free := load(t, saved).Status().FreeDevices
+	if len(free) != 1 || free[free.Resources()[0]] != 1 {
+		t.Errorf("the free devices are %v; want one", free)
+	}
+}
+
 func TestASecretInTheClustersWordsIsMasked(t *testing.T) {
 	const words = "denied: password=hunter2-of-an-example"
 	d := small()
