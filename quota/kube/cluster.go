@@ -103,15 +103,18 @@ func (s *space) key() string { return s.name }
 type index struct {
 	pods    map[string][]*pod
 	objects map[string][]*packed
+	// kubeletsReport is set if any pod has its containers' states. A simulated cluster has no kubelets, and so none has.
+	kubeletsReport bool
 }
 
 func (s *space) settle() {
 	s.reserved = demandOfAll(s.pods, func(p *pod) bool { return p.node != "" && !p.finished })
 	s.waits, s.groups = &waitCache{}, sync.OnceValue(s.readGroupStatus)
 	s.index = sync.OnceValue(func() index {
-		i := index{map[string][]*pod{}, map[string][]*packed{}}
+		i := index{pods: map[string][]*pod{}, objects: map[string][]*packed{}}
 		for _, p := range s.pods {
 			i.pods[p.ownerName] = append(i.pods[p.ownerName], p)
+			i.kubeletsReport = i.kubeletsReport || p.reported
 		}
 		for _, list := range s.objects {
 			for _, p := range list {

@@ -103,7 +103,7 @@ func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
 		if complaint := c.complaintAbout(pod); complaint != nil {
 			return &Doubt{Kind: CannotRun, Name: complaint.Reason, Said: complaint.Message}
 		}
-		if len(pod.Status.ContainerStatuses) > 0 && c.overdue(c.placedAt(pod)) {
+		if c.space(pod.Namespace).index().kubeletsReport && c.overdue(c.placedAt(pod)) {
 			return &Doubt{Kind: SlowStart}
 		}
 	}
@@ -112,6 +112,9 @@ func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
 	}
 	if condition := unreadiness(pod); condition != nil && c.overdue(c.placedAt(pod)) {
 		return &Doubt{Kind: NotReady, Said: condition.Message}
+	}
+	if onlyHelpersRun(pod) && c.overdue(lastFinish(pod)) {
+		return &Doubt{Kind: NotReady, Said: readinessMessage(pod)}
 	}
 	return nil
 }
@@ -132,7 +135,7 @@ func (c *Cluster) stallDoubt(pod *corev1.Pod, waiting *corev1.ContainerStateWait
 
 // mayBeUnwell is false for a pod about which only its node could raise a doubt.
 func mayBeUnwell(pod *corev1.Pod) bool {
-	return pod.Status.Phase != corev1.PodRunning || stalled(pod) != nil || conditionDoubt(pod) != nil || unreadiness(pod) != nil
+	return pod.Status.Phase != corev1.PodRunning || stalled(pod) != nil || conditionDoubt(pod) != nil || unreadiness(pod) != nil || onlyHelpersRun(pod)
 }
 
 func (c *Cluster) nodeDoubt(name string) *Doubt {
@@ -154,10 +157,11 @@ func (c *Cluster) nodeDoubt(name string) *Doubt {
 	return nil
 }
 
-// starting reports whether no container of a placed pod has run yet. One that prepares the others may take hours.
+// starting reports whether no container of a placed pod has run yet. One that prepares the others may take hours,
+// but a sidecar runs for good, and so is no sign of progress.
 func starting(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodPending && !slices.ContainsFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool {
-		return s.State.Waiting == nil && s.State.Terminated == nil
+		return isRunning(s) && !hasSidecar(pod, s.Name)
 	})
 }
 
@@ -228,6 +232,7 @@ func isBadNews(conditionType, status string) bool {
 
 var troubleWords = []string{
 	"Fail", "Error", "Suspend", "Pause", "Pending", "Unschedulable", "Degraded", "Stall", "Evict", "Preempt", "Block", "Terminat", "Restarting", "Unhealthy", "Invalid",
+	"Waiting", "Pressure", "Throttl", "Disrupt", "Unavailable", "Exceeded", "Expired",
 }
 
 // complaintAbout is the latest event that says what a pod lacks, or nil.
@@ -278,22 +283,37 @@ func (s *situation) doubt(d *Diagnosis) *Doubt {
 		return s.workload.doubt
 	case s.state == NoPod && s.said == "" && d.End == nil && len(s.gone) == 0 && c.overdue(s.changedAt()):
 		return &Doubt{Kind: NoPodMade, About: s.ref}
+	case s.state == NoPod && s.said == "" && len(s.gone) == 0 && s.stoppedHalfway(d.End):
+		return &Doubt{Kind: NoPodMade, About: s.ref}
 	default:
 		return nil
 	}
 }
 
-// endDoubt covers a pod that is being deleted from a node that does not answer, and may still run there.
+// stoppedHalfway reports whether the job's last pod completed long ago. It takes how that pod ended, or nil.
+func (s *situation) stoppedHalfway(last *End) bool {
+	completed := last != nil && last.How == quota.Completed
+	return completed && s.cluster.overdue(last.At) && s.cluster.overdue(s.changedAt())
+}
+
+// endDoubt covers a pod that is being deleted and may still run: its node does not answer, or it should be long gone.
 func (c *Cluster) endDoubt(w workload) *Doubt {
-	if w.ending.How != quota.Deleted && w.ending.How != quota.MachineLost || len(w.pods) != 1 || finished(w.pods[0]) || unplaced(w.pods[0]) {
+	if len(w.pods) != 1 || finished(w.pods[0]) || unplaced(w.pods[0]) {
 		return nil
 	}
-	doubt := c.nodeDoubt(w.pods[0].Spec.NodeName)
-	if doubt == nil || doubt.Kind != NodeDown {
-		return nil
+	pod := w.pods[0]
+	mayBeCutOff := w.ending.How == quota.Deleted || w.ending.How == quota.MachineLost
+	doubt := c.nodeDoubt(pod.Spec.NodeName)
+	if mayBeCutOff && doubt != nil && doubt.Kind == NodeDown {
+		doubt.About = refOfPod(pod)
+		return doubt
 	}
-	doubt.About = refOfPod(w.pods[0])
-	return doubt
+	// The time of deletion is the end of the pod's grace period. A pod that is known only from records has gone.
+	lingers := pod.DeletionTimestamp != nil && c.overdue(pod.DeletionTimestamp.Time) && c.has(refOfPod(pod))
+	if lingers && (mayBeCutOff || w.ending.How == disruption(pod)) {
+		return &Doubt{Kind: BeingStopped, About: refOfPod(pod)}
+	}
+	return nil
 }
 
 // changedAt is when the job or its latest pod was made.

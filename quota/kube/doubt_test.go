@@ -34,6 +34,20 @@ func madeLongAgo(object metav1.Object) {
 	object.SetCreationTimestamp(metav1.NewTime(now.Add(-time.Hour)))
 }
 
+// outlived is a pod whose first container completed some time ago, and whose second runs on.
+func outlived(d *kubedump.Dump, second string, ago time.Duration) {
+	pod := d.PodOf(smallJob(d), "a")
+	madeLongAgo(pod)
+	done := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(now.Add(-ago))}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "job", State: done}, {Name: second}}
+}
+
+func silentForAnHour(d *kubedump.Dump) {
+	pod := d.PodOf(smallJob(d), "a")
+	pod.Status.Phase = corev1.PodPending
+	madeLongAgo(pod)
+}
+
 // podOf gives the owner "it", of a kind that is not read, a pod.
 func podOf(d *kubedump.Dump, kind, name, node, memory string) *corev1.Pod {
 	pod := d.Pod("own", name, node, kubedump.Spec("1", memory))
@@ -68,6 +82,36 @@ var accountings = map[string]struct {
 		pod := waitingIn(d.PodOf(smallJob(d), "a"), "PodInitializing", "")
 		pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "fetch", State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
 		madeLongAgo(pod)
+	}, "running"},
+	"a sidecar that has held up its pod for an hour": {func(d *kubedump.Dump) {
+		pod := waitingIn(d.PodOf(smallJob(d), "a"), "PodInitializing", "")
+		pod.Spec.InitContainers = []corev1.Container{{Name: "mesh", RestartPolicy: new(corev1.ContainerRestartPolicyAlways)}}
+		pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{Name: "mesh"}}
+		madeLongAgo(pod)
+	}, "unknown slow-start"},
+	"a proxy that outlives the work":        {func(d *kubedump.Dump) { outlived(d, "istio-proxy", time.Hour) }, "unknown not-ready"},
+	"a proxy that has had no time to stop":  {func(d *kubedump.Dump) { outlived(d, "istio-proxy", time.Minute) }, "running"},
+	"a second step":                         {func(d *kubedump.Dump) { outlived(d, "step-build", time.Hour) }, "running"},
+	"a silent pod where no kubelet reports": {silentForAnHour, "running"},
+	"a silent pod where kubelets report": {func(d *kubedump.Dump) {
+		silentForAnHour(d)
+		d.Pod("own", "another", "a", kubedump.Spec("1", "1Gi")).Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "job"}}
+	}, "unknown slow-start"},
+	"a pod that has just been deleted": {func(d *kubedump.Dump) {
+		d.Pod("own", "it", "a", kubedump.Spec("1", "1Gi")).DeletionTimestamp = new(metav1.NewTime(now))
+	}, "ended"},
+	"a pod that should have gone an hour ago": {func(d *kubedump.Dump) {
+		d.Pod("own", "it", "a", kubedump.Spec("1", "1Gi")).DeletionTimestamp = new(metav1.NewTime(now.Add(-time.Hour)))
+	}, "unknown being-stopped"},
+	"a Job that stopped after its first pod": {func(d *kubedump.Dump) {
+		job := smallJob(d)
+		pod := d.PodOf(job, "a")
+		pod.Status.Phase = corev1.PodSucceeded
+		madeLongAgo(pod)
+		job.Spec.Completions, job.Status = new(int32(5)), batchv1.JobStatus{Succeeded: 1}
+	}, "unknown no-pod-made"},
+	"a condition that denies a wait": {func(d *kubedump.Dump) {
+		withCondition(d.PodOf(smallJob(d), "a"), "kueue.x-k8s.io/WaitingForReplacement", corev1.ConditionFalse, "")
 	}, "running"},
 	"a mount that fails": {func(d *kubedump.Dump) {
 		d.Event(waitingIn(d.PodOf(smallJob(d), "a"), "ContainerCreating", ""), "Pod", "FailedMount", `secret "conf" not found`)
@@ -117,6 +161,10 @@ var accountings = map[string]struct {
 	}, "blocked"},
 
 	"Kueue, by its label": {queued, "unknown in-queue"},
+	"Kueue, by its older annotation": {func(d *kubedump.Dump) {
+		job := smallJob(d)
+		job.Annotations, job.Spec.Suspend = map[string]string{"kueue.x-k8s.io/queue-name": "gpus"}, new(true)
+	}, "unknown in-queue"},
 	"Kueue, by its Workload": {func(d *kubedump.Dump) {
 		smallJob(d).Spec.Suspend = new(true)
 		d.YAML(fmt.Sprintf(workloadOfIt, "batch/v1", "Job"))

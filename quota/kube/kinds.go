@@ -42,7 +42,8 @@ const (
 var (
 	identityFields = wire.Under("ObjectMeta", "Name UID CreationTimestamp DeletionTimestamp")
 	kinFields      = wire.Under("ObjectMeta", "Namespace Labels OwnerReferences")
-	ownerFields    = identityFields + wire.Under("ObjectMeta", "Namespace OwnerReferences Labels="+queueLabel+" Annotations="+revisionAnnotation)
+	ownerFields    = identityFields + wire.Under("ObjectMeta", "Namespace OwnerReferences Labels="+queueLabel)
+	batchFields    = ownerFields + wire.Under("ObjectMeta", "Annotations="+queueLabel)
 	nameFields     = wire.Under("ObjectMeta", "Name Namespace")
 
 	containerFields = "Name Resources RestartPolicy " + wire.Under("Ports", "HostPort ContainerPort Protocol HostIP")
@@ -58,7 +59,7 @@ var (
 		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
 	evictedFields    = formFields + " Status.Message" // there the kubelet says which limit it was
 	stalledFields    = formFields + " Status.ContainerStatuses.State.Waiting.Message Status.InitContainerStatuses.State.Waiting.Message"
-	replicatedFields = ownerFields + "Spec.Replicas Status.Replicas" + wire.Under("Spec.Template", templateFields)
+	replicatedFields = ownerFields + "ObjectMeta.Annotations=" + revisionAnnotation + " Spec.Replicas Status.Replicas" + wire.Under("Spec.Template", templateFields)
 )
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
@@ -137,10 +138,11 @@ var (
 	limitRanges = newShelf[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
 	events      = newShelf[corev1.Event](namespaced(Event, "v1", "events"), nameFields+
 		"ObjectMeta.CreationTimestamp Reason Message EventTime LastTimestamp Series"+wire.Under("InvolvedObject", "APIVersion Kind Namespace Name UID"))
-	jobs = newShelf[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), ownerFields+wire.Under("Spec.Template", templateFields)+
+	jobs = newShelf[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), batchFields+wire.Under("Spec.Template", templateFields)+
 		wire.Under("Spec", "Parallelism Completions Suspend ManagedBy")+wire.Under("Status", "Active Succeeded FailedIndexes")+
 		wire.Under("Status.Conditions", "Type Status Reason Message LastTransitionTime"))
-	cronJobs = newShelf[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), ownerFields+"Spec.Suspend Status.Active.Name Spec.JobTemplate.ObjectMeta.Labels="+queueLabel+
+	cronJobs = newShelf[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), batchFields+"Spec.Suspend Status.Active.Name"+
+		wire.Under("Spec.JobTemplate.ObjectMeta", "Labels="+queueLabel+" Annotations="+queueLabel)+
 		wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
 	deployments = newShelf[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused"+
 		wire.Under("Status.Conditions", "Type Status Reason Message"))

@@ -41,6 +41,7 @@ type form struct {
 	finished bool
 	troubled bool // it has been killed for memory, or is to be evicted
 	suspect  bool // it may not be running as it should
+	reported bool // a kubelet has said how its containers are doing
 	quotable bool // the kubelet's message on why it does not is safe to keep
 	rare     *rareForm
 }
@@ -102,6 +103,7 @@ func newForm(body string) (*form, error) {
 	f := &form{
 		formBody: body, demand: make([]portion, 0, len(demand)), priority: scheduling.PodPriority(&p), finished: finished(&p),
 		troubled: outOfMemory(&p) != nil || disruption(&p) != "", suspect: mayBeUnwell(&p), quotable: isQuotable(&p), rare: plainForm,
+		reported: len(p.Status.ContainerStatuses) > 0,
 	}
 	for r, amount := range demand {
 		f.demand = append(f.demand, portion{unique.Make(r), amount})

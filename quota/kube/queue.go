@@ -7,6 +7,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Kueue holds a job by suspending it, or by a gate on its pods. Its quotas are not read, so only its words are passed on.
@@ -17,9 +18,14 @@ const (
 	workloadKind Kind = "Workload"
 )
 
+// queueOf is empty for an object in no queue. Older versions of Kueue name the queue in an annotation.
+func queueOf(object metav1.Object) string {
+	return cmp.Or(object.GetLabels()[queueLabel], object.GetAnnotations()[queueLabel])
+}
+
 // suspension says who has suspended a Job. It is nil if that was a person, who may resume it.
 func (c *Cluster) suspension(ref Ref, job *batchv1.Job) *Doubt {
-	if doubt := c.queueDoubt(ref, job.Labels[queueLabel]); doubt != nil {
+	if doubt := c.queueDoubt(ref, queueOf(job)); doubt != nil {
 		return doubt
 	}
 	byKueue := func(e *corev1.Event) bool { return e.Reason == "CreatedWorkload" || e.Reason == "Stopped" }
@@ -32,7 +38,7 @@ func (c *Cluster) suspension(ref Ref, job *batchv1.Job) *Doubt {
 	return nil
 }
 
-// queueDoubt is nil unless a held job, or what it belongs to, is in a queue. queue is the job's own label.
+// queueDoubt is nil unless a held job, or what it belongs to, is in a queue. queue is the job's own.
 func (c *Cluster) queueDoubt(ref Ref, queue string) *Doubt {
 	queued, said := false, ""
 	for _, owner := range c.lineage(ref) {

@@ -66,7 +66,7 @@ func (c *Cluster) needsNoLook(s *space, ref Ref) bool {
 		return false
 	}
 	p := s.pods.get(ref.Name)
-	if p.finished || p.node != "" && !p.suspect && c.nodeDoubt(p.node) == nil {
+	if p.finished || p.node != "" && !p.suspect && !p.deleting && c.nodeDoubt(p.node) == nil {
 		return true
 	}
 	owner := topmost(s.ownersOfPod(p))

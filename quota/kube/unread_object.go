@@ -78,10 +78,16 @@ func packUnread(data []byte) Object {
 	if !mayOwnPods || o.Metadata.Name == "" || o.Metadata.Namespace == "" {
 		return Object{}
 	}
-	var loose struct{ Status map[string]any }
+	var loose struct {
+		Metadata struct{ Annotations map[string]string }
+		Status   map[string]any
+	}
 	_ = json.Unmarshal(data, &loose)
 	o.Status.Phase, o.Status.Refusal = phaseIn(loose.Status), secret.Mask(refusalIn(loose.Status))
 	maps.DeleteFunc(o.Metadata.Labels, func(key, _ string) bool { return key != queueLabel })
+	if queue := loose.Metadata.Annotations[queueLabel]; queue != "" && len(o.Metadata.Labels) == 0 {
+		o.Metadata.Labels = map[string]string{queueLabel: queue}
+	}
 	for i, condition := range o.Status.Conditions {
 		o.Status.Conditions[i].Message = ""
 		if isBadNews(condition.Type, condition.Status) {

@@ -32,7 +32,7 @@ func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
 		w.wanted = 0
 	}
 	ref := Ref{Job, quota.Scope(job.Namespace), job.Name}
-	w.created, w.queue, w.doubt = job.CreationTimestamp.Time, job.Labels[queueLabel], jobDoubt(ref, job)
+	w.created, w.queue, w.doubt = job.CreationTimestamp.Time, queueOf(job), jobDoubt(ref, job)
 	w.unseen = job.Status.Active > 0 && len(w.pods) == 0
 	switch condition := jobCondition(job); {
 	case condition != nil:
@@ -82,7 +82,7 @@ func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
 	runs := oldestFirst(jobs.of(c, cron.Namespace, cron.Name), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
 	w := workload{
 		template: &cron.Spec.JobTemplate.Spec.Template, wanted: 1, nextRun: true, unseen: len(cron.Status.Active) > 0 && len(runs) == 0,
-		refusal: c.refusal(CronJob, cron), charges: quota.Amounts{jobCount: 1}, queue: cmp.Or(cron.Spec.JobTemplate.Labels[queueLabel], cron.Labels[queueLabel]),
+		refusal: c.refusal(CronJob, cron), charges: quota.Amounts{jobCount: 1}, queue: cmp.Or(queueOf(&cron.Spec.JobTemplate), queueOf(cron)),
 	}
 	var waiting, refused, placed []workload
 	for _, job := range runs {
