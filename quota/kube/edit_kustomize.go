@@ -79,6 +79,9 @@ func readKustomizations(repository patch.Repository, links patch.Links, near str
 		if err != nil {
 			continue // kustomize could not build it either
 		}
+		if groupOf(root.Get("0", "apiVersion").Text()) == fluxGroup {
+			continue // it only has the name of one
+		}
 		plan := parseKustomization(entries[i].Path, root.Get("0"))
 		k.byFolder[path.Dir(plan.file)] = plan
 		for position, p := range plan.parts {
@@ -96,11 +99,7 @@ func readKustomizations(repository patch.Repository, links patch.Links, near str
 func parseKustomization(file string, root *patch.Node) *kustomization {
 	plan := &kustomization{file: file, namespace: root.Get("namespace").Text()}
 	add := func(kind partKind, keys ...string) {
-		for _, key := range keys {
-			for _, item := range root.Get(key).Items() {
-				plan.parts = append(plan.parts, parsePart(kind, path.Dir(file), item))
-			}
-		}
+		plan.parts = append(plan.parts, parseParts(kind, path.Dir(file), root, keys...)...)
 	}
 	add(resourcePart, "resources", "bases")
 	add(componentPart, "components")
@@ -118,6 +117,17 @@ func parseKustomization(file string, root *patch.Node) *kustomization {
 	return plan
 }
 
+// parseParts reads the lists that a mapping has under some keys.
+func parseParts(kind partKind, folder string, mapping *patch.Node, keys ...string) []part {
+	var parts []part
+	for _, key := range keys {
+		for _, item := range mapping.Get(key).Items() {
+			parts = append(parts, parsePart(kind, folder, item))
+		}
+	}
+	return parts
+}
+
 // parsePart takes each form that an item has: a path, a patch's text, a mapping with one of those, or a replacement.
 func parsePart(kind partKind, folder string, item *patch.Node) part {
 	p := part{kind: kind, target: item.Get("target")}
@@ -126,6 +136,8 @@ func parsePart(kind partKind, folder string, item *patch.Node) part {
 		p.path = path.Join(folder, item.Get("path").Text())
 	case item.Get("patch").Scalar():
 		p.inline = documentsOf([]byte(item.Get("patch").Text()))
+	case item.Get("patch").Items() != nil: // Flux's patchesJson6902
+		p.inline = item.Get("patch")
 	case strings.Contains(item.Text(), "\n"):
 		p.inline = documentsOf([]byte(item.Text()))
 	case item.Scalar():
@@ -140,6 +152,16 @@ func parsePart(kind partKind, folder string, item *patch.Node) part {
 func documentsOf(text []byte) *patch.Node {
 	documents, _ := patch.Parse(text)
 	return documents
+}
+
+// objectsIn lists a file's documents, and the items of those that are lists.
+func objectsIn(documents *patch.Node) []*patch.Node {
+	var objects []*patch.Node
+	for _, document := range documents.Items() {
+		objects = append(objects, document)
+		objects = append(objects, document.Get("items").Items()...)
+	}
+	return objects
 }
 
 // usesOf also reports whether it has found them all.

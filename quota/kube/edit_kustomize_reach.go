@@ -143,11 +143,9 @@ func (c *census) objectsInFile(name string) ([]identity, error) {
 		return nil, err
 	}
 	var objects []identity
-	for _, document := range documents.Items() {
-		for _, object := range append([]*patch.Node{document}, document.Get("items").Items()...) {
-			if object.Get("kind").Text() == c.kind {
-				objects = append(objects, identityOf(object))
-			}
+	for _, object := range objectsIn(documents) {
+		if object.Get("kind").Text() == c.kind {
+			objects = append(objects, identityOf(object))
 		}
 	}
 	return objects, nil

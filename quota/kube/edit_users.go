@@ -11,7 +11,7 @@ import (
 )
 
 // CheckManifestUsers refuses an edit that the rest of a repository would override, or would pass on to other
-// namespaces or clusters. It reads how kustomizations and links lead to the file, and renders nothing.
+// namespaces or clusters. It reads how kustomizations, links, Flux and Argo CD lead to the file, and renders nothing.
 func CheckManifestUsers(repository patch.Repository, name string, file *patch.File, changes []quota.Change) error {
 	scope := changes[0].Scope
 	links, allLinks, err := readLinks(repository, name, scope)
@@ -22,8 +22,15 @@ func CheckManifestUsers(repository patch.Repository, name string, file *patch.Fi
 	if err != nil {
 		return err
 	}
+	deployers, allDeployers, err := readDeployers(repository, name, scope)
+	if err != nil {
+		return err
+	}
 	uses, allUses := plans.usesOf(name)
-	whole := allLinks && allPlans && allUses
+	deployments := plans.deploymentsOf(name, uses, deployers, links)
+	// Where no kustomization gives a namespace, a deployer that was not read may give any.
+	isLeftToDeployers := !slices.ContainsFunc(uses, func(u use) bool { return u.namespace() != "" })
+	whole := allLinks && allPlans && allUses && (allDeployers || !isLeftToDeployers)
 	governing := plans.governing(path.Dir(name))
 	for _, change := range changes {
 		limit, err := findLimit(file, change, true)
@@ -33,6 +40,11 @@ func CheckManifestUsers(repository patch.Repository, name string, file *patch.Fi
 		object := file.Root().Get(limit.object...)
 		if err := plans.checkUses(uses, change, object); err != nil {
 			return err
+		}
+		for _, d := range deployments {
+			if err := plans.checkDeployment(d, change, object); err != nil {
+				return err
+			}
 		}
 		hasNamespace := object.Get("metadata", "namespace").Text() != ""
 		switch {
