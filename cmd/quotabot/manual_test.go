@@ -79,10 +79,14 @@ func manualCommandLines(t *testing.T) []commandLine {
 	return lines
 }
 
-// runsOnDemo reports whether the line ends by itself, and reads nothing but the demo's files in the working folder.
+// runsOnDemo reports whether to run the line for real. It must then read nothing but the demo's files in the working folder.
 func (c commandLine) runsOnDemo() bool {
 	command := c.args[0]
-	if c.transcript || c.readsInput || command == "serve" || command == "watch" {
+	if c.transcript || c.readsInput {
+		return false
+	}
+	// serve and watch do not end by themselves. The demo is slow, and the test has run it already.
+	if slices.Contains([]string{"serve", "watch", "demo"}, command) {
 		return false
 	}
 	namesFiles := false
@@ -101,7 +105,7 @@ func (c commandLine) runsOnDemo() bool {
 		namesFiles = true
 	}
 	// Without a file to read, any other command would look for a running cluster or pool.
-	needsNoSource := slices.Contains([]string{"demo", "estimate", "explain", "completion", "version"}, command)
+	needsNoSource := slices.Contains([]string{"estimate", "explain", "completion", "version"}, command)
 	return namesFiles || needsNoSource
 }
 
