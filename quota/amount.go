@@ -74,7 +74,8 @@ const (
 
 // Unit tells how amounts of r are counted.
 func (r Resource) Unit() Unit {
-	switch base := r.Base(); {
+	base := r.Base()
+	switch {
 	case base == CPU:
 		return Millicores
 	case base == Memory, base == "disk", base == "storage", base == "ephemeral-storage",
@@ -126,7 +127,7 @@ var typedAmount = regexp.MustCompile(`^(-?(?:\d+(?:\.\d+)?|\.\d+))\s*([A-Za-z]*)
 // Parse reads a positive amount as people type it. 12G, 12 GB and 12gb all mean 12 GiB. It is not for a platform's
 // own files, where that platform's units apply.
 func (u Unit) Parse(text string) (Amount, error) {
-	example := map[Unit]string{Count: "a whole number such as 4", Bytes: "a size such as 12Gi or 512Mi", Millicores: "cores, such as 2 or 0.5"}[u]
+	example := u.example()
 	m := typedAmount.FindStringSubmatch(strings.TrimSpace(text))
 	if m == nil || len(m[1]) > 30 {
 		return 0, fmt.Errorf("%q is not an amount; write %s", text, example)
@@ -156,6 +157,18 @@ func (u Unit) Parse(text string) (Amount, error) {
 		return 0, fmt.Errorf("%q is too fine a fraction; write %s", text, example)
 	}
 	return whole, nil
+}
+
+// example shows, in an error, how to write an amount.
+func (u Unit) example() string {
+	switch u {
+	case Bytes:
+		return "a size such as 12Gi or 512Mi"
+	case Millicores:
+		return "cores, such as 2 or 0.5"
+	default:
+		return "a whole number such as 4"
+	}
 }
 
 func (u Unit) factor(suffix string) (Amount, bool) {

@@ -43,7 +43,8 @@ func (c Cloud) Audit(near Share) Audit {
 		if q.Used > 0 && len(q.Starving) > 0 {
 			audit.Starved = append(audit.Starved, q)
 		}
-		if q.Complete() && q.Used > 0 && !slices.ContainsFunc(q.Limits, func(l CloudLimit) bool { return l.UseKnown }) {
+		useReported := slices.ContainsFunc(q.Limits, func(l CloudLimit) bool { return l.UseKnown })
+		if q.Complete() && q.Used > 0 && !useReported {
 			audit.Near = append(audit.Near, CloudLimit{Project: q.Project, Metric: q.Metric, Value: q.Total, Used: q.Used, Fixed: q.Fixed()})
 		}
 	}
@@ -75,7 +76,8 @@ func (c Ceiling) Excess() Amount { return c.Pool.Most() - c.Slots }
 
 // WorseThan keeps the caps that are above their ceiling by more than they were before a change.
 func (a Audit) WorseThan(before Audit) Audit {
-	a.Starved, a.Near = nil, nil
+	a.Starved = nil
+	a.Near = nil
 	a.Over = slices.DeleteFunc(slices.Clone(a.Over), func(now Ceiling) bool {
 		return slices.ContainsFunc(before.Over, func(old Ceiling) bool { return old.Pool.ID == now.Pool.ID && old.Excess() >= now.Excess() })
 	})

@@ -36,7 +36,8 @@ func (c Ceiling) Over() bool { return c.Known && c.Pool.Most() > c.Slots }
 
 // Ungranted returns a limit of zero that holds the pool back in some region.
 func (c Ceiling) Ungranted() (CloudLimit, bool) {
-	if i := slices.IndexFunc(c.Sums, func(s Sum) bool { return s.Limit.Value == 0 }); i >= 0 {
+	i := slices.IndexFunc(c.Sums, func(s Sum) bool { return s.Limit.Value == 0 })
+	if i >= 0 {
 		return c.Sums[i].Limit, true
 	}
 	return CloudLimit{}, false
@@ -44,7 +45,8 @@ func (c Ceiling) Ungranted() (CloudLimit, bool) {
 
 // Lowering returns the change to the suggested cap, if that is lower than the present one.
 func (c Ceiling) Lowering() (Change, bool) {
-	return Change{Kind: PoolCap, Scope: c.Pool.ID, Old: c.Pool.Max, New: c.Suggested}, c.Suggested > 0 && c.Suggested < c.Pool.Max
+	change := Change{Kind: PoolCap, Scope: c.Pool.ID, Old: c.Pool.Max, New: c.Suggested}
+	return change, c.Suggested > 0 && c.Suggested < c.Pool.Max
 }
 
 // Ceiling works out a pool's ceiling and suggestion.
@@ -54,29 +56,39 @@ func (c Ceiling) Lowering() (Change, bool) {
 func (c Cloud) Ceiling(p Pool) Ceiling {
 	result := Ceiling{Pool: p, Unchecked: c.unchecked(p)}
 	reserves := reserves{cloud: c, pool: p, quotas: map[Resource]SharedQuota{}}
-	regional, known := []Sum(nil), len(p.Launches) > 0
+	var regional []Sum
+	known := len(p.Launches) > 0
 	for _, region := range p.Regions() {
 		sums, ok := c.regionSums(p, region, reserves)
-		regional, known = append(regional, sums...), known && ok
+		regional = append(regional, sums...)
+		known = known && ok
 	}
 	var safe Amount
 	if known {
-		result.Known, result.Sums = true, regional
+		result.Known = true
+		result.Sums = regional
 		result.Metric = slices.MinFunc(regional, func(a, b Sum) int { return cmp.Compare(a.Machines, b.Machines) }).Limit.Metric
 		for _, s := range regional {
-			result.Slots, safe = result.Slots.Plus(s.Machines.Times(s.Slots)), safe.Plus(s.Safe.Times(s.Slots))
+			result.Slots = result.Slots.Plus(s.Machines.Times(s.Slots))
+			safe = safe.Plus(s.Safe.Times(s.Slots))
 		}
 	}
-	if s, ok := c.tightest(p, Global, p.Launches, reserves); ok {
-		if !known || s.Machines.Times(s.Slots) < result.Slots {
-			result.Slots, result.Metric = s.Machines.Times(s.Slots), s.Limit.Metric
+	global, hasGlobal := c.tightest(p, Global, p.Launches, reserves)
+	if hasGlobal {
+		slots := global.Machines.Times(global.Slots)
+		if !known || slots < result.Slots {
+			result.Slots = slots
+			result.Metric = global.Limit.Metric
 		}
-		if !known || s.Safe.Times(s.Slots) < safe {
-			safe = s.Safe.Times(s.Slots)
+		safeSlots := global.Safe.Times(global.Slots)
+		if !known || safeSlots < safe {
+			safe = safeSlots
 		}
-		result.Known, result.Sums = true, append(result.Sums, s)
+		result.Known = true
+		result.Sums = append(result.Sums, global)
 	}
-	if _, ungranted := result.Ungranted(); result.Slots > 0 && !ungranted {
+	_, ungranted := result.Ungranted()
+	if result.Slots > 0 && !ungranted {
 		result.Suggested = max(safe, p.Slots(), p.Min)
 	}
 	return result
@@ -98,9 +110,11 @@ func (c Cloud) regionSums(p Pool, region Region, reserves reserves) ([]Sum, bool
 	var slots Amount
 	for _, metric := range slices.Sorted(maps.Keys(groups)) {
 		s, _ := c.tightest(p, region, groups[metric], reserves)
-		sums, slots = append(sums, s), slots.Plus(s.Machines.Times(s.Slots))
+		sums = append(sums, s)
+		slots = slots.Plus(s.Machines.Times(s.Slots))
 	}
-	if all, ok := c.tightest(p, region, launches, reserves); ok && all.Machines.Times(all.Slots) < slots {
+	all, ok := c.tightest(p, region, launches, reserves)
+	if ok && all.Machines.Times(all.Slots) < slots {
 		return []Sum{all}, true
 	}
 	return sums, true
@@ -110,7 +124,8 @@ func (c Cloud) regionSums(p Pool, region Region, reserves reserves) ([]Sum, bool
 // Its Safe is the least over all those quotas, since another may have more in use or in reserve.
 func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reserves) (Sum, bool) {
 	var best Sum
-	safe, found := MaxAmount, false
+	safe := MaxAmount
+	found := false
 	for _, metric := range p.Metrics() {
 		limit, known := c.Limits.Find(p.Project, region, metric)
 		s := Sum{Limit: limit, PerMachine: MaxAmount, Slots: 1}
@@ -119,7 +134,8 @@ func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reser
 			if region == Global {
 				use = l.GlobalUse[metric]
 			}
-			s.PerMachine, s.Slots = min(s.PerMachine, use), max(s.Slots, l.Slots)
+			s.PerMachine = min(s.PerMachine, use)
+			s.Slots = max(s.Slots, l.Slots)
 		}
 		if !known || s.PerMachine == 0 {
 			continue
@@ -128,7 +144,8 @@ func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reser
 		s.Machines = limit.Value / s.PerMachine
 		safe = min(safe, max(limit.Value-limit.Outside-s.Reserve, 0)/s.PerMachine)
 		if !found || s.Machines < best.Machines || limit.Value == 0 {
-			best, found = s, true
+			best = s
+			found = true
 		}
 	}
 	best.Safe = safe
@@ -157,7 +174,8 @@ func (r reserves) of(limit CloudLimit) Amount {
 	reserve := limit.Value - limit.Value.scale(Amount(100*Percent-r.cloud.Reserve), Amount(100*Percent))
 	for _, id := range shared.Starving {
 		i, _ := slices.BinarySearchFunc(shared.Pools, id, func(p Pool, id Scope) int { return cmp.Compare(p.ID, id) })
-		if other := shared.Pools[i]; shares(other) {
+		other := shared.Pools[i]
+		if shares(other) {
 			reserve = max(reserve, other.PerMachine(limit.Metric))
 		}
 	}

@@ -56,9 +56,11 @@ func Raise(scope Scope, checks []Check, copies Amount) []Change {
 		case c.Test != AtMost || c.Asked == 0:
 			continue
 		case c.Cause == OverJobCap:
-			change.Kind, change.New = JobCap, c.Asked
+			change.Kind = JobCap
+			change.New = c.Asked
 		case c.Cause == OverQuota:
-			change.Kind, change.New = TotalQuota, c.Used.Plus(c.Asked.Times(copies))
+			change.Kind = TotalQuota
+			change.New = c.Used.Plus(c.Asked.Times(copies))
 		}
 		if change.New > change.Old && change.Kind != "" {
 			change.New = change.New.RoundUp(c.Resource.Unit().Whole())

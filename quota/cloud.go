@@ -44,11 +44,18 @@ func (ls CloudLimits) Find(project Scope, region Region, metric Resource) (Cloud
 		l := ls[i]
 		applies := (l.Project == "" || l.Project == project) &&
 			(l.Region == region || l.Region == "" && region != Global)
-		if applies && (!found || cmp.Or(cmp.Compare(exactness(best), exactness(l)), cmp.Compare(l.Value, best.Value)) < 0) {
-			best, found = l, true
+		if !applies {
+			continue
+		}
+		moreExact := exactness(l) > exactness(best)
+		asExactAndLower := exactness(l) == exactness(best) && l.Value < best.Value
+		if !found || moreExact || asExactAndLower {
+			best = l
+			found = true
 		}
 	}
-	best.Project, best.Region = project, region
+	best.Project = project
+	best.Region = region
 	return best, found
 }
 
@@ -182,11 +189,14 @@ func (c Cloud) Pool(id Scope) (Pool, bool) {
 
 // With returns a copy in which caps and quotas have changed, to try a remedy before offering it.
 func (c Cloud) With(changes []Change) Cloud {
-	c.Pools, c.Limits, c.quotas = slices.Clone(c.Pools), slices.Clone(c.Limits), nil
+	c.Pools = slices.Clone(c.Pools)
+	c.Limits = slices.Clone(c.Limits)
+	c.quotas = nil
 	for _, change := range changes {
 		if change.Kind == CloudQuota {
 			limit, _ := c.Limits.Find(change.Scope, Region(change.Name), change.Resource)
-			limit.Metric, limit.Value = change.Resource, change.New
+			limit.Metric = change.Resource
+			limit.Value = change.New
 			c.Limits = c.Limits.Set(limit)
 		}
 		for i := range c.Pools {
@@ -215,7 +225,8 @@ func (ls CloudLimits) With(more CloudLimits) CloudLimits {
 		return replaced
 	})
 	for _, l := range more {
-		if latest, due := last[key(l)]; due {
+		latest, due := last[key(l)]
+		if due {
 			all = append(all, latest)
 			delete(last, key(l))
 		}

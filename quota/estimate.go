@@ -50,8 +50,11 @@ func Estimate(base Amounts, workloads []Workload, limit func(Resource) (CloudLim
 		n.Limit, n.Known = limit(metric)
 		n.Limit.Metric = metric
 		for _, w := range workloads {
-			if use := w.Use[metric]; use > n.Workload || use == n.Workload && use > 0 && w.Name < n.Largest {
-				n.Workload, n.Largest = use, w.Name
+			use := w.Use[metric]
+			winsTie := use == n.Workload && use > 0 && w.Name < n.Largest
+			if use > n.Workload || winsTie {
+				n.Workload = use
+				n.Largest = w.Name
 			}
 		}
 		needs = append(needs, n)

@@ -44,9 +44,14 @@ func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown &&
 
 // Narrowed keeps the one machine that decides how much of r the job could have now, for a quick search of sizes.
 func (t Trial) Narrowed(r Resource) Trial {
-	best, rest := Machine{Bar: &Bar{}}, t.Demand.portions(r)
+	best := Machine{Bar: &Bar{}}
+	rest := t.Demand.portions(r)
 	for _, m := range t.Machines {
-		if m.Bar == nil && (best.Bar != nil || m.Free[r] > best.Free[r]) && m.Free.has(rest) {
+		if m.Bar != nil {
+			continue
+		}
+		roomier := best.Bar != nil || m.Free[r] > best.Free[r]
+		if roomier && m.Free.has(rest) {
 			best = m
 		}
 	}
@@ -74,7 +79,8 @@ func (t Trial) Blockers() []Blocker {
 
 func (t Trial) placement() []Blocker {
 	demand := t.Demand.portions("")
-	if t.MachinesUnknown || slices.ContainsFunc(t.Machines, func(m Machine) bool { return m.Bar == nil && m.Free.has(demand) }) {
+	fitsNow := func(m Machine) bool { return m.Bar == nil && m.Free.has(demand) }
+	if t.MachinesUnknown || slices.ContainsFunc(t.Machines, fitsNow) {
 		return nil
 	}
 	var sizes, free, freeOnLarge []Amounts
@@ -118,12 +124,16 @@ func shortages(cause Cause, demand Amounts, rooms []Amounts) []Blocker {
 		short := false
 		for _, room := range rooms {
 			has := room[r]
-			b.Limit, short = max(b.Limit, has), short || b.Asked > 0 && has < b.Asked
+			b.Limit = max(b.Limit, has)
+			if b.Asked > 0 && has < b.Asked {
+				short = true
+			}
 		}
 		if b.Limit < b.Asked {
 			alone = append(alone, b)
 		} else if short {
-			b.Rule, b.Limit = Combination, 0
+			b.Rule = Combination
+			b.Limit = 0
 			together = append(together, b)
 		}
 	}
@@ -150,7 +160,8 @@ type BarredGroup struct {
 
 // Barred groups the machines that the job may not use, largest group first.
 func (t Trial) Barred() []BarredGroup {
-	groups, demand := map[Bar]BarredGroup{}, t.Demand.portions("")
+	groups := map[Bar]BarredGroup{}
+	demand := t.Demand.portions("")
 	for _, m := range t.Machines {
 		if m.Bar == nil {
 			continue

@@ -62,7 +62,9 @@ type moment struct {
 
 // With returns the history with more samples, in any order.
 func (h History) With(samples ...Sample) History {
-	h.profiles, h.numbers, h.moments = slices.Clip(h.profiles), maps.Clone(h.numbers), slices.Clone(h.moments)
+	h.profiles = slices.Clip(h.profiles)
+	h.numbers = maps.Clone(h.numbers)
+	h.moments = slices.Clone(h.moments)
 	if h.numbers == nil {
 		h.numbers = map[*Profile]int32{}
 	}
@@ -76,14 +78,16 @@ func (h History) With(samples ...Sample) History {
 func (h *History) momentOf(s Sample) moment {
 	resources := s.Fleet.Resources
 	m := moment{s.At, s.UpperBound, resources, make([]int32, 0, len(s.Fleet.Machines)*(1+len(resources)))}
-	order, steps := make([]int, len(s.Fleet.Machines)), make([]Amount, len(resources))
+	order := make([]int, len(s.Fleet.Machines))
+	steps := make([]Amount, len(resources))
 	for i := range order {
 		order[i] = i
 	}
 	for i, r := range resources {
 		steps[i] = r.Unit().Step()
 	}
-	if memory := slices.Index(resources, Memory); memory >= 0 {
+	memory := slices.Index(resources, Memory)
+	if memory >= 0 {
 		slices.SortFunc(order, func(a, b int) int {
 			return cmp.Compare(s.Amounts[b*len(resources)+memory], s.Amounts[a*len(resources)+memory])
 		})
@@ -93,7 +97,8 @@ func (h *History) momentOf(s Sample) moment {
 		number, known := h.numbers[profile]
 		if !known {
 			number = narrow(Amount(len(h.profiles)))
-			h.profiles, h.numbers[profile] = append(h.profiles, profile), number
+			h.profiles = append(h.profiles, profile)
+			h.numbers[profile] = number
 		}
 		m.cells = append(m.cells, number)
 		for i, step := range steps {
@@ -111,13 +116,14 @@ func (h History) Only(wanted func(time.Time) bool) History {
 	return h
 }
 
-// asking puts a question about each profile once, and only when it comes up.
-func (h History) asking(question func(Profile) bool) func(number int32) bool {
+// cachedAnswers puts a question about each profile once, and only when it comes up.
+func (h History) cachedAnswers(question func(Profile) bool) func(number int32) bool {
 	const yes, no = 1, 2
 	answers := make([]byte, len(h.profiles))
 	return func(number int32) bool {
 		if answers[number] == 0 {
-			if answers[number] = no; question(*h.profiles[number]) {
+			answers[number] = no
+			if question(*h.profiles[number]) {
 				answers[number] = yes
 			}
 		}
@@ -140,23 +146,29 @@ func (r Resource) MetricName() Resource {
 
 // column is negative if the moment lacks a resource. Then known says whether there was none of it.
 func (m moment) column(r Resource) (i int, known bool) {
-	if i = slices.Index(m.resources, r); i < 0 && m.upperBound {
+	i = slices.Index(m.resources, r)
+	if i < 0 && m.upperBound {
 		i = slices.Index(m.resources, r.MetricName())
 	}
-	return i, i >= 0 || !m.upperBound || strings.Contains(string(r), "/")
+	if i >= 0 || !m.upperBound {
+		return i, true
+	}
+	isDevice := strings.Contains(string(r), "/")
+	return i, isDevice
 }
 
 // needs is false if the moment lacks a resource altogether.
 func (m moment) needs(demand Amounts, except Resource) (needs []need, possible bool) {
 	for r, amount := range demand {
 		i, known := m.column(r)
-		switch step := r.Unit().Step(); {
-		case r == except || amount <= 0 || !known:
-		case i < 0:
-			return nil, false
-		default:
-			needs = append(needs, need{1 + i, narrow(amount.RoundUp(step) / step)})
+		if r == except || amount <= 0 || !known {
+			continue
 		}
+		if i < 0 {
+			return nil, false
+		}
+		step := r.Unit().Step()
+		needs = append(needs, need{cell: 1 + i, least: narrow(amount.RoundUp(step) / step)})
 	}
 	return needs, true
 }
@@ -164,7 +176,9 @@ func (m moment) needs(demand Amounts, except Resource) (needs []need, possible b
 // Roomiest replays a job: at each sample, the most of r that was free on one eligible machine which also had room for
 // the rest of demand.
 func (h History) Roomiest(r Resource, demand Amounts, eligible func(Profile) bool) Series {
-	isEligible, step, points := h.asking(eligible), r.Unit().Step(), make([]Point, 0, len(h.moments))
+	isEligible := h.cachedAnswers(eligible)
+	step := r.Unit().Step()
+	points := make([]Point, 0, len(h.moments))
 	var needs []need
 	var possible, known bool
 	var column int
@@ -173,12 +187,12 @@ func (h History) Roomiest(r Resource, demand Amounts, eligible func(Profile) boo
 			needs, possible = m.needs(demand, r)
 			column, known = m.column(r)
 		}
-		point := Point{At: m.at, UpperBound: m.upperBound}
-		switch cell := 1 + column; {
-		case !known:
+		if !known {
 			continue
-		case cell > 0 && possible:
-			point.Value = Amount(m.most(cell, r == Memory, needs, isEligible)) * step
+		}
+		point := Point{At: m.at, UpperBound: m.upperBound}
+		if column >= 0 && possible {
+			point.Value = Amount(m.most(1+column, r == Memory, needs, isEligible)) * step
 		}
 		points = append(points, point)
 	}
@@ -198,7 +212,8 @@ rows:
 			}
 		}
 		if isEligible(row[0]) {
-			if most = row[cell]; ordered {
+			most = row[cell]
+			if ordered {
 				break
 			}
 		}
@@ -208,7 +223,8 @@ rows:
 
 // Total adds up r over the chosen machines at each sample.
 func (h History) Total(r Resource, chosen func(Profile) bool) Series {
-	isChosen, points := h.asking(chosen), make([]Point, len(h.moments))
+	isChosen := h.cachedAnswers(chosen)
+	points := make([]Point, len(h.moments))
 	for i, m := range h.moments {
 		points[i] = Point{At: m.at, UpperBound: m.upperBound}
 		cell := 1 + slices.Index(m.resources, r)

@@ -28,7 +28,8 @@ func (c Cloud) Needs(p Pool, machines Amount) []Increase {
 		for _, region := range p.RegionsOf(metric) {
 			limit, known := c.Limits.Find(p.Project, region, metric)
 			limit.Metric = metric
-			if n := spread[region]; n > 0 {
+			n := spread[region]
+			if n > 0 {
 				needs = append(needs, Increase{limit, known, n, limit.Outside.Plus(n.Times(p.PerMachine(metric)))})
 			}
 		}
@@ -40,13 +41,16 @@ func (c Cloud) Needs(p Pool, machines Amount) []Increase {
 // that it is known to have. A region whose quota is fixed takes no more than its room while another can grow.
 func (c Cloud) spread(p Pool, machines Amount) map[Region]Amount {
 	regions := p.Regions()
-	room, fixed := map[Region]Amount{}, map[Region]bool{}
+	room := map[Region]Amount{}
+	fixed := map[Region]bool{}
 	for _, region := range regions {
 		free := Amounts{}
 		use := Amounts{}
 		for _, metric := range p.Metrics() {
-			if limit, known := c.Limits.Find(p.Project, region, metric); known {
-				free[metric], use[metric] = limit.Value-limit.Outside, p.PerMachine(metric)
+			limit, known := c.Limits.Find(p.Project, region, metric)
+			if known {
+				free[metric] = limit.Value - limit.Outside
+				use[metric] = p.PerMachine(metric)
 				if limit.Fixed {
 					fixed[region] = true
 				}
@@ -77,9 +81,11 @@ func (c Cloud) spread(p Pool, machines Amount) map[Region]Amount {
 			}
 		}
 	}
-	low, high := Amount(0), machines
+	low := Amount(0)
+	high := machines
 	for low < high {
-		if mid := (low + high) / 2; total(at(mid)) >= machines {
+		mid := (low + high) / 2
+		if total(at(mid)) >= machines {
 			high = mid
 		} else {
 			low = mid + 1

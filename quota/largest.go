@@ -18,8 +18,10 @@ type Dial struct {
 func (d Dial) Largest() Amount {
 	top := d.Most / d.Step
 	for _, b := range slices.Backward(append([]Amount{0}, d.Breaks...)) {
-		if bottom := b/d.Step + 1; bottom <= top {
-			if size := d.largestBetween(bottom, top); size > 0 {
+		bottom := b/d.Step + 1
+		if bottom <= top {
+			size := d.largestBetween(bottom, top)
+			if size > 0 {
 				return size
 			}
 			top = bottom - 1

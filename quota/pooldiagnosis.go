@@ -16,7 +16,8 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 	d := PoolDiagnosis{Verdict: Unknown, Ceiling: c.Ceiling(p)}
 	d.Quota = c.Quota(p.Project, d.Ceiling.Metric)
 	wanting := p.Load != nil && p.Load.Pending > 0
-	if most := p.Most(); most == 0 && (p.Off || len(p.Launches) > 0) || wanting && most > 0 && (p.Load.Running >= p.MachinesFor(most) || p.Load.Slots >= most) {
+	if p.heldByCap(wanting) {
+		most := p.Most()
 		check := Check{Cause: PoolAtMax, Asked: p.Slots(), Limit: most}
 		if p.Load != nil {
 			check.Used = max(p.Load.Running.Times(p.Slots()), p.Load.Slots)
@@ -40,15 +41,30 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 	if len(p.OutOfStock) > 0 {
 		d.Blockers = append(d.Blockers, Blocker{Check: Check{Cause: StockOut, Test: NotNow}})
 	}
+	queueKnown := p.Load != nil && !p.Load.QueueUnknown
+	hasAllItNeeds := queueKnown && !wanting && p.Load.Slots > 0 && p.Load.Running >= p.MachinesFor(p.Min)
 	switch {
-	case p.Load != nil && !p.Load.QueueUnknown && !wanting && VerdictOf(d.Blockers) != Blocked && p.Load.Slots > 0 && p.Load.Running >= p.MachinesFor(p.Min):
-		d.Verdict, d.Blockers = Running, nil // its errors are of a need that has passed
+	case hasAllItNeeds && VerdictOf(d.Blockers) != Blocked:
+		d.Verdict = Running
+		d.Blockers = nil // its errors are of a need that has passed
 	case len(d.Blockers) > 0 || wanting:
 		d.Verdict = VerdictOf(d.Blockers)
-	case p.Load != nil && !p.Load.QueueUnknown:
+	case queueKnown:
 		d.Verdict = Running
 	}
 	return d
+}
+
+// heldByCap reports whether the pool's own cap keeps it from growing. wanting says that it has tasks pending.
+func (p Pool) heldByCap(wanting bool) bool {
+	most := p.Most()
+	if most == 0 {
+		return p.Off || len(p.Launches) > 0
+	}
+	if !wanting || most < 0 {
+		return false
+	}
+	return p.Load.Running >= p.MachinesFor(most) || p.Load.Slots >= most
 }
 
 // OverQuota reports whether a cloud quota is among the blockers.

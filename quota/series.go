@@ -55,7 +55,8 @@ func NewSeries(points []Point) Series {
 	ordered := slices.Clone(steps)
 	slices.Sort(ordered)
 	usual := min(ordered[(len(steps)-1)/2], longestSpan)
-	spans, levels := make([]span, len(points)), make([]level, len(points))
+	spans := make([]span, len(points))
+	levels := make([]level, len(points))
 	for i, p := range points {
 		spans[i] = span{Point: p, length: usual, beforeGap: true}
 		if i < len(steps) && steps[i] <= 2*usual {
@@ -72,9 +73,12 @@ func (s Series) Stretches() [][]Point {
 	var stretches [][]Point
 	var stretch []Point
 	for _, p := range s.spans {
-		if stretch = append(stretch, p.Point); p.beforeGap {
+		stretch = append(stretch, p.Point)
+		if p.beforeGap {
 			p.At = p.At.Add(p.length)
-			stretches, stretch = append(stretches, append(stretch, p.Point)), nil
+			stretch = append(stretch, p.Point)
+			stretches = append(stretches, stretch)
+			stretch = nil
 		}
 	}
 	return stretches
@@ -97,7 +101,8 @@ func (s Series) Reached(share Share) Amount {
 	wanted := Amount(s.Covered()).scale(Amount(share), Amount(100*Percent))
 	var sum Amount
 	for _, l := range s.levels {
-		if sum += Amount(l.length); sum >= wanted {
+		sum += Amount(l.length)
+		if sum >= wanted {
 			return l.value
 		}
 	}

@@ -26,10 +26,12 @@ type SharedQuota struct {
 func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
 	key := [2]string{string(project), string(metric)}
 	q, known := c.quotas[key]
-	if !known {
-		if q = c.gather(project, metric); c.quotas != nil {
-			c.quotas[key] = q
-		}
+	if known {
+		return q
+	}
+	q = c.gather(project, metric)
+	if c.quotas != nil {
+		c.quotas[key] = q
 	}
 	return q
 }
@@ -48,16 +50,20 @@ func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
 		regions = append(regions, p.RegionsOf(metric)...)
 		h := Holding{Holder: p.ID, Refused: slices.Contains(p.RefusedFor, metric)}
 		if p.Load != nil {
-			h.Used, h.Waiting = p.Load.Running.Times(each), p.MachinesFor(p.Load.Pending).Times(each)
-			q.LoadKnown, q.Used = true, q.Used.Plus(h.Used)
+			h.Used = p.Load.Running.Times(each)
+			h.Waiting = p.MachinesFor(p.Load.Pending).Times(each)
+			q.LoadKnown = true
+			q.Used = q.Used.Plus(h.Used)
 		}
 		holdings = append(holdings, h)
 	}
 	slices.SortFunc(q.Pools, func(a, b Pool) int { return cmp.Compare(a.ID, b.ID) })
 	slices.Sort(regions)
 	for _, region := range slices.Compact(regions) {
-		if limit, known := c.Limits.Find(project, region, metric); known {
-			q.Limits, q.Total = append(q.Limits, limit), q.Total.Plus(limit.Value)
+		limit, known := c.Limits.Find(project, region, metric)
+		if known {
+			q.Limits = append(q.Limits, limit)
+			q.Total = q.Total.Plus(limit.Value)
 		} else {
 			q.UnknownRegions = append(q.UnknownRegions, region)
 		}
@@ -82,7 +88,8 @@ func (q SharedQuota) Complete() bool { return len(q.Limits) > 0 && len(q.Unknown
 // full reports whether a pool has no room for one more machine: in any of its regions by the use that the provider
 // reports, or else by the pools' counters.
 func (q SharedQuota) full(p Pool) bool {
-	each, regions := p.PerMachine(q.Metric), p.RegionsOf(q.Metric)
+	each := p.PerMachine(q.Metric)
+	regions := p.RegionsOf(q.Metric)
 	own := slices.DeleteFunc(slices.Clone(q.Limits), func(l CloudLimit) bool { return !l.UseKnown || !slices.Contains(regions, l.Region) })
 	if len(own) == len(regions) && len(own) > 0 {
 		return !slices.ContainsFunc(own, func(l CloudLimit) bool { return l.Used.Plus(each) <= l.Value })
@@ -102,8 +109,10 @@ func (c Cloud) SafeCaps(q SharedQuota) []Change {
 	for _, p := range q.Pools {
 		ceiling := c.Ceiling(p)
 		change, lower := ceiling.Lowering()
+		if !lower || slices.Contains(ceiling.Unchecked, q.Metric) {
+			continue
+		}
 		switch {
-		case !lower || slices.Contains(ceiling.Unchecked, q.Metric):
 		case ceiling.Over():
 			over = append(over, change)
 		case q.Promised > q.Total:
@@ -132,7 +141,8 @@ func (c Cloud) SplitCaps(q SharedQuota) ([]Change, bool) {
 			continue
 		}
 		claim := Claim{Holder: p.ID, PerMachine: p.PerMachine(q.Metric), Least: max(p.MachinesFor(p.Min), 1), Most: p.MachinesFor(p.Max)}
-		if ceiling := c.Ceiling(p); ceiling.Known {
+		ceiling := c.Ceiling(p)
+		if ceiling.Known {
 			claim.Most = min(claim.Most, ceiling.Slots/p.Slots())
 		}
 		if !q.LoadKnown {
@@ -145,7 +155,8 @@ func (c Cloud) SplitCaps(q SharedQuota) ([]Change, bool) {
 	machines, ok := Split(available, claims)
 	var changes []Change
 	for _, p := range q.Pools {
-		if capacity := machines[p.ID].Times(p.Slots()); capacity > 0 && capacity < p.Max {
+		capacity := machines[p.ID].Times(p.Slots())
+		if capacity > 0 && capacity < p.Max {
 			changes = append(changes, Change{Kind: PoolCap, Scope: p.ID, Old: p.Max, New: capacity})
 		}
 	}
@@ -162,7 +173,8 @@ func (c Cloud) Quotas() []SharedQuota {
 	var quotas []SharedQuota
 	for _, p := range c.Pools {
 		for _, metric := range p.Metrics() {
-			if k := (key{p.Project, metric}); !seen[k] {
+			k := key{p.Project, metric}
+			if !seen[k] {
 				seen[k] = true
 				quotas = append(quotas, c.Quota(p.Project, metric))
 			}
@@ -187,10 +199,11 @@ func (q SharedQuota) Neediest() (Pool, bool) {
 func (q SharedQuota) Fullness() Share {
 	var reported Amount
 	for _, l := range q.Limits {
-		if reported = reported.Plus(l.Used); !l.UseKnown {
+		if !l.UseKnown {
 			reported = q.Used
 			break
 		}
+		reported = reported.Plus(l.Used)
 	}
 	if !q.Complete() || reported == 0 {
 		return 0

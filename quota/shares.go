@@ -31,7 +31,8 @@ func Standings(limit Amount, holdings []Holding) []Standing {
 	for _, h := range holdings {
 		if h.Used > 0 || h.Waiting > 0 || h.Refused {
 			standings = append(standings, Standing{Holding: h})
-			total, most = total.Plus(h.Used), max(most, h.Used)
+			total = total.Plus(h.Used)
+			most = max(most, h.Used)
 		}
 	}
 	for i := range standings {
@@ -65,7 +66,8 @@ func Split(limit Amount, claims []Claim) (map[Scope]Amount, bool) {
 		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(a.Holder, b.Holder))
 	})
 	machines := map[Scope]Amount{}
-	left, weights := limit, Amount(0)
+	left := limit
+	var weights Amount
 	for _, c := range claims {
 		machines[c.Holder] = c.Least
 		left -= c.Least.Times(c.PerMachine)

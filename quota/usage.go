@@ -52,13 +52,15 @@ func (c Cloud) WithOutsideUse() Cloud {
 		}
 		rest := max(unsure-heldIn(""), 0)
 		for _, l := range measured {
-			if held := min(l.Used, heldIn(l.Region)); l.Outside == 0 {
+			held := min(l.Used, heldIn(l.Region))
+			if l.Outside == 0 {
 				l.Outside = l.Used - held + rest.scale(held, max(unsure, 1))
 				changed = append(changed, l)
 			}
 		}
 	}
-	c.Limits, c.quotas = c.Limits.With(changed), nil
+	c.Limits = c.Limits.With(changed)
+	c.quotas = nil
 	return c
 }
 
@@ -133,20 +135,27 @@ type Room struct {
 func (c Cloud) Elsewhere(p Pool, metric Resource) []Room {
 	var rooms []Room
 	for _, l := range c.Limits {
-		if l.Project != p.Project || l.Metric != metric || !l.UseKnown || l.Region == Global || slices.Contains(p.Regions(), l.Region) {
+		if l.Project != p.Project || l.Metric != metric || !l.UseKnown {
 			continue
 		}
-		free, use := Amounts{}, Amounts{}
+		if l.Region == Global || slices.Contains(p.Regions(), l.Region) {
+			continue
+		}
+		free := Amounts{}
+		use := Amounts{}
 		for _, other := range p.Metrics() {
 			region := l.Region
 			if slices.Contains(p.RegionsOf(other), Global) {
 				region = Global
 			}
-			if limit, known := c.Limits.Find(p.Project, region, other); known {
-				free[other], use[other] = limit.Value-limit.Taken(), p.PerMachine(other)
+			limit, known := c.Limits.Find(p.Project, region, other)
+			if known {
+				free[other] = limit.Value - limit.Taken()
+				use[other] = p.PerMachine(other)
 			}
 		}
-		if n := machinesWithin(free, use); n > 0 && use[metric] > 0 {
+		n := machinesWithin(free, use)
+		if n > 0 && use[metric] > 0 {
 			rooms = append(rooms, Room{l.Region, n})
 		}
 	}
