@@ -71,12 +71,14 @@ type written struct {
 func (a *Ad) find(n name) (e *Expr, w written, found bool) {
 	for ; a != nil; a = a.base {
 		for i := len(a.set) - 1; i >= 0; i-- {
-			if b := &a.set[i]; b.name.hash == n.hash && n.is(b.name.text) {
+			b := &a.set[i]
+			if b.name.hash == n.hash && n.is(b.name.text) {
 				return b.expr, w, true
 			}
 		}
 		for i := len(a.fields) - 1; i >= 0; i-- {
-			if f := &a.fields[i]; f.hash == n.hash && n.is(a.nameAt(*f)) {
+			f := &a.fields[i]
+			if f.hash == n.hash && n.is(a.nameAt(*f)) {
 				return nil, written{a.text[f.value:f.end], a.json}, true
 			}
 		}
@@ -106,12 +108,15 @@ func (a *Ad) Names() []string {
 
 // plain reads a value that needs no parser, as most do.
 func (w written) plain() (Value, bool) {
-	switch text := w.text; {
+	text := w.text
+	switch {
 	case text == "":
 		return Value{}, false
 	case text[0] == '"':
 		inner := strings.TrimSuffix(text[1:], `"`)
-		return Text(inner), len(inner) == len(text)-2 && !strings.ContainsAny(inner, `"\`) && (!w.json || !strings.HasPrefix(inner, exprOpens))
+		isClosed := len(inner) == len(text)-2
+		isExpr := w.json && strings.HasPrefix(inner, exprOpens)
+		return Text(inner), isClosed && !isExpr && !strings.ContainsAny(inner, `"\`)
 	case isDigit(text[0]) || text[0] == '-':
 		return numberIn(text)
 	default:
@@ -143,28 +148,36 @@ func (a *Ad) AppendJSON(out []byte, attributes []string) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(appendString(append(out, "\n  "...), attribute), ": "...)
-		e, w, _ := a.find(nameOf(attribute))
-		if w.json {
-			out = append(out, w.text...)
-			continue
-		} else if e == nil {
-			e = w.parse()
-		}
-		switch v, source := e.value, e.String(); {
-		case e.op == literal && v.kind == String:
-			out = appendString(out, v.text)
-		case e.op == literal && v.isNumber() && json.Valid([]byte(source)):
-			out = append(out, source...)
-		default:
-			if w.text != "" { // in the old syntax
-				source = strings.NewReplacer(`\"`, `\"`, `\`, `\\`).Replace(source)
-			}
-			inner := appendString(nil, source)
-			out = append(append(append(out, `"\/Expr(`...), inner[1:len(inner)-1]...), `)\/"`...)
-		}
+		out = append(out, "\n  "...)
+		out = appendString(out, attribute)
+		out = append(out, ": "...)
+		out = a.appendValue(out, attribute)
 	}
 	return append(out, "\n}"...)
+}
+
+func (a *Ad) appendValue(out []byte, attribute string) []byte {
+	e, w, _ := a.find(nameOf(attribute))
+	if w.json {
+		return append(out, w.text...)
+	}
+	if e == nil {
+		e = w.parse()
+	}
+	source := e.String()
+	if e.op == literal && e.value.kind == String {
+		return appendString(out, e.value.text)
+	}
+	if e.op == literal && e.value.isNumber() && json.Valid([]byte(source)) {
+		return append(out, source...)
+	}
+	if w.text != "" { // in the old syntax
+		source = strings.NewReplacer(`\"`, `\"`, `\`, `\\`).Replace(source)
+	}
+	quoted := appendString(nil, source)
+	out = append(out, `"\/Expr(`...)
+	out = append(out, quoted[1:len(quoted)-1]...)
+	return append(out, `)\/"`...)
 }
 
 func appendString(out []byte, text string) []byte {

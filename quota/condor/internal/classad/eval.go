@@ -29,13 +29,15 @@ type scope struct {
 
 // Eval works an expression out as if it stood in one ad, against another. Either may be nil.
 func (ev *Evaluator) Eval(e *Expr, my, target *Ad) Value {
-	ev.steps, ev.depth = 0, 0
+	ev.steps = 0
+	ev.depth = 0
 	return ev.eval(e, scope{ad: my, target: target})
 }
 
 // Attribute is the value of one of an ad's own.
 func (ev *Evaluator) Attribute(attribute string, my, target *Ad) Value {
-	ev.steps, ev.depth = 0, 0
+	ev.steps = 0
+	ev.depth = 0
 	v, _ := ev.own(nameOf(attribute), scope{ad: my, target: target})
 	return v
 }
@@ -51,12 +53,14 @@ func (ev *Evaluator) Expr(attribute string, ad *Ad) *Expr {
 
 func (ev *Evaluator) parse(w written) *Expr {
 	e := ev.parsed[w]
-	if e == nil {
-		if e = w.parse(); ev.parsed == nil {
-			ev.parsed = map[written]*Expr{}
-		}
-		ev.parsed[w] = e
+	if e != nil {
+		return e
 	}
+	if ev.parsed == nil {
+		ev.parsed = map[written]*Expr{}
+	}
+	e = w.parse()
+	ev.parsed[w] = e
 	return e
 }
 
@@ -64,9 +68,12 @@ func (ev *Evaluator) own(n name, s scope) (Value, bool) {
 	e, w, found := s.ad.find(n)
 	if !found {
 		return Value{}, false
-	} else if e != nil {
+	}
+	if e != nil {
 		return ev.eval(e, s), true
-	} else if v, isPlain := w.plain(); isPlain {
+	}
+	v, isPlain := w.plain()
+	if isPlain {
 		return v, true
 	}
 	return ev.eval(ev.parse(w), s), true
@@ -75,18 +82,21 @@ func (ev *Evaluator) own(n name, s scope) (Value, bool) {
 func (ev *Evaluator) lookUp(n name, side Side, s scope) Value {
 	for ; s.outer != nil; s = *s.outer {
 		if side == Either {
-			if v, found := ev.own(n, s); found {
+			v, found := ev.own(n, s)
+			if found {
 				return v
 			}
 		}
 	}
 	if side != Target {
-		if v, found := ev.own(n, s); found {
+		v, found := ev.own(n, s)
+		if found {
 			return v
 		}
 	}
 	if side != My {
-		if v, found := ev.own(n, scope{ad: s.target, target: s.ad}); found {
+		v, found := ev.own(n, scope{ad: s.target, target: s.ad})
+		if found {
 			return v
 		}
 	}
@@ -130,19 +140,22 @@ func (ev *Evaluator) apply(e *Expr, s scope) Value {
 	case call:
 		return ev.call(e, s)
 	case selection:
-		if side := sideOf(e.args[0]); side != Either {
+		side := sideOf(e.args[0])
+		if side != Either {
 			return ev.lookUp(e.name, side, s)
 		}
 		return ev.member(ev.eval(e.args[0], s), Text(e.name.text))
 	case subscript:
-		if side := sideOf(e.args[0]); side != Either {
+		side := sideOf(e.args[0])
+		if side != Either {
 			return ev.byName(ev.eval(e.args[1], s), side, s)
 		}
 		return ev.member(ev.eval(e.args[0], s), ev.eval(e.args[1], s))
 	case choice:
 		return ev.choose(e.args, s)
 	case fallback:
-		if v := ev.eval(e.args[0], s); v.kind != Undefined {
+		v := ev.eval(e.args[0], s)
+		if v.kind != Undefined {
 			return v
 		}
 		return ev.eval(e.args[1], s)
@@ -164,16 +177,19 @@ func (ev *Evaluator) all(exprs []*Expr, s scope) []Value {
 }
 
 func (ev *Evaluator) byName(attribute Value, side Side, s scope) Value {
-	if v, is := exceptional(attribute); is {
+	v, is := exceptional(attribute)
+	if is {
 		return v
-	} else if attribute.kind != String {
+	}
+	if attribute.kind != String {
 		return failed
 	}
 	return ev.lookUp(nameOf(attribute.text), side, s)
 }
 
 func (ev *Evaluator) member(of, index Value) Value {
-	switch v, is := exceptional(of, index); {
+	v, is := exceptional(of, index)
+	switch {
 	case is:
 		return v
 	case of.kind == List && index.kind == Integer && index.whole >= 0 && index.whole < int64(len(of.items)):
@@ -201,7 +217,8 @@ func truth(v Value) Value {
 }
 
 func (ev *Evaluator) choose(args []*Expr, s scope) Value {
-	switch condition := truth(ev.eval(args[0], s)); {
+	condition := truth(ev.eval(args[0], s))
+	switch {
 	case condition.kind != Boolean:
 		return condition
 	case condition.True():
@@ -217,7 +234,8 @@ func (ev *Evaluator) logic(e *Expr, s scope) Value {
 	if settles(left) {
 		return left
 	}
-	if right := truth(ev.eval(e.args[1], s)); left.kind == Boolean || settles(right) {
+	right := truth(ev.eval(e.args[1], s))
+	if left.kind == Boolean || settles(right) {
 		return right
 	}
 	return left
@@ -226,7 +244,8 @@ func (ev *Evaluator) logic(e *Expr, s scope) Value {
 // pattern is nil for one that Go cannot read, although HTCondor's library may.
 func (ev *Evaluator) pattern(text, options string) *regexp.Regexp {
 	const longest = 2000
-	if options = strings.ToLower(options); len(text) > longest || strings.ContainsAny(options, "xf") {
+	options = strings.ToLower(options)
+	if len(text) > longest || strings.ContainsAny(options, "xf") {
 		return nil
 	}
 	for _, flag := range "ims" {
@@ -235,12 +254,14 @@ func (ev *Evaluator) pattern(text, options string) *regexp.Regexp {
 		}
 	}
 	compiled, seen := ev.patterns[text]
-	if !seen {
-		if compiled, _ = regexp.Compile(text); ev.patterns == nil {
-			ev.patterns = map[string]*regexp.Regexp{}
-		}
-		ev.spend(len(text))
-		ev.patterns[text] = compiled
+	if seen {
+		return compiled
 	}
+	if ev.patterns == nil {
+		ev.patterns = map[string]*regexp.Regexp{}
+	}
+	compiled, _ = regexp.Compile(text)
+	ev.spend(len(text))
+	ev.patterns[text] = compiled
 	return compiled
 }

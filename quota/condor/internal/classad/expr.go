@@ -124,7 +124,8 @@ func (e *Expr) Reference() (Reference, bool) {
 
 // References lists the attributes in the order written.
 func (e *Expr) References() (all []Reference) {
-	if r, is := e.Reference(); is {
+	r, is := e.Reference()
+	if is {
 		return []Reference{r}
 	}
 	for _, arg := range e.args {
@@ -137,7 +138,8 @@ func (e *Expr) References() (all []Reference) {
 func (e *Expr) Renamed(old, replacement string) string {
 	text := e.String()
 	for _, r := range slices.Backward(e.References()) {
-		if end := r.end - e.at; strings.EqualFold(r.Name, old) && end <= len(text) && strings.HasSuffix(text[:end], r.Name) {
+		end := r.end - e.at
+		if strings.EqualFold(r.Name, old) && end <= len(text) && strings.HasSuffix(text[:end], r.Name) {
 			text = text[:end-len(r.Name)] + replacement + text[end:]
 		}
 	}
@@ -146,9 +148,14 @@ func (e *Expr) Renamed(old, replacement string) string {
 
 // Wants is for an attribute that must equal a literal, as in OpSys == "LINUX". It gives the literal too.
 func (e *Expr) Wants() (Reference, *Expr, bool) {
-	for i := 0; i < 2 && (e.op == equal || e.op == identical); i++ {
-		if r, is := e.args[i].Reference(); is && e.args[1-i].op == literal {
-			return r, e.args[1-i], true
+	if e.op != equal && e.op != identical {
+		return Reference{}, nil, false
+	}
+	for i := range 2 {
+		r, isAttribute := e.args[i].Reference()
+		other := e.args[1-i]
+		if isAttribute && other.op == literal {
+			return r, other, true
 		}
 	}
 	return Reference{}, nil, false

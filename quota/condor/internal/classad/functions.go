@@ -63,10 +63,12 @@ func (ev *Evaluator) call(e *Expr, s scope) Value {
 	}
 	args := ev.all(e.args, s)
 	for _, arg := range args {
-		if v, _ := exceptional(arg); v.kind == Unknown {
-			return v
-		} else if v, _ := exceptional(arg.items...); v.kind == Unknown {
-			return v
+		if arg.kind == Unknown {
+			return arg
+		}
+		worst, _ := exceptional(arg.items...)
+		if worst.kind == Unknown {
+			return worst
 		}
 	}
 	if ev.steps > mostSteps {
@@ -77,12 +79,15 @@ func (ev *Evaluator) call(e *Expr, s scope) Value {
 
 // countMatches is how a job picks among a machine's GPUs: it counts the records in which an expression holds.
 func (ev *Evaluator) countMatches(args []*Expr, s scope) Value {
-	condition, records := args[0], ev.eval(args[1], s)
-	if r, isAttribute := condition.Reference(); isAttribute {
+	condition := args[0]
+	records := ev.eval(args[1], s)
+	r, isAttribute := condition.Reference()
+	if isAttribute {
 		if r.Side != Target && s.ad.Has(r.Name) {
 			condition = ev.Expr(r.Name, s.ad)
 		} else if r.Side != My && s.target.Has(r.Name) {
-			condition, s = ev.Expr(r.Name, s.target), scope{ad: s.target, target: s.ad}
+			condition = ev.Expr(r.Name, s.target)
+			s = scope{ad: s.target, target: s.ad}
 		}
 	}
 	switch records.kind {
@@ -99,9 +104,11 @@ func (ev *Evaluator) countMatches(args []*Expr, s scope) Value {
 		if item.kind != Record {
 			return unknown("the function countMatches, on what is no record")
 		}
-		if v := ev.eval(condition, scope{ad: item.record.ad, outer: &s}); v.kind == Unknown {
+		v := ev.eval(condition, scope{ad: item.record.ad, outer: &s})
+		if v.kind == Unknown {
 			return v
-		} else if v.True() {
+		}
+		if v.True() {
 			count++
 		}
 	}
@@ -111,17 +118,23 @@ func (ev *Evaluator) countMatches(args []*Expr, s scope) Value {
 var leadingNumber = regexp.MustCompile(`^\s*[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`)
 
 func toReal(v Value) Value {
-	if n, is := v.Number(); is {
+	n, is := v.Number()
+	if is {
 		return Float(n)
-	} else if v.kind == Undefined {
+	}
+	if v.kind == Undefined {
 		return v
 	}
-	if f, err := strconv.ParseFloat(strings.TrimSpace(leadingNumber.FindString(v.text)), 64); err == nil || errors.Is(err, strconv.ErrRange) {
-		return Float(f)
-	} else if f, err := strconv.ParseFloat(v.text, 64); err == nil { // INF and NaN
+	digits := strings.TrimSpace(leadingNumber.FindString(v.text))
+	f, err := strconv.ParseFloat(digits, 64)
+	if err == nil || errors.Is(err, strconv.ErrRange) {
 		return Float(f)
 	}
-	return failed
+	f, err = strconv.ParseFloat(v.text, 64) // INF and NaN
+	if err != nil {
+		return failed
+	}
+	return Float(f)
 }
 
 func wholeOf(f float64) Value {
@@ -134,7 +147,9 @@ func wholeOf(f float64) Value {
 func toInteger(v Value) Value {
 	if v.kind == Integer {
 		return v
-	} else if v = toReal(v); v.kind == Real {
+	}
+	v = toReal(v)
+	if v.kind == Real {
 		return wholeOf(v.real)
 	}
 	return v
@@ -143,7 +158,9 @@ func toInteger(v Value) Value {
 func toBoolean(v Value) Value {
 	if v.kind != String {
 		return truth(v)
-	} else if word, _ := keyword(v.text); word.kind == Boolean {
+	}
+	word, _ := keyword(v.text)
+	if word.kind == Boolean {
 		return word
 	}
 	return Value{}
@@ -153,7 +170,9 @@ func rounding(round func(float64) float64) function {
 	return ofOne(func(v Value) Value {
 		if v.kind == Integer {
 			return v
-		} else if v = toReal(v); v.kind != Real {
+		}
+		v = toReal(v)
+		if v.kind != Real {
 			return failed
 		}
 		return wholeOf(round(v.real))
@@ -161,7 +180,8 @@ func rounding(round func(float64) float64) function {
 }
 
 func power(args []Value) Value {
-	base, exponent := toReal(args[0]), toReal(args[1])
+	base := toReal(args[0])
+	exponent := toReal(args[1])
 	if base.kind != Real || exponent.kind != Real {
 		return failed
 	}
@@ -177,20 +197,25 @@ func power(args []Value) Value {
 
 // quantize takes the first step of a list that is large enough, and else a multiple of the last.
 func quantize(args []Value) Value {
-	amount, step := toReal(args[0]), args[1]
+	amount := toReal(args[0])
+	step := args[1]
 	if amount.kind != Real {
 		return failed
-	} else if step.kind == List && len(step.items) == 0 {
+	}
+	if step.kind == List && len(step.items) == 0 {
 		return args[0]
 	}
 	for _, step = range step.items {
-		if size := toReal(step); size.kind != Real {
+		size := toReal(step)
+		if size.kind != Real {
 			return failed
-		} else if size.real >= amount.real {
+		}
+		if size.real >= amount.real {
 			return step
 		}
 	}
-	switch size := toReal(step); {
+	size := toReal(step)
+	switch {
 	case size.kind != Real:
 		return failed
 	case math.Abs(size.real) <= 1e-8:
@@ -208,7 +233,8 @@ func numbersIn(v Value) (numbers []Value, otherwise Value, ok bool) {
 	if v.kind == Undefined {
 		return nil, v, false
 	}
-	return numbers, failed, v.kind == List && !slices.ContainsFunc(numbers, func(item Value) bool { return !item.isNumber() })
+	allNumbers := !slices.ContainsFunc(numbers, func(item Value) bool { return !item.isNumber() })
+	return numbers, failed, v.kind == List && allNumbers
 }
 
 func extreme(better operator) function {
@@ -248,7 +274,8 @@ func sum(v Value) Value {
 }
 
 func average(v Value) Value {
-	if numbers, _, ok := numbersIn(v); ok && len(numbers) > 0 {
+	numbers, _, ok := numbersIn(v)
+	if ok && len(numbers) > 0 {
 		return binary(divide, toReal(sum(v)), Int(int64(len(numbers))))
 	}
 	return sum(v)
@@ -269,7 +296,8 @@ func size(v Value) Value {
 
 func membership(same operator) function {
 	return pure(2, 2, func(args []Value) Value {
-		item, of := args[0], args[1]
+		item := args[0]
+		of := args[1]
 		switch {
 		case of.kind == Undefined, item.kind == Undefined && same == equal:
 			return Value{}

@@ -13,14 +13,16 @@ func exceptional(values ...Value) (worst Value, is bool) {
 		case v.kind == Unknown:
 			return v, true
 		case v.kind == Error, v.kind == Undefined && !is:
-			worst, is = v, true
+			worst = v
+			is = true
 		}
 	}
 	return worst, is
 }
 
 func unary(op operator, v Value) Value {
-	switch passed, is := exceptional(v); {
+	passed, is := exceptional(v)
+	switch {
 	case is:
 		return passed
 	case op == not && v.isNumber():
@@ -39,14 +41,16 @@ func unary(op operator, v Value) Value {
 }
 
 func binary(op operator, a, b Value) Value {
-	switch v, is := exceptional(a, b); {
+	v, is := exceptional(a, b)
+	switch {
 	case v.kind == Unknown:
 		return v
 	case op == identical || op == different:
 		if a.kind == b.kind && (a.kind == List || a.kind == Record) {
 			return failed
 		}
-		return Bool((a.kind == b.kind && a.whole == b.whole && a.real == b.real && a.text == b.text) == (op == identical))
+		same := a.kind == b.kind && a.whole == b.whole && a.real == b.real && a.text == b.text
+		return Bool(same == (op == identical))
 	case is:
 		return v
 	case op >= equal && op <= atLeast:
@@ -89,14 +93,21 @@ func compare(op operator, a, b Value) Value {
 	default:
 		order = cmp.Compare(a.whole, b.whole)
 	}
-	return Bool(order < 0 && (op == less || op == atMost) || order > 0 && (op == greater || op == atLeast) ||
-		order == 0 && (op == equal || op == atMost || op == atLeast) || order != 0 && op == unequal)
+	switch {
+	case order < 0:
+		return Bool(op == less || op == atMost || op == unequal)
+	case order > 0:
+		return Bool(op == greater || op == atLeast || op == unequal)
+	default:
+		return Bool(op == equal || op == atMost || op == atLeast)
+	}
 }
 
 func arithmetic(op operator, a, b Value) Value {
 	if !a.isNumber() || !b.isNumber() {
 		return failed
-	} else if a.kind != Real && b.kind != Real {
+	}
+	if a.kind != Real && b.kind != Real {
 		return wholeArithmetic(op, a.whole, b.whole)
 	}
 	x, _ := a.Number()

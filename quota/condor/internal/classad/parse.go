@@ -51,7 +51,8 @@ func (p *parser) fail(wanted string) *Expr {
 // skip passes a token of some length, and the space after it.
 func (p *parser) skip(length int) {
 	p.at += length
-	for p.end = p.at; p.at < len(p.text) && p.text[p.at] <= ' '; {
+	p.end = p.at
+	for p.at < len(p.text) && p.text[p.at] <= ' ' {
 		p.at++
 	}
 }
@@ -71,15 +72,18 @@ func (p *parser) need(token string) {
 }
 
 func (p *parser) node(start int, e Expr) *Expr {
-	if p.nodes++; p.nodes > mostNodes {
+	p.nodes++
+	if p.nodes > mostNodes {
 		return p.fail("fewer parts")
 	}
-	e.at, e.source = start, p.text[start:max(p.end, start)]
+	e.at = start
+	e.source = p.text[start:max(p.end, start)]
 	return &e
 }
 
 func (p *parser) nested(parse func() *Expr) *Expr {
-	if p.depth++; p.depth > deepest {
+	p.depth++
+	if p.depth > deepest {
 		return p.fail("less nesting")
 	}
 	e := parse()
@@ -115,34 +119,54 @@ var operators = []struct {
 
 func (p *parser) operator(least int) (op operator, level int) {
 	for _, o := range operators {
-		if isWord := isLetter(o.token[0]); isWord && strings.EqualFold(p.word(), o.token) || !isWord && strings.HasPrefix(p.text[p.at:], o.token) {
-			if o.level < least {
-				break
-			}
-			p.skip(len(o.token))
-			return o.op, o.level
+		if !p.nextIs(o.token) {
+			continue
 		}
+		if o.level < least {
+			break
+		}
+		p.skip(len(o.token))
+		return o.op, o.level
 	}
 	return literal, 0
+}
+
+// nextIs takes an operator that is a word, such as isnt, only as a whole word.
+func (p *parser) nextIs(token string) bool {
+	if isLetter(token[0]) {
+		return strings.EqualFold(p.word(), token)
+	}
+	return strings.HasPrefix(p.text[p.at:], token)
 }
 
 func (p *parser) binary(least int) *Expr {
 	start := p.at
 	left := p.unary()
-	for op, level := p.operator(least); level > 0; op, level = p.operator(least) {
-		left = p.node(start, Expr{op: op, args: []*Expr{left, p.binary(level + 1)}})
+	for {
+		op, level := p.operator(least)
+		if level == 0 {
+			return left
+		}
+		right := p.binary(level + 1)
+		left = p.node(start, Expr{op: op, args: []*Expr{left, right}})
 	}
-	return left
 }
+
+var prefixes = []struct {
+	token string
+	op    operator
+}{{"!", not}, {"-", negative}, {"+", positive}, {"~", complement}}
 
 func (p *parser) unary() *Expr {
 	start := p.at
-	for i, token := range []string{"!", "-", "+", "~"} {
-		if p.take(token) {
-			return p.node(start, Expr{op: []operator{not, negative, positive, complement}[i], args: []*Expr{p.nested(p.unary)}})
+	for _, prefix := range prefixes {
+		if p.take(prefix.token) {
+			operand := p.nested(p.unary)
+			return p.node(start, Expr{op: prefix.op, args: []*Expr{operand}})
 		}
 	}
-	for e := p.primary(); ; {
+	e := p.primary()
+	for {
 		switch {
 		case p.take("."):
 			e = p.node(start, Expr{op: selection, name: p.name(), args: []*Expr{e}})
@@ -172,7 +196,8 @@ func (p *parser) name() name {
 	word := p.word()
 	if strings.HasPrefix(p.text[p.at:], "'") {
 		return nameOf(p.quoted('\''))
-	} else if word == "" {
+	}
+	if word == "" {
 		p.fail("a name or a value")
 	}
 	p.skip(len(word))
@@ -180,7 +205,8 @@ func (p *parser) name() name {
 }
 
 func (p *parser) primary() *Expr {
-	start, rest := p.at, p.text[p.at:]
+	start := p.at
+	rest := p.text[p.at:]
 	switch {
 	case rest == "":
 		return p.fail("more")
@@ -202,9 +228,11 @@ func (p *parser) primary() *Expr {
 		return p.node(start, Expr{op: record, ad: p.record()})
 	}
 	n := p.name()
-	if v, is := keyword(n.text); is && rest[0] != '\'' {
+	v, is := keyword(n.text)
+	if is && rest[0] != '\'' {
 		return p.node(start, Expr{value: v})
-	} else if p.take("(") {
+	}
+	if p.take("(") {
 		return p.node(start, Expr{op: call, name: nameOf(strings.ToLower(n.text)), args: p.items(")")})
 	}
 	return p.node(start, Expr{op: reference, name: n})
@@ -238,7 +266,8 @@ func (p *parser) record() *Ad {
 	for p.err == nil && !p.take("]") {
 		n := p.name()
 		p.need("=")
-		if ad.set = append(ad.set, binding{n, p.nested(p.expression)}); !p.take(";") {
+		ad.set = append(ad.set, binding{n, p.nested(p.expression)})
+		if !p.take(";") {
 			p.need("]")
 			break
 		}
@@ -250,7 +279,8 @@ func (p *parser) number() Value {
 	end := p.at
 	for ; end < len(p.text); end++ {
 		c := p.text[end]
-		if isSign := (c == '-' || c == '+') && p.text[end-1]|0x20 == 'e'; !isDigit(c) && !isLetter(c) && c != '.' && !isSign {
+		isSign := (c == '-' || c == '+') && p.text[end-1]|0x20 == 'e'
+		if !isDigit(c) && !isLetter(c) && c != '.' && !isSign {
 			break
 		}
 	}
@@ -265,11 +295,13 @@ func (p *parser) number() Value {
 
 // numberIn refuses a leading zero, as HTCondor does.
 func numberIn(text string) (Value, bool) {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err == nil {
 		return Int(n), n == 0 || text[0] != '0'
 	}
 	f, err := strconv.ParseFloat(text, 64)
-	return Float(f), err == nil && strings.ContainsAny(text, ".eE") && strings.Trim(text, "0123456789.eE+-") == ""
+	isDecimal := strings.ContainsAny(text, ".eE") && strings.Trim(text, "0123456789.eE+-") == ""
+	return Float(f), err == nil && isDecimal
 }
 
 func (p *parser) quoted(quote byte) string {
@@ -284,7 +316,8 @@ func (p *parser) quoted(quote byte) string {
 		case p.old:
 			// A backslash before the very last quote ends a path, and escapes nothing.
 			if p.text[i+1] == quote && strings.TrimSpace(p.text[i+2:]) != "" {
-				c, i = quote, i+1
+				c = quote
+				i++
 			}
 		default:
 			c, i = p.escape(i + 1)
@@ -296,7 +329,8 @@ func (p *parser) quoted(quote byte) string {
 }
 
 func (p *parser) escape(i int) (c byte, last int) {
-	if at := strings.IndexByte("abfnrtv", p.text[i]); at >= 0 {
+	at := strings.IndexByte("abfnrtv", p.text[i])
+	if at >= 0 {
 		return "\a\b\f\n\r\t\v"[at], i
 	}
 	for last = i; last < min(i+3, len(p.text)) && p.text[last] >= '0' && p.text[last] <= '7'; last++ {

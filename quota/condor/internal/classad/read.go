@@ -16,7 +16,8 @@ func Read(text string) ([]*Ad, error) {
 		return nil, errors.New("it is over 2 GiB")
 	}
 	r := &reader{text: text}
-	if c := r.next(); c == '[' || c == '{' {
+	c := r.next()
+	if c == '[' || c == '{' {
 		return r.json()
 	}
 	return r.long()
@@ -33,7 +34,8 @@ type reader struct {
 // next passes white space, and is 0 at the end.
 func (r *reader) next() byte {
 	for ; r.at < len(r.text); r.at++ {
-		if c := r.text[r.at]; c > ' ' {
+		c := r.text[r.at]
+		if c > ' ' {
 			return c
 		}
 	}
@@ -47,7 +49,8 @@ func (r *reader) note(name string, nameAt, value, end int) {
 
 func (r *reader) finish(isJSON bool) {
 	if len(r.fields) > 0 {
-		r.ads, r.fields = append(r.ads, &Ad{text: r.text[r.start:r.at], json: isJSON, fields: slices.Clone(r.fields)}), r.fields[:0]
+		r.ads = append(r.ads, &Ad{text: r.text[r.start:r.at], json: isJSON, fields: slices.Clone(r.fields)})
+		r.fields = r.fields[:0]
 	}
 }
 
@@ -94,22 +97,30 @@ func (r *reader) long() ([]*Ad, error) {
 }
 
 func (r *reader) json() ([]*Ad, error) {
-	for inList := false; ; {
-		switch c := r.next(); {
+	inList := false
+	for {
+		c := r.next()
+		switch {
 		case c == 0 && !inList:
 			return r.ads, nil
 		case c == '[' && !inList, c == ']' && inList:
-			inList, r.at = !inList, r.at+1
+			inList = !inList
+			r.at++
 		case c == ',' && inList:
 			r.at++
-		case c != '{' || !r.object():
+		case c == '{':
+			if !r.object() {
+				return nil, r.damaged()
+			}
+		default:
 			return nil, r.damaged()
 		}
 	}
 }
 
 func (r *reader) object() bool {
-	r.start, r.at = r.at, r.at+1
+	r.start = r.at
+	r.at++
 	for r.next() == '"' {
 		name := r.at + 1
 		if !r.skipString() {
@@ -125,7 +136,8 @@ func (r *reader) object() bool {
 		if !r.skipValue() {
 			return false
 		}
-		if r.note(r.text[name:nameEnd], name, value, r.at); r.next() == ',' {
+		r.note(r.text[name:nameEnd], name, value, r.at)
+		if r.next() == ',' {
 			r.at++
 		}
 	}
@@ -138,7 +150,8 @@ func (r *reader) object() bool {
 }
 
 func (r *reader) skipString() bool {
-	for r.at++; ; {
+	r.at++
+	for {
 		length := strings.IndexByte(r.text[r.at:], '"')
 		if length < 0 {
 			r.at = len(r.text)
@@ -156,8 +169,11 @@ func (r *reader) skipString() bool {
 }
 
 func (r *reader) skipValue() bool {
-	for depth, start := 0, r.at; r.at < len(r.text); {
-		switch c := r.text[r.at]; {
+	depth := 0
+	start := r.at
+	for r.at < len(r.text) {
+		c := r.text[r.at]
+		switch {
 		case c == '"':
 			if !r.skipString() {
 				return false
@@ -185,7 +201,8 @@ func fromJSON(raw json.RawMessage, depth int) (*Expr, error) {
 	case string(raw) == "null":
 		return Literal(Value{}), nil
 	case json.Unmarshal(raw, &text) == nil:
-		if inner, opens := strings.CutPrefix(text, exprOpens); opens && strings.HasSuffix(inner, exprCloses) {
+		inner, opens := strings.CutPrefix(text, exprOpens)
+		if opens && strings.HasSuffix(inner, exprCloses) {
 			return Parse(strings.TrimSuffix(inner, exprCloses))
 		}
 		return Literal(Text(text)), nil
@@ -193,18 +210,20 @@ func fromJSON(raw json.RawMessage, depth int) (*Expr, error) {
 		e := &Expr{op: list, source: string(raw)}
 		for _, item := range items {
 			parsed, err := fromJSON(item, depth+1)
-			if e.args = append(e.args, parsed); err != nil {
+			if err != nil {
 				return nil, err
 			}
+			e.args = append(e.args, parsed)
 		}
 		return e, nil
 	case json.Unmarshal(raw, &attributes) == nil:
 		e := &Expr{op: record, ad: &Ad{}, source: string(raw)}
 		for attribute, value := range attributes {
 			parsed, err := fromJSON(value, depth+1)
-			if e.ad.set = append(e.ad.set, binding{nameOf(attribute), parsed}); err != nil {
+			if err != nil {
 				return nil, err
 			}
+			e.ad.set = append(e.ad.set, binding{nameOf(attribute), parsed})
 		}
 		return e, nil
 	default:

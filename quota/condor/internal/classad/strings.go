@@ -23,7 +23,8 @@ func toString(v Value) Value {
 func concatenate(args []Value) Value {
 	var text strings.Builder
 	for _, arg := range args {
-		if arg = toString(arg); arg.kind != String {
+		arg = toString(arg)
+		if arg.kind != String {
 			return arg
 		}
 		text.WriteString(arg.text)
@@ -42,7 +43,8 @@ func upper(text string) string {
 
 func ofText(change func(string) string) function {
 	return ofOne(func(v Value) Value {
-		if v = toString(v); v.kind == String {
+		v = toString(v)
+		if v.kind == String {
 			return Text(change(v.text))
 		}
 		return v
@@ -68,9 +70,11 @@ func unfit(args []Value) Value {
 func ordering(prepare func(string) string) function {
 	return pure(2, 2, func(args []Value) Value {
 		texts := []Value{toString(args[0]), toString(args[1])}
-		if v, _ := exceptional(texts...); v.kind == Unknown {
+		v, _ := exceptional(texts...)
+		if v.kind == Unknown {
 			return v
-		} else if !allStrings(texts) {
+		}
+		if !allStrings(texts) {
 			return unfit(texts)
 		}
 		return Int(int64(strings.Compare(prepare(texts[0].text), prepare(texts[1].text))))
@@ -81,7 +85,8 @@ func substring(args []Value) Value {
 	if args[0].kind != String || slices.ContainsFunc(args[1:], func(v Value) bool { return v.kind != Integer }) {
 		return unfit(args)
 	}
-	length, start := int64(len(args[0].text)), args[1].whole
+	length := int64(len(args[0].text))
+	start := args[1].whole
 	if start < 0 {
 		start = max(start+length, 0)
 	}
@@ -95,11 +100,20 @@ func substring(args []Value) Value {
 	return Text(args[0].text[start:end])
 }
 
+// textOr is the text of an optional argument.
+func textOr(optional []Value, otherwise string) string {
+	if len(optional) == 0 {
+		return otherwise
+	}
+	return optional[0].text
+}
+
 // itemsOf splits a string at its separators, which are commas and spaces unless an argument follows.
 func itemsOf(list Value, separators []Value) (items []string) {
-	marks := append(slices.Clone(separators), Text(", "))[0].text
+	marks := textOr(separators, ", ")
 	for item := range strings.FieldsFuncSeq(list.text, func(r rune) bool { return strings.ContainsRune(marks, r) }) {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}
@@ -110,14 +124,15 @@ func split(args []Value) Value {
 	if !allStrings(args) {
 		return failed
 	}
-	marks := append(args[1:], Text(", \t"))[0].text
+	marks := textOr(args[1:], ", \t")
 	isMark := func(r rune) bool { return strings.ContainsRune(marks, r) }
 	var items []Value
 	for item := range strings.FieldsFuncSeq(args[0].text, isMark) {
 		items = append(items, Text(item))
 	}
 	for _, mark := range strings.TrimSpace(marks) {
-		if text := strings.ReplaceAll(args[0].text, " ", ""); mark != ' ' && strings.Contains(text, string(mark)+string(mark)) {
+		text := strings.ReplaceAll(args[0].text, " ", "")
+		if mark != ' ' && strings.Contains(text, string(mark)+string(mark)) {
 			return unknown("the function split, with an empty item")
 		}
 	}
@@ -130,7 +145,8 @@ func cutAtSign(slot bool) function {
 		before, after, found := strings.Cut(v.text, "@")
 		if v.kind != String {
 			return failed
-		} else if !found && slot {
+		}
+		if !found && slot {
 			before, after = after, before
 		}
 		return listOf([]Value{Text(before), Text(after)})
@@ -161,7 +177,8 @@ func listSize(args []Value) Value {
 func intersect(args []Value) Value {
 	if has(args, Error) {
 		return failed
-	} else if !allStrings(args) {
+	}
+	if !allStrings(args) {
 		return unfit(args)
 	}
 	others := itemsOf(args[1], args[2:])
@@ -173,14 +190,15 @@ func intersect(args []Value) Value {
 }
 
 func (ev *Evaluator) matchesAny(pattern Value, options []Value, texts ...string) Value {
-	compiled := ev.pattern(pattern.text, append(slices.Clone(options), Value{})[0].text)
+	compiled := ev.pattern(pattern.text, textOr(options, ""))
 	if compiled == nil {
 		return unknown("a regular expression that I cannot read")
 	}
 	for _, text := range texts {
 		if !ev.spend(len(pattern.text) * len(text) / 64) {
 			return tooMuch
-		} else if compiled.MatchString(text) {
+		}
+		if compiled.MatchString(text) {
 			return Bool(true)
 		}
 	}
@@ -190,7 +208,8 @@ func (ev *Evaluator) matchesAny(pattern Value, options []Value, texts ...string)
 func matches(ev *Evaluator, args []Value) Value {
 	if has(args, Error) {
 		return failed
-	} else if !allStrings(args) {
+	}
+	if !allStrings(args) {
 		return unfit(args)
 	}
 	return ev.matchesAny(args[0], args[2:], args[1].text)
@@ -217,22 +236,29 @@ var (
 func versions(op operator) function {
 	return pure(2, 2, func(args []Value) Value {
 		texts := []Value{toString(args[0]), toString(args[1])}
-		if v, _ := exceptional(texts...); v.kind == Unknown {
+		v, _ := exceptional(texts...)
+		if v.kind == Unknown {
 			return v
-		} else if !allStrings(texts) {
+		}
+		if !allStrings(texts) {
 			return unfit(texts)
-		} else if leadingZero.MatchString(texts[0].text + " " + texts[1].text) {
+		}
+		if leadingZero.MatchString(texts[0].text + " " + texts[1].text) {
 			return unknown("a version with a leading zero")
 		}
-		order := Int(int64(slices.CompareFunc(versionPart.FindAllString(texts[0].text, -1), versionPart.FindAllString(texts[1].text, -1), func(a, b string) int {
-			if isDigit(a[0]) && isDigit(b[0]) {
-				return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-			}
-			return cmp.Compare(a, b)
-		})))
+		first := versionPart.FindAllString(texts[0].text, -1)
+		second := versionPart.FindAllString(texts[1].text, -1)
+		order := Int(int64(slices.CompareFunc(first, second, compareVersionParts)))
 		if op == literal {
 			return order
 		}
 		return compare(op, order, Int(0))
 	})
+}
+
+func compareVersionParts(a, b string) int {
+	if isDigit(a[0]) && isDigit(b[0]) && len(a) != len(b) {
+		return cmp.Compare(len(a), len(b))
+	}
+	return cmp.Compare(a, b)
 }

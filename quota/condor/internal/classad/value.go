@@ -112,8 +112,14 @@ func (v Value) String() string {
 			items[i] = item.String()
 		}
 		return "{ " + strings.Join(items, ",") + " }"
+	case Undefined:
+		return "undefined"
+	case Error:
+		return "error"
+	case Record:
+		return "[ … ]"
 	default:
-		return map[Kind]string{Undefined: "undefined", Error: "error", Record: "[ … ]", Unknown: "unknown"}[v.kind]
+		return "unknown"
 	}
 }
 
