@@ -49,7 +49,8 @@ var nonDigit = regexp.MustCompile(`\D`)
 // slipsFor lists what a name may have been meant for. One with other digits is another thing, as AVX2 is to AVX512.
 func slipsFor(name string, candidates []string) []string {
 	return slices.DeleteFunc(input.Nearest(name, candidates), func(likely string) bool {
-		return nonDigit.ReplaceAllString(likely, "") != nonDigit.ReplaceAllString(name, "") || initial(likely) != initial(name)
+		sameDigits := nonDigit.ReplaceAllString(likely, "") == nonDigit.ReplaceAllString(name, "")
+		return !sameDigits || initial(likely) != initial(name)
 	})
 }
 
@@ -77,79 +78,155 @@ func (r *reading) culprit(job *classad.Ad, t quota.Trial) *Clause {
 		}
 	}
 	groups := t.Barred()
-	if len(groups) == 0 || groups[0].Rule != Start || slices.ContainsFunc(groups[1:], func(g quota.BarredGroup) bool { return g.Rule == Start }) {
+	byStart := func(g quota.BarredGroup) bool { return g.Rule == Start }
+	if len(groups) == 0 || !byStart(groups[0]) || slices.ContainsFunc(groups[1:], byStart) {
 		return nil
 	}
 	c := &Clause{Bar: groups[0].Bar, Everywhere: groups[0].Machines == len(t.Machines)}
-	if clause, err := classad.Parse(c.Detail); err == nil {
-		if ref, value, wants := clause.Wants(); wants && ref.Side != classad.My && !slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ref.Side == classad.Either && ad.Has(ref.Name) }) {
-			// A job's owner cannot become someone else.
-			if c.edit = (Edit{ref.Name, value.String()}); !identity.MatchString(ref.Name) {
-				c.mended = r.edited(job, c.edit)
-			}
-		}
-	}
+	r.mendForStart(c, job, ads)
 	return c
 }
 
+// mendForStart gives the job the value that a clause of the machines' START wants of it.
+func (r *reading) mendForStart(c *Clause, job *classad.Ad, ads []*classad.Ad) {
+	clause, err := classad.Parse(c.Detail)
+	if err != nil {
+		return
+	}
+	ref, value, wants := clause.Wants()
+	if !wants {
+		return
+	}
+	isMachinesOwn := ref.Side == classad.My || ref.Side == classad.Either && anyHas(ads, ref.Name)
+	if isMachinesOwn {
+		return
+	}
+	c.edit = Edit{ref.Name, value.String()}
+	if !identity.MatchString(ref.Name) { // a job's owner cannot become someone else
+		c.mended = r.edited(job, c.edit)
+	}
+}
+
+func anyHas(ads []*classad.Ad, attribute string) bool {
+	return slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ad.Has(attribute) })
+}
+
+// ownClause explains a clause of the job's own Requirements that no machine meets.
 func (r *reading) ownClause(job *classad.Ad, clause *classad.Expr, ads []*classad.Ad) *Clause {
-	c := &Clause{Bar: quota.Bar{Rule: Requirement, Detail: clause.String(), Lasting: !r.passes(clause, job, ads[0])}, Everywhere: true, NoRestart: r.forbidsRestart(clause, job)}
+	c := &Clause{
+		Bar:        quota.Bar{Rule: Requirement, Detail: clause.String(), Lasting: !r.passes(clause, job, ads[0])},
+		Everywhere: true,
+		NoRestart:  r.forbidsRestart(clause, job),
+	}
 	for _, ref := range clause.References() {
 		_, isNumber := r.Attribute(ref.Name, job, ads[0]).Number()
-		if !isNumber && job.Has(ref.Name) && slices.ContainsFunc(r.resources, func(name string) bool { return strings.EqualFold(ref.Name, "Request"+name) }) {
+		if !isNumber && job.Has(ref.Name) && r.isRequest(ref.Name) {
 			c.NoNumber = ref.Name
 			return c
-		} else if job.Has("Request"+ref.Name) && !slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ad.Has(ref.Name) }) {
+		}
+		if job.Has("Request"+ref.Name) && !anyHas(ads, ref.Name) {
 			c.Lacking = ref.Name
 			return c
 		}
 	}
-	if c.Implied = slices.ContainsFunc(clause.References(), func(ref classad.Reference) bool {
-		return implied.MatchString(ref.Name) || ref.Side == classad.My && strings.EqualFold(ref.Name, "FileSystemDomain")
-	}); c.Implied {
-		if rule := r.Expr("RequireGPUs", job); rule != nil && strings.Contains(c.Detail, "RequireGPUs") {
-			c.GPURule = rule.String()
-		} else if at := r.moment("DeferralTime", job); strings.Contains(c.Detail, "DeferralTime") && at.After(r.AsOf) {
-			c.StartsAt = at
-		}
+	c.Implied = slices.ContainsFunc(clause.References(), isImplied)
+	if c.Implied {
+		r.explainImplied(c, job)
 		return c
 	}
 	whole := r.Expr("Requirements", job)
 	if !slices.Contains(whole.Clauses(), clause) { // it is in an attribute of its own
 		return c
 	}
+	c.edit = Edit{"Requirements", withoutClause(whole, clause)}
+	r.findMisspeltName(c, job, clause, whole, ads)
+	if c.Missing == "" {
+		r.findMisspeltValue(c, job, clause, whole, ads)
+	}
+	c.mended = r.edited(job, c.edit)
+	return c
+}
+
+// isRequest reports whether an attribute asks for one of the pool's resources, as RequestMemory does.
+func (p *Pool) isRequest(attribute string) bool {
+	return slices.ContainsFunc(p.resources, func(name string) bool { return strings.EqualFold(attribute, "Request"+name) })
+}
+
+func isImplied(ref classad.Reference) bool {
+	if implied.MatchString(ref.Name) {
+		return true
+	}
+	return ref.Side == classad.My && strings.EqualFold(ref.Name, "FileSystemDomain")
+}
+
+func (r *reading) explainImplied(c *Clause, job *classad.Ad) {
+	rule := r.Expr("RequireGPUs", job)
+	if rule != nil && strings.Contains(c.Detail, "RequireGPUs") {
+		c.GPURule = rule.String()
+		return
+	}
+	at := r.moment("DeferralTime", job)
+	if strings.Contains(c.Detail, "DeferralTime") && at.After(r.AsOf) {
+		c.StartsAt = at
+	}
+}
+
+func withoutClause(whole, clause *classad.Expr) string {
 	var rest []string
 	for _, other := range whole.Clauses() {
 		if other != clause {
 			rest = append(rest, "("+other.String()+")")
 		}
 	}
-	c.edit = Edit{"Requirements", strings.Join(append(rest, "true")[:max(len(rest), 1)], " && ")}
-	helps := func(text string) bool {
-		mended, err := classad.Parse(text)
-		return err == nil && slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return r.Eval(mended, job, ad).True() })
+	if len(rest) == 0 {
+		return "true"
 	}
+	return strings.Join(rest, " && ")
+}
+
+// findMisspeltName looks for the first attribute in a clause that nobody has, and for the one that was meant.
+func (r *reading) findMisspeltName(c *Clause, job *classad.Ad, clause, whole *classad.Expr, ads []*classad.Ad) {
 	for _, ref := range clause.References() {
-		if c.Missing != "" || ref.Side != classad.Target && job.Has(ref.Name) || slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return ad.Has(ref.Name) }) || strings.EqualFold(ref.Name, "CurrentTime") {
+		jobHasIt := ref.Side != classad.Target && job.Has(ref.Name)
+		if c.Missing != "" || jobHasIt || anyHas(ads, ref.Name) || strings.EqualFold(ref.Name, "CurrentTime") {
 			continue
 		}
 		c.Missing = ref.Name
-		for _, likely := range slipsFor(ref.Name, namesIn(append(ads[:len(ads):len(ads)], job))) {
-			if c.Likely == "" && helps(clause.Renamed(ref.Name, likely)) {
-				c.Likely, c.edit.Value = likely, whole.Renamed(ref.Name, likely)
+		known := namesIn(append(slices.Clip(ads), job))
+		for _, likely := range slipsFor(ref.Name, known) {
+			if r.holdsSomewhere(clause.Renamed(ref.Name, likely), job, ads) {
+				c.Likely = likely
+				c.edit.Value = whole.Renamed(ref.Name, likely)
+				return
 			}
 		}
 	}
-	if ref, value, wants := clause.Wants(); wants && c.Missing == "" && (ref.Side == classad.Target || !job.Has(ref.Name)) {
-		c.Missing, c.IsValue, c.Offered = ref.Name, true, r.valuesOf(ref.Name, ads)
-		for _, likely := range slipsFor(value.String(), c.Offered) {
-			if c.Likely == "" && strings.HasPrefix(likely, `"`) && helps(clause.Replaced(value, likely)) {
-				c.Likely, c.edit.Value = likely, whole.Replaced(value, likely)
-			}
+}
+
+// findMisspeltValue is for a clause that wants a value which no machine has.
+func (r *reading) findMisspeltValue(c *Clause, job *classad.Ad, clause, whole *classad.Expr, ads []*classad.Ad) {
+	ref, value, wants := clause.Wants()
+	if !wants || ref.Side != classad.Target && job.Has(ref.Name) {
+		return
+	}
+	c.Missing = ref.Name
+	c.IsValue = true
+	c.Offered = r.valuesOf(ref.Name, ads)
+	for _, likely := range slipsFor(value.String(), c.Offered) {
+		isString := strings.HasPrefix(likely, `"`)
+		if c.Likely == "" && isString && r.holdsSomewhere(clause.Replaced(value, likely), job, ads) {
+			c.Likely = likely
+			c.edit.Value = whole.Replaced(value, likely)
 		}
 	}
-	c.mended = r.edited(job, c.edit)
-	return c
+}
+
+func (r *reading) holdsSomewhere(clause string, job *classad.Ad, ads []*classad.Ad) bool {
+	parsed, err := classad.Parse(clause)
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(ads, func(ad *classad.Ad) bool { return r.Eval(parsed, job, ad).True() })
 }
 
 func namesIn(ads []*classad.Ad) (names []string) {
@@ -161,7 +238,8 @@ func namesIn(ads []*classad.Ad) (names []string) {
 		}
 		for _, name := range ad.Names() {
 			if !seen[name] {
-				seen[name], names = true, append(names, name)
+				seen[name] = true
+				names = append(names, name)
 			}
 		}
 	}
@@ -170,7 +248,8 @@ func namesIn(ads []*classad.Ad) (names []string) {
 
 func (r *reading) valuesOf(attribute string, ads []*classad.Ad) (values []string) {
 	for _, ad := range ads {
-		if v := r.Attribute(attribute, ad, nil); v.Kind() != classad.Undefined {
+		v := r.Attribute(attribute, ad, nil)
+		if v.Kind() != classad.Undefined {
 			values = append(values, v.String())
 		}
 	}

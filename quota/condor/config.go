@@ -95,13 +95,17 @@ func (c *Config) Add(text string) {
 	var last setting
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, " \t\r\n")
-		if m := configLine.FindStringSubmatch(line); m != nil {
-			last = setting{name: Knob(m[1]), value: m[2], raw: m[2]}
-		} else if m := rawLine.FindStringSubmatch(line); m != nil && last.name != "" {
-			last.raw = m[1]
-		} else if m := atLine.FindStringSubmatch(line); m != nil && last.name != "" {
-			last.at = m[1]
-		} else {
+		assigned := configLine.FindStringSubmatch(line)
+		raw := rawLine.FindStringSubmatch(line)
+		at := atLine.FindStringSubmatch(line)
+		switch {
+		case assigned != nil:
+			last = setting{name: Knob(assigned[1]), value: assigned[2], raw: assigned[2]}
+		case raw != nil && last.name != "":
+			last.raw = raw[1]
+		case at != nil && last.name != "":
+			last.at = at[1]
+		default:
 			continue
 		}
 		c.knobs[last.name.key()] = last
@@ -138,7 +142,8 @@ var defaults = map[Knob]string{
 func (c Config) text(k Knob) string {
 	if c.has(k) {
 		return c.knobs[k.key()].value
-	} else if k == drainCancel {
+	}
+	if k == drainCancel {
 		return c.text(drainWhole)
 	}
 	return defaults[k]
@@ -146,15 +151,17 @@ func (c Config) text(k Knob) string {
 
 // expr is nil if the knob is not set, or cannot be read.
 func (c Config) expr(k Knob) *classad.Expr {
-	if e, err := classad.ParseOld(c.text(k)); err == nil {
-		return e
+	e, err := classad.ParseOld(c.text(k))
+	if err != nil {
+		return nil
 	}
-	return nil
+	return e
 }
 
 // number also works out a sum, such as 20 * 60, and takes true for 1.
 func (c Config) number(k Knob) (float64, bool) {
-	if e := c.expr(k); e != nil {
+	e := c.expr(k)
+	if e != nil {
 		return new(classad.Evaluator).Eval(e, nil, nil).Number()
 	}
 	return 0, false
@@ -180,7 +187,8 @@ func (c Config) set(k Knob, value string) []quota.Change {
 	if slices.Contains(MachineKnobs(), k) {
 		change.Rule = Machines
 	}
-	if _, met := c.Present(change); met {
+	_, met := c.Present(change)
+	if met {
 		return nil
 	}
 	return []quota.Change{change}
@@ -226,7 +234,8 @@ func (p *Pool) WithConfig(c Config) *Pool {
 
 // renamed keeps a setting's macros, unless the name is in one of them.
 func (c Config) renamed(k Knob, old, likely string, expanded *classad.Expr) string {
-	word, raw := regexp.MustCompile(`(?i)\b`+regexp.QuoteMeta(old)+`\b`), c.knobs[k].raw
+	word := regexp.MustCompile(`(?i)\b` + regexp.QuoteMeta(old) + `\b`)
+	raw := c.knobs[k].raw
 	if len(word.FindAllString(raw, -1)) != len(word.FindAllString(c.text(k), -1)) {
 		return expanded.String()
 	}

@@ -47,7 +47,10 @@ func (c Contest) Has(cause quota.Rule) bool { return slices.Contains(c.Causes, c
 func (p *Pool) waitingKinds() (kinds []*Job) {
 	const most = 2000
 	for _, j := range p.jobs {
-		if n := len(kinds); j.Status == Idle && n < most && (n == 0 || !kinds[n-1].sameCluster(j)) {
+		if j.Status != Idle || len(kinds) >= most {
+			continue
+		}
+		if len(kinds) == 0 || !kinds[len(kinds)-1].sameCluster(j) {
 			kinds = append(kinds, j)
 		}
 	}
@@ -82,17 +85,24 @@ func (r *reading) contest(j *Job, t quota.Trial) *Contest {
 	if len(c.Reusers) > 0 && c.ClaimLife != 0 && r.config.Known() && !c.Preemption.Due {
 		c.Causes = append(c.Causes, ClaimReuse)
 	}
-	c.rivals = slices.DeleteFunc(c.rivals, func(rival *Job) bool {
-		theirs := r.demandOf(rival.ad)
-		return theirs[quota.CPU] >= t.Demand[quota.CPU] && theirs[quota.Memory] >= t.Demand[quota.Memory] ||
-			!slices.ContainsFunc(c.machines[:min(len(c.machines), 20)], func(m *machine) bool { return m.size.Covers(theirs) && r.barOf(rival.ad, r.vacated(m, theirs)) == nil })
-	})
+	c.rivals = slices.DeleteFunc(c.rivals, func(rival *Job) bool { return !r.isSmallerRival(rival, t.Demand, c.machines) })
 	// Where few claims are large enough, the job mostly needs several to end at once, which smaller jobs prevent.
 	if c.Small > 75*quota.Percent && r.idleIn(c.rivals) > 1 && !c.Preemption.Due {
 		c.Causes = slices.Insert(c.Causes, len(c.Preemption.causes()), Fragmentation)
 		c.Drain = r.drain(j, t.Demand, c)
 	}
 	return c
+}
+
+// isSmallerRival reports whether a job asks for less than demand, and could run on one of the first few machines.
+func (r *reading) isSmallerRival(rival *Job, demand quota.Amounts, machines []*machine) bool {
+	const mostTried = 20
+	theirs := r.demandOf(rival.ad)
+	if theirs[quota.CPU] >= demand[quota.CPU] && theirs[quota.Memory] >= demand[quota.Memory] {
+		return false
+	}
+	tried := machines[:min(len(machines), mostTried)]
+	return slices.ContainsFunc(tried, func(m *machine) bool { return r.takesWhenEmpty(m, rival.ad, theirs) })
 }
 
 // idleIn is above 1 if the clusters of some jobs have several waiting. A single one cannot keep taking room.
@@ -110,7 +120,9 @@ func (p *Pool) idleIn(kinds []*Job) (n int) {
 
 // survey looks at each claim on the machines that could run the job.
 func (r *reading) survey(c *Contest, j *Job, demand quota.Amounts, waiting map[quota.Scope]bool) {
-	held, sizes, behind := map[quota.Scope]quota.Amount{}, map[quota.Amount]int{}, map[quota.Scope]bool{}
+	held := map[quota.Scope]quota.Amount{}
+	sizes := map[quota.Amount]int{}
+	behind := map[quota.Scope]bool{}
 	var all, small quota.Amount
 	for _, m := range c.machines {
 		if m.draining {
@@ -122,36 +134,42 @@ func (r *reading) survey(c *Contest, j *Job, demand quota.Amounts, waiting map[q
 		}
 		for _, claim := range m.claims {
 			cores := claim.has[quota.CPU]
-			if _, seen := behind[claim.submitter]; !seen {
+			_, seen := behind[claim.submitter]
+			if !seen {
 				behind[claim.submitter] = r.servedBefore(j.Account, claim.submitter)
 			}
-			held[claim.submitter], all = held[claim.submitter]+cores, all+cores
+			held[claim.submitter] += cores
+			all += cores
 			if claim.has.Covers(demand.Minus(quota.Amounts{Disk: demand[Disk]})) {
 				c.Fitting++
 			}
 			if !claim.has.Covers(lacking) {
-				small, sizes[cores] = small+cores, sizes[cores]+1
+				small += cores
+				sizes[cores]++
 			} else if behind[claim.submitter] && waiting[claim.submitter] && !slices.Contains(c.Reusers, claim.submitter) {
 				c.Reusers = append(c.Reusers, claim.submitter)
 			}
 		}
 	}
 	for cores, count := range sizes {
-		if cmp.Or(cmp.Compare(count, sizes[c.Typical]), cmp.Compare(c.Typical, cores)) > 0 {
+		commonest := sizes[c.Typical]
+		if count > commonest || count == commonest && cores < c.Typical {
 			c.Typical = cores
 		}
 	}
 	var holdings []quota.Holding
 	for submitter, cores := range held {
 		holder := r.ScopeOf(submitter)
-		if i := slices.IndexFunc(holdings, func(h quota.Holding) bool { return h.Holder == holder }); i >= 0 {
+		i := slices.IndexFunc(holdings, func(h quota.Holding) bool { return h.Holder == holder })
+		if i >= 0 {
 			holdings[i].Used += cores
 		} else {
 			holdings = append(holdings, quota.Holding{Holder: holder, Used: cores})
 		}
 	}
 	slices.Sort(c.Reusers)
-	c.Small, c.Holders = quota.ShareOf(small, all), quota.Standings(all, holdings)
+	c.Small = quota.ShareOf(small, all)
+	c.Holders = quota.Standings(all, holdings)
 }
 
 // Loss is the running jobs of one user that a remedy may evict.
@@ -164,7 +182,9 @@ type Loss struct {
 // jobOn is nil if the claim is idle, or its queue was not read.
 func (r *reading) jobOn(claim *slot) *classad.Ad {
 	id := r.text("GlobalJobId", claim.ad)
-	if j := r.byID[id[:max(strings.LastIndex(id, "#"), 0)]]; j != nil {
+	key := id[:max(strings.LastIndex(id, "#"), 0)] // without the time of submission
+	j := r.byID[key]
+	if j != nil {
 		return j.ad
 	}
 	return nil
@@ -179,14 +199,17 @@ func (r *reading) losses(claims []*slot) (losses []Loss) {
 	for _, claim := range claims {
 		i := slices.IndexFunc(losses, func(l Loss) bool { return l.User == claim.submitter })
 		if i < 0 {
-			i, losses = len(losses), append(losses, Loss{User: claim.submitter})
+			i = len(losses)
+			losses = append(losses, Loss{User: claim.submitter})
 		}
 		job := r.jobOn(claim)
 		k := kind{claim.submitter, r.Expr("Requirements", job)}
-		if _, seen := restarts[k]; !seen {
+		_, seen := restarts[k]
+		if !seen {
 			restarts[k] = r.mayRestart(job)
 		}
-		if losses[i].Jobs++; !restarts[k] {
+		losses[i].Jobs++
+		if !restarts[k] {
 			losses[i].Stranded++
 		}
 	}

@@ -38,8 +38,26 @@ type Hold struct {
 	Usage     quota.Amount // when it was stopped, and so a lower bound
 }
 
+// Values of HoldReasonCode.
+const (
+	heldByUser         = 1
+	heldByJobPolicy    = 3
+	submittedOnHold    = 15
+	spoolingInput      = 16
+	heldByStartd       = 21
+	heldBySystemPolicy = 26
+	outOfResources     = 34
+)
+
 // Voluntary reports whether its owner held it, or it passes by itself.
-func (h Hold) Voluntary() bool { return h.Code == 1 || h.Code == 15 || h.Code == 16 }
+func (h Hold) Voluntary() bool {
+	return h.Code == heldByUser || h.Code == submittedOnHold || h.Code == spoolingInput
+}
+
+func (h Hold) blocker() quota.Blocker {
+	check := quota.Check{Cause: quota.Held, Test: quota.Never, Rule: quota.Rule(fmt.Sprint("hold-code-", h.Code))}
+	return quota.Blocker{Check: check, Lasting: h.Code != spoolingInput}
+}
 
 // Diagnosis holds every fact of an answer.
 type Diagnosis struct {
@@ -87,7 +105,9 @@ func withoutSecrets(message string) string {
 
 func (r *reading) holdOf(job *classad.Ad) *Hold {
 	h := &Hold{Code: int(r.number("HoldReasonCode", job)), Reason: withoutSecrets(r.text("HoldReason", job))}
-	if h.ForMemory = slices.Contains([]int{3, 21, 26, 34}, h.Code) && forMemory.MatchString(h.Reason); h.ForMemory {
+	byPolicy := slices.Contains([]int{heldByJobPolicy, heldByStartd, heldBySystemPolicy, outOfResources}, h.Code)
+	h.ForMemory = byPolicy && forMemory.MatchString(h.Reason)
+	if h.ForMemory {
 		h.Usage = amountOf(quota.Memory, r.number("MemoryUsage", job))
 	}
 	return h
@@ -100,51 +120,72 @@ func (p *Pool) Judge(q Question) Diagnosis {
 }
 
 func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
-	j, ad := q.Job, q.Job.ad
+	j := q.Job
+	ad := q.Job.ad
 	d := Diagnosis{Job: j, Sight: r.Sight, Name: r.nameOf(j), Group: r.group(j.Group), OneStart: !r.mayRestart(ad), Several: r.schedds > 1, Focus: quota.Memory}
 	_, d.FreeCores = r.Cores()
 	for resource, size := range q.Sizes {
 		ad = r.asking(ad, resource, size)
 	}
-	const scheduler, grid, parallel, local = 7, 9, 11, 12
-	switch universe := r.number("JobUniverse", ad); {
-	case len(q.Sizes) > 0:
-	case j.Placed():
-		d.Verdict, d.Machine = quota.Running, r.text("RemoteHost", ad)
+	asItIs := len(q.Sizes) == 0
+	if asItIs && r.judgeByStatus(&d, ad) {
 		return d, ad
-	case j.Status == Removed || j.Status == Completed:
-		d.Verdict = quota.Ended
-		return d, ad
-	case j.Status == Held:
-		d.Hold = r.holdOf(ad)
-		d.Blockers = []quota.Blocker{{Check: quota.Check{Cause: quota.Held, Test: quota.Never, Rule: quota.Rule(fmt.Sprint("hold-code-", d.Hold.Code))}, Lasting: d.Hold.Code != 16}}
-		fallthrough
-	default:
-		if d.Elsewhere = universe == scheduler || universe == grid || universe == parallel || universe == local; d.Elsewhere {
-			d.Verdict = quota.Unknown
-			if d.Hold != nil {
-				d.Verdict = quota.VerdictOf(d.Blockers)
-			}
-			return d, ad
-		}
 	}
-	d.Trial, d.FalseStarts = r.trial(j, ad), int(r.number("NumShadowStarts", ad)-r.number("NumJobStarts", ad))
+	d.Trial = r.trial(j, ad)
+	d.FalseStarts = int(r.number("NumShadowStarts", ad) - r.number("NumJobStarts", ad))
 	d.FixedSlots = slices.ContainsFunc(r.machines, func(m *machine) bool { return !m.partitionable })
-	walls := d.Trial.Blockers()
-	if i := slices.IndexFunc(d.Trial.Machines, func(m quota.Machine) bool {
-		return m.Bar != nil && m.Bar.Rule == Undecided && m.Size.Covers(d.Trial.Demand)
-	}); i >= 0 && slices.ContainsFunc(walls, quota.Blocker.Placement) {
-		d.Undecided, walls = d.Trial.Machines[i].Bar.Detail, slices.DeleteFunc(walls, quota.Blocker.Placement)
-	}
-	if len(walls) > 1 && walls[0].Cause == quota.NoRoomNow { // a machine that is closed for now shows no disk either
-		walls = slices.DeleteFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow && b.Resource == Disk && b.Limit == 0 })
-	}
-	d.Blockers = append(d.Blockers, walls...)
-	if d.Verdict = quota.VerdictOf(d.Blockers); len(d.Blockers) == 0 && (d.Undecided != "" || len(r.machines) == 0 || d.NoNegotiator || d.FalseStarts > 1) {
+	d.addTrialBlockers()
+	d.Verdict = quota.VerdictOf(d.Blockers)
+	inDoubt := d.Undecided != "" || len(r.machines) == 0 || d.NoNegotiator || d.FalseStarts > 1
+	if len(d.Blockers) == 0 && inDoubt {
 		d.Verdict = quota.Unknown
 	}
 	r.explain(&d, ad)
 	return d, ad
+}
+
+// judgeByStatus notes any hold. It reports whether the job's status or universe settles the verdict without a trial.
+func (r *reading) judgeByStatus(d *Diagnosis, ad *classad.Ad) (settled bool) {
+	switch {
+	case d.Job.Placed():
+		d.Verdict = quota.Running
+		d.Machine = r.text("RemoteHost", ad)
+		return true
+	case d.Job.Status == Removed || d.Job.Status == Completed:
+		d.Verdict = quota.Ended
+		return true
+	case d.Job.Status == Held:
+		d.Hold = r.holdOf(ad)
+		d.Blockers = []quota.Blocker{d.Hold.blocker()}
+	}
+	const scheduler, grid, parallel, local = 7, 9, 11, 12
+	d.Elsewhere = slices.Contains([]float64{scheduler, grid, parallel, local}, r.number("JobUniverse", ad))
+	if !d.Elsewhere {
+		return false
+	}
+	d.Verdict = quota.Unknown
+	if d.Hold != nil {
+		d.Verdict = quota.VerdictOf(d.Blockers)
+	}
+	return true
+}
+
+// addTrialBlockers leaves placement out if a large enough machine has a rule that cannot be worked out.
+func (d *Diagnosis) addTrialBlockers() {
+	blockers := d.Trial.Blockers()
+	undecided := slices.IndexFunc(d.Trial.Machines, func(m quota.Machine) bool {
+		return m.Bar != nil && m.Bar.Rule == Undecided && m.Size.Covers(d.Trial.Demand)
+	})
+	if undecided >= 0 && slices.ContainsFunc(blockers, quota.Blocker.Placement) {
+		d.Undecided = d.Trial.Machines[undecided].Bar.Detail
+		blockers = slices.DeleteFunc(blockers, quota.Blocker.Placement)
+	}
+	if len(blockers) > 1 && blockers[0].Cause == quota.NoRoomNow { // a machine that is closed for now shows no disk either
+		blockers = slices.DeleteFunc(blockers, func(b quota.Blocker) bool {
+			return b.Cause == quota.NoRoomNow && b.Resource == Disk && b.Limit == 0
+		})
+	}
+	d.Blockers = append(d.Blockers, blockers...)
 }
 
 // explain finds what is behind the walls among the machines.
@@ -153,15 +194,21 @@ func (r *reading) explain(d *Diagnosis, ad *classad.Ad) {
 	if len(short) > 0 {
 		d.Focus = short[0].Resource
 	}
-	for gap, applies := range map[Gap]bool{NoSlots: len(r.machines) == 0, NoAccounting: !r.HasAccounts(), NoConfig: !r.config.Known()} {
-		if applies {
-			d.Gaps = append(d.Gaps, gap)
-		}
+	if !r.HasAccounts() {
+		d.Gaps = append(d.Gaps, NoAccounting)
 	}
-	slices.Sort(d.Gaps)
-	if i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine }); i >= 0 {
-		if d.Clause = r.culprit(ad, d.Trial); d.Clause != nil {
-			d.Blockers[i].Rule, d.Blockers[i].Name = d.Clause.Rule, d.Clause.Detail
+	if !r.config.Known() {
+		d.Gaps = append(d.Gaps, NoConfig)
+	}
+	if len(r.machines) == 0 {
+		d.Gaps = append(d.Gaps, NoSlots)
+	}
+	i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine })
+	if i >= 0 {
+		d.Clause = r.culprit(ad, d.Trial)
+		if d.Clause != nil {
+			d.Blockers[i].Rule = d.Clause.Rule
+			d.Blockers[i].Name = d.Clause.Detail
 		}
 	}
 	if d.Verdict == quota.Waiting && slices.ContainsFunc(short, func(b quota.Blocker) bool { return b.Cause == quota.NoRoomNow }) {
@@ -179,24 +226,39 @@ func (p *Pool) Diagnose(q Question) Diagnosis {
 	r := p.read()
 	d, ad := r.judge(q)
 	if d.Trial.Demand != nil && d.Undecided == "" && len(p.machines) > 0 {
-		d.LargestNow = quota.Amounts{}
-		for _, resource := range d.Trial.Demand.Resources() {
-			if resource != quota.Memory && !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Placement() && b.Resource == resource }) {
-				continue
-			} else if size, known := r.largest(ad, d.Trial, resource); known {
-				d.LargestNow[resource] = size
-			}
-		}
-		open := map[quota.MachineID]bool{}
-		for _, m := range d.Trial.Machines {
-			open[m.ID] = m.Bar == nil || !m.Bar.Lasting
-		}
-		if d.Past = q.History.Roomiest(d.Focus, d.Trial.Demand, func(p quota.Profile) bool { return open[p.ID] }); d.Past.Enough() {
-			d.Outlook = new(d.Past.Outlook(d.Trial.Demand[d.Focus]))
-		}
+		d.LargestNow = r.largestSizes(&d, ad)
+		d.replay(q.History)
 	}
 	d.Remedies = r.remedies(d, ad, q)
 	return d
+}
+
+// largestSizes covers memory, and each other resource that is short.
+func (r *reading) largestSizes(d *Diagnosis, ad *classad.Ad) quota.Amounts {
+	sizes := quota.Amounts{}
+	for _, resource := range d.Trial.Demand.Resources() {
+		isShort := slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Placement() && b.Resource == resource })
+		if resource != quota.Memory && !isShort {
+			continue
+		}
+		size, known := r.largest(ad, d.Trial, resource)
+		if known {
+			sizes[resource] = size
+		}
+	}
+	return sizes
+}
+
+// replay works out how the job would have fared on the machines that it could ever use.
+func (d *Diagnosis) replay(history quota.History) {
+	usable := map[quota.MachineID]bool{}
+	for _, m := range d.Trial.Machines {
+		usable[m.ID] = m.Bar == nil || !m.Bar.Lasting
+	}
+	d.Past = history.Roomiest(d.Focus, d.Trial.Demand, func(p quota.Profile) bool { return usable[p.ID] })
+	if d.Past.Enough() {
+		d.Outlook = new(d.Past.Outlook(d.Trial.Demand[d.Focus]))
+	}
 }
 
 // Cause is the first wall, as an alert names it.

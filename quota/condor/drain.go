@@ -39,27 +39,32 @@ func (d Drain) works() bool {
 }
 
 func (r *reading) drain(j *Job, demand quota.Amounts, c *Contest) Drain {
-	d := Drain{On: slices.Contains(strings.FieldsFunc(strings.ToUpper(r.config.text(daemonList)), isSeparator), "DEFRAG")}
+	daemons := strings.FieldsFunc(strings.ToUpper(r.config.text(daemonList)), isSeparator)
+	d := Drain{On: slices.Contains(daemons, "DEFRAG")}
 	if !d.On {
 		return d
 	}
 	rate, _ := r.config.number(drainRate)
 	atOnce, _ := r.config.number(drainAtOnce)
 	enough, _ := r.config.number(drainEnough)
-	patience, isNumber := r.config.number(retirement)
-	d.NoRate, d.Evicts = rate <= 0 || atOnce == 0 || enough == 0, !r.config.has(retirement) || isNumber && patience <= 0
+	retirementTime, isNumber := r.config.number(retirement)
+	d.NoRate = rate <= 0 || atOnce == 0 || enough == 0
+	d.Evicts = !r.config.has(retirement) || isNumber && retirementTime <= 0
 	for _, m := range c.machines {
-		if free := r.drained(m); !free.Covers(demand) && d.StopsEarly == nil {
+		free := r.drained(m)
+		if !free.Covers(demand) && d.StopsEarly == nil {
 			d.StopsEarly = free
 		}
 	}
-	whole, isWhole := 0, r.config.expr(drainWhole)
+	whole := 0
+	isWhole := r.config.expr(drainWhole)
 	for _, m := range r.machines {
 		if m.partitionable && isWhole != nil && r.Eval(isWhole, m.ad, nil).True() {
 			whole++
 		}
 	}
-	d.Excludes, d.Content = !slices.ContainsFunc(c.machines, r.mayDrain), enough > 0 && float64(whole) >= enough
+	d.Excludes = !slices.ContainsFunc(c.machines, r.mayDrain)
+	d.Content = enough > 0 && float64(whole) >= enough
 	gap := r.with(r.vacated(c.machines[0], demand), demand).With("LastDrainStopTime", classad.Int(r.AsOf.Unix()))
 	d.Stolen = slices.ContainsFunc(c.rivals, func(rival *Job) bool { return r.servedBefore(rival.Account, j.Account) && r.matches(rival.ad, gap) })
 	return d
@@ -77,8 +82,10 @@ func (r *reading) mayDrain(m *machine) bool {
 
 // drained is what a machine has free when its drain is called off, if the jobs with the least memory end first.
 func (r *reading) drained(m *machine) quota.Amounts {
-	cancel, free := r.config.expr(drainCancel), m.has.Minus(nil)
-	for _, claim := range slices.SortedStableFunc(slices.Values(m.claims), func(a, b *slot) int { return cmp.Compare(a.has[quota.Memory], b.has[quota.Memory]) }) {
+	cancel := r.config.expr(drainCancel)
+	free := m.has.Minus(nil)
+	byMemory := func(a, b *slot) int { return cmp.Compare(a.has[quota.Memory], b.has[quota.Memory]) }
+	for _, claim := range slices.SortedStableFunc(slices.Values(m.claims), byMemory) {
 		if cancel != nil && r.Eval(cancel, r.with(m.ad, free), nil).True() {
 			return free
 		}
@@ -106,10 +113,15 @@ type DrainPlan struct {
 func PlanDrain(demand quota.Amounts, machines, waiting int, tuning Tuning) DrainPlan {
 	const oneIn, memoryStep, usualCycle = 50, 128 * quota.MiB, time.Minute
 	plan := DrainPlan{
-		Cores: demand[quota.CPU].RoundUp(quota.Core), Memory: demand[quota.Memory].RoundUp(memoryStep), AtOnce: max(min(machines/oneIn, waiting), 1),
-		Interval: cmp.Or(tuning.DrainInterval, 10*time.Minute), Gap: cmp.Or(tuning.Gap, 5*usualCycle), Retirement: cmp.Or(tuning.Retirement, 3*24*time.Hour),
+		Cores:      demand[quota.CPU].RoundUp(quota.Core),
+		Memory:     demand[quota.Memory].RoundUp(memoryStep),
+		AtOnce:     max(min(machines/oneIn, waiting), 1),
+		Interval:   cmp.Or(tuning.DrainInterval, 10*time.Minute),
+		Gap:        cmp.Or(tuning.Gap, 5*usualCycle),
+		Retirement: cmp.Or(tuning.Retirement, 3*24*time.Hour),
 	}
-	plan.PerHour, plan.Idle = cmp.Or(tuning.DrainsPerHour, float64(plan.AtOnce)), plan.Cores.Times(quota.Amount(plan.AtOnce))
+	plan.PerHour = cmp.Or(tuning.DrainsPerHour, float64(plan.AtOnce))
+	plan.Idle = plan.Cores.Times(quota.Amount(plan.AtOnce))
 	return plan
 }
 
@@ -123,17 +135,18 @@ const gatePrefix = "($(START)) && (PartitionableSlot =!= true || LastDrainStopTi
 // is drained only once it has the retirement time, so the order in which hosts get the settings evicts nobody.
 func (p DrainPlan) Changes(c Config, demand quota.Amounts, only string) []quota.Change {
 	seconds := int64(p.Retirement.Seconds())
-	patience := c.set(retirement, fmt.Sprint(seconds))
-	if now, isNumber := c.number(retirement); isNumber && now >= float64(seconds) {
-		patience = nil
-	} else if c.has(retirement) && !isNumber { // a policy may set it below zero, to stop a job at once
-		patience = c.set(retirement, fmt.Sprintf("ifThenElse(($(%[1]s:0)) < 0, -1, max({$(%[1]s:0), %[2]d}))", retirement, seconds))
-	}
+	drainable := fmt.Sprintf("($(%s:true)) && PartitionableSlot && Offline =!= true && %s && MaxJobRetirementTime >= %d%s",
+		drainWhich, p.fits("TotalSlot"), seconds, only)
 	gate := fmt.Sprintf("%stime() - LastDrainStopTime > %d || !(%s) || TARGET.RequestCpus >= %d && TARGET.RequestMemory >= %d)",
 		gatePrefix, int64(p.Gap.Seconds()), p.fits("MY."), inOwnUnit(quota.CPU, p.Cores), inOwnUnit(quota.Memory, demand[quota.Memory]))
 	changes := slices.Concat(
-		patience, c.set(startRule, gate), c.set(daemonList, "$(DAEMON_LIST) DEFRAG"), c.setNumber(drainInterval, p.Interval.Seconds()), c.setNumber(drainRate, p.PerHour),
-		c.set(drainSchedule, "graceful"), c.set(drainWhich, fmt.Sprintf("($(%s:true)) && PartitionableSlot && Offline =!= true && %s && MaxJobRetirementTime >= %d%s", drainWhich, p.fits("TotalSlot"), seconds, only)),
+		c.raiseRetirement(seconds),
+		c.set(startRule, gate),
+		c.set(daemonList, "$(DAEMON_LIST) DEFRAG"),
+		c.setNumber(drainInterval, p.Interval.Seconds()),
+		c.setNumber(drainRate, p.PerHour),
+		c.set(drainSchedule, "graceful"),
+		c.set(drainWhich, drainable),
 	)
 	if !p.keepsCaps {
 		changes = slices.Concat(changes, c.setNumber(drainAtOnce, float64(p.AtOnce)), c.setNumber(drainEnough, float64(p.AtOnce)))
@@ -144,24 +157,57 @@ func (p DrainPlan) Changes(c Config, demand quota.Amounts, only string) []quota.
 	return changes
 }
 
+// raiseRetirement gives running jobs at least this long to finish.
+func (c Config) raiseRetirement(seconds int64) []quota.Change {
+	now, isNumber := c.number(retirement)
+	if isNumber && now >= float64(seconds) {
+		return nil
+	}
+	if c.has(retirement) && !isNumber { // a policy may set it below zero, to stop a job at once
+		return c.set(retirement, fmt.Sprintf("ifThenElse(($(%[1]s:0)) < 0, -1, max({$(%[1]s:0), %[2]d}))", retirement, seconds))
+	}
+	return c.set(retirement, fmt.Sprint(seconds))
+}
+
 var hostName = regexp.MustCompile(`^[\w.-]+$`)
 
 // drainRemedy is false where draining by cores and memory could not serve the job.
 func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) (Remedy, bool) {
-	const mostNamed = 500
-	if slices.ContainsFunc(t.Demand.Resources(), func(r quota.Resource) bool { return r.Unit() == quota.Count }) || c.Drain.works() && !c.Drain.Evicts {
+	needsDevices := slices.ContainsFunc(t.Demand.Resources(), func(r quota.Resource) bool { return r.Unit() == quota.Count })
+	servedAlready := c.Drain.works() && !c.Drain.Evicts
+	if needsDevices || servedAlready {
 		return Remedy{}, false
 	}
 	var open, closed []string
 	var claims []*slot
-	var longest time.Duration
 	for _, m := range r.machines {
 		if slices.Contains(c.machines, m) && m.partitionable && r.mayDrain(m) {
-			open, claims = append(open, m.host), append(claims, m.claims...)
+			open = append(open, m.host)
+			claims = append(claims, m.claims...)
 		} else if m.partitionable && m.size.Covers(t.Demand) && !slices.Contains(c.machines, m) {
 			closed = append(closed, m.host)
 		}
 	}
+	if len(open) == 0 {
+		return Remedy{}, false
+	}
+	only, unaimed, ok := hostFilter(open, closed)
+	if !ok {
+		return Remedy{}, false
+	}
+	plan := r.drainPlan(j, t, c, tuning, len(open), claims)
+	plan.Unaimed = unaimed
+	unprotected := slices.DeleteFunc(slices.Clone(claims), func(claim *slot) bool { return r.isProtected(claim, plan.Retirement) })
+	remedy := Remedy{Kind: DrainMachines, Changes: plan.Changes(r.config, t.Demand, only), Drain: plan, Evicts: r.losses(unprotected)}
+	for _, loss := range r.losses(claims) {
+		remedy.Stranded += loss.Stranded
+	}
+	return remedy, len(remedy.Changes) > 0
+}
+
+// drainPlan fits PlanDrain to the pool's own settings, and to the claims on the machines that would drain.
+func (r *reading) drainPlan(j *Job, t quota.Trial, c *Contest, tuning Tuning, machines int, claims []*slot) DrainPlan {
+	var longest time.Duration
 	for _, claim := range claims {
 		longest = max(longest, time.Duration(r.number("TotalJobRunTime", claim.ad))*time.Second)
 	}
@@ -172,50 +218,59 @@ func (r *reading) drainRemedy(j *Job, t quota.Trial, c *Contest, tuning Tuning) 
 		}
 	}
 	const day = 24 * time.Hour
-	plan := PlanDrain(t.Demand, len(open), waiting, tuning)
+	plan := PlanDrain(t.Demand, machines, waiting, tuning)
 	pace, _ := r.config.number(cycle)
 	plan.Gap = cmp.Or(tuning.Gap, time.Duration(5*pace)*time.Second)
 	plan.Retirement = cmp.Or(tuning.Retirement, max(plan.Retirement, (2*longest+day-1).Truncate(day)))
 	if c.Drain.On && !c.Drain.NoRate { // the site has chosen its pace
 		rate, _ := r.config.number(drainRate)
 		interval, _ := r.config.number(drainInterval)
-		plan.PerHour, plan.Interval = cmp.Or(tuning.DrainsPerHour, rate), cmp.Or(tuning.DrainInterval, time.Duration(interval)*time.Second)
-		if atOnce, _ := r.config.number(drainAtOnce); atOnce > 0 {
-			plan.AtOnce = int(math.Min(atOnce, float64(len(open))))
-		} else {
-			plan.AtOnce = len(open)
+		plan.PerHour = cmp.Or(tuning.DrainsPerHour, rate)
+		plan.Interval = cmp.Or(tuning.DrainInterval, time.Duration(interval)*time.Second)
+		plan.AtOnce = machines
+		atOnce, _ := r.config.number(drainAtOnce)
+		if atOnce > 0 {
+			plan.AtOnce = int(math.Min(atOnce, float64(machines)))
 		}
-		plan.keepsCaps, plan.keepsSize = true, c.Drain.StopsEarly == nil && !c.Drain.Content
+		plan.keepsCaps = true
+		plan.keepsSize = c.Drain.StopsEarly == nil && !c.Drain.Content
 	}
 	for _, m := range c.machines {
 		plan.Memory = min(plan.Memory, m.size[quota.Memory]) // or rounding up would rule out the machines that just hold it
 		plan.MostIdle = max(plan.MostIdle, m.size[quota.CPU].Times(quota.Amount(plan.AtOnce)))
 	}
 	plan.Idle = plan.Cores.Times(quota.Amount(plan.AtOnce))
-	only, names := "", closed
+	return plan
+}
+
+// hostFilter writes the clause that keeps draining to the open hosts, by naming the shorter of the two lists. If that
+// is too long, there is no clause and the draining is unaimed. It fails on a name that is not safe in a setting.
+func hostFilter(open, closed []string) (clause string, unaimed, ok bool) {
+	const mostNamed = 500
+	if len(closed) == 0 {
+		return "", false, true
+	}
+	format := ` && !stringListIMember(Machine, "%s")`
+	names := closed
 	if len(closed) > len(open) {
-		only, names = ` && stringListIMember(Machine, "%s")`, open
-	} else if len(closed) > 0 {
-		only = ` && !stringListIMember(Machine, "%s")`
+		format = ` && stringListIMember(Machine, "%s")`
+		names = open
 	}
-	if len(open) == 0 || slices.ContainsFunc(names, func(name string) bool { return !hostName.MatchString(name) }) {
-		return Remedy{}, false
+	if slices.ContainsFunc(names, func(name string) bool { return !hostName.MatchString(name) }) {
+		return "", false, false
 	}
-	if only != "" && len(names) <= mostNamed {
-		only = fmt.Sprintf(only, strings.Join(names, ","))
-	} else {
-		only, plan.Unaimed = "", only != ""
+	if len(names) > mostNamed {
+		return "", true, true
 	}
-	// A job may shorten its own time, as a nice user's does.
-	unprotected := slices.DeleteFunc(slices.Clone(claims), func(claim *slot) bool {
-		own, isSet := r.Attribute("MaxJobRetirementTime", r.jobOn(claim), claim.ad).Number()
-		return (!isSet || own >= plan.Retirement.Seconds()) && r.number("TotalJobRunTime", claim.ad) < plan.Retirement.Seconds()
-	})
-	remedy := Remedy{Kind: DrainMachines, Changes: plan.Changes(r.config, t.Demand, only), Drain: plan, Evicts: r.losses(unprotected)}
-	for _, loss := range r.losses(claims) {
-		remedy.Stranded += loss.Stranded
-	}
-	return remedy, len(remedy.Changes) > 0
+	return fmt.Sprintf(format, strings.Join(names, ",")), false, true
+}
+
+// isProtected reports whether a claim's job would get to finish. A job may shorten its own time, as a nice user's does.
+func (r *reading) isProtected(claim *slot, retirementTime time.Duration) bool {
+	seconds := retirementTime.Seconds()
+	own, isSet := r.Attribute("MaxJobRetirementTime", r.jobOn(claim), claim.ad).Number()
+	keepsTime := !isSet || own >= seconds
+	return keepsTime && r.number("TotalJobRunTime", claim.ad) < seconds
 }
 
 // IdleWithoutRegroup is the cores in use beyond their groups' quotas that no other group's queue would take.
@@ -229,7 +284,8 @@ func IdleWithoutRegroup(groups []Group) quota.Amount {
 
 // stopRegrouping is for a job of a group within its quota, whose room others hold beyond theirs.
 func (r *reading) stopRegrouping(j *Job, c *Contest) (Remedy, bool) {
-	remedy, helps := Remedy{Kind: StopRegrouping, Idle: IdleWithoutRegroup(r.groups)}, false
+	remedy := Remedy{Kind: StopRegrouping, Idle: IdleWithoutRegroup(r.groups)}
+	helps := false
 	if r.config.isOn(autoregroup) {
 		remedy.Changes = r.config.set(autoregroup, "false")
 	}
@@ -238,8 +294,12 @@ func (r *reading) stopRegrouping(j *Job, c *Contest) (Remedy, bool) {
 			remedy.Changes = append(remedy.Changes, r.config.set(autoregroup.of(g.Name), "false")...)
 		}
 		borrows := r.config.isOn(acceptSurplus.of(g.Name)) || r.config.isOn(acceptSurplus) && !r.config.has(acceptSurplus.of(g.Name))
-		helps = helps || g.Surplus == Regroups && !borrows && g.Used > g.Quota && len(c.Holders) > 0 && c.Holders[0].Holder == g.Name
+		isLargestHolder := len(c.Holders) > 0 && c.Holders[0].Holder == g.Name
+		if isLargestHolder && g.Surplus == Regroups && !borrows && g.Used > g.Quota {
+			helps = true
+		}
 	}
 	own := r.group(j.Group)
-	return remedy, helps && own != nil && own.Used < own.Quota && len(remedy.Changes) > 0
+	withinQuota := own != nil && own.Used < own.Quota
+	return remedy, helps && withinQuota && len(remedy.Changes) > 0
 }

@@ -43,7 +43,8 @@ func EditConfig(file *patch.File, changes []quota.Change) ([]patch.Edit, error) 
 		case last.open || extends && !isOurs:
 			added = append(added, change.Name+" = "+change.To)
 		default:
-			text, edit.Old = text[:last.start]+change.To+text[last.end:], last.value
+			text = text[:last.start] + change.To + text[last.end:]
+			edit.Old = last.value
 		}
 		edits = append(edits, edit)
 	}

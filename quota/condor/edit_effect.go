@@ -78,7 +78,8 @@ func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, 
 	layout.own, _ = statements(string(text))
 	reader := configReader{repository: repository, patched: name, left: repository.MostRead}
 	for _, entry := range repository.Entries {
-		base, included := path.Base(entry.Path), layout.includes(entry.Path)
+		base := path.Base(entry.Path)
+		included := layout.includes(entry.Path)
 		isAlongside := areReadTogether(name, entry.Path) && !excludedFile.MatchString(base)
 		if entry.Path == name || !included && !isAlongside {
 			continue
@@ -123,7 +124,8 @@ func (l Layout) laterFile(live Config, knob Knob) string {
 		}
 	}
 	at := origin.FindStringSubmatch(live.knobs[knob].at)
-	file, line := at[1], at[2]
+	file := at[1]
+	line := at[2]
 	name := path.Base(file)
 	own := lastWord(l.own, knob)
 	switch {
@@ -197,7 +199,8 @@ func (l Layout) dependents(live Config, knob Knob, changes []quota.Change) []str
 const runsNegotiator Knob = "RUNS_NEGOTIATOR"
 
 func (c Config) spelling(knob Knob) string {
-	if s, isSet := c.knobs[knob]; isSet {
+	s, isSet := c.knobs[knob]
+	if isSet {
 		return string(s.name)
 	}
 	return string(knob)

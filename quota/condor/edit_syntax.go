@@ -26,8 +26,11 @@ var (
 
 // statements is false for a file that ends within an if, or within a value of several lines.
 func statements(text string) (all []statement, whole bool) {
-	depth, at, number := 0, 0, 0
-	closing, continued := "", false
+	depth := 0
+	at := 0
+	number := 0
+	closing := ""
+	continued := false
 	for line := range strings.Lines(text) {
 		number++
 		bare := strings.TrimRight(line, " \t\r\n")
@@ -54,7 +57,12 @@ func statements(text string) (all []statement, whole bool) {
 			}
 		case directed != nil:
 			word := strings.ToLower(directed[1] + directed[2])
-			depth += map[string]int{"if": 1, "endif": -1}[word]
+			switch word {
+			case "if":
+				depth++
+			case "endif":
+				depth--
+			}
 			all = append(all, statement{value: bare, start: at, end: end, open: word == "use" || word == "include"})
 		case !ignored.MatchString(bare):
 			all = append(all, statement{start: at, end: end, foreign: true})

@@ -34,8 +34,9 @@ func (r Ref) ID() string { return r.Name[strings.LastIndex(r.Name, "#")+1:] }
 
 // ParseRef reads what Qualified wrote.
 func ParseRef(qualified string) Ref {
-	parts := append(strings.SplitN(qualified, "/", 3), "", "")
-	return Ref{Kind(parts[1]), quota.Scope(parts[0]), parts[2]}
+	scope, rest, _ := strings.Cut(qualified, "/")
+	kind, name, _ := strings.Cut(rest, "/")
+	return Ref{Kind(kind), quota.Scope(scope), name}
 }
 
 var jobName = regexp.MustCompile(`^(?:([^#]*)#)?0*(\d+)(?:\.0*(\d+))?$`)
@@ -53,23 +54,37 @@ func (p *Pool) Jobs(ref Ref) []*Job {
 		case OneUser:
 			return string(j.User) != ref.Name
 		default:
-			return m == nil || j.cluster != m[2] || m[3] != "" && j.ID != m[2]+"."+m[3] || m[1] != "" && j.Schedd != m[1]
+			return m == nil || !j.isNamed(m[1], m[2], m[3])
 		}
 	})
+}
+
+// isNamed takes an empty schedd or proc to stand for any.
+func (j *Job) isNamed(schedd, cluster, proc string) bool {
+	if j.cluster != cluster {
+		return false
+	}
+	if proc != "" && j.ID != cluster+"."+proc {
+		return false
+	}
+	return schedd == "" || j.Schedd == schedd
 }
 
 // Find takes 12.0 for a job, 12 for its cluster, either after SCHEDD#, a user's name, or a group's with or without group_.
 func (p *Pool) Find(name string) (refs []Ref) {
 	var kind Kind
-	if parts := strings.Split(name, "/"); len(parts) > 1 {
-		kind, name = Kind(parts[len(parts)-2]), parts[len(parts)-1]
+	parts := strings.Split(name, "/")
+	if len(parts) > 1 {
+		kind = Kind(parts[len(parts)-2])
+		name = parts[len(parts)-1]
 	}
 	add := func(ref Ref) {
 		if (kind == "" || kind == ref.Kind) && !slices.Contains(refs, ref) {
 			refs = append(refs, ref)
 		}
 	}
-	if m := jobName.FindStringSubmatch(name); m != nil {
+	m := jobName.FindStringSubmatch(name)
+	if m != nil {
 		jobs := p.Jobs(Ref{Kind: OneJob, Name: name})
 		for _, j := range jobs {
 			ref := Ref{OneJob, j.Scope(), strings.TrimSuffix(m[2]+"."+m[3], ".")}
@@ -81,11 +96,13 @@ func (p *Pool) Find(name string) (refs []Ref) {
 		return refs
 	}
 	// A group's jobs are mostly those of a user of its name, so the group speaks for both.
-	if g := cmp.Or(p.group(quota.Scope(name)), p.group(quota.Scope("group_"+name))); g != nil && kind != OneUser {
+	g := cmp.Or(p.group(quota.Scope(name)), p.group(quota.Scope("group_"+name)))
+	if g != nil && kind != OneUser {
 		return []Ref{{OneGroup, g.Name, string(g.Name)}}
 	}
 	for _, j := range p.jobs {
-		if user := accountName(name); strings.EqualFold(string(j.User), string(user)) || strings.EqualFold(string(j.Account), string(user)) {
+		user := accountName(name)
+		if strings.EqualFold(string(j.User), string(user)) || strings.EqualFold(string(j.Account), string(user)) {
 			add(Ref{OneUser, j.Scope(), string(j.User)})
 			break
 		}
@@ -113,12 +130,19 @@ func (p *Pool) Stuck(jobs []*Job) []*Job {
 		status          Status
 	}
 	var stuck []*Job
-	r, seen, voluntary := p.read(), map[key]bool{}, map[*Job]int{}
+	r := p.read()
+	seen := map[key]bool{}
+	voluntary := map[*Job]int{}
 	for _, j := range jobs {
-		if k := (key{j.Schedd, j.cluster, j.Status}); (j.Status == Idle || j.Status == Held) && !seen[k] {
-			if seen[k], stuck = true, append(stuck, j); j.Status == Held && r.holdOf(j.ad).Voluntary() {
-				voluntary[j] = 1
-			}
+		k := key{j.Schedd, j.cluster, j.Status}
+		isStuck := j.Status == Idle || j.Status == Held
+		if !isStuck || seen[k] {
+			continue
+		}
+		seen[k] = true
+		stuck = append(stuck, j)
+		if j.Status == Held && r.holdOf(j.ad).Voluntary() {
+			voluntary[j] = 1
 		}
 	}
 	slices.SortStableFunc(stuck, func(a, b *Job) int { return cmp.Or(cmp.Compare(voluntary[a], voluntary[b]), a.Since.Compare(b.Since)) })
@@ -128,7 +152,8 @@ func (p *Pool) Stuck(jobs []*Job) []*Job {
 // StarvedFirst puts the idle jobs that some machine could run before the rest, which are no sign of how a group fares.
 func (p *Pool) StarvedFirst(stuck []*Job) []*Job {
 	r := p.read()
-	if i := slices.IndexFunc(stuck, func(j *Job) bool { return j.Status == Idle && r.couldRun(j) }); i > 0 {
+	i := slices.IndexFunc(stuck, func(j *Job) bool { return j.Status == Idle && r.couldRun(j) })
+	if i > 0 {
 		return slices.Concat(stuck[i:i+1], stuck[:i], stuck[i+1:])
 	}
 	return stuck
@@ -175,7 +200,8 @@ type Overview struct {
 func (p *Pool) Overview() Overview {
 	o := Overview{Sight: p.Sight, Machines: len(p.machines)}
 	for _, g := range p.groups {
-		if o.Groups = append(o.Groups, p.subtree(g)); p.groupOf(g.Name) == "" {
+		o.Groups = append(o.Groups, p.subtree(g))
+		if p.groupOf(g.Name) == "" {
 			o.Promised += g.Subtree
 		}
 	}
@@ -190,7 +216,14 @@ func (p *Pool) Overview() Overview {
 		jobs[j.Account] = append(jobs[j.Account], j)
 	}
 	for name, own := range jobs {
-		o.Users = append(o.Users, User{name, p.ScopeOf(name), p.priorityOf(name), p.accounts[name].factor, p.accounts[name].used, Count(own)})
+		o.Users = append(o.Users, User{
+			Name:     name,
+			Scope:    p.ScopeOf(name),
+			Priority: p.priorityOf(name),
+			Factor:   p.accounts[name].factor,
+			Used:     p.accounts[name].used,
+			Counts:   Count(own),
+		})
 	}
 	slices.SortFunc(o.Users, func(a, b User) int { return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name)) })
 	return o

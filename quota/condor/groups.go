@@ -32,7 +32,14 @@ const (
 )
 
 func surplusOf(policy string) Surplus {
-	return cmp.Or(map[string]Surplus{"regroup": Regroups, "byquota": Borrows, "yes": Borrows}[strings.ToLower(policy)], NoSurplus)
+	switch strings.ToLower(policy) {
+	case "regroup":
+		return Regroups
+	case "byquota", "yes":
+		return Borrows
+	default:
+		return NoSurplus
+	}
 }
 
 // Group is an accounting group. Its amounts are in cores, or whatever SLOT_WEIGHT counts.
@@ -50,7 +57,8 @@ func (g Group) Starving() bool { return g.Waiting > 0 && 2*g.Used < g.Quota }
 func (g Group) AsksWithinQuota() bool { return g.Used+g.Waiting <= g.Quota }
 
 func (p *Pool) group(name quota.Scope) *Group {
-	if i := slices.IndexFunc(p.groups, func(g Group) bool { return strings.EqualFold(string(g.Name), string(name)) }); i >= 0 {
+	i := slices.IndexFunc(p.groups, func(g Group) bool { return strings.EqualFold(string(g.Name), string(name)) })
+	if i >= 0 {
 		return &p.groups[i]
 	}
 	return nil
@@ -65,7 +73,8 @@ func (p *Pool) ScopeOf(account quota.Scope) quota.Scope { return cmp.Or(p.groupO
 // groupOf is the innermost group that a dotted name is in. For a group's name, that is its parent.
 func (p *Pool) groupOf(name quota.Scope) quota.Scope {
 	for dot := strings.LastIndex(string(name), "."); dot > 0; dot = strings.LastIndex(string(name[:dot]), ".") {
-		if g := p.group(name[:dot]); g != nil {
+		g := p.group(name[:dot])
+		if g != nil {
 			return g.Name
 		}
 	}
@@ -77,7 +86,8 @@ func (p *Pool) subtree(g Group) Group {
 	whole := g
 	for _, other := range p.groups {
 		if strings.HasPrefix(strings.ToLower(string(other.Name)), strings.ToLower(string(g.Name))+".") {
-			whole.Used, whole.Waiting = whole.Used+other.Used, whole.Waiting+other.Waiting
+			whole.Used += other.Used
+			whole.Waiting += other.Waiting
 		}
 	}
 	whole.Quota = g.Subtree
@@ -87,7 +97,8 @@ func (p *Pool) subtree(g Group) Group {
 // groupChecks has the quota of the first group, from the job's own upwards, that may not borrow. The negotiator makes a
 // match of any size while a whole core of that is left.
 func (r *reading) groupChecks(j *Job) (checks []quota.Check) {
-	if a := r.accounts[j.Account]; a.ceiling > 0 {
+	a := r.accounts[j.Account]
+	if a.ceiling > 0 {
 		checks = append(checks, quota.Check{Cause: quota.OverQuota, Rule: UserCeiling, Name: string(j.Account), Resource: quota.CPU, Asked: quota.Core, Limit: amountOf(quota.CPU, a.ceiling), Used: a.used})
 	}
 	own := r.group(j.Group)
@@ -100,7 +111,10 @@ func (r *reading) groupChecks(j *Job) (checks []quota.Check) {
 			return checks
 		}
 		whole := r.subtree(*g)
-		if check.Name, check.Limit, check.Used = string(g.Name), whole.Quota, whole.Used; g.Surplus == NoSurplus {
+		check.Name = string(g.Name)
+		check.Limit = whole.Quota
+		check.Used = whole.Used
+		if g.Surplus == NoSurplus {
 			break
 		}
 	}
@@ -126,7 +140,8 @@ func limitsIn(text string) iter.Seq2[string, float64] {
 // limitKnobs lists where a limit may be set, the first that counts first.
 func limitKnobs(name string) []Knob {
 	knobs := []Knob{Knob(name + "_LIMIT").key()}
-	if set, _, dotted := strings.Cut(name, "."); dotted {
+	set, _, dotted := strings.Cut(name, ".")
+	if dotted {
 		knobs = append(knobs, defaultLimit.of(quota.Scope(set)).key())
 	}
 	return append(knobs, defaultLimit)
@@ -146,13 +161,13 @@ func (r *reading) limitChecks(job *classad.Ad) (checks []quota.Check) {
 	for name, units := range limitsIn(r.text("ConcurrencyLimits", job)) {
 		resource := quota.Resource(name)
 		knobs := limitKnobs(name)
-		limit, _ := r.config.number(knobs[slices.IndexFunc(knobs, func(k Knob) bool { return r.config.has(k) || k == defaultLimit })])
+		inForce := slices.IndexFunc(knobs, func(k Knob) bool { return r.config.has(k) || k == defaultLimit })
+		limit, _ := r.config.number(knobs[inForce])
 		used := max(r.limitUse[strings.ReplaceAll(name, ".", "_")], r.unitsOf(name, (*Job).Placed))
 		check := quota.Check{Cause: quota.OverQuota, Rule: Concurrency, Name: name, Resource: resource, Asked: max(amountOf("", units), 1), Limit: amountOf("", limit), Used: amountOf("", used)}
-		// Without the setting, the negotiator's word must do. Of like jobs, only the one that was tried has it.
-		if !slices.ContainsFunc(knobs, r.config.has) && used > 0 && slices.ContainsFunc(r.jobs, func(j *Job) bool {
-			return j.Status == Idle && strings.Contains(r.text("LastRejMatchReason", j.ad), "concurrency limit "+name+" reached")
-		}) {
+		// Without the setting, the negotiator's word must do.
+		isSet := slices.ContainsFunc(knobs, r.config.has)
+		if !isSet && used > 0 && r.refusedForLimit(name) {
 			check.Test = quota.NotNow
 		}
 		checks = append(checks, check)
@@ -160,9 +175,17 @@ func (r *reading) limitChecks(job *classad.Ad) (checks []quota.Check) {
 	return checks
 }
 
+// refusedForLimit looks at every idle job: of like jobs, only the one that was tried has the negotiator's reason.
+func (r *reading) refusedForLimit(name string) bool {
+	return slices.ContainsFunc(r.jobs, func(j *Job) bool {
+		return j.Status == Idle && strings.Contains(r.text("LastRejMatchReason", j.ad), "concurrency limit "+name+" reached")
+	})
+}
+
 // priorityOf is lower for a better one. Someone whom the negotiator has not met has that of a newcomer.
 func (p *Pool) priorityOf(name quota.Scope) float64 {
-	if a, known := p.accounts[name]; known {
+	a, known := p.accounts[name]
+	if known {
 		return a.priority
 	}
 	factor, _ := p.config.number(defaultFactor)
@@ -172,7 +195,8 @@ func (p *Pool) priorityOf(name quota.Scope) float64 {
 // servedBefore goes by each group's use against its quota, and within a group by priority.
 func (p *Pool) servedBefore(a, b quota.Scope) bool {
 	fullness := func(name quota.Scope) float64 {
-		if g := p.group(p.groupOf(name)); g != nil && g.Quota > 0 {
+		g := p.group(p.groupOf(name))
+		if g != nil && g.Quota > 0 {
 			return float64(g.Used) / float64(g.Quota)
 		}
 		return 1e38

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor/internal/classad"
@@ -45,7 +44,8 @@ func (d *Dump) AddAds(text string) error {
 
 func (d *Dump) addLimitUse(ad *classad.Ad) {
 	for _, name := range ad.Names() {
-		if limit, is := strings.CutPrefix(strings.ToLower(name), limitPrefix); is {
+		limit, is := strings.CutPrefix(strings.ToLower(name), limitPrefix)
+		if is {
 			if d.limitUse == nil {
 				d.limitUse = map[string]float64{}
 			}
@@ -66,31 +66,41 @@ func accountName(name string) quota.Scope {
 // Pool puts it all together. Its time is the latest that an ad mentions.
 func (d *Dump) Pool() *Pool {
 	p := &Pool{config: d.Config, limitUse: d.limitUse, resources: []string{"Cpus", "Memory", "Disk"}, byID: map[string]*Job{}, accounts: map[quota.Scope]account{}}
-	p.ads.slots, p.ads.accounts = d.slots, d.accounts
+	p.ads.slots = d.slots
+	p.ads.accounts = d.accounts
 	r := p.read()
 	for _, ad := range slices.Concat(d.slots, d.jobs[:min(len(d.jobs), 1)]) {
-		p.AsOf = slices.MaxFunc([]time.Time{p.AsOf, cmp.Or(r.moment("LastHeardFrom", ad), r.moment("ServerTime", ad))}, time.Time.Compare)
+		heardAt := cmp.Or(r.moment("LastHeardFrom", ad), r.moment("ServerTime", ad))
+		p.AsOf = later(p.AsOf, heardAt)
 	}
 	r.Now = p.AsOf
+	r.loadResources(d.slots)
 	r.loadSlots(d.slots)
 	r.loadAccounts(d.accounts)
 	r.loadJobs(d.jobs)
 	return p
 }
 
-func (r *reading) loadSlots(ads []*classad.Ad) {
+// loadResources adds the custom resources that the slots list, such as GPUs.
+func (r *reading) loadResources(ads []*classad.Ad) {
 	seen := map[string]bool{}
 	for _, ad := range ads {
-		if listed := r.text("MachineResources", ad); !seen[listed] {
-			seen[listed] = true
-			for name := range strings.FieldsFuncSeq(listed, isSeparator) {
-				if name != "Swap" && plainName.MatchString(name) && !slices.ContainsFunc(r.resources, func(known string) bool { return strings.EqualFold(known, name) }) {
-					r.resources = append(r.resources, name)
-				}
+		listed := r.text("MachineResources", ad)
+		if seen[listed] {
+			continue
+		}
+		seen[listed] = true
+		for name := range strings.FieldsFuncSeq(listed, isSeparator) {
+			isKnown := slices.ContainsFunc(r.resources, func(known string) bool { return strings.EqualFold(known, name) })
+			if !isKnown && name != "Swap" && plainName.MatchString(name) {
+				r.resources = append(r.resources, name)
 			}
 		}
 	}
-	clear(seen)
+}
+
+func (r *reading) loadSlots(ads []*classad.Ad) {
+	seen := map[string]bool{}
 	claims := map[string][]*slot{}
 	for _, ad := range ads {
 		s := slot{ad: ad, name: r.text("Name", ad), has: r.amounts("", ad, nil)}
@@ -99,7 +109,8 @@ func (r *reading) loadSlots(ads []*classad.Ad) {
 		}
 		seen[s.name] = true
 		state := r.text("State", ad)
-		if state == "Claimed" || state == "Preempting" || state == "Matched" {
+		claimed := state == "Claimed" || state == "Preempting" || state == "Matched"
+		if claimed {
 			s.submitter = accountName(cmp.Or(r.text("AccountingGroup", ad), r.text("RemoteUser", ad), r.text("RemoteOwner", ad)))
 		}
 		if r.Attribute("DynamicSlot", ad, nil).True() {
@@ -109,9 +120,10 @@ func (r *reading) loadSlots(ads []*classad.Ad) {
 			continue
 		}
 		m := &machine{slot: s, host: r.text("Machine", ad), size: s.has, partitionable: r.Attribute("PartitionableSlot", ad, nil).True()}
-		if m.draining = state == "Drained" || r.Attribute("Draining", ad, nil).True(); m.partitionable {
+		m.draining = state == "Drained" || r.Attribute("Draining", ad, nil).True()
+		if m.partitionable {
 			m.size = r.amounts("TotalSlot", ad, nil)
-		} else if state == "Claimed" || state == "Preempting" || state == "Matched" {
+		} else if claimed {
 			m.claims = []*slot{&m.slot}
 		}
 		r.machines = append(r.machines, m)
@@ -126,9 +138,11 @@ func (r *reading) loadSlots(ads []*classad.Ad) {
 func (r *reading) loadAccounts(ads []*classad.Ad) {
 	whole := map[quota.Scope]bool{} // the groups whose quota with their subgroups is known
 	for _, ad := range ads {
-		name, used := accountName(r.text("Name", ad)), amountOf(quota.CPU, r.number("WeightedResourcesUsed", ad))
+		name := accountName(r.text("Name", ad))
+		used := amountOf(quota.CPU, r.number("WeightedResourcesUsed", ad))
 		_, known := r.accounts[name]
-		switch isGroup := r.Attribute("IsAccountingGroup", ad, nil).True(); {
+		isGroup := r.Attribute("IsAccountingGroup", ad, nil).True()
+		switch {
 		case !isGroup && !known:
 			r.accounts[name] = account{r.number("Priority", ad), r.number("PriorityFactor", ad), used, max(r.number("Ceiling", ad), 0)}
 		case isGroup && name != noGroup && r.group(name) == nil: // with autoregroup, <none> has the whole pool as its quota
@@ -156,14 +170,22 @@ func (r *reading) loadAccounts(ads []*classad.Ad) {
 func (r *reading) loadJobs(ads []*classad.Ad) {
 	schedds := map[string]bool{}
 	for _, ad := range ads {
-		j := &Job{ad: ad, Status: Status(r.number("JobStatus", ad)), Since: cmp.Or(r.moment("EnteredCurrentStatus", ad), r.moment("QDate", ad)), proc: int64(r.number("ProcId", ad))}
+		j := &Job{
+			ad:     ad,
+			Status: Status(r.number("JobStatus", ad)),
+			Since:  cmp.Or(r.moment("EnteredCurrentStatus", ad), r.moment("QDate", ad)),
+			proc:   int64(r.number("ProcId", ad)),
+		}
 		j.cluster = fmt.Sprint(int64(r.number("ClusterId", ad)))
 		j.ID = fmt.Sprintf("%s.%d", j.cluster, j.proc)
 		j.Schedd, _, _ = strings.Cut(r.text("GlobalJobId", ad), "#")
 		j.Account = accountName(cmp.Or(r.text("AccountingGroup", ad), r.text("User", ad), r.text("Owner", ad)))
-		j.User, j.Group = accountName(cmp.Or(r.text("AcctGroupUser", ad), r.text("Owner", ad), string(j.Account))), r.groupOf(j.Account)
+		j.User = accountName(cmp.Or(r.text("AcctGroupUser", ad), r.text("Owner", ad), string(j.Account)))
+		j.Group = r.groupOf(j.Account)
 		if r.byID[j.key()] == nil {
-			r.jobs, r.byID[j.key()], schedds[j.Schedd] = append(r.jobs, j), j, true
+			r.jobs = append(r.jobs, j)
+			r.byID[j.key()] = j
+			schedds[j.Schedd] = true
 		}
 	}
 	slices.SortFunc(r.jobs, func(a, b *Job) int {

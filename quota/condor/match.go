@@ -44,7 +44,8 @@ func (r *reading) clausesOf(attribute string, ad *classad.Ad, depth int) (clause
 	}
 	for _, clause := range e.Clauses() {
 		ref, isAttribute := clause.Reference()
-		switch own := isAttribute && ref.Side != classad.Target && ad.Has(ref.Name); {
+		own := isAttribute && ref.Side != classad.Target && ad.Has(ref.Name)
+		switch {
 		case own && strings.EqualFold(ref.Name, "WithinResourceLimits"): // sizes are the engine's to judge
 		case own && depth < deepest && (strings.EqualFold(ref.Name, "Start") || len(r.Expr(ref.Name, ad).References()) > 0):
 			clauses = append(clauses, r.clausesOf(ref.Name, ad, depth+1)...)
@@ -82,7 +83,8 @@ var (
 
 // passes reports whether a clause goes by the clock or by a machine's load, and so may come true by itself.
 func (r *reading) passes(clause *classad.Expr, my, target *classad.Ad) bool {
-	passing, seen := false, map[*classad.Expr]bool{}
+	passing := false
+	seen := map[*classad.Expr]bool{}
 	r.visit(clause, my, target, seen, func(ref classad.Reference, _ *classad.Ad) { passing = passing || changing.MatchString(ref.Name) })
 	for e := range seen {
 		passing = passing || timeCall.MatchString(e.String())
@@ -100,7 +102,8 @@ func (r *reading) barOf(job, slot *classad.Ad) (bar *quota.Bar) {
 			continue
 		}
 		for _, clause := range r.clausesOf("Requirements", side.my, 0) {
-			switch v := r.Eval(clause, side.my, side.target); {
+			v := r.Eval(clause, side.my, side.target)
+			switch {
 			case v.True():
 			case v.Kind() == classad.Unknown && bar == nil:
 				bar = &quota.Bar{Rule: Undecided, Detail: v.Why()}
@@ -124,7 +127,8 @@ func (r *reading) vacated(m *machine, demand quota.Amounts) *classad.Ad {
 	ad := r.with(m.ad, room)
 	if m.draining { // which hides its own START
 		ad = ad.With("Start", classad.Bool(true)).WithExpr("Requirements", usualRequirements)
-		if start := r.config.expr(startRule); start != nil {
+		start := r.config.expr(startRule)
+		if start != nil {
 			ad = ad.WithExpr("Start", start)
 		}
 	}
@@ -139,22 +143,38 @@ func (r *reading) machinesFor(job *classad.Ad, demand quota.Amounts) []quota.Mac
 	machines := make([]quota.Machine, len(r.machines))
 	for i, m := range r.machines {
 		seen := quota.Machine{ID: quota.MachineID(m.name), Size: m.size, Free: m.free()}
-		switch fits := seen.Free.Covers(demand); {
-		case len(seen.Free) > 0 && r.matches(job, m.ad):
-			if !fits { // what it asks for depends on the machine
-				seen.Size, seen.Free = demand, demand
-			}
-		default:
-			if seen.Bar = r.barOf(job, r.vacated(m, demand)); seen.Bar == nil && fits {
-				if seen.Bar = r.barOf(job, m.ad); seen.Bar == nil {
-					seen.Bar = &quota.Bar{Rule: Start, Detail: "WithinResourceLimits"}
-				}
-				seen.Bar.Lasting = false
-			}
+		fits := seen.Free.Covers(demand)
+		matchesNow := len(seen.Free) > 0 && r.matches(job, m.ad)
+		switch {
+		case !matchesNow:
+			seen.Bar = r.barOn(m, job, demand, fits)
+		case !fits: // what it asks for depends on the machine
+			seen.Size = demand
+			seen.Free = demand
 		}
 		machines[i] = seen
 	}
 	return machines
+}
+
+// barOn is for a machine that does not match a job now. It is nil if only room is lacking.
+func (r *reading) barOn(m *machine, job *classad.Ad, demand quota.Amounts, fits bool) *quota.Bar {
+	bar := r.barOf(job, r.vacated(m, demand))
+	if bar != nil || !fits {
+		return bar
+	}
+	// It has room and would match if it were empty, so whatever refuses the job will pass.
+	bar = r.barOf(job, m.ad)
+	if bar == nil {
+		return &quota.Bar{Rule: Start, Detail: "WithinResourceLimits"}
+	}
+	bar.Lasting = false
+	return bar
+}
+
+// takesWhenEmpty reports whether a machine would run a job once every other job is gone.
+func (r *reading) takesWhenEmpty(m *machine, job *classad.Ad, demand quota.Amounts) bool {
+	return m.size.Covers(demand) && r.barOf(job, r.vacated(m, demand)) == nil
 }
 
 // trial puts a job, or a changed one, against every limit and machine.
@@ -184,12 +204,15 @@ func (r *reading) largest(job *classad.Ad, t quota.Trial, resource quota.Resourc
 		if !m.free().Covers(rest) {
 			continue
 		}
-		most, step := m.free()[resource].RoundDown(unitOf(resource)), unitOf(resource)
+		most := m.free()[resource].RoundDown(unitOf(resource))
+		step := unitOf(resource)
 		for try := most; try > size && try > most-mostTried*step; try -= step {
 			if r.matches(r.asking(job, resource, try), m.ad) {
 				size = try
 			} else if resource.Unit() == quota.Bytes {
-				known = known && t.Machines[i].Bar != nil && t.Machines[i].Bar.Rule != Undecided && !strings.Contains(t.Machines[i].Bar.Detail, "Request")
+				bar := t.Machines[i].Bar
+				barredAtAnySize := bar != nil && bar.Rule != Undecided && !strings.Contains(bar.Detail, "Request")
+				known = known && barredAtAnySize
 				break
 			}
 		}

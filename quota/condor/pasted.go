@@ -72,21 +72,24 @@ func rows(pattern *regexp.Regexp, text string) (all [][]string) {
 		if at == nil {
 			break
 		}
-		all, text = append(all, pattern.FindStringSubmatch(text)), text[slices.Max(at[2:]):]
+		all = append(all, pattern.FindStringSubmatch(text))
+		text = text[slices.Max(at[2:]):]
 	}
 	return all
 }
 
 // ReadPasted is nil for a text that has none of those tables.
 func ReadPasted(text string) *Pasted {
-	if !strings.Contains(text, "Quota") && !strings.Contains(text, "In Use") && !strings.Contains(text, "Priority") && !strings.Contains(text, "Run analysis") && !strings.Contains(text, "Matched") {
+	headings := []string{"Quota", "In Use", "Priority", "Run analysis", "Matched"}
+	if !slices.ContainsFunc(headings, func(heading string) bool { return strings.Contains(text, heading) }) {
 		return nil
 	}
 	text = strings.Join(strings.Fields(quoteMarks.ReplaceAllString(input.Plain(text), "")), " ")
 	p := &Pasted{Analysis: readAnalysis(text)}
 	p.readGroups(text)
 	for _, m := range rows(priorityRow, text) {
-		if name := quota.Scope(m[1]); !slices.ContainsFunc(p.Users, func(u User) bool { return u.Name == name }) {
+		name := quota.Scope(m[1])
+		if !slices.ContainsFunc(p.Users, func(u User) bool { return u.Name == name }) {
 			p.Users = append(p.Users, User{Name: name, Priority: numberOf(m[2]), Factor: numberOf(m[3])})
 		}
 	}
@@ -102,36 +105,57 @@ func (p *Pasted) readGroups(text string) {
 	requested := map[quota.Scope]quota.Amount{}
 	set := func(name string, change func(*Group)) {
 		// The line of totals has a number or a policy where a row has its name.
-		if strings.ContainsAny(name, "@<:") || strings.Trim(name, "0123456789.") == "" || slices.Contains([]string{"regroup", "byquota", "yes", "no"}, strings.ToLower(name)) {
+		isNumber := strings.Trim(name, "0123456789.") == ""
+		isPolicy := slices.Contains([]string{"regroup", "byquota", "yes", "no"}, strings.ToLower(name))
+		if isNumber || isPolicy || strings.ContainsAny(name, "@<:") {
 			return
 		}
 		i := slices.IndexFunc(p.Groups, func(g Group) bool { return string(g.Name) == name })
 		if i < 0 {
-			i, p.Groups = len(p.Groups), append(p.Groups, Group{Name: quota.Scope(name)})
+			i = len(p.Groups)
+			p.Groups = append(p.Groups, Group{Name: quota.Scope(name)})
 		}
 		change(&p.Groups[i])
 	}
 	for _, m := range append(rows(usageRow, text), rows(unusedRow, text)...) {
-		set(m[1], func(g *Group) { g.Used, p.HasUse = cores(m[2]), true })
+		set(m[1], func(g *Group) {
+			g.Used = cores(m[2])
+			p.HasUse = true
+		})
 	}
 	for _, m := range rows(defaultRow, text) {
-		set(m[1], func(g *Group) { g.Used, g.Surplus, p.HasUse = cores(m[4]), surplusOf(m[3]), true })
+		set(m[1], func(g *Group) {
+			g.Used = cores(m[4])
+			g.Surplus = surplusOf(m[3])
+			p.HasUse = true
+		})
 	}
 	for _, m := range rows(quotaRow, text) {
 		set(m[1], func(g *Group) {
-			g.Quota, g.Surplus, g.Subtree, requested[g.Name], p.HasQuotas = cores(m[2]), surplusOf(m[3]), cores(m[4]), cores(m[5]), true
+			g.Quota = cores(m[2])
+			g.Surplus = surplusOf(m[3])
+			g.Subtree = cores(m[4])
+			requested[g.Name] = cores(m[5])
+			p.HasQuotas = true
 		})
 	}
 	for _, m := range rows(wideRow, text) {
 		set(m[1], func(g *Group) {
-			g.Quota, g.Surplus, g.Subtree, g.Used, requested[g.Name] = cores(m[2]), surplusOf(m[3]), cores(m[4]), cores(m[5]), cores(m[6])
-			p.HasUse, p.HasQuotas = true, true
+			g.Quota = cores(m[2])
+			g.Surplus = surplusOf(m[3])
+			g.Subtree = cores(m[4])
+			g.Used = cores(m[5])
+			requested[g.Name] = cores(m[6])
+			p.HasUse = true
+			p.HasQuotas = true
 		})
 	}
 	for i, g := range p.Groups {
-		p.Groups[i].Waiting, p.InUse = max(requested[g.Name]-g.Used, 0), p.InUse+g.Used
+		p.Groups[i].Waiting = max(requested[g.Name]-g.Used, 0)
+		p.InUse += g.Used
 	}
-	if m := totalRow.FindStringSubmatch(text); m != nil && cores(m[1]) > 0 { // with -grouprollup, a parent's row repeats its subgroups' use
+	m := totalRow.FindStringSubmatch(text)
+	if m != nil && cores(m[1]) > 0 { // with -grouprollup, a parent's row repeats its subgroups' use
 		p.InUse = cores(m[1])
 	}
 	slices.SortStableFunc(p.Groups, func(a, b Group) int { return cmp.Compare(b.Used, a.Used) })
@@ -139,13 +163,22 @@ func (p *Pasted) readGroups(text string) {
 
 func readAnalysis(text string) *Analysis {
 	count := func(pattern *regexp.Regexp) int {
-		if m := pattern.FindStringSubmatch(text); m != nil {
+		m := pattern.FindStringSubmatch(text)
+		if m != nil {
 			return int(min(numberOf(m[1]), 1e9))
 		}
 		return -1
 	}
-	a := &Analysis{Demand: quota.Amounts{}, OneStart: oneStart.MatchString(text), Machines: count(machineLine), Able: count(ableLine), Refusing: count(refuseLine), Rejected: count(rejectLine)}
-	if m := analysedJob.FindStringSubmatch(text); m != nil {
+	a := &Analysis{
+		Demand:   quota.Amounts{},
+		OneStart: oneStart.MatchString(text),
+		Machines: count(machineLine),
+		Able:     count(ableLine),
+		Refusing: count(refuseLine),
+		Rejected: count(rejectLine),
+	}
+	m := analysedJob.FindStringSubmatch(text)
+	if m != nil {
 		a.Job = m[1] + m[3] + "." + m[2] + m[4]
 	}
 	for _, m := range requestLine.FindAllStringSubmatch(text, 4) {
@@ -156,8 +189,9 @@ func readAnalysis(text string) *Analysis {
 	for _, m := range rows(stepRow, text) {
 		a.Steps = append(a.Steps, Step{m[2], int(min(numberOf(m[1]), 1e9))})
 	}
-	if m := reasonLine.FindStringSubmatch(text); m != nil {
-		a.Reason = m[1]
+	reason := reasonLine.FindStringSubmatch(text)
+	if reason != nil {
+		a.Reason = reason[1]
 	}
 	if a.Machines < 0 && len(a.Steps) == 0 {
 		return nil
@@ -189,7 +223,8 @@ func (a Analysis) SuitsNone() bool { return a.Machines > 0 && a.Rejected == a.Ma
 
 // CoresStep is the clause on cores, if the job has one.
 func (a Analysis) CoresStep() (Step, bool) {
-	if i := slices.IndexFunc(a.Steps, func(s Step) bool { return strings.Contains(s.Clause, "Cpus >=") }); i >= 0 {
+	i := slices.IndexFunc(a.Steps, func(s Step) bool { return strings.Contains(s.Clause, "Cpus >=") })
+	if i >= 0 {
 		return a.Steps[i], true
 	}
 	return Step{}, false
@@ -198,7 +233,12 @@ func (a Analysis) CoresStep() (Step, bool) {
 // LooksFragmented reports whether machines could run a job of several cores, while hardly a slot is that large now.
 func (a Analysis) LooksFragmented() bool {
 	step, has := a.CoresStep()
-	return a.Demand[quota.CPU] > quota.Core && a.Able > 0 && has && step.Slots*10 <= a.Slots() && a.Slots() >= 4*a.Machines && a.Limit() == ""
+	if !has || a.Demand[quota.CPU] <= quota.Core || a.Able <= 0 || a.Limit() != "" {
+		return false
+	}
+	fewAreLarge := step.Slots*10 <= a.Slots()
+	machinesAreSplit := a.Slots() >= 4*a.Machines
+	return fewAreLarge && machinesAreSplit
 }
 
 // Limit is the concurrency limit that last kept the job back, if any.
@@ -213,7 +253,10 @@ func (a Analysis) Limit() string {
 // Starved is the starving group that uses least of its quota, or nil.
 func (p *Pasted) Starved() (worst *Group) {
 	for i, g := range p.Groups {
-		if p.HasUse && g.Starving() && (worst == nil || quota.ShareOf(g.Used, g.Quota) < quota.ShareOf(worst.Used, worst.Quota)) {
+		if !p.HasUse || !g.Starving() {
+			continue
+		}
+		if worst == nil || quota.ShareOf(g.Used, g.Quota) < quota.ShareOf(worst.Used, worst.Quota) {
 			worst = &p.Groups[i]
 		}
 	}

@@ -137,7 +137,8 @@ func (r *reading) text(attribute string, ad *classad.Ad) string {
 }
 
 func (r *reading) moment(attribute string, ad *classad.Ad) time.Time {
-	if seconds := r.number(attribute, ad); seconds > 0 && seconds < 1e11 {
+	seconds := r.number(attribute, ad)
+	if seconds > 0 && seconds < 1e11 {
 		return time.Unix(int64(seconds), 0).UTC()
 	}
 	return time.Time{}
@@ -152,7 +153,16 @@ func resourceOf(attribute string) quota.Resource {
 
 // unitOf is what one of HTCondor's is: a core, a MB or a KB.
 func unitOf(r quota.Resource) quota.Amount {
-	return cmp.Or(map[quota.Resource]quota.Amount{quota.CPU: quota.Core, quota.Memory: quota.MiB, Disk: quota.KiB}[r], 1)
+	switch r {
+	case quota.CPU:
+		return quota.Core
+	case quota.Memory:
+		return quota.MiB
+	case Disk:
+		return quota.KiB
+	default:
+		return 1
+	}
 }
 
 func amountOf(r quota.Resource, n float64) quota.Amount {
@@ -168,14 +178,16 @@ func inOwnUnit(r quota.Resource, a quota.Amount) int64 {
 }
 
 func (p *Pool) attributeOf(r quota.Resource) string {
-	return p.resources[max(slices.IndexFunc(p.resources, func(name string) bool { return resourceOf(name) == r }), 0)]
+	i := slices.IndexFunc(p.resources, func(name string) bool { return resourceOf(name) == r })
+	return p.resources[max(i, 0)]
 }
 
 // amounts reads each resource from the attribute of its name with a prefix.
 func (r *reading) amounts(prefix string, ad, target *classad.Ad) quota.Amounts {
 	amounts := make(quota.Amounts, len(r.resources))
 	for _, name := range r.resources {
-		if n, _ := r.Attribute(prefix+name, ad, target).Number(); n > 0 {
+		n, _ := r.Attribute(prefix+name, ad, target).Number()
+		if n > 0 {
 			amounts[resourceOf(name)] = amountOf(resourceOf(name), n)
 		}
 	}
@@ -202,7 +214,8 @@ func (r *reading) demandOf(job *classad.Ad) quota.Amounts {
 // Cores is the size of the pool. TotalCpus would count each machine once for every slot.
 func (p *Pool) Cores() (all, free quota.Amount) {
 	for _, m := range p.machines {
-		all, free = all.Plus(m.size[quota.CPU]), free.Plus(m.free()[quota.CPU])
+		all = all.Plus(m.size[quota.CPU])
+		free = free.Plus(m.free()[quota.CPU])
 	}
 	return all, free
 }

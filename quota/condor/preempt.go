@@ -29,10 +29,14 @@ type Preemption struct {
 }
 
 func (p Preemption) causes() (causes []quota.Rule) {
-	for i, applies := range []bool{p.Undefined != "", p.Off, p.TooSmall} {
-		if applies {
-			causes = append(causes, []quota.Rule{BrokenRule, NoPreempting, SlotsTooSmall}[i])
-		}
+	if p.Undefined != "" {
+		causes = append(causes, BrokenRule)
+	}
+	if p.Off {
+		causes = append(causes, NoPreempting)
+	}
+	if p.TooSmall {
+		causes = append(causes, SlotsTooSmall)
 	}
 	return causes
 }
@@ -43,7 +47,8 @@ var negotiatorNames = []string{"UserPrio", "UserResourcesInUse", "Group", "Group
 func (r *reading) negotiated(ad *classad.Ad, prefix string, user quota.Scope) *classad.Ad {
 	cores := func(a quota.Amount) classad.Value { return classad.Float(float64(a) / float64(quota.Core)) }
 	ad = ad.With(prefix+"UserPrio", classad.Float(r.priorityOf(user))).With(prefix+"UserResourcesInUse", cores(r.accounts[user].used))
-	if g := r.group(r.groupOf(user)); g != nil {
+	g := r.group(r.groupOf(user))
+	if g != nil {
 		ad = ad.With(prefix+"Group", classad.Text(string(g.Name))).With(prefix+"GroupQuota", cores(g.Quota)).With(prefix+"GroupResourcesInUse", cores(g.Used))
 	}
 	if prefix == "Remote" {
@@ -75,15 +80,20 @@ func (r *reading) allowed(rule *classad.Expr, j *Job, machines []*machine, after
 	claims = make([][]*slot, len(machines))
 	for i, m := range machines {
 		for _, claim := range m.claims {
+			if claim.submitter == j.Account || claim.submitter == "" {
+				continue
+			}
 			// A machine never gives up a job that it ranks higher.
-			if rank, _ := r.Attribute("Rank", claim.ad, j.ad).Number(); claim.submitter == j.Account || claim.submitter == "" || rank < r.number("CurrentRank", claim.ad) {
+			rank, _ := r.Attribute("Rank", claim.ad, j.ad).Number()
+			if rank < r.number("CurrentRank", claim.ad) {
 				continue
 			}
 			if r.number("RetirementTimeRemaining", claim.ad) > after.Seconds() {
 				continue
 			}
 			v := r.ruling(rule, job, claim, after)
-			if unread = cmp.Or(unread, v.Why()); v.True() {
+			unread = cmp.Or(unread, v.Why())
+			if v.True() {
 				claims[i] = append(claims[i], claim)
 			}
 		}
@@ -95,32 +105,41 @@ func (r *reading) allowed(rule *classad.Expr, j *Job, machines []*machine, after
 // victims is one claim that is large enough or, if slots may be merged, some on one machine.
 func (r *reading) victims(j *Job, demand quota.Amounts, machines []*machine, allowed [][]*slot, merge bool) (victims []*slot) {
 	for _, claim := range slices.Concat(allowed...) {
-		if (victims == nil || r.priorityOf(claim.submitter) > r.priorityOf(victims[0].submitter)) && r.matches(j.ad, claim.ad) {
+		worsePriority := victims == nil || r.priorityOf(claim.submitter) > r.priorityOf(victims[0].submitter)
+		if worsePriority && r.matches(j.ad, claim.ad) {
 			victims = []*slot{claim}
 		}
 	}
-	for i := 0; i < len(machines) && merge && victims == nil; i++ {
+	if victims != nil || !merge {
+		return victims
+	}
+	for i := range machines {
 		lacking := demand.Minus(machines[i].has)
 		taken := slices.DeleteFunc(slices.Clone(allowed[i]), func(claim *slot) bool { return r.number("RetirementTimeRemaining", claim.ad) > 0 })
 		for n, claim := range taken {
-			if lacking = lacking.Minus(claim.has); machines[i].partitionable && (quota.Amounts{}).Covers(lacking) {
+			lacking = lacking.Minus(claim.has)
+			if machines[i].partitionable && (quota.Amounts{}).Covers(lacking) {
 				return taken[:n+1]
 			}
 		}
 	}
-	return victims
+	return nil
 }
 
 func (r *reading) preemption(j *Job, demand quota.Amounts, machines []*machine) Preemption {
 	p := Preemption{rule: r.config.expr(preemptionRule)}
 	if p.rule == nil {
 		return Preemption{Intended: true, Unread: "an expression that I cannot read"}
-	} else if v := r.Eval(p.rule, nil, nil); len(p.rule.References()) == 0 && v.Kind() == classad.Boolean && !v.True() {
+	}
+	v := r.Eval(p.rule, nil, nil)
+	alwaysFalse := len(p.rule.References()) == 0 && v.Kind() == classad.Boolean && !v.True()
+	if alwaysFalse {
 		return Preemption{}
 	}
 	allowed, unread := r.allowed(p.rule, j, machines, inTime)
 	none := func() bool { return len(slices.Concat(allowed...)) == 0 }
-	p.Intended, p.Unread = true, unread
+	p.Intended = true
+	p.Unread = unread
 	if none() && p.Unread == "" {
 		r.mend(&p, j, machines)
 		allowed, _ = r.allowed(p.rule, j, machines, inTime)
@@ -129,16 +148,21 @@ func (r *reading) preemption(j *Job, demand quota.Amounts, machines []*machine) 
 		return p
 	}
 	merges := r.config.isOn(mergeSlots)
-	if p.Off = !r.config.isOn(considerRule); p.Off {
+	p.Off = !r.config.isOn(considerRule)
+	if p.Off {
 		p.changes = append(p.changes, r.config.set(considerRule, "true")...)
 	}
-	if p.victims = r.victims(j, demand, machines, allowed, merges); p.victims == nil {
-		p.TooSmall, merges = true, true
-		p.victims, p.changes = r.victims(j, demand, machines, allowed, merges), append(p.changes, r.config.set(mergeSlots, "true")...)
+	p.victims = r.victims(j, demand, machines, allowed, merges)
+	if p.victims == nil {
+		p.TooSmall = true
+		merges = true
+		p.victims = r.victims(j, demand, machines, allowed, merges)
+		p.changes = append(p.changes, r.config.set(mergeSlots, "true")...)
 	}
 	now, _ := r.allowed(p.rule, j, machines, 0)
 	soon := r.victims(j, demand, machines, now, merges)
-	if p.Later = p.victims != nil && soon == nil; soon != nil {
+	p.Later = p.victims != nil && soon == nil
+	if soon != nil {
 		p.victims = soon
 	}
 	p.Due = soon != nil && len(p.causes()) == 0
@@ -153,7 +177,8 @@ func (r *reading) mend(p *Preemption, j *Job, machines []*machine) {
 	for _, name := range negotiatorNames {
 		known = append(known, "Submitter"+name, "Remote"+name)
 	}
-	job, defined := r.negotiated(j.ad, "Submitter", j.Account), append(slices.Clone(known), "CurrentTime")
+	job := r.negotiated(j.ad, "Submitter", j.Account)
+	defined := append(slices.Clone(known), "CurrentTime")
 	var claims []*slot
 	for _, m := range machines {
 		claims = append(claims, m.claims...)
@@ -163,16 +188,22 @@ func (r *reading) mend(p *Preemption, j *Job, machines []*machine) {
 	}
 	for _, ref := range p.rule.References() {
 		// Any other name may be one that only some jobs have.
-		if !ofNegotiator.MatchString(ref.Name) || job.Has(ref.Name) || slices.ContainsFunc(defined, func(name string) bool { return strings.EqualFold(name, ref.Name) }) ||
-			slices.ContainsFunc(claims, func(c *slot) bool { return c.ad.Has(ref.Name) }) || slices.ContainsFunc(r.jobs, func(o *Job) bool { return o.ad.Has(ref.Name) }) {
+		if !ofNegotiator.MatchString(ref.Name) {
+			continue
+		}
+		byNegotiator := slices.ContainsFunc(defined, func(name string) bool { return strings.EqualFold(name, ref.Name) })
+		if byNegotiator || job.Has(ref.Name) || r.anyClaimOrJobHas(claims, ref.Name) {
 			continue
 		}
 		p.Undefined = cmp.Or(p.Undefined, ref.Name)
-		for _, likely := range input.Nearest(ref.Name, slices.Concat(known, []string{"SubmittorPrio", "RemotePrio"}, claims[0].ad.Names())) {
-			likely = cmp.Or(map[string]string{"SubmittorPrio": "SubmitterUserPrio", "RemotePrio": "RemoteUserPrio"}[likely], likely)
+		candidates := slices.Concat(known, []string{"SubmittorPrio", "RemotePrio"}, claims[0].ad.Names())
+		for _, likely := range input.Nearest(ref.Name, candidates) {
+			likely = cmp.Or(currentNames[likely], likely)
 			mended, err := classad.ParseOld(p.rule.Renamed(ref.Name, likely))
 			if err == nil && slices.ContainsFunc(claims, func(c *slot) bool { return r.ruling(mended, job, c, inTime).True() }) {
-				p.Undefined, p.Likely, p.rule = ref.Name, likely, mended
+				p.Undefined = ref.Name
+				p.Likely = likely
+				p.rule = mended
 				p.changes = r.config.set(preemptionRule, r.config.renamed(preemptionRule, ref.Name, likely, mended))
 				return
 			}
@@ -180,10 +211,21 @@ func (r *reading) mend(p *Preemption, j *Job, machines []*machine) {
 	}
 }
 
+// currentNames replaces the older names of the two priorities.
+var currentNames = map[string]string{"SubmittorPrio": "SubmitterUserPrio", "RemotePrio": "RemoteUserPrio"}
+
+func (p *Pool) anyClaimOrJobHas(claims []*slot, attribute string) bool {
+	if slices.ContainsFunc(claims, func(c *slot) bool { return c.ad.Has(attribute) }) {
+		return true
+	}
+	return slices.ContainsFunc(p.jobs, func(j *Job) bool { return j.ad.Has(attribute) })
+}
+
 // exposed lists the claims that any waiting job could take under a rule, since it holds for everyone.
 func (r *reading) exposed(rule *classad.Expr, merge bool) (claims []*slot) {
 	const mostUsers = 20
-	users, seen := map[quota.Scope]bool{}, map[*slot]bool{}
+	users := map[quota.Scope]bool{}
+	seen := map[*slot]bool{}
 	for _, j := range r.waitingKinds() {
 		if users[j.Account] || len(users) >= mostUsers {
 			continue
@@ -192,7 +234,8 @@ func (r *reading) exposed(rule *classad.Expr, merge bool) (claims []*slot) {
 		allowed, _ := r.allowed(rule, j, r.machines, inTime)
 		for _, claim := range slices.Concat(allowed...) {
 			if !seen[claim] && (merge || r.matches(j.ad, claim.ad)) {
-				seen[claim], claims = true, append(claims, claim)
+				seen[claim] = true
+				claims = append(claims, claim)
 			}
 		}
 	}

@@ -29,13 +29,18 @@ func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy
 	group := r.group(name)
 	total, _ := r.Cores()
 	var kept quota.Amount
-	if parent := r.group(r.groupOf(name)); parent != nil {
-		total, kept = parent.Subtree, min(parent.Used+parent.Waiting, parent.Quota)
+	parent := r.group(r.groupOf(name))
+	if parent != nil {
+		total = parent.Subtree
+		kept = min(parent.Used+parent.Waiting, parent.Quota)
 	}
 	// Whole cores, or ten-thousandths of the parent.
-	knob, parts, perCore := staticQuota, 1.0, 1.0
+	knob := staticQuota
+	parts := 1.0
+	perCore := 1.0
 	if !r.config.has(staticQuota.of(group.Name)) && r.config.has(dynamicQuota.of(group.Name)) {
-		knob, parts = dynamicQuota, 10_000
+		knob = dynamicQuota
+		parts = 10_000
 		perCore = parts / (float64(total) / float64(quota.Core))
 	}
 	units := func(a quota.Amount) float64 { return math.Ceil(float64(a)/float64(quota.Core)*perCore - 1e-9) }
@@ -43,42 +48,56 @@ func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy
 		Group
 		old, now float64
 	}
-	own, free := part{Group: r.subtree(*group)}, math.Floor(float64(total)/float64(quota.Core)*perCore+1e-9)-units(kept)
+	own := part{Group: r.subtree(*group)}
+	free := math.Floor(float64(total)/float64(quota.Core)*perCore+1e-9) - units(kept)
 	var others []part
 	for _, g := range r.groups {
 		if r.groupOf(g.Name) != r.groupOf(name) {
 			continue
 		}
 		value, isSet := r.config.number(knob.of(g.Name))
-		if !isSet && g.Subtree > 0 || total == 0 || !plainName.MatchString(string(g.Name)) { // static and dynamic quotas are mixed
+		mixesKinds := !isSet && g.Subtree > 0 // static and dynamic quotas among siblings
+		if mixesKinds || total == 0 || !plainName.MatchString(string(g.Name)) {
 			return Remedy{}, false
 		}
 		value = math.Round(value * parts)
-		if free -= value; g.Name == group.Name {
+		free -= value
+		if g.Name == group.Name {
 			own.old = value
 		} else {
 			others = append(others, part{r.subtree(g), value, value})
 		}
 	}
-	lack := units(cmp.Or(cores, max(own.Used+own.Waiting, own.Used+quota.Core))) - own.old - free
-	for _, floor := range []func(part) float64{
-		func(p part) float64 { return max(units(max(p.Used+p.Waiting, quota.Core)), math.Ceil(p.old/2)) }, func(part) float64 { return units(quota.Core) },
-	}[:1+min(cores, 1)] {
+	wanted := cmp.Or(cores, max(own.Used+own.Waiting, own.Used+quota.Core))
+	lack := units(wanted) - own.old - free
+	// Each floor is what a sibling keeps in one round of taking.
+	useOrHalf := func(p part) float64 { return max(units(max(p.Used+p.Waiting, quota.Core)), math.Ceil(p.old/2)) }
+	oneCore := func(part) float64 { return units(quota.Core) }
+	floors := []func(part) float64{useOrHalf}
+	if cores > 0 {
+		floors = append(floors, oneCore)
+	}
+	for _, floor := range floors {
 		slices.SortStableFunc(others, func(a, b part) int { return cmp.Compare(b.now-floor(b), a.now-floor(a)) })
 		for i := range others {
 			taken := max(min(lack, others[i].now-floor(others[i])), 0)
-			others[i].now, lack, free = others[i].now-taken, lack-taken, free+taken
+			others[i].now -= taken
+			lack -= taken
+			free += taken
 		}
 	}
 	own.now = own.old + free + min(lack, 0)
-	remedy, after := Remedy{Kind: MoveQuota}, *r.Pool
+	remedy := Remedy{Kind: MoveQuota}
+	after := *r.Pool
 	after.groups = slices.Clone(r.groups)
 	for _, p := range append([]part{own}, others...) {
 		if p.now != p.old {
 			g := after.group(p.Name)
 			grant := Grant{p.Name, p.Quota, amountOf(quota.CPU, p.now/perCore), p.Used + p.Waiting}
-			g.Quota, g.Subtree = max(g.Quota+grant.New-g.Subtree, 0), grant.New
-			remedy.Changes, remedy.Grants = append(remedy.Changes, r.config.setNumber(knob.of(p.Name), p.now/parts)...), append(remedy.Grants, grant)
+			g.Quota = max(g.Quota+grant.New-g.Subtree, 0)
+			g.Subtree = grant.New
+			remedy.Changes = append(remedy.Changes, r.config.setNumber(knob.of(p.Name), p.now/parts)...)
+			remedy.Grants = append(remedy.Grants, grant)
 		}
 	}
 	remedy.checks = after.read().groupChecks(&Job{Group: asker})
@@ -92,7 +111,8 @@ func (r *reading) lend(name, asker quota.Scope) (Remedy, bool) {
 	after.group(name).Surplus = Borrows
 	knob := acceptSurplus.of(name)
 	remedy := Remedy{Kind: Lend, Changes: r.config.set(knob, "true"), checks: after.read().groupChecks(&Job{Group: asker})}
-	return remedy, plainName.MatchString(string(knob)) && len(remedy.Changes) > 0 && !slices.ContainsFunc(remedy.checks, func(c quota.Check) bool { return !c.Passes() })
+	stillFails := slices.ContainsFunc(remedy.checks, func(c quota.Check) bool { return !c.Passes() })
+	return remedy, plainName.MatchString(string(knob)) && len(remedy.Changes) > 0 && !stillFails
 }
 
 // ownLimit finds HTCondor's own settings whose names end as a concurrency limit's does.
@@ -102,9 +122,11 @@ var ownLimit = regexp.MustCompile(`CGROUP|MEMORY|(?:^|[._])(?:MAX|TIME|SIZE|RATE
 // chooses the name, so it must be one that the site has set.
 func (r *reading) raiseLimit(c quota.Check, value quota.Amount) (Remedy, bool) {
 	knob := limitKnobs(c.Name)[0]
-	value = cmp.Or(value, c.Used+max(amountOf("", r.unitsOf(c.Name, func(j *Job) bool { return j.Status == Idle })), c.Asked))
+	waiting := amountOf("", r.unitsOf(c.Name, func(j *Job) bool { return j.Status == Idle }))
+	value = cmp.Or(value, c.Used+max(waiting, c.Asked))
 	raised := c
 	raised.Limit = value
-	return Remedy{Kind: RaiseLimit, Changes: r.config.setNumber(knob, float64(value)), checks: []quota.Check{raised}},
-		r.config.has(knob) && !ownLimit.MatchString(string(knob)) && c.Test == quota.AtMost && value > c.Limit
+	remedy := Remedy{Kind: RaiseLimit, Changes: r.config.setNumber(knob, float64(value)), checks: []quota.Check{raised}}
+	setBySite := r.config.has(knob) && !ownLimit.MatchString(string(knob))
+	return remedy, setBySite && c.Test == quota.AtMost && value > c.Limit
 }

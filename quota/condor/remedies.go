@@ -59,11 +59,14 @@ func (d Diagnosis) ForAdmins() []Remedy {
 
 func (r *reading) remedies(d Diagnosis, ad *classad.Ad, q Question) []Remedy {
 	var remedies []Remedy
-	if d.Hold != nil && d.Hold.Code != 16 {
+	if d.Hold != nil && d.Hold.Code != spoolingInput {
 		remedies = append(remedies, r.release(d, ad))
 	}
-	if c := d.Clause; c != nil && c.mended != nil {
-		if left := r.trial(d.Job, c.mended).Blockers(); !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine }) || c.Likely != "" {
+	c := d.Clause
+	if c != nil && c.mended != nil {
+		left := r.trial(d.Job, c.mended).Blockers()
+		stillBarred := slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Cause == quota.NoEligibleMachine })
+		if !stillBarred || c.Likely != "" {
 			remedies = append(remedies, Remedy{Kind: Mend, Edits: []Edit{c.edit}, Left: left})
 		}
 	}
@@ -92,7 +95,8 @@ func (r *reading) release(d Diagnosis, ad *classad.Ad) Remedy {
 		return Remedy{Kind: Release, Left: d.Blockers[1:]}
 	}
 	known := max(d.Hold.Usage, d.Trial.Demand[quota.Memory])
-	size, most := max(d.Hold.Usage*3/2, 2*d.Trial.Demand[quota.Memory]).RoundUp(256*quota.MiB), quota.Amount(0)
+	size := max(d.Hold.Usage*3/2, 2*d.Trial.Demand[quota.Memory]).RoundUp(256 * quota.MiB)
+	var most quota.Amount
 	for _, m := range d.Trial.Eligible() {
 		most = max(most, m.Size[quota.Memory])
 	}
@@ -109,19 +113,22 @@ func (r *reading) shrinks(d Diagnosis, ad *classad.Ad) (remedies []Remedy) {
 	for _, b := range d.Blockers {
 		size := d.LargestNow[b.Resource]
 		if b.Cause == quota.TooLarge {
-			size, all[b.Resource] = b.Limit, b.Limit
+			size = b.Limit
+			all[b.Resource] = b.Limit
 		} else if b.Cause != quota.NoRoomNow || 2*size < b.Asked { // under a half is seldom any use
 			continue
 		}
 		if size == 0 || b.Resource == quota.Memory && size <= used {
 			return remedies
 		}
-		if remedy := r.resized(Shrink, d.Job, ad, quota.Amounts{b.Resource: size}); quota.VerdictOf(remedy.Left) != quota.Blocked {
+		remedy := r.resized(Shrink, d.Job, ad, quota.Amounts{b.Resource: size})
+		if quota.VerdictOf(remedy.Left) != quota.Blocked {
 			remedies = append(remedies, remedy)
 		}
 	}
 	if len(remedies) == 0 && len(all) > 1 {
-		if remedy := r.resized(Shrink, d.Job, ad, all); quota.VerdictOf(remedy.Left) != quota.Blocked {
+		remedy := r.resized(Shrink, d.Job, ad, all)
+		if quota.VerdictOf(remedy.Left) != quota.Blocked {
 			remedies = append(remedies, remedy)
 		}
 	}
@@ -133,11 +140,13 @@ func (r *reading) limitRemedies(d Diagnosis, q Question) (remedies []Remedy) {
 		add := func(remedy Remedy, helps bool) {
 			t := d.Trial
 			t.Checks = append(slices.DeleteFunc(slices.Clone(t.Checks), func(o quota.Check) bool { return o == c }), remedy.checks...)
-			if remedy.Left = t.Blockers(); helps {
+			remedy.Left = t.Blockers()
+			if helps {
 				remedies = append(remedies, remedy)
 			}
 		}
-		switch group := quota.Scope(c.Name); {
+		group := quota.Scope(c.Name)
+		switch {
 		case c.Rule == GroupQuota && (!c.Passes() || q.Quota > 0):
 			add(r.moveQuota(group, d.Job.Group, q.Quota))
 			add(r.lend(group, d.Job.Group))
@@ -154,12 +163,16 @@ func (r *reading) roomRemedies(d Diagnosis, tuning Tuning) (remedies []Remedy) {
 		return nil
 	}
 	add := func(remedy Remedy, helps bool) {
-		if remedy.Left = slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return b.Cause != quota.OverQuota }); helps && len(remedy.Changes) > 0 {
+		remedy.Left = slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return b.Cause != quota.OverQuota })
+		if helps && len(remedy.Changes) > 0 {
 			remedies = append(remedies, remedy)
 		}
 	}
-	if p := c.Preemption; len(p.victims) > 0 && len(p.changes) > 0 {
-		add(Remedy{Kind: Preempt, Changes: p.changes, Evicts: r.losses(p.victims), Exposes: r.losses(r.exposed(p.rule, p.TooSmall || r.config.isOn(mergeSlots)))}, true)
+	p := c.Preemption
+	if len(p.victims) > 0 && len(p.changes) > 0 {
+		merge := p.TooSmall || r.config.isOn(mergeSlots)
+		exposed := r.exposed(p.rule, merge)
+		add(Remedy{Kind: Preempt, Changes: p.changes, Evicts: r.losses(p.victims), Exposes: r.losses(exposed)}, true)
 	}
 	if c.Has(Fragmentation) {
 		add(r.drainRemedy(d.Job, d.Trial, c, tuning))

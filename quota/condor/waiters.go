@@ -36,38 +36,60 @@ func (pr *Progress) Starves(group quota.Scope) bool { return pr.starving[group] 
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 
-func (pr *Progress) note(p *reading) {
-	clusters, starving := map[string]headway{}, map[quota.Scope]bool{}
-	for jobs := p.jobs; len(jobs) > 0; {
-		key := jobs[0].Schedd + "#" + jobs[0].cluster
-		old, known := pr.clusters[key]
-		now, next, stays := headway{old.started, -1}, jobs[0], false
-		for first := jobs[0]; len(jobs) > 0 && jobs[0].sameCluster(first); jobs = jobs[1:] {
-			stays = stays || jobs[0].proc == old.firstIdle
-			if j := jobs[0]; j.Placed() {
-				now.started = later(now.started, j.Since)
-			} else if j.Status == Idle && now.firstIdle < 0 {
-				now.firstIdle, next = j.proc, j
-			}
+func (pr *Progress) note(r *reading) {
+	clusters := map[string]headway{}
+	for rest := r.jobs; len(rest) > 0; {
+		size := 1
+		for size < len(rest) && rest[size].sameCluster(rest[0]) {
+			size++
 		}
-		// A job that has left the queue has run, unless its like could not.
-		if known && old.firstIdle >= 0 && now.firstIdle > old.firstIdle && !stays && p.couldRun(next) {
-			now.started = later(now.started, p.AsOf)
+		key := rest[0].Schedd + "#" + rest[0].cluster
+		clusters[key] = pr.headwayOf(r, key, rest[:size])
+		rest = rest[size:]
+	}
+	pr.clusters = clusters
+	if !r.HasAccounts() {
+		return
+	}
+	starving := map[quota.Scope]bool{}
+	for _, g := range r.groups {
+		notRecovered := pr.starving[g.Name] && g.Waiting > 0 && 4*g.Used < 3*g.Quota
+		starving[g.Name] = g.Starving() || notRecovered
+	}
+	pr.starving = starving
+}
+
+// headwayOf compares the jobs of one cluster with the last look at them.
+func (pr *Progress) headwayOf(r *reading, key string, jobs []*Job) headway {
+	old, known := pr.clusters[key]
+	now := headway{started: old.started, firstIdle: -1}
+	next := jobs[0]
+	stillQueued := false
+	for _, j := range jobs {
+		if j.proc == old.firstIdle {
+			stillQueued = true
 		}
-		clusters[key] = now
+		if j.Placed() {
+			now.started = later(now.started, j.Since)
+		} else if j.Status == Idle && now.firstIdle < 0 {
+			now.firstIdle = j.proc
+			next = j
+		}
 	}
-	for _, g := range p.groups {
-		starving[g.Name] = g.Starving() || pr.starving[g.Name] && g.Waiting > 0 && 4*g.Used < 3*g.Quota
+	// A job that has left the queue has run, unless its like could not.
+	hasLeft := known && old.firstIdle >= 0 && now.firstIdle > old.firstIdle && !stillQueued
+	if hasLeft && r.couldRun(next) {
+		now.started = later(now.started, r.AsOf)
 	}
-	if pr.clusters = clusters; p.HasAccounts() {
-		pr.starving = starving
-	}
+	return now
 }
 
 // Waiters lists the clusters that something has put on hold, and those that have waited since before a time. A long
 // queue whose jobs keep starting is not stuck. A starving group stands for its clusters that wait for room.
 func (p *Pool) Waiters(before time.Time, progress *Progress) (waiters []Waiter) {
-	r, seen, stuck := p.read(), map[Ref]bool{}, p.Stuck(p.jobs)
+	r := p.read()
+	seen := map[Ref]bool{}
+	stuck := p.Stuck(p.jobs)
 	progress.note(r)
 	slices.SortStableFunc(stuck, func(a, b *Job) int { return cmp.Compare(b.Status, a.Status) })
 	for _, j := range stuck {
@@ -76,14 +98,18 @@ func (p *Pool) Waiters(before time.Time, progress *Progress) (waiters []Waiter) 
 			w.Since = later(j.Since, progress.LastStart(w.Ref))
 		}
 		groupUnknown := !p.HasAccounts() && j.Account != j.User
-		if j.Status == Idle && (w.Since.After(before) || groupUnknown) || j.Status == Held && r.holdOf(j.ad).Voluntary() {
+		if j.Status == Idle && (w.Since.After(before) || groupUnknown) {
+			continue
+		}
+		if j.Status == Held && r.holdOf(j.ad).Voluntary() {
 			continue
 		}
 		if j.Status == Idle && progress.Starves(j.Group) && r.couldRun(j) {
 			w.Ref = Ref{OneGroup, j.Group, string(j.Group)}
 		}
 		if !seen[w.Ref] {
-			seen[w.Ref], waiters = true, append(waiters, w)
+			seen[w.Ref] = true
+			waiters = append(waiters, w)
 		}
 	}
 	return waiters
@@ -103,9 +129,10 @@ func (r *reading) shapeOf(j *Job) shape {
 // couldRun reports whether some machine would take a job if it were empty. It tries one job of each shape.
 func (r *reading) couldRun(j *Job) bool {
 	s := r.shapeOf(j)
-	if _, tried := r.runnable[s]; !tried {
+	_, tried := r.runnable[s]
+	if !tried {
 		demand := r.demandOf(j.ad)
-		r.runnable[s] = slices.ContainsFunc(r.machines, func(m *machine) bool { return m.size.Covers(demand) && r.barOf(j.ad, r.vacated(m, demand)) == nil })
+		r.runnable[s] = slices.ContainsFunc(r.machines, func(m *machine) bool { return r.takesWhenEmpty(m, j.ad, demand) })
 	}
 	return r.runnable[s]
 }

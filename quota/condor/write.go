@@ -41,40 +41,75 @@ func (p *Pool) Save(folder string) error {
 
 func (p *Pool) files() map[string][]byte {
 	r := p.read()
-	write := func(ads []*classad.Ad, wanted func(*classad.Ad) []string) []byte {
-		out := []byte("[")
-		for i, ad := range ads {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			names := wanted(ad)
-			for _, name := range names {
-				if private.MatchString(name) {
-					ad = ad.WithExpr(name, withheld)
-				}
-			}
-			out = ad.AppendJSON(append(out, '\n'), names)
-		}
-		return append(out, "\n]\n"...)
+	var use strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(p.limitUse)) {
+		fmt.Fprintf(&use, "ConcurrencyLimit_%s = %f\n", name, p.limitUse[name])
 	}
+	kept := r.keptOfEveryJob()
+	return map[string][]byte{
+		"condor_status.json":  adsAsJSON(p.ads.slots, (*classad.Ad).Names),
+		"accounting.json":     adsAsJSON(p.ads.accounts, (*classad.Ad).Names),
+		"condor_q.json":       adsAsJSON(r.maskedJobs(), func(ad *classad.Ad) []string { return r.keptOf(ad, kept) }),
+		"userprio-legacy.ads": []byte(use.String()),
+		ConfigFile:            []byte(p.config.String()),
+	}
+}
+
+// adsAsJSON writes the wanted attributes of each ad, and withholds the values of private ones.
+func adsAsJSON(ads []*classad.Ad, wanted func(*classad.Ad) []string) []byte {
+	out := []byte("[")
+	for i, ad := range ads {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		names := wanted(ad)
+		for _, name := range names {
+			if private.MatchString(name) {
+				ad = ad.WithExpr(name, withheld)
+			}
+		}
+		out = append(out, '\n')
+		out = ad.AppendJSON(out, names)
+	}
+	return append(out, "\n]\n"...)
+}
+
+// keptOfEveryJob has, in lower case, the attributes that an answer, a slot or a setting goes by.
+func (r *reading) keptOfEveryJob() map[string]bool {
 	kept := map[string]bool{}
 	keep := func(ref classad.Reference, _ *classad.Ad) { kept[strings.ToLower(ref.Name)] = true }
 	for _, name := range jobAttributes {
 		kept[strings.ToLower(name)] = true
 	}
-	for _, name := range p.resources {
+	for _, name := range r.resources {
 		kept["request"+strings.ToLower(name)] = true
 	}
-	for _, ad := range p.ads.slots {
+	for _, ad := range r.ads.slots {
 		for _, name := range []string{"Requirements", "Rank"} {
 			r.visit(r.Expr(name, ad), ad, nil, map[*classad.Expr]bool{}, keep)
 		}
 	}
 	for _, knob := range []Knob{startRule, preemptionRule} {
-		r.visit(p.config.expr(knob), nil, nil, map[*classad.Expr]bool{}, keep)
+		r.visit(r.config.expr(knob), nil, nil, map[*classad.Expr]bool{}, keep)
 	}
-	jobs := make([]*classad.Ad, len(p.jobs))
-	for i, j := range p.jobs {
+	return kept
+}
+
+// keptOf lists the attributes of one job that are kept, or that the kept ones lead to.
+func (r *reading) keptOf(job *classad.Ad, kept map[string]bool) []string {
+	own := maps.Clone(kept)
+	keep := func(ref classad.Reference, _ *classad.Ad) { own[strings.ToLower(ref.Name)] = true }
+	seen := map[*classad.Expr]bool{}
+	for name := range kept {
+		r.visit(r.Expr(name, job), job, nil, seen, keep)
+	}
+	return slices.DeleteFunc(job.Names(), func(name string) bool { return !own[strings.ToLower(name)] })
+}
+
+// maskedJobs has every job's ad, without the secrets in its messages.
+func (r *reading) maskedJobs() []*classad.Ad {
+	jobs := make([]*classad.Ad, len(r.jobs))
+	for i, j := range r.jobs {
 		jobs[i] = j.ad
 		for _, name := range messages {
 			if j.ad.Has(name) {
@@ -82,19 +117,5 @@ func (p *Pool) files() map[string][]byte {
 			}
 		}
 	}
-	var use strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(p.limitUse)) {
-		fmt.Fprintf(&use, "ConcurrencyLimit_%s = %f\n", name, p.limitUse[name])
-	}
-	return map[string][]byte{
-		"condor_status.json": write(p.ads.slots, (*classad.Ad).Names), "accounting.json": write(p.ads.accounts, (*classad.Ad).Names),
-		"userprio-legacy.ads": []byte(use.String()), ConfigFile: []byte(p.config.String()),
-		"condor_q.json": write(jobs, func(ad *classad.Ad) []string {
-			own, seen := maps.Clone(kept), map[*classad.Expr]bool{}
-			for name := range kept {
-				r.visit(r.Expr(name, ad), ad, nil, seen, func(ref classad.Reference, _ *classad.Ad) { own[strings.ToLower(ref.Name)] = true })
-			}
-			return slices.DeleteFunc(ad.Names(), func(name string) bool { return !own[strings.ToLower(name)] })
-		}),
-	}
+	return jobs
 }

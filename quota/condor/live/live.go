@@ -3,7 +3,6 @@
 package live
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,7 +47,8 @@ type bounded struct {
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if b.left -= len(p); b.left < 0 {
+	b.left -= len(p)
+	if b.left < 0 {
 		return 0, errors.New("it prints too much")
 	}
 	return b.text.Write(p)
@@ -62,18 +63,23 @@ func (o Options) run(ctx context.Context, client string, args ...string) (string
 		args = append([]string{"-pool", o.Pool}, args...)
 	}
 	command := exec.CommandContext(ctx, filepath.Join(o.Bin, client), args...) //nolint:gosec // each argument is fixed, or a checked name
-	out, problems := &bounded{left: 2<<30 - 1}, &bounded{left: 1 << 20}
-	if command.Stdout, command.Stderr, command.WaitDelay = out, problems, time.Second; o.Config != "" {
+	out := &bounded{left: 2<<30 - 1}
+	problems := &bounded{left: 1 << 20}
+	command.Stdout = out
+	command.Stderr = problems
+	command.WaitDelay = time.Second
+	if o.Config != "" {
 		command.Env = append(os.Environ(), "CONDOR_CONFIG="+o.Config)
 	}
-	switch err := command.Run(); {
+	err := command.Run()
+	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
 		return "", fmt.Errorf("%s is not installed; install HTCondor's clients, or name their folder under bin", client)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "", fmt.Errorf("%s gave no answer in %s", client, timeout)
 	case err != nil:
-		said, _, _ := bytes.Cut(bytes.TrimSpace([]byte(problems.text.String())), []byte("\n"))
-		return out.text.String(), fmt.Errorf("%s failed: %.200s", client, cmp.Or(string(said), err.Error()))
+		said, _, _ := strings.Cut(strings.TrimSpace(problems.text.String()), "\n")
+		return out.text.String(), fmt.Errorf("%s failed: %.200s", client, cmp.Or(said, err.Error()))
 	default:
 		return out.text.String(), nil
 	}
@@ -85,12 +91,13 @@ func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 	var troubles []string
 	add := func(client string, args ...string) error {
 		text, err := o.run(ctx, client, args...)
-		if err == nil {
-			if err = dump.AddAds(text); err != nil {
-				err = fmt.Errorf("what %s printed cannot be read: %w", client, err)
-			}
+		if err != nil {
+			return err
 		}
-		return err
+		if err := dump.AddAds(text); err != nil {
+			return fmt.Errorf("what %s printed cannot be read: %w", client, err)
+		}
+		return nil
 	}
 	if err := add("condor_status", "-json"); err != nil {
 		return nil, fmt.Errorf("%w; check that condor_status works here", err)
@@ -98,9 +105,10 @@ func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 	schedds := o.Schedds
 	if len(schedds) == 0 {
 		names, err := o.run(ctx, "condor_status", "-schedd", "-af", "Name")
-		if schedds = strings.Fields(names); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		schedds = strings.Fields(names)
 	}
 	for _, schedd := range schedds {
 		if !plainName.MatchString(schedd) {
@@ -121,17 +129,22 @@ func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 	if negotiatorErr == nil {
 		_ = add("condor_userprio", "-negotiator", "-long", "-legacy") // the queues tell of concurrency limits too
 	}
-	if err := add("condor_status", "-any", "-json", "-constraint", `MyType=="Accounting"`); err != nil && negotiatorErr != nil {
-		troubles = append(troubles, fmt.Sprintf("priorities and quotas could not be read (%v)", err))
+	collectorErr := add("condor_status", "-any", "-json", "-constraint", `MyType=="Accounting"`)
+	if collectorErr != nil && negotiatorErr != nil {
+		troubles = append(troubles, fmt.Sprintf("priorities and quotas could not be read (%v)", collectorErr))
 	}
 	pool := dump.Pool()
 	config, err := o.settings(ctx, pool)
-	if pool = pool.WithConfig(config); err != nil && negotiatorErr != nil {
-		troubles, pool.NoNegotiator = append(troubles, fmt.Sprintf("the negotiator gives no answer (%v)", err)), true
+	pool = pool.WithConfig(config)
+	if err != nil && negotiatorErr != nil {
+		troubles = append(troubles, fmt.Sprintf("the negotiator gives no answer (%v)", err))
+		pool.NoNegotiator = true
 	} else if err != nil {
 		troubles = append(troubles, fmt.Sprintf("the settings could not be read (%v)", err))
 	}
-	if pool.Troubles, pool.QueueMissing = troubles, queueMissing; len(o.Schedds) == 0 {
+	pool.Troubles = troubles
+	pool.QueueMissing = queueMissing
+	if len(o.Schedds) == 0 {
 		pool.Listed = append([]string{}, schedds...)
 	}
 	if pool.AsOf.IsZero() {
@@ -145,11 +158,16 @@ func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 func (o Options) settings(ctx context.Context, pool *condor.Pool) (config condor.Config, _ error) {
 	const mostTried = 3
 	ask := func(knobs []condor.Knob, whom ...string) error {
-		text, err := o.run(ctx, "condor_config_val", append(append(whom, "-verbose"), input.Strings(knobs)...)...)
-		if config.Add(text); strings.Contains(text, " = ") {
+		args := slices.Concat(whom, []string{"-verbose"}, input.Strings(knobs))
+		text, err := o.run(ctx, "condor_config_val", args...)
+		config.Add(text)
+		if strings.Contains(text, " = ") {
 			return nil
 		}
-		return cmp.Or(err, errors.New("condor_config_val printed nothing"))
+		if err != nil {
+			return err
+		}
+		return errors.New("condor_config_val printed nothing")
 	}
 	err := ask(pool.ManagerKnobs(), "-negotiator")
 	if err != nil {
@@ -158,7 +176,8 @@ func (o Options) settings(ctx context.Context, pool *condor.Pool) (config condor
 	hosts := pool.Hosts()
 	for _, host := range hosts[:min(len(hosts), mostTried)] {
 		if plainName.MatchString(host) {
-			if err = ask(condor.MachineKnobs(), "-name", host, "-startd"); err == nil {
+			err = ask(condor.MachineKnobs(), "-name", host, "-startd")
+			if err == nil {
 				break
 			}
 		}
