@@ -79,28 +79,50 @@ func predefinedNames() (names []string) {
 
 // Check is for a name that a person typed. A slip such as n1-standard-7 would otherwise read as 7 vCPUs.
 func (c Catalogue) Check(name string) error {
-	if _, confirmed := c[name]; confirmed {
+	_, confirmed := c[name]
+	if confirmed {
 		return nil
 	}
 	t, err := parseType(name)
-	names, m := predefinedNames(), namedType.FindStringSubmatch(name)
-	switch {
-	case err != nil:
-	case customType.MatchString(name):
-		if most := customSizes[t.family]; t.cpus <= most && (t.cpus%2 == 0 || t.cpus == 1 && t.family == "n1") {
-			return nil
-		}
-		return fmt.Errorf("there is no machine type %q; custom types have an even number of vCPUs, as in n2-custom-6-24576, and only the N, E2 and G2 series have them", name)
-	case m == nil:
-		return nil
-	case predefined[t.family] == nil && slices.Contains(strings.Fields(usual+" megamem ultramem hypermem"), m[2]):
-		return nil
-	case slices.Contains(names, m[1]+"-"+m[2]+"-"+m[3]+m[4]):
-		if suffix := strings.TrimPrefix(name, m[1]+"-"+m[2]+"-"+m[3]+m[4]); suffix == "" || t.family[0] == 'c' && t.family[1] > '2' && (suffix == "-lssd" || suffix == "-metal") {
-			return nil
-		}
+	if err == nil && customType.MatchString(name) {
+		return checkCustom(name, t)
 	}
-	return fmt.Errorf("the machine type %q is not known; %s", name, input.Hint(name, names, `write it as "gcloud compute machine-types list" does, such as n2-standard-8`))
+	names := predefinedNames()
+	if err == nil && mayExist(name, t, names) {
+		return nil
+	}
+	hint := input.Hint(name, names, `write it as "gcloud compute machine-types list" does, such as n2-standard-8`)
+	return fmt.Errorf("the machine type %q is not known; %s", name, hint)
+}
+
+func checkCustom(name string, t machineType) error {
+	validCount := t.cpus%2 == 0 || t.cpus == 1 && t.family == "n1"
+	if validCount && t.cpus <= customSizes[t.family] {
+		return nil
+	}
+	return fmt.Errorf("there is no machine type %q; custom types have an even number of vCPUs, as in n2-custom-6-24576, and only the N, E2 and G2 series have them", name)
+}
+
+// mayExist holds a name that is not a custom type's against the predefined ones.
+func mayExist(name string, t machineType, names []string) bool {
+	m := namedType.FindStringSubmatch(name)
+	if m == nil {
+		return true
+	}
+	profiles := strings.Fields(usual + " megamem ultramem hypermem")
+	if predefined[t.family] == nil && slices.Contains(profiles, m[2]) {
+		return true
+	}
+	base := m[1] + "-" + m[2] + "-" + m[3] + m[4]
+	if !slices.Contains(names, base) {
+		return false
+	}
+	suffix := strings.TrimPrefix(name, base)
+	if suffix == "" {
+		return true
+	}
+	isC3OrLater := t.family[0] == 'c' && t.family[1] > '2'
+	return isC3OrLater && (suffix == "-lssd" || suffix == "-metal")
 }
 
 // attachable gives, for each GPU that can be added to an N1 machine, the most that one takes.

@@ -50,7 +50,8 @@ type machineType struct {
 
 // cpuMetric is empty where the GPUs' quota is enough. A series that is not known has a quota of its family.
 func (t machineType) cpuMetric() quota.Resource {
-	if metric := cpuMetric(t.family); metric != "" || t.gpus > 0 {
+	metric := cpuMetric(t.family)
+	if metric != "" || t.gpus > 0 {
 		return metric
 	}
 	return WithFamily(familyCPUs, t.family)
@@ -75,37 +76,36 @@ var (
 
 func parseType(name string) (machineType, error) {
 	name = path.Base(name)
-	unknown := fmt.Errorf("machine type %q is not known", name)
-	number := func(digits string) quota.Amount {
-		n, _ := strconv.Atoi(digits)
-		return quota.Amount(n)
-	}
-	var t machineType
 	if cpus, ok := sharedCore[name]; ok {
 		return machineType{family: name[:2], cpus: cpus}, nil
-	} else if m := customType.FindStringSubmatch(name); m != nil {
-		t = machineType{family: m[1], cpus: number(m[2])}
-		if t.family == "" {
-			t.family = "n1"
-		}
-	} else if m := namedType.FindStringSubmatch(name); m == nil {
+	}
+	unknown := fmt.Errorf("machine type %q is not known", name)
+	custom := customType.FindStringSubmatch(name)
+	named := namedType.FindStringSubmatch(name)
+	var t machineType
+	switch {
+	case custom != nil:
+		t = machineType{family: cmp.Or(custom[1], "n1"), cpus: digitsOf(custom[2])}
+	case named == nil:
 		return t, unknown
-	} else if m[4] == "g" {
-		if t, ok = builtInGPUs[m[1]+"-"+m[2]]; !ok {
+	case named[4] == "g": // the name counts GPUs
+		each, ok := builtInGPUs[named[1]+"-"+named[2]]
+		if !ok {
 			return t, unknown
 		}
-		t.family, t.gpus = m[1], number(m[3])
-		t.cpus, t.ssds = t.cpus*t.gpus, t.ssds*t.gpus
-		return t, nil
-	} else {
-		t = machineType{family: m[1], cpus: number(m[3])}
+		gpus := digitsOf(named[3])
+		return machineType{family: named[1], cpus: each.cpus * gpus, gpuModel: each.gpuModel, gpus: gpus, ssds: each.ssds * gpus}, nil
+	default:
+		t = machineType{family: named[1], cpus: digitsOf(named[3])}
 	}
 	switch t.family {
 	case "g2":
-		t.gpuModel, t.gpus = "NVIDIA_L4", l4sByCPUs[t.cpus]
+		t.gpuModel = "NVIDIA_L4"
+		t.gpus = l4sByCPUs[t.cpus]
 	case "g4":
 		const cpusForEach = 48
-		t.gpuModel, t.gpus = "NVIDIA_RTX_PRO_6000", t.cpus/cpusForEach
+		t.gpuModel = "NVIDIA_RTX_PRO_6000"
+		t.gpus = t.cpus / cpusForEach
 	}
 	if strings.HasSuffix(name, "-lssd") {
 		t.ssds = bundledSSDs[t.family][t.cpus]
@@ -116,6 +116,12 @@ func parseType(name string) (machineType, error) {
 	return t, nil
 }
 
+// digitsOf is for what a pattern has matched as a short number.
+func digitsOf(text string) quota.Amount {
+	n, _ := strconv.Atoi(text)
+	return quota.Amount(n)
+}
+
 // typeOf goes by Google's word where it has that, and else by the name.
 func (c Catalogue) typeOf(name string) (machineType, error) {
 	t, err := parseType(name)
@@ -124,7 +130,10 @@ func (c Catalogue) typeOf(name string) (machineType, error) {
 		return t, err
 	}
 	t.family, _, _ = strings.Cut(path.Base(name), "-")
-	if t.cpus, t.ssds, t.gpus = shape.CPUs, shape.LocalSSDs, shape.GPU.Count; t.gpuModel == "" {
+	t.cpus = shape.CPUs
+	t.ssds = shape.LocalSSDs
+	t.gpus = shape.GPU.Count
+	if t.gpuModel == "" {
 		t.gpuModel = modelOf(shape.GPU.Type)
 	}
 	return t, nil
@@ -133,7 +142,8 @@ func (c Catalogue) typeOf(name string) (machineType, error) {
 // modelOf writes nvidia-tesla-t4 as a quota's name has it. Only the A100's size is part of that.
 func modelOf(gpuType string) string {
 	_, model := path.Split(gpuType)
-	if model = strings.Replace(model, "nvidia-tesla-", "nvidia-", 1); !strings.Contains(model, "a100") {
+	model = strings.Replace(model, "nvidia-tesla-", "nvidia-", 1)
+	if !strings.Contains(model, "a100") {
 		model = memorySuffix.ReplaceAllString(model, "")
 	}
 	return strings.ToUpper(strings.ReplaceAll(model, "-", "_"))
@@ -150,7 +160,8 @@ func (vm VM) Use(types Catalogue, usesStandard func(preemptible quota.Resource) 
 	if err != nil {
 		return nil, nil, err
 	}
-	regional, global = quota.Amounts{}, quota.Amounts{allCPUs: t.cpus}
+	regional = quota.Amounts{}
+	global = quota.Amounts{allCPUs: t.cpus}
 	charge := func(standard, preemptible quota.Resource, n quota.Amount) {
 		metric := standard
 		if vm.Spot && preemptible != "" && !usesStandard(preemptible) {
@@ -168,7 +179,8 @@ func (vm VM) Use(types Catalogue, usesStandard func(preemptible quota.Resource) 
 	}
 	charge(instances, "", 1)
 	charge(addresses, "", vm.ExternalIPs)
-	if standard := t.cpuMetric(); standard != "" {
+	standard := t.cpuMetric()
+	if standard != "" {
 		charge(standard, preemptibleCPUs, t.cpus)
 	}
 	chargeGPUs(t.gpuModel, t.gpus)

@@ -43,13 +43,15 @@ var (
 func ReadMessage(text string) []quota.Finding {
 	findings := readQuotas(text)
 	add := func(expr *pattern.Pattern, f quota.Finding) bool {
-		if f.Quote = expr.Find(text); f.Quote != "" {
+		f.Quote = expr.Find(text)
+		if f.Quote != "" {
 			findings = append(findings, f)
 		}
 		return f.Quote != ""
 	}
 	add(stockOut, quota.Finding{Cause: quota.StockOut, Detail: anyZone.FindString(text)})
-	if !add(resourceRate, quota.Finding{Cause: quota.RateLimit, Rule: PerResource}) {
+	perResource := add(resourceRate, quota.Finding{Cause: quota.RateLimit, Rule: PerResource})
+	if !perResource {
 		add(apiRate, quota.Finding{Cause: quota.RateLimit})
 	}
 	if len(findings) == 0 {
@@ -58,7 +60,8 @@ func ReadMessage(text string) []quota.Finding {
 		if f.Resource != "" {
 			readFields(&f, text)
 		}
-		if !add(unnamed, f) && f.Resource != "" && strings.Contains(text, "quotaExceeded") {
+		found := add(unnamed, f)
+		if !found && f.Resource != "" && strings.Contains(text, "quotaExceeded") {
 			add(metricName, f)
 		}
 	}
@@ -80,7 +83,8 @@ func readQuotas(text string) []quota.Finding {
 		if places[i][1] == len(text) && m[3]+m[4] == "" && !strings.Contains(m[2], ".") {
 			f.Limit = nil // Google always writes a decimal point, so this number has been cut short
 		}
-		from, to := places[i][1], len(text)
+		from := places[i][1]
+		to := len(text)
 		if i+1 < len(places) {
 			to = places[i+1][0]
 		} else if i == 0 {
@@ -91,16 +95,19 @@ func readQuotas(text string) []quota.Finding {
 	}
 	for _, m := range precheck.All(text) {
 		f := quota.Finding{Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Asked: amount(m[2]), Limit: amount(m[3]), Quote: m[0]}
-		if free := amount(m[4]); free != nil && f.Limit != nil {
+		free := amount(m[4])
+		if free != nil && f.Limit != nil {
 			f.Used = new(*f.Limit - *free)
 		}
 		findings = append(findings, f)
 	}
-	for _, m := range append(serviceLimit.All(text), serviceList.All(text)...) {
-		m = append(m, "", "", "")
+	for _, m := range serviceLimit.All(text) {
 		findings = append(findings, quota.Finding{
 			Cause: quota.OverQuota, Rule: OtherService, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
 		})
+	}
+	for _, m := range serviceList.All(text) {
+		findings = append(findings, quota.Finding{Cause: quota.OverQuota, Rule: OtherService, Resource: quota.Resource(m[1]), Quote: m[0]})
 	}
 	return findings
 }
@@ -125,7 +132,8 @@ func readFields(f *quota.Finding, text string) {
 }
 
 func group(expr *pattern.Pattern, text string) string {
-	if m := expr.Groups(text); m != nil {
+	m := expr.Groups(text)
+	if m != nil {
 		return m[1]
 	}
 	return ""

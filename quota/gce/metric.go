@@ -87,7 +87,8 @@ func Metrics() []quota.Resource {
 	known := []quota.Resource{instances, addresses, allCPUs, allGPUs, preemptibleCPUs, preemptibleLocalSSD}
 	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "g2", "g4"}) {
 		known = append(known, WithFamily(familyLocalSSD, family))
-		if metric := cpuMetric(family); metric != "" {
+		metric := cpuMetric(family)
+		if metric != "" {
 			known = append(known, metric)
 		}
 	}
@@ -105,15 +106,18 @@ func Metrics() []quota.Resource {
 func ParseMetric(name string) (quota.Resource, error) {
 	base, family, _ := strings.Cut(strings.ToUpper(strings.ReplaceAll(strings.TrimSpace(name), "-", "_")), ":")
 	metric := WithFamily(quota.Resource(base), family)
-	if family, ok := strings.CutSuffix(strings.ToLower(string(metric)), "_cpus"); ok && slices.Contains(perFamilyCPUs, family) {
-		return cpuMetric(family), nil
+	series, ofCPUs := strings.CutSuffix(strings.ToLower(string(metric)), "_cpus")
+	if ofCPUs && slices.Contains(perFamilyCPUs, series) {
+		return cpuMetric(series), nil
 	}
-	if family, ok := strings.CutSuffix(strings.ToLower(string(metric)), "_cpus"); ok && slices.Contains(plainCPUs, family) {
-		return "", fmt.Errorf("%s machines are charged to the quota CPUS; write that in place of %s", strings.ToUpper(family), metric)
-	} else if NeedsFamily(metric) {
+	if ofCPUs && slices.Contains(plainCPUs, series) {
+		return "", fmt.Errorf("%s machines are charged to the quota CPUS; write that in place of %s", strings.ToUpper(series), metric)
+	}
+	if NeedsFamily(metric) {
 		return "", fmt.Errorf("%s is counted for each family apart; name one, as in CPUS_PER_VM_FAMILY:C3D", metric)
 	}
-	if known := Metrics(); !slices.Contains(known, metric) {
+	known := Metrics()
+	if !slices.Contains(known, metric) {
 		return "", fmt.Errorf("%q is not a Google quota that machines are charged to; %s", name,
 			input.Hint(string(metric), input.Strings(known), "write it as Google's error does, such as N2_CPUS"))
 	}
@@ -133,7 +137,8 @@ func RegionOf(location string) quota.Region {
 // Families lists those that machines are known to be charged to under a metric that NeedsFamily.
 func Families(metric quota.Resource) (families []string) {
 	for _, known := range Metrics() {
-		if family, is := strings.CutPrefix(string(known), string(metric)+":"); is {
+		family, is := strings.CutPrefix(string(known), string(metric)+":")
+		if is {
 			families = append(families, family)
 		}
 	}
@@ -152,8 +157,13 @@ func UsesStandard(limits quota.CloudLimits, project quota.Scope, region quota.Re
 // MetricOf writes compute.googleapis.com/n2_cpus, as other services name it, the way that Compute Engine does.
 func MetricOf(name string) quota.Resource {
 	metric := quota.Resource(strings.ToUpper(name[strings.LastIndex(name, "/")+1:]))
-	return cmp.Or(map[quota.Resource]quota.Resource{
-		"SSD_TOTAL_STORAGE": "SSD_TOTAL_GB", "DISKS_TOTAL_STORAGE": "DISKS_TOTAL_GB", "REGIONAL_IN_USE_ADDRESSES": addresses,
-		"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
-	}[metric], metric)
+	return cmp.Or(computeNames[metric], metric)
+}
+
+// computeNames has the metrics that Compute Engine calls something else.
+var computeNames = map[quota.Resource]quota.Resource{
+	"SSD_TOTAL_STORAGE":                     "SSD_TOTAL_GB",
+	"DISKS_TOTAL_STORAGE":                   "DISKS_TOTAL_GB",
+	"REGIONAL_IN_USE_ADDRESSES":             addresses,
+	"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
 }

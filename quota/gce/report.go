@@ -51,8 +51,12 @@ func LimitsOf(project quota.Scope, region quota.Region, quotas []Quota) (limits 
 			})
 		}
 	}
+	if region != quota.Global || len(limits) == 0 {
+		return limits
+	}
 	for _, metric := range []quota.Resource{allCPUs, allGPUs} {
-		if _, listed := limits.Find(project, region, metric); region == quota.Global && len(limits) > 0 && !listed {
+		_, listed := limits.Find(project, region, metric)
+		if !listed {
 			limits = append(limits, quota.CloudLimit{Project: project, Region: region, Metric: metric, Value: quota.MaxAmount, Reported: true})
 		}
 	}
@@ -76,7 +80,8 @@ func (r *Report) AddDescription(data []byte) error {
 	if err := patch.CheckAliases(data); err != nil {
 		return fmt.Errorf("%w, or save it again with: %s", err, DescribeCommand)
 	}
-	for decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek); ; {
+	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek)
+	for {
 		all := make([]description, 1)
 		var err error
 		if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
@@ -86,7 +91,8 @@ func (r *Report) AddDescription(data []byte) error {
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("it is damaged or cut short (%w); save it again with: %s", err, DescribeCommand)
 		}
 		for _, d := range all {
@@ -101,10 +107,12 @@ func (r *Report) add(d description) error {
 	m := selfLink.FindStringSubmatch(d.SelfLink)
 	if m == nil && len(d.Quotas) == 0 {
 		return nil
-	} else if m == nil { // gcloud writes it after the quotas
+	}
+	if m == nil { // gcloud writes it after the quotas
 		return fmt.Errorf("it has no selfLink, so it is cut short or has been filtered; save all of it with: %s", DescribeCommand)
 	}
-	project, region := quota.Scope(m[1]), quota.Region(m[2])
+	project := quota.Scope(m[1])
+	region := quota.Region(m[2])
 	if region == "" {
 		region = quota.Global
 	}

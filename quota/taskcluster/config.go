@@ -64,7 +64,8 @@ func Read(files Files) (*Config, error) {
 		return nil, err
 	}
 	for i := range pools {
-		if pools[i].machines, err = env.machines(pools[i]); err != nil {
+		pools[i].machines, err = env.machines(pools[i])
+		if err != nil {
 			return nil, fmt.Errorf("pool %s: %w", pools[i].id, err)
 		}
 	}
@@ -89,11 +90,13 @@ func expand(root *patch.Node, environment string) ([]pool, error) {
 			if err != nil {
 				return nil, err
 			}
-			if first, repeated := lines[p.id]; repeated {
+			first, repeated := lines[p.id]
+			if repeated {
 				return nil, fmt.Errorf("line %d: pool %s is already defined at line %d; remove one", entry.Line(), p.id, first)
 			}
 			p.last = i == len(entries)-1
-			lines[p.id], pools = entry.Line(), append(pools, p)
+			lines[p.id] = entry.Line()
+			pools = append(pools, p)
 		}
 	}
 	return pools, nil
@@ -120,22 +123,40 @@ func resolvePool(index int, entry, variant *patch.Node, environment string) (poo
 	for _, m := range placeholder.FindAllStringSubmatch(entry.Get("pool_id").Text(), -1) {
 		p.named = append(p.named, m[1])
 	}
-	provider, _, providerErr := p.attributes.resolve(entry.Get("provider_id"))
-	least, _, minErr := p.attributes.resolve(p.config.Get("minCapacity"))
-	most, switches, maxErr := p.attributes.resolve(p.config.Get("maxCapacity"))
-	if err = cmp.Or(providerErr, minErr, maxErr); err == nil {
-		p.min, minErr = count(least, "minCapacity")
-		p.max, maxErr = count(most, "maxCapacity")
-		err = cmp.Or(minErr, maxErr)
-	}
-	if err != nil {
+	if err := p.resolveSettings(index, entry); err != nil {
 		return p, fmt.Errorf("pool %s: %w", p.id, err)
 	}
+	return p, nil
+}
+
+// resolveSettings reads the provider and the capacities, through their switches.
+func (p *pool) resolveSettings(index int, entry *patch.Node) error {
+	provider, _, err := p.attributes.resolve(entry.Get("provider_id"))
+	if err != nil {
+		return err
+	}
+	least, _, err := p.attributes.resolve(p.config.Get("minCapacity"))
+	if err != nil {
+		return err
+	}
+	most, switches, err := p.attributes.resolve(p.config.Get("maxCapacity"))
+	if err != nil {
+		return err
+	}
+	p.min, err = count(least, "minCapacity")
+	if err != nil {
+		return err
+	}
+	p.max, err = count(most, "maxCapacity")
+	if err != nil {
+		return err
+	}
 	p.provider = provider.Text()
-	if p.off = !most.Null() && p.max == 0; !most.Null() {
+	if !most.Null() {
+		p.off = p.max == 0
 		p.capPath = append([]string{"0", "pools", strconv.Itoa(index), "config", "maxCapacity"}, switches...)
 	}
-	return p, nil
+	return nil
 }
 
 // count reads a whole number, which is 0 if it is missing.
@@ -172,7 +193,8 @@ func (c *Config) Cloud(o Options) quota.Cloud {
 			Min: p.min, Max: p.max, Off: p.off, Bound: p.bound, RefusedFor: o.RefusedFor[p.id], OutOfStock: o.OutOfStock[p.id],
 		}
 		translated.Launches = o.launches(p.machines, translated.Project)
-		if load, known := c.loads[p.id]; known {
+		load, known := c.loads[p.id]
+		if known {
 			translated.Load = &load
 		}
 		cloud.Pools = append(cloud.Pools, translated)
@@ -187,15 +209,18 @@ func (o Options) launches(machines []Machine, project quota.Scope) []quota.Launc
 		if err != nil {
 			return nil
 		}
-		for region, amounts := range map[quota.Region]quota.Amounts{m.Region: use, quota.Global: global} {
-			maps.DeleteFunc(amounts, func(metric quota.Resource, _ quota.Amount) bool {
-				limit, _ := o.Limits.Find(project, region, metric)
-				return limit.Unlimited()
-			})
-		}
+		o.dropUnlimited(use, project, m.Region)
+		o.dropUnlimited(global, project, quota.Global)
 		launches = append(launches, quota.Launch{Region: m.Region, Machine: m.VM.Type, Slots: m.Slots, Use: use, GlobalUse: global})
 	}
 	return launches
+}
+
+func (o Options) dropUnlimited(use quota.Amounts, project quota.Scope, region quota.Region) {
+	maps.DeleteFunc(use, func(metric quota.Resource, _ quota.Amount) bool {
+		limit, _ := o.Limits.Find(project, region, metric)
+		return limit.Unlimited()
+	})
 }
 
 // UnknownTypes lists the machine types whose use of quota is not known.
@@ -220,7 +245,8 @@ func (c *Config) Providers() []string {
 func (c *Config) Find(name string) []quota.Scope {
 	var found []quota.Scope
 	for _, p := range c.pools {
-		if _, short, _ := strings.Cut(string(p.id), "/"); strings.EqualFold(string(p.id), name) || strings.EqualFold(short, name) {
+		_, short, _ := strings.Cut(string(p.id), "/")
+		if strings.EqualFold(string(p.id), name) || strings.EqualFold(short, name) {
 			found = append(found, p.id)
 		}
 	}

@@ -26,7 +26,8 @@ type Definition struct {
 func Of(definitions []Definition) *Config {
 	c := &Config{loads: map[quota.Scope]quota.Load{}, HasEnvironment: true}
 	for _, d := range definitions {
-		if c.pools = append(c.pools, pool{id: d.ID, provider: d.Provider, min: d.Min, max: d.Max, off: d.Off, bound: d.Bound, machines: d.Machines}); d.Load != nil {
+		c.pools = append(c.pools, pool{id: d.ID, provider: d.Provider, min: d.Min, max: d.Max, off: d.Off, bound: d.Bound, machines: d.Machines})
+		if d.Load != nil {
 			c.loads[d.ID] = *d.Load
 		}
 	}
@@ -38,7 +39,8 @@ func (c *Config) Definitions() []Definition {
 	var all []Definition
 	for _, p := range c.pools {
 		d := Definition{ID: p.id, Provider: p.provider, Min: p.min, Max: p.max, Off: p.off, Bound: p.bound, Machines: p.machines}
-		if load, known := c.loads[p.id]; known {
+		load, known := c.loads[p.id]
+		if known {
 			d.Load = &load
 		}
 		all = append(all, d)

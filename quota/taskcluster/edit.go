@@ -29,7 +29,8 @@ func (c *Config) SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit
 		if !exists {
 			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: string(change.Scope)}
 		}
-		if wanted[change.Scope] = change.New; old != change.New {
+		wanted[change.Scope] = change.New
+		if old != change.New {
 			edits = append(edits, patch.Edit{Name: string(change.Scope), Old: quota.Count.Literal(old), New: quota.Count.Literal(change.New)})
 		}
 	}
@@ -95,12 +96,17 @@ func setCap(file *patch.File, p pool, pools []pool, wanted map[quota.Scope]quota
 	if len(others) == 0 {
 		return file.Set(p.capPath, value, patch.Last)
 	}
-	path, place := p.capPath, patch.Last
+	path := p.capPath
+	place := patch.Last
 	// An exact key beats patterns and the default, so one added to the innermost switch takes its pools out of them.
-	if cases := path[:len(path)-1]; len(cases) > 2 {
-		if attribute, isSwitch := switchOn(file.Root().Get(cases[:len(cases)-1]...)); isSwitch {
-			if own := p.attributes[attribute]; own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil {
-				path, place = append(slices.Clone(cases), own.Text()), patch.First
+	cases := path[:len(path)-1]
+	if len(cases) > 2 {
+		attribute, isSwitch := switchOn(file.Root().Get(cases[:len(cases)-1]...))
+		if isSwitch {
+			own := p.attributes[attribute]
+			if own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil {
+				path = append(slices.Clone(cases), own.Text())
+				place = patch.First
 				others = alike(p, others, attribute)
 			}
 		}
@@ -125,11 +131,14 @@ func singleOut(p pool, others []pool, value, old patch.Value) (patch.Value, bool
 	if len(others) == 0 {
 		return value, true
 	}
-	best, left := "", others
+	best := ""
+	left := others
 	for _, attribute := range p.named {
 		own := p.attributes[attribute]
-		if rest := alike(p, others, attribute); own.Scalar() && own.Text() != defaultKey && len(rest) < len(left) {
-			best, left = attribute, rest
+		rest := alike(p, others, attribute)
+		if own.Scalar() && own.Text() != defaultKey && len(rest) < len(left) {
+			best = attribute
+			left = rest
 		}
 	}
 	if best == "" {

@@ -37,12 +37,16 @@ func (e environment) machines(p pool) ([]Machine, error) {
 	if !onGoogle {
 		return nil, nil
 	}
-	regions, _, regionsErr := p.attributes.resolve(p.config.Get("regions"))
-	if err := cmp.Or(typesErr, regionsErr); err != nil {
+	if typesErr != nil { // only now, since a pool elsewhere needs no types
+		return nil, typesErr
+	}
+	regions, _, err := p.attributes.resolve(p.config.Get("regions"))
+	if err != nil {
 		return nil, err
 	}
 	// Such a pool is merely unchecked, unless it ends the file: YAML that is cut short is mostly still valid.
-	if p.last && (len(regions.Items()) == 0 || len(types.Items()) == 0 || p.capPath == nil) {
+	incomplete := len(regions.Items()) == 0 || len(types.Items()) == 0 || p.capPath == nil
+	if p.last && incomplete {
 		return nil, fmt.Errorf("line %d: a pool on Google needs maxCapacity, regions and instance_types; is the file cut short?", p.config.Line())
 	}
 	var machines []Machine
@@ -52,7 +56,8 @@ func (e environment) machines(p pool) ([]Machine, error) {
 			return nil, err
 		}
 		for _, region := range regions.Texts() {
-			if m.Region = quota.Region(region); e.offers(region, m.VM.Type) {
+			m.Region = quota.Region(region)
+			if e.offers(region, m.VM.Type) {
 				machines = append(machines, m)
 			}
 		}
@@ -61,43 +66,69 @@ func (e environment) machines(p pool) ([]Machine, error) {
 }
 
 func readInstance(p pool, instance *patch.Node) (Machine, error) {
-	var firstErr error
-	get := func(n *patch.Node, path ...string) *patch.Node {
-		for _, key := range path {
-			var err error
-			n, _, err = p.attributes.resolve(n.Get(key))
-			firstErr = cmp.Or(firstErr, err)
-		}
-		return n
-	}
-	number := func(name string, candidates ...*patch.Node) quota.Amount {
-		n, err := count(cmp.Or(candidates...), name)
-		firstErr = cmp.Or(firstErr, err)
-		return n
-	}
-	const slots, size = "capacityPerInstance", "diskSizeGb"
-	m := Machine{Slots: max(1, number(slots,
-		get(instance, "worker-manager-config", slots), get(instance, slots), get(p.config, "worker-manager-config", slots)))}
-	name, err := p.attributes.fill(get(instance, "machine_type"))
-	m.VM = gce.VM{Type: name, Spot: get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
-	if interfaces := get(instance, "networkInterfaces"); interfaces != nil {
-		m.VM.ExternalIPs = 0
+	const slotsKey, sizeKey = "capacityPerInstance", "diskSizeGb"
+	r := instanceReader{attributes: p.attributes}
+	slots := r.number(slotsKey,
+		r.get(instance, "worker-manager-config", slotsKey),
+		r.get(instance, slotsKey),
+		r.get(p.config, "worker-manager-config", slotsKey),
+	)
+	machineType := r.get(instance, "machine_type")
+	vm := gce.VM{Spot: r.get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
+	interfaces := r.get(instance, "networkInterfaces")
+	if interfaces != nil {
+		vm.ExternalIPs = 0
 		for _, nic := range interfaces.Items() {
-			m.VM.ExternalIPs += quota.Amount(len(nic.Get("accessConfigs").Items()))
+			vm.ExternalIPs += quota.Amount(len(nic.Get("accessConfigs").Items()))
 		}
 	}
-	for _, gpu := range get(instance, "guestAccelerators").Items() {
-		m.VM.GPUs = append(m.VM.GPUs, gce.GPU{
-			Type: get(gpu, "acceleratorType").Text(), Count: number("acceleratorCount", get(gpu, "acceleratorCount")),
+	for _, gpu := range r.get(instance, "guestAccelerators").Items() {
+		vm.GPUs = append(vm.GPUs, gce.GPU{
+			Type:  r.get(gpu, "acceleratorType").Text(),
+			Count: r.number("acceleratorCount", r.get(gpu, "acceleratorCount")),
 		})
 	}
-	for _, disk := range get(instance, "disks").Items() {
-		m.VM.Disks = append(m.VM.Disks, gce.Disk{
-			Type:   get(disk, "initializeParams", "diskType").Text(),
-			SizeGB: number(size, get(disk, size), get(disk, "initializeParams", size)),
+	for _, disk := range r.get(instance, "disks").Items() {
+		vm.Disks = append(vm.Disks, gce.Disk{
+			Type:   r.get(disk, "initializeParams", "diskType").Text(),
+			SizeGB: r.number(sizeKey, r.get(disk, sizeKey), r.get(disk, "initializeParams", sizeKey)),
 		})
 	}
-	return m, cmp.Or(firstErr, err)
+	if r.err != nil {
+		return Machine{}, r.err
+	}
+	name, err := p.attributes.fill(machineType)
+	if err != nil {
+		return Machine{}, err
+	}
+	vm.Type = name
+	return Machine{Slots: max(slots, 1), VM: vm}, nil
+}
+
+// instanceReader looks values up through their switches. It keeps its first error, as bufio.Scanner does.
+type instanceReader struct {
+	attributes attributes
+	err        error
+}
+
+func (r *instanceReader) get(n *patch.Node, path ...string) *patch.Node {
+	for _, key := range path {
+		var err error
+		n, _, err = r.attributes.resolve(n.Get(key))
+		if r.err == nil {
+			r.err = err
+		}
+	}
+	return n
+}
+
+// number reads the first of the candidates that is there.
+func (r *instanceReader) number(name string, candidates ...*patch.Node) quota.Amount {
+	n, err := count(cmp.Or(candidates...), name)
+	if r.err == nil {
+		r.err = err
+	}
+	return n
 }
 
 // offers reports whether some zone of the region is left for a machine type after the invalid-instances rules.
@@ -106,13 +137,21 @@ func (e environment) offers(region, machineType string) bool {
 	if zones == nil {
 		return true
 	}
-	parts := append(strings.SplitN(machineType, "-", 4), "", "", "")
-	family, profile, suffix := parts[0], parts[1], parts[3]
-	return slices.ContainsFunc(cmp.Or(zones.Get(region), zones.Get(defaultKey)).Texts(), func(zone string) bool {
-		return !slices.ContainsFunc(e.node.Get("google_config", "invalid-instances").Items(), func(rule *patch.Node) bool {
-			lists := func(key, value string) bool { return slices.Contains(rule.Get(key).Texts(), value) }
-			return lists("zones", zone) && lists("families", family) &&
-				(rule.Get("profiles") == nil || lists("profiles", profile)) && (rule.Get("suffixes") == nil || lists("suffixes", suffix))
-		})
-	})
+	rules := e.node.Get("google_config", "invalid-instances").Items()
+	for _, zone := range cmp.Or(zones.Get(region), zones.Get(defaultKey)).Texts() {
+		if !slices.ContainsFunc(rules, func(rule *patch.Node) bool { return rulesOut(rule, zone, machineType) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// rulesOut applies one of the invalid-instances rules. One without profiles or suffixes is for all of them.
+func rulesOut(rule *patch.Node, zone, machineType string) bool {
+	family, rest, _ := strings.Cut(machineType, "-")
+	profile, rest, _ := strings.Cut(rest, "-")
+	_, suffix, _ := strings.Cut(rest, "-")
+	lists := func(key, value string) bool { return slices.Contains(rule.Get(key).Texts(), value) }
+	covers := func(key, value string) bool { return rule.Get(key) == nil || lists(key, value) }
+	return lists("zones", zone) && lists("families", family) && covers("profiles", profile) && covers("suffixes", suffix)
 }

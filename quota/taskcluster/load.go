@@ -29,11 +29,14 @@ func (c *Config) AddCounters(data []byte) error {
 	if c.loads == nil {
 		c.loads = map[quota.Scope]quota.Load{}
 	}
-	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for {
 		var reply counters
-		if err := decoder.Decode(&reply); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&reply)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("not a whole reply from Taskcluster; save it again: %w", err)
 		}
 		for _, p := range reply.Pools {

@@ -27,7 +27,8 @@ func (p pool) hasUnsureCap() bool {
 
 // switchOn returns the attribute of a switch: a mapping whose only key is "by-" and that attribute.
 func switchOn(n *patch.Node) (string, bool) {
-	if keys := n.Keys(); len(keys) == 1 {
+	keys := n.Keys()
+	if len(keys) == 1 {
 		return strings.CutPrefix(keys[0], "by-")
 	}
 	return "", false
@@ -45,7 +46,8 @@ func (a attributes) resolve(n *patch.Node) (leaf *patch.Node, path []string, err
 		if err != nil {
 			return nil, nil, fmt.Errorf("line %d: by-%s: %w", n.Line(), attribute, err)
 		}
-		n, path = cases.Get(key), append(path, "by-"+attribute, key)
+		n = cases.Get(key)
+		path = append(path, "by-"+attribute, key)
 	}
 }
 
@@ -71,7 +73,8 @@ func pick(keys []string, value *patch.Node) (string, error) {
 		}
 		if len(matches) > 1 {
 			return "", fmt.Errorf("%q matches both %q and %q; make one of them narrower", value.Text(), matches[0], matches[1])
-		} else if len(matches) == 1 {
+		}
+		if len(matches) == 1 {
 			return matches[0], nil
 		}
 	}

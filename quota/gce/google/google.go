@@ -70,25 +70,30 @@ func (o Options) connect(ctx context.Context) (*clients, error) {
 		}
 		options = append(options, option.WithAuthCredentialsJSON(option.ServiceAccount, key))
 	}
-	c, ctx := &clients{}, context.WithoutCancel(ctx) // the clients renew their tokens under it
-	var err error
-	if c.regions, err = compute.NewRegionsRESTClient(ctx, options...); err != nil {
+	ctx = context.WithoutCancel(ctx) // the clients renew their tokens under it
+	regions, err := compute.NewRegionsRESTClient(ctx, options...)
+	if err != nil {
 		return nil, errors.New("there are no usable credentials for it; name a service account's key under credentials")
 	}
-	var errs [3]error
-	c.projects, errs[0] = compute.NewProjectsRESTClient(ctx, options...)
-	c.types, errs[1] = compute.NewMachineTypesRESTClient(ctx, options...)
-	c.quotas, errs[2] = cloudquotas.NewRESTClient(ctx, options...)
-	if err := cmp.Or(errs[:]...); err != nil {
+	projects, err := compute.NewProjectsRESTClient(ctx, options...)
+	if err != nil {
 		return nil, err
 	}
-	return c, nil
+	types, err := compute.NewMachineTypesRESTClient(ctx, options...)
+	if err != nil {
+		return nil, err
+	}
+	quotas, err := cloudquotas.NewRESTClient(ctx, options...)
+	if err != nil {
+		return nil, err
+	}
+	return &clients{regions: regions, projects: projects, types: types, quotas: quotas}, nil
 }
 
-const patience = 20 * time.Second
+const callTimeout = 20 * time.Second
 
-// insisting tries a few times. Google's own rule would keep at it for ten minutes, and give up at once on a 429.
-func insisting() gax.CallOption {
+// withRetries tries a few times. Google's own rule would keep at it for ten minutes, and give up at once on a 429.
+func withRetries() gax.CallOption {
 	return gax.WithRetry(func() gax.Retryer {
 		tries := 0
 		return gax.OnErrorFunc(gax.Backoff{Initial: 100 * time.Millisecond, Max: 2 * time.Second}, func(err error) bool {
@@ -101,9 +106,12 @@ func insisting() gax.CallOption {
 
 // cause is short, and has no address in it.
 func cause(err error) string {
-	if refusal, is := errors.AsType[*googleapi.Error](err); is {
+	refusal, is := errors.AsType[*googleapi.Error](err)
+	if is {
 		return fmt.Sprintf("%d: %.200s", refusal.Code, cmp.Or(refusal.Message, http.StatusText(refusal.Code)))
-	} else if failure, is := errors.AsType[*url.Error](err); is {
+	}
+	failure, is := errors.AsType[*url.Error](err)
+	if is {
 		return failure.Err.Error()
 	}
 	return err.Error()
@@ -129,7 +137,9 @@ func (r *Reader) Read(ctx context.Context, machineTypes []string) *gce.Report {
 	if err != nil && len(report.Troubles) == 0 {
 		report.Troubles = append(report.Troubles, fmt.Sprintf("the machine types could not be read (%s)", cause(err)))
 	}
-	report.Limits, report.Types, report.ReadAt = r.limits, types, r.readAt
+	report.Limits = r.limits
+	report.Types = types
+	report.ReadAt = r.readAt
 	return report
 }
 
@@ -137,7 +147,9 @@ func (r *Reader) connect(ctx context.Context) (err error) {
 	r.connecting.Lock()
 	defer r.connecting.Unlock()
 	if r.clients == nil {
-		r.families, r.types, r.unknown = map[quota.Scope]time.Time{}, gce.Catalogue{}, map[string]bool{}
+		r.families = map[quota.Scope]time.Time{}
+		r.types = gce.Catalogue{}
+		r.unknown = map[string]bool{}
 		r.clients, err = r.Options.connect(ctx)
 	}
 	return err
@@ -155,14 +167,18 @@ func (r *Reader) lookUp(ctx context.Context, names []string) (_ gce.Catalogue, l
 	const mostRemembered = 10_000
 	r.typesMu.Lock()
 	defer r.typesMu.Unlock()
-	if r.types = maps.Clone(r.types); len(r.unknown) > mostRemembered {
+	r.types = maps.Clone(r.types)
+	if len(r.unknown) > mostRemembered {
 		clear(r.unknown)
 	}
 	for _, name := range names {
 		// No zone lists a custom type.
-		if _, known := r.types[name]; !known && !r.unknown[name] && plainName.MatchString(name) && !strings.Contains(name, "custom-") && err == nil {
+		mayBeListed := plainName.MatchString(name) && !strings.Contains(name, "custom-")
+		_, known := r.types[name]
+		if err == nil && mayBeListed && !known && !r.unknown[name] {
 			var shape gce.Shape
-			if shape, err = r.clients.shapeOf(ctx, r.Projects[0], name); shape.CPUs > 0 {
+			shape, err = r.clients.shapeOf(ctx, r.Projects[0], name)
+			if shape.CPUs > 0 {
 				r.types[name] = shape
 			}
 			r.unknown[name] = err == nil && shape.CPUs == 0

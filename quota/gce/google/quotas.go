@@ -25,19 +25,20 @@ func quotasOf(quotas []*computepb.Quota) []gce.Quota {
 }
 
 func (r *Reader) readProject(ctx context.Context, project quota.Scope) (troubles []string) {
-	ctx, cancel := context.WithTimeout(ctx, 3*patience)
+	ctx, cancel := context.WithTimeout(ctx, 3*callTimeout)
 	defer cancel()
 	var limits quota.CloudLimits
 	var silent []string
-	for region, err := range r.clients.regions.List(ctx, &computepb.ListRegionsRequest{Project: string(project)}, insisting()).All() {
+	for region, err := range r.clients.regions.List(ctx, &computepb.ListRegionsRequest{Project: string(project)}, withRetries()).All() {
 		if err != nil {
 			return []string{fmt.Sprintf("the quotas of %s could not be read (%s)", project, cause(err))}
-		} else if len(region.GetQuotas()) == 0 { // such a reply is a success, with a warning
+		}
+		if len(region.GetQuotas()) == 0 { // such a reply is a success, with a warning
 			silent = append(silent, region.GetName())
 		}
 		limits = append(limits, gce.LimitsOf(project, quota.Region(region.GetName()), quotasOf(region.GetQuotas()))...)
 	}
-	whole, err := r.clients.projects.Get(ctx, &computepb.GetProjectRequest{Project: string(project)}, insisting())
+	whole, err := r.clients.projects.Get(ctx, &computepb.GetProjectRequest{Project: string(project)}, withRetries())
 	if err != nil {
 		troubles = append(troubles, fmt.Sprintf("the global quotas of %s could not be read (%s)", project, cause(err)))
 	} else if len(whole.GetQuotas()) == 0 {
@@ -49,18 +50,21 @@ func (r *Reader) readProject(ctx context.Context, project quota.Scope) (troubles
 	// These limits seldom change, and come without their use.
 	if time.Since(r.families[project]) > 10*time.Minute {
 		families, err := r.clients.familyLimits(ctx, project)
-		if limits = append(limits, families...); err != nil {
+		limits = append(limits, families...)
+		if err != nil {
 			troubles = append(troubles, fmt.Sprintf("the limits of %s for each machine family could not be read, which takes the Cloud Quotas API (%s)", project, cause(err)))
 		} else {
 			r.families[project] = time.Now()
 		}
 	}
-	if limits = append(limits, gce.LimitsOf(project, quota.Global, quotasOf(whole.GetQuotas()))...); len(limits) > 0 {
+	limits = append(limits, gce.LimitsOf(project, quota.Global, quotasOf(whole.GetQuotas()))...)
+	if len(limits) > 0 {
 		// Where both APIs have a limit, the one with its use comes last, and stands.
 		slices.SortStableFunc(limits, func(a, b quota.CloudLimit) int {
 			return strings.Compare(fmt.Sprint(a.UseKnown), fmt.Sprint(b.UseKnown))
 		})
-		r.limits, r.readAt = r.limits.With(limits), time.Now().UTC().Truncate(time.Second)
+		r.limits = r.limits.With(limits)
+		r.readAt = time.Now().UTC().Truncate(time.Second)
 	}
 	return troubles
 }
@@ -68,13 +72,16 @@ func (r *Reader) readProject(ctx context.Context, project quota.Scope) (troubles
 // familyLimits reads the regional quotas that Compute Engine's own API lacks.
 func (c *clients) familyLimits(ctx context.Context, project quota.Scope) (limits quota.CloudLimits, _ error) {
 	request := &cloudquotaspb.ListQuotaInfosRequest{Parent: "projects/" + string(project) + "/locations/global/services/compute.googleapis.com"}
-	for info, err := range c.quotas.ListQuotaInfos(ctx, request, insisting()).All() {
+	for info, err := range c.quotas.ListQuotaInfos(ctx, request, withRetries()).All() {
 		if err != nil {
 			return nil, err
 		}
 		metric := gce.MetricOf(info.GetMetric())
-		_, unknown := gce.ParseMetric(string(metric))
-		if !slices.Contains(info.GetDimensions(), "region") || info.GetRefreshInterval() != "" || unknown != nil && !gce.NeedsFamily(metric) {
+		_, parseErr := gce.ParseMetric(string(metric))
+		isForMachines := parseErr == nil || gce.NeedsFamily(metric)
+		isRegional := slices.Contains(info.GetDimensions(), "region")
+		isRate := info.GetRefreshInterval() != ""
+		if !isForMachines || !isRegional || isRate {
 			continue
 		}
 		limits = append(limits, limitsIn(info, quota.CloudLimit{Project: project, Metric: metric, Fixed: info.GetIsFixed(), Reported: true})...)
@@ -87,7 +94,8 @@ func (c *clients) familyLimits(ctx context.Context, project quota.Scope) (limits
 func limitsIn(info *cloudquotaspb.QuotaInfo, like quota.CloudLimit) (limits quota.CloudLimits) {
 	seen := map[[2]string]bool{}
 	for _, entry := range info.GetDimensionsInfos() {
-		dimensions, regions := entry.GetDimensions(), entry.GetApplicableLocations()
+		dimensions := entry.GetDimensions()
+		regions := entry.GetApplicableLocations()
 		if dimensions["region"] != "" {
 			regions = []string{dimensions["region"]}
 		}
@@ -98,12 +106,18 @@ func limitsIn(info *cloudquotaspb.QuotaInfo, like quota.CloudLimit) (limits quot
 		for _, region := range regions {
 			for _, family := range families {
 				l := like
-				if l.Region, l.Metric, l.Value = quota.Region(region), gce.WithFamily(like.Metric, family), quota.Amount(entry.GetDetails().GetValue()); l.Value < 0 {
+				l.Region = quota.Region(region)
+				l.Metric = gce.WithFamily(like.Metric, family)
+				l.Value = quota.Amount(entry.GetDetails().GetValue())
+				if l.Value < 0 {
 					l.Value = quota.MaxAmount
 				}
 				// L4 has a quota of its own name too, which the default for other families says nothing of.
-				if key := [2]string{region, strings.ToUpper(family)}; !seen[key] && (len(families) == 1 || strings.Contains(string(l.Metric), ":")) {
-					l.Value, seen[key] = min(l.Value, quota.MaxAmount), true
+				applies := len(families) == 1 || strings.Contains(string(l.Metric), ":")
+				key := [2]string{region, strings.ToUpper(family)}
+				if applies && !seen[key] {
+					l.Value = min(l.Value, quota.MaxAmount)
+					seen[key] = true
 					limits = append(limits, l)
 				}
 			}
@@ -116,10 +130,10 @@ var plainName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,62}$`)
 
 // shapeOf has no CPUs for a type that no zone offers.
 func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string) (shape gce.Shape, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	request := &computepb.AggregatedListMachineTypesRequest{Project: string(project), Filter: new(`name = "` + name + `"`)}
-	for scope, err := range c.types.AggregatedList(ctx, request, insisting()).All() {
+	for scope, err := range c.types.AggregatedList(ctx, request, withRetries()).All() {
 		if err != nil {
 			return gce.Shape{}, err
 		}
@@ -127,7 +141,8 @@ func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string)
 			if t.GetName() != name {
 				continue
 			}
-			shape.CPUs, shape.LocalSSDs = quota.Amount(t.GetGuestCpus()), quota.Amount(t.GetBundledLocalSsds().GetPartitionCount())
+			shape.CPUs = quota.Amount(t.GetGuestCpus())
+			shape.LocalSSDs = quota.Amount(t.GetBundledLocalSsds().GetPartitionCount())
 			for _, gpu := range t.GetAccelerators() {
 				shape.GPU = gce.GPU{Type: gpu.GetGuestAcceleratorType(), Count: quota.Amount(gpu.GetGuestAcceleratorCount())}
 			}

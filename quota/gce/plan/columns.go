@@ -188,7 +188,8 @@ func columnsOf(cells []string) (columns, error) {
 			c.role = otherRole(cell)
 		}
 		repeatable := []role{noRole, diskRole, mostRole, leastRole, cpusRole, factorRole, demandRole, additionRole, equipmentRole}
-		if first := all.index(c.role); first >= 0 && !slices.Contains(repeatable, c.role) {
+		first := all.index(c.role)
+		if first >= 0 && !slices.Contains(repeatable, c.role) {
 			return nil, fmt.Errorf("the columns %q and %q mean the same to me; rename one, or take it out", all[first].heading, c.heading)
 		}
 		all = append(all, c)

@@ -138,6 +138,7 @@ func (c cell) check(m Machines) error {
 	isNo := err == nil && !isYes
 	n, err := number(strings.TrimSuffix(value, "%"))
 	isNumber := err == nil
+	mayBeOfPayment := (c.role == noRole || c.role == additionRole) && aboutPayment.MatchString(letters(c.heading))
 	saysSpot := value == "spot" || value == "preemptible"
 	repeats := isNumber && n == m.Count && repeatsCount.MatchString(letters(c.heading))
 	switch {
@@ -151,7 +152,7 @@ func (c cell) check(m Machines) error {
 		return c.unclear()
 	case c.role == additionRole && amountInText.MatchString(value) && !repeats:
 		return c.unclear()
-	case (c.role == noRole || c.role == additionRole) && saysSpot && !m.Spot && !strings.EqualFold(m.Name, c.text) && aboutPayment.MatchString(letters(c.heading)):
+	case mayBeOfPayment && saysSpot && !m.Spot && !strings.EqualFold(m.Name, c.text):
 		return fmt.Errorf("the column %q says %q, which changes the quotas; head it Spot", c.heading, c.text)
 	default:
 		return nil

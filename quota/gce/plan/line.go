@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -34,38 +35,55 @@ func (p *Plan) readLine(line string) error {
 	for _, r := range rephrasings {
 		line = r.pattern.ReplaceAllString(line, r.as)
 	}
-	line = separator.ReplaceAllStringFunc(counted.ReplaceAllString(line, "$1 $2 $3"), func(s string) string {
-		return map[bool]string{true: " + ", false: " or "}[s == "+" || s == ", "]
+	line = counted.ReplaceAllString(line, "$1 $2 $3")
+	line = separator.ReplaceAllStringFunc(line, func(s string) string {
+		if s == "+" || s == ", " {
+			return " + "
+		}
+		return " or "
 	})
 	var m *Machines
-	count, base, first, workload := "", false, len(p.Machines), p.nextWorkload()
+	count := ""
+	base := false
+	first := len(p.Machines)
+	workload := p.nextWorkload()
 	for word := range strings.FieldsSeq(line) {
 		key, value, isPair := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		if key = strings.ReplaceAll(strings.ToLower(key), "-", "_"); synonyms[key] != "" {
-			key = synonyms[key]
-		}
+		key = strings.ReplaceAll(strings.ToLower(key), "-", "_")
+		key = cmp.Or(synonyms[key], key)
 		var err error
-		switch word = strings.ToLower(word); {
+		word = strings.ToLower(word)
+		switch {
 		case count != "" && !typeLike.MatchString(word):
 			err = fmt.Errorf("the machine type %q is not known; after the number %s, write one such as n2-standard-8", word, count)
 		case isPair && slices.Contains(planKeys, key):
 			err = p.set(key, value)
 		case slices.Contains([]string{"+", "and", "plus", "with"}, word):
 		case word == "or" || word == "then":
-			m, base, workload = nil, false, p.nextWorkload()
+			m = nil
+			base = false
+			workload = p.nextWorkload()
 		case word == "base" || word == "base:":
-			m, base = nil, true
+			m = nil
+			base = true
 		case !isPair && word[0] >= '0' && word[0] <= '9':
 			count = word
 		case !isPair && typeLike.MatchString(word):
 			p.Machines = append(p.Machines, newMachines(""))
 			m = &p.Machines[len(p.Machines)-1]
-			m.Type, m.Count, m.Base, m.Together = word, 1, base, workload
+			m.Type = word
+			m.Count = 1
+			m.Base = base
+			m.Together = workload
 			if count != "" {
-				err, count = m.set("count", count), ""
+				err = m.set("count", count)
+				count = ""
 			}
 		case m != nil && (isPair && slices.Contains(machineKeys, key) || key == "spot"):
-			err = m.set(key, map[bool]string{true: value, false: "yes"}[isPair])
+			if !isPair {
+				value = "yes"
+			}
+			err = m.set(key, value)
 		default:
 			keys := slices.Concat(machineKeys, planKeys)
 			err = fmt.Errorf("%q does not fit here; %s", word, input.Hint(key, slices.DeleteFunc(keys, func(k string) bool { return k == key }),
@@ -77,8 +95,11 @@ func (p *Plan) readLine(line string) error {
 	}
 	if count != "" {
 		return fmt.Errorf("the number %s has no machine type after it; write a setting as KEY=VALUE, as in disk=200", count)
-	} else if i := slices.IndexFunc(p.Machines[first:], func(m Machines) bool { return m.Count == 0 }); i >= 0 {
-		return fmt.Errorf("there are 0 of %s; write a number above that, or leave it out", p.Machines[first+i].Type)
+	}
+	for _, added := range p.Machines[first:] {
+		if added.Count == 0 {
+			return fmt.Errorf("there are 0 of %s; write a number above that, or leave it out", added.Type)
+		}
 	}
 	return nil
 }

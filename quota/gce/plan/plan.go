@@ -71,7 +71,9 @@ func Read(words []string) (*Plan, error) {
 	for _, word := range words {
 		if !strings.Contains(word, "\n") {
 			line = append(line, input.Plain(fence.ReplaceAllString(word, "")))
-		} else if err := p.readFile(word); err != nil {
+			continue
+		}
+		if err := p.readFile(word); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +113,11 @@ func (p *Plan) addPreset() {
 	var base []Machines
 	for _, role := range []string{"control", "login", "scheduler", "file system"} {
 		m := newMachines("the preset")
-		m.Name, m.Base, m.Preset, m.Count, m.Type = role, true, true, 1, cmp.Or(p.baseType, "n1-standard-2")
+		m.Name = role
+		m.Base = true
+		m.Preset = true
+		m.Count = 1
+		m.Type = cmp.Or(p.baseType, "n1-standard-2")
 		if role == "file system" {
 			m.Count = max(p.fileSystems, 1)
 		}
@@ -126,9 +132,11 @@ var planKeys = []string{"base", "base_type", "filesystems", "project", "region"}
 
 // set takes one of planKeys.
 func (p *Plan) set(key, value string) (err error) {
-	switch value = strings.ToLower(strings.TrimSpace(value)); key {
+	value = strings.ToLower(strings.TrimSpace(value))
+	switch key {
 	case "base":
-		if p.preset = value == "cloudycluster"; !p.preset && value != "none" {
+		p.preset = value == "cloudycluster"
+		if !p.preset && value != "none" {
 			return fmt.Errorf(`there is no preset %q; write base=cloudycluster, or list your own as in "base 3 x e2-standard-2"`, value)
 		}
 	case "base_type":
@@ -138,7 +146,8 @@ func (p *Plan) set(key, value string) (err error) {
 	case "project":
 		p.Project = quota.Scope(value)
 	default:
-		if p.Region = gce.RegionOf(value); !gce.IsZone(p.Region + "-a") {
+		p.Region = gce.RegionOf(value)
+		if !gce.IsZone(p.Region + "-a") {
 			return fmt.Errorf("%q is no region; write one such as us-central1", value)
 		}
 	}
@@ -177,17 +186,14 @@ func yesOrNo(text string) (bool, error) {
 func (m *Machines) set(key, text string) (err error) {
 	text = strings.Join(strings.Fields(text), " ")
 	value := strings.ToLower(text)
-	switch none := slices.Contains(blank, value); {
+	none := slices.Contains(blank, value)
+	switch {
 	case key == "name":
 		m.Name = text
 	case key == "spot":
 		m.Spot, err = yesOrNo(value)
 	case key == "ip" && value != "":
-		var has bool
-		if m.IPs, err = number(value); err != nil {
-			has, err = yesOrNo(value)
-			m.IPs = map[bool]quota.Amount{true: 1}[has]
-		}
+		m.IPs, err = countOrYes(value)
 		m.IPAssumed = false
 	case none, key == "gpu" && value == "0":
 	case key == "together":
@@ -197,20 +203,12 @@ func (m *Machines) set(key, text string) (err error) {
 	case key == "type":
 		m.Type = value
 	case key == "gpus" && wholeNumber.MatchString(value), key == "gpu" && wholeNumber.MatchString(value):
-		if m.GPU.Count, err = number(value); m.GPU.Count == 0 {
+		m.GPU.Count, err = number(value)
+		if m.GPU.Count == 0 {
 			m.GPU.Count = -1 // so that a model beside it counts for nothing
 		}
 	case key == "gpu", key == "gpus":
-		parts := gpuForms.FindStringSubmatch(value)
-		if parts == nil {
-			return fmt.Errorf("%q is no GPU; write its model and how many one machine has, as in gpu=v100:4", text)
-		}
-		if m.GPU.Type != "" && m.GPU.Type != parts[3] {
-			return fmt.Errorf("one machine takes one model of GPU, and this has both %s and %s; list the machines of each apart", m.GPU.Type, parts[3])
-		}
-		if m.GPU.Type = parts[3]; cmp.Or(parts[1], parts[2], parts[4], parts[5]) != "" {
-			err = m.set("gpus", cmp.Or(parts[1], parts[2], parts[4], parts[5]))
-		}
+		err = m.setGPU(text)
 	case key == "disk":
 		err = m.addDisk(value)
 	case key == "disk_type":
@@ -219,6 +217,37 @@ func (m *Machines) set(key, text string) (err error) {
 		m.SSDs, err = number(value)
 	}
 	return err
+}
+
+// countOrYes takes yes for 1, and no for 0.
+func countOrYes(value string) (quota.Amount, error) {
+	n, err := number(value)
+	if err == nil {
+		return n, nil
+	}
+	yes, err := yesOrNo(value)
+	if yes {
+		return 1, nil
+	}
+	return 0, err
+}
+
+// setGPU reads a model, with any count before or after it.
+func (m *Machines) setGPU(text string) error {
+	parts := gpuForms.FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		return fmt.Errorf("%q is no GPU; write its model and how many one machine has, as in gpu=v100:4", text)
+	}
+	model := parts[3]
+	if m.GPU.Type != "" && m.GPU.Type != model {
+		return fmt.Errorf("one machine takes one model of GPU, and this has both %s and %s; list the machines of each apart", m.GPU.Type, model)
+	}
+	m.GPU.Type = model
+	count := cmp.Or(parts[1], parts[2], parts[4], parts[5])
+	if count == "" {
+		return nil
+	}
+	return m.set("gpus", count)
 }
 
 func (m *Machines) addDisk(value string) (err error) {
@@ -231,7 +260,9 @@ func (m *Machines) addDisk(value string) (err error) {
 	if strings.HasPrefix(parts[2], "t") {
 		size *= gbPerTB
 	}
-	if size < 1 || size > largest || size != float64(int(size)) || parts[2] == "" && strings.Contains(parts[1], ".") {
+	isFraction := size != float64(int(size))
+	mayBeThousands := parts[2] == "" && strings.Contains(parts[1], ".")
+	if size < 1 || size > largest || isFraction || mayBeThousands {
 		return fmt.Errorf("the disk %q is no whole number of GB from 1 to %d; give the size of one disk, with digits only", value, largest)
 	}
 	disk := gce.Disk{SizeGB: quota.Amount(size)}
@@ -254,8 +285,12 @@ func (p *Plan) Types() (names []string) {
 func (p *Plan) Resolve(types gce.Catalogue) error {
 	for i := range p.Machines {
 		m := &p.Machines[i]
-		if err := m.resolve(types); err != nil {
-			return fmt.Errorf("%s%w", map[bool]string{true: m.where + ": "}[m.where != ""], err)
+		err := m.resolve(types)
+		if err != nil && m.where != "" {
+			return fmt.Errorf("%s: %w", m.where, err)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -269,19 +304,22 @@ func (m *Machines) resolve(types gce.Catalogue) error {
 	if err := m.checkCPUs(); err != nil {
 		return err
 	}
-	switch gpu := m.GPU; {
+	gpu := m.GPU
+	switch {
 	case gpu.Count < 0, gpu.Type == "" && gpu.Count == m.Description.BuiltIn.Count:
 		m.GPU = gce.GPU{}
 	case gpu.Type == "" && gpu.Count > 0:
 		return fmt.Errorf("%s has %d GPUs of no model; name one, as in gpu=v100:%[2]d", m.Type, gpu.Count)
 	case gpu.Type != "":
 		var err error
-		if m.GPU, err = types.Attach(m.Type, gpu.Type, gpu.Count); err != nil {
+		m.GPU, err = types.Attach(m.Type, gpu.Type, gpu.Count)
+		if err != nil {
 			return err
 		}
 		m.GPUCountAssumed = gpu.Count == 0 && m.GPU.Count > 0
 	}
-	if m.DiskAssumed = len(m.Disks) == 0; m.DiskAssumed {
+	m.DiskAssumed = len(m.Disks) == 0
+	if m.DiskAssumed {
 		m.Disks = []gce.Disk{{SizeGB: DefaultDiskGB}}
 	}
 	for i, disk := range m.Disks {
@@ -305,11 +343,13 @@ func (p *Plan) Needs(types gce.Catalogue, limits quota.CloudLimits) []quota.Need
 		each, global, _ := vm.Use(types, gce.UsesStandard(limits, p.Project, p.Region)) // Resolve has checked the type
 		each.Add(global)
 		into := base
-		if i := slices.IndexFunc(workloads, func(w quota.Workload) bool { return sameName(w.Name, m.Together) }); i >= 0 && !m.Base {
+		if !m.Base {
+			i := slices.IndexFunc(workloads, func(w quota.Workload) bool { return sameName(w.Name, m.Together) })
+			if i < 0 {
+				i = len(workloads)
+				workloads = append(workloads, quota.Workload{Name: m.Together, Use: quota.Amounts{}})
+			}
 			into = workloads[i].Use
-		} else if !m.Base {
-			into = quota.Amounts{}
-			workloads = append(workloads, quota.Workload{Name: m.Together, Use: into})
 		}
 		for metric, n := range each {
 			if m.Count > 0 {

@@ -31,7 +31,8 @@ func (p *Plan) readSheet(t table) error {
 	s := sheet{plan: p, delimiter: t.delimiter}
 	for _, r := range t.rows {
 		if r.afterGap && s.above.Base && s.above.Type != "" { // the base does not go on past an empty row
-			s.above, s.inBase = Machines{}, false
+			s.above = Machines{}
+			s.inBase = false
 		}
 		read := s.readRow
 		if isHeadings(r.cells) { // a second table may have other columns
@@ -83,7 +84,8 @@ func (s *sheet) readRow(r row) error {
 	case noMachines && slices.ContainsFunc(r.cells, machinesInText.MatchString):
 		return fmt.Errorf("%s names machines outside the columns; give them a row like the others, or take the line out", m.where)
 	case noMachines && text(nameRole) != "": // it heads the rows below
-		s.above, s.inBase = Machines{Name: text(nameRole)}, baseName.MatchString(text(nameRole))
+		s.above = Machines{Name: text(nameRole)}
+		s.inBase = baseName.MatchString(text(nameRole))
 		return nil
 	case noMachines, isSum:
 		return nil
@@ -130,9 +132,9 @@ func (s *sheet) fill(m *Machines, cells []cell) error {
 	// A count that is for each of something else is refused by its heading, and so before a count is missed.
 	if all.largest.heading != "" || all.total.heading != "" {
 		m.Count, m.CountFrom, err = all.machines(cells)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	m.usualCount = all.usual.n
 	for _, c := range cells {
@@ -194,10 +196,16 @@ func (s *sheet) add(m Machines) {
 	if m.Together == "" && s.columns.ofNodePools() {
 		m.Together = "node pools"
 	}
-	if together, err := yesOrNo(strings.ToLower(m.Together)); err == nil && strings.Trim(m.Together, "01x") != "" {
-		m.Together = map[bool]string{true: "together"}[together]
+	// The column may hold a yes or no in place of a name. Digits and x may well be names.
+	together, err := yesOrNo(strings.ToLower(m.Together))
+	if err == nil && strings.Trim(m.Together, "01x") != "" {
+		m.Together = ""
+		if together {
+			m.Together = "together"
+		}
 	}
-	if m.Together = cmp.Or(m.Together, m.Name); m.Together == "" {
+	m.Together = cmp.Or(m.Together, m.Name)
+	if m.Together == "" {
 		m.Together = s.plan.nextWorkload()
 	}
 	s.plan.Machines = append(s.plan.Machines, m)
@@ -208,8 +216,12 @@ func (p *Plan) setRegion(cell string) error {
 	before := p.Region
 	if cell == "" {
 		return nil
-	} else if err := p.set("region", cell); err != nil || before == "" || before == p.Region {
+	}
+	if err := p.set("region", cell); err != nil {
 		return err
+	}
+	if before == "" || before == p.Region {
+		return nil
 	}
 	return fmt.Errorf("it is in %s, and the rows above in %s; quota is granted for each region, so estimate them apart", p.Region, before)
 }

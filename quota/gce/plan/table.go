@@ -45,7 +45,8 @@ func tableOf(raw string) (table, error) {
 		if err != nil {
 			return table{}, err
 		}
-		if found = fromHeadings(rows, delimiter); found.rows != nil {
+		found = fromHeadings(rows, delimiter)
+		if found.rows != nil {
 			break
 		}
 	}
@@ -172,7 +173,8 @@ func barredRows(text string) []row {
 	width := 0
 	return drawnRows(text, func(line string) []string {
 		line = strings.TrimSpace(bars.Replace(line))
-		if asJira := strings.ReplaceAll(line, "||", "|"); strings.HasPrefix(line, "||") && isHeadings(strings.Split(asJira, "|")) {
+		asJira := strings.ReplaceAll(line, "||", "|")
+		if strings.HasPrefix(line, "||") && isHeadings(strings.Split(asJira, "|")) {
 			line = asJira
 		}
 		cells := strings.Split(line, "|")
@@ -201,11 +203,13 @@ func alignedRows(text string) []row {
 	return drawnRows(text, func(line string) []string {
 		var cells []string
 		var spans []span
-		position, read := 0, 0
+		position := 0
+		read := 0
 		for _, match := range alignedCell.FindAllStringIndex(line, -1) {
 			start := position + utf8.RuneCountInString(line[read:match[0]])
 			cell := line[match[0]:match[1]]
-			position, read = start+utf8.RuneCountInString(cell), match[1]
+			position = start + utf8.RuneCountInString(cell)
+			read = match[1]
 			cells = append(cells, cell)
 			spans = append(spans, span{start, position})
 		}

@@ -27,7 +27,8 @@ func (p *Plan) readYAML(text string) error {
 	root, err := patch.Parse([]byte(text))
 	if err != nil {
 		return err
-	} else if len(root.Items()) != 1 || !root.Get("0").Mapping() {
+	}
+	if len(root.Items()) != 1 || !root.Get("0").Mapping() {
 		return errors.New("it must hold one YAML mapping, with workloads in it")
 	}
 	// Parse lets the later of two like keys stand, which would lose machines.
@@ -35,7 +36,8 @@ func (p *Plan) readYAML(text string) error {
 		return fmt.Errorf("%w; keep one", err)
 	}
 	for _, key := range root.Get("0").Keys() {
-		switch n := root.Get("0", key); {
+		n := root.Get("0", key)
+		switch {
 		case n.Null() && (key == "workloads" || slices.Contains(planKeys, key)):
 		case key == "workloads" && len(n.Items()) > 0, key == "base" && len(n.Items()) > 0:
 			for _, item := range n.Items() {
@@ -58,13 +60,17 @@ func (p *Plan) readYAML(text string) error {
 
 // readWorkload takes one kind of machine, or a name and a list of them under machines.
 func (p *Plan) readWorkload(n *patch.Node, base bool) error {
-	items, first := []*patch.Node{n}, len(p.Machines)
+	items := []*patch.Node{n}
+	first := len(p.Machines)
 	together := cmp.Or(n.Get("together").Text(), n.Get("name").Text(), p.nextWorkload())
 	if n.Get("machines") != nil {
 		keys := []string{"name", "together", "machines"}
-		if i := slices.IndexFunc(n.Keys(), func(key string) bool { return !slices.Contains(keys, key) }); i >= 0 {
+		i := slices.IndexFunc(n.Keys(), func(key string) bool { return !slices.Contains(keys, key) })
+		if i >= 0 {
 			return unknownKey(n, n.Keys()[i], keys)
-		} else if items = n.Get("machines").Items(); len(items) == 0 {
+		}
+		items = n.Get("machines").Items()
+		if len(items) == 0 {
 			return fmt.Errorf("line %d: machines takes a list; for a number of them, write count", n.Line())
 		}
 	}
@@ -73,16 +79,19 @@ func (p *Plan) readWorkload(n *patch.Node, base bool) error {
 			return err
 		}
 	}
-	if len(p.Machines) > first {
-		if own := p.Machines[first:]; slices.ContainsFunc(own, func(m Machines) bool { return m.Base }) {
-			return fmt.Errorf("line %d: the word base does not fit in a list; put those machines under the key base", n.Line())
-		} else if n.Get("machines") != nil && slices.ContainsFunc(items, func(item *patch.Node) bool { return item.Get("together") != nil }) {
-			return fmt.Errorf("line %d: together belongs beside machines, since all of those run together; move it there", n.Line())
-		}
+	added := p.Machines[first:]
+	if slices.ContainsFunc(added, func(m Machines) bool { return m.Base }) {
+		return fmt.Errorf("line %d: the word base does not fit in a list; put those machines under the key base", n.Line())
+	}
+	hasTogether := func(item *patch.Node) bool { return item.Get("together") != nil }
+	if len(added) > 0 && n.Get("machines") != nil && slices.ContainsFunc(items, hasTogether) {
+		return fmt.Errorf("line %d: together belongs beside machines, since all of those run together; move it there", n.Line())
 	}
 	for i := first; i < len(p.Machines); i++ {
 		m := &p.Machines[i]
-		m.Base, m.Together, m.Name = base, together, cmp.Or(m.Name, n.Get("name").Text())
+		m.Base = base
+		m.Together = together
+		m.Name = cmp.Or(m.Name, n.Get("name").Text())
 		m.where = cmp.Or(m.where, fmt.Sprint("line ", n.Line()))
 	}
 	return nil
@@ -94,7 +103,9 @@ func (p *Plan) readMachines(n *patch.Node) error {
 		first := len(p.Machines)
 		if err := p.readLine(n.Text()); err != nil {
 			return fmt.Errorf("%s: %w", m.where, err)
-		} else if own := p.Machines[first:]; slices.ContainsFunc(own, func(o Machines) bool { return o.Together != own[0].Together }) {
+		}
+		own := p.Machines[first:]
+		if slices.ContainsFunc(own, func(o Machines) bool { return o.Together != own[0].Together }) {
 			return fmt.Errorf("%s: the machines of one entry run together; give those that run at another time an entry of their own", m.where)
 		}
 		return nil
@@ -110,7 +121,8 @@ func (p *Plan) readMachines(n *patch.Node) error {
 		for _, value := range values {
 			if !value.Scalar() && !value.Null() {
 				return fmt.Errorf("line %d: %s takes one value", value.Line(), key)
-			} else if err := m.set(key, value.Text()); err != nil {
+			}
+			if err := m.set(key, value.Text()); err != nil {
 				return fmt.Errorf("line %d: %w", value.Line(), err)
 			}
 		}

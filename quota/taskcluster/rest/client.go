@@ -39,20 +39,35 @@ type Client struct {
 // Open contacts nothing yet.
 func Open(o Options) (*Client, error) {
 	address, err := url.Parse(o.RootURL)
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || address.User != nil || address.RawQuery != "" {
+	if err != nil || !isRootURL(address) {
 		return nil, errors.New("its root URL must be an address such as https://tc.example.org")
-	} else if strings.ContainsAny(o.ClientID, "\"\\\r\n") {
+	}
+	if strings.ContainsAny(o.ClientID, "\"\\\r\n") {
 		return nil, errors.New("client_id has a character that no client's id has; copy it again")
 	}
 	retrying := retryablehttp.NewClient()
-	retrying.Logger, retrying.RetryMax, retrying.RetryWaitMin, retrying.RetryWaitMax = nil, 4, 100*time.Millisecond, 2*time.Second
-	retrying.ErrorHandler, retrying.HTTPClient.Timeout = retryablehttp.PassthroughErrorHandler, time.Minute
+	retrying.Logger = nil
+	retrying.RetryMax = 4
+	retrying.RetryWaitMin = 100 * time.Millisecond
+	retrying.RetryWaitMax = 2 * time.Second
+	retrying.ErrorHandler = retryablehttp.PassthroughErrorHandler
+	retrying.HTTPClient.Timeout = time.Minute
 	retrying.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	if retrying.HTTPClient.Transport = replies.Guard(retrying.HTTPClient.Transport); o.ClientID != "" {
+	retrying.HTTPClient.Transport = replies.Guard(retrying.HTTPClient.Transport)
+	if o.ClientID != "" {
 		retrying.HTTPClient.Transport = hawk{o, retrying.HTTPClient.Transport}
 	}
 	root := address.Scheme + "://" + strings.ToLower(address.Host) + strings.TrimRight(address.Path, "/")
-	return &Client{root: root, host: address.Host, http: &http.Client{Transport: &retryablehttp.RoundTripper{Client: retrying}, CheckRedirect: retrying.HTTPClient.CheckRedirect}}, nil
+	client := &http.Client{
+		Transport:     &retryablehttp.RoundTripper{Client: retrying},
+		CheckRedirect: retrying.HTTPClient.CheckRedirect,
+	}
+	return &Client{root: root, host: address.Host, http: client}, nil
+}
+
+func isRootURL(address *url.URL) bool {
+	isWeb := address.Scheme == "http" || address.Scheme == "https"
+	return isWeb && address.Host != "" && address.User == nil && address.RawQuery == ""
 }
 
 // Root is the deployment's address, without a slash at its end.
@@ -66,13 +81,17 @@ type hawk struct {
 
 func (h hawk) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	at, nonce := time.Now().Unix(), rand.Text()
-	r.Header.Set("Authorization", fmt.Sprintf(`Hawk id="%s", ts="%d", nonce="%s", mac="%s"`, h.ClientID, at, nonce, signature(h.AccessToken, r.URL, at, nonce, "")))
+	at := time.Now().Unix()
+	nonce := rand.Text()
+	mac := signature(h.AccessToken, r.URL, at, nonce, "")
+	r.Header.Set("Authorization", fmt.Sprintf(`Hawk id="%s", ts="%d", nonce="%s", mac="%s"`, h.ClientID, at, nonce, mac))
 	return h.next.RoundTrip(r)
 }
 
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
 func signature(key string, address *url.URL, at int64, nonce, ext string) string {
-	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	port := cmp.Or(address.Port(), defaultPorts[address.Scheme])
 	mac := hmac.New(sha256.New, []byte(key))
 	fmt.Fprintf(mac, "hawk.1.header\n%d\n%s\nGET\n%s\n%s\n%s\n\n%s\n", at, nonce, address.RequestURI(), strings.ToLower(address.Hostname()), port, ext)
 	return base64.StdEncoding.EncodeToString(mac.Sum(nil))
@@ -106,7 +125,8 @@ func get[Reply any](ctx context.Context, c *Client, r route, token string) (repl
 		return reply, err
 	}
 	response, err := c.http.Do(request)
-	if failure, failed := errors.AsType[*url.Error](err); failed {
+	failure, failed := errors.AsType[*url.Error](err)
+	if failed {
 		return reply, fmt.Errorf("the Taskcluster at %s cannot be reached (%w); check its root URL", c.host, failure.Err)
 	}
 	defer response.Body.Close()
@@ -135,14 +155,20 @@ func (p paged) next() string { return p.Token }
 
 // pages stops only when no token comes back, or take has had enough: a page may be short, or even empty.
 func pages[Page interface{ next() string }](ctx context.Context, c *Client, r route, take func(Page) (more bool, err error)) error {
-	for token := ""; ; {
+	token := ""
+	for {
 		page, err := get[Page](ctx, c, r, token)
 		if err != nil {
 			return err
 		}
-		if more, err := take(page); err != nil || !more || page.next() == "" {
+		more, err := take(page)
+		if err != nil {
 			return err
-		} else if page.next() == token {
+		}
+		if !more || page.next() == "" {
+			return nil
+		}
+		if page.next() == token {
 			return fmt.Errorf("the Taskcluster at %s sends the same page again and again; try again later", c.host)
 		}
 		token = page.next()

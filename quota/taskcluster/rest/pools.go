@@ -109,7 +109,8 @@ func machinesOf(launches []launch) (machines []taskcluster.Machine) {
 			m.VM.ExternalIPs += quota.Amount(len(nic.Access))
 		}
 		// Each zone has a configuration of its own, and quotas go by the region.
-		if l.MachineType != "" && l.Region != "" && !slices.ContainsFunc(machines, func(o taskcluster.Machine) bool { return reflect.DeepEqual(o, m) }) {
+		isRepeat := slices.ContainsFunc(machines, func(o taskcluster.Machine) bool { return reflect.DeepEqual(o, m) })
+		if l.MachineType != "" && l.Region != "" && !isRepeat {
 			machines = append(machines, m)
 		}
 	}
@@ -121,38 +122,12 @@ func segment(id quota.Scope) string { return url.PathEscape(string(id)) }
 
 // Pools reads every pool, with its counters and its queue.
 func (c *Client) Pools(ctx context.Context) (*taskcluster.Config, error) {
-	const listScope = "worker-manager:list-worker-pools"
-	type poolPage struct {
-		paged
-		Pools *[]definition `json:"workerPools"`
-	}
-	type statsPage struct {
-		paged
-		Stats []counters `json:"workerPoolsStats"`
-	}
-	var listed []definition
-	if err := pages(ctx, c, route{workerManager + "/worker-pools", listScope}, func(p poolPage) (bool, error) {
-		if p.Pools == nil {
-			return false, fmt.Errorf("the reply of %s has no pools, so it is not Taskcluster's; check its root URL", c.host)
-		}
-		listed = append(listed, *p.Pools...)
-		return true, nil
-	}); err != nil {
+	listed, err := c.listPools(ctx)
+	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(listed, func(a, b definition) int { return cmp.Compare(a.ID, b.ID) })
-	listed = slices.CompactFunc(listed, func(a, b definition) bool { return a.ID == b.ID }) // pages shift when a pool is made
-	// The list has these counters too, but fills them with zeros.
-	stats := map[quota.Scope]counters{}
-	err := pages(ctx, c, route{workerManager + "/worker-pools/stats", listScope}, func(p statsPage) (bool, error) {
-		for _, s := range p.Stats {
-			stats[s.ID] = s
-		}
-		return true, nil
-	})
-	if is(err, http.StatusNotFound) { // before version 82
-		stats = nil
-	} else if err != nil {
+	stats, err := c.poolStats(ctx)
+	if err != nil {
 		return nil, err
 	}
 	definitions := make([]taskcluster.Definition, len(listed))
@@ -166,6 +141,48 @@ func (c *Client) Pools(ctx context.Context) (*taskcluster.Config, error) {
 	}
 	err = group.Wait()
 	return taskcluster.Of(definitions), err
+}
+
+const listScope = "worker-manager:list-worker-pools"
+
+func (c *Client) listPools(ctx context.Context) ([]definition, error) {
+	type poolPage struct {
+		paged
+		Pools *[]definition `json:"workerPools"`
+	}
+	var listed []definition
+	err := pages(ctx, c, route{workerManager + "/worker-pools", listScope}, func(p poolPage) (bool, error) {
+		if p.Pools == nil {
+			return false, fmt.Errorf("the reply of %s has no pools, so it is not Taskcluster's; check its root URL", c.host)
+		}
+		listed = append(listed, *p.Pools...)
+		return true, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Pages shift when a pool is made, so one may come twice.
+	slices.SortStableFunc(listed, func(a, b definition) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(listed, func(a, b definition) bool { return a.ID == b.ID }), nil
+}
+
+// poolStats is nil before version 82. The list of pools has these counters too, but fills them with zeros.
+func (c *Client) poolStats(ctx context.Context) (map[quota.Scope]counters, error) {
+	type statsPage struct {
+		paged
+		Stats []counters `json:"workerPoolsStats"`
+	}
+	stats := map[quota.Scope]counters{}
+	err := pages(ctx, c, route{workerManager + "/worker-pools/stats", listScope}, func(p statsPage) (bool, error) {
+		for _, s := range p.Stats {
+			stats[s.ID] = s
+		}
+		return true, nil
+	})
+	if is(err, http.StatusNotFound) {
+		return nil, nil
+	}
+	return stats, err
 }
 
 func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Scope]counters) (taskcluster.Definition, error) {
@@ -200,12 +217,14 @@ func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Sco
 		Slots: quota.Amount(counted.Capacity),
 	}
 	load.Pending, load.Claimed, err = c.queue(ctx, d.ID)
-	if _, load.QueueUnknown = errors.AsType[*refusal](err); load.QueueUnknown { // one queue's fault must not hide every pool
+	_, load.QueueUnknown = errors.AsType[*refusal](err)
+	if load.QueueUnknown { // one queue's fault must not hide every pool
 		err = nil
 	}
 	pool := taskcluster.Definition{ID: d.ID, Provider: d.Provider, Min: quota.Amount(d.Config.Min), Machines: machinesOf(d.Config.Launches), Load: &load}
 	if d.Config.Max != nil {
-		pool.Max, pool.Off = quota.Amount(*d.Config.Max), *d.Config.Max == 0
+		pool.Max = quota.Amount(*d.Config.Max)
+		pool.Off = *d.Config.Max == 0
 	}
 	if !slices.ContainsFunc(d.Config.Launches, func(l launch) bool { return l.Manager.Max == nil }) {
 		for _, l := range d.Config.Launches {

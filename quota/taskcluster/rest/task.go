@@ -67,13 +67,16 @@ func (c *Client) status(ctx context.Context, id taskcluster.TaskID) (*taskcluste
 	reply, err := get[taskReply](ctx, c, route{taskPath + url.PathEscape(string(id)) + "/status", "queue:status:*"}, "")
 	if is(err, http.StatusNotFound) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	s := reply.Status
 	task := &taskcluster.Task{ID: id, Pool: s.Queue, State: s.State, Deadline: s.Deadline}
 	for _, run := range s.Runs {
-		task.Since, task.Reason, task.Ran = cmp.Or(run.Resolved, run.Started, run.Scheduled), run.Reason, !run.Started.IsZero()
+		task.Since = cmp.Or(run.Resolved, run.Started, run.Scheduled)
+		task.Reason = run.Reason
+		task.Ran = !run.Started.IsZero()
 	}
 	return task, nil
 }
