@@ -2,7 +2,6 @@ package storage
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -69,7 +68,9 @@ type Delivery struct {
 // Begun reports whether anything has been opened outside, or may have been. A tracker may refuse a call after it has
 // made the ticket.
 func (d Delivery) Begun() bool {
-	return d.TicketAttempt.Mark != "" || d.Patch != nil && d.Patch.Outlet != "" || d.PatchAttempt.Unfinished != nil || !d.PatchAttempt.UnsureAt.IsZero()
+	patchOnSite := d.Patch != nil && d.Patch.Outlet != ""
+	patchMayExist := d.PatchAttempt.Unfinished != nil || !d.PatchAttempt.UnsureAt.IsZero()
+	return d.TicketAttempt.Mark != "" || patchOnSite || patchMayExist
 }
 
 // SetDelivery stores a request's Delivery, which Advance leaves alone.
@@ -90,10 +91,15 @@ func (tx *Tx) SetDelivery(r Request) error {
 func (tx *Tx) PollDue(every time.Duration) error {
 	ids, err := column[RequestID](tx, `UPDATE requests SET polled_at = $1 WHERE polled_at <> 0 AND polled_at <= $2 AND state IN ($3, $4) RETURNING id`,
 		tx.Now.UnixMilli(), tx.Now.Add(-every).UnixMilli(), Opened, Live)
-	for _, id := range ids {
-		err = errors.Join(err, tx.Poll(id))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, id := range ids {
+		if err := tx.Poll(id); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Poll queues a look at what a request has opened.

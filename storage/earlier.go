@@ -29,6 +29,9 @@ func (tx *Tx) EarlierPatches(change quota.Change) ([]Earlier, error) {
 			(SELECT COUNT(*) FROM steps WHERE steps.request = id AND steps.revision = revisions.number AND action = $2)
 		FROM revisions JOIN requests ON revisions.request = id WHERE body LIKE $3 AND body LIKE $4`,
 		Opened, Merged, "%"+string(change.Scope)+"%", "%"+change.Name+"%")
+	if err != nil {
+		return nil, err
+	}
 	var earlier []Earlier
 	for _, r := range rows {
 		patched := r.revision.Patched()
@@ -37,5 +40,5 @@ func (tx *Tx) EarlierPatches(change quota.Change) ([]Earlier, error) {
 			earlier = append(earlier, Earlier{*r.revision.Patch, patched[i], r.state, r.opened > 0, r.merged > 0})
 		}
 	}
-	return earlier, err
+	return earlier, nil
 }

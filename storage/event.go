@@ -35,56 +35,44 @@ const longestHold = 5 * time.Hour
 
 // AddEvents stores events and counts them into their incidents. It returns how many were new: a repeated id counts once.
 func (tx *Tx) AddEvents(events []Event) (added int, err error) {
-	type lineKey struct {
-		incident IncidentID
-		region   quota.Region
-		subject  string
-	}
-	type tally struct {
-		errors           int64
-		limit            *quota.Amount
-		statedAt, lastAt int64
-	}
-	spans, tallies := map[Topic]*span{}, map[lineKey]*tally{}
-	var order []lineKey
 	isNew, err := tx.logAll(events)
 	if err != nil {
 		return 0, err
 	}
+	spans := map[Topic]*span{}
+	tallies := map[lineKey]*lineTally{}
+	var order []lineKey
 	for i, e := range events {
-		if e.Alarm == Cleared {
-			if err := tx.clear(e); err != nil {
-				return 0, err
-			}
-			continue
-		}
-		at, counts := tx.timeOf(e), isNew[i]
-		if e.Alarm == Firing {
-			counts, err = tx.fires(e)
-		}
-		if err == nil && counts && spans[e.Topic] == nil {
-			spans[e.Topic] = &span{first: at, last: at}
-			spans[e.Topic].incident, err = tx.continueIncident(e)
-		}
-		if err == nil && counts && e.Alarm == Firing {
-			err = tx.hold(spans[e.Topic].incident, e)
-		}
+		counts, err := tx.counts(e, isNew[i])
 		if err != nil {
 			return 0, err
-		} else if !counts {
+		}
+		if !counts {
 			continue
 		}
+		at := tx.timeOf(e)
 		s := spans[e.Topic]
-		s.first, s.last = min(s.first, at), max(s.last, at)
+		if s == nil {
+			incident, err := tx.continueIncident(e)
+			if err != nil {
+				return 0, err
+			}
+			s = &span{incident: incident, first: at, last: at}
+			spans[e.Topic] = s
+		}
+		if e.Alarm == Firing {
+			if err := tx.hold(s.incident, e); err != nil {
+				return 0, err
+			}
+		}
+		s.first = min(s.first, at)
+		s.last = max(s.last, at)
 		key := lineKey{s.incident, e.Region, e.Subject}
 		if tallies[key] == nil {
-			tallies[key], order = &tally{}, append(order, key)
+			tallies[key] = &lineTally{}
+			order = append(order, key)
 		}
-		t := tallies[key]
-		t.lastAt = max(t.lastAt, at)
-		if t.errors++; e.Limit != nil && at >= t.statedAt {
-			t.limit, t.statedAt = e.Limit, at
-		}
+		tallies[key].add(at, e.Limit)
 		added++
 	}
 	for _, s := range spans {
@@ -93,16 +81,56 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		}
 	}
 	for _, key := range order {
-		if _, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at, last_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
-			ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
-				last_at = CASE WHEN excluded.last_at < incident_lines.last_at THEN incident_lines.last_at ELSE excluded.last_at END,
-				stated_limit = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_limit ELSE excluded.stated_limit END,
-				stated_at = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_at ELSE excluded.stated_at END`,
-			key.incident, key.region, key.subject, tallies[key].errors, tallies[key].limit, tallies[key].statedAt, tallies[key].lastAt); err != nil {
+		if err := tx.addToLine(key, tallies[key]); err != nil {
 			return 0, err
 		}
 	}
 	return added, nil
+}
+
+// counts notes an alarm's new state, and reports whether an event adds to its incident.
+func (tx *Tx) counts(e Event, isNew bool) (bool, error) {
+	switch e.Alarm {
+	case Cleared:
+		return false, tx.clear(e)
+	case Firing:
+		return tx.fires(e)
+	default:
+		return isNew, nil
+	}
+}
+
+// lineKey names one Line of an incident.
+type lineKey struct {
+	incident IncidentID
+	region   quota.Region
+	subject  string
+}
+
+// lineTally is what a batch of events adds to a Line.
+type lineTally struct {
+	errors           int64
+	limit            *quota.Amount
+	statedAt, lastAt int64
+}
+
+func (t *lineTally) add(at int64, limit *quota.Amount) {
+	t.errors++
+	t.lastAt = max(t.lastAt, at)
+	if limit != nil && at >= t.statedAt {
+		t.limit = limit
+		t.statedAt = at
+	}
+}
+
+func (tx *Tx) addToLine(key lineKey, t *lineTally) error {
+	_, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at, last_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
+			last_at = CASE WHEN excluded.last_at < incident_lines.last_at THEN incident_lines.last_at ELSE excluded.last_at END,
+			stated_limit = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_limit ELSE excluded.stated_limit END,
+			stated_at = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_at ELSE excluded.stated_at END`,
+		key.incident, key.region, key.subject, t.errors, t.limit, t.statedAt, t.lastAt)
+	return err
 }
 
 // logAll says of each event whether it was new. The end of an alarm is left to clear.
@@ -158,10 +186,12 @@ func (tx *Tx) continueIncident(e Event) (IncidentID, error) {
 	if !errors.Is(err, ErrNotFound) {
 		return IncidentID(id), err
 	}
-	if id, err = tx.next("incident"); err == nil {
-		_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, owner, id, example, first_at, last_at, counted_at)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)`, e.Topic.with(id, e.Text, tx.timeOf(e), tx.Now.UnixMilli())...)
+	id, err = tx.next("incident")
+	if err != nil {
+		return 0, err
 	}
+	_, err = tx.exec(`INSERT INTO incidents (source, scope, cause, resource, owner, id, example, first_at, last_at, counted_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9)`, e.Topic.with(id, e.Text, tx.timeOf(e), tx.Now.UnixMilli())...)
 	if err != nil {
 		return 0, err
 	}
@@ -177,24 +207,37 @@ func (tx *Tx) hold(id IncidentID, e Event) error {
 // holdUntil moves an alarm's hold, if it has one. Its trouble has then lasted until now.
 func (tx *Tx) holdUntil(e Event, until time.Time) (held bool, _ error) {
 	ids, err := column[IncidentID](tx, `UPDATE holds SET until_at = $3 WHERE source = $1 AND id = $2 AND until_at > $4 RETURNING incident`, e.Topic.Source, e.ID, until.UnixMilli(), tx.Now.UnixMilli())
-	for _, id := range ids {
-		err = errors.Join(err, tx.Reconsider(id))
+	if err != nil {
+		return false, err
 	}
-	return len(ids) > 0, err
+	for _, id := range ids {
+		if err := tx.Reconsider(id); err != nil {
+			return false, err
+		}
+	}
+	return len(ids) > 0, nil
 }
 
 const clearedMark = "/cleared"
 
 // clear keeps a note, since a monitor's replica may still send the alarm as firing.
 func (tx *Tx) clear(e Event) error {
-	_, holdErr := tx.holdUntil(e, tx.Now)
+	if _, err := tx.holdUntil(e, tx.Now); err != nil {
+		return err
+	}
 	_, err := tx.log(e.Topic.Source, []*Event{{ID: e.ID + clearedMark}})
-	return errors.Join(holdErr, err)
+	return err
 }
 
 // fires is true for an alarm that is new, or whose hold has lapsed, and false for one that is held or has been cleared.
 func (tx *Tx) fires(e Event) (bool, error) {
-	held, holdErr := tx.holdUntil(e, tx.Now.Add(longestHold))
+	held, err := tx.holdUntil(e, tx.Now.Add(longestHold))
+	if err != nil {
+		return false, err
+	}
 	cleared, err := tx.logs(e.Topic.Source, e.ID+clearedMark)
-	return !held && !cleared, errors.Join(holdErr, err)
+	if err != nil {
+		return false, err
+	}
+	return !held && !cleared, nil
 }

@@ -59,23 +59,33 @@ func (tx *Tx) withIDs(use func(*idIndex) error) error {
 func (index *idIndex) fileAll(tx *Tx, head batchHead) error {
 	if head.filedTo < head.number {
 		keys, err := tx.batchKeys(`SELECT source, body FROM event_batches WHERE number > $1`, head.filedTo)
-		if slices.Sort(keys); err == nil {
-			err = tx.file(keys)
+		if err != nil {
+			return err
 		}
-		if head.stamp, head.filedTo = newStamp(), head.number; err == nil {
-			_, err = tx.exec(`UPDATE event_batches SET stamp = $2, filed_to = number WHERE number = $1`, head.number, head.stamp)
+		slices.Sort(keys)
+		if err := tx.file(keys); err != nil {
+			return err
 		}
+		head.stamp = newStamp()
+		head.filedTo = head.number
+		_, err = tx.exec(`UPDATE event_batches SET stamp = $2, filed_to = number WHERE number = $1`, head.number, head.stamp)
 		if err != nil {
 			return err
 		}
 	}
-	index.head, index.unfiled, index.fresh, index.filing = head, map[eventKey]bool{}, nil, nil
+	index.head = head
+	index.unfiled = map[eventKey]bool{}
+	index.fresh = nil
+	index.filing = nil
 	return nil
 }
 
 // seen returns those of some keys that are stored.
 func (index *idIndex) seen(tx *Tx, keys []eventKey) (map[eventKey]bool, error) {
 	filed, err := column[eventKey](tx, `SELECT value FROM `+tx.listed()+` WHERE (SELECT true FROM event_ids WHERE event = value)`, asJSON[[]eventKey]{&keys})
+	if err != nil {
+		return nil, err
+	}
 	seen := make(map[eventKey]bool, len(keys))
 	for _, key := range filed {
 		seen[key] = true
@@ -85,35 +95,41 @@ func (index *idIndex) seen(tx *Tx, keys []eventKey) (map[eventKey]bool, error) {
 			seen[key] = true
 		}
 	}
-	return seen, err
+	return seen, nil
 }
 
 // add notes a new batch, files twice as many older ids, and returns the head that the batch must be stored with.
 func (index *idIndex) add(tx *Tx, batch []eventKey) (batchHead, error) {
 	index.head.number++
-	index.head.stamp, index.fresh = newStamp(), append(index.fresh, batch...)
+	index.head.stamp = newStamp()
+	index.fresh = append(index.fresh, batch...)
 	for _, key := range batch {
 		index.unfiled[key] = true
 	}
 	// Replicas file at once, or each would have to read the others' batches.
-	if len(index.filing) == 0 && (len(index.fresh) >= cmp.Or(index.together, filedTogether) || tx.store.postgres) {
-		index.filing, index.filingTo, index.fresh = index.fresh, index.head.number, nil
+	enough := tx.store.postgres || len(index.fresh) >= cmp.Or(index.together, filedTogether)
+	if enough && len(index.filing) == 0 {
+		index.filing = index.fresh
+		index.filingTo = index.head.number
+		index.fresh = nil
 		slices.Sort(index.filing)
 	}
 	due := index.filing[:min(len(index.filing), 2*len(batch))]
 	for _, key := range due {
 		delete(index.unfiled, key)
 	}
-	if index.filing = index.filing[len(due):]; len(due) > 0 && len(index.filing) == 0 {
+	index.filing = index.filing[len(due):]
+	if len(due) > 0 && len(index.filing) == 0 {
 		index.head.filedTo = index.filingTo
 	}
 	return index.head, tx.file(due)
 }
 
-func (tx *Tx) file(keys []eventKey) (err error) {
-	if len(keys) > 0 {
-		_, err = tx.exec(`INSERT INTO event_ids (event) SELECT value FROM `+tx.listed()+` WHERE true ON CONFLICT DO NOTHING`, asJSON[[]eventKey]{&keys})
+func (tx *Tx) file(keys []eventKey) error {
+	if len(keys) == 0 {
+		return nil
 	}
+	_, err := tx.exec(`INSERT INTO event_ids (event) SELECT value FROM `+tx.listed()+` WHERE true ON CONFLICT DO NOTHING`, asJSON[[]eventKey]{&keys})
 	return err
 }
 

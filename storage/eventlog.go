@@ -39,20 +39,30 @@ func (tx *Tx) log(source SourceName, events []*Event) (isNew []bool, _ error) {
 		var added []eventKey
 		before := events[0]
 		for i, e := range events {
-			if isNew[i] = !seen[keys[i]]; isNew[i] {
-				first := kept == nil
-				kept = append(kept, logged{storable(e.ID), changed(tx.timeOf(*e), tx.timeOf(*before), first), changed(e.Subject, before.Subject, first), changed(e.Text, before.Text, first)})
-				seen[keys[i]], added, before = true, append(added, keys[i]), e
+			if seen[keys[i]] {
+				continue
 			}
+			isNew[i] = true
+			first := kept == nil
+			kept = append(kept, logged{
+				ID:      storable(e.ID),
+				At:      changed(tx.timeOf(*e), tx.timeOf(*before), first),
+				Subject: changed(e.Subject, before.Subject, first),
+				Text:    changed(e.Text, before.Text, first),
+			})
+			seen[keys[i]] = true
+			added = append(added, keys[i])
+			before = e
 		}
 		if kept == nil {
 			return nil
 		}
 		head, err := index.add(tx, added)
-		if err == nil {
-			_, err = tx.exec(`INSERT INTO event_batches (number, stamp, filed_to, source, at, size, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-				head.number, head.stamp, head.filedTo, source, tx.Now.UnixMilli(), len(kept), asJSON[[]logged]{&kept})
+		if err != nil {
+			return err
 		}
+		_, err = tx.exec(`INSERT INTO event_batches (number, stamp, filed_to, source, at, size, body) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			head.number, head.stamp, head.filedTo, source, tx.Now.UnixMilli(), len(kept), asJSON[[]logged]{&kept})
 		return err
 	})
 }
@@ -74,12 +84,15 @@ func (tx *Tx) batchKeys(query string, args ...any) (keys []eventKey, _ error) {
 		events []struct{ ID string }
 	}
 	batches, err := collect(tx, func(b *batch) []any { return []any{&b.source, asJSON[[]struct{ ID string }]{&b.events}} }, query, args...)
+	if err != nil {
+		return nil, err
+	}
 	for _, b := range batches {
 		for _, e := range b.events {
 			keys = append(keys, keyOf(b.source, e.ID))
 		}
 	}
-	return keys, err
+	return keys, nil
 }
 
 // pruneEvents deletes a few of the oldest batches, so that no sender waits for all of a storm's.
@@ -87,16 +100,23 @@ func (tx *Tx) pruneEvents() (more bool, _ error) {
 	const oldest = ` FROM event_batches WHERE at < $1 AND number IN (SELECT number FROM event_batches ORDER BY number LIMIT 20)`
 	err := tx.withIDs(func(index *idIndex) error {
 		unfiled, err := column[int64](tx, `SELECT number`+oldest+` AND number > $2`, tx.oldestKept(), index.head.filedTo)
-		if len(unfiled) > 0 { // so that no process remembers them
-			err = index.fileAll(tx, index.head)
-		}
 		if err != nil {
 			return err
 		}
-		keys, err := tx.batchKeys(`DELETE`+oldest+` RETURNING source, body`, tx.oldestKept())
-		if more = len(keys) > 0; more && err == nil {
-			_, err = tx.exec(`DELETE FROM event_ids WHERE event IN (SELECT value FROM `+tx.listed()+`)`, asJSON[[]eventKey]{&keys})
+		if len(unfiled) > 0 { // so that no process remembers them
+			if err := index.fileAll(tx, index.head); err != nil {
+				return err
+			}
 		}
+		keys, err := tx.batchKeys(`DELETE`+oldest+` RETURNING source, body`, tx.oldestKept())
+		if err != nil {
+			return err
+		}
+		more = len(keys) > 0
+		if !more {
+			return nil
+		}
+		_, err = tx.exec(`DELETE FROM event_ids WHERE event IN (SELECT value FROM `+tx.listed()+`)`, asJSON[[]eventKey]{&keys})
 		return err
 	})
 	return more, err

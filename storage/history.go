@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -35,15 +34,17 @@ func (tx *Tx) AddSamples(source SourceName, samples ...quota.Sample) error {
 		if err != nil {
 			return err
 		}
-		packed, resources := []byte{}, sample.Fleet.Resources
+		packed := []byte{}
+		resources := sample.Fleet.Resources
 		for i, amount := range sample.Amounts {
 			packed = binary.AppendVarint(packed, int64(amount/resources[i%len(resources)].Unit().Step()))
 		}
 		n, err := tx.exec(`INSERT INTO samples (source, at, upper_bound, cells, fleet, amounts) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
 			source, sample.At.UnixMilli(), sample.UpperBound, len(sample.Amounts)+len(sample.Fleet.Machines), fleet, packed)
-		if added += n; err != nil {
+		if err != nil {
 			return err
 		}
+		added += n
 	}
 	if added == 0 {
 		return nil
@@ -66,29 +67,59 @@ func (w fleetWriter) write(fleet *quota.Fleet, at int64) (digest, error) {
 		return id, nil
 	}
 	resources, err := json.Marshal(fleet.Resources)
-	members := []byte{}
-	for _, profile := range fleet.Machines {
-		if _, known := w.profiles[profile]; !known {
-			body, encodeErr := json.Marshal(profile)
-			w.profiles[profile], w.unsaved[digestOf(body)], err = digestOf(body), body, errors.Join(err, encodeErr)
-		}
-		members = binary.AppendVarint(members, int64(w.profiles[profile]))
-	}
 	if err != nil {
 		return 0, fmt.Errorf("encode the fleet: %w", err)
+	}
+	members := []byte{}
+	for _, profile := range fleet.Machines {
+		member, err := w.digestOfProfile(profile)
+		if err != nil {
+			return 0, fmt.Errorf("encode the fleet: %w", err)
+		}
+		members = binary.AppendVarint(members, int64(member))
 	}
 	id := digestOf(append(members, resources...))
 	w.fleets[fleet] = id
 	marked, err := w.tx.exec(`INSERT INTO fleets (digest, used_at, resources, profiles) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (digest) DO UPDATE SET used_at = $2 WHERE fleets.used_at < $5`, id, at, string(resources), members, at-day.Milliseconds())
-	for i := 0; i < len(fleet.Machines) && marked > 0 && err == nil; i++ {
-		if profile := w.profiles[fleet.Machines[i]]; w.unsaved[profile] != nil {
-			_, err = w.tx.exec(`INSERT INTO profiles (digest, used_at, body) VALUES ($1, $2, $3)
-				ON CONFLICT (digest) DO UPDATE SET used_at = $2 WHERE profiles.used_at < $2`, profile, at, string(w.unsaved[profile]))
-			delete(w.unsaved, profile)
-		}
+	if err != nil {
+		return 0, err
 	}
-	return id, err
+	if marked == 0 {
+		return id, nil
+	}
+	return id, w.saveProfiles(fleet, at)
+}
+
+// digestOfProfile encodes each profile once, and keeps its body for saveProfiles.
+func (w fleetWriter) digestOfProfile(profile *quota.Profile) (digest, error) {
+	if id, known := w.profiles[profile]; known {
+		return id, nil
+	}
+	body, err := json.Marshal(profile)
+	if err != nil {
+		return 0, err
+	}
+	id := digestOf(body)
+	w.profiles[profile] = id
+	w.unsaved[id] = body
+	return id, nil
+}
+
+func (w fleetWriter) saveProfiles(fleet *quota.Fleet, at int64) error {
+	for _, profile := range fleet.Machines {
+		id := w.profiles[profile]
+		if w.unsaved[id] == nil {
+			continue
+		}
+		_, err := w.tx.exec(`INSERT INTO profiles (digest, used_at, body) VALUES ($1, $2, $3)
+			ON CONFLICT (digest) DO UPDATE SET used_at = $2 WHERE profiles.used_at < $2`, id, at, string(w.unsaved[id]))
+		if err != nil {
+			return err
+		}
+		delete(w.unsaved, id)
+	}
+	return nil
 }
 
 // SampleTimes lists when a source was sampled after some time, oldest first.
@@ -98,10 +129,15 @@ func (tx *Tx) SampleTimes(source SourceName, after time.Time) ([]time.Time, erro
 
 func (tx *Tx) pruneHistory() error {
 	oldest := tx.Now.Add(-KeepHistory)
-	var errs [4]error
-	_, errs[0] = tx.exec(`DELETE FROM samples WHERE at < $1`, oldest.UnixMilli())
-	_, errs[1] = tx.exec(`DELETE FROM fleets WHERE used_at < $1`, oldest.Add(-day).UnixMilli())
-	_, errs[2] = tx.exec(`DELETE FROM profiles WHERE used_at < $1`, oldest.Add(-2*day).UnixMilli())
-	_, errs[3] = tx.exec(`DELETE FROM endings WHERE at < $1`, oldest.UnixMilli())
-	return errors.Join(errs[:]...)
+	if _, err := tx.exec(`DELETE FROM samples WHERE at < $1`, oldest.UnixMilli()); err != nil {
+		return err
+	}
+	if _, err := tx.exec(`DELETE FROM fleets WHERE used_at < $1`, oldest.Add(-day).UnixMilli()); err != nil {
+		return err
+	}
+	if _, err := tx.exec(`DELETE FROM profiles WHERE used_at < $1`, oldest.Add(-2*day).UnixMilli()); err != nil {
+		return err
+	}
+	_, err := tx.exec(`DELETE FROM endings WHERE at < $1`, oldest.UnixMilli())
+	return err
 }

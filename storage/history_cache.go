@@ -32,7 +32,8 @@ type historyCache struct {
 // History returns a source's samples over the period that ends now.
 func (s *Store) History(ctx context.Context, source SourceName, period time.Duration) (quota.History, error) {
 	entry, _ := s.histories.LoadOrStore(source, &historyCache{})
-	c, now := entry.(*historyCache), s.Now()
+	c := entry.(*historyCache)
+	now := s.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var version int64
@@ -47,12 +48,17 @@ func (s *Store) History(ctx context.Context, source SourceName, period time.Dura
 	}
 	// A fresh start lets go of the machines that have left.
 	if now.Sub(c.begunAt) > day {
-		c.history, c.loaded, c.profiles, c.begunAt = quota.History{}, map[time.Time]bool{}, map[digest]*quota.Profile{}, now
+		c.history = quota.History{}
+		c.loaded = map[time.Time]bool{}
+		c.profiles = map[digest]*quota.Profile{}
+		c.begunAt = now
 	}
 	if err := c.refresh(ctx, s, source, now.Add(-period)); err != nil {
 		return quota.History{}, err
 	}
-	c.version, c.period, c.readAt = version, period, now
+	c.version = version
+	c.period = period
+	c.readAt = now
 	return c.history, nil
 }
 
@@ -68,8 +74,11 @@ func thinned(all []sampleSize) []time.Time {
 		var cells int64
 		var last time.Time
 		for _, s := range all {
-			if start := s.at.Truncate(stretch); !start.Equal(last) {
-				times, cells, last = append(times, s.at), cells+s.cells, start
+			start := s.at.Truncate(stretch)
+			if !start.Equal(last) {
+				times = append(times, s.at)
+				cells += s.cells
+				last = start
 			}
 		}
 		if cells <= mostCells || stretch >= time.Hour {
@@ -93,7 +102,8 @@ func (c *historyCache) refresh(ctx context.Context, s *Store, source SourceName,
 		}
 		return kept[at]
 	})
-	c.history, c.loaded = c.history.Only(func(at time.Time) bool { return kept[at] }), kept
+	c.history = c.history.Only(func(at time.Time) bool { return kept[at] })
+	c.loaded = kept
 	// In batches, so that others get their turn at the database.
 	const batch = 32
 	r := sampleReader{source: source, profiles: c.profiles}
@@ -129,19 +139,25 @@ func (r *sampleReader) read(tx *Tx, times []time.Time) ([]quota.Sample, error) {
 			`SELECT upper_bound, fleet, amounts FROM samples WHERE source = $1 AND at = $2`, r.source, at.UnixMilli()))
 		if errors.Is(err, ErrNotFound) { // it has just been pruned
 			continue
-		} else if err == nil && (r.lastFleet == nil || stored.fleet != r.lastDigest) {
-			r.lastDigest = stored.fleet
-			r.lastFleet, err = r.fleet(tx, stored.fleet)
 		}
 		if err != nil {
 			return nil, err
 		}
-		resources, amounts := r.lastFleet.Resources, varints[quota.Amount](stored.packed)
+		if r.lastFleet == nil || stored.fleet != r.lastDigest {
+			r.lastDigest = stored.fleet
+			r.lastFleet, err = r.fleet(tx, stored.fleet)
+			if err != nil {
+				return nil, err
+			}
+		}
+		resources := r.lastFleet.Resources
+		amounts := varints[quota.Amount](stored.packed)
 		if len(amounts) != len(r.lastFleet.Machines)*len(resources) {
 			return nil, fmt.Errorf("the sample of %s at %s is damaged", r.source, at)
 		}
 		for j, resource := range resources {
-			for i, step := j, resource.Unit().Step(); i < len(amounts); i += len(resources) {
+			step := resource.Unit().Step()
+			for i := j; i < len(amounts); i += len(resources) {
 				amounts[i] *= step
 			}
 		}
@@ -154,6 +170,9 @@ func (r *sampleReader) fleet(tx *Tx, id digest) (*quota.Fleet, error) {
 	fleet := &quota.Fleet{}
 	members, err := first(collect(tx, func(members *[]byte) []any { return []any{asJSON[[]quota.Resource]{&fleet.Resources}, members} },
 		`SELECT resources, profiles FROM fleets WHERE digest = $1`, id))
+	if err != nil {
+		return nil, err
+	}
 	for _, member := range varints[digest](members) {
 		if r.profiles[member] == nil {
 			profile, err := first(collect(tx, func(p *quota.Profile) []any { return []any{asJSON[quota.Profile]{p}} }, `SELECT body FROM profiles WHERE digest = $1`, member))
@@ -164,14 +183,18 @@ func (r *sampleReader) fleet(tx *Tx, id digest) (*quota.Fleet, error) {
 		}
 		fleet.Machines = append(fleet.Machines, r.profiles[member])
 	}
-	return fleet, err
+	return fleet, nil
 }
 
 // varints reads up to any damage.
 func varints[T ~int64](packed []byte) []T {
 	values := make([]T, 0, len(packed)/2)
-	for value, size := binary.Varint(packed); size > 0; value, size = binary.Varint(packed) {
-		values, packed = append(values, T(value)), packed[size:]
+	for {
+		value, size := binary.Varint(packed)
+		if size <= 0 {
+			return values
+		}
+		values = append(values, T(value))
+		packed = packed[size:]
 	}
-	return values
 }

@@ -71,7 +71,10 @@ func (tx *Tx) Answered(in Incoming) error {
 // Cursor returns how far a listener has read, in its own terms, or "" if it has not begun.
 func (tx *Tx) Cursor(name string) (string, error) {
 	bodies, err := column[string](tx, `SELECT body FROM cursors WHERE name = $1`, name)
-	return append(bodies, "")[0], err
+	if err != nil || len(bodies) == 0 {
+		return "", err
+	}
+	return bodies[0], nil
 }
 
 // SetCursor belongs in the transaction that stores what was read.

@@ -3,7 +3,6 @@ package storage
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"time"
 
@@ -89,12 +88,18 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 	}, `SELECT id, source, scope, owner, cause, resource, example, first_at, last_at, waiting_since, resolved_at, until_at, COALESCE(person, ''), COALESCE(reason, '')
 		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, owner, cause, resource)
 		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
-	for i := 0; i < len(incidents) && err == nil; i++ {
+	if err != nil {
+		return nil, err
+	}
+	for i := range incidents {
 		incidents[i].Example = secret.Mask(incidents[i].Example) // an earlier version stored it unmasked
 		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors, moment{&l.LastAt}, &l.Outcome} },
 			`SELECT region, subject, errors, last_at, outcome FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
+		if err != nil {
+			return nil, err
+		}
 	}
-	return incidents, err
+	return incidents, nil
 }
 
 // StatedLimit is a limit as an error message gave it.
@@ -158,8 +163,13 @@ func (tx *Tx) AgeIncidents(quiet time.Duration) error {
 
 func (tx *Tx) touchIncidents(query string, args ...any) error {
 	ids, err := column[IncidentID](tx, query, args...)
-	for _, id := range ids {
-		err = errors.Join(err, tx.touch(id.record()))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, id := range ids {
+		if err := tx.touch(id.record()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -20,7 +20,10 @@ type Post struct {
 // Posted returns the body of the message with this name, or "" if there is none.
 func (tx *Tx) Posted(destination Destination, name string) (string, error) {
 	bodies, err := column[string](tx, `SELECT body FROM messages WHERE destination = $1 AND name = $2`, destination, name)
-	return append(bodies, "")[0], err
+	if err != nil || len(bodies) == 0 {
+		return "", err
+	}
+	return bodies[0], nil
 }
 
 // Showing lists the destinations that have a message with this name.
@@ -30,8 +33,12 @@ func (tx *Tx) Showing(name string) ([]Destination, error) {
 
 // Post stores a message or its new body, and queues its delivery. The same body again changes nothing.
 func (tx *Tx) Post(p Post) error {
-	if old, err := tx.Posted(p.Destination, p.Name); err != nil || old == p.Body {
+	old, err := tx.Posted(p.Destination, p.Name)
+	if err != nil {
 		return err
+	}
+	if old == p.Body {
+		return nil
 	}
 	thread, err := first(column[int64](tx, `UPDATE messages SET body = $3, version = version + 1
 		WHERE destination = $1 AND name = $2 RETURNING thread`, p.Destination, p.Name, p.Body))
@@ -56,14 +63,20 @@ func (tx *Tx) addMessage(p Post) (thread int64, err error) {
 		// An answer within a thread that the bot writes to takes its turn there.
 		threads, err = column[int64](tx, `SELECT thread FROM messages WHERE destination = $1 AND root = $2 LIMIT 1`, p.Destination, p.Thread)
 	}
-	place, encodeErr := json.Marshal(p.Place)
-	if err = errors.Join(err, encodeErr); err != nil {
+	if err != nil {
+		return 0, fmt.Errorf("store the message %s: %w", p.Name, err)
+	}
+	place, err := json.Marshal(p.Place)
+	if err != nil {
 		return 0, fmt.Errorf("store the message %s: %w", p.Name, err)
 	}
 	if p.Only != "" {
 		p.Thread = ""
 	}
-	thread = append(threads, id)[0]
+	thread = id // unless it joins one
+	if len(threads) > 0 {
+		thread = threads[0]
+	}
 	_, err = tx.exec(`INSERT INTO messages (id, destination, name, thread, root, place, mark, body) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
 		id, p.Destination, p.Name, thread, p.Thread, string(place), rand.Text(), p.Body)
 	return thread, err
@@ -111,13 +124,15 @@ func (tx *Tx) Trying(m Message) error {
 // Sent records that the chat has a Version of the message, under its ChatID, and forgets its Handle.
 func (tx *Tx) Sent(m Message) error {
 	root := m.Thread
-	if m.Handle = ""; root == "" || m.Only != "" {
+	m.Handle = ""
+	if root == "" || m.Only != "" {
 		root = m.ChatID
 	}
 	place, err := json.Marshal(m.Place)
-	if err == nil {
-		_, err = tx.exec(`UPDATE messages SET sent_body = $2, sent_version = $3, chat_id = $4, root = $5, place = $6 WHERE id = $1`,
-			m.ID, m.Body, m.Version, m.ChatID, root, string(place))
+	if err != nil {
+		return err
 	}
+	_, err = tx.exec(`UPDATE messages SET sent_body = $2, sent_version = $3, chat_id = $4, root = $5, place = $6 WHERE id = $1`,
+		m.ID, m.Body, m.Version, m.ChatID, root, string(place))
 	return err
 }

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -22,37 +21,48 @@ var migrationFiles embed.FS
 // migrations serve both databases. Their one word of dialect spares SQLite a second copy of a key.
 func (s *Store) migrations() ([]*goose.Migration, error) {
 	files, err := migrationFiles.ReadDir("migrations")
+	if err != nil {
+		return nil, err
+	}
 	var all []*goose.Migration
 	for _, f := range files {
 		version, err := goose.NumericComponent(f.Name())
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
-			var done int
-			if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM goose_db_version WHERE version_id = $1`, version).Scan(&done); err != nil || done > 0 {
-				return cmp.Or(err, errors.New("another quotabot is migrating it"))
-			}
-			text, err := migrationFiles.ReadFile("migrations/" + f.Name())
-			statements := string(text)
-			if s.postgres {
-				statements = strings.ReplaceAll(statements, " WITHOUT ROWID", "")
-			}
-			if err == nil {
-				_, err = tx.ExecContext(ctx, statements)
-			}
-			return err
-		}}, nil))
+		up := func(ctx context.Context, tx *sql.Tx) error { return s.runMigration(ctx, tx, version, f.Name()) }
+		all = append(all, goose.NewGoMigration(version, &goose.GoFunc{RunTx: up}, nil))
 	}
-	return all, err
+	return all, nil
+}
+
+func (s *Store) runMigration(ctx context.Context, tx *sql.Tx, version int64, file string) error {
+	var done int
+	err := tx.QueryRowContext(ctx, `SELECT count(*) FROM goose_db_version WHERE version_id = $1`, version).Scan(&done)
+	if err != nil {
+		return err
+	}
+	if done > 0 {
+		return errors.New("another quotabot is migrating it")
+	}
+	text, err := migrationFiles.ReadFile("migrations/" + file)
+	if err != nil {
+		return err
+	}
+	statements := string(text)
+	if s.postgres {
+		statements = strings.ReplaceAll(statements, " WITHOUT ROWID", "")
+	}
+	_, err = tx.ExecContext(ctx, statements)
+	return err
 }
 
 func (s *Store) migrate(ctx context.Context) error {
 	migrations, err := s.migrations()
-	if err == nil {
-		err = s.checkOurs(ctx)
-	}
 	if err != nil {
+		return err
+	}
+	if err := s.checkOurs(ctx); err != nil {
 		return err
 	}
 	dialect := goose.DialectSQLite3
@@ -70,20 +80,22 @@ func (s *Store) migrate(ctx context.Context) error {
 	current, known, err := provider.GetVersions(ctx)
 	if err != nil {
 		return err
-	} else if current > known {
+	}
+	if current > known {
 		return fmt.Errorf("a newer quotabot wrote it (format %d; this one knows %d), so it has not been changed", current, known)
-	} else if err := s.checkQueue(ctx, len(queue.AllVersions())); err != nil {
+	}
+	if err := s.checkQueue(ctx, len(queue.AllVersions())); err != nil {
 		return err
 	}
 	if !s.postgres {
-		_, err = s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
+		if _, err := s.db.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		_, err = provider.Up(ctx)
+	if _, err := provider.Up(ctx); err != nil {
+		return err
 	}
-	if err == nil {
-		_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	}
+	_, err = queue.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	return err
 }
 
@@ -97,23 +109,30 @@ func (s *Store) checkOurs(ctx context.Context) error {
 	var tables, ours int
 	err := s.db.QueryRowContext(ctx, `SELECT count(*), count(*) FILTER (WHERE name = 'event_batches') FROM (`+names+`) AS tables
 		WHERE name <> 'goose_db_version'`).Scan(&tables, &ours)
-	if err == nil && tables > 0 && ours == 0 {
+	if err != nil {
+		return err
+	}
+	if tables > 0 && ours == 0 {
 		return errors.New("it holds another program's tables, so it has not been changed")
 	}
-	return err
+	return nil
 }
 
 // checkQueue refuses the tables of a newer River, which it would itself take for its own.
 func (s *Store) checkQueue(ctx context.Context, known int) error {
 	exists, err := s.driver().GetExecutor().TableExists(ctx, &riverdriver.TableExistsParams{Table: "river_migration"})
+	if err != nil || !exists {
+		return err
+	}
 	var current int
-	if exists {
-		err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(version), 0) FROM river_migration`).Scan(&current)
+	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(version), 0) FROM river_migration`).Scan(&current)
+	if err != nil {
+		return err
 	}
 	if current > known {
 		return fmt.Errorf("a newer quotabot wrote it (its queue has format %d; this one knows %d), so it has not been changed", current, known)
 	}
-	return err
+	return nil
 }
 
 // untilUndisturbed starts over if it fails while another process writes. SQLite has no lock that spans the steps of a
@@ -125,13 +144,15 @@ func (s *Store) untilUndisturbed(ctx context.Context, do func(context.Context) e
 		return commits
 	}
 	for try := 1; ; try++ {
-		before, began := others(), time.Now()
+		before := others()
+		began := time.Now()
 		err := do(ctx)
 		if err == nil || try == mostTries {
 			return err
 		}
 		turnedAway := isBusy(err) && time.Since(began) < busyTimeout // as when two change the journal together
-		if time.Sleep(pause); !turnedAway && others() == before {
+		time.Sleep(pause)
+		if !turnedAway && others() == before {
 			return err
 		}
 	}

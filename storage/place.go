@@ -40,7 +40,8 @@ func (c ChatName) Account(id string) Account { return Account(c.Destination(id))
 func (a Account) Direct() Destination { return Destination(a) }
 
 func split(name string) (ChatName, string) {
-	if chat, id, found := strings.Cut(name, ":"); found {
+	chat, id, found := strings.Cut(name, ":")
+	if found {
 		return ChatName(chat), id
 	}
 	return "", name

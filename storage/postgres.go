@@ -62,7 +62,8 @@ func (tx *Tx) bindable(args []any) []any {
 	plain := make([]any, len(args))
 	for i, arg := range args {
 		value, err := driver.DefaultParameterConverter.ConvertValue(arg)
-		if text, isText := value.(string); isText {
+		text, isText := value.(string)
+		if isText {
 			value = storable(text)
 		} else if err != nil { // for the driver to refuse
 			value = arg

@@ -15,7 +15,12 @@ type sparing struct {
 }
 
 func (s sparing) Handle(ctx context.Context, r slog.Record) error {
-	if last := s.last.Load(); r.Time.Sub(time.Unix(last, 0)) < time.Minute || !s.last.CompareAndSwap(last, r.Time.Unix()) {
+	last := s.last.Load()
+	if r.Time.Sub(time.Unix(last, 0)) < time.Minute {
+		return nil
+	}
+	won := s.last.CompareAndSwap(last, r.Time.Unix())
+	if !won { // another service is logging this minute's line
 		return nil
 	}
 	return s.Handler.Handle(ctx, r)

@@ -118,7 +118,8 @@ func (e *TakenError) Error() string {
 // Advance stores a request as it is after one more step, and gives a new one its ID. The error is ErrChanged if the
 // request was out of date, and a *TakenError if another holds one of its values.
 func (tx *Tx) Advance(r *Request, step Step) error {
-	step.At, step.Revision = tx.Now, r.Revision.Number
+	step.At = tx.Now
+	step.Revision = r.Revision.Number
 	if len(r.Steps) == 0 || r.Steps[len(r.Steps)-1].Revision != r.Revision.Number {
 		r.Revision.Mark = Mark(rand.Text())
 	}
@@ -138,7 +139,8 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1, string(place), asJSON[[]Account]{&r.Accounts})
 	if err != nil {
 		return err
-	} else if changed == 0 {
+	}
+	if changed == 0 {
 		return ErrChanged
 	}
 	body, err := json.Marshal(r.Revision)
@@ -169,15 +171,19 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 }
 
 func (tx *Tx) holdTargets(r Request) error {
-	if _, err := tx.exec(`DELETE FROM targets WHERE request = $1`, r.ID); err != nil || !r.State.Open() {
+	if _, err := tx.exec(`DELETE FROM targets WHERE request = $1`, r.ID); err != nil {
 		return err
+	}
+	if !r.State.Open() {
+		return nil
 	}
 	for _, target := range r.Revision.Targets(r.Source) {
 		holder, err := first(column[RequestID](tx, `INSERT INTO targets (target, request) VALUES ($1, $2)
 			ON CONFLICT (target) DO UPDATE SET request = targets.request RETURNING request`, target, r.ID))
 		if err != nil {
 			return err
-		} else if holder != r.ID {
+		}
+		if holder != r.ID {
 			return &TakenError{By: holder}
 		}
 	}
@@ -188,8 +194,11 @@ func (tx *Tx) holdTargets(r Request) error {
 func (tx *Tx) Taken(r Request) (bool, error) {
 	for _, target := range r.Revision.Targets(r.Source) {
 		holders, err := column[RequestID](tx, `SELECT request FROM targets WHERE target = $1 AND request <> $2`, target, r.ID)
-		if err != nil || len(holders) > 0 {
-			return len(holders) > 0, err
+		if err != nil {
+			return false, err
+		}
+		if len(holders) > 0 {
+			return true, nil
 		}
 	}
 	return false, nil

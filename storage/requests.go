@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/quotabot/quotabot/quota/secret"
@@ -20,12 +19,21 @@ func (tx *Tx) UnmergedRequests() ([]Request, error) {
 
 // FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come.
 func (tx *Tx) FollowedRequests() ([]Request, error) {
-	open, openErr := tx.OpenRequests()
-	unmerged, unmergedErr := tx.UnmergedRequests()
+	open, err := tx.OpenRequests()
+	if err != nil {
+		return nil, err
+	}
+	unmerged, err := tx.UnmergedRequests()
+	if err != nil {
+		return nil, err
+	}
 	unsettled, err := tx.requests(`state = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $1 AND note <> '')
 		AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Settled)
+	if err != nil {
+		return nil, err
+	}
 	// One that is listed twice takes one step at most, as the second would find it changed.
-	return slices.Concat(unmerged, unsettled, open), errors.Join(openErr, unmergedErr, err)
+	return slices.Concat(unmerged, unsettled, open), nil
 }
 
 // RecentRequests lists the latest ones in any state, oldest first.
@@ -68,12 +76,18 @@ func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 		}
 	}, `SELECT id, source, requester, accounts, place, incident, state, reminded_at, delivery, body FROM requests JOIN revisions ON request = id AND number = revision
 		WHERE `+where+` ORDER BY id`, args...)
-	for i := 0; i < len(requests) && err == nil; i++ {
+	if err != nil {
+		return nil, err
+	}
+	for i := range requests {
 		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },
 			`SELECT at, person, action, revision, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
+		if err != nil {
+			return nil, err
+		}
 		maskSecrets(&requests[i])
 	}
-	return requests, err
+	return requests, nil
 }
 
 // maskSecrets is for what people wrote in format 1, which stored it as it came.

@@ -53,7 +53,8 @@ type Store struct {
 
 // Open creates the database or brings it up to date. One written by a newer version is refused untouched.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	s, name := &Store{now: o.Now, log: o.Log, postgres: IsPostgres(o.Path)}, o.Path
+	s := &Store{now: o.Now, log: o.Log, postgres: IsPostgres(o.Path)}
+	name := o.Path
 	var err error
 	switch {
 	case s.postgres:
@@ -61,7 +62,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	case strings.Contains(o.Path, "://"):
 		err = errors.New("set database to a file's path, or to a URL that starts with postgres://")
 	default:
-		if s.db, err = openSQLite(o.Path, ""); err == nil { // the journal is set once the format is known
+		s.db, err = openSQLite(o.Path, "") // the journal is set once the format is known
+		if err == nil {
 			s.db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
 		}
 	}
@@ -74,10 +76,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
-	if err = s.alone(ctx, s.migrate); err == nil {
-		s.jobs, err = river.NewClient(s.driver(), &river.Config{Logger: s.log, FetchCooldown: announceEach})
-	}
-	if err != nil {
+	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w; check that database names the right one", name, err), s.db.Close())
 	}
 	// Only now is it certain that the file is ours to change.
@@ -89,15 +88,24 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	return s, nil
 }
 
+// prepare brings the tables up to date, and makes the client that queues jobs.
+func (s *Store) prepare(ctx context.Context) (err error) {
+	if err := s.alone(ctx, s.migrate); err != nil {
+		return err
+	}
+	s.jobs, err = river.NewClient(s.driver(), &river.Config{Logger: s.log, FetchCooldown: announceEach})
+	return err
+}
+
 // OpenSQLite opens a file whose every commit is on disk, and makes its folder.
 func OpenSQLite(file string) (*sql.DB, error) { return openSQLite(file, "&_pragma=journal_mode(WAL)") }
 
 func openSQLite(file, more string) (*sql.DB, error) {
 	path, err := filepath.Abs(file)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(path), 0o750)
-	}
 	if err != nil {
+		return nil, fmt.Errorf("make the database's folder: %w", err)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, fmt.Errorf("make the database's folder: %w", err)
 	}
 	if err := createPrivate(path); err != nil {
@@ -106,11 +114,17 @@ func openSQLite(file, more string) (*sql.DB, error) {
 	// In the DSN, so that a connection that is opened anew gets them too.
 	settings := fmt.Sprintf("?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)", busyTimeout.Milliseconds()) +
 		"&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(2000)&_pragma=temp_store(MEMORY)"
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+settings+more)
+	db, err := sql.Open("sqlite", fileURI(path)+settings+more)
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", file, err)
 	}
 	return db, nil
+}
+
+// fileURI escapes an absolute path, so that SQLite's settings can follow it.
+func fileURI(path string) string {
+	address := url.URL{Path: filepath.ToSlash(path)}
+	return "file:" + address.EscapedPath()
 }
 
 // busyTimeout is how long SQLite waits for a lock.
@@ -157,12 +171,16 @@ func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
 func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error) error {
 	options := &sql.TxOptions{ReadOnly: readOnly}
 	if s.postgres {
-		options.Isolation = map[bool]sql.IsolationLevel{true: sql.LevelRepeatableRead, false: sql.LevelReadCommitted}[readOnly]
+		options.Isolation = sql.LevelReadCommitted
+		if readOnly {
+			options.Isolation = sql.LevelRepeatableRead
+		}
 	}
 	tx, err := s.db.BeginTx(ctx, options)
 	if isBusy(err) {
 		return errors.New("the database is locked by another program; end that program's transaction, and try again")
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
 	defer tx.Rollback() //nolint:errcheck // it fails only after a commit, or when the work is lost anyway
@@ -183,10 +201,11 @@ func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error)
 // Read runs one query in a transaction of its own. After an error it gives no part of the result.
 func Read[T any](ctx context.Context, s *Store, query func(*Tx) (T, error)) (none T, _ error) {
 	var result T
-	if err := s.View(ctx, func(tx *Tx) (err error) {
+	err := s.View(ctx, func(tx *Tx) (err error) {
 		result, err = query(tx)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return none, err
 	}
 	return result, nil
@@ -225,12 +244,12 @@ func column[T any](tx *Tx, query string, args ...any) ([]T, error) {
 }
 
 func first[T any](all []T, err error) (T, error) {
-	if err == nil && len(all) == 0 {
-		err = ErrNotFound
-	}
+	var none T
 	if err != nil {
-		var none T
 		return none, err
+	}
+	if len(all) == 0 {
+		return none, ErrNotFound
 	}
 	return all[0], nil
 }
@@ -244,7 +263,8 @@ func (tx *Tx) next(counter string) (int64, error) {
 type moment struct{ *time.Time }
 
 func (m moment) Scan(value any) error {
-	if millis, _ := value.(int64); millis != 0 {
+	millis, _ := value.(int64)
+	if millis != 0 {
 		*m.Time = time.UnixMilli(millis).UTC()
 	}
 	return nil

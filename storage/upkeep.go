@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,10 +15,11 @@ import (
 // with their messages. Requests stay for good, with their incidents and cards, and so does an incident that stated a limit.
 func (s *Store) Prune(ctx context.Context) error {
 	for more := true; more; {
-		if err := s.Update(ctx, func(tx *Tx) (err error) {
+		err := s.Update(ctx, func(tx *Tx) (err error) {
 			more, err = tx.pruneEvents()
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -40,7 +40,10 @@ func (s *Store) Prune(ctx context.Context) error {
 		}
 		_, err := tx.exec(`DELETE FROM work WHERE wanted = delivered AND claimed_until = 0 AND (kind = 'incident' AND record NOT IN (SELECT id FROM incidents)
 			OR kind LIKE 'thread%' AND record NOT IN (SELECT thread FROM messages))`)
-		return errors.Join(err, tx.pruneHistory())
+		if err != nil {
+			return err
+		}
+		return tx.pruneHistory()
 	})
 }
 
@@ -52,29 +55,38 @@ func Backup(ctx context.Context, database, to string) error {
 		return errors.New("backup copies an SQLite file; for PostgreSQL, use pg_dump, which also works while serving")
 	}
 	path, err := filepath.Abs(database)
-	if err == nil {
-		_, err = os.Stat(path)
-	}
 	if err != nil {
+		return fmt.Errorf("there is no database to copy: %w", err)
+	}
+	if _, err := os.Stat(path); err != nil {
 		return fmt.Errorf("there is no database to copy: %w", err)
 	}
 	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already; name another file, or remove that one", to)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w; name a file in a folder that you may write to", err)
 	}
-	db, err := sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?mode=ro&_pragma=busy_timeout(10000)")
-	if err == nil {
-		if to, err = filepath.Abs(to); err == nil { // or SQLite might take the name for a URI
-			_, err = db.ExecContext(ctx, `VACUUM INTO $1`, to)
-		}
-		err = errors.Join(err, db.Close())
-	}
-	if err = errors.Join(err, copied.Sync(), copied.Close()); err != nil {
+	copyErr := vacuumInto(ctx, path, to)
+	err = errors.Join(copyErr, copied.Sync(), copied.Close())
+	if err != nil {
 		return errors.Join(fmt.Errorf("copy %s: %w", database, err), os.Remove(copied.Name()))
 	}
 	return nil
+}
+
+func vacuumInto(ctx context.Context, from, to string) error {
+	to, err := filepath.Abs(to) // or SQLite might take the name for a URI
+	if err != nil {
+		return err
+	}
+	db, err := sql.Open("sqlite", fileURI(from)+"?mode=ro&_pragma=busy_timeout(10000)")
+	if err != nil {
+		return err
+	}
+	_, err = db.ExecContext(ctx, `VACUUM INTO $1`, to)
+	return errors.Join(err, db.Close())
 }
 
 // Writable reports why nothing could be stored now, by storing something.
@@ -102,15 +114,22 @@ type Figures struct {
 
 // Figures counts them.
 func (tx *Tx) Figures() (f Figures, err error) {
-	for into, query := range map[*[]Tally]string{
-		&f.Incidents: `SELECT source, cause, count(*) FROM incidents WHERE resolved_at = 0 GROUP BY source, cause`,
-		&f.Requests:  `SELECT source, state, count(*) FROM requests GROUP BY source, state`,
-		&f.Backlog:   `SELECT '', kind, count(*) FROM work WHERE wanted > delivered GROUP BY kind`,
-		&f.Failing:   `SELECT '', kind, count(*) FROM work WHERE wanted > delivered AND failures > 0 GROUP BY kind`,
-	} {
-		if *into, err = collect(tx, func(t *Tally) []any { return []any{&t.Source, &t.Label, &t.Count} }, query); err != nil {
-			return f, err
-		}
+	f.Incidents, err = tx.tallies(`SELECT source, cause, count(*) FROM incidents WHERE resolved_at = 0 GROUP BY source, cause`)
+	if err != nil {
+		return f, err
 	}
-	return f, nil
+	f.Requests, err = tx.tallies(`SELECT source, state, count(*) FROM requests GROUP BY source, state`)
+	if err != nil {
+		return f, err
+	}
+	f.Backlog, err = tx.tallies(`SELECT '', kind, count(*) FROM work WHERE wanted > delivered GROUP BY kind`)
+	if err != nil {
+		return f, err
+	}
+	f.Failing, err = tx.tallies(`SELECT '', kind, count(*) FROM work WHERE wanted > delivered AND failures > 0 GROUP BY kind`)
+	return f, err
+}
+
+func (tx *Tx) tallies(query string) ([]Tally, error) {
+	return collect(tx, func(t *Tally) []any { return []any{&t.Source, &t.Label, &t.Count} }, query)
 }

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"errors"
 	"slices"
 	"time"
 
@@ -46,21 +45,26 @@ func (tx *Tx) AddWait(w Wait) error {
 	if err != nil {
 		return err
 	}
-	var errs [2]error
-	_, errs[0] = tx.exec(`UPDATE incidents SET waiting_since = $2 WHERE id = $1 AND waiting_since = 0`, id, max(w.Since.UnixMilli(), 1))
-	_, errs[1] = tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_at) VALUES ($1, '', $2, 1, $3)
+	_, err = tx.exec(`UPDATE incidents SET waiting_since = $2 WHERE id = $1 AND waiting_since = 0`, id, max(w.Since.UnixMilli(), 1))
+	if err != nil {
+		return err
+	}
+	_, err = tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_at) VALUES ($1, '', $2, 1, $3)
 		ON CONFLICT (incident, region, subject) DO UPDATE SET outcome = ''`, id, w.Subject, tx.Now.UnixMilli())
-	return errors.Join(errs[:]...)
+	return err
 }
 
 // EndWait resolves an incident once none of its jobs waits.
 func (tx *Tx) EndWait(id IncidentID, subject string, outcome Outcome) error {
-	var errs [3]error
-	_, errs[0] = tx.exec(`UPDATE incident_lines SET outcome = $3 WHERE incident = $1 AND subject = $2`, id, subject, outcome)
-	errs[1] = tx.Reconsider(id)
-	errs[2] = tx.touchIncidents(`UPDATE incidents SET resolved_at = $2 WHERE id = $1 AND resolved_at = 0
+	_, err := tx.exec(`UPDATE incident_lines SET outcome = $3 WHERE incident = $1 AND subject = $2`, id, subject, outcome)
+	if err != nil {
+		return err
+	}
+	if err := tx.Reconsider(id); err != nil {
+		return err
+	}
+	return tx.touchIncidents(`UPDATE incidents SET resolved_at = $2 WHERE id = $1 AND resolved_at = 0
 		AND NOT EXISTS (SELECT 1 FROM incident_lines WHERE incident = $1 AND outcome = '') RETURNING id`, id, tx.Now.UnixMilli())
-	return errors.Join(errs[:]...)
 }
 
 // Reconsider has an incident's message brought up to date, at the pace that its counts are.

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 )
@@ -22,8 +21,11 @@ type Watch struct {
 // AddWatch replaces any that the person has on that job.
 func (tx *Tx) AddWatch(w Watch) error {
 	id, err := tx.next("watch")
-	place, encodeErr := json.Marshal(w.Place)
-	if err = errors.Join(err, encodeErr); err != nil {
+	if err != nil {
+		return fmt.Errorf("store the watch: %w", err)
+	}
+	place, err := json.Marshal(w.Place)
+	if err != nil {
 		return fmt.Errorf("store the watch: %w", err)
 	}
 	_, err = tx.exec(`INSERT INTO watches (source, subject, person, id, place, since, started, run) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)

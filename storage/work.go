@@ -87,11 +87,41 @@ func (tx *Tx) Claimed(r Record) (bool, error) {
 	return len(found) > 0, err
 }
 
+// claim is one worker's hold on a record.
+type claim struct {
+	until    int64 // when it lapses, which also tells it from a later claim
+	wanted   int64 // the version that is being delivered
+	failures int64 // in a row, before this try
+}
+
 // Deliver claims a record that lags, calls act, and notes that the version which it claimed has been delivered. It
 // does nothing if the record is up to date, or another worker has it. After a failure, the sweep brings the record
 // back, for as long as it takes.
 func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context, Record) error) error {
-	type claim struct{ wanted, failures int64 }
+	c, err := s.claim(ctx, r)
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, jobTimeout)
+	defer cancel()
+	failure := act(limited, r)
+	if errors.Is(failure, ErrMore) {
+		failure = nil
+		c.wanted-- // so that it still lags, and gets another job
+	}
+	// Trouble that lasts is logged ever more rarely: at its 1st, 2nd, 4th and 8th failure, and so on.
+	if failure != nil && c.failures&(c.failures+1) == 0 {
+		s.log.Warn("background work did not go through, and will be tried again", "kind", r.Of, "id", r.ID, "error", failure)
+	}
+	err = s.Update(context.WithoutCancel(ctx), func(tx *Tx) error { return tx.release(r, c, failure) })
+	return errors.Join(failure, err)
+}
+
+// claim returns ErrNotFound if the record is up to date, or another worker has it.
+func (s *Store) claim(ctx context.Context, r Record) (claim, error) {
 	var c claim
 	until := time.Now().Add(claimTerm).UnixMilli()
 	err := s.Update(ctx, func(tx *Tx) (err error) {
@@ -99,38 +129,31 @@ func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context,
 			WHERE kind = $1 AND record = $2 AND wanted > delivered AND claimed_until <= $4 RETURNING wanted, failures`, r.Of, r.ID, until, time.Now().UnixMilli()))
 		return err
 	})
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	} else if err != nil {
+	c.until = until
+	return c, err
+}
+
+// release ends a claim. After a success, it queues another job if the record still lags.
+func (tx *Tx) release(r Record, c claim, failure error) error {
+	const mine = ` WHERE kind = $1 AND record = $2 AND claimed_until = $3`
+	if failure != nil {
+		retryAt := time.Now().Add(retryWait(failure, c.failures))
+		_, err := tx.exec(`UPDATE work SET claimed_until = 0, failures = failures + 1, sweep_after = $4`+mine, r.Of, r.ID, c.until, retryAt.UnixMilli())
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, jobTimeout)
-	defer cancel()
-	failure := act(limited, r)
-	if errors.Is(failure, ErrMore) {
-		failure, c.wanted = nil, c.wanted-1
+	lag, err := column[int64](tx, `UPDATE work SET claimed_until = 0, failures = 0, delivered = $4`+mine+` RETURNING wanted - delivered`, r.Of, r.ID, c.until, c.wanted)
+	if err != nil {
+		return err
 	}
-	// Trouble that lasts is logged ever more rarely.
-	if failure != nil && c.failures&(c.failures+1) == 0 {
-		s.log.Warn("background work did not go through, and will be tried again", "kind", r.Of, "id", r.ID, "error", failure)
+	if len(lag) == 0 || lag[0] == 0 {
+		return nil
 	}
-	return errors.Join(failure, s.Update(context.WithoutCancel(ctx), func(tx *Tx) error {
-		const mine = ` WHERE kind = $1 AND record = $2 AND claimed_until = $3`
-		if failure != nil {
-			_, err := tx.exec(`UPDATE work SET claimed_until = 0, failures = failures + 1, sweep_after = $4`+mine,
-				r.Of, r.ID, until, time.Now().Add(retryWait(failure, c.failures)).UnixMilli())
-			return err
-		}
-		lag, err := column[int64](tx, `UPDATE work SET claimed_until = 0, failures = 0, delivered = $4`+mine+` RETURNING wanted - delivered`, r.Of, r.ID, until, c.wanted)
-		if err != nil || len(lag) == 0 || lag[0] == 0 {
-			return err
-		}
-		return tx.enqueue(r)
-	}))
+	return tx.enqueue(r)
 }
 
 func retryWait(failure error, earlierFailures int64) time.Duration {
-	if later, is := errors.AsType[*LaterError](failure); is {
+	later, is := errors.AsType[*LaterError](failure)
+	if is {
 		return later.After
 	}
 	return min(time.Second<<min(earlierFailures, 10), longestRetry)
@@ -148,10 +171,15 @@ func (tx *Tx) lagging(sweptBy time.Time) ([]Record, error) {
 // Sweep queues the records that still lag although their job should have run: it failed, or was lost in a crash.
 func (tx *Tx) Sweep() error {
 	records, err := tx.lagging(time.Now())
-	for _, r := range records {
-		err = errors.Join(err, tx.enqueue(r))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, r := range records {
+		if err := tx.enqueue(r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Work runs jobs until ctx ends, and then lets those that have begun finish.
@@ -191,13 +219,21 @@ func (s *Store) work(ctx context.Context, kinds []RecordKind, act func(context.C
 	// A database that is locked at the start is waited for, as it would be later.
 	for {
 		var err error
-		if client, err = river.NewClient(s.driver(), &river.Config{
-			Logger: slog.New(sparing{s.log.Handler(), new(atomic.Int64)}), Workers: workers, Queues: queues, FetchCooldown: announceEach, FetchPollInterval: poll,
-			JobTimeout: claimTerm, RescueStuckJobsAfter: claimTerm, CompletedJobRetentionPeriod: time.Hour,
-		}); err != nil {
+		client, err = river.NewClient(s.driver(), &river.Config{
+			Logger:                      slog.New(sparing{s.log.Handler(), new(atomic.Int64)}),
+			Workers:                     workers,
+			Queues:                      queues,
+			FetchCooldown:               announceEach,
+			FetchPollInterval:           poll,
+			JobTimeout:                  claimTerm,
+			RescueStuckJobsAfter:        claimTerm,
+			CompletedJobRetentionPeriod: time.Hour,
+		})
+		if err != nil {
 			return fmt.Errorf("set up the job workers: %w", err)
 		}
-		if err = client.Start(context.WithoutCancel(ctx)); err == nil {
+		err = client.Start(context.WithoutCancel(ctx))
+		if err == nil {
 			break
 		}
 		s.log.Warn("the job workers could not start, and will try again", "error", err)
