@@ -83,13 +83,19 @@ func (t Trial) With(changes []Change) Trial {
 	t.Checks = slices.Clone(t.Checks)
 	for i, c := range t.Checks {
 		for _, change := range changes {
-			kindMatches := c.Cause == OverJobCap && change.Kind == JobCap || c.Cause == OverQuota && change.Kind == TotalQuota
-			if kindMatches && c.Test == AtMost && c.Name == change.Name && c.Rule == change.Rule && c.Resource == change.Resource {
+			if change.moves(c) {
 				t.Checks[i].Limit = change.New
 			}
 		}
 	}
 	return t
+}
+
+// moves reports whether the change is to the limit of a check.
+func (c Change) moves(check Check) bool {
+	sameKind := check.Cause == OverJobCap && c.Kind == JobCap || check.Cause == OverQuota && c.Kind == TotalQuota
+	sameLimit := check.Name == c.Name && check.Rule == c.Rule && check.Resource == c.Resource
+	return sameKind && sameLimit && check.Test == AtMost
 }
 
 // Capacity adds up r over the machines that the job could ever use, to measure a raise against.

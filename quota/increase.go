@@ -41,56 +41,62 @@ func (c Cloud) Needs(p Pool, machines Amount) []Increase {
 // that it is known to have. A region whose quota is fixed takes no more than its room while another can grow.
 func (c Cloud) spread(p Pool, machines Amount) map[Region]Amount {
 	regions := p.Regions()
-	room := map[Region]Amount{}
-	fixed := map[Region]bool{}
+	room, fixed := c.roomIn(p, regions)
+	var allRoom Amount
+	for _, region := range regions {
+		allRoom = allRoom.Plus(room[region])
+	}
+	partAt := func(level Amount, region Region) Amount {
+		switch {
+		case allRoom >= machines:
+			return min(level, room[region])
+		case fixed[region] && len(fixed) < len(regions):
+			return room[region]
+		default:
+			return max(level, room[region])
+		}
+	}
+	low, high := Amount(0), machines
+	for low < high {
+		mid := (low + high) / 2
+		var total Amount
+		for _, region := range regions {
+			total = total.Plus(partAt(mid, region))
+		}
+		if total >= machines {
+			high = mid
+		} else {
+			low = mid + 1
+		}
+	}
+	spread := map[Region]Amount{Global: machines}
+	for _, region := range regions {
+		spread[region] = partAt(low, region)
+	}
+	return spread
+}
+
+// roomIn gives how many of a pool's machines each region's known quotas hold, and the regions where one of them is fixed.
+func (c Cloud) roomIn(p Pool, regions []Region) (room map[Region]Amount, fixed map[Region]bool) {
+	room = map[Region]Amount{}
+	fixed = map[Region]bool{}
 	for _, region := range regions {
 		free := Amounts{}
 		use := Amounts{}
 		for _, metric := range p.Metrics() {
 			limit, known := c.Limits.Find(p.Project, region, metric)
-			if known {
-				free[metric] = limit.Value - limit.Outside
-				use[metric] = p.PerMachine(metric)
-				if limit.Fixed {
-					fixed[region] = true
-				}
+			if !known {
+				continue
+			}
+			free[metric] = limit.Value - limit.Outside
+			use[metric] = p.PerMachine(metric)
+			if limit.Fixed {
+				fixed[region] = true
 			}
 		}
 		if len(use) > 0 {
 			room[region] = machinesWithin(free, use)
 		}
 	}
-	spread := map[Region]Amount{Global: machines}
-	total := func(at func(Region) Amount) (sum Amount) {
-		for _, region := range regions {
-			spread[region] = at(region)
-			sum = sum.Plus(spread[region])
-		}
-		return sum
-	}
-	fits := total(func(r Region) Amount { return room[r] }) >= machines
-	at := func(level Amount) func(Region) Amount {
-		return func(r Region) Amount {
-			switch {
-			case fits:
-				return min(level, room[r])
-			case fixed[r] && len(fixed) < len(regions):
-				return room[r]
-			default:
-				return max(level, room[r])
-			}
-		}
-	}
-	low := Amount(0)
-	high := machines
-	for low < high {
-		mid := (low + high) / 2
-		if total(at(mid)) >= machines {
-			high = mid
-		} else {
-			low = mid + 1
-		}
-	}
-	total(at(low))
-	return spread
+	return room, fixed
 }

@@ -19,13 +19,14 @@ func (d Dial) Largest() Amount {
 	top := d.Most / d.Step
 	for _, b := range slices.Backward(append([]Amount{0}, d.Breaks...)) {
 		bottom := b/d.Step + 1
-		if bottom <= top {
-			size := d.largestBetween(bottom, top)
-			if size > 0 {
-				return size
-			}
-			top = bottom - 1
+		if bottom > top {
+			continue
 		}
+		size := d.largestBetween(bottom, top)
+		if size > 0 {
+			return size
+		}
+		top = bottom - 1
 	}
 	return 0
 }

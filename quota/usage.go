@@ -23,7 +23,12 @@ func (l CloudLimit) Fullness() Share { return ShareOf(l.Used, max(l.Value, 1)) }
 func (ls CloudLimits) InUse() CloudLimits {
 	used := slices.DeleteFunc(slices.Clone(ls), func(l CloudLimit) bool { return l.Used == 0 || l.Unlimited() })
 	slices.SortFunc(used, func(a, b CloudLimit) int {
-		return cmp.Or(cmp.Compare(b.Fullness(), a.Fullness()), cmp.Compare(a.Project, b.Project), cmp.Compare(a.Metric, b.Metric), cmp.Compare(a.Region, b.Region))
+		return cmp.Or(
+			cmp.Compare(b.Fullness(), a.Fullness()),
+			cmp.Compare(a.Project, b.Project),
+			cmp.Compare(a.Metric, b.Metric),
+			cmp.Compare(a.Region, b.Region),
+		)
 	})
 	return used
 }

@@ -57,9 +57,12 @@ func (tx *Tx) addMessage(p Post) (thread int64, err error) {
 		return 0, err
 	}
 	threads, err := column[int64](tx, `SELECT thread FROM messages WHERE destination = $1 AND name = $2`, p.Destination, p.Under)
+	if err != nil {
+		return 0, fmt.Errorf("store the message %s: %w", p.Name, err)
+	}
 	if len(threads) > 0 {
 		p.Place = Place{Destination: p.Destination}
-	} else if err == nil && p.Thread != "" && p.Only == "" {
+	} else if p.Thread != "" && p.Only == "" {
 		// An answer within a thread that the bot writes to takes its turn there.
 		threads, err = column[int64](tx, `SELECT thread FROM messages WHERE destination = $1 AND root = $2 LIMIT 1`, p.Destination, p.Thread)
 	}
@@ -106,7 +109,10 @@ type Message struct {
 // It returns ErrNotFound if there is none.
 func (tx *Tx) NextToSend(thread int64) (Message, error) {
 	m, err := first(collect(tx, func(m *Message) []any {
-		return []any{&m.ID, asJSON[Place]{&m.Place}, &m.Name, &m.Mark, &m.Body, &m.Version, &m.ChatID, &m.SentBody, &m.SentVersion, moment{&m.TriedAt}, &m.TriedVersion}
+		return []any{
+			&m.ID, asJSON[Place]{&m.Place}, &m.Name, &m.Mark, &m.Body, &m.Version,
+			&m.ChatID, &m.SentBody, &m.SentVersion, moment{&m.TriedAt}, &m.TriedVersion,
+		}
 	}, `SELECT id, place, name, mark, body, version, chat_id, sent_body, sent_version, tried_at, tried_version
 		FROM messages WHERE thread = $1 AND sent_version < version ORDER BY CASE WHEN sent_version = 0 THEN 0 ELSE 1 END, sent_version, id LIMIT 1`, thread))
 	if err == nil && m.ID != thread {

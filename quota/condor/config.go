@@ -135,8 +135,19 @@ func (c Config) has(k Knob) bool { return c.knobs[k.key()].value != "" }
 const NoLimit quota.Amount = 2308032
 
 var defaults = map[Knob]string{
-	cycle: "60", preemptionRule: "False", considerRule: "true", defaultLimit: fmt.Sprint(int64(NoLimit)), defaultFactor: "1000", startRule: "True", claimLife: "1200",
-	drainInterval: "600", drainRate: "0", drainAtOnce: "-1", drainEnough: "-1", drainWhole: "Cpus == TotalSlotCpus", drainSchedule: "graceful",
+	cycle:          "60",
+	preemptionRule: "False",
+	considerRule:   "true",
+	defaultLimit:   fmt.Sprint(int64(NoLimit)),
+	defaultFactor:  "1000",
+	startRule:      "True",
+	claimLife:      "1200",
+	drainInterval:  "600",
+	drainRate:      "0",
+	drainAtOnce:    "-1",
+	drainEnough:    "-1",
+	drainWhole:     "Cpus == TotalSlotCpus",
+	drainSchedule:  "graceful",
 }
 
 func (c Config) text(k Knob) string {

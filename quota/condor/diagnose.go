@@ -122,7 +122,15 @@ func (p *Pool) Judge(q Question) Diagnosis {
 func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
 	j := q.Job
 	ad := q.Job.ad
-	d := Diagnosis{Job: j, Sight: r.Sight, Name: r.nameOf(j), Group: r.group(j.Group), OneStart: !r.mayRestart(ad), Several: r.schedds > 1, Focus: quota.Memory}
+	d := Diagnosis{
+		Job:      j,
+		Sight:    r.Sight,
+		Name:     r.nameOf(j),
+		Group:    r.group(j.Group),
+		OneStart: !r.mayRestart(ad),
+		Several:  r.schedds > 1,
+		Focus:    quota.Memory,
+	}
 	_, d.FreeCores = r.Cores()
 	for resource, size := range q.Sizes {
 		ad = r.asking(ad, resource, size)

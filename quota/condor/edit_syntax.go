@@ -51,7 +51,14 @@ func statements(text string) (all []statement, whole bool) {
 		case assigned != nil:
 			value := bare[len(assigned[0]):]
 			severalLines := assigned[2] == "@="
-			all = append(all, statement{knob: Knob(assigned[1]).key(), value: value, start: end - len(value), end: end, line: number, open: depth > 0 || severalLines})
+			all = append(all, statement{
+				knob:  Knob(assigned[1]).key(),
+				value: value,
+				start: end - len(value),
+				end:   end,
+				line:  number,
+				open:  depth > 0 || severalLines,
+			})
 			if severalLines {
 				closing = "@" + value
 			}

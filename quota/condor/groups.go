@@ -99,13 +99,13 @@ func (p *Pool) subtree(g Group) Group {
 func (r *reading) groupChecks(j *Job) (checks []quota.Check) {
 	a := r.accounts[j.Account]
 	if a.ceiling > 0 {
-		checks = append(checks, quota.Check{Cause: quota.OverQuota, Rule: UserCeiling, Name: string(j.Account), Resource: quota.CPU, Asked: quota.Core, Limit: amountOf(quota.CPU, a.ceiling), Used: a.used})
+		checks = append(checks, coresCheck(UserCeiling, j.Account, amountOf(quota.CPU, a.ceiling), a.used))
 	}
 	own := r.group(j.Group)
 	if own == nil || own.Surplus == Regroups {
 		return checks
 	}
-	check := quota.Check{Cause: quota.OverQuota, Rule: GroupQuota, Name: string(own.Name), Resource: quota.CPU, Asked: quota.Core, Limit: own.Quota, Used: own.Used}
+	check := coresCheck(GroupQuota, own.Name, own.Quota, own.Used)
 	for g := own; !check.Passes(); g = r.group(r.groupOf(g.Name)) {
 		if g == nil { // at the top, only room is lacking
 			return checks
@@ -119,6 +119,11 @@ func (r *reading) groupChecks(j *Job) (checks []quota.Check) {
 		}
 	}
 	return append(checks, check)
+}
+
+// coresCheck asks whether a user or a group has one more core left.
+func coresCheck(rule quota.Rule, name quota.Scope, limit, used quota.Amount) quota.Check {
+	return quota.Check{Cause: quota.OverQuota, Rule: rule, Name: string(name), Resource: quota.CPU, Asked: quota.Core, Limit: limit, Used: used}
 }
 
 // limitsIn reads a job's ConcurrencyLimits, such as "matlab, db.main:2".
@@ -164,7 +169,15 @@ func (r *reading) limitChecks(job *classad.Ad) (checks []quota.Check) {
 		inForce := slices.IndexFunc(knobs, func(k Knob) bool { return r.config.has(k) || k == defaultLimit })
 		limit, _ := r.config.number(knobs[inForce])
 		used := max(r.limitUse[strings.ReplaceAll(name, ".", "_")], r.unitsOf(name, (*Job).Placed))
-		check := quota.Check{Cause: quota.OverQuota, Rule: Concurrency, Name: name, Resource: resource, Asked: max(amountOf("", units), 1), Limit: amountOf("", limit), Used: amountOf("", used)}
+		check := quota.Check{
+			Cause:    quota.OverQuota,
+			Rule:     Concurrency,
+			Name:     name,
+			Resource: resource,
+			Asked:    max(amountOf("", units), 1),
+			Limit:    amountOf("", limit),
+			Used:     amountOf("", used),
+		}
 		// Without the setting, the negotiator's word must do.
 		isSet := slices.ContainsFunc(knobs, r.config.has)
 		if !isSet && used > 0 && r.refusedForLimit(name) {

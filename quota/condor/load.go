@@ -65,7 +65,13 @@ func accountName(name string) quota.Scope {
 
 // Pool puts it all together. Its time is the latest that an ad mentions.
 func (d *Dump) Pool() *Pool {
-	p := &Pool{config: d.Config, limitUse: d.limitUse, resources: []string{"Cpus", "Memory", "Disk"}, byID: map[string]*Job{}, accounts: map[quota.Scope]account{}}
+	p := &Pool{
+		config:    d.Config,
+		limitUse:  d.limitUse,
+		resources: []string{"Cpus", "Memory", "Disk"},
+		byID:      map[string]*Job{},
+		accounts:  map[quota.Scope]account{},
+	}
 	p.ads.slots = d.slots
 	p.ads.accounts = d.accounts
 	r := p.read()
@@ -144,7 +150,12 @@ func (r *reading) loadAccounts(ads []*classad.Ad) {
 		isGroup := r.Attribute("IsAccountingGroup", ad, nil).True()
 		switch {
 		case !isGroup && !known:
-			r.accounts[name] = account{r.number("Priority", ad), r.number("PriorityFactor", ad), used, max(r.number("Ceiling", ad), 0)}
+			r.accounts[name] = account{
+				priority: r.number("Priority", ad),
+				factor:   r.number("PriorityFactor", ad),
+				used:     used,
+				ceiling:  max(r.number("Ceiling", ad), 0),
+			}
 		case isGroup && name != noGroup && r.group(name) == nil: // with autoregroup, <none> has the whole pool as its quota
 			whole[name] = ad.Has("SubtreeQuota")
 			cores := func(attribute string) quota.Amount { return amountOf(quota.CPU, r.number(attribute, ad)) }
@@ -189,7 +200,12 @@ func (r *reading) loadJobs(ads []*classad.Ad) {
 		}
 	}
 	slices.SortFunc(r.jobs, func(a, b *Job) int {
-		return cmp.Or(cmp.Compare(a.Schedd, b.Schedd), cmp.Compare(len(a.cluster), len(b.cluster)), cmp.Compare(a.cluster, b.cluster), cmp.Compare(a.proc, b.proc))
+		return cmp.Or(
+			cmp.Compare(a.Schedd, b.Schedd),
+			cmp.Compare(len(a.cluster), len(b.cluster)), // so that 9 comes before 10
+			cmp.Compare(a.cluster, b.cluster),
+			cmp.Compare(a.proc, b.proc),
+		)
 	})
 	r.schedds = len(schedds)
 }

@@ -46,16 +46,20 @@ var negotiatorNames = []string{"UserPrio", "UserResourcesInUse", "Group", "Group
 // negotiated is an ad with what the negotiator adds of its user: to a job as Submitter…, and to a slot as Remote….
 func (r *reading) negotiated(ad *classad.Ad, prefix string, user quota.Scope) *classad.Ad {
 	cores := func(a quota.Amount) classad.Value { return classad.Float(float64(a) / float64(quota.Core)) }
-	ad = ad.With(prefix+"UserPrio", classad.Float(r.priorityOf(user))).With(prefix+"UserResourcesInUse", cores(r.accounts[user].used))
+	ad = ad.With(prefix+"UserPrio", classad.Float(r.priorityOf(user)))
+	ad = ad.With(prefix+"UserResourcesInUse", cores(r.accounts[user].used))
 	g := r.group(r.groupOf(user))
 	if g != nil {
-		ad = ad.With(prefix+"Group", classad.Text(string(g.Name))).With(prefix+"GroupQuota", cores(g.Quota)).With(prefix+"GroupResourcesInUse", cores(g.Used))
+		ad = ad.With(prefix+"Group", classad.Text(string(g.Name)))
+		ad = ad.With(prefix+"GroupQuota", cores(g.Quota))
+		ad = ad.With(prefix+"GroupResourcesInUse", cores(g.Used))
 	}
 	if prefix == "Remote" {
 		return ad
 	}
-	return ad.With("SubmittorPrio", classad.Float(r.priorityOf(user))).With("SubmitterAutoregroup", classad.Bool(false)).
-		With("SubmitterNegotiatingGroup", classad.Text(string(cmp.Or(r.groupOf(user), noGroup))))
+	ad = ad.With("SubmittorPrio", classad.Float(r.priorityOf(user)))
+	ad = ad.With("SubmitterAutoregroup", classad.Bool(false))
+	return ad.With("SubmitterNegotiatingGroup", classad.Text(string(cmp.Or(r.groupOf(user), noGroup))))
 }
 
 // ruling is what a rule says of one claim, some time from now.

@@ -34,7 +34,12 @@ func (pr *Progress) LastStart(cluster Ref) time.Time { return pr.clusters[cluste
 // Starves holds from under half of a group's quota until it has three quarters, so that it does not flap.
 func (pr *Progress) Starves(group quota.Scope) bool { return pr.starving[group] }
 
-func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
 
 func (pr *Progress) note(r *reading) {
 	clusters := map[string]headway{}

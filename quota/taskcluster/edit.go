@@ -100,22 +100,30 @@ func setCap(file *patch.File, p pool, pools []pool, wanted map[quota.Scope]quota
 	place := patch.Last
 	// An exact key beats patterns and the default, so one added to the innermost switch takes its pools out of them.
 	cases := path[:len(path)-1]
-	if len(cases) > 2 {
-		attribute, isSwitch := switchOn(file.Root().Get(cases[:len(cases)-1]...))
-		if isSwitch {
-			own := p.attributes[attribute]
-			if own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil {
-				path = append(slices.Clone(cases), own.Text())
-				place = patch.First
-				others = alike(p, others, attribute)
-			}
-		}
+	attribute, canAdd := canAddKey(file, p, cases)
+	if canAdd {
+		path = append(slices.Clone(cases), p.attributes[attribute].Text())
+		place = patch.First
+		others = alike(p, others, attribute)
 	}
 	value, ok := singleOut(p, others, value, patch.Literal(quota.Count.Literal(p.max)))
 	if !ok {
 		return &patch.UnpatchableError{Obstacle: patch.Shared, Name: string(p.id)}
 	}
 	return file.Set(path, value, place)
+}
+
+// canAddKey reports whether a path leads to the cases of a switch that has no key for the pool's own value.
+func canAddKey(file *patch.File, p pool, cases []string) (attribute string, can bool) {
+	if len(cases) <= 2 {
+		return "", false
+	}
+	attribute, isSwitch := switchOn(file.Root().Get(cases[:len(cases)-1]...))
+	if !isSwitch {
+		return "", false
+	}
+	own := p.attributes[attribute]
+	return attribute, own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil
 }
 
 // alike keeps the pools that a switch on the attribute would send the same way as p.

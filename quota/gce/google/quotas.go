@@ -60,13 +60,22 @@ func (r *Reader) readProject(ctx context.Context, project quota.Scope) (troubles
 	limits = append(limits, gce.LimitsOf(project, quota.Global, quotasOf(whole.GetQuotas()))...)
 	if len(limits) > 0 {
 		// Where both APIs have a limit, the one with its use comes last, and stands.
-		slices.SortStableFunc(limits, func(a, b quota.CloudLimit) int {
-			return strings.Compare(fmt.Sprint(a.UseKnown), fmt.Sprint(b.UseKnown))
-		})
+		slices.SortStableFunc(limits, knownUseLast)
 		r.limits = r.limits.With(limits)
 		r.readAt = time.Now().UTC().Truncate(time.Second)
 	}
 	return troubles
+}
+
+func knownUseLast(a, b quota.CloudLimit) int {
+	switch {
+	case a.UseKnown == b.UseKnown:
+		return 0
+	case a.UseKnown:
+		return 1
+	default:
+		return -1
+	}
 }
 
 // familyLimits reads the regional quotas that Compute Engine's own API lacks.

@@ -138,8 +138,7 @@ func (c cell) check(m Machines) error {
 	isNo := err == nil && !isYes
 	n, err := number(strings.TrimSuffix(value, "%"))
 	isNumber := err == nil
-	mayBeOfPayment := (c.role == noRole || c.role == additionRole) && aboutPayment.MatchString(letters(c.heading))
-	saysSpot := value == "spot" || value == "preemptible"
+	saysSpot := (value == "spot" || value == "preemptible") && !strings.EqualFold(m.Name, c.text)
 	repeats := isNumber && n == m.Count && repeatsCount.MatchString(letters(c.heading))
 	switch {
 	case isNo || isNumber && n == 0:
@@ -152,11 +151,16 @@ func (c cell) check(m Machines) error {
 		return c.unclear()
 	case c.role == additionRole && amountInText.MatchString(value) && !repeats:
 		return c.unclear()
-	case mayBeOfPayment && saysSpot && !m.Spot && !strings.EqualFold(m.Name, c.text):
+	case saysSpot && !m.Spot && c.mayBeAboutPayment():
 		return fmt.Errorf("the column %q says %q, which changes the quotas; head it Spot", c.heading, c.text)
 	default:
 		return nil
 	}
+}
+
+func (c column) mayBeAboutPayment() bool {
+	isUnused := c.role == noRole || c.role == additionRole
+	return isUnused && aboutPayment.MatchString(letters(c.heading))
 }
 
 // mayNameSeveral is true of "dev, prod" and "all three", and not of "prod only".

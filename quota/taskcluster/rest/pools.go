@@ -192,22 +192,8 @@ func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Sco
 	if stats == nil {
 		counted, err = get[counters](ctx, c, one, "")
 	}
-	type launchPage struct {
-		paged
-		Configs []struct {
-			Archived bool   `json:"isArchived"`
-			Launch   launch `json:"configuration"`
-		} `json:"workerPoolLaunchConfigs"`
-	}
 	if err == nil && d.Config.Launches == nil && d.Config.Max != nil {
-		err = pages(ctx, c, route{one.path + "/launch-configs", one.scope}, func(p launchPage) (bool, error) {
-			for _, config := range p.Configs {
-				if !config.Archived {
-					d.Config.Launches = append(d.Config.Launches, config.Launch)
-				}
-			}
-			return true, nil
-		})
+		d.Config.Launches, err = c.launchConfigs(ctx, one)
 	}
 	if err != nil && !is(err, http.StatusNotFound) { // as for a pool that has just been deleted
 		return taskcluster.Definition{}, err
@@ -232,6 +218,27 @@ func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Sco
 		}
 	}
 	return pool, err
+}
+
+// launchConfigs lists a pool's that are not archived. After an error, it also gives those that it has read.
+func (c *Client) launchConfigs(ctx context.Context, pool route) ([]launch, error) {
+	type launchPage struct {
+		paged
+		Configs []struct {
+			Archived bool   `json:"isArchived"`
+			Launch   launch `json:"configuration"`
+		} `json:"workerPoolLaunchConfigs"`
+	}
+	var launches []launch
+	err := pages(ctx, c, route{pool.path + "/launch-configs", pool.scope}, func(p launchPage) (bool, error) {
+		for _, config := range p.Configs {
+			if !config.Archived {
+				launches = append(launches, config.Launch)
+			}
+		}
+		return true, nil
+	})
+	return launches, err
 }
 
 func (c *Client) queue(ctx context.Context, id quota.Scope) (pending, claimed quota.Amount, err error) {
