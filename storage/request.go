@@ -2,7 +2,6 @@ package storage
 
 import (
 	"crypto/rand"
-	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -224,17 +223,4 @@ func (tx *Tx) Request(id RequestID) (Request, error) {
 	}
 	r.Comments, err = tx.comments(id)
 	return r, err
-}
-
-// asJSON reads or writes a column of JSON text.
-type asJSON[T any] struct{ into *T }
-
-func (j asJSON[T]) Scan(value any) error {
-	text, _ := value.(string)
-	return json.Unmarshal([]byte(text), j.into)
-}
-
-func (j asJSON[T]) Value() (driver.Value, error) {
-	text, err := json.Marshal(j.into)
-	return string(text), err
 }
