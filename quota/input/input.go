@@ -42,19 +42,33 @@ func Decode(data []byte) ([]byte, error) {
 // Read is Decode for a stream. Past a limit in bytes, it stops and returns ErrTooLarge.
 func Read(r io.Reader, limit int64) ([]byte, error) {
 	buffer := new(bytes.Buffer)
-	if file, isFile := r.(fs.File); isFile {
-		if info, err := file.Stat(); err == nil && info.Size() > limit {
+	size, known := fileSize(r)
+	if known {
+		if size > limit {
 			return nil, ErrTooLarge
-		} else if err == nil {
-			buffer = bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead)) // Grow would write to all of it first
 		}
+		buffer = bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) // Grow would write to all of it first
 	}
-	if n, err := buffer.ReadFrom(io.LimitReader(r, limit+1)); err != nil {
+	n, err := buffer.ReadFrom(io.LimitReader(r, limit+1))
+	if err != nil {
 		return nil, err
-	} else if n > limit {
+	}
+	if n > limit {
 		return nil, ErrTooLarge
 	}
 	return Decode(buffer.Bytes())
+}
+
+func fileSize(r io.Reader) (size int64, known bool) {
+	file, isFile := r.(fs.File)
+	if !isFile {
+		return 0, false
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return 0, false
+	}
+	return info.Size(), true
 }
 
 // ErrTooLarge is for the caller to put in its own words.
@@ -76,9 +90,12 @@ var (
 
 // Plain undoes what chat clients and terminals do to text: smart quotes, long dashes, auto-links, entities and colours.
 func Plain(text string) string {
-	text = autoLink.ReplaceAllString(colour.ReplaceAllString(text, ""), "$1")
-	text = markdownLink.ReplaceAllString(bareLink.ReplaceAllString(text, "$1"), "$1")
-	return retyped.Replace(entity.ReplaceAllStringFunc(text, html.UnescapeString))
+	text = colour.ReplaceAllString(text, "")
+	text = autoLink.ReplaceAllString(text, "$1")
+	text = bareLink.ReplaceAllString(text, "$1")
+	text = markdownLink.ReplaceAllString(text, "$1")
+	text = entity.ReplaceAllStringFunc(text, html.UnescapeString)
+	return retyped.Replace(text)
 }
 
 // Nearest returns up to three candidates that the name may be a slip for, best first. A candidate such as
@@ -120,7 +137,8 @@ func Nearest(name string, candidates []string) []string {
 
 // Hint ends an error about an unknown name: with the nearest candidates if there are any, and else with the next step.
 func Hint(name string, candidates []string, otherwise string) string {
-	if nearest := Nearest(name, candidates); len(nearest) > 0 {
+	nearest := Nearest(name, candidates)
+	if len(nearest) > 0 {
 		return "did you mean " + strings.Join(nearest, " or ") + "?"
 	}
 	return otherwise

@@ -38,7 +38,8 @@ var dataForms = []struct {
 func checkOnlyProse(text []byte, start, end int) error {
 	for line := range bytes.Lines(text[start:end]) {
 		content := bytes.TrimSpace(line)
-		if form := dataFormOf(content); form != "" {
+		form := dataFormOf(content)
+		if form != "" {
 			const longest = 60
 			number := 1 + bytes.Count(text[:start], []byte("\n"))
 			return fmt.Errorf("line %d looks like %s, which I cannot read beside the dump: %.*q; "+

@@ -14,7 +14,8 @@ import (
 // since something is then missing.
 func Unwrap(text []byte) error {
 	u := unwrapper{text: text}
-	start, number := 0, 0
+	start := 0
+	number := 0
 	for line := range bytes.Lines(text) {
 		number++
 		if isToolError(line) {
@@ -90,7 +91,8 @@ func (u *unwrapper) read(line []byte, start int) {
 	if len(content) == 0 {
 		return
 	}
-	switch f := formatOf(content); {
+	f := formatOf(content)
+	switch {
 	case f != prose:
 		u.extend(f, line, start)
 	case warning.Match(line):
@@ -117,7 +119,8 @@ func (u *unwrapper) readFence(line []byte, start int) {
 	}
 	u.endDump()
 	blank(mark)
-	if rest := line[len(mark):]; len(rest) > 0 {
+	rest := line[len(mark):]
+	if len(rest) > 0 {
 		// The first line of a YAML dump must start in the first column.
 		copy(line, bytes.TrimRight(rest, "\r\n"))
 		blank(line[len(bytes.TrimRight(rest, "\r\n")):])
@@ -145,7 +148,8 @@ func (u *unwrapper) extend(f format, line []byte, start int) {
 		closes = true
 	}
 	// A reply from curl ends without a new line, so the next prompt follows its last brace.
-	if brace := u.lastBrace(line); brace >= 0 && promptTail.Match(line[brace+1:]) {
+	brace := u.lastBrace(line)
+	if brace >= 0 && promptTail.Match(line[brace+1:]) {
 		blank(line[brace+1:])
 		closes = true
 	}
@@ -167,7 +171,8 @@ func (u *unwrapper) endDump() {
 	if u.open.lines > 1 || u.open.lines == 1 && u.open.format != yamlText {
 		u.dumps = append(u.dumps, u.open)
 	}
-	u.open, u.interrupted = dump{}, false
+	u.open = dump{}
+	u.interrupted = false
 }
 
 func (u *unwrapper) blankAroundDumps() error {
@@ -217,12 +222,14 @@ func formatOf(line []byte) format {
 	case '{', '}', ']', ',':
 		return jsonText
 	case '[':
-		if inner := bytes.TrimSpace(line[1:]); len(inner) == 0 || inner[0] == '{' || inner[0] == ']' {
+		inner := bytes.TrimSpace(line[1:])
+		if len(inner) == 0 || inner[0] == '{' || inner[0] == ']' {
 			return jsonText
 		}
 		return prose
 	case '"', '\'':
-		if _, rest, closed := bytes.Cut(line[1:], line[:1]); closed && bytes.HasPrefix(rest, []byte(":")) {
+		_, rest, closed := bytes.Cut(line[1:], line[:1])
+		if closed && bytes.HasPrefix(rest, []byte(":")) {
 			return yamlText
 		}
 		return prose
@@ -235,7 +242,8 @@ func formatOf(line []byte) format {
 	for length < len(line) && inName(line[length]) {
 		length++
 	}
-	name, rest := line[:length], line[length:]
+	name := line[:length]
+	rest := line[length:]
 	if length == 0 {
 		return prose
 	}

@@ -19,23 +19,15 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 	pod.Namespace = namespace
 	ranges := limitRanges.in(c, namespace)
 	for _, container := range containersOf(&pod.Spec) {
-		r := &container.Resources
-		r.Requests = filled(r.Requests, r.Limits)
-		for _, limitRange := range ranges {
-			for _, item := range slices.Backward(limitRange.Spec.Limits) {
-				if item.Type == corev1.LimitTypeContainer {
-					r.Limits = filled(r.Limits, item.Default, item.Max)
-					r.Requests = filled(r.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
-				}
-			}
-		}
+		addDefaults(&container.Resources, ranges)
 		for i, port := range container.Ports {
 			if pod.Spec.HostNetwork {
 				container.Ports[i].HostPort = cmp.Or(port.HostPort, port.ContainerPort)
 			}
 		}
 	}
-	if own := pod.Spec.Resources; own != nil && len(own.Limits) > 0 {
+	own := pod.Spec.Resources
+	if own != nil && len(own.Limits) > 0 {
 		sums := podresources.AggregateContainerRequests(pod, podresources.PodResourcesOptions{})
 		maps.DeleteFunc(sums, func(name corev1.ResourceName, _ resource.Quantity) bool {
 			return !podresources.IsSupportedPodLevelResource(name)
@@ -51,6 +43,19 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 	}
 	c.addPriority(pod)
 	return pod, c.addRuntimeClass(pod)
+}
+
+// addDefaults fills in what a container leaves out: from its own limits first, and then from the LimitRanges.
+func addDefaults(r *corev1.ResourceRequirements, ranges []*corev1.LimitRange) {
+	r.Requests = filled(r.Requests, r.Limits)
+	for _, limitRange := range ranges {
+		for _, item := range slices.Backward(limitRange.Spec.Limits) {
+			if item.Type == corev1.LimitTypeContainer {
+				r.Limits = filled(r.Limits, item.Default, item.Max)
+				r.Requests = filled(r.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
+			}
+		}
+	}
 }
 
 // filled returns a list with its missing entries taken from the first fallback that has them.
@@ -73,22 +78,27 @@ func addSelector(pod *corev1.Pod, selector map[string]string) {
 // addPriority takes the class from the dump, or else from a pod that has it.
 func (c *Cluster) addPriority(pod *corev1.Pod) {
 	for _, class := range priorityClasses.in(c, "") {
-		if class.Name == pod.Spec.PriorityClassName || class.GlobalDefault && pod.Spec.PriorityClassName == "" {
-			pod.Spec.PriorityClassName, pod.Spec.Priority, pod.Spec.PreemptionPolicy = class.Name, &class.Value, class.PreemptionPolicy
+		appliesByDefault := class.GlobalDefault && pod.Spec.PriorityClassName == ""
+		if class.Name == pod.Spec.PriorityClassName || appliesByDefault {
+			pod.Spec.PriorityClassName = class.Name
+			pod.Spec.Priority = &class.Value
+			pod.Spec.PreemptionPolicy = class.PreemptionPolicy
 			return
 		}
 	}
 	if c.sees(priorityClasses.kind) && pod.Spec.PriorityClassName == "" {
 		return
 	}
-	if other := c.podWith(func(spec *corev1.PodSpec) bool { return spec.PriorityClassName == pod.Spec.PriorityClassName }); other != nil {
-		pod.Spec.Priority, pod.Spec.PreemptionPolicy = other.Spec.Priority, other.Spec.PreemptionPolicy
+	other := c.podWith(func(spec *corev1.PodSpec) bool { return spec.PriorityClassName == pod.Spec.PriorityClassName })
+	if other != nil {
+		pod.Spec.Priority = other.Spec.Priority
+		pod.Spec.PreemptionPolicy = other.Spec.PreemptionPolicy
 	}
 }
 
 // podWith is nil if no pod has such a spec.
 func (c *Cluster) podWith(wanted func(*corev1.PodSpec) bool) *corev1.Pod {
-	matches := perForm(func(p *corev1.Pod) bool { return wanted(&p.Spec) })
+	matches := perPodState(func(p *corev1.Pod) bool { return wanted(&p.Spec) })
 	for p := range c.pods() {
 		if matches(p) {
 			return p.unpack()
@@ -102,7 +112,8 @@ func (c *Cluster) addRuntimeClass(pod *corev1.Pod) []Gap {
 	if name == nil {
 		return nil
 	}
-	if class := runtimeClasses.get(c, "", *name); class != nil {
+	class := runtimeClasses.get(c, "", *name)
+	if class != nil {
 		if class.Overhead != nil {
 			pod.Spec.Overhead = class.Overhead.PodFixed
 		}
@@ -112,9 +123,10 @@ func (c *Cluster) addRuntimeClass(pod *corev1.Pod) []Gap {
 		}
 		return nil
 	}
-	if other := c.podWith(func(spec *corev1.PodSpec) bool {
+	other := c.podWith(func(spec *corev1.PodSpec) bool {
 		return spec.RuntimeClassName != nil && *spec.RuntimeClassName == *name
-	}); other != nil {
+	})
+	if other != nil {
 		pod.Spec.Overhead = other.Spec.Overhead
 	}
 	return []Gap{{Kind: NoRuntimeClass, Detail: *name}}
@@ -135,7 +147,8 @@ func validity(pod *corev1.Pod) []quota.Check {
 	}
 	if own := pod.Spec.Resources; own != nil {
 		atMost(RequestAboveLimit, "", amountsOf(own.Requests), amountsOf(own.Limits))
-		atMost(AbovePodLevel, "", amountsOf(podresources.AggregateContainerRequests(pod, podresources.PodResourcesOptions{})), amountsOf(own.Requests))
+		sums := podresources.AggregateContainerRequests(pod, podresources.PodResourcesOptions{})
+		atMost(AbovePodLevel, "", amountsOf(sums), amountsOf(own.Requests))
 		for _, c := range pod.Spec.Containers {
 			atMost(AbovePodLevel, c.Name, amountsOf(c.Resources.Limits), amountsOf(own.Limits))
 		}

@@ -23,7 +23,8 @@ func requiredTerms(pod *corev1.Pod) (attracts, repels []corev1.PodAffinityTerm) 
 	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
 		attracts = a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
-	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+	a := pod.Spec.Affinity
+	if a != nil && a.PodAntiAffinity != nil {
 		repels = a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	return attracts, repels
@@ -37,10 +38,13 @@ func selectorOf(selector *metav1.LabelSelector, owner labels.Labels, sameKeys, o
 	}
 	for operator, keys := range map[selection.Operator][]string{selection.In: sameKeys, selection.NotIn: otherKeys} {
 		for _, key := range keys {
-			if value, has := owner.Lookup(key); has {
-				if requirement, err := labels.NewRequirement(key, operator, []string{value}); err == nil {
-					parsed = parsed.Add(*requirement)
-				}
+			value, has := owner.Lookup(key)
+			if !has {
+				continue
+			}
+			requirement, err := labels.NewRequirement(key, operator, []string{value})
+			if err == nil {
+				parsed = parsed.Add(*requirement)
 			}
 		}
 	}
@@ -76,7 +80,8 @@ func (c *Cluster) podTerms(namespace string, owner labels.Labels, terms []corev1
 
 func (c *Cluster) namespaceLabels(name string) labels.Set {
 	own := labels.Set{corev1.LabelMetadataName: name}
-	if namespace := namespaces.get(c, "", name); namespace != nil {
+	namespace := namespaces.get(c, "", name)
+	if namespace != nil {
 		return labels.Merge(namespace.Labels, own)
 	}
 	return own
@@ -86,27 +91,29 @@ func (c *Cluster) namespaceLabels(name string) labels.Set {
 // has an empty text.
 func (c *Cluster) repelledBy(newcomer *corev1.Pod, nodes []*host) map[domain]string {
 	type siblings struct {
-		*kin
-		*form
+		*sharedPodFields
+		*podState
 	}
-	shunned, keysOf := map[domain]string{}, map[siblings][]string{}
+	shunned := map[domain]string{}
+	keysOf := map[siblings][]string{}
 	mayReach := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
 	for _, n := range nodes {
 		for _, other := range n.repelling {
 			if other.namespace != newcomer.Namespace && !slices.ContainsFunc(other.rare.repels, mayReach) {
 				continue
 			}
-			keys, known := keysOf[siblings{other.kin, other.form}]
+			keys, known := keysOf[siblings{other.sharedPodFields, other.podState}]
 			if !known {
 				for _, term := range c.podTerms(other.namespace, other.labels, other.rare.repels) {
 					if term.matches(newcomer.Namespace, labels.Set(newcomer.Labels)) {
 						keys = append(keys, term.key)
 					}
 				}
-				keysOf[siblings{other.kin, other.form}] = keys
+				keysOf[siblings{other.sharedPodFields, other.podState}] = keys
 			}
 			for _, key := range keys {
-				if d, has := domainOf(n.Node, key); has {
+				d, has := domainOf(n.Node, key)
+				if has {
 					shunned[d] = ""
 				}
 			}
@@ -119,35 +126,43 @@ func (c *Cluster) repelledBy(newcomer *corev1.Pod, nodes []*host) map[domain]str
 func (c *Cluster) affinityFilter(pod *corev1.Pod, nodes []*host) filter {
 	own := labels.Set(pod.Labels)
 	attractTerms, repelTerms := requiredTerms(pod)
-	attracts, repels := c.podTerms(pod.Namespace, own, attractTerms), c.podTerms(pod.Namespace, own, repelTerms)
+	attracts := c.podTerms(pod.Namespace, own, attractTerms)
+	repels := c.podTerms(pod.Namespace, own, repelTerms)
 	matchesAll := func(namespace string, of labels.Labels) bool {
 		return !slices.ContainsFunc(attracts, func(t podTerm) bool { return !t.matches(namespace, of) })
 	}
-	wanted, shunned := map[domain]bool{}, c.repelledBy(pod, nodes)
+	wanted := map[domain]bool{}
+	shunned := c.repelledBy(pod, nodes)
 	for i := 0; i < len(nodes) && len(attracts)+len(repels) > 0; i++ {
 		for _, other := range nodes[i].pods {
 			for _, term := range attracts {
 				if other.node == "" || !matchesAll(other.namespace, &other.labels) {
 					break
-				} else if d, has := domainOf(nodes[i].Node, term.key); has {
+				}
+				d, has := domainOf(nodes[i].Node, term.key)
+				if has {
 					wanted[d] = true
 				}
 			}
 			for _, term := range repels {
 				if !term.matches(other.namespace, &other.labels) {
 					continue
-				} else if d, has := domainOf(nodes[i].Node, term.key); has {
+				}
+				d, has := domainOf(nodes[i].Node, term.key)
+				if has {
 					shunned[d] = max(shunned[d], term.selector.String())
 				}
 			}
 		}
 	}
 	// The first pod of a group that keeps together may go anywhere.
-	founder := matchesAll(pod.Namespace, own)
+	isFirstOfGroup := matchesAll(pod.Namespace, own)
 	return func(n *host) *quota.Bar {
 		for _, term := range attracts {
-			if d, has := domainOf(n.Node, term.key); !has || !wanted[d] && (len(wanted) > 0 || !founder) {
-				return &quota.Bar{Rule: PodAffinity, Detail: term.selector.String(), Lasting: !has || !founder}
+			d, has := domainOf(n.Node, term.key)
+			mayGoAnywhere := len(wanted) == 0 && isFirstOfGroup
+			if !has || !wanted[d] && !mayGoAnywhere {
+				return &quota.Bar{Rule: PodAffinity, Detail: term.selector.String(), Lasting: !has || !isFirstOfGroup}
 			}
 		}
 		if len(shunned) == 0 {
@@ -155,7 +170,8 @@ func (c *Cluster) affinityFilter(pod *corev1.Pod, nodes []*host) filter {
 		}
 		var bar *quota.Bar
 		for key, value := range n.Labels {
-			if text, is := shunned[domain{key, value}]; is && (bar == nil || text > bar.Detail) {
+			text, is := shunned[domain{key, value}]
+			if is && (bar == nil || text > bar.Detail) {
 				bar = &quota.Bar{Rule: PodRepulsion, Detail: text}
 			}
 		}

@@ -51,8 +51,10 @@ func parseAmount(r quota.Resource, text string) (quota.Amount, bool) {
 
 // stepOf is the finest size that can be asked for. Huge pages come whole.
 func stepOf(r quota.Resource) quota.Amount {
-	if page, huge := strings.CutPrefix(string(r), corev1.ResourceHugePagesPrefix); huge {
-		if size, ok := parseAmount(r, page); ok && size > 0 {
+	page, huge := strings.CutPrefix(string(r), corev1.ResourceHugePagesPrefix)
+	if huge {
+		size, ok := parseAmount(r, page)
+		if ok && size > 0 {
 			return size
 		}
 	}

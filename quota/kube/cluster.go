@@ -62,7 +62,8 @@ func (s sorted[T]) find(key string) (int, bool) {
 }
 
 func (s sorted[T]) get(key string) (item T) {
-	if i, found := s.find(key); found {
+	i, found := s.find(key)
+	if found {
 		item = s[i]
 	}
 	return item
@@ -78,7 +79,8 @@ func (s sorted[T]) with(item T) sorted[T] {
 }
 
 func (s sorted[T]) without(key string) sorted[T] {
-	if i, found := s.find(key); found {
+	i, found := s.find(key)
+	if found {
 		return slices.Delete(s, i, i+1)
 	}
 	return s
@@ -99,6 +101,13 @@ type space struct {
 
 func (s *space) key() string { return s.name }
 
+func (s *space) isEmpty() bool {
+	if len(s.pods) > 0 || len(s.objects[unreadKind]) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(feeds, func(f feed) bool { return len(s.objects[f.Kind]) > 0 })
+}
+
 // index finds a namespace's pods and objects by their owner's name.
 type index struct {
 	pods    map[string][]*pod
@@ -109,7 +118,8 @@ type index struct {
 
 func (s *space) settle() {
 	s.reserved = demandOfAll(s.pods, func(p *pod) bool { return p.node != "" && !p.finished })
-	s.waits, s.groups = &waitCache{}, sync.OnceValue(s.readGroupStatus)
+	s.waits = &waitCache{}
+	s.groups = sync.OnceValue(s.readGroupStatus)
 	s.index = sync.OnceValue(func() index {
 		i := index{pods: map[string][]*pod{}, objects: map[string][]*packed{}}
 		for _, p := range s.pods {
@@ -128,7 +138,8 @@ func (s *space) settle() {
 var noSpace = &space{index: func() index { return index{} }}
 
 func (c *Cluster) space(namespace string) *space {
-	if s := c.spaces.get(namespace); s != nil {
+	s := c.spaces.get(namespace)
+	if s != nil {
 		return s
 	}
 	return noSpace
@@ -166,10 +177,13 @@ func (h *host) room(stays func(*pod) bool) quota.Amounts {
 }
 
 func (h *host) settle() {
-	h.size, h.free = h.room(func(p *pod) bool { return p.partOfNode }), h.room(func(*pod) bool { return true })
-	h.repelling, h.lowest = nil, math.MaxInt32
+	h.size = h.room(func(p *pod) bool { return p.partOfNode })
+	h.free = h.room(func(*pod) bool { return true })
+	h.repelling = nil
+	h.lowest = math.MaxInt32
 	for _, p := range h.pods {
-		if h.lowest = min(h.lowest, p.priority); len(p.rare.repels) > 0 {
+		h.lowest = min(h.lowest, p.priority)
+		if len(p.rare.repels) > 0 {
 			h.repelling = append(h.repelling, p)
 		}
 	}
@@ -192,15 +206,19 @@ func (c *Cluster) editSpace(name string) *space {
 		}
 		c.spaces = c.spaces.with(s)
 	}
-	s.reserved, c.unsettled = nil, true
+	s.reserved = nil
+	c.unsettled = true
 	return s
 }
 
 func (c *Cluster) editHost(name string) *host {
 	h := c.hosts.get(name)
-	if old := h; h == nil || h.draft != c.draft {
-		if h = (&host{name: name, draft: c.draft}); old != nil {
-			h.Node, h.pods = old.Node, slices.Clone(old.pods)
+	if h == nil || h.draft != c.draft {
+		old := h
+		h = &host{name: name, draft: c.draft}
+		if old != nil {
+			h.Node = old.Node
+			h.pods = slices.Clone(old.pods)
 		}
 		c.hosts = c.hosts.with(h)
 	}
@@ -217,31 +235,50 @@ func (c *Cluster) count(kind Kind, change int) {
 
 // Put adds an object, or replaces the one of its name. Questions go to a Copy that is made afterwards.
 func (c *Cluster) Put(o Object) {
-	switch now := c.space(o.namespace); {
+	switch {
+	case c.hasUnchanged(o):
+		return
 	case o.pod != nil:
-		if old := now.pods.get(o.pod.name); old != nil && old.sameAs(o.pod) {
-			return
-		}
-		c.drop(Pod, o.namespace, o.pod.name)
-		s := c.editSpace(o.namespace)
-		if s.pods = s.pods.with(o.pod); !o.pod.finished {
-			h := c.editHost(o.pod.node)
-			h.pods = append(h.pods, o.pod)
-		}
-		c.count(Pod, 1)
+		c.putPod(o.namespace, o.pod)
 	case o.packed != nil:
-		kind := o.packed.kind
-		if old := now.objects[kind].get(o.packed.name); old == nil {
-			c.count(kind, 1)
-		} else if bytes.Equal(old.body, o.packed.body) {
-			return
-		}
-		s := c.editSpace(o.namespace)
-		if s.objects[kind] = s.objects[kind].with(o.packed); kind == Node {
-			c.editHost(o.packed.name).Node = unpackNode(o.packed)
-		}
+		c.putPacked(o.namespace, o.packed)
 	}
 	c.record(o, false)
+}
+
+func (c *Cluster) hasUnchanged(o Object) bool {
+	s := c.space(o.namespace)
+	switch {
+	case o.pod != nil:
+		old := s.pods.get(o.pod.name)
+		return old != nil && old.sameAs(o.pod)
+	case o.packed != nil:
+		old := s.objects[o.packed.kind].get(o.packed.name)
+		return old != nil && bytes.Equal(old.body, o.packed.body)
+	default:
+		return false
+	}
+}
+
+func (c *Cluster) putPod(namespace string, p *pod) {
+	c.drop(Pod, namespace, p.name)
+	s := c.editSpace(namespace)
+	s.pods = s.pods.with(p)
+	if !p.finished {
+		h := c.editHost(p.node)
+		h.pods = append(h.pods, p)
+	}
+	c.count(Pod, 1)
+}
+
+func (c *Cluster) putPacked(namespace string, p *packed) {
+	s := c.editSpace(namespace)
+	before := len(s.objects[p.kind])
+	s.objects[p.kind] = s.objects[p.kind].with(p)
+	c.count(p.kind, len(s.objects[p.kind])-before)
+	if p.kind == Node {
+		c.editHost(p.name).Node = unpackNode(p)
+	}
 }
 
 // unpackNode keeps a condition only if it says that the node is not ready, since every node stays unpacked.
@@ -268,20 +305,33 @@ func (c *Cluster) Remove(o Object) {
 }
 
 func (c *Cluster) drop(kind Kind, namespace, name string) {
-	if old := c.space(namespace).pods.get(name); kind == Pod && old != nil {
-		s := c.editSpace(namespace)
-		if s.pods = s.pods.without(name); !old.finished {
-			h := c.editHost(old.node)
-			h.pods = slices.DeleteFunc(h.pods, func(p *pod) bool { return p == old })
-		}
-		c.count(kind, -1)
-	} else if c.space(namespace).objects[kind].get(name) != nil {
-		s := c.editSpace(namespace)
-		if s.objects[kind] = s.objects[kind].without(name); kind == Node {
-			c.editHost(name).Node = nil
-		}
-		c.count(kind, -1)
+	if kind == Pod {
+		c.dropPod(namespace, name)
+		return
 	}
+	if c.space(namespace).objects[kind].get(name) == nil {
+		return
+	}
+	s := c.editSpace(namespace)
+	s.objects[kind] = s.objects[kind].without(name)
+	if kind == Node {
+		c.editHost(name).Node = nil
+	}
+	c.count(kind, -1)
+}
+
+func (c *Cluster) dropPod(namespace, name string) {
+	old := c.space(namespace).pods.get(name)
+	if old == nil {
+		return
+	}
+	s := c.editSpace(namespace)
+	s.pods = s.pods.without(name)
+	if !old.finished {
+		h := c.editHost(old.node)
+		h.pods = slices.DeleteFunc(h.pods, func(p *pod) bool { return p == old })
+	}
+	c.count(Pod, -1)
 }
 
 // Replace makes these the only objects of their kind. How the others came to go is not known.
@@ -294,7 +344,8 @@ func (c *Cluster) Replace(kind Kind, objects []Object) {
 		}
 	}
 	for _, o := range objects {
-		if c.Put(o); o.pod != nil {
+		c.Put(o)
+		if o.pod != nil {
 			delete(missing, key{o.namespace, o.pod.name})
 		} else if o.packed != nil {
 			delete(missing, key{o.namespace, o.packed.name})
@@ -307,20 +358,20 @@ func (c *Cluster) Replace(kind Kind, objects []Object) {
 }
 
 func (c *Cluster) settle() {
-	c.spaces = slices.DeleteFunc(c.spaces, func(s *space) bool {
-		return s.reserved == nil && len(s.pods)+len(s.objects[unreadKind]) == 0 && !slices.ContainsFunc(feeds, func(f feed) bool { return len(s.objects[f.Kind]) > 0 })
-	})
+	c.spaces = slices.DeleteFunc(c.spaces, func(s *space) bool { return s.reserved == nil && s.isEmpty() })
 	c.hosts = slices.DeleteFunc(c.hosts, func(h *host) bool { return h.Node == nil && len(h.pods) == 0 })
 	for _, s := range c.spaces {
 		if s.reserved == nil {
 			s.settle()
 		}
 	}
-	c.nodes, c.unsettled = make([]*host, 0, len(c.hosts)), false
+	c.nodes = make([]*host, 0, len(c.hosts))
+	c.unsettled = false
 	for _, h := range c.hosts {
 		if h.Node == nil {
 			continue
-		} else if h.free == nil {
+		}
+		if h.free == nil {
 			h.settle()
 		}
 		c.nodes = append(c.nodes, h)
@@ -333,5 +384,12 @@ func (c *Cluster) Copy() *Cluster {
 		c.settle()
 	}
 	c.draft = new(bool)
-	return &Cluster{Sight: c.Sight, spaces: slices.Clone(c.spaces), hosts: slices.Clone(c.hosts), nodes: c.nodes, counts: maps.Clone(c.counts), draft: new(bool)}
+	return &Cluster{
+		Sight:  c.Sight,
+		spaces: slices.Clone(c.spaces),
+		hosts:  slices.Clone(c.hosts),
+		nodes:  c.nodes,
+		counts: maps.Clone(c.counts),
+		draft:  new(bool),
+	}
 }

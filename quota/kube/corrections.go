@@ -15,14 +15,15 @@ import (
 // corrections mends every invalid setting at once, by making request and limit equal at a size that admission takes.
 func (s *situation) corrections(d *Diagnosis) []Remedy {
 	pod := s.pod
-	var knobs []knob
+	var fields []sizeField
 	set := func(container string, r quota.Resource, size quota.Amount) {
-		k := knob{resource: r, container: container}
+		k := sizeField{resource: r, container: container}
 		if s.toolforge {
-			k = s.knobs(r, nil)[0].stated()
+			k = s.sizeFields(r, nil)[0].stated()
 		}
-		if k.in(pod) != nil && size > 0 && !slices.Contains(knobs, k) {
-			pod, knobs = k.turned(pod, size), append(knobs, k)
+		if k.in(pod) != nil && size > 0 && !slices.Contains(fields, k) {
+			pod = k.resized(pod, size)
+			fields = append(fields, k)
 		}
 	}
 	for _, b := range d.Blockers {
@@ -42,11 +43,11 @@ func (s *situation) corrections(d *Diagnosis) []Remedy {
 			}
 		}
 	}
-	if len(knobs) == 0 {
+	if len(fields) == 0 {
 		return nil
 	}
 	remedy := Remedy{Kind: Correct}.tried(s.trial(pod))
-	for _, k := range knobs {
+	for _, k := range fields {
 		remedy.Settings = append(remedy.Settings, k.read(pod))
 	}
 	return []Remedy{remedy}
@@ -54,7 +55,8 @@ func (s *situation) corrections(d *Diagnosis) []Remedy {
 
 // startingSize is a value for a missing setting: the container's other one, the first container's, or a modest one.
 func (s *situation) startingSize(container string, r quota.Resource) quota.Amount {
-	own, first := knob{resource: r, container: container}, knob{resource: r, container: s.pod.Spec.Containers[0].Name}
+	own := sizeField{resource: r, container: container}
+	first := sizeField{resource: r, container: s.pod.Spec.Containers[0].Name}
 	modest := map[quota.Resource]quota.Amount{quota.Memory: 512 * quota.MiB, quota.CPU: quota.Core / 2}
 	return cmp.Or(own.read(s.pod).Request, first.read(s.pod).Request, modest[r])
 }
@@ -95,7 +97,8 @@ func (s *situation) labelFixes(d *Diagnosis) []Remedy {
 			if e.Operator == corev1.NodeSelectorOpIn && len(e.Values) > 0 {
 				try(e.Key, e.Values[0], func(pod *corev1.Pod, key, value string) {
 					own := &requiredNodeTerms(pod)[i].MatchExpressions[j]
-					own.Key, own.Values[0] = key, value
+					own.Key = key
+					own.Values[0] = value
 				})
 			}
 		}
@@ -113,15 +116,15 @@ func spellings(word string, known []string) []string {
 
 // dropPriority is offered where the only quota in the way is one that the priority class brings.
 func (s *situation) dropPriority(d *Diagnosis) []Remedy {
-	overQuota := func(b quota.Blocker) bool { return b.Cause == quota.OverQuota }
-	if s.pod.Spec.PriorityClassName == "" || !slices.ContainsFunc(d.Blockers, overQuota) {
+	if s.pod.Spec.PriorityClassName == "" || !slices.ContainsFunc(d.Blockers, isOverQuota) {
 		return nil
 	}
 	pod := s.pod.DeepCopy()
-	pod.Spec.PriorityClassName, pod.Spec.Priority = "", nil
+	pod.Spec.PriorityClassName = ""
+	pod.Spec.Priority = nil
 	s.cluster.addPriority(pod)
 	remedy := Remedy{Kind: DropPriority, Old: s.pod.Spec.PriorityClassName}.tried(s.trial(pod))
-	if slices.ContainsFunc(remedy.Left, overQuota) {
+	if slices.ContainsFunc(remedy.Left, isOverQuota) {
 		return nil
 	}
 	return []Remedy{remedy}

@@ -94,11 +94,21 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 	if s == nil {
 		return d, err
 	}
-	knobs := s.measure(&d, q)
-	if !d.Lacks(NoPods) && (d.Doubt == nil || d.Killed != nil && s.state == Placed) && (s.state != Placed || d.Killed != nil) {
-		d.Remedies = s.remedies(&d, knobs)
+	fields := s.measure(&d, q)
+	if s.needsRemedies(&d) {
+		d.Remedies = s.remedies(&d, fields)
 	}
 	return d, nil
+}
+
+func (s *situation) needsRemedies(d *Diagnosis) bool {
+	if d.Lacks(NoPods) {
+		return false
+	}
+	if s.state == Placed {
+		return d.Killed != nil
+	}
+	return d.Doubt == nil
 }
 
 // Judge is Diagnose as far as the verdict and the walls, in a fraction of the time.
@@ -109,7 +119,8 @@ func (c *Cluster) Judge(q Question) (Diagnosis, error) {
 
 // State says how far a job has got, and tries it on no node.
 func (c *Cluster) State(job Ref) State {
-	if owner, unread := c.unreadOwner(job); unread {
+	owner, unread := c.unreadOwner(job)
+	if unread {
 		return c.standingOf(owner).state
 	}
 	w, exists := c.workload(job)
@@ -117,7 +128,10 @@ func (c *Cluster) State(job Ref) State {
 		return Vanished
 	}
 	state := c.stageOf(w).state
-	if state == Placed && c.placedDoubt(w) != nil || state == Over && c.endDoubt(w) != nil {
+	if state == Placed && c.placedDoubt(w) != nil {
+		return Unclear
+	}
+	if state == Over && c.endDoubt(w) != nil {
 		return Unclear
 	}
 	return state
@@ -125,7 +139,8 @@ func (c *Cluster) State(job Ref) State {
 
 // judge returns no situation if there is no pod to try sizes on.
 func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
-	if owner, unread := c.unreadOwner(q.Job); unread {
+	owner, unread := c.unreadOwner(q.Job)
+	if unread {
 		q.Job = owner
 		return c.judgeUnread(q)
 	}
@@ -135,7 +150,8 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 	}
 	if isUnread(q.Job.Kind) && d.Verdict == quota.Ended {
 		// Only its pods are on record, and it may outlive them.
-		d.Verdict, d.Doubt = quota.Unknown, &Doubt{Kind: MayGoOn, About: q.Job}
+		d.Verdict = quota.Unknown
+		d.Doubt = &Doubt{Kind: MayGoOn, About: q.Job}
 	}
 	c.addRelatives(&d)
 	return d, s, nil
@@ -145,53 +161,72 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 func (c *Cluster) judgeRead(q Question) (Diagnosis, *situation, error) {
 	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, Sight: c.Sight}
 	d.Maker, _ = c.makerOf(q.Job)
-	namespace, planned := string(q.Job.Namespace), q.planned()
+	namespace := string(q.Job.Namespace)
+	planned := q.planned()
+
 	w, exists := c.workload(q.Job)
-	if d.Deleted = !exists; d.Deleted {
-		w, exists = records(q.Records).revived(q.Job)
+	if !exists {
+		d.Deleted = true
 		d.LastSeen = len(q.Records) > 0 && !records(q.Records).final(q.Job)
+		w, exists = records(q.Records).asWorkload(q.Job)
 	}
 	if !exists && planned {
 		return d, nil, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, namespace)
-	} else if !exists {
-		d.State, d.Verdict, d.Toolforge = Vanished, quota.Unknown, c.isTool(namespace)
-		d.End = endInEvents(c.eventsOf(q.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: q.Job.Name}))
-		if last := records(q.Records).latest(); last != nil {
-			d.End = &last.End
-		} else {
-			d.LastSeen = false
-		}
-		if d.End != nil {
-			d.Verdict = quota.Ended
-		}
+	}
+	if !exists {
+		c.describeVanished(&d, q.Records)
 		return d, nil, nil
 	}
+
 	s := c.situationOf(w, namespace, planned)
-	if s.history = q.History; s.pod == nil {
+	if s.pod == nil {
 		return d, nil, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
 	}
+	s.history = q.History
 	s.undecided = s.heldByOthers()
 	if planned {
-		s.weighPlan(c.present(q.Job))
+		s.addPlanGaps(c.present(q.Job))
 	}
 	for _, r := range q.Sizes.Resources() {
-		s.stated[r] = s.knobs(r, nil)[0].stated()
-		s.pod = s.stated[r].turned(s.pod, q.Sizes[r])
+		s.stated[r] = s.sizeFields(r, nil)[0].stated()
+		s.pod = s.stated[r].resized(s.pod, q.Sizes[r])
 	}
-	if s.state != Placed && s.state != Over {
+
+	needsPlace := s.state != Placed && s.state != Over
+	if needsPlace {
 		d.Blockers = s.walls()
 	}
 	s.describe(&d)
-	s.remember(&d, q.Records)
-	d.Copies = cmp.Or(q.Concurrent, quota.Amount(max(1, w.wanted-len(s.staying()))))
-	if s.state != Placed && s.state != Over {
+	s.addRecords(&d, q.Records)
+	missingPods := max(1, w.wanted-len(s.staying()))
+	d.Copies = cmp.Or(q.Concurrent, quota.Amount(missingPods))
+	if needsPlace {
 		s.compareWithCluster(&d)
 	}
-	if d.Doubt = s.doubt(&d); d.Doubt != nil && (s.state == Placed || s.state == Over) {
+	d.Doubt = s.doubt(&d)
+	if d.Doubt != nil && !needsPlace {
 		d.State = Unclear
 	}
 	d.Verdict = d.verdict()
 	return d, s, nil
+}
+
+// describeVanished fills in what the records, or else the events, say of a job that is gone.
+func (c *Cluster) describeVanished(d *Diagnosis, rs records) {
+	namespace := string(d.Job.Namespace)
+	d.State = Vanished
+	d.Toolforge = c.isTool(namespace)
+	last := rs.latest()
+	if last != nil {
+		d.End = &last.End
+	} else {
+		d.End = endInEvents(c.eventsOf(d.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: d.Job.Name}))
+		d.LastSeen = false
+	}
+	d.Verdict = quota.Unknown
+	if d.End != nil {
+		d.Verdict = quota.Ended
+	}
 }
 
 // present is empty for a job that does not exist.
@@ -218,46 +253,92 @@ func (d Diagnosis) Cause() (quota.Cause, quota.Resource) {
 }
 
 func (s *situation) describe(d *Diagnosis) {
-	d.Owner, d.Waiting, d.State, d.Toolforge, d.Said, d.Gaps = s.ref, s.ref, s.state, s.toolforge, s.said, s.gaps
-	d.Trial, d.End, d.Killed, d.Wanted, d.Scaling = s.trial(s.pod), s.ending, largestKill(s.pods), s.wanted, s.scaling
-	for _, pod := range s.active() {
-		if unplaced(pod) {
-			continue
-		}
-		d.Placed, d.Node = d.Placed+1, pod.Spec.NodeName
-		d.Starting = d.Starting || starting(pod) && len(pod.Status.ContainerStatuses) > 0 || unreadiness(pod) != nil
-		if waiting := stalled(pod); waiting != nil {
-			d.Stalled = waiting.Reason
-		}
-	}
-	if controller := metav1.GetControllerOf(s.pod); controller != nil && s.ref.Kind == Pod {
-		d.Owner.Kind, d.Owner.Name = kindIn(controller.APIVersion, controller.Kind), controller.Name // which is not in the dump
-	}
-	if s.unready {
-		d.Stalled = cmp.Or(d.Stalled, "NotReady")
-	}
-	if d.Run = s.runName; d.Run != "" {
-		d.Waiting.Kind, d.Waiting.Name = Job, d.Run
-	}
+	d.Owner = s.owner()
+	d.Waiting = s.waitingObject()
+	d.Run = s.runName
+	d.State = s.state
+	d.Toolforge = s.toolforge
+	d.Said = s.said
+	d.Gaps = s.gaps
+	d.Trial = s.trial(s.pod)
+	d.End = s.lastEnd()
+	d.Killed = largestKill(s.pods)
+	d.Wanted = s.wanted
+	d.Scaling = s.scaling
+	d.AlsoWaiting = s.alsoWaiting()
+	s.describePlacedPods(d)
 	if s.state == Pending && len(s.gone) == 1 {
 		d.Nominated = s.gone[0].Status.NominatedNodeName
 	}
 	if s.state == NoPod && len(s.gone) > 0 && len(d.Blockers) == 0 {
-		d.Leaving = slices.ContainsFunc(quotaChecks(s.cluster.ledgers(s.pod.Namespace, nil), s.pod, s.charges), func(c quota.Check) bool { return !c.Passes() })
+		ledgers := s.cluster.ledgers(s.pod.Namespace, nil)
+		d.Leaving = anyFails(quotaChecks(ledgers, s.pod, s.charges))
 	}
+}
+
+func (s *situation) describePlacedPods(d *Diagnosis) {
+	for _, pod := range s.active() {
+		if unplaced(pod) {
+			continue
+		}
+		d.Placed++
+		d.Node = pod.Spec.NodeName
+		beingMade := starting(pod) && len(pod.Status.ContainerStatuses) > 0
+		if beingMade || unreadiness(pod) != nil {
+			d.Starting = true
+		}
+		waiting := stalled(pod)
+		if waiting != nil {
+			d.Stalled = waiting.Reason
+		}
+	}
+	if s.unready {
+		d.Stalled = cmp.Or(d.Stalled, "NotReady")
+	}
+}
+
+// owner is what the user edits, even if that is not in the dump.
+func (s *situation) owner() Ref {
+	controller := metav1.GetControllerOf(s.pod)
+	if controller == nil || s.ref.Kind != Pod {
+		return s.ref
+	}
+	return Ref{kindIn(controller.APIVersion, controller.Kind), s.ref.Namespace, controller.Name}
+}
+
+// waitingObject is what to delete before a smaller one is made.
+func (s *situation) waitingObject() Ref {
 	if s.state == Pending && s.ref.Kind != Job && s.ref.Kind != CronJob {
-		d.Waiting.Kind, d.Waiting.Name = Pod, s.pod.Name
+		return Ref{Pod, s.ref.Namespace, s.pod.Name}
 	}
-	if n := len(s.pods); n > 0 && (s.state == NextRun || s.state == NoPod) && finished(s.pods[n-1]) {
-		d.End = endOf(s.pods[n-1])
+	if s.runName != "" {
+		return Ref{Job, s.ref.Namespace, s.runName}
 	}
-	d.AlsoWaiting = s.otherRuns
-	if s.ref.Kind == Namespace {
-		d.AlsoWaiting = slices.DeleteFunc(s.cluster.stuck(s.cluster.space(s.pod.Namespace)), func(r Ref) bool {
-			w, _ := s.cluster.workload(r)
-			return !slices.ContainsFunc(w.active(), unplaced)
-		})
+	return s.ref
+}
+
+// lastEnd is how the job ended or, while it is between pods, how its latest pod did.
+func (s *situation) lastEnd() *End {
+	betweenPods := s.state == NextRun || s.state == NoPod
+	if !betweenPods || len(s.pods) == 0 {
+		return s.ending
 	}
+	latest := s.pods[len(s.pods)-1]
+	if !finished(latest) {
+		return s.ending
+	}
+	return endOf(latest)
+}
+
+func (s *situation) alsoWaiting() []Ref {
+	if s.ref.Kind != Namespace {
+		return s.otherRuns
+	}
+	stuck := s.cluster.stuck(s.cluster.space(s.pod.Namespace))
+	return slices.DeleteFunc(stuck, func(r Ref) bool {
+		w, _ := s.cluster.workload(r)
+		return !slices.ContainsFunc(w.active(), unplaced)
+	})
 }
 
 func (d Diagnosis) verdict() quota.Verdict {
@@ -270,17 +351,23 @@ func (d Diagnosis) verdict() quota.Verdict {
 		return quota.Ended
 	case slices.ContainsFunc(d.Reported, func(f quota.Finding) bool { return f.Lasting }):
 		return quota.Blocked
-	case d.Leaving, len(d.Blockers) == 0 && d.Live && d.State == Pending && (len(d.Reported) > 0 || d.Scaling.State != ""):
+	case d.Leaving:
 		return quota.Waiting
-	case len(d.Blockers) == 0 && (d.Lacks(NoNodes, NoPods, OthersHidden) || d.Lacks(Disagreement) && d.Lacks(OneNamespace)):
+	case len(d.Blockers) > 0:
+		return quota.VerdictOf(d.Blockers)
+	case d.Live && d.State == Pending && (len(d.Reported) > 0 || d.Scaling.State != ""):
+		return quota.Waiting
+	case d.Lacks(NoNodes, NoPods, OthersHidden):
+		return quota.Unknown
+	case d.Lacks(Disagreement) && d.Lacks(OneNamespace):
 		return quota.Unknown
 	default:
 		return quota.VerdictOf(d.Blockers)
 	}
 }
 
-// measure fills in the settings, the largest sizes and the past, and returns the knob for each resource.
-func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
+// measure fills in the settings, the largest sizes and the past, and returns the sizeField for each resource.
+func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]sizeField {
 	short := shortResources(d.Blockers, d.Trial.Demand)
 	resources := slices.Concat(short, q.Sizes.Resources(), []quota.Resource{quota.Memory})
 	// Memory is what people can judge best, so it leads among the short ones or, if none is, among the stated ones.
@@ -289,27 +376,22 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
 		d.Focus = quota.Memory
 	}
 	known := !d.Lacks(NoNodes, NoPods, OthersHidden) && len(d.Reported) == 0 && d.Verdict != quota.Unknown && !s.undecided
-	knobs := map[quota.Resource]knob{}
-	d.Settings, d.Holders = map[quota.Resource]Setting{}, map[quota.Resource][]quota.Standing{}
+	fields := map[quota.Resource]sizeField{}
+	d.Settings = map[quota.Resource]Setting{}
+	d.Holders = map[quota.Resource][]quota.Standing{}
 	if known {
 		d.LargestNow = quota.Amounts{}
 	}
 	for _, r := range resources {
-		if _, done := knobs[r]; done {
+		if _, done := fields[r]; done {
 			continue
 		}
-		candidates := s.knobs(r, d.Blockers)
-		knobs[r] = candidates[0]
-		for _, k := range candidates {
-			if !known {
-				break
-			}
-			if d.LargestNow[r] = s.largest(k, s.pod, s.machines); d.LargestNow[r] > 0 {
-				knobs[r] = k
-				break
-			}
+		candidates := s.sizeFields(r, d.Blockers)
+		fields[r] = candidates[0]
+		if known {
+			fields[r], d.LargestNow[r] = s.firstThatStarts(candidates)
 		}
-		d.Settings[r] = knobs[r].read(s.pod)
+		d.Settings[r] = fields[r].read(s.pod)
 	}
 	for _, b := range d.Blockers {
 		if b.Cause == quota.OverQuota {
@@ -317,8 +399,20 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]knob {
 		}
 	}
 	d.Tenants = s.cluster.tenants(d.Focus)
-	s.recall(d, knobs)
-	return knobs
+	s.addHistory(d, fields)
+	return fields
+}
+
+// firstThatStarts finds the first sizeField at which some size would start, and the largest such size.
+func (s *situation) firstThatStarts(candidates []sizeField) (sizeField, quota.Amount) {
+	var size quota.Amount
+	for _, k := range candidates {
+		size = s.largest(k, s.pod, s.machines)
+		if size > 0 {
+			return k, size
+		}
+	}
+	return candidates[0], size
 }
 
 // shortResources lists the resources that a smaller size could mend, in the order of their walls.
@@ -326,7 +420,9 @@ func shortResources(blockers []quota.Blocker, demand quota.Amounts) []quota.Reso
 	var resources []quota.Resource
 	for _, b := range blockers {
 		r := b.Resource.Base()
-		if _, asked := demand[r]; asked && r != Pods && b.Test != quota.Never && !slices.Contains(resources, r) {
+		_, asked := demand[r]
+		sizeMatters := asked && r != Pods && b.Test != quota.Never
+		if sizeMatters && !slices.Contains(resources, r) {
 			resources = append(resources, r)
 		}
 	}

@@ -57,7 +57,8 @@ func (d *disguise) learnOwn(object message) {
 	for _, text := range messagesOf(object) {
 		*text = "" // the cluster wrote it, and it may name anyone
 	}
-	if spec := podSpecOf(object); spec != nil {
+	spec := podSpecOf(object)
+	if spec != nil {
 		spec.NodeName = "" // likewise
 	}
 	fields, _ := json.Marshal(object) // Write reports what fails here
@@ -71,7 +72,8 @@ func (d *disguise) learnOwn(object message) {
 
 // learnShared adds the words of the namespace itself, and of the RuntimeClasses that add to its pods.
 func (d *disguise) learnShared(c *Cluster) {
-	if namespace := namespaces.get(c, "", d.own); namespace != nil {
+	namespace := namespaces.get(c, "", d.own)
+	if namespace != nil {
 		d.learnOwn(namespace)
 	}
 	for _, class := range runtimeClasses.in(c, "") {
@@ -83,7 +85,8 @@ func (d *disguise) learnShared(c *Cluster) {
 
 func (d *disguise) learnTheirs(s *space) {
 	for _, p := range s.pods {
-		d.theirWords[p.name], d.theirWords[p.ownerName] = true, true
+		d.theirWords[p.name] = true
+		d.theirWords[p.ownerName] = true
 		for _, label := range p.labels {
 			d.theirWords[label[1]] = true
 		}
@@ -108,7 +111,8 @@ func (d *disguise) learnPlacingKeys(c *Cluster) {
 		}
 	}
 	for _, volume := range volumes.in(c, "") {
-		if affinity := volume.Spec.NodeAffinity; d.ownWords[volume.Name] && affinity != nil && affinity.Required != nil {
+		affinity := volume.Spec.NodeAffinity
+		if d.ownWords[volume.Name] && affinity != nil && affinity.Required != nil {
 			for _, key := range keysOf(affinity.Required.NodeSelectorTerms) {
 				d.placingKeys[key] = true
 			}
@@ -117,7 +121,8 @@ func (d *disguise) learnPlacingKeys(c *Cluster) {
 	asked := map[string]bool{}
 	for _, f := range feeds {
 		for object := range c.space(d.own).all(f) {
-			if spec := podSpecOf(object); spec != nil {
+			spec := podSpecOf(object)
+			if spec != nil {
 				terms := requiredNodeTerms(&corev1.Pod{Spec: *spec})
 				for _, key := range slices.AppendSeq(keysOf(terms), maps.Keys(spec.NodeSelector)) {
 					asked[key] = true
@@ -206,7 +211,8 @@ func (d *disguise) holdsNamespace(word string) bool {
 	parts = parts[:min(len(parts), mostParts)]
 	for from := range parts {
 		for to := from + 1; to <= len(parts); to++ {
-			if name := strings.Join(parts[from:to], ""); d.namespaces[name] && !isCommon(name) {
+			name := strings.Join(parts[from:to], "")
+			if d.namespaces[name] && !isCommon(name) {
 				return true
 			}
 		}

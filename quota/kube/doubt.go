@@ -71,15 +71,18 @@ func refOfPod(pod *corev1.Pod) Ref { return Ref{Pod, quota.Scope(pod.Namespace),
 func (c *Cluster) placedDoubt(w workload) *Doubt {
 	active := w.active()
 	for _, pod := range active {
-		if doubt := c.podDoubt(pod); doubt != nil {
-			doubt.About, doubt.PlacedAt = refOfPod(pod), c.placedAt(pod)
+		doubt := c.podDoubt(pod)
+		if doubt != nil {
+			doubt.About = refOfPod(pod)
+			doubt.PlacedAt = c.placedAt(pod)
 			return doubt
 		}
 	}
 	// A pod may make pods of its own, as Spark's driver does.
 	for _, pod := range active {
 		for _, child := range c.space(pod.Namespace).index().pods[pod.Name] {
-			if child.ownerKind == Pod && child.node == "" && !child.finished && !child.deleting {
+			waits := child.node == "" && !child.finished && !child.deleting
+			if child.ownerKind == Pod && waits {
 				waiting := child.unpack()
 				return &Doubt{Kind: RelativeStuck, About: refOfPod(waiting), Said: schedulerMessage(waiting)}
 			}
@@ -96,21 +99,25 @@ func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
 	if pod.Status.Phase == corev1.PodUnknown {
 		return &Doubt{Kind: NodeDown, Name: pod.Spec.NodeName, Said: pod.Status.Reason}
 	}
-	if waiting := stalled(pod); waiting != nil {
+	waiting := stalled(pod)
+	if waiting != nil {
 		return c.stallDoubt(pod, waiting)
 	}
 	if starting(pod) {
-		if complaint := c.complaintAbout(pod); complaint != nil {
+		complaint := c.complaintAbout(pod)
+		if complaint != nil {
 			return &Doubt{Kind: CannotRun, Name: complaint.Reason, Said: complaint.Message}
 		}
 		if c.space(pod.Namespace).index().kubeletsReport && c.overdue(c.placedAt(pod)) {
 			return &Doubt{Kind: SlowStart}
 		}
 	}
-	if doubt := conditionDoubt(pod); doubt != nil {
+	doubt := conditionDoubt(pod)
+	if doubt != nil {
 		return doubt
 	}
-	if condition := unreadiness(pod); condition != nil && c.overdue(c.placedAt(pod)) {
+	condition := unreadiness(pod)
+	if condition != nil && c.overdue(c.placedAt(pod)) {
 		return &Doubt{Kind: NotReady, Said: condition.Message}
 	}
 	if onlyHelpersRun(pod) && c.overdue(lastFinish(pod)) {
@@ -122,7 +129,8 @@ func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
 func (c *Cluster) stallDoubt(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) *Doubt {
 	if waiting.Reason != "CrashLoopBackOff" {
 		doubt := &Doubt{Kind: CannotRun, Name: waiting.Reason, Said: waiting.Message}
-		if complaint := c.complaintAbout(pod); complaint != nil {
+		complaint := c.complaintAbout(pod)
+		if complaint != nil {
 			doubt.Said = cmp.Or(doubt.Said, complaint.Message)
 		}
 		return doubt
@@ -135,7 +143,10 @@ func (c *Cluster) stallDoubt(pod *corev1.Pod, waiting *corev1.ContainerStateWait
 
 // mayBeUnwell is false for a pod about which only its node could raise a doubt.
 func mayBeUnwell(pod *corev1.Pod) bool {
-	return pod.Status.Phase != corev1.PodRunning || stalled(pod) != nil || conditionDoubt(pod) != nil || unreadiness(pod) != nil || onlyHelpersRun(pod)
+	if pod.Status.Phase != corev1.PodRunning || stalled(pod) != nil {
+		return true
+	}
+	return conditionDoubt(pod) != nil || unreadiness(pod) != nil || onlyHelpersRun(pod)
 }
 
 func (c *Cluster) nodeDoubt(name string) *Doubt {
@@ -168,7 +179,8 @@ func starting(pod *corev1.Pod) bool {
 // stalled returns the state, such as ImagePullBackOff, of a container that its node has failed to run.
 func stalled(pod *corev1.Pod) *corev1.ContainerStateWaiting {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if w := status.State.Waiting; w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
+		w := status.State.Waiting
+		if w != nil && w.Reason != "ContainerCreating" && w.Reason != "PodInitializing" {
 			return w
 		}
 	}
@@ -193,7 +205,8 @@ func unreadiness(pod *corev1.Pod) *corev1.PodCondition {
 
 func conditionDoubt(pod *corev1.Pod) *Doubt {
 	for _, condition := range pod.Status.Conditions {
-		holds, said := condition.Status == corev1.ConditionTrue, cmp.Or(condition.Message, condition.Reason)
+		holds := condition.Status == corev1.ConditionTrue
+		said := cmp.Or(condition.Message, condition.Reason)
 		switch condition.Type {
 		case corev1.PodScheduled, corev1.PodInitialized, corev1.PodReadyToStartContainers, corev1.ContainersReady, corev1.PodReady:
 		case corev1.PodResizePending:
@@ -215,7 +228,8 @@ func conditionDoubt(pod *corev1.Pod) *Doubt {
 		}
 	}
 	// Before Kubernetes 1.33, a resize had a field in place of conditions.
-	if resize := pod.Status.Resize; resize == corev1.PodResizeStatusDeferred || resize == corev1.PodResizeStatusInfeasible {
+	resize := pod.Status.Resize
+	if resize == corev1.PodResizeStatusDeferred || resize == corev1.PodResizeStatusInfeasible {
 		return &Doubt{Kind: ResizeWaits, Said: string(resize)}
 	}
 	return nil
@@ -279,15 +293,26 @@ func (s *situation) doubt(d *Diagnosis) *Doubt {
 		return nil // the answer is about what is missing
 	case s.state == Pending:
 		return s.schedulingDoubt(d)
-	case s.state == NoPod && s.said == "" && s.workload.doubt != nil:
-		return s.workload.doubt
-	case s.state == NoPod && s.said == "" && d.End == nil && len(s.gone) == 0 && c.overdue(s.changedAt()):
-		return &Doubt{Kind: NoPodMade, About: s.ref}
-	case s.state == NoPod && s.said == "" && len(s.gone) == 0 && s.stoppedHalfway(d.End):
-		return &Doubt{Kind: NoPodMade, About: s.ref}
+	case s.state == NoPod && s.said == "":
+		return s.missingPodDoubt(d.End)
 	default:
 		return nil
 	}
+}
+
+// missingPodDoubt is for a job that has no pod, although nothing has refused one. last is how its last pod ended, or nil.
+func (s *situation) missingPodDoubt(last *End) *Doubt {
+	if s.workload.doubt != nil {
+		return s.workload.doubt
+	}
+	if len(s.gone) > 0 {
+		return nil
+	}
+	neverStarted := last == nil && s.cluster.overdue(s.changedAt())
+	if neverStarted || s.stoppedHalfway(last) {
+		return &Doubt{Kind: NoPodMade, About: s.ref}
+	}
+	return nil
 }
 
 // stoppedHalfway reports whether the job's last pod completed long ago. It takes how that pod ended, or nil.
@@ -328,7 +353,8 @@ func (w workload) changedAt() time.Time {
 // the scheduler missed was room, which has come free since.
 func (s *situation) schedulingDoubt(d *Diagnosis) *Doubt {
 	doubt := &Doubt{Kind: NotPlaced, About: refOfPod(s.pod), Said: s.said}
-	if complaint := s.cluster.complaintAbout(s.pod); complaint != nil {
+	complaint := s.cluster.complaintAbout(s.pod)
+	if complaint != nil {
 		doubt.Said = complaint.Message
 		return doubt
 	}

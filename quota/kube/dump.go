@@ -33,21 +33,16 @@ type envelope struct {
 // Add reads what "kubectl get -o json" or "-o yaml" wrote: lists or single objects, one or several in a row, in
 // UTF-8. Kinds that play no part are passed over, but a kind that is misspelt or missing is an error.
 func (c *Cluster) Add(data []byte) error {
-	const peek = 4096
 	defer c.settle()
 	packer := &Packer{}
 	data = separated(data)
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek)
-	decode := func(raw *json.RawMessage) error { return decoder.Decode(raw) }
-	if start := bytes.TrimSpace(data); bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
-		strict := json.NewDecoder(bytes.NewReader(data))
-		decode = func(raw *json.RawMessage) error { return strict.Decode(raw) }
-	} else if err := patch.CheckAliases(data); err != nil {
+	decoder, err := decoderFor(data)
+	if err != nil {
 		return fmt.Errorf("%w, or save the dump again with: %s", err, DumpCommand)
 	}
 	for {
 		var raw json.RawMessage
-		err := decode(&raw)
+		err := decoder.Decode(&raw)
 		syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):
@@ -66,6 +61,21 @@ func (c *Cluster) Add(data []byte) error {
 	}
 }
 
+type valueDecoder interface{ Decode(into any) error }
+
+// decoderFor reads what starts like JSON only as JSON, so that a mistake in it is not taken for YAML.
+func decoderFor(data []byte) (valueDecoder, error) {
+	start := bytes.TrimSpace(data)
+	if bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+		return json.NewDecoder(bytes.NewReader(data)), nil
+	}
+	if err := patch.CheckAliases(data); err != nil {
+		return nil, err
+	}
+	const peek = 4096
+	return yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek), nil
+}
+
 // separated puts "---" between YAML lists that were appended to one file. Without it, the last would replace the rest.
 func separated(data []byte) []byte {
 	if bytes.Count(data, []byte("\napiVersion:")) == 0 {
@@ -78,7 +88,12 @@ func separated(data []byte) []byte {
 		if opens && started {
 			out = append(out, "---\n"...)
 		}
-		out, started = append(out, line...), opens || started && !bytes.HasPrefix(line, []byte("---"))
+		out = append(out, line...)
+		if opens {
+			started = true
+		} else if bytes.HasPrefix(line, []byte("---")) {
+			started = false
+		}
 	}
 	return out
 }
@@ -89,7 +104,8 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 	var e envelope
 	if len(raw) == 0 || string(raw) == "null" {
 		return nil
-	} else if raw[0] == '[' {
+	}
+	if raw[0] == '[' {
 		e.Kind = "List"
 		_ = json.Unmarshal(raw, &e.Items) // it has been decoded once already
 	} else if err := json.Unmarshal(raw, &e); err != nil || depth > deepest {
@@ -106,7 +122,8 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 		// kubectl writes a list's kind after its items, so YAML that is cut short can be valid but for this.
 		return errCutShort
 	}
-	if itemKind, isList := strings.CutSuffix(kind, "List"); isList {
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	if isList {
 		if e.Sight != nil {
 			c.Sight = *e.Sight
 		}
@@ -123,7 +140,11 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 	// Other projects reuse names such as Job and Node.
 	f, read := feedOf(Kind(kind))
 	group := groupOf(e.APIVersion)
-	if !read || f.Custom && group != groupOf(f.APIVersion) || !f.Custom && isProjectGroup(group) {
+	isOtherProjects := isProjectGroup(group)
+	if f.Custom {
+		isOtherProjects = group != groupOf(f.APIVersion)
+	}
+	if !read || isOtherProjects {
 		c.Put(packUnread(raw))
 		return nil
 	}
@@ -141,7 +162,8 @@ func (c *Cluster) addObject(packer *Packer, kind Kind, apiVersion string, raw []
 	if err != nil {
 		return err
 	}
-	if c.Put(object); newest.After(c.AsOf) && !c.Live {
+	c.Put(object)
+	if newest.After(c.AsOf) && !c.Live {
 		c.AsOf = newest
 	}
 	return nil

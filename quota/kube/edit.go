@@ -106,7 +106,10 @@ func pinDefault(file *patch.File, item []string, change quota.Change) ([]patch.E
 	r := string(change.Resource)
 	node := file.Root().Get(item...)
 	old := node.Get("max", r).Text()
-	if most, ok := parseAmount(change.Resource, old); !ok || most >= change.New || change.Rule == PodMax || node.Get("default", r) != nil {
+	most, isQuantity := parseAmount(change.Resource, old)
+	maxRises := isQuantity && most < change.New
+	followsMax := change.Rule != PodMax && node.Get("default", r) == nil
+	if !maxRises || !followsMax {
 		return nil, nil
 	}
 	edit := patch.Edit{Name: fmt.Sprintf("LimitRange %s: default.%s (so that it does not follow max)", change.Name, r), New: old}
@@ -116,7 +119,8 @@ func pinDefault(file *patch.File, item []string, change quota.Change) ([]patch.E
 }
 
 func findObject(file *patch.File, change quota.Change, ownFile bool) ([]string, error) {
-	kind, templated := objectKind(change), false
+	kind := objectKind(change)
+	templated := false
 	var exact, unscoped [][]string
 	consider := func(path ...string) {
 		object := file.Root().Get(path...)
@@ -173,15 +177,18 @@ func valueKey(change quota.Change) string {
 
 // raiseValue leaves alone a value that is high enough already.
 func raiseValue(file *patch.File, path []string, name string, change quota.Change, edits []patch.Edit) ([]patch.Edit, error) {
-	node, unit := file.Root().Get(path...), change.Resource.Unit()
+	node := file.Root().Get(path...)
+	unit := change.Resource.Unit()
 	old, isQuantity := parseAmount(change.Resource, node.Text())
 	// A small bare number for memory is in some unit of the chart's own.
-	if !node.Null() && (!isQuantity || unit == quota.Bytes && old > 0 && old < quota.MiB) {
+	inOwnUnit := unit == quota.Bytes && old > 0 && old < quota.MiB
+	if !node.Null() && (!isQuantity || inOwnUnit) {
 		return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: name}
 	}
 	if old >= change.New {
 		return edits, nil
 	}
 	literal := unit.Literal(change.New)
-	return append(edits, patch.Edit{Name: name, Old: node.Text(), New: literal}), file.Set(path, patch.Literal(literal), patch.Last)
+	edits = append(edits, patch.Edit{Name: name, Old: node.Text(), New: literal})
+	return edits, file.Set(path, patch.Literal(literal), patch.Last)
 }

@@ -82,10 +82,10 @@ func matchesGlob(glob, name string) bool {
 
 // checkDeployment refuses an edit that a deployer would take to another namespace, or would override.
 func (k *kustomizations) checkDeployment(d deployment, change quota.Change, object *patch.Node) error {
-	var before fate
+	var before outcome
 	if len(d.way) > 1 {
 		var err error
-		before, err = k.fateIn(d.way[:len(d.way)-1], change, object)
+		before, err = k.outcomeIn(d.way[:len(d.way)-1], change, object)
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (k *kustomizations) checkDeployment(d deployment, change quota.Change, obje
 	if before.last != nil && !before.guessed {
 		return nil // an overlay has replaced the file's value, so the deployer never sees it
 	}
-	after, err := k.fateIn(d.way, change, object)
+	after, err := k.outcomeIn(d.way, change, object)
 	if err != nil {
 		return err
 	}

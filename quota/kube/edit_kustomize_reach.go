@@ -63,8 +63,8 @@ func (k *kustomizations) checkTarget(u use, change quota.Change) error {
 		}
 		owner = step.in
 	}
-	census := census{kustomizations: k, kind: objectKind(change), left: k.repository.MostRead}
-	objects, err := census.objectsOf(owner)
+	search := objectSearch{kustomizations: k, kind: objectKind(change), left: k.repository.MostRead}
+	objects, err := search.objectsOf(owner)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (k *kustomizations) checkTarget(u use, change quota.Change) error {
 	switch {
 	case len(objects) > 1, slices.ContainsFunc(objects, isOthers):
 		return &patch.UnpatchableError{Obstacle: patch.Shared, Name: limitName(change)}
-	case census.incomplete && !isConfined:
+	case search.incomplete && !isConfined:
 		return &patch.UnpatchableError{Obstacle: patch.Unsurveyed}
 	default:
 		return nil
@@ -90,15 +90,15 @@ func (k *kustomizations) checkTarget(u use, change quota.Change) error {
 // defaultNamespace is where kustomize takes an object without a namespace to be.
 const defaultNamespace = "default"
 
-// census finds the objects of one kind that a kustomization gathers.
-type census struct {
+// objectSearch finds the objects of one kind that a kustomization gathers.
+type objectSearch struct {
 	*kustomizations
 	kind       string
 	left       int  // how many more files and folders it may look at
 	incomplete bool // some are remote, or past that number
 }
 
-func (c *census) objectsOf(plan *kustomization) ([]identity, error) {
+func (c *objectSearch) objectsOf(plan *kustomization) ([]identity, error) {
 	var objects []identity
 	for _, p := range plan.parts {
 		if p.kind != resourcePart && p.kind != componentPart {
@@ -113,7 +113,7 @@ func (c *census) objectsOf(plan *kustomization) ([]identity, error) {
 	return objects, nil
 }
 
-func (c *census) objectsAt(name string) ([]identity, error) {
+func (c *objectSearch) objectsAt(name string) ([]identity, error) {
 	c.left--
 	if c.left < 0 {
 		c.incomplete = true
@@ -136,7 +136,7 @@ func (c *census) objectsAt(name string) ([]identity, error) {
 	return objects, err
 }
 
-func (c *census) objectsInFile(name string) ([]identity, error) {
+func (c *objectSearch) objectsInFile(name string) ([]identity, error) {
 	documents, err := c.read(name)
 	if documents == nil {
 		c.incomplete = true

@@ -16,8 +16,8 @@ type override struct {
 	value string // empty if it is not plain to see
 }
 
-// fate is what becomes of a file's limit along one use.
-type fate struct {
+// outcome is what becomes of a file's limit along one use.
+type outcome struct {
 	namespace string    // empty if nothing gives it one
 	last      *override // the last patch that sets the limit after the file has, or nil
 	copied    bool      // something takes the file's value to another place
@@ -27,13 +27,13 @@ type fate struct {
 // trace follows one object through the parts of kustomizations, in the order in which kustomize applies them.
 type trace struct {
 	*kustomizations
-	fate
+	outcome
 	change quota.Change
 	object identity
 	seen   map[*kustomization]bool
 }
 
-func (k *kustomizations) fateIn(u use, change quota.Change, object *patch.Node) (fate, error) {
+func (k *kustomizations) outcomeIn(u use, change quota.Change, object *patch.Node) (outcome, error) {
 	t := trace{kustomizations: k, change: change, object: identityOf(object), seen: map[*kustomization]bool{}}
 	t.namespace = object.Get("metadata", "namespace").Text()
 	t.object.namespaces = append(t.object.namespaces, cmp.Or(u.namespace(), string(change.Scope)))
@@ -42,10 +42,10 @@ func (k *kustomizations) fateIn(u use, change quota.Change, object *patch.Node) 
 	}
 	for _, step := range u {
 		if err := t.through(step.in, step.part+1); err != nil {
-			return fate{}, err
+			return outcome{}, err
 		}
 	}
-	return t.fate, nil
+	return t.outcome, nil
 }
 
 func (t *trace) through(plan *kustomization, firstPart int) error {
@@ -199,7 +199,9 @@ func (t *trace) inOperation(file string, operation *patch.Node) {
 	if operation.Get("op").Text() == "test" {
 		return
 	}
-	pointer, value, from := operation.Get("path").Text(), operation.Get("value"), operation.Get("from").Text()
+	pointer := operation.Get("path").Text()
+	value := operation.Get("value")
+	from := operation.Get("from").Text()
 	_, readsLimit := below(from, t.limitPath())
 	if from != "" && readsLimit && t.last == nil {
 		t.copied = true

@@ -81,11 +81,14 @@ func EditToolforge(file *patch.File, changes []quota.Change, task string) ([]pat
 	fields := []patch.Field{{Key: "version"}}
 	for _, key := range keys {
 		old := entry.Get(key).Text()
-		if have, err := strconv.ParseFloat(old, 64); err != nil && old != "" {
+		have, err := strconv.ParseFloat(old, 64)
+		if err != nil && old != "" {
 			return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: tool + "." + key}
-		} else if have < float64(wanted[key]) {
+		}
+		if have < float64(wanted[key]) {
 			value := quota.Count.Literal(wanted[key])
-			edits, fields = append(edits, patch.Edit{Name: tool + "." + key, Old: old, New: value}), append(fields, patch.Field{Key: key, Value: patch.Literal(value)})
+			edits = append(edits, patch.Edit{Name: tool + "." + key, Old: old, New: value})
+			fields = append(fields, patch.Field{Key: key, Value: patch.Literal(value)})
 		}
 	}
 	if len(edits) == 0 {
@@ -93,7 +96,8 @@ func EditToolforge(file *patch.File, changes []quota.Change, task string) ([]pat
 	}
 	version := patch.Edit{Name: tool + ".version", Old: entry.Get("version").Text()}
 	version.New = nextVersion(version.Old, task)
-	fields[0].Value, edits = patch.String(version.New), append(edits, version)
+	fields[0].Value = patch.String(version.New)
+	edits = append(edits, version)
 	if entry.Null() {
 		return edits, file.Set(path, patch.Mapping(fields...), patch.Alphabetical)
 	}
@@ -114,8 +118,10 @@ var countedVersion = regexp.MustCompile(`^(.+)-(\d{1,6})$`)
 
 // nextVersion names the task, with a suffix that counts its revisions.
 func nextVersion(old, task string) string {
-	base, count := old, 1
-	if m := countedVersion.FindStringSubmatch(old); m != nil {
+	base := old
+	count := 1
+	m := countedVersion.FindStringSubmatch(old)
+	if m != nil {
 		base = m[1]
 		count, _ = strconv.Atoi(m[2])
 	}

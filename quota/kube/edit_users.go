@@ -69,22 +69,22 @@ func (k *kustomizations) checkUses(uses []use, change quota.Change, object *patc
 		if err := k.checkTarget(u, change); err != nil {
 			return err
 		}
-		fate, err := k.fateIn(u, change, object)
+		outcome, err := k.outcomeIn(u, change, object)
 		if err != nil {
 			return err
 		}
-		isOurs := fate.namespace == "" || fate.namespace == string(change.Scope)
+		isOurs := outcome.namespace == "" || outcome.namespace == string(change.Scope)
 		switch {
-		case fate.copied:
+		case outcome.copied:
 			return &patch.UnpatchableError{Obstacle: patch.Shared, Name: limitName(change)}
-		case !isOurs && (fate.last == nil || fate.guessed):
+		case !isOurs && (outcome.last == nil || outcome.guessed):
 			return shared
-		case fate.last == nil:
+		case outcome.last == nil:
 			reached++
 		case isOurs:
-			overridden = &patch.UnpatchableError{Obstacle: patch.Overridden, Name: limitName(change), Others: []string{fate.last.file}}
+			overridden = &patch.UnpatchableError{Obstacle: patch.Overridden, Name: limitName(change), Others: []string{outcome.last.file}}
 			// An overlay that plainly sets another value than the live one is another cluster's.
-			value, isKnown := parseAmount(change.Resource, fate.last.value)
+			value, isKnown := parseAmount(change.Resource, outcome.last.value)
 			if !isKnown || value == change.Old {
 				return overridden
 			}

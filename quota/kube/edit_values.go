@@ -110,7 +110,8 @@ var punctuation = strings.NewReplacer("-", "", "_", "", ".", "")
 
 // standsFor takes team-a, team_a, teamA, team-a-quota and a for the namespace team-a.
 func standsFor(key string, scope quota.Scope) bool {
-	if _, err := strconv.Atoi(key); err == nil {
+	_, err := strconv.Atoi(key)
+	if err == nil {
 		return key == string(scope)
 	}
 	sameLetters := strings.EqualFold(punctuation.Replace(key), punctuation.Replace(string(scope)))

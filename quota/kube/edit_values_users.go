@@ -176,7 +176,8 @@ func isBase(name string) bool {
 // mayFollow goes by the usual names, since only the command that deploys a chart knows the order of its files.
 // values-prod.yaml may follow values.yaml, but not values-staging.yaml.
 func (v valuesFile) mayFollow(other string) bool {
-	own, theirs := stem(v.name), stem(other)
+	own := stem(v.name)
+	theirs := stem(other)
 	if patch.Within(other, path.Dir(v.name)) {
 		extendsName := strings.HasPrefix(separators.Replace(theirs), separators.Replace(own)+"-")
 		return baseValues.MatchString(own) || extendsName || overrideValues.MatchString(theirs)

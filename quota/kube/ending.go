@@ -43,7 +43,8 @@ func disruption(pod *corev1.Pod) quota.Ending {
 func endOf(pod *corev1.Pod) *End {
 	end := causeOfEnd(pod)
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if t := status.State.Terminated; t != nil && finished(pod) && t.FinishedAt.After(end.At) {
+		t := status.State.Terminated
+		if t != nil && finished(pod) && t.FinishedAt.After(end.At) {
 			end.At = t.FinishedAt.UTC()
 		}
 	}
@@ -55,7 +56,8 @@ func causeOfEnd(pod *corev1.Pod) *End {
 	if pod.Status.Phase == corev1.PodSucceeded && disruption(pod) == "" {
 		return &End{How: quota.Completed}
 	}
-	switch reason := pod.Status.Reason; {
+	reason := pod.Status.Reason
+	switch {
 	case reason == "Evicted" && overOwnDisk.In(pod.Status.Message):
 		return &End{How: quota.OutOfDisk}
 	case reason == "Evicted":
@@ -65,7 +67,8 @@ func causeOfEnd(pod *corev1.Pod) *End {
 	case strings.HasPrefix(reason, "OutOf"), reason == "NodeAffinity", reason == "UnexpectedAdmissionError":
 		return &End{How: quota.Rejected}
 	}
-	if how := disruption(pod); how != "" {
+	how := disruption(pod)
+	if how != "" {
 		return &End{How: how}
 	}
 	if !finished(pod) {
@@ -76,7 +79,8 @@ func causeOfEnd(pod *corev1.Pod) *End {
 	}
 	end := &End{How: quota.Failed}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if t := status.State.Terminated; t != nil && t.ExitCode != 0 {
+		t := status.State.Terminated
+		if t != nil && t.ExitCode != 0 {
 			end.ExitCode = int(t.ExitCode)
 		}
 	}
@@ -112,7 +116,9 @@ func endOfJob(condition *batchv1.JobCondition, pods []*corev1.Pod) *End {
 	}
 	for _, pod := range slices.Backward(pods) {
 		// A Job that has failed deletes the rest of its pods, which says nothing of why.
-		if end := endOf(pod); end.How != quota.Completed && end.How != quota.Deleted && (end.How != quota.Failed || pod.DeletionTimestamp == nil) {
+		end := endOf(pod)
+		wasDeleted := end.How == quota.Deleted || end.How == quota.Failed && pod.DeletionTimestamp != nil
+		if end.How != quota.Completed && !wasDeleted {
 			return end
 		}
 	}
@@ -128,7 +134,8 @@ func endInEvents(events []*corev1.Event) *End {
 	for _, e := range slices.Backward(events) {
 		if e.Reason == "Evicted" && overOwnDisk.In(e.Message) {
 			return &End{How: quota.OutOfDisk}
-		} else if how, known := endings[e.Reason]; known {
+		}
+		if how, known := endings[e.Reason]; known {
 			return &End{How: how}
 		}
 	}
@@ -139,7 +146,11 @@ func endInEvents(events []*corev1.Event) *End {
 func largestKill(pods []*corev1.Pod) *End {
 	var largest *End
 	for _, pod := range pods {
-		if end := outOfMemory(pod); end != nil && end.Limit > 0 && (largest == nil || end.Limit > largest.Limit) {
+		end := outOfMemory(pod)
+		if end == nil || end.Limit <= 0 {
+			continue
+		}
+		if largest == nil || end.Limit > largest.Limit {
 			largest = end
 		}
 	}

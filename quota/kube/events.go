@@ -23,7 +23,8 @@ var (
 // isUseful takes an event as protobuf.
 func isUseful(event []byte) bool {
 	reason := string(reasonPath.In(event))
-	switch kind := Kind(aboutKindPath.In(event)); {
+	kind := Kind(aboutKindPath.In(event))
+	switch {
 	case slices.Contains(usefulEvents, reason) || slices.Contains(placingComplaints, reason):
 		return true
 	case kind == Pod:

@@ -20,39 +20,61 @@ func (s *situation) compareWithCluster(d *Diagnosis) {
 		d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Lasting && (s.unseen || b.Placement()) })
 	}
 	if s.state == Pending {
-		if s.reportRefusedClaim(d) || s.heldByOthers() {
-			return
-		}
-		if len(d.Blockers) == 0 && s.said != "" && !d.Lacks(NoNodes, OthersHidden) {
-			d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
-		}
-		if len(d.Blockers) == 0 && d.Lacks(NoNodes, OneNamespace, OthersHidden) {
-			d.Reported = findings
-			for i, f := range findings {
-				d.Reported[i].Lasting = f.Lasting && (f.Cause == quota.Storage || !s.scaling.grows())
-			}
-		}
-		d.CanEvict = len(d.Blockers) > 0 && slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
+		s.compareWithScheduler(d, findings)
+		return
+	}
+	s.compareWithRefusal(d, findings)
+}
+
+func (s *situation) compareWithScheduler(d *Diagnosis, findings []quota.Finding) {
+	refused := s.reportRefusedClaim(d)
+	if refused || s.heldByOthers() {
 		return
 	}
 	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
-	switch {
-	case s.said == "" || len(findings) > 0:
-	case slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() }):
-		d.Gaps = append(d.Gaps, Gap{Kind: OtherRefusal, Detail: s.said}) // perhaps one of those walls, in new words
-	default:
-		// A webhook that times out refuses too, and that passes.
-		lasting := strings.Contains(s.said, "forbidden") || strings.Contains(s.said, "denied")
-		d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: lasting}}
+	if len(d.Blockers) > 0 {
+		return
+	}
+	if s.said != "" && !d.Lacks(NoNodes, OthersHidden) {
+		d.Gaps = append(d.Gaps, Gap{Kind: Disagreement})
+	}
+	if d.Lacks(NoNodes, OneNamespace, OthersHidden) {
+		d.Reported = findings
+		for i, f := range findings {
+			newNodeMayHelp := f.Cause != quota.Storage && s.scaling.grows()
+			d.Reported[i].Lasting = f.Lasting && !newNodeMayHelp
+		}
+	}
+}
+
+func (s *situation) compareWithRefusal(d *Diagnosis, findings []quota.Finding) {
+	d.CanEvict = slices.ContainsFunc(d.Blockers, quota.Blocker.Placement) && s.canEvict()
+	if s.said != "" && len(findings) == 0 {
+		s.reportUnknownRefusal(d)
 	}
 	for _, f := range findings {
 		i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == f.Cause && b.Resource == f.Resource })
-		if i < 0 && s.stillHolds(f) {
-			d.Reported = append(d.Reported, f)
-		} else if i >= 0 && f.Cause == quota.OverQuota && f.Asked != nil && *f.Asked > d.Blockers[i].Asked && !d.Lacks(LargerPod) {
+		if i < 0 {
+			if s.stillHolds(f) {
+				d.Reported = append(d.Reported, f)
+			}
+			continue
+		}
+		refusedMore := f.Cause == quota.OverQuota && f.Asked != nil && *f.Asked > d.Blockers[i].Asked
+		if refusedMore && !d.Lacks(LargerPod) {
 			d.Gaps = append(d.Gaps, Gap{Kind: LargerPod})
 		}
 	}
+}
+
+func (s *situation) reportUnknownRefusal(d *Diagnosis) {
+	if slices.ContainsFunc(d.Blockers, isNotPlacement) {
+		d.Gaps = append(d.Gaps, Gap{Kind: OtherRefusal, Detail: s.said}) // perhaps one of those walls, in new words
+		return
+	}
+	// A webhook that times out refuses too, and that passes.
+	lasting := strings.Contains(s.said, "forbidden") || strings.Contains(s.said, "denied")
+	d.Reported = []quota.Finding{{Platform: quota.Kubernetes, Cause: quota.Policy, Rule: Refused, Detail: s.said, Lasting: lasting}}
 }
 
 // reportRefusedClaim covers a pod whose own volume or device claim has been refused by a quota.
@@ -76,13 +98,15 @@ func (s *situation) reportRefusedClaim(d *Diagnosis) bool {
 
 // outsideRefusal is a refusal in a namespace by a quota that is not among its own. It is empty if there is none.
 func (c *Cluster) outsideRefusal(namespace string) string {
-	s, said := c.space(namespace), ""
+	s := c.space(namespace)
+	said := ""
 	for _, p := range s.objects[Event] {
 		message := messagePath.In(p.body)
 		if !isRefusal(reasonPath.In(p.body), message) {
 			continue
 		}
-		if m := exceededQuota.Groups(string(message)); m != nil && !s.has(quotas.kind, m[1]) {
+		m := exceededQuota.Groups(string(message))
+		if m != nil && !s.has(quotas.kind, m[1]) {
 			said = string(message)
 		}
 	}
@@ -93,10 +117,7 @@ func (c *Cluster) outsideRefusal(namespace string) string {
 // one that would refuse the same amount.
 func (s *situation) stillHolds(f quota.Finding) bool {
 	if f.Name == "" {
-		return len(s.limitRanges) == 0 && (!s.cluster.Live || !s.cluster.sees(limitRanges.kind)) || f.Cause == quota.OverJobCap && f.Asked != nil && slices.ContainsFunc(s.limitRanges, func(l *corev1.LimitRange) bool {
-			most, capped := capsOf(l, f.Rule)[f.Resource]
-			return capped && *f.Asked > most
-		})
+		return s.limitRangeStillRefuses(f)
 	}
 	i := slices.IndexFunc(s.ledgers, func(l ledger) bool { return l.quota.Name == f.Name })
 	if i < 0 {
@@ -106,11 +127,26 @@ func (s *situation) stillHolds(f quota.Finding) bool {
 	return limited && f.Asked != nil && s.ledgers[i].used[f.Resource]+*f.Asked > hard
 }
 
+func (s *situation) limitRangeStillRefuses(f quota.Finding) bool {
+	if len(s.limitRanges) == 0 {
+		knownToHaveNone := s.cluster.Live && s.cluster.sees(limitRanges.kind)
+		return !knownToHaveNone
+	}
+	if f.Cause != quota.OverJobCap || f.Asked == nil {
+		return false
+	}
+	return slices.ContainsFunc(s.limitRanges, func(l *corev1.LimitRange) bool {
+		most, capped := capsOf(l, f.Rule)[f.Resource]
+		return capped && *f.Asked > most
+	})
+}
+
 // eventsOf lists an object's events, oldest first. A job that is made again has the same name but another uid.
 func (c *Cluster) eventsOf(kind Kind, object metav1.Object) []*corev1.Event {
 	list := slices.DeleteFunc(events.of(c, object.GetNamespace(), object.GetName()), func(e *corev1.Event) bool {
 		about := e.InvolvedObject
-		return !strings.EqualFold(string(kindIn(about.APIVersion, about.Kind)), string(kind)) || about.Name != object.GetName() || about.UID != "" && object.GetUID() != "" && about.UID != object.GetUID()
+		sameKind := strings.EqualFold(string(kindIn(about.APIVersion, about.Kind)), string(kind))
+		return !sameKind || about.Name != object.GetName() || !mayBeSameUID(about.UID, object.GetUID())
 	})
 	slices.SortStableFunc(list, func(a, b *corev1.Event) int { return eventTime(a).Compare(eventTime(b)) })
 	return list

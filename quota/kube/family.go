@@ -23,10 +23,12 @@ func (c *Cluster) parentOf(ref Ref) Ref {
 	if p := s.pods.get(ref.Name); ref.Kind == Pod && p != nil {
 		return Ref{p.ownerKind, ref.Namespace, p.ownerName}
 	}
-	if p := s.objects[ref.Kind].get(ref.Name); p != nil {
+	p := s.objects[ref.Kind].get(ref.Name)
+	if p != nil {
 		return Ref{kindIn(string(ownerVersionPath.In(p.body)), string(ownerKindPath.In(p.body))), ref.Namespace, p.owner}
 	}
-	if object := c.unreadObject(ref); object != nil {
+	object := c.unreadObject(ref)
+	if object != nil {
 		return object.parent()
 	}
 	return Ref{}
@@ -45,7 +47,8 @@ func (c *Cluster) lineage(ref Ref) []Ref {
 func (c *Cluster) makerOf(ref Ref) (maker Ref, found bool) {
 	for _, owner := range c.lineage(ref) {
 		if isUnread(owner.Kind) && owner != ref {
-			maker, found = owner, true
+			maker = owner
+			found = true
 		}
 	}
 	return maker, found
@@ -61,7 +64,8 @@ type family struct {
 
 func (c *Cluster) familyOf(owner Ref) family {
 	f := family{owners: []Ref{owner}}
-	s, seen := c.space(string(owner.Namespace)), map[Ref]bool{owner: true}
+	s := c.space(string(owner.Namespace))
+	seen := map[Ref]bool{owner: true}
 	for next := []Ref{owner}; len(next) > 0; next = next[1:] {
 		for _, child := range s.named(next[0].Name) {
 			if seen[child] || child.Kind == workloadKind || c.parentOf(child) != next[0] {
@@ -103,7 +107,8 @@ func (s *space) named(owner string) []Ref {
 func (c *Cluster) unreadOwners(s *space, name string) []Ref {
 	var refs []Ref
 	for _, child := range s.named(name) {
-		if parent := c.parentOf(child); isUnread(parent.Kind) && !slices.Contains(refs, parent) {
+		parent := c.parentOf(child)
+		if isUnread(parent.Kind) && !slices.Contains(refs, parent) {
 			if child.Kind == workloadKind || len(c.familyOf(parent).members) > 0 {
 				refs = append(refs, parent)
 			}
@@ -111,7 +116,8 @@ func (c *Cluster) unreadOwners(s *space, name string) []Ref {
 	}
 	objects := s.objects[unreadKind]
 	for i, _ := objects.find(name + "/"); i < len(objects) && strings.HasPrefix(objects[i].name, name+"/"); i++ {
-		if object := unpackUnread(objects[i]); object.isJob() {
+		object := unpackUnread(objects[i])
+		if object.isJob() {
 			refs = append(refs, object.ref())
 		}
 	}
@@ -119,8 +125,10 @@ func (c *Cluster) unreadOwners(s *space, name string) []Ref {
 		if p.kind != Event {
 			continue
 		}
-		if about := s.subjectOf(p); isUnread(about.Kind) && !slices.Contains(refs, about) {
-			if _, said := c.unreadRefusal(about); said != "" {
+		about := s.subjectOf(p)
+		if isUnread(about.Kind) && !slices.Contains(refs, about) {
+			_, said := c.unreadRefusal(about)
+			if said != "" {
 				refs = append(refs, about)
 			}
 		}

@@ -39,8 +39,9 @@ func compareRefs(a, b Ref) int { return cmp.Compare(a.Qualified(), b.Qualified()
 
 // ParseRef reads what Qualified wrote of a job. A kind that is not read stays in lower case.
 func ParseRef(qualified string) Ref {
-	parts := append(strings.SplitN(qualified, "/", 3), "", "")
-	return Ref{cmp.Or(kindOf(parts[1]), Kind(parts[1])), quota.Scope(parts[0]), parts[2]}
+	namespace, rest, _ := strings.Cut(qualified, "/")
+	kind, name, _ := strings.Cut(rest, "/")
+	return Ref{cmp.Or(kindOf(kind), Kind(kind)), quota.Scope(namespace), name}
 }
 
 // jobKinds has owners before what they own.
@@ -87,10 +88,16 @@ func (c *Cluster) Jobs() []Ref {
 
 // HasNamespace reports whether a namespace exists, or holds a job, a quota or a LimitRange.
 func (c *Cluster) HasNamespace(namespace quota.Scope) bool {
+	if namespace == "" {
+		return false
+	}
+	if namespace == c.Only || c.space("").has(Namespace, string(namespace)) {
+		return true
+	}
 	s := c.space(string(namespace))
 	holds := func(kind Kind) bool { return len(s.objects[kind]) > 0 }
-	return namespace != "" && (c.space("").has(Namespace, string(namespace)) || namespace == c.Only ||
-		len(s.pods) > 0 || holds(quotas.kind) || holds(limitRanges.kind) || holds(unreadKind) || slices.ContainsFunc(jobKinds, holds))
+	holdsJob := len(s.pods) > 0 || holds(unreadKind) || slices.ContainsFunc(jobKinds, holds)
+	return holdsJob || holds(quotas.kind) || holds(limitRanges.kind)
 }
 
 // Namespaces lists the namespaces.
@@ -143,39 +150,66 @@ func (r Ref) GoesBy(name string) bool { return r.named(strings.Split(strings.ToL
 // of kinds that are not read, then what a missing owner of that name has in the dump, and then the deleted jobs that events still mention.
 func (c *Cluster) Find(name string) []Ref {
 	parts := strings.Split(strings.ToLower(name), "/")
-	last := parts[len(parts)-1]
+	searches := []func(parts []string) []Ref{c.findJobs, c.findNamespace, c.findUnreadOwners, c.standIns, c.findInEvents}
+	for _, search := range searches {
+		found := search(parts)
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) findJobs(parts []string) []Ref {
+	name := parts[len(parts)-1]
 	var found []Ref
 	for _, kind := range jobKinds {
 		for _, s := range c.spaces {
-			if r := (Ref{kind, quota.Scope(s.name), last}); s.has(kind, last) && r.named(parts) {
+			r := Ref{kind, quota.Scope(s.name), name}
+			if s.has(kind, name) && r.named(parts) {
 				found = append(found, r)
 			}
 		}
 	}
-	if len(found) > 0 {
-		return found
+	return found
+}
+
+func (c *Cluster) findNamespace(parts []string) []Ref {
+	saysNamespace := len(parts) == 2 && kindOf(parts[0]) == Namespace
+	if len(parts) > 1 && !saysNamespace {
+		return nil
 	}
-	if len(parts) == 1 || len(parts) == 2 && kindOf(parts[0]) == Namespace {
-		for _, namespace := range []quota.Scope{quota.Scope(last), quota.Scope(toolPrefix + last)} {
-			if c.HasNamespace(namespace) {
-				return []Ref{{Kind: Namespace, Namespace: namespace}}
+	name := parts[len(parts)-1]
+	for _, namespace := range []quota.Scope{quota.Scope(name), quota.Scope(toolPrefix + name)} {
+		if c.HasNamespace(namespace) {
+			return []Ref{{Kind: Namespace, Namespace: namespace}}
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) findUnreadOwners(parts []string) []Ref {
+	name := parts[len(parts)-1]
+	var found []Ref
+	for _, s := range c.spaces {
+		for _, owner := range c.unreadOwners(s, name) {
+			if owner.named(parts) {
+				found = append(found, owner)
 			}
 		}
 	}
-	for _, s := range c.spaces {
-		found = append(found, slices.DeleteFunc(c.unreadOwners(s, last), func(r Ref) bool { return !r.named(parts) })...)
-	}
-	if len(found) > 0 {
-		return found
-	} else if found = c.standIns(parts); len(found) > 0 {
-		return found
-	}
+	return found
+}
+
+func (c *Cluster) findInEvents(parts []string) []Ref {
+	name := parts[len(parts)-1]
+	var found []Ref
 	for _, s := range c.spaces {
 		for _, p := range s.objects[Event] {
-			if p.owner != last {
+			if p.owner != name {
 				continue
 			}
-			r := Ref{Kind(events.unpack(p).InvolvedObject.Kind), quota.Scope(s.name), last}
+			r := Ref{Kind(events.unpack(p).InvolvedObject.Kind), quota.Scope(s.name), name}
 			if slices.Contains(jobKinds, r.Kind) && r.named(parts) && !slices.Contains(found, r) {
 				found = append(found, r)
 			}
@@ -191,24 +225,31 @@ func (c *Cluster) standIns(parts []string) []Ref {
 		rank int
 		made time.Time
 	}
-	best, claims := map[Ref]Ref{}, map[Ref]claim{}
+	best := map[Ref]Ref{}
+	claims := map[Ref]claim{}
 	consider := func(kind Kind, object metav1.Object, waits, over bool) {
 		controller := metav1.GetControllerOf(object)
 		if controller == nil {
 			return
 		}
 		owner := Ref{Kind(controller.Kind), quota.Scope(object.GetNamespace()), controller.Name}
-		if name, hashed := strings.CutSuffix(owner.Name, "-"+object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); hashed && !owner.named(parts) {
-			owner.Kind, owner.Name = Deployment, name
+		hash := object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]
+		name, hashed := strings.CutSuffix(owner.Name, "-"+hash)
+		if hashed && !owner.named(parts) {
+			owner.Kind = Deployment
+			owner.Name = name
 		}
-		now, old := claim{2, object.GetCreationTimestamp().Time}, claims[owner]
+		now := claim{2, object.GetCreationTimestamp().Time}
+		old := claims[owner]
 		if over {
 			now.rank = 1
 		} else if waits {
 			now.rank = 3
 		}
-		if owner.named(parts) && (now.rank > old.rank || now.rank == old.rank && !waits && !now.made.Before(old.made)) {
-			best[owner], claims[owner] = Ref{kind, owner.Namespace, object.GetName()}, now
+		isNewer := now.rank == old.rank && !waits && !now.made.Before(old.made)
+		if owner.named(parts) && (now.rank > old.rank || isNewer) {
+			best[owner] = Ref{kind, owner.Namespace, object.GetName()}
+			claims[owner] = now
 		}
 	}
 	last := parts[len(parts)-1]
@@ -216,22 +257,26 @@ func (c *Cluster) standIns(parts []string) []Ref {
 		for _, p := range s.objects[Job] {
 			if p.owner == last {
 				job := jobs.unpack(p)
-				consider(Job, job, jobCondition(job) == nil, jobCondition(job) != nil)
+				over := jobCondition(job) != nil
+				consider(Job, job, !over, over)
 			}
 		}
 	}
 	for p := range c.pods() {
 		if strings.HasPrefix(p.ownerName, last) && (p.ownerName == last || p.deployment() == last) {
 			whole := p.unpack()
-			consider(Pod, whole, !p.finished && (p.node == "" || c.podDoubt(whole) != nil), p.finished)
+			waits := !p.finished && (p.node == "" || c.podDoubt(whole) != nil)
+			consider(Pod, whole, waits, p.finished)
 		}
 	}
 	return slices.SortedFunc(maps.Values(best), compareRefs)
 }
 
 // deployment is the name of the Deployment that a pod belongs to, if any. Its ReplicaSet is named after it and the pod's hash.
-func (k *kin) deployment() string {
-	if name, hashed := strings.CutSuffix(k.ownerName, "-"+k.labels.Get(appsv1.DefaultDeploymentUniqueLabelKey)); hashed && k.ownerKind == ReplicaSet {
+func (k *sharedPodFields) deployment() string {
+	hash := k.labels.Get(appsv1.DefaultDeploymentUniqueLabelKey)
+	name, hashed := strings.CutSuffix(k.ownerName, "-"+hash)
+	if hashed && k.ownerKind == ReplicaSet {
 		return name
 	}
 	return ""

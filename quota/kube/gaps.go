@@ -39,24 +39,46 @@ type Gap struct {
 }
 
 func (s *situation) unmodelled() []Gap {
-	c, spec := s.cluster, s.pod.Spec
+	c := s.cluster
+	spec := s.pod.Spec
 	var gaps []Gap
 	add := func(applies bool, kind GapKind, detail string) {
 		if applies {
 			gaps = append(gaps, Gap{kind, detail})
 		}
 	}
-	podsMissing := s.unseen && !c.Live || c.Only != "" && string(c.Only) != s.pod.Namespace || !c.sees(Pod) && (c.Live || c.quotasCountPods())
+	podsMissing := s.lacksOwnPods()
+	hasOnlyOwnPods := len(c.space(s.pod.Namespace).pods) == c.counts[Pod]
 	add(!c.sees(Node), NoNodes, "")
 	add(podsMissing, NoPods, "")
-	add(!podsMissing && c.sees(Node) && !c.Live && len(c.space(s.pod.Namespace).pods) == c.counts[Pod], OneNamespace, "")
+	add(!podsMissing && c.sees(Node) && !c.Live && hasOnlyOwnPods, OneNamespace, "")
 	add(c.sees(Node) && c.Only != "", OthersHidden, "")
-	add(!c.sees(quotas.kind) && !c.sees(limitRanges.kind) || c.Live && (!c.sees(quotas.kind) || !c.sees(limitRanges.kind)), NoLimits, "")
+	add(!c.seesLimits(), NoLimits, "")
 	add(c.needsNamespaceLabels(s.pod), NoNamespaceLabels, "")
 	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName, OtherScheduler, spec.SchedulerName)
 	add(len(spec.ResourceClaims) > 0, DeviceClaims, "")
 	add(s.passesQueue(), Queue, "")
 	return gaps
+}
+
+// lacksOwnPods reports whether the job may have pods that were not read.
+func (s *situation) lacksOwnPods() bool {
+	c := s.cluster
+	if s.unseen && !c.Live {
+		return true
+	}
+	if c.Only != "" && string(c.Only) != s.pod.Namespace {
+		return true
+	}
+	return !c.sees(Pod) && (c.Live || c.quotasCountPods())
+}
+
+// seesLimits takes either kind in a dump as a sign that both were asked for.
+func (c *Cluster) seesLimits() bool {
+	if c.Live {
+		return c.sees(quotas.kind) && c.sees(limitRanges.kind)
+	}
+	return c.sees(quotas.kind) || c.sees(limitRanges.kind)
 }
 
 // quotasCountPods proves that there are pods.
@@ -69,21 +91,25 @@ func (c *Cluster) quotasCountPods() bool {
 	})
 }
 
-// weighPlan notes what a new size would meet besides the checks. present is the job as it is, if it exists.
-func (s *situation) weighPlan(present Diagnosis) {
+// addPlanGaps notes what a new size would meet besides the checks. present is the job as it is, if it exists.
+func (s *situation) addPlanGaps(present Diagnosis) {
 	s.undecided = s.passesQueue() || len(s.pod.Spec.ResourceClaims) > 0
 	refused := slices.ContainsFunc(present.Reported, func(f quota.Finding) bool {
 		return f.Cause == quota.OverQuota || f.Cause == quota.Policy
 	})
-	switch doubt := present.Doubt; {
+	doubt := present.Doubt
+	switch {
 	case refused && !present.Lacks(NoLimits):
-		s.undecided, s.gaps = true, append(s.gaps, Gap{PresentTrouble, present.Said})
+		s.undecided = true
+		s.gaps = append(s.gaps, Gap{PresentTrouble, present.Said})
 	case doubt != nil && doubt.stopsNewPods():
-		s.undecided, s.gaps = true, append(s.gaps, Gap{PresentTrouble, doubt.Said})
+		s.undecided = true
+		s.gaps = append(s.gaps, Gap{PresentTrouble, doubt.Said})
 	case doubt != nil:
 		s.gaps = append(s.gaps, Gap{PresentTrouble, doubt.Said})
 	case s.cluster.sees(quotas.kind):
-		if said := s.cluster.outsideRefusal(s.pod.Namespace); said != "" {
+		said := s.cluster.outsideRefusal(s.pod.Namespace)
+		if said != "" {
 			s.gaps = append(s.gaps, Gap{OutsideQuota, said})
 		}
 	}

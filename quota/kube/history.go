@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,10 +19,12 @@ func (s *situation) series(r quota.Resource) quota.Series {
 }
 
 func (s *situation) replay(r quota.Resource, rest quota.Amounts) quota.Series {
-	static, reachable := staticFilter(s.pod), s.cluster.volumeFilter(s.pod)
+	static := staticFilter(s.pod)
+	reachable := s.cluster.volumeFilter(s.pod)
 	node := &corev1.Node{}
 	return s.history.Roomiest(r, rest, func(p quota.Profile) bool {
-		node.ObjectMeta, node.Spec.Taints = metav1.ObjectMeta{Name: string(p.ID), Labels: p.Labels}, nil
+		node.ObjectMeta = metav1.ObjectMeta{Name: string(p.ID), Labels: p.Labels}
+		node.Spec.Taints = nil
 		for _, t := range p.Taints {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: t.Value, Effect: corev1.TaintEffect(t.Effect)})
 		}
@@ -38,8 +39,12 @@ func (s *situation) replay(r quota.Resource, rest quota.Amounts) quota.Series {
 // goesByOtherPods reports whether the pod has a rule that history cannot replay, as it keeps no pods.
 func goesByOtherPods(pod *corev1.Pod) bool {
 	attracts, repels := requiredTerms(pod)
-	return len(attracts)+len(repels)+len(hostPorts(pod)) > 0 ||
-		slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.DoNotSchedule })
+	if len(attracts) > 0 || len(repels) > 0 || len(hostPorts(pod)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(c corev1.TopologySpreadConstraint) bool {
+		return c.WhenUnsatisfiable == corev1.DoNotSchedule
+	})
 }
 
 // SteadySize is the largest round size that had room for some share of the time.
@@ -52,7 +57,7 @@ type SteadySize struct {
 const steadyShare = 95 * quota.Percent
 
 // fitting is nil if no size that passes every limit had room that often, or there is too little history.
-func (s *situation) fitting(k knob, share quota.Share) *SteadySize {
+func (s *situation) fitting(k sizeField, share quota.Share) *SteadySize {
 	series := s.series(k.resource)
 	if !series.Enough() {
 		return nil
@@ -60,29 +65,34 @@ func (s *situation) fitting(k knob, share quota.Share) *SteadySize {
 	room := demandOf(s.pod)
 	room[k.resource] = series.Reached(share)
 	size := s.largest(k, s.pod, []quota.Machine{{Size: room, Free: room}})
-	if half := k.resource.Unit().Whole() / 2; half > 0 && size > 2*half && half%stepOf(k.resource) == 0 {
+	half := k.resource.Unit().Whole() / 2
+	if half > 0 && size > 2*half && half%stepOf(k.resource) == 0 {
 		size = size.RoundDown(half)
 	}
 	if size == 0 {
 		return nil
 	}
-	pod := k.turned(s.pod, size)
+	pod := k.resized(s.pod, size)
 	return &SteadySize{k.read(pod), series.Outlook(demandOf(pod)[k.resource]).Fitted}
 }
 
-// recall fills in how the job would have fared.
-func (s *situation) recall(d *Diagnosis, knobs map[quota.Resource]knob) {
+// addHistory fills in how the job would have fared.
+func (s *situation) addHistory(d *Diagnosis, fields map[quota.Resource]sizeField) {
 	d.Scarce = d.Focus
-	if d.Past = s.series(d.Focus); !d.Past.Enough() {
+	d.Past = s.series(d.Focus)
+	if !d.Past.Enough() {
 		return
 	}
 	s.findScarce(d)
-	d.Outlook, d.PastIgnoresPods = new(d.Past.Outlook(d.Trial.Demand[d.Scarce])), goesByOtherPods(s.pod)
-	d.Steady = s.fitting(knobs[d.Focus], steadyShare)
-	if k, settable := knobs[d.Scarce]; settable {
+	d.Outlook = new(d.Past.Outlook(d.Trial.Demand[d.Scarce]))
+	d.PastIgnoresPods = goesByOtherPods(s.pod)
+	d.Steady = s.fitting(fields[d.Focus], steadyShare)
+	if k, settable := fields[d.Scarce]; settable {
 		unlimited := *s
-		unlimited.limitRanges, unlimited.ledgers = nil, nil
-		d.SteadyIfAllowed, d.HalfIfAllowed = unlimited.fitting(k, steadyShare), unlimited.fitting(k, 50*quota.Percent)
+		unlimited.limitRanges = nil
+		unlimited.ledgers = nil
+		d.SteadyIfAllowed = unlimited.fitting(k, steadyShare)
+		d.HalfIfAllowed = unlimited.fitting(k, 50*quota.Percent)
 	}
 }
 
@@ -90,7 +100,7 @@ func (s *situation) recall(d *Diagnosis, knobs map[quota.Resource]knob) {
 // for the rest of the job, so it would put the lack of another resource down to its own.
 func (s *situation) findScarce(d *Diagnosis) {
 	demand := d.Trial.Demand
-	lackingNow := shortResources(slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return !b.Placement() }), demand)
+	lackingNow := shortResources(placementBlockers(d.Blockers), demand)
 	if len(lackingNow) > 0 && !slices.Contains(lackingNow, d.Focus) && s.series(lackingNow[0]).Enough() {
 		d.Scarce = lackingNow[0]
 	}
@@ -100,8 +110,11 @@ func (s *situation) findScarce(d *Diagnosis) {
 	if !nearly(least, fitted) {
 		for _, r := range demand.Resources() {
 			other := s.replay(r, nil)
-			if share := other.Outlook(demand[r]).Fitted; share < least && demand[r] > 0 && other.Enough() {
-				d.Scarce, alone, least = r, other, share
+			share := other.Outlook(demand[r]).Fitted
+			if share < least && demand[r] > 0 && other.Enough() {
+				d.Scarce = r
+				alone = other
+				least = share
 			}
 		}
 	}
@@ -135,7 +148,9 @@ func (c *Cluster) Profiles() []*quota.Profile {
 
 // Sample records every node's free room. It fails where that cannot be seen, or is not current.
 func (c *Cluster) Sample() (quota.Sample, bool) {
-	if !c.sees(Node) || !c.sees(Pod) || c.AsOf.IsZero() || cmp.Or(c.Lost, string(c.Only)) != "" {
+	seesRoom := c.sees(Node) && c.sees(Pod) && c.Only == ""
+	isCurrent := !c.AsOf.IsZero() && c.Lost == ""
+	if !seesRoom || !isCurrent {
 		return quota.Sample{}, false
 	}
 	offered := quota.Amounts{}

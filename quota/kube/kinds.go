@@ -41,7 +41,7 @@ const (
 // annotation, is dropped as it arrives, and so can reach no answer and no snapshot.
 var (
 	identityFields = wire.Under("ObjectMeta", "Name UID CreationTimestamp DeletionTimestamp")
-	kinFields      = wire.Under("ObjectMeta", "Namespace Labels OwnerReferences")
+	sharedFields   = wire.Under("ObjectMeta", "Namespace Labels OwnerReferences")
 	ownerFields    = identityFields + wire.Under("ObjectMeta", "Namespace OwnerReferences Labels="+queueLabel)
 	batchFields    = ownerFields + wire.Under("ObjectMeta", "Annotations="+queueLabel)
 	nameFields     = wire.Under("ObjectMeta", "Name Namespace")
@@ -53,12 +53,12 @@ var (
 		PriorityClassName Priority PreemptionPolicy SchedulerName SchedulingGates ResourceClaims.Name`
 	templateFields = "ObjectMeta.Labels Spec.NodeName" + wire.Under("Spec", specFields)
 
-	stateFields  = "Waiting.Reason " + wire.Under("Terminated", "Reason ExitCode FinishedAt")
-	statusFields = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
-	formFields   = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources"+
+	stateFields    = "Waiting.Reason " + wire.Under("Terminated", "Reason ExitCode FinishedAt")
+	statusFields   = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
+	podStateFields = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources"+
 		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
-	evictedFields    = formFields + " Status.Message" // there the kubelet says which limit it was
-	stalledFields    = formFields + " Status.ContainerStatuses.State.Waiting.Message Status.InitContainerStatuses.State.Waiting.Message"
+	evictedFields    = podStateFields + " Status.Message" // there the kubelet says which limit it was
+	stalledFields    = podStateFields + " Status.ContainerStatuses.State.Waiting.Message Status.InitContainerStatuses.State.Waiting.Message"
 	replicatedFields = ownerFields + "ObjectMeta.Annotations=" + revisionAnnotation + " Spec.Replicas Status.Replicas" + wire.Under("Spec.Template", templateFields)
 )
 
@@ -91,11 +91,12 @@ type feed struct {
 	blank  func() message
 }
 
-// feeds is filled by the shelves below.
+// feeds is filled by the calls of newKindReader below.
 var feeds []feed
 
 func feedOf(kind Kind) (feed, bool) {
-	if i := slices.IndexFunc(feeds, func(f feed) bool { return f.Kind == kind }); i >= 0 {
+	i := slices.IndexFunc(feeds, func(f feed) bool { return f.Kind == kind })
+	if i >= 0 {
 		return feeds[i], true
 	}
 	return feed{}, false
@@ -113,12 +114,16 @@ type pointer[T any] interface {
 	message
 }
 
-// shelf unpacks the objects of one kind.
-type shelf[T any, P pointer[T]] struct{ kind Kind }
+// kindReader unpacks the objects of one kind.
+type kindReader[T any, P pointer[T]] struct{ kind Kind }
 
-func newShelf[T any, P pointer[T]](f Feed, fields string) shelf[T, P] {
-	feeds = append(feeds, feed{f, sync.OnceValue(func() *wire.Filter { return wire.Keep[T](fields) }), func() message { return P(new(T)) }})
-	return shelf[T, P]{f.Kind}
+func newKindReader[T any, P pointer[T]](f Feed, fields string) kindReader[T, P] {
+	feeds = append(feeds, feed{
+		Feed:   f,
+		filter: sync.OnceValue(func() *wire.Filter { return wire.Keep[T](fields) }),
+		blank:  func() message { return P(new(T)) },
+	})
+	return kindReader[T, P]{f.Kind}
 }
 
 func global(kind Kind, apiVersion, resource string) Feed {
@@ -130,37 +135,37 @@ func namespaced(kind Kind, apiVersion, resource string) Feed {
 }
 
 var (
-	_        = newShelf[corev1.Pod](namespaced(Pod, "v1", "pods"), formFields)
-	allNodes = newShelf[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable"+
+	_        = newKindReader[corev1.Pod](namespaced(Pod, "v1", "pods"), podStateFields)
+	allNodes = newKindReader[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable"+
 		wire.Under("Status.Conditions", "Type Status"))
-	namespaces  = newShelf[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
-	quotas      = newShelf[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")
-	limitRanges = newShelf[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
-	events      = newShelf[corev1.Event](namespaced(Event, "v1", "events"), nameFields+
+	namespaces  = newKindReader[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
+	quotas      = newKindReader[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")
+	limitRanges = newKindReader[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
+	events      = newKindReader[corev1.Event](namespaced(Event, "v1", "events"), nameFields+
 		"ObjectMeta.CreationTimestamp Reason Message EventTime LastTimestamp Series"+wire.Under("InvolvedObject", "APIVersion Kind Namespace Name UID"))
-	jobs = newShelf[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), batchFields+wire.Under("Spec.Template", templateFields)+
+	jobs = newKindReader[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), batchFields+wire.Under("Spec.Template", templateFields)+
 		wire.Under("Spec", "Parallelism Completions Suspend ManagedBy")+wire.Under("Status", "Active Succeeded FailedIndexes")+
 		wire.Under("Status.Conditions", "Type Status Reason Message LastTransitionTime"))
-	cronJobs = newShelf[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), batchFields+"Spec.Suspend Status.Active.Name"+
+	cronJobs = newKindReader[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), batchFields+"Spec.Suspend Status.Active.Name"+
 		wire.Under("Spec.JobTemplate.ObjectMeta", "Labels="+queueLabel+" Annotations="+queueLabel)+
 		wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
-	deployments = newShelf[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused"+
+	deployments = newKindReader[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused"+
 		wire.Under("Status.Conditions", "Type Status Reason Message"))
-	replicaSets  = newShelf[appsv1.ReplicaSet](namespaced(ReplicaSet, "apps/v1", "replicasets"), replicatedFields)
-	statefulSets = newShelf[appsv1.StatefulSet](namespaced(StatefulSet, "apps/v1", "statefulsets"), replicatedFields+"Status.UpdateRevision"+
+	replicaSets  = newKindReader[appsv1.ReplicaSet](namespaced(ReplicaSet, "apps/v1", "replicasets"), replicatedFields)
+	statefulSets = newKindReader[appsv1.StatefulSet](namespaced(StatefulSet, "apps/v1", "statefulsets"), replicatedFields+"Status.UpdateRevision"+
 		wire.Under("Spec", "Ordinals PodManagementPolicy")+wire.Under("Spec.VolumeClaimTemplates", "ObjectMeta.Name Spec.Resources Spec.StorageClassName"))
-	claims = newShelf[corev1.PersistentVolumeClaim](namespaced("PersistentVolumeClaim", "v1", "persistentvolumeclaims"), nameFields+
+	claims = newKindReader[corev1.PersistentVolumeClaim](namespaced("PersistentVolumeClaim", "v1", "persistentvolumeclaims"), nameFields+
 		"ObjectMeta.DeletionTimestamp Status.Phase"+wire.Under("Spec", "AccessModes StorageClassName VolumeName"))
-	volumes         = newShelf[corev1.PersistentVolume](global("PersistentVolume", "v1", "persistentvolumes"), "ObjectMeta.Name ObjectMeta.Labels Spec.NodeAffinity")
-	storageClasses  = newShelf[storagev1.StorageClass](global("StorageClass", "storage.k8s.io/v1", "storageclasses"), "ObjectMeta.Name VolumeBindingMode")
-	runtimeClasses  = newShelf[nodev1.RuntimeClass](global("RuntimeClass", "node.k8s.io/v1", "runtimeclasses"), "ObjectMeta.Name Overhead Scheduling")
-	priorityClasses = newShelf[schedulingv1.PriorityClass](global("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses"),
+	volumes         = newKindReader[corev1.PersistentVolume](global("PersistentVolume", "v1", "persistentvolumes"), "ObjectMeta.Name ObjectMeta.Labels Spec.NodeAffinity")
+	storageClasses  = newKindReader[storagev1.StorageClass](global("StorageClass", "storage.k8s.io/v1", "storageclasses"), "ObjectMeta.Name VolumeBindingMode")
+	runtimeClasses  = newKindReader[nodev1.RuntimeClass](global("RuntimeClass", "node.k8s.io/v1", "runtimeclasses"), "ObjectMeta.Name Overhead Scheduling")
+	priorityClasses = newKindReader[schedulingv1.PriorityClass](global("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses"),
 		"ObjectMeta.Name Value GlobalDefault PreemptionPolicy")
-	autoscalerStatus = newShelf[corev1.ConfigMap](Feed{
+	autoscalerStatus = newKindReader[corev1.ConfigMap](Feed{
 		Kind: "ConfigMap", APIVersion: "v1", Resource: "configmaps", Namespaced: true, Namespace: metav1.NamespaceSystem, Name: autoscalerStatusName,
 	}, nameFields+"Data=status")
-	nodePools  = newShelf[custom[poolSpec, poolStatus]](Feed{Kind: "NodePool", APIVersion: "karpenter.sh/v1", Resource: "nodepools", Custom: true}, "")
-	nodeClaims = newShelf[custom[struct{}, claimStatus]](Feed{Kind: "NodeClaim", APIVersion: "karpenter.sh/v1", Resource: "nodeclaims", Custom: true}, "")
+	nodePools  = newKindReader[custom[poolSpec, poolStatus]](Feed{Kind: "NodePool", APIVersion: "karpenter.sh/v1", Resource: "nodepools", Custom: true}, "")
+	nodeClaims = newKindReader[custom[struct{}, claimStatus]](Feed{Kind: "NodeClaim", APIVersion: "karpenter.sh/v1", Resource: "nodeclaims", Custom: true}, "")
 )
 
 // custom is an object that has no protobuf. It packs to the JSON of its name and of the fields that its types have.
@@ -177,7 +182,7 @@ func (c *custom[Spec, Status]) Marshal() ([]byte, error) {
 func (c *custom[Spec, Status]) Unmarshal(data []byte) error { return json.Unmarshal(data, c) }
 
 // unpack gives nil for nil.
-func (shelf[T, P]) unpack(p *packed) P {
+func (kindReader[T, P]) unpack(p *packed) P {
 	if p == nil {
 		return nil
 	}
@@ -186,7 +191,7 @@ func (shelf[T, P]) unpack(p *packed) P {
 	return object
 }
 
-func (s shelf[T, P]) unpackAll(list []*packed) []P {
+func (s kindReader[T, P]) unpackAll(list []*packed) []P {
 	var objects []P
 	for _, p := range list {
 		if p.kind == s.kind {
@@ -197,16 +202,16 @@ func (s shelf[T, P]) unpackAll(list []*packed) []P {
 }
 
 // get is nil if there is no such object. The namespace of a global kind is "".
-func (s shelf[T, P]) get(c *Cluster, namespace, name string) P {
+func (s kindReader[T, P]) get(c *Cluster, namespace, name string) P {
 	return s.unpack(c.space(namespace).objects[s.kind].get(name))
 }
 
 // in lists a namespace's objects by name, so that no answer depends on the order in which they came.
-func (s shelf[T, P]) in(c *Cluster, namespace string) []P {
+func (s kindReader[T, P]) in(c *Cluster, namespace string) []P {
 	return s.unpackAll(c.space(namespace).objects[s.kind])
 }
 
 // of lists the objects whose owner has a name; for events, those about something of that name.
-func (s shelf[T, P]) of(c *Cluster, namespace, name string) []P {
+func (s kindReader[T, P]) of(c *Cluster, namespace, name string) []P {
 	return s.unpackAll(c.space(namespace).index().objects[name])
 }

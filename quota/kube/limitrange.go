@@ -41,13 +41,15 @@ type ranged struct {
 func (s ranged) checks(item corev1.LimitRangeItem, minRule, maxRule quota.Rule) []quota.Check {
 	var checks []quota.Check
 	add := func(c quota.Check) {
-		c.Name, c.Part = s.limitRange, s.container
+		c.Name = s.limitRange
+		c.Part = s.container
 		checks = append(checks, c)
 	}
 	missing := func(key quota.Resource) {
 		add(quota.Check{Cause: quota.InvalidRequest, Rule: MustSpecify, Test: quota.Never, Resource: key.Base(), Detail: string(key)})
 	}
-	least, most := amountsOf(item.Min), amountsOf(item.Max)
+	least := amountsOf(item.Min)
+	most := amountsOf(item.Max)
 	for _, r := range least.Resources() {
 		asked, set := s.requests[r]
 		if limit, limited := s.limits[r]; limited {
@@ -67,7 +69,8 @@ func (s ranged) checks(item corev1.LimitRangeItem, minRule, maxRule quota.Rule) 
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(item.MaxLimitRequestRatio)) {
-		r, ratio := quota.Resource(name), item.MaxLimitRequestRatio[name]
+		r := quota.Resource(name)
+		ratio := item.MaxLimitRequestRatio[name]
 		switch {
 		case s.requests[r] == 0:
 			missing("requests." + r)

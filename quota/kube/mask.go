@@ -45,8 +45,10 @@ func maskSecrets(object message) (found bool) {
 		if *text == "" {
 			continue
 		}
-		if masked := secret.Mask(*text); masked != *text {
-			*text, found = masked, true
+		masked := secret.Mask(*text)
+		if masked != *text {
+			*text = masked
+			found = true
 		}
 	}
 	return found
@@ -63,7 +65,8 @@ func maskedBody(f feed, body []byte) ([]byte, error) {
 	if !hasText {
 		return body, nil
 	}
-	if text := string(path.In(body)); secret.Mask(text) == text {
+	text := string(path.In(body))
+	if secret.Mask(text) == text {
 		return body, nil
 	}
 	object := f.blank()

@@ -41,46 +41,76 @@ func ReadMessage(text string) []quota.Finding {
 }
 
 func sizeIn(r quota.Resource, text string) *quota.Amount {
-	if amount, ok := parseAmount(r, text); ok && (r.Unit() != quota.Count || !strings.HasSuffix(text, "m")) {
-		return &amount
+	amount, ok := parseAmount(r, text)
+	isFractionOfCount := r.Unit() == quota.Count && strings.HasSuffix(text, "m")
+	if !ok || isFractionOfCount {
+		return nil
+	}
+	return &amount
+}
+
+// sizeInList looks a resource up in a list such as "cpu=2, memory=1Gi".
+func sizeInList(r quota.Resource, list string) *quota.Amount {
+	for pair := range strings.SplitSeq(list, ",") {
+		value, found := strings.CutPrefix(strings.TrimSpace(pair), string(r)+"=")
+		if found {
+			return sizeIn(r, value)
+		}
 	}
 	return nil
+}
+
+// exceededFinding reads one resource's figures from a match of exceededQuota.
+func exceededFinding(r quota.Resource, match []string) quota.Finding {
+	name := match[1]
+	requested := match[2]
+	used := match[3]
+	limited := match[4]
+	f := quota.Finding{
+		Cause:    quota.OverQuota,
+		Name:     name,
+		Resource: r,
+		Asked:    sizeInList(r, requested),
+		Used:     sizeInList(r, used),
+		Limit:    sizeInList(r, limited),
+		Quote:    match[0],
+	}
+	if f.Limit == nil && limited != "" {
+		f.Quote = name
+	}
+	if f.Limit == nil || f.Asked == nil || f.Used == nil {
+		return f
+	}
+	// A limit that is not exceeded, or of a few bytes, has been cut short or run into other text.
+	isExceeded := *f.Asked+*f.Used > *f.Limit
+	isFewBytes := r.Unit() == quota.Bytes && *f.Limit > 0 && *f.Limit < quota.KiB
+	if !isExceeded || isFewBytes {
+		f.Limit = nil
+		f.Quote = name
+		return f
+	}
+	f.Lasting = *f.Asked > *f.Limit
+	return f
 }
 
 func readQuotas(text string) []quota.Finding {
 	var findings []quota.Finding
 	for _, m := range exceededQuota.All(text) {
-		lookUp := func(list string, r quota.Resource) *quota.Amount {
-			for pair := range strings.SplitSeq(list, ",") {
-				if value, found := strings.CutPrefix(strings.TrimSpace(pair), string(r)+"="); found {
-					return sizeIn(r, value)
-				}
-			}
-			return nil
-		}
 		const mostResources = 100
 		for _, pair := range strings.SplitN(m[2], ",", mostResources) {
 			name, _, _ := strings.Cut(strings.TrimSpace(pair), "=")
-			r := quota.Resource(name)
-			f := quota.Finding{Cause: quota.OverQuota, Name: m[1], Resource: r, Asked: lookUp(m[2], r), Used: lookUp(m[3], r), Limit: lookUp(m[4], r), Quote: m[0]}
-			if f.Limit != nil && f.Asked != nil && f.Used != nil {
-				// A limit that is not exceeded, or of a few bytes, has been cut short or run into other text.
-				if f.Lasting = *f.Asked > *f.Limit; *f.Asked+*f.Used <= *f.Limit || r.Unit() == quota.Bytes && *f.Limit > 0 && *f.Limit < quota.KiB {
-					f.Limit, f.Lasting, f.Quote = nil, false, m[1]
-				}
-			} else if f.Limit == nil && m[4] != "" {
-				f.Quote = m[1]
-			}
-			findings = append(findings, f)
+			findings = append(findings, exceededFinding(quota.Resource(name), m))
 		}
 	}
 	for _, m := range mustSpecify.All(text) {
 		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: MustSpecify, Name: m[1], Detail: m[2], Lasting: true, Quote: m[0]})
 	}
-	if m := quotaUnknown.Groups(text); m != nil {
+	m := quotaUnknown.Groups(text)
+	if m != nil {
 		findings = append(findings, quota.Finding{Cause: quota.Policy, Rule: QuotaNotReady, Name: m[1], Quote: m[0]})
 	}
-	if quote := noScopedQuota.Find(text); quote != "" {
+	quote := noScopedQuota.Find(text)
+	if quote != "" {
 		findings = append(findings, quota.Finding{Cause: quota.OverQuota, Rule: NoQuotaForScope, Lasting: true, Quote: quote})
 	}
 	return findings
@@ -91,23 +121,28 @@ func readLimitRanges(text string) []quota.Finding {
 	for _, m := range outOfRange.All(text) {
 		r := quota.Resource(m[2])
 		f := quota.Finding{Cause: quota.InvalidRequest, Resource: r, Limit: sizeIn(r, m[4]), Asked: sizeIn(r, m[5]), Lasting: true, Quote: m[0]}
-		least, most := ContainerMin, ContainerMax
+		least := ContainerMin
+		most := ContainerMax
 		if m[3] == "Pod" {
-			least, most = PodMin, PodMax
+			least = PodMin
+			most = PodMax
 		}
 		switch {
 		case m[6] != "":
-			f.Rule, f.Detail = MustSpecify, m[6]+"s."+m[2]
+			f.Rule = MustSpecify
+			f.Detail = m[6] + "s." + m[2]
 		case m[1] == "minimum":
 			f.Rule = least
 		default:
-			f.Cause, f.Rule = quota.OverJobCap, most
+			f.Cause = quota.OverJobCap
+			f.Rule = most
 		}
 		findings = append(findings, f)
 	}
 	for _, m := range overRatio.All(text) {
 		ratio := m[2]
-		if thousandths, ok := parseAmount(quota.CPU, ratio); ok {
+		thousandths, ok := parseAmount(quota.CPU, ratio)
+		if ok {
 			ratio = strconv.FormatFloat(float64(thousandths)/float64(quota.Core), 'f', -1, 64)
 		}
 		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: LimitRatio, Resource: quota.Resource(m[1]), Detail: ratio, Lasting: true, Quote: m[0]})
@@ -130,10 +165,12 @@ func readToolforge(text string) []quota.Finding {
 			Asked: sizeIn(r, m[2]), Limit: sizeIn(r, m[3]), Lasting: true, Quote: m[0],
 		})
 	}
-	if quote := toolforgeCount.Find(text); quote != "" {
+	quote := toolforgeCount.Find(text)
+	if quote != "" {
 		findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Rule: ObjectCount, Quote: quote})
 	}
-	if m := toolforgeTotal.Groups(text); m != nil {
+	m := toolforgeTotal.Groups(text)
+	if m != nil {
 		for name := range strings.SplitSeq(m[1], ",") {
 			findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(name)), Quote: m[0]})
 		}
@@ -160,9 +197,15 @@ var endings = []struct {
 // readEndings keeps the most telling one: any ending may also be reported as a plain failure.
 func readEndings(text string) []quota.Finding {
 	for _, e := range endings {
-		if m := e.expr.Groups(text); m != nil {
-			return []quota.Finding{{Ending: e.how, Resource: quota.Resource(append(m, "")[1]), Quote: m[0]}}
+		m := e.expr.Groups(text)
+		if m == nil {
+			continue
 		}
+		f := quota.Finding{Ending: e.how, Quote: m[0]}
+		if len(m) > 1 {
+			f.Resource = quota.Resource(m[1])
+		}
+		return []quota.Finding{f}
 	}
 	return nil
 }

@@ -45,7 +45,8 @@ func reason(cause quota.Cause, rule quota.Rule, words string) nodeReason {
 }
 
 func readScheduler(text string) []quota.Finding {
-	if quote := noNodes.Find(text); quote != "" {
+	quote := noNodes.Find(text)
+	if quote != "" {
 		return []quota.Finding{{Cause: quota.NoEligibleMachine, Rule: NoNodesAtAll, Lasting: true, Quote: quote}}
 	}
 	opening := schedulerOpening.For(text).FindStringIndex(text)
@@ -63,13 +64,15 @@ func readScheduler(text string) []quota.Finding {
 			case quota.NoRoomNow:
 				f.Resource = quota.Resource(named)
 				// Away from the scheduler's sentence, "Insufficient memory" could be any program's complaint.
-				if opening == nil && (count == 0 || !slices.Contains([]string{"cpu", "memory", "pods"}, named) && !strings.Contains(named, "/")) {
+				isResource := slices.Contains([]string{"cpu", "memory", "pods"}, named) || strings.Contains(named, "/")
+				if opening == nil && (count == 0 || !isResource) {
 					continue
 				}
 			case quota.Storage:
-				f.Name, f.Lasting = named, r.rule != ClaimInUse
+				f.Name = named
+				f.Lasting = r.rule != ClaimInUse
 			default:
-				f.Detail = strings.TrimSuffix(strings.Replace(strings.ReplaceAll(named, " ", ""), ":", "=", 1), "=")
+				f.Detail = taintText(named)
 				f.Lasting = !slices.Contains([]quota.Rule{PodRepulsion, PodAffinity, Spread, HostPort}, r.rule)
 			}
 			findings = append(findings, f)
@@ -82,6 +85,13 @@ func readScheduler(text string) []quota.Finding {
 		findings[i].Aside = f.Cause == quota.NoEligibleMachine && (closest || passing && f.Lasting)
 	}
 	return findings
+}
+
+// taintText turns the scheduler's "key: value" into "key=value", or into the key alone.
+func taintText(written string) string {
+	text := strings.ReplaceAll(written, " ", "")
+	text = strings.Replace(text, ":", "=", 1)
+	return strings.TrimSuffix(text, "=")
 }
 
 var nodeTotal = pattern.New(`\d+/(\d+) nodes are available:`)

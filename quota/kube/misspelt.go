@@ -22,7 +22,8 @@ var unreadKinds = map[string][]Kind{
 // checkKind refuses a kind that no cluster has. The object may be the very quota or node that decides the answer.
 func checkKind(kind Kind, apiVersion, name string) error {
 	unread, allKnown := unreadKinds[apiVersion]
-	if _, read := feedOf(kind); read || slices.Contains(unread, kind) {
+	_, read := feedOf(kind)
+	if read || slices.Contains(unread, kind) {
 		return nil
 	}
 	var candidates []string

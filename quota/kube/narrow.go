@@ -60,7 +60,8 @@ func (n narrowing) object(kind Kind, namespace string, object message) message {
 		n.node(o)
 	case *corev1.Namespace:
 		if o.Name != n.own {
-			o.Name, o.Labels = n.namespace(o.Name), n.otherLabels(o.Labels)
+			o.Name = n.namespace(o.Name)
+			o.Labels = n.otherLabels(o.Labels)
 		}
 	case *corev1.PersistentVolume:
 		return n.volume(o)
@@ -76,7 +77,8 @@ func (n narrowing) object(kind Kind, namespace string, object message) message {
 
 // sharedObject keeps the classes that the namespace uses, and Karpenter's objects.
 func (n narrowing) sharedObject(kind Kind, namespace string, object message) message {
-	if f, _ := feedOf(kind); f.Custom {
+	f, _ := feedOf(kind)
+	if f.Custom {
 		body, _ := object.Marshal() // it was unpacked from the same
 		changed := f.blank()
 		if changed.Unmarshal([]byte(n.text(string(body)))) != nil {
@@ -214,8 +216,10 @@ func (n narrowing) otherLabels(labels map[string]string) map[string]string {
 func (n narrowing) otherPod(pod *corev1.Pod) *corev1.Pod {
 	plain := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: n.madeUp("pod", pod.Namespace+"/"+pod.Name), Namespace: n.namespace(pod.Namespace),
-			Labels: n.otherLabels(pod.Labels), DeletionTimestamp: pod.DeletionTimestamp,
+			Name:              n.madeUp("pod", pod.Namespace+"/"+pod.Name),
+			Namespace:         n.namespace(pod.Namespace),
+			Labels:            n.otherLabels(pod.Labels),
+			DeletionTimestamp: pod.DeletionTimestamp,
 		},
 		Spec:   corev1.PodSpec{NodeName: n.names(pod.Spec.NodeName), Priority: pod.Spec.Priority},
 		Status: corev1.PodStatus{Phase: pod.Status.Phase, NominatedNodeName: n.names(pod.Status.NominatedNodeName)},
@@ -257,7 +261,8 @@ func (n narrowing) node(node *corev1.Node) {
 			labels[n.text(key)] = n.nodeValue(key, node.Labels[key])
 		}
 	}
-	node.Name, node.Labels = n.names(node.Name), labels
+	node.Name = n.names(node.Name)
+	node.Labels = labels
 	node.Status.Allocatable = n.resources(node.Status.Allocatable)
 	for _, taint := range pointersTo(node.Spec.Taints) {
 		taint.Key, taint.Value = n.text(taint.Key), n.nodeValue(taint.Key, taint.Value)
@@ -284,7 +289,8 @@ func (n narrowing) volume(volume *corev1.PersistentVolume) message {
 		return nil
 	}
 	maps.DeleteFunc(volume.Labels, func(key, _ string) bool { return key != corev1.LabelTopologyZone && key != corev1.LabelTopologyRegion })
-	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+	affinity := volume.Spec.NodeAffinity
+	if affinity != nil && affinity.Required != nil {
 		for _, term := range affinity.Required.NodeSelectorTerms {
 			for _, e := range slices.Concat(term.MatchExpressions, term.MatchFields) {
 				for i, value := range e.Values {
@@ -299,9 +305,13 @@ func (n narrowing) volume(volume *corev1.PersistentVolume) message {
 // autoscalerEvent is nil for every other event.
 func (n narrowing) autoscalerEvent(e *corev1.Event) message {
 	about := e.InvolvedObject
-	if Kind(about.Kind) != nodeClaims.kind && (Kind(about.Kind) != autoscalerStatus.kind || about.Name != autoscalerStatusName) {
+	aboutClaim := Kind(about.Kind) == nodeClaims.kind
+	aboutStatus := Kind(about.Kind) == autoscalerStatus.kind && about.Name == autoscalerStatusName
+	if !aboutClaim && !aboutStatus {
 		return nil
 	}
-	e.Name, e.InvolvedObject.Name, e.Message = n.madeUp("event", e.Namespace+"/"+e.Name), n.text(about.Name), n.text(e.Message)
+	e.Name = n.madeUp("event", e.Namespace+"/"+e.Name)
+	e.InvolvedObject.Name = n.text(about.Name)
+	e.Message = n.text(e.Message)
 	return e
 }

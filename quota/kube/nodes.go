@@ -18,11 +18,13 @@ import (
 // occupancy is the nodes once some pods are gone. The room that the scheduler has promised to pods of at least the
 // newcomer's priority is taken too.
 func (c *Cluster) occupancy(newcomer *corev1.Pod, gone []*corev1.Pod) []*host {
-	isGone, arrivals := setOf(gone).has, map[string][]*pod{}
+	isGone := setOf(gone).has
+	arrivals := map[string][]*pod{}
 	for _, p := range gone {
 		arrivals[p.Spec.NodeName] = nil
 	}
-	if waiting := c.hosts.get(""); waiting != nil {
+	waiting := c.hosts.get("")
+	if waiting != nil {
 		for _, p := range waiting.pods {
 			if p.rare.nominated != "" && p.priority >= scheduling.PodPriority(newcomer) {
 				arrivals[p.rare.nominated] = append(arrivals[p.rare.nominated], p)
@@ -31,8 +33,10 @@ func (c *Cluster) occupancy(newcomer *corev1.Pod, gone []*corev1.Pod) []*host {
 	}
 	nodes := slices.Clone(c.nodes)
 	for name, pods := range arrivals {
-		if i, found := sorted[*host](nodes).find(name); found {
-			nodes[i] = nodes[i].holding(slices.DeleteFunc(slices.Concat(nodes[i].pods, pods), isGone))
+		i, found := sorted[*host](nodes).find(name)
+		if found {
+			staying := slices.DeleteFunc(slices.Concat(nodes[i].pods, pods), isGone)
+			nodes[i] = nodes[i].holding(staying)
 		}
 	}
 	return nodes
@@ -43,16 +47,25 @@ type filter func(*host) *quota.Bar
 
 // machines is the third gate: every node as the scheduler sees it for this pod.
 func (c *Cluster) machines(pod *corev1.Pod, nodes []*host) []quota.Machine {
-	static, reachable := staticFilter(pod), c.volumeFilter(pod)
+	static := staticFilter(pod)
+	reachable := c.volumeFilter(pod)
 	filters := []filter{
-		func(n *host) *quota.Bar { return static(n.Node) }, portFilter(pod),
-		func(n *host) *quota.Bar { return reachable(n.Node) }, spreadFilter(pod, nodes), c.affinityFilter(pod, nodes),
+		func(n *host) *quota.Bar { return static(n.Node) },
+		portFilter(pod),
+		func(n *host) *quota.Bar { return reachable(n.Node) },
+		spreadFilter(pod, nodes),
+		c.affinityFilter(pod, nodes),
 	}
 	machines := make([]quota.Machine, len(nodes))
 	for i, n := range nodes {
 		m := quota.Machine{ID: quota.MachineID(n.Name), Size: n.size, Free: n.free}
 		for _, f := range filters {
-			if bar := f(n); bar != nil && (m.Bar == nil || bar.Lasting && !m.Bar.Lasting) {
+			bar := f(n)
+			if bar == nil {
+				continue
+			}
+			// The first bar counts, unless a later one outlasts it.
+			if m.Bar == nil || bar.Lasting && !m.Bar.Lasting {
 				m.Bar = bar
 			}
 		}
@@ -69,16 +82,19 @@ func staticFilter(pod *corev1.Pod) func(*corev1.Node) *quota.Bar {
 			return &quota.Bar{Rule: OtherNode, Detail: pod.Spec.NodeName, Lasting: true}
 		}
 		// A pod that names its node never meets the scheduler, so neither a cordon nor a taint stops it being placed.
-		if taint, repelled := untolerated(pod, taintsOf(node)); repelled && pod.Spec.NodeName == "" {
+		taint, repelled := untolerated(pod, taintsOf(node))
+		if repelled && pod.Spec.NodeName == "" {
 			if taint.Key == corev1.TaintNodeUnschedulable {
 				return &quota.Bar{Rule: Cordoned, Lasting: true}
 			}
-			if condition, is := strings.CutPrefix(taint.Key, "node.kubernetes.io/"); is {
+			condition, is := strings.CutPrefix(taint.Key, "node.kubernetes.io/")
+			if is {
 				return &quota.Bar{Rule: Unhealthy, Detail: condition, Lasting: true}
 			}
 			return &quota.Bar{Rule: Tainted, Detail: strings.TrimSuffix(taint.Key+"="+taint.Value, "="), Lasting: true}
 		}
-		if matches, _ := affinity.Match(node); !matches { // a term that cannot be parsed matches nothing
+		matches, _ := affinity.Match(node)
+		if !matches { // a term that cannot be parsed matches nothing
 			return &quota.Bar{Rule: Selector, Detail: unmetLabels(pod, node), Lasting: true}
 		}
 		return nil
@@ -101,7 +117,8 @@ func untolerated(pod *corev1.Pod, taints []corev1.Taint) (corev1.Taint, bool) {
 }
 
 func requiredNodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
-	if a := pod.Spec.Affinity; a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	a := pod.Spec.Affinity
+	if a != nil && a.NodeAffinity != nil && a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		return a.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms
 	}
 	return nil
@@ -110,7 +127,8 @@ func requiredNodeTerms(pod *corev1.Pod) []corev1.NodeSelectorTerm {
 // unmetLabels writes, as a label selector, the first of the pod's demands that the node does not meet.
 func unmetLabels(pod *corev1.Pod, node *corev1.Node) string {
 	for _, key := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
-		if value, has := node.Labels[key]; !has || value != pod.Spec.NodeSelector[key] {
+		value, has := node.Labels[key]
+		if !has || value != pod.Spec.NodeSelector[key] {
 			return key + "=" + pod.Spec.NodeSelector[key]
 		}
 	}
@@ -118,7 +136,8 @@ func unmetLabels(pod *corev1.Pod, node *corev1.Node) string {
 	for _, term := range requiredNodeTerms(pod) {
 		for _, e := range term.MatchExpressions {
 			one := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{e}}}}
-			if matches, _ := scheduling.MatchNodeSelectorTerms(node, one); !matches {
+			matches, _ := scheduling.MatchNodeSelectorTerms(node, one)
+			if !matches {
 				unmet = append(unmet, selectorText(e))
 				break
 			}
@@ -145,7 +164,8 @@ func hostPorts(pod *corev1.Pod) []corev1.ContainerPort {
 	for i, c := range containersOf(&pod.Spec) {
 		for _, port := range c.Ports {
 			if port.HostPort > 0 && (i < len(pod.Spec.Containers) || isSidecar(c)) {
-				port.Protocol, port.HostIP = cmp.Or(port.Protocol, corev1.ProtocolTCP), cmp.Or(port.HostIP, anyAddress)
+				port.Protocol = cmp.Or(port.Protocol, corev1.ProtocolTCP)
+				port.HostIP = cmp.Or(port.HostIP, anyAddress)
 				ports = append(ports, port)
 			}
 		}
@@ -155,14 +175,19 @@ func hostPorts(pod *corev1.Pod) []corev1.ContainerPort {
 
 const anyAddress = "0.0.0.0"
 
+func portsClash(a, b corev1.ContainerPort) bool {
+	if a.HostPort != b.HostPort || a.Protocol != b.Protocol {
+		return false
+	}
+	return a.HostIP == b.HostIP || a.HostIP == anyAddress || b.HostIP == anyAddress
+}
+
 func portFilter(pod *corev1.Pod) filter {
 	wanted := hostPorts(pod)
 	return func(n *host) *quota.Bar {
 		for _, a := range wanted {
 			for _, other := range n.pods {
-				if slices.ContainsFunc(other.rare.ports, func(b corev1.ContainerPort) bool {
-					return a.HostPort == b.HostPort && a.Protocol == b.Protocol && (a.HostIP == b.HostIP || a.HostIP == anyAddress || b.HostIP == anyAddress)
-				}) {
+				if slices.ContainsFunc(other.rare.ports, func(b corev1.ContainerPort) bool { return portsClash(a, b) }) {
 					return &quota.Bar{Rule: HostPort, Detail: fmt.Sprint(a.HostPort), Lasting: other.partOfNode}
 				}
 			}

@@ -36,10 +36,10 @@ type Object struct {
 
 // Packer makes Objects, which share what they have in common. It is not safe for concurrent use.
 type Packer struct {
-	buffer []byte
-	names  shared[string]
-	kins   shared[*kin]
-	forms  shared[*form]
+	buffer       []byte
+	names        shared[string]
+	sharedFields shared[*sharedPodFields]
+	states       shared[*podState]
 }
 
 // shared remembers values by the bytes that they were made from. It starts afresh when it is full, so it keeps
@@ -87,7 +87,7 @@ var (
 	evictedFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](evictedFields) })
 	stalledFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields) })
 	widestFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields + " Status.Message") })
-	kinFilter      = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](kinFields) })
+	sharedFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](sharedFields) })
 )
 
 var errNoName = errors.New("it has no name")
@@ -95,13 +95,16 @@ var errNoName = errors.New("it has no name")
 // Protobuf packs an object as an API server sends it. It keeps none of the bytes that it is given.
 func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 	f, known := feedOf(kind)
+	if !known || f.Custom {
+		return Object{}, nil
+	}
 	name := namePath.In(data)
-	if o.namespace = p.name(namespacePath.In(data)); !f.Namespaced {
-		o.namespace = ""
+	if f.Namespaced {
+		o.namespace = p.name(namespacePath.In(data))
 	}
 	switch {
-	case !known || f.Custom, f.Name != "" && (string(name) != f.Name || o.namespace != f.Namespace):
-		return Object{}, nil
+	case f.Name != "" && (string(name) != f.Name || o.namespace != f.Namespace):
+		return Object{}, nil // the feed wants one object, and this is another
 	case kind == Event && !isUseful(data):
 		return Object{}, nil
 	case len(name) == 0:
@@ -114,7 +117,7 @@ func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 	if kind == Event {
 		owner = aboutPath
 	}
-	if p.buffer, err = f.filter().Append(p.buffer[:0], data); err != nil {
+	if err := p.fillBuffer(f.filter(), data); err != nil {
 		return o, err
 	}
 	body, err := maskedBody(f, p.buffer)
@@ -122,29 +125,45 @@ func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 	return o, err
 }
 
+// fillBuffer replaces the buffer's content with what a filter keeps of an object.
+func (p *Packer) fillBuffer(filter *wire.Filter, data []byte) (err error) {
+	p.buffer, err = filter.Append(p.buffer[:0], data)
+	return err
+}
+
 func (p *Packer) pod(f feed, name string, data []byte) (_ *pod, err error) {
 	compact := &pod{name: name, node: p.name(nodePath.In(data)), deleting: deletionPath.In(data) != nil}
-	if p.buffer, err = identityFilter().Append(p.buffer[:0], data); err != nil {
+	if err := p.fillBuffer(identityFilter(), data); err != nil {
 		return nil, err
 	}
-	if compact.identity = string(p.buffer); string(podReasonPath.In(data)) == "Evicted" {
-		f.filter = evictedFilter
-	}
-	if p.buffer, err = kinFilter().Append(p.buffer[:0], data); err != nil {
-		return nil, err
-	} else if compact.kin, err = p.kins.of(p.buffer, newKin); err != nil {
-		return nil, err
-	} else if p.buffer, err = f.filter().Append(p.buffer[:0], data); err != nil {
+	compact.identity = string(p.buffer)
+
+	if err := p.fillBuffer(sharedFilter(), data); err != nil {
 		return nil, err
 	}
-	if compact.form, err = p.forms.of(p.buffer, newForm); err != nil || !compact.quotable {
+	compact.sharedPodFields, err = p.sharedFields.of(p.buffer, newSharedPodFields)
+	if err != nil {
+		return nil, err
+	}
+
+	filter := f.filter
+	if string(podReasonPath.In(data)) == "Evicted" {
+		filter = evictedFilter
+	}
+	compact.podState, err = p.podState(filter(), data)
+	if err != nil || !compact.quotable {
 		return compact, err
 	}
-	if p.buffer, err = stalledFilter().Append(p.buffer[:0], data); err != nil {
+	// Only now is it known that the kubelet's messages are safe to keep.
+	compact.podState, err = p.podState(stalledFilter(), data)
+	return compact, err
+}
+
+func (p *Packer) podState(filter *wire.Filter, data []byte) (*podState, error) {
+	if err := p.fillBuffer(filter, data); err != nil {
 		return nil, err
 	}
-	compact.form, err = p.forms.of(p.buffer, newForm)
-	return compact, err
+	return p.states.of(p.buffer, newPodState)
 }
 
 // JSON packs an object as kubectl writes it, and returns the newest time that it mentions.
@@ -156,14 +175,16 @@ func (p *Packer) JSON(kind Kind, data []byte) (Object, time.Time, error) {
 	object := f.blank()
 	if err := json.Unmarshal(data, object); err != nil {
 		return Object{}, time.Time{}, err
-	} else if object.GetName() == "" {
+	}
+	if object.GetName() == "" {
 		return Object{}, time.Time{}, errNoName
 	}
 	object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
 	body, err := object.Marshal()
 	if err != nil {
 		return Object{}, time.Time{}, fmt.Errorf("pack it: %w", err)
-	} else if f.Custom {
+	}
+	if f.Custom {
 		body = []byte(secret.Mask(string(body)))
 		return Object{packed: &packed{kind: kind, name: object.GetName(), body: body}}, newestTime(object), nil
 	}

@@ -15,17 +15,17 @@ import (
 // pod is a pod in about 200 bytes of its own. The rest it shares with its siblings.
 type pod struct {
 	name, node string
-	identity   string // protobuf, as are the bodies of its kin and form
+	identity   string // protobuf, as are sharedBody and stateBody
 	deleting   bool
-	*kin
-	*form
+	*sharedPodFields
+	*podState
 }
 
 func (p *pod) key() string { return p.name }
 
-// kin is what the pods of one owner have in common.
-type kin struct {
-	kinBody    string
+// sharedPodFields is what the pods of one owner have in common.
+type sharedPodFields struct {
+	sharedBody string
 	namespace  string
 	labels     labelList
 	ownerKind  Kind
@@ -33,34 +33,34 @@ type kin struct {
 	partOfNode bool // it comes with its node, so that no waiting frees its room
 }
 
-// form is a pod's spec and status, but for its node, and what every question about another pod needs of them.
-type form struct {
-	formBody string
-	demand   []portion
-	priority int32
-	finished bool
-	troubled bool // it has been killed for memory, or is to be evicted
-	suspect  bool // it may not be running as it should
-	reported bool // a kubelet has said how its containers are doing
-	quotable bool // the kubelet's message on why it does not is safe to keep
-	rare     *rareForm
+// podState is a pod's spec and status, but for its node, and what every question about another pod needs of them.
+type podState struct {
+	stateBody string
+	demand    []portion
+	priority  int32
+	finished  bool
+	troubled  bool // it has been killed for memory, or is to be evicted
+	suspect   bool // it may not be running as it should
+	reported  bool // a kubelet has said how its containers are doing
+	quotable  bool // the kubelet's message on why it does not is safe to keep
+	rare      *rarePodFields
 }
 
-// rareForm holds what few pods have.
-type rareForm struct {
+// rarePodFields holds what few pods have.
+type rarePodFields struct {
 	nominated string
 	ports     []corev1.ContainerPort
 	repels    []corev1.PodAffinityTerm
 }
 
-var plainForm = &rareForm{}
+var noRareFields = &rarePodFields{}
 
 type portion struct {
 	resource unique.Handle[quota.Resource]
 	amount   quota.Amount
 }
 
-func newKin(body string) (*kin, error) {
+func newSharedPodFields(body string) (*sharedPodFields, error) {
 	var p corev1.Pod
 	if err := p.Unmarshal([]byte(body)); err != nil {
 		return nil, err
@@ -70,20 +70,22 @@ func newKin(body string) (*kin, error) {
 		before, _, _ := strings.Cut(body, word)
 		return body[len(before):][:len(word)]
 	}
-	k := &kin{kinBody: body, namespace: within(p.Namespace), labels: make(labelList, 0, len(p.Labels))}
+	k := &sharedPodFields{sharedBody: body, namespace: within(p.Namespace), labels: make(labelList, 0, len(p.Labels))}
 	for key, value := range p.Labels {
 		k.labels = append(k.labels, [2]string{within(key), within(value)})
 	}
 	for i, owner := range p.OwnerReferences {
-		if i == 0 || owner.Controller != nil && *owner.Controller {
-			k.ownerKind, k.ownerName = kindIn(owner.APIVersion, within(owner.Kind)), within(owner.Name)
+		isController := owner.Controller != nil && *owner.Controller
+		if i == 0 || isController {
+			k.ownerKind = kindIn(owner.APIVersion, within(owner.Kind))
+			k.ownerName = within(owner.Name)
 		}
 		k.partOfNode = k.partOfNode || owner.Kind == "DaemonSet" || Kind(owner.Kind) == Node
 	}
 	return k, nil
 }
 
-func newForm(body string) (*form, error) {
+func newPodState(body string) (*podState, error) {
 	var p corev1.Pod
 	if err := p.Unmarshal([]byte(body)); err != nil {
 		return nil, err
@@ -100,17 +102,24 @@ func newForm(body string) (*form, error) {
 		body = string(masked)
 	}
 	demand := demandOf(&p)
-	f := &form{
-		formBody: body, demand: make([]portion, 0, len(demand)), priority: scheduling.PodPriority(&p), finished: finished(&p),
-		troubled: outOfMemory(&p) != nil || disruption(&p) != "", suspect: mayBeUnwell(&p), quotable: isQuotable(&p), rare: plainForm,
-		reported: len(p.Status.ContainerStatuses) > 0,
+	f := &podState{
+		stateBody: body,
+		demand:    make([]portion, 0, len(demand)),
+		priority:  scheduling.PodPriority(&p),
+		finished:  finished(&p),
+		troubled:  outOfMemory(&p) != nil || disruption(&p) != "",
+		suspect:   mayBeUnwell(&p),
+		reported:  len(p.Status.ContainerStatuses) > 0,
+		quotable:  isQuotable(&p),
+		rare:      noRareFields,
 	}
 	for r, amount := range demand {
 		f.demand = append(f.demand, portion{unique.Make(r), amount})
 	}
 	_, repels := requiredTerms(&p)
-	if ports := hostPorts(&p); p.Status.NominatedNodeName != "" || len(ports)+len(repels) > 0 {
-		f.rare = &rareForm{p.Status.NominatedNodeName, ports, repels}
+	ports := hostPorts(&p)
+	if p.Status.NominatedNodeName != "" || len(ports) > 0 || len(repels) > 0 {
+		f.rare = &rarePodFields{p.Status.NominatedNodeName, ports, repels}
 	}
 	return f, nil
 }
@@ -121,7 +130,8 @@ func isQuotable(pod *corev1.Pod) bool {
 		"ContainerCreating", "PodInitializing", "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CrashLoopBackOff",
 	}
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := status.State.Waiting; waiting != nil && !slices.Contains(harmless, waiting.Reason) {
+		waiting := status.State.Waiting
+		if waiting != nil && !slices.Contains(harmless, waiting.Reason) {
 			return false
 		}
 	}
@@ -131,7 +141,7 @@ func isQuotable(pod *corev1.Pod) bool {
 
 func (p *pod) unpack() *corev1.Pod {
 	whole := &corev1.Pod{}
-	_ = whole.Unmarshal([]byte(p.identity + p.kinBody + p.formBody)) // protobuf merges parts that follow each other
+	_ = whole.Unmarshal([]byte(p.identity + p.sharedBody + p.stateBody)) // protobuf merges parts that follow each other
 	whole.Spec.NodeName = p.node
 	return whole
 }
@@ -151,17 +161,17 @@ func unpackPods(pods []*pod) []*corev1.Pod {
 }
 
 func (p *pod) sameAs(other *pod) bool {
-	return p.node == other.node && p.identity == other.identity && p.kinBody == other.kinBody && p.formBody == other.formBody
+	return p.node == other.node && p.identity == other.identity && p.sharedBody == other.sharedBody && p.stateBody == other.stateBody
 }
 
-// perForm works something out once for all the pods that share a form. It must not go by their names, labels or nodes.
-func perForm[T any](work func(*corev1.Pod) T) func(*pod) T {
-	results := map[*form]T{}
+// perPodState works something out once for all the pods that share a podState. It must not go by their names, labels or nodes.
+func perPodState[T any](work func(*corev1.Pod) T) func(*pod) T {
+	results := map[*podState]T{}
 	return func(p *pod) T {
-		result, known := results[p.form]
+		result, known := results[p.podState]
 		if !known {
 			result = work(p.unpack())
-			results[p.form] = result
+			results[p.podState] = result
 		}
 		return result
 	}
@@ -223,7 +233,8 @@ type podSet struct {
 func setOf(pods []*corev1.Pod) podSet {
 	set := podSet{names: make(map[string]bool, len(pods))}
 	for _, p := range pods {
-		set.namespace, set.names[p.Name] = p.Namespace, true
+		set.namespace = p.Namespace
+		set.names[p.Name] = true
 	}
 	return set
 }

@@ -25,14 +25,16 @@ func queueOf(object metav1.Object) string {
 
 // suspension says who has suspended a Job. It is nil if that was a person, who may resume it.
 func (c *Cluster) suspension(ref Ref, job *batchv1.Job) *Doubt {
-	if doubt := c.queueDoubt(ref, queueOf(job)); doubt != nil {
+	doubt := c.queueDoubt(ref, queueOf(job))
+	if doubt != nil {
 		return doubt
 	}
 	byKueue := func(e *corev1.Event) bool { return e.Reason == "CreatedWorkload" || e.Reason == "Stopped" }
 	if slices.ContainsFunc(c.eventsOf(Job, job), byKueue) || job.Spec.Template.Labels[queueLabel] != "" {
 		return &Doubt{Kind: InQueue, About: ref}
 	}
-	if maker, made := c.makerOf(ref); made {
+	maker, made := c.makerOf(ref)
+	if made {
 		return &Doubt{Kind: HeldByOwner, About: maker}
 	}
 	return nil
@@ -40,13 +42,17 @@ func (c *Cluster) suspension(ref Ref, job *batchv1.Job) *Doubt {
 
 // queueDoubt is nil unless a held job, or what it belongs to, is in a queue. queue is the job's own.
 func (c *Cluster) queueDoubt(ref Ref, queue string) *Doubt {
-	queued, said := false, ""
+	queued := false
+	said := ""
 	for _, owner := range c.lineage(ref) {
-		if object := c.unreadObject(owner); object != nil {
+		object := c.unreadObject(owner)
+		if object != nil {
 			queue = cmp.Or(queue, object.Metadata.Labels[queueLabel])
 		}
-		if words, found := c.queueWords(owner); found {
-			queued, said = true, cmp.Or(said, words)
+		words, found := c.queueWords(owner)
+		if found {
+			queued = true
+			said = cmp.Or(said, words)
 		}
 	}
 	if !queued && queue == "" {
@@ -62,7 +68,8 @@ func (c *Cluster) queueWords(job Ref) (said string, found bool) {
 		if p.kind != unreadKind {
 			continue
 		}
-		if object := unpackUnread(p); object.kind() == workloadKind && object.parent() == job {
+		object := unpackUnread(p)
+		if object.kind() == workloadKind && object.parent() == job {
 			return object.queueWords(), true
 		}
 	}
@@ -105,7 +112,8 @@ func (o *unreadObject) queueWords() string {
 
 // heldByOthers reports whether a controller that is not modelled decides when the job may go on.
 func (s *situation) heldByOthers() bool {
-	return s.state != Planned && (s.held != nil || s.state == Pending && len(s.pod.Spec.SchedulingGates) > 0)
+	gated := s.state == Pending && len(s.pod.Spec.SchedulingGates) > 0
+	return s.state != Planned && (s.held != nil || gated)
 }
 
 func (s *situation) holdDoubt() *Doubt {
@@ -115,8 +123,10 @@ func (s *situation) holdDoubt() *Doubt {
 	gates := s.pod.Spec.SchedulingGates
 	doubt := &Doubt{Kind: BehindGate, About: refOfPod(s.pod), Name: gates[0].Name}
 	if slices.ContainsFunc(gates, func(g corev1.PodSchedulingGate) bool { return strings.HasPrefix(g.Name, kueueDomain+"/") }) {
-		doubt.Kind, doubt.Name = InQueue, s.pod.Labels[queueLabel]
-		if queued := s.cluster.queueDoubt(doubt.About, doubt.Name); queued != nil {
+		doubt.Kind = InQueue
+		doubt.Name = s.pod.Labels[queueLabel]
+		queued := s.cluster.queueDoubt(doubt.About, doubt.Name)
+		if queued != nil {
 			return queued
 		}
 	}

@@ -55,18 +55,21 @@ func (c *Cluster) record(o Object, removed bool) {
 	}
 	var r Record
 	var ended bool
-	if p := o.pod; p != nil && (p.finished || p.troubled || p.deleting || removed) {
+	p := o.pod
+	switch {
+	case p != nil && (p.finished || p.troubled || p.deleting || removed):
 		r, ended = c.podRecord(p, removed)
-	} else if o.packed != nil && o.packed.kind == Job {
+	case o.packed != nil && o.packed.kind == Job:
 		r, ended = c.jobRecord(o, removed)
-	} else if o.packed != nil && removed {
+	case o.packed != nil && removed:
 		r, ended = c.ownerRecord(o)
 	}
 	if !ended {
 		return
 	}
 	now := c.recorder.now().UTC().Truncate(time.Second)
-	if r.End.At.IsZero() && (removed || o.pod != nil && o.pod.deleting) {
+	isDeleted := removed || p != nil && p.deleting
+	if r.End.At.IsZero() && isDeleted {
 		r.End.At = now
 	}
 	r.At = cmp.Or(r.End.At, now)
@@ -75,17 +78,27 @@ func (c *Cluster) record(o Object, removed bool) {
 
 // recordLoss notes a Job that went unseen, so that an earlier one of its name is not taken for it.
 func (c *Cluster) recordLoss(ref Ref) {
-	if job := jobs.get(c, string(ref.Namespace), ref.Name); c.recorder != nil && ref.Kind == Job && jobCondition(job) == nil {
-		owners := c.space(job.Namespace).ownersOf(ref)
-		c.recorder.records = append(c.recorder.records, Record{ID: string(job.UID), Run: string(job.UID), Jobs: owners, At: c.recorder.now().UTC().Truncate(time.Second)})
+	if c.recorder == nil || ref.Kind != Job {
+		return
 	}
+	job := jobs.get(c, string(ref.Namespace), ref.Name)
+	if jobCondition(job) != nil {
+		return
+	}
+	c.recorder.records = append(c.recorder.records, Record{
+		ID:   string(job.UID),
+		Run:  string(job.UID),
+		Jobs: c.space(job.Namespace).ownersOf(ref),
+		At:   c.recorder.now().UTC().Truncate(time.Second),
+	})
 }
 
 // podRecord has the pod's uid as its id, so the first ending counts: a pod that is deleted goes on to fail.
 func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
 	whole := p.unpack()
 	r := Record{ID: string(whole.UID), Run: string(whole.UID), Jobs: c.space(p.namespace).ownersOfPod(p)}
-	if owner := metav1.GetControllerOf(whole); owner != nil {
+	owner := metav1.GetControllerOf(whole)
+	if owner != nil {
 		r.Run = string(owner.UID)
 	}
 	end := endOf(whole)
@@ -98,7 +111,9 @@ func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
 	}
 	if !p.finished && !p.deleting && !removed {
 		// It was killed and has been started again, or its eviction may yet be called off.
-		if end, r.ID = outOfMemory(whole), r.ID+"/restarted"; end == nil {
+		r.ID += "/restarted"
+		end = outOfMemory(whole)
+		if end == nil {
 			return r, false
 		}
 	}
@@ -119,14 +134,16 @@ func (c *Cluster) jobRecord(o Object, removed bool) (Record, bool) {
 	condition := jobCondition(job)
 	if condition == nil && !removed {
 		return r, false
-	} else if condition != nil {
+	}
+	if condition != nil {
 		r.End = *endOfJob(condition, nil)
 	}
 	if r.End.How == quota.TimedOut {
 		// The controller deletes the pods at about the time when it gives up.
 		s := c.editSpace(o.namespace)
 		s.settle() // for its index
-		r.End.Waiting = c.jobWorkload(job).ending.Waiting || c.recorder.now().Sub(c.recorder.dropped[r.Run]) < time.Minute
+		justLostWaitingPod := c.recorder.now().Sub(c.recorder.dropped[r.Run]) < time.Minute
+		r.End.Waiting = c.jobWorkload(job).ending.Waiting || justLostWaitingPod
 	}
 	pod, _ := c.admit(o.namespace, &job.Spec.Template)
 	r.Pod, _ = pod.Marshal()
@@ -140,13 +157,16 @@ func (c *Cluster) ownerRecord(o Object) (Record, bool) {
 	switch o.packed.kind {
 	case CronJob:
 		cron := cronJobs.unpack(o.packed)
-		owner, template = cron, &cron.Spec.JobTemplate.Spec.Template
+		owner = cron
+		template = &cron.Spec.JobTemplate.Spec.Template
 	case Deployment:
 		d := deployments.unpack(o.packed)
-		owner, template = d, &d.Spec.Template
+		owner = d
+		template = &d.Spec.Template
 	case StatefulSet:
 		set := statefulSets.unpack(o.packed)
-		owner, template = set, &set.Spec.Template
+		owner = set
+		template = &set.Spec.Template
 	default:
 		return Record{}, false
 	}
@@ -160,11 +180,12 @@ func (c *Cluster) ownerRecord(o Object) (Record, bool) {
 // records are one job's, the latest first.
 type records []Record
 
-// telling picks the record that says most of how a run ended. A Job knows its deadline, but says only "failed" of a
+// mostInformative picks the record that says most of how a run ended. A Job knows its deadline, but says only "failed" of a
 // kill or a drain. One that did not fail has outlived whatever befell its pods.
-func (rs records) telling(run string) (best Record, found bool) {
+func (rs records) mostInformative(run string) (best Record, found bool) {
 	rank := func(r Record) int {
-		switch byPod := r.Jobs[0].Kind == Pod; {
+		byPod := r.Jobs[0].Kind == Pod
+		switch {
 		case r.End.How == "":
 			return 0
 		case !byPod && r.End.How != quota.Failed:
@@ -177,7 +198,8 @@ func (rs records) telling(run string) (best Record, found bool) {
 	}
 	for _, r := range rs {
 		if r.Run == run && (!found || rank(r) > rank(best)) {
-			best, found = r, true
+			best = r
+			found = true
 		}
 	}
 	return best, found
@@ -193,7 +215,8 @@ func (rs records) latest() *Record {
 	if len(rs) == 0 {
 		return nil
 	}
-	if r, _ := rs.telling(rs[0].Run); r.End.How != "" {
+	r, _ := rs.mostInformative(rs[0].Run)
+	if r.End.How != "" {
 		return &r
 	}
 	return nil
@@ -204,44 +227,57 @@ func (rs records) largestKill(largest *End) *End {
 	for _, r := range rs {
 		if r.End.How == quota.Completed {
 			break
-		} else if r.End.Limit > 0 && (largest == nil || r.End.Limit > largest.Limit) {
+		}
+		if r.End.Limit > 0 && (largest == nil || r.End.Limit > largest.Limit) {
 			largest = &r.End
 		}
 	}
 	return largest
 }
 
-// revived is a deleted job, as it would be if it were made again. It is false if none of its pods is on record.
-func (rs records) revived(ref Ref) (workload, bool) {
-	last, pod := rs.latest(), &corev1.Pod{}
-	if last == nil || last.Pod == nil || pod.Unmarshal(last.Pod) != nil {
+// asWorkload is a deleted job, as it would be if it were made again. It is false if none of its pods is on record.
+func (rs records) asWorkload(ref Ref) (workload, bool) {
+	last := rs.latest()
+	if last == nil || last.Pod == nil {
+		return workload{}, false
+	}
+	pod := &corev1.Pod{}
+	if err := pod.Unmarshal(last.Pod); err != nil {
 		return workload{}, false
 	}
 	pod.Spec.NodeName = ""
-	w := workload{ref: ref, template: &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec}, wanted: 1, ending: &last.End}
-	if slices.Contains([]Kind{Job, CronJob}, ref.Kind) {
+	template := &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels}, Spec: pod.Spec}
+	w := workload{ref: ref, template: template, wanted: 1, ending: &last.End}
+	if ref.Kind == Job || ref.Kind == CronJob {
 		w.charges = quota.Amounts{jobCount: 1}
 	}
 	return w, true
 }
 
-// remember adds what the records know of a job whose pods may have been deleted.
-func (s *situation) remember(d *Diagnosis, rs records) {
+// addRecords adds what the records know of a job whose pods may have been deleted.
+func (s *situation) addRecords(d *Diagnosis, rs records) {
 	if s.ref.Kind != Job && s.ref.Kind != Pod && !d.Deleted { // then a deletion of it was an earlier one's of its name
 		rs = slices.DeleteFunc(slices.Clone(rs), func(r Record) bool { return r.Jobs[0] == s.ref })
 	}
-	switch last := rs.latest(); {
-	case last == nil || s.state == Placed || s.ending != nil && s.ending.How == quota.Completed:
+	last := rs.latest()
+	switch {
+	case last == nil || s.state == Placed:
+		return
+	case s.ending != nil && s.ending.How == quota.Completed:
 		return
 	case s.ending != nil && s.ending.How == quota.Failed:
-		if r, found := rs.telling(s.run); found && r.Jobs[0].Kind == Pod {
+		r, found := rs.mostInformative(s.run)
+		if found && r.Jobs[0].Kind == Pod {
 			d.End = &r.End
 		}
 	case s.ending != nil && s.ending.How == quota.TimedOut:
-		if r, found := rs.telling(s.run); found && r.End.Waiting {
+		r, found := rs.mostInformative(s.run)
+		if found && r.End.Waiting {
 			d.End = &r.End
 		}
-	case s.state == NextRun && (d.End == nil || d.End.At.Before(last.At)), s.state != Over && d.End == nil && last.Run == s.run:
+	case s.state == NextRun && (d.End == nil || d.End.At.Before(last.At)):
+		d.End = &last.End
+	case s.state != Over && d.End == nil && last.Run == s.run:
 		d.End = &last.End
 	}
 	d.Killed = rs.largestKill(d.Killed)

@@ -46,45 +46,74 @@ type Remedy struct {
 
 // tried completes a remedy with what comes of it.
 func (r Remedy) tried(t quota.Trial) Remedy {
-	r.Left, r.Starts = t.Blockers(), t.Copies()
+	r.Left = t.Blockers()
+	r.Starts = t.Copies()
 	return r
 }
 
-func (s *situation) remedies(d *Diagnosis, knobs map[quota.Resource]knob) []Remedy {
-	if s.state == Placed || s.state == Over || d.State != Planned && len(d.Blockers) == 0 {
+func (s *situation) remedies(d *Diagnosis, fields map[quota.Resource]sizeField) []Remedy {
+	nothingInTheWay := d.State != Planned && len(d.Blockers) == 0
+	if s.state == Placed || s.state == Over || nothingInTheWay {
 		return s.enlarge(d)
 	}
-	if recreate := s.recreate(); recreate != nil {
+	recreate := s.recreate()
+	if recreate != nil {
 		return recreate
-	} else if d.State == Pending && d.RoomIsComing() {
+	}
+	if d.State == Pending && d.RoomIsComing() {
 		return nil
 	}
-	shrinks := s.shrinks(d, knobs)
-	// A size under a quarter of the present one is seldom any use, so it comes last.
-	slight, drastic := shrinks, []Remedy(nil)
-	if len(shrinks) > 0 && len(shrinks[0].Settings) > 0 && 4*shrinks[0].Settings[0].Size < d.Settings[shrinks[0].Settings[0].Resource].Size {
-		slight, drastic = nil, shrinks
+	slight := s.shrinks(d, fields)
+	var drastic []Remedy
+	if len(slight) > 0 && d.isDrastic(slight[0]) {
+		slight, drastic = nil, slight
 	}
-	return slices.Concat(s.corrections(d), s.labelFixes(d), slight, s.dropPriority(d), s.patience(d), s.raise(d), s.biggerMachines(d), drastic)
+	return slices.Concat(
+		s.corrections(d),
+		s.labelFixes(d),
+		slight,
+		s.dropPriority(d),
+		s.waitOrFreeQuota(d),
+		s.raise(d),
+		s.biggerMachines(d),
+		drastic,
+	)
+}
+
+// isDrastic reports whether a remedy leaves under a quarter of the present size, which is seldom any use.
+func (d Diagnosis) isDrastic(shrink Remedy) bool {
+	if len(shrink.Settings) == 0 {
+		return false
+	}
+	smaller := shrink.Settings[0]
+	return 4*smaller.Size < d.Settings[smaller.Resource].Size
 }
 
 // RoomIsComing reports whether all that the job lacks is room that is being made for it.
 func (d Diagnosis) RoomIsComing() bool {
-	otherWall := slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() })
-	return !otherWall && (d.Nominated != "" || d.Scaling.State == Coming && !d.Scaling.Overdue)
+	if slices.ContainsFunc(d.Blockers, isNotPlacement) {
+		return false
+	}
+	nodeIsComing := d.Scaling.State == Coming && !d.Scaling.Overdue
+	return d.Nominated != "" || nodeIsComing
 }
 
 // recreate covers a template that has been mended. Neither a StatefulSet nor a CronJob replaces what already waits.
 func (s *situation) recreate() []Remedy {
-	if s.state != Pending && (s.state != NoPod || s.runName == "") || s.latest == nil {
+	runLacksPod := s.state == NoPod && s.runName != ""
+	waits := s.state == Pending || runLacksPod
+	if !waits || s.latest == nil {
+		return nil
+	}
+	if s.ref.Kind == CronJob && equality.Semantic.DeepEqual(s.latest.Spec, s.template.Spec) {
+		return nil
+	}
+	if s.revision != "" && s.pod.Labels[appsv1.StatefulSetRevisionLabel] == s.revision {
 		return nil
 	}
 	pod, _ := s.cluster.admit(s.pod.Namespace, s.latest)
 	remedy := Remedy{Kind: Recreate}.tried(s.with(pod).trial(pod))
-	if s.ref.Kind == CronJob && equality.Semantic.DeepEqual(s.latest.Spec, s.template.Spec) {
-		return nil
-	}
-	if len(remedy.Left) > 0 || demandOf(pod).Covers(demandOf(s.pod)) || s.pod.Labels[appsv1.StatefulSetRevisionLabel] == s.revision && s.revision != "" {
+	if len(remedy.Left) > 0 || demandOf(pod).Covers(demandOf(s.pod)) {
 		return nil
 	}
 	return []Remedy{remedy}
@@ -95,8 +124,9 @@ func (s *situation) enlarge(d *Diagnosis) []Remedy {
 	if d.Killed == nil || d.LargestNow == nil && !d.Live {
 		return nil
 	}
-	knobs := s.knobs(quota.Memory, nil)
-	k := knobs[max(slices.IndexFunc(knobs, func(k knob) bool { return k.container == d.Killed.Container }), 0)].stated()
+	fields := s.sizeFields(quota.Memory, nil)
+	killed := slices.IndexFunc(fields, func(k sizeField) bool { return k.container == d.Killed.Container })
+	k := fields[max(killed, 0)].stated()
 	if k.read(s.pod).Limit > d.Killed.Limit {
 		return nil // it has been raised since
 	}
@@ -107,27 +137,29 @@ func (s *situation) enlarge(d *Diagnosis) []Remedy {
 	if size <= d.Killed.Limit {
 		size = 2 * d.Killed.Limit
 	}
-	pod := k.turned(s.pod, size)
+	pod := k.resized(s.pod, size)
 	remedy := Remedy{Kind: Enlarge, Settings: []Setting{k.read(pod)}}.tried(s.trial(pod))
-	if series := s.series(quota.Memory); series.Enough() {
+	series := s.series(quota.Memory)
+	if series.Enough() {
 		remedy.Fitted = new(series.Outlook(demandOf(pod)[quota.Memory]).Fitted)
 	}
 	return []Remedy{remedy}
 }
 
-// patience covers the walls that other jobs' ending would take down.
-func (s *situation) patience(d *Diagnosis) []Remedy {
+// waitOrFreeQuota covers the walls that other jobs' ending would take down.
+func (s *situation) waitOrFreeQuota(d *Diagnosis) []Remedy {
 	if d.Verdict != quota.Waiting || len(d.Blockers) == 0 {
 		return nil
 	}
-	placement := slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return !b.Placement() })
-	if i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.OverQuota }); i >= 0 {
-		return s.freeQuota(d, d.Blockers[i].Resource, placement)
+	overQuota := slices.IndexFunc(d.Blockers, isOverQuota)
+	if overQuota >= 0 {
+		return s.freeQuota(d, d.Blockers[overQuota].Resource, placementBlockers(d.Blockers))
 	}
 	if d.Lacks(OtherScheduler, DeviceClaims) {
 		return nil // room alone may not start it
 	}
-	if d.State != Planned && (d.Scaling.grows() || d.Outlook == nil || d.Outlook.Fitted >= 5*quota.Percent) {
+	mayGetRoom := d.Scaling.grows() || d.Outlook == nil || d.Outlook.Fitted >= 5*quota.Percent
+	if d.State != Planned && mayGetRoom {
 		return []Remedy{{Kind: Wait}}
 	}
 	return nil
@@ -165,11 +197,17 @@ func (s *situation) raise(d *Diagnosis) []Remedy {
 // or seldom would: by history or, without any, because the job needs over half of a worker.
 func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 	i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Placement() && b.Resource == d.Focus })
-	if i < 0 || d.Scaling.State != "" && d.Scaling.State != CannotServe || d.Focus != quota.Memory && d.Focus != quota.CPU {
+	autoscalerDecides := d.Scaling.State != "" && d.Scaling.State != CannotServe
+	sizesMachines := d.Focus == quota.Memory || d.Focus == quota.CPU
+	if i < 0 || autoscalerDecides || !sizesMachines {
 		return nil
 	}
-	b, change := d.Blockers[i], d.BiggerMachines(d.Focus, 0)
-	seldom := d.Outlook != nil && d.Outlook.Fitted < 50*quota.Percent || d.Outlook == nil && 2*b.Asked > change.Old
+	b := d.Blockers[i]
+	change := d.BiggerMachines(d.Focus, 0)
+	seldom := 2*b.Asked > change.Old
+	if d.Outlook != nil {
+		seldom = d.Outlook.Fitted < 50*quota.Percent
+	}
 	if b.Cause != quota.TooLarge && !seldom {
 		return nil
 	}
@@ -178,7 +216,8 @@ func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
 		room = min(room, d.Outlook.UsualLow)
 	}
 	// A quarter more at least, so that the size cannot be taken for the nominal one of today's workers.
-	change.New = (change.Old + max(b.Asked-room, change.Old/4)).RoundUp(8 * d.Focus.Unit().Whole())
+	growth := max(b.Asked-room, change.Old/4)
+	change.New = (change.Old + growth).RoundUp(8 * d.Focus.Unit().Whole())
 	return []Remedy{Remedy{Kind: BiggerMachines, Changes: []quota.Change{change}}.tried(d.WithMachine(change))}
 }
 
@@ -193,9 +232,11 @@ func (d Diagnosis) BiggerMachines(r quota.Resource, size quota.Amount) quota.Cha
 
 // WithMachine returns the trial with one more worker: an empty one, like the largest but for the change.
 func (d Diagnosis) WithMachine(change quota.Change) quota.Trial {
-	t, size := d.Trial, quota.Amounts{}
+	t := d.Trial
+	size := quota.Amounts{}
 	eligible := t.Eligible()
-	if i := slices.IndexFunc(eligible, func(m quota.Machine) bool { return m.Size[change.Resource] == change.Old }); i >= 0 {
+	i := slices.IndexFunc(eligible, func(m quota.Machine) bool { return m.Size[change.Resource] == change.Old })
+	if i >= 0 {
 		size = maps.Clone(eligible[i].Size)
 	}
 	size[change.Resource] = change.New

@@ -45,7 +45,8 @@ func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
 
 // counted adds up a quota's use from the objects.
 func (c *Cluster) counted(q *corev1.ResourceQuota) corev1.ResourceList {
-	s, counted := c.space(q.Namespace), corev1.ResourceList{}
+	s := c.space(q.Namespace)
+	counted := corev1.ResourceList{}
 	for key, kind := range map[quota.Resource]Kind{jobCount: Job, "count/cronjobs.batch": CronJob, "count/deployments.apps": Deployment} {
 		counted[corev1.ResourceName(key)] = quantityOf(key, quota.Amount(len(s.objects[kind])))
 	}
@@ -58,7 +59,7 @@ func (c *Cluster) counted(q *corev1.ResourceQuota) corev1.ResourceList {
 
 // chargesUnder gives what each pod counts for under one quota.
 func chargesUnder(q *corev1.ResourceQuota) func(*pod) corev1.ResourceList {
-	return perForm(func(p *corev1.Pod) corev1.ResourceList {
+	return perPodState(func(p *corev1.Pod) corev1.ResourceList {
 		if !inScope(q, p) {
 			return nil
 		}
@@ -135,15 +136,20 @@ func (l ledger) unspecified(pod *corev1.Pod) []quota.Check {
 	for _, c := range containersOf(&pod.Spec) {
 		var missing []string
 		for _, key := range l.hard.Resources() {
-			side, list := "requests.", c.Resources.Requests
+			side := "requests."
+			list := c.Resources.Requests
 			if strings.HasPrefix(string(key), "limits.") {
-				side, list = "limits.", c.Resources.Limits
+				side = "limits."
+				list = c.Resources.Limits
 			}
-			if _, set := list[corev1.ResourceName(key.Base())]; !set && (key.Base() == quota.CPU || key.Base() == quota.Memory) {
+			_, set := list[corev1.ResourceName(key.Base())]
+			isRequired := key.Base() == quota.CPU || key.Base() == quota.Memory
+			if isRequired && !set {
 				missing = append(missing, side+string(key.Base()))
 			}
 		}
-		if slices.Sort(missing); len(missing) > 0 {
+		slices.Sort(missing)
+		if len(missing) > 0 {
 			checks = append(checks, quota.Check{
 				Cause: quota.InvalidRequest, Rule: MustSpecify, Test: quota.Never, Name: l.quota.Name, Part: c.Name,
 				Detail: strings.Join(slices.Compact(missing), ", "),
@@ -165,7 +171,12 @@ func scopesOf(q *corev1.ResourceQuota) []corev1.ScopedResourceSelectorRequiremen
 }
 
 func inScope(q *corev1.ResourceQuota, pod *corev1.Pod) bool {
-	return !slices.ContainsFunc(scopesOf(q), func(scope corev1.ScopedResourceSelectorRequirement) bool { return !matchesScope(scope, pod) })
+	for _, scope := range scopesOf(q) {
+		if !matchesScope(scope, pod) {
+			return false
+		}
+	}
+	return true
 }
 
 func matchesScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bool {
@@ -211,7 +222,8 @@ func crossesNamespaces(pod *corev1.Pod) bool {
 	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
 		preferred = append(preferred, a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
 	}
-	if a := pod.Spec.Affinity; a != nil && a.PodAntiAffinity != nil {
+	a := pod.Spec.Affinity
+	if a != nil && a.PodAntiAffinity != nil {
 		preferred = append(preferred, a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
 	}
 	for _, weighted := range preferred {

@@ -79,14 +79,16 @@ func readGroupStatus(text string) (status groupStatus) {
 		g.ScaleUp.Status = m[5]
 		status.Groups = append(status.Groups, g)
 	}
-	if m := statusTime.FindStringSubmatch(text); m != nil {
+	m := statusTime.FindStringSubmatch(text)
+	if m != nil {
 		status.at, _ = time.Parse(time.DateTime+" -0700", m[1]+" "+m[2])
 	}
 	return status
 }
 
 func (s *space) readGroupStatus() groupStatus {
-	if config := autoscalerStatus.unpack(s.objects[autoscalerStatus.kind].get(autoscalerStatusName)); config != nil {
+	config := autoscalerStatus.unpack(s.objects[autoscalerStatus.kind].get(autoscalerStatusName))
+	if config != nil {
 		return readGroupStatus(config.Data["status"])
 	}
 	return groupStatus{}
@@ -95,7 +97,8 @@ func (s *space) readGroupStatus() groupStatus {
 // nodeGroups leaves out the status of an autoscaler that has stopped. One that runs writes it every few seconds.
 func (c *Cluster) nodeGroups() nodeGroups {
 	const oldest = 15 * time.Minute
-	if s := c.spaces.get(metav1.NamespaceSystem); s != nil && c.AsOf.Sub(s.groups().at) <= oldest {
+	s := c.spaces.get(metav1.NamespaceSystem)
+	if s != nil && c.AsOf.Sub(s.groups().at) <= oldest {
 		return s.groups().Groups
 	}
 	return nil
@@ -104,10 +107,12 @@ func (c *Cluster) nodeGroups() nodeGroups {
 // pick finds a group of some sort, an empty one before any other, and says how many there are.
 func (gs nodeGroups) pick(wanted func(nodeGroup) bool) (picked nodeGroup, count int) {
 	for _, g := range gs {
-		if wanted(g) {
-			if count++; count == 1 || g.empty() && !picked.empty() {
-				picked = g
-			}
+		if !wanted(g) {
+			continue
+		}
+		count++
+		if count == 1 || g.empty() && !picked.empty() {
+			picked = g
 		}
 	}
 	return picked, count
@@ -121,7 +126,8 @@ func (gs nodeGroups) scaling(state ScalingState, wanted func(nodeGroup) bool) (S
 		s = s.failing(g.trouble())
 	}
 	if count != 1 {
-		s.Pool, s.Max = "", 0
+		s.Pool = ""
+		s.Max = 0
 	}
 	return s, count > 0
 }
@@ -132,9 +138,12 @@ func (gs nodeGroups) outlook() Scaling {
 		// An empty pool that is backing off may be the one that suits the job.
 		s.novel = s.novel || slices.ContainsFunc(gs, func(g nodeGroup) bool { return g.backingOff() && g.empty() })
 		return s
-	} else if s, found := gs.scaling(Failing, nodeGroup.backingOff); found {
+	}
+	if s, found := gs.scaling(Failing, nodeGroup.backingOff); found {
 		return s
-	} else if s, found := gs.scaling(AtMaximum, nodeGroup.full); found {
+	}
+	s, found := gs.scaling(AtMaximum, nodeGroup.full)
+	if found {
 		return s
 	}
 	return Scaling{}
@@ -150,11 +159,14 @@ func (c *Cluster) triggered(e *corev1.Event, groups nodeGroups) Scaling {
 		return s
 	}
 	most, _ := strconv.Atoi(m[2])
-	s.Pool, s.Max = path.Base(m[1]), quota.Amount(most)
+	s.Pool = path.Base(m[1])
+	s.Max = quota.Amount(most)
 	g, _ := groups.pick(func(g nodeGroup) bool { return g.Name == m[1] })
-	if said := c.lastFailure(m[1], eventTime(e)); said != "" {
+	said := c.lastFailure(m[1], eventTime(e))
+	if said != "" {
 		return s.failing(said)
-	} else if g.backingOff() {
+	}
+	if g.backingOff() {
 		return s.failing(g.trouble())
 	}
 	return s
@@ -176,15 +188,18 @@ var clusterLimit = regexp.MustCompile(`max cluster [\w ,./-]+? limit reached|max
 // notTriggered reads a list such as "1 max node group size reached, 2 Insufficient memory", which counts groups.
 func (c *Cluster) notTriggered(before Scaling, e *corev1.Event, groups nodeGroups) Scaling {
 	s := Scaling{State: CannotServe}
-	switch backoff := strings.Contains(e.Message, "in backoff after failed scale-up"); {
+	backoff := strings.Contains(e.Message, "in backoff after failed scale-up")
+	switch {
 	case backoff && before.failed() && before.Tried:
 		return before
 	case backoff:
 		var known bool
-		if s, known = groups.scaling(Failing, nodeGroup.backingOff); !known {
+		s, known = groups.scaling(Failing, nodeGroup.backingOff)
+		if !known {
 			s = Scaling{State: Failing, novel: true}
 		}
-		if g, count := groups.pick(nodeGroup.backingOff); count == 1 && s.Said == "" {
+		g, count := groups.pick(nodeGroup.backingOff)
+		if count == 1 && s.Said == "" {
 			s = s.failing(c.lastFailure(g.Name, time.Time{}))
 		}
 		s.Tried = before.Tried
@@ -192,7 +207,8 @@ func (c *Cluster) notTriggered(before Scaling, e *corev1.Event, groups nodeGroup
 		s = Scaling{State: AtMaximum, novel: true}
 	case strings.Contains(e.Message, "max node group size reached"), strings.Contains(e.Message, "max limit reached"):
 		var known bool
-		if s, known = groups.scaling(AtMaximum, nodeGroup.full); !known {
+		s, known = groups.scaling(AtMaximum, nodeGroup.full)
+		if !known {
 			s = Scaling{State: AtMaximum}
 		}
 		s.Tried = before.Tried

@@ -45,8 +45,10 @@ var (
 
 // nominated follows the claim that Karpenter made for a pod. One that fails is deleted, and only its event is left.
 func (c *Cluster) nominated(e *corev1.Event) Scaling {
-	s, name := Scaling{State: Coming, Tried: true}, claimName.FindStringSubmatch(e.Message)[1]
-	if i := strings.LastIndex(name, "-"); i > 0 {
+	s := Scaling{State: Coming, Tried: true}
+	name := claimName.FindStringSubmatch(e.Message)[1]
+	i := strings.LastIndex(name, "-")
+	if i > 0 {
 		s.Pool = name[:i] // a claim is named after its pool
 	}
 	for _, failure := range c.eventsOf(nodeClaims.kind, &metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}) {
@@ -54,9 +56,11 @@ func (c *Cluster) nominated(e *corev1.Event) Scaling {
 			s = s.failing(failure.Message)
 		}
 	}
-	if claim := nodeClaims.get(c, "", name); claim != nil {
+	claim := nodeClaims.get(c, "", name)
+	if claim != nil {
 		for _, condition := range claim.Status.Conditions {
-			if condition.Type == "Launched" && condition.Status != "True" && condition.Reason != "AwaitingReconciliation" && condition.Message != "" {
+			notLaunched := condition.Type == "Launched" && condition.Status != "True"
+			if notLaunched && condition.Reason != "AwaitingReconciliation" && condition.Message != "" {
 				s = s.failing(condition.Reason + ": " + condition.Message)
 			}
 		}
@@ -66,7 +70,9 @@ func (c *Cluster) nominated(e *corev1.Event) Scaling {
 
 // unprovisioned reads why Karpenter made no claim. For a while after a failure it counts that machine as not offered.
 func unprovisioned(before Scaling, e *corev1.Event) Scaling {
-	switch m, offering := poolLimit.FindStringSubmatch(e.Message), strings.Contains(e.Message, "offering"); {
+	m := poolLimit.FindStringSubmatch(e.Message)
+	offering := strings.Contains(e.Message, "offering")
+	switch {
 	case m != nil:
 		return Scaling{State: AtMaximum, Pool: m[1], Said: e.Message, novel: true}
 	case offering && before.failed():
@@ -84,10 +90,13 @@ func (c *Cluster) karpenterOutlook(pod *corev1.Pod) (s Scaling) {
 		if !mayTake(pool.Name, pool.Spec, pod) {
 			continue
 		}
-		limits, used := amountsOf(pool.Spec.Limits), amountsOf(pool.Status.Resources)
+		limits := amountsOf(pool.Spec.Limits)
+		used := amountsOf(pool.Status.Resources)
 		s = Scaling{State: MayGrow, Pool: pool.Name, novel: true}
 		for r, limit := range limits {
-			if used[r].Plus(max(demandOf(pod)[r], 1)) > limit && (limit > 0 || demandOf(pod)[r] > 0) {
+			asked := demandOf(pod)[r]
+			applies := limit > 0 || asked > 0
+			if applies && used[r].Plus(max(asked, 1)) > limit {
 				s.State = AtMaximum
 			}
 		}
@@ -100,23 +109,38 @@ func (c *Cluster) karpenterOutlook(pod *corev1.Pod) (s Scaling) {
 
 // mayTake goes by taints and the node selector. A label that the pool leaves open can only come from the cloud.
 func mayTake(name string, pool poolSpec, pod *corev1.Pod) bool {
-	if _, repelled := untolerated(pod, pool.Template.Spec.Taints); repelled {
+	_, repelled := untolerated(pod, pool.Template.Spec.Taints)
+	if repelled {
 		return false
 	}
 	for key, value := range pod.Spec.NodeSelector {
 		fixed, isFixed := pool.Template.Metadata.Labels[key]
 		if key == "karpenter.sh/nodepool" {
-			fixed, isFixed = name, true
+			fixed = name
+			isFixed = true
 		}
 		rules := slices.DeleteFunc(slices.Clone(pool.Template.Spec.Requirements), func(r corev1.NodeSelectorRequirement) bool { return r.Key != key })
-		allowed, err := scheduling.MatchNodeSelectorTerms(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{key: value}}},
-			&corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: rules}}})
-		switch {
-		case isFixed && fixed != value, len(rules) > 0 && !allowed && err == nil:
+		if isFixed && fixed != value {
 			return false
-		case !isFixed && len(rules) == 0 && !strings.Contains(key, "kubernetes.io/") && !strings.Contains(key, "karpenter.") && !strings.Contains(key, "k8s."):
+		}
+		if len(rules) > 0 && forbids(rules, key, value) {
+			return false
+		}
+		if !isFixed && len(rules) == 0 && !isCloudLabel(key) {
 			return false
 		}
 	}
 	return true
+}
+
+// forbids is false for rules that cannot be parsed.
+func forbids(rules []corev1.NodeSelectorRequirement, key, value string) bool {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{key: value}}}
+	selector := &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: rules}}}
+	allowed, err := scheduling.MatchNodeSelectorTerms(node, selector)
+	return err == nil && !allowed
+}
+
+func isCloudLabel(key string) bool {
+	return strings.Contains(key, "kubernetes.io/") || strings.Contains(key, "karpenter.") || strings.Contains(key, "k8s.")
 }

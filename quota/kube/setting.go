@@ -24,17 +24,22 @@ type Setting struct {
 
 // At returns the setting at another size.
 func (s Setting) At(size quota.Amount) Setting {
-	switch s.Size = size; s.style {
+	s.Size = size
+	switch s.style {
 	case both:
-		s.Request, s.Limit = size, size
+		s.Request = size
+		s.Limit = size
 	case requestOnly:
 		s.Request = size
 	case request:
-		s.Request, s.Limit = size, max(s.Limit, size)
+		s.Request = size
+		s.Limit = max(s.Limit, size)
 	case limit:
-		s.Request, s.Limit = min(s.Request, size), size
+		s.Request = min(s.Request, size)
+		s.Limit = size
 	case halved:
-		s.Request, s.Limit = ToolforgeRequest(size), size
+		s.Request = ToolforgeRequest(size)
+		s.Limit = size
 	}
 	return s
 }
@@ -50,15 +55,15 @@ const (
 	halved                   // Toolforge's mem
 )
 
-// knob is one place in a pod where a resource is set.
-type knob struct {
+// sizeField is one place in a pod where a resource is set.
+type sizeField struct {
 	resource  quota.Resource
 	container string
 	style     style
 	toolforge bool
 }
 
-func (k knob) in(pod *corev1.Pod) *corev1.ResourceRequirements {
+func (k sizeField) in(pod *corev1.Pod) *corev1.ResourceRequirements {
 	for _, c := range containersOf(&pod.Spec) {
 		if c.Name == k.container {
 			return &c.Resources
@@ -67,11 +72,16 @@ func (k knob) in(pod *corev1.Pod) *corev1.ResourceRequirements {
 	return pod.Spec.Resources
 }
 
-func (k knob) read(pod *corev1.Pod) Setting {
+func (k sizeField) read(pod *corev1.Pod) Setting {
 	r := k.in(pod)
 	s := Setting{
-		Resource: k.resource, Container: k.container, Only: len(containersOf(&pod.Spec)) == 1 && k.container != "", Toolforge: k.toolforge,
-		Request: amountsOf(r.Requests)[k.resource], Limit: amountsOf(r.Limits)[k.resource], style: k.style,
+		Resource:  k.resource,
+		Container: k.container,
+		Only:      len(containersOf(&pod.Spec)) == 1 && k.container != "",
+		Toolforge: k.toolforge,
+		Request:   amountsOf(r.Requests)[k.resource],
+		Limit:     amountsOf(r.Limits)[k.resource],
+		style:     k.style,
 	}
 	s.Size = s.Request
 	if k.style == limit || k.style == halved {
@@ -83,11 +93,12 @@ func (k knob) read(pod *corev1.Pod) Setting {
 	return s
 }
 
-// turned returns a copy of the pod with the setting at another size.
-func (k knob) turned(pod *corev1.Pod, size quota.Amount) *corev1.Pod {
+// resized returns a copy of the pod with the setting at another size.
+func (k sizeField) resized(pod *corev1.Pod, size quota.Amount) *corev1.Pod {
 	pod = pod.DeepCopy()
 	next := k.read(pod).At(size)
-	r, name := k.in(pod), corev1.ResourceName(k.resource)
+	r := k.in(pod)
+	name := corev1.ResourceName(k.resource)
 	r.Requests = filled(corev1.ResourceList{name: quantityOf(k.resource, next.Request)}, r.Requests)
 	if k.style != requestOnly {
 		r.Limits = filled(corev1.ResourceList{name: quantityOf(k.resource, next.Limit)}, r.Limits)
@@ -95,44 +106,27 @@ func (k knob) turned(pod *corev1.Pod, size quota.Amount) *corev1.Pod {
 	return pod
 }
 
-// stated is the knob for a size that someone asks for outright, which is then both request and limit.
-func (k knob) stated() knob {
+// stated is the sizeField for a size that someone asks for outright, which is then both request and limit.
+func (k sizeField) stated() sizeField {
 	if k.style != halved {
 		k.style = both
 	}
 	return k
 }
 
-// knobs lists where a resource can be set, the likeliest first: the container that a wall names, an init container
+// sizeFields lists where a resource can be set, the likeliest first: the container that a wall names, an init container
 // that outweighs all the rest, and then the largest.
-func (s *situation) knobs(r quota.Resource, walls []quota.Blocker) []knob {
+func (s *situation) sizeFields(r quota.Resource, walls []quota.Blocker) []sizeField {
 	if k, pinned := s.stated[r]; pinned {
-		return []knob{k}
+		return []sizeField{k}
 	}
-	pod, name := s.pod, corev1.ResourceName(r)
+	pod := s.pod
 	limitIsWall := slices.ContainsFunc(walls, func(b quota.Blocker) bool {
 		return b.Resource == "limits."+r || b.Resource == r && (b.Cause == quota.OverJobCap || b.Rule == LimitRatio)
 	})
-	at := func(container string, resources corev1.ResourceRequirements) knob {
-		k := knob{resource: r, container: container, toolforge: s.toolforge && (r == quota.Memory || r == quota.CPU)}
-		requested, hasRequest := amountsOf(resources.Requests)[r]
-		limited, hasLimit := amountsOf(resources.Limits)[r]
-		switch {
-		case k.toolforge && r == quota.Memory:
-			k.style = halved
-		case k.toolforge || !hasRequest || !s.wrote(container, name, false) && !s.wrote(container, name, true):
-		case !hasLimit || !s.wrote(container, name, true) && !limitIsWall:
-			k.style = requestOnly
-		case requested == limited:
-		case limitIsWall:
-			k.style = limit
-		default:
-			k.style = request
-		}
-		return k
-	}
-	if own := pod.Spec.Resources; own != nil && amountsOf(own.Requests)[r] > 0 {
-		return []knob{at("", *own)}
+	own := pod.Spec.Resources
+	if own != nil && amountsOf(own.Requests)[r] > 0 {
+		return []sizeField{s.sizeFieldAt(r, "", *own, limitIsWall)}
 	}
 	containers := containersOf(&pod.Spec)
 	requested := func(c *corev1.Container) quota.Amount { return amountsOf(c.Resources.Requests)[r] }
@@ -160,37 +154,62 @@ func (s *situation) knobs(r quota.Resource, walls []quota.Blocker) []knob {
 	slices.SortStableFunc(containers, func(a, b *corev1.Container) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(requested(b), requested(a)))
 	})
-	knobs := make([]knob, len(containers))
+	fields := make([]sizeField, len(containers))
 	for i, c := range containers {
-		knobs[i] = at(c.Name, c.Resources)
+		fields[i] = s.sizeFieldAt(r, c.Name, c.Resources, limitIsWall)
 	}
-	return knobs
+	return fields
+}
+
+// sizeFieldAt picks the style that keeps most of what the user wrote for a container.
+func (s *situation) sizeFieldAt(r quota.Resource, container string, resources corev1.ResourceRequirements, limitIsWall bool) sizeField {
+	k := sizeField{resource: r, container: container, toolforge: s.toolforge && (r == quota.Memory || r == quota.CPU)}
+	requested, hasRequest := amountsOf(resources.Requests)[r]
+	limited, hasLimit := amountsOf(resources.Limits)[r]
+	wroteRequest, wroteLimit := s.wrote(container, corev1.ResourceName(r))
+	switch {
+	case k.toolforge && r == quota.Memory:
+		k.style = halved
+	case k.toolforge, !hasRequest, !wroteRequest && !wroteLimit:
+		k.style = both
+	case !hasLimit, !wroteLimit && !limitIsWall:
+		k.style = requestOnly
+	case requested == limited:
+		k.style = both
+	case limitIsWall:
+		k.style = limit
+	default:
+		k.style = request
+	}
+	return k
 }
 
 // wrote reports whether the user wrote a request or limit, rather than got it by default. A pod without a template
 // does not tell, so there everything counts as written.
-func (s *situation) wrote(container string, name corev1.ResourceName, isLimit bool) bool {
+func (s *situation) wrote(container string, name corev1.ResourceName) (wroteRequest, wroteLimit bool) {
 	if s.template == nil {
-		return true
+		return true, true
 	}
 	for _, c := range containersOf(&s.template.Spec) {
 		if c.Name == container {
-			list := c.Resources.Requests
-			if isLimit {
-				list = c.Resources.Limits
-			}
-			_, set := list[name]
-			return set
+			_, wroteRequest = c.Resources.Requests[name]
+			_, wroteLimit = c.Resources.Limits[name]
+			return wroteRequest, wroteLimit
 		}
 	}
-	return true
+	return true, true
 }
 
 // largest finds the largest size of a setting that would start, in the job's place, on these machines.
-func (s *situation) largest(k knob, pod *corev1.Pod, machines []quota.Machine) quota.Amount {
+func (s *situation) largest(k sizeField, pod *corev1.Pod, machines []quota.Machine) quota.Amount {
 	deciding := quota.Trial{Demand: demandOf(pod), Machines: machines}.Narrowed(k.resource).Machines
-	dial := s.dial(k, pod, func(t *quota.Trial) { t.Machines, t.MachinesUnknown, t.RoomUnknown = deciding, false, false })
-	switch dial.Most = deciding[0].Free[k.resource]; k.style {
+	dial := s.dial(k, pod, func(t *quota.Trial) {
+		t.Machines = deciding
+		t.MachinesUnknown = false
+		t.RoomUnknown = false
+	})
+	dial.Most = deciding[0].Free[k.resource]
+	switch k.style {
 	case halved:
 		dial.Most *= 2
 	case limit:
@@ -201,15 +220,15 @@ func (s *situation) largest(k knob, pod *corev1.Pod, machines []quota.Machine) q
 }
 
 // allowed finds the largest size, up to most, that the caps and quotas let through.
-func (s *situation) allowed(k knob, most quota.Amount) quota.Amount {
+func (s *situation) allowed(k sizeField, most quota.Amount) quota.Amount {
 	dial := s.dial(k, s.pod, func(t *quota.Trial) { t.MachinesUnknown = true })
 	dial.Most = most
 	return dial.Largest()
 }
 
-func (s *situation) dial(k knob, pod *corev1.Pod, adjust func(*quota.Trial)) quota.Dial {
+func (s *situation) dial(k sizeField, pod *corev1.Pod, adjust func(*quota.Trial)) quota.Dial {
 	dial := quota.Dial{Step: stepOf(k.resource), Try: func(size quota.Amount) quota.Trial {
-		t := s.trial(k.turned(pod, size))
+		t := s.trial(k.resized(pod, size))
 		adjust(&t)
 		return t
 	}}

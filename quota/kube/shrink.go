@@ -10,9 +10,9 @@ import (
 )
 
 // shrinks offers less of each short resource, or of all of them together where no single one is enough.
-func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob) []Remedy {
+func (s *situation) shrinks(d *Diagnosis, fields map[quota.Resource]sizeField) []Remedy {
 	if d.LargestNow == nil {
-		return s.shrinkToLimits(d, knobs[d.Focus])
+		return s.shrinkToLimits(d, fields[d.Focus])
 	}
 	short := shortResources(d.Blockers, d.Trial.Demand)
 	if i := slices.Index(short, d.Focus); i > 0 {
@@ -20,7 +20,8 @@ func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob) []Remed
 	}
 	var remedies []Remedy
 	for _, r := range short {
-		if remedy, ok := s.shrink(d, knobs[r]); ok {
+		remedy, ok := s.shrink(d, fields[r])
+		if ok {
 			remedies = append(remedies, remedy)
 		}
 	}
@@ -34,33 +35,37 @@ func (s *situation) shrinks(d *Diagnosis, knobs map[quota.Resource]knob) []Remed
 	}
 	if remedy, ok := s.shrinkAll(d, short, s.machines); ok {
 		return []Remedy{remedy}
-	} else if remedy, ok = s.shrinkAll(d, short, empty); ok && d.Verdict == quota.Blocked {
+	}
+	remedy, ok := s.shrinkAll(d, short, empty)
+	if ok && d.Verdict == quota.Blocked {
 		return []Remedy{remedy}
 	}
 	return nil
 }
 
 // shrinkToLimits offers what the caps and quotas allow, where the room on the nodes cannot be seen.
-func (s *situation) shrinkToLimits(d *Diagnosis, k knob) []Remedy {
+func (s *situation) shrinkToLimits(d *Diagnosis, k sizeField) []Remedy {
 	size, ok := s.usable(d, k, s.allowed(k, d.Settings[k.resource].Size))
 	if !ok || d.Trial.KnowsRoom() || len(d.Reported) > 0 {
 		return nil
 	}
-	pod := k.turned(s.pod, size)
+	pod := k.resized(s.pod, size)
 	remedy := Remedy{Kind: Shrink, Settings: []Setting{k.read(pod)}}.tried(s.trial(pod))
-	if !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return !b.Placement() }) || len(remedy.Left) > 0 {
+	if !slices.ContainsFunc(d.Blockers, isNotPlacement) || len(remedy.Left) > 0 {
 		return nil
 	}
 	return []Remedy{remedy}
 }
 
 // usable rounds a size for typing, and reports whether it is worth offering.
-func (s *situation) usable(d *Diagnosis, k knob, size quota.Amount) (quota.Amount, bool) {
+func (s *situation) usable(d *Diagnosis, k sizeField, size quota.Amount) (quota.Amount, bool) {
 	// Toolforge rounds to thousandths of a Gi, perhaps upwards. Halves of these sizes are exact there.
-	if step := quota.GiB / 4; k.style == halved && size > toolforgeDefault+step {
+	step := quota.GiB / 4
+	if k.style == halved && size > toolforgeDefault+step {
 		size = size.RoundDown(step)
 	}
-	return size, size > 0 && size < d.Settings[k.resource].Size && !d.tooSmall(k.read(s.pod).At(size))
+	isSmaller := size > 0 && size < d.Settings[k.resource].Size
+	return size, isSmaller && !d.tooSmall(k.read(s.pod).At(size))
 }
 
 // tooSmall reports whether the job is known to use more than a setting allows.
@@ -74,22 +79,28 @@ func (d Diagnosis) BelowKnownUse() bool {
 	return d.Stated[quota.Memory] > 0 && d.tooSmall(d.Settings[quota.Memory])
 }
 
-func (s *situation) shrink(d *Diagnosis, k knob) (Remedy, bool) {
+func (s *situation) shrink(d *Diagnosis, k sizeField) (Remedy, bool) {
 	remedy := Remedy{Kind: Shrink}
 	series := s.series(k.resource)
 	if size, ok := s.usable(d, k, d.LargestNow[k.resource]); ok {
-		pod := k.turned(s.pod, size)
-		if tried := remedy.tried(s.trial(pod)); len(tried.Left) == 0 {
+		pod := k.resized(s.pod, size)
+		tried := remedy.tried(s.trial(pod))
+		if len(tried.Left) == 0 {
 			remedy = tried
-			remedy.Settings, remedy.Holds = []Setting{k.read(pod)}, s.holds(pod)
+			remedy.Settings = []Setting{k.read(pod)}
+			remedy.Holds = s.holds(pod)
 			if series.Enough() {
 				remedy.Fitted = new(series.Outlook(demandOf(pod)[k.resource]).Fitted)
 			}
 		}
 	}
-	if steady := s.fitting(k, steadyShare); steady != nil && (remedy.Fitted == nil || *remedy.Fitted < steadyShare) {
-		if _, ok := s.usable(d, k, steady.Size); ok {
-			remedy.Steady, remedy.Holds = steady, cmp.Or(remedy.Holds, s.holds(k.turned(s.pod, steady.Size)))
+	steady := s.fitting(k, steadyShare)
+	alreadySteady := remedy.Fitted != nil && *remedy.Fitted >= steadyShare
+	if steady != nil && !alreadySteady {
+		_, ok := s.usable(d, k, steady.Size)
+		if ok {
+			remedy.Steady = steady
+			remedy.Holds = cmp.Or(remedy.Holds, s.holds(k.resized(s.pod, steady.Size)))
 		}
 	}
 	return remedy, remedy.Settings != nil || remedy.Steady != nil
@@ -110,7 +121,8 @@ func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []q
 	for _, r := range short {
 		least, _ := s.heldTo(sizes)
 		deciding := quota.Trial{Demand: demandOf(least), Machines: machines}.Narrowed(r).Machines
-		dial := quota.Dial{Step: stepOf(r), Most: amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r]), Try: func(size quota.Amount) quota.Trial {
+		most := amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r])
+		dial := quota.Dial{Step: stepOf(r), Most: most, Try: func(size quota.Amount) quota.Trial {
 			sizes[r] = size
 			pod, _ := s.heldTo(sizes)
 			t := s.trial(pod)
@@ -120,7 +132,8 @@ func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []q
 		if s.toolforge && r == quota.Memory {
 			dial.Breaks = []quota.Amount{toolforgeDefault}
 		}
-		if sizes[r] = dial.Largest(); sizes[r] == 0 {
+		sizes[r] = dial.Largest()
+		if sizes[r] == 0 {
 			return Remedy{}, false
 		}
 	}
@@ -134,7 +147,7 @@ func (s *situation) heldTo(sizes quota.Amounts) (*corev1.Pod, []Setting) {
 	pod := s.pod
 	var changed []Setting
 	for _, r := range sizes.Resources() {
-		for _, k := range s.knobs(r, nil) {
+		for _, k := range s.sizeFields(r, nil) {
 			if !k.toolforge {
 				k.style = limit
 			}
@@ -143,7 +156,7 @@ func (s *situation) heldTo(sizes quota.Amounts) (*corev1.Pod, []Setting) {
 				k.style = requestOnly
 			}
 			if max(now.Request, now.Limit) > sizes[r] {
-				pod = k.turned(pod, sizes[r])
+				pod = k.resized(pod, sizes[r])
 				changed = append(changed, k.read(pod))
 			}
 		}

@@ -27,7 +27,8 @@ var helperName = regexp.MustCompile(`sidecar|proxy$|^(?:envoy|daprd|vault-agent|
 
 // onlyHelpersRun reports whether a pod's work is over, and a helper keeps it from ending.
 func onlyHelpersRun(pod *corev1.Pod) bool {
-	done, helping := false, false
+	done := false
+	helping := false
 	for _, status := range pod.Status.ContainerStatuses {
 		switch {
 		case status.State.Terminated != nil:
@@ -45,7 +46,8 @@ func onlyHelpersRun(pod *corev1.Pod) bool {
 func lastFinish(pod *corev1.Pod) time.Time {
 	last := pod.CreationTimestamp.Time
 	for _, status := range pod.Status.ContainerStatuses {
-		if t := status.State.Terminated; t != nil && t.FinishedAt.After(last) {
+		t := status.State.Terminated
+		if t != nil && t.FinishedAt.After(last) {
 			last = t.FinishedAt.Time
 		}
 	}

@@ -32,9 +32,9 @@ type situation struct {
 	pod         *corev1.Pod
 	gone        []*corev1.Pod
 	toolforge   bool
-	undecided   bool                    // something that is not modelled must let a new pod through
-	stated      map[quota.Resource]knob // where the sizes that were asked about have been set
-	said        string                  // the cluster's own latest words
+	undecided   bool                         // something that is not modelled must let a new pod through
+	stated      map[quota.Resource]sizeField // where the sizes that were asked about have been set
+	said        string                       // the cluster's own latest words
 	gaps        []Gap
 	limitRanges []*corev1.LimitRange
 	ledgers     []ledger
@@ -48,22 +48,29 @@ type situation struct {
 
 // stageOf picks the pod: a waiting one before one that is still to be made, and that before a placed one.
 func (c *Cluster) stageOf(w workload) *situation {
-	s := &situation{workload: w, cluster: c, stated: map[quota.Resource]knob{}, replays: map[quota.Resource]quota.Series{}}
+	s := &situation{workload: w, cluster: c, stated: map[quota.Resource]sizeField{}, replays: map[quota.Resource]quota.Series{}}
 	active := w.active()
 	waiting := slices.DeleteFunc(slices.Clone(active), func(p *corev1.Pod) bool { return !unplaced(p) })
 	switch {
 	case w.ending != nil:
 		s.state = Over
 	case len(waiting) > 0:
-		s.state, s.pod, s.gone = Pending, waiting[len(waiting)-1], slices.Concat(waiting, w.otherPods)
+		s.state = Pending
+		s.pod = waiting[len(waiting)-1]
+		s.gone = slices.Concat(waiting, w.otherPods)
 		s.said = schedulerMessage(s.pod)
 	case w.nextRun:
-		s.state, s.said = NextRun, w.refusal
+		s.state = NextRun
+		s.said = w.refusal
 	case len(active) < w.wanted || w.lagging || len(active) == 0:
 		// Its replacement waits for a pod that is on its way out.
-		s.state, s.said, s.gone = NoPod, w.refusal, slices.DeleteFunc(slices.Clone(w.pods), func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil })
+		s.state = NoPod
+		s.said = w.refusal
+		s.gone = slices.DeleteFunc(slices.Clone(w.pods), func(p *corev1.Pod) bool { return p.DeletionTimestamp == nil })
 	default:
-		s.state, s.pod, s.gone = Placed, active[len(active)-1], active[len(active)-1:]
+		s.state = Placed
+		s.pod = active[len(active)-1]
+		s.gone = active[len(active)-1:]
 	}
 	return s
 }
@@ -75,13 +82,16 @@ func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situa
 		s.charges = nil
 	}
 	if planned {
-		s.state, s.gone, s.said = Planned, w.active(), ""
+		s.state = Planned
+		s.gone = w.active()
+		s.said = ""
 	}
 	switch {
 	case s.pod != nil:
 		s.pod = s.pod.DeepCopy()
 		s.pod.Status = corev1.PodStatus{}
-		if s.pod.Spec.NodeName = ""; w.template != nil {
+		s.pod.Spec.NodeName = ""
+		if w.template != nil {
 			s.pod.Spec.NodeName = w.template.Spec.NodeName
 		}
 	case w.template != nil:
@@ -95,7 +105,8 @@ func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situa
 		return s
 	}
 	s.toolforge = followsToolforge(s.pod)
-	s.limitRanges, s.ledgers = limitRanges.in(c, namespace), c.ledgers(namespace, s.gone)
+	s.limitRanges = limitRanges.in(c, namespace)
+	s.ledgers = c.ledgers(namespace, s.gone)
 	var gaps []Gap
 	s.storage, gaps = c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
 	s.gaps = slices.Concat(s.gaps, gaps, s.unmodelled())
@@ -116,7 +127,8 @@ func schedulerMessage(pod *corev1.Pod) string {
 // with returns the situation for a pod that differs in more than its size.
 func (s *situation) with(pod *corev1.Pod) *situation {
 	changed := *s
-	changed.pod, changed.machines = pod, s.cluster.machines(pod, s.nodes)
+	changed.pod = pod
+	changed.machines = s.cluster.machines(pod, s.nodes)
 	return &changed
 }
 
@@ -128,8 +140,13 @@ func (s *situation) admission(pod *corev1.Pod, ledgers []ledger) []quota.Check {
 // trial puts a new pod through all three gates.
 func (s *situation) trial(pod *corev1.Pod) quota.Trial {
 	return quota.Trial{
-		Checks: append(s.admission(pod, s.ledgers), s.storage...), Demand: demandOf(pod),
-		Machines: s.machines, MachinesUnknown: !s.cluster.sees(Node), RoomUnknown: s.cluster.Only != "", Undecided: s.undecided, Growing: s.scaling.grows(),
+		Checks:          append(s.admission(pod, s.ledgers), s.storage...),
+		Demand:          demandOf(pod),
+		Machines:        s.machines,
+		MachinesUnknown: !s.cluster.sees(Node),
+		RoomUnknown:     s.cluster.Only != "",
+		Undecided:       s.undecided,
+		Growing:         s.scaling.grows(),
 	}
 }
 
@@ -151,9 +168,11 @@ func (s *situation) walls() []quota.Blocker {
 		t.Checks = slices.Insert(t.Checks, 0, quota.Check{Cause: quota.Held, Rule: s.hold, Test: quota.Never})
 	}
 	walls := t.Blockers()
-	s.scaling = s.autoscaling(slices.DeleteFunc(slices.Clone(walls), func(b quota.Blocker) bool { return !b.Placement() }))
+	s.scaling = s.autoscaling(placementBlockers(walls))
 	for i, b := range walls {
-		walls[i].Lasting = (b.Lasting || s.ownDoing(b)) && (!b.Placement() || !s.scaling.grows())
+		lasting := b.Lasting || s.causedByOwnPods(b)
+		newNodeMayHelp := b.Placement() && s.scaling.grows()
+		walls[i].Lasting = lasting && !newNodeMayHelp
 	}
 	return walls
 }
@@ -174,10 +193,11 @@ func (s *situation) staying() []*corev1.Pod {
 	return slices.DeleteFunc(s.active(), func(p *corev1.Pod) bool { return gone.names[p.Name] })
 }
 
-// ownDoing reports whether a service's own pods, which never end, are enough to put up a wall.
-func (s *situation) ownDoing(b quota.Blocker) bool {
+// causedByOwnPods reports whether a service's own pods, which never end, are enough to put up a wall.
+func (s *situation) causedByOwnPods(b quota.Blocker) bool {
 	own := s.staying()
-	if s.ref.Kind != Deployment && s.ref.Kind != StatefulSet || len(own) == 0 {
+	isService := s.ref.Kind == Deployment || s.ref.Kind == StatefulSet
+	if !isService || len(own) == 0 {
 		return false
 	}
 	if b.Cause == quota.OverQuota {
@@ -187,7 +207,11 @@ func (s *situation) ownDoing(b quota.Blocker) bool {
 		}
 		return held > b.Limit
 	}
-	if attracts, _ := requiredTerms(s.pod); b.Cause != quota.NoEligibleMachine && b.Cause != quota.NoRoomNow || len(attracts) > 0 {
+	if b.Cause != quota.NoEligibleMachine && b.Cause != quota.NoRoomNow {
+		return false
+	}
+	attracts, _ := requiredTerms(s.pod)
+	if len(attracts) > 0 {
 		return false
 	}
 	demand := demandOf(s.pod)
@@ -196,9 +220,11 @@ func (s *situation) ownDoing(b quota.Blocker) bool {
 	if b.Cause == quota.NoRoomNow && (rolling || s.fitsAwayFrom(own, demand)) {
 		return false
 	}
-	alone, isOwn := slices.Clone(s.nodes), setOf(own).has
+	alone := slices.Clone(s.nodes)
+	isOwn := setOf(own).has
 	for i, n := range alone {
-		alone[i] = n.holding(slices.DeleteFunc(slices.Clone(n.pods), func(p *pod) bool { return !isOwn(p) && !p.partOfNode }))
+		staying := slices.DeleteFunc(slices.Clone(n.pods), func(p *pod) bool { return !isOwn(p) && !p.partOfNode })
+		alone[i] = n.holding(staying)
 	}
 	machines := s.cluster.machines(s.pod, alone)
 	if b.Cause == quota.NoRoomNow {
@@ -219,13 +245,19 @@ func (s *situation) fitsAwayFrom(pods []*corev1.Pod, demand quota.Amounts) bool 
 
 // canEvict reports whether the scheduler could make room by stopping pods of lower priority.
 func (s *situation) canEvict() bool {
-	if policy := s.pod.Spec.PreemptionPolicy; policy != nil && *policy == corev1.PreemptNever {
+	policy := s.pod.Spec.PreemptionPolicy
+	if policy != nil && *policy == corev1.PreemptNever {
 		return false
 	}
-	demand, priority := demandOf(s.pod), scheduling.PodPriority(s.pod)
+	demand := demandOf(s.pod)
+	priority := scheduling.PodPriority(s.pod)
 	stays := func(p *pod) bool { return p.priority >= priority }
 	for i, n := range s.nodes {
-		if s.machines[i].Bar == nil && (n.lowest < priority && n.room(stays).Covers(demand) || n.free.Covers(demand)) {
+		if s.machines[i].Bar != nil {
+			continue
+		}
+		fitsAfterEviction := n.lowest < priority && n.room(stays).Covers(demand)
+		if fitsAfterEviction || n.free.Covers(demand) {
 			return true
 		}
 	}

@@ -64,7 +64,8 @@ func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, n
 		}
 		counts[n.Labels[constraint.TopologyKey]] += alike
 	}
-	least, self := 0, 0
+	least := 0
+	self := 0
 	if len(counts) >= max(orOne(constraint.MinDomains), 1) {
 		least = slices.Min(slices.Collect(maps.Values(counts)))
 	}

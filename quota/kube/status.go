@@ -37,17 +37,8 @@ func (c *Cluster) NamespaceStatus(namespace quota.Scope) NamespaceStatus {
 			status.Quotas = append(status.Quotas, QuotaUse{l.quota.Name, r, l.used[r], l.hard[r], c.holders(l.quota, r, nil)})
 		}
 	}
-	for _, r := range []quota.Resource{"requests.memory", "requests.cpu"} {
-		if len(status.Quotas) > 0 {
-			break
-		}
-		use := QuotaUse{Resource: r, Holders: c.holders(&corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: string(namespace)}}, r, nil)}
-		for _, h := range use.Holders {
-			use.Used = use.Used.Plus(h.Used)
-		}
-		if use.Used > 0 {
-			status.Unlimited = append(status.Unlimited, use)
-		}
+	if len(status.Quotas) == 0 {
+		status.Unlimited = c.useWithoutQuota(namespace)
 	}
 	for _, limitRange := range limitRanges.in(c, string(namespace)) {
 		for r, most := range capsOf(limitRange, ContainerMax) {
@@ -55,6 +46,22 @@ func (c *Cluster) NamespaceStatus(namespace quota.Scope) NamespaceStatus {
 		}
 	}
 	return status
+}
+
+// useWithoutQuota is the memory and cpu that a namespace reserves.
+func (c *Cluster) useWithoutQuota(namespace quota.Scope) []QuotaUse {
+	everything := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Namespace: string(namespace)}}
+	var uses []QuotaUse
+	for _, r := range []quota.Resource{"requests.memory", "requests.cpu"} {
+		use := QuotaUse{Resource: r, Holders: c.holders(everything, r, nil)}
+		for _, h := range use.Holders {
+			use.Used = use.Used.Plus(h.Used)
+		}
+		if use.Used > 0 {
+			uses = append(uses, use)
+		}
+	}
+	return uses
 }
 
 // Status is the whole cluster's room.
@@ -72,11 +79,17 @@ type Status struct {
 // Status adds up the nodes that take any job.
 func (c *Cluster) Status() Status {
 	status := Status{
-		KnowsRoom: c.sees(Node) && c.Only == "" && (!c.Live || c.sees(Pod)),
-		Nodes:     len(c.nodes), Size: quota.Amounts{}, Free: quota.Amounts{}, Roomiest: quota.Amounts{},
-		Tenants: c.tenants(quota.Memory), Stuck: c.stuck(c.spaces...), Sight: c.Sight,
+		KnowsRoom:   c.sees(Node) && c.Only == "" && (!c.Live || c.sees(Pod)),
+		Nodes:       len(c.nodes),
+		Size:        quota.Amounts{},
+		Free:        quota.Amounts{},
+		Roomiest:    quota.Amounts{},
+		Devices:     quota.Amounts{},
+		FreeDevices: quota.Amounts{},
+		Tenants:     c.tenants(quota.Memory),
+		Stuck:       c.stuck(c.spaces...),
+		Sight:       c.Sight,
 	}
-	status.Devices, status.FreeDevices = quota.Amounts{}, quota.Amounts{}
 	static := staticFilter(&corev1.Pod{})
 	for _, n := range c.nodes {
 		for r, size := range n.size {
@@ -89,7 +102,8 @@ func (c *Cluster) Status() Status {
 			status.Open++
 			status.Size.Add(amountsOf(n.Status.Allocatable))
 			for r, free := range n.free {
-				status.Free[r], status.Roomiest[r] = status.Free[r].Plus(max(free, 0)), max(status.Roomiest[r], free)
+				status.Free[r] = status.Free[r].Plus(max(free, 0))
+				status.Roomiest[r] = max(status.Roomiest[r], free)
 			}
 		}
 	}
@@ -110,11 +124,15 @@ func (c *Cluster) Offered() []quota.Resource {
 
 // holders adds up a quota's use by job.
 func (c *Cluster) holders(q *corev1.ResourceQuota, r quota.Resource, gone []*corev1.Pod) []quota.Standing {
-	used, charges, isGone := map[quota.Scope]quota.Amount{}, chargesUnder(q), setOf(gone).has
+	used := map[quota.Scope]quota.Amount{}
+	charges := chargesUnder(q)
+	isGone := setOf(gone).has
 	s := c.space(q.Namespace)
 	for _, p := range s.pods {
 		if !isGone(p) {
-			used[quota.Scope(topmost(s.ownersOfPod(p)).Name)] += amountOf(corev1.ResourceName(r), charges(p)[corev1.ResourceName(r)])
+			job := quota.Scope(topmost(s.ownersOfPod(p)).Name)
+			name := corev1.ResourceName(r)
+			used[job] += amountOf(name, charges(p)[name])
 		}
 	}
 	return standingsOf(used)
@@ -156,8 +174,10 @@ func capsOf(limitRange *corev1.LimitRange, rule quota.Rule) quota.Amounts {
 
 // Current returns the value that the cluster now has for the limit that a change would move.
 func (c *Cluster) Current(change quota.Change) (quota.Amount, bool) {
-	namespace, values := string(change.Scope), quota.Amounts{}
-	switch s := c.space(namespace); {
+	namespace := string(change.Scope)
+	values := quota.Amounts{}
+	s := c.space(namespace)
+	switch {
 	case change.Kind == quota.TotalQuota && s.has(quotas.kind, change.Name):
 		values = amountsOf(hardOf(quotas.get(c, namespace, change.Name)))
 	case change.Kind == quota.JobCap && s.has(limitRanges.kind, change.Name):
@@ -165,7 +185,8 @@ func (c *Cluster) Current(change quota.Change) (quota.Amount, bool) {
 	case change.Kind == quota.MachineSize:
 		static := staticFilter(&corev1.Pod{})
 		for _, n := range c.nodes {
-			if size := n.size[change.Resource]; static(n.Node) == nil && size > values[change.Resource] {
+			size := n.size[change.Resource]
+			if static(n.Node) == nil && size > values[change.Resource] {
 				values[change.Resource] = size
 			}
 		}

@@ -17,7 +17,8 @@ func (s *space) ownersOf(ref Ref) []Ref {
 		return s.ownersOfPod(p)
 	}
 	parent := map[Kind]Kind{Job: CronJob, ReplicaSet: Deployment}[ref.Kind]
-	if p := s.objects[ref.Kind].get(ref.Name); p != nil && s.has(parent, p.owner) {
+	p := s.objects[ref.Kind].get(ref.Name)
+	if p != nil && s.has(parent, p.owner) {
 		refs = append(refs, Ref{parent, ref.Namespace, p.owner})
 	}
 	return refs
@@ -48,7 +49,8 @@ func (c *Cluster) stuck(spaces ...*space) []Ref {
 				if c.needsNoLook(s, ref) {
 					continue
 				}
-				if w, _ := c.workload(ref); w.ref == ref && c.inTrouble(w) {
+				w, _ := c.workload(ref)
+				if w.ref == ref && c.inTrouble(w) {
 					refs = append(refs, ref)
 				}
 			}
@@ -66,7 +68,11 @@ func (c *Cluster) needsNoLook(s *space, ref Ref) bool {
 		return false
 	}
 	p := s.pods.get(ref.Name)
-	if p.finished || p.node != "" && !p.suspect && !p.deleting && c.nodeDoubt(p.node) == nil {
+	if p.finished {
+		return true
+	}
+	looksWell := p.node != "" && !p.suspect && !p.deleting
+	if looksWell && c.nodeDoubt(p.node) == nil {
 		return true
 	}
 	owner := topmost(s.ownersOfPod(p))
@@ -75,7 +81,8 @@ func (c *Cluster) needsNoLook(s *space, ref Ref) bool {
 
 // Stuck reports whether a job lacks a pod, or has one that has no node or does not run on it.
 func (c *Cluster) Stuck(job Ref) bool {
-	if owner, unread := c.unreadOwner(job); unread {
+	owner, unread := c.unreadOwner(job)
+	if unread {
 		return c.standingOf(owner).stuck
 	}
 	w, exists := c.workload(job)
@@ -94,9 +101,19 @@ func (c *Cluster) inTrouble(w workload) bool {
 
 // lacksPlace reports whether a job lacks a pod or a node. One that its user has stopped lacks neither.
 func (w workload) lacksPlace() bool {
+	switch {
+	case w.ending != nil:
+		return false
+	case w.held != nil:
+		return true
+	case w.hold != "":
+		return false
+	}
 	active := w.active()
-	lacksPod := (len(active) < w.wanted || w.lagging) && !w.unseen && (!w.nextRun || w.refusal != "")
-	return w.ending == nil && (w.held != nil || w.hold == "" && (lacksPod || slices.ContainsFunc(active, unplaced)))
+	wantsPod := len(active) < w.wanted || w.lagging
+	isDue := !w.nextRun || w.refusal != ""
+	lacksPod := wantsPod && isDue && !w.unseen
+	return lacksPod || slices.ContainsFunc(active, unplaced)
 }
 
 // Waiter is a job that was refused a pod, or whose pod has no node.
@@ -131,7 +148,8 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 			w.Job = w.Owner
 		}
 		// A pod that waits speaks for its job, as it does in a diagnosis.
-		if old, known := waiters[w.Owner]; !known || old.Refused == refused && since.Before(old.Since) {
+		old, known := waiters[w.Owner]
+		if !known || old.Refused == refused && since.Before(old.Since) {
 			waiters[w.Owner] = w
 		}
 	}
@@ -144,10 +162,12 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 		if since, said := c.unreadRefusal(ref); said != "" {
 			note([]Ref{ref}, since, true)
 		}
-		if f, _ := feedOf(ref.Kind); c.has(ref) && ref.Kind != Pod {
+		f, _ := feedOf(ref.Kind)
+		if c.has(ref) && ref.Kind != Pod {
 			object := f.blank()
 			_ = object.Unmarshal(s.objects[ref.Kind].get(ref.Name).body) // it was packed here
-			if since, _ := c.refusalOf(ref.Kind, object); !since.IsZero() {
+			since, _ := c.refusalOf(ref.Kind, object)
+			if !since.IsZero() {
 				note(s.ownersOf(ref), since, true)
 			}
 		}

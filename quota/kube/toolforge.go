@@ -47,9 +47,19 @@ func followsToolforge(pod *corev1.Pod) bool {
 // own name, as it might anywhere, so where the cluster can be seen, that must bear it out.
 func (c *Cluster) isTool(namespace string) bool {
 	s := c.space(namespace)
-	named := strings.HasPrefix(namespace, toolPrefix) && s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace)
-	return runsToolforgePod(s) || named && (len(c.nodes) == 0 || c.mountsToolforgeStorage() || slices.ContainsFunc(c.spaces, runsToolforgePod) ||
-		slices.ContainsFunc(jobs.in(c, namespace), func(j *batchv1.Job) bool { return j.Spec.Template.Labels[managedByLabel] == jobsFramework }))
+	if runsToolforgePod(s) {
+		return true
+	}
+	namedLikeTool := strings.HasPrefix(namespace, toolPrefix) && s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace)
+	if !namedLikeTool {
+		return false
+	}
+	if len(c.nodes) == 0 || c.mountsToolforgeStorage() || slices.ContainsFunc(c.spaces, runsToolforgePod) {
+		return true
+	}
+	return slices.ContainsFunc(jobs.in(c, namespace), func(j *batchv1.Job) bool {
+		return j.Spec.Template.Labels[managedByLabel] == jobsFramework
+	})
 }
 
 func runsToolforgePod(s *space) bool {
@@ -83,8 +93,10 @@ func (c *Cluster) TieToolforge(changes []quota.Change) []quota.Change {
 		if change.Kind != quota.TotalQuota || change.Resource.Base() != quota.Memory {
 			continue
 		}
-		limits, requests := change, change
-		limits.Resource, requests.Resource = "limits.memory", "requests.memory"
+		limits := change
+		requests := change
+		limits.Resource = "limits.memory"
+		requests.Resource = "requests.memory"
 		var hasLimits, hasRequests bool
 		limits.Old, hasLimits = c.Current(limits)
 		requests.Old, hasRequests = c.Current(requests)
@@ -93,10 +105,12 @@ func (c *Cluster) TieToolforge(changes []quota.Change) []quota.Change {
 			total *= 2
 		}
 		total = max(total, limits.Old, 2*requests.Old).RoundUp(quota.GiB)
-		if limits.New = total; hasLimits && limits.New > limits.Old {
+		limits.New = total
+		if hasLimits && limits.New > limits.Old {
 			tied = append(tied, limits)
 		}
-		if requests.New = total / 2; hasRequests && requests.New > requests.Old {
+		requests.New = total / 2
+		if hasRequests && requests.New > requests.Old {
 			tied = append(tied, requests)
 		}
 	}

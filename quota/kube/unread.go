@@ -20,7 +20,8 @@ func (c *Cluster) unreadRefusal(owner Ref) (since time.Time, said string) {
 		return since, ""
 	}
 	object := &metav1.ObjectMeta{Namespace: string(owner.Namespace), Name: owner.Name}
-	if since, said = c.refusalOf(owner.Kind, object); said == "" {
+	since, said = c.refusalOf(owner.Kind, object)
+	if said == "" {
 		return since, ""
 	}
 	// An owner that has had many events gets no more for a while, so that of its success may be missing.
@@ -54,7 +55,8 @@ func (c *Cluster) stuckUnread(spaces ...*space) []Ref {
 	var refs []Ref
 	for _, s := range spaces {
 		for _, ref := range s.refusedOwners() {
-			if _, said := c.unreadRefusal(ref); said != "" {
+			_, said := c.unreadRefusal(ref)
+			if said != "" {
 				refs = append(refs, ref)
 			}
 		}
@@ -63,7 +65,8 @@ func (c *Cluster) stuckUnread(spaces ...*space) []Ref {
 			if !object.isJob() || slices.Contains(refs, object.ref()) {
 				continue
 			}
-			if standing := c.standingOf(object.ref()); standing.stuck && standing.speaker.Name == "" {
+			standing := c.standingOf(object.ref())
+			if standing.stuck && standing.speaker.Name == "" {
 				refs = append(refs, object.ref())
 			}
 		}
@@ -97,18 +100,22 @@ func (c *Cluster) sortMembers(members []Ref) memberStandings {
 	for _, member := range members {
 		w := c.ownWorkload(member)
 		active := w.active()
-		switch state := c.stageOf(w).state; {
+		state := c.stageOf(w).state
+		switch {
 		case w.lacksPlace():
 			// One that has a pod says more than one that has none.
 			if m.waiting.Name == "" || state == Pending && m.waitingState != Pending {
-				m.waiting, m.waitingState = member, state
+				m.waiting = member
+				m.waitingState = state
 			}
 		case state == Placed && c.placedDoubt(w) != nil:
 			m.doubted = member
 		case state == Placed && (m.running.Name == "" || largestKill(active) != nil):
-			m.running, m.runningPod = member, active[0]
+			m.running = member
+			m.runningPod = active[0]
 		case state == Over && !w.changedAt().Before(lastEnd):
-			m.ended, lastEnd = member, w.changedAt()
+			m.ended = member
+			lastEnd = w.changedAt()
 		}
 		m.placed += len(slices.DeleteFunc(active, unplaced))
 	}
@@ -117,7 +124,8 @@ func (c *Cluster) sortMembers(members []Ref) memberStandings {
 
 // standingOf goes by the worst news: a member that waits, then a refusal, then any doubt.
 func (c *Cluster) standingOf(owner Ref) standing {
-	f, object := c.familyOf(owner), c.unreadObject(owner)
+	f := c.familyOf(owner)
+	object := c.unreadObject(owner)
 	m := c.sortMembers(f.members)
 	if object != nil && object.ending() != "" {
 		return standing{state: Over, speaker: m.ended, ending: object.ending()}
@@ -125,7 +133,8 @@ func (c *Cluster) standingOf(owner Ref) standing {
 	if m.waiting.Name != "" {
 		return standing{state: m.waitingState, stuck: true, speaker: m.waiting}
 	}
-	if refusal := c.refusalAmong(f.owners); refusal != "" {
+	refusal := c.refusalAmong(f.owners)
+	if refusal != "" {
 		return standing{state: NoPod, stuck: true, refusal: refusal, placed: m.placed}
 	}
 	if m.doubted.Name != "" {
@@ -148,10 +157,12 @@ func (c *Cluster) standingOf(owner Ref) standing {
 
 func (c *Cluster) refusalAmong(owners []Ref) string {
 	for _, owner := range owners {
-		if _, said := c.unreadRefusal(owner); said != "" {
+		_, said := c.unreadRefusal(owner)
+		if said != "" {
 			return said
 		}
-		if object := c.unreadObject(owner); object != nil && object.Status.Refusal != "" {
+		object := c.unreadObject(owner)
+		if object != nil && object.Status.Refusal != "" {
 			return object.Status.Refusal
 		}
 	}
@@ -161,7 +172,9 @@ func (c *Cluster) refusalAmong(owners []Ref) string {
 // ownerDoubt is nil unless the owner is held, or reports trouble. object is nil if a dump does not have it.
 func (c *Cluster) ownerDoubt(owner Ref, object *unreadObject, placed int) *Doubt {
 	suspended := object != nil && object.suspended()
-	if queued := c.queueDoubt(owner, ""); queued != nil && (suspended || object == nil && placed == 0) {
+	mayBeHeld := suspended || object == nil && placed == 0
+	queued := c.queueDoubt(owner, "")
+	if queued != nil && mayBeHeld {
 		return queued
 	}
 	switch {
@@ -184,12 +197,13 @@ func (c *Cluster) mayWantMore(owner Ref, object *unreadObject, running *corev1.P
 		return !object.says("Running", "Ready", "Available", "Healthy")
 	}
 	checks := quotaChecks(c.ledgers(running.Namespace, nil), running, nil)
-	return slices.ContainsFunc(checks, func(check quota.Check) bool { return !check.Passes() })
+	return anyFails(checks)
 }
 
 // judgeUnread answers for an owner through the member that speaks for it.
 func (c *Cluster) judgeUnread(q Question) (Diagnosis, *situation, error) {
-	owner, now := q.Job, c.standingOf(q.Job)
+	owner := q.Job
+	now := c.standingOf(q.Job)
 	d := Diagnosis{Job: owner, Owner: owner, Sight: c.Sight, Placed: now.placed}
 	switch {
 	case now.speaker.Name == "" && q.planned():
@@ -197,10 +211,14 @@ func (c *Cluster) judgeUnread(q Question) (Diagnosis, *situation, error) {
 	case now.refusal != "":
 		return c.judgeRefusal(d, now.refusal), nil, nil
 	case now.speaker.Name == "" && now.state == Over:
-		d.State, d.Verdict, d.End = Over, quota.Ended, &End{How: now.ending}
+		d.State = Over
+		d.Verdict = quota.Ended
+		d.End = &End{How: now.ending}
 		return d, nil, nil
 	case now.speaker.Name == "":
-		d.State, d.Verdict, d.Doubt = Unclear, quota.Unknown, now.doubt
+		d.State = Unclear
+		d.Verdict = quota.Unknown
+		d.Doubt = now.doubt
 		return d, nil, nil
 	}
 	q.Job = now.speaker
@@ -209,9 +227,13 @@ func (c *Cluster) judgeUnread(q Question) (Diagnosis, *situation, error) {
 	if err != nil || q.planned() || now.stuck {
 		return d, s, err
 	}
-	d.Job, d.Maker, d.State, d.Placed = owner, owner, now.state, now.placed
+	d.Job = owner
+	d.Maker = owner
+	d.State = now.state
+	d.Placed = now.placed
 	if now.doubt != nil {
-		d.Verdict, d.Doubt = quota.Unknown, now.doubt
+		d.Verdict = quota.Unknown
+		d.Doubt = now.doubt
 	}
 	if now.state == Over && (now.ending == quota.Completed || d.End.How == quota.Completed) {
 		d.End = &End{How: now.ending}
@@ -226,9 +248,12 @@ func (c *Cluster) judgeRefusal(d Diagnosis, said string) Diagnosis {
 		cluster: c, state: NoPod, said: said, pod: &corev1.Pod{},
 		limitRanges: limitRanges.in(c, namespace), ledgers: c.ledgers(namespace, nil),
 	}
-	d.State, d.Said, d.Gaps = NoPod, said, []Gap{{UnreadKind, string(d.Job.Kind)}}
+	d.State = NoPod
+	d.Said = said
+	d.Gaps = []Gap{{UnreadKind, string(d.Job.Kind)}}
 	s.compareWithCluster(&d)
-	if d.Verdict = d.verdict(); d.Verdict != quota.Blocked {
+	d.Verdict = d.verdict()
+	if d.Verdict != quota.Blocked {
 		d.Verdict = quota.Waiting
 	}
 	return d
@@ -241,7 +266,8 @@ func (c *Cluster) addRelatives(d *Diagnosis) {
 		return
 	}
 	if d.Maker.Name != "" && d.Maker.Kind != daemonSet && c.standingOf(d.Maker).stuck {
-		d.Verdict, d.Doubt = quota.Unknown, &Doubt{Kind: RelativeStuck, About: d.Maker}
+		d.Verdict = quota.Unknown
+		d.Doubt = &Doubt{Kind: RelativeStuck, About: d.Maker}
 		return
 	}
 	// The pods of these owners work, or fail to, each by itself.

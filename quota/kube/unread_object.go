@@ -13,7 +13,7 @@ import (
 	"github.com/quotabot/quotabot/quota/secret"
 )
 
-// unreadKind is the shelf for a dump's objects of every kind that has no feed, such as a JobSet or a Workload.
+// unreadKind stands for a dump's objects of every kind that has no feed, such as a JobSet or a Workload.
 const unreadKind Kind = "*"
 
 // unreadObject is all that is kept of one: the fields that most controllers fill in alike.
@@ -83,9 +83,11 @@ func packUnread(data []byte) Object {
 		Status   map[string]any
 	}
 	_ = json.Unmarshal(data, &loose)
-	o.Status.Phase, o.Status.Refusal = phaseIn(loose.Status), secret.Mask(refusalIn(loose.Status))
+	o.Status.Phase = phaseIn(loose.Status)
+	o.Status.Refusal = secret.Mask(refusalIn(loose.Status))
 	maps.DeleteFunc(o.Metadata.Labels, func(key, _ string) bool { return key != queueLabel })
-	if queue := loose.Metadata.Annotations[queueLabel]; queue != "" && len(o.Metadata.Labels) == 0 {
+	queue := loose.Metadata.Annotations[queueLabel]
+	if queue != "" && len(o.Metadata.Labels) == 0 {
 		o.Metadata.Labels = map[string]string{queueLabel: queue}
 	}
 	for i, condition := range o.Status.Conditions {
@@ -130,7 +132,8 @@ func refusalIn(value any) string {
 		}
 	}
 	for _, part := range parts {
-		if refusal := refusalIn(part); refusal != "" {
+		refusal := refusalIn(part)
+		if refusal != "" {
 			return refusal
 		}
 	}
@@ -145,7 +148,8 @@ func unpackUnread(p *packed) *unreadObject {
 
 // unreadObject is nil unless a dump has the object.
 func (c *Cluster) unreadObject(ref Ref) *unreadObject {
-	if p := c.space(string(ref.Namespace)).objects[unreadKind].get(unreadKey(ref.Kind, ref.Name)); p != nil {
+	p := c.space(string(ref.Namespace)).objects[unreadKind].get(unreadKey(ref.Kind, ref.Name))
+	if p != nil {
 		return unpackUnread(p)
 	}
 	return nil

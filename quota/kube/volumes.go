@@ -40,10 +40,14 @@ func (c *Cluster) storageChecks(pod *corev1.Pod, made []string, gone []*corev1.P
 		case claim == nil && reported >= 0 && (said[reported].Name == "" || said[reported].Name == name):
 			check.Rule = said[reported].Rule
 		case claim != nil && c.takenByAnother(claim, gone):
-			check.Rule, check.Test = ClaimInUse, quota.NotNow
+			check.Rule = ClaimInUse
+			check.Test = quota.NotNow
 		case claim != nil && c.space("").has(volumes.kind, claim.Spec.VolumeName) && claim.Status.Phase == corev1.ClaimBound:
 			continue
-		case claim == nil && check.Detail != "", claim != nil && claim.Status.Phase != corev1.ClaimBound && c.bindsAtOnce(claim, reported >= 0):
+		case claim == nil && check.Detail != "":
+			// Its events show that it is unbound.
+		case claim != nil && claim.Status.Phase != corev1.ClaimBound && c.bindsAtOnce(claim, reported >= 0):
+			// It should have been bound by now.
 		default:
 			gaps = append(gaps, Gap{Kind: VolumeUnchecked, Detail: name})
 			continue
@@ -73,18 +77,22 @@ func (c *Cluster) bindsAtOnce(claim *corev1.PersistentVolumeClaim, otherwise boo
 	if name == nil || *name == "" {
 		return true
 	}
-	if class := storageClasses.get(c, "", *name); class != nil {
+	class := storageClasses.get(c, "", *name)
+	if class != nil {
 		return class.VolumeBindingMode == nil || *class.VolumeBindingMode == storagev1.VolumeBindingImmediate
 	}
 	return otherwise || c.sees(storageClasses.kind)
 }
 
 func (c *Cluster) takenByAnother(claim *corev1.PersistentVolumeClaim, gone []*corev1.Pod) bool {
+	if !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) {
+		return false
+	}
 	isGone := setOf(gone).has
-	return slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteOncePod) &&
-		slices.ContainsFunc(c.space(claim.Namespace).pods, func(p *pod) bool {
-			return p.node != "" && !p.finished && !isGone(p) && slices.Contains(claimNames(p.unpack()), claim.Name)
-		})
+	return slices.ContainsFunc(c.space(claim.Namespace).pods, func(p *pod) bool {
+		onNode := p.node != "" && !p.finished && !isGone(p)
+		return onNode && slices.Contains(claimNames(p.unpack()), claim.Name)
+	})
 }
 
 // volumeFilter keeps the pod to the nodes that can reach its volumes.
@@ -92,14 +100,18 @@ func (c *Cluster) volumeFilter(pod *corev1.Pod) func(*corev1.Node) *quota.Bar {
 	var names []string
 	var bound []*corev1.PersistentVolume
 	for _, name := range claimNames(pod) {
-		if claim := claims.get(c, pod.Namespace, name); claim != nil {
-			if volume := volumes.get(c, "", claim.Spec.VolumeName); volume != nil {
-				names, bound = append(names, name), append(bound, volume)
+		claim := claims.get(c, pod.Namespace, name)
+		if claim != nil {
+			volume := volumes.get(c, "", claim.Spec.VolumeName)
+			if volume != nil {
+				names = append(names, name)
+				bound = append(bound, volume)
 			}
 		}
 	}
 	return func(n *corev1.Node) *quota.Bar {
-		if i := slices.IndexFunc(bound, func(volume *corev1.PersistentVolume) bool { return !reaches(n, volume) }); i >= 0 {
+		i := slices.IndexFunc(bound, func(volume *corev1.PersistentVolume) bool { return !reaches(n, volume) })
+		if i >= 0 {
 			return &quota.Bar{Rule: VolumeZone, Detail: names[i], Lasting: true}
 		}
 		return nil
@@ -107,14 +119,17 @@ func (c *Cluster) volumeFilter(pod *corev1.Pod) func(*corev1.Node) *quota.Bar {
 }
 
 func reaches(node *corev1.Node, volume *corev1.PersistentVolume) bool {
-	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-		if matches, _ := scheduling.MatchNodeSelectorTerms(node, affinity.Required); !matches {
+	affinity := volume.Spec.NodeAffinity
+	if affinity != nil && affinity.Required != nil {
+		matches, _ := scheduling.MatchNodeSelectorTerms(node, affinity.Required)
+		if !matches {
 			return false
 		}
 	}
 	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion} {
 		allowed, restricted := volume.Labels[key]
-		if own, has := node.Labels[key]; has && restricted && !slices.Contains(strings.Split(allowed, "__"), own) {
+		own, has := node.Labels[key]
+		if has && restricted && !slices.Contains(strings.Split(allowed, "__"), own) {
 			return false
 		}
 	}

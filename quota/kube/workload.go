@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/quotabot/quotabot/quota"
 )
@@ -83,9 +84,12 @@ func (c *Cluster) ownWorkload(ref Ref) workload {
 
 func ownedBy(object metav1.Object, kind Kind, owner metav1.Object) bool {
 	return slices.ContainsFunc(object.GetOwnerReferences(), func(o metav1.OwnerReference) bool {
-		return kindIn(o.APIVersion, o.Kind) == kind && o.Name == owner.GetName() && (o.UID == owner.GetUID() || o.UID == "" || owner.GetUID() == "")
+		return kindIn(o.APIVersion, o.Kind) == kind && o.Name == owner.GetName() && mayBeSameUID(o.UID, owner.GetUID())
 	})
 }
+
+// mayBeSameUID lets a missing uid match any, since a dump that was written by hand has none.
+func mayBeSameUID(a, b types.UID) bool { return a == b || a == "" || b == "" }
 
 func oldestFirst[T metav1.Object](list []T, keep func(T) bool) []T {
 	list = slices.DeleteFunc(list, func(object T) bool { return !keep(object) })
@@ -94,7 +98,8 @@ func oldestFirst[T metav1.Object](list []T, keep func(T) bool) []T {
 }
 
 func (c *Cluster) podsOf(kind Kind, owner metav1.Object) []*corev1.Pod {
-	return oldestFirst(unpackPods(c.space(owner.GetNamespace()).index().pods[owner.GetName()]), func(p *corev1.Pod) bool { return ownedBy(p, kind, owner) })
+	byOwnerName := c.space(owner.GetNamespace()).index().pods[owner.GetName()]
+	return oldestFirst(unpackPods(byOwnerName), func(p *corev1.Pod) bool { return ownedBy(p, kind, owner) })
 }
 
 // refusalOf returns the latest refusal, unless something has been made since, and when the refusals began.
@@ -102,9 +107,11 @@ func (c *Cluster) refusalOf(kind Kind, object metav1.Object) (since time.Time, r
 	for _, e := range c.eventsOf(kind, object) {
 		switch {
 		case isRefusal([]byte(e.Reason), []byte(e.Message)):
-			since, refusal = cmp.Or(since, e.CreationTimestamp.Time, eventTime(e)), e.Message
+			since = cmp.Or(since, e.CreationTimestamp.Time, eventTime(e))
+			refusal = e.Message
 		case strings.HasPrefix(e.Reason, "SuccessfulCreate"):
-			since, refusal = time.Time{}, ""
+			since = time.Time{}
+			refusal = ""
 		}
 	}
 	return since, refusal
@@ -125,16 +132,24 @@ func lonePod(pod *corev1.Pod) workload {
 
 func (c *Cluster) podWorkload(pod *corev1.Pod) workload {
 	w := lonePod(pod)
-	if owner := metav1.GetControllerOf(pod); owner != nil && Kind(owner.Kind) != Pod {
-		ref := Ref{kindIn(owner.APIVersion, owner.Kind), w.ref.Namespace, owner.Name}
-		if set := replicaSets.get(c, pod.Namespace, owner.Name); ref.Kind == ReplicaSet && set != nil && metav1.GetControllerOf(set) != nil {
-			ref.Kind, ref.Name = Deployment, metav1.GetControllerOf(set).Name
-		}
-		if parent, known := c.workload(ref); known {
-			w.ref, w.template, w.latest, w.revision = ref, parent.template, parent.latest, parent.revision
-			w.queue = parent.queue
-		}
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil || Kind(owner.Kind) == Pod {
+		return w
 	}
+	ref := Ref{kindIn(owner.APIVersion, owner.Kind), w.ref.Namespace, owner.Name}
+	set := replicaSets.get(c, pod.Namespace, owner.Name)
+	if ref.Kind == ReplicaSet && set != nil && metav1.GetControllerOf(set) != nil {
+		ref = Ref{Deployment, ref.Namespace, metav1.GetControllerOf(set).Name}
+	}
+	parent, known := c.workload(ref)
+	if !known {
+		return w
+	}
+	w.ref = ref
+	w.template = parent.template
+	w.latest = parent.latest
+	w.revision = parent.revision
+	w.queue = parent.queue
 	return w
 }
 
@@ -150,9 +165,15 @@ func (c *Cluster) futureWorkload(namespace string) workload {
 const jobCount quota.Resource = "count/jobs.batch"
 
 func notReady(pod *corev1.Pod) bool {
-	return !unplaced(pod) && (pod.Status.Phase == corev1.PodPending || stalled(pod) != nil || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+	if unplaced(pod) {
+		return false
+	}
+	if pod.Status.Phase == corev1.PodPending || stalled(pod) != nil {
+		return true
+	}
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionFalse
-	}))
+	})
 }
 
 func unplaced(pod *corev1.Pod) bool { return pod.Spec.NodeName == "" }

@@ -14,8 +14,15 @@ import (
 )
 
 func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.PodTemplateSpec, replicas *int32, counted int32, pods []*corev1.Pod) workload {
-	w := workload{template: template, pods: pods, wanted: orOne(replicas), unseen: counted > 0 && len(pods) == 0, refusal: c.refusal(kind, owner)}
-	w.created, w.queue = owner.GetCreationTimestamp().Time, owner.GetLabels()[queueLabel]
+	w := workload{
+		template: template,
+		pods:     pods,
+		wanted:   orOne(replicas),
+		unseen:   counted > 0 && len(pods) == 0,
+		refusal:  c.refusal(kind, owner),
+		created:  owner.GetCreationTimestamp().Time,
+		queue:    owner.GetLabels()[queueLabel],
+	}
 	if w.wanted == 0 {
 		w.hold = ScaledToZero
 	}
@@ -26,9 +33,12 @@ func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
 	sets := oldestFirst(replicaSets.of(c, d.Namespace, d.Name), func(s *appsv1.ReplicaSet) bool { return ownedBy(s, Deployment, d) })
 	var pods []*corev1.Pod
 	for _, p := range c.space(d.Namespace).pods {
+		if p.ownerKind != ReplicaSet {
+			continue
+		}
 		// By their hash, the pods can be found without their ReplicaSet.
-		if p.ownerKind == ReplicaSet && (strings.HasPrefix(p.ownerName, d.Name) && p.deployment() == d.Name ||
-			slices.ContainsFunc(sets, func(s *appsv1.ReplicaSet) bool { return s.Name == p.ownerName })) {
+		namedAfterIt := strings.HasPrefix(p.ownerName, d.Name) && p.deployment() == d.Name
+		if namedAfterIt || slices.ContainsFunc(sets, func(s *appsv1.ReplicaSet) bool { return s.Name == p.ownerName }) {
 			pods = append(pods, p.unpack())
 		}
 	}
@@ -36,9 +46,11 @@ func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
 	w := c.replicated(Deployment, d, &d.Spec.Template, d.Spec.Replicas, d.Status.Replicas, pods)
 	for _, set := range sets {
 		if set.Annotations[revisionAnnotation] == d.Annotations[revisionAnnotation] && !d.Spec.Paused {
-			w.template, w.refusal = &set.Spec.Template, c.refusal(ReplicaSet, set)
+			w.template = &set.Spec.Template
+			w.refusal = c.refusal(ReplicaSet, set)
 			// Once the present template has a pod, one that waits under an older template is on its way out.
-			if current := func(p *corev1.Pod) bool { return ownedBy(p, ReplicaSet, set) }; slices.ContainsFunc(w.pods, current) {
+			current := func(p *corev1.Pod) bool { return ownedBy(p, ReplicaSet, set) }
+			if slices.ContainsFunc(w.pods, current) {
 				w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return unplaced(p) && !current(p) })
 			}
 		}
@@ -46,9 +58,12 @@ func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
 	for _, condition := range d.Status.Conditions {
 		switch {
 		case condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue:
-			w.lagging, w.refusal = true, cmp.Or(w.refusal, condition.Message)
+			w.lagging = true
+			w.refusal = cmp.Or(w.refusal, condition.Message)
 		case condition.Reason == "ReplicaSetCreateError":
-			w.lagging, w.refusal, w.charges = true, condition.Message, quota.Amounts{"count/replicasets.apps": 1}
+			w.lagging = true
+			w.refusal = condition.Message
+			w.charges = quota.Amounts{"count/replicasets.apps": 1}
 		case condition.Type != appsv1.DeploymentAvailable && isBadNews(string(condition.Type), string(condition.Status)) && !d.Spec.Paused:
 			about := Ref{Deployment, quota.Scope(d.Namespace), d.Name}
 			w.doubt = &Doubt{Kind: OddCondition, About: about, Name: string(condition.Type), Said: cmp.Or(condition.Message, condition.Reason)}
@@ -66,9 +81,14 @@ func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
 	for c.space(set.Namespace).has(Pod, fmt.Sprintf("%s-%d", set.Name, ordinal)) {
 		ordinal++
 	}
-	w.charges, w.revision, w.latest = quota.Amounts{}, set.Status.UpdateRevision, w.template
-	if active := w.active(); set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && len(active) < w.wanted && slices.ContainsFunc(active, notReady) {
-		w.wanted, w.unready = len(active), true
+	w.charges = quota.Amounts{}
+	w.revision = set.Status.UpdateRevision
+	w.latest = w.template
+	active := w.active()
+	startsInOrder := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	if startsInOrder && len(active) < w.wanted && slices.ContainsFunc(active, notReady) {
+		w.wanted = len(active)
+		w.unready = true
 	}
 	for _, claim := range set.Spec.VolumeClaimTemplates {
 		name := fmt.Sprintf("%s-%s-%d", claim.Name, set.Name, ordinal)

@@ -25,21 +25,33 @@ func jobCondition(job *batchv1.Job) *batchv1.JobCondition {
 }
 
 func (c *Cluster) jobWorkload(job *batchv1.Job) workload {
-	w := workload{template: &job.Spec.Template, pods: c.podsOf(Job, job), wanted: orOne(job.Spec.Parallelism), refusal: c.refusal(Job, job), run: string(job.UID)}
+	w := workload{
+		template: &job.Spec.Template,
+		pods:     c.podsOf(Job, job),
+		wanted:   orOne(job.Spec.Parallelism),
+		refusal:  c.refusal(Job, job),
+		run:      string(job.UID),
+	}
 	if job.Spec.Completions != nil {
 		w.wanted = min(w.wanted, int(*job.Spec.Completions-job.Status.Succeeded)-countIndexes(job.Status.FailedIndexes))
 	} else if job.Status.Succeeded > 0 {
 		w.wanted = 0
 	}
 	ref := Ref{Job, quota.Scope(job.Namespace), job.Name}
-	w.created, w.queue, w.doubt = job.CreationTimestamp.Time, queueOf(job), jobDoubt(ref, job)
+	w.created = job.CreationTimestamp.Time
+	w.queue = queueOf(job)
+	w.doubt = jobDoubt(ref, job)
 	w.unseen = job.Status.Active > 0 && len(w.pods) == 0
-	switch condition := jobCondition(job); {
+	condition := jobCondition(job)
+	switch {
 	case condition != nil:
 		w.ending = endOfJob(condition, w.pods)
-		w.ending.Waiting = w.ending.Waiting || w.ending.How == quota.TimedOut && w.refusal != ""
+		if w.ending.How == quota.TimedOut && w.refusal != "" {
+			w.ending.Waiting = true
+		}
 	case job.Spec.Suspend != nil && *job.Spec.Suspend:
-		w.hold, w.held = Suspended, c.suspension(ref, job)
+		w.hold = Suspended
+		w.held = c.suspension(ref, job)
 	case orOne(job.Spec.Parallelism) == 0:
 		w.hold = ScaledToZero
 	case w.wanted <= 0 && len(w.active()) == 0:
@@ -56,7 +68,8 @@ func jobDoubt(ref Ref, job *batchv1.Job) *Doubt {
 			return &Doubt{Kind: OddCondition, About: ref, Name: string(condition.Type), Said: cmp.Or(condition.Message, condition.Reason)}
 		}
 	}
-	if by := job.Spec.ManagedBy; by != nil && *by != batchv1.JobControllerName {
+	by := job.Spec.ManagedBy
+	if by != nil && *by != batchv1.JobControllerName {
 		return &Doubt{Kind: OtherController, About: ref, Name: *by}
 	}
 	return nil
@@ -81,14 +94,22 @@ func countIndexes(list *string) (n int) {
 func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
 	runs := oldestFirst(jobs.of(c, cron.Namespace, cron.Name), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
 	w := workload{
-		template: &cron.Spec.JobTemplate.Spec.Template, wanted: 1, nextRun: true, unseen: len(cron.Status.Active) > 0 && len(runs) == 0,
-		refusal: c.refusal(CronJob, cron), charges: quota.Amounts{jobCount: 1}, queue: cmp.Or(queueOf(&cron.Spec.JobTemplate), queueOf(cron)),
+		template: &cron.Spec.JobTemplate.Spec.Template,
+		wanted:   1,
+		nextRun:  true,
+		unseen:   len(cron.Status.Active) > 0 && len(runs) == 0,
+		refusal:  c.refusal(CronJob, cron),
+		charges:  quota.Amounts{jobCount: 1},
+		queue:    cmp.Or(queueOf(&cron.Spec.JobTemplate), queueOf(cron)),
 	}
 	var waiting, refused, placed []workload
 	for _, job := range runs {
 		run := c.jobWorkload(job)
-		run.ref, run.runName, run.latest = Ref{Job, quota.Scope(job.Namespace), job.Name}, job.Name, w.template
-		switch active := run.active(); {
+		run.ref = Ref{Job, quota.Scope(job.Namespace), job.Name}
+		run.runName = job.Name
+		run.latest = w.template
+		active := run.active()
+		switch {
 		case run.ending != nil:
 			w.pods = run.pods
 		case slices.ContainsFunc(active, unplaced):
@@ -99,9 +120,11 @@ func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
 			placed = append(placed, run)
 		}
 	}
-	if unfinished := slices.Concat(waiting, refused, placed); len(unfinished) > 0 {
+	unfinished := slices.Concat(waiting, refused, placed)
+	if len(unfinished) > 0 {
 		run := unfinished[0]
-		for _, other := range unfinished[1:max(len(waiting)+len(refused), 1)] {
+		stuckRuns := len(waiting) + len(refused)
+		for _, other := range unfinished[1:max(stuckRuns, 1)] {
 			run.otherRuns = append(run.otherRuns, other.ref)
 			run.otherPods = append(run.otherPods, slices.DeleteFunc(other.active(), func(p *corev1.Pod) bool { return !unplaced(p) })...)
 		}

@@ -24,7 +24,8 @@ func (c *Cluster) write(w io.Writer, sight Sight, read func(Kind, string, messag
 	for _, f := range feeds {
 		for _, s := range c.spaces {
 			for object := range s.all(f) {
-				if kept := read(f.Kind, s.name, object); kept != nil {
+				kept := read(f.Kind, s.name, object)
+				if kept != nil {
 					list.putObject(f, kept)
 				}
 			}
@@ -32,7 +33,8 @@ func (c *Cluster) write(w io.Writer, sight Sight, read func(Kind, string, messag
 	}
 	for _, s := range c.spaces {
 		for _, p := range s.objects[unreadKind] {
-			if kept := unread(s.name, unpackUnread(p)); kept != nil {
+			kept := unread(s.name, unpackUnread(p))
+			if kept != nil {
 				list.put(list.separator(), kept)
 			}
 		}
@@ -57,8 +59,11 @@ func (s *space) all(f feed) iter.Seq[message] {
 				return
 			}
 		}
-		for i := 0; f.Kind == Pod && i < len(s.pods); i++ {
-			if !yield(s.pods[i].unpack()) {
+		if f.Kind != Pod {
+			return
+		}
+		for _, p := range s.pods {
+			if !yield(p.unpack()) {
 				return
 			}
 		}
@@ -81,14 +86,16 @@ func (l *listWriter) separator() string {
 }
 
 func (l *listWriter) put(before string, value any) {
-	if data := l.encode(value); data != nil {
+	data := l.encode(value)
+	if data != nil {
 		fmt.Fprintf(l.out, "%s%s", before, data)
 	}
 }
 
 // putObject adds the kind, which protobuf leaves out.
 func (l *listWriter) putObject(f feed, object message) {
-	if fields := l.encode(object); fields != nil {
+	fields := l.encode(object)
+	if fields != nil {
 		fmt.Fprintf(l.out, `%s{"apiVersion":%q,"kind":%q,%s`, l.separator(), f.APIVersion, f.Kind, fields[1:])
 	}
 }

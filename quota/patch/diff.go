@@ -58,7 +58,8 @@ func (f *File) tiedLines(lines []udiff.Line) []bool {
 	}
 	tied := make([]bool, len(lines))
 	for _, t := range f.ties {
-		value, owner := f.root.writtenAt(t.value), f.root.writtenAt(t.owner)
+		value := f.root.writtenAt(t.value)
+		owner := f.root.writtenAt(t.owner)
 		for i := positions[min(value, owner)-1]; i <= positions[max(value, owner)-1]; i++ {
 			tied[i] = true
 		}
@@ -103,7 +104,8 @@ func withContext(lines []udiff.Line, tied []bool, context int) []bool {
 // hunksOf makes a hunk of each run of shown lines that holds a change.
 func hunksOf(lines []udiff.Line, shown []bool) []*udiff.Hunk {
 	var hunks []*udiff.Hunk
-	from, to := 1, 1
+	from := 1
+	to := 1
 	for i, line := range lines {
 		if shown[i] && (i == 0 || !shown[i-1]) {
 			hunks = append(hunks, &udiff.Hunk{FromLine: from, ToLine: to})

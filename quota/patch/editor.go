@@ -46,7 +46,8 @@ func (e *editor) addLines(index int, lines []string) {
 	for i := range lines {
 		lines[i] += e.eol
 	}
-	if last := len(e.lines) - 1; index > last && !strings.HasSuffix(e.lines[last], "\n") {
+	last := len(e.lines) - 1
+	if index > last && !strings.HasSuffix(e.lines[last], "\n") {
 		e.lines[last] += e.eol
 		lines[len(lines)-1] = strings.TrimSuffix(lines[len(lines)-1], e.eol)
 	}
@@ -63,13 +64,14 @@ func (e *editor) replace(parent *Node, old entry, v Value) bool {
 	}
 	before, from := e.split(at)
 	properties := anchorAndTag.FindString(from)
-	quote := map[yaml.Style]string{yaml.SingleQuotedStyle: "'", yaml.DoubleQuotedStyle: `"`}[at.Style&^yaml.TaggedStyle]
+	quote := quoteOf(at)
 	written := quote + at.Value + quote
 	if at.Kind == yaml.AliasNode {
 		written = "*" + at.Value
 	}
 	rest, found := strings.CutPrefix(from[len(properties):], written)
-	if !found || at.Kind != yaml.ScalarNode && at.Kind != yaml.AliasNode {
+	isOneValue := at.Kind == yaml.ScalarNode || at.Kind == yaml.AliasNode
+	if !found || !isOneValue {
 		return false
 	}
 	switch {
@@ -82,6 +84,18 @@ func (e *editor) replace(parent *Node, old entry, v Value) bool {
 		e.lines[at.Line-1] = before + properties + v.inline() + rest
 	}
 	return true
+}
+
+// quoteOf is the quotation mark around a scalar, or "".
+func quoteOf(n *yaml.Node) string {
+	switch n.Style &^ yaml.TaggedStyle {
+	case yaml.SingleQuotedStyle:
+		return "'"
+	case yaml.DoubleQuotedStyle:
+		return `"`
+	default:
+		return ""
+	}
 }
 
 // fillEmpty gives a value to a key that has none.
@@ -111,7 +125,8 @@ func (e *editor) insert(parent *Node, field Field, place Place) {
 	index := e.endOf(parent.source, indent)
 	if next >= 0 {
 		// A key that shares its line with a list's dash cannot have another put above it.
-		if before, _ := e.split(own[next].keyAt); strings.TrimSpace(before) == "" {
+		before, _ := e.split(own[next].keyAt)
+		if strings.TrimSpace(before) == "" {
 			index = own[next].keyAt.Line - 1
 			// The comments just above a key belong to it, unless they head the whole mapping.
 			for next > 0 && strings.HasPrefix(e.lines[index-1], before+"#") {
@@ -159,7 +174,8 @@ func isFlow(n *Node) bool { return n.source.Style&yaml.FlowStyle != 0 }
 // indentStep copies the indentation of the mapping's other children.
 func indentStep(parent *Node) int {
 	for _, e := range parent.entries {
-		if v := e.valueAt; v.Kind == yaml.MappingNode && v.Style&yaml.FlowStyle == 0 && !e.merged {
+		v := e.valueAt
+		if v.Kind == yaml.MappingNode && v.Style&yaml.FlowStyle == 0 && !e.merged {
 			return max(v.Content[0].Column-e.keyAt.Column, 1)
 		}
 	}

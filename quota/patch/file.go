@@ -87,13 +87,16 @@ func (f *File) Set(path []string, v Value, place Place) error {
 	if !parent.Mapping() {
 		return refuse(Absent)
 	}
-	if strings.Contains(f.root.Get(path...).Text(), "{{") || strings.Contains(f.root.Get(path...).Text(), "${") {
+	written := f.root.Get(path...).Text()
+	if strings.Contains(written, "{{") || strings.Contains(written, "${") {
 		return refuse(Generated)
 	}
 	e := newEditor(f.text)
 	field := Field{path[depth], nested(path[depth+1:], v)}
-	if old, exists := parent.entry(field.Key); exists && !old.merged {
-		if !e.replace(parent, old, field.Value) {
+	old, exists := parent.entry(field.Key)
+	if exists && !old.merged {
+		replaced := e.replace(parent, old, field.Value)
+		if !replaced {
 			return refuse(Generated)
 		}
 	} else {
@@ -108,6 +111,7 @@ func (f *File) Set(path []string, v Value, place Place) error {
 	if json.Valid(f.original) && !json.Valid(text) {
 		return &UnpatchableError{Obstacle: Foreign, Language: JSON}
 	}
-	f.text, f.root = text, root
+	f.text = text
+	f.root = root
 	return nil
 }

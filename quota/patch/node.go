@@ -47,9 +47,11 @@ func Parse(text []byte) (*Node, error) {
 	stream := &yaml.Node{Kind: yaml.SequenceNode}
 	for {
 		var doc yaml.Node
-		if err := decoder.Decode(&doc); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&doc)
+		if errors.Is(err, io.EOF) {
 			return resolver{}.resolve(stream)
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, invalid(text, err)
 		}
 		stream.Content = append(stream.Content, doc.Content...)
@@ -63,7 +65,8 @@ var (
 
 // invalid does not repeat an unknown alias, which may be a secret that starts with a star.
 func invalid(text []byte, err error) error {
-	if m := unknownAnchor.FindStringSubmatch(err.Error()); m != nil {
+	m := unknownAnchor.FindStringSubmatch(err.Error())
+	if m != nil {
 		before, _, _ := bytes.Cut(text, []byte("*"+m[1]))
 		return fmt.Errorf("not valid YAML: line %d: a value starts with *, and no anchor has its name; if it is text, put it in quotes", 1+bytes.Count(before, []byte("\n")))
 	}
@@ -107,11 +110,13 @@ func (r resolver) resolve(source *yaml.Node) (*Node, error) {
 	n := &Node{source: source, size: 1 + len(source.Value)/bytesPerNode}
 	children := make([]*Node, len(source.Content))
 	for i, child := range source.Content {
-		var err error
-		if children[i], err = r.resolve(child); err != nil {
+		resolved, err := r.resolve(child)
+		if err != nil {
 			return nil, err
 		}
-		if n.size += children[i].size; n.size > mostNodes {
+		children[i] = resolved
+		n.size += children[i].size
+		if n.size > mostNodes {
 			return nil, fmt.Errorf("line %d: aliases expand to more than %d values; repeat less", source.Line, mostNodes)
 		}
 	}
@@ -129,35 +134,41 @@ func (n *Node) fill(children []*Node) {
 	var merges []*Node
 	index := map[string]int{}
 	for i := 0; i+1 < len(children); i += 2 {
-		keyAt, value := n.source.Content[i], children[i+1]
+		keyAt := n.source.Content[i]
+		value := children[i+1]
 		if keyAt.ShortTag() == "!!merge" {
-			merges = append(append(merges, value), value.items...)
+			merges = append(merges, value)
+			merges = append(merges, value.items...)
 			continue
 		}
 		e := entry{key: children[i].source.Value, value: value, keyAt: keyAt, valueAt: n.source.Content[i+1]}
 		if at, repeated := index[e.key]; repeated {
 			n.entries[at] = e
 		} else {
-			index[e.key], n.entries = len(n.entries), append(n.entries, e)
+			index[e.key] = len(n.entries)
+			n.entries = append(n.entries, e)
 		}
 	}
 	for _, merge := range merges {
 		for _, e := range merge.entries {
 			if _, own := index[e.key]; !own {
 				e.merged = true
-				index[e.key], n.entries = len(n.entries), append(n.entries, e)
+				index[e.key] = len(n.entries)
+				n.entries = append(n.entries, e)
 			}
 		}
 	}
 }
 
 func (n *Node) entry(key string) (entry, bool) {
-	if n != nil {
-		if i := slices.IndexFunc(n.entries, func(e entry) bool { return e.key == key }); i >= 0 {
-			return n.entries[i], true
-		}
+	if n == nil {
+		return entry{}, false
 	}
-	return entry{}, false
+	i := slices.IndexFunc(n.entries, func(e entry) bool { return e.key == key })
+	if i < 0 {
+		return entry{}, false
+	}
+	return n.entries[i], true
 }
 
 // Scalar makes a value that is in no file.
@@ -168,7 +179,8 @@ func Scalar(text string) *Node {
 // Get follows a path of keys and list positions.
 func (n *Node) Get(path ...string) *Node {
 	for _, step := range path {
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items()) {
+		i, err := strconv.Atoi(step)
+		if err == nil && i >= 0 && i < len(n.Items()) {
 			n = n.items[i]
 			continue
 		}
@@ -236,7 +248,8 @@ func (n *Node) Line() int {
 func (n *Node) LineOf(path ...string) (line int) {
 	for _, step := range path {
 		e, isKey := n.entry(step)
-		if n = n.Get(step); isKey {
+		n = n.Get(step)
+		if isKey {
 			line = e.keyAt.Line
 		} else if n != nil {
 			line = n.Line()
@@ -257,7 +270,11 @@ func sameBut(a, b *Node, path []string) bool {
 		}
 		return nil
 	}
-	if a.Text() != b.Text() || len(a.Items()) != len(b.Items()) || path == nil && (a == nil) != (b == nil) {
+	if a.Text() != b.Text() || len(a.Items()) != len(b.Items()) {
+		return false
+	}
+	onlyOneExists := (a == nil) != (b == nil)
+	if path == nil && onlyOneExists {
 		return false
 	}
 	for i := range a.Items() {
@@ -270,5 +287,11 @@ func sameBut(a, b *Node, path []string) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(b.Keys(), func(key string) bool { return a.Get(key) == nil && !sameBut(nil, b.Get(key), below(key)) })
+	for _, key := range b.Keys() {
+		isAdded := a.Get(key) == nil
+		if isAdded && !sameBut(nil, b.Get(key), below(key)) {
+			return false
+		}
+	}
+	return true
 }

@@ -85,6 +85,13 @@ func (v Value) readBackAs(n *Node) bool {
 	if v.fields == nil {
 		return n.Scalar() && n.Text() == v.text
 	}
-	return len(n.Keys()) == len(v.fields) &&
-		!slices.ContainsFunc(v.fields, func(f Field) bool { return !f.Value.readBackAs(n.Get(f.Key)) })
+	if len(n.Keys()) != len(v.fields) {
+		return false
+	}
+	for _, f := range v.fields {
+		if !f.Value.readBackAs(n.Get(f.Key)) {
+			return false
+		}
+	}
+	return true
 }

@@ -36,7 +36,8 @@ func likelyValue(name, value string) bool {
 	if name == "code" || name == "key" {
 		value, _, _ = strings.Cut(value, "&") // the link goes on
 	}
-	if name == "code" && len(value) < shortestCode || fileName.MatchString(value) {
+	isErrorCode := name == "code" && len(value) < shortestCode
+	if isErrorCode || fileName.MatchString(value) {
 		return false
 	}
 	return looksRandom(value) || isPassword(name, value) && !objectName.MatchString(value)

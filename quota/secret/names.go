@@ -121,7 +121,8 @@ func maskNamed(text string) string {
 			found := valueAfter(text, start, end)
 			if found.isSecret {
 				out.WriteString(text[copied:found.start] + Masked)
-				copied, next = found.end, found.end
+				copied = found.end
+				next = found.end
 			}
 			// A harmless value may hold the next name, as in "token: password=…". Only its last bytes are read
 			// again, so that the time stays linear.
@@ -149,7 +150,8 @@ type namedValue struct {
 
 // valueAfter takes the place of a name. If no form finds a secret, it gives the longest value that one found.
 func valueAfter(text string, start, end int) (longest namedValue) {
-	name, before := text[start:end], text[max(start-longestName, 0):start]
+	name := text[start:end]
+	before := text[max(start-longestName, 0):start]
 	isSecretName := secretName.MatchString(name) || variantName.MatchString(name)
 	isLikely := !isSecretName && likelyName(before, name)
 	for _, f := range forms {

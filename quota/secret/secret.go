@@ -44,13 +44,14 @@ func (r rule) apply(text string) string {
 		lead := text[from+match[2] : from+match[3]]
 		start, end := r.narrow(text, from+match[len(match)-2], from+match[len(match)-1])
 		value := text[start:end]
-		if value == "" || strings.HasPrefix(text[start:], Masked) || r.harmless != nil && r.harmless(lead, value) {
+		if value == "" || strings.HasPrefix(text[start:], Masked) || r.spares(lead, value) {
 			from += match[1]
 			continue
 		}
 		out.WriteString(text[copied:start])
 		out.WriteString(Masked)
-		copied, from = end, end
+		copied = end
+		from = end
 	}
 	if copied == 0 {
 		return text
@@ -58,6 +59,8 @@ func (r rule) apply(text string) string {
 	out.WriteString(text[copied:])
 	return out.String()
 }
+
+func (r rule) spares(lead, value string) bool { return r.harmless != nil && r.harmless(lead, value) }
 
 var quotes = []struct{ opening, closing string }{{`\"`, `\"`}, {`"`, `"`}, {`'`, `'`}, {"`", "`"}, {"“", "”"}, {"‘", "’"}}
 
@@ -77,7 +80,8 @@ func (r rule) narrow(text string, start, end int) (int, int) {
 func unquoted(text string, start, end int) (int, int) {
 	value := text[start:end]
 	for _, quote := range quotes {
-		if inner, isQuoted := strings.CutPrefix(value, quote.opening); isQuoted {
+		inner, isQuoted := strings.CutPrefix(value, quote.opening)
+		if isQuoted {
 			start += len(quote.opening)
 			return start, start + len(strings.TrimSuffix(inner, quote.closing))
 		}

@@ -29,7 +29,8 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, largest+1))
 	if err != nil {
 		return nil, fmt.Errorf("the reply breaks off: %w", err)
-	} else if len(body) > largest {
+	}
+	if len(body) > largest {
 		return nil, fmt.Errorf("the reply is over %d MiB", largest>>20)
 	}
 	for _, secret := range g.secrets {
@@ -38,6 +39,7 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 	}
 	guarded := *response
-	guarded.Body, guarded.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	guarded.Body = io.NopCloser(bytes.NewReader(body))
+	guarded.ContentLength = int64(len(body))
 	return &guarded, nil
 }

@@ -55,12 +55,16 @@ var silenceClientGo = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
 func connect(o Options) (*server, error) {
 	silenceClientGo()
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = o.Kubeconfig, nil, false
+	rules.ExplicitPath = o.Kubeconfig
+	rules.MigrationRules = nil
+	rules.WarnIfAllMissing = false
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: o.Context})
 	file, err := loader.RawConfig()
 	if err != nil {
 		return nil, fmt.Errorf("read the kubeconfig: %w; check its path, and that kubectl can use it", err)
-	} else if _, known := file.Contexts[o.Context]; !known && o.Context != "" {
+	}
+	_, known := file.Contexts[o.Context]
+	if !known && o.Context != "" {
 		var names []string
 		for name := range file.Contexts {
 			names = append(names, name)
@@ -77,23 +81,31 @@ func connect(o Options) (*server, error) {
 		return nil, fmt.Errorf("read the kubeconfig: %w; check that kubectl can use it", err)
 	}
 	own, _, _ := loader.Namespace()
-	o.Namespace, o.Patience = cmp.Or(o.Namespace, own), cmp.Or(o.Patience, 10*time.Second)
+	o.Namespace = cmp.Or(o.Namespace, own)
+	o.Patience = cmp.Or(o.Patience, 10*time.Second)
 	if len(validation.IsDNS1123Label(o.Namespace)) > 0 {
 		return nil, fmt.Errorf("%q is no namespace's name; those have lower-case letters, digits and dashes", o.Namespace)
 	}
 	s := &server{Options: o}
-	if current := file.Contexts[cmp.Or(o.Context, file.CurrentContext)]; current != nil {
+	current := file.Contexts[cmp.Or(o.Context, file.CurrentContext)]
+	if current != nil {
 		s.home = current.Namespace
 	}
 	config.UserAgent = "quotabot"
-	if s.base, _, err = rest.DefaultServerUrlFor(config); err == nil {
-		s.name = s.base.Host
-		s.client, err = rest.HTTPClientFor(config)
-	}
-	if err != nil {
+	if err := s.useConfig(config); err != nil {
 		return nil, fmt.Errorf("use the kubeconfig: %w; check that kubectl can use it", err)
 	}
 	return s, nil
+}
+
+func (s *server) useConfig(config *rest.Config) (err error) {
+	s.base, _, err = rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return err
+	}
+	s.name = s.base.Host
+	s.client, err = rest.HTTPClientFor(config)
+	return err
 }
 
 var errSilent = errors.New("it does not answer")
@@ -111,7 +123,9 @@ func cause(err error) string {
 	if failure, is := errors.AsType[*net.OpError](err); is {
 		parts := strings.Split(failure.Err.Error(), ": ")
 		return parts[len(parts)-1]
-	} else if failure, is := errors.AsType[*url.Error](err); is {
+	}
+	failure, is := errors.AsType[*url.Error](err)
+	if is {
 		return failure.Err.Error()
 	}
 	return err.Error()

@@ -2,17 +2,19 @@ package live
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"net/http"
 	"net/url"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/kube/internal/wire"
@@ -30,7 +32,8 @@ type listing struct {
 // list takes the objects from the server's cache, in one stream. Pages would have an older server read them from etcd.
 func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, version string) (l listing, err error) {
 	for _, namespace := range s.scopes(f) {
-		if l, err = s.listIn(ctx, f, namespace, packer, version); !apierrors.IsForbidden(err) {
+		l, err = s.listIn(ctx, f, namespace, packer, version)
+		if !apierrors.IsForbidden(err) {
 			break
 		}
 	}
@@ -51,7 +54,7 @@ func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, pack
 	if f.Kind == kube.Pod {
 		patience *= longerForPods
 	}
-	ctx, heard, stop := impatient(ctx, patience)
+	ctx, heard, stop := withIdleTimeout(ctx, patience)
 	defer stop()
 	response, err := s.askAgain(ctx, f, namespace, version)
 	if err != nil {
@@ -59,7 +62,8 @@ func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, pack
 	}
 	defer response.Close()
 	const chunk = 64 << 10
-	body, l := bufio.NewReaderSize(noticingReader{response, heard}, chunk), listing{namespace: namespace}
+	body := bufio.NewReaderSize(noticingReader{response, heard}, chunk)
+	l := listing{namespace: namespace}
 	keep := func(o kube.Object, err error) error {
 		if o != (kube.Object{}) {
 			l.objects = append(l.objects, o)
@@ -67,76 +71,98 @@ func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, pack
 		return err
 	}
 	var meta metav1.ListMeta
-	if start, _ := body.Peek(len(wire.Magic)); string(start) == wire.Magic {
-		var packed []byte
-		if packed, err = wire.ReadList(body, func(item []byte) error { return keep(packer.Protobuf(f.Kind, item)) }); err == nil {
-			err = meta.Unmarshal(packed)
-		}
+	start, _ := body.Peek(len(wire.Magic)) // a reply that is shorter fails as JSON
+	if string(start) == wire.Magic {
+		meta, err = readProtobufList(body, func(item []byte) error { return keep(packer.Protobuf(f.Kind, item)) })
 	} else {
 		meta, err = readJSONList(wire.JSON(body), func(item []byte) error {
 			o, _, err := packer.JSON(f.Kind, item)
 			return keep(o, err)
 		})
 	}
-	if l.version = meta.ResourceVersion; err != nil {
-		return listing{}, fmt.Errorf("its list of %s breaks off or is no such list (%w)", f.Resource, cmp.Or(context.Cause(ctx), err))
+	if err != nil {
+		return listing{}, fmt.Errorf("its list of %s breaks off or is no such list (%w)", f.Resource, causeOf(ctx, err))
 	}
+	l.version = meta.ResourceVersion
 	return l, nil
 }
 
 // askAgain waits out a server that is busy, or still filling its cache.
 func (s *server) askAgain(ctx context.Context, f kube.Feed, namespace, version string) (io.ReadCloser, error) {
-	for pause := 100 * time.Millisecond; ; pause *= 2 {
-		response, err := s.ask(ctx, f, namespace, url.Values{"resourceVersion": {version}})
-		if err == nil {
-			return response.Body, nil
-		} else if !apierrors.IsTooManyRequests(err) {
-			return nil, err
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, err
-		}
+	backoff := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: math.MaxInt32}
+	var response *http.Response
+	var err error
+	// The server's last answer says more than the end of the wait does.
+	_ = backoff.DelayFunc().Until(ctx, true, true, func(ctx context.Context) (done bool, _ error) {
+		response, err = s.ask(ctx, f, namespace, url.Values{"resourceVersion": {version}}) //nolint:bodyclose // the caller does
+		return !apierrors.IsTooManyRequests(err), nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	return response.Body, nil
 }
 
 var errNoItems = errors.New("it has no items")
 
 // readJSONList is for custom kinds, and for proxies that speak no protobuf.
 func readJSONList(decoder *json.Decoder, item func([]byte) error) (meta metav1.ListMeta, err error) {
-	_, err = decoder.Token()
+	if _, err := decoder.Token(); err != nil { // the opening brace
+		return meta, err
+	}
 	listed := false
-	for err == nil && decoder.More() {
-		var key json.Token
-		var raw json.RawMessage
-		switch key, err = decoder.Token(); {
-		case err != nil:
-		case key == "metadata":
+	for decoder.More() {
+		key, err := decoder.Token()
+		if err != nil {
+			return meta, err
+		}
+		switch key {
+		case "metadata":
 			err = decoder.Decode(&meta)
-		case key == "items":
+		case "items":
 			listed = true
-			var opening json.Token
-			if opening, err = decoder.Token(); opening == nil {
-				continue
-			}
-			for err == nil && decoder.More() {
-				if err = decoder.Decode(&raw); err == nil {
-					err = item(raw)
-				}
-			}
-			if err == nil {
-				_, err = decoder.Token()
-			}
+			err = readJSONItems(decoder, item)
 		default:
-			err = decoder.Decode(&raw)
+			var skipped json.RawMessage
+			err = decoder.Decode(&skipped)
+		}
+		if err != nil {
+			return meta, err
 		}
 	}
-	if err == nil {
-		_, err = decoder.Token()
+	if _, err := decoder.Token(); err != nil { // the closing brace
+		return meta, err
 	}
-	if err == nil && !listed {
-		err = errNoItems
+	if !listed {
+		return meta, errNoItems
 	}
+	return meta, nil
+}
+
+// readJSONItems takes null for an empty list.
+func readJSONItems(decoder *json.Decoder, item func([]byte) error) error {
+	opening, err := decoder.Token()
+	if err != nil || opening == nil {
+		return err
+	}
+	var raw json.RawMessage
+	for decoder.More() {
+		if err := decoder.Decode(&raw); err != nil {
+			return err
+		}
+		if err := item(raw); err != nil {
+			return err
+		}
+	}
+	_, err = decoder.Token() // the closing bracket
+	return err
+}
+
+func readProtobufList(body *bufio.Reader, item func([]byte) error) (meta metav1.ListMeta, err error) {
+	packed, err := wire.ReadList(body, item)
+	if err != nil {
+		return meta, err
+	}
+	err = meta.Unmarshal(packed)
 	return meta, err
 }

@@ -1,7 +1,6 @@
 package live
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,8 +29,9 @@ func (s *server) get(ctx context.Context, path string, query url.Values, accept 
 	request.Header.Set("Accept", accept)
 	response, err := s.client.Do(request)
 	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
-	} else if response.StatusCode == http.StatusOK {
+		return nil, causeOf(ctx, err)
+	}
+	if response.StatusCode == http.StatusOK {
 		return response, nil
 	}
 	defer response.Body.Close()
@@ -40,9 +40,18 @@ func (s *server) get(ctx context.Context, path string, query url.Values, accept 
 	return nil, status
 }
 
+// causeOf prefers the reason for which a context ended to the error that followed from it.
+func causeOf(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
 // ask gets a feed's objects in one namespace, or in all.
 func (s *server) ask(ctx context.Context, f kube.Feed, namespace string, query url.Values) (*http.Response, error) {
-	path, accept := "apis/"+f.APIVersion, runtime.ContentTypeProtobuf+", "+runtime.ContentTypeJSON
+	path := "apis/" + f.APIVersion
+	accept := runtime.ContentTypeProtobuf + ", " + runtime.ContentTypeJSON
 	if !strings.Contains(f.APIVersion, "/") {
 		path = "api/" + f.APIVersion
 	}
@@ -58,8 +67,8 @@ func (s *server) ask(ctx context.Context, f kube.Feed, namespace string, query u
 	return s.get(ctx, path+"/"+f.Resource, query, accept)
 }
 
-// impatient ends a context once nothing has been heard for too long. A large list may take as long as it needs.
-func impatient(ctx context.Context, patience time.Duration) (_ context.Context, heard, stop func()) {
+// withIdleTimeout ends a context once nothing has been heard for too long. A large list may take as long as it needs.
+func withIdleTimeout(ctx context.Context, patience time.Duration) (_ context.Context, heard, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(patience, func() { cancel(errSilent) })
 	return ctx, func() { timer.Reset(patience) }, func() {
@@ -80,12 +89,14 @@ func (r noticingReader) Read(p []byte) (int, error) {
 
 // ping tells a server that hangs from one that has no news. Any answer will do, a refusal too.
 func (s *server) ping(ctx context.Context) error {
-	ctx, _, stop := impatient(ctx, s.Patience)
+	ctx, _, stop := withIdleTimeout(ctx, s.Patience)
 	defer stop()
 	response, err := s.get(ctx, "version", nil, runtime.ContentTypeJSON)
-	if status, answered := errors.AsType[*apierrors.StatusError](err); answered && status.ErrStatus.Code < http.StatusInternalServerError {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	if answered && status.ErrStatus.Code < http.StatusInternalServerError {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return response.Body.Close()

@@ -62,7 +62,8 @@ func (in *informer) ListWithContext(ctx context.Context, options metav1.ListOpti
 	if options.ResourceVersion != anyVersion {
 		options.ResourceVersion = ""
 	}
-	if in.listed, err = in.server.list(ctx, in.feed, &kube.Packer{}, options.ResourceVersion); err != nil {
+	in.listed, err = in.server.list(ctx, in.feed, &kube.Packer{}, options.ResourceVersion)
+	if err != nil {
 		in.report(in.feed.Kind, err)
 	}
 	return &metav1.List{ListMeta: metav1.ListMeta{ResourceVersion: in.listed.version}}, err
@@ -70,7 +71,8 @@ func (in *informer) ListWithContext(ctx context.Context, options metav1.ListOpti
 
 func (in *informer) Replace([]any, string) error {
 	in.take(in.feed.Kind, in.listed)
-	in.listed.objects, in.watched = nil, false
+	in.listed.objects = nil
+	in.watched = false
 	return nil
 }
 
@@ -117,13 +119,15 @@ func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOpt
 	if apierrors.IsForbidden(err) {
 		err = errors.New("the right to watch " + in.feed.Resource + " is missing")
 	}
-	if in.report(in.feed.Kind, err); err != nil {
+	in.report(in.feed.Kind, err)
+	if err != nil {
 		stop()
 		return nil, err
 	}
 	deadline.Reset(time.Duration(*options.TimeoutSeconds)*time.Second + in.server.Patience)
 	d := &decoder{informer: in, Closer: response.Body, stop: stop, next: jsonEvents(response.Body)}
-	if d.protobuf = strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf); d.protobuf {
+	d.protobuf = strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf)
+	if d.protobuf {
 		d.next = protobufEvents(response.Body)
 	}
 	return watch.NewStreamWatcher(d, apierrors.NewClientErrorReporter(0, "GET", "ClientWatchDecoding")), nil
@@ -175,7 +179,8 @@ func (d *decoder) Decode() (_ watch.EventType, _ runtime.Object, err error) {
 	if err := d.next(&e); err != nil {
 		return "", nil, err
 	}
-	action, raw := watch.EventType(e.Type), e.Object.Raw
+	action := watch.EventType(e.Type)
+	raw := e.Object.Raw
 	if action == watch.Error { // mostly that its version is too old; any error has the reflector list again
 		d.report(d.feed.Kind, errWatchEnded)
 		return action, &apierrors.NewResourceExpired(errWatchEnded.Error()).ErrStatus, nil

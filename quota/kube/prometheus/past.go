@@ -36,7 +36,12 @@ func (p *past) resource(metric model.Metric) quota.Resource {
 }
 
 func newPast(present []*quota.Profile, resources []quota.Resource) *past {
-	p := &past{map[quota.MachineID]map[string]string{}, map[model.LabelValue]quota.Resource{}, map[model.Time]*moment{}, map[string]*quota.Profile{}}
+	p := &past{
+		labels:    map[quota.MachineID]map[string]string{},
+		resources: map[model.LabelValue]quota.Resource{},
+		moments:   map[model.Time]*moment{},
+		profiles:  map[string]*quota.Profile{},
+	}
 	for _, profile := range present {
 		p.labels[profile.ID] = profile.Labels
 	}
@@ -50,9 +55,11 @@ func (p *past) add(offered, requested, taints model.Matrix) {
 	// each visits the values of a node that was offering something at the time.
 	each := func(series model.Matrix, visit func(*moment, *node, model.Metric, float64)) {
 		for _, stream := range series {
+			id := quota.MachineID(stream.Metric["node"])
 			for _, v := range stream.Values {
-				if m := p.moments[v.Timestamp]; m != nil && m.nodes[quota.MachineID(stream.Metric["node"])] != nil {
-					visit(m, m.nodes[quota.MachineID(stream.Metric["node"])], stream.Metric, float64(v.Value))
+				m := p.moments[v.Timestamp]
+				if m != nil && m.nodes[id] != nil {
+					visit(m, m.nodes[id], stream.Metric, float64(v.Value))
 				}
 			}
 		}
@@ -61,17 +68,21 @@ func (p *past) add(offered, requested, taints model.Matrix) {
 		id := quota.MachineID(stream.Metric["node"])
 		for _, v := range stream.Values {
 			m := cmp.Or(p.moments[v.Timestamp], &moment{nodes: map[quota.MachineID]*node{}})
-			if p.moments[v.Timestamp] = m; m.nodes[id] == nil {
+			p.moments[v.Timestamp] = m
+			if m.nodes[id] == nil {
 				m.nodes[id] = &node{free: quota.Amounts{}}
 			}
-			if r := p.resource(stream.Metric); v.Value > 0 {
+			r := p.resource(stream.Metric)
+			if v.Value > 0 {
 				m.nodes[id].free[r] = amountOf(r, float64(v.Value))
 			}
 		}
 	}
 	each(requested, func(m *moment, n *node, metric model.Metric, value float64) {
-		if r := p.resource(metric); n.free[r] > 0 {
-			n.free[r], m.hasPods = max(n.free[r]-amountOf(r, value), 0), true
+		r := p.resource(metric)
+		if n.free[r] > 0 {
+			n.free[r] = max(n.free[r]-amountOf(r, value), 0)
+			m.hasPods = true
 		}
 	})
 	each(taints, func(_ *moment, n *node, metric model.Metric, _ float64) {
@@ -95,7 +106,8 @@ func (p *past) samples() []quota.Sample {
 		if !m.hasPods { // which is no empty cluster, but an exporter that was down
 			continue
 		}
-		sample, offered := quota.Sample{At: at.Time().UTC(), Fleet: &quota.Fleet{}, UpperBound: true}, quota.Amounts{}
+		sample := quota.Sample{At: at.Time().UTC(), Fleet: &quota.Fleet{}, UpperBound: true}
+		offered := quota.Amounts{}
 		for _, n := range m.nodes {
 			maps.Copy(offered, n.free)
 		}

@@ -55,7 +55,9 @@ func Open(o Options) (*Source, error) {
 		s.matchers += "," + name + "=" + strconv.Quote(o.Labels[name])
 	}
 	client, err := api.NewClient(api.Config{Address: o.URL, Client: &http.Client{
-		Transport: replies.Guard(bearer(o.Token), o.Token), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // so the token goes nowhere else
+		Transport: replies.Guard(bearer(o.Token), o.Token),
+		// No redirect is followed, so that the token goes nowhere else.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}})
 	s.api = v1.NewAPI(client)
 	return s, err
@@ -88,7 +90,8 @@ func (s *Source) query(ctx context.Context, query string, r v1.Range) (model.Mat
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	value, warnings, _, err := s.api.QueryRange(ctx, fmt.Sprintf(query, s.matchers), r)
-	if failure, is := errors.AsType[*url.Error](err); is {
+	failure, is := errors.AsType[*url.Error](err)
+	if is {
 		err = failure.Err // its address may hold a password
 	}
 	matrix, isMatrix := value.(model.Matrix)
@@ -107,15 +110,21 @@ func (s *Source) query(ctx context.Context, query string, r v1.Range) (model.Mat
 // Samples has one for each step from the first time to the last at which both nodes and pods were exported. The rest
 // are gaps. The cluster's present nodes and resources supply the labels and the names that the metrics lack.
 func (s *Source) Samples(ctx context.Context, from, to time.Time, step time.Duration, present []*quota.Profile, resources []quota.Resource) ([]quota.Sample, error) {
-	var series [3]model.Matrix
-	for i, query := range []string{offeredQuery, requestedQuery, taintsQuery} {
-		var err error
-		if series[i], err = s.query(ctx, query, v1.Range{Start: from, End: to, Step: step}); err != nil {
-			return nil, err
-		}
+	period := v1.Range{Start: from, End: to, Step: step}
+	offered, err := s.query(ctx, offeredQuery, period)
+	if err != nil {
+		return nil, err
+	}
+	requested, err := s.query(ctx, requestedQuery, period)
+	if err != nil {
+		return nil, err
+	}
+	taints, err := s.query(ctx, taintsQuery, period)
+	if err != nil {
+		return nil, err
 	}
 	past := newPast(present, resources)
-	past.add(series[0], series[1], series[2])
+	past.add(offered, requested, taints)
 	samples := past.samples()
 	slices.SortFunc(samples, func(a, b quota.Sample) int { return cmp.Compare(a.At.UnixMilli(), b.At.UnixMilli()) })
 	return samples, nil

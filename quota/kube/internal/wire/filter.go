@@ -25,7 +25,8 @@ func Keep[T any](paths string) *Filter {
 	root := &Filter{}
 	for path := range strings.FieldsSeq(paths) {
 		path, key, _ := strings.Cut(path, "=")
-		f, t := root, reflect.TypeFor[T]()
+		f := root
+		t := reflect.TypeFor[T]()
 		names := strings.Split(path, ".")
 		for i, name := range names {
 			if name == "" {
@@ -33,10 +34,12 @@ func Keep[T any](paths string) *Filter {
 			}
 			name, needed := strings.CutSuffix(name, "!")
 			var number protowire.Number
-			if number, t = fieldOf(t, name); f.rules == nil {
+			number, t = fieldOf(t, name)
+			if f.rules == nil {
 				f.rules = map[protowire.Number]*Filter{}
 			}
-			switch last := i == len(names)-1; {
+			last := i == len(names)-1
+			switch {
 			case needed:
 				f.needed = Path{number}
 			case last && key == "":
@@ -64,14 +67,16 @@ func (f *Filter) Append(out, message []byte) ([]byte, error) {
 		if length < 0 {
 			return nil, ErrDamaged
 		}
-		switch inner, kept := f.rules[number]; {
+		inner, kept := f.rules[number]
+		switch {
 		case !kept:
 		case inner == nil || inner.key != "" && inner.key == string(Key.In(value)):
 			out = append(out, message[:length]...)
 		case inner.key == "":
 			start := len(out)
 			var err error
-			if out, err = inner.Append(out, value); err != nil {
+			out, err = inner.Append(out, value)
+			if err != nil {
 				return nil, err
 			}
 			if inner.needed != nil && len(inner.needed.In(out[start:])) == 0 {
@@ -79,7 +84,9 @@ func (f *Filter) Append(out, message []byte) ([]byte, error) {
 				break
 			}
 			var room [16]byte
-			out = slices.Insert(out, start, protowire.AppendVarint(protowire.AppendTag(room[:0], number, protowire.BytesType), uint64(len(out[start:])))...)
+			header := protowire.AppendTag(room[:0], number, protowire.BytesType)
+			header = protowire.AppendVarint(header, uint64(len(out[start:])))
+			out = slices.Insert(out, start, header...)
 		}
 		message = message[length:]
 	}

@@ -24,25 +24,18 @@ func ReadList(r *bufio.Reader, item func([]byte) error) (metadata []byte, err er
 	if _, err := r.Discard(len(Magic)); err != nil {
 		return nil, cutShort(err)
 	}
-	var left int
-	for {
-		number, size, _, err := heading(r)
-		if err == nil && number == envelopeBody {
-			left = size
-			break
-		} else if err == nil {
-			_, err = r.Discard(size)
-		}
-		if err != nil {
-			return nil, cutShort(err)
-		}
+	left, err := skipTo(r, envelopeBody)
+	if err != nil {
+		return nil, cutShort(err)
 	}
 	var value []byte
 	for left > 0 {
 		number, size, length, err := heading(r)
 		if err != nil {
 			return nil, cutShort(err)
-		} else if left -= length + size; left < 0 || size > largestItem {
+		}
+		left -= length + size
+		if left < 0 || size > largestItem {
 			return nil, ErrDamaged
 		}
 		value = slices.Grow(value[:0], size)[:size]
@@ -59,6 +52,22 @@ func ReadList(r *bufio.Reader, item func([]byte) error) (metadata []byte, err er
 		}
 	}
 	return metadata, nil
+}
+
+// skipTo discards all that comes before a field's value, and returns the value's size.
+func skipTo(r *bufio.Reader, field protowire.Number) (int, error) {
+	for {
+		number, size, _, err := heading(r)
+		if err != nil {
+			return 0, err
+		}
+		if number == field {
+			return size, nil
+		}
+		if _, err := r.Discard(size); err != nil {
+			return 0, err
+		}
+	}
 }
 
 // heading reads a field's number and the size of its value, and says how long they were.
