@@ -35,7 +35,8 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 		own.Requests = filled(own.Requests, sums, own.Limits)
 	}
 	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
-		pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+		toleration := corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, toleration)
 	}
 	// Toolforge's webhook keeps jobs that mount shared storage on the workers that have it.
 	if pod.Labels[mountLabel] == "all" && c.mountsToolforgeStorage() {

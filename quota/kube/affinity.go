@@ -20,12 +20,15 @@ func domainOf(node *corev1.Node, key string) (domain, bool) {
 }
 
 func requiredTerms(pod *corev1.Pod) (attracts, repels []corev1.PodAffinityTerm) {
-	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
-		attracts = a.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	affinity := pod.Spec.Affinity
+	if affinity == nil {
+		return nil, nil
 	}
-	a := pod.Spec.Affinity
-	if a != nil && a.PodAntiAffinity != nil {
-		repels = a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	if affinity.PodAffinity != nil {
+		attracts = affinity.PodAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	if affinity.PodAntiAffinity != nil {
+		repels = affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	return attracts, repels
 }

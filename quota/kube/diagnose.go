@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/quotabot/quotabot/quota"
 )
 
@@ -211,24 +209,6 @@ func (c *Cluster) judgeRead(q Question) (Diagnosis, *situation, error) {
 	return d, s, nil
 }
 
-// describeVanished fills in what the records, or else the events, say of a job that is gone.
-func (c *Cluster) describeVanished(d *Diagnosis, rs records) {
-	namespace := string(d.Job.Namespace)
-	d.State = Vanished
-	d.Toolforge = c.isTool(namespace)
-	last := rs.latest()
-	if last != nil {
-		d.End = &last.End
-	} else {
-		d.End = endInEvents(c.eventsOf(d.Job.Kind, &metav1.ObjectMeta{Namespace: namespace, Name: d.Job.Name}))
-		d.LastSeen = false
-	}
-	d.Verdict = quota.Unknown
-	if d.End != nil {
-		d.Verdict = quota.Ended
-	}
-}
-
 // present is empty for a job that does not exist.
 func (c *Cluster) present(job Ref) Diagnosis {
 	if job.Kind == Namespace || !c.has(job) {
@@ -250,95 +230,6 @@ func (d Diagnosis) Cause() (quota.Cause, quota.Resource) {
 	default:
 		return "", ""
 	}
-}
-
-func (s *situation) describe(d *Diagnosis) {
-	d.Owner = s.owner()
-	d.Waiting = s.waitingObject()
-	d.Run = s.runName
-	d.State = s.state
-	d.Toolforge = s.toolforge
-	d.Said = s.said
-	d.Gaps = s.gaps
-	d.Trial = s.trial(s.pod)
-	d.End = s.lastEnd()
-	d.Killed = largestKill(s.pods)
-	d.Wanted = s.wanted
-	d.Scaling = s.scaling
-	d.AlsoWaiting = s.alsoWaiting()
-	s.describePlacedPods(d)
-	if s.state == Pending && len(s.gone) == 1 {
-		d.Nominated = s.gone[0].Status.NominatedNodeName
-	}
-	if s.state == NoPod && len(s.gone) > 0 && len(d.Blockers) == 0 {
-		ledgers := s.cluster.ledgers(s.pod.Namespace, nil)
-		d.Leaving = anyFails(quotaChecks(ledgers, s.pod, s.charges))
-	}
-}
-
-func (s *situation) describePlacedPods(d *Diagnosis) {
-	for _, pod := range s.active() {
-		if unplaced(pod) {
-			continue
-		}
-		d.Placed++
-		d.Node = pod.Spec.NodeName
-		beingMade := starting(pod) && len(pod.Status.ContainerStatuses) > 0
-		if beingMade || unreadiness(pod) != nil {
-			d.Starting = true
-		}
-		waiting := stalled(pod)
-		if waiting != nil {
-			d.Stalled = waiting.Reason
-		}
-	}
-	if s.unready {
-		d.Stalled = cmp.Or(d.Stalled, "NotReady")
-	}
-}
-
-// owner is what the user edits, even if that is not in the dump.
-func (s *situation) owner() Ref {
-	controller := metav1.GetControllerOf(s.pod)
-	if controller == nil || s.ref.Kind != Pod {
-		return s.ref
-	}
-	return Ref{kindIn(controller.APIVersion, controller.Kind), s.ref.Namespace, controller.Name}
-}
-
-// waitingObject is what to delete before a smaller one is made.
-func (s *situation) waitingObject() Ref {
-	if s.state == Pending && s.ref.Kind != Job && s.ref.Kind != CronJob {
-		return Ref{Pod, s.ref.Namespace, s.pod.Name}
-	}
-	if s.runName != "" {
-		return Ref{Job, s.ref.Namespace, s.runName}
-	}
-	return s.ref
-}
-
-// lastEnd is how the job ended or, while it is between pods, how its latest pod did.
-func (s *situation) lastEnd() *End {
-	betweenPods := s.state == NextRun || s.state == NoPod
-	if !betweenPods || len(s.pods) == 0 {
-		return s.ending
-	}
-	latest := s.pods[len(s.pods)-1]
-	if !finished(latest) {
-		return s.ending
-	}
-	return endOf(latest)
-}
-
-func (s *situation) alsoWaiting() []Ref {
-	if s.ref.Kind != Namespace {
-		return s.otherRuns
-	}
-	stuck := s.cluster.stuck(s.cluster.space(s.pod.Namespace))
-	return slices.DeleteFunc(stuck, func(r Ref) bool {
-		w, _ := s.cluster.workload(r)
-		return !slices.ContainsFunc(w.active(), unplaced)
-	})
 }
 
 func (d Diagnosis) verdict() quota.Verdict {
@@ -364,67 +255,4 @@ func (d Diagnosis) verdict() quota.Verdict {
 	default:
 		return quota.VerdictOf(d.Blockers)
 	}
-}
-
-// measure fills in the settings, the largest sizes and the past, and returns the sizeField for each resource.
-func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]sizeField {
-	short := shortResources(d.Blockers, d.Trial.Demand)
-	resources := slices.Concat(short, q.Sizes.Resources(), []quota.Resource{quota.Memory})
-	// Memory is what people can judge best, so it leads among the short ones or, if none is, among the stated ones.
-	d.Focus = resources[0]
-	if slices.Contains(short, quota.Memory) || len(short) == 0 && q.Sizes[quota.Memory] > 0 {
-		d.Focus = quota.Memory
-	}
-	known := !d.Lacks(NoNodes, NoPods, OthersHidden) && len(d.Reported) == 0 && d.Verdict != quota.Unknown && !s.undecided
-	fields := map[quota.Resource]sizeField{}
-	d.Settings = map[quota.Resource]Setting{}
-	d.Holders = map[quota.Resource][]quota.Standing{}
-	if known {
-		d.LargestNow = quota.Amounts{}
-	}
-	for _, r := range resources {
-		if _, done := fields[r]; done {
-			continue
-		}
-		candidates := s.sizeFields(r, d.Blockers)
-		fields[r] = candidates[0]
-		if known {
-			fields[r], d.LargestNow[r] = s.firstThatStarts(candidates)
-		}
-		d.Settings[r] = fields[r].read(s.pod)
-	}
-	for _, b := range d.Blockers {
-		if b.Cause == quota.OverQuota {
-			d.Holders[b.Resource] = s.cluster.holders(quotas.get(s.cluster, s.pod.Namespace, b.Name), b.Resource, s.gone)
-		}
-	}
-	d.Tenants = s.cluster.tenants(d.Focus)
-	s.addHistory(d, fields)
-	return fields
-}
-
-// firstThatStarts finds the first sizeField at which some size would start, and the largest such size.
-func (s *situation) firstThatStarts(candidates []sizeField) (sizeField, quota.Amount) {
-	var size quota.Amount
-	for _, k := range candidates {
-		size = s.largest(k, s.pod, s.machines)
-		if size > 0 {
-			return k, size
-		}
-	}
-	return candidates[0], size
-}
-
-// shortResources lists the resources that a smaller size could mend, in the order of their walls.
-func shortResources(blockers []quota.Blocker, demand quota.Amounts) []quota.Resource {
-	var resources []quota.Resource
-	for _, b := range blockers {
-		r := b.Resource.Base()
-		_, asked := demand[r]
-		sizeMatters := asked && r != Pods && b.Test != quota.Never
-		if sizeMatters && !slices.Contains(resources, r) {
-			resources = append(resources, r)
-		}
-	}
-	return resources
 }

@@ -100,16 +100,12 @@ func separated(data []byte) []byte {
 
 // addValue takes a list or an object. The items of a list such as PodList need not say their kind.
 func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, depth int) error {
-	const deepest = 4
-	var e envelope
 	if len(raw) == 0 || string(raw) == "null" {
 		return nil
 	}
-	if raw[0] == '[' {
-		e.Kind = "List"
-		_ = json.Unmarshal(raw, &e.Items) // it has been decoded once already
-	} else if err := json.Unmarshal(raw, &e); err != nil || depth > deepest {
-		return fmt.Errorf("it holds something that is no Kubernetes object; save a dump with: %s", DumpCommand)
+	e, err := readEnvelope(raw, depth)
+	if err != nil {
+		return err
 	}
 	kind = cmp.Or(e.Kind, kind)
 	if kind == "" && e.Items == nil && (depth > 0 || e.Metadata.Name != "") {
@@ -152,6 +148,22 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 		return fmt.Errorf("a %s in it cannot be read (%w); save the dump again with: %s", kind, err, DumpCommand)
 	}
 	return nil
+}
+
+// readEnvelope takes a bare array for a list.
+func readEnvelope(raw json.RawMessage, depth int) (envelope, error) {
+	const deepest = 4
+	var e envelope
+	if raw[0] == '[' {
+		e.Kind = "List"
+		_ = json.Unmarshal(raw, &e.Items) // it has been decoded once already
+		return e, nil
+	}
+	err := json.Unmarshal(raw, &e)
+	if err != nil || depth > deepest {
+		return e, fmt.Errorf("it holds something that is no Kubernetes object; save a dump with: %s", DumpCommand)
+	}
+	return e, nil
 }
 
 func (c *Cluster) addObject(packer *Packer, kind Kind, apiVersion string, raw []byte) error {

@@ -222,7 +222,8 @@ func (t *trace) inOperation(file string, operation *patch.Node) {
 func (t *trace) inReplacement(file string, replacement *patch.Node) {
 	whole := strings.Join(t.limitPath()[:2], ".")
 	reachesLimit := func(field string) bool {
-		return field == "spec" || field == whole || strings.HasPrefix(field, whole) && strings.Contains(field, string(t.change.Resource))
+		namesResource := strings.HasPrefix(field, whole) && strings.Contains(field, string(t.change.Resource))
+		return field == "spec" || field == whole || namesResource
 	}
 	reachesLabels := func(field string) bool { return strings.HasPrefix(field, "metadata.labels") }
 	source := replacement.Get("source")

@@ -44,7 +44,9 @@ func CheckValuesHaveLastWord(repository patch.Repository, name string, changes [
 			}
 		}
 	}
-	if isKeyedByScope || mentions(name, scope) || !v.isChartDefaults() && !isBase(name) {
+	isScopesOwn := isKeyedByScope || mentions(name, scope)
+	holdsDefaults := v.isChartDefaults() || isBase(name)
+	if isScopesOwn || !holdsDefaults {
 		return nil
 	}
 	return v.checkHeirs(changes, paths)
@@ -71,7 +73,8 @@ func (v valuesFile) read(isWanted func(name string) bool) ([]parsedFile, error) 
 	for _, entry := range v.repository.Entries {
 		target := v.links.Resolve(entry.Path)
 		isYAML := patch.LanguageOfName(entry.Path) == patch.YAML
-		if isYAML && v.files[target] && target != v.name && !v.isUndeployed(entry.Path) && isWanted(entry.Path) {
+		isOtherFile := v.files[target] && target != v.name
+		if isYAML && isOtherFile && !v.isUndeployed(entry.Path) && isWanted(entry.Path) {
 			wanted = append(wanted, entry)
 		}
 	}

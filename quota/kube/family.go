@@ -20,12 +20,14 @@ func isUnread(kind Kind) bool {
 // parentOf has no name if the object has no owner, or is not there.
 func (c *Cluster) parentOf(ref Ref) Ref {
 	s := c.space(string(ref.Namespace))
-	if p := s.pods.get(ref.Name); ref.Kind == Pod && p != nil {
-		return Ref{p.ownerKind, ref.Namespace, p.ownerName}
+	pod := s.pods.get(ref.Name)
+	if ref.Kind == Pod && pod != nil {
+		return Ref{pod.ownerKind, ref.Namespace, pod.ownerName}
 	}
 	p := s.objects[ref.Kind].get(ref.Name)
 	if p != nil {
-		return Ref{kindIn(string(ownerVersionPath.In(p.body)), string(ownerKindPath.In(p.body))), ref.Namespace, p.owner}
+		kind := kindIn(string(ownerVersionPath.In(p.body)), string(ownerKindPath.In(p.body)))
+		return Ref{kind, ref.Namespace, p.owner}
 	}
 	object := c.unreadObject(ref)
 	if object != nil {

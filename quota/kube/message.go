@@ -145,7 +145,10 @@ func readLimitRanges(text string) []quota.Finding {
 		if ok {
 			ratio = strconv.FormatFloat(float64(thousandths)/float64(quota.Core), 'f', -1, 64)
 		}
-		findings = append(findings, quota.Finding{Cause: quota.InvalidRequest, Rule: LimitRatio, Resource: quota.Resource(m[1]), Detail: ratio, Lasting: true, Quote: m[0]})
+		findings = append(findings, quota.Finding{
+			Cause: quota.InvalidRequest, Rule: LimitRatio, Resource: quota.Resource(m[1]),
+			Detail: ratio, Lasting: true, Quote: m[0],
+		})
 	}
 	for _, m := range aboveLimit.All(text) {
 		r := quota.Resource(m[2])
@@ -172,7 +175,8 @@ func readToolforge(text string) []quota.Finding {
 	m := toolforgeTotal.Groups(text)
 	if m != nil {
 		for name := range strings.SplitSeq(m[1], ",") {
-			findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(name)), Quote: m[0]})
+			r := quota.Resource(strings.TrimSpace(name))
+			findings = append(findings, quota.Finding{Platform: quota.Toolforge, Cause: quota.OverQuota, Resource: r, Quote: m[0]})
 		}
 	}
 	return findings

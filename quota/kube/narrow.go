@@ -81,7 +81,8 @@ func (n narrowing) sharedObject(kind Kind, namespace string, object message) mes
 	if f.Custom {
 		body, _ := object.Marshal() // it was unpacked from the same
 		changed := f.blank()
-		if changed.Unmarshal([]byte(n.text(string(body)))) != nil {
+		disguised := n.text(string(body))
+		if err := changed.Unmarshal([]byte(disguised)); err != nil {
 			return nil
 		}
 		return changed
@@ -231,7 +232,11 @@ func (n narrowing) otherPod(pod *corev1.Pod) *corev1.Pod {
 			requests[corev1.ResourceName(r)] = quantityOf(r, amount)
 		}
 	}
-	plain.Spec.Containers = []corev1.Container{{Name: "all", Resources: corev1.ResourceRequirements{Requests: n.resources(requests)}, Ports: hostPorts(pod)}}
+	plain.Spec.Containers = []corev1.Container{{
+		Name:      "all",
+		Resources: corev1.ResourceRequirements{Requests: n.resources(requests)},
+		Ports:     hostPorts(pod),
+	}}
 	if n.cluster.space(pod.Namespace).pods.get(pod.Name).partOfNode {
 		plain.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: string(daemonSet), Name: "other"}}
 	}
@@ -265,7 +270,9 @@ func (n narrowing) node(node *corev1.Node) {
 	node.Labels = labels
 	node.Status.Allocatable = n.resources(node.Status.Allocatable)
 	for _, taint := range pointersTo(node.Spec.Taints) {
-		taint.Key, taint.Value = n.text(taint.Key), n.nodeValue(taint.Key, taint.Value)
+		key := n.text(taint.Key)
+		taint.Value = n.nodeValue(taint.Key, taint.Value)
+		taint.Key = key
 	}
 }
 
@@ -273,7 +280,8 @@ func (n narrowing) node(node *corev1.Node) {
 // asks for, perhaps with a slip.
 func (n narrowing) bearsOnPlacement(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
-	standard := slices.ContainsFunc([]string{"kubernetes.io", "karpenter.sh", "wmcloud.org"}, func(own string) bool { return strings.HasSuffix(domain, own) })
+	standardDomains := []string{"kubernetes.io", "karpenter.sh", "wmcloud.org"}
+	standard := slices.ContainsFunc(standardDomains, func(own string) bool { return strings.HasSuffix(domain, own) })
 	return standard || n.ownWords[key] || n.placingKeys[key]
 }
 

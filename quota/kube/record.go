@@ -118,7 +118,8 @@ func (c *Cluster) podRecord(p *pod, removed bool) (Record, bool) {
 		}
 	}
 	// An owner replaces its pods all the time, and a Job says itself when it is done.
-	routine := end.How == quota.Completed || end.How == quota.Deleted || end.How == quota.Failed && p.deleting
+	wasDeleted := end.How == quota.Deleted || end.How == quota.Failed && p.deleting
+	routine := end.How == quota.Completed || wasDeleted
 	if routine && len(r.Jobs) > 1 {
 		return r, false
 	}

@@ -30,7 +30,8 @@ func (c *Cluster) ledgers(namespace string, gone []*corev1.Pod) []ledger {
 		}
 		// Admission goes by the status. The objects stand in only where there is none yet.
 		used := filled(q.Status.Used)
-		if len(filled(used, hardOf(q))) > len(used) {
+		statusLacksSome := len(filled(used, hardOf(q))) > len(used)
+		if statusLacksSome {
 			used = filled(used, c.counted(q))
 		}
 		for name, total := range used {
@@ -120,7 +121,10 @@ func quotaChecks(ledgers []ledger, pod *corev1.Pod, objects quota.Amounts) []quo
 		unspecified = append(unspecified, l.unspecified(pod)...)
 		for _, r := range l.hard.Resources() {
 			if charges[r] > 0 {
-				checks = append(checks, quota.Check{Cause: quota.OverQuota, Name: l.quota.Name, Resource: r, Asked: charges[r], Limit: l.hard[r], Used: l.used[r]})
+				checks = append(checks, quota.Check{
+					Cause: quota.OverQuota, Name: l.quota.Name, Resource: r,
+					Asked: charges[r], Limit: l.hard[r], Used: l.used[r],
+				})
 			}
 		}
 	}
@@ -216,15 +220,18 @@ func bestEffort(pod *corev1.Pod) bool {
 }
 
 func crossesNamespaces(pod *corev1.Pod) bool {
+	affinity := pod.Spec.Affinity
+	if affinity == nil {
+		return false
+	}
 	attracts, repels := requiredTerms(pod)
 	terms := slices.Concat(attracts, repels)
 	var preferred []corev1.WeightedPodAffinityTerm
-	if a := pod.Spec.Affinity; a != nil && a.PodAffinity != nil {
-		preferred = append(preferred, a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
+	if affinity.PodAffinity != nil {
+		preferred = append(preferred, affinity.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
 	}
-	a := pod.Spec.Affinity
-	if a != nil && a.PodAntiAffinity != nil {
-		preferred = append(preferred, a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
+	if affinity.PodAntiAffinity != nil {
+		preferred = append(preferred, affinity.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution...)
 	}
 	for _, weighted := range preferred {
 		terms = append(terms, weighted.PodAffinityTerm)

@@ -68,7 +68,11 @@ var (
 )
 
 func readGroupStatus(text string) (status groupStatus) {
-	if patch.CheckAliases([]byte(text)) != nil || yaml.Unmarshal([]byte(text), &status) != nil {
+	err := patch.CheckAliases([]byte(text))
+	if err == nil {
+		err = yaml.Unmarshal([]byte(text), &status)
+	}
+	if err != nil {
 		status.Groups = nil
 	}
 	for _, m := range groupInText.FindAllStringSubmatch(text, -1) {
@@ -134,15 +138,17 @@ func (gs nodeGroups) scaling(state ScalingState, wanted func(nodeGroup) bool) (S
 
 // outlook is for a pod that the autoscaler has not spoken of.
 func (gs nodeGroups) outlook() Scaling {
-	if s, found := gs.scaling(MayGrow, func(g nodeGroup) bool { return !g.full() && !g.backingOff() }); found {
+	s, found := gs.scaling(MayGrow, func(g nodeGroup) bool { return !g.full() && !g.backingOff() })
+	if found {
 		// An empty pool that is backing off may be the one that suits the job.
 		s.novel = s.novel || slices.ContainsFunc(gs, func(g nodeGroup) bool { return g.backingOff() && g.empty() })
 		return s
 	}
-	if s, found := gs.scaling(Failing, nodeGroup.backingOff); found {
+	s, found = gs.scaling(Failing, nodeGroup.backingOff)
+	if found {
 		return s
 	}
-	s, found := gs.scaling(AtMaximum, nodeGroup.full)
+	s, found = gs.scaling(AtMaximum, nodeGroup.full)
 	if found {
 		return s
 	}

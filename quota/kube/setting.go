@@ -122,7 +122,8 @@ func (s *situation) sizeFields(r quota.Resource, walls []quota.Blocker) []sizeFi
 	}
 	pod := s.pod
 	limitIsWall := slices.ContainsFunc(walls, func(b quota.Blocker) bool {
-		return b.Resource == "limits."+r || b.Resource == r && (b.Cause == quota.OverJobCap || b.Rule == LimitRatio)
+		boundsLimit := b.Cause == quota.OverJobCap || b.Rule == LimitRatio
+		return b.Resource == "limits."+r || b.Resource == r && boundsLimit
 	})
 	own := pod.Spec.Resources
 	if own != nil && amountsOf(own.Requests)[r] > 0 {

@@ -70,7 +70,10 @@ func (s *situation) usable(d *Diagnosis, k sizeField, size quota.Amount) (quota.
 
 // tooSmall reports whether the job is known to use more than a setting allows.
 func (d Diagnosis) tooSmall(s Setting) bool {
-	killedHere := d.Killed != nil && s.Resource == quota.Memory && (s.Container == d.Killed.Container || s.Container == "")
+	if d.Killed == nil || s.Resource != quota.Memory {
+		return false
+	}
+	killedHere := s.Container == d.Killed.Container || s.Container == ""
 	return killedHere && s.Size <= d.Killed.Limit
 }
 

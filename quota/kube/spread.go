@@ -58,7 +58,8 @@ func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, n
 		}
 		alike := 0
 		for _, other := range n.pods {
-			if other.namespace == pod.Namespace && !other.deleting && !selector.Empty() && selector.Matches(&other.labels) {
+			isNeighbour := other.namespace == pod.Namespace && !other.deleting
+			if isNeighbour && !selector.Empty() && selector.Matches(&other.labels) {
 				alike++
 			}
 		}

@@ -13,8 +13,9 @@ import (
 // ownersOf lists a job and then its owners, the one that the user made last. An owner need not be of a kind that is read.
 func (s *space) ownersOf(ref Ref) []Ref {
 	refs := []Ref{ref}
-	if p := s.pods.get(ref.Name); ref.Kind == Pod && p != nil {
-		return s.ownersOfPod(p)
+	pod := s.pods.get(ref.Name)
+	if ref.Kind == Pod && pod != nil {
+		return s.ownersOfPod(pod)
 	}
 	parent := map[Kind]Kind{Job: CronJob, ReplicaSet: Deployment}[ref.Kind]
 	p := s.objects[ref.Kind].get(ref.Name)

@@ -68,7 +68,8 @@ func invalid(text []byte, err error) error {
 	m := unknownAnchor.FindStringSubmatch(err.Error())
 	if m != nil {
 		before, _, _ := bytes.Cut(text, []byte("*"+m[1]))
-		return fmt.Errorf("not valid YAML: line %d: a value starts with *, and no anchor has its name; if it is text, put it in quotes", 1+bytes.Count(before, []byte("\n")))
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return fmt.Errorf("not valid YAML: line %d: a value starts with *, and no anchor has its name; if it is text, put it in quotes", line)
 	}
 	return fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
 }

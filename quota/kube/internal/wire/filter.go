@@ -69,8 +69,8 @@ func (f *Filter) Append(out, message []byte) ([]byte, error) {
 		}
 		inner, kept := f.rules[number]
 		switch {
-		case !kept:
-		case inner == nil || inner.key != "" && inner.key == string(Key.In(value)):
+		case !kept: // it is dropped
+		case inner == nil, inner.key != "" && inner.key == string(Key.In(value)):
 			out = append(out, message[:length]...)
 		case inner.key == "":
 			start := len(out)
