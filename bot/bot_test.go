@@ -12,19 +12,19 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/rig"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
-func cores(first, count int) []commands.Report {
+func cores(first, count int) []platform.Report {
 	return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, count)
 }
 
-func event(id string, source storage.SourceName, subject, text string) []commands.Report {
-	return []commands.Report{{ID: id, Source: source, Subject: subject, Text: text}}
+func event(id string, source storage.SourceName, subject, text string) []platform.Report {
+	return []platform.Report{{ID: id, Source: source, Subject: subject, Text: text}}
 }
 
 func outline(t *testing.T, r *rig.Rig, want string) {
@@ -105,7 +105,7 @@ func TestWhatWasDeniedIsNotProposedAgain(t *testing.T) {
 
 func TestLimitsAreLearnedFromErrorsButNeverGuessed(t *testing.T) {
 	r := rig.New(t)
-	r.Desk.Sources[0].Limits = nil
+	r.Cloud.Limits = nil
 	r.Send(cores(0, 1))
 	outline(t, r, "I1")
 	r.Has(r.Chat.Text("I1"), "I lack the limit in us-west1")
@@ -116,7 +116,7 @@ func TestLimitsAreLearnedFromErrorsButNeverGuessed(t *testing.T) {
 
 func TestARefusalHoldsInARegionThatOnlyErrorsHaveNamed(t *testing.T) {
 	r := rig.New(t)
-	r.Desk.Sources[0].Limits[0].Region = "us-west1"
+	r.Cloud.Limits[0].Region = "us-west1"
 	r.Send(demo.Errors("ml/gpu-4", rig.GPUs, 128, 0, 1))
 	r.Lacks(r.Chat.Text("I1"), "machines=")
 	r.Refuses("ana", "request ml/gpu-4 machines=100", "has refused more")
@@ -299,7 +299,7 @@ func TestACommandAndItsAnswerAreStoredTogether(t *testing.T) {
 
 type crashing struct{}
 
-func (crashing) Read(context.Context) (*snapshot.Snapshot, error) { panic("a fault") }
+func (crashing) Read(context.Context) (platform.Snapshot, error) { panic("a fault") }
 
 func TestACommandThatCrashesHoldsUpNoOther(t *testing.T) {
 	r := rig.New(t)

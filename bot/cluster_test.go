@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify"
@@ -312,7 +313,7 @@ func TestHistoryIsSampledOnScheduleAndItsGapsAreFilled(t *testing.T) {
 	w.answers("suggest team memory=5Gi", "the 1 hour on record from the last 6 hours", "5 GiB was always free")
 
 	source := &past{}
-	w.Desk.Sources[1].Live.Past = source
+	w.Desk.Sources[1].Reader.(*kubernetes.Live).Prometheus = source
 	w.Must(w.Desk.Fill(t.Context()))
 	w.Must(w.Desk.Fill(t.Context()))
 	if source.asked != 2 {

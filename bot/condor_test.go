@@ -8,10 +8,12 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/fixtures/condordump"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
-	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -22,20 +24,19 @@ type grid struct {
 	queueMissing bool
 }
 
-type gridReader struct{ *grid }
-
-func (g gridReader) Read(context.Context) (*snapshot.Snapshot, error) {
+func (g *grid) fetch(context.Context) (*condor.Pool, error) {
 	g.pool.Now = g.Now
 	pool, err := g.pool.Load()
 	pool.QueueMissing = g.queueMissing
-	return &snapshot.Snapshot{Condor: pool}, err
+	return pool, err
 }
 
 func newGrid(t *testing.T, pool *condordump.Pool) *grid {
 	g := &grid{Rig: rig.New(t), pool: pool}
 	source := g.Desk.Sources[0]
-	source.Reader, source.Live = gridReader{g}, &commands.Live{AlertAfter: time.Hour, Sampling: cron.Every(5 * time.Minute)}
-	source.Files = []commands.File{{Repository: g.Dir, Path: "htcondor/grid.conf"}}
+	source.Reader = htcondor.Platform{}.Live(g.fetch, 0)
+	source.Live = &commands.Live{AlertAfter: time.Hour, Sampling: cron.Every(5 * time.Minute)}
+	source.Files = []platform.File{{Repository: g.Dir, Path: "htcondor/grid.conf"}}
 	g.Desk.Sources = []commands.Source{source}
 	return g
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/cloudfake"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
@@ -125,8 +125,8 @@ func TestPolledErrorsBecomeIncidentsAndOnlyQuotasLowerCaps(t *testing.T) {
 
 func TestErrorsThatAreReadLateKeepTheirTimes(t *testing.T) {
 	r := rig.New(t)
-	report := func(id, limit string, age time.Duration) []commands.Report {
-		return []commands.Report{{ID: id, Source: "ci", Subject: "ml/cpu-32", Text: "Quota 'N2_CPUS' exceeded.  Limit: " + limit + " in region us-west1.", At: r.Now.Add(-age)}}
+	report := func(id, limit string, age time.Duration) []platform.Report {
+		return []platform.Report{{ID: id, Source: "ci", Subject: "ml/cpu-32", Text: "Quota 'N2_CPUS' exceeded.  Limit: " + limit + " in region us-west1.", At: r.Now.Add(-age)}}
 	}
 	r.Send(report("new", "512.0", time.Minute))
 	r.Send(report("old", "64.0", time.Hour))
@@ -138,7 +138,7 @@ func TestGooglesOwnFiguresComeFirst(t *testing.T) {
 	r := rig.New(t)
 	f := r.Deploy()
 	f.Pool("ml/cpu-64").Load.Running = 6
-	r.Desk.Sources[0].Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 999}, {Metric: rig.GPUs, Value: 128, Fixed: true}}
+	r.Cloud.Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 999}, {Metric: rig.GPUs, Value: 128, Fixed: true}}
 	g := r.Connect(append(inBoth("N2_CPUS", 256, 256),
 		quota.CloudLimit{Region: "europe-west4", Metric: "N2_CPUS", Value: 200, Used: 8}, quota.CloudLimit{Region: "asia-east1", Metric: "N2_CPUS", Value: 900},
 		quota.CloudLimit{Region: quota.Global, Metric: "NETWORKS", Value: 5})...)
@@ -155,7 +155,7 @@ func TestGooglesOwnFiguresComeFirst(t *testing.T) {
 func TestCapsThatAreNotTheUsualOne(t *testing.T) {
 	r := rig.New(t)
 	f := r.Deploy()
-	r.Desk.Sources[0].Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 256}}
+	r.Cloud.Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 256}}
 	off, bounded, eager := f.Pool("web/windows"), f.Pool("ml/cpu-64"), f.Pool("ml/cpu-32")
 	off.Max, off.Off, off.Load.Pending, bounded.Bound, eager.Min, eager.Max = 0, true, 5, 8, 20, 10
 	r.Has(r.Say("ana", "why windows"), "cannot start a machine: it is at its maxCapacity of 0")
@@ -176,7 +176,7 @@ func TestAnErrorSpeaksForItsPoolOnlyWhileItHolds(t *testing.T) {
 	r.Has(r.Say("ana", "why ml/cpu-64"), "used up")
 	g.Change(func() { g.Limits[0].Value, g.Limits[1].Value = 1024, 1024 })
 	r.Has(r.Say("ana", "why ml/cpu-64"), "neither", "has been raised since")
-	r.Send([]commands.Report{{ID: "x", Source: "ci", Project: "sandbox", Text: "Quota 'N2_CPUS' exceeded.  Limit: 64.0 in region us-west1."}})
+	r.Send([]platform.Report{{ID: "x", Source: "ci", Project: "sandbox", Text: "Quota 'N2_CPUS' exceeded.  Limit: 64.0 in region us-west1."}})
 	r.Has(r.Chat.Text("I2"), "I2 in sandbox")
 	r.Lacks(r.Chat.Text("I2"), "ml/")
 }

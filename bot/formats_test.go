@@ -15,14 +15,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/postgres"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -44,6 +43,20 @@ type contents struct {
 	Comments  []storage.Comment
 }
 
+func endingsOf(tx *storage.Tx, job storage.JobKey) ([]kube.Record, error) {
+	bodies, err := tx.Endings("cluster", job)
+	if err != nil {
+		return nil, err
+	}
+	records := make([]kube.Record, len(bodies))
+	for i, body := range bodies {
+		if err := json.Unmarshal(body, &records[i]); err != nil {
+			return nil, err
+		}
+	}
+	return records, nil
+}
+
 func contentsOf(t *testing.T, r *rig.Rig) []byte {
 	c := contents{At: r.Now}
 	history, err := r.Desk.Store.History(t.Context(), "cluster", storage.KeepHistory)
@@ -56,7 +69,7 @@ func contentsOf(t *testing.T, r *rig.Rig) []byte {
 		c.Incidents, errs[1] = tx.OpenIncidents()
 		c.Limits, errs[2] = tx.StatedLimits("ci")
 		c.Watches, errs[3] = tx.Watches()
-		c.Endings, errs[4] = tx.Endings("cluster", kube.Ref{Kind: kube.Job, Namespace: "team", Name: "hungry"})
+		c.Endings, errs[4] = endingsOf(tx, storage.JobKey{Kind: "Job", Scope: "team", Name: "hungry"})
 		c.Cursor, errs[5] = tx.Cursor("example")
 		return errors.Join(errs[:]...)
 	})))
@@ -164,7 +177,7 @@ func writeFormat(t *testing.T, name string) {
 	w := newWorld(t)
 	t.Chdir(w.Dir)
 	folders := folder.Folders{Patches: "patches", Tickets: "tickets"}
-	w.Desk.Sources[0].Reader, w.Desk.Forge, w.Desk.Tracker, w.Desk.Sources[1].Files = &snapshot.Reader{Path: "ci"}, folders, folders, nil
+	w.Desk.Sources[0].Reader, w.Desk.Forge, w.Desk.Tracker, w.Desk.Sources[1].Files = w.Dump("ci"), folders, folders, nil
 
 	_, pod := w.job("hungry", "1Gi", "a")
 	kubedump.Kill(pod, "OOMKilled", w.Now)
@@ -181,7 +194,7 @@ func writeFormat(t *testing.T, name string) {
 	w.Say("ana", "request ml/gpu-1 max=4")
 	w.Say("ben", "deny R3 an example of a refusal")
 	w.Say("ana", "request ml/gpu-1 max=5")
-	w.Send([]commands.Report{{ID: "alarm", Source: "ci", Metric: "CPUS", Region: "us-west1", Text: "an example of an alarm", Alarm: storage.Firing}})
+	w.Send([]platform.Report{{ID: "alarm", Source: "ci", Metric: "CPUS", Region: "us-west1", Text: "an example of an alarm", Alarm: storage.Firing}})
 	w.Say("ben", "mute I2 2h an example of a mute's reason")
 	w.Say("ben", "comment R4 an example of a comment")
 

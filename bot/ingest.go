@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -25,7 +25,7 @@ type batch struct {
 }
 
 // Ingest stores reports, all or none, and returns how many of them were new. They are on disk when it returns without an error.
-func (b *Bot) Ingest(ctx context.Context, reports []commands.Report) (added int, err error) {
+func (b *Bot) Ingest(ctx context.Context, reports []platform.Report) (added int, err error) {
 	own := &batch{stored: make(chan error, 1)}
 	if own.events, err = b.classifier.Classify(ctx, b.Desk, reports); err != nil {
 		return 0, fmt.Errorf("read %d events: %w", len(reports), err)

@@ -33,7 +33,7 @@ func (b *Bot) lead(ctx context.Context) {
 		// A database that is busy for a moment takes no lease away.
 		switch holds := leads || err != nil && time.Since(renewed) < leaseTerm; {
 		case holds && resign == nil:
-			resign = b.takeOffice(ctx)
+			resign = b.startLeaderWork(ctx)
 		case !holds && resign != nil:
 			resign()
 			resign = nil
@@ -49,19 +49,19 @@ func (b *Bot) lead(ctx context.Context) {
 	}
 }
 
-// takeOffice starts the leader's work. The function that it returns ends it, and waits.
-func (b *Bot) takeOffice(ctx context.Context) (resign func()) {
+// startLeaderWork starts the leader's work. The function that it returns ends it, and waits.
+func (b *Bot) startLeaderWork(ctx context.Context) (resign func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
 	work.Go(func() { b.repeat(ctx, "scheduled work failed and will be tried again", b.Tick) })
-	work.Go(func() { b.keepHouse(ctx) })
+	work.Go(func() { b.pruneAndBackfill(ctx) })
 	work.Go(func() {
 		if err := b.Desk.Store.WorkAsLeader(ctx, b.deliver); err != nil {
 			b.Log.Error("the leader's job workers failed", "error", err)
 		}
 	})
 	for _, s := range b.Desk.Sources {
-		if s.Deployment() != nil {
+		if s.Polling != nil && s.Polling.Errors {
 			work.Go(func() { b.collect(ctx, s) })
 		}
 	}

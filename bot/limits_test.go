@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/rig"
 )
 
@@ -14,7 +14,7 @@ import (
 func oneLearningPool(t *testing.T) (r *rig.Rig, runs func(machines int), refused func(regions ...string)) {
 	t.Helper()
 	r = rig.New(t)
-	r.Desk.Sources[0].Limits = nil
+	r.Cloud.Limits = nil
 	r.Must(os.RemoveAll(r.Path("ci")))
 	r.Must(os.Mkdir(r.Path("ci"), 0o750))
 	write := func(name, text string) {
@@ -36,7 +36,7 @@ func oneLearningPool(t *testing.T) (r *rig.Rig, runs func(machines int), refused
 	refused = func(regions ...string) {
 		for _, region := range regions {
 			text := "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region " + region + "."
-			r.Send([]commands.Report{{ID: region + r.Now.String(), Source: "ci", Subject: "ml/cpu", Text: text}})
+			r.Send([]platform.Report{{ID: region + r.Now.String(), Source: "ci", Subject: "ml/cpu", Text: text}})
 		}
 	}
 	return r, runs, refused

@@ -9,7 +9,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
@@ -85,7 +85,7 @@ func TestAProjectWithoutPoolsGetsStatusWarningsAndTickets(t *testing.T) {
 	use(256)
 	r.Has(news(r, time.Hour), "100%")
 
-	r.Send([]commands.Report{{ID: "1", Source: "ci", Text: "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region us-west1."}})
+	r.Send([]platform.Report{{ID: "1", Source: "ci", Text: "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region us-west1."}})
 	r.Has(r.Chat.Text("I1"), "I1 in example-gcp", "256 in us-west1 (256 in use now)", "248 in us-central1")
 	for line, want := range map[string]string{
 		"N2_CPUS=512": "say which", "N2_CPUS=100 region=us-west1": "lowers nothing", "C2_CPUS=8 region=us-west1": "is unknown", "N2_CPUS=512 region=REGION": "no region", "region=us-west1": "say which limit",

@@ -8,13 +8,14 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // note is what a request's thread is told of one step.
 type note struct {
 	name    string
-	message notify.Message
+	message prose.Message
 	// outdated is set once what the note offers to approve can no longer be.
 	outdated bool
 }

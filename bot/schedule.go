@@ -24,8 +24,8 @@ func (b *Bot) tellWatchers(ctx context.Context) error {
 	return err
 }
 
-// keepHouse prunes old rows and fills the gaps in history: at once, and then hourly, or each minute while that fails.
-func (b *Bot) keepHouse(ctx context.Context) {
+// pruneAndBackfill prunes old rows and fills the gaps in history: at once, and then hourly, or each minute while that fails.
+func (b *Bot) pruneAndBackfill(ctx context.Context) {
 	var due time.Time
 	var last error
 	b.repeat(ctx, "could not bring the history up to date, and will try again", func(ctx context.Context) error {
@@ -60,7 +60,7 @@ func (b *Bot) collect(ctx context.Context, s commands.Source) {
 	var last error
 	b.repeat(ctx, fmt.Sprintf("could not read the errors of %s, and will try again", s.Name), func(ctx context.Context) error {
 		if time.Now().After(due) {
-			due, last = time.Now().Add(s.Services.Every), b.Desk.Collect(ctx, s)
+			due, last = time.Now().Add(s.Polling.Every), b.Desk.Collect(ctx, s)
 		}
 		return last
 	})

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // post stores nothing for an empty message.
-func post(tx *storage.Tx, p storage.Post, m notify.Message) error {
+func post(tx *storage.Tx, p storage.Post, m prose.Message) error {
 	if len(m.Blocks) == 0 {
 		return nil
 	}
@@ -25,14 +26,14 @@ func post(tx *storage.Tx, p storage.Post, m notify.Message) error {
 }
 
 // postOnce leaves an earlier message of the same name as it is.
-func postOnce(tx *storage.Tx, p storage.Post, m notify.Message) error {
+func postOnce(tx *storage.Tx, p storage.Post, m prose.Message) error {
 	if body, err := tx.Posted(p.Destination, p.Name); err != nil || body != "" {
 		return err
 	}
 	return post(tx, p, m)
 }
 
-func decode(body string) (m notify.Message, err error) {
+func decode(body string) (m prose.Message, err error) {
 	if body != "" {
 		err = json.Unmarshal([]byte(body), &m)
 	}
@@ -40,7 +41,7 @@ func decode(body string) (m notify.Message, err error) {
 }
 
 // postedAs returns the message that is stored under a name, if there is one.
-func postedAs(tx *storage.Tx, destination storage.Destination, name string) (notify.Message, bool, error) {
+func postedAs(tx *storage.Tx, destination storage.Destination, name string) (prose.Message, bool, error) {
 	body, err := tx.Posted(destination, name)
 	m, decodeErr := decode(body)
 	return m, body != "", errors.Join(err, decodeErr)

@@ -8,8 +8,7 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
-	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -53,7 +52,7 @@ func TestWithoutOwnersAListedPersonSeesAndMutesButNotInPublic(t *testing.T) {
 	r.Say("ana", "mute I1")
 	reply, err := r.Desk.Hear(t.Context(), commands.Call{Person: "ana", Place: storage.Place{Destination: "help"}, Overheard: true}, "requests")
 	r.Must(err)
-	r.Lacks(notify.Plain{}.Render(reply.Message), "tool-example")
+	r.Lacks(prose.Plain{}.Render(reply.Message), "tool-example")
 }
 
 func TestTheTerminalSeesAllButMayDoNoMore(t *testing.T) {
@@ -61,7 +60,7 @@ func TestTheTerminalSeesAllButMayDoNoMore(t *testing.T) {
 	r.Send(demo.Errors("ml/gpu-4", rig.GPUs, 128, 0, 2))
 	run := func(line string) string {
 		reply, err := r.Desk.Hear(t.Context(), commands.Call{Person: "system:root", Terminal: true}, line)
-		return fmt.Sprint(notify.Plain{}.Render(reply.Message), err)
+		return fmt.Sprint(prose.Plain{}.Render(reply.Message), err)
 	}
 	r.Has(run("requests"), "tool-example")
 	r.Has(run("request team-example pods=30 --draft"), "+    pods:")
@@ -71,7 +70,7 @@ func TestTheTerminalSeesAllButMayDoNoMore(t *testing.T) {
 
 func TestOnlyReviewersAreToldWhomAnHTCondorSettingWouldCost(t *testing.T) {
 	r := rig.New(t)
-	r.Desk.Sources = []commands.Source{{Name: "campus", Reader: &snapshot.Reader{Path: r.Path("campus")}, Reviewers: []storage.Person{"ben"}, Alerts: []storage.Destination{"ops"}}}
+	r.Desk.Sources = []commands.Source{{Name: "campus", Reader: r.Dump(r.Path("campus")), Reviewers: []storage.Person{"ben"}, Alerts: []storage.Destination{"ops"}}}
 	const line = "request example2 fix=preemption"
 	r.Lacks(told(r, stranger, line+" --preview")+told(r, stranger, line+" --draft")+r.Say(stranger, line)+r.Say(stranger, "show R1"), "example1", "example3")
 	r.Has(r.Say("ben", "show R1"), "of example")
@@ -81,7 +80,7 @@ func TestOnlyReviewersAreToldWhomAnHTCondorSettingWouldCost(t *testing.T) {
 func TestANameIsNotTakenForAnothersWhileASourceCannotBeRead(t *testing.T) {
 	r := rig.New(t)
 	prod := r.Desk.Sources[1]
-	prod.Name, prod.Reader = "prod", &snapshot.Reader{Path: r.Path("prod.json")}
+	prod.Name, prod.Reader = "prod", r.Dump(r.Path("prod.json"))
 	r.Must(os.WriteFile(r.Path("prod.json"), nil, 0o600))
 	r.Desk.Sources = append(r.Desk.Sources, prod)
 	r.Has(told(r, "ana", "why big-job"), "this is from the source cluster", "cannot read prod", "request cluster:big-job")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -19,34 +20,10 @@ const (
 	mostIncidents = 5
 )
 
-// queue is a platform whose jobs can be seen to wait.
-type queue interface {
-	// waiters may leave out those that have only been waiting since after a time.
-	waiters(before time.Time) []waiter
-	// outcome is of one that is no longer among them. It is empty while the job may still be waiting.
-	outcome(subject string, told storage.Incident) storage.Outcome
-}
-
-// waiter is a job that has not started, or a group that starves.
-type waiter struct {
-	subject string
-	scope   quota.Scope
-	since   time.Time
-	refused bool // a limit may be keeping it out
-	held    bool // it will not start by itself, so there is no point in waiting
-	judge   func() verdict
-}
-
-// verdict is why a job was waiting when it was last looked at.
-type verdict struct {
-	cause    quota.Cause
-	resource quota.Resource
-	causes   []quota.Cause // the other walls' too
-	gist     string        // changes when its message should
-	patient  bool          // an autoscaler is seeing to it
-	coming   bool          // and has ordered a node, as it does again and again during a stock-out
-	at       time.Time
-	steady   bool // it had the same cause the time before
+// judgement is why a job was waiting when it was last looked at.
+type judgement struct {
+	platform.WaitReason
+	at time.Time
 }
 
 // Alert makes an incident of each job in a live source that a quota refuses or that has waited too long, and resolves
@@ -56,134 +33,186 @@ func (d *Desk) Alert(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	open = slices.DeleteFunc(open, func(i storage.Incident) bool { return i.WaitingSince.IsZero() })
-	var orphans changes
-	for _, i := range open {
-		if s, _ := d.Source(i.Source); s.Live == nil {
-			for _, line := range i.Waiting() {
-				orphans.end(i, line.Subject, storage.Unwatched)
-			}
+	waits := slices.DeleteFunc(open, func(i storage.Incident) bool { return i.WaitingSince.IsZero() })
+	unwatchedErr := d.endUnwatched(ctx, waits)
+	sourcesErr := d.eachSource(func(s Source) error { return d.alert(ctx, s, waits) })
+	return errors.Join(unwatchedErr, sourcesErr)
+}
+
+// endUnwatched closes the waits of the sources that are no longer live.
+func (d *Desk) endUnwatched(ctx context.Context, waits []storage.Incident) error {
+	var writes pendingWrites
+	for _, i := range waits {
+		source, _ := d.Source(i.Source) // one that has left the configuration is not live either
+		if source.Live != nil {
+			continue
+		}
+		for _, line := range i.Waiting() {
+			writes.end(i, line.Subject, storage.Unwatched)
 		}
 	}
-	return errors.Join(orphans.commit(ctx, d.Store), d.eachSource(func(s Source) error {
-		if s.Live == nil {
-			return nil
-		} else if err := d.keepEndings(ctx, s); err != nil {
-			return err
-		}
-		snap, err := s.current(ctx)
-		if err != nil {
-			return err
-		}
-		a := alerting{queue: condorPool{Pool: snap.Condor, progress: &s.Live.progress}, source: s, now: d.Store.Now(), told: map[string]storage.Incident{}, crowd: map[storage.Topic][]storage.Topic{}}
-		if snap.Cluster != nil {
-			a.queue = cluster{Cluster: snap.Cluster, source: s, endings: d.endings(ctx, s)}
-		}
-		return a.plan(open).commit(ctx, d.Store)
-	}))
+	return writes.commit(ctx, d.Store)
 }
 
-// changes are worked out first, so that their transaction is short.
-type changes []func(*storage.Tx) error
-
-func (c *changes) end(i storage.Incident, subject string, outcome storage.Outcome) {
-	*c = append(*c, func(tx *storage.Tx) error { return tx.EndWait(i.ID, subject, outcome) })
-}
-
-func (c changes) commit(ctx context.Context, store *storage.Store) error {
-	if len(c) == 0 {
+func (d *Desk) alert(ctx context.Context, s Source, waits []storage.Incident) error {
+	if s.Live == nil {
 		return nil
 	}
-	return store.Update(ctx, func(tx *storage.Tx) (err error) {
-		for i := 0; i < len(c) && err == nil; i++ {
-			err = c[i](tx)
-		}
+	if err := d.keepEndings(ctx, s); err != nil {
 		return err
+	}
+	state, err := d.openCurrent(ctx, s)
+	if err != nil {
+		return err
+	}
+	queue, hasQueue := state.(platform.Queue)
+	if !hasQueue {
+		return nil
+	}
+	own := slices.DeleteFunc(slices.Clone(waits), func(i storage.Incident) bool { return i.Source != s.Name })
+	a := newAlerting(s, own, d.Store.Now())
+	a.judgeWaiters(queue)
+	a.endPastWaits(queue, own)
+	return a.writes.commit(ctx, d.Store)
+}
+
+// pendingWrites are worked out first, so that their transaction is short.
+type pendingWrites []func(*storage.Tx) error
+
+func (w *pendingWrites) add(write func(*storage.Tx) error) { *w = append(*w, write) }
+
+func (w *pendingWrites) end(i storage.Incident, subject string, outcome storage.Outcome) {
+	w.add(func(tx *storage.Tx) error { return tx.EndWait(i.ID, subject, outcome) })
+}
+
+func (w *pendingWrites) commit(ctx context.Context, store *storage.Store) error {
+	if len(*w) == 0 {
+		return nil
+	}
+	return store.Update(ctx, func(tx *storage.Tx) error {
+		for _, write := range *w {
+			if err := write(tx); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-// alerting is one look at one cluster.
+// alerting is one look at one source's queue.
 type alerting struct {
-	queue
-	changes
 	source Source
 	now    time.Time
 	told   map[string]storage.Incident       // by the job that waits in it
-	crowd  map[storage.Topic][]storage.Topic // the open topics of each namespace and cause
+	topics map[storage.Topic][]storage.Topic // the open ones of each scope and cause
+	writes pendingWrites
 }
 
-func (a *alerting) plan(open []storage.Incident) changes {
+func newAlerting(s Source, open []storage.Incident, now time.Time) *alerting {
+	a := &alerting{source: s, now: now, told: map[string]storage.Incident{}, topics: map[storage.Topic][]storage.Topic{}}
 	for _, i := range open {
-		if i.Source != a.source.Name {
-			continue
-		}
 		group := storage.Topic{Source: i.Source, Scope: i.Scope, Cause: i.Cause}
-		a.crowd[group] = append(a.crowd[group], i.Topic)
+		a.topics[group] = append(a.topics[group], i.Topic)
 		for _, line := range i.Waiting() {
 			a.told[line.Subject] = i
 		}
 	}
+	return a
+}
+
+// judgeWaiters looks at as many as its time allows, and first at those that it has not looked at for longest.
+func (a *alerting) judgeWaiters(queue platform.Queue) {
 	live := a.source.Live
-	before, waiters := live.verdicts, a.waiters(a.now.Add(-live.AlertAfter))
-	live.verdicts = map[string]verdict{}
+	waiters := queue.Waiting(a.now.Add(-live.AlertAfter))
+	before := live.judged
+	live.judged = map[string]judgement{}
 	for _, w := range waiters {
-		live.verdicts[w.subject] = before[w.subject]
+		live.judged[w.Subject] = before[w.Subject]
 	}
-	slices.SortStableFunc(waiters, func(x, y waiter) int {
-		return before[x.subject].at.Compare(before[y.subject].at)
-	})
-	for i, deadline := 0, time.Now().Add(judgingTime); i < len(waiters) && time.Now().Before(deadline); i++ {
-		a.consider(waiters[i])
+	slices.SortStableFunc(waiters, func(x, y platform.Waiter) int { return before[x.Subject].at.Compare(before[y.Subject].at) })
+	deadline := time.Now().Add(judgingTime)
+	for _, w := range waiters {
+		if !time.Now().Before(deadline) {
+			return
+		}
+		a.consider(w)
 	}
+}
+
+// endPastWaits closes the lines of the jobs that are no longer among the waiters, once their outcome is known.
+func (a *alerting) endPastWaits(queue platform.Queue, open []storage.Incident) {
 	for _, i := range open {
 		for _, line := range i.Waiting() {
-			if _, waits := live.verdicts[line.Subject]; !waits && i.Source == a.source.Name {
-				if outcome := a.outcome(line.Subject, i); outcome != "" {
-					a.end(i, line.Subject, outcome)
-				}
+			if _, waits := a.source.Live.judged[line.Subject]; waits {
+				continue
+			}
+			outcome := queue.OutcomeOf(line.Subject, i)
+			if outcome != "" {
+				a.writes.end(i, line.Subject, outcome)
 			}
 		}
 	}
-	return a.changes
 }
 
-func (a *alerting) consider(w waiter) {
-	subject, live := w.subject, a.source.Live
-	old, long := live.verdicts[subject], w.held || a.now.Sub(w.since) >= live.AlertAfter
-	incident, told := a.told[subject]
-	if !w.refused && !long && !told || a.now.Sub(old.at) < judgeEvery {
+func (a *alerting) consider(w platform.Waiter) {
+	live := a.source.Live
+	last := live.judged[w.Subject]
+	incident, told := a.told[w.Subject]
+	overdue := w.Held || a.now.Sub(w.Since) >= live.AlertAfter
+	matters := w.Refused || overdue || told
+	if !matters || a.now.Sub(last.at) < judgeEvery {
 		return
 	}
-	v := w.judge()
-	v.at, v.steady = a.now, v.cause == old.cause
-	live.verdicts[subject] = v
-	switch byLimit := w.refused && (v.cause == quota.OverQuota || v.cause == quota.OverJobCap); {
-	case !told && (byLimit || long && (v.cause != "" || !w.refused)):
-		a.open(w, v)
+	reason := w.Judge()
+	live.judged[w.Subject] = judgement{WaitReason: reason, at: a.now}
+
+	switch {
 	case !told:
-	// A job that has got past one wall and stands at the next is news at once, unless that is passing.
-	case v.cause != "" && !slices.Contains(v.causes, incident.Cause) && !v.coming && (long || !v.patient):
-		if v.steady {
-			a.end(incident, subject, storage.OtherCause)
-			a.open(w, v)
+		if deservesAlert(w, reason, overdue) {
+			a.open(w, reason)
 		}
-	case v.gist != old.gist:
-		a.changes = append(a.changes, func(tx *storage.Tx) error { return tx.Reconsider(incident.ID) })
+	case standsAtNextWall(incident, reason, overdue):
+		if reason.Cause == last.Cause { // else it may be passing
+			a.writes.end(incident, w.Subject, storage.OtherCause)
+			a.open(w, reason)
+		}
+	case reason.Gist != last.Gist:
+		a.writes.add(func(tx *storage.Tx) error { return tx.Reconsider(incident.ID) })
 	}
 }
 
-func (a *alerting) open(w waiter, v verdict) {
-	group := storage.Topic{Source: a.source.Name, Scope: w.scope, Cause: cmp.Or(v.cause, storage.Unexplained)}
+func deservesAlert(w platform.Waiter, reason platform.WaitReason, overdue bool) bool {
+	if !w.Refused {
+		return overdue
+	}
+	byLimit := reason.Cause == quota.OverQuota || reason.Cause == quota.OverJobCap
+	return byLimit || overdue && reason.Cause != ""
+}
+
+// standsAtNextWall reports whether a job has got past the wall of its incident, and another holds it up that no
+// autoscaler is about to take away.
+func standsAtNextWall(incident storage.Incident, reason platform.WaitReason, overdue bool) bool {
+	if reason.Cause == "" || slices.Contains(reason.Causes, incident.Cause) {
+		return false
+	}
+	return !reason.Coming && (overdue || !reason.Patient)
+}
+
+func (a *alerting) open(w platform.Waiter, reason platform.WaitReason) {
+	group := storage.Topic{Source: a.source.Name, Scope: w.Scope, Cause: cmp.Or(reason.Cause, storage.Unexplained)}
 	topic := group
-	if topic.Owner, topic.Resource = w.subject, v.resource; len(a.crowd[group]) >= mostIncidents {
+	topic.Owner = w.Subject
+	topic.Resource = reason.Resource
+	if len(a.topics[group]) >= mostIncidents {
 		topic.Owner = storage.SeveralOwners
 	}
-	if i := slices.IndexFunc(a.crowd[group], func(t storage.Topic) bool { return t.Owner == topic.Owner }); i >= 0 {
-		topic = a.crowd[group][i]
+	i := slices.IndexFunc(a.topics[group], func(t storage.Topic) bool { return t.Owner == topic.Owner })
+	if i >= 0 {
+		topic = a.topics[group][i]
 	} else {
-		a.crowd[group] = append(a.crowd[group], topic)
+		a.topics[group] = append(a.topics[group], topic)
 	}
-	a.changes = append(a.changes, func(tx *storage.Tx) error {
-		return tx.AddWait(storage.Wait{Topic: topic, Subject: w.subject, Since: w.since})
+	a.writes.add(func(tx *storage.Tx) error {
+		return tx.AddWait(storage.Wait{Topic: topic, Subject: w.Subject, Since: w.Since})
 	})
 }

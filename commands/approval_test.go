@@ -10,6 +10,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -118,7 +119,7 @@ func TestACommentChangesNothingAndReachesTheThread(t *testing.T) {
 }
 
 // button is an action on the card of R1 as it stands.
-func button(t *testing.T, r *rig.Rig, kind notify.ActionKind) []string {
+func button(t *testing.T, r *rig.Rig, kind prose.ActionKind) []string {
 	t.Helper()
 	request, err := storage.Read(t.Context(), r.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(1) })
 	r.Must(err)
@@ -132,17 +133,17 @@ func TestAButtonDecidesOnlyOnTheRevisionThatItWasOn(t *testing.T) {
 		_, err := restored.Desk.Run(t.Context(), commands.Call{Person: "ben", Words: words, Pressed: true})
 		return err
 	}
-	for _, words := range [][]string{button(t, before, notify.Approve), button(t, before, notify.Deny), {"approve", "R1", "rev=1"}, {"deny", "R1"}} {
+	for _, words := range [][]string{button(t, before, prose.Approve), button(t, before, prose.Deny), {"approve", "R1", "rev=1"}, {"deny", "R1"}} {
 		if err := press(words); !errors.Is(err, commands.ErrOtherCard) {
 			t.Errorf("%q: got %v", words, err)
 		}
 	}
-	deny := button(t, restored, notify.Deny)
+	deny := button(t, restored, prose.Deny)
 	restored.Say("ana", "revise R1 memory=10Gi")
 	if err := press(deny); !errors.Is(err, commands.ErrUnseenRevision) {
 		t.Errorf("got %v", err)
 	}
-	restored.Must(press(button(t, restored, notify.Approve)))
+	restored.Must(press(button(t, restored, prose.Approve)))
 	restored.Request(1, storage.Approved, 2)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -88,7 +89,7 @@ func parseDecision(usage notify.Usage, call Call) (typedLine, seenRevision, erro
 	if i := slices.IndexFunc(words, namesRevision); i >= 0 && reasonIn(words[:i]).Quoted() {
 		digits := revisionNumber.FindStringSubmatch(words[i].Text)[1]
 		seen.number, _ = strconv.Atoi(digits) // the pattern allows nothing else
-		line.settings = settings{{Key: "rev", Value: digits}}
+		line.settings = platform.Settings{{Key: "rev", Value: digits}}
 		words = slices.Delete(slices.Clone(words), i, i+1)
 	}
 	line.reason = reasonIn(words)

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/secret"
 	"github.com/quotabot/quotabot/storage"
@@ -28,7 +29,7 @@ var (
 
 // arguments are what follows a command's name or id: first the settings, and then the reason.
 type arguments struct {
-	settings settings
+	settings platform.Settings
 	reason   grammar.Reason
 }
 
@@ -77,7 +78,7 @@ func parseArguments(words []grammar.Word, keys keySet) (arguments, error) {
 		if !known {
 			return arguments{}, keys.unknown(match[1])
 		}
-		if _, repeated := a.settings.get(key); repeated {
+		if _, repeated := a.settings.Get(key); repeated {
 			return arguments{}, fmt.Errorf("%s is given twice; give it once", key)
 		}
 		var value string
@@ -85,7 +86,7 @@ func parseArguments(words []grammar.Word, keys keySet) (arguments, error) {
 		a.settings = append(a.settings, storage.Setting{Key: key, Value: value})
 	}
 	a.reason = append(a.reason, reasonIn(words)...)
-	if task, given := a.settings.get("task"); given && !taskID.MatchString(task) {
+	if task, given := a.settings.Get("task"); given && !taskID.MatchString(task) {
 		return arguments{}, fmt.Errorf("task=%q is not a task's id; write it like T123456", task)
 	}
 	return a, checkLength(a.reason)

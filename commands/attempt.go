@@ -27,7 +27,7 @@ func (o *opening) ticket() notify.Proposal {
 }
 
 func (o *opening) patch() notify.Proposal {
-	where, _ := o.platform.file(o.Revision.Patched()[0].Scope)
+	where, _ := fileOf(o.platform, o.Revision.Patched()[0].Scope)
 	p := notify.PatchProposal(o.ProposalView, where.Conventions)
 	p.Mark, p.BranchPrefix = o.Delivery.PatchAttempt.Mark, cmp.Or(o.Delivery.PatchAttempt.BranchPrefix, p.BranchPrefix)
 	for _, reviewer := range o.source.approvers(o.Request) {

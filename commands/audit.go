@@ -3,9 +3,11 @@ package commands
 import (
 	"context"
 	"errors"
-	"fmt"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 )
 
@@ -19,61 +21,59 @@ func auditCommand() command {
 		details := takeFlag(&call.Words, "details", "--details")
 		if len(call.Words) > 0 {
 			return Reply{}, misuse(usage, "audit takes no name")
-		} else if len(d.Sources) == 0 {
-			return Reply{}, errNoSource
 		}
-		var audited []pools
-		for _, s := range d.Sources {
-			if s.Live != nil {
-				continue
-			}
-			platform, err := d.open(ctx, s, false)
-			if err != nil {
-				return Reply{}, err
-			} else if p, isPools := platform.(pools); isPools {
-				audited = append(audited, p)
-			}
-		}
-		if len(audited) == 0 {
-			return Reply{}, errors.New(`there are no worker pools to audit; name the folder that holds worker-pools.yml, or use "status" for a cluster`)
-		} else if call.Baseline != nil && len(audited) > 1 {
-			return Reply{}, errors.New("a baseline is of one set of pools, and the configuration has several; use --from and --limit")
-		}
-		var m notify.Message
-		var all quota.Audit
-		for _, p := range audited {
-			v := d.viewer(p.source, call)
-			view := p.audit(v.reviewer)
-			view.Hides = func(pool quota.Scope) bool { return !v.mayBrowse(pool) }
-			if view.Details = details; call.Baseline != nil {
-				before, err := p.before(ctx, call.Baseline)
-				if err != nil {
-					return Reply{}, fmt.Errorf("the baseline: %w", err)
-				}
-				view.Baseline, view.Old = true, len(view.Over)
-				view.Audit = view.WorseThan(before)
-				view.Old -= len(view.Over)
-			}
-			m, all = m.Then(notify.Titled(p.source.Name, len(audited) > 1, notify.Audit(view))), all.Plus(view.Audit)
-		}
-		return Reply{Message: m, Report: notify.AuditReport(all), Audit: &all}, nil
+		return d.audit(ctx, call, details)
 	}}
 }
 
-func (p pools) audit(named bool) notify.AuditView {
-	return notify.AuditView{Audit: p.cloud.Audit(p.source.near()), Facts: p.facts(p.cloud.Quotas()...), Cloud: p.cloud, Threshold: p.source.near(), Named: named}
+func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error) {
+	audited, err := d.auditable(ctx)
+	if err != nil {
+		return Reply{}, err
+	}
+	several := len(audited) > 1
+	if call.Baseline != nil && several {
+		return Reply{}, errors.New("a baseline is of one set of pools, and the configuration has several; use --from and --limit")
+	}
+	var m prose.Message
+	var all quota.Audit
+	for _, a := range audited {
+		question := platform.AuditQuestion{Viewer: d.viewer(a.source, call).Viewer, Details: details, Baseline: call.Baseline}
+		found, words, err := a.auditor.Audit(ctx, question)
+		if err != nil {
+			return Reply{}, err
+		}
+		m = m.Then(notify.Titled(a.source.Name, several, words))
+		all = all.Plus(found)
+	}
+	return Reply{Message: m, Report: answer.AuditReport(all), Audit: &all}, nil
 }
 
-// before audits the pools of a baseline against today's limits, so that only the change counts.
-func (p pools) before(ctx context.Context, baseline Reader) (quota.Audit, error) {
-	snap, err := baseline.Read(ctx)
-	if err != nil {
-		return quota.Audit{}, err
-	} else if snap.Pools == nil || len(snap.Pools.Providers()) == 0 {
-		return quota.Audit{}, errors.New("it has no worker pools; name worker-pools.yml as it was before the change, or its folder")
+type auditableSource struct {
+	source  Source
+	auditor platform.Auditor
+}
+
+// auditable opens the sources that can be audited, and fails if there is none.
+func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
+	if len(d.Sources) == 0 {
+		return nil, errNoSource
 	}
-	old := *snap
-	old.Google = p.snapshot.Google
-	earlier, err := newPools(&old, p.source, p.memory)
-	return earlier.cloud.Audit(p.source.near()), err
+	var found []auditableSource
+	for _, s := range d.Sources {
+		if s.Live != nil {
+			continue
+		}
+		state, err := d.open(ctx, s, false)
+		if err != nil {
+			return nil, err
+		}
+		if auditor, audits := state.(platform.Auditor); audits {
+			found = append(found, auditableSource{s, auditor})
+		}
+	}
+	if len(found) == 0 {
+		return nil, errors.New(`there are no worker pools to audit; name the folder that holds worker-pools.yml, or use "status" for a cluster`)
+	}
+	return found, nil
 }

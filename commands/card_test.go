@@ -5,11 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -56,7 +55,7 @@ func TestALimitInTheConfigurationIsNotLive(t *testing.T) {
 	r := rig.New(t)
 	r.Say("ana", "request N2_CPUS limit=512")
 	r.Say("ben", "approve R1")
-	r.Desk.Sources[0].Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 512}}
+	r.Cloud.Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 512}}
 	r.Wait(0)
 	r.Request(1, storage.Closed, 1)
 	r.Has(r.Say("ana", "show R1"), "as far as I can see")
@@ -65,7 +64,7 @@ func TestALimitInTheConfigurationIsNotLive(t *testing.T) {
 func TestAFolderOfManifestsIsNotLive(t *testing.T) {
 	const manifest = "deploy/team-example.yaml"
 	r := rig.New(t)
-	r.Desk.Sources[1].Reader = &snapshot.Reader{Path: r.Path(manifest)}
+	r.Desk.Sources[1].Reader = r.Dump(r.Path(manifest))
 	r.Say("ana", "request team-example memory=14Gi")
 	r.Say("ben", "approve R1")
 	r.Edit(manifest, "memory: 12Gi}", "memory: 14Gi}")
@@ -76,9 +75,9 @@ func TestAFolderOfManifestsIsNotLive(t *testing.T) {
 
 func TestLiveIsTakenBackAfterARollbackAndGivenAgain(t *testing.T) {
 	for name, c := range map[string]struct {
-		files []commands.File
+		files []platform.File
 		after storage.State
-	}{"with a ticket": {nil, storage.Closed}, "with a patch that is not merged": {[]commands.File{{Scope: "*", Path: tools}}, storage.Opened}} {
+	}{"with a ticket": {nil, storage.Closed}, "with a patch that is not merged": {[]platform.File{{Scope: "*", Path: tools}}, storage.Opened}} {
 		t.Run(name, func(t *testing.T) {
 			r := rig.New(t)
 			for i := range c.files {
@@ -118,7 +117,7 @@ func TestAPatchThatWasWrittenAgainWhileLiveIsStillWithdrawn(t *testing.T) {
 
 func TestALaterRequestIsNoRollback(t *testing.T) {
 	r := rig.New(t)
-	r.Desk.Sources[0].Reader = deployed{r.Desk.Sources[0].Reader}
+	r.Desk.Sources[0].Reader = rig.AsDeployed{Files: r.Desk.Sources[0].Reader}
 	for i, caps := range [][2]string{{"400", "100"}, {"100", "120"}} {
 		r.Say("ana", "request ml/gpu-1 max="+caps[1])
 		r.Say("ben", "approve "+storage.RequestID(i+1).String())

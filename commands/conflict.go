@@ -3,17 +3,16 @@ package commands
 import (
 	"context"
 	"slices"
-	"strings"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // conflicts finds the earlier requests that a revision works against. Two open requests for one limit are refused
 // outright, so these are the ones that clash through different limits, or that the revision would undo.
-func (d *Desk) conflicts(ctx context.Context, r storage.Request, p platform, rev storage.Revision) ([]notify.Conflict, error) {
+func (d *Desk) conflicts(ctx context.Context, r storage.Request, p platform.State, rev storage.Revision) ([]notify.Conflict, error) {
 	const lookBack = 200
 	if d.Store == nil {
 		return nil, nil
@@ -35,15 +34,19 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, p platform, rev
 	return conflicts, nil
 }
 
-func conflictBetween(p platform, rev storage.Revision, other storage.Request) (notify.Conflict, bool) {
+func conflictBetween(p platform.State, rev storage.Revision, other storage.Request) (notify.Conflict, bool) {
 	if !other.State.Open() {
 		change, found := undone(other.Revision, rev)
 		return notify.Conflict{Kind: notify.Undoes, Change: change}, found
 	}
-	if change, found := p.defeats(other.Revision, rev); found {
+	finder, hasConflicts := p.(platform.ConflictFinder)
+	if !hasConflicts {
+		return notify.Conflict{}, false
+	}
+	if change, found := finder.Defeats(other.Revision, rev); found {
 		return notify.Conflict{Kind: notify.DefeatedBy, Change: change}, true
 	}
-	change, found := p.defeats(rev, other.Revision)
+	change, found := finder.Defeats(rev, other.Revision)
 	return notify.Conflict{Kind: notify.Defeats, Change: change}, found
 }
 
@@ -59,33 +62,3 @@ func undone(earlier, later storage.Revision) (quota.Change, bool) {
 	}
 	return quota.Change{}, false
 }
-
-// defeats finds a cap that is too low for the machines that the other revision asks for.
-func (p pools) defeats(rev, other storage.Revision) (quota.Change, bool) {
-	machines, err := settings(other.Settings).amount("machines", quota.Count)
-	if err != nil || machines == 0 {
-		return quota.Change{}, false
-	}
-	wanted, _ := p.cloud.Pool(other.Scope)
-	for _, c := range rev.Changes {
-		if c.Kind == quota.PoolCap && c.Scope == wanted.ID && wanted.MachinesFor(c.New) < machines {
-			return c, true
-		}
-	}
-	return quota.Change{}, false
-}
-
-// defeats finds the time for retirement that a drain sets, which holds back the preemption that the other asks for.
-func (condorPool) defeats(rev, other storage.Revision) (quota.Change, bool) {
-	if fix, _ := settings(other.Settings).get(fixKey); !strings.EqualFold(fix, string(condor.Preempt)) {
-		return quota.Change{}, false
-	}
-	i := slices.IndexFunc(rev.Changes, func(c quota.Change) bool { return condor.Remedy{Changes: []quota.Change{c}}.Retires() })
-	if i < 0 {
-		return quota.Change{}, false
-	}
-	return rev.Changes[i], true
-}
-
-// defeats finds nothing, since every change of a cluster is a raise.
-func (cluster) defeats(_, _ storage.Revision) (quota.Change, bool) { return quota.Change{}, false }

@@ -11,7 +11,10 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
@@ -20,6 +23,8 @@ import (
 // Desk answers commands about some sources.
 type Desk struct {
 	Sources []Source
+	// Platforms answer what is about no source in particular, such as a pasted error.
+	Platforms platform.List
 	// Store is nil without a configuration. Then there is no history and no review, and the caller, who holds the
 	// files anyway, may see all that is in them.
 	Store *storage.Store
@@ -43,7 +48,7 @@ type Call struct {
 	// Namespace narrows a job's name, as kubectl's -n does.
 	Namespace string
 	// Baseline is the pools before a change, for an audit of what that makes worse.
-	Baseline Reader
+	Baseline platform.Reader
 	// Overheard says that others read the answer too.
 	Overheard bool
 	// Terminal says that the caller can read the database, so that nothing is gained by hiding other tenants.
@@ -62,8 +67,8 @@ type Call struct {
 
 // Reply is the answer to a Call.
 type Reply struct {
-	Message notify.Message    // empty if a card that is about to be posted says it all
-	Report  notify.Report     // for the commands that have --json
+	Message prose.Message     // empty if a card that is about to be posted says it all
+	Report  answer.Report     // for the commands that have --json
 	Draft   string            // the files that "request --draft" would write
 	Audit   *quota.Audit      // all that an audit checked and found
 	Acted   storage.RequestID // the request that it changed, if any
@@ -162,3 +167,5 @@ func (d *Desk) commit(ctx context.Context, call Call, change func(*storage.Tx) (
 func misuse(u notify.Usage, problem string) error {
 	return fmt.Errorf("%s; write %q, as in %q", problem, strings.TrimSpace(u.Name+" "+u.Arguments), u.Examples[0])
 }
+
+func replyOf(a platform.Answer) Reply { return Reply{Message: a.Message, Report: a.Report} }

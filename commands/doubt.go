@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
@@ -26,8 +27,8 @@ type typedLine struct {
 }
 
 // rewritten is the line with other settings and another reason.
-func (l typedLine) rewritten(s settings, reason string) notify.Line {
-	return notify.Line{Words: slices.Concat([]string{l.command, l.target}, l.time, s.words(), l.flags), Reason: reason}
+func (l typedLine) rewritten(s platform.Settings, reason string) notify.Line {
+	return notify.Line{Words: slices.Concat([]string{l.command, l.target}, l.time, s.Words(), l.flags), Reason: reason}
 }
 
 func (l typedLine) asItStands() notify.Reading {
@@ -175,7 +176,7 @@ func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 		if nearest := input.Nearest(typed, keys.hints); !known && len(nearest) == 1 {
 			key, known = nearest[0], true
 		}
-		if _, given := s.get(key); known && !given {
+		if _, given := s.Get(key); known && !given {
 			s = append(s, storage.Setting{Key: key, Value: value})
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -37,7 +38,7 @@ func offered(err error) (lines []string) {
 	for _, block := range notify.Failure(err).Blocks {
 		for _, item := range block.Items {
 			for _, span := range item.Spans() {
-				if span.Kind == notify.Command {
+				if span.Kind == prose.CommandSpan {
 					lines = append(lines, span.Text)
 				}
 			}

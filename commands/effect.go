@@ -5,32 +5,51 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // effect looks at the job that a request was for, and at the errors that it was meant to stop.
-func (d *Desk) effect(ctx context.Context, p platform, r storage.Request) (notify.Effect, error) {
+func (d *Desk) effect(ctx context.Context, p platform.State, r storage.Request) (notify.Effect, error) {
 	e := notify.Effect{HadErrors: r.Incident != 0 && d.sourceOf(r).Live == nil}
-	if about, exists := subjectOf(p, r.Revision); exists {
-		if j, isJob := about.(interface{ fate() *notify.Fate }); isJob {
-			e.Job = j.fate()
-		}
+	about, _ := subjectOf(p, r.Revision)
+	if job, isJob := about.(platform.Starter); isJob {
+		e.Job = job.Fate()
 	}
 	open, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
-	// A job that waits makes no errors: it speaks for itself.
-	e.Errors = slices.DeleteFunc(open, func(i storage.Incident) bool {
-		return !i.WaitingSince.IsZero() || i.ID != r.Incident && (i.Source != r.Source || i.Cause != quota.OverQuota && i.Cause != quota.OverJobCap ||
-			!slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
-				return c.Scope == i.Scope && c.Resource.Base() == i.Resource || slices.ContainsFunc(i.Lines, func(l storage.Line) bool { return l.Subject == string(c.Scope) })
-			}))
-	})
+	for _, incident := range open {
+		if meantToStop(r, incident) {
+			e.Errors = append(e.Errors, incident)
+		}
+	}
 	return e, err
 }
 
+func meantToStop(r storage.Request, i storage.Incident) bool {
+	if !i.WaitingSince.IsZero() {
+		return false // a waiting job makes no errors
+	}
+	if i.ID == r.Incident {
+		return true
+	}
+	overLimit := i.Cause == quota.OverQuota || i.Cause == quota.OverJobCap
+	changesItsLimit := slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return isLimitOf(c, i) })
+	return i.Source == r.Source && overLimit && changesItsLimit
+}
+
+// isLimitOf reports whether a change is of an incident's own quota, or of one of the pools that have its errors.
+func isLimitOf(c quota.Change, i storage.Incident) bool {
+	if c.Scope == i.Scope && c.Resource.Base() == i.Resource {
+		return true
+	}
+	return slices.ContainsFunc(i.Lines, func(l storage.Line) bool { return l.Subject == string(c.Scope) })
+}
+
 // effectStep is nil until a live request's job has started and its errors have stopped, or it is plain that they have not.
-func (d *Desk) effectStep(ctx context.Context, p platform, r storage.Request) (*storage.Step, error) {
+func (d *Desk) effectStep(ctx context.Context, p platform.State, r storage.Request) (*storage.Step, error) {
 	const forErrors, forAJob = 15 * time.Minute, 24 * time.Hour
 	live, _ := r.Last(storage.Action(storage.Live))
 	if _, told := r.Last(storage.Settled); told || live.Note == "" {
@@ -45,7 +64,7 @@ func (d *Desk) effectStep(ctx context.Context, p platform, r storage.Request) (*
 }
 
 // Progress words a step. For a request that is live, it adds what has come of it, and what is left to do.
-func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Step) notify.Message {
+func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Step) prose.Message {
 	m, isLive := notify.Progress(d.View(r), step), step.Action == storage.Action(storage.Live)
 	if !isLive && step.Action != storage.Settled {
 		return m
@@ -54,8 +73,9 @@ func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Ste
 	if err != nil {
 		return m
 	}
-	if about, exists := subjectOf(p, r.Revision); exists && isLive {
-		m = m.Then(about.afterwards(r.Revision.Settings))
+	about, _ := subjectOf(p, r.Revision)
+	if followUp, hasOne := about.(platform.FollowUp); hasOne && isLive {
+		m = m.Then(followUp.Afterwards(r.Revision.Settings))
 	}
 	if e, err := d.effect(ctx, p, r); err == nil {
 		e.HadErrors = e.HadErrors || !isLive && e.Job == nil && !e.Awaited() && r.Revision.Changes[0].Kind == quota.PoolCap

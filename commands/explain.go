@@ -6,9 +6,8 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/condor"
+	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/pasted"
 	"github.com/quotabot/quotabot/quota/secret"
 )
 
@@ -23,23 +22,40 @@ func explainCommand() command {
 		More:     "It reads errors from Kubernetes, Toolforge, Google Cloud, AWS, Azure and HTCondor, and the output of condor_userprio and condor_q -better-analyze. In a terminal, the text may come on standard input.",
 		Examples: []string{"explain what is a worker", "explain terms"},
 	}
-	return command{Usage: usage, run: func(_ *Desk, _ context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, run: func(d *Desk, _ context.Context, call Call) (Reply, error) {
 		text := strings.Join(call.Words, " ")
 		if strings.TrimSpace(text) == "" {
 			return Reply{}, misuse(usage, "there is no text to explain")
-		} else if len(text) > LongestText {
+		}
+		if len(text) > LongestText {
 			return Reply{}, errTooLong
 		}
-		text = secret.Mask(text)
-		if tables := condor.ReadPasted(text); tables != nil {
-			return Reply{Message: notify.CondorPasted(tables), Report: notify.CondorPastedReport(tables)}, nil
-		}
-		findings := pasted.Read(text)
-		if len(findings) == 0 {
-			if m, known := notify.Term(input.Plain(text)); known {
-				return Reply{Message: m, Report: notify.TermReport(m)}, nil
-			}
-		}
-		return Reply{Message: notify.Explanation(findings, text), Report: notify.ExplanationReport(findings, text)}, nil
+		return d.explain(secret.Mask(text)), nil
 	}}
+}
+
+func (d *Desk) explain(text string) Reply {
+	if a, isOutput := d.Platforms.ExplainOutput(text); isOutput {
+		return replyOf(a)
+	}
+	var explained []answer.Explained
+	for _, f := range d.Platforms.Findings(text) {
+		explained = append(explained, d.Platforms.Explain(f))
+	}
+	terms := d.Platforms.Terms()
+	if len(explained) == 0 {
+		if m, isTerm := terms.Define(input.Plain(text)); isTerm {
+			return Reply{Message: m, Report: answer.TextReport(m)}
+		}
+	}
+	return Reply{Message: answer.Explanation(explained, text, terms), Report: answer.ExplanationReport(explained, text, terms)}
+}
+
+// hasError reports whether a text holds a message or an output that some platform can explain.
+func (d *Desk) hasError(text string) bool {
+	if len(d.Platforms.Findings(text)) > 0 {
+		return true
+	}
+	_, isOutput := d.Platforms.ExplainOutput(text)
+	return isOutput
 }

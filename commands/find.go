@@ -1,38 +1,38 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/condor"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // found is a subject, and where it was found.
 type found struct {
-	subject
-	platform platform
+	platform.Subject
+	platform platform.State
 	viewer   viewer
 	unread   []storage.SourceName // that might have the name too
 }
 
 // withSource adds which source an answer is from, if another that could not be read might have been meant.
-func (f found) withSource(m notify.Message) notify.Message {
+func (f found) withSource(m prose.Message) prose.Message {
 	return notify.FromSource(m, f.viewer.source.Name, f.unread)
 }
 
-// keySet keeps out of the hints those keys that are other tenants' pools.
+// keySet keeps out of the hints those keys that name other tenants.
 func (f found) keySet() keySet {
-	keys := keySet{all: f.keys(), hints: f.keys()}
-	if shared, isShared := f.subject.(sharedQuota); isShared {
-		keys.hints = shared.keysFor(f.viewer.mayBrowse)
-	}
-	return keys
+	keys := f.Keys(f.viewer.Viewer)
+	hints := slices.DeleteFunc(slices.Clone(keys.All), func(key string) bool { return slices.Contains(keys.Hidden, key) })
+	return keySet{all: keys.All, hints: hints}
 }
 
 var errNoSource = errors.New("there is nothing to read; name a dump or a folder with --from PATH, or a configuration with --config FILE")
@@ -59,7 +59,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 	case len(s.matches) == 0 && s.trouble != nil:
 		return found{}, s.trouble
 	case len(s.matches) == 0:
-		return found{}, s.unknown(d.Store != nil)
+		return found{}, s.unknown()
 	}
 	match := s.matches[0]
 	if s.trouble == nil {
@@ -70,7 +70,7 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 		return found{}, fmt.Errorf("the source %s cannot be read just now, and may have a %q too; if you mean the one in %s, write %q in its place",
 			strings.Join(input.Strings(s.unread), " and "), s.name, match.viewer.source.Name, qualified)
 	}
-	match.viewer.typed = qualified
+	match.viewer.Typed = qualified
 	match.unread = s.unread
 	return match, nil
 }
@@ -97,14 +97,14 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 			continue
 		}
 		in := found{platform: p, viewer: d.viewer(source, call)}
-		in.viewer.typed = name
+		in.viewer.Typed = name
 		s.read = append(s.read, in)
-		for _, about := range p.find(s.local) {
-			in.subject = about
+		for _, about := range p.Subjects(s.local) {
+			in.Subject = about
 			s.matches = append(s.matches, in)
 		}
 	}
-	atHome := slices.DeleteFunc(slices.Clone(s.matches), func(m found) bool { return m.scope() != m.viewer.source.Home })
+	atHome := slices.DeleteFunc(slices.Clone(s.matches), func(m found) bool { return m.Scope() != m.viewer.source.Home })
 	if len(atHome) == 1 && sources[0].Home != "" {
 		s.matches = atHome
 	}
@@ -112,33 +112,21 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 }
 
 // unknown offers the nearest names among those that the asker may browse.
-func (s search) unknown(remembers bool) error {
+func (s search) unknown() error {
 	var names []string
 	otherwise := `check the spelling and that the data includes its kind; "status" lists the jobs that have not started`
 	for _, in := range s.read {
-		if c, isCluster := in.platform.(cluster); isCluster && c.Live {
-			otherwise = c.whyUnseen(remembers)
+		var notFound platform.NotFound
+		if hinter, hints := in.platform.(platform.Hinter); hints {
+			notFound = hinter.NotFound(s.local, in.viewer.Viewer)
 		}
-		if pool, isCondor := in.platform.(condorPool); isCondor && (len(s.read) == 1 || condor.IsJobName(s.local)) {
-			return pool.unseen(s.local, in.viewer)
+		if notFound.Err != nil && (len(s.read) == 1 || notFound.OwnKind) {
+			return notFound.Err
 		}
-		names = append(names, in.platform.namesFor(in.viewer)...)
+		otherwise = cmp.Or(notFound.Hint, otherwise)
+		names = append(names, in.platform.NamesFor(in.viewer.Viewer)...)
 	}
 	return fmt.Errorf("no job, pool or namespace is named %q; %s", s.name, input.Hint(s.local, names, otherwise))
-}
-
-// whyUnseen says what else than a slip may keep a job from being found in a running cluster.
-func (c cluster) whyUnseen(remembers bool) string {
-	switch {
-	case c.Lost != "":
-		return "my view of the cluster is stale (" + c.Lost + "), so a new job would be missing from it"
-	case c.Only != "":
-		return "I may read only the namespace " + string(c.Only) + ", so check that it is the job's"
-	case !remembers:
-		return `check the spelling and the namespace; a job that has been deleted can be explained only by a bot that was serving when it ended`
-	default:
-		return `check the spelling; "status" lists the jobs that have not started`
-	}
 }
 
 // ambiguous lists the choices, but no tenant that the asker has not named and may not browse.
@@ -148,8 +136,8 @@ func (s search) ambiguous() error {
 	var choices []string
 	hidden := false
 	for _, m := range s.matches {
-		choice := m.name()
-		if !m.viewer.mayBrowse(m.scope()) && !strings.Contains(s.local, string(m.scope())) {
+		choice := m.Name()
+		if !m.viewer.MayBrowse(m.Scope()) && !strings.Contains(s.local, string(m.Scope())) {
 			choice = s.local
 			if !s.aloneInItsSource(m) {
 				hidden = true

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -71,11 +73,11 @@ func orphanStep(r storage.Request, gone notify.Gone) *storage.Step {
 	if _, told := r.Last(storage.Orphaned); told || !r.State.Open() {
 		return nil
 	}
-	return &storage.Step{Action: storage.Orphaned, Note: notify.Plain{}.Line(gone.Clause(r))}
+	return &storage.Step{Action: storage.Orphaned, Note: prose.Plain{}.Line(gone.Clause(r))}
 }
 
 // deploymentStep looks in the source for the values of a request that is opened.
-func (d *Desk) deploymentStep(ctx context.Context, p platform, r *storage.Request) (*storage.Step, error) {
+func (d *Desk) deploymentStep(ctx context.Context, p platform.State, r *storage.Request) (*storage.Step, error) {
 	const overdue = 24 * time.Hour
 	if allLive(p, *r) {
 		r.State = storage.Live
@@ -109,8 +111,8 @@ func (d *Desk) deploymentStep(ctx context.Context, p platform, r *storage.Reques
 }
 
 // followFile notices when a checkout has the new values, or has changed so that the patch no longer applies.
-func (d *Desk) followFile(ctx context.Context, p platform, r *storage.Request) (*storage.Step, error) {
-	where, _ := p.file(r.Revision.Patched()[0].Scope)
+func (d *Desk) followFile(ctx context.Context, p platform.State, r *storage.Request) (*storage.Step, error) {
+	where, _ := fileOf(p, r.Revision.Patched()[0].Scope)
 	if where.Forge != "" { // the configuration has moved on
 		return nil, nil
 	}
@@ -139,7 +141,7 @@ func (d *Desk) followFile(ctx context.Context, p platform, r *storage.Request) (
 }
 
 // rewritePatch notes the new text first, so that a withdrawal knows the file for the bot's own.
-func (d *Desk) rewritePatch(ctx context.Context, r *storage.Request, where File) error {
+func (d *Desk) rewritePatch(ctx context.Context, r *storage.Request, where platform.File) error {
 	proposal := notify.PatchProposal(notify.ProposalView{Request: *r}, where.Conventions)
 	r.Delivery.Written = append(r.Delivery.Written, storage.DigestOf(proposal.Text()))
 	if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return tx.SetDelivery(*r) }); err != nil {

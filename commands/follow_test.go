@@ -1,37 +1,23 @@
 package commands_test
 
 import (
-	"context"
 	"os"
 	"testing"
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/rig"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
-
-// deployed plays a deployment that runs whatever its files say.
-type deployed struct{ files commands.Reader }
-
-func (d deployed) Read(ctx context.Context) (*snapshot.Snapshot, error) {
-	read, err := d.files.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	running := *read
-	running.PoolsFile = ""
-	return &running, nil
-}
 
 func TestALiveCapSaysWhetherTheErrorsStopped(t *testing.T) {
 	for want, batches := range map[string]int{"The errors have stopped": 0, "The errors of I1 go on": 2} {
 		r := rig.New(t)
-		r.Desk.Sources[0].Reader = deployed{r.Desk.Sources[0].Reader}
-		r.Desk.Sources[0].Files = []commands.File{{Scope: "*", Repository: r.Dir, Path: pools}}
+		r.Desk.Sources[0].Reader = rig.AsDeployed{Files: r.Desk.Sources[0].Reader}
+		r.Desk.Sources[0].Files = []platform.File{{Scope: "*", Repository: r.Dir, Path: pools}}
 		r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
 		r.Say("ben", "approve R1")
 		r.Edit("ci/worker-pools.yml", "maxCapacity: 1000", `maxCapacity: {by-cores: {"32": 12, default: 6}}`)

@@ -7,18 +7,20 @@ import (
 	"testing"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/fixtures"
 	"github.com/quotabot/quotabot/fixtures/demo"
+	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/snapshot"
 )
 
 func reading(paths ...string) *commands.Desk {
-	desk := &commands.Desk{Forge: folder.Folders{}} // without a store, it only reads
+	desk := &commands.Desk{Platforms: rig.Platforms(nil), Forge: folder.Folders{}} // without a store, it only reads
 	for _, path := range paths {
-		desk.Sources = append(desk.Sources, commands.Source{Name: "example", Reader: &snapshot.Reader{Path: path}, Limits: quota.CloudLimits{{Metric: "N2_CPUS", Value: 256}}})
+		desk.Sources = append(desk.Sources, commands.Source{Name: "example", Reader: rig.Platforms(&cloud.Options{Limits: quota.CloudLimits{{Metric: "N2_CPUS", Value: 256}}}).Dump(path)})
 	}
 	return desk
 }
@@ -30,7 +32,7 @@ func answers(t *testing.T, desk *commands.Desk, text, given string) {
 	if err != nil {
 		reply.Message = notify.Failure(err)
 	}
-	if said := (notify.Plain{}).Render(reply.Message); strings.TrimSpace(said) == "" || strings.Contains(said, "%!") && !strings.Contains(given, "%") {
+	if said := (prose.Plain{}).Render(reply.Message); strings.TrimSpace(said) == "" || strings.Contains(said, "%!") && !strings.Contains(given, "%") {
 		t.Errorf("%q gets %q", text, said)
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -29,7 +29,7 @@ func (d *Desk) sourceOf(r storage.Request) Source {
 
 type missing struct{ err error }
 
-func (m missing) Read(context.Context) (*snapshot.Snapshot, error) { return nil, m.err }
+func (m missing) Read(context.Context) (platform.Snapshot, error) { return nil, m.err }
 
 // goneOf says what an open request has lost. A source that cannot be read just now has lost nothing.
 func (d *Desk) goneOf(ctx context.Context, r storage.Request) notify.Gone {
@@ -45,23 +45,12 @@ func (c *sourceCache) goneOf(ctx context.Context, r storage.Request) notify.Gone
 		return notify.SourceGone
 	}
 	p, err := c.open(ctx, source)
-	if err != nil || slices.ContainsFunc(r.Revision.Changes, p.hasScopeOf) {
+	hasScope := func(change quota.Change) bool { return !p.Observe(change).ScopeGone }
+	if err != nil || slices.ContainsFunc(r.Revision.Changes, hasScope) {
 		return notify.NothingGone
 	}
 	return notify.ScopeGone
 }
-
-func (c cluster) hasScopeOf(change quota.Change) bool {
-	return change.Kind == quota.MachineSize || c.Lost != "" || c.Only != "" || c.HasNamespace(change.Scope)
-}
-
-func (p pools) hasScopeOf(change quota.Change) bool {
-	_, found := p.cloud.Pool(change.Scope)
-	return found || change.Kind != quota.PoolCap
-}
-
-// hasScopeOf is always so, since a setting is the whole pool's.
-func (condorPool) hasScopeOf(quota.Change) bool { return true }
 
 // sourceCache reads each source once, for work that goes through many requests.
 type sourceCache struct {
@@ -70,7 +59,7 @@ type sourceCache struct {
 }
 
 type openedSource struct {
-	platform platform
+	platform platform.State
 	err      error
 }
 
@@ -78,7 +67,7 @@ func (d *Desk) newSourceCache() *sourceCache {
 	return &sourceCache{desk: d, opened: map[storage.SourceName]openedSource{}}
 }
 
-func (c *sourceCache) open(ctx context.Context, s Source) (platform, error) {
+func (c *sourceCache) open(ctx context.Context, s Source) (platform.State, error) {
 	opened, known := c.opened[s.Name]
 	if !known {
 		opened.platform, opened.err = c.desk.open(ctx, s, false)

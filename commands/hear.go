@@ -8,9 +8,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/pasted"
 	"github.com/quotabot/quotabot/quota/secret"
 )
 
@@ -24,7 +22,7 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
 	typed := splitLine(own)
 	words := grammar.Texts(typed)
-	hasError := len(pasted.Read(text)) > 0 || condor.ReadPasted(text) != nil
+	hasError := d.hasError(text)
 	if len(words) == 0 && !hasError {
 		return d.Run(ctx, call.with("help"))
 	}
@@ -42,7 +40,7 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 	case unknown == nil && c.changes && !isRequestInWords:
 		call.Words, call.typed = words, typed
 		return d.Run(ctx, call)
-	case hasError && unknown == nil && c.Name != "explain" && c.Name != "why" && len(pasted.Read(own)) == 0:
+	case hasError && unknown == nil && c.Name != "explain" && c.Name != "why" && len(d.Platforms.Findings(own)) == 0:
 		// The error is only quoted, beside a command.
 	case hasError:
 		// A job's own state says more than the error that it got.

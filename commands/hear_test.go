@@ -11,7 +11,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/fixtures/seeded"
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -115,7 +115,7 @@ func TestAReviewerInASharedRoomShowsNoOtherTenant(t *testing.T) {
 	r.Lacks(r.Say("ana", "request tool-example memory=10GB a secret project"), "other-example")
 	hear := func(room storage.Destination, text string) string {
 		reply, err := r.Desk.Hear(t.Context(), commands.Call{Person: "ben", Place: storage.Place{Destination: room}, Overheard: true}, text)
-		return fmt.Sprint(notify.Plain{}.Render(reply.Message), err)
+		return fmt.Sprint(prose.Plain{}.Render(reply.Message), err)
 	}
 	for _, text := range []string{"requests", "show R1"} {
 		r.Has(hear("ops", text), "tool-example")

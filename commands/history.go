@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -15,37 +16,65 @@ func (s Source) lookBack() time.Duration { return cmp.Or(s.LookBack, 7*24*time.H
 // Sample adds to each source's history: a live one when its schedule says, and a dump when it is new. While a source
 // cannot be read, it leaves a gap.
 func (d *Desk) Sample(ctx context.Context) error {
-	const poolsEvery = 5 * time.Minute
-	return d.eachSource(func(s Source) error {
-		now := d.Store.Now()
-		if l := s.Live; l != nil && (l.Sampling == nil || !l.sampledAt.IsZero() && l.Sampling.Next(l.sampledAt).After(now)) {
-			return nil
-		} else if s.Services != nil && now.Sub(s.Services.sampledAt) < poolsEvery {
-			return nil
-		}
-		p, err := d.open(ctx, s, false)
-		if err != nil {
-			return err
-		}
-		sample, ok := p.sample()
-		if s.Services != nil {
-			s.Services.sampledAt = now
-		}
-		if !ok {
-			return nil
-		}
-		if err := d.Store.Update(ctx, func(tx *storage.Tx) error {
-			if times, err := tx.SampleTimes(s.Name, sample.At.Add(-time.Second)); err != nil || slices.ContainsFunc(times, sample.At.Equal) {
-				return err
-			}
-			return tx.AddSamples(s.Name, sample)
-		}); err != nil || s.Live == nil {
-			return err
-		}
-		s.Live.sampledAt = now
-		_, err = d.Store.History(ctx, s.Name, s.lookBack()) // so that no answer waits for it
+	return d.eachSource(func(s Source) error { return d.sample(ctx, s) })
+}
+
+func (s Source) sampleIsDue(now time.Time) bool {
+	const polledEvery = 5 * time.Minute
+	switch {
+	case s.Polling != nil:
+		return now.Sub(s.Polling.sampledAt) >= polledEvery
+	case s.Live == nil:
+		return true
+	case s.Live.Sampling == nil:
+		return false
+	default:
+		return s.Live.sampledAt.IsZero() || !s.Live.Sampling.Next(s.Live.sampledAt).After(now)
+	}
+}
+
+func (d *Desk) sample(ctx context.Context, s Source) error {
+	now := d.Store.Now()
+	if !s.sampleIsDue(now) {
+		return nil
+	}
+	state, err := d.open(ctx, s, false)
+	if err != nil {
 		return err
-	})
+	}
+	if s.Polling != nil {
+		s.Polling.sampledAt = now
+	}
+	sampler, samples := state.(platform.Sampler)
+	if !samples {
+		return nil
+	}
+	sample, found := sampler.HistorySample()
+	if !found {
+		return nil
+	}
+	if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return addSampleOnce(tx, s.Name, sample) }); err != nil {
+		return err
+	}
+	if s.Live == nil {
+		return nil
+	}
+	s.Live.sampledAt = now
+	return d.loadHistory(ctx, s)
+}
+
+func addSampleOnce(tx *storage.Tx, source storage.SourceName, sample quota.Sample) error {
+	times, err := tx.SampleTimes(source, sample.At.Add(-time.Second))
+	if err != nil || slices.ContainsFunc(times, sample.At.Equal) {
+		return err
+	}
+	return tx.AddSamples(source, sample)
+}
+
+// loadHistory fills the store's cache, so that no answer waits for that.
+func (d *Desk) loadHistory(ctx context.Context, s Source) error {
+	_, err := d.Store.History(ctx, s.Name, s.lookBack())
+	return err
 }
 
 // step is how far apart samples are, so that the past is filled in as densely.
@@ -57,38 +86,48 @@ func (l *Live) step(now time.Time) time.Duration {
 	return min(max(l.Sampling.Next(next).Sub(next), time.Minute), time.Hour)
 }
 
-// Fill closes the gaps in each source's history from its Past. It may take minutes, and is for one caller at a time.
+// Fill closes the gaps in the history of each source that knows its past. It may take minutes, and is for one caller
+// at a time.
 func (d *Desk) Fill(ctx context.Context) error {
 	return d.eachSource(func(s Source) error {
-		if s.Live == nil || s.Live.Past == nil {
+		backfiller, knowsPast := s.Reader.(platform.Backfiller)
+		if !knowsPast || s.Live == nil {
 			return nil
 		}
-		snap, err := s.current(ctx)
-		if err != nil || len(snap.Cluster.Profiles()) == 0 { // without the nodes' labels, a replay would say little
+		past, err := backfiller.Past(ctx)
+		if err != nil || past == nil {
 			return err
 		}
-		c, now := snap.Cluster, d.Store.Now()
-		step := s.Live.step(now)
-		from := slices.MaxFunc([]time.Time{now.Add(-s.lookBack()), s.Live.filledTo}, time.Time.Compare)
-		sampled, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]time.Time, error) { return tx.SampleTimes(s.Name, from.Add(-2*step)) })
+		return d.fill(ctx, s, past)
+	})
+}
+
+func (d *Desk) fill(ctx context.Context, s Source, past *platform.Past) error {
+	now := d.Store.Now()
+	step := s.Live.step(now)
+	from := now.Add(-s.lookBack())
+	if s.Live.filledTo.After(from) {
+		from = s.Live.filledTo
+	}
+	to := now.Add(-step)
+	sampled, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]time.Time, error) { return tx.SampleTimes(s.Name, from.Add(-2*step)) })
+	if err != nil {
+		return err
+	}
+	// A query's answer has a value for each node, resource and step, so a large cluster is asked for less at a time.
+	const mostValues, usualResources = 100_000, 4
+	mostSteps := max(mostValues/past.Machines/usualResources, 2)
+	for _, gap := range gaps(sampled, from, to, step, mostSteps) {
+		samples, err := past.Samples(ctx, gap[0], gap[len(gap)-1], step)
 		if err != nil {
 			return err
 		}
-		// A query's answer has a value for each node, resource and step, so a large cluster is asked for less at a time.
-		const mostValues = 100_000
-		for _, gap := range gaps(sampled, from, now.Add(-step), step, max(mostValues/len(c.Profiles())/4, 2)) {
-			samples, err := s.Live.Past.Samples(ctx, gap[0], gap[len(gap)-1], step, c.Profiles(), c.Offered())
-			if err == nil {
-				err = d.addSamples(ctx, s.Name, samples)
-			}
-			if err != nil {
-				return err
-			}
+		if err := d.addSamples(ctx, s.Name, samples); err != nil {
+			return err
 		}
-		s.Live.filledTo = now.Add(-step)
-		_, err = d.Store.History(ctx, s.Name, s.lookBack())
-		return err
-	})
+	}
+	s.Live.filledTo = to
+	return d.loadHistory(ctx, s)
 }
 
 func (d *Desk) addSamples(ctx context.Context, source storage.SourceName, samples []quota.Sample) error {
@@ -117,4 +156,17 @@ func gaps(sampled []time.Time, from, to time.Time, step time.Duration, longest i
 	}
 	slices.Reverse(runs)
 	return runs
+}
+
+// KeepEndings stores what the live sources have seen end.
+func (d *Desk) KeepEndings(ctx context.Context) error {
+	return d.eachSource(func(s Source) error { return d.keepEndings(ctx, s) })
+}
+
+func (d *Desk) keepEndings(ctx context.Context, s Source) error {
+	recorder, records := s.Reader.(platform.Recorder)
+	if !records {
+		return nil
+	}
+	return recorder.Record(ctx, s.Name, d.Store)
 }

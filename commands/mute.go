@@ -93,7 +93,7 @@ func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason
 			return Reply{}, err
 		}
 		// The terminal may see more, but it may not do more.
-		member := viewer{source: source, person: call.Person, listed: true}.inPrivate()
+		member := d.member(source, call.Person).inPrivate()
 		if !member.mayReadIncident(incident) {
 			return Reply{}, broke(errNotOwner, "only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them", incident.ID)
 		}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quotabot/quotabot/quota/condor"
-	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/commands/platform"
 )
 
 // How the name in a sentence is found.
@@ -56,21 +55,21 @@ func (d *Desk) named(ctx context.Context, words []string) []string {
 	if identifiers := slices.DeleteFunc(slices.Clone(candidates), func(w string) bool { return !identifier.MatchString(w) }); len(candidates) > mostWords {
 		candidates = identifiers[:min(len(identifiers), mostWords)]
 	}
-	var platforms []platform
+	var platforms []platform.State
 	for _, s := range d.Sources {
 		if p, err := d.open(ctx, s, false); err == nil {
 			platforms = append(platforms, p)
 		}
 	}
 	exists := func(name string) bool {
-		if _, root, isTask := taskIn(name); isTask {
-			return root != "" || d.readsTasks()
+		if _, isAddress := d.locatorOf(name); isAddress {
+			return true
 		}
-		return slices.ContainsFunc(platforms, func(p platform) bool { return len(p.find(name)) > 0 })
+		return slices.ContainsFunc(platforms, func(p platform.State) bool { return len(p.Subjects(name)) > 0 })
 	}
 	names = slices.DeleteFunc(candidates, func(word string) bool { return !exists(word) })
 	// A job that is not there must not turn into a question about its namespace, and so about another job.
-	if len(names) == 1 && slices.ContainsFunc(platforms, func(p platform) bool { return isNamespace(p.find(names[0])) }) {
+	if len(names) == 1 && slices.ContainsFunc(platforms, func(p platform.State) bool { return holdsJobs(p.Subjects(names[0])) }) {
 		_, rest, _ := amountsIn(strings.Join(words, " "))
 		for _, word := range strings.Fields(rest) {
 			isPlaced := strings.Contains(rest, word+" in ") && !isRuleWord(word)
@@ -89,19 +88,22 @@ func (d *Desk) named(ctx context.Context, words []string) []string {
 	return names
 }
 
-// isAmount tells the 12 of "12 GB" from that of "job 12" and from 12.0, which name HTCondor's jobs.
+// jobNumber is a name such as 12, 12.0 or queue#12.0.
+var jobNumber = regexp.MustCompile(`^(?:[^#]*#)?\d+(?:\.\d+)?$`)
+
+// isAmount tells the 12 of "12 GB" from that of "job 12" and from 12.0, which name jobs.
 func isAmount(words []string, i int) bool {
 	word, next := bare(words[i]), bare(append(slices.Clone(words[i+1:]), "")[0])
-	if !condor.IsJobName(word) || i > 0 && slices.Contains([]string{"job", "cluster", "why", "about"}, strings.ToLower(bare(words[i-1]))) {
+	if !jobNumber.MatchString(word) || i > 0 && slices.Contains([]string{"job", "cluster", "why", "about"}, strings.ToLower(bare(words[i-1]))) {
 		return false
 	}
 	return !strings.ContainsAny(word, ".#") || unitWord.MatchString(next) || resource.MatchString(next)
 }
 
-func isNamespace(subjects []subject) bool {
-	return slices.ContainsFunc(subjects, func(s subject) bool {
-		j, isJob := s.(job)
-		return isJob && j.ref.Kind == kube.Namespace
+func holdsJobs(subjects []platform.Subject) bool {
+	return slices.ContainsFunc(subjects, func(s platform.Subject) bool {
+		holder, mayHold := s.(platform.Holder)
+		return mayHold && holder.HoldsJobs()
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
@@ -93,7 +94,7 @@ type opening struct {
 	*Desk
 	notify.ProposalView
 	source   Source
-	platform platform
+	platform platform.State
 }
 
 // isOut reports whether an item is on a site. One in a folder is simply written again.
@@ -181,16 +182,19 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 
 // rebased gives each change the platform's present value as its old one, and drops those that have been overtaken.
 // A change that is live already stays as it is: sites may deploy first and patch afterwards.
-func rebased(p platform, changes []quota.Change) []quota.Change {
+func rebased(p platform.State, changes []quota.Change) []quota.Change {
 	var kept []quota.Change
 	for _, c := range changes {
-		if text, met, known := settingIn(p, c); known && !met {
-			c.From = text
-		} else if value, known := p.current(c); known && value != c.New && c.Kind != quota.MachineSize {
-			if c.MetBy(value) {
-				continue
-			}
-			c.Old = value
+		now := p.Observe(c)
+		switch {
+		case !now.Known || c.Kind == quota.MachineSize:
+		case c.Kind == quota.Setting && !now.Met:
+			c.From = now.Text
+		case c.Kind == quota.Setting || now.Amount == c.New:
+		case now.Met:
+			continue
+		default:
+			c.Old = now.Amount
 		}
 		kept = append(kept, c)
 	}
@@ -202,7 +206,7 @@ func sameEffect(a, b storage.Revision) bool {
 	if (a.Patch == nil) != (b.Patch == nil) || !slices.Equal(a.Changes, b.Changes) || !slices.Equal(a.Ticket, b.Ticket) {
 		return false
 	}
-	return a.Patch == nil || sameFile(*a.Patch, *b.Patch) && sameEdits(a, b)
+	return a.Patch == nil || platform.SameFile(*a.Patch, *b.Patch) && sameEdits(a, b)
 }
 
 func sameEdits(a, b storage.Revision) bool {
@@ -215,7 +219,7 @@ func sameEdits(a, b storage.Revision) bool {
 // edited it since. That explains a difference between them, and the reviewer is shown the file's new value.
 func (o *opening) onlyFileMoved(now storage.Revision) bool {
 	approved := o.Revision
-	if approved.Patch == nil || !sameFile(*approved.Patch, *now.Patch) || !slices.Equal(approved.Changes, now.Changes) {
+	if approved.Patch == nil || !platform.SameFile(*approved.Patch, *now.Patch) || !slices.Equal(approved.Changes, now.Changes) {
 		return false
 	}
 	returned, wasReturned := o.Last(storage.Returned)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
@@ -28,7 +29,7 @@ func (d *Desk) tracker(name storage.OutletName) notify.Tracker {
 }
 
 // ReadFile reads a file from the forge or the folder that holds it.
-func (d *Desk) ReadFile(ctx context.Context, f File) (notify.FileVersion, error) {
+func (d *Desk) ReadFile(ctx context.Context, f platform.File) (notify.FileVersion, error) {
 	return d.forge(f.Forge).Read(ctx, f.Repository, f.Path)
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
@@ -19,19 +20,29 @@ var errNothingToPatch = errors.New("the file has these values already, so they o
 type edited struct {
 	base   notify.FileVersion
 	before *patch.File
+	layout platform.Layout
 	text   []byte
+}
+
+// fileOf says where the limits of a scope are set. It is false if nowhere.
+func fileOf(p platform.State, scope quota.Scope) (platform.File, bool) {
+	editor, edits := p.(platform.Editor)
+	if !edits {
+		return platform.File{}, false
+	}
+	return editor.FileOf(scope)
 }
 
 // planPatience is half a job's time, so that an incident is posted although its forge hangs.
 const planPatience = 10 * time.Second
 
 // plan makes the patch against the file as it stands now. What no patch is sure to change goes in a ticket.
-func (d *Desk) plan(ctx context.Context, p platform, rev *storage.Revision) (edited, error) {
+func (d *Desk) plan(ctx context.Context, p platform.State, rev *storage.Revision) (edited, error) {
 	return d.planTrusting(ctx, p, rev, func() bool { return false })
 }
 
 // planTrusting asks trustValues, once the revision has its edits, whether the file's values may differ from the live ones.
-func (d *Desk) planTrusting(ctx context.Context, p platform, rev *storage.Revision, trustValues func() bool) (edited, error) {
+func (d *Desk) planTrusting(ctx context.Context, p platform.State, rev *storage.Revision, trustValues func() bool) (edited, error) {
 	ctx, cancel := context.WithTimeout(ctx, planPatience)
 	defer cancel()
 	rev.Patch, rev.Obstacle = nil, nil
@@ -39,11 +50,11 @@ func (d *Desk) planTrusting(ctx context.Context, p platform, rev *storage.Revisi
 	if len(rev.Patched()) == 0 {
 		return edited{}, nil
 	}
-	where, _ := p.file(rev.Patched()[0].Scope)
+	where, _ := fileOf(p, rev.Patched()[0].Scope)
 	file, err := d.planPatch(ctx, p, rev)
 	// A file that seems to need no edit may be overridden as well.
 	if err == nil || errors.Is(err, errNothingToPatch) {
-		doubt := p.vouch(ctx, survey{desk: d, where: where, base: file.base, file: file.before, changes: rev.Patched(), trustValues: trustValues()})
+		doubt := file.layout.Vouch(ctx, d.survey(where, file, rev.Patched(), trustValues()))
 		if doubt != nil {
 			err = doubt
 		}
@@ -61,14 +72,15 @@ func (d *Desk) planTrusting(ctx context.Context, p platform, rev *storage.Revisi
 }
 
 // planPatch edits the file, and does not ask what the edit would do.
-func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision) (edited, error) {
+func (d *Desk) planPatch(ctx context.Context, p platform.State, rev *storage.Revision) (edited, error) {
 	changes := rev.Patched()
-	where, configured := p.file(changes[0].Scope)
-	if !configured {
+	editor, edits := p.(platform.Editor)
+	where, configured := fileOf(p, changes[0].Scope)
+	if !edits || !configured {
 		return edited{}, &patch.UnpatchableError{Obstacle: patch.Absent}
 	}
 	for _, c := range changes {
-		if other, _ := p.file(c.Scope); !where.holds(other.patch()) {
+		if other, _ := fileOf(p, c.Scope); !where.Holds(other.Patch()) {
 			return edited{}, fmt.Errorf("%s and %s are set in different files; ask for them apart", changes[0].Scope, c.Scope)
 		}
 	}
@@ -77,17 +89,13 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 		return edited{}, err
 	}
 	earlier := rev.Patch
-	rev.Patch = new(where.patch())
-	open := patch.Open
-	if changes[0].Kind == quota.Setting {
-		open = patch.OpenPlain
-	}
-	file, err := open(base.Text)
+	rev.Patch = new(where.Patch())
+	file, layout, err := editor.OpenFile(where, base.Text)
 	if err != nil {
 		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
 	before := *file
-	rev.Patch.Edits, err = p.edit(file, where, rev)
+	rev.Patch.Edits, err = layout.Edit(file, rev)
 	if err != nil {
 		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
@@ -95,10 +103,10 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 	rev.Patch.WithTicket = where.Conventions.Ticket && (!rev.Patch.Toolforge || rev.Task != "" || notify.Task(*rev) == "")
 	rev.Patch.Diff = file.Diff(where.Path)
 	// A patch that is out already stays as it is while it works, even if today's would have more context.
-	if earlier != nil && where.holds(*earlier) && file.IsMadeBy(earlier.Diff) {
+	if earlier != nil && where.Holds(*earlier) && file.IsMadeBy(earlier.Diff) {
 		rev.Patch.Diff = earlier.Diff
 	}
-	result := edited{base: base, before: &before, text: file.Text()}
+	result := edited{base: base, before: &before, layout: layout, text: file.Text()}
 	if rev.Patch.Diff == "" {
 		return result, errNothingToPatch
 	}
@@ -106,7 +114,7 @@ func (d *Desk) planPatch(ctx context.Context, p platform, rev *storage.Revision)
 }
 
 // readForPatch refuses a file that can take no patch, whatever is in it.
-func (d *Desk) readForPatch(ctx context.Context, where File) (notify.FileVersion, error) {
+func (d *Desk) readForPatch(ctx context.Context, where platform.File) (notify.FileVersion, error) {
 	ctx, cancel := context.WithTimeout(ctx, planPatience)
 	defer cancel()
 	base, err := d.ReadFile(ctx, where)
@@ -123,15 +131,15 @@ func (d *Desk) readForPatch(ctx context.Context, where File) (notify.FileVersion
 }
 
 // unmerged lists the scope's raises that are still live, but not in its file yet.
-func (d *Desk) unmerged(ctx context.Context, p platform, scope quota.Scope) ([]quota.Change, error) {
+func (d *Desk) unmerged(ctx context.Context, p platform.State, scope quota.Scope) ([]quota.Change, error) {
 	if d.Store == nil {
 		return nil, nil
 	}
 	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).UnmergedRequests)
-	where, _ := p.file(scope)
+	where, _ := fileOf(p, scope)
 	var changes []quota.Change
 	for _, r := range requests {
-		if old := r.Revision; old.Scope == scope && where.holds(*old.Patch) {
+		if old := r.Revision; old.Scope == scope && where.Holds(*old.Patch) {
 			changes = append(changes, old.Patched()...)
 		}
 	}

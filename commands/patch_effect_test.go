@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/rig"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -26,7 +26,7 @@ type gitops struct {
 type repoFiles map[string]string
 
 // newGitops makes a link of a file whose text starts with "->".
-func newGitops(t *testing.T, files repoFiles, entries ...commands.File) gitops {
+func newGitops(t *testing.T, files repoFiles, entries ...platform.File) gitops {
 	t.Helper()
 	g := gitops{rig.New(t), t}
 	for name, text := range files {
@@ -57,7 +57,7 @@ func (g gitops) deploy(memory string) {
 	dump.Quota("team-b", "compute", "limits.memory=8Gi")
 	path := g.Path("live-" + memory + ".json")
 	g.Must(os.WriteFile(path, dump.JSON(), 0o600))
-	g.Desk.Sources[1].Reader = &snapshot.Reader{Path: path}
+	g.Desk.Sources[1].Reader = g.Dump(path)
 }
 
 func (g gitops) draft(memory string) string {
@@ -82,9 +82,9 @@ func quotaOf(namespace, memory string) string {
 
 func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 	const patched = "+++ b/"
-	own := func(path string) []commands.File { return []commands.File{{Scope: "team-a", Path: path}} }
-	values := func(path, key string) []commands.File {
-		return []commands.File{{Scope: "team-a", Path: path, Values: map[string]string{"limits.memory": key}}}
+	own := func(path string) []platform.File { return []platform.File{{Scope: "team-a", Path: path}} }
+	values := func(path, key string) []platform.File {
+		return []platform.File{{Scope: "team-a", Path: path, Values: map[string]string{"limits.memory": key}}}
 	}
 	plain, scoped := quotaOf("", "8Gi"), quotaOf("team-a", "8Gi")
 	withBase := func(more repoFiles) repoFiles {
@@ -98,16 +98,16 @@ func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 	const tenants = "tenants:\n- name: team-b\n  memory: 8Gi\n- name: team-a\n  memory: 8Gi\n"
 	for name, c := range map[string]struct {
 		files   repoFiles
-		entries []commands.File
+		entries []platform.File
 		want    string
 	}{
 		"another spelling": {repoFiles{"q.yaml": quotaOf("", "8192Mi")}, own("q.yaml"), patched},
 		"lower":            {repoFiles{"q.yaml": quotaOf("", "4Gi")}, own("q.yaml"), "has `4Gi` for limits.memory, which differs from the live value, `8Gi`"},
 		"higher":           {repoFiles{"q.yaml": quotaOf("", "32Gi")}, own("q.yaml"), "differs from the live value"},
 
-		"named for two scopes":       {repoFiles{"q.yaml": plain}, []commands.File{{Scope: "team-a", Path: "q.yaml"}, {Scope: "gone", Path: "q.yaml"}}, "is shared"},
-		"named for the rest":         {repoFiles{"team-a.yaml": plain}, []commands.File{{Scope: "team-b", Path: "team-a.yaml"}, {Scope: "*", Path: "{scope}.yaml"}}, "is shared"},
-		"named twice, with its name": {repoFiles{"q.yaml": scoped}, []commands.File{{Scope: "team-a", Path: "q.yaml"}, {Scope: "team-b", Path: "q.yaml"}}, patched},
+		"named for two scopes":       {repoFiles{"q.yaml": plain}, []platform.File{{Scope: "team-a", Path: "q.yaml"}, {Scope: "gone", Path: "q.yaml"}}, "is shared"},
+		"named for the rest":         {repoFiles{"team-a.yaml": plain}, []platform.File{{Scope: "team-b", Path: "team-a.yaml"}, {Scope: "*", Path: "{scope}.yaml"}}, "is shared"},
+		"named twice, with its name": {repoFiles{"q.yaml": scoped}, []platform.File{{Scope: "team-a", Path: "q.yaml"}, {Scope: "team-b", Path: "q.yaml"}}, patched},
 		"a link":                     {repoFiles{"t.yaml": plain, "q.yaml": "->t.yaml"}, own("q.yaml"), "is a symbolic link"},
 		"a linked folder":            {repoFiles{"t/q.yaml": plain, "a": "->t"}, own("a/q.yaml"), "below the symbolic link a"},
 		"the target of a link":       {repoFiles{"a/q.yaml": plain, "b/q.yaml": "->../a/q.yaml"}, own("a/q.yaml"), "is shared"},
@@ -161,7 +161,7 @@ func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 
 func ownQuota(t *testing.T) gitops {
 	t.Helper()
-	return newGitops(t, repoFiles{"team-a.yaml": quotaOf("team-a", "8Gi")}, commands.File{Scope: "*", Path: "{scope}.yaml"})
+	return newGitops(t, repoFiles{"team-a.yaml": quotaOf("team-a", "8Gi")}, platform.File{Scope: "*", Path: "{scope}.yaml"})
 }
 
 func (g gitops) open() {
@@ -208,7 +208,7 @@ func TestAHunkLandsOnNoLookAlike(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			block := func(name string) string { return strings.Replace(c.block, "NAME", name, 1) }
-			entry := commands.File{Scope: "team-a", Path: "q.yaml"}
+			entry := platform.File{Scope: "team-a", Path: "q.yaml"}
 			if c.key != "" {
 				entry.Values = map[string]string{"limits.memory": c.key}
 			}
@@ -237,25 +237,12 @@ func TestAPoolsHunkHasItsID(t *testing.T) {
 	r.Has(hunks, "pool_id: ml/cpu-{cores}", "- cores: 64")
 }
 
-// deployment gives saved pools as a running deployment does, with no file of their own.
-type deployment struct{ commands.Reader }
-
-func (d deployment) Read(ctx context.Context) (*snapshot.Snapshot, error) {
-	saved, err := d.Reader.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	running := *saved
-	running.PoolsFile = ""
-	return &running, nil
-}
-
 func TestOnlyOurStopgapExplainsALowerLiveCap(t *testing.T) {
 	for live, want := range map[string]string{"6": "-      maxCapacity: 1000", "7": "differs from the live value"} {
 		r := rig.New(t)
 		r.Must(os.CopyFS(r.Path("repo"), os.DirFS(r.Path("ci"))))
 		ci := &r.Desk.Sources[0]
-		ci.Reader, ci.Files = deployment{ci.Reader}, []commands.File{{Scope: "*", Repository: r.Path("repo"), Path: "worker-pools.yml"}}
+		ci.Reader, ci.Files = rig.AsDeployed{Files: ci.Reader}, []platform.File{{Scope: "*", Repository: r.Path("repo"), Path: "worker-pools.yml"}}
 		r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
 		r.Say("ben", "deny R1")
 		r.Edit("ci/worker-pools.yml", "maxCapacity: 1000\n      regions: *both-regions\n      instance_types:\n        - machine_type: n2-highmem",

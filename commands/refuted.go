@@ -2,47 +2,10 @@ package commands
 
 import (
 	"context"
-	"slices"
 
-	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/storage"
 )
-
-// A provider raises a quota without a word, so a limit that an error once stated holds only until the counters refute it.
-
-// goesOn reports whether errors still state a limit. Those of one region can keep an incident open long after those of
-// another have stopped.
-func goesOn(s storage.StatedLimit) bool { return s.Open && s.LastErrorAt.Sub(s.StatedAt) <= lately }
-
-func samePlace(a, b quota.CloudLimit) bool {
-	return a.Project == b.Project && a.Region == b.Region && a.Metric == b.Metric
-}
-
-// refutedLimits lists the limits from past errors that the pools now run beyond.
-func (p pools) refutedLimits() quota.CloudLimits {
-	isPast := func(l quota.CloudLimit) bool {
-		stillStated := slices.ContainsFunc(p.limits, func(s storage.StatedLimit) bool { return samePlace(s.CloudLimit, l) && goesOn(s) })
-		return l.FromError() && !stillStated
-	}
-	var refuted quota.CloudLimits
-	for _, l := range p.known {
-		if !isPast(l) {
-			continue
-		}
-		exceeded := p.cloud.Quota(l.Project, l.Metric).Refuted()
-		if slices.ContainsFunc(exceeded, func(other quota.CloudLimit) bool { return samePlace(other, l) }) {
-			refuted = append(refuted, l)
-		}
-	}
-	return refuted
-}
-
-// withoutStated leaves out all that errors have said of some limits, since an older error is no better.
-func withoutStated(stated []storage.StatedLimit, dropped quota.CloudLimits) []storage.StatedLimit {
-	return slices.DeleteFunc(slices.Clone(stated), func(s storage.StatedLimit) bool {
-		return slices.ContainsFunc(dropped, func(l quota.CloudLimit) bool { return samePlace(s.CloudLimit, l) })
-	})
-}
 
 // ForgetRefuted drops the refuted limits for good, so that they do not count again once the pools are idle.
 func (d *Desk) ForgetRefuted(ctx context.Context) error {
@@ -52,12 +15,12 @@ func (d *Desk) ForgetRefuted(ctx context.Context) error {
 			return err
 		}
 		state, err := d.open(ctx, s, false)
-		p, isPools := state.(pools)
-		if err != nil || !isPools || len(p.refuted) == 0 {
+		refuter, refutes := state.(platform.Refuter)
+		if err != nil || !refutes || len(refuter.RefutedLimits()) == 0 {
 			return err
 		}
 		return d.Store.Update(ctx, func(tx *storage.Tx) error {
-			for _, l := range p.refuted {
+			for _, l := range refuter.RefutedLimits() {
 				if err := tx.ForgetStatedLimit(s.Name, l); err != nil {
 					return err
 				}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -48,9 +49,9 @@ func (d *Desk) fileRequest(ctx context.Context, call Call) (Reply, error) {
 
 	r := storage.Request{Source: f.viewer.source.Name, State: storage.Proposed}
 	d.setRequester(&r, call)
-	r.Revision, err = d.revision(ctx, r, f.platform, f.subject, args.settings, stored(args.reason))
-	if preview && errors.Is(err, errAllowed) {
-		if advice, err := f.suggest(f.viewer, args.settings); err == nil {
+	r.Revision, err = d.revision(ctx, r, f.platform, f.Subject, args.settings, stored(args.reason))
+	if preview && errors.Is(err, platform.ErrAllowed) {
+		if advice, err := f.Suggest(f.viewer.Viewer, args.settings); err == nil {
 			return Reply{Message: notify.NothingToRequest(advice)}, nil
 		}
 	}
@@ -87,10 +88,10 @@ func (d *Desk) preview(r storage.Request, v viewer, line typedLine) Reply {
 }
 
 // draftOf prints the patch and the ticket that a request would open.
-func draftOf(p platform, r storage.Request) Reply {
+func draftOf(p platform.State, r storage.Request) Reply {
 	var files []string
 	if r.Revision.Patch != nil {
-		where, _ := p.file(r.Revision.Patched()[0].Scope)
+		where, _ := fileOf(p, r.Revision.Patched()[0].Scope)
 		view := notify.ProposalView{Request: r}
 		if r.Revision.Patch.WithTicket {
 			view.Revision.Task = "TICKET"

@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -133,14 +133,14 @@ func TestAToolsTotalAboveItsSumSaysWhy(t *testing.T) {
 	r.Lacks(oneLine(r.Say("ana", "request example memory=6Gi total=30Gi --draft")), "more than their sum")
 	dump := r.Read(demo.ClusterFile)
 	r.Must(os.WriteFile(r.Path("generous.json"), []byte(regexp.MustCompile(`("requests.memory": ?)"4Gi"`).ReplaceAllString(dump, `$1"8Gi"`)), 0o600))
-	r.Desk.Sources[1].Reader = &snapshot.Reader{Path: r.Path("generous.json")}
+	r.Desk.Sources[1].Reader = r.Dump(r.Path("generous.json"))
 	r.Has(oneLine(r.Say("ana", "request example memory=6Gi --draft")), "16 GiB covers 1 job of 6 GiB beside the 4 GiB", why)
 }
 
 func TestHelmValuesAtAConfiguredPath(t *testing.T) {
 	r := rig.New(t)
 	r.Must(os.WriteFile(r.Path("values.yaml"), []byte("tenants:\n  other: {job.max: 12Gi}\n  team-example:\n    job.max: 12Gi # each\n"), 0o600))
-	r.Desk.Sources[1].Files = []commands.File{{Scope: "*", Repository: r.Dir, Path: "values.yaml", Values: map[string]string{"max.memory": `tenants.{scope}.job\.max`}}}
+	r.Desk.Sources[1].Files = []platform.File{{Scope: "*", Repository: r.Dir, Path: "values.yaml", Values: map[string]string{"max.memory": `tenants.{scope}.job\.max`}}}
 	r.Say("ana", "request big-job memory=14Gi")
 	r.Say("ben", "approve R1")
 	r.Has(r.Read("patches/R1.patch"), "\n   other: {job.max: 12Gi}\n", "-    job.max: 12Gi # each\n+    job.max: 14Gi # each\n")

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
@@ -45,13 +47,13 @@ func broke(rule error, format string, args ...any) error {
 }
 
 // mayRequest takes the settings that were typed, since a pool that they name is no secret to whoever typed them.
-func (v viewer) mayRequest(rev storage.Revision, typed settings) error {
+func (v viewer) mayRequest(rev storage.Revision, typed platform.Settings) error {
 	for _, scope := range scopesAskedFor(rev) {
-		named := scope == rev.Scope || typed.namePool(scope)
-		if !named && !v.inPrivate().mayLookInto(scope) {
+		named := scope == rev.Scope || typed.NamesScope(scope)
+		if !named && !v.inPrivate().MayLookInto(scope) {
 			return broke(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer", v.person)
 		}
-		if !v.source.mayRequestFor(v.person, scope) {
+		if !v.MayRequestFor(scope) {
 			return broke(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners", v.person, scope)
 		}
 	}
@@ -118,7 +120,7 @@ func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevisio
 		return err
 	}
 	if gone != notify.NothingGone {
-		return broke(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"", notify.Plain{}.Line(gone.Clause(r)), r.ID, r.ID)
+		return broke(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"", prose.Plain{}.Line(gone.Clause(r)), r.ID, r.ID)
 	}
 	if r.Requester != "" && len(r.Accounts) == 0 {
 		return broke(errRequesterUnknown, "%s was asked for by %s, who is no longer under people, so I cannot tell that you are someone else; cancel it, and have it asked for again", r.ID, r.Requester)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -85,8 +86,8 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 	if byRequester && remark != "" {
 		reason, remark = remark, ""
 	}
-	all := overlay(r.Revision.Settings, line.settings)
-	next, err := d.revision(ctx, r, f.platform, f.subject, all, reason)
+	all := overlay(r.Revision.Settings, line.settings, f.Keys(f.viewer.Viewer))
+	next, err := d.revision(ctx, r, f.platform, f.Subject, all, reason)
 	if err != nil {
 		return storage.Revision{}, err
 	}
@@ -95,7 +96,7 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 	next.Remark = remark
 	next.Task = r.Revision.Task
 	next.CounterOffer = r.Requester != "" && !byRequester
-	if next.CounterOffer && spellsOut(f.subject, line.settings, next.Changes) {
+	if next.CounterOffer && spellsOut(f.Subject, line.settings, next.Changes) {
 		next.ConfirmedBy = author
 	}
 	if sameEffect(r.Revision, next) && notify.Task(r.Revision) == notify.Task(next) {
@@ -118,27 +119,37 @@ func (d *Desk) findSubjectOf(ctx context.Context, call Call, r storage.Request) 
 	if !exists {
 		return found{}, fmt.Errorf("%s is no longer there; cancel %s and make a new request", r.Revision.Subject, r.ID)
 	}
-	return found{subject: about, platform: p, viewer: d.viewer(source, call)}, nil
+	return found{Subject: about, platform: p, viewer: d.viewer(source, call)}, nil
 }
 
-// subjectOf finds what a request is about. A job that has been deleted leaves its namespace or its group.
-func subjectOf(p platform, rev storage.Revision) (subject, bool) {
-	for _, name := range []string{rev.Subject, "namespace/" + string(rev.Scope), "group/" + string(rev.Scope)} {
-		if subjects := p.find(name); len(subjects) == 1 && subjects[0].exists() {
+// subjectOf finds what a request is about. A job that has been deleted leaves its scope.
+func subjectOf(p platform.State, rev storage.Revision) (platform.Subject, bool) {
+	names := []string{rev.Subject}
+	if finder, findsScopes := p.(platform.ScopeFinder); findsScopes {
+		names = append(names, finder.NameOfScope(rev.Scope))
+	}
+	for _, name := range names {
+		subjects := p.Subjects(name)
+		if len(subjects) == 1 && exists(subjects[0]) {
 			return subjects[0], true
 		}
 	}
 	return nil, false
 }
 
+func exists(s platform.Subject) bool {
+	remembered, mayBeGone := s.(platform.Remembered)
+	return !mayBeGone || remembered.Exists()
+}
+
 // overlay puts new settings after the old ones that they do not replace. Some keys start the request afresh.
-func overlay(old, changed settings) settings {
-	afresh := slices.ContainsFunc(changed, func(s storage.Setting) bool {
-		return slices.Contains([]string{"caps", "cores", fixKey, "limit", "machines", "max", "maxCapacity"}, s.Key)
-	})
+func overlay(old, changed platform.Settings, keys platform.Keys) platform.Settings {
+	if slices.ContainsFunc(changed, func(s storage.Setting) bool { return slices.Contains(keys.Afresh, s.Key) }) {
+		return changed
+	}
 	kept := slices.DeleteFunc(slices.Clone(old), func(s storage.Setting) bool {
-		_, replaced := changed.get(s.Key)
-		return afresh || replaced
+		_, replaced := changed.Get(s.Key)
+		return replaced
 	})
 	return append(kept, changed...)
 }

@@ -8,18 +8,28 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // revision works out what a request would change, and how. The request need not have been stored.
-func (d *Desk) revision(ctx context.Context, r storage.Request, p platform, about subject, s settings, reason string) (storage.Revision, error) {
-	o, err := about.propose(s)
+func (d *Desk) revision(ctx context.Context, r storage.Request, p platform.State, about platform.Subject, s platform.Settings, reason string) (storage.Revision, error) {
+	o, err := about.Propose(s)
 	if err != nil {
 		return storage.Revision{}, err
 	}
-	rev := storage.Revision{Subject: about.name(), Scope: about.scope(), Settings: o.settings, Reason: reason, Changes: o.changes}
-	rev.Unwatched = !slices.ContainsFunc(rev.Changes, p.showsRunning)
+	rev := storage.Revision{
+		Subject:  about.Name(),
+		Scope:    about.Scope(),
+		Settings: o.Settings,
+		Reason:   reason,
+		Changes:  o.Changes,
+		Title:    o.Title,
+		Places:   o.Places,
+	}
+	rev.Unwatched = !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return p.Observe(c).Running })
 	if err := d.advise(ctx, r, p, o, &rev); err != nil {
 		return storage.Revision{}, err
 	}
@@ -35,10 +45,9 @@ func (d *Desk) revision(ctx context.Context, r storage.Request, p platform, abou
 }
 
 // advise gives a revision the bot's reasoning twice: for the reviewers, and without other tenants for everyone else.
-func (d *Desk) advise(ctx context.Context, r storage.Request, p platform, o offer, rev *storage.Revision) error {
-	source := d.sourceOf(r)
-	reviewer := viewer{source: source, reviewer: true}
-	tenant := viewer{source: source, person: r.Requester, listed: d.People.Lists(r.Requester)}
+func (d *Desk) advise(ctx context.Context, r storage.Request, p platform.State, o platform.Offer, rev *storage.Revision) error {
+	reviewer := platform.Viewer{Reviewer: true}
+	tenant := d.member(d.sourceOf(r), r.Requester).Viewer
 
 	conflicts, err := d.conflicts(ctx, r, p, *rev)
 	if err != nil {
@@ -48,16 +57,16 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, p platform, o offe
 	if d.Store != nil {
 		now = d.Store.Now()
 	}
-	caveats := notify.Conflicts(conflicts).Then(notify.DumpAge(p.savedAt(), now))
-	if rev.Advice, err = json.Marshal(o.advice(reviewer).Then(caveats)); err != nil {
+	caveats := notify.Conflicts(conflicts).Then(notify.DumpAge(p.SavedAt(), now))
+	if rev.Advice, err = json.Marshal(o.Advice(reviewer).Then(caveats)); err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
 	}
-	if rev.TenantAdvice, err = json.Marshal(o.advice(tenant).Then(caveats)); err != nil {
+	if rev.TenantAdvice, err = json.Marshal(o.Advice(tenant).Then(caveats)); err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
 	}
-	for _, other := range o.ofOthers {
-		if !tenant.sees(other.tenant) {
-			rev.Withheld = append(rev.Withheld, other.name)
+	for _, other := range o.OfOthers {
+		if !tenant.Sees(other.Tenant) {
+			rev.Withheld = append(rev.Withheld, other.Name)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -39,26 +40,26 @@ func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 }
 
 // hasTurned reports whether a live request has lost a value, or one that was rolled back has all of them again.
-func hasTurned(p platform, r storage.Request) bool {
+func hasTurned(p platform.State, r storage.Request) bool {
 	if r.State == storage.Live {
 		return len(lostChanges(p, r)) > 0
 	}
 	return allLive(p, r)
 }
 
-func allLive(p platform, r storage.Request) bool {
+func allLive(p platform.State, r storage.Request) bool {
 	return !slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return !isLive(p, c) })
 }
 
 // lostChanges leaves out the size of workers, since those come and go with an autoscaler.
-func lostChanges(p platform, r storage.Request) []quota.Change {
+func lostChanges(p platform.State, r storage.Request) []quota.Change {
 	return slices.DeleteFunc(slices.Clone(r.Revision.Changes), func(c quota.Change) bool {
 		return c.Kind == quota.MachineSize || sightingOf(p, c) != notInEffect
 	})
 }
 
 // turn stores what has become of a request that hasTurned.
-func turn(tx *storage.Tx, p platform, r storage.Request) error {
+func turn(tx *storage.Tx, p platform.State, r storage.Request) error {
 	later, err := tx.RequestsAfter(r)
 	if err != nil {
 		return err
@@ -85,7 +86,7 @@ func turn(tx *storage.Tx, p platform, r storage.Request) error {
 }
 
 // replaces reports whether a later request has put a value of its own on one of an earlier one's limits.
-func replaces(p platform, later, earlier storage.Request) bool {
+func replaces(p platform.State, later, earlier storage.Request) bool {
 	return slices.ContainsFunc(later.Revision.Changes, func(c quota.Change) bool {
 		sameLimit := slices.ContainsFunc(earlier.Revision.Changes, func(e quota.Change) bool { return e.Target() == c.Target() })
 		return sameLimit && isLive(p, c)

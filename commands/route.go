@@ -3,6 +3,7 @@ package commands
 import (
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -17,7 +18,7 @@ type Route struct {
 func (s Source) routed(scopes ...quota.Scope) []storage.Destination {
 	var destinations []storage.Destination
 	for _, r := range s.Routes {
-		if slices.ContainsFunc(scopes, func(scope quota.Scope) bool { return scope != "" && matches(r.Scope, scope) }) {
+		if slices.ContainsFunc(scopes, func(scope quota.Scope) bool { return scope != "" && platform.Matches(r.Scope, scope) }) {
 			destinations = append(destinations, r.Alerts...)
 		}
 	}
@@ -58,7 +59,7 @@ func (d *Desk) unrouted(source Source, i storage.Incident) []storage.Destination
 func (d *Desk) ownersOf(i storage.Incident) (people []storage.Person) {
 	source, _ := d.Source(i.Source)
 	for _, o := range source.Owners {
-		if !i.WaitingSince.IsZero() && o.Scope != "*" && matches(o.Scope, i.Scope) {
+		if !i.WaitingSince.IsZero() && o.Scope != "*" && platform.Matches(o.Scope, i.Scope) {
 			people = append(people, o.People...)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
 )
 
@@ -20,36 +22,37 @@ func (s Scopes) IsLimited(scope quota.Scope) bool {
 	return found
 }
 
-// Scopes reads them from the source.
-func (d *Desk) Scopes(ctx context.Context, s Source) (Scopes, error) {
-	var scopes Scopes
+// Inspect reads a source's scopes, and runs its platform's own checks.
+func (d *Desk) Inspect(ctx context.Context, s Source) (Scopes, notify.Checks, error) {
 	state, err := d.open(ctx, s, false)
 	if err != nil {
-		return scopes, err
+		return Scopes{}, nil, err
 	}
-	for _, name := range state.namesFor(viewer{reviewer: true}) {
+	var checks notify.Checks
+	if checker, hasChecks := state.(platform.Checker); hasChecks {
+		checks = checker.Check(ctx)
+	}
+	return scopesIn(state), checks, nil
+}
+
+func scopesIn(state platform.State) Scopes {
+	var scopes Scopes
+	for _, name := range state.NamesFor(platform.Viewer{Reviewer: true}) {
 		scopes.Subjects = append(scopes.Subjects, quota.Scope(name))
 	}
-	switch p := state.(type) {
-	case cluster:
-		scopes.All = p.Namespaces()
-	case pools:
-		scopes.All = p.projects()
-		for _, pool := range p.cloud.Pools {
-			scopes.All = append(scopes.All, pool.ID)
-		}
-	default:
-		scopes.All = scopes.Subjects
+	scopes.All = scopes.Subjects
+	if lister, lists := state.(platform.ScopeLister); lists {
+		scopes.All = lister.Scopes()
 	}
-	for _, use := range state.uses() {
+	for _, use := range usesOf(state) {
 		scopes.Limited = append(scopes.Limited, use.Scope)
 	}
 	slices.Sort(scopes.Limited)
 	scopes.Limited = slices.Compact(scopes.Limited)
-	return scopes, nil
+	return scopes
 }
 
 // Matching lists the scopes that a pattern of the configuration matches.
 func Matching(pattern string, scopes []quota.Scope) []quota.Scope {
-	return slices.DeleteFunc(slices.Clone(scopes), func(scope quota.Scope) bool { return !matches(pattern, scope) })
+	return slices.DeleteFunc(slices.Clone(scopes), func(scope quota.Scope) bool { return !platform.Matches(pattern, scope) })
 }

@@ -66,13 +66,13 @@ func (d *Desk) hearSentence(ctx context.Context, call Call, text string) (reply 
 		id = strings.ToUpper(bare(words[i]))
 	}
 	names := d.named(ctx, words)
-	term, isTerm := notify.Term(strings.TrimPrefix(text, "explain "))
+	term, isTerm := d.Platforms.Terms().Define(strings.TrimPrefix(text, "explain "))
 	switch asks := question.MatchString(text); {
 	case !asks && !strings.HasPrefix(id, "I") && (decision.MatchString(text) && len(names) == 0 || id != "" && assent.MatchString(text)):
 		return Reply{Message: notify.NoDecision(id)}, true, nil
 	case !asks && silencing.MatchString(text):
 		return Reply{Message: notify.NoMute(id)}, true, nil
-	case isTerm && !slices.ContainsFunc(names, func(name string) bool { _, is := notify.Term(name); return !is }):
+	case isTerm && !slices.ContainsFunc(names, func(name string) bool { _, is := d.Platforms.Terms().Define(name); return !is }):
 		return Reply{Message: term}, true, nil
 	case id == "" && len(names) == 0 && thanks.MatchString(text) && !trouble.MatchString(text) && !wish.MatchString(text):
 		return Reply{Message: notify.Welcome()}, true, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -75,5 +76,5 @@ func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
 	if triage.step != nil { // it is not stored, and so not to be told of
 		triage.View.Request = nil
 	}
-	return Reply{Message: notify.Message{Blocks: notify.Incident(triage.View).Then(triage.View.Sums).Blocks}}, err
+	return Reply{Message: prose.Message{Blocks: notify.Incident(triage.View).Then(triage.View.Sums).Blocks}}, err
 }

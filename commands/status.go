@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -28,7 +29,7 @@ func statusCommand() command {
 			if err != nil {
 				return Reply{}, err
 			}
-			return Reply{Message: f.withSource(f.status(f.viewer))}, nil
+			return Reply{Message: f.withSource(f.StatusFor(f.viewer.Viewer))}, nil
 		default:
 			return Reply{}, misuse(usage, "name one scope at most")
 		}
@@ -40,12 +41,12 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 	if len(sources) == 0 {
 		return Reply{}, errNoSource
 	}
-	var m notify.Message
+	var m prose.Message
 	for _, s := range sources {
 		p, err := d.open(ctx, s, false)
 		switch {
 		case err == nil:
-			m = m.Then(notify.Titled(s.Name, len(sources) > 1, p.status(d.viewer(s, call))))
+			m = m.Then(notify.Titled(s.Name, len(sources) > 1, p.StatusFor(d.viewer(s, call).Viewer)))
 		case len(sources) == 1:
 			return Reply{}, err
 		default:

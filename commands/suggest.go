@@ -21,7 +21,7 @@ func suggestCommand() command {
 		if len(args.reason) > 0 {
 			return Reply{}, misuse(usage, fmt.Sprintf("%q is not a setting", stored(args.reason)))
 		}
-		m, err := f.suggest(f.viewer, args.settings)
+		m, err := f.Suggest(f.viewer.Viewer, args.settings)
 		return Reply{Message: f.withSource(m)}, err
 	}}
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/pasted"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -38,7 +38,7 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	}); err != nil || incident.Cause == "" {
 		return t, err
 	}
-	t.View.Findings = pasted.Read(incident.Example)
+	d.explainExample(&t.View)
 	for _, r := range earlier {
 		if r.Incident == incident.ID && !withdrawn(r) || r.State.Open() {
 			t.View.Request = &r
@@ -48,12 +48,12 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	if resolved && (own == nil || !untouched(*own)) {
 		return t, nil
 	}
-	var p platform
+	var p platform.State
 	if p, t.View.Trouble = d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true); t.View.Trouble != nil {
 		return t, nil //nolint:nilerr // the message says so, and still has the count
 	}
-	a := p.assess(incident)
-	if t.View.Analysis, t.View.Sums, t.View.OfJob = a.analysis, a.sums, a.ofJob; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
+	a := p.Assess(incident)
+	if t.View.Analysis, t.View.Sums, t.View.OfJob = a.Analysis, a.Sums, a.OfJob; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
 		return t, nil
 	}
 	others := slices.DeleteFunc(open, func(r storage.Request) bool { return own != nil && r.ID == own.ID })
@@ -78,10 +78,29 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	return t, nil
 }
 
+// explainExample words an incident's first event, for a message that has no analysis to go by.
+func (d *Desk) explainExample(view *notify.IncidentView) {
+	findings := d.Platforms.Findings(view.Example)
+	if len(findings) > 0 {
+		view.Advice = d.Platforms.Explain(findings[0]).Advice
+	}
+	i := slices.IndexFunc(findings, func(f quota.Finding) bool { return !f.Aside })
+	if i < 0 {
+		return
+	}
+	// Regions and zones are lines within the incident.
+	wall := findings[i]
+	wall.Region = ""
+	if wall.Cause == quota.StockOut {
+		wall.Detail = ""
+	}
+	view.Wall = new(d.Platforms.Explain(wall))
+}
+
 // wanted is the revision that the bot would ask for. It is nil if there is nothing to ask for, or if another request,
 // which it returns, covers the same or was turned down.
-func (d *Desk) wanted(ctx context.Context, p platform, source storage.SourceName, a assessment, own *storage.Request, others, earlier []storage.Request) (*storage.Revision, *storage.Request, error) {
-	about, s := a.about, a.settings
+func (d *Desk) wanted(ctx context.Context, p platform.State, source storage.SourceName, a platform.Assessment, own *storage.Request, others, earlier []storage.Request) (*storage.Revision, *storage.Request, error) {
+	about, s := a.About, a.Settings
 	if about == nil {
 		return nil, nil, nil
 	}
@@ -93,18 +112,22 @@ func (d *Desk) wanted(ctx context.Context, p platform, source storage.SourceName
 		}
 		return i >= 0
 	}
-	// A pool that another request covers is left to that one.
-	s = slices.DeleteFunc(s, func(s storage.Setting) bool {
-		return held(source.Target(quota.Change{Kind: quota.PoolCap, Scope: quota.Scope(s.Key)}))
-	})
-	if other != nil && slices.Equal(s, pinned(nil)) {
+	// A part that another request covers is left to that one.
+	partsLeft := len(a.Parts)
+	for _, part := range a.Parts {
+		if held(source.Target(part)) {
+			s = slices.DeleteFunc(s, func(s storage.Setting) bool { return s.Key == string(part.Scope) })
+			partsLeft--
+		}
+	}
+	if other != nil && partsLeft == 0 {
 		return nil, other, nil
 	}
 	// This runs at each new count, so the forge is not asked for what is known already.
-	if o, err := about.propose(s); err == nil {
-		if own != nil && slices.Equal(o.changes, own.Revision.Changes) {
+	if o, err := about.Propose(s); err == nil {
+		if own != nil && slices.Equal(o.Changes, own.Revision.Changes) {
 			return &own.Revision, nil, nil
-		} else if i := slices.IndexFunc(earlier, func(r storage.Request) bool { return turnedDown(r, o.changes) }); i >= 0 {
+		} else if i := slices.IndexFunc(earlier, func(r storage.Request) bool { return turnedDown(r, o.Changes) }); i >= 0 {
 			return nil, &earlier[i], nil
 		}
 	}

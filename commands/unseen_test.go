@@ -12,6 +12,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -29,7 +30,7 @@ type member struct {
 type card struct {
 	revision int
 	changes  []quota.Change
-	buttons  []notify.Action
+	buttons  []prose.Action
 }
 
 type office struct {
@@ -192,7 +193,7 @@ func (o *office) step() {
 func TestNoPatchOpensWithValuesThatNoOtherReviewerHasSeen(t *testing.T) {
 	t.Parallel()
 	const steps, fewestOpened = 900, 10
-	lost := button(t, asked(t), notify.Approve)
+	lost := button(t, asked(t), prose.Approve)
 	for seed := range uint64(2) {
 		r := rig.New(t)
 		o := &office{Rig: r, t: t, dice: rand.New(rand.NewPCG(seed, 0)), requesters: map[storage.RequestID]*member{}, lostMark: lost[len(lost)-1]} //nolint:gosec // it must repeat

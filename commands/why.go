@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 )
 
@@ -17,17 +18,30 @@ func whyCommand() command {
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one job or pool")
 		}
-		if id, root, isTask := taskIn(call.Words[0]); isTask && (root != "" || d.readsTasks()) {
-			return d.whyTask(ctx, call, id, root)
-		}
-		f, err := d.find(ctx, call, call.Words[0])
-		if err != nil {
-			return Reply{}, err
-		} else if p, isPool := f.subject.(pool); isPool {
-			f.subject = p.withRecent(ctx)
-		}
-		reply, err := f.why(f.viewer, details)
-		reply.Message = f.withSource(reply.Message)
-		return reply, err
+		return d.why(ctx, call, call.Words[0], details)
 	}}
+}
+
+func (d *Desk) why(ctx context.Context, call Call, name string, details bool) (Reply, error) {
+	if locator, found := d.locatorOf(name); found {
+		a, err := locator.WhyAt(ctx, name, d.candidates(call, true))
+		return replyOf(a), err
+	}
+	f, err := d.find(ctx, call, name)
+	if err != nil {
+		return Reply{}, err
+	}
+	a, err := f.Why(ctx, f.viewer.Viewer, details)
+	a.Message = f.withSource(a.Message)
+	return replyOf(a), err
+}
+
+// locatorOf finds the platform that takes a word for the id or the address of a job.
+func (d *Desk) locatorOf(word string) (platform.Locator, bool) {
+	for _, locator := range platform.Each[platform.Locator](d.Platforms) {
+		if locator.Locates(word, d.candidates(Call{}, false)) {
+			return locator, true
+		}
+	}
+	return nil, false
 }

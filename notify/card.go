@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -41,169 +42,171 @@ func (v RequestView) approver() storage.Person {
 	return ""
 }
 
-func revisionName(r storage.Request) Text {
-	return name(r.ID.String()) + when(r.Revision.Number > 1, sayf(" (revision %d)", r.Revision.Number))
+func revisionName(r storage.Request) prose.Text {
+	return prose.Plainly(r.ID.String()) + prose.When(r.Revision.Number > 1, prose.Sayf(" (revision %d)", r.Revision.Number))
 }
 
 // asked says who wants a request, and why. The reason is whole, since a patch or a ticket may publish all of it.
-func asked(r storage.Request) Text {
+func asked(r storage.Request) prose.Text {
 	rev := r.Revision
-	who := sayf("%s asked for it.", r.Requester)
+	who := prose.Sayf("%s asked for it.", r.Requester)
 	if r.Requester == "" {
-		who = sayf("quotabot proposed it for %s.", r.Incident)
+		who = prose.Sayf("quotabot proposed it for %s.", r.Incident)
 	}
-	var revised Text
+	var revised prose.Text
 	if rev.Number > 1 && rev.Author != "" && !r.IsRequester(rev.Author) {
-		revised = sayf("(%s revised it%s)", rev.Author, saying(rev.Remark))
+		revised = prose.Sayf("(%s revised it%s)", rev.Author, saying(rev.Remark))
 	}
-	return joined([]Text{who, reasonOf(rev), revised}, " ")
+	return prose.Joined([]prose.Text{who, reasonOf(rev), revised}, " ")
 }
 
-func reasonOf(rev storage.Revision) Text {
-	return when(rev.Reason != "", sayf(`Reason: "%s"`, rev.Reason))
+func reasonOf(rev storage.Revision) prose.Text {
+	return prose.When(rev.Reason != "", prose.Sayf(`Reason: "%s"`, rev.Reason))
 }
 
 // saying ends a sentence about someone's step, with their words if they gave any.
-func saying(words string) Text { return either(words == "", ".", sayf(`: "%s"`, words)) }
+func saying(words string) prose.Text {
+	return prose.Either(words == "", ".", prose.Sayf(`: "%s"`, words))
+}
 
 // about names a request's subject, unless its title does, and its source if there are several.
-func (v RequestView) about() Text {
+func (v RequestView) about() prose.Text {
 	named := strings.Contains(string(title(v.Revision)), v.Revision.Subject)
 	switch {
 	case !named && v.SeveralSources:
-		return sayf("It is for %s, in the source %s.", v.Revision.Subject, v.Source)
+		return prose.Sayf("It is for %s, in the source %s.", v.Revision.Subject, v.Source)
 	case !named:
-		return sayf("It is for %s.", v.Revision.Subject)
+		return prose.Sayf("It is for %s.", v.Revision.Subject)
 	case v.SeveralSources:
-		return sayf("It is in the source %s.", v.Source)
+		return prose.Sayf("It is in the source %s.", v.Source)
 	default:
 		return ""
 	}
 }
 
 // Card shows a request. It is edited at each step.
-func Card(v RequestView) Message {
-	m := message(sayf("%s %s: %s.", revisionName(v.Request), standing(v.Request), title(v.Revision)))
-	m.say(v.about(), asked(v.Request))
-	m.say(v.decided())
-	m.list(Bullets, v.items(anyItem)...)
-	m = m.Then(substance(v.Revision, v.Revision.Changes))
+func Card(v RequestView) prose.Message {
+	m := prose.New(prose.Sayf("%s %s: %s.", revisionName(v.Request), stateText(v.Request), title(v.Revision)))
+	m.Say(v.about(), asked(v.Request))
+	m.Say(v.decided())
+	m.List(prose.Bullets, v.items(anyItem)...)
+	m = m.Then(approvalSummary(v.Revision, v.Revision.Changes))
 	if v.State != storage.Proposed {
 		m = m.WithoutHints()
 	}
-	m.say(outcomeOf(v.Revision))
+	m.Say(outcomeOf(v.Revision))
 	if v.Revision.Patch != nil {
-		m.verbatim(v.Revision.Patch.Diff)
+		m.Verbatim(v.Revision.Patch.Diff)
 	}
 	if v.Whole {
 		m = m.Then(v.record())
 	}
-	m.say(when(v.State == storage.Proposed && len(v.Revision.Changes) > mostVitalRows, sayf("The thread lists all %d changes.", len(v.Revision.Changes))), v.next())
+	m.Say(prose.When(v.State == storage.Proposed && len(v.Revision.Changes) > prose.MostVitalRows, prose.Sayf("The thread lists all %d changes.", len(v.Revision.Changes))), v.next())
 	if m.Actions = v.actions(); !v.Whole {
-		m.Actions = append(m.Actions, detailsAction("show", v.ID.String()))
+		m.Actions = append(m.Actions, prose.DetailsAction("show", v.ID.String()))
 	}
 	return m
 }
 
 // record lists every step and every comment.
-func (v RequestView) record() Message {
-	var m Message
-	var rows [][]Text
+func (v RequestView) record() prose.Message {
+	var m prose.Message
+	var rows [][]prose.Text
 	for _, s := range v.Steps {
-		rows = append(rows, []Text{moment(s.At), person(s.Person), name(s.Action), number(s.Revision), name(s.Note)})
+		rows = append(rows, []prose.Text{prose.Moment(s.At), person(s.Person), prose.Plainly(s.Action), prose.Number(s.Revision), prose.Plainly(s.Note)})
 	}
-	m.table([]Text{"When", "Who", "Step", "Revision", ""}, rows)
-	m.list(Bullets, each(v.Comments, func(c storage.Comment) Text {
-		return sayf("%s commented at %s%s", c.Person, moment(c.At), saying(c.Text))
+	m.Table([]prose.Text{"When", "Who", "Step", "Revision", ""}, rows)
+	m.List(prose.Bullets, prose.Each(v.Comments, func(c storage.Comment) prose.Text {
+		return prose.Sayf("%s commented at %s%s", c.Person, prose.Moment(c.At), saying(c.Text))
 	})...)
 	return m
 }
 
 // decided says who approved or ended a request.
-func (v RequestView) decided() Text {
+func (v RequestView) decided() prose.Text {
 	ending, ended := v.Last(storage.Action(v.State))
 	if ended && !v.State.Open() && ending.Person != "" {
-		return sayf("%s %s it%s", ending.Person, ending.Action, saying(ending.Note))
+		return prose.Sayf("%s %s it%s", ending.Person, ending.Action, saying(ending.Note))
 	}
 	if v.approver() == "" {
 		return ""
 	}
 	approval, _ := v.Last(storage.Action(storage.Approved))
 	if !v.Revision.CounterOffer {
-		return sayf("%s approved it%s", approval.Person, saying(approval.Note))
+		return prose.Sayf("%s approved it%s", approval.Person, saying(approval.Note))
 	}
-	return joined([]Text{confirmation(v.Revision), sayf("%s accepted it.", v.Requester)}, " ")
+	return prose.Joined([]prose.Text{confirmation(v.Revision), prose.Sayf("%s accepted it.", v.Requester)}, " ")
 }
 
 // confirmation is empty where the reviewer who made a counter-offer also answers for it.
-func confirmation(rev storage.Revision) Text {
-	return when(rev.ConfirmedBy != "" && rev.ConfirmedBy != rev.Author, sayf("%s confirmed its values.", rev.ConfirmedBy))
+func confirmation(rev storage.Revision) prose.Text {
+	return prose.When(rev.ConfirmedBy != "" && rev.ConfirmedBy != rev.Author, prose.Sayf("%s confirmed its values.", rev.ConfirmedBy))
 }
 
 // Preview is a request or a revision before it is sent, with the line that sends it.
-func Preview(v RequestView, send Line) Message {
-	m := message(sayf("This would %s. Nothing has been sent yet.", title(v.Revision))).Then(substance(v.Revision, v.Revision.Changes).WithoutHints())
-	var next Text
+func Preview(v RequestView, send Line) prose.Message {
+	m := prose.New(prose.Sayf("This would %s. Nothing has been sent yet.", title(v.Revision))).Then(approvalSummary(v.Revision, v.Revision.Changes).WithoutHints())
+	var next prose.Text
 	switch {
 	case v.Revision.CounterOffer:
-		next = sayf("%s would have to accept it.", v.Requester)
+		next = prose.Sayf("%s would have to accept it.", v.Requester)
 	case len(v.Approvers) == 0:
 		next = v.next()
 	default:
-		next = sayf("%s would review it.", listed(each(v.Approvers, person), "or"))
+		next = prose.Sayf("%s would review it.", prose.Listed(prose.Each(v.Approvers, person), "or"))
 	}
-	m.say(outcomeOf(v.Revision), next)
-	m.list(Hint, "To send it: "+commandLine(send.Words, send.Reason))
+	m.Say(outcomeOf(v.Revision), next)
+	m.List(prose.Hint, "To send it: "+commandLine(send.Words, send.Reason))
 	words := send.Words
 	if send.Reason != "" {
 		words = append(slices.Clone(words), "reason="+send.Reason)
 	}
-	m.Actions = []Action{{Submit, "Send request", words}}
+	m.Actions = []prose.Action{{prose.Submit, "Send request", words}}
 	return m
 }
 
 // NothingToRequest is the preview of a size that the limits allow already.
-func NothingToRequest(advice Message) Message {
-	return message("Your limits allow that already, so there is nothing to request.").Then(advice)
+func NothingToRequest(advice prose.Message) prose.Message {
+	return prose.New("Your limits allow that already, so there is nothing to request.").Then(advice)
 }
 
 // Filed confirms a request whose card the requester gets in private.
-func Filed(v RequestView) Message {
+func Filed(v RequestView) prose.Message {
 	warning, _ := adviceOf(v.Revision)
-	return Done(v).Then(warning).Then(message("Its card is in your direct messages with me, where I will tell you of each step."))
+	return Done(v).Then(warning).Then(prose.New("Its card is in your direct messages with me, where I will tell you of each step."))
 }
 
 // next says who may do what.
-func (v RequestView) next() Text {
-	approve := sayf("`/approve %s%s`", v.ID, when(v.Revision.Number > 1, sayf(" rev=%d", v.Revision.Number)))
-	deciders := joined(each(v.Deciders(), person), " or ")
+func (v RequestView) next() prose.Text {
+	approve := prose.Sayf("`/approve %s%s`", v.ID, prose.When(v.Revision.Number > 1, prose.Sayf(" rev=%d", v.Revision.Number)))
+	deciders := prose.Joined(prose.Each(v.Deciders(), person), " or ")
 	switch {
 	case v.Gone != NothingGone && v.State.Open():
-		return joined([]Text{sentence(v.Gone.Clause(v.Request)), sayf("To end the request: `/cancel %s`", v.ID)}, " ")
+		return prose.Joined([]prose.Text{prose.Sentence(v.Gone.Clause(v.Request)), prose.Sayf("To end the request: `/cancel %s`", v.ID)}, " ")
 	case v.State == storage.Failed:
 		return "To try again: " + approve
 	case v.State != storage.Proposed:
 		return ""
 	case len(v.Approvers) == 0:
-		return sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
+		return prose.Sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
 	case v.Revision.CounterOffer && v.confirmed():
-		return sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", deciders, approve, v.ID)
+		return prose.Sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", deciders, approve, v.ID)
 	case v.Revision.CounterOffer && v.Revision.Accepted:
-		return sayf("%s has accepted it. No reviewer has typed all of these values, so %s has to confirm them with %s.", v.Requester, deciders, approve)
+		return prose.Sayf("%s has accepted it. No reviewer has typed all of these values, so %s has to confirm them with %s.", v.Requester, deciders, approve)
 	case v.Revision.CounterOffer:
-		return sayf("No reviewer has typed all of these values, so %s has to confirm them with %s. %s accepts with the same command.", deciders, approve, v.Requester)
+		return prose.Sayf("No reviewer has typed all of these values, so %s has to confirm them with %s. %s accepts with the same command.", deciders, approve, v.Requester)
 	default:
-		return sayf("%s may approve it with %s.", deciders, approve)
+		return prose.Sayf("%s may approve it with %s.", deciders, approve)
 	}
 }
 
 // Done confirms the latest step in one line.
-func Done(v RequestView) Message {
-	m := message(sayf("%s %s.", revisionName(v.Request), standing(v.Request)))
+func Done(v RequestView) prose.Message {
+	m := prose.New(prose.Sayf("%s %s.", revisionName(v.Request), stateText(v.Request)))
 	if last := v.Steps[len(v.Steps)-1]; last.Person == "" && last.Action != storage.Action(storage.Proposed) {
 		m = Progress(v, last)
 	} else if !v.State.Open() {
-		m.say(v.leftOpen())
+		m.Say(v.leftOpen())
 	}
 	return m
 }

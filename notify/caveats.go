@@ -3,6 +3,8 @@ package notify
 import (
 	"time"
 
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -27,35 +29,35 @@ type Conflict struct {
 }
 
 // Conflicts warns of each.
-func Conflicts(conflicts []Conflict) Message {
-	var m Message
+func Conflicts(conflicts []Conflict) prose.Message {
+	var m prose.Message
 	for _, c := range conflicts {
-		limit, value := limitName(c.Change), newValue(c.Change)
-		var clause Text
+		limit, value := answer.LimitName(c.Change), answer.NewValue(c.Change)
+		var clause prose.Text
 		switch c.Kind {
 		case DefeatedBy:
-			clause = sayf("%s asked to set %s to %s, and with that, this request cannot have its effect", c.With, limit, value)
+			clause = prose.Sayf("%s asked to set %s to %s, and with that, this request cannot have its effect", c.With, limit, value)
 		case Defeats:
-			clause = sayf("with %s at %s, what %s asked for cannot have its effect", limit, value, c.With)
+			clause = prose.Sayf("with %s at %s, what %s asked for cannot have its effect", limit, value, c.With)
 		case Undoes:
-			clause = sayf("this goes back on %s, which set %s to %s", c.With, limit, value)
+			clause = prose.Sayf("this goes back on %s, which set %s to %s", c.With, limit, value)
 		}
-		m.warn(clause, sayf("For where that stands: `/show %s`", c.With))
+		m.Warn(clause, prose.Sayf("For where that stands: `/show %s`", c.With))
 	}
 	return m
 }
 
 // DumpAge says how old the data was when a request was worked out from it. Either time is zero if it is not known.
-func DumpAge(savedAt, now time.Time) Message {
-	var m Message
+func DumpAge(savedAt, now time.Time) prose.Message {
+	var m prose.Message
 	switch age := now.Sub(savedAt); {
 	case savedAt.IsZero():
 	case now.IsZero():
-		m.say(asOf(savedAt))
-	case age >= day:
-		m.warn(sayf("this was worked out from data that was %s old", duration(age)), sayf("It was as of %s, and limits and use may have changed since.", moment(savedAt)))
+		m.Say(answer.AsOf(savedAt))
+	case age >= prose.Day:
+		m.Warn(prose.Sayf("this was worked out from data that was %s old", prose.Duration(age)), prose.Sayf("It was as of %s, and limits and use may have changed since.", prose.Moment(savedAt)))
 	case age >= time.Hour:
-		m.say(sayf("This was worked out from data that was %s old, as of %s.", duration(age), moment(savedAt)))
+		m.Say(prose.Sayf("This was worked out from data that was %s old, as of %s.", prose.Duration(age), prose.Moment(savedAt)))
 	}
 	return m
 }
@@ -71,10 +73,10 @@ const (
 )
 
 // Clause says what has gone.
-func (g Gone) Clause(r storage.Request) Text {
+func (g Gone) Clause(r storage.Request) prose.Text {
 	if g == SourceGone {
-		return sayf("the source %s is no longer in the configuration", r.Source)
+		return prose.Sayf("the source %s is no longer in the configuration", r.Source)
 	}
-	scopes := each(r.Revision.Changes, func(c quota.Change) Text { return name(c.Scope) })
-	return sayf("the source %s no longer has %s", r.Source, listed(scopes, "or"))
+	scopes := prose.Each(r.Revision.Changes, func(c quota.Change) prose.Text { return prose.Plainly(c.Scope) })
+	return prose.Sayf("the source %s no longer has %s", r.Source, prose.Listed(scopes, "or"))
 }

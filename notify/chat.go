@@ -1,3 +1,5 @@
+// Package notify is what goes out: the wording of requests and incidents, and the interfaces of chats, forges and
+// trackers. Its sub-packages prose and answer hold shared wording, and each of the others delivers to one kind of site.
 package notify
 
 import (
@@ -7,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -16,10 +19,10 @@ type Outgoing struct {
 	Name    string // what it is about; the same for every edit
 	Mark    string // unique to it; the same for every edit and every attempt
 	Version int64  // grows with each edit
-	Message Message
+	Message prose.Message
 
 	Edits  storage.ChatID // the message that it replaces, if any
-	Before Message        // what that one said
+	Before prose.Message  // what that one said
 	// TriedAt is set if an earlier attempt may have got through. Look for the Mark since then before posting.
 	TriedAt time.Time
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/quotabot/quotabot/notify/prose"
 )
 
 // How a proposal is written out: as a commit, a file, or the text of a pull request or ticket.
@@ -21,8 +23,8 @@ var triggers = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)(\[)((?:skip|no|ci)[ -](?:ci|skip|actions)\])`),
 }
 
-// inert breaks each trigger with a character that does not show.
-func inert(text string) string {
+// escapeForgeTriggers breaks each trigger with a character that does not show.
+func escapeForgeTriggers(text string) string {
 	for _, trigger := range triggers {
 		text = trigger.ReplaceAllString(text, "${1}\u2060${2}")
 	}
@@ -36,10 +38,10 @@ func (p Proposal) prose() string {
 	const width = 72
 	var blocks []string
 	for _, b := range p.Body.Blocks {
-		blocks = append(blocks, Plain{Width: width}.block(b))
+		blocks = append(blocks, prose.Plain{Width: width}.Block(b))
 	}
 	// The trailers are the site's own, and are meant to take effect.
-	if blocks = []string{inert(strings.Join(blocks, "\n"))}; len(p.Trailers) > 0 {
+	if blocks = []string{escapeForgeTriggers(strings.Join(blocks, "\n"))}; len(p.Trailers) > 0 {
 		blocks = append(blocks, strings.Join(p.Trailers, "\n")+"\n")
 	}
 	return structure.ReplaceAllString(strings.Join(blocks, "\n"), " $1")
@@ -68,7 +70,7 @@ func (p Proposal) Text() string {
 // shortened fits the 65,535 characters that GitHub and Bugzilla take, markup included.
 func (p Proposal) shortened() Proposal {
 	const longest = 50_000
-	p.Body = Fit(p.Body, func(m Message) bool { return len(Plain{}.Render(m)) <= longest })
+	p.Body = prose.Fit(p.Body, func(m prose.Message) bool { return len(prose.Plain{}.Render(m)) <= longest })
 	return p
 }
 
@@ -81,12 +83,12 @@ func (p Proposal) Markdown() string {
 	return strings.Join(append(blocks, strings.Join(append(slices.Clone(p.Trailers), "Quotabot-Mark: "+p.Mark), "\n")), "\n\n") + "\n"
 }
 
-func markdownOf(b Block) string {
+func markdownOf(b prose.Block) string {
 	var lines []string
 	switch b.Kind {
-	case Verbatim:
-		return "```\n" + inert(strings.ReplaceAll(Listing(b), "```", "'''")) + "\n```"
-	case Table:
+	case prose.Verbatim:
+		return "```\n" + escapeForgeTriggers(strings.ReplaceAll(prose.Listing(b), "```", "'''")) + "\n```"
+	case prose.Table:
 		for i, row := range b.Rows {
 			line := "|"
 			for _, cell := range row {
@@ -98,7 +100,7 @@ func markdownOf(b Block) string {
 		}
 	default:
 		for i, item := range b.Items {
-			lines = append(lines, map[BlockKind]string{Bullets: "- ", Steps: strconv.Itoa(i+1) + ". "}[b.Kind]+markdownLine(item))
+			lines = append(lines, map[prose.BlockKind]string{prose.Bullets: "- ", prose.Steps: strconv.Itoa(i+1) + ". "}[b.Kind]+markdownLine(item))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -111,14 +113,14 @@ var (
 	opener = regexp.MustCompile(`^[/#+=-]`)
 )
 
-func markdownLine(t Text) string {
+func markdownLine(t prose.Text) string {
 	line := ""
 	for _, span := range t.Spans() {
-		text := inert(strings.ReplaceAll(span.Text, "\n", " "))
+		text := escapeForgeTriggers(strings.ReplaceAll(span.Text, "\n", " "))
 		switch span.Kind {
-		case Code, Command:
+		case prose.CodeSpan, prose.CommandSpan:
 			line += "`" + strings.NewReplacer("`", "'", "|", `\|`).Replace(text) + "`"
-		case Link:
+		case prose.WebLink:
 			line += "<" + span.Text + ">"
 		default:
 			line += markup.ReplaceAllString(text, `\$0`)

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/flaky"
 	"github.com/quotabot/quotabot/fixtures/forgefake"
@@ -84,10 +84,10 @@ func newForgeDesk(t *testing.T, h host) forgeDesk {
 	}
 	d.desk.connect()
 	h.Push(h.main, toolsFile, strings.ReplaceAll(d.Read("deploy/tools.yaml"), "\n", "\r\n"))
-	on := commands.File{Scope: "*", Forge: "hub", Accounts: "hub", Repository: h.name, Conventions: notify.Conventions{Labels: []string{forgefake.Label}}}
+	on := platform.File{Scope: "*", Forge: "hub", Accounts: "hub", Repository: h.name, Conventions: notify.Conventions{Labels: []string{forgefake.Label}}}
 	pools, tools := on, on
 	pools.Path, tools.Path = poolsFile, toolsFile
-	d.Desk.Sources[0].Files, d.Desk.Sources[1].Files = []commands.File{pools}, []commands.File{tools}
+	d.Desk.Sources[0].Files, d.Desk.Sources[1].Files = []platform.File{pools}, []platform.File{tools}
 	d.Desk.People = notify.People{"hub:" + forgefake.Reviewer: "ben", "hub:stranger": "cleo"}
 	return d
 }
@@ -384,7 +384,7 @@ func revokedLater(d forgeDesk) {
 func proposedCaps(d forgeDesk) {
 	d.Push(d.main, poolsFile, d.Read("ci/"+poolsFile))
 	d.Desk.Sources[0].Files[0].Conventions = notify.Conventions{Title: "ci({scope}): {summary}", Trailers: []string{"Change-Type: quota", "Bug: {ticket}"}, BranchPrefix: "bot-"}
-	cores := func(first int) []commands.Report { return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, 2) }
+	cores := func(first int) []platform.Report { return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, 2) }
 	d.Send(cores(0), demo.Errors("ml/gpu-4", "PREEMPTIBLE_NVIDIA_V100_GPUS", 128, 0, 2))
 	d.approve("R1")
 	pull := d.only()

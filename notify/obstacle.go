@@ -1,81 +1,83 @@
 package notify
 
 import (
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // whyNoPatch tells the reader of a ticket what kept the bot from editing the file, and what to look out for.
-func whyNoPatch(rev storage.Revision) Text {
+func whyNoPatch(rev storage.Revision) prose.Text {
 	if rev.Obstacle == nil {
 		return ""
 	}
-	return joined([]Text{obstacle(rev) + ", so there is no patch.", wayRound(rev.Obstacle)}, " ")
+	return prose.Joined([]prose.Text{obstacle(rev) + ", so there is no patch.", wayRound(rev.Obstacle)}, " ")
 }
 
 // obstacle is a clause that says why a revision has a ticket.
-func obstacle(rev storage.Revision) Text {
+func obstacle(rev storage.Revision) prose.Text {
 	o := rev.Obstacle
 	if o == nil {
-		return either(rev.Ticket[0].Kind == quota.CloudQuota, "No file holds a cloud quota", "No file holds the size of workers")
+		return prose.Either(rev.Ticket[0].Kind == quota.CloudQuota, "No file holds a cloud quota", "No file holds the size of workers")
 	}
-	file := Text("its file")
+	file := prose.Text("its file")
 	if o.File != "" {
-		file = sayf("the file %s", o.File)
+		file = prose.Sayf("the file %s", o.File)
 	}
 	theFile := "The" + file[len("the"):]
-	others := listed(each(o.Others, name), "and")
+	others := prose.Listed(prose.Each(o.Others, prose.Plainly), "and")
 	if rev.Partial && o.Obstacle == patch.Referenced { // their names are other groups'
-		others = counted(len(o.Others), "other setting")
+		others = prose.Counted(len(o.Others), "other setting")
 	}
 	switch o.Obstacle {
 	case patch.Shared:
-		return sayf("In %s, %s is shared with values that nobody asked to change", file, o.Name)
+		return prose.Sayf("In %s, %s is shared with values that nobody asked to change", file, o.Name)
 	case patch.SharedFile:
-		return sayf("%s is shared: other namespaces or clusters take their limits from it", theFile)
+		return prose.Sayf("%s is shared: other namespaces or clusters take their limits from it", theFile)
 	case patch.Referenced:
-		return sayf("%s is shared: %s to it as a macro, and would change too", o.Name, others+either(len(o.Others) == 1, " refers", " refer"))
+		return prose.Sayf("%s is shared: %s to it as a macro, and would change too", o.Name, others+prose.Either(len(o.Others) == 1, " refers", " refer"))
 	case patch.Generated:
-		return either(o.Name == "", sayf("%s is generated, or a template", theFile), sayf("In %s, %s is not a plain value", file, o.Name))
+		return prose.Either(o.Name == "", prose.Sayf("%s is generated, or a template", theFile), prose.Sayf("In %s, %s is not a plain value", file, o.Name))
 	case patch.Encoding:
-		return sayf("%s is not UTF-8 text", theFile)
+		return prose.Sayf("%s is not UTF-8 text", theFile)
 	case patch.Linked:
-		link := either(o.Name == o.File, "is a symbolic link", sayf("lies below the symbolic link %s", o.Name))
-		return sayf("%s %s, whose target others may share", theFile, link)
+		link := prose.Either(o.Name == o.File, "is a symbolic link", prose.Sayf("lies below the symbolic link %s", o.Name))
+		return prose.Sayf("%s %s, whose target others may share", theFile, link)
 	case patch.Foreign:
 		return foreignLanguage(theFile, rev)
 	case patch.Indexed:
-		return sayf("In %s, the path %s goes by a list index, and the item at that position does not name %s", file, o.Name, rev.Scope)
+		return prose.Sayf("In %s, the path %s goes by a list index, and the item at that position does not name %s", file, o.Name, rev.Scope)
 	case patch.Overridden:
-		return sayf("In %s, %s is overridden by %s", file, o.Name, others)
+		return prose.Sayf("In %s, %s is overridden by %s", file, o.Name, others)
 	case patch.Elsewhere:
-		return sayf("%s does not set %s. Its live value, %s, is set elsewhere, which may override the file", theFile, o.Name, expression(o.Live))
+		return prose.Sayf("%s does not set %s. Its live value, %s, is set elsewhere, which may override the file", theFile, o.Name, answer.Expression(o.Live))
 	case patch.Differs:
-		return sayf("%s has %s for %s, which differs from the live value, %s. Something overrides the file or is not deployed yet",
-			theFile, expression(o.InFile), o.Name, expression(o.Live))
+		return prose.Sayf("%s has %s for %s, which differs from the live value, %s. Something overrides the file or is not deployed yet",
+			theFile, answer.Expression(o.InFile), o.Name, answer.Expression(o.Live))
 	case patch.Unsurveyed:
-		return sayf("The repository is too large for me to see whether %s is shared or overridden", file)
+		return prose.Sayf("The repository is too large for me to see whether %s is shared or overridden", file)
 	default:
-		return either(o.Name == "", "The configuration names no file for these limits", sayf("%s has no place for %s", theFile, o.Name))
+		return prose.Either(o.Name == "", "The configuration names no file for these limits", prose.Sayf("%s has no place for %s", theFile, o.Name))
 	}
 }
 
-func foreignLanguage(theFile Text, rev storage.Revision) Text {
+func foreignLanguage(theFile prose.Text, rev storage.Revision) prose.Text {
 	language := rev.Obstacle.Language
 	isSetting := rev.Ticket[0].Kind == quota.Setting
 	switch {
 	case isSetting && language == patch.Unrecognised:
-		return sayf("%s is not in HTCondor's own syntax", theFile)
+		return prose.Sayf("%s is not in HTCondor's own syntax", theFile)
 	case isSetting:
-		return sayf("%s is written in %s, and not in HTCondor's own syntax", theFile, language)
+		return prose.Sayf("%s is written in %s, and not in HTCondor's own syntax", theFile, language)
 	default:
-		return sayf("%s is written in %s, and not in the plain YAML that I can edit", theFile, language)
+		return prose.Sayf("%s is written in %s, and not in the plain YAML that I can edit", theFile, language)
 	}
 }
 
 // wayRound is for whoever makes the change by hand, and could fall into the same trap.
-func wayRound(o *patch.UnpatchableError) Text {
+func wayRound(o *patch.UnpatchableError) prose.Text {
 	switch o.Obstacle {
 	case patch.Shared, patch.SharedFile, patch.Referenced, patch.Linked:
 		return "Please set it so that nobody else's limit changes."

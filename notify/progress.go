@@ -4,14 +4,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
 
 // Progress tells a request's thread of a step, and calls whoever has to know of it.
-func Progress(v RequestView, step storage.Step) Message {
+func Progress(v RequestView, step storage.Step) prose.Message {
 	told := v.Requester != "" && v.Requester != step.Person
-	m := v.progress(step, when(told, sayf("%s: ", v.Requester)))
+	m := v.progress(step, prose.When(told, prose.Sayf("%s: ", v.Requester)))
 	if told {
 		m.Calls = []storage.Person{v.Requester}
 	}
@@ -38,91 +40,93 @@ func (v RequestView) othersToDecide(actor storage.Person) []storage.Person {
 	return slices.DeleteFunc(slices.Clone(v.Deciders()), func(p storage.Person) bool { return p == actor || p == v.Requester })
 }
 
-func (v RequestView) progress(step storage.Step, to Text) Message {
+func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	switch step.Action {
 	case storage.Action(storage.Opened):
 		return v.opened(step, to)
 	case storage.Delayed:
-		return message(sayf("%s%s is not opened yet: %s. I keep trying.", to, v.ID, step.Note))
+		return prose.New(prose.Sayf("%s%s is not opened yet: %s. I keep trying.", to, v.ID, step.Note))
 	case storage.Merged:
 		if step.Note != "" {
-			return message(sayf("%s%s is merged, but %s. If that is intended, end the request with `/cancel %s`, or it keeps waiting for them.", to, v.ID, step.Note, v.ID))
+			return prose.New(prose.Sayf("%s%s is merged, but %s. If that is intended, end the request with `/cancel %s`, or it keeps waiting for them.", to, v.ID, step.Note, v.ID))
 		}
-		return message(sayf("%s%s is merged.%s", to, v.ID, when(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
+		return prose.New(prose.Sayf("%s%s is merged.%s", to, v.ID, prose.When(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
 	case storage.TicketClosed:
-		return message(sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, when(v.Delivery.Ticket.Fate == storage.Duplicate, " as a duplicate, and I do not follow the other"),
-			when(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")))
+		return prose.New(prose.Sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, prose.When(v.Delivery.Ticket.Fate == storage.Duplicate, " as a duplicate, and I do not follow the other"),
+			prose.When(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")))
 	case storage.Dropped:
-		return message(sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.", to, v.ID, v.Delivery.Patch.Noun))
+		return prose.New(prose.Sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.", to, v.ID, v.Delivery.Patch.Noun))
 	case storage.Overdue:
-		m := message(sayf("%s%s has been merged for a day, and is still not live.", to, v.ID))
+		m := prose.New(prose.Sayf("%s%s has been merged for a day, and is still not live.", to, v.ID))
 		if v.Revision.Patch == nil {
-			m = message(sayf("%sThe ticket of %s has been closed for a day, and the change is still not live.", to, v.ID))
+			m = prose.New(prose.Sayf("%sThe ticket of %s has been closed for a day, and the change is still not live.", to, v.ID))
 		}
 		ticket := v.Delivery.Ticket
-		m.say(either(len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending), "Its ticket may not have been carried out yet.",
-			"It may not have been deployed, or my data may be old."), sayf("If it is not going to happen: `/cancel %s`", v.ID))
+		m.Say(prose.Either(len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending), "Its ticket may not have been carried out yet.",
+			"It may not have been deployed, or my data may be old."), prose.Sayf("If it is not going to happen: `/cancel %s`", v.ID))
 		return m
 	case storage.Unreachable:
-		return message(sayf("%sI cannot see what becomes of %s: %s. I keep trying, and still watch for the new value.", to, v.ID, step.Note))
+		return prose.New(prose.Sayf("%sI cannot see what becomes of %s: %s. I keep trying, and still watch for the new value.", to, v.ID, step.Note))
 	case storage.Settled:
-		return message(sayf("%sHere is what has come of %s.", to, v.ID))
+		return prose.New(prose.Sayf("%sHere is what has come of %s.", to, v.ID))
 	case storage.Outdated:
-		return message(sayf("%sThe patch of %s is made again: %s.", to, v.ID, step.Note))
+		return prose.New(prose.Sayf("%sThe patch of %s is made again: %s.", to, v.ID, step.Note))
 	case storage.Revised:
 		if step.Person == "" {
-			return v.changed(sayf("%s has a new revision: %s.", v.ID, step.Note))
+			return v.changed(prose.Sayf("%s has a new revision: %s.", v.ID, step.Note))
 		}
-		return v.changed(sayf("%s%s %s %s%s", to, step.Person, either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request), saying(v.Revision.Remark)))
+		return v.changed(prose.Sayf("%s%s %s %s%s", to, step.Person, prose.Either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request), saying(v.Revision.Remark)))
 	case storage.OfferAccepted, storage.OfferConfirmed:
-		return v.changed(sayf("%s%s has %s the counter-offer in %s%s", to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
+		return v.changed(prose.Sayf("%s%s has %s the counter-offer in %s%s", to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
 	case storage.WrittenDown:
-		return message(sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live, so I follow it no further.", to, v.ID))
+		return prose.New(prose.Sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live, so I follow it no further.", to, v.ID))
 	case storage.RolledBack:
-		m := message(sayf("%s%s is no longer live: what it had set has been changed back.", to, v.ID))
-		next := either(v.State == storage.Opened, "Its patch is not merged as far as I know, so a deploy may have undone it.", "If it is still needed, ask for it again.")
-		m.say(next, "I will say if I see it live again.")
+		m := prose.New(prose.Sayf("%s%s is no longer live: what it had set has been changed back.", to, v.ID))
+		next := prose.Either(v.State == storage.Opened, "Its patch is not merged as far as I know, so a deploy may have undone it.", "If it is still needed, ask for it again.")
+		m.Say(next, "I will say if I see it live again.")
 		return m
 	case storage.Replaced:
-		return message(sayf("%s%s has been replaced %s, whose value is live now.", to, v.ID, step.Note))
+		return prose.New(prose.Sayf("%s%s has been replaced %s, whose value is live now.", to, v.ID, step.Note))
 	case storage.Orphaned:
-		return message(sayf("%s%s cannot go on: %s. To end it: `/cancel %s`", to, v.ID, step.Note, v.ID))
+		return prose.New(prose.Sayf("%s%s cannot go on: %s. To end it: `/cancel %s`", to, v.ID, step.Note, v.ID))
 	case storage.Returned:
-		return v.changed(sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.", to, v.ID, either(v.Delivery.Begun(), "no patch", "nothing")))
+		return v.changed(prose.Sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.", to, v.ID, prose.Either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
-		m := message(sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)))
+		m := prose.New(prose.Sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)))
 		if pull := v.Delivery.Patch; pull.Followed() {
-			m.say(sayf("Its %s is not merged as far as I know, and until it is, a deploy may undo this: %s", pull.Noun, link(pull.At)))
+			m.Say(prose.Sayf("Its %s is not merged as far as I know, and until it is, a deploy may undo this: %s", pull.Noun, prose.LinkTo(pull.At)))
 		}
 		return m
 	case storage.Action(storage.Failed):
-		m := message(sayf("%s%s could not be opened: %s.", to, v.ID, step.Note))
-		m.say(v.leftOpen())
-		m.say(when(v.State == storage.Failed, sayf("%s (%s approved it)", v.next(), person(v.approver()))))
+		m := prose.New(prose.Sayf("%s%s could not be opened: %s.", to, v.ID, step.Note))
+		m.Say(v.leftOpen())
+		m.Say(prose.When(v.State == storage.Failed, prose.Sayf("%s (%s approved it)", v.next(), person(v.approver()))))
 		return m
 	}
-	m := message(sayf("%s%s %s: %s.", to, v.ID, standing(v.Request), step.Note))
+	m := prose.New(prose.Sayf("%s%s %s: %s.", to, v.ID, stateText(v.Request), step.Note))
 	if step.Person != "" {
-		m = message(sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), when(step.Note != "", sayf(`Reason: "%s"`, step.Note)))
+		m = prose.New(prose.Sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), prose.When(step.Note != "", prose.Sayf(`Reason: "%s"`, step.Note)))
 	}
 	if v.Delivery.Withdrawal != nil {
 		return m // a message of its own says what has become of its patch and ticket
 	}
-	m.say(when(len(v.onSites(func(i *storage.Item) bool { return i.Fate == storage.Rejected })) > 0, "I will not follow it if it is reopened."))
-	m.say(v.leftOpen())
+	m.Say(prose.When(len(v.onSites(func(i *storage.Item) bool { return i.Fate == storage.Rejected })) > 0, "I will not follow it if it is reopened."))
+	m.Say(v.leftOpen())
 	return m
 }
 
-func liveValues(changes []quota.Change) Text {
+func liveValues(changes []quota.Change) prose.Text {
 	const mostListed = 3
 	if len(changes) > mostListed {
-		return sayf("all %d %s have their new values", len(changes), either(changes[0].Kind == quota.Setting, "settings", "limits"))
+		return prose.Sayf("all %d %s have their new values", len(changes), prose.Either(changes[0].Kind == quota.Setting, "settings", "limits"))
 	}
-	return listed(each(shown(changes), func(c quota.Change) Text { return sayf("%s is now %s", limitName(c), newValue(c)) }), "and")
+	return prose.Listed(prose.Each(answer.WithoutTwins(changes), func(c quota.Change) prose.Text {
+		return prose.Sayf("%s is now %s", answer.LimitName(c), answer.NewValue(c))
+	}), "and")
 }
 
 // items lists what a request has on a site, or else what has become of all that it had opened.
-func (v RequestView) items(keep func(*storage.Item) bool) []Text {
+func (v RequestView) items(keep func(*storage.Item) bool) []prose.Text {
 	if v.Delivery.Withdrawal != nil {
 		return withdrawalLines(v.Request)
 	}
@@ -130,10 +134,10 @@ func (v RequestView) items(keep func(*storage.Item) bool) []Text {
 }
 
 // onSites lists pull requests and tickets, each with its link.
-func (v RequestView) onSites(keep func(*storage.Item) bool) (texts []Text) {
+func (v RequestView) onSites(keep func(*storage.Item) bool) (texts []prose.Text) {
 	for _, item := range []*storage.Item{v.Delivery.Patch, v.Delivery.Ticket} {
 		if item != nil && item.Outlet != "" && keep(item) {
-			texts = append(texts, sayf("%s %s", item.Noun, link(item.At)))
+			texts = append(texts, prose.Sayf("%s %s", item.Noun, prose.LinkTo(item.At)))
 		}
 	}
 	return texts
@@ -142,73 +146,73 @@ func (v RequestView) onSites(keep func(*storage.Item) bool) (texts []Text) {
 func anyItem(*storage.Item) bool { return true }
 
 // leftOpen tells of what stays on a site when a request goes no further.
-func (v RequestView) leftOpen() Text {
+func (v RequestView) leftOpen() prose.Text {
 	if v.Delivery.Withdrawal != nil {
 		return stillOut(v.Request)
 	}
 	patch, ticket := v.Delivery.PatchAttempt, v.Delivery.TicketAttempt
 	open := v.onSites((*storage.Item).Followed)
-	var unsure Text
+	var unsure prose.Text
 	switch {
 	case patch.Unfinished != nil:
-		open = append(open, sayf("%s %s", patch.Unfinished.Noun, link(patch.Unfinished.At)))
+		open = append(open, prose.Sayf("%s %s", patch.Unfinished.Noun, prose.LinkTo(patch.Unfinished.At)))
 	case patch.UnsureAt.IsZero() && ticket.UnsureAt.IsZero():
 	case v.State.Open():
 		unsure = "It may have got through all the same; another try will find it, and open no second one."
 	case !patch.UnsureAt.IsZero():
-		unsure = sayf("An attempt may have got through. If %s has a pull request from the branch `%s`, please close it.", v.Revision.Patch.Repository, patch.BranchPrefix+patch.Mark)
+		unsure = prose.Sayf("An attempt may have got through. If %s has a pull request from the branch `%s`, please close it.", v.Revision.Patch.Repository, patch.BranchPrefix+patch.Mark)
 	default:
-		unsure = sayf("An attempt may have got through. If %s has a ticket with `%s` in it, please close it.", ticket.Outlet, ticket.Mark)
+		unsure = prose.Sayf("An attempt may have got through. If %s has a ticket with `%s` in it, please close it.", ticket.Outlet, ticket.Mark)
 	}
-	return joined([]Text{unsure, when(len(open) > 0, sayf("Still open%s: %s", when(!v.State.Open(), ", for someone to close"), joined(open, " and ")))}, " ")
+	return prose.Joined([]prose.Text{unsure, prose.When(len(open) > 0, prose.Sayf("Still open%s: %s", prose.When(!v.State.Open(), ", for someone to close"), prose.Joined(open, " and ")))}, " ")
 }
 
-func (v RequestView) opened(step storage.Step, to Text) Message {
+func (v RequestView) opened(step storage.Step, to prose.Text) prose.Message {
 	patch, ticket := v.Delivery.Patch, v.Delivery.Ticket
-	m := message(sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
+	m := prose.New(prose.Sayf("%s%s is approved and written to %s", to, v.ID, step.Note))
 	if out := v.onSites(anyItem); len(out) > 0 {
-		m = message(sayf("%s%s is approved and opened: %s", to, v.ID, joined(out, " and ")))
+		m = prose.New(prose.Sayf("%s%s is approved and opened: %s", to, v.ID, prose.Joined(out, " and ")))
 	}
-	seen := either(v.Revision.Unwatched, "in the files that I read", "live")
+	seen := prose.Either(v.Revision.Unwatched, "in the files that I read", "live")
 	switch {
 	case patch == nil:
 	case patch.Outlet == "":
-		m.say(sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it %s.",
-			either(len(v.onSites(anyItem)) > 0, name(patch.At), "it"), checkoutOf(v.Request), seen))
+		m.Say(prose.Sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it %s.",
+			prose.Either(len(v.onSites(anyItem)) > 0, prose.Plainly(patch.At), "it"), checkoutOf(v.Request), seen))
 	default:
-		m.say(sayf("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it %s.", seen))
-		m.say(each(patch.Remarks, name)...)
+		m.Say(prose.Sayf("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it %s.", seen))
+		m.Say(prose.Each(patch.Remarks, prose.Plainly)...)
 	}
 	switch {
 	case ticket == nil:
 	case ticket.Outlet == "":
-		m.say(sayf("Send the ticket%s to whoever can make the change; I will say when I see it %s.", when(len(v.onSites(anyItem)) > 0, sayf(" %s", ticket.At)), seen))
+		m.Say(prose.Sayf("Send the ticket%s to whoever can make the change; I will say when I see it %s.", prose.When(len(v.onSites(anyItem)) > 0, prose.Sayf(" %s", ticket.At)), seen))
 	default:
-		m.say(append(each(ticket.Remarks, name), when(patch == nil, sayf("I will say when it is closed, and when I see the change %s.", seen)))...)
+		m.Say(append(prose.Each(ticket.Remarks, prose.Plainly), prose.When(patch == nil, prose.Sayf("I will say when it is closed, and when I see the change %s.", seen)))...)
 	}
 	return m
 }
 
 // changed shows all that an approval of the latest revision covers, since it can be approved from this message.
-func (v RequestView) changed(headline Text) Message {
-	m := message(headline)
+func (v RequestView) changed(headline prose.Text) prose.Message {
+	m := prose.New(headline)
 	warning, _ := adviceOf(v.Revision)
 	m = m.Then(warning)
-	m.changes(v.Revision.Changes)
-	m.say(withheld(v.Revision), reasonOf(v.Revision))
-	m.say(outcomeOf(v.Revision), v.next())
+	listChanges(&m, v.Revision, v.Revision.Changes)
+	m.Say(withheld(v.Revision), reasonOf(v.Revision))
+	m.Say(outcomeOf(v.Revision), v.next())
 	return m
 }
 
 // Reminder calls those who have yet to decide. left is the time until the request expires, or 0 if it never does.
-func Reminder(v RequestView, waited, left time.Duration) Message {
-	m := v.changed(sayf("Reminder: %s has waited %s for a decision: %s.", revisionName(v.Request), duration(waited), title(v.Revision)))
-	m.say(when(left > 0, sayf("It expires in %s.", duration(left))))
+func Reminder(v RequestView, waited, left time.Duration) prose.Message {
+	m := v.changed(prose.Sayf("Reminder: %s has waited %s for a decision: %s.", revisionName(v.Request), prose.Duration(waited), title(v.Revision)))
+	m.Say(prose.When(left > 0, prose.Sayf("It expires in %s.", prose.Duration(left))))
 	m.Calls, m.Actions = v.Deciders(), v.actions()
 	return m
 }
 
 // NotOpenedYet tells a terminal that an approval is left for the server to carry out.
-func NotOpenedYet(cause error) Message {
-	return message(sayf("It could not be opened from here (%s). `quotabot serve` will keep trying.", cause.Error()))
+func NotOpenedYet(cause error) prose.Message {
+	return prose.New(prose.Sayf("It could not be opened from here (%s). `quotabot serve` will keep trying.", cause.Error()))
 }

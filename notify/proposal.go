@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -17,7 +19,7 @@ type Proposal struct {
 	Request  storage.RequestID
 	Revision int
 	Title    string
-	Body     Message
+	Body     prose.Message
 	Trailers []string
 	At       time.Time // of the approval
 
@@ -78,37 +80,37 @@ type ProposalView struct {
 	Evidence *storage.Incident
 }
 
-func (v ProposalView) proposal(changes []quota.Change, lead, more Message) Proposal {
+func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message) Proposal {
 	rev, titled := v.Revision, v.Revision
 	titled.Changes = changes
-	p := Proposal{Request: v.ID, Revision: rev.Number, Title: inert(strings.TrimSuffix(Plain{}.Line(sentence(title(titled))), "."))}
-	p.Body = lead.Then(substance(rev, changes).WithoutHints()).Then(more)
-	p.Body.say(v.evidence())
+	p := Proposal{Request: v.ID, Revision: rev.Number, Title: escapeForgeTriggers(strings.TrimSuffix(prose.Plain{}.Line(prose.Sentence(title(titled))), "."))}
+	p.Body = lead.Then(approvalSummary(rev, changes).WithoutHints()).Then(more)
+	p.Body.Say(v.evidence())
 	approval, approved := v.Last(storage.Action(storage.Approved))
 	if !approved {
-		p.Body.say(reasonOf(rev))
+		p.Body.Say(reasonOf(rev))
 		return p
 	}
 	p.At, p.Trailers = approval.At, []string{p.Identity()}
-	p.Body.say(asked(v.Request))
+	p.Body.Say(asked(v.Request))
 	if rev.CounterOffer { // no reviewer has been shown what the requester said in accepting
-		p.Body.say(confirmation(rev), sayf("%s accepted that.", v.Requester))
+		p.Body.Say(confirmation(rev), prose.Sayf("%s accepted that.", v.Requester))
 	} else {
-		p.Body.say(sayf("%s approved it%s", approval.Person, saying(approval.Note)))
+		p.Body.Say(prose.Sayf("%s approved it%s", approval.Person, saying(approval.Note)))
 	}
 	return p
 }
 
 // evidence has the incident's count and times alone. The errors' own words and the jobs' names were on no card, so the
 // approval does not cover publishing them.
-func (v ProposalView) evidence() Text {
+func (v ProposalView) evidence() prose.Text {
 	switch i := v.Evidence; {
 	case i == nil:
 		return ""
 	case !i.WaitingSince.IsZero():
-		return sayf("%s is about waiting %s since %s.", i.ID, waitingFor(i.Topic), moment(i.WaitingSince))
+		return prose.Sayf("%s is about waiting %s since %s.", i.ID, waitingFor(i.Topic), prose.Moment(i.WaitingSince))
 	default:
-		return sayf("%s counted %s from %s to %s.", i.ID, counted(i.Errors(), "error"), moment(i.FirstAt), moment(i.LastAt))
+		return prose.Sayf("%s counted %s from %s to %s.", i.ID, prose.Counted(i.Errors(), "error"), prose.Moment(i.FirstAt), prose.Moment(i.LastAt))
 	}
 }
 
@@ -117,22 +119,22 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 	rev, ticket := v.Revision, v.Delivery.Ticket
 	patched := rev
 	patched.Changes = rev.Patched()
-	var more Message
-	more.say(carrying(rev.Carried))
-	more.say(when(len(rev.Ticket) > 0, sayf("This alone is not enough. It also takes what no patch can do: %s.", listed(each(rev.Ticket, exactValue), "and"))))
+	var more prose.Message
+	more.Say(carrying(rev.Carried))
+	more.Say(prose.When(len(rev.Ticket) > 0, prose.Sayf("This alone is not enough. It also takes what no patch can do: %s.", prose.Listed(exactValues(rev, rev.Ticket), "and"))))
 	if ticket == nil || ticket.Outlet == "" {
 		ticket = &storage.Item{}
 	} else {
-		more.say("Ticket: " + link(ticket.At))
+		more.Say("Ticket: " + prose.LinkTo(ticket.At))
 	}
-	p := v.proposal(rev.Patched(), message(sayf("This is to %s%s.", title(patched), when(!strings.Contains(string(title(patched)), rev.Subject), sayf(", for %s", rev.Subject)))), more)
+	p := v.proposal(rev.Patched(), prose.New(prose.Sayf("This is to %s%s.", title(patched), prose.When(!strings.Contains(string(title(patched)), rev.Subject), prose.Sayf(", for %s", rev.Subject)))), more)
 	if rev.Patch.Toolforge {
 		if c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}"); c.Trailers == nil {
 			c.Trailers = []string{"Bug: {ticket}"}
 		}
 	}
 	fill := strings.NewReplacer(
-		"{title}", p.Title, "{summary}", strings.ToLower(p.Title[:1])+p.Title[1:], "{request}", v.ID.String(), "{scope}", inert(clean(string(rev.Scope))),
+		"{title}", p.Title, "{summary}", strings.ToLower(p.Title[:1])+p.Title[1:], "{request}", v.ID.String(), "{scope}", escapeForgeTriggers(prose.Clean(string(rev.Scope))),
 		"{ticket}", Task(rev), "{ticket_url}", ticket.At,
 	)
 	var trailers []string
@@ -150,60 +152,65 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 func TicketProposal(v ProposalView) Proposal {
 	rev := v.Revision
 	if len(rev.Ticket) == 0 {
-		return v.proposal(rev.Changes, message(sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)), Message{})
+		return v.proposal(rev.Changes, prose.New(prose.Sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)), prose.Message{})
 	}
-	var why Message
-	why.say(whyNoPatch(rev))
+	var why prose.Message
+	why.Say(whyNoPatch(rev))
 	if rev.Ticket[0].Kind == quota.Setting { // its values follow in full
-		return v.proposal(rev.Ticket, message("Please set:"), why)
+		return v.proposal(rev.Ticket, prose.New("Please set:"), why)
 	}
-	lead := message("Please set:")
-	lead.list(Bullets, each(rev.Ticket, exactValue)...)
+	lead := prose.New("Please set:")
+	lead.List(prose.Bullets, exactValues(rev, rev.Ticket)...)
 	if clouds := slices.DeleteFunc(slices.Clone(rev.Ticket), func(c quota.Change) bool { return c.Kind != quota.CloudQuota }); len(clouds) > 0 {
-		lead.say("A justification, to paste into the provider's form:")
-		lead.verbatim(Plain{Width: 68}.block(message(v.justification(clouds)).Blocks[0]))
+		lead.Say("A justification, to paste into the provider's form:")
+		lead.Verbatim(prose.Plain{Width: 68}.Block(prose.New(v.justification(clouds)).Blocks[0]))
 	}
 	return v.proposal(rev.Ticket, lead, why)
 }
 
 // justification says only what the request itself establishes.
-func (v ProposalView) justification(changes []quota.Change) Text {
-	need := Text("Our worker pools need more than the present limit allows.")
+func (v ProposalView) justification(changes []quota.Change) prose.Text {
+	need := prose.Text("Our worker pools need more than the present limit allows.")
 	for _, s := range v.Revision.Settings {
 		switch s.Key {
 		case "region":
 			need = "Our project needs more than the present limit allows."
 		case "machines":
-			need = sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.", v.Revision.Subject, s.Value, when(s.Value != "1", "s"))
+			need = prose.Sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.", v.Revision.Subject, s.Value, prose.When(s.Value != "1", "s"))
 		}
 	}
-	raises := each(changes, func(c quota.Change) Text {
-		return sayf("%s %s from %s to %s", c.Resource, where(quota.Region(c.Name)), number(c.Old), number(c.New))
+	raises := prose.Each(changes, func(c quota.Change) prose.Text {
+		return prose.Sayf("%s %s from %s to %s", c.Resource, answer.InRegion(quota.Region(c.Name)), prose.Number(c.Old), prose.Number(c.New))
 	})
-	errors := Text("")
+	errors := prose.Text("")
 	if v.Evidence != nil {
-		errors = sayf("Since %s we have had %s because of it.", moment(v.Evidence.FirstAt), counted(v.Evidence.Errors(), "quota error"))
+		errors = prose.Sayf("Since %s we have had %s because of it.", prose.Moment(v.Evidence.FirstAt), prose.Counted(v.Evidence.Errors(), "quota error"))
 	}
-	return joined([]Text{need, errors, when(v.Revision.Reason != "", sayf("Purpose: %s.", strings.TrimRight(v.Revision.Reason, "."))),
-		sayf("In the project %s, please raise %s.", changes[0].Scope, joined(raises, ", and "))}, " ")
+	return prose.Joined([]prose.Text{need, errors, prose.When(v.Revision.Reason != "", prose.Sayf("Purpose: %s.", strings.TrimRight(v.Revision.Reason, "."))),
+		prose.Sayf("In the project %s, please raise %s.", changes[0].Scope, prose.Joined(raises, ", and "))}, " ")
+}
+
+func exactValues(rev storage.Revision, changes []quota.Change) []prose.Text {
+	return prose.Each(changes, func(c quota.Change) prose.Text { return exactValue(rev, c) })
 }
 
 // exactValue is a change in the platform's own names, for whoever makes it by hand.
-func exactValue(c quota.Change) Text {
+func exactValue(rev storage.Revision, c quota.Change) prose.Text {
 	from, to := c.Resource.Unit().Literal(c.Old), c.Resource.Unit().Literal(c.New)
 	switch c.Kind {
 	case quota.Setting:
-		return sayf("On %s: `%s = %s`%s", hostWords[c.Rule], c.Name, c.To, when(c.From != "", " (now "+expression(c.From)+")"))
+		place := cmp.Or(rev.Places[c.Rule], string(c.Rule))
+		return prose.Sayf("On %s: `%s = %s`%s", place, c.Name, c.To, prose.When(c.From != "", " (now "+answer.Expression(c.From)+")"))
 	case quota.CloudQuota:
-		return sayf("project %s, metric %s, region %s: from %s to %s", c.Scope, c.Resource, c.Name, from, to)
+		return prose.Sayf("project %s, metric %s, region %s: from %s to %s", c.Scope, c.Resource, c.Name, from, to)
 	case quota.TotalQuota:
-		return sayf("namespace %s, ResourceQuota %s, %s: from %s to %s", c.Scope, c.Name, c.Resource, from, to)
+		return prose.Sayf("namespace %s, ResourceQuota %s, %s: from %s to %s", c.Scope, c.Name, c.Resource, from, to)
 	case quota.JobCap:
-		return sayf("namespace %s, LimitRange %s, %s of %s: from %s to %s", c.Scope, c.Name, c.Rule, c.Resource, from, to)
+		return prose.Sayf("namespace %s, LimitRange %s, %s of %s: from %s to %s", c.Scope, c.Name, c.Rule, c.Resource, from, to)
 	case quota.MachineSize:
-		return sayf("workers with %s of allocatable %s; the largest has %s now", to, c.Resource, from)
+		return prose.Sayf("workers with %s of allocatable %s; the largest has %s now", to, c.Resource, from)
 	default:
-		return sayf("pool %s, maxCapacity: from %s to %s", c.Scope, from, to)
+		return prose.Sayf("pool %s, maxCapacity: from %s to %s", c.Scope, from, to)
 	}
 }
 
@@ -213,11 +220,11 @@ func Unable(what, why string) string {
 }
 
 // Draft shows in a chat what a request would open.
-func Draft(files string, rev storage.Revision) Message {
-	m := message("This is a draft: nothing has been stored or sent.")
-	m.verbatim(files)
+func Draft(files string, rev storage.Revision) prose.Message {
+	m := prose.New("This is a draft: nothing has been stored or sent.")
+	m.Verbatim(files)
 	if rev.Partial && rev.Patch != nil {
-		m.say(outcomeOf(rev), "Only reviewers see the file's own lines.")
+		m.Say(outcomeOf(rev), "Only reviewers see the file's own lines.")
 	}
 	return m
 }

@@ -113,7 +113,7 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 		for _, region := range []string{"us-central1", "us-west1"} {
 			d.Must(os.WriteFile(d.Path("ci/"+region+".json"), fmt.Appendf(nil, granted, region), 0o600))
 		}
-		d.Desk.Sources[0].Limits = nil
+		d.Cloud.Limits = nil
 		d.Wait(0)
 		d.Request(1, storage.Live, 1)
 	})

@@ -3,6 +3,7 @@ package notify
 import (
 	"strings"
 
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -64,55 +65,55 @@ type UnclearError struct {
 }
 
 func (e *UnclearError) Error() string {
-	inTerminal := Plain{Command: func(command string) string { return "quotabot " + command }}
+	inTerminal := prose.Plain{Command: func(command string) string { return "quotabot " + command }}
 	return strings.TrimSpace(inTerminal.Render(e.message()))
 }
 
-func (e *UnclearError) message() Message {
-	m := message(sayf("Nothing has changed: %s", e.cause()))
-	m.list(Bullets, each(e.Readings, Reading.offer)...)
+func (e *UnclearError) message() prose.Message {
+	m := prose.New(prose.Sayf("Nothing has changed: %s", e.cause()))
+	m.List(prose.Bullets, prose.Each(e.Readings, Reading.offer)...)
 	return m
 }
 
-func (e *UnclearError) cause() Text {
-	words := quoted(e.Words)
+func (e *UnclearError) cause() prose.Text {
+	words := prose.Quoted(e.Words)
 	switch e.Kind {
 	case FlagInReason:
-		return sayf("%s reads like a flag, but is not one that this command has.", words)
+		return prose.Sayf("%s reads like a flag, but is not one that this command has.", words)
 	case CommandInReason:
-		return sayf("%s reads like a second command, and I take one command a message.", words)
+		return prose.Sayf("%s reads like a second command, and I take one command a message.", words)
 	case IDInReason:
-		return sayf("%s is a second id, and a command acts on only one.", words)
+		return prose.Sayf("%s is a second id, and a command acts on only one.", words)
 	case SettingInReason:
-		return sayf("%s reads like a setting, and within the reason it would set nothing.", words)
+		return prose.Sayf("%s reads like a setting, and within the reason it would set nothing.", words)
 	case QuestionInReason:
 		return "that reads like a question, and not like a command."
 	case LoweringInReason:
-		return sayf("%s reads like a wish for less, but I would go by the values alone, and I only raise the limits of a job or namespace.", words)
+		return prose.Sayf("%s reads like a wish for less, but I would go by the values alone, and I only raise the limits of a job or namespace.", words)
 	case StepInReason:
-		return sayf("%s could change what a value means. I take each value as the whole amount, written as KEY=VALUE.", words)
+		return prose.Sayf("%s could change what a value means. I take each value as the whole amount, written as KEY=VALUE.", words)
 	case DurationInReason:
-		return sayf("%s reads like a length of time, but what I do here is permanent: it does not end or come back by itself.", words)
+		return prose.Sayf("%s reads like a length of time, but what I do here is permanent: it does not end or come back by itself.", words)
 	case AmountInReason:
-		return sayf("%s reads like an amount, and within the reason it would set nothing.", words)
+		return prose.Sayf("%s reads like an amount, and within the reason it would set nothing.", words)
 	case BareNumber:
-		return sayf("%s is a bare number, which could also be a count or a job. Write the id with its letter.", words)
+		return prose.Sayf("%s is a bare number, which could also be a count or a job. Write the id with its letter.", words)
 	case UnquotedRemark:
-		return sayf("an approval has no conditions, so I take words such as %s only in quotes.", words)
+		return prose.Sayf("an approval has no conditions, so I take words such as %s only in quotes.", words)
 	case NoTime:
-		return sayf("%s is not a length of time. Write one such as 30m, 2h or 7d, before any reason.", words)
+		return prose.Sayf("%s is not a length of time. Write one such as 30m, 2h or 7d, before any reason.", words)
 	case NoValue:
 		return "a revision needs a new value, written as KEY=VALUE."
 	case ValueLeftToBot:
-		return sayf("your line gives no value, so I would choose one myself, and %s. Your words may ask for something else.", title(e.Revision))
+		return prose.Sayf("your line gives no value, so I would choose one myself, and %s. Your words may ask for something else.", title(e.Revision))
 	case OppositeMeaning:
-		return sayf("your reason reads like the opposite of your values, which would %s.", title(e.Revision))
+		return prose.Sayf("your reason reads like the opposite of your values, which would %s.", title(e.Revision))
 	default:
-		return sayf("with %s, that reads like talk about the command, or like a condition.", words)
+		return prose.Sayf("with %s, that reads like talk about the command, or like a condition.", words)
 	}
 }
 
-func (r Reading) offer() Text {
+func (r Reading) offer() prose.Text {
 	command := commandLine(r.Line.Words, r.Line.Reason)
 	switch r.Kind {
 	case LeftOut:
@@ -131,9 +132,9 @@ func (r Reading) offer() Text {
 }
 
 // commandLine writes a command so that a chat and a shell both read it back as the same words.
-func commandLine(words []string, reason string) Text {
-	typed := each(words, func(w string) Text { return name(Quote(w)) })
-	return sayf("`/%s`", joined(append(typed, name(quotedReason(reason))), " "))
+func commandLine(words []string, reason string) prose.Text {
+	typed := prose.Each(words, func(w string) prose.Text { return prose.Plainly(prose.Quote(w)) })
+	return prose.Sayf("`/%s`", prose.Joined(append(typed, prose.Plainly(quotedReason(reason))), " "))
 }
 
 func quotedReason(reason string) string {
@@ -143,9 +144,9 @@ func quotedReason(reason string) string {
 		return ""
 	case !hasSpace || strings.HasPrefix(first, "-") || strings.Contains(first, "="):
 		// A shell takes the quotes off, and it would then be a bare word, a flag or a setting.
-		return "reason=" + Quote(reason)
+		return "reason=" + prose.Quote(reason)
 	case strings.ContainsAny(reason, "\"$`\\!"):
-		return Quote(reason)
+		return prose.Quote(reason)
 	default:
 		return `"` + reason + `"`
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -14,14 +15,14 @@ type Retraction struct {
 	// Item is nil where a folder has files that the request does not know of.
 	Item    *storage.Item
 	Written []storage.Digest
-	ending  Text
+	ending  prose.Text
 }
 
 // NewRetraction takes a request whose withdrawal is due, and the attempt that opened the patch or ticket.
 func NewRetraction(r storage.Request, attempt storage.Attempt) Retraction {
-	ending := sayf("%s has expired", r.ID)
+	ending := prose.Sayf("%s has expired", r.ID)
 	if r.State != storage.Expired {
-		ending = sayf("%s was %s by %s", r.ID, either(r.State == storage.Denied, "denied", "cancelled"), r.Delivery.Withdrawal.By)
+		ending = prose.Sayf("%s was %s by %s", r.ID, prose.Either(r.State == storage.Denied, "denied", "cancelled"), r.Delivery.Withdrawal.By)
 	}
 	proposal := Proposal{
 		Request: r.ID, Revision: r.Revision.Number, Patch: r.Revision.Patch,
@@ -36,7 +37,7 @@ func (r Retraction) CommentMark() string { return "Quotabot-Withdrawn: " + r.Mar
 // Comment is what a site is told, for a pull request that the bot closes or has to leave open, or for a ticket. It
 // leaves out the reason, which was written for the chat.
 func (r Retraction) Comment(disposal storage.Disposal) string {
-	var next Text
+	var next prose.Text
 	switch disposal {
 	case storage.ClosedByBot:
 		next = "I am closing this."
@@ -45,36 +46,36 @@ func (r Retraction) Comment(disposal storage.Disposal) string {
 	default:
 		next = "Please do not make it, and close this ticket."
 	}
-	text := sayf("The request %s, so this change is no longer wanted. %s", r.ending, next)
-	return inert(Plain{}.Line(text)) + "\n\n" + r.CommentMark() + "\n"
+	text := prose.Sayf("The request %s, so this change is no longer wanted. %s", r.ending, next)
+	return escapeForgeTriggers(prose.Plain{}.Line(text)) + "\n\n" + r.CommentMark() + "\n"
 }
 
 // Withdrawal tells a thread what has been taken back, and what is left.
-func Withdrawal(r storage.Request) Message {
+func Withdrawal(r storage.Request) prose.Message {
 	w := r.Delivery.Withdrawal
 	items := slices.Concat(w.Patch.Items, w.Ticket.Items)
-	headline := sayf("%s is withdrawn.", r.ID)
+	headline := prose.Sayf("%s is withdrawn.", r.ID)
 	switch {
 	case w.Due():
-		headline = sayf("%s is not withdrawn yet.", r.ID)
+		headline = prose.Sayf("%s is not withdrawn yet.", r.ID)
 	case len(items) == 0:
-		headline = sayf("Nothing of %s had been opened, so there is nothing to withdraw.", r.ID)
+		headline = prose.Sayf("Nothing of %s had been opened, so there is nothing to withdraw.", r.ID)
 	case w.Applied || slices.ContainsFunc(items, needsAPerson):
-		headline = sayf("%s has ended, but something is left for a person to do.", r.ID)
+		headline = prose.Sayf("%s has ended, but something is left for a person to do.", r.ID)
 	}
-	m := message(headline)
-	m.list(Bullets, withdrawalLines(r)...)
+	m := prose.New(headline)
+	m.List(prose.Bullets, withdrawalLines(r)...)
 	return m
 }
 
 // WithdrawalDelayed speaks up when a fault has lasted.
-func WithdrawalDelayed(r storage.Request) Message {
-	return message(sayf("%s is not withdrawn yet: %s. I keep trying.", r.ID, r.Delivery.Withdrawal.Delay), stillOut(r))
+func WithdrawalDelayed(r storage.Request) prose.Message {
+	return prose.New(prose.Sayf("%s is not withdrawn yet: %s. I keep trying.", r.ID, r.Delivery.Withdrawal.Delay), stillOut(r))
 }
 
 // NotWithdrawnYet tells a terminal that a withdrawal is left for the server to carry out.
-func NotWithdrawnYet(cause error) Message {
-	return message(sayf("It could not be withdrawn from here (%s). `quotabot serve` will keep trying.", cause.Error()))
+func NotWithdrawnYet(cause error) prose.Message {
+	return prose.New(prose.Sayf("It could not be withdrawn from here (%s). `quotabot serve` will keep trying.", cause.Error()))
 }
 
 func needsAPerson(item storage.Withdrawn) bool {
@@ -82,14 +83,14 @@ func needsAPerson(item storage.Withdrawn) bool {
 }
 
 // withdrawalLines has one for each thing that the request had opened.
-func withdrawalLines(r storage.Request) []Text {
+func withdrawalLines(r storage.Request) []prose.Text {
 	w := r.Delivery.Withdrawal
-	var lines []Text
+	var lines []prose.Text
 	for _, item := range w.Patch.Items {
 		lines = append(lines, withdrawnLine(item, r.Delivery.PatchAttempt))
 	}
 	if w.Applied {
-		lines = append(lines, sayf("%s in `%s` has the new values already. To undo them, revert that change there.", r.Revision.Patch.File, checkoutOf(r)))
+		lines = append(lines, prose.Sayf("%s in `%s` has the new values already. To undo them, revert that change there.", r.Revision.Patch.File, checkoutOf(r)))
 	}
 	for _, item := range w.Ticket.Items {
 		lines = append(lines, withdrawnLine(item, r.Delivery.TicketAttempt))
@@ -102,31 +103,31 @@ func checkoutOf(r storage.Request) string {
 	return cmp.Or(r.Delivery.Patch.Checkout, r.Revision.Patch.Repository)
 }
 
-func withdrawnLine(item storage.Withdrawn, attempt storage.Attempt) Text {
-	it := sayf("%s %s", item.Noun, link(item.At))
-	noComment := when(item.Trouble != "", sayf(" I could not comment on it: %s.", item.Trouble))
+func withdrawnLine(item storage.Withdrawn, attempt storage.Attempt) prose.Text {
+	it := prose.Sayf("%s %s", item.Noun, prose.LinkTo(item.At))
+	noComment := prose.When(item.Trouble != "", prose.Sayf(" I could not comment on it: %s.", item.Trouble))
 	switch item.Disposal {
 	case storage.Removed:
-		return sayf("I removed the %s", it) + when(item.Noun == TicketFile, " (if you have sent it to someone, please tell them)")
+		return prose.Sayf("I removed the %s", it) + prose.When(item.Noun == TicketFile, " (if you have sent it to someone, please tell them)")
 	case storage.Missing:
-		return sayf("The %s is no longer there. Please delete any copy of it.", it)
+		return prose.Sayf("The %s is no longer there. Please delete any copy of it.", it)
 	case storage.Altered:
-		return sayf("I left the %s because someone has changed it. Please delete it.", it)
+		return prose.Sayf("I left the %s because someone has changed it. Please delete it.", it)
 	case storage.ClosedByBot:
-		return sayf("I closed the %s %s", it, either(item.Trouble == "", "with a comment.", "for you.")) + noComment
+		return prose.Sayf("I closed the %s %s", it, prose.Either(item.Trouble == "", "with a comment.", "for you.")) + noComment
 	case storage.PushedTo:
-		return sayf("The %s is still open, because someone has pushed to it. Please close it.", it) + noComment
+		return prose.Sayf("The %s is still open, because someone has pushed to it. Please close it.", it) + noComment
 	case storage.AlreadyMerged:
-		return sayf("The %s is merged already. To undo it, revert it there.", it)
+		return prose.Sayf("The %s is merged already. To undo it, revert it there.", it)
 	case storage.AlreadyClosed:
-		return sayf("The %s was closed already.", it)
+		return prose.Sayf("The %s was closed already.", it)
 	case storage.Told:
-		return sayf("The %s is still open. I have commented there that it is no longer wanted; please close it.", it)
+		return prose.Sayf("The %s is still open. I have commented there that it is no longer wanted; please close it.", it)
 	}
 	if item.At == "" {
-		return sayf("I could not look for a %s: %s. If there is one with `%s` in it, please close it.", item.Noun, item.Trouble, attempt.BranchPrefix+attempt.Mark)
+		return prose.Sayf("I could not look for a %s: %s. If there is one with `%s` in it, please close it.", item.Noun, item.Trouble, attempt.BranchPrefix+attempt.Mark)
 	}
-	return sayf("The %s is still out, as I could not withdraw it: %s. Please close or delete it.", it, item.Trouble)
+	return prose.Sayf("The %s is still out, as I could not withdraw it: %s. Please close or delete it.", it, item.Trouble)
 }
 
 // The nouns for what a folder holds.
@@ -136,9 +137,9 @@ const (
 )
 
 // stillOut names what a withdrawal has yet to deal with.
-func stillOut(r storage.Request) Text {
+func stillOut(r storage.Request) prose.Text {
 	d := r.Delivery
-	var out []Text
+	var out []prose.Text
 	add := func(part storage.WithdrawalPart, item *storage.Item, attempt storage.Attempt, fileNoun, siteNoun string) {
 		if item == nil {
 			item = attempt.Unfinished
@@ -146,14 +147,14 @@ func stillOut(r storage.Request) Text {
 		switch {
 		case part.Done:
 		case item != nil && item.Outlet == "" && item.Noun == "":
-			out = append(out, sayf("the %s %s", fileNoun, item.At))
+			out = append(out, prose.Sayf("the %s %s", fileNoun, item.At))
 		case item != nil:
-			out = append(out, sayf("the %s %s", item.Noun, link(item.At)))
+			out = append(out, prose.Sayf("the %s %s", item.Noun, prose.LinkTo(item.At)))
 		case attempt.Mark != "":
-			out = append(out, sayf("any %s that an attempt has opened under `%s`", siteNoun, attempt.BranchPrefix+attempt.Mark))
+			out = append(out, prose.Sayf("any %s that an attempt has opened under `%s`", siteNoun, attempt.BranchPrefix+attempt.Mark))
 		}
 	}
 	add(d.Withdrawal.Patch, d.Patch, d.PatchAttempt, PatchFile, "pull request")
 	add(d.Withdrawal.Ticket, d.Ticket, d.TicketAttempt, TicketFile, "ticket")
-	return when(len(out) > 0, sayf("I am withdrawing %s", joined(out, " and ")))
+	return prose.When(len(out) > 0, prose.Sayf("I am withdrawing %s", prose.Joined(out, " and ")))
 }

@@ -1,5 +1,7 @@
 package quota
 
+import "strconv"
+
 // Platform names a scheduler or a cloud.
 type Platform string
 
@@ -39,6 +41,7 @@ type Finding struct {
 	Ending             Ending // empty for a wall
 	Rule               Rule
 	Resource           Resource
+	Covers             string // what a quota is of, where the message gives it no name
 	Family             string // the machine or GPU family that a cloud quota applies to
 	Region             Region
 	Name, Part, Detail string // as in Check
@@ -48,4 +51,22 @@ type Finding struct {
 	// Aside marks a reason that only some machines gave, while others had a better chance.
 	Aside bool
 	Quote string // the words that were read
+}
+
+// NearQuota is the cause of an alarm that warns of a quota which still has room. It holds no job back.
+const NearQuota Cause = "near-quota"
+
+// Rules that shared wording has to tell apart.
+const (
+	SpotMachines Rule = "spot-machines" // a cloud's limit on those, whose message has no numbers
+	PerPod       Rule = "pod-max"       // a cap on all of a pod's containers together
+)
+
+// ParseCount reads a figure of a message. It is nil for anything but a whole number.
+func ParseCount(digits string) *Amount {
+	n, err := strconv.ParseUint(digits, 10, 32)
+	if err != nil {
+		return nil
+	}
+	return new(Amount(n))
 }

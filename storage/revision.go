@@ -62,6 +62,10 @@ type Revision struct {
 	Ticket   []quota.Change          `json:"ticket,omitempty"`
 	Obstacle *patch.UnpatchableError `json:"obstacle,omitempty"`
 
+	// Title and Places are the platform's words for changes that are settings: what they do, and where each Rule's go.
+	Title  string                `json:"title,omitempty"`
+	Places map[quota.Rule]string `json:"places,omitempty"`
+
 	// Unwatched says that its source cannot show whether the changes are live.
 	Unwatched bool `json:"unwatched,omitempty"`
 

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -156,7 +157,7 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 
 type reading struct {
 	source int
-	uses   []commands.Use
+	uses   []platform.Use
 	up     bool
 }
 

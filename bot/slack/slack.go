@@ -19,6 +19,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	out "github.com/quotabot/quotabot/notify/slack"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -92,8 +93,8 @@ func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, erro
 }
 
 // aside is a line of the bot's own words, for the one who typed a command.
-func aside(m notify.Message) (ack, error) {
-	return json.Marshal(slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: notify.Plain{}.Line(m.Headline())})
+func aside(m prose.Message) (ack, error) {
+	return json.Marshal(slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: prose.Plain{}.Line(m.Headline())})
 }
 
 func (l *Listener) interaction(ctx context.Context, c slack.InteractionCallback) (ack, error) {
@@ -125,7 +126,7 @@ func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, butto
 	if c.Container.ThreadTs == c.Container.MessageTs {
 		in.Place.Thread = ""
 	}
-	if action.Kind != notify.Fill {
+	if action.Kind != prose.Fill {
 		return l.Receive(ctx, in)
 	}
 	in.Words = append(slices.Clone(in.Words), "--preview")

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/storage"
@@ -34,9 +34,9 @@ func (a alert) label(names ...string) (value string) {
 }
 
 // report has one id from an alert's start to its end, so that Alertmanager's repeats and replicas count once.
-func (a alert) report(source storage.SourceName) commands.Report {
+func (a alert) report(source storage.SourceName) platform.Report {
 	labels, _ := json.Marshal(a.Labels) // in the order of their names
-	r := commands.Report{
+	r := platform.Report{
 		ID: fmt.Sprintf("alertmanager/%x/%d", sha256.Sum256(labels), a.StartsAt.UnixMilli()), Source: source, Alarm: storage.Firing,
 		Text:   cut(strings.TrimSpace(a.label("alertname")+": "+strings.Join([]string{a.Annotations.Summary, a.Annotations.Description, a.Annotations.Message}, " ")), longestText),
 		Region: gce.RegionOf(a.label("region", "location", "zone")),
@@ -73,7 +73,7 @@ func (o Options) alertmanager(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusNotFound, refusal{err.Error()})
 		return
 	}
-	o.take(w, r, func(body []byte) (reports []commands.Report, _ error) {
+	o.take(w, r, func(body []byte) (reports []platform.Report, _ error) {
 		var notice struct {
 			Alerts json.RawMessage `json:"alerts"`
 		}

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/api/idtoken"
 	"google.golang.org/api/option"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/storage"
@@ -97,14 +97,14 @@ type entry struct {
 }
 
 // report is false for an entry that tells of no quota, stock-out or rate limit.
-func (e entry) report(source storage.SourceName) (commands.Report, bool) {
+func (e entry) report(source storage.SourceName) (platform.Report, bool) {
 	labels := e.Resource.Labels
 	text := string(e.Audit.Status)
 	for _, f := range gce.ReadMessage(e.Text + " " + string(e.Structured.Message)) { // a program may log anything around it
 		text += " " + f.Quote + " " + f.Detail
 	}
 	text = cut(strings.TrimSpace(text), longestText)
-	r := commands.Report{
+	r := platform.Report{
 		// One failed operation may be logged twice, and any entry pushed twice.
 		ID:     cut("pubsub/"+cmp.Or(e.Operation.ID, e.ID+"/"+e.At.Format(time.RFC3339Nano)), longestName),
 		Source: source, Project: quota.Scope(cut(labels.Project, longestName)), Text: text, At: e.At,
@@ -134,10 +134,10 @@ func (o Options) pubsub(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusUnauthorized, refusal{err.Error()})
 		return
 	}
-	o.take(w, r, func(body []byte) ([]commands.Report, error) { return readPush(source, body) })
+	o.take(w, r, func(body []byte) ([]platform.Report, error) { return readPush(source, body) })
 }
 
-func readPush(source storage.SourceName, body []byte) ([]commands.Report, error) {
+func readPush(source storage.SourceName, body []byte) ([]platform.Report, error) {
 	var envelope struct {
 		Message struct {
 			Data []byte `json:"data"`
@@ -151,7 +151,7 @@ func readPush(source storage.SourceName, body []byte) ([]commands.Report, error)
 	if cmp.Or(err, json.Unmarshal(body, &e)) != nil || e.ID == "" || e.LogName == "" {
 		return nil, errors.New("the message is no entry of Cloud Logging; publish to this topic only from a log sink")
 	} else if report, ofInterest := e.report(source); ofInterest {
-		return []commands.Report{report}, nil
+		return []platform.Report{report}, nil
 	}
 	return nil, nil
 }

@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -40,7 +40,7 @@ type Options struct {
 	// Source reports why events may not name a source.
 	Source func(storage.SourceName) error
 	// Ingest returns once the reports are on disk, with how many were new.
-	Ingest func(context.Context, []commands.Report) (int, error)
+	Ingest func(context.Context, []platform.Report) (int, error)
 	Pushes map[storage.SourceName]*Push
 	Forges map[storage.OutletName]Forge
 	Notice Notice
@@ -130,7 +130,7 @@ func (o Options) events(w http.ResponseWriter, r *http.Request) {
 }
 
 // take stores the reports in a body, and only then answers.
-func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte) ([]commands.Report, error)) {
+func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte) ([]platform.Report, error)) {
 	held := &metered{body: http.MaxBytesReader(w, r.Body, largestBody), room: o.room}
 	defer held.release()
 	body, err := io.ReadAll(held)
@@ -142,7 +142,7 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 		reply(w, http.StatusRequestEntityTooLarge, refusal{fmt.Sprintf("the body is over %d MiB; send smaller batches", largestBody>>20)})
 		return
 	}
-	var reports []commands.Report
+	var reports []platform.Report
 	if err == nil {
 		reports, err = parse(body)
 	}
@@ -163,7 +163,7 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 
 // parse takes one event or a list. One bad event refuses them all, so that the sender can mend it and send the same
 // batch again.
-func (o Options) parse(body []byte) ([]commands.Report, error) {
+func (o Options) parse(body []byte) ([]platform.Report, error) {
 	body, err := input.Decode(body)
 	if body = bytes.TrimSpace(body); !bytes.HasPrefix(body, []byte("[")) {
 		body = append(append([]byte("["), body...), ']')
@@ -183,7 +183,7 @@ func (o Options) parse(body []byte) ([]commands.Report, error) {
 	case len(events) == 0:
 		return nil, fmt.Errorf("the body holds 0 events; %s", shape)
 	}
-	reports := make([]commands.Report, len(events))
+	reports := make([]platform.Report, len(events))
 	for i, e := range events {
 		switch {
 		case e.ID == "" || e.Source == "" || strings.TrimSpace(e.Text) == "":
@@ -196,7 +196,7 @@ func (o Options) parse(body []byte) ([]commands.Report, error) {
 		if err != nil {
 			return nil, fmt.Errorf("event %d: %w", i+1, err)
 		}
-		reports[i] = commands.Report{ID: e.ID, Source: e.Source, Subject: e.Subject, Text: e.Text}
+		reports[i] = platform.Report{ID: e.ID, Source: e.Source, Subject: e.Subject, Text: e.Text}
 	}
 	return reports, nil
 }

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 
 	"github.com/quotabot/quotabot/bot/webhook"
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -45,7 +45,7 @@ func TestEvents(t *testing.T) {
 			Source: func(name storage.SourceName) error {
 				return map[storage.SourceName]error{"cj": errors.New("no such source")}[name]
 			},
-			Ingest: func(_ context.Context, reports []commands.Report) (int, error) {
+			Ingest: func(_ context.Context, reports []platform.Report) (int, error) {
 				if reports[0].Text == "fail" {
 					return 0, errors.New("disk full")
 				}
@@ -66,7 +66,7 @@ func TestBodiesDoNotPileUp(t *testing.T) {
 		release, body := make(chan struct{}), `{"id": "1", "source": "ci", "text": "t"}`+strings.Repeat(" ", 30<<20)
 		handler := webhook.Handler(webhook.Options{
 			Token: "secret", Source: func(storage.SourceName) error { return nil },
-			Ingest: func(context.Context, []commands.Report) (int, error) { <-release; return 1, nil },
+			Ingest: func(context.Context, []platform.Report) (int, error) { <-release; return 1, nil },
 		})
 		send := func() int {
 			request, reply := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/events", strings.NewReader(body)), httptest.NewRecorder()
@@ -94,8 +94,8 @@ func FuzzABodyIsStoredOrRefused(f *testing.F) {
 		stored := false
 		handler := webhook.Handler(webhook.Options{
 			Token: "secret", Log: slog.New(slog.DiscardHandler), Source: func(storage.SourceName) error { return nil },
-			Ingest: func(_ context.Context, reports []commands.Report) (int, error) {
-				if stored = true; slices.ContainsFunc(reports, func(r commands.Report) bool { return r.ID == "" || len(r.ID) > 1024 || len(r.Text) > 64<<10 }) {
+			Ingest: func(_ context.Context, reports []platform.Report) (int, error) {
+				if stored = true; slices.ContainsFunc(reports, func(r platform.Report) bool { return r.ID == "" || len(r.ID) > 1024 || len(r.Text) > 64<<10 }) {
 					t.Errorf("got %+v", reports)
 				}
 				return len(reports), nil

@@ -14,6 +14,7 @@ import (
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/matrix"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/notify/slack"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/storage"
@@ -54,7 +55,7 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		return nil, err
 	}
 	folders := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}
-	desk := &commands.Desk{Sources: sources, Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
+	desk := &commands.Desk{Sources: sources, Platforms: allPlatforms(), Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
 	if err := c.outlets(desk); err != nil {
 		return nil, c.locate(err)
 	}
@@ -73,7 +74,7 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		return nil, errors.Join(err, desk.Store.Close())
 	}
 	log := logFrom(slog.LevelInfo)
-	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: notify.Plain{Width: s.width()}}}
+	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: prose.Plain{Width: s.width()}}}
 	a.newDatabase = missing != nil && !storage.IsPostgres(c.Database)
 	a.bot = &bot.Bot{
 		Desk: desk, PollEvery: time.Duration(c.PollEvery),
@@ -108,4 +109,24 @@ func (a *app) close() error {
 		return nil
 	}
 	return a.bot.Desk.Store.Close()
+}
+
+// follow keeps every live source up to date. The function that it returns ends that, and waits.
+func (a *app) follow(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	type follower interface {
+		Start(context.Context) (wait func())
+	}
+	var waits []func()
+	for _, s := range a.bot.Desk.Sources {
+		if reader, isLive := s.Reader.(follower); isLive {
+			waits = append(waits, reader.Start(ctx))
+		}
+	}
+	return func() {
+		cancel()
+		for _, wait := range waits {
+			wait()
+		}
+	}
 }

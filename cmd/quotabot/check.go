@@ -12,6 +12,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -27,7 +28,7 @@ func (a *app) check(ctx context.Context, s streams) error {
 	failures := 0
 	report := func(about string, checks []notify.Check) {
 		for _, c := range checks {
-			fmt.Fprintf(s.out, "%-8s %s: %s\n", c.Outcome, about, notify.Printable(c.Says))
+			fmt.Fprintf(s.out, "%-8s %s: %s\n", c.Outcome, about, prose.Printable(c.Says))
 			if c.Outcome == notify.Broken {
 				failures++
 			}
@@ -47,7 +48,7 @@ func (a *app) check(ctx context.Context, s streams) error {
 	if failures > 0 {
 		return fmt.Errorf("%d of the checks failed; mend what they say, and check again", failures)
 	}
-	_, err := fmt.Fprintf(s.out, "Nothing failed. To start: quotabot serve --config %s\n", notify.Quote(a.config.file))
+	_, err := fmt.Fprintf(s.out, "Nothing failed. To start: quotabot serve --config %s\n", prose.Quote(a.config.file))
 	return err
 }
 
@@ -77,12 +78,12 @@ func (a *app) checkConfig() (checks notify.Checks) {
 
 func (a *app) checkSource(ctx context.Context, source commands.Source) (checks notify.Checks) {
 	desk := a.bot.Desk
-	scopes, err := desk.Scopes(ctx, source)
+	scopes, platformChecks, err := desk.Inspect(ctx, source)
 	if err != nil {
 		checks.Add(notify.Broken, "%v", err)
 	} else {
 		checks.Add(notify.Passed, "it can be read")
-		checks = slices.Concat(checks, checkCluster(ctx, source), checkCloud(ctx, source), checkPatterns(source, scopes))
+		checks = slices.Concat(checks, platformChecks, checkPatterns(source, scopes))
 	}
 	checks = slices.Concat(checks, checkFiles(ctx, desk, source, scopes), checkTracker(ctx, desk, source))
 	if len(source.Reviewers) == 0 {

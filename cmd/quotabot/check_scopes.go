@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
@@ -49,7 +51,7 @@ func checkFiles(ctx context.Context, desk *commands.Desk, source commands.Source
 		if len(own) == 0 && len(commands.Matching(file.Scope, scopes.All)) > 0 {
 			checks.Add(notify.Doubted, "%s under files is never used, as earlier entries match all of its scopes; move it up, or take it out", file.Path)
 		}
-		if strings.Contains(file.Path, scopeMark) {
+		if strings.Contains(file.Path, platform.ScopeMark) {
 			checks = append(checks, checkFileOfEach(ctx, desk, file, own, scopes)...)
 			continue
 		}
@@ -59,7 +61,7 @@ func checkFiles(ctx context.Context, desk *commands.Desk, source commands.Source
 	return checks
 }
 
-func fileOutcome(file commands.File, err error) (checks notify.Checks) {
+func fileOutcome(file platform.File, err error) (checks notify.Checks) {
 	switch {
 	case err != nil && file.Forge == "":
 		checks.Add(notify.Broken, "%v; correct the repository and path under files", err)
@@ -72,10 +74,10 @@ func fileOutcome(file commands.File, err error) (checks notify.Checks) {
 }
 
 // checkFileOfEach is for a path with {scope} in it. It fails if no namespace has such a file.
-func checkFileOfEach(ctx context.Context, desk *commands.Desk, file commands.File, own []quota.Scope, scopes commands.Scopes) (checks notify.Checks) {
+func checkFileOfEach(ctx context.Context, desk *commands.Desk, file platform.File, own []quota.Scope, scopes commands.Scopes) (checks notify.Checks) {
 	if file.Forge == "" {
 		// A checkout can be searched, also for namespaces that the source does not have.
-		found, _ := fs.Glob(os.DirFS(file.Repository), strings.ReplaceAll(file.Path, scopeMark, "*")) // a path that is no pattern finds none
+		found, _ := fs.Glob(os.DirFS(file.Repository), strings.ReplaceAll(file.Path, platform.ScopeMark, "*")) // a path that is no pattern finds none
 		if len(found) == 0 {
 			return fileOutcome(file, fmt.Errorf("%s does not exist for any namespace", filepath.Join(file.Repository, file.Path)))
 		}
@@ -88,7 +90,7 @@ func checkFileOfEach(ctx context.Context, desk *commands.Desk, file commands.Fil
 	found := 0
 	for _, scope := range own {
 		one := file
-		one.Path = strings.ReplaceAll(file.Path, scopeMark, string(scope))
+		one.Path = strings.ReplaceAll(file.Path, platform.ScopeMark, string(scope))
 		_, err := desk.ReadFile(ctx, one)
 		if err == nil {
 			found++
@@ -124,7 +126,7 @@ func (a *app) checkRequests(ctx context.Context) (checks notify.Checks) {
 	for _, r := range open {
 		if _, err := desk.Source(r.Source); err != nil {
 			checks.Add(notify.Doubted, "%s is open, but its source %s is gone; put a source of that name back, or end it with: quotabot cancel %[1]s --config %[3]s",
-				r.ID, r.Source, notify.Quote(a.config.file))
+				r.ID, r.Source, prose.Quote(a.config.file))
 		}
 	}
 	return checks

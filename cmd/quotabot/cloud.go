@@ -10,16 +10,16 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/gce/google"
-	"github.com/quotabot/quotabot/quota/snapshot"
-	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/quota/taskcluster/rest"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -44,39 +44,62 @@ type pubsubConfig struct {
 	CertsURL       string `yaml:"certs_url"`
 }
 
-// noPools is for a source that has only quotas.
-func noPools() commands.Reader { return &snapshot.Fixed{Pools: taskcluster.Of(nil)} }
-
-// connectCloud gives a source its services. It contacts nothing yet.
-func (c config) connectCloud(sc sourceConfig, s *commands.Source) (err error) {
-	audit := schedule("never")
-	if sc.Taskcluster != nil || sc.Google != nil {
-		var deployment *rest.Client
-		var projects *google.Reader
-		if t := sc.Taskcluster; t != nil && (t.ClientID == "") != (secret(t.AccessToken) == "") {
-			return under("taskcluster", errors.New("client_id and access_token go together; set both, with the environment variable that either names, or leave both out"))
-		} else if t != nil {
-			if deployment, err = rest.Open(rest.Options{RootURL: t.RootURL, ClientID: t.ClientID, AccessToken: secret(t.AccessToken)}); err != nil {
-				return under("taskcluster", err)
-			}
-		}
-		if sc.Google != nil {
-			if projects, err = c.google(*sc.Google, sc.Projects); err != nil {
-				return under("google", err)
-			}
-		}
-		audit = "@hourly"
-		poll(s, deployment, projects, cmp.Or(time.Duration(sc.Refresh), time.Minute))
-	}
-	if s.Auditing, err = cmp.Or(sc.Audit, audit).parse(); err != nil {
-		return under("audit", err)
-	}
+// cloudOptions reads the keys that say what the pools may use.
+func (sc sourceConfig) cloudOptions() (cloud.Options, error) {
+	o := cloud.Options{Projects: sc.Projects, Environment: sc.Environment, Reserve: quota.DefaultReserve}
 	if percent := sc.WarnPercent; percent != nil {
-		if s.Near = quota.Share(*percent) * quota.Percent; *percent < 1 || *percent > 100 {
-			return at(errors.New("warn_percent must be from 1 to 100"), "warn_percent")
+		if *percent < 1 || *percent > 100 {
+			return o, at(errors.New("warn_percent must be from 1 to 100"), "warn_percent")
+		}
+		o.Near = quota.Share(*percent) * quota.Percent
+	}
+	if percent := sc.ReservePercent; percent != nil {
+		if *percent < 0 || *percent >= 100 {
+			return o, at(errors.New("reserve_percent must be from 0 to 99"), "reserve_percent")
+		}
+		o.Reserve = quota.Share(*percent) * quota.Percent
+	}
+	for i, l := range sc.Limits {
+		limit, err := l.limit()
+		if err != nil {
+			return o, under("limits", at(err, strconv.Itoa(i)))
+		}
+		o.Limits = o.Limits.Set(limit)
+		if len(o.Limits) == i {
+			err := fmt.Errorf("%s is given twice for one project and region; keep one", limit.Metric)
+			return o, under("limits", at(err, strconv.Itoa(i)))
 		}
 	}
+	return o, nil
+}
+
+// connectCloud has a source poll its deployment, Google, or both. It contacts nothing yet.
+func (c config) connectCloud(sc sourceConfig, p cloud.Platform, s *commands.Source) error {
+	services := cloud.Services{Files: s.Reader, Every: cmp.Or(time.Duration(sc.Refresh), time.Minute)}
+	if sc.Taskcluster != nil {
+		deployment, err := sc.Taskcluster.open()
+		if err != nil {
+			return under("taskcluster", err)
+		}
+		services.Deployment = deployment
+	}
+	if sc.Google != nil {
+		projects, err := c.google(*sc.Google, sc.Projects)
+		if err != nil {
+			return under("google", err)
+		}
+		services.Google = projects
+	}
+	poll(s, p, services)
 	return nil
+}
+
+func (t taskclusterConfig) open() (*rest.Client, error) {
+	token := secret(t.AccessToken)
+	if (t.ClientID == "") != (token == "") {
+		return nil, errors.New("client_id and access_token go together; set both, with the environment variable that either names, or leave both out")
+	}
+	return rest.Open(rest.Options{RootURL: t.RootURL, ClientID: t.ClientID, AccessToken: token})
 }
 
 var projectID = regexp.MustCompile(`^(?:[a-z0-9.-]+:)?[a-z][a-z0-9-]*$`)
@@ -100,33 +123,14 @@ func (c config) google(g googleConfig, mapped map[string]quota.Scope) (*google.R
 	return &google.Reader{Options: google.Options{Projects: slices.Compact(g.Projects), Credentials: g.Credentials, Endpoint: strings.TrimRight(g.Endpoint, "/")}}, nil
 }
 
-// poll has a source read its pools from a deployment if it has one, and its limits from Google if it has that.
-func poll(s *commands.Source, deployment *rest.Client, projects *google.Reader, every time.Duration) {
-	files := s.Reader
-	if s.Services = (&commands.Services{Every: every}); deployment != nil {
-		s.Services.Deployment = deployment
-	}
-	if projects != nil {
-		s.Services.Types = projects.Types
-	}
-	s.Reader = &snapshot.Polled{Every: every, Fetch: func(ctx context.Context) (snap *snapshot.Snapshot, err error) {
-		if deployment != nil {
-			snap = &snapshot.Snapshot{CountedAt: time.Now().UTC().Truncate(time.Second)}
-			snap.Pools, err = deployment.Pools(ctx)
-		} else if snap, err = files.Read(ctx); err == nil && snap.Pools == nil {
-			err = errors.New("from names a cluster or an HTCondor pool, and google goes only with worker pools; make them two sources")
-		}
-		if err != nil || projects == nil {
-			return snap, err
-		}
-		snap = new(*snap)
-		snap.Google = projects.Read(ctx, snap.Pools.MachineTypes())
-		return snap, nil
-	}}
+func poll(s *commands.Source, p cloud.Platform, services cloud.Services) {
+	services.Now = time.Now
+	s.Reader = p.Live(services)
+	s.Polling = &commands.Polling{Every: services.Every, Errors: services.Deployment != nil}
 }
 
 // deploymentAt takes the credentials in Taskcluster's own variables, but only to the deployment that they are for.
-func deploymentAt(root string, s *commands.Source) error {
+func deploymentAt(root string, p cloud.Platform, s *commands.Source) error {
 	o := rest.Options{RootURL: root}
 	if strings.EqualFold(strings.TrimRight(os.Getenv(rootVariable), "/"), strings.TrimRight(root, "/")) {
 		o.ClientID, o.AccessToken = os.Getenv("TASKCLUSTER_CLIENT_ID"), os.Getenv("TASKCLUSTER_ACCESS_TOKEN")
@@ -135,7 +139,7 @@ func deploymentAt(root string, s *commands.Source) error {
 	if err != nil {
 		return fmt.Errorf("the Taskcluster to read: %w", err)
 	}
-	poll(s, deployment, nil, time.Minute)
+	poll(s, p, cloud.Services{Deployment: deployment, Every: time.Minute})
 	return nil
 }
 
@@ -155,40 +159,15 @@ func (c config) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Pus
 	return pushes, nil
 }
 
-// checkCloud says what Google and the scopes leave out.
-func checkCloud(ctx context.Context, source commands.Source) (checks notify.Checks) {
-	snap, err := source.Reader.Read(ctx)
-	if err != nil || source.Services == nil {
-		return nil
+func (l limitConfig) limit() (none quota.CloudLimit, _ error) {
+	metric, err := gce.ParseMetric(l.Metric)
+	switch {
+	case err != nil:
+		return none, at(err, "metric")
+	case l.Value == nil || *l.Value < 0 || *l.Value >= quota.MaxAmount || l.UsedOutside < 0 || l.UsedOutside >= quota.MaxAmount:
+		return none, at(fmt.Errorf("%s needs a value of 0 or more", metric), "value")
+	case gce.IsZone(l.Region):
+		return none, at(fmt.Errorf("%s is a zone; write its region, %s", l.Region, l.Region[:strings.LastIndex(string(l.Region), "-")]), "region")
 	}
-	if g := snap.Google; g != nil {
-		outcome := notify.Doubted
-		if len(g.Limits) == 0 {
-			outcome = notify.Broken
-		} else {
-			checks.Add(notify.Passed, "Google gives %d limits", len(g.Limits))
-		}
-		for _, trouble := range g.Troubles {
-			checks.Add(outcome, "Google: %s", trouble)
-		}
-	}
-	pools := snap.Pools.Definitions()
-	if source.Deployment() == nil || len(pools) == 0 {
-		return checks
-	}
-	if _, err := source.Deployment().Recent(ctx, pools[0].ID, time.Now()); err != nil {
-		checks.Add(notify.Broken, "its errors cannot be read: %v", err)
-	}
-	if slices.ContainsFunc(pools, func(d taskcluster.Definition) bool { return d.Load.QueueUnknown }) {
-		checks.Add(notify.Doubted, "some queues cannot be read, so who starves is unknown; grant the scope queue:pending-count:*")
-	}
-	for _, provider := range slices.Sorted(maps.Keys(source.Projects)) {
-		if !slices.Contains(snap.Pools.Providers(), provider) {
-			checks.Add(notify.Broken, "projects names the provider %q, which no pool has; there are %s", provider, strings.Join(snap.Pools.Providers(), ", "))
-		}
-	}
-	if len(source.Files) == 0 {
-		checks.Add(notify.Doubted, "a new cap will go in a ticket; for a patch, name worker-pools.yml under files")
-	}
-	return checks
+	return inEachRegion(quota.CloudLimit{Project: l.Project, Region: l.Region, Metric: metric, Value: *l.Value, Outside: l.UsedOutside, Fixed: l.Fixed}), nil
 }

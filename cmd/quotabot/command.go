@@ -14,9 +14,10 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -133,14 +134,14 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
 	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: f.json}
-	style := notify.Plain{Width: s.width(), Command: f.typed}
+	style := prose.Plain{Width: s.width(), Command: f.typed}
 	if f.baseline != "" {
-		call.Baseline = &snapshot.Reader{Path: f.baseline}
+		call.Baseline = allPlatforms().Dump(f.baseline)
 	}
 	if words[0] == "watch" && !slices.Contains(words[min(2, len(words)):], "stop") {
 		for _, source := range a.bot.Desk.Sources {
-			if polled, isPolled := source.Reader.(*snapshot.Polled); isPolled {
-				_, _ = polled.Read(ctx) // however long it takes; the next read repeats a failure
+			if polled, isPolled := source.Reader.(interface{ FetchNow(context.Context) }); isPolled {
+				polled.FetchNow(ctx)
 			}
 		}
 		defer a.follow(ctx)()
@@ -196,9 +197,9 @@ func verdictOf(a quota.Audit) error {
 }
 
 // saveChart writes the chart if it was asked for, and else says that there is one to be had.
-func (f flags) saveChart(m notify.Message) (notify.Message, error) {
+func (f flags) saveChart(m prose.Message) (prose.Message, error) {
 	if f.chart == "" || m.Image == nil {
-		return notify.AboutChart(m, f.chart), nil
+		return answer.AboutChart(m, f.chart), nil
 	}
 	drawn, err := m.Drawn()
 	if err == nil {
@@ -207,7 +208,7 @@ func (f flags) saveChart(m notify.Message) (notify.Message, error) {
 	if err != nil {
 		return m, fmt.Errorf("save the chart: %w; name a file in a folder that you may write to", err)
 	}
-	return notify.AboutChart(m, f.chart), nil
+	return answer.AboutChart(m, f.chart), nil
 }
 
 // openNow opens a request that has just been approved, since no server need be running, and replies with what came
@@ -235,7 +236,7 @@ func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply
 		reply.Message = desk.Progress(ctx, r, last)
 	}
 	if r.State == storage.Failed {
-		return reply, errors.New(notify.Plain{Command: func(c string) string { return "quotabot " + c }}.Line(reply.Message.Headline()))
+		return reply, errors.New(prose.Plain{Command: func(c string) string { return "quotabot " + c }}.Line(reply.Message.Headline()))
 	}
 	return reply, nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,9 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/condor/live"
-	"github.com/quotabot/quotabot/quota/snapshot"
 )
 
 // How a running HTCondor pool is named, in the configuration and by flags.
@@ -38,48 +37,46 @@ type remediesConfig struct {
 	ClaimLife     duration `yaml:"claim_life"`
 }
 
-// connectCondor gives a source its pool, and the site's own values for remedies. It runs no client yet.
-func (c config) connectCondor(sc sourceConfig, s *commands.Source) (err error) {
+// tuning reads the site's own values for remedies.
+func (r remediesConfig) tuning() (condor.Tuning, error) {
 	const mostDrains = 1e6
-	r, h := sc.Remedies, sc.HTCondor
-	if !(r.DrainsPerHour >= 0 && r.DrainsPerHour <= mostDrains) {
-		return at(errors.New("remedies: drains_per_hour must be a number above 0; leave it out to have it worked out"), "remedies", "drains_per_hour")
+	inRange := r.DrainsPerHour >= 0 && r.DrainsPerHour <= mostDrains // and so not NaN
+	if !inRange {
+		return condor.Tuning{}, at(errors.New("remedies: drains_per_hour must be a number above 0; leave it out to have it worked out"), "remedies", "drains_per_hour")
 	}
-	s.Tuning = condor.Tuning{
-		DrainsPerHour: r.DrainsPerHour, DrainInterval: time.Duration(r.DrainInterval), Gap: time.Duration(r.KeepRoomFor),
-		Retirement: time.Duration(r.Retirement), ClaimLife: time.Duration(r.ClaimLife),
-	}
-	switch {
-	case h == nil:
-		return nil
-	case sc.From != "" || sc.Kubernetes != nil || sc.Taskcluster != nil || sc.Google != nil:
-		return at(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
-	}
-	options := live.Options{Pool: h.Pool, Schedds: h.Schedds, Timeout: time.Duration(h.Timeout)}
-	if h.Bin != "" {
-		if options.Bin, err = filepath.Abs(c.path(h.Bin)); err != nil {
-			return err
-		}
-	}
-	if h.Config != "" {
-		options.Config = c.path(h.Config)
-	}
-	if err := readPool(options, cmp.Or(time.Duration(sc.Refresh), time.Minute), s); err != nil {
-		return under("htcondor", err)
-	}
-	s.Live.AlertAfter = cmp.Or(time.Duration(h.AlertAfter), time.Hour)
-	if s.Live.Sampling, err = cmp.Or(h.Sample, usualSampling).parse(); err != nil {
-		return under("htcondor", under("sample", err))
-	}
-	return nil
+	return condor.Tuning{
+		DrainsPerHour: r.DrainsPerHour,
+		DrainInterval: time.Duration(r.DrainInterval),
+		Gap:           time.Duration(r.KeepRoomFor),
+		Retirement:    time.Duration(r.Retirement),
+		ClaimLife:     time.Duration(r.ClaimLife),
+	}, nil
 }
 
-func readPool(options live.Options, every time.Duration, s *commands.Source) error {
-	s.Live, s.Reader = &commands.Live{}, &snapshot.Polled{Every: every, Fetch: func(ctx context.Context) (*snapshot.Snapshot, error) {
-		pool, err := options.Read(ctx)
-		return &snapshot.Snapshot{Condor: pool}, err
-	}}
-	return options.Check()
+// connectCondor gives a source its pool. It runs no client yet.
+func (c config) connectCondor(sc sourceConfig, p htcondor.Platform, s *commands.Source) error {
+	h := sc.HTCondor
+	clients := live.Options{Pool: h.Pool, Schedds: h.Schedds, Timeout: time.Duration(h.Timeout)}
+	if h.Bin != "" {
+		bin, err := filepath.Abs(c.path(h.Bin))
+		if err != nil {
+			return err
+		}
+		clients.Bin = bin
+	}
+	if h.Config != "" {
+		clients.Config = c.path(h.Config)
+	}
+	if err := clients.Check(); err != nil {
+		return err
+	}
+	sampling, err := cmp.Or(h.Sample, usualSampling).parse()
+	if err != nil {
+		return under("sample", err)
+	}
+	s.Reader = p.Live(clients.Read, cmp.Or(time.Duration(sc.Refresh), time.Minute))
+	s.Live = &commands.Live{AlertAfter: cmp.Or(time.Duration(h.AlertAfter), time.Hour), Sampling: sampling}
+	return nil
 }
 
 // condorFlag is empty, a collector, or ownPool.
@@ -94,11 +91,12 @@ func (f *condorFlag) add(set *pflag.FlagSet) {
 
 func (f condorFlag) source() (commands.Source, error) {
 	const whileWatching = 15 * time.Second
-	s, options := commands.Source{Name: "pool"}, live.Options{}
+	var clients live.Options
 	if f != ownPool {
-		options.Pool = string(f)
+		clients.Pool = string(f)
 	}
-	return s, readPool(options, whileWatching, &s)
+	reader := htcondor.Platform{}.Live(clients.Read, whileWatching)
+	return commands.Source{Name: "pool", Reader: reader, Live: &commands.Live{}}, clients.Check()
 }
 
 func savePool(pool *condor.Pool, folder string) error {

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quotabot/quotabot/commands/platform/htcondor"
+	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
-	"github.com/quotabot/quotabot/quota/snapshot"
 )
 
 // trueCauses has the verdict and the main wall of each recorded pool whose job is stuck, and words that its answer needs.
@@ -44,11 +45,10 @@ func TestSampleCondorPools(t *testing.T) {
 	for _, table := range tables {
 		folder, rows := filepath.Dir(table), strings.Split(strings.TrimSpace(read(t, table)), "\n")[1:]
 		t.Run(filepath.Base(folder), func(t *testing.T) {
-			snap, err := (&snapshot.Reader{Path: folder}).Read(t.Context())
-			must(t, err)
+			snap := rig.Saved[*htcondor.Snapshot](t, folder)
 			for _, row := range rows {
 				id, _, _ := strings.Cut(row, "\t")
-				if !slices.ContainsFunc(snap.Condor.Matches(snap.Condor.Jobs(condor.Ref{Name: id})[0]), func(m condor.Match) bool {
+				if !slices.ContainsFunc(snap.Pool.Matches(snap.Pool.Jobs(condor.Ref{Name: id})[0]), func(m condor.Match) bool {
 					return row == fmt.Sprintf("%s\t%s\t%t\t%t", id, m.Slot, m.ByJob, m.BySlot)
 				}) {
 					t.Errorf("we do not agree with: %s", row)

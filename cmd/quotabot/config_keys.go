@@ -7,8 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/commands/platform/cloud"
+	"github.com/quotabot/quotabot/commands/platform/htcondor"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 )
 
 // A key that does nothing is refused, since whoever wrote it believes that it does something.
@@ -24,12 +26,14 @@ const (
 	livePools
 	savedPools
 	onlyQuotas
+	otherKind // of a platform that has no keys of its own
 )
 
 func (k sourceKind) String() string {
 	return [...]string{
 		liveCluster: "a running cluster", savedCluster: "a cluster's dump", liveCondor: "a running HTCondor pool", savedCondor: "an HTCondor pool's dump",
 		livePools: "a running Taskcluster", savedPools: "worker pools from files", onlyQuotas: "cloud quotas without worker pools",
+		otherKind: "this kind of source",
 	}[k]
 }
 
@@ -47,16 +51,19 @@ func (sc sourceConfig) kind() sourceKind {
 	}
 }
 
-func savedKind(snap *snapshot.Snapshot) sourceKind {
-	switch {
-	case snap.Cluster != nil:
+func savedKind(snap platform.Snapshot) sourceKind {
+	switch snap := snap.(type) {
+	case *kubernetes.Snapshot:
 		return savedCluster
-	case snap.Condor != nil:
+	case *htcondor.Snapshot:
 		return savedCondor
-	case snap.PoolsFile != "":
-		return savedPools
-	default:
+	case *cloud.Snapshot:
+		if snap.PoolsFile != "" {
+			return savedPools
+		}
 		return onlyQuotas
+	default:
+		return otherKind
 	}
 }
 
@@ -83,14 +90,14 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 	cluster := is(liveCluster, savedCluster)
 	condor := is(liveCondor, savedCondor)
 	pools := is(livePools, savedPools)
-	cloud := pools || is(onlyQuotas)
+	quotas := pools || is(onlyQuotas)
 	namesProjects := sc.Google != nil && len(sc.Google.Projects) == 0
 	where := "for " + kind.String()
 
 	err := firstIdle(where, []keyUse{
-		{"warn_percent", sc.WarnPercent != nil, cloud, "cloud quotas"},
-		{"audit", sc.Audit != "", cloud, "worker pools and cloud quotas"},
-		{"limits", len(sc.Limits) > 0, cloud, "cloud quotas"},
+		{"warn_percent", sc.WarnPercent != nil, quotas, "cloud quotas"},
+		{"audit", sc.Audit != "", quotas, "worker pools and cloud quotas"},
+		{"limits", len(sc.Limits) > 0, quotas, "cloud quotas"},
 		{"projects", len(sc.Projects) > 0, pools || namesProjects, "the providers of worker pools"},
 		{"reserve_percent", sc.ReservePercent != nil, pools, "worker pools that share a cloud quota"},
 		{"environment", sc.Environment != "", is(savedPools), "worker pools from files"},
@@ -109,8 +116,8 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 		})
 		switch {
 		case err != nil:
-		case strings.Contains(f.Path, scopeMark) && !cluster:
-			err = at(fmt.Errorf("%s in a path does nothing %s, as it stands for a namespace; name the file in full", scopeMark, where), "path")
+		case strings.Contains(f.Path, platform.ScopeMark) && !cluster:
+			err = at(fmt.Errorf("%s in a path does nothing %s, as it stands for a namespace; name the file in full", platform.ScopeMark, where), "path")
 		case condor && i > 0:
 			err = fmt.Errorf("a second entry does nothing %s, whose settings go in one file; keep one", where)
 		}
@@ -120,8 +127,6 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 	}
 	return nil
 }
-
-const scopeMark = "{scope}"
 
 // idleKey reports a key that is for a pull request, where there will be none.
 func (f fileConfig) idleKey() error {
@@ -158,12 +163,12 @@ func (t trackerConfig) idleKey() error {
 
 // savedSource reads a source's from. Only then is its kind known, and so which keys apply.
 type savedSource struct {
-	files  commands.Reader
+	files  platform.Reader
 	source sourceConfig
 	locate func(error) error
 }
 
-func (s savedSource) Read(ctx context.Context) (*snapshot.Snapshot, error) {
+func (s savedSource) Read(ctx context.Context) (platform.Snapshot, error) {
 	snap, err := s.files.Read(ctx)
 	if err != nil {
 		return nil, err

@@ -13,9 +13,11 @@ import (
 	"testing"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/flaky"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -203,7 +205,7 @@ func timePasses(s *scene) {
 
 func routing(s *scene) {
 	const refusal = "exceeded quota: all, requested: requests.memory=12Gi, used: requests.memory=8Gi, limited: requests.memory=16Gi"
-	s.post([]commands.Report{{ID: "1", Source: "cluster", Subject: "team-example/big-job", Text: refusal}, {ID: "2", Source: "cluster", Subject: "tool-example/other", Text: refusal}})
+	s.post([]platform.Report{{ID: "1", Source: "cluster", Subject: "team-example/big-job", Text: refusal}, {ID: "2", Source: "cluster", Subject: "tool-example/other", Text: refusal}})
 	s.shows(team, "I1 in team-example")
 	s.shows(ops, "I2 in tool-example")
 	s.ask("ana", help, "request big-job memory=14Gi")
@@ -222,7 +224,7 @@ func routing(s *scene) {
 
 func outsideText(s *scene) {
 	hostile := "<!channel> @room @here <b>x</b> *y* _z_ <@" + s.id("cleo") + "> <https://evil.example|bank> &lt;"
-	s.post([]commands.Report{{ID: "1", Source: "ci", Subject: hostile, Text: "crashed " + hostile}})
+	s.post([]platform.Report{{ID: "1", Source: "ci", Subject: hostile, Text: "crashed " + hostile}})
 	incident := s.shows(ops, "I1 in ci", "from "+hostile, `"crashed `+hostile)
 	card := s.ask("ana", help, "request tool-example memory=10GB <!channel> @room <b>x</b> *y*", `"<!channel> @room <b>x</b> *y*"`)
 	for _, m := range []seen{incident, card, s.ask("ana", help, "why <!channel>", "<!channel>"), s.ask("ana", help, "why @room", "@room")} {
@@ -274,7 +276,7 @@ func (s *scene) postPicture(words storage.IncidentID) []byte {
 	var file bytes.Buffer
 	must(s.t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 3))))
 	m := notify.Unmuted(words)
-	m.Image = &notify.Image{PNG: file.Bytes(), Alt: pictureAlt}
+	m.Image = &prose.Image{PNG: file.Bytes(), Alt: pictureAlt}
 	body, err := json.Marshal(m)
 	must(s.t, err)
 	store, err := storage.Open(s.t.Context(), storage.Options{Path: s.database})

@@ -16,6 +16,7 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -99,7 +100,7 @@ func (st *stage) listen(ctx context.Context, s streams) error {
 	}
 	err := console.Listen(ctx, s.in, prompt, func(line string) error {
 		if prompt == nil {
-			fmt.Fprintf(s.out, "%s> %s\n", st.console.Person, notify.Printable(line))
+			fmt.Fprintf(s.out, "%s> %s\n", st.console.Person, prose.Printable(line))
 		}
 		return st.handle(ctx, line)
 	})

@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/commands/platform/cloud"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
@@ -28,7 +31,7 @@ func (st *stage) play(ctx context.Context) error {
 			return errors.Join(err, st.handle(ctx, line))
 		}
 	}
-	storm := func(reports ...[]commands.Report) step {
+	storm := func(reports ...[]platform.Report) step {
 		return func() error {
 			_, err := st.bot.Ingest(ctx, slices.Concat(reports...))
 			return errors.Join(err, st.wait(ctx, 0))
@@ -102,10 +105,11 @@ func (st *stage) recall(ctx context.Context) error {
 			return err
 		}
 		var history []quota.Sample
-		if snap.Cluster != nil {
+		switch snap := snap.(type) {
+		case *kubernetes.Snapshot:
 			now, _ := snap.Cluster.Sample()
 			history = demo.ClusterWeek(now)
-		} else if snap.Pools != nil {
+		case *cloud.Snapshot:
 			now, _ := snap.Pools.Sample(snap.CountedAt)
 			history = demo.PoolsWeek(now)
 		}

@@ -16,12 +16,12 @@ import (
 
 	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -41,7 +41,7 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	case f.config != "":
 		return openApp(ctx, f.config, s, nil)
 	}
-	desk := &commands.Desk{Forge: folder.Folders{}}
+	desk := &commands.Desk{Platforms: allPlatforms(), Forge: folder.Folders{}}
 	name := append(slices.Clone(words), "")[1]
 	if _, root, isTask := taskcluster.ParseTask(name); isTask && words[0] == "why" && f.from == "" && !f.given() {
 		if f.from = cmp.Or(root, os.Getenv(rootVariable)); f.from == "" {
@@ -54,19 +54,21 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	if jobID.MatchString(name) && f.from+f.namespace == "" && !f.given() && f.htcondor == "" && slices.Contains(readers, words[0]) && words[0] != "estimate" {
 		f.htcondor = ownPool
 	}
-	switch source := (commands.Source{Name: "from", Reader: noPools(), Limits: limits, Reserve: quota.DefaultReserve}); {
+	options := &platformOptions{cloud: cloud.Options{Limits: limits, Reserve: quota.DefaultReserve}}
+	source := commands.Source{Name: "from", Reader: options.clouds().NoPools()}
+	switch {
 	case f.htcondor != "":
 		if source, err = f.htcondor.source(); err != nil {
 			return nil, fmt.Errorf("--htcondor: %w", err)
 		}
 		desk.Sources = []commands.Source{source}
 	case strings.Contains(f.from, "://"):
-		if err := deploymentAt(f.from, &source); err != nil {
+		if err := deploymentAt(f.from, options.clouds(), &source); err != nil {
 			return nil, err
 		}
 		desk.Sources = []commands.Source{source}
 	case f.from != "":
-		source.Reader = &snapshot.Reader{Path: f.from}
+		source.Reader = options.platforms().Dump(f.from)
 		desk.Sources = []commands.Source{source}
 	case words[0] == "estimate", words[0] == "request" && len(limits) > 0:
 		desk.Sources = []commands.Source{source}
@@ -117,21 +119,21 @@ func (f flags) typed(command string) string {
 	switch {
 	case name == "explain" || name == "help":
 	case f.config != "":
-		words = append(words, "--config", notify.Quote(f.config))
+		words = append(words, "--config", prose.Quote(f.config))
 	default:
 		if name == "request" {
 			words = append(words, "--draft")
 		}
 		if words = append(words, f.words()...); f.from != "" {
-			words = append(words, "--from", notify.Quote(f.from))
+			words = append(words, "--from", prose.Quote(f.from))
 		}
 		if f.htcondor == ownPool {
 			words = append(words, "--htcondor")
 		} else if f.htcondor != "" {
-			words = append(words, notify.Quote("--htcondor="+string(f.htcondor)))
+			words = append(words, prose.Quote("--htcondor="+string(f.htcondor)))
 		}
 		for _, limit := range f.limits {
-			words = append(words, "--limit", notify.Quote(limit))
+			words = append(words, "--limit", prose.Quote(limit))
 		}
 	}
 	return strings.Join(words, " ")

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 )
 
 func main() {
@@ -64,7 +64,7 @@ func run(ctx context.Context, args []string, s streams) int {
 	root := rootCommand(s)
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(s.err, "quotabot:", notify.Printable(err.Error()))
+		fmt.Fprintln(s.err, "quotabot:", prose.Printable(err.Error()))
 		if errors.Is(err, errFindings) {
 			return 2
 		}

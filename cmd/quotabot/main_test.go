@@ -17,7 +17,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures"
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -76,7 +76,7 @@ func fromChat(t *testing.T, config string, person storage.Person, words ...strin
 	defer func() { must(t, a.close()) }()
 	reply, err := a.bot.Desk.Run(t.Context(), commands.Call{Person: person, Words: words})
 	must(t, err)
-	return notify.Plain{}.Render(reply.Message)
+	return prose.Plain{}.Render(reply.Message)
 }
 
 func git(t *testing.T, dir string, args ...string) string {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/bugzilla"
 	"github.com/quotabot/quotabot/notify/folder"
@@ -194,7 +195,7 @@ func checkRepository(kind siteKind, name string) error {
 }
 
 // place says where a file is, and how patches to it are made.
-func (c config) place(sc sourceConfig, f fileConfig, file *commands.File) error {
+func (c config) place(sc sourceConfig, f fileConfig, file *platform.File) error {
 	file.Conventions = notify.Conventions{Title: f.Title, Trailers: f.Trailers, Labels: f.Labels, Reviewers: f.Reviewers, BranchPrefix: f.BranchPrefix, Ticket: f.Ticket}
 	for _, text := range append([]string{f.Title}, f.Trailers...) {
 		for _, name := range placeholder.FindAllString(text, -1) {

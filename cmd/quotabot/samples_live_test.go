@@ -17,11 +17,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/yaml"
 
+	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/fixtures"
 	"github.com/quotabot/quotabot/fixtures/demo"
+	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -115,8 +116,7 @@ func TestSampleMessages(t *testing.T) {
 
 func capsIn(t *testing.T, dir string) map[quota.Scope]quota.Amount {
 	t.Helper()
-	snap, err := (&snapshot.Reader{Path: dir}).Read(t.Context())
-	must(t, err)
+	snap := rig.Saved[*cloud.Snapshot](t, dir)
 	caps := map[quota.Scope]quota.Amount{}
 	for _, p := range snap.Pools.Cloud(taskcluster.Options{}).Pools {
 		caps[p.ID] = p.Max
@@ -127,8 +127,7 @@ func capsIn(t *testing.T, dir string) map[quota.Scope]quota.Amount {
 func TestSamplePoolsResolve(t *testing.T) {
 	for name, pools := range map[string]int{"2024-before": 228, "2026": 384} {
 		dir := shared(t, "thirdparty/fxci/"+name)
-		snap, err := (&snapshot.Reader{Path: dir}).Read(t.Context())
-		must(t, err)
+		snap := rig.Saved[*cloud.Snapshot](t, dir)
 		var got, want []string
 		for _, p := range snap.Pools.Cloud(taskcluster.Options{}).Pools {
 			got = append(got, fmt.Sprint(p.ID, " ", p.Project, " ", p.Max, " ", p.Regions()))

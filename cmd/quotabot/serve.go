@@ -18,6 +18,7 @@ import (
 	"github.com/quotabot/quotabot/bot/slack"
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -54,7 +55,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	}
 	// A service that is down at the start is waited for. A file that is missing is a slip in the configuration.
 	files := commands.Desk{Store: desk.Store}
-	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil || s.Services != nil })
+	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil || s.Polling != nil })
 	if err := files.Check(ctx); err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	watch := monitor.New(monitor.Options{Desk: desk, Version: version(), Log: a.bot.Log, NameScopes: a.config.MetricsToken != nil})
 	routes.HandleFunc("GET /readyz", watch.Ready)
 	routes.Handle("GET /metrics", webhook.Guarded(a.config.MetricsToken, watch.Metrics()))
-	ingest := func(ctx context.Context, reports []commands.Report) (int, error) {
+	ingest := func(ctx context.Context, reports []platform.Report) (int, error) {
 		added, err := a.bot.Ingest(ctx, reports)
 		watch.CountEvents(len(reports), added, err)
 		return added, err

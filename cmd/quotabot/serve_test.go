@@ -19,7 +19,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 )
 
@@ -113,7 +113,7 @@ func (s *server) listening() *server {
 	return s
 }
 
-func (s *server) post(reports []commands.Report) string {
+func (s *server) post(reports []platform.Report) string {
 	s.t.Helper()
 	body, err := json.Marshal(reports)
 	must(s.t, err)
@@ -142,7 +142,7 @@ func configure(t *testing.T, dir, sources string) string {
 
 const stormText = "Quota 'N2_CPUS' exceeded.  Limit: 256.0 in region us-west1."
 
-func refusals(first, count int) []commands.Report {
+func refusals(first, count int) []platform.Report {
 	return demo.Errors("ml/cpu-32", "N2_CPUS", 256, first, count)
 }
 

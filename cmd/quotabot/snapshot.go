@@ -11,10 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/commands/platform/htcondor"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/kube/live"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -43,7 +46,7 @@ func snapshotCommand(s streams) *cobra.Command {
 
 var errNoNamespaces = errors.New("-n narrows only a Kubernetes cluster, so nothing was saved; without -n, the snapshot names every user")
 
-func (f snapshotFlags) reader() (commands.Reader, error) {
+func (f snapshotFlags) reader() (platform.Reader, error) {
 	switch {
 	case f.config != "" && f.from != "" || f.given() && f.config+f.from != "" || f.source != "" && f.config == "" || f.htcondor != "" && (f.given() || f.config+f.from != ""):
 		return nil, errors.New("give either --config with --source, or --from, or --htcondor, or --kubeconfig and --context")
@@ -53,13 +56,13 @@ func (f snapshotFlags) reader() (commands.Reader, error) {
 		source, err := f.htcondor.source()
 		return source.Reader, err
 	case f.from != "":
-		return &snapshot.Reader{Path: f.from}, nil
+		return allPlatforms().Dump(f.from), nil
 	case f.config == "":
 		cluster, err := live.Open(live.Options{Kubeconfig: f.kubeconfig, Context: f.context, Namespace: f.namespace})
 		if errors.Is(err, live.ErrNoCluster) {
 			err = fmt.Errorf("%w; name one with --kubeconfig FILE", err)
 		}
-		return cluster, err
+		return &kubernetes.Live{Cluster: cluster}, err
 	}
 	c, err := readConfig(f.config)
 	if err != nil {
@@ -86,34 +89,45 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	if err != nil {
 		return err
 	}
-	if f.namespace != "" && snap.Cluster == nil {
+	if read, isCluster := snap.(*kubernetes.Snapshot); isCluster {
+		return f.saveCluster(read.Cluster, file, s.out)
+	}
+	if f.namespace != "" {
 		return errNoNamespaces
 	}
-	const leftOut = "It holds no environment, command or annotation, and no image unless a worker has failed to fetch it. "
-	holds := leftOut + "It names every job and worker that I could read, in every namespace, with their labels; -n NAMESPACE names only one tenant."
-	write := func(w io.Writer) error { return snap.Cluster.Write(w) }
-	if f.namespace != "" {
-		holds = leftOut + "It names the workers, and the jobs of " + notify.Printable(f.namespace) + ". Other tenants' pods have made-up names."
-		write = func(w io.Writer) error { return snap.Cluster.WriteNamespace(w, quota.Scope(f.namespace)) }
-	}
-	switch {
-	case snap.Condor != nil:
-		holds = "It holds no job's environment or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold, which may name its program."
-		err = savePool(snap.Condor, file)
-		for _, trouble := range snap.Condor.Troubles {
-			holds += " It is not whole: " + notify.Printable(trouble) + "."
-		}
-	case snap.Cluster == nil:
+	read, isPool := snap.(*htcondor.Snapshot)
+	if !isPool {
 		return errors.New("that source is no cluster; for pools, send their files and what \"audit details\" says")
-	case file == "-":
-		return write(s.out)
-	default:
-		err = save(write, file)
 	}
-	if err != nil {
+	if err := savePool(read.Pool, file); err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(s.out, "Saved %s. %s Look it over before you share it.\nTo try it: quotabot status --from %s\n", notify.Printable(file), holds, notify.Printable(notify.Quote(file)))
+	holds := "It holds no job's environment or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold, which may name its program."
+	for _, trouble := range read.Pool.Troubles {
+		holds += " It is not whole: " + prose.Printable(trouble) + "."
+	}
+	return tellSaved(s.out, file, holds)
+}
+
+func (f snapshotFlags) saveCluster(cluster *kube.Cluster, file string, out io.Writer) error {
+	const leftOut = "It holds no environment, command or annotation, and no image unless a worker has failed to fetch it. "
+	holds := leftOut + "It names every job and worker that I could read, in every namespace, with their labels; -n NAMESPACE names only one tenant."
+	write := cluster.Write
+	if f.namespace != "" {
+		holds = leftOut + "It names the workers, and the jobs of " + prose.Printable(f.namespace) + ". Other tenants' pods have made-up names."
+		write = func(w io.Writer) error { return cluster.WriteNamespace(w, quota.Scope(f.namespace)) }
+	}
+	if file == "-" {
+		return write(out)
+	}
+	if err := save(write, file); err != nil {
+		return err
+	}
+	return tellSaved(out, file, holds)
+}
+
+func tellSaved(out io.Writer, file, holds string) error {
+	_, err := fmt.Fprintf(out, "Saved %s. %s Look it over before you share it.\nTo try it: quotabot status --from %s\n", prose.Printable(file), holds, prose.Printable(prose.Quote(file)))
 	return err
 }
 

@@ -14,10 +14,8 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -47,95 +45,145 @@ func (c config) inSource(i int, err error) error {
 }
 
 func (c config) source(position int, sc sourceConfig) (commands.Source, error) {
-	saved := savedSource{
-		files: &snapshot.Reader{Path: c.path(sc.From), Environment: sc.Environment}, source: sc,
-		locate: func(err error) error { return c.locate(at(err, "sources", strconv.Itoa(position))) },
-	}
-	s := commands.Source{
-		Name: sc.Name, Reader: saved,
-		Reviewers: sc.Reviewers, Tracker: sc.Tracker, Projects: sc.Projects, Reserve: quota.DefaultReserve,
-	}
-	ofCloud := sc.Taskcluster != nil || sc.Google != nil || len(sc.Limits) > 0
-	switch {
-	case !plainName.MatchString(string(sc.Name)):
-		return s, at(errors.New("it needs a name of letters, digits, dots and dashes"), "name")
-	case sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !ofCloud:
-		return s, errors.New(`it needs either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
-	case sc.Kubernetes != nil && (sc.From != "" || sc.Taskcluster != nil || sc.Google != nil):
-		return s, at(errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources"), "kubernetes")
-	case sc.From != "" && sc.Taskcluster != nil:
-		return s, at(errors.New("the pools come either from taskcluster or from files; for patches to a running deployment's file, name that under files"), "from")
-	case strings.Contains(sc.From, "://"):
-		return s, at(errors.New("from takes a path; for a running Taskcluster, write taskcluster: {root_url: URL}"), "from")
-	case sc.From == "":
-		s.Reader = noPools()
-	}
-	if sc.From == "" {
-		if err := sc.idleKey(sc.kind()); err != nil {
-			return s, err
-		}
-	}
-	if err := cmp.Or(c.connectCloud(sc, &s), c.connectCondor(sc, &s)); err != nil {
+	s := commands.Source{Name: sc.Name, Reviewers: sc.Reviewers, Tracker: sc.Tracker, LookBack: time.Duration(sc.LookBack)}
+	if err := sc.checkKind(); err != nil {
 		return s, err
 	}
-	if s.LookBack = time.Duration(sc.LookBack); s.LookBack > storage.KeepHistory {
-		return s, at(errors.New("history is kept for 30 days, so look_back must be 30d or less"), "look_back")
+	if err := c.connect(position, sc, &s); err != nil {
+		return s, err
 	}
-	if sc.Kubernetes != nil {
-		if err := c.connect(*sc.Kubernetes, &s); err != nil {
-			return s, under("kubernetes", err)
-		}
+	if s.LookBack > storage.KeepHistory {
+		return s, at(errors.New("history is kept for 30 days, so look_back must be 30d or less"), "look_back")
 	}
 	if _, known := c.Trackers[sc.Tracker]; !known && sc.Tracker != "" {
 		return s, at(unknownOutlet("trackers", sc.Tracker, c.Trackers), "tracker")
-	}
-	if percent := sc.ReservePercent; percent != nil {
-		if s.Reserve = quota.Share(*percent) * quota.Percent; *percent < 0 || *percent >= 100 {
-			return s, at(errors.New("reserve_percent must be from 0 to 99"), "reserve_percent")
-		}
 	}
 	if err := c.checkListed(sc.Reviewers); err != nil {
 		return s, at(err, "reviewers")
 	}
 	for _, scope := range slices.Sorted(maps.Keys(sc.Owners)) {
-		s.Owners = append(s.Owners, commands.Owners{Scope: scope, People: sc.Owners[scope]})
-		if err := cmp.Or(checkPattern(scope), c.checkListed(sc.Owners[scope])); err != nil {
+		owners, err := c.owners(scope, sc.Owners[scope])
+		if err != nil {
 			return s, at(err, "owners", scope)
 		}
+		s.Owners = append(s.Owners, owners)
 	}
 	for i, f := range sc.Files {
-		file := commands.File{Scope: cmp.Or(f.Scope, "*"), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
-		err := cmp.Or(at(checkPattern(file.Scope), "scope"), c.place(sc, f, &file), f.idleKey())
-		if !filepath.IsLocal(f.Path) {
-			err = at(fmt.Errorf("the path %q must name a file within its repository; put the folder in repository", f.Path), "path")
-		}
+		file, err := c.limitsFile(sc, f)
 		if err != nil {
 			return s, under("files", at(err, strconv.Itoa(i)))
 		}
 		s.Files = append(s.Files, file)
 	}
-	for i, route := range sc.Routes {
-		if route.Scope == "" || len(route.Alerts) == 0 {
+	for i, r := range sc.Routes {
+		if r.Scope == "" || len(r.Alerts) == 0 {
 			return s, at(errors.New(`each of routes needs a scope and alerts, as in {scope: "team-*", alerts: ["slack:C01TEAM"]}`), "routes", strconv.Itoa(i))
 		}
-		alerts, err := c.destinations(route.Alerts)
-		if err = cmp.Or(at(checkPattern(route.Scope), "scope"), err); err != nil {
+		route, err := c.route(r)
+		if err != nil {
 			return s, under("routes", at(err, strconv.Itoa(i)))
 		}
-		s.Routes = append(s.Routes, commands.Route{Scope: route.Scope, Alerts: alerts})
+		s.Routes = append(s.Routes, route)
 	}
-	for i, l := range sc.Limits {
-		limit, err := l.limit()
-		if s.Limits = s.Limits.Set(limit); err == nil && len(s.Limits) == i {
-			err = fmt.Errorf("%s is given twice for one project and region; keep one", limit.Metric)
-		}
-		if err != nil {
-			return s, under("limits", at(err, strconv.Itoa(i)))
-		}
-	}
-	var err error
-	s.Alerts, err = c.destinations(sc.Alerts)
+	alerts, err := c.destinations(sc.Alerts)
+	s.Alerts = alerts
 	return s, err
+}
+
+// checkKind wants a name, and one thing to read.
+func (sc sourceConfig) checkKind() error {
+	switch {
+	case !plainName.MatchString(string(sc.Name)):
+		return at(errors.New("it needs a name of letters, digits, dots and dashes"), "name")
+	case sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !sc.pollsCloud() && len(sc.Limits) == 0:
+		return errors.New(`it needs either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
+	case sc.Kubernetes != nil && (sc.From != "" || sc.pollsCloud()):
+		return at(errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources"), "kubernetes")
+	case sc.HTCondor != nil && (sc.From != "" || sc.Kubernetes != nil || sc.pollsCloud()):
+		return at(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
+	case sc.From != "" && sc.Taskcluster != nil:
+		return at(errors.New("the pools come either from taskcluster or from files; for patches to a running deployment's file, name that under files"), "from")
+	case strings.Contains(sc.From, "://"):
+		return at(errors.New("from takes a path; for a running Taskcluster, write taskcluster: {root_url: URL}"), "from")
+	case sc.From == "":
+		return sc.idleKey(sc.kind())
+	default:
+		return nil // which keys apply is known once the files have been read
+	}
+}
+
+func (sc sourceConfig) pollsCloud() bool { return sc.Taskcluster != nil || sc.Google != nil }
+
+// connect gives a source its reader and its schedules.
+func (c config) connect(position int, sc sourceConfig, s *commands.Source) error {
+	options, err := sc.platformOptions()
+	if err != nil {
+		return err
+	}
+	audit := schedule("never")
+	if sc.pollsCloud() {
+		audit = "@hourly"
+	}
+	s.Auditing, err = cmp.Or(sc.Audit, audit).parse()
+	if err != nil {
+		return under("audit", err)
+	}
+	s.Reader = options.clouds().NoPools()
+	if sc.From != "" {
+		locate := func(err error) error { return c.locate(at(err, "sources", strconv.Itoa(position))) }
+		s.Reader = savedSource{files: options.platforms().Dump(c.path(sc.From)), source: sc, locate: locate}
+	}
+	switch {
+	case sc.Kubernetes != nil:
+		return under("kubernetes", c.connectCluster(*sc.Kubernetes, s))
+	case sc.HTCondor != nil:
+		return under("htcondor", c.connectCondor(sc, options.htcondor(), s))
+	case sc.pollsCloud():
+		return c.connectCloud(sc, options.clouds(), s)
+	default:
+		return nil
+	}
+}
+
+func (sc sourceConfig) platformOptions() (*platformOptions, error) {
+	clouds, err := sc.cloudOptions()
+	if err != nil {
+		return nil, err
+	}
+	tuning, err := sc.Remedies.tuning()
+	if err != nil {
+		return nil, err
+	}
+	return &platformOptions{tuning: tuning, cloud: clouds}, nil
+}
+
+func (c config) owners(scope string, people []storage.Person) (commands.Owners, error) {
+	if err := checkPattern(scope); err != nil {
+		return commands.Owners{}, err
+	}
+	return commands.Owners{Scope: scope, People: people}, c.checkListed(people)
+}
+
+func (c config) limitsFile(sc sourceConfig, f fileConfig) (platform.File, error) {
+	file := platform.File{Scope: cmp.Or(f.Scope, "*"), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
+	if !filepath.IsLocal(f.Path) {
+		return file, at(fmt.Errorf("the path %q must name a file within its repository; put the folder in repository", f.Path), "path")
+	}
+	if err := checkPattern(file.Scope); err != nil {
+		return file, at(err, "scope")
+	}
+	if err := c.place(sc, f, &file); err != nil {
+		return file, err
+	}
+	return file, f.idleKey()
+}
+
+func (c config) route(r routeConfig) (commands.Route, error) {
+	if err := checkPattern(r.Scope); err != nil {
+		return commands.Route{}, at(err, "scope")
+	}
+	alerts, err := c.destinations(r.Alerts)
+	return commands.Route{Scope: r.Scope, Alerts: alerts}, err
 }
 
 func (c config) checkListed(people []storage.Person) error {
@@ -152,17 +200,4 @@ func checkPattern(scope string) error {
 		return fmt.Errorf("%q is no pattern of scopes; write a name, with * for any text", scope)
 	}
 	return nil
-}
-
-func (l limitConfig) limit() (none quota.CloudLimit, _ error) {
-	metric, err := gce.ParseMetric(l.Metric)
-	switch {
-	case err != nil:
-		return none, at(err, "metric")
-	case l.Value == nil || *l.Value < 0 || *l.Value >= quota.MaxAmount || l.UsedOutside < 0 || l.UsedOutside >= quota.MaxAmount:
-		return none, at(fmt.Errorf("%s needs a value of 0 or more", metric), "value")
-	case gce.IsZone(l.Region):
-		return none, at(fmt.Errorf("%s is a zone; write its region, %s", l.Region, l.Region[:strings.LastIndex(string(l.Region), "-")]), "region")
-	}
-	return inEachRegion(quota.CloudLimit{Project: l.Project, Region: l.Region, Metric: metric, Value: *l.Value, Outside: l.UsedOutside, Fixed: l.Fixed}), nil
 }

@@ -19,9 +19,10 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/fixtures/cloudfake"
+	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -78,8 +79,7 @@ func TestADeploymentsStormEndsInPatchesForTheNinePools(t *testing.T) {
 		cpuHolder, cpuStarved = "translations-1/b-linux-large-gcp-1tb-64-512-std-d2g", "translations-1/b-linux-large-gcp-1tb-32-256-standard"
 	)
 	binary, repository, dir := os.Getenv("QUOTABOT_BINARY"), checkout(t, "thirdparty/fxci/2024-before"), t.TempDir()
-	snap, err := (&snapshot.Reader{Path: repository}).Read(t.Context())
-	must(t, err)
+	snap := rig.Saved[*cloud.Snapshot](t, repository)
 	tc := cloudfake.NewTaskcluster(t, snap.Pools.Definitions())
 	check, checked := taskclusterSchemas(t)
 	tc.Check, tc.PageSize, tc.ClientID, tc.AccessToken, tc.Before = check, 100, "example/quotabot", "example-marker-of-a-token", weather(47)
@@ -188,8 +188,7 @@ func TestADeploymentsStormEndsInPatchesForTheNinePools(t *testing.T) {
 
 func TestADeploymentsOtherRepliesMeetTheirSchemas(t *testing.T) {
 	dir := shared(t, "thirdparty/fxci/2026")
-	snap, err := (&snapshot.Reader{Path: dir}).Read(t.Context())
-	must(t, err)
+	snap := rig.Saved[*cloud.Snapshot](t, dir)
 	flags := []string{"--json", "--limit", "N2_CPUS=256", "--limit", "PREEMPTIBLE_CPUS=2000", "--limit", v100s + "=128", "--limit", "DISKS_TOTAL_GB=90000", "--limit", "PREEMPTIBLE_LOCAL_SSD_GB=90000"}
 	want := quotabot(t, "", append([]string{"audit", "--from", dir}, flags...)...)
 	for _, old := range []bool{false, true} {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -54,7 +54,7 @@ func backupCommand(s streams) *cobra.Command {
 				return err
 			}
 			_, err = fmt.Fprintf(s.out, "Saved %s. To restore it: stop serve, remove %s with its -wal and -shm files, and put the copy in its place.\n",
-				notify.Printable(args[0]), notify.Printable(config.path(config.Database)))
+				prose.Printable(args[0]), prose.Printable(config.path(config.Database)))
 			if config.Matrix != nil && err == nil {
 				_, err = fmt.Fprintln(s.out, "Matrix's encryption keys are not in it: an older copy of those must never be put back.")
 			}

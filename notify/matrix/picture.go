@@ -14,6 +14,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 )
 
 func (s *Session) sendImage(ctx context.Context, room id.RoomID, o notify.Outgoing) error {
@@ -34,7 +35,7 @@ func (s *Session) sendImage(ctx context.Context, room id.RoomID, o notify.Outgoi
 	switch {
 	case Refused(err) || errors.Is(err, mautrix.MTooLarge):
 		s.chat.options.Log.Warn("Matrix refused a picture, so its description is sent instead", "error", err)
-		image = s.chat.render(notify.Message{Image: o.Message.Image}.WithoutImage())
+		image = s.chat.render(prose.Message{Image: o.Message.Image}.WithoutImage())
 		image.RelatesTo = relation(room, o.Place)
 	case err != nil:
 		return err

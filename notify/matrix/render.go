@@ -10,7 +10,7 @@ import (
 	"maunium.net/go/mautrix/event"
 	"maunium.net/go/mautrix/id"
 
-	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -38,17 +38,17 @@ var everyone = regexp.MustCompile(`(?i)@(room)`)
 
 func defused(text string) string { return everyone.ReplaceAllString(text, "@\u200b$1") }
 
-var plain = notify.Plain{Command: func(command string) string { return prefix + " " + command }}
+var plain = prose.Plain{Command: func(command string) string { return prefix + " " + command }}
 
-func (c *Chat) render(m notify.Message) *event.MessageEventContent {
-	return c.words(notify.Fit(notify.Narrow(m), func(m notify.Message) bool {
+func (c *Chat) render(m prose.Message) *event.MessageEventContent {
+	return c.words(prose.Fit(prose.Narrow(m), func(m prose.Message) bool {
 		encoded, err := json.Marshal(c.words(m))
 		return err == nil && len(encoded) <= largestContent
 	}))
 }
 
 // words makes a notice, which wakes nobody and which other bots leave alone, unless the message is meant to notify.
-func (c *Chat) words(m notify.Message) *event.MessageEventContent {
+func (c *Chat) words(m prose.Message) *event.MessageEventContent {
 	called := map[storage.Person]id.UserID{}
 	out := &event.MessageEventContent{MsgType: event.MsgNotice, Format: event.FormatHTML, Mentions: &event.Mentions{}}
 	for _, p := range m.Calls {
@@ -64,28 +64,28 @@ func (c *Chat) words(m notify.Message) *event.MessageEventContent {
 	for i, b := range m.Blocks {
 		page.WriteString(htmlOf(b, i == 0, called))
 	}
-	out.Body, out.FormattedBody = defused(strings.TrimSpace(plain.Render(notify.Message{Blocks: m.Blocks}))), defused(page.String())
+	out.Body, out.FormattedBody = defused(strings.TrimSpace(plain.Render(prose.Message{Blocks: m.Blocks}))), defused(page.String())
 	return out
 }
 
-func htmlOf(b notify.Block, bold bool, called map[storage.Person]id.UserID) string {
+func htmlOf(b prose.Block, bold bool, called map[storage.Person]id.UserID) string {
 	tag := func(name, inner string) string { return "<" + name + ">" + inner + "</" + name + ">" }
 	var items []string
 	for _, item := range b.Items {
 		var line strings.Builder
 		for _, span := range item.Spans() {
 			text := strings.ReplaceAll(html.EscapeString(span.Text), "\n", "<br>")
-			if span.Kind == notify.Name { // one who is not listed needs no chat's name in their own chat
+			if span.Kind == prose.PersonName { // one who is not listed needs no chat's name in their own chat
 				text = strings.TrimPrefix(text, string(storage.Matrix.Account("")))
 			}
 			switch user := called[storage.Person(span.Text)]; {
-			case span.Kind == notify.Command:
+			case span.Kind == prose.CommandSpan:
 				text = tag("code", prefix+" "+text)
-			case span.Kind == notify.Link:
+			case span.Kind == prose.WebLink:
 				text = `<a href="` + text + `">` + text + "</a>"
-			case span.Kind == notify.Code:
+			case span.Kind == prose.CodeSpan:
 				text = tag("code", text)
-			case span.Kind == notify.Name && user != "":
+			case span.Kind == prose.PersonName && user != "":
 				text = `<a href="` + html.EscapeString(user.URI().MatrixToURL()) + `">` + text + "</a>"
 			}
 			line.WriteString(text)
@@ -93,11 +93,11 @@ func htmlOf(b notify.Block, bold bool, called map[storage.Person]id.UserID) stri
 		items = append(items, line.String())
 	}
 	switch {
-	case slices.Contains([]notify.BlockKind{notify.Table, notify.Verbatim}, b.Kind): // not every client draws a <table>
-		return tag("pre", tag("code", html.EscapeString(notify.Listing(b))))
-	case b.Kind == notify.Bullets:
+	case slices.Contains([]prose.BlockKind{prose.Table, prose.Verbatim}, b.Kind): // not every client draws a <table>
+		return tag("pre", tag("code", html.EscapeString(prose.Listing(b))))
+	case b.Kind == prose.Bullets:
 		return tag("ul", tag("li", strings.Join(items, "</li><li>")))
-	case b.Kind == notify.Steps:
+	case b.Kind == prose.Steps:
 		return tag("ol", tag("li", strings.Join(items, "</li><li>")))
 	case bold:
 		return tag("p", tag("strong", items[0]))

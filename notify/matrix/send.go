@@ -17,6 +17,7 @@ import (
 	"maunium.net/go/mautrix/id"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -53,7 +54,7 @@ func (s *Session) send(ctx context.Context, o notify.Outgoing) (storage.ChatID, 
 	}
 	if sent == "" && err == nil {
 		if o.Edits != "" { // it has been deleted, or left behind by an upgrade of the room
-			o.Before, o.Mark = notify.Message{}, fmt.Sprintf("%s.%d.anew", o.Mark, o.Version)
+			o.Before, o.Mark = prose.Message{}, fmt.Sprintf("%s.%d.anew", o.Mark, o.Version)
 		}
 		c, first := s.compose(o, true), id.EventID("")
 		c.RelatesTo = relation(room, o.Place)
@@ -82,7 +83,7 @@ func eventIn(room id.RoomID, message storage.ChatID) id.EventID {
 // compose takes whether a reaction to the message stands for the approval that it shows.
 func (s *Session) compose(o notify.Outgoing, reactable bool) content {
 	m, marker := o.Message, &own{Mark: o.Mark}
-	if approve, offered := m.Action(notify.Approve); offered {
+	if approve, offered := m.Action(prose.Approve); offered {
 		m, marker.Approves = m.Then(notify.ReactionHint(approve, reactable)), approve.Words
 	}
 	return content{s.chat.render(m), marker}
@@ -92,7 +93,7 @@ func (s *Session) compose(o notify.Outgoing, reactable bool) content {
 func (s *Session) edit(ctx context.Context, room id.RoomID, target id.EventID, o notify.Outgoing) (storage.ChatID, error) {
 	const longestFallback = 300
 	// A reaction names the first event, so it counts only if that offered the same approval.
-	offered, _ := o.Before.Action(notify.Approve)
+	offered, _ := o.Before.Action(prose.Approve)
 	switch first, err := s.Client.GetEvent(ctx, room, target); {
 	case Refused(err): // which a server also says of an event that it has only just taken
 	case err != nil:
@@ -104,7 +105,7 @@ func (s *Session) edit(ctx context.Context, room id.RoomID, target id.EventID, o
 			offered.Words = c.Own.Approves
 		}
 	}
-	approve, _ := o.Message.Action(notify.Approve)
+	approve, _ := o.Message.Action(prose.Approve)
 	c, headline := s.compose(o, slices.Equal(offered.Words, approve.Words)), []rune(defused(plain.Line(o.Message.Headline())))
 	c.Own.Mark, c.MessageEventContent = fmt.Sprintf("%s.%d", o.Mark, o.Version), &event.MessageEventContent{
 		MsgType: event.MsgNotice, Body: "* " + string(headline[:min(len(headline), longestFallback)]), Mentions: &event.Mentions{},

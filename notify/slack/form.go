@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 )
 
 // The form for a request has two pages: its fields, and the advice on what was filled in. Only the second sends it.
@@ -117,9 +118,9 @@ func adviceView(blocks ...slack.Block) slack.ModalViewRequest {
 }
 
 // showAdvice fills in the form's second page. One that has been closed needs no answer.
-func (c *Chat) showAdvice(ctx context.Context, page string, m notify.Message) error {
+func (c *Chat) showAdvice(ctx context.Context, page string, m prose.Message) error {
 	const longestMetadata = 3000
-	send, sendable := m.Action(notify.Submit)
+	send, sendable := m.Action(prose.Submit)
 	words, err := json.Marshal(send.Words)
 	if err != nil {
 		return fmt.Errorf("encode the request: %w", err)

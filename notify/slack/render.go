@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack/slackutilsx"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -51,14 +52,14 @@ func (c *Chat) style(ctx context.Context, o notify.Outgoing) style {
 }
 
 // render takes the id of the file that holds the message's image, if it has one.
-func (s style) render(m notify.Message, file string) rendered {
+func (s style) render(m prose.Message, file string) rendered {
 	s.calls = m.Calls
-	m = notify.Narrow(m)
-	r := rendered{blocks: s.blocks(notify.Fit(m, func(m notify.Message) bool { return fits(s.blocks(m, file)) }), file)}
-	plain := func(m notify.Message) string {
-		return slackutilsx.EscapeMessage(strings.TrimSpace(notify.Plain{Command: func(c string) string { return s.command + " " + c }}.Render(m)))
+	m = prose.Narrow(m)
+	r := rendered{blocks: s.blocks(prose.Fit(m, func(m prose.Message) bool { return fits(s.blocks(m, file)) }), file)}
+	plain := func(m prose.Message) string {
+		return slackutilsx.EscapeMessage(strings.TrimSpace(prose.Plain{Command: func(c string) string { return s.command + " " + c }}.Render(m)))
 	}
-	r.text = plain(notify.Fit(m, func(m notify.Message) bool { return len(plain(m)) <= longestText }))
+	r.text = plain(prose.Fit(m, func(m prose.Message) bool { return len(plain(m)) <= longestText }))
 	const mostNamed = 20
 	for _, p := range m.Calls[:min(len(m.Calls), mostNamed)] {
 		if id, _ := s.people.ID(p, storage.Slack); id != "" {
@@ -73,7 +74,7 @@ func fits(blocks []slack.Block) bool {
 	return err == nil && len(blocks) <= mostBlocks && len(encoded) <= largestBlocks
 }
 
-func (s style) blocks(m notify.Message, file string) []slack.Block {
+func (s style) blocks(m prose.Message, file string) []slack.Block {
 	var blocks []slack.Block
 	for i, b := range m.Blocks {
 		if i == 0 {
@@ -91,15 +92,15 @@ func (s style) blocks(m notify.Message, file string) []slack.Block {
 	return blocks
 }
 
-func (s style) element(b notify.Block, bold bool) slack.RichTextElement {
+func (s style) element(b prose.Block, bold bool) slack.RichTextElement {
 	switch b.Kind {
-	case notify.Table, notify.Verbatim:
+	case prose.Table, prose.Verbatim:
 		return &slack.RichTextPreformatted{Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{
-			slack.NewRichTextSectionTextElement(notify.Listing(b), nil),
+			slack.NewRichTextSectionTextElement(prose.Listing(b), nil),
 		}}
-	case notify.Bullets, notify.Steps:
+	case prose.Bullets, prose.Steps:
 		list := slack.NewRichTextList(slack.RTEListBullet, 0)
-		if b.Kind == notify.Steps {
+		if b.Kind == prose.Steps {
 			list.Style = slack.RTEListOrdered
 		}
 		for _, item := range b.Items {
@@ -111,7 +112,7 @@ func (s style) element(b notify.Block, bold bool) slack.RichTextElement {
 	}
 }
 
-func (s style) section(t notify.Text, bold bool) *slack.RichTextSection {
+func (s style) section(t prose.Text, bold bool) *slack.RichTextSection {
 	section := slack.NewRichTextSection()
 	write := func(text string, look slack.RichTextSectionTextStyle) {
 		element := slack.NewRichTextSectionTextElement(text, &look)
@@ -125,7 +126,7 @@ func (s style) section(t notify.Text, bold bool) *slack.RichTextSection {
 	words, code := slack.RichTextSectionTextStyle{Bold: bold}, slack.RichTextSectionTextStyle{Code: true}
 	for _, span := range t.Spans() {
 		user := ""
-		if span.Kind == notify.Name {
+		if span.Kind == prose.PersonName {
 			// Naming a user notifies them, so a listed one is named that way only if called. The rest have no other name.
 			if id, listed := s.people.ID(storage.Person(span.Text), storage.Slack); !listed || slices.Contains(s.calls, storage.Person(span.Text)) {
 				user = id
@@ -134,15 +135,15 @@ func (s style) section(t notify.Text, bold bool) *slack.RichTextSection {
 		switch {
 		case user != "":
 			section.Elements = append(section.Elements, slack.NewRichTextSectionUserElement(user, nil))
-		case span.Kind == notify.Command && s.mention != "":
+		case span.Kind == prose.CommandSpan && s.mention != "":
 			section.Elements = append(section.Elements, slack.NewRichTextSectionUserElement(s.mention, nil))
 			write(" ", words)
 			write(span.Text, code)
-		case span.Kind == notify.Command:
+		case span.Kind == prose.CommandSpan:
 			write(s.command+" "+span.Text, code)
-		case span.Kind == notify.Link:
+		case span.Kind == prose.WebLink:
 			section.Elements = append(section.Elements, slack.NewRichTextSectionLinkElement(span.Text, span.Text, nil))
-		case span.Kind == notify.Code:
+		case span.Kind == prose.CodeSpan:
 			write(span.Text, code)
 		default:
 			write(span.Text, words)
@@ -151,7 +152,7 @@ func (s style) section(t notify.Text, bold bool) *slack.RichTextSection {
 	return section
 }
 
-func buttons(actions []notify.Action) []slack.BlockElement {
+func buttons(actions []prose.Action) []slack.BlockElement {
 	var buttons []slack.BlockElement
 	for i, a := range actions {
 		value, err := json.Marshal(a.Words)
@@ -160,9 +161,9 @@ func buttons(actions []notify.Action) []slack.BlockElement {
 		}
 		button := slack.NewButtonBlockElement(fmt.Sprintf("%s.%d", a.Kind, i), string(value), label(shortened(a.Label, longestLabel)))
 		switch a.Kind {
-		case notify.Approve, notify.Submit:
+		case prose.Approve, prose.Submit:
 			button.Style = slack.StylePrimary
-		case notify.Deny:
+		case prose.Deny:
 			button.Style = slack.StyleDanger
 			button.Confirm = slack.NewConfirmationBlockObject(label("Deny "+a.Words[1]+"?"),
 				label("This cannot be undone. To give a reason, type it instead: deny "+a.Words[1]+" REASON"), label("Deny"), label("Go back"))
@@ -174,9 +175,9 @@ func buttons(actions []notify.Action) []slack.BlockElement {
 }
 
 // Pressed returns the action of one of the bot's buttons.
-func Pressed(button *slack.BlockAction) (notify.Action, bool) {
+func Pressed(button *slack.BlockAction) (prose.Action, bool) {
 	kind, _, _ := strings.Cut(button.ActionID, ".")
-	action := notify.Action{Kind: notify.ActionKind(kind)}
+	action := prose.Action{Kind: prose.ActionKind(kind)}
 	err := json.Unmarshal([]byte(button.Value), &action.Words)
 	return action, err == nil && len(action.Words) > 0
 }
@@ -185,8 +186,8 @@ func label(text string) *slack.TextBlockObject {
 	return slack.NewTextBlockObject(slack.PlainTextType, text, false, false)
 }
 
-func altText(image *notify.Image) string {
-	return shortened(notify.Plain{}.Line(image.Alt), longestAlt)
+func altText(image *prose.Image) string {
+	return shortened(prose.Plain{}.Line(image.Alt), longestAlt)
 }
 
 func shortened(text string, most int) string {

@@ -15,6 +15,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -176,7 +177,7 @@ func (c *Chat) find(ctx context.Context, o notify.Outgoing) (storage.ChatID, err
 type digest [sha256.Size]byte
 
 // upload returns the id of a picture's file, or "" if there is no picture or Slack will not take it.
-func (c *Chat) upload(ctx context.Context, image *notify.Image) (string, error) {
+func (c *Chat) upload(ctx context.Context, image *prose.Image) (string, error) {
 	const mostRemembered = 1000
 	if image == nil {
 		return "", nil

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -21,7 +22,7 @@ const Destination storage.Destination = "terminal"
 // Chat prints to Out. It is safe for concurrent use.
 type Chat struct {
 	Out   io.Writer
-	Style notify.Plain
+	Style prose.Plain
 
 	mu sync.Mutex // keeps messages whole
 }
@@ -50,10 +51,10 @@ func (c *Chat) Send(_ context.Context, o notify.Outgoing) (storage.ChatID, error
 }
 
 // changed keeps the first line, and the blocks that are new.
-func changed(before, after notify.Message) notify.Message {
-	var m notify.Message
+func changed(before, after prose.Message) prose.Message {
+	var m prose.Message
 	for i, b := range after.Blocks {
-		if i == 0 || !slices.ContainsFunc(before.Blocks, func(old notify.Block) bool { return reflect.DeepEqual(old, b) }) {
+		if i == 0 || !slices.ContainsFunc(before.Blocks, func(old prose.Block) bool { return reflect.DeepEqual(old, b) }) {
 			m.Blocks = append(m.Blocks, b)
 		}
 	}
@@ -61,7 +62,7 @@ func changed(before, after notify.Message) notify.Message {
 }
 
 // Reply prints the answer to a command.
-func (c *Chat) Reply(m notify.Message) error { return c.Print(c.Style.Render(m)) }
+func (c *Chat) Reply(m prose.Message) error { return c.Print(c.Style.Render(m)) }
 
 // Print writes text, and a blank line after it.
 func (c *Chat) Print(text string) error {

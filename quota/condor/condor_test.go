@@ -12,13 +12,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/fixtures/condordump"
 	"github.com/quotabot/quotabot/fixtures/demo"
+	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/fixtures/seeded"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/patch"
-	"github.com/quotabot/quotabot/quota/snapshot"
 )
 
 type (
@@ -232,9 +233,9 @@ func TestASnapshotWithholdsSecretsAndSaysSo(t *testing.T) {
 	if strings.Contains(string(queue), "marker") || !strings.Contains(string(queue), "https://example.org/in failed") {
 		t.Errorf("it holds: %s", queue)
 	}
-	snap, err := (&snapshot.Reader{Path: dir}).Read(t.Context())
-	if err != nil || snap.Condor.Judge(condor.Question{Job: snap.Condor.Jobs(condor.Ref{Name: "2.0"})[0]}).Verdict != quota.Unknown {
-		t.Errorf("it is sure of what it cannot know, or: %v", err)
+	snap := rig.Saved[*htcondor.Snapshot](t, dir)
+	if snap.Pool.Judge(condor.Question{Job: snap.Pool.Jobs(condor.Ref{Name: "2.0"})[0]}).Verdict != quota.Unknown {
+		t.Error("it is sure of what it cannot know")
 	}
 }
 

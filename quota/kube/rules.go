@@ -9,7 +9,7 @@ import "github.com/quotabot/quotabot/quota"
 const (
 	ContainerMax      quota.Rule = "container-max"
 	ContainerMin      quota.Rule = "container-min"
-	PodMax            quota.Rule = "pod-max"
+	PodMax            quota.Rule = quota.PerPod
 	PodMin            quota.Rule = "pod-min"
 	LimitRatio        quota.Rule = "limit-ratio"         // Asked and Limit are the container's limit and the most allowed
 	RequestAboveLimit quota.Rule = "request-above-limit" // Asked is the request

@@ -10,7 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/internal/clouds"
+	"github.com/quotabot/quotabot/quota/provider"
 )
 
 // ScalingState is what an autoscaler is doing for a job that has no room.
@@ -66,7 +66,7 @@ var outOfStock = regexp.MustCompile(`(?i)RESOURCE_POOL_EXHAUSTED|OutOfResource|U
 // failing reads why a node did not come. Karpenter calls a quota "insufficient capacity" too, so a quota goes first.
 func (s Scaling) failing(said string) Scaling {
 	s.State, s.Said, s.Cloud = Failing, said, quota.Finding{}
-	findings := clouds.Read(said)
+	findings := provider.ReadMessage(said)
 	if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return f.Cause == quota.OverQuota }); i >= 0 {
 		s.State, s.Cloud = CloudQuota, findings[i]
 	} else if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return f.Cause == quota.StockOut }); i >= 0 {

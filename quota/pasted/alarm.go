@@ -4,12 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/quotabot/quotabot/quota"
 )
-
-// NearQuota is the cause of an alarm that warns of a quota which still has room. It holds no job back.
-const NearQuota quota.Cause = "near-quota"
 
 // Level is how full a monitor's alarm says that a quota is.
 type Level int

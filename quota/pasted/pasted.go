@@ -11,29 +11,29 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/internal/clouds"
-	"github.com/quotabot/quotabot/quota/kube"
 )
 
-// SpotMachines is the rule of AWS's limit on spot machines, whose message has no numbers.
-const SpotMachines = clouds.SpotMachines
+// Reader finds one platform's messages anywhere in one clean line of text.
+type Reader func(line string) []quota.Finding
 
-// Read returns each distinct finding in a text.
-func Read(text string) []quota.Finding {
+// Read returns each distinct finding that some readers have in a text.
+func Read(text string, readers ...Reader) []quota.Finding {
 	text = input.Plain(unescape(input.Plain(text)))
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
-	findings := readAll(join(lines, 0))
+	findings := readAll(join(lines, 0), readers)
+	if len(lines) == 1 {
+		return findings
+	}
 	// A terminal wraps in mid-word, which can cut "128" into "12" and "8". Believe that when more is understood.
 	width := 0
 	for _, line := range lines {
 		width = max(width, utf8.RuneCountInString(line))
 	}
-	if len(lines) == 1 {
-		return findings
-	}
-	glued := readAll(join(lines, width))
-	squared := len(lines) > 2 && !slices.ContainsFunc(lines[:len(lines)-1], func(line string) bool { return utf8.RuneCountInString(line) != width })
-	if gain := understood(glued) - understood(findings); gain > 0 || gain == 0 && squared {
+	glued := readAll(join(lines, width), readers)
+	isShort := func(line string) bool { return utf8.RuneCountInString(line) != width }
+	looksWrapped := len(lines) > 2 && !slices.ContainsFunc(lines[:len(lines)-1], isShort)
+	gain := understood(glued) - understood(findings)
+	if gain > 0 || gain == 0 && looksWrapped {
 		return glued
 	}
 	return findings
@@ -80,7 +80,7 @@ func understood(findings []quota.Finding) int {
 	return n
 }
 
-func readAll(text string) []quota.Finding {
+func readAll(line string, readers []Reader) []quota.Finding {
 	var distinct []quota.Finding
 	type key struct {
 		cause    quota.Cause
@@ -91,9 +91,13 @@ func readAll(text string) []quota.Finding {
 		names    string
 	}
 	seen := map[key]bool{}
-	for _, f := range slices.Concat(clouds.Read(text), kube.ReadMessage(text), readCondor(text)) {
-		if k := (key{f.Cause, f.Ending, f.Rule, f.Resource, f.Region, f.Name + "/" + f.Part + "/" + f.Family}); !seen[k] {
-			seen[k], distinct = true, append(distinct, f)
+	for _, read := range readers {
+		for _, f := range read(line) {
+			k := key{f.Cause, f.Ending, f.Rule, f.Resource, f.Region, f.Name + "/" + f.Part + "/" + f.Family}
+			if !seen[k] {
+				seen[k] = true
+				distinct = append(distinct, f)
+			}
 		}
 	}
 	return distinct
@@ -112,17 +116,5 @@ func Verdict(findings []quota.Finding) quota.Verdict {
 		return quota.Ended
 	default:
 		return quota.Unknown
-	}
-}
-
-// Unnamed gives a name to one of AWS's quotas, which its messages do not. It is empty for any other.
-func Unnamed(f quota.Finding) quota.Resource {
-	switch {
-	case f.Rule == SpotMachines:
-		return "AWS spot machines"
-	case f.Platform == quota.AWS:
-		return "AWS vCPUs"
-	default:
-		return ""
 	}
 }

@@ -8,12 +8,17 @@ import (
 	"testing"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/condor"
+	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/provider"
 )
+
+var readers = []pasted.Reader{condor.ReadMessage, provider.ReadMessage, kube.ReadMessage}
 
 // reading writes "verdict: cause resource family limit region; ...", with what is unknown left out.
 func reading(text string) string {
-	findings := pasted.Read(text)
+	findings := pasted.Read(text, readers...)
 	var parts []string
 	for _, f := range findings {
 		limit := ""
@@ -161,12 +166,12 @@ func TestWhatIsNotRecognisedIsUnknown(t *testing.T) {
 // A message that is cut short may lose a fact, but must not gain a wrong one.
 func TestACutMessageStatesNoWrongLimit(t *testing.T) {
 	for _, text := range []string{core, `exceeded quota: team, requested: limits.memory=9Gi, used: limits.memory=1424Mi, limited: limits.memory=10Gi`} {
-		whole := pasted.Read(text)[0]
+		whole := pasted.Read(text, readers...)[0]
 		for end := range text {
 			if strings.HasSuffix(text[:end], "10G") {
 				continue // a whole message in its own right
 			}
-			for _, f := range pasted.Read(text[:end]) {
+			for _, f := range pasted.Read(text[:end], readers...) {
 				if f.Limit != nil && *f.Limit != *whole.Limit || f.Region != "" && f.Region != whole.Region {
 					t.Errorf("%q gave %d in %q", text[:end], *f.Limit, f.Region)
 				}
@@ -180,7 +185,7 @@ func FuzzReadStatesNoNegativeAmount(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, finding := range pasted.Read(text) {
+		for _, finding := range pasted.Read(text, readers...) {
 			for _, a := range []*quota.Amount{finding.Asked, finding.Limit, finding.Used} {
 				if a != nil && (*a < 0 || *a > quota.MaxAmount) {
 					t.Errorf("%+v", finding)

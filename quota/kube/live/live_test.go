@@ -34,11 +34,11 @@ func start(t *testing.T, manner kubefake.Manner, o live.Options) (*kubefake.Serv
 
 func gist(t *testing.T, source *live.Source) string {
 	t.Helper()
-	snap, err := source.Read(t.Context())
+	cluster, err := source.Read(t.Context())
 	if err != nil {
 		return err.Error()
 	}
-	d, err := snap.Cluster.Diagnose(kube.Question{Job: kube.Ref{Kind: kube.Job, Namespace: "team", Name: "job"}})
+	d, err := cluster.Diagnose(kube.Question{Job: kube.Ref{Kind: kube.Job, Namespace: "team", Name: "job"}})
 	if err != nil {
 		return err.Error()
 	}

@@ -12,7 +12,6 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
-	"github.com/quotabot/quotabot/quota/snapshot"
 )
 
 // anyVersion lets a server answer from its cache, which is behind by milliseconds.
@@ -154,7 +153,7 @@ func (s *Source) lost() (since time.Time, trouble error) {
 
 // Read returns the cluster as it is known. While it is followed that takes no request, and a view that has gone stale
 // says so. Otherwise it lists everything.
-func (s *Source) Read(ctx context.Context) (*snapshot.Snapshot, error) {
+func (s *Source) Read(ctx context.Context) (*kube.Cluster, error) {
 	const goodFor = 5 * time.Second // one command may read several times
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -191,7 +190,7 @@ func (s *Source) Read(ctx context.Context) (*snapshot.Snapshot, error) {
 	if slices.Contains(view.Refused, kube.Pod) && slices.Contains(view.Refused, kube.Job) {
 		return nil, fmt.Errorf("these credentials may read no pods or jobs, in the namespace %s or in all; name a namespace that they may, or grant the rights in docs/kubernetes-rbac.yaml", s.server.Namespace)
 	}
-	return &snapshot.Snapshot{Cluster: &view}, nil
+	return &view, nil
 }
 
 func (s *Source) unlocked(do func() error) error {

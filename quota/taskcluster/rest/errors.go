@@ -13,7 +13,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/internal/clouds"
+	"github.com/quotabot/quotabot/quota/provider"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -41,7 +41,7 @@ func (r report) cloudError(pool quota.Scope) (taskcluster.Error, bool) {
 		return e, false
 	}
 	// Azure's description may say only "see inner errors".
-	if len(clouds.Read(e.Text)) == 0 {
+	if len(provider.ReadMessage(e.Text)) == 0 {
 		inner := slices.Concat([]byte(`"code":`), r.Extra["code"], r.Extra["innerError"], r.Extra["operations"])
 		for _, m := range innerMessage.FindAllSubmatch(inner, 20) {
 			var text string
@@ -53,7 +53,7 @@ func (r report) cloudError(pool quota.Scope) (taskcluster.Error, bool) {
 	if m := placeField.FindSubmatch(r.Extra["config"]); m != nil {
 		e.Region = gce.RegionOf(awsZone.ReplaceAllString(string(m[1]), "$1"))
 	}
-	findings := clouds.Read(e.Text)
+	findings := provider.ReadMessage(e.Text)
 	e.Other = len(findings) == 0
 	// A worker chooses its report's kind, but its id is always added. Of the providers, only Azure's does that too.
 	return e, r.Extra["workerId"] == nil || !slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Platform != quota.Azure })

@@ -1,0 +1,90 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func (p pools) Audit(ctx context.Context, q platform.AuditQuestion) (quota.Audit, prose.Message, error) {
+	view := p.auditView(q.Viewer.Reviewer)
+	view.Details = q.Details
+	view.Hides = func(pool quota.Scope) bool { return !q.Viewer.MayBrowse(pool) }
+	if q.Baseline != nil {
+		before, err := p.auditBefore(ctx, q.Baseline)
+		if err != nil {
+			return quota.Audit{}, prose.Message{}, fmt.Errorf("the baseline: %w", err)
+		}
+		worse := view.WorseThan(before)
+		view.Baseline = true
+		view.Old = len(view.Over) - len(worse.Over)
+		view.Audit = worse
+	}
+	return view.Audit, auditAnswer(view), nil
+}
+
+func (p pools) auditView(named bool) auditView {
+	near := p.options().near()
+	return auditView{Audit: p.cloud.Audit(near), facts: p.facts(p.cloud.Quotas()...), Cloud: p.cloud, Threshold: near, Named: named}
+}
+
+// auditBefore audits the pools of a baseline against today's limits, so that only the change counts.
+func (p pools) auditBefore(ctx context.Context, baseline platform.Reader) (quota.Audit, error) {
+	read, err := baseline.Read(ctx)
+	if err != nil {
+		return quota.Audit{}, err
+	}
+	saved, hasPools := read.(*Snapshot)
+	if !hasPools || len(saved.Pools.Providers()) == 0 {
+		return quota.Audit{}, errors.New("it has no worker pools; name worker-pools.yml as it was before the change, or its folder")
+	}
+	old := *p.snapshot
+	old.Pools = saved.Pools
+	earlier, err := newPools(&old, p.source, p.stored)
+	if err != nil {
+		return quota.Audit{}, err
+	}
+	return earlier.cloud.Audit(p.options().near()), nil
+}
+
+// News leaves out what has been told, and the quotas that have an incident open, whose message says more.
+func (p pools) News(l platform.Ledger) prose.Message {
+	// Load comes and goes, so what follows from it is news again only after a quiet week.
+	const memory, capKey = 7 * 24 * time.Hour, "cap "
+	inIncident := func(project quota.Scope, metric quota.Resource) bool {
+		return slices.ContainsFunc(p.incidents, func(i storage.Incident) bool {
+			return i.Source == p.source.Name && i.Scope == project && i.Resource == metric && i.Cause != quota.NearQuota
+		})
+	}
+	view := p.auditView(true)
+	all := view.Findings()
+	view.Over = slices.DeleteFunc(view.Over, func(c quota.Ceiling) bool { return !l.IsNews(capKey+string(c.Pool.ID), c.Excess()) })
+	view.Starved = slices.DeleteFunc(view.Starved, func(q quota.SharedQuota) bool {
+		news := false
+		for _, s := range q.Standings {
+			news = s.Starving && l.IsNews(fmt.Sprint("starved ", q.Metric, " ", s.Holder), 0) || news
+		}
+		return !news || inIncident(q.Project, q.Metric)
+	})
+	view.Near = slices.DeleteFunc(view.Near, func(n quota.CloudLimit) bool {
+		full := min(n.Used/max(n.Value, 1), 1)
+		return !l.IsNews(fmt.Sprint("near ", n.Project, " ", n.Region, " ", n.Metric, " of ", n.Value), full) || inIncident(n.Project, n.Metric)
+	})
+	// A cap that has been mended is news as soon as it is too high again.
+	maps.DeleteFunc(l.Told, func(key string, t platform.Told) bool {
+		id, isCap := strings.CutPrefix(key, capKey)
+		pool, exists := p.cloud.Pool(quota.Scope(id))
+		return l.At.Sub(t.SeenAt) >= memory || isCap && t.SeenAt.Before(l.At) && exists && len(p.google.Troubles) == 0 && p.cloud.Ceiling(pool).Known
+	})
+	view.Old = all - view.Findings()
+	return digestAnswer(p.source.Name, view)
+}

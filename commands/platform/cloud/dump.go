@@ -1,0 +1,104 @@
+package cloud
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"regexp"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+)
+
+const environmentsFile = "environments.yml"
+
+// DumpNames implements platform.Platform.
+func (Platform) DumpNames() snapshot.Names { return snapshot.Names{Beside: []string{environmentsFile}} }
+
+var (
+	poolsMark    = regexp.MustCompile(`(?m)^(?:pools|worker-defaults):`)
+	countersMark = regexp.MustCompile(`"(?:workerPoolsStats|taskQueueId)"\s*:`)
+	quotasMark   = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*"?kind"?\s*:\s*["']?compute#(?:region|project)\b`)
+)
+
+var wrongForms = []snapshot.WrongForm{
+	{
+		Mark:    regexp.MustCompile(`(?mi)^[│| ]*NAME[\s│|,]+CPUS[\s│|,]+DISKS_GB|^DISKS_GB: |^[│| ]*(?:NAME[\s│|,]+)?(?:(?:METRIC|LIMIT|USAGE)\b[ \t│|,]*){2,3}\r?$`),
+		Problem: "it is gcloud's table, which leaves out the project and most quotas; save them all with: " + gce.DescribeCommand,
+	},
+	{
+		Mark:    regexp.MustCompile(`(?m)^(?:NAME +(?:ZONE|REGION|LOCATION|MACHINE_TYPE)|PROJECT_ID +NAME) `),
+		Problem: "it is gcloud's table, and has no quotas; save those with: " + gce.DescribeCommand,
+	},
+}
+
+// definesPools and describesQuotas look for a plain word first, which is far quicker in a cluster's large dump.
+func definesPools(f snapshot.File) bool {
+	return filepath.Base(f.Path) == "worker-pools.yml" || bytes.Contains(f.Text, []byte("pool_id")) && poolsMark.Match(f.Text)
+}
+
+func describesQuotas(f snapshot.File) bool {
+	return bytes.Contains(f.Text, []byte("compute#")) && quotasMark.Match(f.Text)
+}
+
+// ParseDump implements platform.Platform.
+func (p Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
+	s := p.newSnapshot()
+	var definitions []snapshot.File
+	for _, f := range files.List {
+		switch {
+		case definesPools(f):
+			definitions = append(definitions, f)
+		case describesQuotas(f):
+			s.Google = cmp.Or(s.Google, &gce.Report{})
+			if err := s.Google.AddDescription(f.Text); err != nil {
+				return nil, fmt.Errorf("%s: %w", f.Path, err)
+			}
+		}
+	}
+	switch {
+	case len(definitions) > 1:
+		return nil, fmt.Errorf("both %s and %s define pools; name one of them", definitions[0].Path, definitions[1].Path)
+	case len(definitions) == 1:
+		return s, s.addPools(definitions[0], files)
+	case s.Google != nil && len(s.Google.Projects) == 0:
+		return nil, fmt.Errorf("%s is cut short; save it again with: %s", files.Path, gce.DescribeCommand)
+	case s.Google != nil:
+		return s, nil
+	}
+	if err := files.CheckForms(wrongForms); err != nil {
+		return nil, err
+	}
+	return nil, platform.ErrOtherPlatform
+}
+
+// addPools reads the pools, with the environments and the counters that are beside them.
+func (s *Snapshot) addPools(definition snapshot.File, files snapshot.Files) error {
+	texts := taskcluster.Files{Pools: definition.Text, Environment: s.options.Environment}
+	for _, f := range files.List {
+		if filepath.Base(f.Path) == environmentsFile {
+			texts.Environments = f.Text
+		}
+	}
+	config, err := taskcluster.Read(texts)
+	if err != nil {
+		return fmt.Errorf("%s: %w", definition.Path, err)
+	}
+	s.Pools = config
+	s.PoolsFile = definition.Path
+	for _, f := range files.List {
+		if !countersMark.Match(f.Text) {
+			continue
+		}
+		if err := config.AddCounters(f.Text); err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
+		}
+		if f.SavedAt.After(s.CountedAt) {
+			s.CountedAt = f.SavedAt
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/gce/plan"
+	"github.com/quotabot/quotabot/quota/input"
+)
+
+// Estimate implements platform.Estimator. It does without limits where it cannot tell whose apply, and says so.
+func (Platform) Estimate(ctx context.Context, q platform.EstimateQuestion) (platform.Estimate, error) {
+	planned, err := plan.Read(q.Words)
+	if err != nil {
+		return platform.Estimate{}, err
+	}
+	view := estimateView{Plan: planned}
+	choices, err := projectsFor(ctx, q, &view)
+	if err != nil {
+		return platform.Estimate{}, err
+	}
+	for _, choice := range choices {
+		view.Projects = append(view.Projects, choice.id)
+	}
+	view.Projects = slices.Compact(view.Projects)
+	var limits quota.CloudLimits
+	if len(view.Projects) == 1 {
+		limits = choices[0].limits()
+		choices[0].place(&view, limits, len(q.Sources) > 1)
+	}
+	view.Types, err = resolveTypes(ctx, planned, choices)
+	if err != nil {
+		return platform.Estimate{}, err
+	}
+	view.Needs = planned.Needs(view.Types, limits)
+	for i, n := range view.Needs {
+		if !n.Known {
+			continue
+		}
+		view.Limits = append(view.Limits, n.Limit)
+		if !n.Limit.UseKnown {
+			heldByPools := choices[0].pools.cloud.Quota(view.Project, n.Limit.Metric).HeldIn(n.Limit.Region)
+			view.Needs[i].Limit.Used = max(n.Limit.Used, heldByPools)
+		}
+	}
+	result := platform.Answer{Message: estimateAnswer(view), Report: reportOfEstimate(view)}
+	return platform.Estimate{Answer: result, Request: view.Request(false)}, nil
+}
+
+// projectsFor lists the projects that a plan may be for. It notes in the view why a source could not be read.
+func projectsFor(ctx context.Context, q platform.EstimateQuestion, view *estimateView) ([]project, error) {
+	wanted := view.Plan.Project
+	var choices []project
+	var known []string
+	for _, source := range q.Sources {
+		if source.Live {
+			continue
+		}
+		state, err := source.Open(ctx)
+		if err != nil && q.Stateless {
+			return nil, err
+		}
+		if view.Unread == nil {
+			view.Unread = err
+		}
+		if p, isOwn := state.(pools); isOwn {
+			known = append(known, input.Strings(p.projects())...)
+			choices = append(choices, p.projectsLike(wanted)...)
+		}
+	}
+	if len(choices) == 0 && wanted != "" && len(known) > 0 && view.Unread == nil {
+		return nil, fmt.Errorf("there is no project %q here; %s", wanted, input.Hint(string(wanted), known, "there are "+strings.Join(known, ", ")))
+	}
+	return choices, nil
+}
+
+// projectsLike gives the project that is wanted or, if none is, each that has limits.
+func (p pools) projectsLike(wanted quota.Scope) []project {
+	ids := p.projects()
+	if len(ids) == 0 && p.stateless {
+		ids = []quota.Scope{cmp.Or(wanted, someProject)}
+	}
+	var found []project
+	for _, id := range ids {
+		one := project{pools: p, id: id}
+		hasLimits := len(one.limits()) > 0 || slices.Contains(p.google.Projects, id)
+		if id == wanted || wanted == "" && hasLimits {
+			found = append(found, one)
+		}
+	}
+	return found
+}
+
+// resolveTypes asks Google about the plan's machine types, if one of the projects is read from there.
+func resolveTypes(ctx context.Context, planned *plan.Plan, choices []project) (gce.Catalogue, error) {
+	var types gce.Catalogue
+	var lacking []string
+	for _, choice := range choices {
+		services := choice.pools.snapshot.services
+		if types == nil && services != nil && services.Google != nil {
+			types, lacking = services.Google.Types(ctx, planned.Types())
+		}
+	}
+	if err := planned.Resolve(types); err != nil {
+		return nil, err
+	}
+	if len(lacking) > 0 {
+		return nil, fmt.Errorf(`Google offers this project no machine type %q; "gcloud compute machine-types list" has those that it does`, lacking[0]) //nolint:staticcheck // a name
+	}
+	return types, nil
+}
+
+// place settles the project, and the region if the limits leave no choice of it.
+func (p project) place(view *estimateView, limits quota.CloudLimits, qualified bool) {
+	view.Project, view.Subject, view.facts = p.id, string(p.id), p.pools.facts()
+	view.CountedAt, view.NoEnvironment, view.UnknownTypes = time.Time{}, false, nil // which are about pools
+	if qualified {
+		view.Subject = string(p.pools.source.Name) + ":" + view.Subject
+	}
+	switch view.Regions = regionsOf(limits); {
+	case view.Region != "":
+	case len(view.Regions) == 1:
+		view.Region = view.Regions[0]
+	case len(view.Regions) == 0 && p.pools.stateless:
+		view.Region = someRegion
+	}
+}

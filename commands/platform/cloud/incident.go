@@ -1,0 +1,80 @@
+package cloud
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// TopicOf takes the project from the pool, since no error names it, and so the family if the error leaves that out.
+func (p pools) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.Resource) {
+	metric := gce.WithFamily(f.Resource, f.Family)
+	ids := p.snapshot.Pools.Find(r.Subject)
+	if len(ids) != 1 {
+		return p.projectOf(r, metric), metric
+	}
+	pool, _ := p.cloud.Pool(ids[0])
+	families := slices.DeleteFunc(pool.Metrics(), func(own quota.Resource) bool { return !strings.HasPrefix(string(own), string(metric)+":") })
+	if len(families) == 1 {
+		metric = families[0]
+	}
+	return pool.Project, metric
+}
+
+// projectOf is for a report without a pool. It is the project that is named, or the only one, or the only one whose
+// pools draw on the metric.
+func (p pools) projectOf(r platform.Report, metric quota.Resource) quota.Scope {
+	if r.Project != "" {
+		return r.Project
+	}
+	projects := p.projects()
+	if slices.Contains(projects, quota.Scope(r.Subject)) {
+		return quota.Scope(r.Subject)
+	}
+	if len(p.cloud.Pools) > 0 {
+		projects = slices.DeleteFunc(projects, func(id quota.Scope) bool { return len(p.cloud.Quota(id, metric).Pools) == 0 })
+	}
+	if len(projects) != 1 {
+		return ""
+	}
+	return projects[0]
+}
+
+// Assess proposes safe caps. Where the quota is too small for one machine it proposes an increase instead, and for a
+// stock-out or a rate limit nothing.
+func (p pools) Assess(incident storage.Incident) platform.Assessment {
+	if incident.Cause != quota.OverQuota || incident.Scope == "" || incident.Resource == "" {
+		return platform.Assessment{}
+	}
+	q := p.cloud.Quota(incident.Scope, incident.Resource)
+	hasPools := slices.ContainsFunc(p.cloud.Pools, func(pool quota.Pool) bool { return pool.Project == q.Project })
+	if _, err := gce.ParseMetric(string(q.Metric)); len(q.Pools) == 0 && (!hasPools || err != nil && p.reports(q)) {
+		return platform.Assessment{Analysis: project{p, q.Project, q.Metric}.analysis(incident)}
+	} else if len(q.Pools) == 0 && err != nil {
+		return platform.Assessment{}
+	}
+	caps := p.cloud.SafeCaps(q)
+	view := quotaView{SharedQuota: q, Facts: p.facts(q), Trend: taskcluster.TrendOf(q.Pools, p.source.History), Caps: caps, Raised: p.raised[q.Metric]}
+	if neediest, found := q.Neediest(); found {
+		view.Elsewhere = p.elsewhere(neediest, q.Metric)
+	}
+	analysis, sums := quotaAnalysis(view), quotaSums(p.cloud, q)
+	if len(caps) > 0 {
+		return platform.Assessment{Analysis: analysis, Sums: sums, About: sharedQuota{p, q}, Settings: pinned(caps), Parts: caps}
+	}
+	for _, refused := range q.Pools {
+		if c := p.cloud.Ceiling(refused); slices.Contains(refused.RefusedFor, q.Metric) && c.Known && c.Slots == 0 {
+			wanted := quota.Amount(1)
+			if refused.Load != nil {
+				wanted = max(refused.MachinesFor(min(refused.Load.Pending, refused.Max)), 1)
+			}
+			return platform.Assessment{Analysis: analysis, Sums: sums, About: pool{pools: p, Pool: refused}, Settings: platform.Settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
+		}
+	}
+	return platform.Assessment{Analysis: analysis, Sums: sums}
+}

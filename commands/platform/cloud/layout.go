@@ -1,0 +1,48 @@
+package cloud
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// FileOf is, unless the configuration says otherwise, the one that the pools were read from. A running deployment has none.
+func (p pools) FileOf(scope quota.Scope) (platform.File, bool) {
+	if f, found := p.source.FileFor(scope); found {
+		return f, true
+	}
+	path := p.snapshot.PoolsFile
+	return platform.File{Repository: folder.Absolute(filepath.Dir(path)), Path: filepath.Base(path)}, path != ""
+}
+
+func (p pools) OpenFile(_ platform.File, text []byte) (*patch.File, platform.Layout, error) {
+	file, err := patch.Open(text)
+	return file, poolsLayout{p}, err
+}
+
+// poolsLayout is worker-pools.yml.
+type poolsLayout struct{ pools pools }
+
+func (l poolsLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
+	return l.pools.snapshot.Pools.SetCaps(file, rev.Patched())
+}
+
+func (l poolsLayout) Vouch(ctx context.Context, s platform.Survey) error {
+	if l.pools.snapshot.PoolsFile != "" {
+		return nil // the pools were read from a checkout, so no live value is known
+	}
+	caps, err := taskcluster.CapsIn(s.File)
+	if err != nil {
+		return err
+	}
+	return s.CheckAmounts(ctx, l.pools, func(_ *patch.File, change quota.Change) (quota.Amount, bool) {
+		value, found := caps[change.Scope]
+		return value, found
+	})
+}

@@ -1,0 +1,51 @@
+package cloud
+
+import (
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider"
+)
+
+// ReadMessage implements platform.Explainer.
+func (Platform) ReadMessage(line string) []quota.Finding { return provider.ReadMessage(line) }
+
+// NameQuota implements platform.QuotaNamer.
+func (Platform) NameQuota(f quota.Finding) quota.Finding { return provider.NameQuota(f) }
+
+// Explain implements platform.Explainer.
+func (Platform) Explain(f quota.Finding) (answer.Explained, bool) {
+	from, isOwn := provider.Named(f.Platform)
+	if !isOwn {
+		return answer.Explained{}, false
+	}
+	explained := answer.Explained{Finding: f}
+	switch {
+	case f.Cause == quota.StockOut:
+		zone := prose.When(f.Detail != "", prose.Sayf(" in %s", f.Detail))
+		explained.Clause = prose.Sayf("%s has run out of this kind of machine%s; no quota is involved", f.Platform, zone)
+		explained.Advice = "Wait, or use another zone or machine type. Neither more quota nor a lower cap would help."
+	case f.Cause == quota.RateLimit:
+		calls := prose.Either(f.Rule == gce.PerResource, "operations on one disk, image or the like", "API calls")
+		explained.Clause = prose.Sayf("%s is getting too many %s; no machine quota is used up", f.Platform, calls)
+		explained.Advice = "Slow the calls down and try again. The sizes of pools and machines play no part."
+	default:
+		explained.Clause = answer.CloudRefusal(f)
+		explained.Advice = quotaAdvice(f, from)
+	}
+	return explained, true
+}
+
+func quotaAdvice(f quota.Finding, from provider.Provider) prose.Text {
+	if f.Lasting {
+		return "Neither waiting nor a lower cap on machines can help. Ask the provider for more quota."
+	}
+	return prose.Joined([]prose.Text{
+		prose.When(f.Resource == "" && f.Limit == nil, "The message names neither the quota nor its limit; the provider's quota page does."),
+		prose.When(f.Resource != "" && f.Limit == nil, "The message does not give the limit."),
+		prose.When(gce.NeedsFamily(f.Resource) && f.Family == "", "It applies to one machine family, which the lines after this sentence name."),
+		prose.Sayf("All the machines of the %s share the quota, so whoever was refused may not be who holds it.", from.Tenancy()),
+		"Wait for machines to stop, use another region, or ask the provider for more.",
+	}, " ")
+}

@@ -1,0 +1,47 @@
+package cloud
+
+import (
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+)
+
+// poolReport is Pool for programs.
+func poolReport(v poolView) answer.Report { return v.report() }
+
+func (v poolView) report() answer.Diagnosis {
+	r := answer.NewReport(string(v.Ceiling.Pool.ID), v.Verdict, v.headline(), v.remedies())
+	for _, b := range v.Blockers {
+		blocker := answer.BlockerOf(b)
+		if b.Cause == quota.OverQuota && (b.Resource != v.Quota.Metric || !v.Quota.Complete()) {
+			blocker.Limit = ""
+		}
+		if v.Ceiling.Pool.Load == nil || b.Cause == quota.OverQuota && b.Asked == 0 {
+			blocker.Used = ""
+		}
+		if b.Asked == 0 { // of a pool on another cloud
+			blocker.Asked = ""
+		}
+		r.Blockers = append(r.Blockers, blocker)
+	}
+	if v.Throttled && v.Verdict == quota.Waiting {
+		r.Blockers = append(r.Blockers, answer.Blocker{Cause: quota.RateLimit})
+	}
+	r.AsOf, r.Stale = v.CountedAt, v.Lost != ""
+	if l := v.Ceiling.Pool.Load; l != nil {
+		r.Starting = l.Starting
+	}
+	return r
+}
+
+// taskReport is TaskAnswer for programs.
+func taskReport(v taskView) answer.Report {
+	r := answer.NewReport(string(v.ID), v.verdict(), v.headline(), v.remedies())
+	if v.InPool != nil {
+		pool := v.InPool.report()
+		r.Blockers, r.AsOf, r.Stale, r.Starting = pool.Blockers, pool.AsOf, pool.Stale, pool.Starting
+	} else if v.State == taskcluster.Unscheduled {
+		r.Blockers = append(r.Blockers, answer.Blocker{Cause: quota.Held, Rule: "dependencies"})
+	}
+	return r
+}

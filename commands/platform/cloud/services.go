@@ -1,0 +1,146 @@
+package cloud
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/snapshot"
+	"github.com/quotabot/quotabot/quota/taskcluster"
+)
+
+// Services are a running Taskcluster, Google's projects, or both.
+type Services struct {
+	Deployment Deployment      // nil if there is none
+	Files      platform.Reader // gives the pools where there is no deployment
+	Google     Google          // nil if it is not read
+	Every      time.Duration   // between two polls
+	Now        func() time.Time
+}
+
+// Deployment is a running Taskcluster.
+type Deployment interface {
+	Root() string
+	Pools(context.Context) (*taskcluster.Config, error)
+	// Task is nil if there is none of that id.
+	Task(context.Context, taskcluster.TaskID) (*taskcluster.Task, error)
+	Recent(ctx context.Context, pool quota.Scope, since time.Time) ([]taskcluster.Error, error)
+	Poll(ctx context.Context, cursor string, pools []quota.Scope, keep func([]taskcluster.Error, string) error) error
+}
+
+// Google reads some projects' quotas, and what their machine types take.
+type Google interface {
+	Read(ctx context.Context, machineTypes []string) *gce.Report
+	Types(ctx context.Context, names []string) (known gce.Catalogue, lacking []string)
+}
+
+// liveReader lets a task be looked up in its deployment while the pools cannot be read.
+type liveReader struct {
+	*snapshot.Polled[platform.Snapshot]
+	deployment Deployment
+}
+
+// Live polls some services.
+func (p Platform) Live(services Services) platform.Reader {
+	polled := &snapshot.Polled[platform.Snapshot]{
+		Every: services.Every,
+		Fetch: func(ctx context.Context) (platform.Snapshot, error) { return p.fetch(ctx, &services) },
+		StaleCopy: func(last platform.Snapshot, cause error) platform.Snapshot {
+			stale := *last.(*Snapshot)
+			stale.Lost = cause.Error()
+			return &stale
+		},
+	}
+	return liveReader{Polled: polled, deployment: services.Deployment}
+}
+
+func (p Platform) fetch(ctx context.Context, services *Services) (*Snapshot, error) {
+	s, err := p.fetchPools(ctx, services)
+	if err != nil {
+		return nil, err
+	}
+	s.services = services
+	if services.Google != nil {
+		s.Google = services.Google.Read(ctx, s.Pools.MachineTypes())
+	}
+	return s, nil
+}
+
+func (p Platform) fetchPools(ctx context.Context, services *Services) (*Snapshot, error) {
+	if services.Deployment != nil {
+		s := p.newSnapshot()
+		s.CountedAt = services.Now().UTC().Truncate(time.Second)
+		config, err := services.Deployment.Pools(ctx)
+		s.Pools = config
+		return s, err
+	}
+	read, err := services.Files.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	saved, hasPools := read.(*Snapshot)
+	if !hasPools {
+		return nil, errors.New("from names a cluster or an HTCondor pool, and google goes only with worker pools; make them two sources")
+	}
+	return new(*saved), nil
+}
+
+// deployment is nil unless the source reads one.
+func (p pools) deployment() Deployment {
+	if p.snapshot.services == nil {
+		return nil
+	}
+	return p.snapshot.services.Deployment
+}
+
+// Check says what Google and the deployment's scopes leave out.
+func (p pools) Check(ctx context.Context) notify.Checks {
+	if p.snapshot.services == nil {
+		return nil
+	}
+	return append(p.checkGoogle(), p.checkDeployment(ctx)...)
+}
+
+func (p pools) checkGoogle() notify.Checks {
+	var checks notify.Checks
+	outcome := notify.Broken
+	if len(p.google.Limits) > 0 {
+		checks.Add(notify.Passed, "Google gives %d limits", len(p.google.Limits))
+		outcome = notify.Doubted
+	}
+	for _, trouble := range p.google.Troubles {
+		checks.Add(outcome, "Google: %s", trouble)
+	}
+	return checks
+}
+
+func (p pools) checkDeployment(ctx context.Context) notify.Checks {
+	definitions := p.snapshot.Pools.Definitions()
+	if p.deployment() == nil || len(definitions) == 0 {
+		return nil
+	}
+	var checks notify.Checks
+	if _, err := p.deployment().Recent(ctx, definitions[0].ID, time.Now()); err != nil {
+		checks.Add(notify.Broken, "its errors cannot be read: %v", err)
+	}
+	if slices.ContainsFunc(definitions, func(d taskcluster.Definition) bool { return d.Load.QueueUnknown }) {
+		checks.Add(notify.Doubted, "some queues cannot be read, so who starves is unknown; grant the scope queue:pending-count:*")
+	}
+	providers := p.snapshot.Pools.Providers()
+	for _, id := range slices.Sorted(maps.Keys(p.options().Projects)) {
+		if !slices.Contains(providers, id) {
+			checks.Add(notify.Broken, "projects names the provider %q, which no pool has; there are %s", id, strings.Join(providers, ", "))
+		}
+	}
+	if len(p.source.Files) == 0 {
+		checks.Add(notify.Doubted, "a new cap will go in a ticket; for a patch, name worker-pools.yml under files")
+	}
+	return checks
+}

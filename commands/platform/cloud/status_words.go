@@ -1,0 +1,36 @@
+package cloud
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+)
+
+// quotasAnswer shows cloud quotas against their use.
+func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message {
+	known := slices.DeleteFunc(slices.Clone(quotas), func(q quota.SharedQuota) bool { return len(q.Limits) == 0 })
+	if len(known) == 0 {
+		return prose.New(prose.Sayf("I know no limit for these pools. Give one as `--limit METRIC=N`, or under `limits` in the configuration.")).Then(caveatsAnswer(f))
+	}
+	full := slices.DeleteFunc(slices.Clone(known), func(q quota.SharedQuota) bool { return q.Fullness() < 100*quota.Percent })
+	counters := slices.ContainsFunc(known, func(q quota.SharedQuota) bool { return q.LoadKnown || q.Limits[0].UseKnown })
+	m := prose.New(prose.Either(counters, prose.Sayf("Of the %s whose limit I know, %s used up.", prose.Counted(len(known), "cloud quota"), prose.Either(len(full) == 1, "1 is", prose.Number(len(full))+" are")),
+		prose.Sayf("I know the limits of %s, but without counters not their use.", prose.Counted(len(known), "cloud quota"))))
+	m.Say(f.stale())
+	const most = 12
+	idle := len(known)
+	if len(known) > most {
+		known = slices.DeleteFunc(known, func(q quota.SharedQuota) bool { return q.Fullness() == 0 })
+		slices.SortStableFunc(known, func(a, b quota.SharedQuota) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
+		known = known[:min(len(known), most)]
+	}
+	idle -= len(known)
+	m.List(prose.Bullets, prose.Each(known, func(q quota.SharedQuota) prose.Text {
+		return prose.Joined(append([]prose.Text{prose.Sayf("%s in %s: %s. The caps of its %s add up to %s of it.", q.Metric, q.Project, limitsOf(q), prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised))},
+			holdings(q, named && q.LoadKnown)...), " ")
+	})...)
+	m.Say(append([]prose.Text{prose.When(idle > 0, prose.Sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", prose.Number(idle)))}, f.caveats()...)...)
+	return m
+}

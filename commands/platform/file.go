@@ -1,0 +1,50 @@
+package platform
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// File is where the limits of the scopes that match a pattern are set. {scope} in a path stands for the scope.
+type File struct {
+	Scope       string
+	Forge       storage.OutletName
+	Accounts    storage.ChatName // the kind of account that people have on the forge
+	Conventions notify.Conventions
+	Repository  string // OWNER/NAME on a forge, and else a folder
+	Path        string
+	// Values maps a limit, such as limits.memory or max.memory, to its dotted path in Helm values or the like.
+	Values map[string]string
+}
+
+// ScopeMark stands for a scope in a path.
+const ScopeMark = "{scope}"
+
+// Patch is an empty patch to this file.
+func (f File) Patch() storage.Patch {
+	return storage.Patch{Forge: f.Forge, Repository: f.Repository, File: f.Path}
+}
+
+// Holds reports whether a patch is to this file.
+func (f File) Holds(p storage.Patch) bool { return SameFile(p, f.Patch()) }
+
+// SameFile takes a checkout for one place, however the path to it was spelt when the earlier patch was stored.
+func SameFile(earlier, now storage.Patch) bool {
+	if earlier.Forge != now.Forge || earlier.File != now.File {
+		return false
+	}
+	return earlier.Repository == now.Repository || now.Forge == "" && folder.IsSame(earlier.Repository, now.Repository)
+}
+
+// FileFor finds the first of the source's files whose pattern matches a scope.
+func (s Source) FileFor(scope quota.Scope) (File, bool) {
+	i := slices.IndexFunc(s.Files, func(f File) bool { return Matches(f.Scope, scope) })
+	if i < 0 {
+		return File{}, false
+	}
+	return s.Files[i], true
+}

@@ -1,0 +1,47 @@
+package platform
+
+import (
+	"context"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Use is how much of one quota is taken.
+type Use struct {
+	Scope       quota.Scope
+	Name        string // the object or the region that holds it; empty for all of a project's regions together
+	Resource    quota.Resource
+	Used, Limit quota.Amount
+}
+
+// Meter is a State that knows how full its quotas are, for the metrics.
+type Meter interface {
+	// Uses lists the quotas whose use and limit are both known.
+	Uses() []Use
+}
+
+// Sampler is a State whose free room or load is kept as history.
+type Sampler interface {
+	// HistorySample is false if there is nothing to keep.
+	HistorySample() (quota.Sample, bool)
+}
+
+// Backfiller is a Reader that can tell what room there was while the bot did not run.
+type Backfiller interface {
+	// Past is nil if none can be had.
+	Past(context.Context) (*Past, error)
+}
+
+// Past gives samples of earlier times.
+type Past struct {
+	Machines int // how many values a sample has for each resource
+	Samples  func(ctx context.Context, from, to time.Time, step time.Duration) ([]quota.Sample, error)
+}
+
+// Recorder is a Reader that sees jobs end, and keeps how they did.
+type Recorder interface {
+	// Record stores the endings that are new. After a failure, the next call tries again.
+	Record(ctx context.Context, source storage.SourceName, store *storage.Store) error
+}

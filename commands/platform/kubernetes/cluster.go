@@ -1,0 +1,193 @@
+package kubernetes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// cluster is one cluster at one moment.
+type cluster struct {
+	*kube.Cluster
+	source  platform.Source
+	endings endings
+	live    *Live // nil for a dump
+}
+
+var (
+	_ platform.State       = cluster{}
+	_ platform.Hinter      = cluster{}
+	_ platform.ScopeLister = cluster{}
+	_ platform.ScopeFinder = cluster{}
+	_ platform.Checker     = cluster{}
+	_ platform.Queue       = cluster{}
+	_ platform.Watcher     = cluster{}
+	_ platform.Sampler     = cluster{}
+	_ platform.Meter       = cluster{}
+	_ platform.Editor      = cluster{}
+)
+
+func (c cluster) Subjects(name string) []platform.Subject {
+	var subjects []platform.Subject
+	for _, ref := range c.refs(name) {
+		subjects = append(subjects, job{c, ref})
+	}
+	return subjects
+}
+
+// refs adds the deleted jobs that are on record. One that has only just gone counts even if another namespace has a job
+// of its name, or its owner would be told about that one.
+func (c cluster) refs(name string) []kube.Ref {
+	const recent = 24 * time.Hour
+	found := c.Find(name)
+	isNamespace := len(found) == 1 && found[0].Kind == kube.Namespace
+	isPresent := strings.Contains(name, "/") && len(found) > 0 && c.Has(found[0])
+	if isNamespace || isPresent {
+		return found
+	}
+	refs := found
+	ownName := strings.ToLower(name[strings.LastIndex(name, "/")+1:])
+	for _, ended := range c.endings.named(ownName) {
+		ref := kube.Ref{Kind: kube.Kind(ended.Kind), Namespace: ended.Scope, Name: ended.Name}
+		isNew := !slices.ContainsFunc(found, func(r kube.Ref) bool { return r.Namespace == ref.Namespace })
+		counts := len(found) == 0 || c.AsOf.Sub(ended.LastAt) < recent
+		if ref.GoesBy(name) && isNew && counts {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+func (c cluster) NamesFor(v platform.Viewer) []string {
+	var names []string
+	for _, namespace := range c.Namespaces() {
+		if v.MayBrowse(namespace) {
+			names = append(names, string(namespace))
+		}
+	}
+	for _, ref := range c.Jobs() {
+		if v.MayBrowse(ref.Namespace) {
+			names = append(names, ref.String())
+		}
+	}
+	return names
+}
+
+func (c cluster) StatusFor(v platform.Viewer) prose.Message { return clusterAnswer(c.Status(), v.Sees) }
+
+func (c cluster) Scopes() []quota.Scope { return c.Namespaces() }
+
+func (cluster) NameOfScope(namespace quota.Scope) string { return "namespace/" + string(namespace) }
+
+func (c cluster) Observe(change quota.Change) platform.Observation {
+	var o platform.Observation
+	o.Amount, o.Known = c.Current(change)
+	o.Met = o.Known && change.MetBy(o.Amount)
+	// A folder of manifests has neither the times nor the nodes that a cluster adds.
+	o.Running = c.Live || !c.AsOf.IsZero() || c.Status().Nodes > 0
+	seesAll := c.Lost == "" && c.Only == ""
+	o.ScopeGone = change.Kind != quota.MachineSize && seesAll && !c.HasNamespace(change.Scope)
+	return o
+}
+
+func (c cluster) SavedAt() time.Time {
+	if c.Live {
+		return time.Time{}
+	}
+	return c.AsOf
+}
+
+func (c cluster) HistorySample() (quota.Sample, bool) { return c.Sample() }
+
+func (c cluster) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.Resource) {
+	refs := c.Find(r.About())
+	if len(refs) == 1 {
+		return refs[0].Namespace, f.Resource.Base()
+	}
+	// The job may be newer than the dump.
+	namespace, _, qualified := strings.Cut(r.About(), "/")
+	if !qualified {
+		return "", f.Resource.Base()
+	}
+	return quota.Scope(namespace), f.Resource.Base()
+}
+
+// Assess diagnoses the job that needs the highest raise which would start it, or else the one with the most errors.
+func (c cluster) Assess(incident storage.Incident) platform.Assessment {
+	const mostJobs = 10
+	lines := slices.SortedStableFunc(slices.Values(incident.Waiting()), func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) })
+	var analysis, sums prose.Message
+	var neediest platform.Subject
+	var highest quota.Amount
+	for _, line := range lines[:min(len(lines), mostJobs)] {
+		refs := c.Find(line.Subject)
+		if len(refs) != 1 || refs[0].Kind == kube.Namespace {
+			continue
+		}
+		j := job{c, refs[0]}
+		d, err := c.Diagnose(j.question())
+		if err != nil {
+			continue
+		}
+		raise, offered := raiseIn(d)
+		helps := offered && len(raise.Left) == 0 && c.Lost == ""
+		needs := d.Trial.Demand[incident.Resource] + 1
+		higher := helps && (needs > highest || needs == highest && j.Name() < neediest.Name())
+		if higher || analysis.Blocks == nil {
+			analysis, sums = prose.Message{Blocks: jobAnswer(jobView{Diagnosis: d, Name: j.Name()}).Blocks}, jobSums(d)
+		}
+		if higher {
+			neediest, highest = j, needs
+		}
+	}
+	ofJob := analysis.Blocks != nil
+	if !ofJob && c.HasNamespace(incident.Scope) {
+		analysis = c.namespaceStatus(incident.Scope, true)
+	}
+	return platform.Assessment{Analysis: analysis, Sums: sums, OfJob: ofJob, About: neediest}
+}
+
+func (c cluster) namespaceStatus(namespace quota.Scope, named bool) prose.Message {
+	return namespaceAnswer(c.NamespaceStatus(namespace), named)
+}
+
+func raiseIn(d kube.Diagnosis) (kube.Remedy, bool) {
+	i := slices.IndexFunc(d.Remedies, func(r kube.Remedy) bool { return r.Kind == kube.RaiseLimits })
+	if i < 0 {
+		return kube.Remedy{}, false
+	}
+	return d.Remedies[i], true
+}
+
+// NotFound says what else than a slip may keep a job from being found in a running cluster.
+func (c cluster) NotFound(string, platform.Viewer) platform.NotFound {
+	var hint string
+	switch {
+	case !c.Live:
+	case c.Lost != "":
+		hint = "my view of the cluster is stale (" + c.Lost + "), so a new job would be missing from it"
+	case c.Only != "":
+		hint = "I may read only the namespace " + string(c.Only) + ", so check that it is the job's"
+	case c.source.Store == nil:
+		hint = `check the spelling and the namespace; a job that has been deleted can be explained only by a bot that was serving when it ended`
+	default:
+		hint = `check the spelling; "status" lists the jobs that have not started`
+	}
+	return platform.NotFound{Hint: hint}
+}
+
+func (c cluster) Uses() (uses []platform.Use) {
+	for _, namespace := range c.Namespaces() {
+		for _, q := range c.NamespaceStatus(namespace).Quotas {
+			uses = append(uses, platform.Use{Scope: namespace, Name: q.Quota, Resource: q.Resource, Used: q.Used, Limit: q.Limit})
+		}
+	}
+	return uses
+}

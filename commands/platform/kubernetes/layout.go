@@ -1,0 +1,175 @@
+package kubernetes
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func (c cluster) FileOf(scope quota.Scope) (platform.File, bool) {
+	f, found := c.source.FileFor(scope)
+	// A file whose name has the scope in it is that scope's own.
+	if strings.Contains(f.Path, platform.ScopeMark) {
+		f.Scope = string(scope)
+		f.Path = filepath.ToSlash(strings.ReplaceAll(f.Path, platform.ScopeMark, string(scope)))
+	}
+	return f, found
+}
+
+func (c cluster) OpenFile(where platform.File, text []byte) (*patch.File, platform.Layout, error) {
+	file, err := patch.Open(text)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(where.Values) > 0:
+		return file, valuesLayout{c, where}, nil
+	case kube.IsToolforgeValues(file):
+		return file, toolforgeLayout{c}, nil
+	default:
+		return file, manifestLayout{c, where}, nil
+	}
+}
+
+// withCarried lists all that a revision's patch has to set.
+func withCarried(rev *storage.Revision) []quota.Change {
+	return quota.Merge(slices.Concat(rev.Patched(), rev.Carried))
+}
+
+// manifestLayout is ResourceQuotas and LimitRanges as they are applied, perhaps through kustomize.
+type manifestLayout struct {
+	cluster cluster
+	where   platform.File
+}
+
+func (l manifestLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
+	changes := withCarried(rev)
+	ownFile := l.where.Scope == string(changes[0].Scope)
+	return kube.EditManifests(file, changes, ownFile)
+}
+
+func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
+	if len(l.cluster.alsoNamedFor(l.where, s)) > 0 {
+		// The file is not the scope's own after all, so an object must name its namespace.
+		if err := kube.CheckNamespaced(s.File, s.Changes); err != nil {
+			return err
+		}
+	}
+	repository, err := s.Repository(ctx)
+	if err != nil {
+		return err
+	}
+	if err := kube.CheckManifestUsers(repository, l.where.Path, s.File, s.Changes); err != nil {
+		return err
+	}
+	return s.CheckAmounts(ctx, l.cluster, kube.ManifestValue)
+}
+
+// toolforgeLayout is the values of Toolforge's maintain-kubeusers.
+type toolforgeLayout struct{ cluster cluster }
+
+func (l toolforgeLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
+	// One number there sets two limits, and the reviewer must see both.
+	rev.Changes = quota.Merge(slices.Concat(rev.Changes, l.cluster.TieToolforge(rev.Patched())))
+	rev.Patch.Toolforge = true
+	return kube.EditToolforge(file, withCarried(rev), notify.Task(*rev))
+}
+
+func (l toolforgeLayout) Vouch(ctx context.Context, s platform.Survey) error {
+	return s.CheckAmounts(ctx, l.cluster, kube.ToolforgeValue)
+}
+
+// valuesLayout is Helm's values or the like, in which the configuration gives each limit a dotted path.
+type valuesLayout struct {
+	cluster cluster
+	where   platform.File
+}
+
+func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
+	changes := withCarried(rev)
+	scope := changes[0].Scope
+	ownFile := l.where.Scope == string(scope)
+	paths := valuePaths(l.where, scope)
+	for _, change := range changes {
+		path := paths.Of(change)
+		sameForAll := path != nil && slices.Equal(path, valuePaths(l.where, platform.ScopeMark).Of(change))
+		if sameForAll && !ownFile {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: strings.Join(path, ".")}
+		}
+	}
+	return kube.EditValues(file, changes, paths)
+}
+
+func (l valuesLayout) Vouch(ctx context.Context, s platform.Survey) error {
+	own := s.Changes[0].Scope
+	paths := valuePaths(l.where, own)
+	others := l.cluster.namespacesBut(own)
+	sharers := l.cluster.alsoNamedFor(l.where, s)
+	for _, change := range s.Changes {
+		for scope, theirs := range sharers {
+			if slices.Equal(valuePaths(theirs, scope).Of(change), paths.Of(change)) {
+				return &patch.UnpatchableError{Obstacle: patch.SharedFile}
+			}
+		}
+		if err := kube.CheckValuesAreOwn(l.where.Path, s.File, change, paths, others); err != nil {
+			return err
+		}
+	}
+	repository, err := s.Repository(ctx)
+	if err != nil {
+		return err
+	}
+	if err := kube.CheckValuesHaveLastWord(repository, l.where.Path, s.Changes, paths, others); err != nil {
+		return err
+	}
+	return s.CheckAmounts(ctx, l.cluster, paths.Value)
+}
+
+func valuePaths(f platform.File, scope quota.Scope) kube.ValuePaths {
+	return func(key string) []string {
+		if f.Values[key] == "" {
+			return nil
+		}
+		return splitPath(f.Values[key], string(scope))
+	}
+}
+
+// splitPath cuts a dotted path at its dots, except those written "\.", as Helm's --set does.
+func splitPath(dotted, scope string) []string {
+	const held = "\x00"
+	keys := strings.Split(strings.ReplaceAll(dotted, `\.`, held), ".")
+	for i, key := range keys {
+		keys[i] = strings.NewReplacer(held, ".", platform.ScopeMark, scope).Replace(key)
+	}
+	return keys
+}
+
+func (c cluster) namespacesBut(own quota.Scope) []quota.Scope {
+	return slices.DeleteFunc(c.Namespaces(), func(other quota.Scope) bool { return other == own })
+}
+
+// alsoNamedFor gives the other scopes for which the configuration names the same file, in any source.
+func (c cluster) alsoNamedFor(where platform.File, s platform.Survey) map[quota.Scope]platform.File {
+	own := s.Changes[0].Scope
+	sharers := map[quota.Scope]platform.File{}
+	for _, other := range c.namespacesBut(own) {
+		theirs, found := c.FileOf(other)
+		if found && where.Holds(theirs.Patch()) {
+			sharers[other] = theirs
+		}
+	}
+	// A scope may be missing from a dump, or be another cluster's.
+	for _, theirs := range s.AllFiles {
+		if theirs.Scope != string(own) && where.Holds(theirs.Patch()) {
+			sharers[quota.Scope(theirs.Scope)] = theirs
+		}
+	}
+	return sharers
+}

@@ -1,0 +1,48 @@
+package kubernetes
+
+import (
+	"time"
+
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+func (j jobWords) chart() *prose.Image {
+	job := prose.Either(j.Job.Name == "" || len(j.Stated) > 0, "A job of this size", prose.Plainly(j.Job.Name))
+	return answer.ChartOn(j.PastWithRest, job, j.Scarce, j.Trial.Demand[j.Scarce], j.Past, j.Outlook, j.PastIgnoresPods)
+}
+
+// noPast says why there are no figures of the past.
+func (j jobWords) noPast() prose.Text {
+	if covered := j.Past.Covered(); covered >= time.Minute {
+		return prose.Sayf("I have only %s of this cluster's history", prose.Duration(covered))
+	}
+	return "I have no history of this cluster"
+}
+
+// past adds which sizes would have done better.
+func (j jobWords) past(predict bool) []prose.Text {
+	o, r := *j.Outlook, j.Scarce
+	sentences := answer.HowItFared(o, r, j.Trial.Demand[r], predict)
+	if j.PastWithRest {
+		sentences = []prose.Text{answer.UsualPeak(o, r, answer.RoomiestWithRest), "On such a worker, " + answer.HowOften(o, prose.Size(r, j.Trial.Demand[r]), predict)}
+	}
+	return append(sentences, j.smallerSizes(),
+		prose.When(o.Overstated > 0, prose.Sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.",
+			prose.Either(o.Overstated == o.Covered, "That history", prose.Percent(quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered)))+" of that history"))),
+		prose.When(j.PastIgnoresPods, "They leave out the job's rules about other pods, which can only make room rarer."),
+	)
+}
+
+// smallerSizes gives those that had room half of the time and nearly always, where the job's own did not.
+func (j jobWords) smallerSizes() prose.Text {
+	var sizes []prose.Text
+	for _, s := range []*kube.SteadySize{j.HalfIfAllowed, j.SteadyIfAllowed} {
+		if s != nil && s.Size < j.Settings[j.Scarce].Size {
+			sizes = append(sizes, prose.Sayf("%s would have had room %s of the time", written(s.Setting), prose.Percent(s.Fitted)))
+		}
+	}
+	return prose.When(len(sizes) > 0, "With less, "+prose.Listed(sizes, "and")+".")
+}

@@ -1,0 +1,87 @@
+package kubernetes
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// raiseAdvice is the reasoning for a request's changes, with a warning for each way in which they may not help.
+func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) prose.Message {
+	j := jobWords{d}
+	if i := slices.IndexFunc(changes, func(c quota.Change) bool { return c.Kind == quota.MachineSize }); i >= 0 {
+		return j.biggerWorkers(changes, changes[i])
+	}
+	var m prose.Message
+	for _, c := range answer.WithoutTwins(changes) {
+		m.Warn(j.aboveCluster(c))
+	}
+	if len(j.Stated) == 0 && j.Job.Kind == kube.Namespace && j.Copies <= 1 {
+		m.Say(prose.Each(answer.WithoutTwins(changes), j.shareOfCluster)...)
+		return m
+	}
+	trial := j.Trial.With(changes)
+	left := trial.Blockers()
+	trouble, tooFew := j.trouble(trial), j.tooFewAtOnce(trial)
+	m.Warn(tooFew)
+	if trouble != "" && (tooFew == "" || len(left) > 0) { // or both would tell of the same total
+		m.Warn("even with this, " + trouble)
+	}
+	var passes prose.Text
+	if tooFew == "" && !slices.ContainsFunc(left, isLimit) {
+		passes = prose.Sayf("%s would pass every limit%s.", j.planned(), prose.When(trouble == "" && trial.KnowsRoom(), " and start now"))
+	}
+	m.Say(passes, j.total(changes, j.shareOfCluster))
+	m.List(prose.Hint, prose.When(!concurrent && j.Copies == 1, prose.Sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", prose.Number(j.Copies), j.Copies+1)))
+	m.Say(j.judgement(left, false)...)
+	m.Say(append(j.caveats(), stale(j.Sight), prose.When(j.Live, answer.AsOf(j.AsOf)))...)
+	return m
+}
+
+func (j jobWords) biggerWorkers(changes []quota.Change, bigger quota.Change) prose.Message {
+	raised := j.Diagnosis
+	raised.Trial = j.Trial.With(changes)
+	withWorker := raised.WithMachine(bigger)
+	m := prose.New(prose.Sayf("%s in %s needs %s free on one worker.", j.planned(), j.Job.Namespace, prose.SizeOf(j.Focus, j.Trial.Demand[j.Focus])))
+	m.Say(j.judgement(raised.Trial.Blockers(), false)...)
+	m.Say(prose.Sayf("I tried it with one more worker, empty, that offers %s to jobs. %s", prose.SizeOf(bigger.Resource, bigger.New), j.outcome(withWorker.Blockers(), withWorker.Copies())))
+	return m
+}
+
+// tooFewAtOnce is a clause on a quota that has room for one of the jobs, but not for as many as are to run together.
+func (j jobWords) tooFewAtOnce(t quota.Trial) prose.Text {
+	for _, c := range t.Checks {
+		if c.Cause != quota.OverQuota || c.Test != quota.AtMost || c.Asked == 0 || j.Copies <= 1 {
+			continue
+		}
+		together := c.Asked.Times(j.Copies)
+		if c.Used.Plus(together) <= c.Limit {
+			continue
+		}
+		others := prose.When(c.Used > 0, prose.Sayf(" beside the %s that other jobs hold", prose.Size(c.Resource, c.Used)))
+		return prose.Sayf("%s such jobs need %s%s, so a total of %s lets only %s run at once",
+			prose.Number(j.Copies), prose.SizeOf(c.Resource, together), others, prose.Size(c.Resource, c.Limit), prose.Number(max(c.Limit-c.Used, 0)/c.Asked))
+	}
+	return ""
+}
+
+// aboveCluster is a clause on a total that all the workers together could not give.
+func (j jobWords) aboveCluster(c quota.Change) prose.Text {
+	capacity := j.Trial.Capacity(c.Resource.Base())
+	if c.Kind != quota.TotalQuota || capacity == 0 || c.New <= capacity {
+		return ""
+	}
+	return prose.Sayf("a total of %s is more than the %s that the workers have together", prose.Size(c.Resource, c.New), prose.SizeOf(c.Resource, capacity))
+}
+
+// shareOfCluster holds a new total against the size of the cluster, unless it is above that.
+func (j jobWords) shareOfCluster(c quota.Change) prose.Text {
+	capacity := j.Trial.Capacity(c.Resource.Base())
+	if c.Kind != quota.TotalQuota || c.New > capacity {
+		return ""
+	}
+	return prose.Sayf("A total of %s is %s of the %s that the workers have together.", prose.Size(c.Resource, c.New), prose.Percent(quota.ShareOf(c.New, capacity)), prose.SizeOf(c.Resource, capacity))
+}

@@ -1,0 +1,54 @@
+package kubernetes
+
+import (
+	"encoding/json"
+
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// jobReport is Job for programs.
+func jobReport(v jobView) answer.Report {
+	j := jobWords{v.Diagnosis}
+	r := answer.NewReport(j.Job.String(), j.Verdict, j.headline(), j.remedies(v.Name))
+	r.AsOf, r.UpperBound = j.AsOf, j.UpperBound() && j.LargestNow != nil
+	r.AddFindings(j.Reported)
+	if j.Doubt != nil {
+		r.Doubt = answer.Doubt(j.Doubt.Kind)
+		r.Said = j.Doubt.Said
+	} else if len(j.Reported) > 0 {
+		r.Said = j.Said
+	}
+	for _, b := range j.Blockers {
+		r.Blockers = append(r.Blockers, answer.BlockerOf(b))
+	}
+	if cause, cloud := j.Scaling.Cause(), j.Scaling.Cloud; cause != "" {
+		r.Blockers = append(r.Blockers, answer.Blocker{Cause: cause, Rule: "autoscaler", Name: j.Scaling.Pool, Resource: cloud.Resource, Scope: cloud.Region, Limit: answer.Figure(cloud.Resource, cloud.Limit)})
+	}
+	r.Stale = j.Lost != ""
+	r.Autoscaler = answer.ScalingState(j.Scaling.State)
+	r.History = j.historyReport()
+	r.AddLargest(j.LargestNow)
+	r.AddCaveats(append(j.caveats(), j.relatives(), stale(j.Sight)))
+	if j.Verdict == quota.Ended {
+		r.Ending = j.End.How
+	}
+	return r
+}
+
+func (j jobWords) historyReport() *answer.History {
+	o := j.Outlook
+	if o == nil {
+		return nil
+	}
+	sizeOf := func(s *kube.SteadySize) json.Number {
+		if s == nil {
+			return ""
+		}
+		return answer.Figure(j.Scarce, &s.Size)
+	}
+	r := answer.HistoryOf(*o, j.Scarce)
+	r.Half, r.Steady, r.UpperBound = sizeOf(j.HalfIfAllowed), sizeOf(j.SteadyIfAllowed), r.UpperBound || j.PastIgnoresPods
+	return r
+}

@@ -1,0 +1,62 @@
+package kubernetes
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func (c cluster) Waiting(time.Time) (waiters []platform.Waiter) {
+	for _, w := range c.Waiters() {
+		waiters = append(waiters, platform.Waiter{Subject: w.Owner.Qualified(), Scope: w.Owner.Namespace, Since: w.Since, Refused: w.Refused, Judge: func() platform.WaitReason { return c.judge(w) }})
+	}
+	return waiters
+}
+
+func (c cluster) judge(w kube.Waiter) platform.WaitReason {
+	d, _ := c.Judge(kube.Question{Job: w.Job}) // one that cannot be judged has no cause
+	v := platform.WaitReason{Patient: d.Scaling.Adds(), Coming: d.RoomIsComing(), Gist: fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported))}
+	v.Cause, v.Resource = d.Cause()
+	v.Causes = []quota.Cause{v.Cause}
+	for _, b := range d.Blockers {
+		if v.Gist += fmt.Sprint(b.Cause, b.Resource, b.Asked); !b.Placement() || d.Scaling.Cause() == "" {
+			v.Causes = append(v.Causes, b.Cause)
+		}
+	}
+	return v
+}
+
+// OutcomeOf is empty for a job that still lacks a pod, although its refusal is no longer on record.
+func (c cluster) OutcomeOf(subject string, told storage.Incident) storage.Outcome {
+	refs := c.refs(subject)
+	if len(refs) != 1 {
+		return storage.JobGone
+	}
+	switch state := c.State(refs[0]); {
+	case state == kube.Unclear:
+		return storage.JobUnclear
+	case c.Stuck(refs[0]):
+		return ""
+	case state == kube.Placed:
+		return storage.JobStarted
+	case state == kube.Over:
+		return storage.JobEnded
+	case state != kube.Vanished:
+		return storage.JobWithdrawn
+	case slices.ContainsFunc(c.endings.of(refs[0]), func(r kube.Record) bool {
+		return r.End.How != quota.Deleted && r.End.How != "" && r.At.After(told.FirstAt)
+	}):
+		return storage.JobEnded
+	default:
+		return storage.JobGone
+	}
+}
+
+func (c cluster) Watched(subject string) platform.Watchable { return job{c, kube.ParseRef(subject)} }
+
+func (c cluster) LostContact() string { return c.Lost }

@@ -1,0 +1,67 @@
+package kubernetes
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/storage"
+)
+
+func (j job) WatchedAs() (string, bool) { return j.ref.Qualified(), j.ref.Kind != kube.Namespace }
+
+// IsService reports whether the job is of a kind that never ends by itself.
+func (j job) IsService() bool {
+	return slices.Contains([]kube.Kind{kube.Deployment, kube.ReplicaSet, kube.StatefulSet}, j.ref.Kind)
+}
+
+func (j job) BeginWatch(w *storage.Watch) (m prose.Message, done bool, err error) {
+	d, err := j.cluster.Judge(j.question())
+	w.Started, w.Run = d.State == kube.Placed || d.Doubt != nil && d.Doubt.Kind == kube.MayWantMore, d.Run
+	done = d.State == kube.Over || d.State == kube.Vanished || w.Started && j.IsService()
+	return watchBegins(d, done), done, err
+}
+
+// News of a CronJob keeps to the first run that it meets.
+func (j job) News(w *storage.Watch) (m prose.Message, done bool) {
+	if w.Run != "" {
+		j.ref.Kind, j.ref.Name = kube.Job, w.Run
+	}
+	state := j.cluster.State(j.ref)
+	if j.cluster.Lost != "" || state == kube.Pending || state == kube.NoPod || state == kube.Placed && w.Started && !j.IsService() {
+		return m, false
+	}
+	q := j.question()
+	q.Records = slices.DeleteFunc(q.Records, func(r kube.Record) bool { return r.At.Before(w.Since.Truncate(time.Second)) }) // an earlier run's
+	d, err := j.cluster.Judge(q)
+	switch {
+	case err != nil, state == kube.NextRun && !w.Started && (d.End == nil || !d.End.At.After(w.Since)):
+		return m, false
+	case state == kube.Unclear:
+		return j.doubtfulNews(w, d)
+	case state == kube.Placed:
+		w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
+		return startedAnswer(d, !j.IsService()), j.IsService()
+	}
+	d, _ = j.cluster.Diagnose(q) // it fails only where Judge does
+	d.Holders = nil
+	return finishedAnswer(jobView{Diagnosis: d, Name: j.Name()}), true
+}
+
+// doubtfulNews tells once of a job that has got a worker during the watch and does not run there.
+func (j job) doubtfulNews(w *storage.Watch, d kube.Diagnosis) (m prose.Message, done bool) {
+	if d.Doubt == nil {
+		return m, false
+	}
+	if d.Doubt.Kind == kube.MayGoOn && w.Started {
+		return startedAnswer(d, false), true // its owner is not read, so its end cannot be seen
+	}
+	placedSince := d.Doubt.Kind == kube.MayWantMore || d.Doubt.PlacedAt.After(w.Since)
+	if w.Started || !placedSince {
+		return m, false
+	}
+	w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
+	return startedAnswer(d, !j.IsService()), false
+}

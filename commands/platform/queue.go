@@ -1,0 +1,54 @@
+package platform
+
+import (
+	"time"
+
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Queue is a State whose jobs can be seen to wait.
+type Queue interface {
+	// Waiting may leave out those that have only been waiting since after a time.
+	Waiting(before time.Time) []Waiter
+	// OutcomeOf is of one that is no longer among them. It is empty while the job may still be waiting.
+	OutcomeOf(subject string, told storage.Incident) storage.Outcome
+}
+
+// Waiter is a job that has not started, or a group that starves.
+type Waiter struct {
+	Subject string
+	Scope   quota.Scope
+	Since   time.Time
+	Refused bool // a limit may be keeping it out
+	Held    bool // it will not start by itself, so there is no point in waiting
+	Judge   func() WaitReason
+}
+
+// WaitReason is why a job waits.
+type WaitReason struct {
+	Cause    quota.Cause
+	Resource quota.Resource
+	Causes   []quota.Cause // the other walls' too
+	Gist     string        // is only compared: it changes when the message should
+	Patient  bool          // an autoscaler is seeing to it
+	Coming   bool          // and has ordered a node, as it does again and again during a stock-out
+}
+
+// Watchable is a Subject that may be a job.
+type Watchable interface {
+	Name() string
+	WatchedAs() (subject string, isJob bool)
+	IsService() bool
+	// BeginWatch says how the job stands, and whether there is nothing left to wait for.
+	BeginWatch(*storage.Watch) (m prose.Message, done bool, err error)
+	// News is empty while there is none. The job may since have been deleted.
+	News(*storage.Watch) (m prose.Message, done bool)
+}
+
+// Watcher is a State that has such subjects.
+type Watcher interface {
+	Watched(subject string) Watchable
+	LostContact() string // why there is no news of it
+}

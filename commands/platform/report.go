@@ -1,0 +1,136 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/pasted"
+	"github.com/quotabot/quotabot/quota/secret"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Report is an error as a source sent it.
+type Report struct {
+	ID      string
+	Source  storage.SourceName
+	Subject string // the pool or job that met it
+	Text    string
+	// The rest is optional. Metric and Region count where the text names none.
+	Project quota.Scope
+	Metric  quota.Resource
+	Region  quota.Region
+	At      time.Time
+	Alarm   storage.Alarm
+}
+
+// About is what a report names: its subject, or else its project.
+func (r Report) About() string { return cmp.Or(r.Subject, string(r.Project)) }
+
+// Collector is a State whose errors are not sent to the bot, and have to be fetched.
+type Collector interface {
+	// ErrorLog names where they are fetched from, so that a place in one log is not taken for a place in another.
+	ErrorLog() string
+	// PollErrors hands keep each page of the errors that follow a cursor, with the cursor that follows the page.
+	PollErrors(ctx context.Context, cursor string, keep func(reports []Report, cursor string) error) error
+}
+
+// Classifier makes events of one source's reports. A storm repeats itself, so it remembers what it has worked out.
+// It is safe for concurrent use.
+type Classifier struct {
+	Platforms List
+	State     State // nil if the source cannot be read; then an event has no scope
+
+	mu    sync.Mutex // guards known
+	known map[Report]storage.Event
+}
+
+// Event gives a report its topic.
+func (c *Classifier) Event(r Report) storage.Event {
+	const mostKnown = 100
+	content := r
+	content.ID = ""
+	content.At = time.Time{}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	e, seen := c.known[content]
+	if !seen {
+		if c.known == nil || len(c.known) == mostKnown {
+			c.known = map[Report]storage.Event{}
+		}
+		e = c.classify(content)
+		c.known[content] = e
+	}
+	e.ID = r.ID
+	e.At = r.At
+	return e
+}
+
+// Events gives each report its topic.
+func (c *Classifier) Events(reports []Report) []storage.Event {
+	events := make([]storage.Event, len(reports))
+	for i, r := range reports {
+		events[i] = c.Event(r)
+	}
+	return events
+}
+
+func (c *Classifier) classify(r Report) storage.Event {
+	// Every event passes here, however it came.
+	r.Subject = secret.Mask(r.Subject)
+	r.Text = secret.Mask(r.Text)
+	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}, Alarm: r.Alarm}
+	f, found := c.wallIn(r)
+	if !found {
+		return e
+	}
+	e.Topic.Cause = f.Cause
+	e.Topic.Resource = f.Resource.Base()
+	e.Limit = f.Limit
+	e.Region = cmp.Or(f.Region, r.Region)
+	if f.Cause == quota.StockOut {
+		e.Region = cmp.Or(quota.Region(f.Detail), r.Region) // its zone
+	}
+	// A warning has an incident of its own, so that no pool counts as refused, and the first real error is news.
+	if r.Alarm != "" && f.Cause == quota.OverQuota && f.Limit == nil && pasted.AlarmLevel(r.Text) == pasted.Near {
+		e.Topic.Cause = quota.NearQuota
+	}
+	if c.State != nil {
+		e.Topic.Scope, e.Topic.Resource = c.State.TopicOf(r, f)
+	}
+	e.Topic.Scope = shortened(e.Topic.Scope)
+	e.Topic.Resource = shortened(e.Topic.Resource)
+	e.Region = shortened(e.Region)
+	return e
+}
+
+// wallIn finds the first thing that a report says is in the way.
+func (c *Classifier) wallIn(r Report) (quota.Finding, bool) {
+	findings := c.Platforms.Findings(r.Text)
+	if r.Metric != "" {
+		findings = append(findings, quota.Finding{Cause: quota.OverQuota})
+	}
+	i := slices.IndexFunc(findings, func(f quota.Finding) bool { return !f.Aside && f.Cause != "" })
+	if i < 0 {
+		return quota.Finding{}, false
+	}
+	f := findings[i]
+	if f.Cause == quota.OverQuota && f.Resource == "" {
+		f.Resource = r.Metric
+	}
+	for _, namer := range Each[QuotaNamer](c.Platforms) {
+		f = namer.NameQuota(f)
+	}
+	return f, true
+}
+
+// shortened is for a name that is read from a text and becomes part of a key, whose length PostgreSQL limits.
+func shortened[Name ~string](name Name) Name {
+	const longest = 320
+	return Name(strings.ToValidUTF8(string(name[:min(len(name), longest)]), ""))
+}

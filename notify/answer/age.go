@@ -1,0 +1,15 @@
+package answer
+
+import (
+	"time"
+
+	"github.com/quotabot/quotabot/notify/prose"
+)
+
+func StaleSince(lost string, since time.Time) prose.Text {
+	return prose.When(lost != "", prose.Sayf("Careful: my view of the cluster is stale. I have had no news of it since %s (%s), so this may no longer hold.", prose.Moment(since), lost))
+}
+
+func AsOf(t time.Time) prose.Text {
+	return prose.When(!t.IsZero(), prose.Sayf("The data is as of %s.", prose.Moment(t)))
+}

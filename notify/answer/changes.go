@@ -1,0 +1,83 @@
+package answer
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+)
+
+// WithoutTwins drops a raise of a quota's requests line where its limits line moves alike.
+func WithoutTwins(changes []quota.Change) []quota.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c quota.Change) bool {
+		twin := c
+		twin.Resource = "limits." + c.Resource.Base()
+		return twin != c && slices.Contains(changes, twin)
+	})
+}
+
+// LimitName names the limit that a change moves, for someone who does not know the object.
+func LimitName(c quota.Change) prose.Text {
+	switch c.Kind {
+	case quota.Setting:
+		return prose.Plainly(c.Name)
+	case quota.PoolCap:
+		return prose.Sayf("maxCapacity of %s", c.Scope)
+	case quota.JobCap:
+		return prose.Sayf("%s for one %s", prose.Noun(c.Resource), prose.Either(c.Rule == quota.PerPod, "pod", "job"))
+	case quota.CloudQuota:
+		return prose.Sayf("%s %s", c.Resource, InRegion(quota.Region(c.Name)))
+	case quota.MachineSize:
+		return prose.Sayf("%s of the largest worker", c.Resource)
+	default:
+		return prose.Sayf("%s%s in all", prose.When(VerbFor(c.Resource) == "reserves", "reserved "), prose.Noun(c.Resource))
+	}
+}
+
+func ChangeText(c quota.Change) prose.Text {
+	return prose.Sayf("%s from %s", LimitName(c), prose.Range(c.Resource, c.Old, c.New, " to "))
+}
+
+func InRegion(region quota.Region) prose.Text {
+	return prose.Either(region == quota.Global, "over all regions", prose.When(region != "", prose.Sayf("in %s", region)))
+}
+
+var ChangeHeading = []prose.Text{"Limit", "Now", "New"}
+
+func ChangeRows(changes []quota.Change) [][]prose.Text {
+	var rows [][]prose.Text
+	for _, c := range changes {
+		label := LimitName(c)
+		if c.Name != "" && c.Kind != quota.CloudQuota && c.Name != string(c.Scope) {
+			label += prose.Sayf(" (%s)", c.Name)
+		}
+		rows = append(rows, []prose.Text{label, prose.Size(c.Resource, c.Old), prose.Size(c.Resource, c.New)})
+	}
+	return rows
+}
+
+func NewValue(c quota.Change) prose.Text {
+	return prose.Either(c.Kind == quota.Setting, prose.Sayf("`%s`", c.To), prose.Size(c.Resource, c.New))
+}
+
+// VerbFor tells a quota's two sides apart.
+func VerbFor(r quota.Resource) prose.Text {
+	switch {
+	case r.Unit() == quota.Count:
+		return "needs"
+	case strings.HasPrefix(string(r), "limits."):
+		return "asks for"
+	default:
+		return "reserves"
+	}
+}
+
+// Expression shows a setting's value, cut to a length that can be read.
+func Expression(text string) prose.Text {
+	const longest = 300
+	if runes := []rune(text); len(runes) > longest {
+		text = string(runes[:longest]) + "…"
+	}
+	return prose.Sayf("`%s`", text)
+}

@@ -1,0 +1,50 @@
+package answer
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+)
+
+// DistinctWalls drops a quota's requests line where its limits line says the same, as it does when the two are set alike.
+func DistinctWalls(blockers []quota.Blocker) []quota.Blocker {
+	var kept []quota.Blocker
+	for _, b := range blockers {
+		if !slices.ContainsFunc(kept, func(k quota.Blocker) bool {
+			same := b
+			same.Resource = k.Resource
+			return k == same && k.Resource.Base() == b.Resource.Base() || k.Rule == quota.Combination && b.Rule == quota.Combination
+		}) {
+			kept = append(kept, b)
+		}
+	}
+	return kept
+}
+
+func WaitingForWall(cause quota.Cause, r quota.Resource) prose.Text {
+	switch cause {
+	case quota.OverQuota:
+		return "for quota" + prose.When(r != "", " ("+prose.Noun(r)+")")
+	case quota.OverJobCap:
+		return prose.Sayf("for asking for more %s than one job may have", r)
+	case quota.NoRoomNow:
+		return prose.Sayf("for free %s on a worker", r)
+	case quota.TooLarge:
+		return "for a worker that is large enough"
+	case quota.NoEligibleMachine:
+		return "for a worker that is open to it"
+	case quota.PoolAtMax:
+		return "for a pool of workers that is at its maximum"
+	case quota.StockOut:
+		return "for a machine that the cloud has run out of"
+	case quota.Storage:
+		return "for its storage"
+	case quota.InvalidRequest:
+		return "for settings that the cluster accepts"
+	case quota.Held, quota.Policy:
+		return "for the cluster to let it through"
+	default:
+		return "for no reason that I can find"
+	}
+}

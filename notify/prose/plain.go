@@ -1,0 +1,125 @@
+package prose
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// Plain renders messages as plain text.
+type Plain struct {
+	Width int // where to wrap; 0 leaves each paragraph on one line
+	// Command turns "why big-job" into what the reader types. The default puts "/quota" before it.
+	Command func(command string) string
+}
+
+// Render writes a message, with a blank line between blocks. The first line is never wrapped.
+func (p Plain) Render(m Message) string {
+	var blocks []string
+	for i, b := range m.WithoutImage().Blocks {
+		if i == 0 && b.Kind == Paragraph {
+			blocks = append(blocks, p.Line(m.Headline())+"\n")
+		} else {
+			blocks = append(blocks, p.Block(b))
+		}
+	}
+	return strings.Join(blocks, "\n")
+}
+
+// Block writes one block, ending in a line break.
+func (p Plain) Block(b Block) string {
+	if b.Kind == Table {
+		return p.table(b.Rows)
+	}
+	var out strings.Builder
+	for i, item := range b.Items {
+		switch b.Kind {
+		case Bullets:
+			out.WriteString(p.wrap("- ", item))
+		case Steps:
+			out.WriteString(p.wrap(fmt.Sprintf("%d. ", i+1), item))
+		case Verbatim:
+			out.WriteString(strings.TrimRight("    "+string(item), " ") + "\n")
+		default:
+			out.WriteString(p.wrap("", item))
+		}
+	}
+	return out.String()
+}
+
+// unbreakable stands for a space inside code while lines are wrapped.
+const unbreakable = "\x04"
+
+func (p Plain) flatten(t Text) string {
+	var out strings.Builder
+	for _, span := range t.Spans() {
+		switch {
+		case span.Kind == PlainWords || span.Kind == PersonName || span.Kind == WebLink:
+			out.WriteString(span.Text)
+			continue
+		case span.Kind == CommandSpan && p.Command != nil:
+			span.Text = p.Command(span.Text)
+		case span.Kind == CommandSpan:
+			span.Text = "/quota " + span.Text
+		}
+		out.WriteString("`" + strings.ReplaceAll(span.Text, " ", unbreakable) + "`")
+	}
+	return out.String()
+}
+
+// Line writes a text on one line.
+func (p Plain) Line(t Text) string {
+	return strings.NewReplacer(unbreakable, " ", "\n", " ").Replace(p.flatten(t))
+}
+
+func (p Plain) wrap(lead string, t Text) string {
+	var out strings.Builder
+	indent := strings.Repeat(" ", len(lead))
+	for paragraph := range strings.SplitSeq(p.flatten(t), "\n") {
+		line, words := lead, strings.Fields(paragraph)
+		if p.Width == 0 {
+			words = []string{strings.Join(words, " ")}
+		}
+		for i, word := range words {
+			switch {
+			case i == 0:
+				line += word
+			case p.Width > 0 && utf8.RuneCountInString(line+" "+word) > p.Width:
+				out.WriteString(line + "\n")
+				line = indent + word
+			default:
+				line += " " + word
+			}
+		}
+		out.WriteString(line + "\n")
+		lead = indent
+	}
+	return strings.ReplaceAll(out.String(), unbreakable, " ")
+}
+
+func (p Plain) table(rows [][]Text) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(p.Line(cell)))
+		}
+	}
+	var out strings.Builder
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			line += fmt.Sprintf("  %-*s", widths[i], p.Line(cell))
+		}
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return out.String()
+}
+
+// Listing writes a table or verbatim block for a chat's box of fixed-width text.
+func Listing(b Block) string {
+	margin := "    "
+	if b.Kind == Table {
+		margin = "  "
+	}
+	return strings.TrimSuffix(strings.ReplaceAll("\n"+Plain{}.Block(b), "\n"+margin, "\n")[1:], "\n")
+}

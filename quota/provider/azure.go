@@ -1,0 +1,44 @@
+package provider
+
+import (
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
+)
+
+type azure struct{}
+
+func (azure) Name() quota.Platform { return quota.Azure }
+
+func (azure) Tenancy() string { return "account" }
+
+var (
+	azureQuota    = pattern.New(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
+	azureStockOut = pattern.New(`\b(?:Zonal)?AllocationFailed\b`)
+)
+
+func (azure) ReadMessage(line string) []quota.Finding {
+	var findings []quota.Finding
+	for _, m := range azureQuota.All(line) {
+		f := quota.Finding{
+			Platform: quota.Azure,
+			Cause:    quota.OverQuota,
+			Resource: quota.Resource(strings.TrimSpace(m[1])),
+			Region:   quota.Region(m[2]),
+			Limit:    quota.ParseCount(m[3]),
+			Used:     quota.ParseCount(m[4]),
+			Asked:    quota.ParseCount(m[5]),
+			Quote:    m[0],
+		}
+		f.Lasting = f.Asked != nil && f.Limit != nil && *f.Asked > *f.Limit
+		findings = append(findings, f)
+	}
+	if quote := azureStockOut.Find(line); quote != "" {
+		findings = append(findings, quota.Finding{Platform: quota.Azure, Cause: quota.StockOut, Quote: quote})
+	}
+	return findings
+}
+
+// NameQuota has nothing to add, since Azure's errors name their quota and its region.
+func (azure) NameQuota(f quota.Finding) quota.Finding { return f }
