@@ -45,6 +45,29 @@ linters:
             - &commands {pkg: github.com/quotabot/quotabot/commands, desc: imports point down}
             - &bot {pkg: github.com/quotabot/quotabot/bot, desc: imports point down}
             - &fixtures {pkg: github.com/quotabot/quotabot/fixtures, desc: only cmd and tests use fixtures}
+        # Shared code never asks which platform it has. Only cmd lists them.
+        shared:
+          files:
+            - "**/bot/*.go"
+            - "**/commands/*.go"
+            - "**/commands/internal/**"
+            - "**/commands/platform/*.go"
+            - "**/notify/**"
+            - "**/storage/**"
+            - "**/quota/{input,pasted,patch,secret,snapshot}/**"
+            - "!$test"
+          deny:
+            - &platforms {pkg: github.com/quotabot/quotabot/commands/platform/, desc: add what you need to the interfaces of commands/platform}
+            - {pkg: github.com/quotabot/quotabot/quota/kube, desc: only its own platform reads a cluster}
+            - {pkg: github.com/quotabot/quotabot/quota/condor, desc: only its own platform reads a pool}
+            - {pkg: github.com/quotabot/quotabot/quota/taskcluster, desc: only its own platform reads worker pools}
+            - {pkg: github.com/quotabot/quotabot/quota/gce, desc: a cloud is behind its platform}
+            - {pkg: github.com/quotabot/quotabot/quota/provider, desc: a cloud is behind its platform}
+        platform:
+          files: ["**/commands/platform/**", "!$test"]
+          deny:
+            - {pkg: github.com/quotabot/quotabot/commands$, desc: a platform knows only the interfaces of commands/platform}
+            - *platforms
         storage:
           files: ["**/storage/**", "!$test"]
           deny: [*notify, *commands, *bot, *fixtures]

@@ -177,7 +177,7 @@ func writeFormat(t *testing.T, name string) {
 	w := newWorld(t)
 	t.Chdir(w.Dir)
 	folders := folder.Folders{Patches: "patches", Tickets: "tickets"}
-	w.Desk.Sources[0].Reader, w.Desk.Forge, w.Desk.Tracker, w.Desk.Sources[1].Files = w.Dump("ci"), folders, folders, nil
+	w.Desk.Sources[0].Reader, w.Desk.Forge, w.Desk.Tracker, w.Desk.Sources[1].Files = w.Rig.Dump("ci"), folders, folders, nil
 
 	_, pod := w.job("hungry", "1Gi", "a")
 	kubedump.Kill(pod, "OOMKilled", w.Now)

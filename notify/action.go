@@ -27,7 +27,7 @@ func (v RequestView) decision(kind prose.ActionKind, label string) prose.Action 
 	if v.Revision.Mark != "" {
 		words = append(words, markKey+string(v.Revision.Mark))
 	}
-	return prose.Action{kind, label, words}
+	return prose.Action{Kind: kind, Label: label, Words: words}
 }
 
 func (v RequestView) actions() []prose.Action {

@@ -161,7 +161,7 @@ func Preview(v RequestView, send Line) prose.Message {
 	if send.Reason != "" {
 		words = append(slices.Clone(words), "reason="+send.Reason)
 	}
-	m.Actions = []prose.Action{{prose.Submit, "Send request", words}}
+	m.Actions = []prose.Action{{Kind: prose.Submit, Label: "Send request", Words: words}}
 	return m
 }
 

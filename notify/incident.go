@@ -111,9 +111,9 @@ func Incident(v IncidentView) prose.Message {
 	if v.ResolvedAt.IsZero() {
 		m.Say(prose.When(len(v.Owners) > 0, prose.Sayf("This is for %s.", prose.Listed(prose.Each(v.Owners, person), "and"))))
 		m.Say(v.muting())
-		m.Urgent, m.Calls, m.Actions = true, v.Owners, []prose.Action{{prose.Run, "Mute for 2 hours", []string{"mute", v.ID.String(), "2h", markKey + string(v.Mark())}}}
+		m.Urgent, m.Calls, m.Actions = true, v.Owners, []prose.Action{{Kind: prose.Run, Label: "Mute for 2 hours", Words: []string{"mute", v.ID.String(), "2h", markKey + string(v.Mark())}}}
 		if !v.MutedUntil.IsZero() {
-			m.Actions = []prose.Action{{prose.Run, "Unmute", []string{"unmute", v.ID.String()}}}
+			m.Actions = []prose.Action{{Kind: prose.Run, Label: "Unmute", Words: []string{"unmute", v.ID.String()}}}
 		}
 		m.Actions = append(m.Actions, prose.DetailsAction("show", v.ID.String()))
 	}

@@ -150,7 +150,7 @@ func storeAWeek(b *testing.B, kubeconfig, database string) {
 		b.Fatal(err)
 	}
 	defer store.Close()
-	now, _ := snap.Cluster.Sample()
+	now, _ := snap.Sample()
 	random := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // seeded test data
 	for day := range 7 {
 		samples := make([]quota.Sample, 288)

@@ -257,7 +257,7 @@ func longAnswer(s *scene) {
 `, i)
 	}
 	s.write("ci/worker-pools.yml", string(pools))
-	answer := s.ask("ben", help, "suggest N2_CPUS", "To set them:", "request ci-workers/N2_CPUS", "Some of this was cut")
+	answer := s.ask("ben", ops, "suggest N2_CPUS", "To set them:", "request ci-workers/N2_CPUS", "Some of this was cut")
 	if !strings.HasPrefix(answer.Text, "82 pools that share N2_CPUS need a lower maxCapacity.") {
 		s.t.Errorf("the first line is lost:\n%s", answer.Text)
 	}

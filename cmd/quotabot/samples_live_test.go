@@ -56,7 +56,7 @@ type wall struct {
 	Scope    string
 }
 
-type answer struct {
+type sampleAnswer struct {
 	Verdict    quota.Verdict
 	Blockers   []wall
 	LargestNow map[quota.Resource]float64 `json:"largest_now"`
@@ -81,7 +81,7 @@ func TestSampleClusters(t *testing.T) {
 		must(t, err)
 		must(t, os.WriteFile(yamlFile, asYAML, 0o600))
 		for _, from := range []string{folder, filepath.Join(folder, "cluster.json"), yamlFile} {
-			a := decoded[answer](t, quotabot(t, "", "why", "big-job", "--json", "--from", from))
+			a := decoded[sampleAnswer](t, quotabot(t, "", "why", "big-job", "--json", "--from", from))
 			got := fixtures.Case{Name: cases[i].Name, Verdict: a.Verdict, Largest: quota.Amounts{}}
 			for _, b := range a.Blockers {
 				got.Causes = slices.Compact(append(got.Causes, b.Cause))
@@ -106,7 +106,7 @@ func TestSampleMessages(t *testing.T) {
 			text, string(escaped), "> " + strings.ReplaceAll(strings.ReplaceAll(text, "\n", "\n> "), ": ", ":\r\n> "),
 			"```" + strings.NewReplacer(" '", " ‘", "'", "’", ` "`, " “", `"`, "”").Replace(text) + "```",
 		} {
-			a := decoded[answer](t, quotabot(t, pasted, "explain", "--json"))
+			a := decoded[sampleAnswer](t, quotabot(t, pasted, "explain", "--json"))
 			if diff := cmp.Diff([]wall{decoded[wall](t, line)}, a.Blockers); diff != "" || a.Verdict == quota.Unknown {
 				t.Errorf("%q is %s (-want +got):\n%s", pasted, a.Verdict, diff)
 			}

@@ -49,7 +49,7 @@ type Image struct {
 	PNG []byte `json:"png"`
 	Alt Text   `json:"alt"` // what it shows, for those who cannot see it
 
-	Draw func() ([]byte, error) // makes the PNG, which takes far longer than the words do
+	Draw func() ([]byte, error) `json:"-"` // makes the PNG, which takes far longer than the words do
 }
 
 // Drawn returns the message with its chart drawn or, after an error, without it. A chart that has not been drawn is

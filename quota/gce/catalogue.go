@@ -2,6 +2,7 @@ package gce
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -79,6 +80,7 @@ func predefinedNames() (names []string) {
 
 // Check is for a name that a person typed. A slip such as n1-standard-7 would otherwise read as 7 vCPUs.
 func (c Catalogue) Check(name string) error {
+	name = path.Base(name) // a type may be given by its address
 	_, confirmed := c[name]
 	if confirmed {
 		return nil

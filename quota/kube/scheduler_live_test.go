@@ -133,7 +133,7 @@ func (a apiServer) submit(source *live.Source, job *batchv1.Job) (cluster *kube.
 		if err != nil {
 			a.Fatal(err)
 		}
-		cluster = followed.Cluster
+		cluster = followed
 		return a.agrees(cluster, job)
 	})
 	return cluster, placed

@@ -88,7 +88,7 @@ func leftQueue(ref condor.Ref) prose.Message {
 // fateOf is that of an HTCondor job or, where none was found waiting, of a user's or a group's.
 func fateOf(v jobView, found bool, who string) *answer.Fate {
 	if !found {
-		return &answer.Fate{quota.Running, prose.Sayf("No job of %s is waiting any more.", who)}
+		return &answer.Fate{Verdict: quota.Running, Words: prose.Sayf("No job of %s is waiting any more.", who)}
 	}
-	return &answer.Fate{v.Verdict, prose.Either(v.Verdict == quota.Running, prose.Sayf("Job %s has started.", v.Name), v.headline())}
+	return &answer.Fate{Verdict: v.Verdict, Words: prose.Either(v.Verdict == quota.Running, prose.Sayf("Job %s has started.", v.Name), v.headline())}
 }

@@ -50,5 +50,5 @@ func finishedAnswer(v jobView) prose.Message {
 
 // fateOf is that of a Kubernetes job.
 func fateOf(d kube.Diagnosis) *answer.Fate {
-	return &answer.Fate{d.Verdict, prose.Either(d.Verdict == quota.Running && d.Stalled == "" && d.Killed == nil, prose.Sayf("%s has started.", d.Job.Name), jobWords{d}.headline())}
+	return &answer.Fate{Verdict: d.Verdict, Words: prose.Either(d.Verdict == quota.Running && d.Stalled == "" && d.Killed == nil, prose.Sayf("%s has started.", d.Job.Name), jobWords{d}.headline())}
 }

@@ -85,6 +85,7 @@ func TestEveryFormOfOnePlanAgrees(t *testing.T) {
 
 func TestASlipIsNamedAndNeverCounted(t *testing.T) {
 	for text, want := range map[string]string{
+		"count,type\n2,zones/a/machineTypes/n1-standard-7\n": `"n1-standard-7" is not known`,
 		"2 x n1-standard-7":                                             `"n1-standard-7" is not known; did you mean`,
 		"2 x m5.large":                                                  `"m5.large" is not known`,
 		"2 x q9-standard-8":                                             `"q9-standard-8" is not known`,

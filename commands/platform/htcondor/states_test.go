@@ -1,4 +1,4 @@
-package commands
+package htcondor
 
 import (
 	"fmt"
@@ -8,7 +8,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/fixtures/condordump"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
@@ -56,9 +55,9 @@ func TestEveryStateOfAnHTCondorJobHasWords(t *testing.T) {
 		}
 		for _, sizes := range []quota.Amounts{nil, {quota.CPU: 6 * quota.Core}} {
 			question := condor.Question{Job: pool.Jobs(pool.Find(job.ID())[0])[0], Sizes: sizes}
-			view := htcondor.jobView{Diagnosis: pool.Diagnose(question), Planned: sizes != nil, Details: true}
-			answer := prose.Plain{}.Render(htcondor.jobAnswer(view))
-			htcondor.jobReport(view)
+			view := jobView{Diagnosis: pool.Diagnose(question), Planned: sizes != nil, Details: true}
+			answer := prose.Plain{}.Render(jobAnswer(view))
+			jobReport(view)
 			isHeld := question.Job.Status == condor.Held && sizes == nil
 			if strings.Contains(answer, "is on hold") != isHeld || strings.Contains(answer, "%!") || !strings.Contains(answer, job.ID()) {
 				t.Fatalf("held: %t, and the answer is:\n%s", isHeld, answer)
