@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/quotabot/quotabot/commands"
@@ -55,8 +53,24 @@ func checkRoom(name string) error {
 }
 
 func checkURL(key, text string) error {
-	if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return at(fmt.Errorf("%s must be a URL that starts with https://", key), key)
+	}
+	return nil
+}
+
+// checkOptionalURL is for a key that has a default.
+func checkOptionalURL(key, text string) error {
+	if text == "" {
+		return nil
+	}
+	return checkURL(key, text)
+}
+
+func checkWorkspace(id string) error {
+	if !slackID.MatchString(id) {
+		return fmt.Errorf(`%q is not a workspace's id; write that, like T01EXAMPLE, or leave workspaces out for the app's own`, id)
 	}
 	return nil
 }
@@ -72,23 +86,35 @@ func checkEach(key string, values []string, check func(string) error) error {
 
 // checkChats leaves the secrets to checkSecrets, as most commands do without them.
 func (c config) checkChats() error {
-	if s := c.Slack; s != nil {
-		err := cmp.Or(checkEach("channels", s.Channels, checkChannel), checkURL("api_url", cmp.Or(s.APIURL, "https://slack.com")))
-		if i := slices.IndexFunc(s.Workspaces, func(id string) bool { return !slackID.MatchString(id) }); i >= 0 {
-			err = at(fmt.Errorf(`%q is not a workspace's id; write that, like T01EXAMPLE, or leave workspaces out for the app's own`, s.Workspaces[i]), "workspaces", strconv.Itoa(i))
-		} else if s.Command != "" && !slashCommand.MatchString(s.Command) {
-			err = at(fmt.Errorf("the command %q must be one word after a slash, like /quota", s.Command), "command")
-		}
-		if err != nil {
+	if c.Slack != nil {
+		if err := c.Slack.check(); err != nil {
 			return under("slack", err)
 		}
 	}
-	if m := c.Matrix; m != nil {
-		if err := cmp.Or(checkURL("homeserver", m.Homeserver), checkEach("rooms", m.Rooms, checkRoom)); err != nil {
-			return under("matrix", err)
-		}
+	if c.Matrix != nil {
+		return under("matrix", c.Matrix.check())
 	}
 	return nil
+}
+
+func (s slackConfig) check() error {
+	if err := checkEach("workspaces", s.Workspaces, checkWorkspace); err != nil {
+		return err
+	}
+	if s.Command != "" && !slashCommand.MatchString(s.Command) {
+		return at(fmt.Errorf("the command %q must be one word after a slash, like /quota", s.Command), "command")
+	}
+	if err := checkEach("channels", s.Channels, checkChannel); err != nil {
+		return err
+	}
+	return checkOptionalURL("api_url", s.APIURL)
+}
+
+func (m matrixConfig) check() error {
+	if err := checkURL("homeserver", m.Homeserver); err != nil {
+		return err
+	}
+	return checkEach("rooms", m.Rooms, checkRoom)
 }
 
 func (c config) has(chat storage.ChatName) bool {
@@ -112,7 +138,8 @@ func (c config) destinations(alerts []storage.Destination) ([]storage.Destinatio
 		}
 		if err != nil {
 			return nil, under("alerts", at(err, strconv.Itoa(i)))
-		} else if !c.has(d.Chat()) {
+		}
+		if !c.has(d.Chat()) {
 			d = terminal.Destination
 		}
 		usable = append(usable, d)

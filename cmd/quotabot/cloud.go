@@ -110,7 +110,8 @@ func (c config) google(g googleConfig, mapped map[string]quota.Scope) (*google.R
 	}
 	slices.Sort(g.Projects)
 	address, err := url.Parse(g.Endpoint)
-	switch i := slices.IndexFunc(g.Projects, func(id quota.Scope) bool { return !projectID.MatchString(string(id)) }); {
+	i := slices.IndexFunc(g.Projects, func(id quota.Scope) bool { return !projectID.MatchString(string(id)) })
+	switch {
 	case len(g.Projects) == 0:
 		return nil, errors.New("it names no project; list their ids, as in projects: [my-project]")
 	case i >= 0:
@@ -133,7 +134,8 @@ func poll(s *commands.Source, p cloud.Platform, services cloud.Services) {
 func deploymentAt(root string, p cloud.Platform, s *commands.Source) error {
 	o := rest.Options{RootURL: root}
 	if strings.EqualFold(strings.TrimRight(os.Getenv(rootVariable), "/"), strings.TrimRight(root, "/")) {
-		o.ClientID, o.AccessToken = os.Getenv("TASKCLUSTER_CLIENT_ID"), os.Getenv("TASKCLUSTER_ACCESS_TOKEN")
+		o.ClientID = os.Getenv("TASKCLUSTER_CLIENT_ID")
+		o.AccessToken = os.Getenv("TASKCLUSTER_ACCESS_TOKEN")
 	}
 	deployment, err := rest.Open(o)
 	if err != nil {
@@ -151,10 +153,11 @@ func (c config) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Pus
 		if sc.PubSub == nil {
 			continue
 		}
-		var err error
-		if pushes[sc.Name], err = webhook.NewPush(ctx, webhook.PushOptions(*sc.PubSub)); err != nil {
+		push, err := webhook.NewPush(ctx, webhook.PushOptions(*sc.PubSub))
+		if err != nil {
 			return nil, c.inSource(i, under("pubsub", err))
 		}
+		pushes[sc.Name] = push
 	}
 	return pushes, nil
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,13 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/storage"
 )
 
 // flags are what a terminal adds to a chat command.
@@ -44,17 +45,24 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 				return explain(c, args, s)
 			}
 			if usage.Name == "estimate" {
-				var err error
-				if args, err = withFiles(args, s); err != nil {
+				words, err := withFiles(args, s)
+				if err != nil {
 					return err
 				}
+				args = words
 			}
 			return f.run(c.Context(), append([]string{usage.Name}, args...), s)
 		},
 	}
-	is := func(names ...string) bool { return slices.Contains(names, usage.Name) }
-	// A pasted error may well start with a dash.
-	if c.DisableFlagParsing = is("explain"); !is("explain") {
+	c.DisableFlagParsing = usage.Name == "explain" // a pasted error may well start with a dash
+	f.addTo(c, usage.Name)
+	return c
+}
+
+// addTo gives a command the flags that it takes.
+func (f *flags) addTo(c *cobra.Command, name string) {
+	is := func(names ...string) bool { return slices.Contains(names, name) }
+	if !is("explain") {
 		c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	}
 	if is(readers...) {
@@ -84,14 +92,14 @@ func chatCommand(usage notify.Usage, s streams) *cobra.Command {
 	if is("request", "revise") {
 		c.Flags().BoolVar(&f.preview, "preview", false, "show what the reviewers would see, and store and send nothing")
 	}
-	return c
 }
 
 func explain(c *cobra.Command, args []string, s streams) error {
 	var f flags
 	var words []string
 	for i := 0; i < len(args); i++ {
-		switch name, _, hasValue := strings.Cut(args[i], "="); name {
+		name, _, hasValue := strings.Cut(args[i], "=")
+		switch name {
 		case "--help", "-h":
 			return c.Help()
 		case "--json":
@@ -133,59 +141,82 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
+
 	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: f.json}
-	style := prose.Plain{Width: s.width(), Command: f.typed}
 	if f.baseline != "" {
 		call.Baseline = allPlatforms().Dump(f.baseline)
 	}
-	if words[0] == "watch" && !slices.Contains(words[min(2, len(words)):], "stop") {
-		for _, source := range a.bot.Desk.Sources {
-			if polled, isPolled := source.Reader.(interface{ FetchNow(context.Context) }); isPolled {
-				polled.FetchNow(ctx)
-			}
-		}
-		defer a.follow(ctx)()
-		call.Words = words[1:]
-		return a.bot.Desk.Await(ctx, call, (&terminal.Chat{Out: s.out, Style: style}).Reply)
+	style := prose.Plain{Width: s.width(), Command: f.typed}
+	stopsWatching := len(words) > 2 && slices.Contains(words[2:], "stop")
+	if words[0] == "watch" && !stopsWatching {
+		return a.watch(ctx, call, &terminal.Chat{Out: s.out, Style: style})
 	}
-	reply, err := a.bot.Desk.Run(ctx, call)
-	if _, unclear := errors.AsType[*notify.UnclearError](err); unclear { // its commands need this call's flags
-		return errors.New(style.Render(notify.Failure(err)))
-	}
+	reply, err := f.answer(ctx, a, call, style)
 	if err != nil {
 		return err
 	}
-	if reply.Message, err = f.saveChart(reply.Message); err != nil {
+	if err := f.print(reply, style, s.out); err != nil {
 		return err
 	}
-	if reply.Acted != 0 {
-		if reply, err = a.openNow(ctx, reply); err != nil {
-			return err
+	if f.check {
+		return auditFailure(*reply.Audit)
+	}
+	return nil
+}
+
+// watch follows the sources until the job has nothing left to tell.
+func (a *app) watch(ctx context.Context, call commands.Call, chat *terminal.Chat) error {
+	type polled interface{ FetchNow(context.Context) }
+	for _, source := range a.bot.Desk.Sources {
+		if reader, isPolled := source.Reader.(polled); isPolled {
+			reader.FetchNow(ctx)
 		}
 	}
-	switch {
-	case f.json && reply.Report == nil:
-		return errors.New("--json is for a job, a pool or a task, and not for a draft; name one, or leave it out")
-	case f.json:
-		encoder := json.NewEncoder(s.out)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(reply.Report)
-	case reply.Draft != "":
-		_, err = io.WriteString(s.out, reply.Draft)
-	default:
-		_, err = io.WriteString(s.out, style.Render(reply.Message))
+	stop := a.follow(ctx)
+	defer stop()
+	call.Words = call.Words[1:]
+	return a.bot.Desk.Await(ctx, call, chat.Reply)
+}
+
+// answer runs a command, and does what a server would do after it.
+func (f flags) answer(ctx context.Context, a *app, call commands.Call, style prose.Plain) (commands.Reply, error) {
+	reply, err := a.bot.Desk.Run(ctx, call)
+	if _, unclear := errors.AsType[*notify.UnclearError](err); unclear { // its commands need this call's flags
+		return reply, errors.New(style.Render(notify.Failure(err)))
 	}
-	if err != nil || !f.check {
+	if err != nil {
+		return reply, err
+	}
+	if reply.Acted == 0 {
+		reply.Message, err = f.saveChart(reply.Message)
+		return reply, err
+	}
+	reply.Message, err = a.bot.DeliverNow(ctx, reply)
+	if errors.Is(err, bot.ErrNotOpened) {
+		oneLine := prose.Plain{Command: func(c string) string { return "quotabot " + c }}
+		return reply, errors.New(oneLine.Line(reply.Message.Headline()))
+	}
+	return reply, err
+}
+
+func (f flags) print(reply commands.Reply, style prose.Plain, out io.Writer) error {
+	if !f.json {
+		_, err := io.WriteString(out, cmp.Or(reply.Draft, style.Render(reply.Message)))
 		return err
 	}
-	return verdictOf(*reply.Audit)
+	if reply.Report == nil {
+		return errors.New("--json is for a job, a pool or a task, and not for a draft; name one, or leave it out")
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(reply.Report)
 }
 
 var errFindings = errors.New("the audit has findings")
 
-// verdictOf does not let a check pass that saw nothing.
-func verdictOf(a quota.Audit) error {
+// auditFailure does not let a check pass that saw nothing.
+func auditFailure(a quota.Audit) error {
 	switch {
 	case a.Findings() > 0:
 		return fmt.Errorf("%w: %d", errFindings, a.Findings())
@@ -209,52 +240,4 @@ func (f flags) saveChart(m prose.Message) (prose.Message, error) {
 		return m, fmt.Errorf("save the chart: %w; name a file in a folder that you may write to", err)
 	}
 	return answer.AboutChart(m, f.chart), nil
-}
-
-// openNow opens a request that has just been approved, since no server need be running, and replies with what came
-// of it. Its messages are left for the server to send.
-func (a *app) openNow(ctx context.Context, reply commands.Reply) (commands.Reply, error) {
-	desk := a.bot.Desk
-	read := func() (storage.Request, error) {
-		return storage.Read(ctx, desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(reply.Acted) })
-	}
-	r, err := read()
-	if err == nil && r.Delivery.Withdrawal.Due() {
-		return a.withdrawNow(ctx, reply, read)
-	}
-	if err == nil && r.State == storage.Approved {
-		if err := a.bot.Deliver(ctx, r.ID.Record()); err != nil {
-			reply.Message = reply.Message.Then(notify.NotOpenedYet(err))
-			return reply, nil
-		}
-		r, err = read()
-	}
-	if err != nil {
-		return reply, fmt.Errorf("%s is stored, but could not be read back: %w", reply.Acted, err)
-	}
-	if last := r.Steps[len(r.Steps)-1]; last.Person == "" {
-		reply.Message = desk.Progress(ctx, r, last)
-	}
-	if r.State == storage.Failed {
-		return reply, errors.New(prose.Plain{Command: func(c string) string { return "quotabot " + c }}.Line(reply.Message.Headline()))
-	}
-	return reply, nil
-}
-
-// withdrawNow takes back what a request that has just been called off had opened, and replies with what came of it.
-func (a *app) withdrawNow(ctx context.Context, reply commands.Reply, read func() (storage.Request, error)) (commands.Reply, error) {
-	failure := a.bot.Deliver(ctx, reply.Acted.Record())
-	r, err := read()
-	if err != nil {
-		return reply, fmt.Errorf("%s is stored, but could not be read back: %w", reply.Acted, err)
-	}
-	reply.Message = notify.Withdrawal(r)
-	if failure != nil && r.Delivery.Withdrawal.Due() {
-		reply.Message = reply.Message.Then(notify.NotWithdrawnYet(failure))
-	}
-	// The first line says that the request has ended, whatever has become of the rest.
-	ended := r
-	ended.Delivery = storage.Delivery{}
-	reply.Message = notify.Done(a.bot.Desk.View(ended)).Then(reply.Message)
-	return reply, nil
 }

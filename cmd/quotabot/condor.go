@@ -102,9 +102,12 @@ func (f condorFlag) source() (commands.Source, error) {
 func savePool(pool *condor.Pool, folder string) error {
 	if folder == "-" {
 		return errors.New(`a pool is saved as several files; name a new folder, as in "quotabot snapshot pool --htcondor"`)
-	} else if err := os.Mkdir(folder, 0o700); errors.Is(err, fs.ErrExist) {
+	}
+	err := os.Mkdir(folder, 0o700)
+	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already; name a new folder, or remove that one", folder)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w; name a new folder within one that you may write to", err)
 	}
 	return pool.Save(folder)

@@ -115,9 +115,10 @@ type duration time.Duration
 
 func (d *duration) UnmarshalYAML(n *yaml.Node) error {
 	length, err := commands.ParseDuration(n.Value)
-	if *d = duration(length); err != nil {
+	if err != nil {
 		return fmt.Errorf("line %d: %w", n.Line, err)
 	}
+	*d = duration(length)
 	return nil
 }
 
@@ -144,8 +145,15 @@ const scheduleExamples = `write one like "0 9 * * 1-5", "CRON_TZ=Europe/Berlin 0
 
 func readConfig(path string) (config, error) {
 	c := config{
-		Database: "quotabot.db", Listen: "127.0.0.1:8080", Patches: "patches", Tickets: "tickets",
-		ResolveAfter: duration(15 * time.Minute), ExpireAfter: duration(14 * 24 * time.Hour), PollEvery: duration(2 * time.Minute), Remind: "0 9 * * 1-5", file: path,
+		Database:     "quotabot.db",
+		Listen:       "127.0.0.1:8080",
+		Patches:      "patches",
+		Tickets:      "tickets",
+		ResolveAfter: duration(15 * time.Minute),
+		ExpireAfter:  duration(14 * 24 * time.Hour),
+		PollEvery:    duration(2 * time.Minute),
+		Remind:       "0 9 * * 1-5",
+		file:         path,
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -169,9 +177,12 @@ func (c *config) decode(text []byte) error {
 	documents, err := patch.Parse(text)
 	if err != nil {
 		return err
-	} else if second := documents.Get("1"); second != nil {
+	}
+	if second := documents.Get("1"); second != nil {
 		return fmt.Errorf(`line %d: a second YAML document begins; remove the "---" before it`, second.Line())
-	} else if c.root = documents.Get("0"); !c.root.Mapping() {
+	}
+	c.root = documents.Get("0")
+	if !c.root.Mapping() {
 		return errors.New("it must hold one YAML mapping, with sources in it")
 	}
 	var document yaml.Node

@@ -42,43 +42,62 @@ func prepare(n *yaml.Node, t reflect.Type, key string) error {
 	case wanted == yaml.ScalarNode:
 		return prepareScalar(n, t, key)
 	}
-	lines := map[string]int{}
-	for i := 0; i < len(n.Content); i++ {
-		child, name := t, key
-		if wanted == yaml.MappingNode {
-			if name = n.Content[i].Value; lines[name] > 0 {
-				return fmt.Errorf("line %d: %q is given at line %d too; keep one", n.Content[i].Line, name, lines[name])
-			}
-			lines[name] = n.Content[i].Line
-			i++
+	if wanted == yaml.SequenceNode {
+		return prepareList(n, t, key)
+	}
+	return prepareMapping(n, t)
+}
+
+func prepareList(n *yaml.Node, t reflect.Type, key string) error {
+	for _, entry := range n.Content {
+		if entry.ShortTag() == "!!null" {
+			return fmt.Errorf("line %d: an entry of %s is empty; if it starts with #, put it in quotes", entry.Line, key)
 		}
-		if wanted == yaml.SequenceNode && n.Content[i].ShortTag() == "!!null" {
-			return fmt.Errorf("line %d: an entry of %s is empty; if it starts with #, put it in quotes", n.Content[i].Line, key)
-		}
-		var err error
-		if t.Kind() != reflect.Struct {
-			child = t.Elem()
-		} else if name != "<<" {
-			child, err = fieldType(t, n.Content[i-1])
-		}
-		if err == nil {
-			err = prepare(n.Content[i], child, name)
-		}
-		if err != nil {
+		if err := prepare(entry, t.Elem(), key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func fieldType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
+func prepareMapping(n *yaml.Node, t reflect.Type) error {
+	lines := map[string]int{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key, value := pair[0], pair[1]
+		if lines[key.Value] > 0 {
+			return fmt.Errorf("line %d: %q is given at line %d too; keep one", key.Line, key.Value, lines[key.Value])
+		}
+		lines[key.Value] = key.Line
+		wanted, err := valueType(t, key)
+		if err != nil {
+			return err
+		}
+		if err := prepare(value, wanted, key.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// valueType is the type that a key's value has in a map or a struct.
+func valueType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
+	const merge = "<<"
+	if t.Kind() == reflect.Map {
+		return t.Elem(), nil
+	}
+	if key.Value == merge {
+		return t, nil
+	}
 	var names []string
 	for field := range t.Fields() {
-		if name := field.Tag.Get("yaml"); name == key.Value && name != "" {
-			return field.Type, nil
-		} else if name != "" {
-			names = append(names, name)
+		name := field.Tag.Get("yaml")
+		if name == "" {
+			continue
 		}
+		if name == key.Value {
+			return field.Type, nil
+		}
+		names = append(names, name)
 	}
 	if name, _, joined := strings.Cut(key.Value, ":"); joined { // what follows may be a secret
 		return nil, fmt.Errorf("line %d: put a space after %q", key.Line, name+":")
@@ -94,14 +113,33 @@ func fieldType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
 	return nil, fmt.Errorf("line %d: there is no key %q here; %s", key.Line, key.Value, input.Hint(key.Value, names, "there are "+strings.Join(names, ", ")))
 }
 
+// checkScalar refuses a value that is not of its key's type. A duration reads itself.
+func checkScalar(n *yaml.Node, t reflect.Type, key string) error {
+	tag := n.ShortTag()
+	var fits bool
+	var wanted string
+	switch {
+	case t == reflect.TypeFor[duration]():
+		return nil
+	case t.Kind() == reflect.Bool:
+		wanted = "true or false"
+		fits = tag == "!!bool"
+	case t.Kind() == reflect.Float64:
+		wanted = "a number"
+		fits = tag == "!!float" || tag == "!!int"
+	default:
+		wanted = "a whole number"
+		fits = tag == "!!int" || tag == "!!float" && strings.HasSuffix(n.Value, ".0") // as Google writes a limit
+	}
+	if !fits {
+		return fmt.Errorf("line %d: %s takes %s, not %q", n.Line, key, wanted, n.Value)
+	}
+	return nil
+}
+
 func prepareScalar(n *yaml.Node, t reflect.Type, key string) (err error) {
 	if t.Kind() != reflect.String {
-		tags := map[reflect.Kind][]string{reflect.Bool: {"!!bool"}, reflect.Int: {"!!int"}, reflect.Int64: {"!!int"}, reflect.Float64: {"!!float", "!!int"}}[t.Kind()]
-		whole := n.ShortTag() == "!!float" && strings.HasSuffix(n.Value, ".0") // as Google writes a limit
-		if t != reflect.TypeFor[duration]() && !slices.Contains(tags, n.ShortTag()) && (!whole || t.Kind() == reflect.Bool) {
-			return fmt.Errorf("line %d: %s takes %s, not %q", n.Line, key, map[string]string{"!!bool": "true or false", "!!int": "a whole number", "!!float": "a number"}[tags[0]], n.Value)
-		}
-		return nil
+		return checkScalar(n, t, key)
 	}
 	// A secret may be unset: only the command that needs it minds.
 	secret := strings.HasSuffix(key, "token") || strings.HasSuffix(key, "_secret") || strings.HasSuffix(key, "_key")

@@ -35,7 +35,8 @@ func demoCommand(s streams) *cobra.Command {
 		Use: "demo [--dir DIR]", Short: "Play four stories on made-up data, then take your commands", Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) (err error) {
 			if dir == "" {
-				if dir, err = os.MkdirTemp("", "quotabot-demo-"); err != nil {
+				dir, err = os.MkdirTemp("", "quotabot-demo-")
+				if err != nil {
 					return fmt.Errorf("%w; name a folder with --dir", err)
 				}
 			}
@@ -63,7 +64,8 @@ func runDemo(ctx context.Context, dir string, s streams) (err error) {
 			return err
 		}
 	}
-	if st.app, err = openApp(ctx, filepath.Join(dir, demo.ConfigFile), s, func() time.Time { return st.now }); err != nil {
+	st.app, err = openApp(ctx, filepath.Join(dir, demo.ConfigFile), s, func() time.Time { return st.now })
+	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, st.close()) }()
@@ -111,12 +113,20 @@ func (st *stage) listen(ctx context.Context, s streams) error {
 }
 
 func (st *stage) handle(ctx context.Context, line string) error {
-	words := append(commands.Words(line), "", "")
-	switch strings.ToLower(words[0]) {
+	words := commands.Words(line)
+	var command string
+	if len(words) > 0 {
+		command = strings.ToLower(words[0])
+	}
+	switch command {
 	case "quit", "exit":
 		return errQuit
 	case "as":
-		return st.become(ctx, storage.Person(strings.ToLower(strings.TrimRight(words[1], ":,"))), line, words[2] != "")
+		var name string
+		if len(words) > 1 {
+			name = strings.ToLower(strings.TrimRight(words[1], ":,"))
+		}
+		return st.become(ctx, storage.Person(name), line, len(words) > 2)
 	case "wait":
 		length, err := commands.ParseDuration(strings.Join(words[1:], ""))
 		if err != nil {
@@ -130,8 +140,11 @@ func (st *stage) handle(ctx context.Context, line string) error {
 
 // become switches the person, and runs the rest of the line if it has a command.
 func (st *stage) become(ctx context.Context, p storage.Person, line string, hasCommand bool) error {
-	if byRole, is := map[storage.Person]storage.Person{"requester": requester, "reviewer": reviewer}[p]; is {
-		p = byRole
+	switch p {
+	case "requester":
+		p = requester
+	case "reviewer":
+		p = reviewer
 	}
 	if !plainName.MatchString(string(p)) || p == "quotabot" {
 		return st.chat.Reply(notify.Failure(errors.New(`say who you want to be, as in "as ben"`)))

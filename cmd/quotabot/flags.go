@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,7 +18,6 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -41,44 +37,67 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	case f.config != "":
 		return openApp(ctx, f.config, s, nil)
 	}
-	desk := &commands.Desk{Platforms: allPlatforms(), Forge: folder.Folders{}}
-	name := append(slices.Clone(words), "")[1]
-	if _, root, isTask := taskcluster.ParseTask(name); isTask && words[0] == "why" && f.from == "" && !f.given() {
-		if f.from = cmp.Or(root, os.Getenv(rootVariable)); f.from == "" {
-			return nil, errors.New("that is a Taskcluster task's id; give its whole address, or the deployment's with --from URL")
+	command := words[0]
+	var name string
+	if len(words) > 1 {
+		name = words[1]
+	}
+	if err := f.inferFrom(command, name); err != nil {
+		return nil, err
+	}
+	sources, err := f.sources(command, name, limits)
+	if err != nil {
+		return nil, err
+	}
+	desk := &commands.Desk{Sources: sources, Platforms: allPlatforms(), Forge: folder.Folders{}}
+	return &app{bot: &bot.Bot{Desk: desk}}, nil
+}
+
+// inferFrom sets the flag that a name leaves no doubt of: a task's address, or an HTCondor job's number.
+func (f *flags) inferFrom(command, name string) error {
+	if f.from != "" {
+		return nil
+	}
+	_, root, isTask := taskcluster.ParseTask(name)
+	takesJob := slices.Contains(readers, command) && command != "estimate"
+	namesCluster := f.given() || f.namespace != ""
+	switch {
+	case command == "why" && isTask && !f.given():
+		f.from = cmp.Or(root, os.Getenv(rootVariable))
+		if f.from == "" {
+			return errors.New("that is a Taskcluster task's id; give its whole address, or the deployment's with --from URL")
 		}
-	}
-	if words[0] == "why" && f.from == "" && strings.Contains(name, "://") {
-		return nil, errors.New("that is no task's address; copy all of it, up to the 22 characters after /tasks/")
-	}
-	if jobID.MatchString(name) && f.from+f.namespace == "" && !f.given() && f.htcondor == "" && slices.Contains(readers, words[0]) && words[0] != "estimate" {
+	case command == "why" && strings.Contains(name, "://"):
+		return errors.New("that is no task's address; copy all of it, up to the 22 characters after /tasks/")
+	case takesJob && jobID.MatchString(name) && !namesCluster && f.htcondor == "":
 		f.htcondor = ownPool
 	}
+	return nil
+}
+
+// sources gives the one that the flags name, or none for a command that reads nothing.
+func (f *flags) sources(command, name string, limits quota.CloudLimits) ([]commands.Source, error) {
 	options := &platformOptions{cloud: cloud.Options{Limits: limits, Reserve: quota.DefaultReserve}}
-	source := commands.Source{Name: "from", Reader: options.clouds().NoPools()}
+	source := commands.Source{Name: "from"}
+	var err error
 	switch {
 	case f.htcondor != "":
-		if source, err = f.htcondor.source(); err != nil {
+		source, err = f.htcondor.source()
+		if err != nil {
 			return nil, fmt.Errorf("--htcondor: %w", err)
 		}
-		desk.Sources = []commands.Source{source}
 	case strings.Contains(f.from, "://"):
-		if err := deploymentAt(f.from, options.clouds(), &source); err != nil {
-			return nil, err
-		}
-		desk.Sources = []commands.Source{source}
+		err = deploymentAt(f.from, options.clouds(), &source)
 	case f.from != "":
 		source.Reader = options.platforms().Dump(f.from)
-		desk.Sources = []commands.Source{source}
-	case words[0] == "estimate", words[0] == "request" && len(limits) > 0:
-		desk.Sources = []commands.Source{source}
-	case slices.Contains(readers, words[0]) && words[0] != "audit":
-		if source, err = f.source(name); err != nil {
-			return nil, err
-		}
-		desk.Sources = []commands.Source{source}
+	case command == "estimate", command == "request" && len(limits) > 0:
+		source.Reader = options.clouds().NoPools()
+	case slices.Contains(readers, command) && command != "audit":
+		source, err = f.source(name)
+	default:
+		return nil, nil
 	}
-	return &app{bot: &bot.Bot{Desk: desk}}, nil
+	return []commands.Source{source}, err
 }
 
 // jobID is a name that only HTCondor gives.
@@ -124,7 +143,8 @@ func (f flags) typed(command string) string {
 		if name == "request" {
 			words = append(words, "--draft")
 		}
-		if words = append(words, f.words()...); f.from != "" {
+		words = append(words, f.words()...)
+		if f.from != "" {
 			words = append(words, "--from", prose.Quote(f.from))
 		}
 		if f.htcondor == ownPool {
@@ -137,60 +157,4 @@ func (f flags) typed(command string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-// planExtensions tell a file's name from a word of a plan.
-var planExtensions = []string{".csv", ".tsv", ".tab", ".txt", ".yaml", ".yml", ".json", ".md", ".markdown", ".rst", ".org", ".wiki", ".adoc", ".html"}
-
-// withFiles puts each file's text in place of its name. Only a terminal does that: a chat names no file of this machine.
-func withFiles(args []string, s streams) ([]string, error) {
-	if len(args) == 0 && !s.interactive() {
-		args = []string{"-"}
-	}
-	var words []string
-	for _, arg := range args {
-		extension := strings.ToLower(filepath.Ext(arg))
-		isFile := slices.Contains(planExtensions, extension) || strings.ContainsRune(arg, filepath.Separator) && !strings.Contains(arg, "=")
-		switch {
-		case slices.Contains([]string{".xlsx", ".xls", ".ods", ".numbers"}, extension):
-			return nil, fmt.Errorf("%s is a workbook; save its sheet as CSV, and name that", arg)
-		case arg == "-" || isFile:
-			text, err := planText(arg, s.in)
-			if err != nil {
-				return nil, err
-			}
-			words = append(words, text+"\n")
-		default:
-			words = append(words, arg)
-		}
-	}
-	return words, nil
-}
-
-func planText(path string, in io.Reader) (string, error) {
-	if path == "-" {
-		path = "standard input"
-	} else {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", fmt.Errorf("%w; check the file's name", err)
-		}
-		defer file.Close()
-		in = file
-	}
-	text, err := readPasted(in)
-	if err != nil {
-		return "", fmt.Errorf("read %s: %w", path, err)
-	} else if len(bytes.TrimSpace(text)) == 0 {
-		return "", fmt.Errorf(`%s is empty; say which machines, as in "estimate 20 x n1-standard-8 gpu=v100:4"`, path)
-	}
-	return string(text), nil
-}
-
-func readPasted(in io.Reader) ([]byte, error) {
-	text, err := input.Read(in, 2*commands.LongestText+2) // UTF-16 takes twice the room
-	if errors.Is(err, input.ErrTooLarge) {
-		err = fmt.Errorf("it is over %d MiB; give only the part that matters", commands.LongestText>>20)
-	}
-	return text, err
 }

@@ -52,7 +52,8 @@ func rootCommand(s streams) *cobra.Command {
 	root.SetVersionTemplate(versionLine())
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil { // or its help would be saved as the script
-		completion.Args, completion.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+		completion.Args = cobra.ArbitraryArgs
+		completion.RunE = func(*cobra.Command, []string) error {
 			return errors.New("completion needs a shell: bash, zsh, fish or powershell")
 		}
 	}

@@ -1,22 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/bugzilla"
-	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/forge"
 	"github.com/quotabot/quotabot/notify/gitea"
 	"github.com/quotabot/quotabot/notify/github"
@@ -87,26 +83,32 @@ func noToken(name storage.OutletName) commands.Unusable {
 
 // outlets gives a desk its forges and trackers. It makes no call.
 func (c config) outlets(desk *commands.Desk) error {
-	desk.Forges, desk.Trackers = map[storage.OutletName]notify.Forge{}, map[storage.OutletName]notify.Tracker{}
+	desk.Forges = map[storage.OutletName]notify.Forge{}
 	sites := map[storage.OutletName]forge.Site{}
 	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
-		site, err := c.site(c.Forges[name])
-		if err = cmp.Or(checkName(name), err); err != nil {
+		site, err := c.site(name)
+		if err != nil {
 			return at(fmt.Errorf("forge %s: %w", name, err), "forges", string(name))
 		}
-		if sites[name], desk.Forges[name] = site, (forge.Forge{Site: site}); c.Forges[name].lacksToken() {
+		sites[name] = site
+		desk.Forges[name] = forge.Forge{Site: site}
+		if c.Forges[name].lacksToken() {
 			desk.Forges[name] = noToken(name)
 		}
 	}
+	desk.Trackers = map[storage.OutletName]notify.Tracker{}
 	for _, name := range slices.Sorted(maps.Keys(c.Trackers)) {
 		t := c.Trackers[name]
-		tracker, err := c.tracker(t, sites[t.Forge])
-		if err = cmp.Or(checkName(name), err); err != nil {
+		tracker, err := c.tracker(name, sites[t.Forge])
+		switch {
+		case err != nil:
 			return at(fmt.Errorf("tracker %s: %w", name, err), "trackers", string(name))
+		case t.Forge != "" && c.Forges[t.Forge].lacksToken():
+			tracker = noToken(t.Forge)
+		case t.Forge == "" && secret(&t.Token) == "":
+			tracker = noToken(name)
 		}
-		if desk.Trackers[name] = tracker; t.Forge == "" && secret(&t.Token) == "" || t.Forge != "" && c.Forges[t.Forge].lacksToken() {
-			desk.Trackers[name] = noToken(cmp.Or(t.Forge, name))
-		}
+		desk.Trackers[name] = tracker
 	}
 	return nil
 }
@@ -120,33 +122,47 @@ func checkName(name storage.OutletName) error {
 	return nil
 }
 
-func (c config) site(f forgeConfig) (forge.Site, error) {
-	needsURL := f.Kind == giteaSite || f.Kind == forgejoSite
-	switch {
-	case (f.URL != "" || needsURL) && checkURL("url", f.URL) != nil:
-		return nil, checkURL("url", f.URL)
-	case f.Kind != gitHubSite && (f.App != nil || f.APIURL != ""):
+func (c config) site(name storage.OutletName) (forge.Site, error) {
+	f := c.Forges[name]
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	if err := checkOptionalURL("url", f.URL); err != nil {
+		return nil, err
+	}
+	if f.Kind != gitHubSite && (f.App != nil || f.APIURL != "") {
 		return nil, errors.New("app and api_url are for the kind github only; leave them out")
-	case needsURL:
-		return gitea.New(f.URL, secret(&f.Token)), nil
-	case f.Kind == gitLabSite:
+	}
+	switch f.Kind {
+	case giteaSite, forgejoSite: // which have no usual address
+		return gitea.New(f.URL, secret(&f.Token)), checkURL("url", f.URL)
+	case gitLabSite:
 		return gitlab.New(f.URL, secret(&f.Token))
-	case f.Kind != gitHubSite:
+	case gitHubSite:
+		return c.gitHub(f)
+	default:
 		return nil, unknownKind(f.Kind, gitHubSite, gitLabSite, giteaSite, forgejoSite)
-	case f.APIURL != "" && checkURL("api_url", f.APIURL) != nil:
-		return nil, checkURL("api_url", f.APIURL)
+	}
+}
+
+func (c config) gitHub(f forgeConfig) (forge.Site, error) {
+	if err := checkOptionalURL("api_url", f.APIURL); err != nil {
+		return nil, err
 	}
 	o := github.Options{URL: f.URL, APIURL: f.APIURL, Token: secret(&f.Token)}
-	if app := f.App; app != nil {
-		if app.ID <= 0 || app.Installation <= 0 || app.KeyFile == "" || o.Token != "" {
-			return nil, errors.New("give either a token, or an app with its id, installation and key_file")
-		}
-		key, err := os.ReadFile(c.path(app.KeyFile))
-		if err != nil {
-			return nil, at(under("key_file", err), "app")
-		}
-		o.App, o.Installation, o.PrivateKey = app.ID, app.Installation, key
+	if f.App == nil {
+		return github.New(o)
 	}
+	if f.App.ID <= 0 || f.App.Installation <= 0 || f.App.KeyFile == "" || o.Token != "" {
+		return nil, errors.New("give either a token, or an app with its id, installation and key_file")
+	}
+	key, err := os.ReadFile(c.path(f.App.KeyFile))
+	if err != nil {
+		return nil, at(under("key_file", err), "app")
+	}
+	o.App = f.App.ID
+	o.Installation = f.App.Installation
+	o.PrivateKey = key
 	return github.New(o)
 }
 
@@ -155,7 +171,11 @@ func unknownKind(kind siteKind, known ...siteKind) error {
 	return at(fmt.Errorf("there is no kind %q; %s", kind, input.Hint(string(kind), names, "there are "+strings.Join(names, ", "))), "kind")
 }
 
-func (c config) tracker(t trackerConfig, site forge.Site) (notify.Tracker, error) {
+func (c config) tracker(name storage.OutletName, site forge.Site) (notify.Tracker, error) {
+	t := c.Trackers[name]
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
 	issues, takesIssues := site.(issueSite)
 	switch {
 	case t.Forge != "" && site == nil:
@@ -192,37 +212,6 @@ func checkRepository(kind siteKind, name string) error {
 		return at(fmt.Errorf("the repository %q must be written as OWNER/NAME", name), "repository")
 	}
 	return nil
-}
-
-// place says where a file is, and how patches to it are made.
-func (c config) place(sc sourceConfig, f fileConfig, file *platform.File) error {
-	file.Conventions = notify.Conventions{Title: f.Title, Trailers: f.Trailers, Labels: f.Labels, Reviewers: f.Reviewers, BranchPrefix: f.BranchPrefix, Ticket: f.Ticket}
-	for _, text := range append([]string{f.Title}, f.Trailers...) {
-		for _, name := range placeholder.FindAllString(text, -1) {
-			if known := notify.Placeholders(); !slices.Contains(known, name) {
-				return fmt.Errorf("there is no placeholder %s; there are %s", name, strings.Join(known, ", "))
-			}
-		}
-		if strings.Contains(text, "\n") {
-			return fmt.Errorf("%q must be one line", text)
-		}
-	}
-	site, known := c.Forges[f.Forge]
-	switch {
-	case strings.Contains(f.Title, "{ticket") && !f.Ticket:
-		return at(errors.New("the title names a ticket, so add ticket: true to have one opened"), "title")
-	case f.Ticket && sc.Tracker == "":
-		return at(errors.New("ticket: true needs a tracker for the source; name one"), "ticket")
-	case !branchPrefix.MatchString(f.BranchPrefix):
-		return at(fmt.Errorf("the branch_prefix %q may have only letters, digits, dashes and slashes, like quotabot/", f.BranchPrefix), "branch_prefix")
-	case f.Forge == "":
-		file.Repository = folder.Checkout(filepath.Dir(c.file), f.Repository)
-		return nil
-	case !known:
-		return at(unknownOutlet("forges", f.Forge, c.Forges), "forge")
-	}
-	file.Forge, file.Accounts, file.Repository = f.Forge, site.Kind.accounts(), f.Repository
-	return checkRepository(site.Kind, f.Repository)
 }
 
 func (c config) webhooks() map[storage.OutletName]webhook.Forge {

@@ -35,7 +35,8 @@ func (c config) checkSecrets() error {
 	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
 		return s.Kubernetes != nil || s.HTCondor != nil || s.Taskcluster != nil || s.Google != nil || s.PubSub != nil
 	})
-	if c.EventsToken != nil && secret(c.EventsToken) == "" || c.EventsToken == nil && c.Slack == nil && c.Matrix == nil && !live {
+	needsEvents := c.EventsToken != nil || c.Slack == nil && c.Matrix == nil && !live
+	if needsEvents && secret(c.EventsToken) == "" {
 		problems = append(problems, c.locate(at(errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"), "events_token")))
 	} else {
 		need(c.EventsToken, "events_token")
@@ -55,7 +56,8 @@ func (c config) checkSecrets() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
 		f := c.Forges[name]
-		if need(f.WebhookSecret, "forges", string(name), "webhook_secret"); f.App == nil {
+		need(f.WebhookSecret, "forges", string(name), "webhook_secret")
+		if f.App == nil {
 			need(&f.Token, "forges", string(name), "token")
 		}
 	}

@@ -49,7 +49,8 @@ func configuredCommand(name, summary string, s streams, run func(*app, context.C
 // serve runs until ctx ends, and then finishes the requests and jobs that have begun.
 func (a *app) serve(ctx context.Context, s streams) error {
 	const patience = 30 * time.Second
-	desk, started := a.bot.Desk, time.Now()
+	desk := a.bot.Desk
+	started := time.Now()
 	if err := a.config.checkSecrets(); err != nil {
 		return err
 	}
@@ -59,7 +60,8 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	if err := files.Check(ctx); err != nil {
 		return err
 	}
-	defer a.follow(context.WithoutCancel(ctx))()
+	stopFollowing := a.follow(context.WithoutCancel(ctx))
+	defer stopFollowing()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.config.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; set listen to a free address, such as 127.0.0.1:8081", err)
@@ -74,22 +76,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	say(fmt.Sprintf("Listening on http://%s/v1/events. Commands typed here run as %s.", listener.Addr(), a.terminalUser()))
 
 	group, ctx := errgroup.WithContext(ctx)
-	routes := http.NewServeMux()
-	watch := monitor.New(monitor.Options{Desk: desk, Version: version(), Log: a.bot.Log, NameScopes: a.config.MetricsToken != nil})
-	routes.HandleFunc("GET /readyz", watch.Ready)
-	routes.Handle("GET /metrics", webhook.Guarded(a.config.MetricsToken, watch.Metrics()))
-	ingest := func(ctx context.Context, reports []platform.Report) (int, error) {
-		added, err := a.bot.Ingest(ctx, reports)
-		watch.CountEvents(len(reports), added, err)
-		return added, err
-	}
-	routes.Handle("/", webhook.Handler(webhook.Options{
-		Token: secret(a.config.EventsToken), Ingest: ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
-		Source: func(name storage.SourceName) error {
-			_, err := desk.Source(name)
-			return err
-		},
-	}))
+	routes := a.routes()
 	a.listenToSlack(ctx, group, routes)
 	a.bot.Leading = append(a.bot.Leading, a.bot.ForgetRefutedLimits)
 	if a.matrix != nil {
@@ -121,6 +108,28 @@ func (a *app) serve(ctx context.Context, s streams) error {
 		return nil
 	})
 	return group.Wait()
+}
+
+// routes serves the probes, the metrics, and the events and webhooks that come in.
+func (a *app) routes() *http.ServeMux {
+	desk := a.bot.Desk
+	routes := http.NewServeMux()
+	watch := monitor.New(monitor.Options{Desk: desk, Version: version(), Log: a.bot.Log, NameScopes: a.config.MetricsToken != nil})
+	routes.HandleFunc("GET /readyz", watch.Ready)
+	routes.Handle("GET /metrics", webhook.Guarded(a.config.MetricsToken, watch.Metrics()))
+	ingest := func(ctx context.Context, reports []platform.Report) (int, error) {
+		added, err := a.bot.Ingest(ctx, reports)
+		watch.CountEvents(len(reports), added, err)
+		return added, err
+	}
+	routes.Handle("/", webhook.Handler(webhook.Options{
+		Token: secret(a.config.EventsToken), Ingest: ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
+		Source: func(name storage.SourceName) error {
+			_, err := desk.Source(name)
+			return err
+		},
+	}))
+	return routes
 }
 
 // listenToSlack starts each transport that has its secret. A Slack that is down, or refuses, stops nothing else.

@@ -34,7 +34,12 @@ func snapshotCommand(s streams) *cobra.Command {
 		Long: "Save a cluster without its secrets, for a bug report.\n\nIt holds names, labels, sizes, limits and the scheduler's messages, and no environment, " +
 			"command, image or annotation. With -n it names no other tenant. --from reads it back. Without FILE, it goes to standard output. An HTCondor pool is saved as a folder.",
 		Example: "  quotabot snapshot cluster.json -n team-example\n  quotabot why big-job --from cluster.json\n  quotabot snapshot pool --htcondor",
-		RunE:    func(c *cobra.Command, args []string) error { return f.run(c.Context(), append(args, "-")[0], s) },
+		RunE: func(c *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return f.run(c.Context(), "-", s)
+			}
+			return f.run(c.Context(), args[0], s)
+		},
 	}
 	f.add(c.Flags(), "save only this `NAMESPACE`, and other tenants' pods under made-up names")
 	f.htcondor.add(c.Flags())
@@ -47,8 +52,14 @@ func snapshotCommand(s streams) *cobra.Command {
 var errNoNamespaces = errors.New("-n narrows only a Kubernetes cluster, so nothing was saved; without -n, the snapshot names every user")
 
 func (f snapshotFlags) reader() (platform.Reader, error) {
+	named := 0
+	for _, isGiven := range []bool{f.config != "", f.from != "", f.htcondor != "", f.given()} {
+		if isGiven {
+			named++
+		}
+	}
 	switch {
-	case f.config != "" && f.from != "" || f.given() && f.config+f.from != "" || f.source != "" && f.config == "" || f.htcondor != "" && (f.given() || f.config+f.from != ""):
+	case named > 1, f.source != "" && f.config == "":
 		return nil, errors.New("give either --config with --source, or --from, or --htcondor, or --kubeconfig and --context")
 	case f.htcondor != "" && f.namespace != "":
 		return nil, errNoNamespaces
@@ -68,14 +79,16 @@ func (f snapshotFlags) reader() (platform.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	desk := &commands.Desk{}
-	if desk.Sources, err = c.sources(); err != nil {
+	sources, err := c.sources()
+	switch {
+	case err != nil:
 		return nil, err
-	} else if f.source == "" && len(desk.Sources) == 1 {
-		return desk.Sources[0].Reader, nil
-	} else if f.source == "" {
-		return nil, fmt.Errorf("%s has several sources; name one with --source, as in --source %s", f.config, desk.Sources[0].Name)
+	case f.source == "" && len(sources) == 1:
+		return sources[0].Reader, nil
+	case f.source == "":
+		return nil, fmt.Errorf("%s has several sources; name one with --source, as in --source %s", f.config, sources[0].Name)
 	}
+	desk := &commands.Desk{Sources: sources}
 	source, err := desk.Source(storage.SourceName(f.source))
 	return source.Reader, err
 }
@@ -135,7 +148,8 @@ func save(write func(io.Writer) error, path string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already; name another file, or remove that one", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w; name a file in a folder that you may write to", err)
 	}
 	if err := errors.Join(write(file), file.Close()); err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -162,20 +160,6 @@ func (c config) owners(scope string, people []storage.Person) (commands.Owners, 
 		return commands.Owners{}, err
 	}
 	return commands.Owners{Scope: scope, People: people}, c.checkListed(people)
-}
-
-func (c config) limitsFile(sc sourceConfig, f fileConfig) (platform.File, error) {
-	file := platform.File{Scope: cmp.Or(f.Scope, "*"), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
-	if !filepath.IsLocal(f.Path) {
-		return file, at(fmt.Errorf("the path %q must name a file within its repository; put the folder in repository", f.Path), "path")
-	}
-	if err := checkPattern(file.Scope); err != nil {
-		return file, at(err, "scope")
-	}
-	if err := c.place(sc, f, &file); err != nil {
-		return file, err
-	}
-	return file, f.idleKey()
 }
 
 func (c config) route(r routeConfig) (commands.Route, error) {

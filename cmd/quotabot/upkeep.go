@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 	"runtime/debug"
 
@@ -46,21 +48,27 @@ func backupCommand(s streams) *cobra.Command {
 			if path == "" || len(args) != 1 {
 				return errors.New(`backup needs a new file and the configuration, as in "quotabot backup monday.db --config quotabot.yaml"`)
 			}
-			config, err := readConfig(path)
-			if err == nil {
-				err = storage.Backup(c.Context(), config.path(config.Database), args[0])
-			}
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintf(s.out, "Saved %s. To restore it: stop serve, remove %s with its -wal and -shm files, and put the copy in its place.\n",
-				prose.Printable(args[0]), prose.Printable(config.path(config.Database)))
-			if config.Matrix != nil && err == nil {
-				_, err = fmt.Fprintln(s.out, "Matrix's encryption keys are not in it: an older copy of those must never be put back.")
-			}
-			return err
+			return backUp(c.Context(), path, args[0], s.out)
 		},
 	}
 	c.Flags().StringVar(&path, "config", "", "the configuration `FILE`")
 	return c
+}
+
+func backUp(ctx context.Context, configFile, copyFile string, out io.Writer) error {
+	c, err := readConfig(configFile)
+	if err != nil {
+		return err
+	}
+	database := c.path(c.Database)
+	if err := storage.Backup(ctx, database, copyFile); err != nil {
+		return err
+	}
+	said := fmt.Sprintf("Saved %s. To restore it: stop serve, remove %s with its -wal and -shm files, and put the copy in its place.\n",
+		prose.Printable(copyFile), prose.Printable(database))
+	if c.Matrix != nil {
+		said += "Matrix's encryption keys are not in it: an older copy of those must never be put back.\n"
+	}
+	_, err = io.WriteString(out, said)
+	return err
 }
