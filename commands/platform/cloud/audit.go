@@ -15,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// Audit implements platform.Auditor.
 func (p pools) Audit(ctx context.Context, q platform.AuditQuestion) (quota.Audit, prose.Message, error) {
 	view := p.auditView(q.Viewer.Reviewer)
 	view.Details = q.Details
@@ -58,8 +59,6 @@ func (p pools) auditBefore(ctx context.Context, baseline platform.Reader) (quota
 
 // News leaves out what has been told, and the quotas that have an incident open, whose message says more.
 func (p pools) News(l platform.Ledger) prose.Message {
-	// Load comes and goes, so what follows from it is news again only after a quiet week.
-	const memory, capKey = 7 * 24 * time.Hour, "cap "
 	inIncident := func(project quota.Scope, metric quota.Resource) bool {
 		return slices.ContainsFunc(p.incidents, func(i storage.Incident) bool {
 			return i.Source == p.source.Name && i.Scope == project && i.Resource == metric && i.Cause != quota.NearQuota
@@ -71,20 +70,37 @@ func (p pools) News(l platform.Ledger) prose.Message {
 	view.Starved = slices.DeleteFunc(view.Starved, func(q quota.SharedQuota) bool {
 		news := false
 		for _, s := range q.Standings {
-			news = s.Starving && l.IsNews(fmt.Sprint("starved ", q.Metric, " ", s.Holder), 0) || news
+			if s.Starving && l.IsNews(fmt.Sprint("starved ", q.Metric, " ", s.Holder), 0) {
+				news = true // the loop goes on, since IsNews also records each pool
+			}
 		}
 		return !news || inIncident(q.Project, q.Metric)
 	})
 	view.Near = slices.DeleteFunc(view.Near, func(n quota.CloudLimit) bool {
 		full := min(n.Used/max(n.Value, 1), 1)
-		return !l.IsNews(fmt.Sprint("near ", n.Project, " ", n.Region, " ", n.Metric, " of ", n.Value), full) || inIncident(n.Project, n.Metric)
+		key := fmt.Sprint("near ", n.Project, " ", n.Region, " ", n.Metric, " of ", n.Value)
+		return !l.IsNews(key, full) || inIncident(n.Project, n.Metric)
 	})
-	// A cap that has been mended is news as soon as it is too high again.
-	maps.DeleteFunc(l.Told, func(key string, t platform.Told) bool {
-		id, isCap := strings.CutPrefix(key, capKey)
-		pool, exists := p.cloud.Pool(quota.Scope(id))
-		return l.At.Sub(t.SeenAt) >= memory || isCap && t.SeenAt.Before(l.At) && exists && len(p.google.Troubles) == 0 && p.cloud.Ceiling(pool).Known
-	})
+	p.forgetOldNews(l)
 	view.Old = all - view.Findings()
 	return digestAnswer(p.source.Name, view)
+}
+
+// capKey starts the ledger's key for a cap that is too high.
+const capKey = "cap "
+
+// forgetOldNews lets a finding be news again: after a quiet week, since load comes and goes, or once a cap has been mended.
+func (p pools) forgetOldNews(l platform.Ledger) {
+	const quietPeriod = 7 * 24 * time.Hour
+	maps.DeleteFunc(l.Told, func(key string, t platform.Told) bool {
+		if l.At.Sub(t.SeenAt) >= quietPeriod {
+			return true
+		}
+		id, isCap := strings.CutPrefix(key, capKey)
+		if !isCap || !t.SeenAt.Before(l.At) {
+			return false
+		}
+		pool, exists := p.cloud.Pool(quota.Scope(id))
+		return exists && len(p.google.Troubles) == 0 && p.cloud.Ceiling(pool).Known
+	})
 }

@@ -18,23 +18,29 @@ func capAnswer(c quota.Ceiling, f facts) prose.Message {
 	case c.Suggested == 0:
 		m.Say(prose.Sayf("No cap helps %s: %s.", c.Pool.ID, capless(c)))
 	default:
-		m.Say(prose.Sayf("A safe maxCapacity for %s is %s%s; it has %s.", c.Pool.ID, prose.When(c.Suggested >= c.Pool.Max, "up to "), prose.Number(c.Suggested), prose.Number(c.Pool.Max)))
+		m.Say(prose.Sayf("A safe maxCapacity for %s is %s%s; it has %s.", c.Pool.ID,
+			prose.When(c.Suggested >= c.Pool.Max, "up to "), prose.Number(c.Suggested), prose.Number(c.Pool.Max)))
 	}
 	m.Say(f.stale())
 	m.Say(ceilingWords(c)...)
-	m.Say(prose.When(c.Suggested > 0, prose.Sayf("Less what is in use outside the pools and a reserve for those that share the quota, that is %s.", suggestion(c))),
+	m.Say(prose.When(c.Suggested > 0,
+		prose.Sayf("Less what is in use outside the pools and a reserve for those that share the quota, that is %s.", suggestion(c))),
 		prose.When(c.Suggested > 0 && c.Suggested == c.Pool.Min, "It cannot go below its minCapacity."))
 	_, lower := c.Lowering()
 	m.Steps(prose.When(lower, prose.Sayf("To set it: `/request %s`", prose.QuoteName(c.Pool.ID))),
-		prose.When(c.Known, prose.Sayf("If it should run more, see what that takes: `/suggest %s machines=%d`", prose.QuoteName(c.Pool.ID), c.Pool.MachinesFor(c.Slots)+1)))
+		prose.When(c.Known, prose.Sayf("If it should run more, see what that takes: `/suggest %s machines=%d`",
+			prose.QuoteName(c.Pool.ID), c.Pool.MachinesFor(c.Slots)+1)))
 	m.Say(f.caveats()...)
 	return m
 }
 
 // suggestion writes the sum behind a safe cap, with its result. The least that a pool can have may be more than the sum.
 func suggestion(c quota.Ceiling) prose.Text {
+	if c.Suggested == 0 {
+		return "none"
+	}
 	least := c.Suggested == max(c.Pool.Min, c.Pool.Slots())
-	return prose.Either(c.Suggested == 0, "none", prose.Sayf("%s%s %s", arithmetic(c, true), prose.Either(least, ", but at least", " ="), prose.Number(c.Suggested)))
+	return prose.Sayf("%s%s %s", arithmetic(c, true), prose.Either(least, ", but at least", " ="), prose.Number(c.Suggested))
 }
 
 // capless says why a pool gets no suggestion.
@@ -47,7 +53,7 @@ func capless(c quota.Ceiling) prose.Text {
 
 // machinesAnswer answers "what would this many machines need?".
 func machinesAnswer(p quota.Pool, machines quota.Amount, needs []quota.Increase, command bool) prose.Message {
-	short := slices.DeleteFunc(slices.Clone(needs), func(n quota.Increase) bool { return !n.Short() })
+	short := filter(needs, quota.Increase.Short)
 	fixed := slices.ContainsFunc(short, func(n quota.Increase) bool { return n.Limit.Fixed })
 	subject := prose.Sayf("%s of %s", prose.Counted(machines, "machine"), p.ID)
 	var m prose.Message
@@ -56,31 +62,44 @@ func machinesAnswer(p quota.Pool, machines quota.Amount, needs []quota.Increase,
 		worst := slices.MaxFunc(short, func(a, b quota.Increase) int {
 			return cmp.Compare(quota.ShareOf(b.Limit.Value, b.Needed), quota.ShareOf(a.Limit.Value, a.Needed))
 		})
-		even := len(p.RegionsOf(worst.Limit.Metric)) > 1 && worst.Machines*quota.Amount(len(p.Regions())) >= machines && worst.Machines < machines
-		m.Say(prose.Sayf("%s would need %s %s %s, where the limit is %s%s.", subject, prose.Number(worst.Needed), worst.Limit.Metric,
-			prose.Either(even && len(short) > 1, "a region", answer.InRegion(worst.Limit.Region)), prose.Number(worst.Limit.Value), prose.When(fixed, " and the provider has refused more")))
+		evenShare := worst.Machines*quota.Amount(len(p.Regions())) >= machines && worst.Machines < machines
+		even := len(p.RegionsOf(worst.Limit.Metric)) > 1 && evenShare
+		where := prose.Either(even && len(short) > 1, "a region", answer.InRegion(worst.Limit.Region))
+		refused := prose.When(fixed, " and the provider has refused more")
+		m.Say(prose.Sayf("%s would need %s %s %s, where the limit is %s%s.",
+			subject, prose.Number(worst.Needed), worst.Limit.Metric, where, prose.Number(worst.Limit.Value), refused))
 	case slices.ContainsFunc(needs, func(n quota.Increase) bool { return n.Known }):
 		m.Say(prose.Sayf("%s would fit every quota whose limit I know, if the other pools leave room.", subject))
 	default:
 		m.Say(prose.Sayf("I cannot tell whether %s would fit: I know none of its limits.", subject))
 	}
-	var rows [][]prose.Text
-	unknown := slices.DeleteFunc(slices.Clone(needs), func(n quota.Increase) bool { return n.Known })
-	for _, n := range append(slices.DeleteFunc(slices.Clone(needs), func(n quota.Increase) bool { return !n.Known }), unknown...) {
-		rows = append(rows, []prose.Text{
-			prose.Plainly(n.Limit.Metric), prose.Plainly(n.Limit.Region), prose.Sayf("%s x %s%s", prose.Number(n.Machines), prose.Number(p.PerMachine(n.Limit.Metric)), prose.When(n.Limit.Outside > 0, " + "+prose.Number(n.Limit.Outside))),
-			prose.Number(n.Needed), prose.Either(n.Known, prose.Number(n.Limit.Value), "unknown"), prose.When(n.Short(), prose.Number(n.Needed-n.Limit.Value)),
-		})
-	}
-	m.Table([]prose.Text{"Quota", "Region", "Machines x each", "Needed", "Allowed", "Short"}, rows)
+	needsTable(&m, p, needs)
 	capped := machines > p.MachinesFor(p.Max)
+	asWell := prose.When(len(short) > 0, " as well")
 	m.Say(prose.When(len(short) > 0, "That is for this pool alone; whatever other pools run at the same time comes on top."),
-		prose.When(capped, prose.Sayf("Its maxCapacity of %s is too low for that%s.", prose.Number(p.Max), prose.When(len(short) > 0, " as well"))))
+		prose.When(capped, prose.Sayf("Its maxCapacity of %s is too low for that%s.", prose.Number(p.Max), asWell)))
 	if command {
-		m.Steps(prose.When(!fixed && (len(short) > 0 || capped), prose.Sayf("To ask for it: `/request %s machines=%d`", prose.QuoteName(p.ID), machines)),
-			prose.When(len(short) > 0, prose.Sayf("To live within the quota%s: `/suggest %s`", prose.When(!fixed, " until then"), prose.QuoteName(p.ID))))
+		canAsk := !fixed && (len(short) > 0 || capped)
+		untilThen := prose.When(!fixed, " until then")
+		m.Steps(prose.When(canAsk, prose.Sayf("To ask for it: `/request %s machines=%d`", prose.QuoteName(p.ID), machines)),
+			prose.When(len(short) > 0, prose.Sayf("To live within the quota%s: `/suggest %s`", untilThen, prose.QuoteName(p.ID))))
 	}
 	return m
+}
+
+// needsTable puts the quotas whose limit is known first.
+func needsTable(m *prose.Message, p quota.Pool, needs []quota.Increase) {
+	known := filter(needs, func(n quota.Increase) bool { return n.Known })
+	unknown := filter(needs, func(n quota.Increase) bool { return !n.Known })
+	var rows [][]prose.Text
+	for _, n := range slices.Concat(known, unknown) {
+		outside := prose.When(n.Limit.Outside > 0, " + "+prose.Number(n.Limit.Outside))
+		sum := prose.Sayf("%s x %s%s", prose.Number(n.Machines), prose.Number(p.PerMachine(n.Limit.Metric)), outside)
+		allowed := prose.Either(n.Known, prose.Number(n.Limit.Value), "unknown")
+		short := prose.When(n.Short(), prose.Number(n.Needed-n.Limit.Value))
+		rows = append(rows, []prose.Text{prose.Plainly(n.Limit.Metric), prose.Plainly(n.Limit.Region), sum, prose.Number(n.Needed), allowed, short})
+	}
+	m.Table([]prose.Text{"Quota", "Region", "Machines x each", "Needed", "Allowed", "Short"}, rows)
 }
 
 // capsAdviceOnCard is the reasoning for new caps on some pools. With named, it says which pools hold the quota.
@@ -93,15 +112,20 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, co
 	var ceilings []quota.Ceiling
 	var warnings []prose.Text
 	for _, c := range changes {
-		if p, found := cloud.Pool(c.Scope); found && c.Kind == quota.PoolCap {
-			ceiling := cloud.Ceiling(p)
-			if !ceiling.Known {
-				warnings = append(warnings, prose.Sayf("I know no quota to check the cap of %s against", p.ID))
-				continue
-			}
-			if ceilings = append(ceilings, ceiling); c.New > ceiling.Slots {
-				warnings = append(warnings, prose.Sayf("%s for %s is above the %s that its quota can ever run, so the errors would go on", prose.Number(c.New), p.ID, prose.Number(ceiling.Slots)))
-			}
+		p, found := cloud.Pool(c.Scope)
+		if !found || c.Kind != quota.PoolCap {
+			continue
+		}
+		ceiling := cloud.Ceiling(p)
+		if !ceiling.Known {
+			warnings = append(warnings, prose.Sayf("I know no quota to check the cap of %s against", p.ID))
+			continue
+		}
+		ceilings = append(ceilings, ceiling)
+		if c.New > ceiling.Slots {
+			warnings = append(warnings,
+				prose.Sayf("%s for %s is above the %s that its quota can ever run, so the errors would go on",
+					prose.Number(c.New), p.ID, prose.Number(ceiling.Slots)))
 		}
 	}
 	m.Warn(prose.Joined(warnings, "; "))
@@ -109,15 +133,20 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, co
 		var rows [][]prose.Text
 		for _, c := range ceilings {
 			if c.Pool.Project == q.Project && c.Metric == q.Metric {
-				rows = append(rows, []prose.Text{prose.Plainly(c.Pool.ID), prose.Sayf("%s = %s", arithmetic(c, false), prose.Number(c.Slots)), suggestion(c)})
+				rows = append(rows, []prose.Text{prose.Plainly(c.Pool.ID),
+					prose.Sayf("%s = %s", arithmetic(c, false), prose.Number(c.Slots)), suggestion(c)})
 			}
 		}
 		if len(rows) == 0 {
 			continue
 		}
 		evidence := prose.When(command == "" && len(q.Standings) > 0, prose.Joined(holdings(q, named), " "))
-		m.Say(prose.Sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), prose.When(q.Fixed(), ", and the provider has refused more")), evidence,
-			prose.Either(split, prose.Sayf("These caps divide it by %s.", prose.Either(q.LoadKnown, "present demand", "equal shares")), "A safe cap leaves a reserve for the other pools."))
+		refused := prose.When(q.Fixed(), ", and the provider has refused more")
+		method := prose.Text("A safe cap leaves a reserve for the other pools.")
+		if split {
+			method = prose.Sayf("These caps divide it by %s.", prose.Either(q.LoadKnown, "present demand", "equal shares"))
+		}
+		m.Say(prose.Sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), refused), evidence, method)
 		if !split {
 			m.Table([]prose.Text{"Pool", "Ceiling", "Safe cap"}, rows)
 		}
@@ -130,16 +159,21 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, co
 func capsAnswer(cloud quota.Cloud, q quota.SharedQuota, changes []quota.Change, split bool) prose.Message {
 	if len(changes) == 0 {
 		return prose.New(prose.Either(q.Complete(), prose.Sayf("No cap on %s in %s needs lowering.", q.Metric, q.Project),
-			prose.Sayf("I cannot work out caps for %s: I lack its limit in %s.", q.Metric, prose.Listed(prose.Each(q.UnknownRegions, prose.Plainly), "and"))))
+			prose.Sayf("I cannot work out caps for %s: I lack its limit in %s.",
+				q.Metric, prose.Listed(prose.Each(q.UnknownRegions, prose.Plainly), "and"))))
 	}
-	m := prose.New(prose.Sayf("%s %s a lower maxCapacity.", prose.Either(len(changes) == 1, prose.Sayf("1 pool on %s", q.Metric), prose.Sayf("%s that share %s", prose.Counted(len(changes), "pool"), q.Metric)), prose.Either(len(changes) == 1, "needs", "need")))
+	subject := prose.Sayf("%s that share %s", prose.Counted(len(changes), "pool"), q.Metric)
+	if len(changes) == 1 {
+		subject = prose.Sayf("1 pool on %s", q.Metric)
+	}
+	m := prose.New(prose.Sayf("%s %s a lower maxCapacity.", subject, prose.Either(len(changes) == 1, "needs", "need")))
 	m.Table(answer.ChangeHeading, answer.ChangeRows(changes))
 	m = m.Then(capsAdvice(cloud, changes, split, false, prose.Sayf("suggest %s", quotaName(q))))
 	m.Say(prose.Sayf("To set them: `/request %s%s`", quotaName(q), prose.When(split, " caps=split")))
 	return m
 }
 
-// capsWithheld is Caps for someone who may not see all of the pools.
+// capsWithheld replaces capsAnswer for someone who may not see all of the pools.
 func capsWithheld(q quota.SharedQuota, pools int) prose.Message {
 	return prose.New(prose.Sayf("I would lower the maxCapacity of %s on %s.", prose.Counted(pools, "pool"), q.Metric), othersPools())
 }

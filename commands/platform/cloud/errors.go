@@ -12,12 +12,13 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// lately is how long an error speaks for a pool.
-const lately = 15 * time.Minute
+// recentErrors is how long an error is taken to describe a pool.
+const recentErrors = 15 * time.Minute
 
-// ErrorLog and PollErrors are called only for a source that reads a deployment.
+// ErrorLog implements platform.Collector. It is called only for a source that reads a deployment, as is PollErrors.
 func (p pools) ErrorLog() string { return p.deployment().Root() }
 
+// PollErrors implements platform.Collector.
 func (p pools) PollErrors(ctx context.Context, cursor string, keep func([]platform.Report, string) error) error {
 	var ids []quota.Scope
 	for _, pool := range p.cloud.Pools {
@@ -48,7 +49,7 @@ func (p pool) withRecent(ctx context.Context) pool {
 	if deployment == nil || p.pools.snapshot.Lost != "" {
 		return p
 	}
-	recent, err := deployment.Recent(ctx, p.ID, time.Now().Add(-lately))
+	recent, err := deployment.Recent(ctx, p.ID, time.Now().Add(-recentErrors))
 	if err != nil {
 		p.pools.unread = err
 		return p

@@ -119,13 +119,22 @@ func resolveTypes(ctx context.Context, planned *plan.Plan, choices []project) (g
 
 // place settles the project, and the region if the limits leave no choice of it.
 func (p project) place(view *estimateView, limits quota.CloudLimits, qualified bool) {
-	view.Project, view.Subject, view.facts = p.id, string(p.id), p.pools.facts()
-	view.CountedAt, view.NoEnvironment, view.UnknownTypes = time.Time{}, false, nil // which are about pools
+	view.Project = p.id
+	view.Subject = string(p.id)
 	if qualified {
 		view.Subject = string(p.pools.source.Name) + ":" + view.Subject
 	}
-	switch view.Regions = regionsOf(limits); {
-	case view.Region != "":
+	view.facts = p.pools.facts()
+	// These facts are about pools, which play no part in an estimate.
+	view.CountedAt = time.Time{}
+	view.NoEnvironment = false
+	view.UnknownTypes = nil
+
+	view.Regions = regionsOf(limits)
+	if view.Region != "" {
+		return
+	}
+	switch {
 	case len(view.Regions) == 1:
 		view.Region = view.Regions[0]
 	case len(view.Regions) == 0 && p.pools.stateless:

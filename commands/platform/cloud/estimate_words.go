@@ -24,8 +24,17 @@ type estimateView struct {
 }
 
 func (v estimateView) needs(wanted func(quota.Need) bool) []quota.Need {
-	return slices.DeleteFunc(slices.Clone(v.Needs), func(n quota.Need) bool { return !wanted(n) })
+	return filter(v.Needs, wanted)
 }
+
+func (v estimateView) hasNeed(wanted func(quota.Need) bool) bool {
+	return slices.ContainsFunc(v.Needs, wanted)
+}
+
+func isInUse(n quota.Need) bool { return n.Limit.Taken() > 0 }
+
+// isUnmeasured reports whether a need has a limit whose present use is unknown.
+func isUnmeasured(n quota.Need) bool { return n.Known && !n.Limit.UseKnown && !n.Limit.Unlimited() }
 
 func metricsOf(needs []quota.Need) prose.Text {
 	return prose.Listed(prose.Each(needs, func(n quota.Need) prose.Text { return prose.Plainly(n.Limit.Metric) }), "and")
@@ -46,26 +55,31 @@ func (v estimateView) Request(base bool) []string {
 	}
 	if raises == nil {
 		return nil
-	} else if v.Region != "" {
+	}
+	if v.Region != "" {
 		raises = append(raises, "region="+string(v.Region))
 	}
 	return append([]string{"request", v.Subject}, raises...)
 }
 
 func (v estimateView) headline() prose.Text {
-	short, unknown := v.needs(func(n quota.Need) bool { return n.Short() > 0 }), v.needs(func(n quota.Need) bool { return !n.Known })
+	short := v.needs(func(n quota.Need) bool { return n.Short() > 0 })
+	unknown := v.needs(func(n quota.Need) bool { return !n.Known })
 	figures := func(needs []quota.Need, amount func(quota.Need) quota.Amount) prose.Text {
-		return prose.Listed(prose.Each(needs, func(n quota.Need) prose.Text { return prose.Sayf("%s %s", prose.Number(amount(n)), n.Limit.Metric) }), "and")
+		return prose.Listed(prose.Each(needs,
+			func(n quota.Need) prose.Text { return prose.Sayf("%s %s", prose.Number(amount(n)), n.Limit.Metric) }), "and")
 	}
-	blind := v.needs(func(n quota.Need) bool { return n.Known && !n.Limit.UseKnown && !n.Limit.Unlimited() })
-	unmeasured := prose.When(len(blind) > 0, prose.Sayf(", if other machines leave enough of %s", metricsOf(blind)))
+	useUnknown := v.needs(isUnmeasured)
+	unmeasured := prose.When(len(useUnknown) > 0, prose.Sayf(", if other machines leave enough of %s", metricsOf(useUnknown)))
 	switch {
 	case len(short) > 0:
 		return prose.Sayf("This cluster is short of quota, by %s.", figures(short, quota.Need.Short))
-	case len(v.needs(func(n quota.Need) bool { return n.Known && n.Limit.Region != quota.Global })) == 0:
-		return prose.Sayf("This cluster needs %s.", figures(v.needs(func(n quota.Need) bool { return !gce.IsGlobal(n.Limit.Metric) }), quota.Need.Needed))
+	case !v.hasNeed(func(n quota.Need) bool { return n.Known && n.Limit.Region != quota.Global }):
+		regional := v.needs(func(n quota.Need) bool { return !gce.IsGlobal(n.Limit.Metric) })
+		return prose.Sayf("This cluster needs %s.", figures(regional, quota.Need.Needed))
 	case len(unknown) > 0:
-		return prose.Sayf("This cluster fits the limits that I know%s, but I lack %s of the %s.", unmeasured, prose.Number(len(unknown)), prose.Number(len(v.Needs)))
+		return prose.Sayf("This cluster fits the limits that I know%s, but I lack %s of the %s.",
+			unmeasured, prose.Number(len(unknown)), prose.Number(len(v.Needs)))
 	default:
 		return prose.Sayf("This cluster fits every quota%s.", unmeasured)
 	}
@@ -75,18 +89,22 @@ func (v estimateView) headline() prose.Text {
 func estimateAnswer(v estimateView) prose.Message {
 	m := prose.New(v.headline())
 	v.table(&m)
-	early, late := v.needs(func(n quota.Need) bool { return n.ShortForBase() > 0 }), v.needs(func(n quota.Need) bool { return n.Short() > 0 && n.ShortForBase() == 0 })
+	early := v.needs(func(n quota.Need) bool { return n.ShortForBase() > 0 })
+	late := v.needs(func(n quota.Need) bool { return n.Short() > 0 && n.ShortForBase() == 0 })
 	fixed := v.needs(func(n quota.Need) bool { return n.Short() > 0 && n.Limit.Fixed })
 	if v.hasBase() {
 		m.Say(prose.When(len(early) > 0, prose.Sayf("More %s must be granted before the cluster can be made at all.", metricsOf(early))),
 			prose.When(len(late) > 0, prose.Sayf("More %s can follow: only the workload needs that.", metricsOf(late))))
 	}
-	m.Say(prose.When(len(fixed) > 0, prose.Sayf("The provider has refused more %s, so I do not ask for it. Plan for less, or for another region.", metricsOf(fixed))))
+	m.Say(prose.When(len(fixed) > 0,
+		prose.Sayf("The provider has refused more %s, so I do not ask for it. Plan for less, or for another region.", metricsOf(fixed))))
 	command := func(words []string) prose.Text {
 		return prose.Sayf("`/%s`", prose.Joined(prose.Each(words, func(w string) prose.Text { return prose.Plainly(prose.Quote(w)) }), " "))
 	}
-	all, base := v.Request(false), v.Request(true)
-	m.Steps(prose.When(all != nil, prose.Sayf("To ask for all that is short%s: %s", prose.When(v.Region == "", ", with a region added as in region=us-central1"), command(all))),
+	all := v.Request(false)
+	base := v.Request(true)
+	addRegion := prose.When(v.Region == "", ", with a region added as in region=us-central1")
+	m.Steps(prose.When(all != nil, prose.Sayf("To ask for all that is short%s: %s", addRegion, command(all))),
 		prose.When(base != nil && !slices.Equal(all, base), prose.Sayf("To ask only for what the base needs: %s", command(base))), v.unknownLimits())
 	m.Say("I took it to be:")
 	m.List(prose.Bullets, prose.Each(v.Machines, v.machines)...)
@@ -101,8 +119,9 @@ func (v estimateView) hasBase() bool {
 }
 
 func (v estimateView) table(m *prose.Message) {
-	base, inUse := v.hasBase(), len(v.needs(func(n quota.Need) bool { return n.Limit.Taken() > 0 })) > 0
-	limited := len(v.needs(func(n quota.Need) bool { return n.Known })) > 0
+	base := v.hasBase()
+	inUse := v.hasNeed(isInUse)
+	limited := v.hasNeed(func(n quota.Need) bool { return n.Known })
 	shown := []bool{true, base, base, true, inUse, limited, limited && base, limited}
 	row := func(cells ...prose.Text) (kept []prose.Text) {
 		for i, cell := range cells {
@@ -115,12 +134,21 @@ func (v estimateView) table(m *prose.Message) {
 	var rows [][]prose.Text
 	for _, n := range v.Needs {
 		short := func(amount quota.Amount) prose.Text {
-			return prose.Either(n.Known, prose.Either(amount > 0, prose.Number(amount), "-"), "?")
+			if !n.Known {
+				return "?"
+			}
+			return prose.Either(amount > 0, prose.Number(amount), "-")
 		}
-		rows = append(rows, row(prose.Plainly(n.Limit.Metric), prose.Number(n.Base), prose.Number(n.Workload), prose.Number(n.Needed()), prose.When(n.Limit.UseKnown || n.Limit.Taken() > 0, prose.Number(n.Limit.Taken())),
-			prose.Either(n.Known, prose.Either(n.Limit.Unlimited(), "no limit", prose.Number(n.Limit.Value)), "unknown"), short(n.ShortForBase()), short(n.Short())))
+		used := prose.When(n.Limit.UseKnown || isInUse(n), prose.Number(n.Limit.Taken()))
+		allowed := prose.Text("unknown")
+		if n.Known {
+			allowed = prose.Either(n.Limit.Unlimited(), "no limit", prose.Number(n.Limit.Value))
+		}
+		rows = append(rows, row(prose.Plainly(n.Limit.Metric), prose.Number(n.Base), prose.Number(n.Workload), prose.Number(n.Needed()),
+			used, allowed, short(n.ShortForBase()), short(n.Short())))
 	}
-	if m.Table(row("Quota", "Base", "Workload", "Needed", "In use", "Allowed", "Short for base", "Short"), rows); len(rows) > 0 {
+	m.Table(row("Quota", "Base", "Workload", "Needed", "In use", "Allowed", "Short for base", "Short"), rows)
+	if len(rows) > 0 {
 		m.Blocks[len(m.Blocks)-1].Vital = true
 	}
 }
@@ -132,7 +160,8 @@ func (v estimateView) unknownLimits() prose.Text {
 	case len(unknown) == 0:
 		return ""
 	case len(v.Projects) > 1:
-		return prose.Sayf("To hold it against a project's limits, add `project=` and one of %s.", prose.Listed(prose.Each(v.Projects, prose.Plainly), "or"))
+		return prose.Sayf("To hold it against a project's limits, add `project=` and one of %s.",
+			prose.Listed(prose.Each(v.Projects, prose.Plainly), "or"))
 	case v.Region == "" && len(v.Regions) > 0:
 		return prose.Sayf("To hold it against a region's limits, add one, as in `region=%s`.", v.Regions[0])
 	case len(v.Regions) > 0 && !slices.Contains(v.Regions, v.Region):
@@ -147,13 +176,20 @@ func (v estimateView) unknownLimits() prose.Text {
 func (v estimateView) machines(m plan.Machines) prose.Text {
 	d := m.Description
 	gpu := func(g gce.GPU, how prose.Text) prose.Text {
-		return prose.When(g.Count > 0, prose.Sayf("%s %s%s", prose.Number(g.Count), strings.ToUpper(strings.TrimPrefix(strings.TrimPrefix(g.Type, "nvidia-tesla-"), "NVIDIA_")), how))
+		model := strings.TrimPrefix(g.Type, "nvidia-tesla-")
+		model = strings.TrimPrefix(model, "NVIDIA_")
+		return prose.When(g.Count > 0, prose.Sayf("%s %s%s", prose.Number(g.Count), strings.ToUpper(model), how))
 	}
-	parts := slices.Concat([]prose.Text{prose.Counted(d.CPUs, "vCPU"), gpu(d.BuiltIn, " built in"), gpu(m.GPU, "")},
-		prose.Each(m.Disks, func(disk gce.Disk) prose.Text { return prose.Sayf("%s GB of %s", prose.Number(disk.SizeGB), disk.Type) }),
-		[]prose.Text{prose.When(max(m.SSDs, d.LocalSSDs) > 0, prose.Counted(max(m.SSDs, d.LocalSSDs), "local SSD")), prose.Either(m.IPs == 1, "1 address", prose.Number(m.IPs)+" addresses")})
+	parts := []prose.Text{prose.Counted(d.CPUs, "vCPU"), gpu(d.BuiltIn, " built in"), gpu(m.GPU, "")}
+	for _, disk := range m.Disks {
+		parts = append(parts, prose.Sayf("%s GB of %s", prose.Number(disk.SizeGB), disk.Type))
+	}
+	ssds := max(m.SSDs, d.LocalSSDs)
+	parts = append(parts, prose.When(ssds > 0, prose.Counted(ssds, "local SSD")), oneOrMany(m.IPs, "1 address", " addresses"))
 	label := prose.Either(m.Base, "base", prose.Plainly(m.Together))
-	return prose.Sayf("%s%s: %s x %s%s, each with %s", label, prose.When(m.Name != "" && !strings.EqualFold(m.Name, string(label)), prose.Sayf(", %s", m.Name)), prose.Number(m.Count), m.Type, prose.When(m.Spot, " (spot)"), prose.Joined(parts, ", "))
+	name := prose.When(m.Name != "" && !strings.EqualFold(m.Name, string(label)), prose.Sayf(", %s", m.Name))
+	spot := prose.When(m.Spot, " (spot)")
+	return prose.Sayf("%s%s: %s x %s%s, each with %s", label, name, prose.Number(m.Count), m.Type, spot, prose.Joined(parts, ", "))
 }
 
 // countedBy names the columns of a sheet that raised a count.
@@ -184,78 +220,54 @@ func (v estimateView) assumptions() []prose.Text {
 	about := func(before, after prose.Text, is func(plan.Machines) bool) prose.Text {
 		return prose.When(some(is), before+prose.Listed(types(is), "and")+after)
 	}
-	preemptible := v.needs(func(n quota.Need) bool { return strings.HasPrefix(string(n.Limit.Metric), "PREEMPTIBLE_") })
-	unsure := slices.DeleteFunc(slices.Clone(preemptible), func(n quota.Need) bool { return n.Known })
+	region := prose.When(gce.IsZone(v.Region+"-a"), prose.Sayf(", %s", v.Region))
+	lacksGlobal := v.hasNeed(func(n quota.Need) bool { return !n.Known && gce.IsGlobal(n.Limit.Metric) })
+	hyperdisks := v.hasNeed(func(n quota.Need) bool { return n.Limit.Metric == "HDB_TOTAL_GB" })
 	return []prose.Text{
-		prose.Either(v.Workloads() > 1, prose.Sayf("The %s run one at a time, so each quota takes the most that any one needs. Join those that run together with `+`, or give them one name under `together`.", prose.Counted(v.Workloads(), "workload")),
-			prose.When(len(v.Machines) > 1, "All of these run at the same time.")),
+		v.concurrency(),
 		v.countedBy(),
 		prose.When(!v.hasBase(), prose.Sayf("There is no base of machines that always run. `base=cloudycluster` adds CloudyCluster's.")),
-		prose.When(some(func(m plan.Machines) bool { return m.Preset }), prose.Sayf("CloudyCluster's base has the machines above. Their type is your choice, so set it with `base_type=`, and the number for its file system with `filesystems=`.")),
-		prose.When(some(func(m plan.Machines) bool { return m.DiskAssumed }), prose.Sayf("A machine with no `disk=` has one of %s GB.", prose.Number(plan.DefaultDiskGB))),
-		prose.When(some(func(m plan.Machines) bool { return m.DiskTypeAssumed }), prose.Sayf("A disk with no `disk_type=` is of its machine series' default type.")),
-		prose.When(some(func(m plan.Machines) bool { return m.IPAssumed }), prose.Sayf("Each machine has an external address, unless it says `ip=no`.")),
+		prose.When(some(func(m plan.Machines) bool { return m.Preset }),
+			prose.Sayf("CloudyCluster's base has the machines above. Their type is your choice, so set it with `base_type=`, and the number for its file system with `filesystems=`.")),
+		prose.When(some(func(m plan.Machines) bool { return m.DiskAssumed }),
+			prose.Sayf("A machine with no `disk=` has one of %s GB.", prose.Number(plan.DefaultDiskGB))),
+		prose.When(some(func(m plan.Machines) bool { return m.DiskTypeAssumed }),
+			prose.Sayf("A disk with no `disk_type=` is of its machine series' default type.")),
+		prose.When(some(func(m plan.Machines) bool { return m.IPAssumed }),
+			prose.Sayf("Each machine has an external address, unless it says `ip=no`.")),
 		about("Where no number of GPUs was given (", "), each machine has one.", func(m plan.Machines) bool { return m.GPUCountAssumed }),
 		about("", " takes only GPU quota, and none of a region's CPU quota.", func(m plan.Machines) bool { return m.Description.NoCPUQuota }),
 		about("", " shares its cores, and I count the most that it can be charged.", func(m plan.Machines) bool { return m.Description.SharedCore }),
-		about("", prose.Sayf(" comes with local SSDs whose number I do not know. They are counted only if you give `local_ssd=`."), func(m plan.Machines) bool { return m.Description.UncountedSSDs && m.SSDs == 0 }),
+		about("", prose.Sayf(" comes with local SSDs whose number I do not know. They are counted only if you give `local_ssd=`."),
+			func(m plan.Machines) bool { return m.Description.UncountedSSDs && m.SSDs == 0 }),
 		about("Google lists no zone of this region with ", ", so it may not start there whatever the quota.", func(m plan.Machines) bool {
 			shape, confirmed := v.Types[m.Type]
 			return confirmed && gce.IsZone(v.Region+"-a") && !slices.Contains(shape.Regions, v.Region)
 		}),
-		prose.When(some(func(m plan.Machines) bool { return m.Spot }), prose.Joined([]prose.Text{
-			"Spot machines take the PREEMPTIBLE_ quotas, but the standard ones where such a quota is 0, as it is until it is granted.",
-			prose.When(len(unsure) > 0, prose.Sayf("I took %s to be granted.", metricsOf(unsure))), "They count towards the ALL_REGIONS quotas too.",
-		}, " ")),
-		prose.When(len(v.needs(func(n quota.Need) bool { return !n.Known && gce.IsGlobal(n.Limit.Metric) })) > 0, "Only some projects have the ALL_REGIONS quotas; in others they do not apply."),
-		prose.When(len(v.needs(func(n quota.Need) bool { return n.Limit.Metric == "HDB_TOTAL_GB" })) > 0, "Hyperdisks also have quotas of IOPS and throughput in each zone, which I do not count."),
-		prose.Either(len(v.needs(func(n quota.Need) bool { return n.Limit.Taken() > 0 })) > 0, "What is in use now stays in use, beside this cluster.", ""),
-		prose.When(len(v.needs(func(n quota.Need) bool { return n.Known && !n.Limit.UseKnown && !n.Limit.Unlimited() })) > 0, "Where I know a limit but not its present use, nothing uses it beyond what the table shows."),
-		prose.Sayf("All of it is in one region%s.", prose.When(gce.IsZone(v.Region+"-a"), prose.Sayf(", %s", v.Region))),
+		prose.When(some(func(m plan.Machines) bool { return m.Spot }), v.spotQuotas()),
+		prose.When(lacksGlobal, "Only some projects have the ALL_REGIONS quotas; in others they do not apply."),
+		prose.When(hyperdisks, "Hyperdisks also have quotas of IOPS and throughput in each zone, which I do not count."),
+		prose.When(v.hasNeed(isInUse), "What is in use now stays in use, beside this cluster."),
+		prose.When(v.hasNeed(isUnmeasured), "Where I know a limit but not its present use, nothing uses it beyond what the table shows."),
+		prose.Sayf("All of it is in one region%s.", region),
 		prose.When(len(v.Ignored) > 0, prose.Sayf("These columns play no part: %s.", prose.Listed(prose.Each(v.Ignored, prose.Plainly), "and"))),
 	}
 }
 
-type estimateReport struct {
-	Summary     string       `json:"summary"`
-	Needs       []needReport `json:"needs"`
-	Assumptions []string     `json:"assumptions"`
-	Request     []string     `json:"request,omitempty"`
+// concurrency says which machines are taken to run at the same time.
+func (v estimateView) concurrency() prose.Text {
+	if v.Workloads() > 1 {
+		return prose.Sayf("The %s run one at a time, so each quota takes the most that any one needs. Join those that run together with `+`, or give them one name under `together`.",
+			prose.Counted(v.Workloads(), "workload"))
+	}
+	return prose.When(len(v.Machines) > 1, "All of these run at the same time.")
 }
 
-type needReport struct {
-	Metric       quota.Resource `json:"metric"`
-	Needed       quota.Amount   `json:"needed"`
-	Base         quota.Amount   `json:"base"`
-	Workload     quota.Amount   `json:"workload"`
-	Allowed      *quota.Amount  `json:"allowed,omitempty"`
-	Used         *quota.Amount  `json:"used,omitempty"`
-	Short        *quota.Amount  `json:"short,omitempty"`
-	ShortForBase *quota.Amount  `json:"short_for_base,omitempty"`
-}
-
-func (estimateReport) IsReport() {}
-
-// reportOfEstimate is Estimate for programs.
-func reportOfEstimate(v estimateView) answer.Report {
-	r := estimateReport{Summary: prose.Plain{}.Line(v.headline()), Needs: []needReport{}, Request: v.Request(false)}
-	for _, n := range v.Needs {
-		need := needReport{Metric: n.Limit.Metric, Needed: n.Needed(), Base: n.Base, Workload: n.Workload}
-		if n.Known {
-			need.Short, need.ShortForBase = new(n.Short()), new(n.ShortForBase())
-		}
-		if n.Known && !n.Limit.Unlimited() {
-			need.Allowed = &n.Limit.Value
-		}
-		if n.Limit.UseKnown || n.Limit.Taken() > 0 {
-			need.Used = new(n.Limit.Taken())
-		}
-		r.Needs = append(r.Needs, need)
-	}
-	for _, text := range append(v.assumptions(), v.caveats()...) {
-		if text != "" {
-			r.Assumptions = append(r.Assumptions, prose.Plain{}.Line(text))
-		}
-	}
-	return r
+func (v estimateView) spotQuotas() prose.Text {
+	unsure := v.needs(func(n quota.Need) bool { return !n.Known && strings.HasPrefix(string(n.Limit.Metric), "PREEMPTIBLE_") })
+	return prose.Joined([]prose.Text{
+		"Spot machines take the PREEMPTIBLE_ quotas, but the standard ones where such a quota is 0, as it is until it is granted.",
+		prose.When(len(unsure) > 0, prose.Sayf("I took %s to be granted.", metricsOf(unsure))),
+		"They count towards the ALL_REGIONS quotas too.",
+	}, " ")
 }

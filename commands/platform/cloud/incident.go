@@ -53,28 +53,42 @@ func (p pools) Assess(incident storage.Incident) platform.Assessment {
 	}
 	q := p.cloud.Quota(incident.Scope, incident.Resource)
 	hasPools := slices.ContainsFunc(p.cloud.Pools, func(pool quota.Pool) bool { return pool.Project == q.Project })
-	if _, err := gce.ParseMetric(string(q.Metric)); len(q.Pools) == 0 && (!hasPools || err != nil && p.reports(q)) {
-		return platform.Assessment{Analysis: project{p, q.Project, q.Metric}.analysis(incident)}
-	} else if len(q.Pools) == 0 && err != nil {
-		return platform.Assessment{}
+	if len(q.Pools) == 0 {
+		_, err := gce.ParseMetric(string(q.Metric))
+		unknownMetric := err != nil
+		if !hasPools || unknownMetric && p.reports(q) {
+			return platform.Assessment{Analysis: project{p, q.Project, q.Metric}.analysis(incident)}
+		}
+		if unknownMetric {
+			return platform.Assessment{}
+		}
 	}
 	caps := p.cloud.SafeCaps(q)
-	view := quotaView{SharedQuota: q, Facts: p.facts(q), Trend: taskcluster.TrendOf(q.Pools, p.source.History), Caps: caps, Raised: p.raised[q.Metric]}
+	view := quotaView{SharedQuota: q, Facts: p.facts(q), Trend: taskcluster.TrendOf(q.Pools, p.source.History), Caps: caps,
+		Raised: p.raised[q.Metric]}
 	if neediest, found := q.Neediest(); found {
 		view.Elsewhere = p.elsewhere(neediest, q.Metric)
 	}
-	analysis, sums := quotaAnalysis(view), quotaSums(p.cloud, q)
+	assessment := platform.Assessment{Analysis: quotaAnalysis(view), Sums: quotaSums(p.cloud, q)}
 	if len(caps) > 0 {
-		return platform.Assessment{Analysis: analysis, Sums: sums, About: sharedQuota{p, q}, Settings: pinned(caps), Parts: caps}
+		assessment.About = sharedQuota{p, q}
+		assessment.Settings = pinned(caps)
+		assessment.Parts = caps
+		return assessment
 	}
 	for _, refused := range q.Pools {
-		if c := p.cloud.Ceiling(refused); slices.Contains(refused.RefusedFor, q.Metric) && c.Known && c.Slots == 0 {
-			wanted := quota.Amount(1)
-			if refused.Load != nil {
-				wanted = max(refused.MachinesFor(min(refused.Load.Pending, refused.Max)), 1)
-			}
-			return platform.Assessment{Analysis: analysis, Sums: sums, About: pool{pools: p, Pool: refused}, Settings: platform.Settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}}
+		ceiling := p.cloud.Ceiling(refused)
+		fitsNoMachine := ceiling.Known && ceiling.Slots == 0
+		if !fitsNoMachine || !slices.Contains(refused.RefusedFor, q.Metric) {
+			continue
 		}
+		wanted := quota.Amount(1)
+		if refused.Load != nil {
+			wanted = max(refused.MachinesFor(min(refused.Load.Pending, refused.Max)), 1)
+		}
+		assessment.About = pool{pools: p, Pool: refused}
+		assessment.Settings = platform.Settings{{Key: "machines", Value: quota.Count.Literal(wanted)}}
+		break
 	}
-	return platform.Assessment{Analysis: analysis, Sums: sums}
+	return assessment
 }

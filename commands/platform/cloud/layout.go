@@ -21,6 +21,7 @@ func (p pools) FileOf(scope quota.Scope) (platform.File, bool) {
 	return platform.File{Repository: folder.Absolute(filepath.Dir(path)), Path: filepath.Base(path)}, path != ""
 }
 
+// OpenFile implements platform.Editor.
 func (p pools) OpenFile(_ platform.File, text []byte) (*patch.File, platform.Layout, error) {
 	file, err := patch.Open(text)
 	return file, poolsLayout{p}, err
@@ -29,10 +30,12 @@ func (p pools) OpenFile(_ platform.File, text []byte) (*patch.File, platform.Lay
 // poolsLayout is worker-pools.yml.
 type poolsLayout struct{ pools pools }
 
+// Edit implements platform.Layout.
 func (l poolsLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	return l.pools.snapshot.Pools.SetCaps(file, rev.Patched())
 }
 
+// Vouch implements platform.Layout.
 func (l poolsLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	if l.pools.snapshot.PoolsFile != "" {
 		return nil // the pools were read from a checkout, so no live value is known

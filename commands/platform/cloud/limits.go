@@ -22,30 +22,34 @@ func (p pools) projectsByProvider() (map[string]quota.Scope, error) {
 	providers := config.Providers()
 	if len(providers) == 0 {
 		return nil, nil
-	} else if len(p.options().Projects) == 0 && len(p.google.Projects) > 0 {
+	}
+	if len(p.options().Projects) == 0 && len(p.google.Projects) > 0 {
 		return onlyProject(config, p.google.Projects)
 	}
-	var strangers []quota.Scope
+	var unmapped []quota.Scope
 	for _, l := range p.options().Limits {
 		known := l.Project == "" || slices.Contains(providers, string(l.Project)) || slices.Contains(p.google.Projects, l.Project) ||
 			slices.Contains(slices.Collect(maps.Values(p.options().Projects)), l.Project)
-		if !known && !slices.Contains(strangers, l.Project) {
-			strangers = append(strangers, l.Project)
+		if !known && !slices.Contains(unmapped, l.Project) {
+			unmapped = append(unmapped, l.Project)
 		}
 	}
 	for _, provider := range slices.Sorted(maps.Keys(p.options().Projects)) {
 		if !slices.Contains(providers, provider) && p.deployment() == nil { // whose pools may come and go
-			return nil, fmt.Errorf("projects names the provider %q, which no pool has; %s", provider, input.Hint(provider, providers, "there are "+strings.Join(providers, ", ")))
+			return nil, fmt.Errorf("projects names the provider %q, which no pool has; %s",
+				provider, input.Hint(provider, providers, "there are "+strings.Join(providers, ", ")))
 		}
 	}
-	if len(strangers) == 0 {
+	if len(unmapped) == 0 {
 		return p.options().Projects, nil
-	} else if len(strangers) > 1 || len(p.options().Projects) > 0 {
-		return nil, fmt.Errorf("limits name the project %q, but not whose pools are in it; under projects, map one of the providers (%s) to it", strangers[0], strings.Join(providers, ", "))
+	}
+	if len(unmapped) > 1 || len(p.options().Projects) > 0 {
+		return nil, fmt.Errorf("limits name the project %q, but not whose pools are in it; under projects, map one of the providers (%s) to it",
+			unmapped[0], strings.Join(providers, ", "))
 	}
 	all := map[string]quota.Scope{}
 	for _, provider := range providers {
-		all[provider] = strangers[0]
+		all[provider] = unmapped[0]
 	}
 	return all, nil
 }
@@ -55,14 +59,20 @@ func (p pools) projectsByProvider() (map[string]quota.Scope, error) {
 func withStated(configured quota.CloudLimits, stated []storage.StatedLimit) quota.CloudLimits {
 	limits := configured
 	for _, s := range stated {
-		if old, known := configured.Find(s.Project, s.Region, s.Metric); s.Project != "" && (!known || s.Open) {
-			s.Fixed, s.Outside, s.Learned = old.Fixed, old.Outside, !known || old.Value != s.Value || s.Value == 0
+		old, known := configured.Find(s.Project, s.Region, s.Metric)
+		if s.Project == "" || known && !s.Open {
+			continue
+		}
+		s.Fixed = old.Fixed
+		s.Outside = old.Outside
+		s.Learned = !known || old.Value != s.Value || s.Value == 0
+		if !known && !s.Fixed {
 			// A refusal that is on record for some region is taken to hold where the configuration is silent.
-			s.Fixed = s.Fixed || !known && slices.ContainsFunc(configured, func(l quota.CloudLimit) bool {
+			s.Fixed = slices.ContainsFunc(configured, func(l quota.CloudLimit) bool {
 				return l.Fixed && l.Metric == s.Metric && (l.Project == "" || l.Project == s.Project)
 			})
-			limits = limits.Set(s.CloudLimit)
 		}
+		limits = limits.Set(s.CloudLimit)
 	}
 	return limits
 }
@@ -81,14 +91,16 @@ func onlyProject(config *taskcluster.Config, projects []quota.Scope) (map[string
 	case len(providers) == 1 && len(projects) == 1:
 		return map[string]quota.Scope{providers[0]: projects[0]}, nil
 	default:
-		return nil, fmt.Errorf("it is unclear whose pools are in the project %s; under projects in a configuration, map one of the providers (%s) to it", projects[0], strings.Join(providers, ", "))
+		return nil, fmt.Errorf("it is unclear whose pools are in the project %s; under projects in a configuration, map one of the providers (%s) to it",
+			projects[0], strings.Join(providers, ", "))
 	}
 }
 
 // withReported adds Google's own figures. Those just read beat all others. Those from a file, or from an earlier
 // reading, yield to errors that go on; a file also yields to the configuration.
 func withReported(configured quota.CloudLimits, stated []storage.StatedLimit, google *gce.Report) quota.CloudLimits {
-	others, saved := withStated(configured, stated), google.ReadAt.IsZero()
+	others := withStated(configured, stated)
+	saved := google.ReadAt.IsZero()
 	reported := slices.Clone(google.Limits)
 	for i, l := range reported {
 		other, known := others.Find(l.Project, l.Region, l.Metric)
@@ -99,12 +111,20 @@ func withReported(configured quota.CloudLimits, stated []storage.StatedLimit, go
 		goesOn := slices.ContainsFunc(stated, func(s storage.StatedLimit) bool {
 			return s.Open && s.Project == l.Project && s.Region == l.Region && s.Metric == l.Metric
 		})
-		if other.Value != l.Value && (saved && isConfigured || goesOn && (saved || !l.UseKnown)) {
-			l.Value, l.Reported, l.Learned = other.Value, false, other.Learned
+		yieldsToConfiguration := saved && isConfigured
+		yieldsToErrors := goesOn && (saved || !l.UseKnown)
+		if other.Value != l.Value && (yieldsToConfiguration || yieldsToErrors) {
+			l.Value = other.Value
+			l.Reported = false
+			l.Learned = other.Learned
 			l.StatedAt = other.StatedAt
 		}
+		l.Fixed = l.Fixed || other.Fixed
+		l.Outside = other.Outside
 		// No API tells a preemptible quota that was taken away from one that was never granted. An error does.
-		l.Fixed, l.Outside, l.Learned = l.Fixed || other.Fixed, other.Outside, l.Learned || l.Value == 0 && other.Learned
+		if l.Value == 0 && other.Learned {
+			l.Learned = true
+		}
 		reported[i] = l
 	}
 	return others.With(reported)

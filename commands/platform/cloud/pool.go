@@ -36,11 +36,13 @@ func (p pool) Why(ctx context.Context, v platform.Viewer, _ bool) (platform.Answ
 
 func (p pool) view(v platform.Viewer) poolView {
 	d := p.pools.cloud.Diagnose(p.Pool)
-	view := poolView{PoolDiagnosis: d, facts: p.pools.facts(d.Quota), Reviewer: v.Reviewer, Failures: p.failures, Raised: p.pools.raised[d.Quota.Metric]}
+	view := poolView{PoolDiagnosis: d, facts: p.pools.facts(d.Quota), Reviewer: v.Reviewer, Failures: p.failures,
+		Raised: p.pools.raised[d.Quota.Metric]}
 	view.Throttled = slices.Contains(p.pools.throttled, p.ID)
 	loaded := []quota.Pool{p.Pool}
 	if d.OverQuota() && len(d.Quota.Pools) > 0 {
-		loaded, view.Elsewhere = d.Quota.Pools, p.pools.elsewhere(p.Pool, d.Quota.Metric)
+		loaded = d.Quota.Pools
+		view.Elsewhere = p.pools.elsewhere(p.Pool, d.Quota.Metric)
 	}
 	view.Trend = taskcluster.TrendOf(loaded, p.pools.source.History)
 	return view
@@ -92,11 +94,12 @@ func (p pool) Propose(s platform.Settings) (platform.Offer, error) {
 	machines, capacity, err := p.requestedSizes(s)
 	if err != nil {
 		return platform.Offer{}, err
-	} else if machines > 0 {
+	}
+	if machines > 0 {
 		return p.proposeMachines(machines, s)
 	}
-	if ceiling := p.pools.cloud.Ceiling(p.Pool); capacity == 0 {
-		lowering, lower := ceiling.Lowering()
+	if capacity == 0 {
+		lowering, lower := p.pools.cloud.Ceiling(p.Pool).Lowering()
 		if !lower {
 			return platform.Offer{}, fmt.Errorf("there is no lower cap to suggest for %s; \"suggest %s\" says why, and max=N sets one outright", p.ID, p.ID)
 		}
@@ -106,11 +109,15 @@ func (p pool) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, fmt.Errorf("the maxCapacity of %s is %d already; ask for another value", p.ID, p.Max)
 	}
 	change, err := capChange(p.Pool, capacity)
+	if err != nil {
+		return platform.Offer{}, err
+	}
 	changes := []quota.Change{change}
 	advice := func(v platform.Viewer) prose.Message {
 		return capsAdviceOnCard(p.pools.cloud, changes, false, v.Reviewer)
 	}
-	return platform.Offer{Changes: changes, Advice: advice, Settings: platform.Settings{{Key: "max", Value: quota.Count.Literal(capacity)}}}, err
+	settings := platform.Settings{{Key: "max", Value: quota.Count.Literal(capacity)}}
+	return platform.Offer{Changes: changes, Advice: advice, Settings: settings}, nil
 }
 
 // proposeMachines asks for every quota that is short, and a higher cap if that is in the way too.
@@ -118,24 +125,28 @@ func (p pool) proposeMachines(machines quota.Amount, s platform.Settings) (platf
 	needs := p.pools.cloud.Needs(p.Pool, machines)
 	var changes []quota.Change
 	for _, n := range needs {
-		if n.Short() && n.Limit.Fixed {
-			return platform.Offer{}, refusedAlready(n.Limit)
-		} else if n.Short() {
-			changes = append(changes, n.Change())
+		if !n.Short() {
+			continue
 		}
+		if n.Limit.Fixed {
+			return platform.Offer{}, refusedAlready(n.Limit)
+		}
+		changes = append(changes, n.Change())
 	}
 	if machines > p.MachinesFor(p.Max) {
 		changes = append(changes, quota.Change{Kind: quota.PoolCap, Scope: p.ID, Old: p.Max, New: machines.Times(p.Slots())})
 	}
 	if len(changes) == 0 {
-		return platform.Offer{}, fmt.Errorf("no limit that I know is in the way of that, so there is nothing to ask for; \"suggest %s machines=%d\" has the sums", p.ID, machines)
+		return platform.Offer{}, fmt.Errorf("no limit that I know is in the way of that, so there is nothing to ask for; \"suggest %s machines=%d\" has the sums",
+			p.ID, machines)
 	}
 	advice := func(platform.Viewer) prose.Message { return machinesAnswer(p.Pool, machines, needs, false) }
 	return platform.Offer{Changes: changes, Advice: advice, Settings: s}, nil
 }
 
 func refusedAlready(l quota.CloudLimit) error {
-	return fmt.Errorf("the provider has refused more %s in %s (it is marked fixed), so I do not ask again; \"suggest %s/%s\" shares out what there is", l.Metric, l.Region, l.Project, l.Metric)
+	return fmt.Errorf("the provider has refused more %s in %s (it is marked fixed), so I do not ask again; \"suggest %s/%s\" shares out what there is",
+		l.Metric, l.Region, l.Project, l.Metric)
 }
 
 func (pool) Sets(_ string, c quota.Change) bool { return c.Kind == quota.PoolCap }

@@ -101,7 +101,7 @@ func (p *pools) noteErrors(o taskcluster.Options) {
 		}
 		for _, line := range incident.Lines {
 			ids := p.snapshot.Pools.Find(line.Subject)
-			if len(ids) != 1 || incident.LastAt.Sub(line.LastAt) > lately {
+			if len(ids) != 1 || incident.LastAt.Sub(line.LastAt) > recentErrors {
 				continue
 			}
 			id := ids[0]
@@ -195,7 +195,8 @@ func (p pools) Subjects(name string) []platform.Subject {
 	}
 	if len(subjects) > 0 {
 		return subjects
-	} else if len(unlimited) > 0 {
+	}
+	if len(unlimited) > 0 {
 		return unlimited
 	}
 	return p.findProject(name)
@@ -263,7 +264,8 @@ func (p pools) Uses() (uses []platform.Use) {
 	reported := map[platform.Use]bool{}
 	for _, l := range p.known {
 		if l.UseKnown {
-			uses, reported[platform.Use{Scope: l.Project, Resource: l.Metric}] = append(uses, platform.Use{Scope: l.Project, Name: string(l.Region), Resource: l.Metric, Used: l.Used, Limit: l.Value}), true
+			uses = append(uses, platform.Use{Scope: l.Project, Name: string(l.Region), Resource: l.Metric, Used: l.Used, Limit: l.Value})
+			reported[platform.Use{Scope: l.Project, Resource: l.Metric}] = true
 		}
 	}
 	for _, q := range p.cloud.Quotas() {

@@ -48,14 +48,17 @@ func (p pools) reports(q quota.SharedQuota) bool {
 
 func (p pools) findProject(name string) (subjects []platform.Subject) {
 	ids := p.projects()
-	if first, _, _ := strings.Cut(name, "/"); len(ids) == 0 && p.stateless { // limits that are of no project in particular
+	if len(ids) == 0 && p.stateless { // limits that are of no project in particular
+		first, _, _ := strings.Cut(name, "/")
 		ids = []quota.Scope{quota.Scope(first)}
 	}
 	for _, id := range ids {
 		if strings.EqualFold(name, string(id)) {
 			return []platform.Subject{project{p, id, ""}}
 		}
-		if one := (project{p, id, quota.Resource(strings.ToUpper(strings.TrimPrefix(name, string(id)+"/")))}); name != "" && len(one.limits()) > 0 {
+		metric := strings.ToUpper(strings.TrimPrefix(name, string(id)+"/"))
+		one := project{p, id, quota.Resource(metric)}
+		if name != "" && len(one.limits()) > 0 {
 			subjects = append(subjects, one)
 		}
 	}
@@ -67,8 +70,9 @@ func (p project) Name() string { return strings.TrimSuffix(string(p.id)+"/"+stri
 func (p project) Scope() quota.Scope { return p.id }
 
 func (p project) limits() quota.CloudLimits {
-	return slices.DeleteFunc(slices.Clone(p.pools.known), func(l quota.CloudLimit) bool {
-		return l.Project != p.id && l.Project != "" || p.metric != "" && l.Metric != p.metric
+	return filter(p.pools.known, func(l quota.CloudLimit) bool {
+		inProject := l.Project == p.id || l.Project == ""
+		return inProject && (p.metric == "" || l.Metric == p.metric)
 	})
 }
 
@@ -95,7 +99,8 @@ func (p pools) usage(limits quota.CloudLimits) prose.Message {
 }
 
 func (p project) Suggest(platform.Viewer, platform.Settings) (prose.Message, error) {
-	return prose.Message{}, fmt.Errorf("%s has no cap or size to work out; for the quota that some machines need, write \"estimate 20 x n2-standard-8 project=%s\"", p.Name(), p.id)
+	return prose.Message{}, fmt.Errorf("%s has no cap or size to work out; for the quota that some machines need, write \"estimate 20 x n2-standard-8 project=%s\"",
+		p.Name(), p.id)
 }
 
 // analysis is of the regions that an incident's errors name.
@@ -107,7 +112,9 @@ func (p project) analysis(incident storage.Incident) prose.Message {
 		}
 	}
 	for _, l := range p.limits() {
-		if _, isRefused := refused.Find(p.id, l.Region, p.metric); !isRefused && l.UseKnown && l.Used < l.Value && l.Region != quota.Global {
+		_, isRefused := refused.Find(p.id, l.Region, p.metric)
+		hasRoom := l.UseKnown && l.Used < l.Value
+		if !isRefused && hasRoom && l.Region != quota.Global {
 			roomy = append(roomy, l)
 		}
 	}
@@ -118,7 +125,8 @@ func (p project) analysis(incident storage.Incident) prose.Message {
 func (p project) region(s platform.Settings) (quota.Region, error) {
 	text, given := s.Get("region")
 	region := gce.RegionOf(strings.ToLower(text))
-	switch regions := regionsOf(p.limits()); {
+	regions := regionsOf(p.limits())
+	switch {
 	case text == string(someRegion) && p.pools.stateless:
 		return someRegion, nil
 	case given && (gce.IsZone(region+"-a") || region == quota.Global || slices.Contains(regions, region)):
@@ -162,10 +170,13 @@ func (p project) Propose(s platform.Settings) (platform.Offer, error) {
 		if err != nil {
 			return platform.Offer{}, err
 		}
-		changes, limits, pinned = append(changes, quota.Increase{Limit: l, Needed: wanted}.Change()), append(limits, l), append(pinned, setting)
+		changes = append(changes, quota.Increase{Limit: l, Needed: wanted}.Change())
+		limits = append(limits, l)
+		pinned = append(pinned, setting)
 	}
 	if len(changes) == 0 {
-		return platform.Offer{}, fmt.Errorf("say which limit you want, as in \"request %s %s=512 region=%s\"", p.id, cmp.Or(p.metric, "N2_CPUS"), cmp.Or(region, "us-central1"))
+		return platform.Offer{}, fmt.Errorf("say which limit you want, as in \"request %s %s=512 region=%s\"",
+			p.id, cmp.Or(p.metric, "N2_CPUS"), cmp.Or(region, "us-central1"))
 	}
 	advice := func(platform.Viewer) prose.Message {
 		return increaseAdvice(limits, p.pools.facts(quota.SharedQuota{Limits: limits}))

@@ -13,7 +13,8 @@ import (
 // What is said of a Google project's quotas, whatever draws on them.
 
 func placeOf(l quota.CloudLimit) prose.Text {
-	return prose.Joined([]prose.Text{prose.Plainly(l.Metric), answer.InRegion(l.Region), prose.When(l.Project != "", prose.Sayf("of %s", l.Project))}, " ")
+	return prose.Joined([]prose.Text{prose.Plainly(l.Metric), answer.InRegion(l.Region),
+		prose.When(l.Project != "", prose.Sayf("of %s", l.Project))}, " ")
 }
 
 func usageTable(m *prose.Message, limits quota.CloudLimits, f facts, anyRegion prose.Text) {
@@ -22,7 +23,8 @@ func usageTable(m *prose.Message, limits quota.CloudLimits, f facts, anyRegion p
 	for _, l := range limits[:min(len(limits), most)] {
 		known := l.UseKnown || l.Used > 0
 		rows = append(rows, []prose.Text{
-			prose.Plainly(l.Metric), prose.Either(l.Region == "", anyRegion, prose.Plainly(l.Region)), prose.Plainly(l.Project), prose.Either(known, prose.Number(l.Used), "unknown"), prose.Number(l.Value),
+			prose.Plainly(l.Metric), prose.Either(l.Region == "", anyRegion,
+				prose.Plainly(l.Region)), prose.Plainly(l.Project), prose.Either(known, prose.Number(l.Used), "unknown"), prose.Number(l.Value),
 			prose.When(known, prose.Percent(l.Fullness())), prose.Either(known && !l.UseKnown && !l.Reported, "the pools' counters", f.originOf(l)),
 		})
 	}
@@ -32,15 +34,19 @@ func usageTable(m *prose.Message, limits quota.CloudLimits, f facts, anyRegion p
 
 // askForMore leaves the new limit to whoever knows what is planned.
 func askForMore(l quota.CloudLimit) prose.Text {
-	return prose.Either(l.Fixed, prose.Sayf("The provider has refused more %s, so I do not ask for it.", l.Metric),
-		prose.Sayf("To ask for more, with the new limit in place of N: `/request %s %s=N%s`", prose.QuoteName(l.Project), prose.QuoteName(l.Metric), prose.When(l.Region != quota.Global, prose.Sayf(" region=%s", prose.QuoteName(l.Region)))))
+	if l.Fixed {
+		return prose.Sayf("The provider has refused more %s, so I do not ask for it.", l.Metric)
+	}
+	region := prose.When(l.Region != quota.Global, prose.Sayf(" region=%s", prose.QuoteName(l.Region)))
+	return prose.Sayf("To ask for more, with the new limit in place of N: `/request %s %s=N%s`",
+		prose.QuoteName(l.Project), prose.QuoteName(l.Metric), region)
 }
 
 // usageAnswer shows the quotas that are in use, the fullest first, and then those whose limit is known only from elsewhere
 // than Google.
 func usageAnswer(limits quota.CloudLimits, near quota.Share, f facts) prose.Message {
 	used := limits.InUse()
-	warned := slices.DeleteFunc(slices.Clone(used), func(l quota.CloudLimit) bool { return l.Fullness() < near })
+	warned := filter(used, func(l quota.CloudLimit) bool { return l.Fullness() >= near })
 	measured := slices.ContainsFunc(limits, func(l quota.CloudLimit) bool { return l.UseKnown })
 	oneMetric := !slices.ContainsFunc(limits, func(l quota.CloudLimit) bool { return l.Metric != limits[0].Metric })
 	var m prose.Message
@@ -48,22 +54,31 @@ func usageAnswer(limits quota.CloudLimits, near quota.Share, f facts) prose.Mess
 	case len(limits) == 0:
 		m.Say(prose.Sayf("I know no limit here. Let me read the project under `google`, or give one under `limits`, in the configuration."))
 	case len(used) > 0:
-		m.Say(prose.Sayf("%s The fullest is %s, with %s of %s in use.", prose.Either(len(warned) == 0, prose.Sayf("No quota is %s full.", prose.Percent(near)),
-			prose.Sayf("%s %s full or more.", prose.Either(len(warned) == 1, "1 quota is", prose.Number(len(warned))+" quotas are"), prose.Percent(near))), placeOf(used[0]), prose.Number(used[0].Used), prose.Number(used[0].Value)))
+		count := prose.Sayf("No quota is %s full.", prose.Percent(near))
+		if len(warned) > 0 {
+			count = prose.Sayf("%s %s full or more.", oneOrMany(len(warned), "1 quota is", " quotas are"), prose.Percent(near))
+		}
+		fullest := used[0]
+		m.Say(prose.Sayf("%s The fullest is %s, with %s of %s in use.",
+			count, placeOf(fullest), prose.Number(fullest.Used), prose.Number(fullest.Value)))
 	case measured:
 		m.Say("Nothing is in use of any quota whose use I know.")
 	default:
 		m.Say(prose.Sayf("I know %s, but not how much of them is in use.", prose.Counted(len(limits), "limit")))
 	}
-	rest := slices.DeleteFunc(slices.Clone(limits), func(l quota.CloudLimit) bool { return l.Used > 0 || l.Unlimited() || l.Reported && !oneMetric })
+	rest := slices.DeleteFunc(slices.Clone(limits),
+		func(l quota.CloudLimit) bool { return l.Used > 0 || l.Unlimited() || l.Reported && !oneMetric })
 	slices.SortStableFunc(rest, func(a, b quota.CloudLimit) int { return cmp.Compare(b.Value, a.Value) })
 	usageTable(&m, append(used, rest...), f, "each")
 	if len(warned) > 0 {
 		m.Say(askForMore(warned[0]))
 	}
 	families := slices.ContainsFunc(limits, func(l quota.CloudLimit) bool { return l.Reported && strings.Contains(string(l.Metric), ":") })
-	f.NoEnvironment, f.UnknownTypes = false, nil
-	m.Say(slices.Concat([]prose.Text{prose.When(families, "Google gives no use of the quotas for each machine family, so I cannot warn of those.")}, f.caveats(), []prose.Text{answer.AsOf(f.ReadAt)})...)
+	f.NoEnvironment = false
+	f.UnknownTypes = nil
+	notes := []prose.Text{prose.When(families, "Google gives no use of the quotas for each machine family, so I cannot warn of those.")}
+	notes = append(notes, f.caveats()...)
+	m.Say(append(notes, answer.AsOf(f.ReadAt))...)
 	return m
 }
 
@@ -72,15 +87,22 @@ func projectAnalysis(refused, roomy quota.CloudLimits, f facts) prose.Message {
 	if len(refused) == 0 {
 		return prose.Message{}
 	}
-	m := prose.New(prose.Sayf("The limit is %s.", prose.Listed(prose.Each(refused, func(l quota.CloudLimit) prose.Text {
+	values := prose.Each(refused, func(l quota.CloudLimit) prose.Text {
 		return prose.Number(l.Value) + " " + answer.InRegion(l.Region) + prose.When(l.UseKnown, prose.Sayf(" (%s in use now)", prose.Number(l.Used)))
-	}), "and")), f.origins(), f.stated(), "All the machines of the project share it, so whoever was refused may not be who holds it.")
+	})
+	m := prose.New(
+		prose.Sayf("The limit is %s.", prose.Listed(values, "and")),
+		f.origins(),
+		f.stated(),
+		"All the machines of the project share it, so whoever was refused may not be who holds it.",
+	)
 	slices.SortStableFunc(roomy, func(a, b quota.CloudLimit) int { return cmp.Compare(b.Value-b.Used, a.Value-a.Used) })
 	const most = 3
 	places := prose.Each(roomy[:min(len(roomy), most)], func(l quota.CloudLimit) prose.Text {
 		return prose.Sayf("%s in %s", prose.Number(l.Value-l.Used), l.Region)
 	})
-	m.Steps(askForMore(refused[0]), prose.When(len(places) > 0, prose.Sayf("Or use another region. Of this quota, there is free: %s.", prose.Listed(places, "and"))))
+	m.Steps(askForMore(refused[0]),
+		prose.When(len(places) > 0, prose.Sayf("Or use another region. Of this quota, there is free: %s.", prose.Listed(places, "and"))))
 	return m
 }
 
@@ -92,10 +114,11 @@ func increaseAdvice(limits quota.CloudLimits, f facts) prose.Message {
 			m.Warn(prose.Sayf("once %s has been asked for, spot machines can never again use the standard quota in its place", l.Metric))
 		}
 	}
-	used := slices.DeleteFunc(slices.Clone(limits), func(l quota.CloudLimit) bool { return !l.UseKnown })
-	m.Say(prose.When(len(used) > 0, prose.Sayf("In use now: %s.", prose.Listed(prose.Each(used, func(l quota.CloudLimit) prose.Text {
+	measured := filter(limits, func(l quota.CloudLimit) bool { return l.UseKnown })
+	uses := prose.Each(measured, func(l quota.CloudLimit) prose.Text {
 		return prose.Sayf("%s of %s %s", prose.Number(l.Used), prose.Number(l.Value), l.Metric)
-	}), "and"))),
-		f.origins(), f.stated(), answer.AsOf(f.ReadAt))
+	})
+	inUse := prose.When(len(uses) > 0, prose.Sayf("In use now: %s.", prose.Listed(uses, "and")))
+	m.Say(inUse, f.origins(), f.stated(), answer.AsOf(f.ReadAt))
 	return m
 }

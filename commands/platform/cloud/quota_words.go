@@ -29,11 +29,14 @@ type facts struct {
 func (f facts) caveats() []prose.Text {
 	return []prose.Text{
 		prose.When(f.NoEnvironment, "environments.yml is missing, so I took every listed region to offer its pool's machines."),
-		prose.When(len(f.UnknownTypes) > 0, prose.Sayf("Pools with machine types that I do not know are unchecked: %s.", prose.Listed(prose.Each(f.UnknownTypes, prose.Plainly), "and"))),
+		prose.When(len(f.UnknownTypes) > 0,
+			prose.Sayf("Pools with machine types that I do not know are unchecked: %s.",
+				prose.Listed(prose.Each(f.UnknownTypes, prose.Plainly), "and"))),
 		f.origins(),
 		f.stated(),
 		f.refuted(),
-		prose.When(len(f.Troubles) > 0, prose.Sayf("Not all is known from Google: %s.", prose.Joined(prose.Each(f.Troubles[:min(len(f.Troubles), 3)], prose.Plainly), "; "))),
+		prose.When(len(f.Troubles) > 0,
+			prose.Sayf("Not all is known from Google: %s.", prose.Joined(prose.Each(f.Troubles[:min(len(f.Troubles), 3)], prose.Plainly), "; "))),
 		prose.When(f.Unread != nil, prose.Sayf("I could not read everything, so this may be incomplete: %s.", fmt.Sprint(f.Unread))),
 		prose.When(!f.CountedAt.IsZero(), prose.Sayf("The counters are as of %s.", prose.Moment(f.CountedAt))),
 	}
@@ -45,7 +48,8 @@ func caveatsAnswer(f facts) prose.Message {
 }
 
 func (f facts) stale() prose.Text {
-	return prose.When(f.Lost != "", prose.Sayf("Warning: this is how things stood at %s, and I have had no news since: %s.", prose.Moment(f.CountedAt), f.Lost))
+	return prose.When(f.Lost != "",
+		prose.Sayf("Warning: this is how things stood at %s, and I have had no news since: %s.", prose.Moment(f.CountedAt), f.Lost))
 }
 
 func (f facts) originOf(l quota.CloudLimit) prose.Text {
@@ -67,14 +71,16 @@ func (f facts) originOf(l quota.CloudLimit) prose.Text {
 func (f facts) origins() prose.Text {
 	metrics := map[prose.Text][]prose.Text{}
 	for _, l := range f.Limits {
-		if origin := f.originOf(l); !slices.Contains(metrics[origin], prose.Plainly(l.Metric)) {
+		origin := f.originOf(l)
+		if !slices.Contains(metrics[origin], prose.Plainly(l.Metric)) {
 			metrics[origin] = append(metrics[origin], prose.Plainly(l.Metric))
 		}
 	}
 	origins := slices.Sorted(maps.Keys(metrics))
-	return prose.When(len(origins) > 0, prose.Sayf("The limits are from %s.", prose.Listed(prose.Each(origins, func(origin prose.Text) prose.Text {
+	clauses := prose.Each(origins, func(origin prose.Text) prose.Text {
 		return origin + prose.When(len(origins) > 1, prose.Sayf(" (%s)", prose.Listed(metrics[origin], "and")))
-	}), "and")))
+	})
+	return prose.When(len(clauses) > 0, prose.Sayf("The limits are from %s.", prose.Listed(clauses, "and")))
 }
 
 // statedOn is the day of the oldest.
@@ -94,14 +100,16 @@ func (f facts) stated() prose.Text {
 	if len(f.Stated) == 0 || len(f.Limits) > 0 {
 		return ""
 	}
-	return prose.Sayf("I know the limit of %s only from errors of %s; if it has been raised since, give it under `limits`.", metricNames(f.Stated), statedOn(f.Stated))
+	return prose.Sayf("I know the limit of %s only from errors of %s; if it has been raised since, give it under `limits`.",
+		metricNames(f.Stated), statedOn(f.Stated))
 }
 
 func (f facts) refuted() prose.Text {
 	if len(f.Refuted) == 0 {
 		return ""
 	}
-	return prose.Sayf("The pools now run more than the limit of %s that errors gave on %s, so I no longer go by it. Give the new one under `limits`.", metricNames(f.Refuted), statedOn(f.Refuted))
+	return prose.Sayf("The pools now run more than the limit of %s that errors gave on %s, so I no longer go by it. Give the new one under `limits`.",
+		metricNames(f.Refuted), statedOn(f.Refuted))
 }
 
 // elsewhereAnswer offers the regions that have room for a pool's machines. It is empty if none is known to.
@@ -111,13 +119,15 @@ func elsewhereAnswer(p quota.Pool, rooms []quota.Room) prose.Message {
 
 func elsewhere(p quota.Pool, rooms []quota.Room) prose.Text {
 	const most = 3
-	places := prose.Each(rooms[:min(len(rooms), most)], func(r quota.Room) prose.Text { return prose.Sayf("%s in %s", prose.Number(r.Machines), r.Region) })
-	return prose.When(len(rooms) > 0, prose.Sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, prose.Listed(places, "or")))
+	places := prose.Each(rooms[:min(len(rooms), most)],
+		func(r quota.Room) prose.Text { return prose.Sayf("%s in %s", prose.Number(r.Machines), r.Region) })
+	return prose.When(len(rooms) > 0,
+		prose.Sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, prose.Listed(places, "or")))
 }
 
 // limitsOf writes the values, with the day of those that are from errors.
 func limitsOf(q quota.SharedQuota) prose.Text {
-	stated := slices.DeleteFunc(slices.Clone(q.Limits), func(l quota.CloudLimit) bool { return !l.FromError() })
+	stated := filter(q.Limits, quota.CloudLimit.FromError)
 	switch len(stated) {
 	case 0:
 		return limitValues(q)
@@ -131,10 +141,13 @@ func limitsOf(q quota.SharedQuota) prose.Text {
 
 // limitValues writes "128 in each of us-central1 and us-west1".
 func limitValues(q quota.SharedQuota) prose.Text {
-	if len(q.Limits) > 1 && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value != q.Limits[0].Value }) {
-		return prose.Sayf("%s in each of %s", prose.Number(q.Limits[0].Value), prose.Listed(prose.Each(q.Limits, func(l quota.CloudLimit) prose.Text { return prose.Plainly(l.Region) }), "and"))
+	differ := slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value != q.Limits[0].Value })
+	if len(q.Limits) > 1 && !differ {
+		regions := prose.Each(q.Limits, func(l quota.CloudLimit) prose.Text { return prose.Plainly(l.Region) })
+		return prose.Sayf("%s in each of %s", prose.Number(q.Limits[0].Value), prose.Listed(regions, "and"))
 	}
-	return prose.Listed(prose.Each(q.Limits, func(l quota.CloudLimit) prose.Text { return prose.Number(l.Value) + " " + answer.InRegion(l.Region) }), "and")
+	values := prose.Each(q.Limits, func(l quota.CloudLimit) prose.Text { return prose.Number(l.Value) + " " + answer.InRegion(l.Region) })
+	return prose.Listed(values, "and")
 }
 
 func quotaName(q quota.SharedQuota) string {
@@ -147,29 +160,47 @@ func arithmetic(c quota.Ceiling, safe bool) prose.Text {
 	var repeats []int
 	var global prose.Text
 	for _, s := range c.Sums {
-		available := prose.Number(s.Limit.Value)
-		if taken := s.Limit.Outside + s.Reserve; safe && taken > 0 {
-			available = prose.Sayf("(%s%s%s)", available, prose.When(s.Limit.Outside > 0, " - "+prose.Number(s.Limit.Outside)), prose.When(s.Reserve > 0, " - "+prose.Number(s.Reserve)))
-		}
-		term := prose.Sayf("floor(%s / %s)%s", available, prose.Number(s.PerMachine), prose.When(s.Slots > 1, prose.Sayf(" x %s slots", prose.Number(s.Slots))))
-		if left := s.Limit.Value - s.Limit.Outside - s.Reserve; safe && left < 0 {
-			term = "0"
-		} else if safe && s.Safe != left/s.PerMachine {
-			term = prose.Sayf("%s (by another quota)", prose.Number(s.Safe*s.Slots))
-		}
-		if i := slices.Index(terms, term); s.Limit.Region == quota.Global {
-			binds := !safe && s.Machines*s.Slots <= c.Slots || safe && s.Safe*s.Slots <= c.Suggested
+		term := sumTerm(s, safe)
+		if s.Limit.Region == quota.Global {
+			binds := s.Machines*s.Slots <= c.Slots
+			if safe {
+				binds = s.Safe*s.Slots <= c.Suggested
+			}
 			global = prose.When(binds || len(c.Sums) == 1, term+" globally")
-		} else if i >= 0 {
-			repeats[i]++
-		} else {
-			terms, repeats = append(terms, term), append(repeats, 1)
+			continue
 		}
+		if i := slices.Index(terms, term); i >= 0 {
+			repeats[i]++
+			continue
+		}
+		terms = append(terms, term)
+		repeats = append(repeats, 1)
 	}
 	for i, n := range repeats {
 		terms[i] = prose.When(n > 1, prose.Number(n)+" x ") + terms[i]
 	}
 	return prose.Joined([]prose.Text{prose.Joined(terms, " + "), global}, ", held to ")
+}
+
+// sumTerm writes what one limit adds to a ceiling or, with safe, to a suggestion.
+func sumTerm(s quota.Sum, safe bool) prose.Text {
+	available := prose.Number(s.Limit.Value)
+	if safe {
+		taken := s.Limit.Outside + s.Reserve
+		left := s.Limit.Value - taken
+		switch {
+		case left < 0:
+			return "0"
+		case s.Safe != left/s.PerMachine:
+			return prose.Sayf("%s (by another quota)", prose.Number(s.Safe*s.Slots))
+		case taken > 0:
+			outside := prose.When(s.Limit.Outside > 0, " - "+prose.Number(s.Limit.Outside))
+			reserve := prose.When(s.Reserve > 0, " - "+prose.Number(s.Reserve))
+			available = prose.Sayf("(%s%s%s)", available, outside, reserve)
+		}
+	}
+	slots := prose.When(s.Slots > 1, prose.Sayf(" x %s slots", prose.Number(s.Slots)))
+	return prose.Sayf("floor(%s / %s)%s", available, prose.Number(s.PerMachine), slots)
 }
 
 func ceilingTable(m *prose.Message, ceilings []quota.Ceiling, details bool) {
@@ -202,40 +233,70 @@ func holdings(q quota.SharedQuota, named bool) []prose.Text {
 			starving = append(starving, prose.Plainly(s.Holder))
 		}
 	}
-	var used, outside quota.Amount
-	var full []prose.Text
-	for _, l := range q.Limits {
-		if used, outside = used.Plus(l.Used), outside.Plus(l.Outside); l.Used >= l.Value && l.Value > 0 {
-			full = append(full, prose.Plainly(l.Region))
-		}
-	}
-	measured := prose.When(q.Complete() && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return !l.UseKnown }),
-		prose.Sayf("Google counts %s of %s in use%s%s.", prose.Number(used), prose.Number(q.Total), prose.When(outside > 0, prose.Sayf(", at least %s of them outside the pools", prose.Number(outside))),
-			prose.When(len(full) > 0 && len(full) < len(q.Limits), prose.Sayf("; it is full in %s", prose.Listed(full, "and")))))
+	measured := measuredUse(q)
 	switch {
 	case !named:
 		return []prose.Text{prose.When(q.LoadKnown, prose.Sayf("Its pools hold %s together.", prose.Number(q.Used))), measured}
 	case !q.LoadKnown:
 		return []prose.Text{
-			prose.Sayf("I have no counters, so who holds it is unknown. It can only be %s, or machines outside the pools.", prose.Listed(prose.Each(q.Pools, func(p quota.Pool) prose.Text { return prose.Plainly(p.ID) }), "or")),
+			prose.Sayf("I have no counters, so who holds it is unknown. It can only be %s, or machines outside the pools.",
+				prose.Listed(prose.Each(q.Pools, func(p quota.Pool) prose.Text { return prose.Plainly(p.ID) }), "or")),
 			measured,
 			prose.When(len(starving) > 0, prose.Sayf("Refused, and perhaps starving: %s.", prose.Listed(starving, "and"))),
 		}
 	}
+	held := prose.Listed(holders, "and")
+	if len(holders) == 0 {
+		neverGranted := slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 })
+		held = "No pool holds any of it" + prose.When(!isMeasured(q) && !neverGranted, ", so if it is full, machines outside the pools do")
+	}
 	return []prose.Text{
-		prose.Either(len(holders) > 0, prose.Listed(holders, "and")+".", "No pool holds any of it"+prose.When(measured == "" && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 }), ", so if it is full, machines outside the pools do")+"."),
-		prose.When(q.Complete() && q.Used > q.Total, prose.Sayf("That is more than the %s allowed: counters can lag, or disagree with limits.", prose.Number(q.Total))),
+		held + ".",
+		prose.When(q.Complete() && q.Used > q.Total,
+			prose.Sayf("That is more than the %s allowed: counters can lag, or disagree with limits.", prose.Number(q.Total))),
 		measured,
 		prose.When(len(starving) > 0, prose.Sayf("Starving: %s.", prose.Listed(starving, "and"))),
 	}
+}
+
+// isMeasured reports whether Google gives a quota's use in each of its regions.
+func isMeasured(q quota.SharedQuota) bool {
+	return q.Complete() && !slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return !l.UseKnown })
+}
+
+func measuredUse(q quota.SharedQuota) prose.Text {
+	if !isMeasured(q) {
+		return ""
+	}
+	var used, outside quota.Amount
+	var full []prose.Text
+	for _, l := range q.Limits {
+		used = used.Plus(l.Used)
+		outside = outside.Plus(l.Outside)
+		if l.Used >= l.Value && l.Value > 0 {
+			full = append(full, prose.Plainly(l.Region))
+		}
+	}
+	byOthers := prose.When(outside > 0, prose.Sayf(", at least %s of them outside the pools", prose.Number(outside)))
+	fullIn := prose.When(len(full) > 0 && len(full) < len(q.Limits), prose.Sayf("; it is full in %s", prose.Listed(full, "and")))
+	return prose.Sayf("Google counts %s of %s in use%s%s.", prose.Number(used), prose.Number(q.Total), byOthers, fullIn)
 }
 
 func trend(t *taskcluster.Trend) prose.Text {
 	if t == nil {
 		return "I have too little history of these pools to say whether this load is unusual."
 	}
-	judged := prose.Either(t.Now > t.UsualHigh, "unusually high", prose.Either(t.Now < t.UsualLow, "lower than usual", "not unusual"))
-	return prose.Sayf("The load is %s: %s running or wanted, against mostly %s over %s.", judged, prose.Counted(t.Now, "machine"), prose.Range("", t.UsualLow, t.UsualHigh, "-"), prose.Duration(t.Covered))
+	var judged prose.Text
+	switch {
+	case t.Now > t.UsualHigh:
+		judged = "unusually high"
+	case t.Now < t.UsualLow:
+		judged = "lower than usual"
+	default:
+		judged = "not unusual"
+	}
+	return prose.Sayf("The load is %s: %s running or wanted, against mostly %s over %s.",
+		judged, prose.Counted(t.Now, "machine"), prose.Range("", t.UsualLow, t.UsualHigh, "-"), prose.Duration(t.Covered))
 }
 
 // oversubscription says how far some caps together still exceed a quota, and offers the command for a split that does

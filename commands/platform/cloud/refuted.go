@@ -11,7 +11,9 @@ import (
 
 // goesOn reports whether errors still state a limit. Those of one region can keep an incident open long after those of
 // another have stopped.
-func goesOn(s storage.StatedLimit) bool { return s.Open && s.LastErrorAt.Sub(s.StatedAt) <= lately }
+func goesOn(s storage.StatedLimit) bool {
+	return s.Open && s.LastErrorAt.Sub(s.StatedAt) <= recentErrors
+}
 
 func samePlace(a, b quota.CloudLimit) bool {
 	return a.Project == b.Project && a.Region == b.Region && a.Metric == b.Metric
@@ -43,4 +45,5 @@ func withoutStated(stated []storage.StatedLimit, dropped quota.CloudLimits) []st
 	})
 }
 
+// RefutedLimits implements platform.Refuter.
 func (p pools) RefutedLimits() quota.CloudLimits { return p.refuted }

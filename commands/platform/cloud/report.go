@@ -6,7 +6,7 @@ import (
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
-// poolReport is Pool for programs.
+// poolReport is poolAnswer for programs.
 func poolReport(v poolView) answer.Report { return v.report() }
 
 func (v poolView) report() answer.Diagnosis {
@@ -27,19 +27,23 @@ func (v poolView) report() answer.Diagnosis {
 	if v.Throttled && v.Verdict == quota.Waiting {
 		r.Blockers = append(r.Blockers, answer.Blocker{Cause: quota.RateLimit})
 	}
-	r.AsOf, r.Stale = v.CountedAt, v.Lost != ""
+	r.AsOf = v.CountedAt
+	r.Stale = v.Lost != ""
 	if l := v.Ceiling.Pool.Load; l != nil {
 		r.Starting = l.Starting
 	}
 	return r
 }
 
-// taskReport is TaskAnswer for programs.
+// taskReport is taskAnswer for programs.
 func taskReport(v taskView) answer.Report {
 	r := answer.NewReport(string(v.ID), v.verdict(), v.headline(), v.remedies())
 	if v.InPool != nil {
 		pool := v.InPool.report()
-		r.Blockers, r.AsOf, r.Stale, r.Starting = pool.Blockers, pool.AsOf, pool.Stale, pool.Starting
+		r.Blockers = pool.Blockers
+		r.AsOf = pool.AsOf
+		r.Stale = pool.Stale
+		r.Starting = pool.Starting
 	} else if v.State == taskcluster.Unscheduled {
 		r.Blockers = append(r.Blockers, answer.Blocker{Cause: quota.Held, Rule: "dependencies"})
 	}

@@ -68,11 +68,13 @@ func pinned(caps []quota.Change) platform.Settings {
 
 // caps starts from the safe caps, a split, or none, and then takes each POOL=N and POOL=keep.
 func (q sharedQuota) caps(s platform.Settings) (changes []quota.Change, split bool, err error) {
-	switch mode, _ := s.Get("caps"); strings.ToLower(mode) {
+	mode, _ := s.Get("caps")
+	switch strings.ToLower(mode) {
 	case "", "safe":
 		changes = q.pools.cloud.SafeCaps(q.SharedQuota)
 	case "split":
-		if changes, split = q.pools.cloud.SplitCaps(q.SharedQuota); !split {
+		changes, split = q.pools.cloud.SplitCaps(q.SharedQuota)
+		if !split {
 			return nil, false, fmt.Errorf("%s cannot be split: its limit is unknown in some region, or too small to give each pool a machine; leave out caps=split", q.Metric)
 		}
 	case "listed":
@@ -92,9 +94,11 @@ func (q sharedQuota) caps(s platform.Settings) (changes []quota.Change, split bo
 		if err != nil {
 			return nil, false, err
 		}
-		if change, err := capChange(q.Pools[i], capacity); err != nil {
+		change, err := capChange(q.Pools[i], capacity)
+		if err != nil {
 			return nil, false, err
-		} else if change.New != change.Old {
+		}
+		if change.New != change.Old {
 			changes = append(changes, change)
 		}
 	}
@@ -116,7 +120,8 @@ func (q sharedQuota) Suggest(v platform.Viewer, s platform.Settings) (prose.Mess
 }
 
 func (q sharedQuota) Propose(s platform.Settings) (platform.Offer, error) {
-	switch limit, err := s.Amount("limit", quota.Count); {
+	limit, err := s.Amount("limit", quota.Count)
+	switch {
 	case err != nil:
 		return platform.Offer{}, err
 	case limit > 0 && len(s) > 1:
@@ -125,13 +130,16 @@ func (q sharedQuota) Propose(s platform.Settings) (platform.Offer, error) {
 		return q.proposeIncrease(limit, s)
 	}
 	changes, split, err := q.caps(s)
-	if err == nil && len(changes) == 0 {
-		err = fmt.Errorf("that lowers no cap on %s; \"suggest %s\" says why", q.Metric, q.Name())
+	if err != nil {
+		return platform.Offer{}, err
+	}
+	if len(changes) == 0 {
+		return platform.Offer{}, fmt.Errorf("that lowers no cap on %s; \"suggest %s\" says why", q.Metric, q.Name())
 	}
 	advice := func(v platform.Viewer) prose.Message {
 		return capsAdviceOnCard(q.pools.cloud, changes, split, v.Reviewer)
 	}
-	return platform.Offer{Changes: changes, Advice: advice, Settings: pinned(changes)}, err
+	return platform.Offer{Changes: changes, Advice: advice, Settings: pinned(changes)}, nil
 }
 
 // proposeIncrease asks for one value in every region that has less.
@@ -140,12 +148,14 @@ func (q sharedQuota) proposeIncrease(limit quota.Amount, s platform.Settings) (p
 	for _, l := range q.Limits {
 		if l.Fixed {
 			return platform.Offer{}, refusedAlready(l)
-		} else if limit > l.Value {
+		}
+		if limit > l.Value {
 			changes = append(changes, quota.Increase{Limit: l, Needed: limit}.Change())
 		}
 	}
 	if len(changes) == 0 {
-		return platform.Offer{}, fmt.Errorf("no region is known to have %s below %d, and a request lowers no quota; \"status %s\" has the limits", q.Metric, limit, q.Name())
+		return platform.Offer{}, fmt.Errorf("no region is known to have %s below %d, and a request lowers no quota; \"status %s\" has the limits",
+			q.Metric, limit, q.Name())
 	}
 	advice := func(v platform.Viewer) prose.Message {
 		return quotasAnswer([]quota.SharedQuota{q.SharedQuota}, facts{}, v.Reviewer)

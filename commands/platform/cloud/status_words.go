@@ -10,14 +10,18 @@ import (
 
 // quotasAnswer shows cloud quotas against their use.
 func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message {
-	known := slices.DeleteFunc(slices.Clone(quotas), func(q quota.SharedQuota) bool { return len(q.Limits) == 0 })
+	known := filter(quotas, func(q quota.SharedQuota) bool { return len(q.Limits) > 0 })
 	if len(known) == 0 {
 		return prose.New(prose.Sayf("I know no limit for these pools. Give one as `--limit METRIC=N`, or under `limits` in the configuration.")).Then(caveatsAnswer(f))
 	}
-	full := slices.DeleteFunc(slices.Clone(known), func(q quota.SharedQuota) bool { return q.Fullness() < 100*quota.Percent })
+	full := filter(known, func(q quota.SharedQuota) bool { return q.Fullness() >= 100*quota.Percent })
 	counters := slices.ContainsFunc(known, func(q quota.SharedQuota) bool { return q.LoadKnown || q.Limits[0].UseKnown })
-	m := prose.New(prose.Either(counters, prose.Sayf("Of the %s whose limit I know, %s used up.", prose.Counted(len(known), "cloud quota"), prose.Either(len(full) == 1, "1 is", prose.Number(len(full))+" are")),
-		prose.Sayf("I know the limits of %s, but without counters not their use.", prose.Counted(len(known), "cloud quota"))))
+	count := prose.Counted(len(known), "cloud quota")
+	headline := prose.Sayf("I know the limits of %s, but without counters not their use.", count)
+	if counters {
+		headline = prose.Sayf("Of the %s whose limit I know, %s used up.", count, oneOrMany(len(full), "1 is", " are"))
+	}
+	m := prose.New(headline)
 	m.Say(f.stale())
 	const most = 12
 	idle := len(known)
@@ -28,9 +32,11 @@ func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message
 	}
 	idle -= len(known)
 	m.List(prose.Bullets, prose.Each(known, func(q quota.SharedQuota) prose.Text {
-		return prose.Joined(append([]prose.Text{prose.Sayf("%s in %s: %s. The caps of its %s add up to %s of it.", q.Metric, q.Project, limitsOf(q), prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised))},
-			holdings(q, named && q.LoadKnown)...), " ")
+		limits := prose.Sayf("%s in %s: %s. The caps of its %s add up to %s of it.",
+			q.Metric, q.Project, limitsOf(q), prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised))
+		return prose.Joined(append([]prose.Text{limits}, holdings(q, named && q.LoadKnown)...), " ")
 	})...)
-	m.Say(append([]prose.Text{prose.When(idle > 0, prose.Sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", prose.Number(idle)))}, f.caveats()...)...)
+	leftOut := prose.When(idle > 0, prose.Sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", prose.Number(idle)))
+	m.Say(append([]prose.Text{leftOut}, f.caveats()...)...)
 	return m
 }

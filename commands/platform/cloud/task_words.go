@@ -45,7 +45,8 @@ func (v taskView) headline() prose.Text {
 	case v.InPool.cause() == "":
 		return prose.Sayf("The task %s is waiting its turn in the pool %s; neither the pool's cap nor a quota that I know of is in the way.", v.ID, v.Pool)
 	default:
-		return prose.Sayf("The task %s %s in the pool %s: %s.", v.ID, prose.Either(v.verdict() == quota.Blocked, "cannot get a machine", "is waiting for a machine"), v.Pool, v.InPool.cause())
+		return prose.Sayf("The task %s %s in the pool %s: %s.",
+			v.ID, prose.Either(v.verdict() == quota.Blocked, "cannot get a machine", "is waiting for a machine"), v.Pool, v.InPool.cause())
 	}
 }
 
@@ -65,7 +66,8 @@ func (v taskView) ending() prose.Text {
 }
 
 func (v taskView) remedies() []prose.Text {
-	switch i := slices.IndexFunc(v.Awaits, func(t taskcluster.Task) bool { return t.ID != v.ID && t.State != taskcluster.Running }); {
+	i := slices.IndexFunc(v.Awaits, func(t taskcluster.Task) bool { return t.ID != v.ID && t.State != taskcluster.Running })
+	switch {
 	case v.InPool != nil:
 		return v.InPool.remedies()
 	case slices.ContainsFunc(v.Awaits, taskcluster.Task.Over):
@@ -83,12 +85,15 @@ func (v taskView) remedies() []prose.Text {
 func taskAnswer(v taskView) prose.Message {
 	m := prose.New(v.headline())
 	awaited := prose.Each(v.Awaits, func(t taskcluster.Task) prose.Text { return prose.Sayf("%s (%s)", t.ID, t.State) })
-	m.Say(prose.When(len(awaited) > 0, prose.Sayf("It is waiting for %s.", prose.Listed(awaited, "and"))), prose.When(v.Unread > 0, prose.Sayf("I did not look at %s that it depends on.", prose.Counted(v.Unread, "task"))),
+	m.Say(prose.When(len(awaited) > 0, prose.Sayf("It is waiting for %s.", prose.Listed(awaited, "and"))),
+		prose.When(v.Unread > 0, prose.Sayf("I did not look at %s that it depends on.", prose.Counted(v.Unread, "task"))),
 		prose.When(v.State == taskcluster.Unscheduled, "More quota would not help."),
-		prose.When(v.State == taskcluster.Pending, prose.Sayf("It has been in the queue since %s. A pool is a group of machines that take tasks from one queue.", prose.Moment(v.Since))),
+		prose.When(v.State == taskcluster.Pending,
+			prose.Sayf("It has been in the queue since %s. A pool is a group of machines that take tasks from one queue.", prose.Moment(v.Since))),
 		prose.When(!v.Over() && v.State != taskcluster.Running && !v.Deadline.IsZero(), prose.Sayf("Its deadline is %s.", prose.Moment(v.Deadline))),
 		prose.When(v.Over() && !v.Since.IsZero(), prose.Sayf("That was at %s.", prose.Moment(v.Since))),
-		prose.When(v.State == taskcluster.Pending && v.InPool == nil, "Either its workers are run by hand and are busy or down, or the pool's name is misspelt. No cloud quota is involved."))
+		prose.When(v.State == taskcluster.Pending && v.InPool == nil,
+			"Either its workers are run by hand and are busy or down, or the pool's name is misspelt. No cloud quota is involved."))
 	if v.InPool != nil {
 		v.InPool.explain(&m)
 	} else {

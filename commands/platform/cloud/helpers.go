@@ -1,0 +1,17 @@
+package cloud
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/notify/prose"
+)
+
+// filter returns the items to keep, in a new slice.
+func filter[S ~[]T, T any](items S, keep func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// oneOrMany writes one if n is 1, and else the number followed by many, as in "1 task is" and "3 tasks are".
+func oneOrMany[N ~int | ~int64](n N, one, many prose.Text) prose.Text {
+	return prose.Either(n == 1, one, prose.Number(n)+many)
+}
