@@ -101,8 +101,13 @@ func Card(v RequestView) prose.Message {
 	if v.Whole {
 		m = m.Then(v.record())
 	}
-	m.Say(prose.When(v.State == storage.Proposed && len(v.Revision.Changes) > prose.MostVitalRows, prose.Sayf("The thread lists all %d changes.", len(v.Revision.Changes))), v.next())
-	if m.Actions = v.actions(); !v.Whole {
+	if v.State == storage.Proposed && len(v.Revision.Changes) > prose.MostVitalRows {
+		m.Say(prose.Sayf("The thread lists all %d changes.", len(v.Revision.Changes)), v.next())
+	} else {
+		m.Say(v.next())
+	}
+	m.Actions = v.actions()
+	if !v.Whole {
 		m.Actions = append(m.Actions, prose.DetailsAction("show", v.ID.String()))
 	}
 	return m
@@ -113,7 +118,8 @@ func (v RequestView) record() prose.Message {
 	var m prose.Message
 	var rows [][]prose.Text
 	for _, s := range v.Steps {
-		rows = append(rows, []prose.Text{prose.Moment(s.At), person(s.Person), prose.Plainly(s.Action), prose.Number(s.Revision), prose.Plainly(s.Note)})
+		rows = append(rows, []prose.Text{prose.Moment(s.At), person(s.Person), prose.Plainly(s.Action), prose.Number(s.Revision),
+			prose.Plainly(s.Note)})
 	}
 	m.Table([]prose.Text{"When", "Who", "Step", "Revision", ""}, rows)
 	m.List(prose.Bullets, prose.Each(v.Comments, func(c storage.Comment) prose.Text {
@@ -145,7 +151,8 @@ func confirmation(rev storage.Revision) prose.Text {
 
 // Preview is a request or a revision before it is sent, with the line that sends it.
 func Preview(v RequestView, send Line) prose.Message {
-	m := prose.New(prose.Sayf("This would %s. Nothing has been sent yet.", title(v.Revision))).Then(approvalSummary(v.Revision, v.Revision.Changes).WithoutHints())
+	m := prose.New(prose.Sayf("This would %s. Nothing has been sent yet.", title(v.Revision)))
+	m = m.Then(approvalSummary(v.Revision, v.Revision.Changes).WithoutHints())
 	var next prose.Text
 	switch {
 	case v.Revision.CounterOffer:
@@ -192,9 +199,11 @@ func (v RequestView) next() prose.Text {
 	case v.Revision.CounterOffer && v.confirmed():
 		return prose.Sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", deciders, approve, v.ID)
 	case v.Revision.CounterOffer && v.Revision.Accepted:
-		return prose.Sayf("%s has accepted it. No reviewer has typed all of these values, so %s has to confirm them with %s.", v.Requester, deciders, approve)
+		return prose.Sayf("%s has accepted it. No reviewer has typed all of these values, so %s has to confirm them with %s.",
+			v.Requester, deciders, approve)
 	case v.Revision.CounterOffer:
-		return prose.Sayf("No reviewer has typed all of these values, so %s has to confirm them with %s. %s accepts with the same command.", deciders, approve, v.Requester)
+		return prose.Sayf("No reviewer has typed all of these values, so %s has to confirm them with %s. %s accepts with the same command.",
+			deciders, approve, v.Requester)
 	default:
 		return prose.Sayf("%s may approve it with %s.", deciders, approve)
 	}
@@ -202,11 +211,12 @@ func (v RequestView) next() prose.Text {
 
 // Done confirms the latest step in one line.
 func Done(v RequestView) prose.Message {
+	last := v.Steps[len(v.Steps)-1]
+	if last.Person == "" && last.Action != storage.Action(storage.Proposed) {
+		return Progress(v, last)
+	}
 	m := prose.New(prose.Sayf("%s %s.", revisionName(v.Request), stateText(v.Request)))
-	if last := v.Steps[len(v.Steps)-1]; last.Person == "" && last.Action != storage.Action(storage.Proposed) {
-		m = Progress(v, last)
-	} else if !v.State.Open() {
-		m.Say(v.leftOpen())
+	if !v.State.Open() {
 	}
 	return m
 }

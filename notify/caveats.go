@@ -50,12 +50,14 @@ func Conflicts(conflicts []Conflict) prose.Message {
 // DumpAge says how old the data was when a request was worked out from it. Either time is zero if it is not known.
 func DumpAge(savedAt, now time.Time) prose.Message {
 	var m prose.Message
-	switch age := now.Sub(savedAt); {
+	age := now.Sub(savedAt)
+	switch {
 	case savedAt.IsZero():
 	case now.IsZero():
 		m.Say(answer.AsOf(savedAt))
 	case age >= prose.Day:
-		m.Warn(prose.Sayf("this was worked out from data that was %s old", prose.Duration(age)), prose.Sayf("It was as of %s, and limits and use may have changed since.", prose.Moment(savedAt)))
+		m.Warn(prose.Sayf("this was worked out from data that was %s old", prose.Duration(age)),
+			prose.Sayf("It was as of %s, and limits and use may have changed since.", prose.Moment(savedAt)))
 	case age >= time.Hour:
 		m.Say(prose.Sayf("This was worked out from data that was %s old, as of %s.", prose.Duration(age), prose.Moment(savedAt)))
 	}

@@ -40,11 +40,12 @@ func (p Proposal) prose() string {
 	for _, b := range p.Body.Blocks {
 		blocks = append(blocks, prose.Plain{Width: width}.Block(b))
 	}
+	text := escapeForgeTriggers(strings.Join(blocks, "\n"))
 	// The trailers are the site's own, and are meant to take effect.
-	if blocks = []string{escapeForgeTriggers(strings.Join(blocks, "\n"))}; len(p.Trailers) > 0 {
-		blocks = append(blocks, strings.Join(p.Trailers, "\n")+"\n")
+	if len(p.Trailers) > 0 {
+		text += "\n" + strings.Join(p.Trailers, "\n") + "\n"
 	}
-	return structure.ReplaceAllString(strings.Join(blocks, "\n"), " $1")
+	return structure.ReplaceAllString(text, " $1")
 }
 
 // CommitMessage is for a patch.
@@ -80,7 +81,9 @@ func (p Proposal) Markdown() string {
 	for _, b := range p.shortened().Body.Blocks {
 		blocks = append(blocks, markdownOf(b))
 	}
-	return strings.Join(append(blocks, strings.Join(append(slices.Clone(p.Trailers), "Quotabot-Mark: "+p.Mark), "\n")), "\n\n") + "\n"
+	trailers := append(slices.Clone(p.Trailers), "Quotabot-Mark: "+p.Mark)
+	blocks = append(blocks, strings.Join(trailers, "\n"))
+	return strings.Join(blocks, "\n\n") + "\n"
 }
 
 func markdownOf(b prose.Block) string {
@@ -94,13 +97,21 @@ func markdownOf(b prose.Block) string {
 			for _, cell := range row {
 				line += " " + markdownLine(cell) + " |"
 			}
-			if lines = append(lines, line); i == 0 {
+			lines = append(lines, line)
+			if i == 0 {
 				lines = append(lines, "|"+strings.Repeat(" --- |", len(row)))
 			}
 		}
 	default:
 		for i, item := range b.Items {
-			lines = append(lines, map[prose.BlockKind]string{prose.Bullets: "- ", prose.Steps: strconv.Itoa(i+1) + ". "}[b.Kind]+markdownLine(item))
+			var lead string
+			switch b.Kind {
+			case prose.Bullets:
+				lead = "- "
+			case prose.Steps:
+				lead = strconv.Itoa(i+1) + ". "
+			}
+			lines = append(lines, lead+markdownLine(item))
 		}
 	}
 	return strings.Join(lines, "\n")

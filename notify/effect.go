@@ -26,7 +26,8 @@ func (e Effect) Words(more bool) prose.Message {
 		m.Say(e.Job.Words)
 	}
 	for _, i := range e.Errors {
-		m.Say(prose.Either(more, prose.Sayf("It is too early to say whether the errors of %s have stopped: the last came at %s.", i.ID, prose.Moment(i.LastAt)),
+		m.Say(prose.Either(more, prose.Sayf("It is too early to say whether the errors of %s have stopped: the last came at %s.",
+			i.ID, prose.Moment(i.LastAt)),
 			prose.Sayf("The errors of %s go on: the last came at %s. For the cause: `/show %s`", i.ID, prose.Moment(i.LastAt), i.ID)))
 	}
 	m.Say(prose.When(e.HadErrors && len(e.Errors) == 0, "The errors have stopped."))

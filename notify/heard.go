@@ -18,7 +18,8 @@ func TakenAs(m prose.Message, words []string) prose.Message {
 // NotUnderstood shows what can be asked.
 func NotUnderstood() prose.Message {
 	m := prose.New("I did not understand that, so nothing has changed. You can:")
-	m.List(prose.Bullets, prose.Sayf("ask about a job: `/why is NAME stuck?`"), prose.Sayf("try a size: `/I need 12 GB for NAME`"), "paste an error message", prose.Sayf("list the commands: `/help`"))
+	m.List(prose.Bullets, prose.Sayf("ask about a job: `/why is NAME stuck?`"),
+		prose.Sayf("try a size: `/I need 12 GB for NAME`"), "paste an error message", prose.Sayf("list the commands: `/help`"))
 	return m
 }
 
@@ -26,7 +27,8 @@ func NotUnderstood() prose.Message {
 func NoDecision(id string) prose.Message {
 	m := prose.New("A sentence decides nothing, so nothing has changed.")
 	known := prose.Either(id == "", "ID", prose.Plainly(id))
-	m.Say(prose.Sayf("Write exactly `/approve %s`, `/deny %s REASON` or `/cancel %s`.", known, known, known), prose.When(id == "", prose.Sayf("For the ids: `/requests`")))
+	m.Say(prose.Sayf("Write exactly `/approve %s`, `/deny %s REASON` or `/cancel %s`.", known, known, known),
+		prose.When(id == "", prose.Sayf("For the ids: `/requests`")))
 	return m
 }
 
@@ -88,7 +90,8 @@ func FromSource(m prose.Message, source storage.SourceName, unread []storage.Sou
 		return m
 	}
 	var note prose.Message
-	note.Warn(prose.Sayf("this is from the source %s", source), prose.Sayf("I cannot read %s just now, which may have that name too.", prose.Listed(prose.Each(unread, prose.Plainly), "or")))
+	note.Warn(prose.Sayf("this is from the source %s", source),
+		prose.Sayf("I cannot read %s just now, which may have that name too.", prose.Listed(prose.Each(unread, prose.Plainly), "or")))
 	m.Blocks = slices.Insert(slices.Clone(m.Blocks), 1, note.Blocks...)
 	return m
 }

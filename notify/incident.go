@@ -31,7 +31,8 @@ type IncidentView struct {
 // errorsOpening starts the message of an incident that events make. The count is in its first line.
 func (v IncidentView) errorsOpening() prose.Message {
 	if !v.ResolvedAt.IsZero() {
-		m := prose.New(prose.Sayf("%s is resolved: the errors stopped at %s (%s in all). It was: %s.", v.ID, prose.Moment(v.LastAt), prose.Number(v.Errors()), v.what()))
+		m := prose.New(prose.Sayf("%s is resolved: the errors stopped at %s (%s in all). It was: %s.",
+			v.ID, prose.Moment(v.LastAt), prose.Number(v.Errors()), v.what()))
 		m.List(prose.Bullets, regionLines(v.Lines, "error")...)
 		return m
 	}
@@ -77,7 +78,8 @@ func (v IncidentView) warningOpening() prose.Message {
 	if !v.ResolvedAt.IsZero() {
 		return prose.New(v.warningEnded())
 	}
-	m := prose.New(prose.Sayf("%s in %s: the quota %s is filling up (%s since %s).", v.ID, v.place(), v.Resource, prose.Counted(v.Errors(), "warning"), prose.Moment(v.FirstAt)))
+	m := prose.New(prose.Sayf("%s in %s: the quota %s is filling up (%s since %s).",
+		v.ID, v.place(), v.Resource, prose.Counted(v.Errors(), "warning"), prose.Moment(v.FirstAt)))
 	m.List(prose.Bullets, regionLines(v.Lines, "warning")...)
 	m.Say(prose.Sayf("The first one said: %s", prose.Quoted(v.Example)))
 	m.Say(prose.Sayf("For its use now: `/status %s`", prose.QuoteName(v.place())))
@@ -108,16 +110,23 @@ func Incident(v IncidentView) prose.Message {
 	if r := v.Request; r != nil {
 		m.Say(prose.Sayf("%s %s.", r.ID, stateText(*r)))
 	}
-	if v.ResolvedAt.IsZero() {
-		m.Say(prose.When(len(v.Owners) > 0, prose.Sayf("This is for %s.", prose.Listed(prose.Each(v.Owners, person), "and"))))
-		m.Say(v.muting())
-		m.Urgent, m.Calls, m.Actions = true, v.Owners, []prose.Action{{Kind: prose.Run, Label: "Mute for 2 hours", Words: []string{"mute", v.ID.String(), "2h", markKey + string(v.Mark())}}}
-		if !v.MutedUntil.IsZero() {
-			m.Actions = []prose.Action{{Kind: prose.Run, Label: "Unmute", Words: []string{"unmute", v.ID.String()}}}
-		}
-		m.Actions = append(m.Actions, prose.DetailsAction("show", v.ID.String()))
+	if !v.ResolvedAt.IsZero() {
+		return m
 	}
+	m.Say(prose.When(len(v.Owners) > 0, prose.Sayf("This is for %s.", prose.Listed(prose.Each(v.Owners, person), "and"))))
+	m.Say(v.muting())
+	m.Urgent = true
+	m.Calls = v.Owners
+	m.Actions = []prose.Action{v.muteAction(), prose.DetailsAction("show", v.ID.String())}
 	return m
+}
+
+func (v IncidentView) muteAction() prose.Action {
+	if !v.MutedUntil.IsZero() {
+		return prose.Action{Kind: prose.Run, Label: "Unmute", Words: []string{"unmute", v.ID.String()}}
+	}
+	words := []string{"mute", v.ID.String(), "2h", markKey + string(v.Mark())}
+	return prose.Action{Kind: prose.Run, Label: "Mute for 2 hours", Words: words}
 }
 
 // Resolved ends an incident's thread.
@@ -140,7 +149,8 @@ func (v IncidentView) muting() prose.Text {
 		return prose.Sayf("To silence it for a while: `/mute %s 2h`", v.ID)
 	}
 	reason := prose.When(v.MuteReason != "", prose.Sayf(" (%s)", prose.Quoted(v.MuteReason)))
-	return prose.Sayf("%s muted this until %s%s; errors are still counted. To undo that: `/unmute %s`", person(v.MutedBy), prose.Moment(v.MutedUntil), reason, v.ID)
+	return prose.Sayf("%s muted this until %s%s; errors are still counted. To undo that: `/unmute %s`",
+		person(v.MutedBy), prose.Moment(v.MutedUntil), reason, v.ID)
 }
 
 // SaysMuted reports whether an earlier message of the incident tells of its present mute already.
@@ -163,7 +173,9 @@ func regionLines(lines []storage.Line, noun prose.Text) []prose.Text {
 		}
 		total := storage.Incident{Lines: lines[:n]}.Errors()
 		if lines[0].Region != "" || len(subjects) > 0 {
-			texts = append(texts, prose.Sayf("%s%s%s", prose.When(lines[0].Region != "", prose.Sayf("%s: ", lines[0].Region)), prose.Counted(total, noun), prose.When(len(subjects) > 0, " from "+prose.Listed(subjects, "and"))))
+			region := prose.When(lines[0].Region != "", prose.Sayf("%s: ", lines[0].Region))
+			from := prose.When(len(subjects) > 0, " from "+prose.Listed(subjects, "and"))
+			texts = append(texts, prose.Sayf("%s%s%s", region, prose.Counted(total, noun), from))
 		}
 		lines = lines[n:]
 	}
@@ -175,7 +187,8 @@ func regionLines(lines []storage.Line, noun prose.Text) []prose.Text {
 func Muted(id storage.IncidentID, length time.Duration, until time.Time) prose.Message {
 	// A length such as 2h30m would be rounded.
 	exact := length < 2*time.Hour || length%time.Hour == 0 && (length < 47*time.Hour || length%prose.Day == 0)
-	return prose.New(prose.Sayf("%s is muted%s until %s. Its errors are still counted.", id, prose.When(exact, prose.Sayf(" for %s,", prose.Duration(length))), prose.Moment(until)))
+	return prose.New(prose.Sayf("%s is muted%s until %s. Its errors are still counted.", id,
+		prose.When(exact, prose.Sayf(" for %s,", prose.Duration(length))), prose.Moment(until)))
 }
 
 // Unmuted confirms the end of a mute.
@@ -187,10 +200,17 @@ func Unmuted(id storage.IncidentID) prose.Message {
 func Incidents(incidents []storage.Incident) prose.Message {
 	var rows [][]prose.Text
 	for _, i := range incidents {
-		about, count := prose.Joined([]prose.Text{prose.Plainly(i.Scope), prose.Either(i.Resource != "", prose.Plainly(i.Resource), prose.Plainly(i.Cause))}, " "), prose.Number(i.Errors())
-		if waiting := i.Waiting(); !i.WaitingSince.IsZero() && len(waiting) > 0 {
-			about = prose.Either(i.Owner == storage.SeveralOwners, prose.Sayf("%s in %s", prose.Counted(len(waiting), "job"), i.Scope), prose.Plainly(i.Scope)+"/"+waitingJob(waiting[0]))
-			about, count = about+", waiting "+waitingFor(i.Topic), "-"
+		wall := prose.Either(i.Resource != "", prose.Plainly(i.Resource), prose.Plainly(i.Cause))
+		about := prose.Joined([]prose.Text{prose.Plainly(i.Scope), wall}, " ")
+		count := prose.Number(i.Errors())
+		waiting := i.Waiting()
+		if !i.WaitingSince.IsZero() && len(waiting) > 0 {
+			about = prose.Plainly(i.Scope) + "/" + waitingJob(waiting[0])
+			if i.Owner == storage.SeveralOwners {
+				about = prose.Sayf("%s in %s", prose.Counted(len(waiting), "job"), i.Scope)
+			}
+			about += ", waiting " + waitingFor(i.Topic)
+			count = "-"
 		}
 		if i.Cause == quota.NearQuota {
 			about += ", filling up"

@@ -37,9 +37,11 @@ func obstacle(rev storage.Revision) prose.Text {
 	case patch.SharedFile:
 		return prose.Sayf("%s is shared: other namespaces or clusters take their limits from it", theFile)
 	case patch.Referenced:
-		return prose.Sayf("%s is shared: %s to it as a macro, and would change too", o.Name, others+prose.Either(len(o.Others) == 1, " refers", " refer"))
+		return prose.Sayf("%s is shared: %s to it as a macro, and would change too",
+			o.Name, others+prose.Either(len(o.Others) == 1, " refers", " refer"))
 	case patch.Generated:
-		return prose.Either(o.Name == "", prose.Sayf("%s is generated, or a template", theFile), prose.Sayf("In %s, %s is not a plain value", file, o.Name))
+		return prose.Either(o.Name == "",
+			prose.Sayf("%s is generated, or a template", theFile), prose.Sayf("In %s, %s is not a plain value", file, o.Name))
 	case patch.Encoding:
 		return prose.Sayf("%s is not UTF-8 text", theFile)
 	case patch.Linked:
@@ -52,7 +54,8 @@ func obstacle(rev storage.Revision) prose.Text {
 	case patch.Overridden:
 		return prose.Sayf("In %s, %s is overridden by %s", file, o.Name, others)
 	case patch.Elsewhere:
-		return prose.Sayf("%s does not set %s. Its live value, %s, is set elsewhere, which may override the file", theFile, o.Name, answer.Expression(o.Live))
+		return prose.Sayf("%s does not set %s. Its live value, %s, is set elsewhere, which may override the file",
+			theFile, o.Name, answer.Expression(o.Live))
 	case patch.Differs:
 		return prose.Sayf("%s has %s for %s, which differs from the live value, %s. Something overrides the file or is not deployed yet",
 			theFile, answer.Expression(o.InFile), o.Name, answer.Expression(o.Live))

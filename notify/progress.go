@@ -28,7 +28,8 @@ func Progress(v RequestView, step storage.Step) prose.Message {
 		m.Actions = v.actions()
 		m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 	case storage.Action(storage.Failed):
-		if m.Actions = v.actions(); v.State == storage.Failed {
+		m.Actions = v.actions()
+		if v.State == storage.Failed {
 			m.Calls = append(m.Calls, v.approver())
 		}
 	}
@@ -48,23 +49,20 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 		return prose.New(prose.Sayf("%s%s is not opened yet: %s. I keep trying.", to, v.ID, step.Note))
 	case storage.Merged:
 		if step.Note != "" {
-			return prose.New(prose.Sayf("%s%s is merged, but %s. If that is intended, end the request with `/cancel %s`, or it keeps waiting for them.", to, v.ID, step.Note, v.ID))
+			return prose.New(prose.Sayf("%s%s is merged, but %s. If that is intended, end the request with `/cancel %s`, or it keeps waiting for them.",
+				to, v.ID, step.Note, v.ID))
 		}
-		return prose.New(prose.Sayf("%s%s is merged.%s", to, v.ID, prose.When(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
+		return prose.New(prose.Sayf("%s%s is merged.%s", to, v.ID,
+			prose.When(v.State != storage.Live, " That does not make it live: it still has to be deployed.")))
 	case storage.TicketClosed:
-		return prose.New(prose.Sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, prose.When(v.Delivery.Ticket.Fate == storage.Duplicate, " as a duplicate, and I do not follow the other"),
-			prose.When(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")))
+		duplicate := prose.When(v.Delivery.Ticket.Fate == storage.Duplicate, " as a duplicate, and I do not follow the other")
+		notLive := prose.When(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")
+		return prose.New(prose.Sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, duplicate, notLive))
 	case storage.Dropped:
-		return prose.New(prose.Sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.", to, v.ID, v.Delivery.Patch.Noun))
+		return prose.New(prose.Sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.",
+			to, v.ID, v.Delivery.Patch.Noun))
 	case storage.Overdue:
-		m := prose.New(prose.Sayf("%s%s has been merged for a day, and is still not live.", to, v.ID))
-		if v.Revision.Patch == nil {
-			m = prose.New(prose.Sayf("%sThe ticket of %s has been closed for a day, and the change is still not live.", to, v.ID))
-		}
-		ticket := v.Delivery.Ticket
-		m.Say(prose.Either(len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending), "Its ticket may not have been carried out yet.",
-			"It may not have been deployed, or my data may be old."), prose.Sayf("If it is not going to happen: `/cancel %s`", v.ID))
-		return m
+		return v.overdue(to)
 	case storage.Unreachable:
 		return prose.New(prose.Sayf("%sI cannot see what becomes of %s: %s. I keep trying, and still watch for the new value.", to, v.ID, step.Note))
 	case storage.Settled:
@@ -75,14 +73,17 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 		if step.Person == "" {
 			return v.changed(prose.Sayf("%s has a new revision: %s.", v.ID, step.Note))
 		}
-		return v.changed(prose.Sayf("%s%s %s %s%s", to, step.Person, prose.Either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request), saying(v.Revision.Remark)))
+		return v.changed(prose.Sayf("%s%s %s %s%s", to, step.Person,
+			prose.Either(v.Revision.CounterOffer, "makes a counter-offer in", "has revised"), revisionName(v.Request), saying(v.Revision.Remark)))
 	case storage.OfferAccepted, storage.OfferConfirmed:
-		return v.changed(prose.Sayf("%s%s has %s the counter-offer in %s%s", to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
+		return v.changed(prose.Sayf("%s%s has %s the counter-offer in %s%s",
+			to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
 	case storage.WrittenDown:
 		return prose.New(prose.Sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live, so I follow it no further.", to, v.ID))
 	case storage.RolledBack:
 		m := prose.New(prose.Sayf("%s%s is no longer live: what it had set has been changed back.", to, v.ID))
-		next := prose.Either(v.State == storage.Opened, "Its patch is not merged as far as I know, so a deploy may have undone it.", "If it is still needed, ask for it again.")
+		next := prose.Either(v.State == storage.Opened, "Its patch is not merged as far as I know, so a deploy may have undone it.",
+			"If it is still needed, ask for it again.")
 		m.Say(next, "I will say if I see it live again.")
 		return m
 	case storage.Replaced:
@@ -90,7 +91,8 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	case storage.Orphaned:
 		return prose.New(prose.Sayf("%s%s cannot go on: %s. To end it: `/cancel %s`", to, v.ID, step.Note, v.ID))
 	case storage.Returned:
-		return v.changed(prose.Sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.", to, v.ID, prose.Either(v.Delivery.Begun(), "no patch", "nothing")))
+		return v.changed(prose.Sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.",
+			to, v.ID, prose.Either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
 		m := prose.New(prose.Sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)))
 		if pull := v.Delivery.Patch; pull.Followed() {
@@ -103,14 +105,33 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 		m.Say(prose.When(v.State == storage.Failed, prose.Sayf("%s (%s approved it)", v.next(), person(v.approver()))))
 		return m
 	}
+	return v.ended(step, to)
+}
+
+func (v RequestView) overdue(to prose.Text) prose.Message {
+	m := prose.New(prose.Sayf("%s%s has been merged for a day, and is still not live.", to, v.ID))
+	if v.Revision.Patch == nil {
+		m = prose.New(prose.Sayf("%sThe ticket of %s has been closed for a day, and the change is still not live.", to, v.ID))
+	}
+	ticket := v.Delivery.Ticket
+	ticketPending := len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending)
+	cause := prose.Either(ticketPending, "Its ticket may not have been carried out yet.", "It may not have been deployed, or my data may be old.")
+	m.Say(cause, prose.Sayf("If it is not going to happen: `/cancel %s`", v.ID))
+	return m
+}
+
+// ended words a step that has no words of its own, such as a denial or an expiry.
+func (v RequestView) ended(step storage.Step, to prose.Text) prose.Message {
 	m := prose.New(prose.Sayf("%s%s %s: %s.", to, v.ID, stateText(v.Request), step.Note))
 	if step.Person != "" {
-		m = prose.New(prose.Sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person), prose.When(step.Note != "", prose.Sayf(`Reason: "%s"`, step.Note)))
+		m = prose.New(prose.Sayf("%s%s was %s by %s.", to, v.ID, step.Action, step.Person),
+			prose.When(step.Note != "", prose.Sayf(`Reason: "%s"`, step.Note)))
 	}
 	if v.Delivery.Withdrawal != nil {
 		return m // a message of its own says what has become of its patch and ticket
 	}
-	m.Say(prose.When(len(v.onSites(func(i *storage.Item) bool { return i.Fate == storage.Rejected })) > 0, "I will not follow it if it is reopened."))
+	rejected := v.onSites(func(i *storage.Item) bool { return i.Fate == storage.Rejected })
+	m.Say(prose.When(len(rejected) > 0, "I will not follow it if it is reopened."))
 	m.Say(v.leftOpen())
 	return m
 }
@@ -160,11 +181,16 @@ func (v RequestView) leftOpen() prose.Text {
 	case v.State.Open():
 		unsure = "It may have got through all the same; another try will find it, and open no second one."
 	case !patch.UnsureAt.IsZero():
-		unsure = prose.Sayf("An attempt may have got through. If %s has a pull request from the branch `%s`, please close it.", v.Revision.Patch.Repository, patch.BranchPrefix+patch.Mark)
+		unsure = prose.Sayf("An attempt may have got through. If %s has a pull request from the branch `%s`, please close it.",
+			v.Revision.Patch.Repository, patch.BranchPrefix+patch.Mark)
 	default:
 		unsure = prose.Sayf("An attempt may have got through. If %s has a ticket with `%s` in it, please close it.", ticket.Outlet, ticket.Mark)
 	}
-	return prose.Joined([]prose.Text{unsure, prose.When(len(open) > 0, prose.Sayf("Still open%s: %s", prose.When(!v.State.Open(), ", for someone to close"), prose.Joined(open, " and ")))}, " ")
+	if len(open) == 0 {
+		return unsure
+	}
+	toClose := prose.When(!v.State.Open(), ", for someone to close")
+	return prose.Joined([]prose.Text{unsure, prose.Sayf("Still open%s: %s", toClose, prose.Joined(open, " and "))}, " ")
 }
 
 func (v RequestView) opened(step storage.Step, to prose.Text) prose.Message {
@@ -186,9 +212,11 @@ func (v RequestView) opened(step storage.Step, to prose.Text) prose.Message {
 	switch {
 	case ticket == nil:
 	case ticket.Outlet == "":
-		m.Say(prose.Sayf("Send the ticket%s to whoever can make the change; I will say when I see it %s.", prose.When(len(v.onSites(anyItem)) > 0, prose.Sayf(" %s", ticket.At)), seen))
+		m.Say(prose.Sayf("Send the ticket%s to whoever can make the change; I will say when I see it %s.",
+			prose.When(len(v.onSites(anyItem)) > 0, prose.Sayf(" %s", ticket.At)), seen))
 	default:
-		m.Say(append(prose.Each(ticket.Remarks, prose.Plainly), prose.When(patch == nil, prose.Sayf("I will say when it is closed, and when I see the change %s.", seen)))...)
+		m.Say(append(prose.Each(ticket.Remarks, prose.Plainly),
+			prose.When(patch == nil, prose.Sayf("I will say when it is closed, and when I see the change %s.", seen)))...)
 	}
 	return m
 }
@@ -206,9 +234,11 @@ func (v RequestView) changed(headline prose.Text) prose.Message {
 
 // Reminder calls those who have yet to decide. left is the time until the request expires, or 0 if it never does.
 func Reminder(v RequestView, waited, left time.Duration) prose.Message {
-	m := v.changed(prose.Sayf("Reminder: %s has waited %s for a decision: %s.", revisionName(v.Request), prose.Duration(waited), title(v.Revision)))
+	m := v.changed(prose.Sayf("Reminder: %s has waited %s for a decision: %s.",
+		revisionName(v.Request), prose.Duration(waited), title(v.Revision)))
 	m.Say(prose.When(left > 0, prose.Sayf("It expires in %s.", prose.Duration(left))))
-	m.Calls, m.Actions = v.Deciders(), v.actions()
+	m.Calls = v.Deciders()
+	m.Actions = v.actions()
 	return m
 }
 

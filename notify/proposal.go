@@ -81,9 +81,11 @@ type ProposalView struct {
 }
 
 func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message) Proposal {
-	rev, titled := v.Revision, v.Revision
+	rev := v.Revision
+	titled := rev
 	titled.Changes = changes
-	p := Proposal{Request: v.ID, Revision: rev.Number, Title: escapeForgeTriggers(strings.TrimSuffix(prose.Plain{}.Line(prose.Sentence(title(titled))), "."))}
+	sentence := prose.Plain{}.Line(prose.Sentence(title(titled)))
+	p := Proposal{Request: v.ID, Revision: rev.Number, Title: escapeForgeTriggers(strings.TrimSuffix(sentence, "."))}
 	p.Body = lead.Then(approvalSummary(rev, changes).WithoutHints()).Then(more)
 	p.Body.Say(v.evidence())
 	approval, approved := v.Last(storage.Action(storage.Approved))
@@ -91,7 +93,8 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message)
 		p.Body.Say(reasonOf(rev))
 		return p
 	}
-	p.At, p.Trailers = approval.At, []string{p.Identity()}
+	p.At = approval.At
+	p.Trailers = []string{p.Identity()}
 	p.Body.Say(asked(v.Request))
 	if rev.CounterOffer { // no reviewer has been shown what the requester said in accepting
 		p.Body.Say(confirmation(rev), prose.Sayf("%s accepted that.", v.Requester))
@@ -104,7 +107,8 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message)
 // evidence has the incident's count and times alone. The errors' own words and the jobs' names were on no card, so the
 // approval does not cover publishing them.
 func (v ProposalView) evidence() prose.Text {
-	switch i := v.Evidence; {
+	i := v.Evidence
+	switch {
 	case i == nil:
 		return ""
 	case !i.WaitingSince.IsZero():
@@ -116,35 +120,50 @@ func (v ProposalView) evidence() prose.Text {
 
 // PatchProposal words the patch of a request that has one.
 func PatchProposal(v ProposalView, c Conventions) Proposal {
-	rev, ticket := v.Revision, v.Delivery.Ticket
+	rev := v.Revision
+	ticket := v.Delivery.Ticket
 	patched := rev
 	patched.Changes = rev.Patched()
 	var more prose.Message
 	more.Say(carrying(rev.Carried))
-	more.Say(prose.When(len(rev.Ticket) > 0, prose.Sayf("This alone is not enough. It also takes what no patch can do: %s.", prose.Listed(exactValues(rev, rev.Ticket), "and"))))
+	more.Say(prose.When(len(rev.Ticket) > 0,
+		prose.Sayf("This alone is not enough. It also takes what no patch can do: %s.", prose.Listed(exactValues(rev, rev.Ticket), "and"))))
 	if ticket == nil || ticket.Outlet == "" {
 		ticket = &storage.Item{}
 	} else {
 		more.Say("Ticket: " + prose.LinkTo(ticket.At))
 	}
-	p := v.proposal(rev.Patched(), prose.New(prose.Sayf("This is to %s%s.", title(patched), prose.When(!strings.Contains(string(title(patched)), rev.Subject), prose.Sayf(", for %s", rev.Subject)))), more)
+	what := title(patched)
+	forSubject := prose.When(!strings.Contains(string(what), rev.Subject), prose.Sayf(", for %s", rev.Subject))
+	p := v.proposal(rev.Patched(), prose.New(prose.Sayf("This is to %s%s.", what, forSubject)), more)
 	if rev.Patch.Toolforge {
-		if c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}"); c.Trailers == nil {
+		c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}")
+		if c.Trailers == nil {
 			c.Trailers = []string{"Bug: {ticket}"}
 		}
 	}
 	fill := strings.NewReplacer(
-		"{title}", p.Title, "{summary}", strings.ToLower(p.Title[:1])+p.Title[1:], "{request}", v.ID.String(), "{scope}", escapeForgeTriggers(prose.Clean(string(rev.Scope))),
-		"{ticket}", Task(rev), "{ticket_url}", ticket.At,
+		"{title}", p.Title,
+		"{summary}", strings.ToLower(p.Title[:1])+p.Title[1:],
+		"{request}", v.ID.String(),
+		"{scope}", escapeForgeTriggers(prose.Clean(string(rev.Scope))),
+		"{ticket}", Task(rev),
+		"{ticket_url}", ticket.At,
 	)
 	var trailers []string
 	for _, trailer := range c.Trailers {
-		if (Task(rev) != "" || !strings.Contains(trailer, "{ticket}")) && (ticket.At != "" || !strings.Contains(trailer, "{ticket_url}")) {
+		lacksTask := Task(rev) == "" && strings.Contains(trailer, "{ticket}")
+		lacksURL := ticket.At == "" && strings.Contains(trailer, "{ticket_url}")
+		if !lacksTask && !lacksURL {
 			trailers = append(trailers, fill.Replace(trailer))
 		}
 	}
-	p.Title, p.Trailers = fill.Replace(cmp.Or(c.Title, "{title}")), append(trailers, p.Trailers...)
-	p.Patch, p.BranchPrefix, p.Labels, p.Reviewers = rev.Patch, cmp.Or(c.BranchPrefix, "quotabot/"), c.Labels, slices.Clone(c.Reviewers)
+	p.Title = fill.Replace(cmp.Or(c.Title, "{title}"))
+	p.Trailers = append(trailers, p.Trailers...)
+	p.Patch = rev.Patch
+	p.BranchPrefix = cmp.Or(c.BranchPrefix, "quotabot/")
+	p.Labels = c.Labels
+	p.Reviewers = slices.Clone(c.Reviewers)
 	return p
 }
 
@@ -152,7 +171,8 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 func TicketProposal(v ProposalView) Proposal {
 	rev := v.Revision
 	if len(rev.Ticket) == 0 {
-		return v.proposal(rev.Changes, prose.New(prose.Sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)), prose.Message{})
+		return v.proposal(rev.Changes, prose.New(prose.Sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)),
+			prose.Message{})
 	}
 	var why prose.Message
 	why.Say(whyNoPatch(rev))
@@ -161,7 +181,8 @@ func TicketProposal(v ProposalView) Proposal {
 	}
 	lead := prose.New("Please set:")
 	lead.List(prose.Bullets, exactValues(rev, rev.Ticket)...)
-	if clouds := slices.DeleteFunc(slices.Clone(rev.Ticket), func(c quota.Change) bool { return c.Kind != quota.CloudQuota }); len(clouds) > 0 {
+	clouds := changesOfKind(rev.Ticket, quota.CloudQuota)
+	if len(clouds) > 0 {
 		lead.Say("A justification, to paste into the provider's form:")
 		lead.Verbatim(prose.Plain{Width: 68}.Block(prose.New(v.justification(clouds)).Blocks[0]))
 	}
@@ -176,7 +197,8 @@ func (v ProposalView) justification(changes []quota.Change) prose.Text {
 		case "region":
 			need = "Our project needs more than the present limit allows."
 		case "machines":
-			need = prose.Sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.", v.Revision.Subject, s.Value, prose.When(s.Value != "1", "s"))
+			need = prose.Sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.",
+				v.Revision.Subject, s.Value, prose.When(s.Value != "1", "s"))
 		}
 	}
 	raises := prose.Each(changes, func(c quota.Change) prose.Text {
@@ -184,9 +206,11 @@ func (v ProposalView) justification(changes []quota.Change) prose.Text {
 	})
 	errors := prose.Text("")
 	if v.Evidence != nil {
-		errors = prose.Sayf("Since %s we have had %s because of it.", prose.Moment(v.Evidence.FirstAt), prose.Counted(v.Evidence.Errors(), "quota error"))
+		errors = prose.Sayf("Since %s we have had %s because of it.",
+			prose.Moment(v.Evidence.FirstAt), prose.Counted(v.Evidence.Errors(), "quota error"))
 	}
-	return prose.Joined([]prose.Text{need, errors, prose.When(v.Revision.Reason != "", prose.Sayf("Purpose: %s.", strings.TrimRight(v.Revision.Reason, "."))),
+	return prose.Joined([]prose.Text{need, errors,
+		prose.When(v.Revision.Reason != "", prose.Sayf("Purpose: %s.", strings.TrimRight(v.Revision.Reason, "."))),
 		prose.Sayf("In the project %s, please raise %s.", changes[0].Scope, prose.Joined(raises, ", and "))}, " ")
 }
 

@@ -14,29 +14,34 @@ func person(p storage.Person) prose.Text {
 	return prose.Either(p == "", "quotabot", prose.Sayf("%s", p))
 }
 
+func changesOfKind(changes []quota.Change, kind quota.ChangeKind) []quota.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c quota.Change) bool { return c.Kind != kind })
+}
+
 // title says in a few words what a revision does.
 func title(rev storage.Revision) prose.Text {
 	first := rev.Changes[0]
-	ofKind := func(kind quota.ChangeKind) []quota.Change {
-		return slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool { return c.Kind != kind })
-	}
-	switch caps, clouds := ofKind(quota.PoolCap), ofKind(quota.CloudQuota); {
+	caps := changesOfKind(rev.Changes, quota.PoolCap)
+	clouds := changesOfKind(rev.Changes, quota.CloudQuota)
+	switch {
 	case rev.Title != "":
 		return prose.Plainly(rev.Title)
 	case first.Kind == quota.Setting:
 		return settingsTitle(rev.Changes)
 	case len(clouds) > 0:
-		return prose.Sayf("raise the cloud quota %s of %s", prose.Listed(prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) }), "and"), clouds[0].Scope)
+		return prose.Sayf("raise the cloud quota %s of %s",
+			prose.Listed(prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) }), "and"), clouds[0].Scope)
 	case len(caps) > 0:
 		verb := prose.Either(slices.ContainsFunc(caps, func(c quota.Change) bool { return c.New > c.Old }), "change", "lower")
 		return prose.Sayf("%s maxCapacity of %s", verb, prose.Either(len(caps) == 1, prose.Plainly(first.Scope), prose.Counted(len(caps), "pool")))
-	case len(ofKind(quota.MachineSize)) == len(rev.Changes):
+	case len(changesOfKind(rev.Changes, quota.MachineSize)) == len(rev.Changes):
 		return prose.Sayf("add workers that offer %s", prose.SizeOf(first.Resource, first.New))
 	default:
 		var nouns []prose.Text
 		for _, c := range rev.Changes {
 			if c.Kind != quota.MachineSize && !slices.Contains(nouns, prose.Noun(c.Resource)) {
-				first, nouns = c, append(nouns, prose.Noun(c.Resource))
+				first = c
+				nouns = append(nouns, prose.Noun(c.Resource))
 			}
 		}
 		return prose.Sayf("raise the %s quota of %s", prose.Listed(nouns, "and"), first.Scope)
@@ -123,14 +128,16 @@ func listChanges(m *prose.Message, rev storage.Revision, changes []quota.Change)
 
 // AllChanges lists the changes of a revision that has too many for a card, in as many messages as that takes.
 func AllChanges(r storage.Request) (pages []prose.Message) {
-	all, first := r.Revision.Changes, 1
+	all := r.Revision.Changes
+	first := 1
 	if len(all) <= prose.MostVitalRows {
 		return nil
 	}
 	for changes := range slices.Chunk(all, prose.MostVitalRows) {
 		m := prose.New(prose.Sayf("%s, changes %d to %d of %d.", revisionName(r), first, first+len(changes)-1, len(all)))
 		listChanges(&m, r.Revision, changes)
-		pages, first = append(pages, m), first+len(changes)
+		pages = append(pages, m)
+		first += len(changes)
 	}
 	return pages
 }
@@ -140,10 +147,12 @@ func Requests(requests []RequestView, all bool, elsewhereOnly int) prose.Message
 	const elsewhere prose.Text = "Others read along here, so ask in private or among the alerts for those of other tenants."
 	if len(requests) == 0 && elsewhereOnly > 0 {
 		return prose.New(elsewhere)
-	} else if len(requests) == 0 {
+	}
+	if len(requests) == 0 {
 		return prose.New(prose.Either(all, "There are no requests.", prose.Sayf("No request is open. For those that have ended: `/requests all`")))
 	}
-	m := prose.New(prose.Sayf("%s%s.", prose.Counted(len(requests), "request"), prose.When(!all, prose.Either(len(requests) == 1, " is open", " are open"))))
+	areOpen := prose.Either(len(requests) == 1, " is open", " are open")
+	m := prose.New(prose.Sayf("%s%s.", prose.Counted(len(requests), "request"), prose.When(!all, areOpen)))
 	var rows [][]prose.Text
 	for _, r := range requests {
 		what := title(r.Revision)

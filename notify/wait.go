@@ -29,16 +29,21 @@ func (v IncidentView) waitOpening() prose.Message {
 	waiting := prose.Each(v.Waiting(), waitingJob)
 	switch {
 	case !v.ResolvedAt.IsZero():
-		return prose.New(v.waitResolved(), prose.Sayf("%s had been waiting since %s, lately %s.", prose.Either(len(v.Lines) == 1, "It", "They"), prose.Moment(v.WaitingSince), waitingFor(v.Topic)))
+		return prose.New(v.waitResolved(),
+			prose.Sayf("%s had been waiting since %s, lately %s.",
+				prose.Either(len(v.Lines) == 1, "It", "They"), prose.Moment(v.WaitingSince), waitingFor(v.Topic)))
 	case v.Owner == storage.SeveralOwners:
-		m := prose.New(prose.Sayf("%s in %s: %s waiting %s.", v.ID, v.Scope, prose.Either(len(waiting) == 1, "1 more job is", prose.Number(len(waiting))+" more jobs are"), waitingFor(v.Topic)))
+		m := prose.New(prose.Sayf("%s in %s: %s waiting %s.", v.ID, v.Scope,
+			prose.Either(len(waiting) == 1, "1 more job is", prose.Number(len(waiting))+" more jobs are"), waitingFor(v.Topic)))
 		m.Say(prose.Sayf("So many jobs wait for that here that the rest share this message: %s.", prose.Listed(waiting, "and")))
 		return m.Then(v.Analysis)
 	case !v.OfJob:
-		return prose.New(prose.Sayf("%s in %s: %s has been waiting %s since %s.", v.ID, v.Scope, waitingJob(v.Lines[0]), waitingFor(v.Topic), prose.Moment(v.WaitingSince)))
+		return prose.New(prose.Sayf("%s in %s: %s has been waiting %s since %s.",
+			v.ID, v.Scope, waitingJob(v.Lines[0]), waitingFor(v.Topic), prose.Moment(v.WaitingSince)))
 	}
 	m := prose.New(prose.Sayf("%s in %s: %s", v.ID, v.Scope, v.Analysis.Headline())).Then(prose.Message{Blocks: v.Analysis.Blocks[1:]})
-	m.Say(prose.Sayf("It has been waiting since %s. I will say here when %s.", prose.Moment(v.WaitingSince), prose.Either(strings.Contains(v.Owner, "/group/"), "its group no longer starves", "it starts")))
+	awaited := prose.Either(strings.Contains(v.Owner, "/group/"), "its group no longer starves", "it starts")
+	m.Say(prose.Sayf("It has been waiting since %s. I will say here when %s.", prose.Moment(v.WaitingSince), awaited))
 	return m
 }
 
@@ -63,7 +68,8 @@ func (v IncidentView) waitResolved() prose.Text {
 	case storage.OtherCause:
 		return prose.Sayf("%s is closed: %s still waits, but for something else, which has a message of its own.", v.ID, job)
 	case storage.JobUnclear:
-		return prose.Sayf("%s is closed: %s no longer waits for that, but I cannot tell that it runs. To see why: `/why %s`", v.ID, job, prose.QuoteName(v.Lines[0].Subject))
+		return prose.Sayf("%s is closed: %s no longer waits for that, but I cannot tell that it runs. To see why: `/why %s`",
+			v.ID, job, prose.QuoteName(v.Lines[0].Subject))
 	case storage.Unwatched:
 		return prose.Sayf("%s is closed: I no longer follow the cluster of %s.", v.ID, job)
 	default:

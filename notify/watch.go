@@ -19,7 +19,8 @@ func awaited(started, service bool) prose.Text {
 
 // Watching confirms a watch.
 func Watching(started, service, inPrivate bool, subject string) prose.Message {
-	return prose.New(prose.Sayf("I will tell you %s %s. To stop that: `/watch %s stop`", prose.Either(inPrivate, "in a direct message", "here"), awaited(started, service), prose.QuoteName(subject)))
+	return prose.New(prose.Sayf("I will tell you %s %s. To stop that: `/watch %s stop`",
+		prose.Either(inPrivate, "in a direct message", "here"), awaited(started, service), prose.QuoteName(subject)))
 }
 
 // Awaiting is Watching for a command that keeps running.
@@ -34,10 +35,12 @@ func Unwatched(subject string) prose.Message {
 
 // WatchExpired is the last word of a watch that has had no ending to tell of.
 func WatchExpired(subject string, after time.Duration) prose.Message {
-	return prose.New(prose.Sayf("I have watched %s for %s, and now stop. To go on: `/watch %s`", waiterName(subject), prose.Duration(after), prose.QuoteName(subject)))
+	return prose.New(prose.Sayf("I have watched %s for %s, and now stop. To go on: `/watch %s`",
+		waiterName(subject), prose.Duration(after), prose.QuoteName(subject)))
 }
 
 // Contact says that the view of a cluster has gone stale, or is current again.
 func Contact(lost string) prose.Message {
-	return prose.New(prose.Either(lost == "", "I am in contact with the cluster again.", prose.Sayf("I have lost contact with the cluster (%s), and keep trying.", lost)))
+	return prose.New(prose.Either(lost == "", "I am in contact with the cluster again.",
+		prose.Sayf("I have lost contact with the cluster (%s), and keep trying.", lost)))
 }

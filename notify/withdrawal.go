@@ -79,7 +79,8 @@ func NotWithdrawnYet(cause error) prose.Message {
 }
 
 func needsAPerson(item storage.Withdrawn) bool {
-	return slices.Contains([]storage.Disposal{storage.Altered, storage.PushedTo, storage.AlreadyMerged, storage.Told, storage.Stuck}, item.Disposal)
+	return slices.Contains([]storage.Disposal{storage.Altered, storage.PushedTo, storage.AlreadyMerged, storage.Told, storage.Stuck},
+		item.Disposal)
 }
 
 // withdrawalLines has one for each thing that the request had opened.
@@ -90,7 +91,8 @@ func withdrawalLines(r storage.Request) []prose.Text {
 		lines = append(lines, withdrawnLine(item, r.Delivery.PatchAttempt))
 	}
 	if w.Applied {
-		lines = append(lines, prose.Sayf("%s in `%s` has the new values already. To undo them, revert that change there.", r.Revision.Patch.File, checkoutOf(r)))
+		lines = append(lines, prose.Sayf("%s in `%s` has the new values already. To undo them, revert that change there.",
+			r.Revision.Patch.File, checkoutOf(r)))
 	}
 	for _, item := range w.Ticket.Items {
 		lines = append(lines, withdrawnLine(item, r.Delivery.TicketAttempt))
@@ -125,7 +127,8 @@ func withdrawnLine(item storage.Withdrawn, attempt storage.Attempt) prose.Text {
 		return prose.Sayf("The %s is still open. I have commented there that it is no longer wanted; please close it.", it)
 	}
 	if item.At == "" {
-		return prose.Sayf("I could not look for a %s: %s. If there is one with `%s` in it, please close it.", item.Noun, item.Trouble, attempt.BranchPrefix+attempt.Mark)
+		return prose.Sayf("I could not look for a %s: %s. If there is one with `%s` in it, please close it.",
+			item.Noun, item.Trouble, attempt.BranchPrefix+attempt.Mark)
 	}
 	return prose.Sayf("The %s is still out, as I could not withdraw it: %s. Please close or delete it.", it, item.Trouble)
 }

@@ -6,10 +6,13 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 )
 
+// StaleSince warns that a cluster could not be read again. It is empty if lost, the cause, is.
 func StaleSince(lost string, since time.Time) prose.Text {
-	return prose.When(lost != "", prose.Sayf("Careful: my view of the cluster is stale. I have had no news of it since %s (%s), so this may no longer hold.", prose.Moment(since), lost))
+	return prose.When(lost != "",
+		prose.Sayf("Careful: my view of the cluster is stale. I have had no news of it since %s (%s), so this may no longer hold.", prose.Moment(since), lost))
 }
 
+// AsOf says when the data was read. It is empty if that is unknown.
 func AsOf(t time.Time) prose.Text {
 	return prose.When(!t.IsZero(), prose.Sayf("The data is as of %s.", prose.Moment(t)))
 }

@@ -34,9 +34,10 @@ type poolReport struct {
 
 func (auditReport) IsReport() {}
 
-// AuditReport is Audit for programs.
+// AuditReport is an audit for programs.
 func AuditReport(a quota.Audit) Report {
-	r := auditReport{Pools: []poolReport{}, Unchecked: append([]quota.Resource{}, a.Unchecked...), PoolsRead: a.Pools, PoolsUnchecked: a.Pools - a.Checked}
+	r := auditReport{Pools: []poolReport{}, Unchecked: append([]quota.Resource{}, a.Unchecked...), PoolsRead: a.Pools,
+		PoolsUnchecked: a.Pools - a.Checked}
 	for _, c := range a.Over {
 		r.Pools = append(r.Pools, poolReport{c.Pool.ID, c.Pool.Max, c.Slots, c.Suggested, c.Metric})
 	}

@@ -35,16 +35,23 @@ func LimitName(c quota.Change) prose.Text {
 	}
 }
 
+// ChangeText names a limit with its old and new values.
 func ChangeText(c quota.Change) prose.Text {
 	return prose.Sayf("%s from %s", LimitName(c), prose.Range(c.Resource, c.Old, c.New, " to "))
 }
 
+// InRegion says where a cloud quota applies. It is empty if no region is named.
 func InRegion(region quota.Region) prose.Text {
-	return prose.Either(region == quota.Global, "over all regions", prose.When(region != "", prose.Sayf("in %s", region)))
+	if region == quota.Global {
+		return "over all regions"
+	}
+	return prose.When(region != "", prose.Sayf("in %s", region))
 }
 
+// ChangeHeading heads a table of ChangeRows.
 var ChangeHeading = []prose.Text{"Limit", "Now", "New"}
 
+// ChangeRows has a table row for each change: the limit, its value now, and its new value.
 func ChangeRows(changes []quota.Change) [][]prose.Text {
 	var rows [][]prose.Text
 	for _, c := range changes {
@@ -57,6 +64,7 @@ func ChangeRows(changes []quota.Change) [][]prose.Text {
 	return rows
 }
 
+// NewValue writes what a change sets: an amount with its unit, or a setting's text as code.
 func NewValue(c quota.Change) prose.Text {
 	return prose.Either(c.Kind == quota.Setting, prose.Sayf("`%s`", c.To), prose.Size(c.Resource, c.New))
 }

@@ -31,19 +31,25 @@ func ChartOf(job prose.Text, r quota.Resource, needed quota.Amount, past quota.S
 	return ChartOn(false, job, r, needed, past, outlook, atMost)
 }
 
-// ChartOn is chartOf for a past that may count only the workers which had room for the rest of the job.
+// ChartOn is ChartOf for a past that may count only the workers which had room for the rest of the job.
 func ChartOn(withRest bool, job prose.Text, r quota.Resource, needed quota.Amount, past quota.Series, outlook *quota.Outlook, atMost bool) *prose.Image {
 	if outlook == nil || needed == 0 {
 		return nil
 	}
 	o := *outlook
-	how := prose.Either(o.Fitted == 0, "never had room", prose.Sayf("had room %s%s of the time", prose.When(o.Overstated > 0 || atMost, "at most "), prose.Percent(o.Fitted)))
-	worker, subtitle := prose.Text("the roomiest worker"), "A job must fit on one worker. It can start only when the blue reaches the red line."
+	how := prose.Text("never had room")
+	if o.Fitted != 0 {
+		how = prose.Sayf("had room %s%s of the time", prose.When(o.Overstated > 0 || atMost, "at most "), prose.Percent(o.Fitted))
+	}
+	worker := prose.Text("the roomiest worker")
+	subtitle := "A job must fit on one worker. It can start only when the blue reaches the red line."
 	if withRest {
-		worker, subtitle = RoomiestWithRest, "Only workers with room for the rest of the job count. It can start when the blue reaches the red line."
+		worker = RoomiestWithRest
+		subtitle = "Only workers with room for the rest of the job count. It can start when the blue reaches the red line."
 	}
 	return &prose.Image{
-		Alt: prose.Sayf("A chart of free %s on %s over %s. It mostly peaked at %s, and the job needs %s.", r, worker, OnRecord(o), prose.Range(r, o.UsualLow, o.UsualHigh, "-"), prose.Size(r, needed)),
+		Alt: prose.Sayf("A chart of free %s on %s over %s. It mostly peaked at %s, and the job needs %s.",
+			r, worker, OnRecord(o), prose.Range(r, o.UsualLow, o.UsualHigh, "-"), prose.Size(r, needed)),
 		Draw: func() ([]byte, error) {
 			const longestName = 40
 			return roomChart{
@@ -86,9 +92,11 @@ func (c roomChart) png() ([]byte, error) {
 		}
 	}
 	p.Y.Min, p.Y.Max = 0, c.height(highest)*1.15
-	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(timeTicks), plot.TickerFunc(c.sizeTicks)
+	p.X.Tick.Marker = plot.TickerFunc(timeTicks)
+	p.Y.Tick.Marker = plot.TickerFunc(c.sizeTicks)
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Tick.Label.Font, axis.Padding = lettering(12, nil).Font, 0
+		axis.Tick.Label.Font = lettering(12, nil).Font
+		axis.Padding = 0
 	}
 	p.Add(c)
 
@@ -117,16 +125,20 @@ func (c roomChart) legend(page draw.Canvas, at vg.Point) {
 	var measured, estimated, fitted bool
 	for _, stretch := range c.stretches {
 		for _, p := range stretch {
-			measured, estimated, fitted = measured || !p.UpperBound, estimated || p.UpperBound, fitted || p.Value >= c.needed
+			measured = measured || !p.UpperBound
+			estimated = estimated || p.UpperBound
+			fitted = fitted || p.Value >= c.needed
 		}
 	}
-	free, style := fmt.Sprintf("Most free %s on one worker", c.resource), lettering(12, color.Gray{0x22})
+	free := fmt.Sprintf("Most free %s on one worker", c.resource)
+	style := lettering(12, color.Gray{0x22})
 	for _, entry := range []struct {
 		shown  bool
 		colour color.Color
 		words  string
 	}{
-		{measured, roomColour, free}, {estimated && measured, estimateColour, "The same, or less (estimated)"}, {estimated && !measured, estimateColour, free + ", estimated"},
+		{measured, roomColour, free}, {estimated && measured, estimateColour, "The same, or less (estimated)"},
+		{estimated && !measured, estimateColour, free + ", estimated"},
 		{fitted, fitColour, "It could have started"}, {len(c.stretches) > 1, gapColour, "No record"},
 	} {
 		if !entry.shown {
@@ -157,16 +169,19 @@ func (c roomChart) Plot(canvas draw.Canvas, p *plot.Plot) {
 	for _, stretch := range c.stretches {
 		outline := []vg.Point{at(stretch[0].At, 0)}
 		for i, point := range stretch[:len(stretch)-1] {
-			colour, next := roomColour, stretch[i+1]
+			next := stretch[i+1]
+			colour := roomColour
 			if point.UpperBound {
 				colour = estimateColour
 			}
-			if outline = append(outline, at(point.At, point.Value), at(next.At, point.Value)); i+2 == len(stretch) || next.UpperBound != point.UpperBound {
+			outline = append(outline, at(point.At, point.Value), at(next.At, point.Value))
+			if i+2 == len(stretch) || next.UpperBound != point.UpperBound {
 				canvas.FillPolygon(colour, append(outline, at(next.At, 0)))
 				outline = []vg.Point{at(next.At, 0)}
 			}
 			// A short moment is narrower than a pixel, and must still be seen.
-			if here := at(point.At, c.needed); point.Value >= c.needed {
+			if point.Value >= c.needed {
+				here := at(point.At, c.needed)
 				canvas.StrokeLines(draw.LineStyle{Color: colour, Width: 1.5}, []vg.Point{at(point.At, 0), at(point.At, point.Value)})
 				if len(dots) == 0 || here.X-dots[len(dots)-1].X >= 2 {
 					dots = append(dots, here)

@@ -20,7 +20,8 @@ func CloudRefusal(f quota.Finding) prose.Text {
 	case f.Lasting:
 		return prose.Sayf("%s is %s, less than the %s that this request alone needs", what, prose.Number(*f.Limit), prose.Number(OrZero(f.Asked)))
 	case f.Used != nil && f.Asked != nil:
-		return prose.Sayf("%s is used up: its limit is %s, with %s in use and %s more asked for", what, prose.Number(*f.Limit), prose.Number(*f.Used), prose.Number(*f.Asked))
+		return prose.Sayf("%s is used up: its limit is %s, with %s in use and %s more asked for",
+			what, prose.Number(*f.Limit), prose.Number(*f.Used), prose.Number(*f.Asked))
 	default:
 		return prose.Sayf("%s is used up: its limit is %s", what, prose.Number(*f.Limit))
 	}

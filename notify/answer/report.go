@@ -13,6 +13,7 @@ import (
 // Report is an answer for programs: what --json prints. Whatever is unknown is left out.
 type Report interface{ IsReport() }
 
+// Diagnosis is the Report on one subject or message: its verdict, what is in its way, and the remedies.
 type Diagnosis struct {
 	Subject    string                         `json:"subject,omitempty"`
 	Verdict    quota.Verdict                  `json:"verdict,omitempty"`
@@ -34,6 +35,7 @@ type Diagnosis struct {
 	Remedies   []remedyReport                 `json:"remedies"`
 }
 
+// Blocker is one thing in a subject's way, with its amounts as Figure writes them.
 type Blocker struct {
 	Cause     quota.Cause    `json:"cause"`
 	Rule      quota.Rule     `json:"rule,omitempty"`
@@ -61,6 +63,7 @@ type History struct {
 	UpperBound  bool           `json:"upper_bound,omitempty"`
 }
 
+// HistoryOf reports a resource's past. It leaves Half and Steady to the caller.
 func HistoryOf(o quota.Outlook, r quota.Resource) *History {
 	return &History{
 		Resource: r, Covered: int64(o.Covered.Seconds()), UsualLow: Figure(r, &o.UsualLow), UsualHigh: Figure(r, &o.UsualHigh),
@@ -72,6 +75,7 @@ type remedyReport struct {
 	Summary string `json:"summary"`
 }
 
+// IsReport implements Report.
 func (Diagnosis) IsReport() {}
 
 // Figure is in bytes, cores, or a cloud metric's own unit.
@@ -86,6 +90,7 @@ func Figure(r quota.Resource, a *quota.Amount) json.Number {
 	}
 }
 
+// NewReport starts a Diagnosis with no blockers. Empty remedies are left out.
 func NewReport(subject string, verdict quota.Verdict, headline prose.Text, remedies []prose.Text) Diagnosis {
 	r := Diagnosis{Subject: subject, Verdict: verdict, Summary: prose.Plain{}.Line(headline), Blockers: []Blocker{}, Remedies: []remedyReport{}}
 	for _, remedy := range remedies {
@@ -96,9 +101,11 @@ func NewReport(subject string, verdict quota.Verdict, headline prose.Text, remed
 	return r
 }
 
+// AddFindings adds a blocker for each finding that has a cause and is no aside, and keeps the first ending.
 func (r *Diagnosis) AddFindings(findings []quota.Finding) {
 	for _, f := range findings {
-		if r.Ending = cmp.Or(r.Ending, f.Ending); f.Cause != "" && !f.Aside {
+		r.Ending = cmp.Or(r.Ending, f.Ending)
+		if f.Cause != "" && !f.Aside {
 			r.Blockers = append(r.Blockers, Blocker{
 				Cause: f.Cause, Rule: f.Rule, Resource: f.Resource, Scope: f.Region, Family: f.Family, Name: f.Name,
 				Asked: Figure(f.Resource, f.Asked), Limit: Figure(f.Resource, f.Limit), Used: Figure(f.Resource, f.Used),
@@ -107,6 +114,7 @@ func (r *Diagnosis) AddFindings(findings []quota.Finding) {
 	}
 }
 
+// AddLargest sets the largest sizes that would start now.
 func (r *Diagnosis) AddLargest(sizes quota.Amounts) {
 	r.LargestNow = map[quota.Resource]json.Number{}
 	for resource, most := range sizes {
@@ -114,6 +122,7 @@ func (r *Diagnosis) AddLargest(sizes quota.Amounts) {
 	}
 }
 
+// AddCaveats adds those that are not empty, as plain text.
 func (r *Diagnosis) AddCaveats(caveats []prose.Text) {
 	for _, caveat := range caveats {
 		if caveat != "" {
@@ -122,6 +131,7 @@ func (r *Diagnosis) AddCaveats(caveats []prose.Text) {
 	}
 }
 
+// BlockerOf reports one of the engine's blockers, with only the amounts that apply to its cause.
 func BlockerOf(b quota.Blocker) Blocker {
 	r := Blocker{Cause: b.Cause, Rule: b.Rule, Resource: b.Resource, Name: b.Name, Container: b.Part}
 	if b.Test == quota.Never || b.Test == quota.NotNow {
@@ -132,11 +142,13 @@ func BlockerOf(b quota.Blocker) Blocker {
 	case quota.OverQuota, quota.PoolAtMax:
 		r.Used = Figure(b.Resource, &b.Used)
 	case quota.NoRoomNow:
-		r.Free, r.Limit = r.Limit, ""
+		r.Free = r.Limit
+		r.Limit = ""
 	}
 	return r
 }
 
+// GroupReport is how one group stands in a pool that several share.
 type GroupReport struct {
 	Name    quota.Scope `json:"name"`
 	Used    json.Number `json:"used,omitempty"`

@@ -11,17 +11,20 @@ import (
 func DistinctWalls(blockers []quota.Blocker) []quota.Blocker {
 	var kept []quota.Blocker
 	for _, b := range blockers {
-		if !slices.ContainsFunc(kept, func(k quota.Blocker) bool {
+		repeats := func(k quota.Blocker) bool {
 			same := b
 			same.Resource = k.Resource
-			return k == same && k.Resource.Base() == b.Resource.Base() || k.Rule == quota.Combination && b.Rule == quota.Combination
-		}) {
+			twins := k == same && k.Resource.Base() == b.Resource.Base()
+			return twins || k.Rule == quota.Combination && b.Rule == quota.Combination
+		}
+		if !slices.ContainsFunc(kept, repeats) {
 			kept = append(kept, b)
 		}
 	}
 	return kept
 }
 
+// WaitingForWall says what a job waits for, in words that follow "waiting".
 func WaitingForWall(cause quota.Cause, r quota.Resource) prose.Text {
 	switch cause {
 	case quota.OverQuota:

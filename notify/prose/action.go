@@ -44,9 +44,11 @@ func (m Message) WithShortcuts(split func(string) []string) Message {
 				if span.Kind != CommandSpan {
 					continue
 				}
-				switch words := split(span.Text); {
+				words := split(span.Text)
+				switch {
 				case len(words) > 1 && words[0] == "request" && len(requests) < mostRequests:
-					requests = append(requests, Action{Fill, strings.Join(append([]string{"Request"}, words[2:]...), " ") + "…", words})
+					label := strings.Join(append([]string{"Request"}, words[2:]...), " ") + "…"
+					requests = append(requests, Action{Fill, label, words})
 				case len(words) > 1 && words[len(words)-1] == "details":
 					details = []Action{DetailsAction(words...)}
 				}
@@ -57,4 +59,5 @@ func (m Message) WithShortcuts(split func(string) []string) Message {
 	return m
 }
 
+// DetailsAction is the button that runs a command for the longer form of an answer.
 func DetailsAction(words ...string) Action { return Action{Run, "Details", words} }

@@ -14,7 +14,8 @@ func Size(r quota.Resource, a quota.Amount) Text {
 		whole := n / unit
 		return Text(strconv.FormatFloat(float64(whole*parts+(n-whole*unit)*parts/unit)/float64(parts), 'f', -1, 64))
 	}
-	switch unit := r.Unit(); {
+	unit := r.Unit()
+	switch {
 	case unit == quota.Bytes && (a >= quota.GiB || a == 0):
 		return decimal(a, quota.GiB, 100) + " GiB"
 	case unit == quota.Bytes && a >= quota.MiB:
@@ -36,7 +37,11 @@ func SizeOf(r quota.Resource, a quota.Amount) Text {
 	case quota.Millicores:
 		return Size(r, a)
 	default:
-		return Sayf("%s %s", Size(r, a), Either(a == 1 && !strings.Contains(string(Noun(r)), "/"), Text(strings.TrimSuffix(string(Noun(r)), "s")), Noun(r)))
+		noun := Noun(r)
+		if a == 1 && !strings.Contains(string(noun), "/") {
+			noun = Text(strings.TrimSuffix(string(noun), "s"))
+		}
+		return Sayf("%s %s", Size(r, a), noun)
 	}
 }
 
@@ -56,7 +61,8 @@ func Range(r quota.Resource, low, high quota.Amount, separator Text) Text {
 		return to
 	}
 	value, unit, _ := strings.Cut(string(from), " ")
-	if _, other, _ := strings.Cut(string(to), " "); strings.TrimSuffix(unit, "s") == strings.TrimSuffix(other, "s") {
+	_, otherUnit, _ := strings.Cut(string(to), " ")
+	if strings.TrimSuffix(unit, "s") == strings.TrimSuffix(otherUnit, "s") {
 		from = Text(value)
 	} else if separator == "-" {
 		separator = " to "
@@ -78,6 +84,7 @@ func Percent(s quota.Share) Text {
 	}
 }
 
+// Duration writes a length of time in one unit, from seconds to days, rounded.
 func Duration(d time.Duration) Text {
 	switch {
 	case d >= 47*time.Hour:
@@ -91,6 +98,8 @@ func Duration(d time.Duration) Text {
 	}
 }
 
+// Moment writes a time in UTC, to the minute.
 func Moment(t time.Time) Text { return Text(t.UTC().Format("2006-01-02 15:04 UTC")) }
 
+// Day is 24 hours, whatever the calendar does.
 const Day = 24 * time.Hour

@@ -14,7 +14,8 @@ func Fit(m Message, fits func(Message) bool) Message {
 		return m
 	}
 	notice := New("Some of this was cut to fit the chat. An admin can get all of it in a terminal.")
-	whole, kept := m.Blocks, make([]int, len(m.Blocks))
+	whole := m.Blocks
+	kept := make([]int, len(whole))
 	for i, b := range whole {
 		kept[i] = b.length()
 	}
@@ -27,12 +28,16 @@ func Fit(m Message, fits func(Message) bool) Message {
 			}
 			cut := b.cut(kept[i])
 			m.Blocks = append(m.Blocks, cut)
-			rank, size := b.rank(kept[i], i == 0), cut.size()
-			if (i > 0 || kept[i] > shortestText) && (next < 0 || rank < nextRank || rank == nextRank && size >= nextSize) {
+			rank := b.rank(kept[i], i == 0)
+			size := cut.size()
+			canShrink := i > 0 || kept[i] > shortestText
+			goesSooner := next < 0 || rank < nextRank || rank == nextRank && size >= nextSize
+			if canShrink && goesSooner {
 				next, nextRank, nextSize = i, rank, size
 			}
 		}
-		if m = m.Then(notice); next < 0 || fits(m) {
+		m = m.Then(notice)
+		if next < 0 || fits(m) {
 			return m
 		}
 		kept[next] = whole[next].less(kept[next], next == 0)
@@ -40,10 +45,12 @@ func Fit(m Message, fits func(Message) bool) Message {
 }
 
 const (
-	shortestText  = 200
-	fewestLines   = 8
-	MostVitalRows = 25 // of a table that is not to be cut
+	shortestText = 200
+	fewestLines  = 8
 )
+
+// MostVitalRows is how many rows of a vital table are kept until all else has been cut.
+const MostVitalRows = 25
 
 // wordy blocks are cut within their items, and the rest by whole lines.
 func (b Block) wordy() bool { return b.Kind == Paragraph || b.Kind == Hint || b.Kind == Steps }
@@ -103,7 +110,8 @@ func (b Block) less(kept int, isFirst bool) int {
 
 func (b Block) cut(kept int) Block {
 	left := b.length() - kept
-	switch more := Sayf("… %s more", Number(left)); {
+	more := Sayf("… %s more", Number(left))
+	switch {
 	case left == 0:
 	case b.wordy():
 		b.Items = Each(b.Items, func(t Text) Text { return t.cut(kept) })
@@ -133,21 +141,30 @@ func (t Text) cut(length int) Text {
 
 // Narrow turns each table that would wrap in a chat's window into a list.
 func Narrow(m Message) Message {
-	const widest = 90
 	m.Blocks = slices.Clone(m.Blocks)
 	for i, b := range m.Blocks {
-		if b.Kind != Table || !slices.ContainsFunc(strings.Split(Plain{}.Block(b), "\n"), func(line string) bool { return utf8.RuneCountInString(line) > widest }) {
-			continue
+		if b.Kind == Table && isTooWide(b) {
+			m.Blocks[i] = tableAsList(b)
 		}
-		heading := b.Rows[0]
-		m.Blocks[i] = Block{Kind: Bullets, Vital: b.Vital, Items: Each(b.Rows[1:], func(row []Text) Text {
-			var cells []Text
-			for column := 1; column < len(row); column++ {
-				label := When(len(row) > 2 && heading[column] != "", Text(strings.ToLower(string(heading[column])))+": ")
-				cells = append(cells, When(row[column] != "", label+row[column]))
-			}
-			return Joined([]Text{row[0], Joined(cells, "; ")}, " – ")
-		})}
 	}
 	return m
+}
+
+func isTooWide(table Block) bool {
+	const widest = 90
+	lines := strings.Split(Plain{}.Block(table), "\n")
+	return slices.ContainsFunc(lines, func(line string) bool { return utf8.RuneCountInString(line) > widest })
+}
+
+func tableAsList(table Block) Block {
+	heading := table.Rows[0]
+	items := Each(table.Rows[1:], func(row []Text) Text {
+		var cells []Text
+		for column := 1; column < len(row); column++ {
+			label := When(len(row) > 2 && heading[column] != "", Text(strings.ToLower(string(heading[column])))+": ")
+			cells = append(cells, When(row[column] != "", label+row[column]))
+		}
+		return Joined([]Text{row[0], Joined(cells, "; ")}, " – ")
+	})
+	return Block{Kind: Bullets, Vital: table.Vital, Items: items}
 }

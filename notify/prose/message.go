@@ -66,6 +66,7 @@ func (m Message) Drawn() (Message, error) {
 	return m, nil
 }
 
+// WithoutChart drops a chart that has yet to be drawn. A finished picture stays.
 func (m Message) WithoutChart() Message {
 	if m.Image != nil && m.Image.Draw != nil {
 		m.Image = nil
@@ -75,7 +76,8 @@ func (m Message) WithoutChart() Message {
 
 // WithoutImage returns the message with the picture's description in its place.
 func (m Message) WithoutImage() Message {
-	if m = m.WithoutChart(); m.Image != nil {
+	m = m.WithoutChart()
+	if m.Image != nil {
 		m = m.Then(New(Sayf("Picture: %s", m.Image.Alt)))
 		m.Image = nil
 	}
@@ -93,8 +95,11 @@ func (m Message) Headline() Text {
 // Then returns the message followed by another.
 func (m Message) Then(more Message) Message {
 	return Message{
-		Blocks: slices.Concat(m.Blocks, more.Blocks), Image: cmp.Or(m.Image, more.Image), Actions: slices.Concat(m.Actions, more.Actions),
-		Calls: slices.Concat(m.Calls, more.Calls), Urgent: m.Urgent || more.Urgent,
+		Blocks:  slices.Concat(m.Blocks, more.Blocks),
+		Image:   cmp.Or(m.Image, more.Image),
+		Actions: slices.Concat(m.Actions, more.Actions),
+		Calls:   slices.Concat(m.Calls, more.Calls),
+		Urgent:  m.Urgent || more.Urgent,
 	}
 }
 
@@ -110,6 +115,7 @@ func (m Message) WithoutHints() Message {
 	return m
 }
 
+// New starts a message with a paragraph of the sentences that are not empty.
 func New(sentences ...Text) Message {
 	var m Message
 	m.Say(sentences...)
@@ -128,8 +134,10 @@ func (m *Message) Warn(clause Text, more ...Text) {
 	m.Blocks = append(m.Blocks, Block{Kind: Paragraph, Items: []Text{text}, Vital: true, Warning: true})
 }
 
+// List adds a block of the items that are not empty, if there are any.
 func (m *Message) List(kind BlockKind, items ...Text) {
-	if items = slices.DeleteFunc(slices.Clone(items), func(t Text) bool { return t == "" }); len(items) > 0 {
+	items = slices.DeleteFunc(slices.Clone(items), func(t Text) bool { return t == "" })
+	if len(items) > 0 {
 		m.Blocks = append(m.Blocks, Block{Kind: kind, Items: items})
 	}
 }
@@ -137,20 +145,25 @@ func (m *Message) List(kind BlockKind, items ...Text) {
 // Steps adds remedies. A single one needs no number.
 func (m *Message) Steps(items ...Text) {
 	before := len(m.Blocks)
-	if m.List(Steps, items...); len(m.Blocks) > before {
-		last := &m.Blocks[before]
-		if last.Vital = true; len(last.Items) == 1 {
-			last.Kind = Paragraph
-		}
+	m.List(Steps, items...)
+	if len(m.Blocks) == before {
+		return
+	}
+	added := &m.Blocks[before]
+	added.Vital = true
+	if len(added.Items) == 1 {
+		added.Kind = Paragraph
 	}
 }
 
+// Table adds a table, unless it has no rows.
 func (m *Message) Table(heading []Text, rows [][]Text) {
 	if len(rows) > 0 {
 		m.Blocks = append(m.Blocks, Block{Kind: Table, Rows: append([][]Text{heading}, rows...)})
 	}
 }
 
+// Verbatim adds the lines of a file or a diff, cleaned of control characters. An empty text adds nothing.
 func (m *Message) Verbatim(text string) {
 	block := Block{Kind: Verbatim}
 	for line := range strings.Lines(text) {

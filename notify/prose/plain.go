@@ -76,7 +76,8 @@ func (p Plain) wrap(lead string, t Text) string {
 	var out strings.Builder
 	indent := strings.Repeat(" ", len(lead))
 	for paragraph := range strings.SplitSeq(p.flatten(t), "\n") {
-		line, words := lead, strings.Fields(paragraph)
+		line := lead
+		words := strings.Fields(paragraph)
 		if p.Width == 0 {
 			words = []string{strings.Join(words, " ")}
 		}
@@ -121,5 +122,6 @@ func Listing(b Block) string {
 	if b.Kind == Table {
 		margin = "  "
 	}
-	return strings.TrimSuffix(strings.ReplaceAll("\n"+Plain{}.Block(b), "\n"+margin, "\n")[1:], "\n")
+	unindented := strings.ReplaceAll("\n"+Plain{}.Block(b), "\n"+margin, "\n")
+	return strings.TrimSuffix(unindented[1:], "\n")
 }

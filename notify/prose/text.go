@@ -32,7 +32,8 @@ type literal string
 func Sayf(format literal, args ...any) Text {
 	var marked strings.Builder
 	for i, part := range strings.Split(string(format), "`") {
-		switch command, isCommand := strings.CutPrefix(part, "/"); {
+		command, isCommand := strings.CutPrefix(part, "/")
+		switch {
 		case i%2 == 0:
 			marked.WriteString(part)
 		case isCommand:
@@ -105,6 +106,8 @@ type Span struct {
 	Text string
 }
 
+var spanKinds = map[byte]SpanKind{codeMark: CodeSpan, commandMark: CommandSpan, personMark: PersonName, linkMark: WebLink}
+
 // Spans splits the text at its marks.
 func (t Text) Spans() []Span {
 	var spans []Span
@@ -113,9 +116,10 @@ func (t Text) Spans() []Span {
 		if start < 0 {
 			return append(spans, Span{PlainWords, rest})
 		}
-		kind := map[byte]SpanKind{codeMark: CodeSpan, commandMark: CommandSpan, personMark: PersonName, linkMark: WebLink}[rest[start]]
+		kind := spanKinds[rest[start]]
 		inner, after, _ := strings.Cut(rest[start+1:], string(endMark))
-		spans, rest = append(spans, Span{PlainWords, rest[:start]}, Span{kind, inner}), after
+		spans = append(spans, Span{PlainWords, rest[:start]}, Span{kind, inner})
+		rest = after
 	}
 	return spans
 }

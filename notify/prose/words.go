@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
+// Joined puts a separator between the parts that are not empty.
 func Joined(parts []Text, separator Text) Text {
 	var out Text
 	for _, part := range parts {
@@ -25,7 +26,8 @@ func Joined(parts []Text, separator Text) Text {
 // Listed writes "a, b and c", and sums up the rest of a long list.
 func Listed(parts []Text, conjunction Text) Text {
 	const most = 6
-	if parts = slices.Compact(slices.Clone(parts)); len(parts) > most {
+	parts = slices.Compact(slices.Clone(parts))
+	if len(parts) > most {
 		parts = append(parts[:most-1], Sayf("%s more", Number(len(parts)-most+1)))
 	}
 	if len(parts) < 2 {
@@ -34,6 +36,7 @@ func Listed(parts []Text, conjunction Text) Text {
 	return Joined(parts[:len(parts)-1], ", ") + " " + conjunction + " " + parts[len(parts)-1]
 }
 
+// Each words every item, in order.
 func Each[T any](items []T, word func(T) Text) []Text {
 	texts := make([]Text, len(items))
 	for i, item := range items {
@@ -42,10 +45,13 @@ func Each[T any](items []T, word func(T) Text) []Text {
 	return texts
 }
 
+// Plainly makes cleaned Text of a string from outside.
 func Plainly[T ~string](s T) Text { return Sayf("%s", s) }
 
+// When is t if the condition holds, and else empty. Unlike the body of an if, t is always evaluated.
 func When(condition bool, t Text) Text { return Either(condition, t, "") }
 
+// Either picks one of two texts. Both are always evaluated.
 func Either(condition bool, yes, no Text) Text {
 	if condition {
 		return yes
@@ -61,8 +67,10 @@ func Sentence(clause Text) Text {
 	return Text(strings.ToUpper(string(clause[:1]))) + clause[1:] + "."
 }
 
+// Number writes a whole number with commas between the thousands.
 func Number[N ~int | ~int64](n N) Text { return Text(humanize.Comma(int64(n))) }
 
+// Counted writes "1 pool" or "3 pools". The noun's plural must be made with a plain s.
 func Counted[N ~int | ~int64](n N, noun Text) Text { return Number(n) + " " + noun + When(n != 1, "s") }
 
 var safeWord = regexp.MustCompile(`^[\w./:=@%+,-]+$`)
@@ -75,6 +83,7 @@ func Quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
+// QuoteName is Quote for a named string type.
 func QuoteName[T ~string](text T) string { return Quote(string(text)) }
 
 // Quoted shows someone else's words, cut to a length that a chat takes.
