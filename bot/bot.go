@@ -55,17 +55,28 @@ func (b *Bot) Run(ctx context.Context) error {
 // Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, alerts of waiting ones, follows
 // requests and watches, sends reminders and digests, and samples history.
 func (b *Bot) Tick(ctx context.Context) error {
-	return errors.Join(
-		b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-			return errors.Join(tx.AgeIncidents(b.ResolveAfter), tx.PollDue(b.PollEvery), tx.Sweep())
-		}),
-		b.Desk.Alert(ctx),
-		b.Desk.Follow(ctx),
-		b.tellWatchers(ctx),
-		b.remind(ctx),
-		b.postDigests(ctx),
-		b.Desk.Sample(ctx),
-	)
+	// Each step runs whether or not an earlier one has failed.
+	steps := []func(context.Context) error{
+		b.advanceRecords, b.Desk.Alert, b.Desk.Follow, b.tellWatchers, b.remind, b.postDigests, b.Desk.Sample,
+	}
+	var failures error
+	for _, step := range steps {
+		failures = errors.Join(failures, step(ctx))
+	}
+	return failures
+}
+
+// advanceRecords makes the changes to stored records that time alone brings about.
+func (b *Bot) advanceRecords(ctx context.Context) error {
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+		if err := tx.AgeIncidents(b.ResolveAfter); err != nil {
+			return err
+		}
+		if err := tx.PollDue(b.PollEvery); err != nil {
+			return err
+		}
+		return tx.Sweep()
+	})
 }
 
 // Settle does, in order and before it returns, all that the job workers would do. It is for a bot that is not Run.
@@ -79,7 +90,8 @@ func (b *Bot) Settle(ctx context.Context) error {
 			return errors.Join(failures, err)
 		}
 		if err := b.Deliver(ctx, records[0]); err != nil {
-			failed, failures = append(failed, records[0]), errors.Join(failures, err)
+			failed = append(failed, records[0])
+			failures = errors.Join(failures, err)
 		}
 	}
 }

@@ -38,7 +38,8 @@ func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
 	if err != nil {
 		reply.Message = notify.Failure(err)
 	}
-	if reply.Message, err = reply.Message.Drawn(); err != nil {
+	reply.Message, err = reply.Message.Drawn()
+	if err != nil {
 		b.Log.Error("could not draw a chart", "error", err)
 	}
 	// A command that changed something has kept its answer already.
@@ -59,7 +60,8 @@ func (b *Bot) run(ctx context.Context, in storage.Incoming, call commands.Call) 
 	}()
 	if !b.pace.allows(in.From, b.Desk.Store.Now()) {
 		return commands.Reply{Message: notify.TooFast()}, nil
-	} else if len(in.Words) > 0 {
+	}
+	if len(in.Words) > 0 {
 		return b.Desk.Run(ctx, call)
 	}
 	return b.Desk.Hear(ctx, call, in.Text)

@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"errors"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
@@ -25,18 +24,31 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 			return err
 		}
 		showing, err := tx.Showing(id.String())
-		for _, destination := range commands.Union(showing, b.Desk.IncidentDestinations(incident)) {
-			err = errors.Join(err, postIncident(tx, destination, triage.View))
+		if err != nil {
+			return err
 		}
-		return err
+		for _, destination := range commands.Union(showing, b.Desk.IncidentDestinations(incident)) {
+			if err := postIncident(tx, destination, triage.View); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
 func postIncident(tx *storage.Tx, destination storage.Destination, v notify.IncidentView) error {
-	name, resolved := v.ID.String(), !v.ResolvedAt.IsZero()
+	name := v.ID.String()
+	resolved := !v.ResolvedAt.IsZero()
+	muted := !v.MutedUntil.IsZero()
 	before, posted, err := postedAs(tx, destination, name)
-	if muted := !v.MutedUntil.IsZero(); err != nil || muted && (!posted || !resolved && v.SaysMuted(before)) {
+	if err != nil {
 		return err
+	}
+	if muted && !posted {
+		return nil
+	}
+	if muted && !resolved && v.SaysMuted(before) {
+		return nil
 	}
 	here := storage.Place{Destination: destination}
 	if err := post(tx, storage.Post{Place: here, Name: name}, notify.Incident(v)); err != nil {

@@ -27,11 +27,13 @@ type batch struct {
 // Ingest stores reports, all or none, and returns how many of them were new. They are on disk when it returns without an error.
 func (b *Bot) Ingest(ctx context.Context, reports []platform.Report) (added int, err error) {
 	own := &batch{stored: make(chan error, 1)}
-	if own.events, err = b.classifier.Classify(ctx, b.Desk, reports); err != nil {
+	own.events, err = b.classifier.Classify(ctx, b.Desk, reports)
+	if err != nil {
 		return 0, fmt.Errorf("read %d events: %w", len(reports), err)
 	}
 	b.intake.mu.Lock()
-	if b.intake.waiting = append(b.intake.waiting, own); !b.intake.writing {
+	b.intake.waiting = append(b.intake.waiting, own)
+	if !b.intake.writing {
 		b.intake.writing = true
 		go b.write(context.WithoutCancel(ctx))
 	}
@@ -57,8 +59,12 @@ func (in *intake) next() (group []*batch) {
 	const enough = 1000
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for events := 0; len(in.waiting) > 0 && events < enough; in.waiting = slices.Delete(in.waiting, 0, 1) {
-		group, events = append(group, in.waiting[0]), events+len(in.waiting[0].events)
+	events := 0
+	for len(in.waiting) > 0 && events < enough {
+		first := in.waiting[0]
+		in.waiting = slices.Delete(in.waiting, 0, 1)
+		group = append(group, first)
+		events += len(first.events)
 	}
 	in.writing = len(group) > 0
 	return group
@@ -66,13 +72,20 @@ func (in *intake) next() (group []*batch) {
 
 func (b *Bot) write(ctx context.Context) {
 	const patience = time.Minute
-	for group := b.intake.next(); len(group) > 0; group = b.intake.next() {
+	for {
+		group := b.intake.next()
+		if len(group) == 0 {
+			return
+		}
 		limited, cancel := context.WithTimeout(ctx, patience)
 		err := b.Desk.Store.Update(limited, func(tx *storage.Tx) (err error) {
-			for i := 0; i < len(group) && err == nil; i++ {
-				group[i].added, err = tx.AddEvents(group[i].events)
+			for _, each := range group {
+				each.added, err = tx.AddEvents(each.events)
+				if err != nil {
+					return err
+				}
 			}
-			return err
+			return nil
 		})
 		cancel()
 		for _, each := range group {

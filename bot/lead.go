@@ -21,7 +21,7 @@ func (b *Bot) lead(ctx context.Context) {
 	b.repeat(ctx, "could not renew the lease", func(ctx context.Context) error {
 		asked := time.Now()
 		until := asked.Add(leaseTerm)
-		if resign != nil { // a connection that hangs must not keep it in office
+		if resign != nil { // a connection that hangs must not keep it leading
 			until = renewed.Add(leaseTerm)
 		}
 		limited, cancel := context.WithDeadline(ctx, until)
@@ -31,7 +31,9 @@ func (b *Bot) lead(ctx context.Context) {
 			renewed = asked
 		}
 		// A database that is busy for a moment takes no lease away.
-		switch holds := leads || err != nil && time.Since(renewed) < leaseTerm; {
+		stillValid := err != nil && time.Since(renewed) < leaseTerm
+		holds := leads || stillValid
+		switch {
 		case holds && resign == nil:
 			resign = b.startLeaderWork(ctx)
 		case !holds && resign != nil:
@@ -76,12 +78,15 @@ func (b *Bot) startLeaderWork(ctx context.Context) (resign func()) {
 
 // repeat calls do at each tick until ctx ends. Trouble that lasts is logged once.
 func (b *Bot) repeat(ctx context.Context, complaint string, do func(context.Context) error) {
-	ticker, last := time.NewTicker(tickEvery), ""
+	ticker := time.NewTicker(tickEvery)
 	defer ticker.Stop()
+	last := ""
 	for {
 		err := do(ctx)
-		if now := fmt.Sprint(err); now != last && ctx.Err() == nil {
-			if last = now; err != nil {
+		outcome := fmt.Sprint(err)
+		if outcome != last && ctx.Err() == nil {
+			last = outcome
+			if err != nil {
 				b.Log.Warn(complaint, "error", err)
 			}
 		}

@@ -23,7 +23,10 @@ type note struct {
 // refreshRequest opens a request that is approved, or withdraws one that is called off, and shows how it stands even if
 // that has to be tried again.
 func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
-	return errors.Join(b.Desk.Open(ctx, id), b.Desk.Withdraw(ctx, id), b.showRequest(context.WithoutCancel(ctx), id))
+	openErr := b.Desk.Open(ctx, id)
+	withdrawErr := b.Desk.Withdraw(ctx, id)
+	showErr := b.showRequest(context.WithoutCancel(ctx), id)
+	return errors.Join(openErr, withdrawErr, showErr)
 }
 
 // showRequest brings a request's card up to date wherever it stands, and tells its threads of each step.
@@ -99,10 +102,13 @@ func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 	return append(notes, withdrawalNotes(r)...)
 }
 
-var stepsWithButtons = []storage.Action{storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.Action(storage.Failed)}
+var stepsWithButtons = []storage.Action{
+	storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.Action(storage.Failed),
+}
 
 func withdrawalNotes(r storage.Request) []note {
-	switch w := r.Delivery.Withdrawal; {
+	w := r.Delivery.Withdrawal
+	switch {
 	case w == nil:
 		return nil
 	case !w.Due():
@@ -120,16 +126,26 @@ func postNote(tx *storage.Tx, p storage.Post, n note) error {
 		return postOnce(tx, p, n.message)
 	}
 	old, _, err := postedAs(tx, p.Destination, p.Name)
-	if old.Actions = nil; err != nil || p.Destination.Chat() == "" {
+	if err != nil {
 		return err
 	}
+	if p.Destination.Chat() == "" { // a terminal has no buttons
+		return nil
+	}
+	old.Actions = nil
 	return post(tx, p, old)
 }
 
 // cardPlaces are where a request is routed, where its incident or its card stands, and where it was asked for.
 func (b *Bot) cardPlaces(tx *storage.Tx, r storage.Request) ([]storage.Place, error) {
-	cards, cardsErr := tx.Showing(r.ID.String())
-	incidents, incidentsErr := tx.Showing(r.Incident.String())
+	cards, err := tx.Showing(r.ID.String())
+	if err != nil {
+		return nil, err
+	}
+	incidents, err := tx.Showing(r.Incident.String())
+	if err != nil {
+		return nil, err
+	}
 	routed := b.Desk.CardDestinations(r)
 	var places []storage.Place
 	for _, destination := range commands.Union(routed, incidents, cards, []storage.Destination{r.Place.Destination}) {
@@ -139,7 +155,7 @@ func (b *Bot) cardPlaces(tx *storage.Tx, r storage.Request) ([]storage.Place, er
 			places = append(places, storage.Place{Destination: destination})
 		}
 	}
-	return places, errors.Join(cardsErr, incidentsErr)
+	return places, nil
 }
 
 // reaches says whom a message about a request notifies in a destination: the requester where they asked, and the
@@ -151,9 +167,10 @@ func (b *Bot) reaches(v notify.RequestView, destination storage.Destination) fun
 		if p == v.Requester {
 			own = []storage.Destination{v.Place.Destination}
 		}
-		return slices.Contains(own, destination) || !slices.ContainsFunc(own, func(d storage.Destination) bool {
+		canNotifyIn := func(d storage.Destination) bool {
 			id, _ := b.Desk.People.ID(p, d.Chat())
 			return d.Chat() != "" && id != ""
-		})
+		}
+		return slices.Contains(own, destination) || !slices.ContainsFunc(own, canNotifyIn)
 	}
 }

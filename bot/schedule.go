@@ -12,16 +12,18 @@ import (
 
 // tellWatchers posts what has become of each watched job. A message and the change to its watch commit together.
 func (b *Bot) tellWatchers(ctx context.Context) error {
-	news, err := b.Desk.News(ctx)
+	news, failures := b.Desk.News(ctx)
 	for _, n := range news {
-		err = errors.Join(err, b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-			if moved, err := tx.MoveWatch(n.Watch, n.Done); err != nil || !moved {
+		err := b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+			moved, err := tx.MoveWatch(n.Watch, n.Done)
+			if err != nil || !moved {
 				return err
 			}
 			return post(tx, storage.Post{Place: n.Place, Name: fmt.Sprintf("watch/%d/%t", n.ID, n.Done)}, n.Message)
-		}))
+		})
+		failures = errors.Join(failures, err) // one that fails must not hold up the rest
 	}
-	return err
+	return failures
 }
 
 // pruneAndBackfill prunes old rows and fills the gaps in history: at once, and then hourly, or each minute while that fails.
@@ -30,8 +32,11 @@ func (b *Bot) pruneAndBackfill(ctx context.Context) {
 	var last error
 	b.repeat(ctx, "could not bring the history up to date, and will try again", func(ctx context.Context) error {
 		if time.Now().After(due) {
-			last = errors.Join(b.Desk.Store.Prune(ctx), b.Desk.Fill(ctx))
-			if due = time.Now().Add(time.Hour); last != nil {
+			pruneErr := b.Desk.Store.Prune(ctx)
+			fillErr := b.Desk.Fill(ctx)
+			last = errors.Join(pruneErr, fillErr)
+			due = time.Now().Add(time.Hour)
+			if last != nil {
 				due = time.Now().Add(time.Minute)
 			}
 		}
@@ -41,17 +46,23 @@ func (b *Bot) pruneAndBackfill(ctx context.Context) {
 
 // postDigests commits each message with the note of what it has told.
 func (b *Bot) postDigests(ctx context.Context) error {
-	digests, err := b.Desk.Digests(ctx)
+	digests, failures := b.Desk.Digests(ctx)
 	for _, d := range digests {
-		err = errors.Join(err, b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-			errs := []error{d.Commit(tx)}
-			for _, destination := range d.To {
-				errs = append(errs, post(tx, storage.Post{Place: storage.Place{Destination: destination}, Name: d.Name}, d.Message))
+		err := b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+			if err := d.Commit(tx); err != nil {
+				return err
 			}
-			return errors.Join(errs...)
-		}))
+			for _, destination := range d.To {
+				p := storage.Post{Place: storage.Place{Destination: destination}, Name: d.Name}
+				if err := post(tx, p, d.Message); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		failures = errors.Join(failures, err) // one that fails must not hold up the rest
 	}
-	return err
+	return failures
 }
 
 // collect polls one deployment's errors, apart from all else, so that a slow one holds nothing up.
@@ -60,7 +71,8 @@ func (b *Bot) collect(ctx context.Context, s commands.Source) {
 	var last error
 	b.repeat(ctx, fmt.Sprintf("could not read the errors of %s, and will try again", s.Name), func(ctx context.Context) error {
 		if time.Now().After(due) {
-			due, last = time.Now().Add(s.Polling.Every), b.Desk.Collect(ctx, s)
+			due = time.Now().Add(s.Polling.Every)
+			last = b.Desk.Collect(ctx, s)
 		}
 		return last
 	})

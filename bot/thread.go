@@ -27,7 +27,8 @@ func post(tx *storage.Tx, p storage.Post, m prose.Message) error {
 
 // postOnce leaves an earlier message of the same name as it is.
 func postOnce(tx *storage.Tx, p storage.Post, m prose.Message) error {
-	if body, err := tx.Posted(p.Destination, p.Name); err != nil || body != "" {
+	body, err := tx.Posted(p.Destination, p.Name)
+	if err != nil || body != "" {
 		return err
 	}
 	return post(tx, p, m)
@@ -43,34 +44,42 @@ func decode(body string) (m prose.Message, err error) {
 // postedAs returns the message that is stored under a name, if there is one.
 func postedAs(tx *storage.Tx, destination storage.Destination, name string) (prose.Message, bool, error) {
 	body, err := tx.Posted(destination, name)
-	m, decodeErr := decode(body)
-	return m, body != "", errors.Join(err, decodeErr)
+	if err != nil {
+		return prose.Message{}, false, err
+	}
+	m, err := decode(body)
+	return m, body != "", err
 }
 
 // sendThread posts or edits, in order, each message of a thread that its chat does not have yet.
 func (b *Bot) sendThread(ctx context.Context, id int64) error {
-	return drain(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Message, error) {
+	next := func(tx *storage.Tx) (storage.Message, error) {
 		m, err := tx.NextToSend(id)
-		if err == nil {
-			err = tx.Trying(m)
+		if err != nil {
+			return m, err
 		}
-		return m, err
-	}, b.send)
+		return m, tx.Trying(m)
+	}
+	return drain(ctx, b.Desk.Store, next, b.send)
 }
 
 func (b *Bot) send(ctx context.Context, m storage.Message) error {
-	now, nowErr := decode(m.Body)
-	before, beforeErr := decode(m.SentBody)
-	err := errors.Join(nowErr, beforeErr)
+	now, err := decode(m.Body)
+	if err != nil {
+		return fmt.Errorf("decode the message %s: %w", m.Name, err)
+	}
+	before, err := decode(m.SentBody)
 	if err != nil {
 		return fmt.Errorf("decode the message %s: %w", m.Name, err)
 	}
 	out := notify.Outgoing{Place: m.Place, Name: m.Name, Mark: m.Mark, Version: m.Version, Message: now, Edits: m.ChatID, Before: before}
 	if m.SentVersion == 0 && !m.TriedAt.IsZero() {
 		// The chat may answer with what the first attempt left there, so an edit has to follow if that is outdated.
-		out.TriedAt, m.Version = m.TriedAt, m.TriedVersion
+		out.TriedAt = m.TriedAt
+		m.Version = m.TriedVersion
 	}
-	if m.ChatID, err = b.Chats(m.Destination).Send(ctx, out); err != nil {
+	m.ChatID, err = b.Chats(m.Destination).Send(ctx, out)
+	if err != nil {
 		return fmt.Errorf("send %s to %s: %w", m.Name, m.Destination, err)
 	}
 	return b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.Sent(m) })
@@ -87,10 +96,11 @@ func drain[T any](ctx context.Context, store *storage.Store, next func(*storage.
 		})
 		if errors.Is(err, storage.ErrNotFound) {
 			return nil
-		} else if err == nil {
-			err = do(ctx, item)
 		}
 		if err != nil {
+			return err
+		}
+		if err := do(ctx, item); err != nil {
 			return err
 		}
 	}

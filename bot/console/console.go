@@ -33,8 +33,9 @@ func (c *Console) Answer(ctx context.Context, line string) error {
 	call := commands.Call{Person: c.Person, Place: storage.Place{Destination: terminal.Destination}, Terminal: !c.AsChat}
 	reply, err := c.Desk.Hear(ctx, call, line)
 	if err != nil {
-		reply.Message = notify.Failure(err)
-	} else if len(reply.Message.Blocks) == 0 {
+		return c.Chat.Reply(notify.Failure(err))
+	}
+	if len(reply.Message.Blocks) == 0 {
 		return nil
 	}
 	return c.Chat.Reply(reply.Message)
@@ -47,7 +48,8 @@ func Listen(ctx context.Context, in io.Reader, prompt func(), handle func(line s
 		line string
 		err  error
 	}
-	reads, wanted := make(chan read, 1), make(chan struct{})
+	reads := make(chan read, 1)
+	wanted := make(chan struct{})
 	defer close(wanted)
 	// A read from a terminal cannot be interrupted, so it must not be what ctx waits for.
 	go func() {
@@ -66,14 +68,16 @@ func Listen(ctx context.Context, in io.Reader, prompt func(), handle func(line s
 		case <-ctx.Done():
 			return nil
 		case r := <-reads:
-			if line := strings.TrimSpace(r.line); line != "" {
+			line := strings.TrimSpace(r.line)
+			if line != "" {
 				if err := handle(line); err != nil {
 					return err
 				}
 			}
 			if errors.Is(r.err, io.EOF) {
 				return nil
-			} else if r.err != nil {
+			}
+			if r.err != nil {
 				return fmt.Errorf("read a command: %w", r.err)
 			}
 		}

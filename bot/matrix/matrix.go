@@ -48,7 +48,8 @@ func (l *Listener) Listen(ctx context.Context) {
 		err := l.follow(ctx, func() { failures = 0 })
 		if ctx.Err() != nil {
 			return
-		} else if failures&(failures+1) == 0 {
+		}
+		if failures&(failures+1) == 0 { // the 1st, 2nd, 4th, 8th and so on
 			l.Log.Warn("Matrix could not be read, and will be tried again", "error", err)
 		}
 		wait := min(time.Second<<min(failures, 10), longestWait)
@@ -83,26 +84,35 @@ func (l *Listener) follow(ctx context.Context, progress func()) (err error) {
 	}
 	defer func() { err = errors.Join(err, session.Close()) }()
 	r := &reader{Listener: l, session: session, names: []string{session.Client.UserID.Localpart(), "quotabot"}}
-	if profile, err := session.Client.GetOwnDisplayName(ctx); err == nil && profile.DisplayName != "" {
+	profile, err := session.Client.GetOwnDisplayName(ctx)
+	if err == nil && profile.DisplayName != "" {
 		r.names = append([]string{profile.DisplayName}, r.names...)
 	}
 	if err := r.load(ctx); err != nil {
 		return err
 	}
-	for wait := time.Duration(0); ; progress() {
+	var wait time.Duration
+	for {
 		if err := r.step(ctx, wait); err != nil {
 			return out.Explained(err)
 		}
-		if wait = longPoll; len(r.cursor.Parked) > 0 {
+		wait = longPoll
+		if len(r.cursor.Parked) > 0 {
 			wait = briefPoll
 		}
+		progress()
 	}
 }
 
 func (r *reader) cursorName() string { return "matrix " + string(r.session.Client.UserID) }
 
 func (r *reader) load(ctx context.Context) error {
-	r.cursor = cursor{Started: r.Started.UnixMilli(), Joined: map[id.RoomID]int64{}, ToldDeaf: map[id.RoomID]int64{}, Aliases: map[string]id.RoomID{}}
+	r.cursor = cursor{
+		Started:  r.Started.UnixMilli(),
+		Joined:   map[id.RoomID]int64{},
+		ToldDeaf: map[id.RoomID]int64{},
+		Aliases:  map[string]id.RoomID{},
+	}
 	stored, err := storage.Read(ctx, r.Store, func(tx *storage.Tx) (string, error) { return tx.Cursor(r.cursorName()) })
 	if err != nil || stored == "" {
 		return err
@@ -125,7 +135,8 @@ func (r *reader) step(ctx context.Context, wait time.Duration) error {
 	r.incoming, r.posts = nil, nil
 	if err := r.session.Enter(ctx, batch, r.cursor.Aliases); err != nil {
 		return err
-	} else if err := r.session.Absorb(ctx, batch, r.cursor.Since); err != nil {
+	}
+	if err := r.session.Absorb(ctx, batch, r.cursor.Since); err != nil {
 		return err
 	}
 	for _, room := range slices.Sorted(maps.Keys(batch.Rooms.Invite)) {
@@ -141,7 +152,7 @@ func (r *reader) step(ctx context.Context, wait time.Duration) error {
 			return fmt.Errorf("read %s: %w", room, out.Explained(err))
 		}
 	}
-	r.tellDeafRooms(ctx, batch)
+	r.tellUnreadableRooms(ctx, batch)
 	r.cursor.Since = batch.NextBatch
 	return r.save(ctx)
 }
@@ -152,28 +163,39 @@ func (r *reader) save(ctx context.Context) error {
 		return fmt.Errorf("encode the sync position: %w", err)
 	}
 	return r.Store.Update(ctx, func(tx *storage.Tx) error {
-		err := tx.SetCursor(r.cursorName(), string(position))
+		if err := tx.SetCursor(r.cursorName(), string(position)); err != nil {
+			return err
+		}
 		for _, in := range r.incoming {
-			err = errors.Join(err, tx.Receive(in))
+			if err := tx.Receive(in); err != nil {
+				return err
+			}
 		}
 		for _, p := range r.posts {
-			err = errors.Join(err, tx.Post(p))
+			if err := tx.Post(p); err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 }
 
-// tellDeafRooms speaks up at first, and then once a day at most, while people write there.
-func (r *reader) tellDeafRooms(ctx context.Context, batch *mautrix.RespSync) {
+// tellUnreadableRooms tells encrypted rooms that the bot has no encryption: at first, and then once a day at most,
+// while people write there.
+func (r *reader) tellUnreadableRooms(ctx context.Context, batch *mautrix.RespSync) {
 	for _, room := range r.session.Deaf(ctx) {
 		told := r.cursor.ToldDeaf[room]
-		if told != 0 && (batch.Rooms.Join[room] == nil || len(batch.Rooms.Join[room].Timeline.Events) == 0 || time.Since(time.UnixMilli(told)) < 24*time.Hour) {
+		news := batch.Rooms.Join[room]
+		quiet := news == nil || len(news.Timeline.Events) == 0
+		toldLately := time.Since(time.UnixMilli(told)) < 24*time.Hour
+		if told != 0 && (quiet || toldLately) {
 			continue
 		}
-		if err := r.session.SayDeaf(ctx, room, fmt.Sprintf("deaf.%x.%d.%d", room, r.cursor.Started, told)); err != nil {
+		mark := fmt.Sprintf("deaf.%x.%d.%d", room, r.cursor.Started, told)
+		if err := r.session.SayDeaf(ctx, room, mark); err != nil {
 			r.Log.Warn("could not tell an encrypted room that the bot has no encryption", "room", room, "error", err)
-		} else {
-			r.cursor.ToldDeaf[room] = time.Now().UnixMilli()
+			continue
 		}
+		r.cursor.ToldDeaf[room] = time.Now().UnixMilli()
 	}
 }

@@ -24,20 +24,24 @@ func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error
 	if json.Unmarshal(e.Content.VeryRaw, &c) != nil {
 		return nil //nolint:nilerr // anyone may send an event of any shape
 	}
-	in := storage.Incoming{Key: string(e.ID), From: storage.Matrix.Account(string(e.Sender))}
-	place, wanted := r.placeOf(room, e.ID, c.RelatesTo)
-	switch in.Place = place; {
-	case !wanted:
-	case e.Type.Type == event.EventReaction.Type && thumbsUp.MatchString(c.RelatesTo.GetAnnotationKey()) && eventID.MatchString(string(c.RelatesTo.EventID)):
+	place, listed := r.placeOf(room, e.ID, c.RelatesTo)
+	if !listed {
+		return nil
+	}
+	in := storage.Incoming{Key: string(e.ID), From: storage.Matrix.Account(string(e.Sender)), Place: place}
+	wanted := false
+	switch {
+	case isThumbsUp(e, c):
 		words, thread, err := r.session.Approval(ctx, room, c.RelatesTo.GetAnnotationID())
 		if err != nil {
 			return err
 		}
-		in.Words, in.Place.Thread, in.Place.Answers, wanted = words, out.MessageID(room, thread), "", len(words) > 0
-	case e.Type.Type == event.EventMessage.Type && c.MsgType == event.MsgText && c.NewContent == nil && c.RelatesTo.GetReplaceID() == "":
+		in.Words = words
+		in.Place.Thread = out.MessageID(room, thread)
+		in.Place.Answers = ""
+		wanted = len(words) > 0
+	case isNewText(e, c):
 		in.Text, wanted = addressed(c, r.session.Client.UserID, r.names)
-	default:
-		wanted = false
 	}
 	if wanted {
 		r.incoming = append(r.incoming, in)
@@ -45,10 +49,23 @@ func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error
 	return nil
 }
 
+func isThumbsUp(e *event.Event, c event.MessageEventContent) bool {
+	if e.Type.Type != event.EventReaction.Type {
+		return false
+	}
+	return thumbsUp.MatchString(c.RelatesTo.GetAnnotationKey()) && eventID.MatchString(string(c.RelatesTo.EventID))
+}
+
+func isNewText(e *event.Event, c event.MessageEventContent) bool {
+	isEdit := c.NewContent != nil || c.RelatesTo.GetReplaceID() != ""
+	return e.Type.Type == event.EventMessage.Type && c.MsgType == event.MsgText && !isEdit
+}
+
 // placeOf is the thread that an event is in, or else the one that it starts.
 func (r *reader) placeOf(room id.RoomID, e id.EventID, relation *event.RelatesTo) (storage.Place, bool) {
 	destination, listed := r.session.Destination(room)
-	return storage.Place{Destination: destination, Thread: out.MessageID(room, cmp.Or(relation.GetThreadParent(), e)), Answers: out.MessageID(room, e)}, listed
+	root := cmp.Or(relation.GetThreadParent(), e)
+	return storage.Place{Destination: destination, Thread: out.MessageID(room, root), Answers: out.MessageID(room, e)}, listed
 }
 
 var (
@@ -67,16 +84,37 @@ var (
 // addressed returns a message's text if it starts with the prefix or names the bot. A reply to the bot is not enough,
 // although it lists the bot among its mentions: people answer each other that way too.
 func addressed(c event.MessageEventContent, me id.UserID, names []string) (string, bool) {
+	page := htmlReplyFallback.ReplaceAllString(c.FormattedBody, "")
+	text := replyFallback.ReplaceAllString(c.Body, "")
+	text = strings.ReplaceAll(text, commands.Mention, "")
+	text = withWholeQuotes(text, page)
+
+	unquoted := commands.Unquoted(text)
+	opening := prefixed.FindStringSubmatch(unquoted)
+	if opening != nil && !commands.Cites(unquoted) {
+		return commands.Addressed(markPrefix(text, opening[1]))
+	}
+	pinged := c.Mentions.Has(me) && c.RelatesTo.GetNonFallbackReplyTo() == ""
+	text = markUser(text, page, me)
+	text = markNames(text, names, pinged)
+	onlyPinged := pinged && !strings.Contains(text, commands.Mention)
+	if onlyPinged && c.RelatesTo.GetReplyTo() == "" && commands.Unquoted(text) != "" {
+		return text, true
+	}
+	return commands.Addressed(text)
+}
+
+// markPrefix puts commands.Mention for the prefix where that stands first in a line, so not in a quotation.
+func markPrefix(text, prefix string) string {
+	end := regexp.MustCompile(`(?m)^[^>\n]*?` + prefix).FindStringIndex(text)[1]
+	return text[:end-len(prefix)] + commands.Mention + text[end:]
+}
+
+// markUser puts commands.Mention for the bot's id, and for links to it in the text or in its HTML page.
+func markUser(text, page string, me id.UserID) string {
 	isMe := func(target string) bool {
 		user, _ := url.PathUnescape(target)
 		return user == string(me)
-	}
-	page := htmlReplyFallback.ReplaceAllString(c.FormattedBody, "")
-	text := withWholeQuotes(strings.ReplaceAll(replyFallback.ReplaceAllString(c.Body, ""), commands.Mention, ""), page)
-	if opening := prefixed.FindStringSubmatch(commands.Unquoted(text)); opening != nil && !commands.Cites(commands.Unquoted(text)) {
-		// Where it stands first in a line, so not in a quotation.
-		at := regexp.MustCompile(`(?m)^[^>\n]*?` + opening[1]).FindStringIndex(text)
-		return commands.Addressed(text[:at[1]-len(opening[1])] + commands.Mention + text[at[1]:])
 	}
 	text = markdownPill.ReplaceAllStringFunc(text, func(link string) string {
 		if isMe(markdownPill.FindStringSubmatch(link)[1]) {
@@ -84,32 +122,37 @@ func addressed(c event.MessageEventContent, me id.UserID, names []string) (strin
 		}
 		return link
 	})
-	text = regexp.MustCompile(regexp.QuoteMeta(string(me))+`($|[^\w.-]|\.\s)`).ReplaceAllString(text, commands.Mention+"$1")
+	ownID := regexp.MustCompile(regexp.QuoteMeta(string(me)) + `($|[^\w.-]|\.\s)`)
+	text = ownID.ReplaceAllString(text, commands.Mention+"$1")
 	for _, m := range pill.FindAllStringSubmatch(page, -1) {
 		if isMe(m[1]) && !strings.Contains(text, commands.Mention) {
-			text = strings.Replace(strings.Replace(text, html.UnescapeString(m[2]), commands.Mention, 1), "@"+commands.Mention, commands.Mention, 1)
+			text = strings.Replace(text, html.UnescapeString(m[2]), commands.Mention, 1)
+			text = strings.Replace(text, "@"+commands.Mention, commands.Mention, 1)
 		}
 	}
-	pinged := c.Mentions.Has(me) && c.RelatesTo.GetNonFallbackReplyTo() == ""
+	return text
+}
+
+// markNames puts commands.Mention for an opening name, as typed by hand or by a client without pills.
+func markNames(text string, names []string, pinged bool) string {
 	for _, name := range names {
-		// As typed by hand, or by a client without pills.
 		called := `@` + regexp.QuoteMeta(name) + `\b|` + regexp.QuoteMeta(name) + `[:,]`
 		if pinged {
 			called += `|` + regexp.QuoteMeta(name) + `\b`
 		}
 		text = regexp.MustCompile(`^(?i:`+called+`)([:,]?(?:\s|$))`).ReplaceAllString(text, commands.Mention+"$1")
 	}
-	if pinged && !strings.Contains(text, commands.Mention) && c.RelatesTo.GetReplyTo() == "" && commands.Unquoted(text) != "" {
-		return text, true
-	}
-	return commands.Addressed(text)
+	return text
 }
 
 // withWholeQuotes marks the lines that Markdown has drawn into a quotation although they have no ">".
 func withWholeQuotes(body, page string) string {
-	quoted, lines := html.UnescapeString(tag.ReplaceAllString(blockquote.FindString(page), "")), strings.Split(body, "\n")
+	quoted := html.UnescapeString(tag.ReplaceAllString(blockquote.FindString(page), ""))
+	lines := strings.Split(body, "\n")
 	for i := 1; i < len(lines); i++ {
-		if line := strings.Trim(lines[i], " `"); strings.HasPrefix(lines[i-1], ">") && line != "" && strings.Contains(quoted, line) {
+		line := strings.Trim(lines[i], " `")
+		followsQuote := strings.HasPrefix(lines[i-1], ">")
+		if followsQuote && line != "" && strings.Contains(quoted, line) {
 			lines[i] = "> " + lines[i]
 		}
 	}

@@ -39,9 +39,11 @@ func (r *reader) try(ctx context.Context, p parked) error {
 		return err
 	}
 	opened, err := r.session.Open(ctx, p.Room, &e)
-	locked, patience := err != nil, forAKey
+	locked := err != nil
+	patience := forAKey
 	if !locked {
-		err, patience = r.take(ctx, p.Room, opened), forTheServer
+		err = r.take(ctx, p.Room, opened)
+		patience = forTheServer
 	}
 	switch {
 	case err == nil || errors.Is(err, out.ErrNoEncryption):
@@ -55,7 +57,8 @@ func (r *reader) try(ctx context.Context, p parked) error {
 	place, listed := r.placeOf(p.Room, e.ID, content.RelatesTo)
 	body, err := json.Marshal(notify.Undecryptable())
 	if locked && listed && content.RelatesTo.GetReplaceID() == "" { // once for each of a sender's keys, not for each message
-		r.posts = append(r.posts, storage.Post{Place: place, Name: "undecryptable/" + string(content.SessionID), Body: string(body)})
+		name := "undecryptable/" + string(content.SessionID)
+		r.posts = append(r.posts, storage.Post{Place: place, Name: name, Body: string(body)})
 	}
 	return err
 }

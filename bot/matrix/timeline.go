@@ -32,10 +32,11 @@ func (r *reader) readRoom(ctx context.Context, room id.RoomID, news *mautrix.Syn
 			continue
 		}
 		encoded, err := json.Marshal(e)
-		if err == nil {
-			err = r.try(ctx, parked{Room: room, Event: encoded, Since: time.Now().UnixMilli()})
-		}
 		if err != nil {
+			return err
+		}
+		p := parked{Room: room, Event: encoded, Since: time.Now().UnixMilli()}
+		if err := r.try(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -51,7 +52,8 @@ func (r *reader) tooOld(room id.RoomID, e *event.Event) bool {
 func (r *reader) noteJoin(room id.RoomID, events []*event.Event) []*event.Event {
 	joins := func(c *event.Content) bool { return c != nil && c.Raw["membership"] == string(event.MembershipJoin) }
 	for i, e := range slices.Backward(events) {
-		if e.Type.Type == event.StateMember.Type && e.GetStateKey() == string(r.session.Client.UserID) && joins(&e.Content) && !joins(e.Unsigned.PrevContent) {
+		aboutBot := e.Type.Type == event.StateMember.Type && e.GetStateKey() == string(r.session.Client.UserID)
+		if aboutBot && joins(&e.Content) && !joins(e.Unsigned.PrevContent) {
 			r.cursor.Joined[room] = max(r.cursor.Joined[room], e.Timestamp)
 			return events[i+1:]
 		}
@@ -68,12 +70,16 @@ func (r *reader) missed(ctx context.Context, room id.RoomID, from string) ([]*ev
 		if out.Refused(err) {
 			r.Log.Warn("the homeserver refuses to give what was said in a room while the bot was away", "room", room, "error", err)
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		slices.Reverse(page.Chunk)
 		later := r.noteJoin(room, page.Chunk)
-		if events = append(slices.Clone(later), events...); len(later) < len(page.Chunk) || len(later) == 0 || r.tooOld(room, later[len(later)-1]) || page.End == from {
+		events = append(slices.Clone(later), events...)
+		reachedJoin := len(later) < len(page.Chunk)
+		lastPage := len(later) == 0 || page.End == from
+		if reachedJoin || lastPage || r.tooOld(room, later[len(later)-1]) {
 			break
 		}
 		from = page.End

@@ -43,11 +43,19 @@ type Options struct {
 // New has the figures of the process too.
 func New(o Options) *Monitor {
 	m := &Monitor{desk: o.Desk, log: o.Log, registry: prometheus.NewRegistry()}
-	m.events = prometheus.NewCounterVec(prometheus.CounterOpts{Name: "quotabot_events_total", Help: "Events that were sent to this process, by what became of them."}, []string{"result"})
-	build := prometheus.NewGauge(prometheus.GaugeOpts{Name: "quotabot_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": o.Version}})
+	m.events = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "quotabot_events_total",
+		Help: "Events that were sent to this process, by what became of them.",
+	}, []string{"result"})
+	build := prometheus.NewGauge(prometheus.GaugeOpts{
+		Name:        "quotabot_build_info",
+		Help:        "Always 1.",
+		ConstLabels: prometheus.Labels{"version": o.Version},
+	})
 	build.Set(1)
 	m.CountEvents(0, 0, nil)
-	m.registry.MustRegister(m.events, build, state{o.Desk, o.NameScopes}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	process := collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})
+	m.registry.MustRegister(m.events, build, state{o.Desk, o.NameScopes}, collectors.NewGoCollector(), process)
 	return m
 }
 
@@ -55,11 +63,12 @@ func New(o Options) *Monitor {
 func (m *Monitor) CountEvents(sent, added int, failure error) {
 	failed := 0
 	if failure != nil {
-		added, failed = 0, sent
+		added = 0
+		failed = sent
 	}
-	for result, n := range map[string]int{"stored": added, "repeated": sent - added - failed, "failed": failed} {
-		m.events.WithLabelValues(result).Add(float64(n))
-	}
+	m.events.WithLabelValues("stored").Add(float64(added))
+	m.events.WithLabelValues("repeated").Add(float64(sent - added - failed))
+	m.events.WithLabelValues("failed").Add(float64(failed))
 }
 
 // Metrics leaves out what cannot be read, and still gives the rest.
@@ -79,7 +88,9 @@ func (m *Monitor) Ready(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), patience)
 		defer cancel()
 		was := m.unready
-		if m.unready, m.probedAt = m.desk.Store.Writable(ctx), time.Now(); m.unready != nil && was == nil {
+		m.unready = m.desk.Store.Writable(ctx)
+		m.probedAt = time.Now()
+		if m.unready != nil && was == nil {
 			m.log.Error("the database cannot be written to", "error", m.unready)
 		}
 	}
@@ -117,42 +128,56 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 	const patience = 5 * time.Second // half of Prometheus's
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...)
-		if err != nil {
-			metric = prometheus.NewInvalidMetric(desc, err)
-		}
-		out <- metric
-	}
 	readings := make(chan []reading, 1)
 	go func() { readings <- s.uses(ctx) }() // a busy database must not use up the sources' time
 	f, err := storage.Read(ctx, s.desk.Store, (*storage.Tx).Figures)
 	if err != nil {
 		out <- prometheus.NewInvalidMetric(backlog, err)
 	}
-	for desc, tallies := range map[*prometheus.Desc][]storage.Tally{incidents: f.Incidents, requests: f.Requests} {
-		for _, t := range tallies {
-			gauge(desc, float64(t.Count), string(t.Source), t.Label)
-		}
+	for _, t := range f.Incidents {
+		gauge(out, incidents, float64(t.Count), string(t.Source), t.Label)
 	}
-	for desc, tallies := range map[*prometheus.Desc][]storage.Tally{backlog: f.Backlog, failing: f.Failing} {
-		for _, t := range tallies {
-			gauge(desc, float64(t.Count), t.Label)
-		}
+	for _, t := range f.Requests {
+		gauge(out, requests, float64(t.Count), string(t.Source), t.Label)
+	}
+	for _, t := range f.Backlog {
+		gauge(out, backlog, float64(t.Count), t.Label)
+	}
+	for _, t := range f.Failing {
+		gauge(out, failing, float64(t.Count), t.Label)
 	}
 	for i, read := range <-readings {
-		name := string(s.desk.Sources[i].Name)
-		gauge(sourceUp, map[bool]float64{true: 1}[read.up], name)
-		if !s.nameScopes {
-			continue
-		}
-		for _, u := range read.uses {
-			unit := map[bool]float64{true: float64(quota.Core), false: 1}[u.Resource.Unit() == quota.Millicores]
-			for desc, amount := range map[*prometheus.Desc]quota.Amount{used: u.Used, limit: u.Limit, headroom: u.Limit - u.Used} {
-				gauge(desc, float64(amount)/unit, name, string(u.Scope), u.Name, string(u.Resource))
-			}
-		}
+		s.collectSource(out, string(s.desk.Sources[i].Name), read)
 	}
+}
+
+func (s state) collectSource(out chan<- prometheus.Metric, name string, read reading) {
+	up := 0.0
+	if read.up {
+		up = 1
+	}
+	gauge(out, sourceUp, up, name)
+	if !s.nameScopes {
+		return
+	}
+	for _, u := range read.uses {
+		unit := 1.0
+		if u.Resource.Unit() == quota.Millicores {
+			unit = float64(quota.Core)
+		}
+		labels := []string{name, string(u.Scope), u.Name, string(u.Resource)}
+		gauge(out, used, float64(u.Used)/unit, labels...)
+		gauge(out, limit, float64(u.Limit)/unit, labels...)
+		gauge(out, headroom, float64(u.Limit-u.Used)/unit, labels...)
+	}
+}
+
+func gauge(out chan<- prometheus.Metric, desc *prometheus.Desc, value float64, labels ...string) {
+	metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	if err != nil {
+		metric = prometheus.NewInvalidMetric(desc, err)
+	}
+	out <- metric
 }
 
 type reading struct {
@@ -163,7 +188,8 @@ type reading struct {
 
 // uses reads the sources side by side, and counts one that is late as down.
 func (s state) uses(ctx context.Context) []reading {
-	all, done := make([]reading, len(s.desk.Sources)), make(chan reading, len(s.desk.Sources))
+	all := make([]reading, len(s.desk.Sources))
+	done := make(chan reading, len(s.desk.Sources))
 	for i, source := range s.desk.Sources {
 		go func() {
 			uses, err := s.desk.Uses(ctx, source)

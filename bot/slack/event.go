@@ -37,23 +37,34 @@ type callback struct {
 	} `json:"event"`
 }
 
+// isTyped reports whether the event is a new message that a person wrote.
+func (c callback) isTyped() bool {
+	e := c.Event
+	if e.Bot != "" || e.User == "USLACKBOT" || e.Edited != nil {
+		return false
+	}
+	return slices.Contains([]string{"", slack.MsgSubTypeThreadBroadcast, slack.MsgSubTypeFileShare}, e.Subtype)
+}
+
 // event takes a mention or a direct message, and ignores everything else.
 func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
 	var c callback
 	if json.Unmarshal(payload, &c) != nil {
 		return nil, nil //nolint:nilerr // other events give these fields other shapes
-	} else if c.Type == slackevents.URLVerification {
+	}
+	if c.Type == slackevents.URLVerification {
 		return json.Marshal(struct {
 			Challenge string `json:"challenge"`
 		}{c.Challenge})
 	}
 	e := c.Event
 	direct := e.Type == slackevents.Message && e.ChannelType == slack.TYPE_IM
-	typed := e.Bot == "" && e.User != "USLACKBOT" && e.Edited == nil && slices.Contains([]string{"", slack.MsgSubTypeThreadBroadcast, slack.MsgSubTypeFileShare}, e.Subtype)
-	if !typed || !direct && e.Type != slackevents.AppMention || !l.answersIn(e.Channel) {
+	forBot := direct || e.Type == slackevents.AppMention
+	if !c.isTyped() || !forBot || !l.answersIn(e.Channel) {
 		return nil, nil
 	}
-	if admitted, err := l.admits(ctx, e.User, c.Workspace, cmp.Or(e.UserWorkspace, e.Workspace)); !admitted {
+	admitted, err := l.admits(ctx, e.User, c.Workspace, cmp.Or(e.UserWorkspace, e.Workspace))
+	if !admitted {
 		return nil, err
 	}
 	bot, err := l.Chat.Identity(ctx)
@@ -65,13 +76,16 @@ func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
 	if !addressed && (!direct || commands.Unquoted(text) == "") {
 		return nil, nil
 	}
-	from, message := storage.Slack.Account(e.User), out.MessageID(e.Channel, e.Timestamp)
+	from := storage.Slack.Account(e.User)
+	message := out.MessageID(e.Channel, e.Timestamp)
 	in := storage.Incoming{Key: cmp.Or(c.ID, string(message)), From: from, Text: text, Place: storage.Place{
 		Destination: storage.Slack.Destination(e.Channel), Thread: out.MessageID(e.Channel, cmp.Or(e.Thread, e.Timestamp)), Answers: message,
 	}}
 	if direct || isDirect(e.Channel) {
 		// By the message, since one that mentions the bot may come as two events.
-		in.Key, in.Place.Destination, in.Place.Thread = cmp.Or(string(message), c.ID), from.Direct(), out.MessageID(e.Channel, e.Thread)
+		in.Key = cmp.Or(string(message), c.ID)
+		in.Place.Destination = from.Direct()
+		in.Place.Thread = out.MessageID(e.Channel, e.Thread)
 	}
 	return nil, l.Receive(ctx, in)
 }

@@ -24,7 +24,8 @@ func (l *Listener) Handler(signingSecret string) http.Handler {
 			if status == http.StatusRequestEntityTooLarge {
 				http.Error(w, fmt.Sprintf("the body is over %d MiB", largestBody>>20), status)
 				return
-			} else if status != http.StatusOK {
+			}
+			if status != http.StatusOK {
 				http.Error(w, http.StatusText(status), status)
 				return
 			}
@@ -62,7 +63,8 @@ func signed(w http.ResponseWriter, r *http.Request, secret string) ([]byte, int)
 	body, err := io.ReadAll(io.TeeReader(http.MaxBytesReader(w, r.Body, largestBody), &verifier))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, http.StatusRequestEntityTooLarge
-	} else if err != nil || verifier.Ensure() != nil {
+	}
+	if err != nil || verifier.Ensure() != nil {
 		return nil, http.StatusUnauthorized
 	}
 	return body, http.StatusOK

@@ -53,7 +53,8 @@ func (l *Listener) admits(ctx context.Context, user string, workspaces ...string
 		allowed = []string{id.Workspace}
 	}
 	workspaces = slices.DeleteFunc(workspaces, func(w string) bool { return w == "" })
-	if i := slices.IndexFunc(workspaces, func(w string) bool { return !slices.Contains(allowed, w) }); i >= 0 {
+	i := slices.IndexFunc(workspaces, func(w string) bool { return !slices.Contains(allowed, w) })
+	if i >= 0 {
 		l.Log.Info("ignored a Slack user of another workspace; to answer them, add it under slack.workspaces", "user", user, "workspace", workspaces[i])
 		return false, nil
 	}
@@ -68,9 +69,13 @@ func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }
 
 func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, error) {
 	admitted, err := l.admits(ctx, c.UserID, c.TeamID)
-	if err == nil && !admitted {
+	if err != nil {
+		return l.notStored(err)
+	}
+	if !admitted {
 		return nil, nil
-	} else if err == nil && !l.answersIn(c.ChannelID) {
+	}
+	if !l.answersIn(c.ChannelID) {
 		return aside(notify.NotHere())
 	}
 	from := storage.Slack.Account(c.UserID)
@@ -78,18 +83,22 @@ func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, erro
 		Key: keyOf(c.TriggerID, c.ResponseURL, c.UserID, c.Text), From: from, Text: plain(c.Text),
 		Place: storage.Place{Destination: storage.Slack.Destination(c.ChannelID), Only: from, Handle: c.ResponseURL},
 	}
-	if words := commands.Words(in.Text); err == nil && len(words) == 1 && strings.EqualFold(words[0], "request") {
+	words := commands.Words(in.Text)
+	if len(words) == 1 && strings.EqualFold(words[0], "request") {
 		in.Words = []string{"help", "request"}
 		l.openForm(ctx, c.TriggerID, words, in)
-	} else if err == nil {
-		err = l.Receive(ctx, in)
+		return nil, nil
 	}
-	if err != nil {
-		// Slack does not send a command again, so its author has to.
-		l.Log.Error("a Slack command could not be stored", "error", err)
-		return aside(notify.NotStored())
+	if err := l.Receive(ctx, in); err != nil {
+		return l.notStored(err)
 	}
 	return nil, nil
+}
+
+// notStored asks a command's author to send it again, since Slack does not.
+func (l *Listener) notStored(err error) (ack, error) {
+	l.Log.Error("a Slack command could not be stored", "error", err)
+	return aside(notify.NotStored())
 }
 
 // aside is a line of the bot's own words, for the one who typed a command.
@@ -98,7 +107,8 @@ func aside(m prose.Message) (ack, error) {
 }
 
 func (l *Listener) interaction(ctx context.Context, c slack.InteractionCallback) (ack, error) {
-	if admitted, err := l.admits(ctx, c.User.ID, c.Team.ID, c.User.TeamID); !admitted {
+	admitted, err := l.admits(ctx, c.User.ID, c.Team.ID, c.User.TeamID)
+	if !admitted {
 		return nil, err
 	}
 	switch {
@@ -119,9 +129,13 @@ func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, butto
 		return nil
 	}
 	from := storage.Slack.Account(c.User.ID)
-	in := storage.Incoming{Key: keyOf(c.TriggerID, button.ActionTs, c.User.ID, button.Value), From: from, Words: action.Words, Place: storage.Place{
-		Destination: storage.Slack.Destination(channel), Thread: out.MessageID(channel, c.Container.ThreadTs), Only: from, Handle: c.ResponseURL,
-	}}
+	place := storage.Place{
+		Destination: storage.Slack.Destination(channel),
+		Thread:      out.MessageID(channel, c.Container.ThreadTs),
+		Only:        from,
+		Handle:      c.ResponseURL,
+	}
+	in := storage.Incoming{Key: keyOf(c.TriggerID, button.ActionTs, c.User.ID, button.Value), From: from, Words: action.Words, Place: place}
 	// The first message of a thread is read in the channel.
 	if c.Container.ThreadTs == c.Container.MessageTs {
 		in.Place.Thread = ""
@@ -135,10 +149,13 @@ func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, butto
 }
 
 func (l *Listener) submission(ctx context.Context, c slack.InteractionCallback) (ack, error) {
-	s, from := out.Submitted(c.View), storage.Slack.Account(c.User.ID)
+	s := out.Submitted(c.View)
+	from := storage.Slack.Account(c.User.ID)
 	in := storage.Incoming{Key: "form/" + c.View.ID, From: from, Words: s.Words, Place: storage.Place{Destination: from.Direct()}}
 	if s.Handle != "" {
-		in.Key, in.Place.Only, in.Place.Handle = s.Handle, from, s.Handle
+		in.Key = s.Handle
+		in.Place.Only = from
+		in.Place.Handle = s.Handle
 	}
 	if len(s.Words) > 0 {
 		if err := l.Receive(ctx, in); err != nil {
@@ -158,7 +175,8 @@ func (l *Listener) openForm(ctx context.Context, trigger string, words []string,
 	go func() {
 		defer cancel()
 		if err := l.Chat.OpenForm(ctx, trigger, words); err != nil {
-			l.Log.Warn("the request form could not be opened", "error", errors.Join(err, l.Receive(ctx, otherwise)))
+			receiveErr := l.Receive(ctx, otherwise)
+			l.Log.Warn("the request form could not be opened", "error", errors.Join(err, receiveErr))
 		}
 	}()
 }
@@ -177,7 +195,8 @@ var (
 func plain(text string) string {
 	return unescaper.Replace(wrapped.ReplaceAllStringFunc(text, func(match string) string {
 		m := wrapped.FindStringSubmatch(match)
-		switch target, label := m[1], m[2]; {
+		target, label := m[1], m[2]
+		switch {
 		case strings.HasPrefix(target, "!"):
 			return cmp.Or(label, "@"+target[1:])
 		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "#"):

@@ -20,7 +20,11 @@ func (l *Listener) Listen(ctx context.Context) {
 	defer connection.Wait()
 	connection.Go(func() {
 		// The library itself connects again after anything but a refused token.
-		for err := client.RunContext(ctx); ctx.Err() == nil; err = client.RunContext(ctx) {
+		for {
+			err := client.RunContext(ctx)
+			if ctx.Err() != nil {
+				return
+			}
 			l.Log.Error("Slack refuses app_token: "+out.SocketModeAdvice, "error", err)
 			select {
 			case <-time.After(afterRefusal):
@@ -55,32 +59,39 @@ func (l *Listener) envelope(ctx context.Context, client *socketmode.Client, e so
 			l.Log.Info("connected to Slack in Socket Mode")
 		}
 	case *slack.ConnectionErrorEvent:
-		if data.Attempt&(data.Attempt-1) == 0 {
+		if data.Attempt&(data.Attempt-1) == 0 { // the 1st, 2nd, 4th, 8th and so on
 			l.Log.Warn(`Socket Mode could not connect and will try again; "quotabot check" says more`, "attempt", data.Attempt)
 		}
 	case *socketmode.ErrorBadMessage: // an event of a kind or shape that the library does not know
-		if e.Request = new(socketmode.Request); json.Unmarshal(data.Message, e.Request) != nil {
+		e.Request = new(socketmode.Request)
+		if json.Unmarshal(data.Message, e.Request) != nil {
 			return
-		} else if e.Request.Type != socketmode.RequestTypeEventsAPI {
+		}
+		if e.Request.Type != socketmode.RequestTypeEventsAPI {
 			l.Log.Warn("something from Slack could not be read", "type", e.Request.Type, "error", data.Cause)
 		}
 	}
 	if e.Request == nil || e.Request.EnvelopeID == "" {
 		return
-	} else if e.Request.Type == socketmode.RequestTypeEventsAPI {
+	}
+	if e.Request.Type == socketmode.RequestTypeEventsAPI {
 		reply, err = l.event(ctx, e.Request.Payload)
 	}
 	if err == nil {
-		response := socketmode.Response{EnvelopeID: e.Request.EnvelopeID}
-		if reply != nil {
-			response.Payload = reply
-		}
-		// Storing may have used up the time, and then the reply says so.
-		sending, cancel := context.WithTimeout(context.WithoutCancel(ctx), ackWithin)
-		defer cancel()
-		err = client.SendCtx(sending, response)
+		err = acknowledgeEnvelope(ctx, client, e.Request.EnvelopeID, reply)
 	}
 	if err != nil {
 		l.Log.Error("something from Slack could not be stored or acknowledged", "error", err)
 	}
+}
+
+func acknowledgeEnvelope(ctx context.Context, client *socketmode.Client, id string, reply ack) error {
+	response := socketmode.Response{EnvelopeID: id}
+	if reply != nil {
+		response.Payload = reply
+	}
+	// Storing may have used up the time, and then the reply says so.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), ackWithin)
+	defer cancel()
+	return client.SendCtx(ctx, response)
 }

@@ -40,19 +40,23 @@ func (m *metered) release() { m.room.Release(m.held) }
 // decodeList stops past mostEvents, since an empty item takes far more memory than text.
 func decodeList[Item event | alert](text []byte) (items []Item, _ error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	if opening, err := decoder.Token(); err != nil || opening != json.Delim('[') {
+	opening, err := decoder.Token()
+	if err != nil || opening != json.Delim('[') {
 		return nil, errors.New("it is no list")
 	}
 	for decoder.More() {
 		if len(items) == mostEvents {
 			return nil, errTooMany
 		}
-		items = append(items, *new(Item))
+		var empty Item
+		items = append(items, empty) // decoding in place saves an allocation
 		if err := decoder.Decode(&items[len(items)-1]); err != nil {
 			return nil, err
 		}
 	}
-	if _, err := decoder.Token(); err != nil || len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
+	_, err = decoder.Token()
+	rest := bytes.TrimSpace(text[decoder.InputOffset():])
+	if err != nil || len(rest) > 0 {
 		return nil, errors.New("the list does not end the text")
 	}
 	return items, nil

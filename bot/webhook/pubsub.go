@@ -54,17 +54,20 @@ type redirected url.URL
 
 func (to *redirected) RoundTrip(r *http.Request) (*http.Response, error) {
 	r = r.Clone(r.Context())
-	r.URL, r.Host = (*url.URL)(to), to.Host
+	r.URL = (*url.URL)(to)
+	r.Host = to.Host
 	return http.DefaultTransport.RoundTrip(r)
 }
 
 // check goes by the account too: Google signs a token with any audience for anyone.
 func (p *Push) check(ctx context.Context, token string) error {
 	claims, err := idtoken.ParsePayload(token)
-	switch {
-	case err != nil:
+	if err != nil {
 		return errors.New("there is no token; turn on the subscription's authentication")
-	case !slices.Contains([]string{"https://accounts.google.com", "accounts.google.com"}, claims.Issuer) || claims.Claims["email"] != p.ServiceAccount || claims.Claims["email_verified"] != true:
+	}
+	fromGoogle := slices.Contains([]string{"https://accounts.google.com", "accounts.google.com"}, claims.Issuer)
+	ofAccount := claims.Claims["email"] == p.ServiceAccount && claims.Claims["email_verified"] == true
+	if !fromGoogle || !ofAccount {
 		return errors.New("the token is not of the service_account in the configuration")
 	}
 	if _, err := p.validator.Validate(ctx, token, p.Audience); err != nil {
@@ -130,12 +133,15 @@ func (o Options) pubsub(w http.ResponseWriter, r *http.Request) {
 	if push == nil {
 		reply(w, http.StatusNotFound, refusal{"no source of that name has pubsub in the configuration"})
 		return
-	} else if err := push.check(r.Context(), bearer(r)); err != nil {
+	}
+	if err := push.check(r.Context(), bearer(r)); err != nil {
 		reply(w, http.StatusUnauthorized, refusal{err.Error()})
 		return
 	}
 	o.take(w, r, func(body []byte) ([]platform.Report, error) { return readPush(source, body) })
 }
+
+var errNoEntry = errors.New("the message is no entry of Cloud Logging; publish to this topic only from a log sink")
 
 func readPush(source storage.SourceName, body []byte) ([]platform.Report, error) {
 	var envelope struct {
@@ -143,15 +149,20 @@ func readPush(source storage.SourceName, body []byte) ([]platform.Report, error)
 			Data []byte `json:"data"`
 		} `json:"message"`
 	}
-	var e entry
-	err := json.Unmarshal(body, &envelope)
+	if err := json.Unmarshal(body, &envelope); err != nil {
+		return nil, errNoEntry
+	}
 	if envelope.Message.Data != nil { // else the subscription unwraps its payloads
 		body = envelope.Message.Data
 	}
-	if cmp.Or(err, json.Unmarshal(body, &e)) != nil || e.ID == "" || e.LogName == "" {
-		return nil, errors.New("the message is no entry of Cloud Logging; publish to this topic only from a log sink")
-	} else if report, ofInterest := e.report(source); ofInterest {
-		return []platform.Report{report}, nil
+	var e entry
+	err := json.Unmarshal(body, &e)
+	if err != nil || e.ID == "" || e.LogName == "" {
+		return nil, errNoEntry
 	}
-	return nil, nil
+	report, ofInterest := e.report(source)
+	if !ofInterest {
+		return nil, nil
+	}
+	return []platform.Report{report}, nil
 }

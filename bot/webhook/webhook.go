@@ -89,7 +89,8 @@ func later(w http.ResponseWriter, why string) {
 }
 
 func bearer(r *http.Request) string {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
 		return token
 	}
 	return ""
@@ -164,16 +165,10 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 // parse takes one event or a list. One bad event refuses them all, so that the sender can mend it and send the same
 // batch again.
 func (o Options) parse(body []byte) ([]platform.Report, error) {
-	body, err := input.Decode(body)
-	if body = bytes.TrimSpace(body); !bytes.HasPrefix(body, []byte("[")) {
-		body = append(append([]byte("["), body...), ']')
-	}
-	var events []event
-	if err == nil {
-		events, err = decodeList[event](body)
-	}
+	events, err := decodeEvents(body)
 	const shape = `send {"id", "source", "subject", "text"} with strings as values, or a list of those`
-	switch wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](err); {
+	wrong, isWrong := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
 	case isWrong:
 		return nil, fmt.Errorf("%s is a %s; %s", cmp.Or(wrong.Field, "an event"), wrong.Value, shape)
 	case errors.Is(err, errTooMany):
@@ -185,20 +180,36 @@ func (o Options) parse(body []byte) ([]platform.Report, error) {
 	}
 	reports := make([]platform.Report, len(events))
 	for i, e := range events {
-		switch {
-		case e.ID == "" || e.Source == "" || strings.TrimSpace(e.Text) == "":
-			err = errors.New("it needs an id, a source and a text")
-		case len(e.ID) > longestName || len(e.Subject) > longestName || len(e.Text) > longestText:
-			err = fmt.Errorf("an id or subject may have %d bytes, and a text %d", longestName, longestText)
-		default:
-			err = o.Source(e.Source)
-		}
-		if err != nil {
+		if err := o.checkEvent(e); err != nil {
 			return nil, fmt.Errorf("event %d: %w", i+1, err)
 		}
 		reports[i] = platform.Report{ID: e.ID, Source: e.Source, Subject: e.Subject, Text: e.Text}
 	}
 	return reports, nil
+}
+
+// decodeEvents reads a single event as a list of one.
+func decodeEvents(body []byte) ([]event, error) {
+	body, err := input.Decode(body)
+	if err != nil {
+		return nil, err
+	}
+	body = bytes.TrimSpace(body)
+	if !bytes.HasPrefix(body, []byte("[")) {
+		body = append([]byte("["), body...)
+		body = append(body, ']')
+	}
+	return decodeList[event](body)
+}
+
+func (o Options) checkEvent(e event) error {
+	if e.ID == "" || e.Source == "" || strings.TrimSpace(e.Text) == "" {
+		return errors.New("it needs an id, a source and a text")
+	}
+	if len(e.ID) > longestName || len(e.Subject) > longestName || len(e.Text) > longestText {
+		return fmt.Errorf("an id or subject may have %d bytes, and a text %d", longestName, longestText)
+	}
+	return o.Source(e.Source)
 }
 
 // cut shortens what a sender that will never mend its call has made too long.
