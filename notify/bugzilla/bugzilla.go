@@ -61,7 +61,8 @@ func call[Bugs any](ctx context.Context, t *Tracker, method, path string, query 
 		return reply[Bugs]{}, remote.Plain(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if request.Header.Set("Accept", "application/json"); t.options.Bearer {
+	request.Header.Set("Accept", "application/json")
+	if t.options.Bearer {
 		request.Header.Set("Authorization", "Bearer "+t.options.Key)
 	}
 	r, err := remote.Call[reply[Bugs]](remote.Client(t.transport), request)
@@ -69,10 +70,13 @@ func call[Bugs any](ctx context.Context, t *Tracker, method, path string, query 
 		err = &remote.Refusal{Site: "Bugzilla", Status: http.StatusBadRequest, Reason: t.transport.Clean(r.Message)}
 	}
 	// It answers 400 to a key that has been revoked, and 401 to a bug or a product that is out of reach.
-	if refusal, is := errors.AsType[*remote.Refusal](err); is && strings.Contains(refusal.Reason, "API key") {
-		refusal.Status = http.StatusUnauthorized
-	} else if is && strings.Contains(refusal.Reason, "authorized to") {
-		refusal.Status = http.StatusForbidden
+	if refusal, is := errors.AsType[*remote.Refusal](err); is {
+		switch {
+		case strings.Contains(refusal.Reason, "API key"):
+			refusal.Status = http.StatusUnauthorized
+		case strings.Contains(refusal.Reason, "authorized to"):
+			refusal.Status = http.StatusForbidden
+		}
 	}
 	return r, err
 }
@@ -96,7 +100,8 @@ func (t *Tracker) FindTicket(ctx context.Context, p notify.Proposal) (*storage.I
 // OpenTicket implements notify.Tracker.
 func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item, error) {
 	const longestTitle = 200 // of a summary's 255
-	title, fields := []rune(p.Title), map[string]string{"version": "unspecified"}
+	title := []rune(p.Title)
+	fields := map[string]string{"version": "unspecified"}
 	maps.Copy(fields, t.options.Fields)
 	maps.Copy(fields, map[string]string{
 		"product": t.options.Product, "component": t.options.Component,
@@ -107,11 +112,11 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 		return storage.Item{}, err
 	}
 	r, err := call[[]bug](ctx, t, http.MethodPost, "bug", url.Values{}, body)
-	if err == nil && r.ID == 0 {
-		err = remote.Plain(errors.New("it names no bug"))
-	}
 	if err != nil {
 		return storage.Item{}, err
+	}
+	if r.ID == 0 {
+		return storage.Item{}, remote.Plain(errors.New("it names no bug"))
 	}
 	return t.item(bug{ID: r.ID}), nil
 }
@@ -119,5 +124,8 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 // TicketFate implements notify.Tracker.
 func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
 	r, err := call[[]bug](ctx, t, http.MethodGet, "bug/"+url.PathEscape(id), url.Values{"include_fields": {"id,resolution"}}, nil)
-	return t.item(append(r.Bugs, bug{})[0]).Fate, err
+	if len(r.Bugs) == 0 {
+		return storage.Pending, err
+	}
+	return t.item(r.Bugs[0]).Fate, err
 }

@@ -56,10 +56,14 @@ func write(dir string, p notify.Proposal, extension string) (string, error) {
 	for n := 2; ; n++ {
 		existing, err := os.ReadFile(path)
 		switch {
-		case errors.Is(err, fs.ErrNotExist), err == nil && string(existing) != text && messageOf(string(existing)) == messageOf(text):
+		case errors.Is(err, fs.ErrNotExist):
 			return path, writeWhole(path, text)
-		case err != nil || string(existing) == text:
+		case err != nil:
 			return path, err
+		case string(existing) == text:
+			return path, nil
+		case messageOf(string(existing)) == messageOf(text):
+			return path, writeWhole(path, text)
 		}
 		path = filepath.Join(dir, fmt.Sprintf("%s-%d%s", p.Request, n, extension))
 	}
@@ -70,15 +74,24 @@ func messageOf(patch string) string {
 	return message
 }
 
-// writeWhole never leaves half a file under the final name.
+// writeWhole never leaves half a file under the final name. The file is readable by all, whatever the umask.
 func writeWhole(path, text string) error {
 	temporary, err := os.CreateTemp(filepath.Dir(path), ".writing-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temporary.Name())
-	_, err = temporary.WriteString(text)
-	if err = errors.Join(err, temporary.Chmod(0o644), temporary.Sync(), temporary.Close()); err != nil {
+	defer temporary.Close() // for the early returns
+	if _, err := temporary.WriteString(text); err != nil {
+		return err
+	}
+	if err := temporary.Chmod(0o644); err != nil {
+		return err
+	}
+	if err := temporary.Sync(); err != nil {
+		return err
+	}
+	if err := temporary.Close(); err != nil {
 		return err
 	}
 	return os.Rename(temporary.Name(), path)

@@ -20,23 +20,25 @@ func (f Folders) WithdrawPatch(_ context.Context, r notify.Retraction) ([]storag
 	if r.Patch != nil {
 		ending = "---\n" + r.Patch.Diff
 	}
-	return shelf{f.Patches, ".patch", notify.PatchFile, r.Identity() + "\n" + ending}.withdraw(r)
+	patches := outputFolder{dir: f.Patches, extension: ".patch", noun: notify.PatchFile, ending: r.Identity() + "\n" + ending}
+	return patches.withdraw(r)
 }
 
 // WithdrawTicket implements notify.Tracker.
 func (f Folders) WithdrawTicket(_ context.Context, r notify.Retraction) ([]storage.Withdrawn, error) {
-	return shelf{f.Tickets, ".txt", notify.TicketFile, r.Identity() + "\n"}.withdraw(r)
+	tickets := outputFolder{dir: f.Tickets, extension: ".txt", noun: notify.TicketFile, ending: r.Identity() + "\n"}
+	return tickets.withdraw(r)
 }
 
-// shelf is one of the two folders.
-type shelf struct {
+// outputFolder is one of the two folders.
+type outputFolder struct {
 	dir, extension, noun string
 	ending               string // of the request's file, for one that was written before its digest was kept
 }
 
 // withdraw removes each file that is as the request wrote it, also one of an earlier revision. A file of its name with
 // another text is told of only if it is the request's item, since it may be another database's.
-func (s shelf) withdraw(r notify.Retraction) ([]storage.Withdrawn, error) {
+func (s outputFolder) withdraw(r notify.Retraction) ([]storage.Withdrawn, error) {
 	paths, err := s.filesOf(r.Request)
 	if err != nil {
 		return nil, err
@@ -55,7 +57,8 @@ func (s shelf) withdraw(r notify.Retraction) ([]storage.Withdrawn, error) {
 		result := storage.Withdrawn{Noun: s.noun, At: path}
 		result.Disposal, err = s.remove(path, r, path == item)
 		if err != nil {
-			result.Disposal, result.Trouble = storage.Stuck, err.Error()
+			result.Disposal = storage.Stuck
+			result.Trouble = err.Error()
 		}
 		if path == item || result.Disposal != storage.Altered {
 			results = append(results, result)
@@ -64,7 +67,7 @@ func (s shelf) withdraw(r notify.Retraction) ([]storage.Withdrawn, error) {
 	return results, nil
 }
 
-func (s shelf) filesOf(request storage.RequestID) ([]string, error) {
+func (s outputFolder) filesOf(request storage.RequestID) ([]string, error) {
 	entries, err := os.ReadDir(s.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -79,11 +82,12 @@ func (s shelf) filesOf(request storage.RequestID) ([]string, error) {
 	return paths, err
 }
 
-func (s shelf) remove(path string, r notify.Retraction, isItem bool) (storage.Disposal, error) {
+func (s outputFolder) remove(path string, r notify.Retraction, isItem bool) (storage.Disposal, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return storage.Missing, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	isOurs := slices.Contains(r.Written, storage.DigestOf(string(text)))

@@ -121,14 +121,7 @@ func (f Forge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, 
 	if err := f.checkUnchanged(ctx, p); err != nil {
 		return storage.Item{}, err
 	}
-	pull, err := f.Site.CreatePull(ctx, p)
-	if remote.Is(err, http.StatusConflict, http.StatusUnprocessableEntity) { // as when a slow earlier attempt has just got through
-		if earlier, findErr := f.Site.FindPull(ctx, p); findErr != nil {
-			err = findErr
-		} else if earlier != nil {
-			pull, err = *earlier, nil
-		}
-	}
+	pull, err := f.createPull(ctx, p)
 	if err != nil {
 		return storage.Item{}, failed("open the pull request", err)
 	}
@@ -137,19 +130,32 @@ func (f Forge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, 
 	return pull, err
 }
 
+// createPull takes the pull request of a slow earlier attempt, if that has just got through.
+func (f Forge) createPull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
+	pull, createErr := f.Site.CreatePull(ctx, p)
+	if !remote.Is(createErr, http.StatusConflict, http.StatusUnprocessableEntity) {
+		return pull, createErr
+	}
+	earlier, err := f.Site.FindPull(ctx, p)
+	if err != nil {
+		return storage.Item{}, err
+	}
+	if earlier == nil {
+		return storage.Item{}, createErr
+	}
+	return *earlier, nil
+}
+
 // commit returns the id of the proposal's commit.
 func (f Forge) commit(ctx context.Context, p notify.Proposal) (string, error) {
 	head, err := f.Site.Head(ctx, p.Patch.Repository, p.Branch())
-	switch absent := remote.Is(err, http.StatusNotFound); {
-	case absent || err == nil && head.ID == p.Base.Commit:
-		id, err := f.Site.Commit(ctx, p, !absent)
-		if remote.Is(err, http.StatusBadRequest, http.StatusConflict, http.StatusUnprocessableEntity) {
-			// The sites say so for a file or a branch that has just changed, but also for a rule against the commit.
-			return "", fmt.Errorf("%w, or the commit is refused: %w", notify.ErrStale, remote.Plain(err))
-		}
-		return id, err
+	switch {
+	case remote.Is(err, http.StatusNotFound):
+		return f.createCommit(ctx, p, false)
 	case err != nil:
 		return "", err
+	case head.ID == p.Base.Commit:
+		return f.createCommit(ctx, p, true)
 	case strings.Contains(head.Message, p.Identity()):
 		text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, head.ID)
 		if err != nil || bytes.Equal(text, p.Content) {
@@ -159,12 +165,21 @@ func (f Forge) commit(ctx context.Context, p notify.Proposal) (string, error) {
 	return "", notify.ErrBranchTaken
 }
 
+func (f Forge) createCommit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
+	id, err := f.Site.Commit(ctx, p, branchExists)
+	if remote.Is(err, http.StatusBadRequest, http.StatusConflict, http.StatusUnprocessableEntity) {
+		// The sites say so for a file or a branch that has just changed, but also for a rule against the commit.
+		return "", fmt.Errorf("%w, or the commit is refused: %w", notify.ErrStale, remote.Plain(err))
+	}
+	return id, err
+}
+
 // finish adds labels and reviewers. The pull request stands without them, so a refusal is only remarked on.
 func (f Forge) finish(ctx context.Context, p notify.Proposal, pull *storage.Item) error {
 	if pull.Fate != storage.Pending {
 		return nil
 	}
-	try := func(what string, err error) error {
+	remarkOrFail := func(what string, err error) error {
 		refusal, refused := remote.Plain(err).(*remote.Refusal) //nolint:errorlint // Plain has unwrapped it
 		if refused && refusal.Status != http.StatusUnauthorized {
 			pull.Remarks = append(pull.Remarks, notify.Unable(what, refusal.Reason))
@@ -173,13 +188,15 @@ func (f Forge) finish(ctx context.Context, p notify.Proposal, pull *storage.Item
 		return failed(what, err)
 	}
 	if len(p.Labels) > 0 {
-		if err := try("add all of its labels", f.Site.AddLabels(ctx, p.Patch.Repository, pull.ID, p.Labels)); err != nil {
+		err := f.Site.AddLabels(ctx, p.Patch.Repository, pull.ID, p.Labels)
+		if err := remarkOrFail("add all of its labels", err); err != nil {
 			return err
 		}
 	}
 	// One at a time, since one who cannot be added would spoil a list.
 	for _, reviewer := range p.Reviewers {
-		if err := try("ask "+reviewer+" for a review", f.Site.AddReviewer(ctx, p.Patch.Repository, pull.ID, reviewer)); err != nil {
+		err := f.Site.AddReviewer(ctx, p.Patch.Repository, pull.ID, reviewer)
+		if err := remarkOrFail("ask "+reviewer+" for a review", err); err != nil {
 			return err
 		}
 	}

@@ -86,7 +86,8 @@ func (s *Site) Tree(ctx context.Context, repository, commit, _ string) (patch.Li
 	var listing patch.Listing
 	seen := 0
 	for page := 1; page <= mostPages; page++ {
-		tree, _, err := client.GetTrees(owner, name, gitea.ListTreeOptions{Ref: commit, Recursive: true, ListOptions: gitea.ListOptions{Page: page}})
+		options := gitea.ListTreeOptions{Ref: commit, Recursive: true, ListOptions: gitea.ListOptions{Page: page}}
+		tree, _, err := client.GetTrees(owner, name, options)
 		if err != nil {
 			return listing, err
 		}
@@ -117,10 +118,13 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 	client, owner, name := s.open(ctx, p.Patch.Repository)
 	commit := gitea.FileOptions{Message: p.CommitMessage(), BranchName: p.Base.Branch, NewBranchName: p.Branch()}
 	if branchExists {
-		commit.BranchName, commit.NewBranchName = p.Branch(), ""
+		commit.BranchName = p.Branch()
+		commit.NewBranchName = ""
 	}
-	updated, _, err := client.UpdateFile(owner, name, p.Patch.File, gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)})
-	if refusal, is := errors.AsType[*remote.Refusal](err); is && refusal.Status == http.StatusInternalServerError {
+	update := gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)}
+	updated, _, err := client.UpdateFile(owner, name, p.Patch.File, update)
+	refusal, isRefusal := errors.AsType[*remote.Refusal](err)
+	if isRefusal && refusal.Status == http.StatusInternalServerError {
 		refusal.Reason = "as it also does where a branch protection or a hook refuses a push; an admin can check those against branch_prefix"
 	}
 	if err != nil || updated.Commit == nil {
@@ -133,7 +137,8 @@ func item(pull *gitea.PullRequest, _ *gitea.Response, err error) (storage.Item, 
 	if err != nil {
 		return storage.Item{}, err
 	}
-	return storage.Item{ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: forge.FateOf(pull.State == gitea.StateClosed, pull.HasMerged)}, nil
+	fate := forge.FateOf(pull.State == gitea.StateClosed, pull.HasMerged)
+	return storage.Item{ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: fate}, nil
 }
 
 // FindPull asks by both branches, as the list of pull requests cannot be filtered.
@@ -153,7 +158,8 @@ func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, 
 // CreatePull implements forge.Site.
 func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
 	client, owner, name := s.open(ctx, p.Patch.Repository)
-	return item(client.CreatePullRequest(owner, name, gitea.CreatePullRequestOption{Title: p.Title, Body: p.Markdown(), Head: p.Branch(), Base: p.Base.Branch}))
+	options := gitea.CreatePullRequestOption{Title: p.Title, Body: p.Markdown(), Head: p.Branch(), Base: p.Base.Branch}
+	return item(client.CreatePullRequest(owner, name, options))
 }
 
 func number(id string) int64 {
@@ -172,32 +178,42 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 	return err
 }
 
-// AddLabels adds those that the repository or its organisation has, since Gitea makes none by itself.
-func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
-	client, owner, name := s.open(ctx, repository)
-	var ids []int64
-	missing := slices.Clone(labels)
-	for _, list := range []func(gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error){
-		func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
-			return client.ListRepoLabels(owner, name, gitea.ListLabelsOptions{ListOptions: o})
-		},
-		func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
-			return client.ListOrgLabels(owner, gitea.ListOrgLabelsOptions{ListOptions: o})
-		},
-	} {
+// findLabels looks among a repository's labels, and then among its organisation's.
+func findLabels(client *gitea.Client, owner, name string, labels []string) (ids []int64, missing []string, err error) {
+	type lister func(gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error)
+	ofRepository := func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
+		return client.ListRepoLabels(owner, name, gitea.ListLabelsOptions{ListOptions: o})
+	}
+	ofOrganisation := func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
+		return client.ListOrgLabels(owner, gitea.ListOrgLabelsOptions{ListOptions: o})
+	}
+	missing = slices.Clone(labels)
+	for _, list := range []lister{ofRepository, ofOrganisation} {
 		for page := 1; len(missing) > 0; page++ {
 			known, _, err := list(gitea.ListOptions{Page: page, PageSize: 50})
 			if err != nil && !remote.Is(err, http.StatusNotFound, http.StatusForbidden) { // its owner may be no organisation
-				return err
-			} else if len(known) == 0 {
+				return nil, nil, err
+			}
+			if len(known) == 0 {
 				break
 			}
 			for _, label := range known {
 				if i := slices.Index(missing, label.Name); i >= 0 {
-					ids, missing = append(ids, label.ID), slices.Delete(missing, i, i+1)
+					ids = append(ids, label.ID)
+					missing = slices.Delete(missing, i, i+1)
 				}
 			}
 		}
+	}
+	return ids, missing, nil
+}
+
+// AddLabels adds those that the repository or its organisation has, since Gitea makes none by itself.
+func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
+	client, owner, name := s.open(ctx, repository)
+	ids, missing, err := findLabels(client, owner, name, labels)
+	if err != nil {
+		return err
 	}
 	if len(ids) > 0 {
 		if _, _, err := client.AddIssueLabels(owner, name, number(id), gitea.IssueLabelsOption{Labels: ids}); err != nil {

@@ -44,10 +44,12 @@ func New(o Options) (*Site, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w; it must be the .pem file from the App's settings", err)
 		}
-		app.BaseURL, transport = api.String(), app
+		app.BaseURL = api.String()
+		transport = app
 	}
 	client := github.NewClient(remote.Client(transport))
-	if client.BaseURL = api; o.App == 0 {
+	client.BaseURL = api
+	if o.App == 0 {
 		client = client.WithAuthToken(o.Token)
 	}
 	return &Site{client}, nil
@@ -86,10 +88,11 @@ func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commi
 	owner, name := split(repository)
 	// The library's own call goes round the client, and would follow a redirect to any host with the token.
 	request, err := s.client.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/branches/%s", owner, name, url.PathEscape(branch)), nil)
-	b := new(github.Branch)
-	if err == nil {
-		_, err = s.client.Do(ctx, request, b)
+	if err != nil {
+		return forge.Commit{}, err
 	}
+	b := new(github.Branch)
+	_, err = s.client.Do(ctx, request, b)
 	return forge.Commit{ID: b.GetCommit().GetSHA(), Message: b.GetCommit().GetCommit().GetMessage()}, err
 }
 
@@ -135,7 +138,8 @@ func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error
 func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
 	owner, name := split(p.Patch.Repository)
 	if !branchExists {
-		if _, _, err := s.client.Git.CreateRef(ctx, owner, name, &github.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &github.GitObject{SHA: &p.Base.Commit}}); err != nil {
+		ref := &github.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &github.GitObject{SHA: &p.Base.Commit}}
+		if _, _, err := s.client.Git.CreateRef(ctx, owner, name, ref); err != nil {
 			return "", err
 		}
 	}
@@ -170,7 +174,8 @@ func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, 
 // CreatePull implements forge.Site.
 func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
 	owner, name := split(p.Patch.Repository)
-	pull, _, err := s.client.PullRequests.Create(ctx, owner, name, &github.NewPullRequest{Title: &p.Title, Body: new(p.Markdown()), Head: new(p.Branch()), Base: &p.Base.Branch})
+	options := &github.NewPullRequest{Title: &p.Title, Body: new(p.Markdown()), Head: new(p.Branch()), Base: &p.Base.Branch}
+	pull, _, err := s.client.PullRequests.Create(ctx, owner, name, options)
 	if err != nil {
 		return storage.Item{}, err
 	}

@@ -52,11 +52,11 @@ func (t issues) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Ite
 }
 
 func (t issues) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item, error) {
-	wish := &github.IssueRequest{Title: &p.Title, Body: new(p.Markdown())}
+	options := &github.IssueRequest{Title: &p.Title, Body: new(p.Markdown())}
 	if len(t.labels) > 0 {
-		wish.Labels = &t.labels
+		options.Labels = &t.labels
 	}
-	issue, _, err := t.api.Create(ctx, t.owner, t.name, wish)
+	issue, _, err := t.api.Create(ctx, t.owner, t.name, options)
 	if err != nil {
 		return storage.Item{}, remote.Plain(err)
 	}

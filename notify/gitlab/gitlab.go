@@ -26,7 +26,8 @@ type Site struct{ client *gitlab.Client }
 func New(url, token string) (*Site, error) {
 	transport := &remote.Transport{Site: "GitLab", Secrets: []string{token}}
 	// Its own retries would repeat a POST that got through.
-	client, err := gitlab.NewClient(token, gitlab.WithBaseURL(cmp.Or(url, "https://gitlab.com")), gitlab.WithHTTPClient(remote.Client(transport)), gitlab.WithoutRetries())
+	client, err := gitlab.NewClient(token,
+		gitlab.WithBaseURL(cmp.Or(url, "https://gitlab.com")), gitlab.WithHTTPClient(remote.Client(transport)), gitlab.WithoutRetries())
 	return &Site{client}, err
 }
 
@@ -96,9 +97,16 @@ func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error
 // Commit implements forge.Site.
 func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
 	// As base64, or GitLab would change its line ends.
-	commit := &gitlab.CreateCommitOptions{Branch: new(p.Branch()), CommitMessage: new(p.CommitMessage()), Actions: []*gitlab.CommitActionOptions{{
-		Action: new(gitlab.FileUpdate), FilePath: &p.Patch.File, Content: new(base64.StdEncoding.EncodeToString(p.Content)), Encoding: new("base64"), LastCommitID: &p.Base.Blob,
-	}}}
+	update := &gitlab.CommitActionOptions{
+		Action:       new(gitlab.FileUpdate),
+		FilePath:     &p.Patch.File,
+		Content:      new(base64.StdEncoding.EncodeToString(p.Content)),
+		Encoding:     new("base64"),
+		LastCommitID: &p.Base.Blob,
+	}
+	commit := &gitlab.CreateCommitOptions{
+		Branch: new(p.Branch()), CommitMessage: new(p.CommitMessage()), Actions: []*gitlab.CommitActionOptions{update},
+	}
 	if !branchExists {
 		commit.StartSHA = &p.Base.Commit
 	}
@@ -110,12 +118,14 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 }
 
 func item(m *gitlab.BasicMergeRequest) storage.Item {
-	return storage.Item{ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: forge.FateOf(m.State == "closed", m.State == "merged")}
+	fate := forge.FateOf(m.State == "closed", m.State == "merged")
+	return storage.Item{ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: fate}
 }
 
 // FindPull leaves out a fork's branch of the same name.
 func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
-	requests, _, err := s.client.MergeRequests.ListProjectMergeRequests(p.Patch.Repository, &gitlab.ListProjectMergeRequestsOptions{SourceBranch: new(p.Branch())}, gitlab.WithContext(ctx))
+	options := &gitlab.ListProjectMergeRequestsOptions{SourceBranch: new(p.Branch())}
+	requests, _, err := s.client.MergeRequests.ListProjectMergeRequests(p.Patch.Repository, options, gitlab.WithContext(ctx))
 	for _, m := range requests {
 		if m.SourceProjectID == m.TargetProjectID {
 			return new(item(m)), nil
@@ -147,8 +157,11 @@ func refused(reason string) error {
 // AddReviewer looks at the result, since GitLab drops without a word whom it will not add.
 func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string) error {
 	users, _, err := s.client.Users.ListUsers(&gitlab.ListUsersOptions{Username: &reviewer}, gitlab.WithContext(ctx))
-	if err != nil || len(users) == 0 {
-		return cmp.Or(err, refused("there is no such user"))
+	if err != nil {
+		return err
+	}
+	if len(users) == 0 {
+		return refused("there is no such user")
 	}
 	isThem := func(u *gitlab.BasicUser) bool { return u.ID == users[0].ID }
 	m, _, err := s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx))
@@ -159,7 +172,9 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 	for _, u := range m.Reviewers {
 		ids = append(ids, u.ID)
 	}
-	m, _, err = s.client.MergeRequests.UpdateMergeRequest(repository, number(id), &gitlab.UpdateMergeRequestOptions{ReviewerIDs: new(append(ids, users[0].ID))}, gitlab.WithContext(ctx))
+	ids = append(ids, users[0].ID)
+	options := &gitlab.UpdateMergeRequestOptions{ReviewerIDs: &ids}
+	m, _, err = s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx))
 	if err == nil && !slices.ContainsFunc(m.Reviewers, isThem) {
 		return refused("they cannot see the project, or its plan allows only one reviewer")
 	}
@@ -168,7 +183,8 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 
 // AddLabels implements forge.Site.
 func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
-	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), &gitlab.UpdateMergeRequestOptions{AddLabels: new(gitlab.LabelOptions(labels))}, gitlab.WithContext(ctx))
+	options := &gitlab.UpdateMergeRequestOptions{AddLabels: new(gitlab.LabelOptions(labels))}
+	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx))
 	return err
 }
 
@@ -183,6 +199,7 @@ func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, e
 
 // ClosePull implements forge.Site.
 func (s *Site) ClosePull(ctx context.Context, repository, id string) error {
-	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), &gitlab.UpdateMergeRequestOptions{StateEvent: new("close")}, gitlab.WithContext(ctx))
+	options := &gitlab.UpdateMergeRequestOptions{StateEvent: new("close")}
+	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx))
 	return err
 }

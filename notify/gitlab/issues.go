@@ -47,11 +47,11 @@ func (t issues) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Ite
 }
 
 func (t issues) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item, error) {
-	wish := &gitlab.CreateIssueOptions{Title: &p.Title, Description: new(p.Markdown())}
+	options := &gitlab.CreateIssueOptions{Title: &p.Title, Description: new(p.Markdown())}
 	if len(t.labels) > 0 {
-		wish.Labels = new(gitlab.LabelOptions(t.labels))
+		options.Labels = new(gitlab.LabelOptions(t.labels))
 	}
-	issue, _, err := t.client.Issues.CreateIssue(t.project, wish, gitlab.WithContext(ctx))
+	issue, _, err := t.client.Issues.CreateIssue(t.project, options, gitlab.WithContext(ctx))
 	if err != nil {
 		return storage.Item{}, remote.Plain(err)
 	}

@@ -1,7 +1,6 @@
 package matrix
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,18 +27,12 @@ func (c *Chat) Check(ctx context.Context) []notify.Check {
 	if err == nil {
 		joined, err = client.JoinedRooms(ctx)
 	}
-	if failure, _ := errors.AsType[mautrix.HTTPError](err); failure.WrappedError != nil {
-		checks.Add(notify.Broken, "there is no answer from the homeserver: %v; check homeserver and the network", failure.WrappedError)
-		return checks
-	} else if _, limited := errors.AsType[*storage.LaterError](Explained(err)); limited {
-		checks.Add(notify.Broken, "nothing could be tried, as the account is over the homeserver's rate limit; check again in a minute")
-		return checks
-	} else if err != nil {
-		checks.Add(notify.Broken, "access_token does not work: %v", err)
-		return checks
+	if err != nil {
+		return checkFailedLogin(err)
 	}
 	checks.Add(notify.Passed, "access_token is that of %s", client.UserID)
-	anyEncrypted, names := false, map[id.RoomID]string{}
+	anyEncrypted := false
+	names := map[id.RoomID]string{}
 	for _, name := range c.options.Rooms {
 		room, err := resolve(ctx, client, name)
 		switch {
@@ -51,13 +44,29 @@ func (c *Chat) Check(ctx context.Context) []notify.Check {
 			checks = append(checks, checkEntry(ctx, client, name, room)...)
 		default:
 			more, encrypted := checkRoom(ctx, client, name, room)
-			checks, anyEncrypted = append(checks, more...), anyEncrypted || encrypted
+			checks = append(checks, more...)
+			anyEncrypted = anyEncrypted || encrypted
 		}
 		names[room] = name
 	}
-	if checks = append(checks, c.checkPeople(ctx, client, joined.JoinedRooms)...); Encrypts {
+	checks = append(checks, c.checkPeople(ctx, client, joined.JoinedRooms)...)
+	if Encrypts {
 		checks = append(checks, c.checkKeys(ctx, client, anyEncrypted)...)
 	}
+	return checks
+}
+
+func checkFailedLogin(err error) (checks notify.Checks) {
+	failure, _ := errors.AsType[mautrix.HTTPError](err)
+	if failure.WrappedError != nil {
+		checks.Add(notify.Broken, "there is no answer from the homeserver: %v; check homeserver and the network", failure.WrappedError)
+		return checks
+	}
+	if _, limited := errors.AsType[*storage.LaterError](Explained(err)); limited {
+		checks.Add(notify.Broken, "nothing could be tried, as the account is over the homeserver's rate limit; check again in a minute")
+		return checks
+	}
+	checks.Add(notify.Broken, "access_token does not work: %v", err)
 	return checks
 }
 
@@ -88,7 +97,7 @@ func checkEntry(ctx context.Context, client *mautrix.Client, name string, room i
 		checks.Add(notify.Broken, "%s is not in the room %s; invite it (a public room needs no invitation: serve joins it)", client.UserID, name)
 		return checks
 	}
-	encrypted := slices.ContainsFunc(news.Rooms.Invite[room].State.Events, func(e *event.Event) bool { return e.Type.Type == event.StateEncryption.Type })
+	encrypted := hasEvent(news.Rooms.Invite[room].State.Events, event.StateEncryption)
 	if encrypted && !Encrypts {
 		checks.Add(notify.Broken, needsEncryption, name)
 	} else {
@@ -106,14 +115,16 @@ func checkRoom(ctx context.Context, client *mautrix.Client, name string, room id
 		return checks, false
 	}
 	kind := event.EventMessage
-	if encrypted = state[event.StateEncryption][""] != nil; encrypted {
+	encrypted = state[event.StateEncryption][""] != nil
+	if encrypted {
 		kind = event.EventEncrypted
 	}
 	levels := new(event.PowerLevelsEventContent)
 	if e := state[event.StatePowerLevels][""]; e != nil {
 		levels = e.Content.AsPowerLevels()
 	}
-	switch tombstone := state[event.StateTombstone][""]; {
+	tombstone := state[event.StateTombstone][""]
+	switch {
 	case tombstone != nil:
 		checks.Add(notify.Broken, "the room %s has been upgraded; name %s instead, and invite the bot there", name, tombstone.Content.AsTombstone().ReplacementRoom)
 	case levels.GetUserLevel(client.UserID) < levels.GetEventLevel(kind):
@@ -138,10 +149,24 @@ func keysMatch(ctx context.Context, client *mautrix.Client, path string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) && len(published.DeviceKeys[client.UserID][client.DeviceID].Keys) > 0 {
+	hasPublished := len(published.DeviceKeys[client.UserID][client.DeviceID].Keys) > 0
+	_, err = os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) && hasPublished {
 		return fmt.Errorf("this login has keys already, and they are not in %s; restore that file, or %s", path, freshLogin)
 	}
 	return nil
+}
+
+// usableKeys returns the login's published keys, unless the file of keys does not go with them.
+func (c *Chat) usableKeys(ctx context.Context, client *mautrix.Client) (*mautrix.RespQueryKeys, error) {
+	published, err := ownKeys(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	if err := keysMatch(ctx, client, c.options.Keys); err != nil {
+		return nil, err
+	}
+	return published, storedFor(ctx, client, c.options.Keys)
 }
 
 func (c *Chat) checkKeys(ctx context.Context, client *mautrix.Client, needed bool) (checks notify.Checks) {
@@ -149,10 +174,7 @@ func (c *Chat) checkKeys(ctx context.Context, client *mautrix.Client, needed boo
 	if needed {
 		outcome = notify.Broken
 	}
-	published, err := ownKeys(ctx, client)
-	if err == nil {
-		err = cmp.Or(keysMatch(ctx, client, c.options.Keys), storedFor(ctx, client, c.options.Keys))
-	}
+	published, err := c.usableKeys(ctx, client)
 	if err != nil {
 		checks.Add(outcome, "encrypted rooms cannot be used: %v", Explained(err))
 		return checks

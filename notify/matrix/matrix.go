@@ -57,15 +57,19 @@ func (c *Chat) login(ctx context.Context, retries int) (*mautrix.Client, error) 
 		return nil, fmt.Errorf("homeserver is no URL: %w", err)
 	}
 	const longerThanASync = time.Minute
-	client.Client.Timeout, client.DefaultHTTPRetries, client.DefaultHTTPBackoff = longerThanASync, retries, time.Second
+	client.Client.Timeout = longerThanASync
+	client.DefaultHTTPRetries = retries
+	client.DefaultHTTPBackoff = time.Second
 	client.Client.Transport = replies.Guard(http.DefaultTransport, c.options.AccessToken)
 	me, err := client.Whoami(ctx)
 	if err != nil {
 		return nil, Explained(err)
-	} else if me.UserID == "" {
+	}
+	if me.UserID == "" {
 		return nil, errors.New("what answers there is no Matrix server; set homeserver to the URL that clients use")
 	}
-	client.UserID, client.DeviceID = me.UserID, me.DeviceID
+	client.UserID = me.UserID
+	client.DeviceID = me.DeviceID
 	return client, nil
 }
 
@@ -83,7 +87,10 @@ func resolve(ctx context.Context, client *mautrix.Client, room string) (id.RoomI
 // Refused reports whether the server has turned down this very call, so that repeating it would not help.
 func Refused(err error) bool {
 	failure, _ := errors.AsType[mautrix.HTTPError](err)
-	return failure.RespError != nil && (failure.IsStatus(http.StatusBadRequest) || failure.IsStatus(http.StatusForbidden) || failure.IsStatus(http.StatusNotFound))
+	if failure.RespError == nil {
+		return false
+	}
+	return failure.IsStatus(http.StatusBadRequest) || failure.IsStatus(http.StatusForbidden) || failure.IsStatus(http.StatusNotFound)
 }
 
 // Explained adds to an error what to do about it, and turns a rate limit into a *storage.LaterError.
@@ -107,7 +114,8 @@ func Explained(err error) error {
 func retryAfter(failure mautrix.HTTPError) time.Duration {
 	if seconds, err := strconv.Atoi(failure.Response.Header.Get("Retry-After")); err == nil {
 		return time.Duration(seconds) * time.Second
-	} else if failure.RespError != nil {
+	}
+	if failure.RespError != nil {
 		if millis, given := failure.RespError.ExtraData["retry_after_ms"].(float64); given {
 			return time.Duration(millis) * time.Millisecond
 		}

@@ -19,7 +19,8 @@ import (
 
 func (s *Session) sendImage(ctx context.Context, room id.RoomID, o notify.Outgoing) error {
 	const name = "picture.png"
-	data, kind := slices.Clone(o.Message.Image.PNG), "image/png"
+	data := slices.Clone(o.Message.Image.PNG)
+	kind := "image/png"
 	image := &event.MessageEventContent{
 		MsgType: event.MsgImage, Body: defused(plain.Line(o.Message.Image.Alt)), FileName: name, Mentions: &event.Mentions{},
 		Info: &event.FileInfo{MimeType: kind, Size: len(data)}, RelatesTo: relation(room, o.Place),
@@ -28,7 +29,8 @@ func (s *Session) sendImage(ctx context.Context, room id.RoomID, o notify.Outgoi
 		image.Info.Width, image.Info.Height = size.Width, size.Height
 	}
 	if s.encrypted(ctx, room) {
-		image.File, kind = &event.EncryptedFileInfo{EncryptedFile: *attachment.NewEncryptedFile()}, "application/octet-stream"
+		kind = "application/octet-stream"
+		image.File = &event.EncryptedFileInfo{EncryptedFile: *attachment.NewEncryptedFile()}
 		image.File.EncryptInPlace(data)
 	}
 	uploaded, err := s.Client.UploadBytesWithName(ctx, data, kind, name)

@@ -64,33 +64,41 @@ func (c *Chat) words(m prose.Message) *event.MessageEventContent {
 	for i, b := range m.Blocks {
 		page.WriteString(htmlOf(b, i == 0, called))
 	}
-	out.Body, out.FormattedBody = defused(strings.TrimSpace(plain.Render(prose.Message{Blocks: m.Blocks}))), defused(page.String())
+	text := plain.Render(prose.Message{Blocks: m.Blocks})
+	out.Body = defused(strings.TrimSpace(text))
+	out.FormattedBody = defused(page.String())
 	return out
 }
 
+func tag(name, inner string) string { return "<" + name + ">" + inner + "</" + name + ">" }
+
+func lineHTML(t prose.Text, called map[storage.Person]id.UserID) string {
+	var line strings.Builder
+	for _, span := range t.Spans() {
+		text := strings.ReplaceAll(html.EscapeString(span.Text), "\n", "<br>")
+		if span.Kind == prose.PersonName { // one who is not listed needs no chat's name in their own chat
+			text = strings.TrimPrefix(text, string(storage.Matrix.Account("")))
+		}
+		user := called[storage.Person(span.Text)]
+		switch {
+		case span.Kind == prose.CommandSpan:
+			text = tag("code", prefix+" "+text)
+		case span.Kind == prose.WebLink:
+			text = `<a href="` + text + `">` + text + "</a>"
+		case span.Kind == prose.CodeSpan:
+			text = tag("code", text)
+		case span.Kind == prose.PersonName && user != "":
+			text = `<a href="` + html.EscapeString(user.URI().MatrixToURL()) + `">` + text + "</a>"
+		}
+		line.WriteString(text)
+	}
+	return line.String()
+}
+
 func htmlOf(b prose.Block, bold bool, called map[storage.Person]id.UserID) string {
-	tag := func(name, inner string) string { return "<" + name + ">" + inner + "</" + name + ">" }
 	var items []string
 	for _, item := range b.Items {
-		var line strings.Builder
-		for _, span := range item.Spans() {
-			text := strings.ReplaceAll(html.EscapeString(span.Text), "\n", "<br>")
-			if span.Kind == prose.PersonName { // one who is not listed needs no chat's name in their own chat
-				text = strings.TrimPrefix(text, string(storage.Matrix.Account("")))
-			}
-			switch user := called[storage.Person(span.Text)]; {
-			case span.Kind == prose.CommandSpan:
-				text = tag("code", prefix+" "+text)
-			case span.Kind == prose.WebLink:
-				text = `<a href="` + text + `">` + text + "</a>"
-			case span.Kind == prose.CodeSpan:
-				text = tag("code", text)
-			case span.Kind == prose.PersonName && user != "":
-				text = `<a href="` + html.EscapeString(user.URI().MatrixToURL()) + `">` + text + "</a>"
-			}
-			line.WriteString(text)
-		}
-		items = append(items, line.String())
+		items = append(items, lineHTML(item, called))
 	}
 	switch {
 	case slices.Contains([]prose.BlockKind{prose.Table, prose.Verbatim}, b.Kind): // not every client draws a <table>

@@ -45,26 +45,45 @@ func (s *Session) send(ctx context.Context, o notify.Outgoing) (storage.ChatID, 
 	room, err := s.room(o.Destination.ID())
 	if err != nil {
 		return "", err
-	} else if s.keys == nil && s.encrypted(ctx, room) { // it waits, rather than go out in the clear
+	}
+	if s.keys == nil && s.encrypted(ctx, room) { // it waits, rather than go out in the clear
 		return "", ErrNoEncryption
 	}
 	var sent storage.ChatID
 	if edited := eventIn(room, o.Edits); edited != "" {
 		sent, err = s.edit(ctx, room, edited, o)
-	}
-	if sent == "" && err == nil {
-		if o.Edits != "" { // it has been deleted, or left behind by an upgrade of the room
-			o.Before, o.Mark = prose.Message{}, fmt.Sprintf("%s.%d.anew", o.Mark, o.Version)
+		if err != nil {
+			return sent, err
 		}
-		c, first := s.compose(o, true), id.EventID("")
-		c.RelatesTo = relation(room, o.Place)
-		first, err = s.put(ctx, room, o, c)
-		sent = MessageID(room, first)
 	}
-	if image := o.Message.Image; err == nil && image != nil && (o.Before.Image == nil || !bytes.Equal(o.Before.Image.PNG, image.PNG)) {
-		err = s.sendImage(ctx, room, o)
+	if sent == "" {
+		if o.Edits != "" { // it has been deleted, or left behind by an upgrade of the room
+			o.Before = prose.Message{}
+			o.Mark = fmt.Sprintf("%s.%d.anew", o.Mark, o.Version)
+		}
+		sent, err = s.sendNew(ctx, room, o)
+		if err != nil {
+			return sent, err
+		}
 	}
-	return sent, err
+	if hasNewImage(o) {
+		return sent, s.sendImage(ctx, room, o)
+	}
+	return sent, nil
+}
+
+func (s *Session) sendNew(ctx context.Context, room id.RoomID, o notify.Outgoing) (storage.ChatID, error) {
+	c := s.compose(o, true)
+	c.RelatesTo = relation(room, o.Place)
+	sent, err := s.put(ctx, room, o, c)
+	return MessageID(room, sent), err
+}
+
+func hasNewImage(o notify.Outgoing) bool {
+	if o.Message.Image == nil {
+		return false
+	}
+	return o.Before.Image == nil || !bytes.Equal(o.Before.Image.PNG, o.Message.Image.PNG)
 }
 
 // MessageID names an event together with its room, since an alias may come to stand for another.
@@ -74,7 +93,8 @@ func MessageID(room id.RoomID, e id.EventID) storage.ChatID {
 
 // eventIn is empty unless the message is in this room.
 func eventIn(room id.RoomID, message storage.ChatID) id.EventID {
-	if in, e, _ := strings.Cut(string(message), " "); in == string(room) {
+	in, e, _ := strings.Cut(string(message), " ")
+	if in == string(room) {
 		return id.EventID(e)
 	}
 	return ""
@@ -82,9 +102,11 @@ func eventIn(room id.RoomID, message storage.ChatID) id.EventID {
 
 // compose takes whether a reaction to the message stands for the approval that it shows.
 func (s *Session) compose(o notify.Outgoing, reactable bool) content {
-	m, marker := o.Message, &own{Mark: o.Mark}
+	m := o.Message
+	marker := &own{Mark: o.Mark}
 	if approve, offered := m.Action(prose.Approve); offered {
-		m, marker.Approves = m.Then(notify.ReactionHint(approve, reactable)), approve.Words
+		m = m.Then(notify.ReactionHint(approve, reactable))
+		marker.Approves = approve.Words
 	}
 	return content{s.chat.render(m), marker}
 }
@@ -94,7 +116,8 @@ func (s *Session) edit(ctx context.Context, room id.RoomID, target id.EventID, o
 	const longestFallback = 300
 	// A reaction names the first event, so it counts only if that offered the same approval.
 	offered, _ := o.Before.Action(prose.Approve)
-	switch first, err := s.Client.GetEvent(ctx, room, target); {
+	first, err := s.Client.GetEvent(ctx, room, target)
+	switch {
 	case Refused(err): // which a server also says of an event that it has only just taken
 	case err != nil:
 		return "", err
@@ -106,14 +129,18 @@ func (s *Session) edit(ctx context.Context, room id.RoomID, target id.EventID, o
 		}
 	}
 	approve, _ := o.Message.Action(prose.Approve)
-	c, headline := s.compose(o, slices.Equal(offered.Words, approve.Words)), []rune(defused(plain.Line(o.Message.Headline())))
-	c.Own.Mark, c.MessageEventContent = fmt.Sprintf("%s.%d", o.Mark, o.Version), &event.MessageEventContent{
+	c := s.compose(o, slices.Equal(offered.Words, approve.Words))
+	headline := []rune(defused(plain.Line(o.Message.Headline())))
+	c.Own.Mark = fmt.Sprintf("%s.%d", o.Mark, o.Version)
+	c.MessageEventContent = &event.MessageEventContent{
 		MsgType: event.MsgNotice, Body: "* " + string(headline[:min(len(headline), longestFallback)]), Mentions: &event.Mentions{},
 		NewContent: c.MessageEventContent, RelatesTo: new(event.RelatesTo).SetReplace(target),
 	}
-	if _, err := s.put(ctx, room, o, c); refusesRelation(err) {
+	_, err = s.put(ctx, room, o, c)
+	if refusesRelation(err) {
 		return "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return o.Edits, nil
@@ -136,7 +163,8 @@ func relation(room id.RoomID, p storage.Place) *event.RelatesTo {
 // put sends an event once. The server knows a repeat by its transaction id, but only for a while, and not after its
 // own restart.
 func (s *Session) put(ctx context.Context, room id.RoomID, o notify.Outgoing, c content) (id.EventID, error) {
-	if found, err := s.find(ctx, room, c.Own.Mark, o.TriedAt); found != "" || err != nil {
+	found, err := s.find(ctx, room, c.Own.Mark, o.TriedAt)
+	if found != "" || err != nil {
 		return found, err
 	}
 	sent, err := s.Client.SendMessageEvent(ctx, room, event.EventMessage, c, mautrix.ReqSendEvent{TransactionID: c.Own.Mark})
@@ -153,27 +181,33 @@ func (s *Session) put(ctx context.Context, room id.RoomID, o notify.Outgoing, c 
 // find looks through the bot's own events since an earlier attempt, if there was one.
 func (s *Session) find(ctx context.Context, room id.RoomID, mark string, triedAt time.Time) (id.EventID, error) {
 	const clockSkew, pageSize = 5 * time.Minute, 100
+	if triedAt.IsZero() {
+		return "", nil
+	}
 	filter := &mautrix.FilterPart{Senders: []id.UserID{s.Client.UserID}}
-	for from := ""; !triedAt.IsZero(); {
+	from := ""
+	for {
 		page, err := s.Client.Messages(ctx, room, from, "", mautrix.DirectionBackward, filter, pageSize)
 		if Refused(err) {
-			break
-		} else if err != nil {
+			return "", nil
+		}
+		if err != nil {
 			return "", err
 		}
 		for _, e := range page.Chunk {
 			if e.Timestamp < triedAt.Add(-clockSkew).UnixMilli() {
 				return "", nil
-			} else if c, isOwn := s.ownContent(ctx, room, e); isOwn && c.Own.Mark == mark {
+			}
+			c, isOwn := s.ownContent(ctx, room, e)
+			if isOwn && c.Own.Mark == mark {
 				return e.ID, nil
 			}
 		}
 		if len(page.Chunk) == 0 || page.End == "" || page.End == from {
-			break
+			return "", nil
 		}
 		from = page.End
 	}
-	return "", nil
 }
 
 func (s *Session) ownContent(ctx context.Context, room id.RoomID, e *event.Event) (c content, isOwn bool) {
@@ -181,7 +215,13 @@ func (s *Session) ownContent(ctx context.Context, room id.RoomID, e *event.Event
 		return c, false
 	}
 	e, err := s.Open(ctx, room, e)
-	return c, err == nil && json.Unmarshal(e.Content.VeryRaw, &c) == nil && c.Own != nil && c.MessageEventContent != nil
+	if err != nil {
+		return c, false
+	}
+	if err := json.Unmarshal(e.Content.VeryRaw, &c); err != nil {
+		return c, false
+	}
+	return c, c.Own != nil && c.MessageEventContent != nil
 }
 
 // Approval returns the command that a thumbs-up on an event stands for, if any, and the thread that the event is in
@@ -190,7 +230,8 @@ func (s *Session) Approval(ctx context.Context, room id.RoomID, target id.EventI
 	e, err := s.Client.GetEvent(ctx, room, target)
 	if Refused(err) {
 		return nil, "", nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, "", Explained(err)
 	}
 	c, isOwn := s.ownContent(ctx, room, e)

@@ -40,7 +40,8 @@ func (c *Chat) Connect(ctx context.Context) (*Session, error) {
 	s := &Session{Client: client, chat: c, entered: map[string]id.RoomID{}, refused: map[string]refusal{}}
 	if err == nil {
 		s.keys, err = openKeys(ctx, client, c.options)
-		if _, passes := errors.AsType[mautrix.HTTPError](err); err != nil && !passes && ctx.Err() == nil {
+		_, fromServer := errors.AsType[mautrix.HTTPError](err) // such a failure may pass, so it is tried again
+		if err != nil && !fromServer && ctx.Err() == nil {
 			c.options.Log.Error("Matrix goes on without encryption, so only in plain rooms", "error", err)
 			err = nil
 		}
@@ -52,7 +53,8 @@ func (c *Chat) Connect(ctx context.Context) (*Session, error) {
 	if s.keys == nil {
 		syncer := mautrix.NewDefaultSyncer()
 		syncer.OnEvent(client.StateStoreSyncHandler)
-		client.Syncer, client.StateStore = syncer, mautrix.NewMemoryStateStore()
+		client.Syncer = syncer
+		client.StateStore = mautrix.NewMemoryStateStore()
 	}
 	return s, nil
 }
@@ -62,7 +64,8 @@ func (s *Session) Close() error {
 	s.chat.mu.Lock()
 	defer s.chat.mu.Unlock()
 	s.chat.closeStart()
-	if s.chat.session = nil; s.keys == nil {
+	s.chat.session = nil
+	if s.keys == nil {
 		return nil
 	}
 	return s.keys.Close()
@@ -80,42 +83,83 @@ func (s *Session) Enter(ctx context.Context, news *mautrix.RespSync, aliases map
 	s.leave(news)
 	var joined *mautrix.RespJoinedRooms
 	for _, name := range s.chat.options.Rooms {
-		last, wasRefused := s.refused[name]
-		hasNews := len(news.Rooms.Invite) > 0 || news.Rooms.Join[last.room] != nil
-		if _, err := s.room(name); err == nil || time.Since(last.at) < time.Minute && !hasNews {
+		if !s.shouldTry(name, news) {
 			continue
-		} else if joined == nil {
-			if joined, err = s.Client.JoinedRooms(ctx); err != nil {
+		}
+		if joined == nil {
+			var err error
+			joined, err = s.Client.JoinedRooms(ctx)
+			if err != nil {
 				return err
 			}
 		}
-		// These two may take other servers, and one of those that is down must not hold up the rest of the rooms.
-		room, refused := resolve(ctx, s.Client, name)
-		if refused != nil && !Refused(refused) && aliases[name] != "" {
-			room, refused = aliases[name], nil
-		}
-		if refused == nil && !slices.Contains(joined.JoinedRooms, room) {
-			_, refused = s.Client.JoinRoom(ctx, name, nil)
-		}
-		if refused == nil {
-			// This tells the client whether the room is encrypted, and for whom.
-			state, err := s.Client.State(ctx, room)
-			if refused = err; err != nil && !Refused(err) {
-				return err
-			} else if tombstone := state[event.StateTombstone][""]; tombstone != nil {
-				refused = fmt.Errorf("it has been upgraded to %s", tombstone.Content.AsTombstone().ReplacementRoom)
-			}
-		}
-		if refused == nil {
-			delete(s.refused, name)
-			s.mu.Lock()
-			s.entered[name], aliases[name] = room, room
-			s.mu.Unlock()
-		} else if s.refused[name] = (refusal{room, time.Now()}); !wasRefused {
-			s.chat.options.Log.Warn(fmt.Sprintf("could not join a Matrix room; check its name, and invite %s", s.Client.UserID), "room", name, "error", refused)
+		if err := s.enterRoom(ctx, name, joined.JoinedRooms, aliases); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// shouldTry is false for a room that is entered, and for one that was refused just now and has no news.
+func (s *Session) shouldTry(name string, news *mautrix.RespSync) bool {
+	if _, err := s.room(name); err == nil {
+		return false
+	}
+	last := s.refused[name]
+	hasNews := len(news.Rooms.Invite) > 0 || news.Rooms.Join[last.room] != nil
+	return hasNews || time.Since(last.at) >= time.Minute
+}
+
+// enterRoom notes a room as entered or as refused. It fails only if the bot's own homeserver does.
+func (s *Session) enterRoom(ctx context.Context, name string, joined []id.RoomID, aliases map[string]id.RoomID) error {
+	// Resolving and joining may take other servers, and one of those that is down must not hold up the rest of the rooms.
+	room, err := resolve(ctx, s.Client, name)
+	if err != nil {
+		if Refused(err) || aliases[name] == "" {
+			s.noteRefusal(name, room, err)
+			return nil
+		}
+		room = aliases[name]
+	}
+	if !slices.Contains(joined, room) {
+		if _, err := s.Client.JoinRoom(ctx, name, nil); err != nil {
+			s.noteRefusal(name, room, err)
+			return nil
+		}
+	}
+	// This tells the client whether the room is encrypted, and for whom.
+	state, err := s.Client.State(ctx, room)
+	if Refused(err) {
+		s.noteRefusal(name, room, err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if tombstone := state[event.StateTombstone][""]; tombstone != nil {
+		s.noteRefusal(name, room, fmt.Errorf("it has been upgraded to %s", tombstone.Content.AsTombstone().ReplacementRoom))
+		return nil
+	}
+	delete(s.refused, name)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.entered[name] = room
+	aliases[name] = room
+	return nil
+}
+
+// noteRefusal logs only the first of a run of refusals.
+func (s *Session) noteRefusal(name string, room id.RoomID, cause error) {
+	_, wasRefused := s.refused[name]
+	s.refused[name] = refusal{room, time.Now()}
+	if !wasRefused {
+		advice := fmt.Sprintf("could not join a Matrix room; check its name, and invite %s", s.Client.UserID)
+		s.chat.options.Log.Warn(advice, "room", name, "error", cause)
+	}
+}
+
+func hasEvent(events []*event.Event, kind event.Type) bool {
+	return slices.ContainsFunc(events, func(e *event.Event) bool { return e.Type.Type == kind.Type })
 }
 
 // leave forgets the rooms that the bot has been put out of, and those that have been upgraded.
@@ -125,7 +169,7 @@ func (s *Session) leave(news *mautrix.RespSync) {
 	for name, room := range s.entered {
 		_, gone := news.Rooms.Leave[room]
 		if now := news.Rooms.Join[room]; now != nil {
-			gone = slices.ContainsFunc(slices.Concat(now.State.Events, now.Timeline.Events), func(e *event.Event) bool { return e.Type.Type == event.StateTombstone.Type })
+			gone = hasEvent(now.State.Events, event.StateTombstone) || hasEvent(now.Timeline.Events, event.StateTombstone)
 		}
 		if gone {
 			delete(s.entered, name)
@@ -145,7 +189,8 @@ func (s *Session) room(name string) (id.RoomID, error) {
 // Destination names a room, unless it is none of those that are listed and entered.
 func (s *Session) Destination(room id.RoomID) (storage.Destination, bool) {
 	for _, name := range s.chat.options.Rooms {
-		if entered, _ := s.room(name); entered == room {
+		entered, _ := s.room(name)
+		if entered == room {
 			return storage.Matrix.Destination(name), true
 		}
 	}
@@ -181,13 +226,16 @@ var ErrNoEncryption = errors.New(`the room is encrypted, and the bot has no encr
 
 // Open returns an event decrypted, if it needs that.
 func (s *Session) Open(ctx context.Context, room id.RoomID, e *event.Event) (*event.Event, error) {
-	if e.RoomID = room; e.Type.Type != event.EventEncrypted.Type {
+	e.RoomID = room
+	if e.Type.Type != event.EventEncrypted.Type {
 		return e, nil
-	} else if s.keys == nil {
+	}
+	if s.keys == nil {
 		return nil, ErrNoEncryption
 	}
 	e.Type = event.EventEncrypted
-	if err := e.Content.ParseRaw(e.Type); err != nil && !errors.Is(err, event.ErrContentAlreadyParsed) {
+	err := e.Content.ParseRaw(e.Type)
+	if err != nil && !errors.Is(err, event.ErrContentAlreadyParsed) {
 		return nil, err
 	}
 	return s.keys.Decrypt(ctx, e)
@@ -197,7 +245,8 @@ func (s *Session) Open(ctx context.Context, room id.RoomID, e *event.Event) (*ev
 func (s *Session) Deaf(ctx context.Context) []id.RoomID {
 	var rooms []id.RoomID
 	for _, name := range s.chat.options.Rooms {
-		if room, err := s.room(name); err == nil && s.keys == nil && s.encrypted(ctx, room) {
+		room, err := s.room(name)
+		if err == nil && s.keys == nil && s.encrypted(ctx, room) {
 			rooms = append(rooms, room)
 		}
 	}

@@ -56,14 +56,15 @@ func call[Item any](ctx context.Context, t *Tracker, method string, form url.Val
 		Code   string `json:"error_code"`
 		Info   string `json:"error_info"`
 	}](remote.Client(t.transport), request)
-	// A failure comes as HTTP 200.
-	if err == nil && reply.Code != "" {
-		refusal := &remote.Refusal{Site: "Phabricator", Status: http.StatusBadRequest, Reason: t.transport.Clean(reply.Info)}
-		if err = refusal; strings.HasPrefix(reply.Code, "ERR-INVALID-AUTH") || reply.Code == "ERR-INVALID-SESSION" {
-			refusal.Status, refusal.Reason = http.StatusUnauthorized, "" // its words quote the token
-		}
+	if err != nil || reply.Code == "" { // a failure comes as HTTP 200, with a code
+		return reply.Result, err
 	}
-	return reply.Result, err
+	refusal := &remote.Refusal{Site: "Phabricator", Status: http.StatusBadRequest, Reason: t.transport.Clean(reply.Info)}
+	if strings.HasPrefix(reply.Code, "ERR-INVALID-AUTH") || reply.Code == "ERR-INVALID-SESSION" {
+		refusal.Status = http.StatusUnauthorized
+		refusal.Reason = "" // its words quote the token
+	}
+	return reply.Result, refusal
 }
 
 func (t *Tracker) item(k task) storage.Item {
@@ -106,11 +107,11 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 		form.Set(fmt.Sprintf("transactions[2][value][%d]", i), project)
 	}
 	r, err := call[task](ctx, t, "maniphest.edit", form)
-	if err == nil && r.Object.ID == 0 {
-		err = remote.Plain(errors.New("it names no task"))
-	}
 	if err != nil {
 		return storage.Item{}, err
+	}
+	if r.Object.ID == 0 {
+		return storage.Item{}, remote.Plain(errors.New("it names no task"))
 	}
 	return t.item(r.Object), nil
 }
@@ -118,8 +119,11 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 // TicketFate implements notify.Tracker.
 func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
 	r, err := call[task](ctx, t, "maniphest.search", url.Values{"constraints[ids][0]": {strings.TrimPrefix(id, "T")}})
-	if err == nil && len(r.Data) == 0 {
-		err = &remote.Refusal{Site: "Phabricator", Status: http.StatusNotFound, Reason: "it shows no " + id}
+	if err != nil {
+		return storage.Pending, err
 	}
-	return t.item(append(r.Data, task{})[0]).Fate, err
+	if len(r.Data) == 0 {
+		return storage.Pending, &remote.Refusal{Site: "Phabricator", Status: http.StatusNotFound, Reason: "it shows no " + id}
+	}
+	return t.item(r.Data[0]).Fate, nil
 }

@@ -68,7 +68,8 @@ func (c *Chat) Check(ctx context.Context, workspaces, channels []string) []notif
 const SocketModeAdvice = "on the app's page, turn on Socket Mode, and under Basic Information make an app-level token (xapp-…) with connections:write for app_token"
 
 func (c *Chat) checkAppToken(ctx context.Context) (checks notify.Checks) {
-	switch _, _, err := c.api.StartSocketModeContext(ctx); {
+	_, _, err := c.api.StartSocketModeContext(ctx)
+	switch {
 	case err == nil:
 		checks.Add(notify.Passed, "app_token opens Socket Mode")
 	case refusal(err) == "":
@@ -86,7 +87,8 @@ func checkScopes(granted []string) (checks notify.Checks) {
 	}
 	var names []string
 	for _, scope := range scopes {
-		if names = append(names, scope.name); !slices.Contains(granted, scope.name) {
+		names = append(names, scope.name)
+		if !slices.Contains(granted, scope.name) {
 			checks.Add(scope.outcome, "without %s, %s; %s", scope.name, scope.without, addScope(scope.name))
 		}
 	}

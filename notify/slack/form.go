@@ -41,7 +41,9 @@ var (
 
 func (f field) input(value string) slack.Block {
 	element := slack.NewPlainTextInputBlockElement(nil, f.key)
-	element.InitialValue, element.MaxLength, element.Multiline = value, max(f.longest, len(value)), f == reasonField
+	element.InitialValue = value
+	element.MaxLength = max(f.longest, len(value))
+	element.Multiline = f == reasonField
 	block := slack.NewInputBlock(f.key, label(f.label), label(f.hint), element)
 	block.Optional = f != nameField
 	return block
@@ -52,7 +54,8 @@ func (c *Chat) OpenForm(ctx context.Context, trigger string, words []string) err
 	given := map[field]string{}
 	for i, word := range words[1:] {
 		key, value, _ := strings.Cut(word, "=")
-		switch size := slices.IndexFunc(sizeFields, func(f field) bool { return f.key == key }); {
+		size := slices.IndexFunc(sizeFields, func(f field) bool { return f.key == key })
+		switch {
 		case i == 0:
 			given[nameField] = word
 		case size >= 0:
@@ -61,7 +64,9 @@ func (c *Chat) OpenForm(ctx context.Context, trigger string, words []string) err
 			given[otherField] = strings.TrimSpace(given[otherField] + " " + word)
 		}
 	}
-	view := slack.ModalViewRequest{Type: slack.VTModal, CallbackID: fieldsPage, Title: label(formTitle), Submit: label("Check it first"), Close: label("Cancel")}
+	view := slack.ModalViewRequest{
+		Type: slack.VTModal, CallbackID: fieldsPage, Title: label(formTitle), Submit: label("Check it first"), Close: label("Cancel"),
+	}
 	for _, f := range slices.Concat([]field{nameField}, sizeFields, []field{otherField, reasonField}) {
 		view.Blocks.BlockSet = append(view.Blocks.BlockSet, f.input(given[f]))
 	}
@@ -79,13 +84,29 @@ type Submission struct {
 // Submitted reads a page of the form.
 func Submitted(view slack.View) Submission {
 	var s Submission
-	if view.CallbackID == advicePage && json.Unmarshal([]byte(view.PrivateMetadata), &s.Words) == nil {
-		s.Response = slack.NewClearViewSubmissionResponse()
+	if view.CallbackID == fieldsPage && view.State != nil {
+		return submittedFields(view.State)
 	}
-	if view.CallbackID != fieldsPage || view.State == nil {
+	if view.CallbackID != advicePage {
 		return s
 	}
-	value := func(f field) []string { return strings.Fields(view.State.Values[f.key][f.key].Value) }
+	if err := json.Unmarshal([]byte(view.PrivateMetadata), &s.Words); err == nil {
+		s.Response = slack.NewClearViewSubmissionResponse()
+	}
+	return s
+}
+
+// isOneAmount takes a number, and after it at most a unit.
+func isOneAmount(words []string) bool {
+	if len(words) == 2 {
+		return !strings.ContainsAny(words[1], "0123456789")
+	}
+	return len(words) == 1
+}
+
+func submittedFields(state *slack.ViewState) Submission {
+	var s Submission
+	value := func(f field) []string { return strings.Fields(state.Values[f.key][f.key].Value) }
 	refuse := func(f field, problem string) Submission {
 		return Submission{Response: slack.NewErrorsViewSubmissionResponse(map[string]string{f.key: problem})}
 	}
@@ -94,52 +115,65 @@ func Submitted(view slack.View) Submission {
 	}
 	s.Words = []string{"request", value(nameField)[0]}
 	for _, f := range sizeFields {
-		if size := strings.Join(value(f), " "); len(value(f)) > 1 && strings.ContainsAny(strings.Join(value(f)[1:], ""), "0123456789") || len(value(f)) > 2 {
-			return refuse(f, "Write one amount, and nothing else.")
-		} else if size != "" {
-			s.Words = append(s.Words, f.key+"="+strings.ReplaceAll(size, " ", ""))
+		size := value(f)
+		if len(size) == 0 {
+			continue
 		}
+		if !isOneAmount(size) {
+			return refuse(f, "Write one amount, and nothing else.")
+		}
+		s.Words = append(s.Words, f.key+"="+strings.Join(size, ""))
 	}
 	if slices.ContainsFunc(value(otherField), func(word string) bool { return !strings.Contains(word, "=") }) {
 		return refuse(otherField, "Write each setting as KEY=VALUE, without spaces in it.")
 	}
-	if s.Words = append(s.Words, value(otherField)...); len(value(reasonField)) > 0 {
+	s.Words = append(s.Words, value(otherField)...)
+	if len(value(reasonField)) > 0 {
 		s.Words = append(s.Words, "reason="+strings.Join(value(reasonField), " "))
 	}
 	// A page that is pushed cannot be updated before it is there, so the advice never loses a race with this one.
 	waiting := adviceView(slack.NewSectionBlock(label("Working out what that would do…"), nil, nil))
 	waiting.ExternalID = rand.Text()
-	s.Words, s.Handle, s.Response = append(s.Words, "--preview"), formHandle+waiting.ExternalID, slack.NewPushViewSubmissionResponse(&waiting)
+	s.Words = append(s.Words, "--preview")
+	s.Handle = formHandle + waiting.ExternalID
+	s.Response = slack.NewPushViewSubmissionResponse(&waiting)
 	return s
 }
 
 func adviceView(blocks ...slack.Block) slack.ModalViewRequest {
-	return slack.ModalViewRequest{Type: slack.VTModal, CallbackID: advicePage, Title: label(formTitle), Close: label("Back"), Blocks: slack.Blocks{BlockSet: blocks}}
+	return slack.ModalViewRequest{
+		Type: slack.VTModal, CallbackID: advicePage, Title: label(formTitle), Close: label("Back"), Blocks: slack.Blocks{BlockSet: blocks},
+	}
 }
 
 // showAdvice fills in the form's second page. One that has been closed needs no answer.
 func (c *Chat) showAdvice(ctx context.Context, page string, m prose.Message) error {
 	const longestMetadata = 3000
-	send, sendable := m.Action(prose.Submit)
+	send, offered := m.Action(prose.Submit)
 	words, err := json.Marshal(send.Words)
 	if err != nil {
 		return fmt.Errorf("encode the request: %w", err)
 	}
-	if sendable = sendable && len([]rune(string(words))) <= longestMetadata; sendable {
+	sendable := offered && len([]rune(string(words))) <= longestMetadata
+	if sendable {
 		m = m.WithoutHints()
 	}
 	m.Actions = nil
-	view := adviceView(c.style(ctx, notify.Outgoing{Mark: page}).render(m.WithoutImage(), "").blocks...)
-	if view.ExternalID = page; sendable {
-		view.Submit, view.PrivateMetadata = label(send.Label), string(words)
+	advice := c.style(ctx, notify.Outgoing{Mark: page}).render(m.WithoutImage(), "")
+	view := adviceView(advice.blocks...)
+	view.ExternalID = page
+	if sendable {
+		view.Submit = label(send.Label)
+		view.PrivateMetadata = string(words)
 	}
 	isGone := func(err error) bool { return refusal(err) == "not_found" }
-	if err = whileSlackCatchesUp(ctx, isGone, func() error {
+	err = retryBriefly(ctx, isGone, func() error {
 		return c.limited("views.update", func() error {
 			_, err := c.api.UpdateViewContext(ctx, view, page, "", "")
 			return err
 		})
-	}); isGone(err) {
+	})
+	if isGone(err) {
 		return nil
 	}
 	return err

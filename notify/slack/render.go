@@ -55,9 +55,11 @@ func (c *Chat) style(ctx context.Context, o notify.Outgoing) style {
 func (s style) render(m prose.Message, file string) rendered {
 	s.calls = m.Calls
 	m = prose.Narrow(m)
-	r := rendered{blocks: s.blocks(prose.Fit(m, func(m prose.Message) bool { return fits(s.blocks(m, file)) }), file)}
+	fitted := prose.Fit(m, func(m prose.Message) bool { return fits(s.blocks(m, file)) })
+	r := rendered{blocks: s.blocks(fitted, file)}
+	plainStyle := prose.Plain{Command: func(c string) string { return s.command + " " + c }}
 	plain := func(m prose.Message) string {
-		return slackutilsx.EscapeMessage(strings.TrimSpace(prose.Plain{Command: func(c string) string { return s.command + " " + c }}.Render(m)))
+		return slackutilsx.EscapeMessage(strings.TrimSpace(plainStyle.Render(m)))
 	}
 	r.text = plain(prose.Fit(m, func(m prose.Message) bool { return len(plain(m)) <= longestText }))
 	const mostNamed = 20
@@ -112,6 +114,16 @@ func (s style) element(b prose.Block, bold bool) slack.RichTextElement {
 	}
 }
 
+// userFor gives the id by which to name a person, or "" to write the name. An id notifies its user, so a listed
+// person is named that way only if called. The rest have no other name.
+func (s style) userFor(p storage.Person) string {
+	id, listed := s.people.ID(p, storage.Slack)
+	if listed && !slices.Contains(s.calls, p) {
+		return ""
+	}
+	return id
+}
+
 func (s style) section(t prose.Text, bold bool) *slack.RichTextSection {
 	section := slack.NewRichTextSection()
 	write := func(text string, look slack.RichTextSectionTextStyle) {
@@ -123,14 +135,12 @@ func (s style) section(t prose.Text, bold bool) *slack.RichTextSection {
 			section.Elements = append(section.Elements, element)
 		}
 	}
-	words, code := slack.RichTextSectionTextStyle{Bold: bold}, slack.RichTextSectionTextStyle{Code: true}
+	words := slack.RichTextSectionTextStyle{Bold: bold}
+	code := slack.RichTextSectionTextStyle{Code: true}
 	for _, span := range t.Spans() {
 		user := ""
 		if span.Kind == prose.PersonName {
-			// Naming a user notifies them, so a listed one is named that way only if called. The rest have no other name.
-			if id, listed := s.people.ID(storage.Person(span.Text), storage.Slack); !listed || slices.Contains(s.calls, storage.Person(span.Text)) {
-				user = id
-			}
+			user = s.userFor(storage.Person(span.Text))
 		}
 		switch {
 		case user != "":

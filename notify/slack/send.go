@@ -25,7 +25,8 @@ func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, err
 	if form, is := strings.CutPrefix(o.Handle, formHandle); is {
 		return "", c.showAdvice(ctx, form, o.Message)
 	}
-	if found, err := c.find(ctx, o); found != "" || err != nil {
+	found, err := c.find(ctx, o)
+	if found != "" || err != nil {
 		return found, err
 	}
 	style := c.style(ctx, o)
@@ -36,15 +37,17 @@ func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, err
 	var id storage.ChatID
 	if file != "" {
 		// A file cannot be shown until Slack has scanned it.
-		if err = whileSlackCatchesUp(ctx, refusesLayout, func() (err error) {
+		err = retryBriefly(ctx, refusesLayout, func() (err error) {
 			id, err = c.put(ctx, o, style.render(o.Message, file))
 			return err
-		}); !refusesLayout(err) {
+		})
+		if !refusesLayout(err) {
 			return id, err
 		}
 	}
 	words := style.render(o.Message.WithoutImage(), "")
-	if id, err = c.put(ctx, o, words); refusesLayout(err) {
+	id, err = c.put(ctx, o, words)
+	if refusesLayout(err) {
 		c.options.Log.Warn("Slack refused a message's layout, so it is sent as plain text", "message", o.Name, "error", err)
 		return c.put(ctx, o, rendered{text: words.text})
 	}
@@ -55,8 +58,18 @@ func refusesLayout(err error) bool {
 	return slices.Contains([]string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_blocks_too_many"}, refusal(err))
 }
 
-// whileSlackCatchesUp repeats a call for a few seconds, as long as it fails in a way that passes by itself.
-func whileSlackCatchesUp(ctx context.Context, passes func(error) bool, call func() error) error {
+func refusesEdit(err error) bool {
+	return slices.Contains([]string{"message_not_found", "cant_update_message", "edit_window_closed"}, refusal(err))
+}
+
+func refusesReply(err error) bool {
+	return slices.Contains([]string{
+		"cannot_reply_to_message", "restricted_action_thread_locked", "restricted_action_non_threadable_channel", "invalid_thread_ts",
+	}, refusal(err))
+}
+
+// retryBriefly repeats a call for a few seconds, as long as it fails in a way that passes by itself.
+func retryBriefly(ctx context.Context, passes func(error) bool, call func() error) error {
 	for wait := 250 * time.Millisecond; ; wait *= 2 {
 		err := call()
 		if !passes(err) || wait > 2*time.Second {
@@ -72,10 +85,12 @@ func whileSlackCatchesUp(ctx context.Context, passes func(error) bool, call func
 
 func (c *Chat) put(ctx context.Context, o notify.Outgoing, r rendered) (storage.ChatID, error) {
 	if o.Only != "" {
-		if expired, err := c.respond(ctx, o, r); !expired {
+		expired, err := c.respond(ctx, o, r)
+		if !expired {
 			return "", err
 		}
-		o.Place, o.Edits = o.Lasting(), ""
+		o.Place = o.Lasting()
+		o.Edits = ""
 	}
 	options := []slack.MsgOption{slack.MsgOptionText(r.text, false), slack.MsgOptionParse(false), slack.MsgOptionLinkNames(false)}
 	if len(r.blocks) > 0 {
@@ -87,7 +102,7 @@ func (c *Chat) put(ctx context.Context, o notify.Outgoing, r rendered) (storage.
 			return err
 		})
 		// A message that someone has deleted is posted anew.
-		if !slices.Contains([]string{"message_not_found", "cant_update_message", "edit_window_closed"}, refusal(err)) {
+		if !refusesEdit(err) {
 			return o.Edits, err
 		}
 	}
@@ -102,7 +117,7 @@ func (c *Chat) put(ctx context.Context, o notify.Outgoing, r rendered) (storage.
 	if _, root := splitID(o.Thread); root != "" {
 		// A thread that takes no replies must not keep the message from the channel.
 		err := post(append(options, slack.MsgOptionTS(root))...)
-		if !slices.Contains([]string{"cannot_reply_to_message", "restricted_action_thread_locked", "restricted_action_non_threadable_channel", "invalid_thread_ts"}, refusal(err)) {
+		if !refusesReply(err) {
 			return MessageID(cmp.Or(channel, channelOf(o.Place)), timestamp), err
 		}
 	}
@@ -122,13 +137,16 @@ func (c *Chat) respond(ctx context.Context, o notify.Outgoing, r rendered) (expi
 		return true, nil
 	}
 	m := &slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: r.text, Parse: "none"}
-	if _, m.ThreadTimestamp = splitID(o.Thread); len(r.blocks) > 0 {
+	_, m.ThreadTimestamp = splitID(o.Thread)
+	if len(r.blocks) > 0 {
 		m.Blocks = &slack.Blocks{BlockSet: r.blocks}
 	}
 	err = c.limited("response", func() error { return slack.PostWebhookCustomHTTPContext(ctx, o.Handle, c.http, m) })
 	status, answered := errors.AsType[slack.StatusCodeError](err)
 	// Slack also answers 500 to a message that it does not like, so that is put up with only for a while.
-	return err != nil && overdue(o) || answered && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests, err
+	givenUp := err != nil && overdue(o)
+	refused := answered && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests
+	return givenUp || refused, err
 }
 
 func overdue(o notify.Outgoing) bool {
@@ -138,40 +156,52 @@ func overdue(o notify.Outgoing) bool {
 // find looks for what an earlier attempt may have posted, since Slack itself cannot tell a repeat. Where it may not
 // look, the message is posted again: twice is better than never.
 func (c *Chat) find(ctx context.Context, o notify.Outgoing) (storage.ChatID, error) {
-	const clockSkew, pageSize = 5 * time.Minute, 200
 	if o.TriedAt.IsZero() || o.Only != "" {
 		return "", nil
 	}
-	channel, oldest := channelOf(o.Place), strconv.FormatInt(o.TriedAt.Add(-clockSkew).Unix(), 10)
-	_, root := splitID(o.Thread)
-	for cursor := ""; ; {
+	cursor := ""
+	for {
 		var messages []slack.Message
 		err := c.limited("conversations", func() (err error) {
-			if root != "" {
-				messages, _, cursor, err = c.api.GetConversationRepliesContext(ctx,
-					&slack.GetConversationRepliesParameters{ChannelID: channel, Timestamp: root, Oldest: oldest, Cursor: cursor, Limit: pageSize})
-				return err
-			}
-			page, err := c.api.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{ChannelID: channel, Oldest: oldest, Cursor: cursor, Limit: pageSize})
-			if err == nil {
-				messages, cursor = page.Messages, page.ResponseMetaData.NextCursor
-			}
+			messages, cursor, err = c.pageSinceAttempt(ctx, o, cursor)
 			return err
 		})
-		if status, _ := errors.AsType[slack.StatusCodeError](err); refusal(err) != "" || status.Code == http.StatusNotFound {
+		status, _ := errors.AsType[slack.StatusCodeError](err)
+		if refusal(err) != "" || status.Code == http.StatusNotFound {
 			return "", nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", err
 		}
 		for _, m := range messages {
-			if blocks := m.Blocks.BlockSet; len(blocks) > 0 && strings.HasPrefix(blocks[0].ID(), o.Mark+".") {
-				return MessageID(channel, m.Timestamp), nil
+			blocks := m.Blocks.BlockSet
+			if len(blocks) > 0 && strings.HasPrefix(blocks[0].ID(), o.Mark+".") {
+				return MessageID(channelOf(o.Place), m.Timestamp), nil
 			}
 		}
 		if cursor == "" {
 			return "", nil
 		}
 	}
+}
+
+// pageSinceAttempt reads one page of what has been posted in a message's thread or channel since it was first tried.
+func (c *Chat) pageSinceAttempt(ctx context.Context, o notify.Outgoing, cursor string) (messages []slack.Message, next string, err error) {
+	const clockSkew, pageSize = 5 * time.Minute, 200
+	channel := channelOf(o.Place)
+	oldest := strconv.FormatInt(o.TriedAt.Add(-clockSkew).Unix(), 10)
+	_, root := splitID(o.Thread)
+	if root != "" {
+		query := &slack.GetConversationRepliesParameters{ChannelID: channel, Timestamp: root, Oldest: oldest, Cursor: cursor, Limit: pageSize}
+		messages, _, next, err = c.api.GetConversationRepliesContext(ctx, query)
+		return messages, next, err
+	}
+	query := &slack.GetConversationHistoryParameters{ChannelID: channel, Oldest: oldest, Cursor: cursor, Limit: pageSize}
+	page, err := c.api.GetConversationHistoryContext(ctx, query)
+	if err != nil {
+		return nil, "", err
+	}
+	return page.Messages, page.ResponseMetaData.NextCursor, nil
 }
 
 type digest [sha256.Size]byte

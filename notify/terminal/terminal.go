@@ -29,10 +29,12 @@ type Chat struct {
 
 // Send implements notify.Chat.
 func (c *Chat) Send(_ context.Context, o notify.Outgoing) (storage.ChatID, error) {
-	label, m := "new", o.Message
+	label := "new"
+	m := o.Message
 	switch {
 	case o.Edits != "":
-		label, m = "edited", changed(o.Before, o.Message)
+		label = "edited"
+		m = changed(o.Before, o.Message)
 	case o.Thread != "":
 		label = "in the thread of " + string(o.Thread)
 	}

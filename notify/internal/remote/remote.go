@@ -21,8 +21,8 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Timeout is for one call. It leaves a job the time to say that the site is down.
-const Timeout = 8 * time.Second
+// timeout is for one call. It leaves a job the time to say that the site is down.
+const timeout = 8 * time.Second
 
 // Refusal is a site's no to this very call.
 type Refusal struct {
@@ -65,13 +65,21 @@ type Transport struct {
 
 // Client follows no redirect to another host, which would be handed the token.
 func Client(transport http.RoundTripper) *http.Client {
+	return &http.Client{Transport: transport, Timeout: timeout, CheckRedirect: checkRedirect}
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	const mostRedirects = 5
-	return &http.Client{Transport: transport, Timeout: Timeout, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-		if first := earlier[0]; next.URL.Host != first.URL.Host || next.URL.Scheme != first.URL.Scheme || next.Method != first.Method || len(earlier) > mostRedirects {
-			return &Refusal{first.URL.Host, next.Response.StatusCode, "it has moved, so an admin should correct the url or the repository in the configuration"}
-		}
+	first := earlier[0]
+	sameSite := next.URL.Host == first.URL.Host && next.URL.Scheme == first.URL.Scheme
+	if sameSite && next.Method == first.Method && len(earlier) <= mostRedirects {
 		return nil
-	}}
+	}
+	return &Refusal{
+		Site:   first.URL.Host,
+		Status: next.Response.StatusCode,
+		Reason: "it has moved, so an admin should correct the url or the repository in the configuration",
+	}
 }
 
 // RoundTrip implements http.RoundTripper.
@@ -89,7 +97,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := replies.Guard(http.DefaultTransport).RoundTrip(request) // a file must come back as it is
 	if err != nil {
 		return nil, &notify.PassingError{Cause: fmt.Errorf("no answer from %s: %w", t.Site, err), Unsure: true}
-	} else if response.StatusCode < http.StatusBadRequest {
+	}
+	if response.StatusCode < http.StatusBadRequest {
 		// Or a library would hold calls back by itself, in errors of its own.
 		response.Header.Del("X-RateLimit-Reset")
 		return response, nil
@@ -102,7 +111,8 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		defer t.mu.Unlock()
 		t.until = time.Now().Add(wait)
 		return nil, t.limited(t.until)
-	} else if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusRequestTimeout {
+	}
+	if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusRequestTimeout {
 		return nil, &notify.PassingError{Cause: refusal, Unsure: true}
 	}
 	return nil, refusal
@@ -120,13 +130,18 @@ func rateLimit(r *http.Response, reason string) (time.Duration, bool) {
 	header := func(name string) string {
 		return cmp.Or(r.Header.Get("X-RateLimit-"+name), r.Header.Get("RateLimit-"+name))
 	}
-	after, usedUp := r.Header.Get("Retry-After"), header("Remaining") == "0"
-	if r.StatusCode != http.StatusTooManyRequests && (r.StatusCode != http.StatusForbidden || after == "" && !usedUp && !strings.Contains(strings.ToLower(reason), "rate limit")) {
+	after := r.Header.Get("Retry-After")
+	usedUp := header("Remaining") == "0"
+	namesLimit := after != "" || usedUp || strings.Contains(strings.ToLower(reason), "rate limit")
+	forbiddenByLimit := r.StatusCode == http.StatusForbidden && namesLimit
+	if r.StatusCode != http.StatusTooManyRequests && !forbiddenByLimit {
 		return 0, false
 	}
 	if seconds, err := strconv.Atoi(after); err == nil {
 		return min(time.Duration(seconds)*time.Second, longest), true
-	} else if reset, err := strconv.ParseInt(header("Reset"), 10, 64); err == nil && usedUp {
+	}
+	reset, err := strconv.ParseInt(header("Reset"), 10, 64)
+	if err == nil && usedUp {
 		return min(time.Until(time.Unix(reset, 0)), longest), true
 	}
 	return time.Minute, true
@@ -168,11 +183,14 @@ func (t *Transport) Clean(text string) string {
 func Plain(err error) error {
 	if err == nil || errors.Is(err, notify.ErrStale) || errors.Is(err, notify.ErrBranchTaken) {
 		return err
-	} else if passing, is := errors.AsType[*notify.PassingError](err); is {
+	}
+	if passing, is := errors.AsType[*notify.PassingError](err); is {
 		return passing
-	} else if refusal, is := errors.AsType[*Refusal](err); is {
+	}
+	if refusal, is := errors.AsType[*Refusal](err); is {
 		return refusal
-	} else if transport, is := errors.AsType[*url.Error](err); is {
+	}
+	if transport, is := errors.AsType[*url.Error](err); is {
 		err = transport.Err
 	}
 	// What is left broke off, or could not be read, after the site had taken the call.
@@ -182,9 +200,10 @@ func Plain(err error) error {
 // Call makes a request of a site that has no client library, and reads its JSON.
 func Call[Reply any](client *http.Client, request *http.Request) (reply Reply, err error) {
 	response, err := client.Do(request) //nolint:gosec // the address is the configuration's
-	if err == nil {
-		defer response.Body.Close()
-		err = json.NewDecoder(response.Body).Decode(&reply)
+	if err != nil {
+		return reply, Plain(err)
 	}
+	defer response.Body.Close()
+	err = json.NewDecoder(response.Body).Decode(&reply)
 	return reply, Plain(err)
 }
