@@ -13,7 +13,9 @@ import (
 func (s Source) reviews(p storage.Person) bool { return p != "" && slices.Contains(s.Reviewers, p) }
 
 func (s Source) owns(p storage.Person, scope quota.Scope) bool {
-	return slices.ContainsFunc(s.Owners, func(o Owners) bool { return platform.Matches(o.Scope, scope) && slices.Contains(o.People, p) })
+	return slices.ContainsFunc(s.Owners, func(o Owners) bool {
+		return platform.Matches(o.Scope, scope) && slices.Contains(o.People, p)
+	})
 }
 
 // unowned reports whether the source is known to list no owners.
@@ -48,7 +50,8 @@ func (d *Desk) member(s Source, p storage.Person) viewer {
 func (d *Desk) viewer(s Source, call Call) viewer {
 	v := d.member(s, call.Person)
 	v.Public = call.Overheard && !slices.Contains(s.Alerts, call.Place.Destination)
-	v.Reviewer = d.Store == nil || call.Terminal || v.Reviews && !v.Public
+	hasTheData := d.Store == nil || call.Terminal
+	v.Reviewer = hasTheData || v.Reviews && !v.Public
 	return v
 }
 

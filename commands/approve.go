@@ -86,7 +86,8 @@ func parseDecision(usage notify.Usage, call Call) (typedLine, seenRevision, erro
 	if len(words) > 1 && revisionWord.MatchString(words[0].Text) {
 		words = append([]grammar.Word{{Text: words[0].Text + words[1].Text}}, words[2:]...)
 	}
-	if i := slices.IndexFunc(words, namesRevision); i >= 0 && reasonIn(words[:i]).Quoted() {
+	i := slices.IndexFunc(words, namesRevision)
+	if i >= 0 && reasonIn(words[:i]).Quoted() {
 		digits := revisionNumber.FindStringSubmatch(words[i].Text)[1]
 		seen.number, _ = strconv.Atoi(digits) // the pattern allows nothing else
 		line.settings = platform.Settings{{Key: "rev", Value: digits}}

@@ -14,15 +14,10 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-const (
-	units         = `(?i:[kmgt]i?b?|(?:kilo|mega|giga|tera)bytes?|cores?)`
-	longestReason = 1000
-)
+const longestReason = 1000
 
 var (
-	pair          = regexp.MustCompile(`^-{0,2}([A-Za-z][\w./-]*(?::\w+)?)=(\S*(?: ` + units + `)?)$`)
 	startsWithKey = regexp.MustCompile(`^[A-Za-z][\w./-]*=`)
-	unitWord      = regexp.MustCompile(`^` + units + `$`)
 	bareSize      = regexp.MustCompile(`^(?i)-?[\d.]+(?:[kmgt]i?b?)?$`)
 	taskID        = regexp.MustCompile(`^T\d{1,9}$`)
 )
@@ -60,29 +55,32 @@ func parseArguments(words []grammar.Word, keys keySet) (arguments, error) {
 	var a arguments
 	for len(words) > 0 {
 		word := words[0]
-		match := pair.FindStringSubmatch(word.Text)
-		if isReasonKey(word) || match == nil {
+		typedKey, typedValue, isSetting := grammar.CutSetting(word.Text)
+		if isReasonKey(word) || !isSetting {
 			// As from a script that quotes all of its settings as one word.
-			word.Quoted = word.Quoted && (len(a.settings) > 0 || !startsWithKey.MatchString(word.Text))
-			a.reason = append(a.reason, asReason(word))
+			if len(a.settings) == 0 && startsWithKey.MatchString(word.Text) {
+				word.Quoted = false
+			}
+			part := grammar.Reason{asReason(word)}
+			a.reason = append(a.reason, part...)
 			words = words[1:]
-			if !a.reason[len(a.reason)-1:].Quoted() {
+			if !part.Quoted() {
 				break
 			}
 			continue
 		}
-		key, known := keys.find(match[1])
+		key, known := keys.find(typedKey)
 		if !known && word.Quoted && len(a.settings) > 0 {
 			break
 		}
 		if !known {
-			return arguments{}, keys.unknown(match[1])
+			return arguments{}, keys.unknown(typedKey)
 		}
 		if _, repeated := a.settings.Get(key); repeated {
 			return arguments{}, fmt.Errorf("%s is given twice; give it once", key)
 		}
 		var value string
-		value, words = valueWithUnit(match[2], words[1:])
+		value, words = valueWithUnit(typedValue, words[1:])
 		a.settings = append(a.settings, storage.Setting{Key: key, Value: value})
 	}
 	a.reason = append(a.reason, reasonIn(words)...)
@@ -96,8 +94,9 @@ func parseArguments(words []grammar.Word, keys keySet) (arguments, error) {
 func valueWithUnit(value string, following []grammar.Word) (whole string, rest []grammar.Word) {
 	const punctuation = ",;:."
 	isNumber := strings.Trim(value, "-0123456789.") == ""
-	if isNumber && len(following) > 0 && unitWord.MatchString(strings.TrimRight(following[0].Text, punctuation)) {
-		value, following = value+" "+following[0].Text, following[1:]
+	if isNumber && len(following) > 0 && grammar.IsUnit(strings.TrimRight(following[0].Text, punctuation)) {
+		value += " " + following[0].Text
+		following = following[1:]
 	}
 	return strings.TrimRight(value, punctuation), following
 }

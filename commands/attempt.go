@@ -22,16 +22,19 @@ const settling = 30 * time.Second
 
 func (o *opening) ticket() notify.Proposal {
 	p := notify.TicketProposal(o.ProposalView)
-	p.Mark, p.TriedAt = o.Delivery.TicketAttempt.Mark, o.Delivery.TicketAttempt.FirstAt
+	p.Mark = o.Delivery.TicketAttempt.Mark
+	p.TriedAt = o.Delivery.TicketAttempt.FirstAt
 	return p
 }
 
 func (o *opening) patch() notify.Proposal {
-	where, _ := fileOf(o.platform, o.Revision.Patched()[0].Scope)
+	where, _ := fileOf(o.state, o.Revision.Patched()[0].Scope)
 	p := notify.PatchProposal(o.ProposalView, where.Conventions)
-	p.Mark, p.BranchPrefix = o.Delivery.PatchAttempt.Mark, cmp.Or(o.Delivery.PatchAttempt.BranchPrefix, p.BranchPrefix)
+	p.Mark = o.Delivery.PatchAttempt.Mark
+	p.BranchPrefix = cmp.Or(o.Delivery.PatchAttempt.BranchPrefix, p.BranchPrefix)
 	for _, reviewer := range o.source.approvers(o.Request) {
-		if login, _ := o.People.ID(reviewer, where.Accounts); login != "" && !slices.Contains(p.Reviewers, login) {
+		login, _ := o.People.ID(reviewer, where.Accounts)
+		if login != "" && !slices.Contains(p.Reviewers, login) {
 			p.Reviewers = append(p.Reviewers, login)
 		}
 	}
@@ -66,12 +69,16 @@ func (o *opening) findPatch(ctx context.Context) error {
 // found takes what a search for an earlier attempt gave. That there is nothing counts only once the site can no
 // longer be at work on the call.
 func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *storage.Item) error {
-	if wait := attempt.UnsureAt.Add(settling).Sub(o.Store.Now()); item == nil && wait > 0 {
+	wait := attempt.UnsureAt.Add(settling).Sub(o.Store.Now())
+	if item == nil && wait > 0 {
 		return &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", attempt.Outlet)}
-	} else if item != nil {
-		item.Outlet, *slot = attempt.Outlet, item
 	}
-	attempt.UnsureAt, attempt.Unfinished = time.Time{}, nil
+	if item != nil {
+		item.Outlet = attempt.Outlet
+		*slot = item
+	}
+	attempt.UnsureAt = time.Time{}
+	attempt.Unfinished = nil
 	return nil
 }
 
@@ -92,7 +99,8 @@ func (o *opening) openPatch(ctx context.Context, file edited) error {
 	o.Delivery.PatchAttempt.BranchPrefix = o.patch().BranchPrefix
 	return o.attempt(ctx, &o.Delivery.PatchAttempt, &o.Delivery.Patch, o.Revision.Patch.Forge, func() (storage.Item, error) {
 		p := o.patch()
-		p.Base, p.Content = file.base, file.text
+		p.Base = file.base
+		p.Content = file.text
 		if err := o.noteFile(ctx, o.Revision.Patch.Forge, p); err != nil {
 			return storage.Item{}, err
 		}
@@ -115,26 +123,45 @@ func (o *opening) noteFile(ctx context.Context, outlet storage.OutletName, p not
 }
 
 // attempt stores that a call is about to be made, and afterwards what is known to have come of it.
-func (o *opening) attempt(ctx context.Context, attempt *storage.Attempt, slot **storage.Item, outlet storage.OutletName, create func() (storage.Item, error)) error {
-	if outlet != "" {
-		if attempt.UnsureAt, attempt.Outlet = o.Store.Now(), outlet; attempt.Mark == "" {
-			attempt.Mark, attempt.FirstAt = strings.ToLower(o.ID.String()+"-"+rand.Text()[:10]), attempt.UnsureAt
+func (o *opening) attempt(
+	ctx context.Context, attempt *storage.Attempt, slot **storage.Item, outlet storage.OutletName, create func() (storage.Item, error),
+) error {
+	onSite := outlet != ""
+	if onSite {
+		attempt.UnsureAt = o.Store.Now()
+		attempt.Outlet = outlet
+		if attempt.Mark == "" {
+			attempt.Mark = strings.ToLower(o.ID.String() + "-" + rand.Text()[:10])
+			attempt.FirstAt = attempt.UnsureAt
 		}
 		if err := o.save(ctx); err != nil {
 			return err
 		}
 	}
-	item, err := create()
-	passing, _ := errors.AsType[*notify.PassingError](err)
+	item, failure := create()
 	switch {
-	case err == nil:
-		item.Outlet, *slot, attempt.UnsureAt = outlet, &item, time.Time{}
-	case outlet != "" && item.At != "":
+	case failure == nil:
+		item.Outlet = outlet
+		*slot = &item
+		attempt.UnsureAt = time.Time{}
+	case onSite && item.At != "":
 		attempt.Unfinished = &item
-	case outlet != "" && (passing != nil && passing.Unsure || ctx.Err() != nil):
+	case onSite && outcomeUnknown(ctx, failure):
 		attempt.UnsureAt = o.Store.Now()
 	default:
 		attempt.UnsureAt = time.Time{}
 	}
-	return cmp.Or(o.save(ctx), err)
+	if err := o.save(ctx); err != nil {
+		return err
+	}
+	return failure
+}
+
+// outcomeUnknown reports whether a site may have carried out a call whose answer never came.
+func outcomeUnknown(ctx context.Context, err error) bool {
+	if ctx.Err() != nil {
+		return true
+	}
+	passing, passes := errors.AsType[*notify.PassingError](err)
+	return passes && passing.Unsure
 }

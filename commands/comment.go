@@ -30,7 +30,8 @@ func (d *Desk) comment(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, err
 	}
 	text := withInnerQuotes(words)
-	if text.Text() == "" || len(words) == 1 && strings.HasPrefix(words[0].Text, "-") {
+	onlyAFlag := len(words) == 1 && strings.HasPrefix(words[0].Text, "-")
+	if text.Text() == "" || onlyAFlag {
 		return Reply{}, fmt.Errorf("there is nothing to say yet; write \"comment %s TEXT\"", line.target)
 	}
 	if err := checkLength(text); err != nil {

@@ -12,12 +12,14 @@ import (
 
 // conflicts finds the earlier requests that a revision works against. Two open requests for one limit are refused
 // outright, so these are the ones that clash through different limits, or that the revision would undo.
-func (d *Desk) conflicts(ctx context.Context, r storage.Request, p platform.State, rev storage.Revision) ([]notify.Conflict, error) {
+func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.State, rev storage.Revision) ([]notify.Conflict, error) {
 	const lookBack = 200
 	if d.Store == nil {
 		return nil, nil
 	}
-	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.StandingRequests(r.Source, lookBack) })
+	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
+		return tx.StandingRequests(r.Source, lookBack)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +28,7 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, p platform.Stat
 		if other.ID == r.ID {
 			continue
 		}
-		if conflict, found := conflictBetween(p, rev, other); found {
+		if conflict, found := conflictBetween(state, rev, other); found {
 			conflict.With = other.ID
 			conflicts = append(conflicts, conflict)
 		}
@@ -34,12 +36,12 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, p platform.Stat
 	return conflicts, nil
 }
 
-func conflictBetween(p platform.State, rev storage.Revision, other storage.Request) (notify.Conflict, bool) {
+func conflictBetween(state platform.State, rev storage.Revision, other storage.Request) (notify.Conflict, bool) {
 	if !other.State.Open() {
 		change, found := undone(other.Revision, rev)
 		return notify.Conflict{Kind: notify.Undoes, Change: change}, found
 	}
-	finder, hasConflicts := p.(platform.ConflictFinder)
+	finder, hasConflicts := state.(platform.ConflictFinder)
 	if !hasConflicts {
 		return notify.Conflict{}, false
 	}
@@ -54,7 +56,8 @@ func conflictBetween(p platform.State, rev storage.Revision, other storage.Reque
 func undone(earlier, later storage.Revision) (quota.Change, bool) {
 	for _, was := range earlier.Changes {
 		reversed := slices.ContainsFunc(later.Changes, func(c quota.Change) bool {
-			return c.Old == was.New && (c.New > c.Old) != (was.New > was.Old) && c.Target() == was.Target()
+			goesOtherWay := (c.New > c.Old) != (was.New > was.Old)
+			return goesOtherWay && c.Old == was.New && c.Target() == was.Target()
 		})
 		if reversed {
 			return was, true

@@ -30,7 +30,9 @@ func (d *Desk) request(ctx context.Context, word string) (storage.Request, Sourc
 }
 
 // decide applies a rule to a request and stores the step, in one transaction.
-func (d *Desk) decide(ctx context.Context, call Call, word string, rule func(Source, *storage.Request) (storage.Step, error)) (Reply, error) {
+func (d *Desk) decide(
+	ctx context.Context, call Call, word string, rule func(Source, *storage.Request) (storage.Step, error),
+) (Reply, error) {
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
 		r, err := d.readRequest(tx, word)
 		if err != nil {

@@ -21,7 +21,9 @@ func denyCommand() command {
 }
 
 // end reads "ID REASON", and moves the request to the state that the rule allows.
-func (d *Desk) end(ctx context.Context, call Call, usage notify.Usage, rule func(Source, storage.Request) (storage.State, error)) (Reply, error) {
+func (d *Desk) end(
+	ctx context.Context, call Call, usage notify.Usage, rule func(Source, storage.Request) (storage.State, error),
+) (Reply, error) {
 	line, seen, err := parseDecision(usage, call)
 	if err != nil {
 		return Reply{}, err

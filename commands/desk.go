@@ -84,8 +84,8 @@ type command struct {
 func commandList() []command {
 	return []command{
 		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(), estimateCommand(),
-		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), commentCommand(), requestsCommand(), showCommand(),
-		watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
+		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), commentCommand(),
+		requestsCommand(), showCommand(), watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}
 }
 
@@ -152,8 +152,12 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 // commit is the one transaction of a command that changes something.
 func (d *Desk) commit(ctx context.Context, call Call, change func(*storage.Tx) (Reply, error)) (reply Reply, err error) {
 	err = d.Store.Update(ctx, func(tx *storage.Tx) (err error) {
-		if reply, err = change(tx); err != nil || call.Keep == nil {
+		reply, err = change(tx)
+		if err != nil {
 			return err
+		}
+		if call.Keep == nil {
+			return nil
 		}
 		return call.Keep(tx, reply)
 	})

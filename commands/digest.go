@@ -79,9 +79,12 @@ func (d *Desk) digest(ctx context.Context, s Source) (*Digest, error) {
 	if errors.Is(err, platform.ErrStale) {
 		return nil, nil
 	}
-	auditor, audits := state.(platform.Auditor)
-	if err != nil || !audits {
+	if err != nil {
 		return nil, err
+	}
+	auditor, audits := state.(platform.Auditor)
+	if !audits {
+		return nil, nil
 	}
 	digest.ledger.At = now
 	digest.Message = auditor.News(digest.ledger)

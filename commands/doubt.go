@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/internal/sentence"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
@@ -42,7 +43,8 @@ func (l typedLine) withoutReason() notify.Reading {
 func (l typedLine) asComment() notify.Reading {
 	line := notify.Line{Words: []string{"comment", l.target}, Reason: stored(l.reason)}
 	if len(l.reason) == 1 && !strings.HasPrefix(line.Reason, "-") { // a comment needs no mark to be one
-		line.Words, line.Reason = append(line.Words, line.Reason), ""
+		line.Words = append(line.Words, line.Reason)
+		line.Reason = ""
 	}
 	return notify.Reading{Kind: notify.AsComment, Line: line}
 }
@@ -144,8 +146,8 @@ func (l typedLine) checkAsking(keys keySet) error {
 // poolInReason finds a key that is a name, as in "caps=safe leave gpu-1 alone".
 func (l typedLine) poolInReason(keys keySet) (grammar.Doubt, bool) {
 	for _, w := range l.reason {
-		key, isKey := keys.find(bare(w.Text))
-		if isKey && !w.Quoted && identifier.MatchString(key) {
+		key, isKey := keys.find(sentence.Bare(w.Text))
+		if isKey && !w.Quoted && sentence.IsIdentifier(key) {
 			return grammar.Doubt{Kind: notify.SettingInReason, Words: key}, true
 		}
 	}
@@ -163,24 +165,34 @@ func (k keySet) tightened(loose string) string {
 	return loose
 }
 
+// findOrGuess also takes a slip that can only be for one key.
+func (k keySet) findOrGuess(typed string) (string, bool) {
+	if key, known := k.find(typed); known {
+		return key, true
+	}
+	nearest := input.Nearest(typed, k.hints)
+	if len(nearest) != 1 {
+		return "", false
+	}
+	return nearest[0], true
+}
+
 // withValuesFromReason guesses which settings the amounts and the late or misspelt pairs of a reason were meant as.
 func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
-	pairs, _, err := amountsIn(loosePair.ReplaceAllStringFunc(stored(l.reason), keys.tightened))
+	reason := loosePair.ReplaceAllStringFunc(stored(l.reason), keys.tightened)
+	pairs, _, err := sentence.AmountsIn(reason)
 	if err != nil {
 		return notify.Reading{}, false
 	}
 	s := slices.Clone(l.settings)
 	for _, text := range pairs {
 		typed, value, _ := strings.Cut(text, "=")
-		key, known := keys.find(typed)
-		if nearest := input.Nearest(typed, keys.hints); !known && len(nearest) == 1 {
-			key, known = nearest[0], true
-		}
+		key, known := keys.findOrGuess(typed)
 		if _, given := s.Get(key); known && !given {
 			s = append(s, storage.Setting{Key: key, Value: value})
 		}
 	}
-	rest := slices.DeleteFunc(slices.Clone(l.reason), func(w grammar.Word) bool { return pair.MatchString(w.Text) })
+	rest := slices.DeleteFunc(slices.Clone(l.reason), func(w grammar.Word) bool { return grammar.IsSetting(w.Text) })
 	if _, found := rest.Doubt(grammar.Asking); found {
 		rest = nil
 	}
@@ -193,13 +205,16 @@ func (l typedLine) checkAgainst(rev storage.Revision, earlier []quota.Change) er
 	var raises, lowers bool
 	for _, c := range rev.Changes {
 		from := c.Old
-		if i := slices.IndexFunc(earlier, func(e quota.Change) bool { return e.Target() == c.Target() }); i >= 0 {
+		i := slices.IndexFunc(earlier, func(e quota.Change) bool { return e.Target() == c.Target() })
+		if i >= 0 {
 			from = earlier[i].New
 		}
 		raises = raises || c.New > from
 		lowers = lowers || c.New < from
 	}
-	opposite := lowers && !raises && l.reason.AsksForMore() || raises && !lowers && l.reason.AsksForLess()
+	onlyLowers := lowers && !raises
+	onlyRaises := raises && !lowers
+	opposite := onlyLowers && l.reason.AsksForMore() || onlyRaises && l.reason.AsksForLess()
 	chosenByBot := len(l.settings) == 0 && len(rev.Settings) > 0
 
 	var kind notify.DoubtKind

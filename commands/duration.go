@@ -14,15 +14,24 @@ var spelledDuration = regexp.MustCompile(`^(\d{1,4})(d|days?|w|weeks?|hours?|hrs
 
 // ParseDuration reads a positive length of time, such as 30m, 2h or 7d.
 func ParseDuration(text string) (time.Duration, error) {
-	length, err := time.ParseDuration(strings.ToLower(text))
-	if m := spelledDuration.FindStringSubmatch(strings.ToLower(text)); m != nil {
-		n, _ := strconv.Atoi(m[1])
-		length, err = time.Duration(n)*map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}[m[2][0]], nil
-	}
+	length, err := readDuration(strings.ToLower(text))
 	if err != nil || length < time.Second {
 		return 0, fmt.Errorf("%q is not a length of time; write one such as 30m, 2h or 7d", text)
 	}
 	return length, nil
+}
+
+var unitByInitial = map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
+
+// readDuration adds days, weeks and spelled units to what Go reads.
+func readDuration(text string) (time.Duration, error) {
+	match := spelledDuration.FindStringSubmatch(text)
+	if match == nil {
+		return time.ParseDuration(text)
+	}
+	count, _ := strconv.Atoi(match[1]) // the pattern allows nothing else
+	unit := match[2]
+	return time.Duration(count) * unitByInitial[unit[0]], nil
 }
 
 var timeLeadIn = regexp.MustCompile(`^(?i)for=?`)
@@ -50,7 +59,9 @@ func leadingDuration(words []grammar.Word) (length time.Duration, rest []grammar
 func durationPart(words []grammar.Word) (time.Duration, int) {
 	text := timeLeadIn.ReplaceAllString(words[0].Text, "")
 	taken := 1
-	if _, err := strconv.Atoi(text); err == nil && len(words) > 1 && !strings.ContainsAny(words[1].Text, "0123456789") {
+	_, err := strconv.Atoi(text)
+	isBareNumber := err == nil
+	if isBareNumber && len(words) > 1 && !strings.ContainsAny(words[1].Text, "0123456789") {
 		text += words[1].Text
 		taken = 2
 	}

@@ -13,9 +13,9 @@ import (
 )
 
 // effect looks at the job that a request was for, and at the errors that it was meant to stop.
-func (d *Desk) effect(ctx context.Context, p platform.State, r storage.Request) (notify.Effect, error) {
+func (d *Desk) effect(ctx context.Context, state platform.State, r storage.Request) (notify.Effect, error) {
 	e := notify.Effect{HadErrors: r.Incident != 0 && d.sourceOf(r).Live == nil}
-	about, _ := subjectOf(p, r.Revision)
+	about, _ := subjectOf(state, r.Revision)
 	if job, isJob := about.(platform.Starter); isJob {
 		e.Job = job.Fate()
 	}
@@ -49,37 +49,48 @@ func isLimitOf(c quota.Change, i storage.Incident) bool {
 }
 
 // effectStep is nil until a live request's job has started and its errors have stopped, or it is plain that they have not.
-func (d *Desk) effectStep(ctx context.Context, p platform.State, r storage.Request) (*storage.Step, error) {
+func (d *Desk) effectStep(ctx context.Context, state platform.State, r storage.Request) (*storage.Step, error) {
 	const forErrors, forAJob = 15 * time.Minute, 24 * time.Hour
 	live, _ := r.Last(storage.Action(storage.Live))
-	if _, told := r.Last(storage.Settled); told || live.Note == "" {
+	_, told := r.Last(storage.Settled)
+	if told || !live.AwaitsEffect() {
 		return nil, nil
 	}
-	e, err := d.effect(ctx, p, r)
-	errorsGoOn := slices.ContainsFunc(e.Errors, func(i storage.Incident) bool { return i.LastAt.Sub(live.At) >= forErrors })
-	if err != nil || e.Awaited() && !errorsGoOn && d.Store.Now().Sub(live.At) < forAJob {
+	e, err := d.effect(ctx, state, r)
+	if err != nil {
 		return nil, err
+	}
+	errorsGoOn := slices.ContainsFunc(e.Errors, func(i storage.Incident) bool { return i.LastAt.Sub(live.At) >= forErrors })
+	waitedEnough := d.Store.Now().Sub(live.At) >= forAJob
+	if e.Awaited() && !errorsGoOn && !waitedEnough {
+		return nil, nil
 	}
 	return &storage.Step{Action: storage.Settled}, nil
 }
 
 // Progress words a step. For a request that is live, it adds what has come of it, and what is left to do.
 func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Step) prose.Message {
-	m, isLive := notify.Progress(d.View(r), step), step.Action == storage.Action(storage.Live)
+	m := notify.Progress(d.View(r), step)
+	isLive := step.Action == storage.Action(storage.Live)
 	if !isLive && step.Action != storage.Settled {
 		return m
 	}
-	p, err := d.open(ctx, d.sourceOf(r), true)
+	state, err := d.open(ctx, d.sourceOf(r), true)
 	if err != nil {
 		return m
 	}
-	about, _ := subjectOf(p, r.Revision)
+	about, _ := subjectOf(state, r.Revision)
 	if followUp, hasOne := about.(platform.FollowUp); hasOne && isLive {
 		m = m.Then(followUp.Afterwards(r.Revision.Settings))
 	}
-	if e, err := d.effect(ctx, p, r); err == nil {
-		e.HadErrors = e.HadErrors || !isLive && e.Job == nil && !e.Awaited() && r.Revision.Changes[0].Kind == quota.PoolCap
-		m = m.Then(e.Words(isLive && step.Note != ""))
+	e, err := d.effect(ctx, state, r)
+	if err != nil {
+		return m
 	}
-	return m
+	// With no job to wait for, a pool's cap can only have waited for its errors to stop.
+	settledWithoutJob := !isLive && e.Job == nil && !e.Awaited()
+	if settledWithoutJob && r.Revision.Changes[0].Kind == quota.PoolCap {
+		e.HadErrors = true
+	}
+	return m.Then(e.Words(step.AwaitsEffect()))
 }

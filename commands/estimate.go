@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -58,8 +59,11 @@ func estimateWords(text string) []string {
 	words[0] = "estimate"
 	if strings.TrimSpace(file) == "" {
 		return words
-	} else if slices.ContainsFunc(words[1:], func(w string) bool { return !pair.MatchString(w) && w != "--draft" }) {
-		return []string{"estimate", strings.TrimSpace(strings.TrimPrefix(text, strings.Fields(text)[0]))}
+	}
+	fileStartsOnLine := slices.ContainsFunc(words[1:], func(w string) bool { return !grammar.IsSetting(w) && w != "--draft" })
+	if fileStartsOnLine {
+		afterCommand := strings.TrimPrefix(text, strings.Fields(text)[0])
+		return []string{"estimate", strings.TrimSpace(afterCommand)}
 	}
 	return append(words, file+"\n")
 }

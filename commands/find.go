@@ -18,9 +18,9 @@ import (
 // found is a subject, and where it was found.
 type found struct {
 	platform.Subject
-	platform platform.State
-	viewer   viewer
-	unread   []storage.SourceName // that might have the name too
+	state  platform.State
+	viewer viewer
+	unread []storage.SourceName // that might have the name too
 }
 
 // withSource adds which source an answer is from, if another that could not be read might have been meant.
@@ -84,11 +84,12 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 	sources := d.Sources
 	for _, source := range d.Sources {
 		if rest, qualified := strings.CutPrefix(name, string(source.Name)+":"); qualified {
-			sources, s.local = []Source{source}, rest
+			sources = []Source{source}
+			s.local = rest
 		}
 	}
 	for _, source := range sources {
-		p, err := d.open(ctx, source, true)
+		state, err := d.open(ctx, source, true)
 		if err != nil {
 			if s.trouble == nil {
 				s.trouble = err
@@ -96,10 +97,10 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 			s.unread = append(s.unread, source.Name)
 			continue
 		}
-		in := found{platform: p, viewer: d.viewer(source, call)}
+		in := found{state: state, viewer: d.viewer(source, call)}
 		in.viewer.Typed = name
 		s.read = append(s.read, in)
-		for _, about := range p.Subjects(s.local) {
+		for _, about := range state.Subjects(s.local) {
 			in.Subject = about
 			s.matches = append(s.matches, in)
 		}
@@ -117,14 +118,14 @@ func (s search) unknown() error {
 	otherwise := `check the spelling and that the data includes its kind; "status" lists the jobs that have not started`
 	for _, in := range s.read {
 		var notFound platform.NotFound
-		if hinter, hints := in.platform.(platform.Hinter); hints {
+		if hinter, hints := in.state.(platform.Hinter); hints {
 			notFound = hinter.NotFound(s.local, in.viewer.Viewer)
 		}
 		if notFound.Err != nil && (len(s.read) == 1 || notFound.OwnKind) {
 			return notFound.Err
 		}
 		otherwise = cmp.Or(notFound.Hint, otherwise)
-		names = append(names, in.platform.NamesFor(in.viewer.Viewer)...)
+		names = append(names, in.state.NamesFor(in.viewer.Viewer)...)
 	}
 	return fmt.Errorf("no job, pool or namespace is named %q; %s", s.name, input.Hint(s.local, names, otherwise))
 }

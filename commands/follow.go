@@ -19,7 +19,10 @@ import (
 // until opened ones are live and have had their effect, keeps a patch in a folder up to date, and notices a rollback.
 func (d *Desk) Follow(ctx context.Context) error {
 	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).FollowedRequests)
-	errs := []error{err}
+	var errs []error // no failure holds up the rest of the work
+	if err != nil {
+		errs = append(errs, err)
+	}
 	sources := d.newSourceCache()
 	for _, r := range requests {
 		step, err := d.nextStep(ctx, sources, &r)
@@ -30,7 +33,10 @@ func (d *Desk) Follow(ctx context.Context) error {
 			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
 		}
 	}
-	return errors.Join(append(errs, d.recheckLive(ctx, sources))...)
+	if err := d.recheckLive(ctx, sources); err != nil {
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
 // nextStep is nil while there is nothing new. It gives the request the state that goes with the step.
@@ -49,46 +55,49 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	case undecided:
 		return nil, nil
 	}
-	p, err := sources.open(ctx, source)
+	state, err := sources.open(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	if gone := sources.goneOf(ctx, *r); gone != notify.NothingGone {
+	gone := sources.goneOf(ctx, *r)
+	if gone != notify.NothingGone {
 		return orphanStep(*r, gone), nil
 	}
 	_, merged := r.Last(storage.Merged)
 	if !merged && r.Revision.Patch != nil && r.Revision.Patch.Forge == "" {
-		if step, err := d.followFile(ctx, p, r); step != nil || err != nil {
+		step, err := d.followFile(ctx, state, r)
+		if step != nil || err != nil {
 			return step, err
 		}
 	}
 	if r.State == storage.Live {
-		return d.effectStep(ctx, p, *r)
+		return d.effectStep(ctx, state, *r)
 	}
-	return d.deploymentStep(ctx, p, r)
+	return d.deploymentStep(ctx, state, r)
 }
 
 // orphanStep tells once that an open request has lost what it was about.
 func orphanStep(r storage.Request, gone notify.Gone) *storage.Step {
-	if _, told := r.Last(storage.Orphaned); told || !r.State.Open() {
+	_, told := r.Last(storage.Orphaned)
+	if told || !r.State.Open() {
 		return nil
 	}
 	return &storage.Step{Action: storage.Orphaned, Note: prose.Plain{}.Line(gone.Clause(r))}
 }
 
 // deploymentStep looks in the source for the values of a request that is opened.
-func (d *Desk) deploymentStep(ctx context.Context, p platform.State, r *storage.Request) (*storage.Step, error) {
+func (d *Desk) deploymentStep(ctx context.Context, state platform.State, r *storage.Request) (*storage.Step, error) {
 	const overdue = 24 * time.Hour
-	if allLive(p, *r) {
+	if allLive(state, *r) {
 		r.State = storage.Live
-		e, err := d.effect(ctx, p, *r)
+		e, err := d.effect(ctx, state, *r)
 		if e.Awaited() {
-			return &storage.Step{Note: "its effect is not known yet"}, nil
+			return &storage.Step{Note: storage.EffectAwaitedNote}, nil
 		}
 		return &storage.Step{}, err
 	}
 	awaited := slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
-		sighting := sightingOf(p, c)
+		sighting := sightingOf(state, c)
 		return sighting != inEffect && sighting != writtenDown
 	})
 	accepted, isAccepted := r.Last(storage.Merged)
@@ -111,13 +120,13 @@ func (d *Desk) deploymentStep(ctx context.Context, p platform.State, r *storage.
 }
 
 // followFile notices when a checkout has the new values, or has changed so that the patch no longer applies.
-func (d *Desk) followFile(ctx context.Context, p platform.State, r *storage.Request) (*storage.Step, error) {
-	where, _ := fileOf(p, r.Revision.Patched()[0].Scope)
+func (d *Desk) followFile(ctx context.Context, state platform.State, r *storage.Request) (*storage.Step, error) {
+	where, _ := fileOf(state, r.Revision.Patched()[0].Scope)
 	if where.Forge != "" { // the configuration has moved on
 		return nil, nil
 	}
 	now := r.Revision
-	_, unpatchable := d.planPatch(ctx, p, &now)
+	_, unpatchable := d.planPatch(ctx, state, &now)
 	if errors.Is(unpatchable, errNothingToPatch) {
 		return &storage.Step{Action: storage.Merged}, nil
 	}

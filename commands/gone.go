@@ -44,9 +44,12 @@ func (c *sourceCache) goneOf(ctx context.Context, r storage.Request) notify.Gone
 	if source.gone {
 		return notify.SourceGone
 	}
-	p, err := c.open(ctx, source)
-	hasScope := func(change quota.Change) bool { return !p.Observe(change).ScopeGone }
-	if err != nil || slices.ContainsFunc(r.Revision.Changes, hasScope) {
+	state, err := c.open(ctx, source)
+	if err != nil {
+		return notify.NothingGone
+	}
+	hasScope := func(change quota.Change) bool { return !state.Observe(change).ScopeGone }
+	if slices.ContainsFunc(r.Revision.Changes, hasScope) {
 		return notify.NothingGone
 	}
 	return notify.ScopeGone
@@ -59,8 +62,8 @@ type sourceCache struct {
 }
 
 type openedSource struct {
-	platform platform.State
-	err      error
+	state platform.State
+	err   error
 }
 
 func (d *Desk) newSourceCache() *sourceCache {
@@ -70,8 +73,8 @@ func (d *Desk) newSourceCache() *sourceCache {
 func (c *sourceCache) open(ctx context.Context, s Source) (platform.State, error) {
 	opened, known := c.opened[s.Name]
 	if !known {
-		opened.platform, opened.err = c.desk.open(ctx, s, false)
+		opened.state, opened.err = c.desk.open(ctx, s, false)
 		c.opened[s.Name] = opened
 	}
-	return opened.platform, opened.err
+	return opened.state, opened.err
 }

@@ -2,11 +2,11 @@ package commands
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/internal/sentence"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/secret"
@@ -19,110 +19,159 @@ func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) 
 		return Reply{}, errTooLong
 	}
 	text = secret.Mask(text)
-	own := address.ReplaceAllString(strings.TrimSpace(fence.ReplaceAllString(Unquoted(text), "$1")), "")
+	own := ownWords(text)
 	typed := splitLine(own)
 	words := grammar.Texts(typed)
 	hasError := d.hasError(text)
 	if len(words) == 0 && !hasError {
 		return d.Run(ctx, call.with("help"))
 	}
-	c, unknown := lookUp(strings.TrimRight(append(words, "")[0], "?!.,:"))
-	isRequestInWords := c.Name == "request" && len(words) > 1 && !strings.Contains(own, "=") && (isFiller(words[1]) || bareSize.MatchString(words[1]))
-	if isRequestInWords { // unless a job has such a name
-		_, err := d.find(ctx, call, words[1])
-		isRequestInWords = err != nil
+	c, isCommand := leadingCommand(words)
+	requestInWords := c.Name == "request" && d.isRequestInWords(ctx, call, own, words)
+	if c.changes {
+		cited := Cites(address.ReplaceAllString(Unquoted(text), ""))
+		asked := !requestInWords && opensWithQuestion(words)
+		if cited || asked {
+			return Reply{Message: notify.OnlyTalk(c.Name)}, nil
+		}
 	}
 	switch {
-	case unknown == nil && c.changes && (Cites(address.ReplaceAllString(Unquoted(text), "")) || !isRequestInWords && slices.ContainsFunc(words[:min(len(words), 2)], asking.MatchString)):
-		return Reply{Message: notify.OnlyTalk(c.Name)}, nil
 	case c.Name == "estimate":
 		return d.Run(ctx, call.with(estimateWords(own)...))
-	case unknown == nil && c.changes && !isRequestInWords:
-		call.Words, call.typed = words, typed
+	case c.changes && !requestInWords:
+		call.Words = words
+		call.typed = typed
 		return d.Run(ctx, call)
-	case hasError && unknown == nil && c.Name != "explain" && c.Name != "why" && len(d.Platforms.Findings(own)) == 0:
-		// The error is only quoted, beside a command.
-	case hasError:
-		// A job's own state says more than the error that it got.
-		if opening := words[:min(len(words), 4)]; c.Name == "why" {
-			if names := d.named(ctx, opening); len(names) == 1 {
-				return d.Run(ctx, call.with("why", names[0]))
-			}
-		}
-		return d.Run(ctx, call.with("explain", text))
-	case unknown != nil:
+	case hasError && !d.errorIsOnlyQuoted(c, isCommand, own):
+		return d.hearError(ctx, call, c, text, words)
+	case !isCommand:
 		return d.hearUnknown(ctx, call, own, words)
 	}
 	words[0] = c.Name
 	// "explain" has an answer to everything, and so cannot go first.
-	if c.Name == "explain" || isRequestInWords {
-		if reply, understood, err := d.hearSentence(ctx, call, own); understood {
+	if c.Name == "explain" || requestInWords {
+		reply, understood, err := d.hearSentence(ctx, call, own)
+		if understood {
 			return reply, err
 		}
 	}
-	if isRequestInWords {
+	if requestInWords {
 		return Reply{}, misuse(c.Usage, "name a job, namespace or pool first")
 	}
-	reply, err := d.Run(ctx, call.with(words...))
-	if err != nil && (len(words) > 2 || len(words) == 2 && (isFiller(words[1]) || listing.MatchString(words[1]))) && !strings.Contains(own, "=") {
-		if reply, understood, err := d.hearSentence(ctx, call, own); understood {
-			return reply, err
+	return d.runOrHearSentence(ctx, call, own, words)
+}
+
+// leadingCommand finds the command that the first word names. If there is none, it returns the zero command.
+func leadingCommand(words []string) (command, bool) {
+	if len(words) == 0 {
+		return command{}, false
+	}
+	c, err := lookUp(strings.TrimRight(words[0], "?!.,:"))
+	return c, err == nil
+}
+
+// isRequestInWords tells "request more memory" and "request 12Gi" from the command, whose second word is a name.
+func (d *Desk) isRequestInWords(ctx context.Context, call Call, text string, words []string) bool {
+	if len(words) < 2 || strings.Contains(text, "=") {
+		return false
+	}
+	if !sentence.IsFiller(words[1]) && !bareSize.MatchString(words[1]) {
+		return false
+	}
+	_, err := d.find(ctx, call, words[1]) // a job may have such a name
+	return err != nil
+}
+
+// opensWithQuestion reports whether one of the first two words ends in a question mark, as in "cancel R1?".
+func opensWithQuestion(words []string) bool {
+	firstTwo := words[:min(len(words), 2)]
+	return slices.ContainsFunc(firstTwo, func(word string) bool { return strings.HasSuffix(word, "?") })
+}
+
+// errorIsOnlyQuoted reports whether the person's own words are a command that is not about the error.
+func (d *Desk) errorIsOnlyQuoted(c command, isCommand bool, own string) bool {
+	if !isCommand || c.Name == "explain" || c.Name == "why" {
+		return false
+	}
+	return len(d.Platforms.Findings(own)) == 0
+}
+
+// hearError explains a pasted error. After "why NAME" it looks at the job, whose own state says more than its error.
+func (d *Desk) hearError(ctx context.Context, call Call, c command, text string, words []string) (Reply, error) {
+	if c.Name == "why" {
+		names := d.named(ctx, words[:min(len(words), 4)])
+		if len(names) == 1 {
+			return d.Run(ctx, call.with("why", names[0]))
 		}
+	}
+	return d.Run(ctx, call.with("explain", text))
+}
+
+// runOrHearSentence runs a command that changes nothing. If that fails, the text may be a sentence that starts with its name.
+func (d *Desk) runOrHearSentence(ctx context.Context, call Call, text string, words []string) (Reply, error) {
+	reply, err := d.Run(ctx, call.with(words...))
+	if err == nil || !mayBeSentence(text, words) {
+		return reply, err
+	}
+	heard, understood, heardErr := d.hearSentence(ctx, call, text)
+	if understood {
+		return heard, heardErr
 	}
 	return reply, err
 }
 
+func mayBeSentence(text string, words []string) bool {
+	if strings.Contains(text, "=") {
+		return false
+	}
+	if len(words) == 2 {
+		return sentence.IsFiller(words[1]) || sentence.MentionsRequests(words[1])
+	}
+	return len(words) > 2
+}
+
 // hearUnknown takes a text whose first word is no command.
 func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []string) (Reply, error) {
-	var meant command
-	nearest := input.Nearest(words[0], commandNames())
-	if len(nearest) == 1 && !isFiller(words[0]) && !wish.MatchString(words[0]) {
-		meant, _ = lookUp(nearest[0])
+	meant, isSlip := nearestCommand(words[0])
+	_, errNoCommand := lookUp(words[0])
+	startsWithName := func() bool { return len(d.named(ctx, words[:1])) > 0 }
+
+	readsAsSentence := !strings.Contains(text, "=") && (sentence.TellsOfTrouble(text) || sentence.HasWish(text))
+	if meant.changes && !readsAsSentence && !startsWithName() {
+		return Reply{}, errNoCommand
 	}
-	corrected := append([]string{meant.Name}, words[1:]...)
-	_, slip := lookUp(words[0])
-	isName := func() bool { return len(d.named(ctx, words[:1])) > 0 }
-	switch {
-	case meant.changes && (strings.Contains(text, "=") || !trouble.MatchString(text) && !wish.MatchString(text)) && !isName():
-		return Reply{}, slip
-	case meant.run != nil && !meant.changes && meant.Name != "explain" && !isName():
-		if reply, err := d.Run(ctx, call.with(corrected...)); err == nil {
+	mayCorrect := isSlip && !meant.changes && meant.Name != "explain"
+	if mayCorrect && !startsWithName() {
+		corrected := append([]string{meant.Name}, words[1:]...)
+		reply, err := d.Run(ctx, call.with(corrected...))
+		if err == nil {
 			reply.Message = notify.TakenAs(reply.Message, corrected)
 			return reply, nil
 		}
 	}
-	if reply, understood, err := d.hearSentence(ctx, call, text); understood && (err == nil || meant.run == nil) {
+	reply, understood, err := d.hearSentence(ctx, call, text)
+	if understood && (err == nil || !isSlip) {
 		return reply, err
-	} else if meant.run != nil || len(words) == 1 && !isFiller(words[0]) {
-		return Reply{}, slip
+	}
+	isLoneWord := len(words) == 1 && !sentence.IsFiller(words[0])
+	if isSlip || isLoneWord {
+		return Reply{}, errNoCommand
 	}
 	return Reply{Message: notify.NotUnderstood()}, nil
 }
 
-var (
-	quotedLines = regexp.MustCompile(`(?m)^[ \t]*(?:>>>(?s:.*)|>.*\n?)`)
-	citation    = regexp.MustCompile("^(?:```(?s:.*?)```|`[^`]+`)[^`]*\\pL")
-	asking      = regexp.MustCompile(`\?$`)
-	address     = regexp.MustCompile(`^(?i)(?:[/!@]quota(?:bot)?|quotabot)[:,]?(?:[\s\x{a0}]+|$)`)
-)
-
-// Mention is what a listener puts in a text where its chat names the bot.
-const Mention = "\x00"
-
-// Addressed takes each Mention out of a text, and reports whether one was outside any quotation. One in mid-text
-// stays as a word, so that talk about a command does not become one.
-func Addressed(text string) (string, bool) {
-	addressed := strings.Contains(Unquoted(text), Mention)
-	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSpace(text), Mention), Mention, "quotabot"), addressed
+// nearestCommand finds the one command that a word may be a slip for. If there is none, it returns the zero command.
+func nearestCommand(word string) (command, bool) {
+	nearest := input.Nearest(word, commandNames())
+	if len(nearest) != 1 || sentence.IsFiller(word) || sentence.HasWish(word) {
+		return command{}, false
+	}
+	c, err := lookUp(nearest[0])
+	return c, err == nil
 }
 
-// Cites reports whether a text opens with code and then goes on about it, as in "`cancel R1` would withdraw it".
-func Cites(text string) bool { return citation.MatchString(text) }
-
-// Unquoted leaves out the lines that quote someone else.
-func Unquoted(text string) string { return strings.TrimSpace(quotedLines.ReplaceAllString(text, "")) }
-
 func (c Call) with(words ...string) Call {
-	c.Words, c.typed = slices.Clone(words), nil
+	c.Words = slices.Clone(words)
+	c.typed = nil
 	return c
 }

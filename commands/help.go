@@ -7,7 +7,10 @@ import (
 )
 
 func helpCommand() command {
-	usage := notify.Usage{Name: "help", Arguments: "[COMMAND]", Summary: "List the commands, or explain one", Examples: []string{"help", "help request"}}
+	usage := notify.Usage{
+		Name: "help", Arguments: "[COMMAND]", Summary: "List the commands, or explain one",
+		Examples: []string{"help", "help request"},
+	}
 	return command{Usage: usage, run: func(_ *Desk, _ context.Context, call Call) (Reply, error) {
 		if len(call.Words) == 0 {
 			return Reply{Message: notify.Help(Usages())}, nil

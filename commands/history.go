@@ -110,7 +110,9 @@ func (d *Desk) fill(ctx context.Context, s Source, past *platform.Past) error {
 		from = s.Live.filledTo
 	}
 	to := now.Add(-step)
-	sampled, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]time.Time, error) { return tx.SampleTimes(s.Name, from.Add(-2*step)) })
+	sampled, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]time.Time, error) {
+		return tx.SampleTimes(s.Name, from.Add(-2*step))
+	})
 	if err != nil {
 		return err
 	}
@@ -150,8 +152,12 @@ func gaps(sampled []time.Time, from, to time.Time, step time.Duration, longest i
 		if missing {
 			run = append(run, at)
 		}
-		if len(run) > 0 && (!missing || len(run) == min(longest, mostPoints) || at.Add(step).After(to)) {
-			runs, run = append(runs, run), nil
+		isFull := len(run) == min(longest, mostPoints)
+		isLastStep := at.Add(step).After(to)
+		runEnds := !missing || isFull || isLastStep
+		if len(run) > 0 && runEnds {
+			runs = append(runs, run)
+			run = nil
 		}
 	}
 	slices.Reverse(runs)

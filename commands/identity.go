@@ -54,7 +54,8 @@ func (d *Desk) BindRequesters(ctx context.Context) error {
 	}
 	for _, r := range requests {
 		accounts := d.accountsOfRequester(r)
-		if unlisted := storage.Account(r.Requester); unlisted.Direct().Chat() != "" {
+		unlisted := storage.Account(r.Requester)
+		if unlisted.Direct().Chat() != "" {
 			accounts = []storage.Account{unlisted}
 		}
 		if len(accounts) == 0 {

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -31,18 +29,24 @@ func (d *Desk) Open(ctx context.Context, id storage.RequestID) error {
 		}
 		step = o.giveUp(err)
 	}
-	commit := func() error {
-		return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-			stored := o.Request
-			return cmp.Or(advance(tx, &stored, step), tx.SetDelivery(stored))
-		})
-	}
-	err = commit()
+	err = o.storeStep(ctx, step)
 	if _, taken := errors.AsType[*storage.TakenError](err); taken { // by a value that only its new revision has
-		o.Revision, step = r.Revision, o.giveUp(err)
-		return commit()
+		step = o.giveUp(err)
+		o.Revision = r.Revision
+		return o.storeStep(ctx, step)
 	}
 	return err
+}
+
+// storeStep works on a copy of the request, so that a failure leaves the attempt as it was.
+func (o *opening) storeStep(ctx context.Context, step storage.Step) error {
+	return o.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		r := o.Request
+		if err := advance(tx, &r, step); err != nil {
+			return err
+		}
+		return tx.SetDelivery(r)
+	})
 }
 
 // giveUp fails the request, unless its pull request exists and only trouble that should have passed keeps the labels
@@ -51,8 +55,11 @@ func (o *opening) giveUp(cause error) storage.Step {
 	attempt := &o.Delivery.PatchAttempt
 	if _, passes := errors.AsType[*notify.PassingError](cause); passes && attempt.Unfinished != nil {
 		pull := attempt.Unfinished
-		pull.Outlet, pull.Remarks = attempt.Outlet, []string{notify.Unable("add all of its labels and reviewers", cause.Error())}
-		o.Delivery.Patch, attempt.Unfinished, attempt.UnsureAt = pull, nil, time.Time{}
+		pull.Outlet = attempt.Outlet
+		pull.Remarks = []string{notify.Unable("add all of its labels and reviewers", cause.Error())}
+		o.Delivery.Patch = pull
+		attempt.Unfinished = nil
+		attempt.UnsureAt = time.Time{}
 		return o.opened()
 	}
 	o.State = storage.Failed
@@ -63,14 +70,23 @@ func (o *opening) giveUp(cause error) storage.Step {
 func (d *Desk) retry(ctx context.Context, r storage.Request, failure error) error {
 	const forAnOutage, forARateLimit = 10 * time.Minute, 70 * time.Minute
 	waited := d.waited(r)
-	_, passes := errors.AsType[*notify.PassingError](failure)
 	if later, is := errors.AsType[*storage.LaterError](failure); is && waited < forARateLimit {
 		// Back within a minute, or the card would not show a cancellation meanwhile.
 		return &storage.LaterError{After: min(later.After, time.Minute), Cause: failure}
-	} else if errors.Is(ctx.Err(), context.Canceled) || (passes || ctx.Err() != nil) && waited < forAnOutage {
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return failure
+	}
+	if mayPass(ctx, failure) && waited < forAnOutage {
 		return failure
 	}
 	return nil
+}
+
+// mayPass reports whether a call that has failed could work at another time.
+func mayPass(ctx context.Context, failure error) bool {
+	_, passes := errors.AsType[*notify.PassingError](failure)
+	return passes || ctx.Err() != nil
 }
 
 // waited is the time since a request became due to be opened.
@@ -81,7 +97,11 @@ func (d *Desk) waited(r storage.Request) time.Duration {
 
 // tellDelay speaks up once, when a fault has lasted longer than people would wait without a word.
 func (d *Desk) tellDelay(ctx context.Context, r storage.Request, cause error) error {
-	if d.waited(r) < time.Minute || r.Steps[len(r.Steps)-1].Action == storage.Delayed || errors.Is(ctx.Err(), context.Canceled) {
+	if d.waited(r) < time.Minute {
+		return nil
+	}
+	told := r.Steps[len(r.Steps)-1].Action == storage.Delayed
+	if told || errors.Is(ctx.Err(), context.Canceled) {
 		return nil
 	}
 	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
@@ -93,8 +113,8 @@ func (d *Desk) tellDelay(ctx context.Context, r storage.Request, cause error) er
 type opening struct {
 	*Desk
 	notify.ProposalView
-	source   Source
-	platform platform.State
+	source Source
+	state  platform.State
 }
 
 // isOut reports whether an item is on a site. One in a folder is simply written again.
@@ -102,21 +122,29 @@ func isOut(item *storage.Item) bool { return item != nil && item.Outlet != "" }
 
 func (o *opening) run(ctx context.Context) (step storage.Step, err error) {
 	const mostTries = 5
-	if o.platform, err = o.open(ctx, o.source, false); err != nil {
+	o.state, err = o.open(ctx, o.source, false)
+	if err != nil {
 		return step, err
 	}
-	if incident, err := storage.Read(ctx, o.Store, func(tx *storage.Tx) (storage.Incident, error) { return tx.Incident(o.Incident) }); err == nil {
+	incident, err := storage.Read(ctx, o.Store, func(tx *storage.Tx) (storage.Incident, error) { return tx.Incident(o.Incident) })
+	if err == nil {
 		o.Evidence = &incident
 	}
-	if err := cmp.Or(o.findTicket(ctx), o.findPatch(ctx)); err != nil {
-		return step, err
+	// Both are looked for, so that a pull request is known of even if the tracker fails.
+	ticketErr := o.findTicket(ctx)
+	patchErr := o.findPatch(ctx)
+	if ticketErr != nil {
+		return step, ticketErr
 	}
-	for try := 1; !isOut(o.Delivery.Patch) && (o.Revision.Patch != nil || !isOut(o.Delivery.Ticket)); try++ {
-		var done bool
-		switch step, done, err = o.advanceOnce(ctx); {
+	if patchErr != nil {
+		return step, patchErr
+	}
+	for try := 1; !o.allIsOut(); try++ {
+		step, done, err := o.advanceOnce(ctx)
+		switch {
 		case errors.Is(err, notify.ErrBranchTaken) && try < mostTries:
 			o.Delivery.PatchAttempt = storage.Attempt{}
-		case errors.Is(err, notify.ErrStale) && try < mostTries:
+		case errors.Is(err, notify.ErrStale) && try < mostTries: // the next try reads the file again
 		case err != nil || o.State != storage.Approved:
 			return step, err
 		case done:
@@ -126,12 +154,21 @@ func (o *opening) run(ctx context.Context) (step storage.Step, err error) {
 	return o.opened(), nil
 }
 
+// allIsOut goes by the patch if there is one, since that is opened last.
+func (o *opening) allIsOut() bool {
+	if isOut(o.Delivery.Patch) {
+		return true
+	}
+	return o.Revision.Patch == nil && isOut(o.Delivery.Ticket)
+}
+
 func (o *opening) opened() storage.Step {
 	var places []string
 	for _, item := range []*storage.Item{o.Delivery.Patch, o.Delivery.Ticket} {
 		if item != nil {
 			// What an earlier attempt opened may have been merged or closed since; the first poll tells of that.
-			places, item.Fate = append(places, item.At), storage.Pending
+			item.Fate = storage.Pending
+			places = append(places, item.At)
 		}
 	}
 	o.State = storage.Opened
@@ -141,13 +178,15 @@ func (o *opening) opened() storage.Step {
 // advanceOnce checks the approval against the present, and then opens the ticket or the patch. A ticket on a site
 // takes a turn of its own, since the patch may need its id.
 func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool, err error) {
-	approved, now := o.Revision, o.Revision
+	approved := o.Revision
+	now := approved
 	if isOut(o.Delivery.Ticket) {
 		now.Task = o.Delivery.Ticket.ID
 	}
 	var file edited
-	if now.Changes = rebased(o.platform, approved.Changes); len(now.Changes) > 0 {
-		file, err = o.planTrusting(ctx, o.platform, &now, func() bool { return o.onlyFileMoved(now) })
+	now.Changes = rebased(o.state, approved.Changes)
+	if len(now.Changes) > 0 {
+		file, err = o.planTrusting(ctx, o.state, &now, func() bool { return o.onlyFileMoved(now) })
 	}
 	switch {
 	case len(now.Changes) == 0 || errors.Is(err, errNothingToPatch):
@@ -155,73 +194,55 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 		return storage.Step{Note: "someone has made the change already, so no patch or ticket is needed"}, true, nil
 	case err != nil:
 		return step, false, err
-	case isOut(o.Delivery.Ticket) && slices.ContainsFunc(now.Ticket, func(c quota.Change) bool {
-		return !slices.ContainsFunc(approved.Ticket, func(filed quota.Change) bool { return filed.Target() == c.Target() })
-	}):
+	case isOut(o.Delivery.Ticket) && !coversTargets(approved.Ticket, now.Ticket):
 		o.State = storage.Closed
 		return storage.Step{Note: "its file can no longer be patched, and its ticket does not ask for those values; make a new request"}, true, nil
 	case !sameEffect(approved, now):
-		now.Number, now.Author, now.CounterOffer, now.Remark = now.Number+1, "", false, ""
-		o.Revision, o.State = now, storage.Proposed
+		o.returnToReview(now)
 		return storage.Step{Action: storage.Returned, Note: "a value or its file had changed since the approval"}, true, nil
 	}
 	o.Revision = now // the same edits, but on the file's present lines
-	if now.Patch == nil {
+	done, err = o.deliver(ctx, file)
+	return step, done, err
+}
+
+// coversTargets reports whether each needed change is of a value that a filed one is of too.
+func coversTargets(filed, needed []quota.Change) bool {
+	for _, c := range needed {
+		if !slices.ContainsFunc(filed, func(f quota.Change) bool { return f.Target() == c.Target() }) {
+			return false
+		}
+	}
+	return true
+}
+
+// returnToReview makes a revision of the bot's own, which nobody has approved.
+func (o *opening) returnToReview(next storage.Revision) {
+	next.Number++
+	next.Author = ""
+	next.CounterOffer = false
+	next.Remark = ""
+	o.Revision = next
+	o.State = storage.Proposed
+}
+
+// deliver opens the ticket and the patch. It stops after a ticket on a site, and is then not done.
+func (o *opening) deliver(ctx context.Context, file edited) (done bool, err error) {
+	hasPatch := o.Revision.Patch != nil
+	if !hasPatch {
 		o.Delivery.Patch = nil
 	}
-	if (len(now.Ticket) > 0 || now.Patch != nil && now.Patch.WithTicket) && !isOut(o.Delivery.Ticket) {
-		if err := o.openTicket(ctx); err != nil || isOut(o.Delivery.Ticket) {
-			return step, false, err
+	needsTicket := len(o.Revision.Ticket) > 0 || hasPatch && o.Revision.Patch.WithTicket
+	if needsTicket && !isOut(o.Delivery.Ticket) {
+		if err := o.openTicket(ctx); err != nil {
+			return false, err
+		}
+		if isOut(o.Delivery.Ticket) {
+			return false, nil
 		}
 	}
-	if now.Patch != nil {
-		err = o.openPatch(ctx, file)
+	if !hasPatch {
+		return true, nil
 	}
-	return step, true, err
-}
-
-// rebased gives each change the platform's present value as its old one, and drops those that have been overtaken.
-// A change that is live already stays as it is: sites may deploy first and patch afterwards.
-func rebased(p platform.State, changes []quota.Change) []quota.Change {
-	var kept []quota.Change
-	for _, c := range changes {
-		now := p.Observe(c)
-		switch {
-		case !now.Known || c.Kind == quota.MachineSize:
-		case c.Kind == quota.Setting && !now.Met:
-			c.From = now.Text
-		case c.Kind == quota.Setting || now.Amount == c.New:
-		case now.Met:
-			continue
-		default:
-			c.Old = now.Amount
-		}
-		kept = append(kept, c)
-	}
-	return kept
-}
-
-// sameEffect reports whether two revisions change the same values, from and to the same, in the same place.
-func sameEffect(a, b storage.Revision) bool {
-	if (a.Patch == nil) != (b.Patch == nil) || !slices.Equal(a.Changes, b.Changes) || !slices.Equal(a.Ticket, b.Ticket) {
-		return false
-	}
-	return a.Patch == nil || platform.SameFile(*a.Patch, *b.Patch) && sameEdits(a, b)
-}
-
-func sameEdits(a, b storage.Revision) bool {
-	return slices.EqualFunc(a.Patch.Edits, b.Patch.Edits, func(x, y patch.Edit) bool {
-		return x == y || b.Task != "" && a.Patch.IsVersion(x) && x.Name == y.Name && x.Old == y.Old
-	})
-}
-
-// onlyFileMoved reports whether the file was in step with the live values when the request was made, and somebody has
-// edited it since. That explains a difference between them, and the reviewer is shown the file's new value.
-func (o *opening) onlyFileMoved(now storage.Revision) bool {
-	approved := o.Revision
-	if approved.Patch == nil || !platform.SameFile(*approved.Patch, *now.Patch) || !slices.Equal(approved.Changes, now.Changes) {
-		return false
-	}
-	returned, wasReturned := o.Last(storage.Returned)
-	return !sameEdits(approved, now) || wasReturned && returned.Revision == approved.Number
+	return true, o.openPatch(ctx, file)
 }

@@ -13,7 +13,8 @@ import (
 func (d *Desk) forge(name storage.OutletName) notify.Forge {
 	if name == "" {
 		return d.Forge
-	} else if forge, known := d.Forges[name]; known {
+	}
+	if forge, known := d.Forges[name]; known {
 		return forge
 	}
 	return Unusable{fmt.Errorf("the forge %s has left the configuration; an admin has to put it back", name)}
@@ -22,7 +23,8 @@ func (d *Desk) forge(name storage.OutletName) notify.Forge {
 func (d *Desk) tracker(name storage.OutletName) notify.Tracker {
 	if name == "" {
 		return d.Tracker
-	} else if tracker, known := d.Trackers[name]; known {
+	}
+	if tracker, known := d.Trackers[name]; known {
 		return tracker
 	}
 	return Unusable{fmt.Errorf("the tracker %s has left the configuration; an admin has to put it back", name)}

@@ -25,8 +25,8 @@ type edited struct {
 }
 
 // fileOf says where the limits of a scope are set. It is false if nowhere.
-func fileOf(p platform.State, scope quota.Scope) (platform.File, bool) {
-	editor, edits := p.(platform.Editor)
+func fileOf(state platform.State, scope quota.Scope) (platform.File, bool) {
+	editor, edits := state.(platform.Editor)
 	if !edits {
 		return platform.File{}, false
 	}
@@ -37,21 +37,24 @@ func fileOf(p platform.State, scope quota.Scope) (platform.File, bool) {
 const planPatience = 10 * time.Second
 
 // plan makes the patch against the file as it stands now. What no patch is sure to change goes in a ticket.
-func (d *Desk) plan(ctx context.Context, p platform.State, rev *storage.Revision) (edited, error) {
-	return d.planTrusting(ctx, p, rev, func() bool { return false })
+func (d *Desk) plan(ctx context.Context, state platform.State, rev *storage.Revision) (edited, error) {
+	return d.planTrusting(ctx, state, rev, func() bool { return false })
 }
 
 // planTrusting asks trustValues, once the revision has its edits, whether the file's values may differ from the live ones.
-func (d *Desk) planTrusting(ctx context.Context, p platform.State, rev *storage.Revision, trustValues func() bool) (edited, error) {
+func (d *Desk) planTrusting(ctx context.Context, state platform.State, rev *storage.Revision, trustValues func() bool) (edited, error) {
 	ctx, cancel := context.WithTimeout(ctx, planPatience)
 	defer cancel()
-	rev.Patch, rev.Obstacle = nil, nil
-	rev.Ticket = slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool { return c.Kind != quota.CloudQuota && c.Kind != quota.MachineSize })
+	rev.Patch = nil
+	rev.Obstacle = nil
+	rev.Ticket = slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool {
+		return c.Kind != quota.CloudQuota && c.Kind != quota.MachineSize
+	})
 	if len(rev.Patched()) == 0 {
 		return edited{}, nil
 	}
-	where, _ := fileOf(p, rev.Patched()[0].Scope)
-	file, err := d.planPatch(ctx, p, rev)
+	where, _ := fileOf(state, rev.Patched()[0].Scope)
+	file, err := d.planPatch(ctx, state, rev)
 	// A file that seems to need no edit may be overridden as well.
 	if err == nil || errors.Is(err, errNothingToPatch) {
 		doubt := file.layout.Vouch(ctx, d.survey(where, file, rev.Patched(), trustValues()))
@@ -61,7 +64,9 @@ func (d *Desk) planTrusting(ctx context.Context, p platform.State, rev *storage.
 	}
 	if obstacle, is := errors.AsType[*patch.UnpatchableError](err); is {
 		obstacle.File = where.Path
-		rev.Patch, rev.Obstacle, rev.Ticket = nil, obstacle, rev.Changes
+		rev.Patch = nil
+		rev.Obstacle = obstacle
+		rev.Ticket = rev.Changes
 		return edited{}, nil
 	}
 	if errors.Is(err, errNothingToPatch) && len(rev.Ticket) > 0 {
@@ -72,15 +77,16 @@ func (d *Desk) planTrusting(ctx context.Context, p platform.State, rev *storage.
 }
 
 // planPatch edits the file, and does not ask what the edit would do.
-func (d *Desk) planPatch(ctx context.Context, p platform.State, rev *storage.Revision) (edited, error) {
+func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage.Revision) (edited, error) {
 	changes := rev.Patched()
-	editor, edits := p.(platform.Editor)
-	where, configured := fileOf(p, changes[0].Scope)
+	editor, edits := state.(platform.Editor)
+	where, configured := fileOf(state, changes[0].Scope)
 	if !edits || !configured {
 		return edited{}, &patch.UnpatchableError{Obstacle: patch.Absent}
 	}
 	for _, c := range changes {
-		if other, _ := fileOf(p, c.Scope); !where.Holds(other.Patch()) {
+		other, _ := fileOf(state, c.Scope)
+		if !where.Holds(other.Patch()) {
 			return edited{}, fmt.Errorf("%s and %s are set in different files; ask for them apart", changes[0].Scope, c.Scope)
 		}
 	}
@@ -100,7 +106,8 @@ func (d *Desk) planPatch(ctx context.Context, p platform.State, rev *storage.Rev
 		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
 	// On Toolforge, a task that the requester names is the ticket.
-	rev.Patch.WithTicket = where.Conventions.Ticket && (!rev.Patch.Toolforge || rev.Task != "" || notify.Task(*rev) == "")
+	taskIsTicket := rev.Patch.Toolforge && rev.Task == "" && notify.Task(*rev) != ""
+	rev.Patch.WithTicket = where.Conventions.Ticket && !taskIsTicket
 	rev.Patch.Diff = file.Diff(where.Path)
 	// A patch that is out already stays as it is while it works, even if today's would have more context.
 	if earlier != nil && where.Holds(*earlier) && file.IsMadeBy(earlier.Diff) {
@@ -131,17 +138,23 @@ func (d *Desk) readForPatch(ctx context.Context, where platform.File) (notify.Fi
 }
 
 // unmerged lists the scope's raises that are still live, but not in its file yet.
-func (d *Desk) unmerged(ctx context.Context, p platform.State, scope quota.Scope) ([]quota.Change, error) {
+func (d *Desk) unmerged(ctx context.Context, state platform.State, scope quota.Scope) ([]quota.Change, error) {
 	if d.Store == nil {
 		return nil, nil
 	}
 	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).UnmergedRequests)
-	where, _ := fileOf(p, scope)
+	if err != nil {
+		return nil, err
+	}
+	where, _ := fileOf(state, scope)
 	var changes []quota.Change
 	for _, r := range requests {
-		if old := r.Revision; old.Scope == scope && where.Holds(*old.Patch) {
+		old := r.Revision
+		if old.Scope == scope && where.Holds(*old.Patch) {
 			changes = append(changes, old.Patched()...)
 		}
 	}
-	return slices.DeleteFunc(changes, func(c quota.Change) bool { return c.Kind == quota.PoolCap || c.Kind == quota.Setting || !isLive(p, c) }), err
+	return slices.DeleteFunc(changes, func(c quota.Change) bool {
+		return c.Kind == quota.PoolCap || c.Kind == quota.Setting || !isLive(state, c)
+	}), nil
 }

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -13,47 +12,71 @@ import (
 // Poll asks the sites what has become of a request's pull request and ticket. A site that cannot be asked is told of
 // once, at a refusal or after an hour, and is asked again all the same.
 func (d *Desk) Poll(ctx context.Context, id storage.RequestID) error {
-	const patience = time.Hour
 	r, _, err := d.request(ctx, id.String())
 	if err != nil {
 		return err
 	}
-	save := func(step *storage.Step) error {
-		return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-			// The request may have been cancelled while the site was asked, and its withdrawal must not be overwritten.
-			now, err := tx.Request(r.ID)
-			if err != nil || now.Delivery.Withdrawal != nil {
-				return err
-			}
-			if err := tx.SetDelivery(r); err != nil || step == nil {
-				return err
-			}
-			return advance(tx, &r, *step)
-		})
-	}
-	var failure error
-	for _, look := range []func(context.Context, *storage.Request) (*storage.Step, error){d.pollPatch, d.pollTicket} {
+	var failure error // the first; one site's outage does not hold up the other
+	for _, poll := range []func(context.Context, *storage.Request) (*storage.Step, error){d.pollPatch, d.pollTicket} {
 		if r.State != storage.Opened && r.State != storage.Live {
 			return nil
 		}
-		step, err := look(ctx, &r)
-		if failure = cmp.Or(failure, err); step != nil {
-			if err := save(step); err != nil {
-				return err
-			}
+		step, err := poll(ctx, &r)
+		if failure == nil {
+			failure = err
+		}
+		if step == nil {
+			continue
+		}
+		if err := d.savePoll(ctx, &r, step); err != nil {
+			return err
 		}
 	}
-	since, now := &r.Delivery.UnseenSince, d.Store.Now()
 	if failure == nil {
-		*since = time.Time{}
-		return save(nil)
+		r.Delivery.UnseenSince = time.Time{}
+		return d.savePoll(ctx, &r, nil)
 	}
-	*since = cmp.Or(*since, now)
+	now := d.Store.Now()
+	if r.Delivery.UnseenSince.IsZero() {
+		r.Delivery.UnseenSince = now
+	}
+	return d.savePoll(ctx, &r, unreachableStep(r, failure, now))
+}
+
+// unreachableStep is nil if this outage has been told of, or may yet pass.
+func unreachableStep(r storage.Request, failure error, now time.Time) *storage.Step {
+	const patience = time.Hour
+	since := r.Delivery.UnseenSince
 	_, passes := errors.AsType[*notify.PassingError](failure)
-	if told, wasTold := r.Last(storage.Unreachable); (!passes || now.Sub(*since) >= patience) && (!wasTold || told.At.Before(*since)) {
-		return save(&storage.Step{Action: storage.Unreachable, Note: failure.Error()})
+	if passes && now.Sub(since) < patience {
+		return nil
 	}
-	return save(nil)
+	told, wasTold := r.Last(storage.Unreachable)
+	if wasTold && !told.At.Before(since) {
+		return nil
+	}
+	return &storage.Step{Action: storage.Unreachable, Note: failure.Error()}
+}
+
+// savePoll stores a request's delivery, and the step if there is one.
+func (d *Desk) savePoll(ctx context.Context, r *storage.Request, step *storage.Step) error {
+	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		now, err := tx.Request(r.ID)
+		if err != nil {
+			return err
+		}
+		// The request may have been cancelled while the site was asked, and its withdrawal must not be overwritten.
+		if now.Delivery.Withdrawal != nil {
+			return nil
+		}
+		if err := tx.SetDelivery(*r); err != nil {
+			return err
+		}
+		if step == nil {
+			return nil
+		}
+		return advance(tx, r, *step)
+	})
 }
 
 func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage.Step, err error) {
@@ -65,7 +88,8 @@ func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage
 	if err != nil || fate == storage.Pending {
 		return nil, err
 	}
-	switch pull.Fate = fate; {
+	pull.Fate = fate
+	switch {
 	case fate == storage.Accepted:
 		return &storage.Step{Action: storage.Merged, Note: d.mergedOtherwise(ctx, *r)}, nil
 	case r.State == storage.Live:
@@ -78,12 +102,14 @@ func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage
 
 // mergedOtherwise is empty unless the file is known to lack the approved values, as after a person's push.
 func (d *Desk) mergedOtherwise(ctx context.Context, r storage.Request) string {
-	if p, err := d.open(ctx, d.sourceOf(r), false); err == nil {
-		if _, err := d.planPatch(ctx, p, &r.Revision); err == nil {
-			return "the file on the default branch does not have the approved values"
-		}
+	state, err := d.open(ctx, d.sourceOf(r), false)
+	if err != nil {
+		return ""
 	}
-	return ""
+	if _, err := d.planPatch(ctx, state, &r.Revision); err != nil {
+		return ""
+	}
+	return "the file on the default branch does not have the approved values"
 }
 
 // pollTicket leaves alone a ticket that only goes beside a patch.
@@ -96,7 +122,8 @@ func (d *Desk) pollTicket(ctx context.Context, r *storage.Request) (step *storag
 	if err != nil || fate == storage.Pending {
 		return nil, err
 	}
-	if ticket.Fate = fate; fate != storage.Rejected || r.State == storage.Live {
+	ticket.Fate = fate
+	if fate != storage.Rejected || r.State == storage.Live {
 		return &storage.Step{Action: storage.TicketClosed}, nil
 	}
 	r.State = storage.Closed
@@ -108,11 +135,19 @@ func (d *Desk) pollTicket(ctx context.Context, r *storage.Request) (step *storag
 func (d *Desk) Notice(ctx context.Context, id string) error {
 	return d.Store.Update(ctx, func(tx *storage.Tx) error {
 		requests, err := tx.PolledRequests()
+		if err != nil {
+			return err
+		}
 		for _, r := range requests {
-			if patch, ticket := r.Delivery.Patch, r.Delivery.Ticket; patch != nil && patch.ID == id || ticket != nil && ticket.ID == id {
-				err = errors.Join(err, tx.Poll(r.ID))
+			if !hasID(r.Delivery.Patch, id) && !hasID(r.Delivery.Ticket, id) {
+				continue
+			}
+			if err := tx.Poll(r.ID); err != nil {
+				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
+
+func hasID(item *storage.Item, id string) bool { return item != nil && item.ID == id }

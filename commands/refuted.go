@@ -15,9 +15,12 @@ func (d *Desk) ForgetRefuted(ctx context.Context) error {
 			return err
 		}
 		state, err := d.open(ctx, s, false)
-		refuter, refutes := state.(platform.Refuter)
-		if err != nil || !refutes || len(refuter.RefutedLimits()) == 0 {
+		if err != nil {
 			return err
+		}
+		refuter, refutes := state.(platform.Refuter)
+		if !refutes || len(refuter.RefutedLimits()) == 0 {
+			return nil
 		}
 		return d.Store.Update(ctx, func(tx *storage.Tx) error {
 			for _, l := range refuter.RefutedLimits() {

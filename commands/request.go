@@ -49,7 +49,7 @@ func (d *Desk) fileRequest(ctx context.Context, call Call) (Reply, error) {
 
 	r := storage.Request{Source: f.viewer.source.Name, State: storage.Proposed}
 	d.setRequester(&r, call)
-	r.Revision, err = d.revision(ctx, r, f.platform, f.Subject, args.settings, stored(args.reason))
+	r.Revision, err = d.revision(ctx, r, f.state, f.Subject, args.settings, stored(args.reason))
 	if preview && errors.Is(err, platform.ErrAllowed) {
 		if advice, err := f.Suggest(f.viewer.Viewer, args.settings); err == nil {
 			return Reply{Message: notify.NothingToRequest(advice)}, nil
@@ -69,7 +69,7 @@ func (d *Desk) fileRequest(ctx context.Context, call Call) (Reply, error) {
 
 	switch {
 	case draft:
-		return draftOf(f.platform, f.viewer.shown(r)), nil
+		return draftOf(f.state, f.viewer.shown(r)), nil
 	case preview:
 		return d.preview(r, f.viewer, line), nil
 	}
@@ -88,10 +88,10 @@ func (d *Desk) preview(r storage.Request, v viewer, line typedLine) Reply {
 }
 
 // draftOf prints the patch and the ticket that a request would open.
-func draftOf(p platform.State, r storage.Request) Reply {
+func draftOf(state platform.State, r storage.Request) Reply {
 	var files []string
 	if r.Revision.Patch != nil {
-		where, _ := fileOf(p, r.Revision.Patched()[0].Scope)
+		where, _ := fileOf(state, r.Revision.Patched()[0].Scope)
 		view := notify.ProposalView{Request: r}
 		if r.Revision.Patch.WithTicket {
 			view.Revision.Task = "TICKET"

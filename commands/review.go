@@ -51,10 +51,12 @@ func (v viewer) mayRequest(rev storage.Revision, typed platform.Settings) error 
 	for _, scope := range scopesAskedFor(rev) {
 		named := scope == rev.Scope || typed.NamesScope(scope)
 		if !named && !v.inPrivate().MayLookInto(scope) {
-			return broke(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer", v.person)
+			return broke(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer",
+				v.person)
 		}
 		if !v.MayRequestFor(scope) {
-			return broke(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners", v.person, scope)
+			return broke(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners",
+				v.person, scope)
 		}
 	}
 	return nil
@@ -85,7 +87,8 @@ func (s Source) mustReview(p storage.Person, r storage.Request, verb string) err
 	case slices.Contains(approvers, p):
 		return nil
 	case len(approvers) == 0:
-		return broke(errNoReviewer, "nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers", verb, r.ID)
+		return broke(errNoReviewer, "nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers",
+			verb, r.ID)
 	case r.IsRequester(p):
 		return broke(errOwnRequest, "nobody may %s their own request; ask %s", verb, anyOneOf(approvers))
 	default:
@@ -113,23 +116,28 @@ func mustBe(r storage.Request, verb string, states ...storage.State) error {
 
 func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevision, gone notify.Gone) error {
 	accepts := r.Revision.CounterOffer && r.IsRequester(p)
-	if err := s.mustReview(p, r, "approve"); err != nil && !accepts {
-		return err
+	if !accepts {
+		if err := s.mustReview(p, r, "approve"); err != nil {
+			return err
+		}
 	}
 	if err := mustBe(r, "approve", storage.Proposed, storage.Failed); err != nil {
 		return err
 	}
 	if gone != notify.NothingGone {
-		return broke(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"", prose.Plain{}.Line(gone.Clause(r)), r.ID, r.ID)
+		return broke(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"",
+			prose.Plain{}.Line(gone.Clause(r)), r.ID, r.ID)
 	}
 	if r.Requester != "" && len(r.Accounts) == 0 {
-		return broke(errRequesterUnknown, "%s was asked for by %s, who is no longer under people, so I cannot tell that you are someone else; cancel it, and have it asked for again", r.ID, r.Requester)
+		return broke(errRequesterUnknown, "%s was asked for by %s, who is no longer under people, so I cannot tell that you are someone else; cancel it, and have it asked for again",
+			r.ID, r.Requester)
 	}
 	if err := seen.mustBeLatest(r); err != nil {
 		return err
 	}
 	if seen.number == 0 && r.Revision.Number > 1 {
-		return broke(errUnseenRevision, "%[1]s has been revised, so an approval must name the revision; read it with \"show %[1]s\", then write \"approve %[1]s rev=%[2]d\"", r.ID, r.Revision.Number)
+		return broke(errUnseenRevision, "%[1]s has been revised, so an approval must name the revision; read it with \"show %[1]s\", then write \"approve %[1]s rev=%[2]d\"",
+			r.ID, r.Revision.Number)
 	}
 	return nil
 }
@@ -137,10 +145,12 @@ func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevisio
 // mustBeLatest refuses a decision on an earlier revision, or on another request that once had this one's id.
 func (seen seenRevision) mustBeLatest(r storage.Request) error {
 	if seen.number != 0 && seen.number != r.Revision.Number {
-		return broke(errUnseenRevision, "%s is at revision %d, not %d; read it with \"show %s\" before you decide", r.ID, r.Revision.Number, seen.number, r.ID)
+		return broke(errUnseenRevision, "%s is at revision %d, not %d; read it with \"show %s\" before you decide",
+			r.ID, r.Revision.Number, seen.number, r.ID)
 	}
 	if seen.pressed && seen.mark != r.Revision.Mark {
-		return broke(errOtherCard, "that card is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\" before you decide", r.ID)
+		return broke(errOtherCard, "that card is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\" before you decide",
+			r.ID)
 	}
 	return nil
 }
@@ -162,7 +172,8 @@ func (s Source) agree(p storage.Person, r *storage.Request) (storage.Action, err
 	case byRequester:
 		rev.Accepted = true
 	case confirmed && !accepted:
-		return "", broke(errOtherPartysTurn, "%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it", r.ID, r.Requester)
+		return "", broke(errOtherPartysTurn, "%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it",
+			r.ID, r.Requester)
 	case !accepted:
 		rev.ConfirmedBy = p
 		return storage.OfferConfirmed, nil
@@ -198,7 +209,8 @@ func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 		return broke(errTooLate, "%s is already opened; cancel it, and make a new request", r.ID)
 	}
 	if r.State.Open() && r.Delivery.Begun() {
-		return broke(errTooLate, "%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request", r.ID)
+		return broke(errTooLate, "%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request",
+			r.ID)
 	}
 	return mustBe(r, "revise", storage.Proposed, storage.Approved, storage.Failed)
 }

@@ -82,12 +82,14 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 	author := f.viewer.person
 	byRequester := r.IsRequester(author)
 	// A reviewer's words go beside the requester's reason, and do not replace it.
-	reason, remark := r.Revision.Reason, stored(line.reason)
+	reason := r.Revision.Reason
+	remark := stored(line.reason)
 	if byRequester && remark != "" {
-		reason, remark = remark, ""
+		reason = remark
+		remark = ""
 	}
 	all := overlay(r.Revision.Settings, line.settings, f.Keys(f.viewer.Viewer))
-	next, err := d.revision(ctx, r, f.platform, f.Subject, all, reason)
+	next, err := d.revision(ctx, r, f.state, f.Subject, all, reason)
 	if err != nil {
 		return storage.Revision{}, err
 	}
@@ -100,7 +102,8 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 		next.ConfirmedBy = author
 	}
 	if sameEffect(r.Revision, next) && notify.Task(r.Revision) == notify.Task(next) {
-		return storage.Revision{}, broke(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"", r.ID, r.ID)
+		return storage.Revision{}, broke(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"",
+			r.ID, r.ID)
 	}
 	if err := f.viewer.mayRequest(next, all); err != nil {
 		return storage.Revision{}, err
@@ -111,25 +114,25 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 // findSubjectOf reads a request's source, and finds in it what the request is about.
 func (d *Desk) findSubjectOf(ctx context.Context, call Call, r storage.Request) (found, error) {
 	source := d.sourceOf(r)
-	p, err := d.open(ctx, source, true)
+	state, err := d.open(ctx, source, true)
 	if err != nil {
 		return found{}, err
 	}
-	about, exists := subjectOf(p, r.Revision)
+	about, exists := subjectOf(state, r.Revision)
 	if !exists {
 		return found{}, fmt.Errorf("%s is no longer there; cancel %s and make a new request", r.Revision.Subject, r.ID)
 	}
-	return found{Subject: about, platform: p, viewer: d.viewer(source, call)}, nil
+	return found{Subject: about, state: state, viewer: d.viewer(source, call)}, nil
 }
 
 // subjectOf finds what a request is about. A job that has been deleted leaves its scope.
-func subjectOf(p platform.State, rev storage.Revision) (platform.Subject, bool) {
+func subjectOf(state platform.State, rev storage.Revision) (platform.Subject, bool) {
 	names := []string{rev.Subject}
-	if finder, findsScopes := p.(platform.ScopeFinder); findsScopes {
+	if finder, findsScopes := state.(platform.ScopeFinder); findsScopes {
 		names = append(names, finder.NameOfScope(rev.Scope))
 	}
 	for _, name := range names {
-		subjects := p.Subjects(name)
+		subjects := state.Subjects(name)
 		if len(subjects) == 1 && exists(subjects[0]) {
 			return subjects[0], true
 		}

@@ -15,7 +15,9 @@ import (
 )
 
 // revision works out what a request would change, and how. The request need not have been stored.
-func (d *Desk) revision(ctx context.Context, r storage.Request, p platform.State, about platform.Subject, s platform.Settings, reason string) (storage.Revision, error) {
+func (d *Desk) revision(
+	ctx context.Context, r storage.Request, state platform.State, about platform.Subject, s platform.Settings, reason string,
+) (storage.Revision, error) {
 	o, err := about.Propose(s)
 	if err != nil {
 		return storage.Revision{}, err
@@ -29,15 +31,15 @@ func (d *Desk) revision(ctx context.Context, r storage.Request, p platform.State
 		Title:    o.Title,
 		Places:   o.Places,
 	}
-	rev.Unwatched = !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return p.Observe(c).Running })
-	if err := d.advise(ctx, r, p, o, &rev); err != nil {
+	rev.Unwatched = !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return state.Observe(c).Running })
+	if err := d.advise(ctx, r, state, o, &rev); err != nil {
 		return storage.Revision{}, err
 	}
-	rev.Carried, err = d.unmerged(ctx, p, rev.Scope)
+	rev.Carried, err = d.unmerged(ctx, state, rev.Scope)
 	if err != nil {
 		return storage.Revision{}, err
 	}
-	_, err = d.plan(ctx, p, &rev)
+	_, err = d.plan(ctx, state, &rev)
 	if _, passes := errors.AsType[*notify.PassingError](err); passes {
 		err = fmt.Errorf("%w; nothing was stored, so try again later", err)
 	}
@@ -45,11 +47,11 @@ func (d *Desk) revision(ctx context.Context, r storage.Request, p platform.State
 }
 
 // advise gives a revision the bot's reasoning twice: for the reviewers, and without other tenants for everyone else.
-func (d *Desk) advise(ctx context.Context, r storage.Request, p platform.State, o platform.Offer, rev *storage.Revision) error {
+func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.State, o platform.Offer, rev *storage.Revision) error {
 	reviewer := platform.Viewer{Reviewer: true}
 	tenant := d.member(d.sourceOf(r), r.Requester).Viewer
 
-	conflicts, err := d.conflicts(ctx, r, p, *rev)
+	conflicts, err := d.conflicts(ctx, r, state, *rev)
 	if err != nil {
 		return err
 	}
@@ -57,11 +59,13 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, p platform.State, 
 	if d.Store != nil {
 		now = d.Store.Now()
 	}
-	caveats := notify.Conflicts(conflicts).Then(notify.DumpAge(p.SavedAt(), now))
-	if rev.Advice, err = json.Marshal(o.Advice(reviewer).Then(caveats)); err != nil {
+	caveats := notify.Conflicts(conflicts).Then(notify.DumpAge(state.SavedAt(), now))
+	rev.Advice, err = json.Marshal(o.Advice(reviewer).Then(caveats))
+	if err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
 	}
-	if rev.TenantAdvice, err = json.Marshal(o.Advice(tenant).Then(caveats)); err != nil {
+	rev.TenantAdvice, err = json.Marshal(o.Advice(tenant).Then(caveats))
+	if err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
 	}
 	for _, other := range o.OfOthers {

@@ -16,7 +16,9 @@ import (
 func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 	const atOnce = 50
 	after := storage.RequestID(d.recheckedTo.Load())
-	requests, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.OnceLiveRequests(after, atOnce) })
+	requests, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
+		return tx.OnceLiveRequests(after, atOnce)
+	})
 	if err != nil {
 		return err
 	}
@@ -27,11 +29,11 @@ func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 	var errs []error
 	for _, r := range requests {
 		// What is wrong with a source is reported by the work that needs it.
-		p, unread := sources.open(ctx, d.sourceOf(r))
-		if unread != nil || !hasTurned(p, r) {
+		state, unread := sources.open(ctx, d.sourceOf(r))
+		if unread != nil || !hasTurned(state, r) {
 			continue
 		}
-		err := d.Store.Update(ctx, func(tx *storage.Tx) error { return turn(tx, p, r) })
+		err := d.Store.Update(ctx, func(tx *storage.Tx) error { return turn(tx, state, r) })
 		if err != nil && !errors.Is(err, storage.ErrChanged) {
 			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
 		}
@@ -40,31 +42,32 @@ func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 }
 
 // hasTurned reports whether a live request has lost a value, or one that was rolled back has all of them again.
-func hasTurned(p platform.State, r storage.Request) bool {
+func hasTurned(state platform.State, r storage.Request) bool {
 	if r.State == storage.Live {
-		return len(lostChanges(p, r)) > 0
+		return len(lostChanges(state, r)) > 0
 	}
-	return allLive(p, r)
+	return allLive(state, r)
 }
 
-func allLive(p platform.State, r storage.Request) bool {
-	return !slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return !isLive(p, c) })
+func allLive(state platform.State, r storage.Request) bool {
+	return !slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return !isLive(state, c) })
 }
 
 // lostChanges leaves out the size of workers, since those come and go with an autoscaler.
-func lostChanges(p platform.State, r storage.Request) []quota.Change {
+func lostChanges(state platform.State, r storage.Request) []quota.Change {
 	return slices.DeleteFunc(slices.Clone(r.Revision.Changes), func(c quota.Change) bool {
-		return c.Kind == quota.MachineSize || sightingOf(p, c) != notInEffect
+		return c.Kind == quota.MachineSize || sightingOf(state, c) != notInEffect
 	})
 }
 
 // turn stores what has become of a request that hasTurned.
-func turn(tx *storage.Tx, p platform.State, r storage.Request) error {
+func turn(tx *storage.Tx, state platform.State, r storage.Request) error {
 	later, err := tx.RequestsAfter(r)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(later, func(l storage.Request) bool { return replaces(p, l, r) }); i >= 0 {
+	i := slices.IndexFunc(later, func(l storage.Request) bool { return replaces(state, l, r) })
+	if i >= 0 {
 		r.State = storage.Closed
 		return advance(tx, &r, storage.Step{Action: storage.Replaced, Note: "by " + later[i].ID.String()})
 	}
@@ -86,9 +89,9 @@ func turn(tx *storage.Tx, p platform.State, r storage.Request) error {
 }
 
 // replaces reports whether a later request has put a value of its own on one of an earlier one's limits.
-func replaces(p platform.State, later, earlier storage.Request) bool {
+func replaces(state platform.State, later, earlier storage.Request) bool {
 	return slices.ContainsFunc(later.Revision.Changes, func(c quota.Change) bool {
 		sameLimit := slices.ContainsFunc(earlier.Revision.Changes, func(e quota.Change) bool { return e.Target() == c.Target() })
-		return sameLimit && isLive(p, c)
+		return sameLimit && isLive(state, c)
 	})
 }

@@ -45,7 +45,8 @@ func (d *Desk) unrouted(source Source, i storage.Incident) []storage.Destination
 	var direct []storage.Destination
 	owners := d.ownersOf(i)
 	for _, p := range owners {
-		if id, _ := d.People.ID(p, storage.Slack); id != "" {
+		id, _ := d.People.ID(p, storage.Slack)
+		if id != "" {
 			direct = append(direct, storage.Slack.Account(id).Direct())
 		}
 	}
@@ -69,11 +70,8 @@ func (d *Desk) ownersOf(i storage.Incident) (people []storage.Person) {
 
 // CardDestinations are the source's alerts, where its reviewers are, and those of the scopes that a request changes.
 func (d *Desk) CardDestinations(r storage.Request) []storage.Destination {
-	source, scopes := d.sourceOf(r), []quota.Scope{r.Revision.Scope}
-	for _, c := range r.Revision.Changes {
-		scopes = append(scopes, c.Scope)
-	}
-	return Union(source.Alerts, source.routed(scopes...))
+	source := d.sourceOf(r)
+	return Union(source.Alerts, source.routed(scopesOf(r.Revision)...))
 }
 
 // Union lists each destination once, in the order given.

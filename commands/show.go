@@ -6,18 +6,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/internal/sentence"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
 func showCommand() command {
-	usage := notify.Usage{Name: "show", Arguments: "ID", Summary: "Show a request with every step, or an incident with its sums", Examples: []string{"show R1", "show I1"}}
+	usage := notify.Usage{
+		Name: "show", Arguments: "ID", Summary: "Show a request with every step, or an incident with its sums",
+		Examples: []string{"show R1", "show I1"},
+	}
 	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one request or incident")
 		}
-		if recordID.MatchString(call.Words[0]) && strings.EqualFold(call.Words[0][:1], "I") {
+		if sentence.IsRecordID(call.Words[0]) && strings.EqualFold(call.Words[0][:1], "I") {
 			return d.showIncident(ctx, call)
 		}
 		return d.showRequest(ctx, call)
@@ -57,7 +61,9 @@ func overheard(id fmt.Stringer) error {
 }
 
 func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
-	incident, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (storage.Incident, error) { return d.findIncident(tx, call, call.Words[0]) })
+	incident, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (storage.Incident, error) {
+		return d.findIncident(tx, call, call.Words[0])
+	})
 	if err != nil {
 		return Reply{}, err
 	}
@@ -76,5 +82,6 @@ func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
 	if triage.step != nil { // it is not stored, and so not to be told of
 		triage.View.Request = nil
 	}
-	return Reply{Message: prose.Message{Blocks: notify.Incident(triage.View).Then(triage.View.Sums).Blocks}}, err
+	m := notify.Incident(triage.View).Then(triage.View.Sums)
+	return Reply{Message: prose.Message{Blocks: m.Blocks}}, err
 }

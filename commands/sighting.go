@@ -19,8 +19,8 @@ const (
 	inEffect
 )
 
-func sightingOf(p platform.State, c quota.Change) sighting {
-	o := p.Observe(c)
+func sightingOf(state platform.State, c quota.Change) sighting {
+	o := state.Observe(c)
 	switch {
 	case !o.Known:
 		return notKnown
@@ -35,4 +35,4 @@ func sightingOf(p platform.State, c quota.Change) sighting {
 	}
 }
 
-func isLive(p platform.State, c quota.Change) bool { return sightingOf(p, c) == inEffect }
+func isLive(state platform.State, c quota.Change) bool { return sightingOf(state, c) == inEffect }

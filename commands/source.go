@@ -73,7 +73,8 @@ func (d *Desk) Source(name storage.SourceName) (Source, error) {
 		names = append(names, s.Name)
 	}
 	known := input.Strings(names)
-	return Source{}, fmt.Errorf("there is no source %q; %s", name, input.Hint(string(name), known, "the configuration has "+strings.Join(known, ", ")))
+	hint := input.Hint(string(name), known, "the configuration has "+strings.Join(known, ", "))
+	return Source{}, fmt.Errorf("there is no source %q; %s", name, hint)
 }
 
 // open reads a source, with all that is stored of it or, for speed, without its history.
@@ -113,7 +114,8 @@ func (d *Desk) candidates(call Call, withHistory bool) []platform.Candidate {
 	var candidates []platform.Candidate
 	for _, s := range d.Sources {
 		open := func(ctx context.Context) (platform.State, error) { return d.open(ctx, s, withHistory) }
-		candidates = append(candidates, platform.Candidate{Reader: s.Reader, Live: s.Live != nil, Viewer: d.viewer(s, call).Viewer, Open: open})
+		candidate := platform.Candidate{Reader: s.Reader, Live: s.Live != nil, Viewer: d.viewer(s, call).Viewer, Open: open}
+		candidates = append(candidates, candidate)
 	}
 	return candidates
 }

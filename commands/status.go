@@ -16,7 +16,8 @@ func statusCommand() command {
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if call.Namespace != "" && len(call.Words) == 0 {
-			call.Words, call.Namespace = []string{"namespace/" + call.Namespace}, ""
+			call.Words = []string{"namespace/" + call.Namespace}
+			call.Namespace = ""
 		}
 		switch len(call.Words) {
 		case 0:
@@ -43,10 +44,10 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 	}
 	var m prose.Message
 	for _, s := range sources {
-		p, err := d.open(ctx, s, false)
+		state, err := d.open(ctx, s, false)
 		switch {
 		case err == nil:
-			m = m.Then(notify.Titled(s.Name, len(sources) > 1, p.StatusFor(d.viewer(s, call).Viewer)))
+			m = m.Then(notify.Titled(s.Name, len(sources) > 1, state.StatusFor(d.viewer(s, call).Viewer)))
 		case len(sources) == 1:
 			return Reply{}, err
 		default:

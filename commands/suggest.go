@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/notify"
 )
 
@@ -28,7 +29,7 @@ func suggestCommand() command {
 
 // findWithArguments reads "NAME KEY=VALUE... REASON".
 func (d *Desk) findWithArguments(ctx context.Context, call Call, usage notify.Usage) (found, arguments, error) {
-	if len(call.typed) == 0 || pair.MatchString(call.typed[0].Text) {
+	if len(call.typed) == 0 || grammar.IsSetting(call.typed[0].Text) {
 		return found{}, arguments{}, misuse(usage, "name a job, namespace or pool first")
 	}
 	f, err := d.find(ctx, call, call.typed[0].Text)

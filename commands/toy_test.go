@@ -84,7 +84,9 @@ func (o *printShop) Observe(c quota.Change) platform.Observation {
 	return platform.Observation{Known: known, Amount: pages, Met: c.MetBy(pages), Running: true}
 }
 
-func (*printShop) TopicOf(platform.Report, quota.Finding) (quota.Scope, quota.Resource) { return "", "" }
+func (*printShop) TopicOf(platform.Report, quota.Finding) (quota.Scope, quota.Resource) {
+	return "", ""
+}
 
 func (o *printShop) Assess(i storage.Incident) platform.Assessment {
 	job := o.Subjects(i.Owner)[0]

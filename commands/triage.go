@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/quotabot/quotabot/commands/platform"
@@ -29,53 +28,97 @@ func (t Triage) Commit(tx *storage.Tx) error {
 // it revises it as errors bring new facts, and withdraws it if it is of no use once they stop.
 func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, error) {
 	t := Triage{View: notify.IncidentView{Incident: incident, Owners: d.ownersOf(incident)}}
-	var earlier, open []storage.Request
-	if err := d.Store.View(ctx, func(tx *storage.Tx) error {
-		var errs [2]error
-		earlier, errs[0] = tx.RequestsOn(incident.Topic)
-		open, errs[1] = tx.OpenRequests()
-		return errors.Join(errs[:]...)
-	}); err != nil || incident.Cause == "" {
+	earlier, open, err := d.requestsAround(ctx, incident)
+	if err != nil {
 		return t, err
 	}
-	d.explainExample(&t.View)
-	for _, r := range earlier {
-		if r.Incident == incident.ID && !withdrawn(r) || r.State.Open() {
-			t.View.Request = &r
-		}
-	}
-	own, resolved := t.View.Request, !incident.ResolvedAt.IsZero()
-	if resolved && (own == nil || !untouched(*own)) {
+	if incident.Cause == "" {
 		return t, nil
 	}
-	var p platform.State
-	if p, t.View.Trouble = d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true); t.View.Trouble != nil {
+	d.explainExample(&t.View)
+	own := requestFor(incident, earlier)
+	t.View.Request = own
+	resolved := !incident.ResolvedAt.IsZero()
+	actedOn := own != nil && !untouched(*own)
+	if resolved && (own == nil || actedOn) {
+		return t, nil
+	}
+	state, err := d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true)
+	if err != nil {
+		t.View.Trouble = err
 		return t, nil //nolint:nilerr // the message says so, and still has the count
 	}
-	a := p.Assess(incident)
-	if t.View.Analysis, t.View.Sums, t.View.OfJob = a.Analysis, a.Sums, a.OfJob; !incident.MutedUntil.IsZero() || own != nil && !untouched(*own) {
+	a := state.Assess(incident)
+	t.View.Analysis = a.Analysis
+	t.View.Sums = a.Sums
+	t.View.OfJob = a.OfJob
+	muted := !incident.MutedUntil.IsZero()
+	if muted || actedOn {
 		return t, nil
 	}
 	others := slices.DeleteFunc(open, func(r storage.Request) bool { return own != nil && r.ID == own.ID })
-	rev, other, err := d.wanted(ctx, p, incident.Source, a, own, others, earlier)
+	rev, other, err := d.wanted(ctx, state, incident.Source, a, relatedRequests{own: own, others: others, earlier: earlier})
 	switch {
 	case err != nil:
 		t.View.Unproposed = err
-	case resolved:
-		// A missing grant is still missing when nobody asks for a machine any more.
-		if rev == nil && !slices.ContainsFunc(own.Revision.Changes, func(c quota.Change) bool { return c.Kind == quota.CloudQuota }) {
-			own.State, t.step = storage.Cancelled, &storage.Step{Note: "the errors have stopped, and it would no longer help"}
-		}
+	case resolved && rev == nil:
+		t.withdraw()
+	case resolved: // it would still help
 	case own == nil && rev == nil:
 		t.View.Request = other
 	case own == nil:
-		rev.Number = 1
-		t.View.Request, t.step = &storage.Request{Source: incident.Source, Incident: incident.ID, State: storage.Proposed, Revision: *rev}, &storage.Step{}
+		t.propose(incident, *rev)
 	case rev != nil && !slices.Equal(rev.Changes, own.Revision.Changes):
-		rev.Number = own.Revision.Number + 1
-		own.Revision, t.step = *rev, &storage.Step{Action: storage.Revised, Note: "the facts have changed"}
+		t.revise(*rev)
 	}
 	return t, nil
+}
+
+// requestsAround reads the requests that were made on an incident's topic, and all that are open.
+func (d *Desk) requestsAround(ctx context.Context, incident storage.Incident) (earlier, open []storage.Request, err error) {
+	err = d.Store.View(ctx, func(tx *storage.Tx) (err error) {
+		earlier, err = tx.RequestsOn(incident.Topic)
+		if err != nil {
+			return err
+		}
+		open, err = tx.OpenRequests()
+		return err
+	})
+	return earlier, open, err
+}
+
+// requestFor picks the last request that is open, or that was made for this incident and not withdrawn by the bot.
+func requestFor(incident storage.Incident, earlier []storage.Request) *storage.Request {
+	for _, r := range slices.Backward(earlier) {
+		madeForIt := r.Incident == incident.ID && !withdrawn(r)
+		if madeForIt || r.State.Open() {
+			return &r
+		}
+	}
+	return nil
+}
+
+func (t *Triage) propose(incident storage.Incident, rev storage.Revision) {
+	rev.Number = 1
+	t.View.Request = &storage.Request{Source: incident.Source, Incident: incident.ID, State: storage.Proposed, Revision: rev}
+	t.step = &storage.Step{}
+}
+
+func (t *Triage) revise(rev storage.Revision) {
+	own := t.View.Request
+	rev.Number = own.Revision.Number + 1
+	own.Revision = rev
+	t.step = &storage.Step{Action: storage.Revised, Note: "the facts have changed"}
+}
+
+func (t *Triage) withdraw() {
+	own := t.View.Request
+	// A missing grant is still missing when nobody asks for a machine any more.
+	if slices.ContainsFunc(own.Revision.Changes, func(c quota.Change) bool { return c.Kind == quota.CloudQuota }) {
+		return
+	}
+	own.State = storage.Cancelled
+	t.step = &storage.Step{Note: "the errors have stopped, and it would no longer help"}
 }
 
 // explainExample words an incident's first event, for a message that has no analysis to go by.
@@ -97,49 +140,72 @@ func (d *Desk) explainExample(view *notify.IncidentView) {
 	view.Wall = new(d.Platforms.Explain(wall))
 }
 
+// relatedRequests are those that bear on what the bot may propose for an incident.
+type relatedRequests struct {
+	own     *storage.Request  // nil if the incident has none
+	others  []storage.Request // the open ones, but for own
+	earlier []storage.Request // on the incident's topic
+}
+
+// holderOf finds the other open request that would change a target. It is nil if there is none.
+func (related relatedRequests) holderOf(target string) *storage.Request {
+	for i, r := range related.others {
+		if slices.Contains(r.Revision.Targets(r.Source), target) {
+			return &related.others[i]
+		}
+	}
+	return nil
+}
+
 // wanted is the revision that the bot would ask for. It is nil if there is nothing to ask for, or if another request,
 // which it returns, covers the same or was turned down.
-func (d *Desk) wanted(ctx context.Context, p platform.State, source storage.SourceName, a platform.Assessment, own *storage.Request, others, earlier []storage.Request) (*storage.Revision, *storage.Request, error) {
-	about, s := a.About, a.Settings
-	if about == nil {
+func (d *Desk) wanted(
+	ctx context.Context, state platform.State, source storage.SourceName, a platform.Assessment, related relatedRequests,
+) (rev *storage.Revision, other *storage.Request, err error) {
+	if a.About == nil {
 		return nil, nil, nil
 	}
-	var other *storage.Request
-	held := func(target string) bool {
-		i := slices.IndexFunc(others, func(r storage.Request) bool { return slices.Contains(r.Revision.Targets(r.Source), target) })
-		if i >= 0 {
-			other = &others[i]
-		}
-		return i >= 0
-	}
 	// A part that another request covers is left to that one.
+	settings := a.Settings
 	partsLeft := len(a.Parts)
 	for _, part := range a.Parts {
-		if held(source.Target(part)) {
-			s = slices.DeleteFunc(s, func(s storage.Setting) bool { return s.Key == string(part.Scope) })
-			partsLeft--
+		holder := related.holderOf(source.Target(part))
+		if holder == nil {
+			continue
 		}
+		other = holder
+		settings = slices.DeleteFunc(settings, func(s storage.Setting) bool { return s.Key == string(part.Scope) })
+		partsLeft--
 	}
 	if other != nil && partsLeft == 0 {
 		return nil, other, nil
 	}
 	// This runs at each new count, so the forge is not asked for what is known already.
-	if o, err := about.Propose(s); err == nil {
-		if own != nil && slices.Equal(o.Changes, own.Revision.Changes) {
+	own := related.own
+	if offer, err := a.About.Propose(settings); err == nil {
+		if own != nil && slices.Equal(offer.Changes, own.Revision.Changes) {
 			return &own.Revision, nil, nil
-		} else if i := slices.IndexFunc(earlier, func(r storage.Request) bool { return turnedDown(r, o.Changes) }); i >= 0 {
-			return nil, &earlier[i], nil
+		}
+		for i, r := range related.earlier {
+			if turnedDown(r, offer.Changes) {
+				return nil, &related.earlier[i], nil
+			}
 		}
 	}
 	proposal := storage.Request{Source: source}
 	if own != nil {
 		proposal = *own
 	}
-	rev, err := d.revision(ctx, proposal, p, about, s, "")
-	if err != nil || slices.ContainsFunc(rev.Targets(source), held) {
+	next, err := d.revision(ctx, proposal, state, a.About, settings, "")
+	if err != nil {
 		return nil, other, err
 	}
-	return &rev, nil, nil
+	for _, target := range next.Targets(source) {
+		if holder := related.holderOf(target); holder != nil {
+			return nil, holder, nil
+		}
+	}
+	return &next, nil, nil
 }
 
 func untouched(r storage.Request) bool {
@@ -155,6 +221,7 @@ func withdrawn(r storage.Request) bool {
 // turnedDown reports whether people have said no to these very changes.
 func turnedDown(r storage.Request, changes []quota.Change) bool {
 	_, closed := r.Last(storage.Action(storage.Closed)) // one that was carried out first ends by another step
-	refused := r.State == storage.Denied || r.State == storage.Cancelled && !withdrawn(r) || closed
+	cancelledByPerson := r.State == storage.Cancelled && !withdrawn(r)
+	refused := r.State == storage.Denied || cancelledByPerson || closed
 	return refused && !slices.ContainsFunc(changes, func(c quota.Change) bool { return !slices.Contains(r.Revision.Changes, c) })
 }

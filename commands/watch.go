@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,22 +24,30 @@ func watchUsage() notify.Usage {
 }
 
 func watchCommand() command {
-	return command{Usage: watchUsage(), stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		stop := len(call.Words) > 1 && takeFlag(&call.Words, "stop", "off", "--stop")
-		j, w, err := d.watchOf(ctx, call)
-		if err != nil {
-			return Reply{}, err
-		} else if stop {
-			return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) { return unwatch(tx, j, w) })
-		}
-		m, done, err := j.BeginWatch(&w)
-		if err != nil || done {
-			return Reply{Message: m}, err
-		}
-		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
-			return Reply{Message: m.Then(notify.Watching(w.Started, j.IsService(), w.Place != call.Place, j.Name()))}, tx.AddWatch(w)
-		})
-	}}
+	return command{Usage: watchUsage(), stores: true, changes: true, run: (*Desk).watch}
+}
+
+func (d *Desk) watch(ctx context.Context, call Call) (Reply, error) {
+	stop := false
+	if len(call.Words) > 1 { // a lone word is the job's name
+		stop = takeFlag(&call.Words, "stop", "off", "--stop")
+	}
+	job, w, err := d.watchOf(ctx, call)
+	if err != nil {
+		return Reply{}, err
+	}
+	if stop {
+		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) { return unwatch(tx, job, w) })
+	}
+	m, done, err := job.BeginWatch(&w)
+	if err != nil || done {
+		return Reply{Message: m}, err
+	}
+	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		elsewhere := w.Place != call.Place
+		reply := Reply{Message: m.Then(notify.Watching(w.Started, job.IsService(), elsewhere, job.Name()))}
+		return reply, tx.AddWatch(w)
+	})
 }
 
 func (d *Desk) watchOf(ctx context.Context, call Call) (platform.Watchable, storage.Watch, error) {
@@ -48,27 +55,34 @@ func (d *Desk) watchOf(ctx context.Context, call Call) (platform.Watchable, stor
 		return nil, storage.Watch{}, misuse(watchUsage(), "name one job")
 	}
 	f, err := d.find(ctx, call, call.Words[0])
-	w := storage.Watch{Source: f.viewer.source.Name, Person: call.Person, Place: call.Place.Lasting(), Since: time.Now()}
-	j, isJob := f.Subject.(platform.Watchable)
-	if isJob {
-		w.Subject, isJob = j.WatchedAs()
+	if err != nil {
+		return nil, storage.Watch{}, err
 	}
-	if err == nil && !isJob {
-		err = fmt.Errorf("%s is no job, and only a job can be watched; \"status %s\" says how it stands", f.Name(), f.Name())
+	w := storage.Watch{Source: f.viewer.source.Name, Person: call.Person, Place: call.Place.Lasting(), Since: time.Now()}
+	job, isJob := f.Subject.(platform.Watchable)
+	if isJob {
+		w.Subject, isJob = job.WatchedAs()
+	}
+	if !isJob {
+		err := fmt.Errorf("%s is no job, and only a job can be watched; \"status %s\" says how it stands", f.Name(), f.Name())
+		return nil, storage.Watch{}, err
 	}
 	if d.Store != nil {
 		w.Since = d.Store.Now()
 	}
-	return j, w, err
+	return job, w, nil
 }
 
-func unwatch(tx *storage.Tx, j platform.Watchable, w storage.Watch) (Reply, error) {
+func unwatch(tx *storage.Tx, job platform.Watchable, w storage.Watch) (Reply, error) {
 	all, err := tx.Watches()
+	if err != nil {
+		return Reply{}, err
+	}
 	i := slices.IndexFunc(all, func(o storage.Watch) bool {
 		return o.Source == w.Source && o.Subject == w.Subject && o.Person == w.Person
 	})
-	if err != nil || i < 0 {
-		return Reply{}, cmp.Or(err, fmt.Errorf("you are not watching %s, so there is nothing to stop", j.Name()))
+	if i < 0 {
+		return Reply{}, fmt.Errorf("you are not watching %s, so there is nothing to stop", job.Name())
 	}
 	_, err = tx.MoveWatch(all[i], true)
 	return Reply{Message: notify.Unwatched(w.Subject)}, err
@@ -81,25 +95,25 @@ type News struct {
 	Done    bool
 }
 
-// News looks at every watched job.
+// News looks at every watched job. A source that cannot be read does not hold up the news of the others.
 func (d *Desk) News(ctx context.Context) ([]News, error) {
 	watches, err := storage.Read(ctx, d.Store, (*storage.Tx).Watches)
-	errs := []error{err}
+	if err != nil {
+		return nil, err
+	}
 	var all []News
-	platforms := map[storage.SourceName]platform.State{}
+	var errs []error
+	states := map[storage.SourceName]platform.State{}
 	for _, w := range watches {
-		p, opened := platforms[w.Source]
+		state, opened := states[w.Source]
 		if !opened {
-			p, err = d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
-			platforms[w.Source], errs = p, append(errs, err)
+			state, err = d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
+			if err != nil {
+				errs = append(errs, err)
+			}
+			states[w.Source] = state
 		}
-		n := News{Watch: w}
-		if c, hasJobs := p.(platform.Watcher); hasJobs {
-			n.Message, n.Done = c.Watched(w.Subject).News(&n.Watch)
-		}
-		if len(n.Message.Blocks) == 0 && d.Store.Now().Sub(w.Since) >= longestWatch {
-			n.Message, n.Done = notify.WatchExpired(w.Subject, longestWatch), true
-		}
+		n := d.newsOf(state, w)
 		if len(n.Message.Blocks) > 0 {
 			n.Message.Calls = []storage.Person{w.Person}
 			all = append(all, n)
@@ -108,37 +122,67 @@ func (d *Desk) News(ctx context.Context) ([]News, error) {
 	return all, errors.Join(errs...)
 }
 
+// newsOf has an empty message if there is nothing to tell. A watch expires even while its state is nil.
+func (d *Desk) newsOf(state platform.State, w storage.Watch) News {
+	n := News{Watch: w}
+	if watcher, hasJobs := state.(platform.Watcher); hasJobs {
+		n.Message, n.Done = watcher.Watched(w.Subject).News(&n.Watch)
+	}
+	if len(n.Message.Blocks) == 0 && d.Store.Now().Sub(w.Since) >= longestWatch {
+		n.Message = notify.WatchExpired(w.Subject, longestWatch)
+		n.Done = true
+	}
+	return n
+}
+
 // Await is the watch command for a terminal: it tells each piece of news, and returns after the last.
 func (d *Desk) Await(ctx context.Context, call Call, tell func(prose.Message) error) error {
-	j, w, err := d.watchOf(ctx, call)
+	job, w, err := d.watchOf(ctx, call)
 	if err != nil {
 		return err
 	}
-	m, done, err := j.BeginWatch(&w)
-	if err != nil || done {
-		return cmp.Or(err, tell(m))
-	} else if err := tell(m.Then(notify.Awaiting(w.Started, j.IsService()))); err != nil {
+	m, done, err := job.BeginWatch(&w)
+	if err != nil {
+		_ = tell(m) // the first error is the one to report
 		return err
 	}
-	for stale := false; !done; {
+	if done {
+		return tell(m)
+	}
+	if err := tell(m.Then(notify.Awaiting(w.Started, job.IsService()))); err != nil {
+		return err
+	}
+	return d.tellUntilDone(ctx, w, tell)
+}
+
+// tellUntilDone also tells when contact with the source is lost, and when it is back.
+func (d *Desk) tellUntilDone(ctx context.Context, w storage.Watch, tell func(prose.Message) error) error {
+	toldOfLoss := false
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(time.Second / 2):
 		}
-		p, err := d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
-		c, hasJobs := p.(platform.Watcher)
+		state, err := d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
+		if err != nil {
+			return err
+		}
+		watcher, hasJobs := state.(platform.Watcher)
 		if !hasJobs {
-			return cmp.Or(err, errors.New("the source is no longer a cluster"))
+			return errors.New("the source is no longer a cluster")
 		}
-		if m, done = c.Watched(w.Subject).News(&w); len(m.Blocks) == 0 && stale == (c.LostContact() != "") {
-			continue
-		} else if len(m.Blocks) == 0 {
-			stale, m = !stale, notify.Contact(c.LostContact())
+		m, done := watcher.Watched(w.Subject).News(&w)
+		lost := watcher.LostContact() != ""
+		switch {
+		case len(m.Blocks) > 0:
+			err = tell(m)
+		case lost != toldOfLoss:
+			toldOfLoss = lost
+			err = tell(notify.Contact(watcher.LostContact()))
 		}
-		if err := tell(m); err != nil {
+		if err != nil || done {
 			return err
 		}
 	}
-	return nil
 }

@@ -14,7 +14,10 @@ func whyCommand() command {
 		Examples: []string{"why big-job", "why team-example/big-job details", "why 12.0"},
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		details := len(call.Words) > 1 && takeFlag(&call.Words, "details", "--details")
+		details := false
+		if len(call.Words) > 1 { // a lone word is the job's name
+			details = takeFlag(&call.Words, "details", "--details")
+		}
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one job or pool")
 		}

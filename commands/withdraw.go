@@ -22,8 +22,12 @@ func (d *Desk) Withdraw(ctx context.Context, id storage.RequestID) error {
 	// One site's outage does not hold up the other.
 	patchErr := w.finish(ctx, w.patchPart())
 	ticketErr := w.finish(ctx, w.ticketPart())
-	failure := cmp.Or(patchErr, ticketErr)
-	if failure != nil && ctx.Err() == nil && w.Delay == "" && d.Store.Now().Sub(w.Since) >= time.Minute {
+	failure := patchErr
+	if failure == nil {
+		failure = ticketErr
+	}
+	delayed := failure != nil && ctx.Err() == nil && d.Store.Now().Sub(w.Since) >= time.Minute
+	if delayed && w.Delay == "" {
 		w.Delay = failure.Error()
 	}
 	return errors.Join(failure, w.save(ctx))
@@ -83,18 +87,19 @@ func (w *withdrawing) finish(ctx context.Context, part outletPart) error {
 		return nil
 	}
 	items, err := w.try(ctx, &part)
-	_, passes := errors.AsType[*notify.PassingError](err)
-	if err != nil && (passes || ctx.Err() != nil) && w.Store.Now().Sub(w.Since) < patience {
+	if err != nil && mayPass(ctx, err) && w.Store.Now().Sub(w.Since) < patience {
 		return err
 	}
 	if err != nil {
 		stuck := storage.Withdrawn{Noun: part.noun, Disposal: storage.Stuck, Trouble: err.Error()}
 		if part.item != nil {
-			stuck.Noun, stuck.At = cmp.Or(part.item.Noun, "file"), part.item.At
+			stuck.Noun = cmp.Or(part.item.Noun, "file")
+			stuck.At = part.item.At
 		}
 		items = []storage.Withdrawn{stuck}
 	}
-	part.Done, part.Items = true, items
+	part.Done = true
+	part.Items = items
 	if part.WithdrawalPart == &w.Patch && part.outlet == "" && part.item != nil {
 		w.Applied = w.isApplied(ctx)
 	}
@@ -115,7 +120,8 @@ func (w *withdrawing) try(ctx context.Context, part *outletPart) ([]storage.With
 		if found == nil {
 			return nil, w.awaitSettling(part.outlet, part.attempt.UnsureAt)
 		}
-		part.item, retraction.Item = found, found
+		part.item = found
+		retraction.Item = found
 	}
 	if err := w.awaitSettling(part.outlet, part.UnsureAt); err != nil {
 		return nil, err
@@ -126,8 +132,7 @@ func (w *withdrawing) try(ctx context.Context, part *outletPart) ([]storage.With
 	}
 	items, err := part.withdraw(ctx, retraction)
 	part.UnsureAt = time.Time{}
-	passing, _ := errors.AsType[*notify.PassingError](err)
-	if passing != nil && passing.Unsure || ctx.Err() != nil {
+	if outcomeUnknown(ctx, err) {
 		part.UnsureAt = w.Store.Now()
 	}
 	return items, err
@@ -139,7 +144,8 @@ func (w *withdrawing) awaitSettling(outlet storage.OutletName, unsureAt time.Tim
 	if wait <= 0 {
 		return nil
 	}
-	return &notify.PassingError{Cause: &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", outlet)}}
+	later := &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", outlet)}
+	return &notify.PassingError{Cause: later}
 }
 
 // isApplied reports whether the checkout is known to have the patch's values. No server need have noticed that yet.
@@ -148,11 +154,11 @@ func (w *withdrawing) isApplied(ctx context.Context) bool {
 	if revision.Patch == nil {
 		return false
 	}
-	p, err := w.open(ctx, w.sourceOf(w.request), false)
+	state, err := w.open(ctx, w.sourceOf(w.request), false)
 	if err != nil {
 		_, merged := w.request.Last(storage.Merged)
 		return merged
 	}
-	_, err = w.planPatch(ctx, p, &revision)
+	_, err = w.planPatch(ctx, state, &revision)
 	return errors.Is(err, errNothingToPatch)
 }

@@ -22,7 +22,8 @@ func Words(line string) []string { return grammar.Texts(splitLine(line)) }
 func splitLine(line string) []grammar.Word {
 	line = strings.TrimSpace(fence.ReplaceAllString(line, "$1"))
 	line = prefix.ReplaceAllString(line, "")
-	if fields := strings.Fields(line); len(fields) > 1 && strings.EqualFold(fields[0], "explain") {
+	fields := strings.Fields(line)
+	if len(fields) > 1 && strings.EqualFold(fields[0], "explain") {
 		return []grammar.Word{{Text: "explain"}, {Text: strings.TrimSpace(strings.TrimPrefix(line, fields[0]))}}
 	}
 	return grammar.Split(input.Plain(line))
@@ -46,6 +47,7 @@ func takeOption(words *[]grammar.Word, name string) bool {
 
 // numbered reads an id such as R12, also as r12, #12 or 12.
 func numbered(word, letter string) (int64, bool) {
-	n, err := strconv.ParseInt(strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(word), "#"), letter), 10, 64)
+	id := strings.TrimPrefix(strings.ToUpper(word), "#")
+	n, err := strconv.ParseInt(strings.TrimPrefix(id, letter), 10, 64)
 	return n, err == nil && n > 0
 }

@@ -71,6 +71,13 @@ type Step struct {
 	Note     string
 }
 
+// EffectAwaitedNote is the note of a Live step whose effect is still awaited. In the stored format, any note on such
+// a step means that, and FollowedRequests selects by it.
+const EffectAwaitedNote = "its effect is not known yet"
+
+// AwaitsEffect reports whether the step made its request live before it was known what would come of that.
+func (s Step) AwaitsEffect() bool { return s.Action == Action(Live) && s.Note != "" }
+
 // Request is a wish to move some limits, and its review.
 type Request struct {
 	ID        RequestID
