@@ -2,7 +2,6 @@ package notify
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
@@ -71,7 +70,7 @@ func saying(words string) prose.Text {
 
 // about names a request's subject, unless its title does, and its source if there are several.
 func (v RequestView) about() prose.Text {
-	named := strings.Contains(string(title(v.Revision)), v.Revision.Subject)
+	named := titleNamesSubject(v.Revision)
 	switch {
 	case !named && v.SeveralSources:
 		return prose.Sayf("It is for %s, in the source %s.", v.Revision.Subject, v.Source)

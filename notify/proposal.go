@@ -134,7 +134,7 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 		more.Say("Ticket: " + prose.LinkTo(ticket.At))
 	}
 	what := title(patched)
-	forSubject := prose.When(!strings.Contains(string(what), rev.Subject), prose.Sayf(", for %s", rev.Subject))
+	forSubject := prose.When(!titleNamesSubject(patched), prose.Sayf(", for %s", rev.Subject))
 	p := v.proposal(rev.Patched(), prose.New(prose.Sayf("This is to %s%s.", what, forSubject)), more)
 	if rev.Patch.Toolforge {
 		c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}")

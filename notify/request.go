@@ -3,6 +3,7 @@ package notify
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -46,6 +47,11 @@ func title(rev storage.Revision) prose.Text {
 		}
 		return prose.Sayf("raise the %s quota of %s", prose.Listed(nouns, "and"), first.Scope)
 	}
+}
+
+// titleNamesSubject looks only at the end of the title, where the scope stands, since a job may be named "quota".
+func titleNamesSubject(rev storage.Revision) bool {
+	return strings.HasSuffix(string(title(rev)), " of "+rev.Subject)
 }
 
 // stateText is where a request stands, after its name.

@@ -31,7 +31,7 @@ func LimitName(c quota.Change) prose.Text {
 	case quota.MachineSize:
 		return prose.Sayf("%s of the largest worker", c.Resource)
 	default:
-		return prose.Sayf("%s%s in all", prose.When(VerbFor(c.Resource) == "reserves", "reserved "), prose.Noun(c.Resource))
+		return prose.Sayf("%s%s in all", prose.When(isReserved(c.Resource), "reserved "), prose.Noun(c.Resource))
 	}
 }
 
@@ -74,11 +74,16 @@ func VerbFor(r quota.Resource) prose.Text {
 	switch {
 	case r.Unit() == quota.Count:
 		return "needs"
-	case strings.HasPrefix(string(r), "limits."):
-		return "asks for"
-	default:
+	case isReserved(r):
 		return "reserves"
+	default:
+		return "asks for"
 	}
+}
+
+// isReserved reports whether a quota counts what is set aside for jobs, and not the most that they may use.
+func isReserved(r quota.Resource) bool {
+	return r.Unit() != quota.Count && !strings.HasPrefix(string(r), "limits.")
 }
 
 // Expression shows a setting's value, cut to a length that can be read.

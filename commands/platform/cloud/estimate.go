@@ -56,7 +56,7 @@ func (Platform) Estimate(ctx context.Context, q platform.EstimateQuestion) (plat
 
 // projectsFor lists the projects that a plan may be for. It notes in the view why a source could not be read.
 func projectsFor(ctx context.Context, q platform.EstimateQuestion, view *estimateView) ([]project, error) {
-	wanted := view.Plan.Project
+	wanted := view.Project
 	var choices []project
 	var known []string
 	for _, source := range q.Sources {
@@ -112,7 +112,7 @@ func resolveTypes(ctx context.Context, planned *plan.Plan, choices []project) (g
 		return nil, err
 	}
 	if len(lacking) > 0 {
-		return nil, fmt.Errorf(`Google offers this project no machine type %q; "gcloud compute machine-types list" has those that it does`, lacking[0]) //nolint:staticcheck // a name
+		return nil, fmt.Errorf(`Google offers this project no machine type %q; "gcloud compute machine-types list" has those that it does`, lacking[0])
 	}
 	return types, nil
 }

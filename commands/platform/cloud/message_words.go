@@ -21,12 +21,12 @@ func (Platform) Explain(f quota.Finding) (answer.Explained, bool) {
 		return answer.Explained{}, false
 	}
 	explained := answer.Explained{Finding: f}
-	switch {
-	case f.Cause == quota.StockOut:
+	switch f.Cause {
+	case quota.StockOut:
 		zone := prose.When(f.Detail != "", prose.Sayf(" in %s", f.Detail))
 		explained.Clause = prose.Sayf("%s has run out of this kind of machine%s; no quota is involved", f.Platform, zone)
 		explained.Advice = "Wait, or use another zone or machine type. Neither more quota nor a lower cap would help."
-	case f.Cause == quota.RateLimit:
+	case quota.RateLimit:
 		calls := prose.Either(f.Rule == gce.PerResource, "operations on one disk, image or the like", "API calls")
 		explained.Clause = prose.Sayf("%s is getting too many %s; no machine quota is used up", f.Platform, calls)
 		explained.Advice = "Slow the calls down and try again. The sizes of pools and machines play no part."
