@@ -34,6 +34,7 @@ var (
 	_ platform.Editor      = cluster{}
 )
 
+// Subjects implements platform.State.
 func (c cluster) Subjects(name string) []platform.Subject {
 	var subjects []platform.Subject
 	for _, ref := range c.refs(name) {
@@ -53,7 +54,8 @@ func (c cluster) refs(name string) []kube.Ref {
 		return found
 	}
 	refs := found
-	ownName := strings.ToLower(name[strings.LastIndex(name, "/")+1:])
+	withoutPrefix := name[strings.LastIndex(name, "/")+1:]
+	ownName := strings.ToLower(withoutPrefix)
 	for _, ended := range c.endings.named(ownName) {
 		ref := kube.Ref{Kind: kube.Kind(ended.Kind), Namespace: ended.Scope, Name: ended.Name}
 		isNew := !slices.ContainsFunc(found, func(r kube.Ref) bool { return r.Namespace == ref.Namespace })
@@ -65,6 +67,7 @@ func (c cluster) refs(name string) []kube.Ref {
 	return refs
 }
 
+// NamesFor implements platform.State.
 func (c cluster) NamesFor(v platform.Viewer) []string {
 	var names []string
 	for _, namespace := range c.Namespaces() {
@@ -80,12 +83,16 @@ func (c cluster) NamesFor(v platform.Viewer) []string {
 	return names
 }
 
+// StatusFor implements platform.State.
 func (c cluster) StatusFor(v platform.Viewer) prose.Message { return clusterAnswer(c.Status(), v.Sees) }
 
+// Scopes implements platform.ScopeLister.
 func (c cluster) Scopes() []quota.Scope { return c.Namespaces() }
 
+// NameOfScope implements platform.ScopeFinder.
 func (cluster) NameOfScope(namespace quota.Scope) string { return "namespace/" + string(namespace) }
 
+// Observe implements platform.State.
 func (c cluster) Observe(change quota.Change) platform.Observation {
 	var o platform.Observation
 	o.Amount, o.Known = c.Current(change)
@@ -97,6 +104,7 @@ func (c cluster) Observe(change quota.Change) platform.Observation {
 	return o
 }
 
+// SavedAt implements platform.State.
 func (c cluster) SavedAt() time.Time {
 	if c.Live {
 		return time.Time{}
@@ -104,8 +112,10 @@ func (c cluster) SavedAt() time.Time {
 	return c.AsOf
 }
 
+// HistorySample implements platform.Sampler.
 func (c cluster) HistorySample() (quota.Sample, bool) { return c.Sample() }
 
+// TopicOf implements platform.State.
 func (c cluster) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.Resource) {
 	refs := c.Find(r.About())
 	if len(refs) == 1 {
@@ -122,9 +132,9 @@ func (c cluster) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota
 // Assess diagnoses the job that needs the highest raise which would start it, or else the one with the most errors.
 func (c cluster) Assess(incident storage.Incident) platform.Assessment {
 	const mostJobs = 10
-	lines := slices.SortedStableFunc(slices.Values(incident.Waiting()), func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) })
-	var analysis, sums prose.Message
-	var neediest platform.Subject
+	mostErrorsFirst := func(a, b storage.Line) int { return cmp.Compare(b.Errors, a.Errors) }
+	lines := slices.SortedStableFunc(slices.Values(incident.Waiting()), mostErrorsFirst)
+	var a platform.Assessment
 	var highest quota.Amount
 	for _, line := range lines[:min(len(lines), mostJobs)] {
 		refs := c.Find(line.Subject)
@@ -138,20 +148,23 @@ func (c cluster) Assess(incident storage.Incident) platform.Assessment {
 		}
 		raise, offered := raiseIn(d)
 		helps := offered && len(raise.Left) == 0 && c.Lost == ""
-		needs := d.Trial.Demand[incident.Resource] + 1
-		higher := helps && (needs > highest || needs == highest && j.Name() < neediest.Name())
-		if higher || analysis.Blocks == nil {
-			analysis, sums = prose.Message{Blocks: jobAnswer(jobView{Diagnosis: d, Name: j.Name()}).Blocks}, jobSums(d)
+		needs := d.Trial.Demand[incident.Resource] + 1 // above zero, so that the first job counts
+		winsTie := helps && needs == highest && j.Name() < a.About.Name()
+		higher := helps && needs > highest || winsTie
+		if higher || !a.OfJob {
+			a.Analysis = prose.Message{Blocks: jobAnswer(jobView{Diagnosis: d, Name: j.Name()}).Blocks}
+			a.Sums = jobSums(d)
+			a.OfJob = true
 		}
 		if higher {
-			neediest, highest = j, needs
+			a.About = j
+			highest = needs
 		}
 	}
-	ofJob := analysis.Blocks != nil
-	if !ofJob && c.HasNamespace(incident.Scope) {
-		analysis = c.namespaceStatus(incident.Scope, true)
+	if !a.OfJob && c.HasNamespace(incident.Scope) {
+		a.Analysis = c.namespaceStatus(incident.Scope, true)
 	}
-	return platform.Assessment{Analysis: analysis, Sums: sums, OfJob: ofJob, About: neediest}
+	return a
 }
 
 func (c cluster) namespaceStatus(namespace quota.Scope, named bool) prose.Message {
@@ -166,7 +179,7 @@ func raiseIn(d kube.Diagnosis) (kube.Remedy, bool) {
 	return d.Remedies[i], true
 }
 
-// NotFound says what else than a slip may keep a job from being found in a running cluster.
+// NotFound says what, apart from a typo, may keep a job from being found in a running cluster.
 func (c cluster) NotFound(string, platform.Viewer) platform.NotFound {
 	var hint string
 	switch {
@@ -183,6 +196,7 @@ func (c cluster) NotFound(string, platform.Viewer) platform.NotFound {
 	return platform.NotFound{Hint: hint}
 }
 
+// Uses implements platform.Meter.
 func (c cluster) Uses() (uses []platform.Use) {
 	for _, namespace := range c.Namespaces() {
 		for _, q := range c.NamespaceStatus(namespace).Quotas {

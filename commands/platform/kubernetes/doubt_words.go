@@ -1,6 +1,8 @@
 package kubernetes
 
 import (
+	"slices"
+
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -15,7 +17,8 @@ func inQueue(queue string) prose.Text {
 }
 
 func (j jobWords) doubtHeadline() prose.Text {
-	job, doubt := prose.Plainly(j.Job.Name), j.Doubt
+	job := prose.Plainly(j.Job.Name)
+	doubt := j.Doubt
 	// The trouble may be that of one pod among several.
 	pod := job
 	if doubt.About != j.Job && j.Placed > 1 {
@@ -25,7 +28,8 @@ func (j jobWords) doubtHeadline() prose.Text {
 	case kube.NodeDown:
 		return prose.Sayf("%s is on the worker %s, which is down or unreachable, so I cannot tell whether it runs.", pod, doubt.Name)
 	case kube.NodeGone:
-		return prose.Sayf("%s was given the worker %s, which is %s, so I cannot tell whether it runs.", pod, doubt.Name, prose.Either(j.Live, "gone", "not in the dump"))
+		return prose.Sayf("%s was given the worker %s, which is %s, so I cannot tell whether it runs.",
+			pod, doubt.Name, prose.Either(j.Live, "gone", "not in the dump"))
 	case kube.CannotRun:
 		return prose.Sayf("%s has a worker, but is not running there: %s.", pod, doubt.Name)
 	case kube.Crashing:
@@ -48,7 +52,8 @@ func (j jobWords) doubtHeadline() prose.Text {
 	case kube.BehindGate:
 		return prose.Sayf("%s is held back by the scheduling gate %s, and I cannot tell for how long.", job, doubt.Name)
 	case kube.NotPlaced:
-		return prose.Sayf("%s has %s, for a reason that I do not check.", job, prose.Either(j.Placed > 0, "a pod without a worker", "no worker"))
+		return prose.Sayf("%s has %s, for a reason that I do not check.",
+			job, prose.Either(j.Placed > 0, "a pod without a worker", "no worker"))
 	case kube.NoPodMade:
 		return prose.Sayf("%s lacks a pod, and I cannot tell why none has been made.", job)
 	case kube.OtherController:
@@ -56,9 +61,11 @@ func (j jobWords) doubtHeadline() prose.Text {
 	case kube.HeldByOwner:
 		return prose.Sayf("%s is suspended, and I cannot tell by whom or for how long.", job)
 	case kube.MayWantMore:
-		return prose.Sayf("I cannot tell whether %s has all its pods: it has %s on workers, but I do not read a %s.", job, prose.Number(j.Placed), doubt.About.Kind)
+		return prose.Sayf("I cannot tell whether %s has all its pods: it has %s on workers, but I do not read a %s.",
+			job, prose.Number(j.Placed), doubt.About.Kind)
 	case kube.MayGoOn:
-		return prose.Sayf("I cannot tell whether %s is over: none of its pods runs now, but I do not read a %s, and it may want more.", job, doubt.About.Kind)
+		return prose.Sayf("I cannot tell whether %s is over: none of its pods runs now, but I do not read a %s, and it may want more.",
+			job, doubt.About.Kind)
 	default:
 		return j.relativeHeadline()
 	}
@@ -114,7 +121,7 @@ func (j jobWords) nextLook() prose.Text {
 func (j jobWords) doubtCaveats() []prose.Text {
 	var caveats []prose.Text
 	for _, g := range j.Gaps {
-		mayBeCause := g.Kind == kube.OtherScheduler || g.Kind == kube.DeviceClaims || g.Kind == kube.VolumeUnchecked || g.Kind == kube.OneNamespace
+		mayBeCause := slices.Contains([]kube.GapKind{kube.OtherScheduler, kube.DeviceClaims, kube.VolumeUnchecked, kube.OneNamespace}, g.Kind)
 		if mayBeCause && j.Doubt.Kind == kube.NotPlaced {
 			caveats = append(caveats, j.gap(g))
 		}

@@ -28,11 +28,15 @@ func (l *Live) endings(ctx context.Context, source platform.Source) endings {
 	}
 	_ = l.Record(ctx, source.Name, source.Store) // the schedule reports what is wrong
 	named := func(name string) []storage.EndedJob {
-		jobs, _ := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]storage.EndedJob, error) { return tx.EndedJobs(source.Name, name) })
+		jobs, _ := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]storage.EndedJob, error) {
+			return tx.EndedJobs(source.Name, name)
+		})
 		return jobs
 	}
 	of := func(job kube.Ref) []kube.Record {
-		bodies, _ := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]json.RawMessage, error) { return tx.Endings(source.Name, keyOf(job)) })
+		bodies, _ := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]json.RawMessage, error) {
+			return tx.Endings(source.Name, keyOf(job))
+		})
 		return decodeRecords(bodies)
 	}
 	return endings{named: named, of: of}
@@ -72,7 +76,8 @@ func (l *Live) Record(ctx context.Context, source storage.SourceName, store *sto
 		if err != nil {
 			return err
 		}
-		if err := store.Update(ctx, func(tx *storage.Tx) error { return tx.AddEndings(source, encoded) }); err != nil {
+		err = store.Update(ctx, func(tx *storage.Tx) error { return tx.AddEndings(source, encoded) })
+		if err != nil {
 			return err
 		}
 		l.unstored = l.unstored[n:]
@@ -105,7 +110,7 @@ func encodeRecords(records []kube.Record) ([]storage.Ending, error) {
 func decodeRecords(bodies []json.RawMessage) []kube.Record {
 	records := make([]kube.Record, len(bodies))
 	for i, body := range bodies {
-		if json.Unmarshal(body, &records[i]) != nil {
+		if err := json.Unmarshal(body, &records[i]); err != nil {
 			return nil
 		}
 	}

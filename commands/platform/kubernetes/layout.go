@@ -14,6 +14,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// FileOf implements platform.Editor.
 func (c cluster) FileOf(scope quota.Scope) (platform.File, bool) {
 	f, found := c.source.FileFor(scope)
 	// A file whose name has the scope in it is that scope's own.
@@ -24,6 +25,7 @@ func (c cluster) FileOf(scope quota.Scope) (platform.File, bool) {
 	return f, found
 }
 
+// OpenFile implements platform.Editor.
 func (c cluster) OpenFile(where platform.File, text []byte) (*patch.File, platform.Layout, error) {
 	file, err := patch.Open(text)
 	switch {
@@ -49,12 +51,14 @@ type manifestLayout struct {
 	where   platform.File
 }
 
+// Edit implements platform.Layout.
 func (l manifestLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	changes := withCarried(rev)
 	ownFile := l.where.Scope == string(changes[0].Scope)
 	return kube.EditManifests(file, changes, ownFile)
 }
 
+// Vouch implements platform.Layout.
 func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	if len(l.cluster.alsoNamedFor(l.where, s)) > 0 {
 		// The file is not the scope's own after all, so an object must name its namespace.
@@ -75,6 +79,7 @@ func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
 // toolforgeLayout is the values of Toolforge's maintain-kubeusers.
 type toolforgeLayout struct{ cluster cluster }
 
+// Edit implements platform.Layout.
 func (l toolforgeLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	// One number there sets two limits, and the reviewer must see both.
 	rev.Changes = quota.Merge(slices.Concat(rev.Changes, l.cluster.TieToolforge(rev.Patched())))
@@ -82,6 +87,7 @@ func (l toolforgeLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.
 	return kube.EditToolforge(file, withCarried(rev), notify.Task(*rev))
 }
 
+// Vouch implements platform.Layout.
 func (l toolforgeLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	return s.CheckAmounts(ctx, l.cluster, kube.ToolforgeValue)
 }
@@ -92,6 +98,7 @@ type valuesLayout struct {
 	where   platform.File
 }
 
+// Edit implements platform.Layout.
 func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	changes := withCarried(rev)
 	scope := changes[0].Scope
@@ -107,6 +114,7 @@ func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edi
 	return kube.EditValues(file, changes, paths)
 }
 
+// Vouch implements platform.Layout.
 func (l valuesLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	own := s.Changes[0].Scope
 	paths := valuePaths(l.where, own)
@@ -143,10 +151,10 @@ func valuePaths(f platform.File, scope quota.Scope) kube.ValuePaths {
 
 // splitPath cuts a dotted path at its dots, except those written "\.", as Helm's --set does.
 func splitPath(dotted, scope string) []string {
-	const held = "\x00"
-	keys := strings.Split(strings.ReplaceAll(dotted, `\.`, held), ".")
+	const escapedDot = "\x00"
+	keys := strings.Split(strings.ReplaceAll(dotted, `\.`, escapedDot), ".")
 	for i, key := range keys {
-		keys[i] = strings.NewReplacer(held, ".", platform.ScopeMark, scope).Replace(key)
+		keys[i] = strings.NewReplacer(escapedDot, ".", platform.ScopeMark, scope).Replace(key)
 	}
 	return keys
 }

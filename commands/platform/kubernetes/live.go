@@ -39,7 +39,14 @@ type Follower interface {
 
 // Prometheus knows a cluster's free room from before the bot did.
 type Prometheus interface {
-	Samples(ctx context.Context, from, to time.Time, step time.Duration, present []*quota.Profile, resources []quota.Resource) ([]quota.Sample, error)
+	Samples(
+		ctx context.Context,
+		from,
+		to time.Time,
+		step time.Duration,
+		present []*quota.Profile,
+		resources []quota.Resource,
+	) ([]quota.Sample, error)
 }
 
 // Start follows the cluster until ctx ends. The function that it returns waits for that.
@@ -63,7 +70,8 @@ func (l *Live) Past(ctx context.Context) (*platform.Past, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := (&Snapshot{Cluster: c}).Stale(); err != nil {
+	present := Snapshot{Cluster: c}
+	if err := present.Stale(); err != nil {
 		return nil, err
 	}
 	profiles := c.Profiles()
@@ -86,7 +94,9 @@ func (c cluster) Check(ctx context.Context) notify.Checks {
 		checks.Add(notify.Doubted, "only the namespace %s may be read, so free room is unknown and no history is kept", c.Only)
 	}
 	if len(c.Refused) > 0 {
-		checks.Add(notify.Doubted, "these kinds may not be read: %s; docs/kubernetes-rbac.yaml grants them", strings.Join(input.Strings(c.Refused), ", "))
+		checks.Add(notify.Doubted,
+			"these kinds may not be read: %s; docs/kubernetes-rbac.yaml grants them",
+			strings.Join(input.Strings(c.Refused), ", "))
 	}
 	if c.live.Prometheus == nil {
 		return checks
@@ -96,7 +106,8 @@ func (c cluster) Check(ctx context.Context) notify.Checks {
 	case err != nil:
 		checks.Add(notify.Broken, "%v", err)
 	case len(samples) == 0:
-		checks.Add(notify.Broken, "Prometheus has no nodes and pods from the last hour; it needs kube-state-metrics v2, and labels must match this cluster's series")
+		checks.Add(notify.Broken,
+			"Prometheus has no nodes and pods from the last hour; it needs kube-state-metrics v2, and labels must match this cluster's series")
 	default:
 		checks.Add(notify.Passed, "Prometheus has its nodes and pods")
 	}

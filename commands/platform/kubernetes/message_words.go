@@ -66,7 +66,9 @@ func adviceOn(f quota.Finding) prose.Text {
 }
 
 func workersThat(f quota.Finding) prose.Text {
-	return prose.Either(f.Machines == 0, "some workers", prose.Counted(f.Machines, "worker")) + " " + barred(f.Rule, f.Detail, f.Machines != 1)
+	return prose.Either(f.Machines == 0,
+		"some workers",
+		prose.Counted(f.Machines, "worker")) + " " + barred(f.Rule, f.Detail, f.Machines != 1)
 }
 
 // reported is a clause that says what a message reports.
@@ -78,12 +80,14 @@ func reported(f quota.Finding) prose.Text {
 	r := f.Resource
 	asked := prose.Either(f.Asked != nil, prose.SizeOf(r, answer.OrZero(f.Asked)), prose.Noun(r))
 	limit := prose.When(f.Limit != nil, prose.Size(r, answer.OrZero(f.Limit)))
-	if clause := brokenRule(f.Rule, theJob, f.Name, asked, limit); clause != "" {
+	clause := brokenRule(f.Rule, ruleSubject{words: "the job", possessive: "the job's", wholeJob: true}, f.Name, asked, limit)
+	if clause != "" {
 		return clause
 	}
 	switch f.Rule {
 	case kube.MustSpecify:
-		return prose.Sayf("the job leaves out settings that are required here: %s", strings.NewReplacer(" for: ", " of its container ", "; ", ", ").Replace(f.Detail))
+		missing := strings.NewReplacer(" for: ", " of its container ", "; ", ", ").Replace(f.Detail)
+		return prose.Sayf("the job leaves out settings that are required here: %s", missing)
 	case kube.LimitRatio:
 		return prose.Sayf("the job's limit of %s may be at most %s times its request", r, f.Detail)
 	case kube.QuotaNotReady:
@@ -101,8 +105,10 @@ func reported(f quota.Finding) prose.Text {
 	case f.Cause == quota.NoEligibleMachine:
 		return "the job has nowhere to run: " + workersThat(f)
 	case f.Cause == quota.NoRoomNow:
-		return prose.Sayf("%s %s %s", prose.Either(f.Machines == 0, "the workers", prose.Counted(f.Machines, "worker")), prose.Either(f.Machines == 1, "has", "have"),
-			prose.Either(r == kube.Pods, "no place for another pod", prose.Sayf("too little free %s for the job", r)))
+		workers := prose.Either(f.Machines == 0, "the workers", prose.Counted(f.Machines, "worker"))
+		have := prose.Either(f.Machines == 1, "has", "have")
+		lack := prose.Either(r == kube.Pods, "no place for another pod", prose.Sayf("too little free %s for the job", r))
+		return prose.Sayf("%s %s %s", workers, have, lack)
 	case f.Limit == nil || f.Asked == nil || f.Used == nil:
 		return prose.Sayf("the job does not fit in what is left of its quota%s", prose.When(r != "", " of "+prose.Noun(r)))
 	default:

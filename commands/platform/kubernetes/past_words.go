@@ -16,7 +16,8 @@ func (j jobWords) chart() *prose.Image {
 
 // noPast says why there are no figures of the past.
 func (j jobWords) noPast() prose.Text {
-	if covered := j.Past.Covered(); covered >= time.Minute {
+	covered := j.Past.Covered()
+	if covered >= time.Minute {
 		return prose.Sayf("I have only %s of this cluster's history", prose.Duration(covered))
 	}
 	return "I have no history of this cluster"
@@ -24,16 +25,25 @@ func (j jobWords) noPast() prose.Text {
 
 // past adds which sizes would have done better.
 func (j jobWords) past(predict bool) []prose.Text {
-	o, r := *j.Outlook, j.Scarce
+	o := *j.Outlook
+	r := j.Scarce
 	sentences := answer.HowItFared(o, r, j.Trial.Demand[r], predict)
 	if j.PastWithRest {
-		sentences = []prose.Text{answer.UsualPeak(o, r, answer.RoomiestWithRest), "On such a worker, " + answer.HowOften(o, prose.Size(r, j.Trial.Demand[r]), predict)}
+		sentences = []prose.Text{
+			answer.UsualPeak(o, r, answer.RoomiestWithRest),
+			"On such a worker, " + answer.HowOften(o, prose.Size(r, j.Trial.Demand[r]), predict),
+		}
 	}
-	return append(sentences, j.smallerSizes(),
-		prose.When(o.Overstated > 0, prose.Sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.",
-			prose.Either(o.Overstated == o.Covered, "That history", prose.Percent(quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered)))+" of that history"))),
-		prose.When(j.PastIgnoresPods, "They leave out the job's rules about other pods, which can only make room rarer."),
-	)
+	sentences = append(sentences, j.smallerSizes())
+	if o.Overstated > 0 {
+		share := quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered))
+		part := prose.Either(o.Overstated == o.Covered, "That history", prose.Percent(share)+" of that history")
+		sentences = append(sentences, prose.Sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.", part))
+	}
+	if j.PastIgnoresPods {
+		sentences = append(sentences, "They leave out the job's rules about other pods, which can only make room rarer.")
+	}
+	return sentences
 }
 
 // smallerSizes gives those that had room half of the time and nearly always, where the job's own did not.

@@ -67,7 +67,8 @@ func (Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
 		}
 	}
 	if cluster.Empty() {
-		return nil, fmt.Errorf("%s holds no Kubernetes nodes or jobs, no worker pools and no Google quotas; save a dump with: %s", files.Path, kube.DumpCommand)
+		return nil, fmt.Errorf("%s holds no Kubernetes nodes or jobs, no worker pools and no Google quotas; save a dump with: %s",
+			files.Path, kube.DumpCommand)
 	}
 	return &Snapshot{Cluster: cluster}, nil
 }

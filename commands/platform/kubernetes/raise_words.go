@@ -12,7 +12,8 @@ import (
 // raiseAdvice is the reasoning for a request's changes, with a warning for each way in which they may not help.
 func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) prose.Message {
 	j := jobWords{d}
-	if i := slices.IndexFunc(changes, func(c quota.Change) bool { return c.Kind == quota.MachineSize }); i >= 0 {
+	i := slices.IndexFunc(changes, func(c quota.Change) bool { return c.Kind == quota.MachineSize })
+	if i >= 0 {
 		return j.biggerWorkers(changes, changes[i])
 	}
 	var m prose.Message
@@ -25,7 +26,8 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	}
 	trial := j.Trial.With(changes)
 	left := trial.Blockers()
-	trouble, tooFew := j.trouble(trial), j.tooFewAtOnce(trial)
+	trouble := j.trouble(trial)
+	tooFew := j.tooFewAtOnce(trial)
 	m.Warn(tooFew)
 	if trouble != "" && (tooFew == "" || len(left) > 0) { // or both would tell of the same total
 		m.Warn("even with this, " + trouble)
@@ -35,7 +37,13 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 		passes = prose.Sayf("%s would pass every limit%s.", j.planned(), prose.When(trouble == "" && trial.KnowsRoom(), " and start now"))
 	}
 	m.Say(passes, j.total(changes, j.shareOfCluster))
-	m.List(prose.Hint, prose.When(!concurrent && j.Copies == 1, prose.Sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.", prose.Number(j.Copies), j.Copies+1)))
+	if !concurrent && j.Copies == 1 {
+		m.List(
+			prose.Hint,
+			prose.Sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.",
+				prose.Number(j.Copies), j.Copies+1),
+		)
+	}
 	m.Say(j.judgement(left, false)...)
 	m.Say(append(j.caveats(), stale(j.Sight), prose.When(j.Live, answer.AsOf(j.AsOf)))...)
 	return m
@@ -45,9 +53,12 @@ func (j jobWords) biggerWorkers(changes []quota.Change, bigger quota.Change) pro
 	raised := j.Diagnosis
 	raised.Trial = j.Trial.With(changes)
 	withWorker := raised.WithMachine(bigger)
-	m := prose.New(prose.Sayf("%s in %s needs %s free on one worker.", j.planned(), j.Job.Namespace, prose.SizeOf(j.Focus, j.Trial.Demand[j.Focus])))
+	m := prose.New(prose.Sayf("%s in %s needs %s free on one worker.",
+		j.planned(), j.Job.Namespace, prose.SizeOf(j.Focus, j.Trial.Demand[j.Focus])))
 	m.Say(j.judgement(raised.Trial.Blockers(), false)...)
-	m.Say(prose.Sayf("I tried it with one more worker, empty, that offers %s to jobs. %s", prose.SizeOf(bigger.Resource, bigger.New), j.outcome(withWorker.Blockers(), withWorker.Copies())))
+	outcome := j.outcome(withWorker.Blockers(), withWorker.Copies())
+	m.Say(prose.Sayf("I tried it with one more worker, empty, that offers %s to jobs. %s",
+		prose.SizeOf(bigger.Resource, bigger.New), outcome))
 	return m
 }
 
@@ -66,22 +77,4 @@ func (j jobWords) tooFewAtOnce(t quota.Trial) prose.Text {
 			prose.Number(j.Copies), prose.SizeOf(c.Resource, together), others, prose.Size(c.Resource, c.Limit), prose.Number(max(c.Limit-c.Used, 0)/c.Asked))
 	}
 	return ""
-}
-
-// aboveCluster is a clause on a total that all the workers together could not give.
-func (j jobWords) aboveCluster(c quota.Change) prose.Text {
-	capacity := j.Trial.Capacity(c.Resource.Base())
-	if c.Kind != quota.TotalQuota || capacity == 0 || c.New <= capacity {
-		return ""
-	}
-	return prose.Sayf("a total of %s is more than the %s that the workers have together", prose.Size(c.Resource, c.New), prose.SizeOf(c.Resource, capacity))
-}
-
-// shareOfCluster holds a new total against the size of the cluster, unless it is above that.
-func (j jobWords) shareOfCluster(c quota.Change) prose.Text {
-	capacity := j.Trial.Capacity(c.Resource.Base())
-	if c.Kind != quota.TotalQuota || c.New > capacity {
-		return ""
-	}
-	return prose.Sayf("A total of %s is %s of the %s that the workers have together.", prose.Size(c.Resource, c.New), prose.Percent(quota.ShareOf(c.New, capacity)), prose.SizeOf(c.Resource, capacity))
 }

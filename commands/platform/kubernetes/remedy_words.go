@@ -10,45 +10,6 @@ import (
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
-// key is the name that the user writes a setting under.
-func key(s kube.Setting) string {
-	if s.Toolforge && s.Resource == quota.Memory {
-		return "mem"
-	}
-	return string(s.Resource)
-}
-
-// written is the line to write.
-func written(s kube.Setting) prose.Text {
-	return prose.Sayf("`%s: %s`", key(s), s.Resource.Unit().Literal(s.Size))
-}
-
-// place says where a setting goes.
-func place(s kube.Setting) prose.Text {
-	if s.Toolforge {
-		return prose.Sayf("in jobs.yaml, or as `--%s %s` on the command line", key(s), s.Resource.Unit().Literal(s.Size))
-	}
-	of := prose.Either(s.Container == "", " of the pod", prose.When(!s.Only, prose.Sayf(" of its container %s", s.Container)))
-	switch {
-	case s.Request == s.Limit:
-		return prose.Sayf("under both `requests` and `limits`%s", of)
-	case s.Size == s.Request:
-		return prose.Sayf("under `requests`%s", of)
-	default:
-		return prose.Sayf("under `limits`%s", of)
-	}
-}
-
-// placed writes settings, each run of them with where it goes.
-func placed(settings []kube.Setting) prose.Text {
-	var parts []prose.Text
-	for i, s := range settings {
-		last := i+1 == len(settings) || place(settings[i+1]) != place(s)
-		parts = append(parts, written(s)+prose.When(last, " "+place(s)))
-	}
-	return prose.Listed(parts, "and")
-}
-
 func (j jobWords) remedies(subject string) []prose.Text {
 	return prose.Each(j.Remedies, func(r kube.Remedy) prose.Text { return j.remedy(r, subject) })
 }
@@ -59,7 +20,10 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 	case kube.Shrink:
 		return j.shrink(r)
 	case kube.Enlarge:
-		return prose.Sayf("It needs more than %s. Try %s %s. %s", prose.Size(quota.Memory, j.Killed.Limit), written(r.Settings[0]), place(r.Settings[0]), outcome) + j.enlarged(r, subject)
+		larger := r.Settings[0]
+		try := prose.Sayf("It needs more than %s. Try %s %s. %s",
+			prose.Size(quota.Memory, j.Killed.Limit), written(larger), place(larger), outcome)
+		return try + j.enlarged(r, subject)
 	case kube.Correct:
 		return prose.Sayf("Write %s. %s", placed(r.Settings), outcome)
 	case kube.Recreate:
@@ -70,19 +34,39 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 	case kube.DropPriority:
 		return prose.Sayf("That quota counts only jobs of its priority class. If it can do without, take out `priorityClassName: %s`. %s", r.Old, outcome)
 	case kube.StopOtherJobs:
-		return "Wait for your other jobs to end, or stop one. " + prose.Either(len(r.Left) > 0, outcome, prose.Either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself."))
+		if len(r.Left) == 0 {
+			outcome = prose.Either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself.")
+		}
+		return "Wait for your other jobs to end, or stop one. " + outcome
 	case kube.DeleteOldJobs:
 		return prose.Sayf("That quota counts what has finished too, until it is deleted. Delete a job that you no longer need; `kubectl get jobs,pods -n %s` lists them. %s",
 			prose.QuoteName(j.Job.Namespace), outcome)
 	case kube.Wait:
-		return prose.Either(j.Scaling.State == kube.MayGrow, "If you leave it, it starts by itself if room comes free or is added.", "If you leave it, it starts by itself once there is room.") + prose.When(j.Outlook == nil && !j.Scaling.Adds(), " "+j.noPast()+", so I cannot say how soon.")
+		return j.wait()
 	case kube.RaiseLimits:
-		return prose.Sayf("Ask for higher limits (%s): `/request %s`\n%s", prose.Listed(prose.Each(answer.WithoutTwins(r.Changes), answer.ChangeText), "and"), j.requestWords(subject), outcome)
+		return j.askForRaise(r.Changes, subject, outcome)
 	default:
-		needed, bigger := max(j.Settings[j.Focus].Size, j.Trial.Demand[j.Focus]), r.Changes[0]
-		return prose.Sayf("If it needs all %s, ask for bigger workers: `/request %s %s`%s", prose.Size(j.Focus, needed), j.requestWords(subject),
-			prose.Quote(workersKey(bigger.Resource)+"="+bigger.Resource.Unit().Literal(bigger.New)), prose.When(len(r.Left) > 0, "\n"+outcome))
+		needed := max(j.Settings[j.Focus].Size, j.Trial.Demand[j.Focus])
+		bigger := r.Changes[0]
+		setting := prose.Quote(workersKey(bigger.Resource) + "=" + bigger.Resource.Unit().Literal(bigger.New))
+		return prose.Sayf("If it needs all %s, ask for bigger workers: `/request %s %s`%s",
+			prose.Size(j.Focus, needed), j.requestWords(subject), setting, prose.When(len(r.Left) > 0, "\n"+outcome))
 	}
+}
+
+func (j jobWords) wait() prose.Text {
+	starts := prose.Either(j.Scaling.State == kube.MayGrow,
+		"If you leave it, it starts by itself if room comes free or is added.",
+		"If you leave it, it starts by itself once there is room.")
+	if j.Outlook != nil || j.Scaling.Adds() {
+		return starts
+	}
+	return starts + " " + j.noPast() + ", so I cannot say how soon."
+}
+
+func (j jobWords) askForRaise(changes []quota.Change, subject string, more prose.Text) prose.Text {
+	limits := prose.Each(answer.WithoutTwins(changes), answer.ChangeText)
+	return prose.Sayf("Ask for higher limits (%s): `/request %s`\n%s", prose.Listed(limits, "and"), j.requestWords(subject), more)
 }
 
 // enlarged says how often the larger size had room, and how to get it past the limits.
@@ -94,11 +78,11 @@ func (j jobWords) enlarged(r kube.Remedy, subject string) prose.Text {
 	if r.Fitted != nil && j.Outlook != nil {
 		fitted = prose.Sayf(" That size had room %s of %s.", prose.Percent(*r.Fitted), answer.OnRecord(*j.Outlook))
 	}
-	limited := slices.ContainsFunc(r.Left, func(b quota.Blocker) bool { return b.Cause == quota.OverJobCap || b.Cause == quota.OverQuota })
-	if !limited {
+	if !hasCause(r.Left, quota.OverJobCap, quota.OverQuota) {
 		return fitted
 	}
-	return fitted + prose.Sayf("\nTo ask for higher limits: `/request %s %s`", prose.QuoteName(subject), prose.KeyValue(quota.Memory, r.Settings[0].Size))
+	return fitted + prose.Sayf("\nTo ask for higher limits: `/request %s %s`",
+		prose.QuoteName(subject), prose.KeyValue(quota.Memory, r.Settings[0].Size))
 }
 
 func workersKey(r quota.Resource) string {
@@ -122,9 +106,11 @@ func (j jobWords) requestWords(subject string) string {
 
 // outcome says what a remedy leaves unsolved.
 func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) prose.Text {
-	if len(left) > 1 && !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Cause != quota.OverJobCap && b.Cause != quota.OverQuota }) {
+	isOtherWall := func(b quota.Blocker) bool { return b.Cause != quota.OverJobCap && b.Cause != quota.OverQuota }
+	if len(left) > 1 && !slices.ContainsFunc(left, isOtherWall) {
 		return "That alone would not start it: it would need higher limits too."
-	} else if len(left) > 0 {
+	}
+	if len(left) > 0 {
 		after := j
 		after.Blockers = left
 		return prose.Sayf("That alone would not start it: %s.", prose.Joined(prose.Each(answer.DistinctWalls(left), after.wall), "; "))
@@ -135,14 +121,19 @@ func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) prose.Text 
 	if !j.Trial.KnowsRoom() {
 		return "Whether a worker has room for it then is unknown."
 	}
-	return prose.Sentence(prose.Either(j.Copies > 1, j.some(starts), "it") + prose.Either(j.UpperBound(), " should then start", " would then start"))
+	who := prose.Either(j.Copies > 1, j.some(starts), "it")
+	verb := prose.Either(j.UpperBound(), " should then start", " would then start")
+	return prose.Sentence(who + verb)
 }
 
 // some says how many of several pods would start. Above one it is a bound, since their own rules may keep them apart.
 func (j jobWords) some(starts quota.Amount) prose.Text {
 	pods := prose.Either(j.Placed > 0 && j.State != kube.Planned, "waiting pods", "pods")
-	return prose.Either(starts >= j.Copies, prose.Sayf("up to all %s of its %s", prose.Number(j.Copies), pods),
-		prose.Sayf("only %s of its %s %s", prose.Either(starts > 1, "up to "+prose.Number(starts), "one"), prose.Number(j.Copies), pods))
+	if starts >= j.Copies {
+		return prose.Sayf("up to all %s of its %s", prose.Number(j.Copies), pods)
+	}
+	few := prose.Either(starts > 1, "up to "+prose.Number(starts), "one")
+	return prose.Sayf("only %s of its %s %s", few, prose.Number(j.Copies), pods)
 }
 
 func (j jobWords) shrink(r kube.Remedy) prose.Text {
@@ -150,19 +141,12 @@ func (j jobWords) shrink(r kube.Remedy) prose.Text {
 	var first kube.Setting
 	if len(r.Settings) > 0 {
 		first = r.Settings[0]
-		starts := prose.Either(len(r.Left) > 0, "it would wait its turn", prose.Either(j.UpperBound(), "should start now", "starts now"))
-		switch {
-		case j.Trial.Undecided:
-			starts = "the most that your limits allow now; I cannot tell whether it would start"
-		case !j.Trial.KnowsRoom():
-			starts = "the most that your limits allow now; whether a worker has room for it is unknown"
-		case j.Copies > 1 && len(r.Left) == 0:
-			starts = j.some(r.Starts) + " would start now"
-		}
+		sizes := prose.Either(len(r.Settings) > 1, placed(r.Settings), written(first))
+		starts := j.startsIfShrunk(r)
 		if r.Fitted != nil && r.Steady == nil {
 			starts += prose.Sayf(", and had room %s of the time", prose.Percent(*r.Fitted))
 		}
-		options = append(options, prose.Sayf("%s (%s)", prose.Either(len(r.Settings) > 1, placed(r.Settings), written(first)), starts))
+		options = append(options, prose.Sayf("%s (%s)", sizes, starts))
 	} else {
 		first = r.Steady.Setting
 	}
@@ -170,8 +154,9 @@ func (j jobWords) shrink(r kube.Remedy) prose.Text {
 		options = append(options, prose.Sayf("%s (had room %s of the time)", written(r.Steady.Setting), prose.Percent(r.Steady.Fitted)))
 	}
 	killed := first.Resource == quota.Memory && first.Limit == first.Size
+	where := prose.When(len(r.Settings) <= 1, prose.Sayf(" Write it %s.", place(first)))
 	lines := []prose.Text{
-		prose.Sayf("If it can do with less, ask for %s.%s", prose.Listed(options, "or"), prose.When(len(r.Settings) <= 1, prose.Sayf(" Write it %s.", place(first)))),
+		prose.Sayf("If it can do with less, ask for %s.%s", prose.Listed(options, "or"), where),
 		prose.When(killed, "It is killed if it uses more than that; splitting it or using temporary files helps."),
 	}
 	if j.State == kube.Pending || j.State == kube.NoPod {
@@ -180,13 +165,33 @@ func (j jobWords) shrink(r kube.Remedy) prose.Text {
 	return prose.Joined(lines, "\n")
 }
 
+func (j jobWords) startsIfShrunk(r kube.Remedy) prose.Text {
+	switch {
+	case j.Trial.Undecided:
+		return "the most that your limits allow now; I cannot tell whether it would start"
+	case !j.Trial.KnowsRoom():
+		return "the most that your limits allow now; whether a worker has room for it is unknown"
+	case len(r.Left) > 0:
+		return "it would wait its turn"
+	case j.Copies > 1:
+		return j.some(r.Starts) + " would start now"
+	case j.UpperBound():
+		return "should start now"
+	default:
+		return "starts now"
+	}
+}
+
 // replace says how to get rid of the job that waits. Jobs and pods cannot be resized in place.
 func (j jobWords) replace(holds *quota.Check) prose.Text {
 	namespace := prose.QuoteName(j.Job.Namespace)
 	var why prose.Text
 	if holds != nil {
-		why = prose.Sayf(", as it holds %s", prose.Either(holds.Resource.Unit() == quota.Count,
-			prose.Sayf("%s of your %s", prose.Number(holds.Used), prose.SizeOf(holds.Resource, holds.Limit)), prose.Range(holds.Resource, holds.Used, holds.Limit, " of your ")))
+		held := prose.Range(holds.Resource, holds.Used, holds.Limit, " of your ")
+		if holds.Resource.Unit() == quota.Count {
+			held = prose.Sayf("%s of your %s", prose.Number(holds.Used), prose.SizeOf(holds.Resource, holds.Limit))
+		}
+		why = prose.Sayf(", as it holds %s", held)
 	}
 	remove := prose.Sayf("`kubectl delete %s -n %s`", j.waitingObjects(), namespace)
 	running := prose.When(j.Placed > 0, prose.Sayf(" (that also stops the %s that it has running)", prose.Counted(j.Placed, "pod")))
@@ -194,7 +199,8 @@ func (j jobWords) replace(holds *quota.Check) prose.Text {
 	case j.Maker.Name != "" && j.Maker != j.Owner:
 		return prose.Sayf("Make the change in its %s %s, which would undo one made here.", j.Maker.Kind, j.Maker.Name)
 	case j.Job.Kind == kube.Pod && j.Owner.Kind != kube.Pod && !j.Toolforge && j.Waiting.Kind == kube.Pod:
-		return prose.Sayf("Make the change in its %s %s, or in whatever made that. Then delete the waiting pod%s: %s", j.Owner.Kind, j.Owner.Name, why, remove)
+		return prose.Sayf("Make the change in its %s %s, or in whatever made that. Then delete the waiting pod%s: %s",
+			j.Owner.Kind, j.Owner.Name, why, remove)
 	case j.Toolforge && j.Owner.Kind != kube.Pod:
 		return prose.Sayf("Delete the waiting job first%s%s: `toolforge jobs delete %s`", running, why, prose.QuoteName(j.Owner.Name))
 	case j.Waiting.Kind == kube.Job || j.Owner.Kind == kube.Pod:

@@ -8,11 +8,12 @@ import (
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
-// jobReport is Job for programs.
+// jobReport is jobAnswer for programs.
 func jobReport(v jobView) answer.Report {
 	j := jobWords{v.Diagnosis}
 	r := answer.NewReport(j.Job.String(), j.Verdict, j.headline(), j.remedies(v.Name))
-	r.AsOf, r.UpperBound = j.AsOf, j.UpperBound() && j.LargestNow != nil
+	r.AsOf = j.AsOf
+	r.UpperBound = j.UpperBound() && j.LargestNow != nil
 	r.AddFindings(j.Reported)
 	if j.Doubt != nil {
 		r.Doubt = answer.Doubt(j.Doubt.Kind)
@@ -23,8 +24,18 @@ func jobReport(v jobView) answer.Report {
 	for _, b := range j.Blockers {
 		r.Blockers = append(r.Blockers, answer.BlockerOf(b))
 	}
-	if cause, cloud := j.Scaling.Cause(), j.Scaling.Cloud; cause != "" {
-		r.Blockers = append(r.Blockers, answer.Blocker{Cause: cause, Rule: "autoscaler", Name: j.Scaling.Pool, Resource: cloud.Resource, Scope: cloud.Region, Limit: answer.Figure(cloud.Resource, cloud.Limit)})
+	cause := j.Scaling.Cause()
+	if cause != "" {
+		cloud := j.Scaling.Cloud
+		autoscaler := answer.Blocker{
+			Cause:    cause,
+			Rule:     "autoscaler",
+			Name:     j.Scaling.Pool,
+			Resource: cloud.Resource,
+			Scope:    cloud.Region,
+			Limit:    answer.Figure(cloud.Resource, cloud.Limit),
+		}
+		r.Blockers = append(r.Blockers, autoscaler)
 	}
 	r.Stale = j.Lost != ""
 	r.Autoscaler = answer.ScalingState(j.Scaling.State)
@@ -49,6 +60,8 @@ func (j jobWords) historyReport() *answer.History {
 		return answer.Figure(j.Scarce, &s.Size)
 	}
 	r := answer.HistoryOf(*o, j.Scarce)
-	r.Half, r.Steady, r.UpperBound = sizeOf(j.HalfIfAllowed), sizeOf(j.SteadyIfAllowed), r.UpperBound || j.PastIgnoresPods
+	r.Half = sizeOf(j.HalfIfAllowed)
+	r.Steady = sizeOf(j.SteadyIfAllowed)
+	r.UpperBound = r.UpperBound || j.PastIgnoresPods
 	return r
 }

@@ -14,12 +14,14 @@ func (j jobWords) scalingClause() prose.Text {
 	case kube.Coming:
 		return prose.Either(s.Overdue, "a new worker was ordered for it, and is overdue", "a new worker is on its way for it")
 	case kube.AtMaximum:
-		return prose.Sayf("no worker has room for it, and %s at its maximum%s", prose.Either(s.Pool != "", prose.Sayf("the pool %s is", s.Pool), "each pool that might add one is"),
-			prose.When(s.Max > 0, " of "+prose.Counted(s.Max, "worker")))
+		pool := prose.Either(s.Pool != "", prose.Sayf("the pool %s is", s.Pool), "each pool that might add one is")
+		size := prose.When(s.Max > 0, " of "+prose.Counted(s.Max, "worker"))
+		return prose.Sayf("no worker has room for it, and %s at its maximum%s", pool, size)
 	case kube.CloudQuota:
 		return "no worker has room for it, and the cloud refuses another: " + answer.CloudRefusal(s.Cloud)
 	case kube.OutOfStock:
-		return prose.Sayf("no worker has room for it, and the cloud has run out of that kind of machine%s", prose.When(s.Cloud.Detail != "", prose.Sayf(" in %s", s.Cloud.Detail)))
+		return prose.Sayf("no worker has room for it, and the cloud has run out of that kind of machine%s",
+			prose.When(s.Cloud.Detail != "", prose.Sayf(" in %s", s.Cloud.Detail)))
 	case kube.Failing:
 		return "no worker has room for it, and adding one has failed"
 	default:
@@ -35,24 +37,43 @@ func (j jobWords) scaling() []prose.Text {
 	}
 	const what prose.Text = "This cluster has an autoscaler, which adds workers when jobs need them."
 	pool := prose.When(s.Pool != "", prose.Sayf(" in the pool %s", s.Pool))
-	said := prose.When(s.Said != "", prose.Sayf("It said%s: %s", prose.When(!s.At.IsZero(), " at "+prose.Moment(s.At)), prose.Quoted(s.Said)))
+	at := prose.When(!s.At.IsZero(), " at "+prose.Moment(s.At))
+	said := prose.When(s.Said != "", prose.Sayf("It said%s: %s", at, prose.Quoted(s.Said)))
 	doubt := prose.When(!s.Tried, "It has not checked whether a worker from there would suit this job.")
 	switch s.State {
 	case kube.MayGrow:
 		return []prose.Text{what, prose.Sayf("It may add one%s for this job, but has not said so yet.", pool)}
 	case kube.Coming:
 		return []prose.Text{what, prose.Sayf("It ordered one%s at %s.", pool, prose.Moment(s.At)),
-			prose.Either(s.Overdue, "That usually takes a few minutes, so ask an admin to look at it.", "That usually takes a few minutes, and there is nothing for you to do.")}
+			prose.Either(s.Overdue,
+				"That usually takes a few minutes, so ask an admin to look at it.",
+				"That usually takes a few minutes, and there is nothing for you to do.")}
 	case kube.AtMaximum:
 		return []prose.Text{what, "It may add no more, so the job waits for others to end, unless an admin raises that maximum.", doubt, said}
 	case kube.CloudQuota:
-		return []prose.Text{what, prose.Sayf("It could not add one%s. The quota in the way is the cloud's, for the whole cluster, and an admin must ask the provider for more.", pool), doubt, said}
+		return []prose.Text{
+			what,
+			prose.Sayf("It could not add one%s. The quota in the way is the cloud's, for the whole cluster, and an admin must ask the provider for more.", pool),
+			doubt,
+			said,
+		}
 	case kube.OutOfStock:
-		return []prose.Text{what, prose.Sayf("It could not add one%s, and will try again. No quota is involved; an admin can allow another zone or kind of machine.", pool), doubt, said}
+		return []prose.Text{
+			what,
+			prose.Sayf("It could not add one%s, and will try again. No quota is involved; an admin can allow another zone or kind of machine.", pool),
+			doubt,
+			said,
+		}
 	case kube.Failing:
-		return []prose.Text{what, prose.Sayf("It could not add one%s, and I cannot tell why. It will try again; if this lasts, show it to an admin.", pool), doubt, said}
+		return []prose.Text{
+			what,
+			prose.Sayf("It could not add one%s, and I cannot tell why. It will try again; if this lasts, show it to an admin.", pool),
+			doubt,
+			said,
+		}
 	default:
 		return []prose.Text{"This cluster has an autoscaler, but none of its pools has a worker that would suit this job.",
-			prose.When(s.Full, "A pool that is at its maximum has its workers here already, and a higher maximum would only add more like them."), said}
+			prose.When(s.Full,
+				"A pool that is at its maximum has its workers here already, and a higher maximum would only add more like them."), said}
 	}
 }

@@ -21,10 +21,17 @@ func unseen(s kube.Sight, what prose.Text) prose.Text {
 
 // refusedKinds lists the kinds of job that could not be read.
 func refusedKinds(s kube.Sight) prose.Text {
-	kinds := slices.DeleteFunc(slices.Clone(s.Refused), func(k kube.Kind) bool {
-		return !slices.Contains([]kube.Kind{kube.Pod, kube.Job, kube.CronJob, kube.Deployment, kube.ReplicaSet, kube.StatefulSet, kube.Event}, k)
-	})
-	return prose.When(len(kinds) > 0, prose.Sayf("I may not read %s, so I miss what only they would show.", prose.Listed(prose.Each(kinds, func(k kube.Kind) prose.Text { return prose.Plainly(k) + "s" }), "or")))
+	ofJobs := []kube.Kind{kube.Pod, kube.Job, kube.CronJob, kube.Deployment, kube.ReplicaSet, kube.StatefulSet, kube.Event}
+	var kinds []prose.Text
+	for _, k := range s.Refused {
+		if slices.Contains(ofJobs, k) {
+			kinds = append(kinds, prose.Plainly(k)+"s")
+		}
+	}
+	if len(kinds) == 0 {
+		return ""
+	}
+	return prose.Sayf("I may not read %s, so I miss what only they would show.", prose.Listed(kinds, "or"))
 }
 
 func (j jobWords) caveats() []prose.Text {
@@ -34,10 +41,15 @@ func (j jobWords) caveats() []prose.Text {
 	if j.Doubt != nil {
 		return j.doubtCaveats()
 	}
-	blind := j.Lacks(kube.NoNodes, kube.NoPods, kube.OthersHidden) || j.Verdict == quota.Unknown && j.State != kube.Vanished
-	return append(prose.Each(j.Gaps, j.gap), refusedKinds(j.Sight),
+	incomplete := j.Lacks(kube.NoNodes, kube.NoPods, kube.OthersHidden) || j.Verdict == quota.Unknown && j.State != kube.Vanished
+	howToSeeAll := prose.Either(j.Live,
+		"Someone who may read the whole cluster can get the rest.",
+		prose.Sayf("For a whole dump: `%s`", kube.DumpCommand))
+	return append(prose.Each(j.Gaps, j.gap),
+		refusedKinds(j.Sight),
 		prose.When(j.UpperBound() && j.LargestNow[j.Focus] > 0, "So any size here is an upper bound."),
-		prose.When(blind, prose.Either(j.Live, "Someone who may read the whole cluster can get the rest.", prose.Sayf("For a whole dump: `%s`", kube.DumpCommand))))
+		prose.When(incomplete, howToSeeAll),
+	)
 }
 
 func (j jobWords) gap(g kube.Gap) prose.Text {
@@ -51,7 +63,8 @@ func (j jobWords) gap(g kube.Gap) prose.Text {
 	case kube.OthersHidden:
 		return prose.Sayf("I may read the pods of %s only, so I know how large the workers are, but not how much of them is free.", j.Only)
 	case kube.NoLimits:
-		return prose.Sentence(unseen(j.Sight, prose.Either(j.Live, "both quotas and LimitRanges", "quotas or LimitRanges")) + "; if there are any, they are unchecked")
+		limits := prose.Either(j.Live, "both quotas and LimitRanges", "quotas or LimitRanges")
+		return prose.Sentence(unseen(j.Sight, limits) + "; if there are any, they are unchecked")
 	case kube.NoRuntimeClass:
 		return prose.Sayf("The RuntimeClass %s is not %s, and may take more room.", g.Detail, prose.Either(j.Live, "to be seen", "in the dump"))
 	case kube.NoNamespaceLabels:
@@ -65,16 +78,19 @@ func (j jobWords) gap(g kube.Gap) prose.Text {
 	case kube.OtherRefusal:
 		return prose.Sayf("The cluster also said something that I do not recognise: %s.", prose.Quoted(g.Detail))
 	case kube.UnreadKind:
-		return prose.Sayf("I do not read a %s, so this goes by the cluster's words, which it may keep for only an hour. For a size that would start: `/suggest %s`", g.Detail, prose.QuoteName(j.Job.Namespace))
+		return prose.Sayf("I do not read a %s, so this goes by the cluster's words, which it may keep for only an hour. For a size that would start: `/suggest %s`",
+			g.Detail, prose.QuoteName(j.Job.Namespace))
 	case kube.Queue:
 		return "Kueue must admit each new pod of it, and I do not check Kueue's queues and quotas."
 	case kube.OutsideQuota:
 		return prose.Sayf("A quota that I cannot see applies here too. The cluster said: %s.", prose.Quoted(g.Detail))
 	case kube.PresentTrouble:
-		return prose.Sayf("The job has other trouble now, which no size may mend%s. For more: `/why %s`", prose.When(g.Detail != "", ": "+prose.Quoted(g.Detail)), prose.QuoteName(j.Job.String()))
+		return prose.Sayf("The job has other trouble now, which no size may mend%s. For more: `/why %s`",
+			prose.When(g.Detail != "", ": "+prose.Quoted(g.Detail)), prose.QuoteName(j.Job.String()))
 	case kube.DeviceClaims:
 		return "Its device claims are unchecked."
 	default:
-		return prose.Sayf("The scheduler found no place where %s one: either room has come free since, or a rule applies that I do not check.", prose.Either(j.Live, "I see", "the dump shows"))
+		return prose.Sayf("The scheduler found no place where %s one: either room has come free since, or a rule applies that I do not check.",
+			prose.Either(j.Live, "I see", "the dump shows"))
 	}
 }

@@ -124,7 +124,10 @@ func withOwnSize(paragraph prose.Text, question string) prose.Text {
 	if err != nil {
 		return paragraph
 	}
-	return prose.Text(strings.NewReplacer(
-		"12Gi", quota.Bytes.Literal(asked), "6 GiB", string(prose.Size(quota.Memory, kube.ToolforgeRequest(asked))), "12 GiB", string(prose.Size(quota.Memory, asked)),
-	).Replace(string(paragraph)))
+	ownSizes := strings.NewReplacer(
+		"12Gi", quota.Bytes.Literal(asked),
+		"6 GiB", string(prose.Size(quota.Memory, kube.ToolforgeRequest(asked))),
+		"12 GiB", string(prose.Size(quota.Memory, asked)),
+	)
+	return prose.Text(ownSizes.Replace(string(paragraph)))
 }

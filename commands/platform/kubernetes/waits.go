@@ -11,20 +11,32 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// Waiting implements platform.Queue.
 func (c cluster) Waiting(time.Time) (waiters []platform.Waiter) {
 	for _, w := range c.Waiters() {
-		waiters = append(waiters, platform.Waiter{Subject: w.Owner.Qualified(), Scope: w.Owner.Namespace, Since: w.Since, Refused: w.Refused, Judge: func() platform.WaitReason { return c.judge(w) }})
+		waiters = append(waiters, platform.Waiter{
+			Subject: w.Owner.Qualified(),
+			Scope:   w.Owner.Namespace,
+			Since:   w.Since,
+			Refused: w.Refused,
+			Judge:   func() platform.WaitReason { return c.judge(w) },
+		})
 	}
 	return waiters
 }
 
 func (c cluster) judge(w kube.Waiter) platform.WaitReason {
 	d, _ := c.Judge(kube.Question{Job: w.Job}) // one that cannot be judged has no cause
-	v := platform.WaitReason{Patient: d.Scaling.Adds(), Coming: d.RoomIsComing(), Gist: fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported))}
+	v := platform.WaitReason{
+		Patient: d.Scaling.Adds(),
+		Coming:  d.RoomIsComing(),
+		Gist:    fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported)),
+	}
 	v.Cause, v.Resource = d.Cause()
 	v.Causes = []quota.Cause{v.Cause}
 	for _, b := range d.Blockers {
-		if v.Gist += fmt.Sprint(b.Cause, b.Resource, b.Asked); !b.Placement() || d.Scaling.Cause() == "" {
+		v.Gist += fmt.Sprint(b.Cause, b.Resource, b.Asked)
+		if !b.Placement() || d.Scaling.Cause() == "" {
 			v.Causes = append(v.Causes, b.Cause)
 		}
 	}
@@ -37,7 +49,8 @@ func (c cluster) OutcomeOf(subject string, told storage.Incident) storage.Outcom
 	if len(refs) != 1 {
 		return storage.JobGone
 	}
-	switch state := c.State(refs[0]); {
+	state := c.State(refs[0])
+	switch {
 	case state == kube.Unclear:
 		return storage.JobUnclear
 	case c.Stuck(refs[0]):
@@ -48,15 +61,22 @@ func (c cluster) OutcomeOf(subject string, told storage.Incident) storage.Outcom
 		return storage.JobEnded
 	case state != kube.Vanished:
 		return storage.JobWithdrawn
-	case slices.ContainsFunc(c.endings.of(refs[0]), func(r kube.Record) bool {
-		return r.End.How != quota.Deleted && r.End.How != "" && r.At.After(told.FirstAt)
-	}):
+	case c.endedAfter(refs[0], told.FirstAt):
 		return storage.JobEnded
 	default:
 		return storage.JobGone
 	}
 }
 
+// endedAfter reports whether a job is on record as having ended since then, other than by being deleted.
+func (c cluster) endedAfter(job kube.Ref, since time.Time) bool {
+	return slices.ContainsFunc(c.endings.of(job), func(r kube.Record) bool {
+		return r.End.How != quota.Deleted && r.End.How != "" && r.At.After(since)
+	})
+}
+
+// Watched implements platform.Watcher.
 func (c cluster) Watched(subject string) platform.Watchable { return job{c, kube.ParseRef(subject)} }
 
+// LostContact implements platform.Watcher.
 func (c cluster) LostContact() string { return c.Lost }

@@ -10,6 +10,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// WatchedAs implements platform.Watchable.
 func (j job) WatchedAs() (string, bool) { return j.ref.Qualified(), j.ref.Kind != kube.Namespace }
 
 // IsService reports whether the job is of a kind that never ends by itself.
@@ -17,9 +18,12 @@ func (j job) IsService() bool {
 	return slices.Contains([]kube.Kind{kube.Deployment, kube.ReplicaSet, kube.StatefulSet}, j.ref.Kind)
 }
 
+// BeginWatch implements platform.Watchable.
 func (j job) BeginWatch(w *storage.Watch) (m prose.Message, done bool, err error) {
 	d, err := j.cluster.Judge(j.question())
-	w.Started, w.Run = d.State == kube.Placed || d.Doubt != nil && d.Doubt.Kind == kube.MayWantMore, d.Run
+	mayWantMore := d.Doubt != nil && d.Doubt.Kind == kube.MayWantMore
+	w.Started = d.State == kube.Placed || mayWantMore
+	w.Run = d.Run
 	done = d.State == kube.Over || d.State == kube.Vanished || w.Started && j.IsService()
 	return watchBegins(d, done), done, err
 }
@@ -27,22 +31,31 @@ func (j job) BeginWatch(w *storage.Watch) (m prose.Message, done bool, err error
 // News of a CronJob keeps to the first run that it meets.
 func (j job) News(w *storage.Watch) (m prose.Message, done bool) {
 	if w.Run != "" {
-		j.ref.Kind, j.ref.Name = kube.Job, w.Run
+		j.ref.Kind = kube.Job
+		j.ref.Name = w.Run
 	}
 	state := j.cluster.State(j.ref)
-	if j.cluster.Lost != "" || state == kube.Pending || state == kube.NoPod || state == kube.Placed && w.Started && !j.IsService() {
+	stillWaits := state == kube.Pending || state == kube.NoPod
+	stillRuns := state == kube.Placed && w.Started && !j.IsService()
+	if j.cluster.Lost != "" || stillWaits || stillRuns {
 		return m, false
 	}
 	q := j.question()
-	q.Records = slices.DeleteFunc(q.Records, func(r kube.Record) bool { return r.At.Before(w.Since.Truncate(time.Second)) }) // an earlier run's
+	since := w.Since.Truncate(time.Second)
+	q.Records = slices.DeleteFunc(q.Records, func(r kube.Record) bool { return r.At.Before(since) }) // an earlier run's
 	d, err := j.cluster.Judge(q)
+	if err != nil {
+		return m, false
+	}
+	endedSince := d.End != nil && d.End.At.After(w.Since)
 	switch {
-	case err != nil, state == kube.NextRun && !w.Started && (d.End == nil || !d.End.At.After(w.Since)):
+	case state == kube.NextRun && !w.Started && !endedSince:
 		return m, false
 	case state == kube.Unclear:
 		return j.doubtfulNews(w, d)
 	case state == kube.Placed:
-		w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
+		w.Started = true
+		w.Run = cmp.Or(w.Run, d.Run)
 		return startedAnswer(d, !j.IsService()), j.IsService()
 	}
 	d, _ = j.cluster.Diagnose(q) // it fails only where Judge does
@@ -62,6 +75,7 @@ func (j job) doubtfulNews(w *storage.Watch, d kube.Diagnosis) (m prose.Message, 
 	if w.Started || !placedSince {
 		return m, false
 	}
-	w.Started, w.Run = true, cmp.Or(w.Run, d.Run)
+	w.Started = true
+	w.Run = cmp.Or(w.Run, d.Run)
 	return startedAnswer(d, !j.IsService()), false
 }

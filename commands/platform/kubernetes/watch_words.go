@@ -14,13 +14,16 @@ func watchBegins(d kube.Diagnosis, done bool) prose.Message {
 	if d.Doubt != nil && d.Doubt.Said != "" {
 		m.Say(prose.Sayf("The cluster says: %s", prose.Quoted(d.Doubt.Said)))
 	}
-	m.Say(prose.When(done, prose.Either(d.Doubt == nil, "So there is nothing to wait for.", "So there is nothing more that I can follow.")))
+	if done {
+		m.Say(prose.Either(d.Doubt == nil, "So there is nothing to wait for.", "So there is nothing more that I can follow."))
+	}
 	return m
 }
 
 // startedAnswer says that a job has its workers.
 func startedAnswer(d kube.Diagnosis, more bool) prose.Message {
-	j, next := jobWords{d}, prose.When(more, "I will say when it ends.")
+	j := jobWords{d}
+	next := prose.When(more, "I will say when it ends.")
 	switch {
 	case d.Doubt != nil:
 		m := prose.New(j.headline())
@@ -30,7 +33,9 @@ func startedAnswer(d kube.Diagnosis, more bool) prose.Message {
 	case d.Stalled != "" || d.Killed != nil || d.OwnerStuck || d.Job == d.Maker:
 		return prose.New(j.headline(), next)
 	default:
-		where := prose.Either(d.Placed == 1, prose.Sayf(", on the worker %s", d.Node), prose.Sayf(": all %s of its pods have a worker", prose.Number(d.Placed)))
+		where := prose.Either(d.Placed == 1,
+			prose.Sayf(", on the worker %s", d.Node),
+			prose.Sayf(": all %s of its pods have a worker", prose.Number(d.Placed)))
 		return prose.New(prose.Sayf("%s has started%s.", d.Job.Name, where), next)
 	}
 }
@@ -39,16 +44,24 @@ func startedAnswer(d kube.Diagnosis, more bool) prose.Message {
 func finishedAnswer(v jobView) prose.Message {
 	if v.State != kube.NextRun {
 		return jobAnswer(v).WithoutChart()
-	} else if v.End == nil {
+	}
+	if v.End == nil {
 		return prose.New(prose.Sayf("The run of %s is over, and what is left of it does not tell how it went.", v.Job.Name))
 	}
-	v.Verdict, v.Blockers, v.Reported, v.Said = quota.Ended, nil, nil, ""
+	// The answer is about the run that ended, not about what the next one would meet.
+	v.Verdict = quota.Ended
+	v.Blockers = nil
+	v.Reported = nil
+	v.Said = ""
 	m := jobAnswer(v).WithoutChart()
 	m.Blocks[0].Items[0] = "The run of " + m.Headline()
 	return m
 }
 
-// fateOf is that of a Kubernetes job.
+// fateOf says how a job stands after its request has taken effect.
 func fateOf(d kube.Diagnosis) *answer.Fate {
-	return &answer.Fate{Verdict: d.Verdict, Words: prose.Either(d.Verdict == quota.Running && d.Stalled == "" && d.Killed == nil, prose.Sayf("%s has started.", d.Job.Name), jobWords{d}.headline())}
+	if d.Verdict == quota.Running && d.Stalled == "" && d.Killed == nil {
+		return &answer.Fate{Verdict: d.Verdict, Words: prose.Sayf("%s has started.", d.Job.Name)}
+	}
+	return &answer.Fate{Verdict: d.Verdict, Words: jobWords{d}.headline()}
 }
