@@ -29,8 +29,15 @@ func jobAnswer(v jobView) prose.Message {
 	if v.Details {
 		m = m.Then(v.sums())
 	}
-	m.Say(prose.When(len(v.Others) > 0, prose.Sayf("This is the one that has waited longest. Also not running, each with its own answer: %s.", prose.Listed(prose.Each(v.Others, prose.Plainly), "and"))))
-	m.Say(append(v.caveats(), answer.AsOf(v.AsOf), prose.When(!v.Details && !v.Planned && len(v.Blockers) > 0, prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name))))...)
+	if len(v.Others) > 0 {
+		others := prose.Each(v.Others, prose.Plainly)
+		m.Say(prose.Sayf("This is the one that has waited longest. Also not running, each with its own answer: %s.", prose.Listed(others, "and")))
+	}
+	footer := append(v.caveats(), answer.AsOf(v.AsOf))
+	if !v.Details && !v.Planned && len(v.Blockers) > 0 {
+		footer = append(footer, prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name)))
+	}
+	m.Say(footer...)
 	if v.Details || v.has(quota.NoRoomNow) {
 		m.Image = answer.ChartOf(v.job(), v.Focus, v.Trial.Demand[v.Focus], v.Past, v.Outlook, false)
 	}
@@ -47,48 +54,38 @@ func (v jobView) has(causes ...quota.Cause) bool {
 
 // holder names a group or a user, unless the reader may not know of them.
 func (v jobView) holder(scope quota.Scope) prose.Text {
+	return prose.Either(v.mayName(scope), prose.Plainly(scope), "someone else")
+}
+
+func (v jobView) mayName(scope quota.Scope) bool {
 	isOwn := scope == v.Job.Account || scope == v.Job.Scope()
-	return prose.Either(isOwn || v.Sees != nil && v.Sees(scope), prose.Plainly(scope), "someone else")
-}
-
-// inOwnUnit writes memory as a submit file does.
-func inOwnUnit(r quota.Resource, a quota.Amount) prose.Text {
-	if r == quota.Memory {
-		return prose.Number(a/quota.MiB) + " MB"
-	} else if r == condor.Disk && a < quota.MiB {
-		return prose.Number(a/quota.KiB) + " KB"
-	}
-	return prose.Size(r, a)
-}
-
-func inOwnUnitOf(r quota.Resource, a quota.Amount) prose.Text {
-	return prose.Either(r == quota.Memory, inOwnUnit(r, a)+" of memory", prose.SizeOf(r, a))
-}
-
-func cores(a quota.Amount) prose.Text {
-	const many = 100 * quota.Core // a fraction of one says nothing then
-	if a >= many {
-		return prose.Number((a+quota.Core/2)/quota.Core) + " cores"
-	}
-	return prose.Size(quota.CPU, (a + quota.Core/200).RoundDown(quota.Core/100))
-}
-
-func coresAndMemory(a quota.Amounts) prose.Text {
-	return cores(a[quota.CPU]) + prose.When(a[quota.Memory] > 0, " and "+inOwnUnit(quota.Memory, a[quota.Memory]))
+	return isOwn || v.Sees != nil && v.Sees(scope)
 }
 
 // walls has one blocker for each thing to be told: all shortages of one cause are one, with what is behind them.
-func (v jobView) walls() (walls []quota.Blocker) {
+func (v jobView) walls() []quota.Blocker {
+	var walls []quota.Blocker
 	for _, b := range v.Blockers {
-		if b.Cause != quota.Policy && (!b.Placement() || !slices.ContainsFunc(walls, func(w quota.Blocker) bool { return w.Cause == b.Cause })) {
+		sameCause := func(w quota.Blocker) bool { return w.Cause == b.Cause }
+		repeated := b.Placement() && slices.ContainsFunc(walls, sameCause)
+		if b.Cause != quota.Policy && !repeated {
 			walls = append(walls, b)
 		}
 	}
 	// What would stop it in an empty pool matters most.
-	slices.SortStableFunc(walls, func(a, b quota.Blocker) int {
-		return map[bool]int{true: 1}[b.Lasting] - map[bool]int{true: 1}[a.Lasting]
-	})
+	slices.SortStableFunc(walls, lastingFirst)
 	return walls
+}
+
+func lastingFirst(a, b quota.Blocker) int {
+	switch {
+	case a.Lasting == b.Lasting:
+		return 0
+	case a.Lasting:
+		return -1
+	default:
+		return 1
+	}
 }
 
 // afterRelease tells of the walls behind a hold.
@@ -113,7 +110,10 @@ func (v jobView) headline() prose.Text {
 	case v.Hold != nil:
 		return prose.Joined([]prose.Text{prose.Sayf("%s is on hold: %s.", v.job(), v.hold()), afterRelease(walls)}, " ")
 	case len(walls) > 0:
-		state := prose.Either(v.Verdict == quota.Blocked, prose.Either(v.Planned, "could never start", "cannot start"), prose.Either(v.Planned, "would wait", "is waiting"))
+		state := prose.Either(v.Planned, "would wait", "is waiting")
+		if v.Verdict == quota.Blocked {
+			state = prose.Either(v.Planned, "could never start", "cannot start")
+		}
 		return prose.Sayf("%s %s: %s.%s", v.job(), state, v.wall(walls[0]), prose.When(len(walls) > 1, " More is in its way too."))
 	case v.Elsewhere:
 		return prose.Sayf("I cannot tell what holds job %s back: I do not model how jobs of its universe are placed.", v.Name)
@@ -122,11 +122,13 @@ func (v jobView) headline() prose.Text {
 	case v.NoNegotiator:
 		return prose.Sayf("Job %s has room, but the negotiator, which hands room out, gives me no answer. If it is down, no job starts until an admin brings it back.", v.Name)
 	case v.FalseStarts > 1:
-		return prose.Sayf("Job %s has room, but has been given a machine %s without getting to run. Its log file says why.", v.Name, prose.Counted(v.FalseStarts, "time"))
+		return prose.Sayf("Job %s has room, but has been given a machine %s without getting to run. Its log file says why.",
+			v.Name, prose.Counted(v.FalseStarts, "time"))
 	case v.Verdict == quota.Unknown:
 		return prose.Sayf("I cannot tell what holds job %s back: I see no machines in the pool.", v.Name)
 	default:
-		return prose.Sayf("%s %s nothing that I can check is in its way now.", v.job(), prose.Either(v.Planned, "would have room:", "is waiting, but"))
+		return prose.Sayf("%s %s nothing that I can check is in its way now.",
+			v.job(), prose.Either(v.Planned, "would have room:", "is waiting, but"))
 	}
 }
 
@@ -136,8 +138,9 @@ func (v jobView) explain(m *prose.Message) {
 	case v.Verdict == quota.Running || v.Verdict == quota.Ended:
 		return
 	case len(walls) == 0 && v.Verdict == quota.Waiting:
+		withRoom := slices.DeleteFunc(v.Trial.Eligible(), func(m quota.Machine) bool { return !m.Free.Covers(v.Trial.Demand) })
 		m.Say(prose.Sayf("Room for it is free on %s. HTCondor hands out room about once a minute, so it should start then, unless jobs that are served first take that room.",
-			prose.Counted(len(slices.DeleteFunc(v.Trial.Eligible(), func(m quota.Machine) bool { return !m.Free.Covers(v.Trial.Demand) })), "machine")))
+			prose.Counted(len(withRoom), "machine")))
 	case len(walls) == 1:
 		m.Say(v.background(walls[0]))
 	default:
@@ -152,16 +155,21 @@ func (v jobView) explain(m *prose.Message) {
 	if v.Outlook != nil && v.has(quota.NoRoomNow) {
 		m.Say(answer.HowItFared(*v.Outlook, v.Focus, v.Trial.Demand[v.Focus], false)...)
 	}
-	m.Say(prose.When(v.OneStart && (v.Clause == nil || !v.Clause.NoRestart), "Careful: its requirements let it start only once. If it is ever evicted, it can never run again."))
+	hasUsedItsStart := v.Clause != nil && v.Clause.NoRestart
+	if v.OneStart && !hasUsedItsStart {
+		m.Say("Careful: its requirements let it start only once. If it is ever evicted, it can never run again.")
+	}
 }
 
 // moreQuota is for a job that waits for room.
 func (v jobView) moreQuota() prose.Text {
-	switch g := v.Group; {
+	g := v.Group
+	switch {
 	case v.has(quota.OverQuota) || slices.Contains(v.Gaps, condor.NoAccounting):
 		return ""
 	case g != nil && g.Used < g.Quota:
-		return prose.Sayf("More quota would not help: %s uses %s of its quota of %s.", g.Name, prose.Either(g.Used == 0, "none", cores(g.Used)), cores(g.Quota))
+		return prose.Sayf("More quota would not help: %s uses %s of its quota of %s.",
+			g.Name, prose.Either(g.Used == 0, "none", cores(g.Used)), cores(g.Quota))
 	default:
 		return "No quota is in its way."
 	}
@@ -171,82 +179,20 @@ func (v jobView) caveats() []prose.Text {
 	if v.Verdict == quota.Running || v.Verdict == quota.Ended {
 		return nil
 	}
-	caveats := append(troubles(v.Sight), prose.When(v.Undecided != "" && len(v.Blockers) > 0, prose.Sayf("Whether a machine would then take it depends on %s, which I cannot work out.", v.Undecided)))
+	undecided := prose.Sayf("Whether a machine would then take it depends on %s, which I cannot work out.", v.Undecided)
+	caveats := append(troubles(v.Sight), prose.When(v.Undecided != "" && len(v.Blockers) > 0, undecided))
 	for _, gap := range v.Gaps {
-		caveats = append(caveats, map[condor.Gap]prose.Text{
-			condor.NoSlots:      "Without the machines, room and requirements are unchecked.",
-			condor.NoAccounting: "I have no priorities or quotas of this pool, so those are unchecked.",
-			condor.NoConfig:     "I do not have the pool's settings, so limits and preemption are unchecked, and I propose no setting.",
-		}[gap])
+		caveats = append(caveats, gapWords[gap])
 	}
 	return caveats
 }
 
+var gapWords = map[condor.Gap]prose.Text{
+	condor.NoSlots:      "Without the machines, room and requirements are unchecked.",
+	condor.NoAccounting: "I have no priorities or quotas of this pool, so those are unchecked.",
+	condor.NoConfig:     "I do not have the pool's settings, so limits and preemption are unchecked, and I propose no setting.",
+}
+
 func troubles(s condor.Sight) []prose.Text {
 	return prose.Each(s.Troubles, func(trouble string) prose.Text { return prose.Sentence(prose.Plainly(trouble)) })
-}
-
-// jobSums shows the room and the holders behind a diagnosis.
-func jobSums(v jobView) prose.Message {
-	return prose.New(prose.Sayf("The sums for job %s.", v.Name)).Then(v.sums())
-}
-
-func (v jobView) sums() (m prose.Message) {
-	const most = 5
-	var checks, barred, holders [][]prose.Text
-	for _, c := range v.Trial.Checks {
-		if c.Test == quota.AtMost && (c.Rule != condor.Concurrency || c.Limit < condor.NoLimit) {
-			checks = append(checks, []prose.Text{prose.Sayf("%s %s", c.Rule, c.Name), prose.Size(c.Resource, c.Used), prose.Size(c.Resource, c.Limit), prose.Either(c.Passes(), "passes", "FAILS")})
-		}
-	}
-	m.Table([]prose.Text{"Check", "In use", "Limit", ""}, checks)
-	resources, roomiest := v.Trial.Demand.Resources(), v.Trial.Roomiest(v.Focus)
-	row := func(label prose.Text, amounts quota.Amounts) []prose.Text {
-		return append([]prose.Text{label}, prose.Each(resources, func(r quota.Resource) prose.Text { return inOwnUnit(r, amounts[r]) })...)
-	}
-	room := [][]prose.Text{row("needed on one machine", v.Trial.Demand)}
-	for _, machine := range roomiest[:min(len(roomiest), most)] {
-		room = append(room, row(prose.Sayf("free on %s", machine.ID), machine.Free))
-	}
-	if len(resources) > 0 {
-		m.Table(append([]prose.Text{"Room"}, prose.Each(resources, prose.Plainly)...), room)
-		m.Say(prose.Sayf("The job may use %s of the %s.", prose.Number(len(roomiest)), prose.Counted(len(v.Trial.Machines), "machine")))
-	}
-	for _, g := range v.Trial.Barred() {
-		if len(barred) < most {
-			barred = append(barred, []prose.Text{prose.Number(g.Machines), prose.Plainly(g.Rule), answer.Expression(g.Detail)})
-		}
-	}
-	m.Table([]prose.Text{"Machines", "Kept off by", "Clause"}, barred)
-	if c := v.Contest; c != nil {
-		for _, h := range c.Holders[:min(len(c.Holders), most)] {
-			holders = append(holders, []prose.Text{v.holder(h.Holder), cores(h.Used), tenths(h.Share)})
-		}
-		m.Table([]prose.Text{"Holds those machines", "In use", "Share"}, holders)
-		m.Say(prose.Sayf("Its owner's priority is %.1f, where lower is better. Users with waiting jobs who are served before them: %s.", c.Priority, prose.Number(c.Ahead)))
-	}
-	return m
-}
-
-// tenths is a share to one decimal.
-func tenths(s quota.Share) prose.Text { return prose.Sayf("%.1f%%", float64(s)/float64(quota.Percent)) }
-
-// jobReport is CondorJob for programs.
-func jobReport(v jobView) answer.Report {
-	r := answer.NewReport(v.Name, v.Verdict, v.headline(), v.remedies())
-	r.AsOf, r.Stale = v.AsOf, v.Lost != ""
-	for _, b := range v.Blockers {
-		blocker := answer.BlockerOf(b)
-		if b.Cause == quota.OverQuota && b.Rule != condor.Concurrency && b.Test == quota.AtMost {
-			asked := v.Trial.Demand[quota.CPU]
-			blocker.Asked = answer.Figure(b.Resource, &asked)
-		}
-		r.Blockers = append(r.Blockers, blocker)
-	}
-	r.AddLargest(v.LargestNow)
-	r.AddCaveats(append(v.caveats(), answer.StaleSince(v.Lost, v.AsOf)))
-	if v.Outlook != nil {
-		r.History = answer.HistoryOf(*v.Outlook, v.Focus)
-	}
-	return r
 }

@@ -18,6 +18,7 @@ func (p pool) FileOf(quota.Scope) (platform.File, bool) {
 	return p.source.Files[0], true
 }
 
+// OpenFile implements platform.Editor.
 func (p pool) OpenFile(where platform.File, text []byte) (*patch.File, platform.Layout, error) {
 	file, err := patch.OpenPlain(text)
 	return file, configLayout{pool: p, path: where.Path}, err
@@ -29,10 +30,12 @@ type configLayout struct {
 	path string
 }
 
+// Edit implements platform.Layout.
 func (configLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	return condor.EditConfig(file, rev.Patched())
 }
 
+// Vouch implements platform.Layout.
 func (l configLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	language := patch.LanguageOfName(l.path)
 	if language != patch.Unrecognised {

@@ -53,7 +53,8 @@ func reported(f quota.Finding) prose.Text {
 func adviceOn(f quota.Finding) prose.Text {
 	switch {
 	case f.Cause == quota.Held && f.Resource == quota.Memory:
-		sample := prose.When(f.Detail != "", prose.Sayf("The %s MB that it reports is only the last sample; the job needs more than its limit. ", f.Detail))
+		sample := prose.When(f.Detail != "",
+			prose.Sayf("The %s MB that it reports is only the last sample; the job needs more than its limit. ", f.Detail))
 		return sample + prose.Sayf("Raise it with `condor_qedit JOB RequestMemory MEGABYTES`, and then `condor_release JOB`.")
 	case f.Cause == quota.Held && f.Lasting:
 		return prose.Sayf("Mend the cause, and then `condor_release JOB`.")

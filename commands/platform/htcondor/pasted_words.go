@@ -17,7 +17,8 @@ type pastedPool struct {
 }
 
 func newPastedPool(p *condor.Pasted) pastedPool {
-	return pastedPool{p, p.Starved(), p.Analysis != nil && p.Analysis.LooksFragmented()}
+	fragmented := p.Analysis != nil && p.Analysis.LooksFragmented()
+	return pastedPool{Pasted: p, starved: p.Starved(), fragmented: fragmented}
 }
 
 func (p pastedPool) job() prose.Text {
@@ -25,13 +26,21 @@ func (p pastedPool) job() prose.Text {
 }
 
 func (p pastedPool) headline() prose.Text {
-	switch a := p.Analysis; {
+	a := p.Analysis
+	switch {
 	case p.fragmented:
-		return prose.Sayf("The likely cause is fragmentation: smaller jobs take each core as it comes free, so the %s that %s needs are hardly ever free together on one machine.", cores(a.Demand[quota.CPU]), p.job())
+		return prose.Sayf("The likely cause is fragmentation: smaller jobs take each core as it comes free, so the %s that %s needs are hardly ever free together on one machine.",
+			cores(a.Demand[quota.CPU]), p.job())
 	case a != nil && a.SuitsNone():
-		return prose.Sayf("No machine can run %s: none meets %s.", p.job(), prose.Either(len(a.Steps) > 0 && a.Scarcest().Slots == 0, "all of its requirements. No slot now meets "+answer.Expression(a.Scarcest().Clause), "all of its requirements together"))
+		unmet := prose.Text("all of its requirements together")
+		scarcest := a.Scarcest()
+		if len(a.Steps) > 0 && scarcest.Slots == 0 {
+			unmet = "all of its requirements. No slot now meets " + answer.Expression(scarcest.Clause)
+		}
+		return prose.Sayf("No machine can run %s: none meets %s.", p.job(), unmet)
 	case a != nil && a.Able == 0 && a.Refusing > 0:
-		return prose.Sayf("No machine takes %s at the moment: %s, by a START rule or while draining.", p.job(), prose.Either(a.Refusing == 1, "1 refuses it", prose.Number(a.Refusing)+" refuse it"))
+		return prose.Sayf("No machine takes %s at the moment: %s, by a START rule or while draining.",
+			p.job(), prose.Either(a.Refusing == 1, "1 refuses it", prose.Number(a.Refusing)+" refuse it"))
 	case a != nil && a.Limit() != "":
 		return prose.Sayf("When it was last tried, %s was held back by the concurrency limit %s.", p.job(), a.Limit())
 	case p.starved != nil:
@@ -52,21 +61,42 @@ func pastedAnswer(pasted *condor.Pasted) prose.Message {
 	p := newPastedPool(pasted)
 	m := prose.New(p.headline())
 	p.groups(&m)
-	m.Say(prose.When(len(p.Users) > 0, whatPriorityIs), prose.When(len(p.Users) > 0 && len(p.Groups) > 0, howGroupsQueue))
-	if a := p.Analysis; a != nil {
-		cpus, counts := a.CoresStep()
-		m.Say(prose.When(a.Able > 0, prose.Sayf(`"%s are able to run your job" means only that so many machines could if they were empty. It leaves out quotas, limits and what runs there now.`, prose.Number(a.Able))),
-			prose.When(p.fragmented && counts, prose.Sayf("Only %s of %s %s that large now.", prose.Number(cpus.Slots), prose.Counted(a.Slots(), "slot"), prose.Either(cpus.Slots == 1, "is", "are"))))
-		m.Say(prose.When(a.OneStart, "Careful: the job's requirements let it start only once. If a drain or a preemption evicts it, it can never run again."))
+	if len(p.Users) > 0 {
+		m.Say(whatPriorityIs, prose.When(len(p.Groups) > 0, howGroupsQueue))
+	}
+	if p.Analysis != nil {
+		p.explainAnalysis(&m)
 	}
 	m.Steps(p.remedies()...)
 	if p.fragmented && p.Analysis.Demand[quota.Memory] > 0 {
 		changes := p.plan().Changes(condor.Config{}, p.Analysis.Demand, "")
 		m.Verbatim(settingLines(changes))
-		m.Say(prose.Sayf("I cannot see the pool's settings: keep `MAXJOBRETIREMENTTIME` as it is if it is longer, and raise it if jobs run for longer."), retirementCost, applying(changes, true))
+		m.Say(
+			prose.Sayf("I cannot see the pool's settings: keep `MAXJOBRETIREMENTTIME` as it is if it is longer, and raise it if jobs run for longer."),
+			retirementCost,
+			applying(changes, true),
+		)
 	}
 	m.Say(p.unknown(), prose.Sayf("For a firm answer, I need the pool itself: `quotabot why JOB --htcondor`"))
 	return m
+}
+
+func (p pastedPool) explainAnalysis(m *prose.Message) {
+	a := p.Analysis
+	var able, large prose.Text
+	if a.Able > 0 {
+		able = prose.Sayf(`"%s are able to run your job" means only that so many machines could if they were empty. It leaves out quotas, limits and what runs there now.`,
+			prose.Number(a.Able))
+	}
+	cpus, counts := a.CoresStep()
+	if p.fragmented && counts {
+		are := prose.Either(cpus.Slots == 1, "is", "are")
+		large = prose.Sayf("Only %s of %s %s that large now.", prose.Number(cpus.Slots), prose.Counted(a.Slots(), "slot"), are)
+	}
+	m.Say(able, large)
+	if a.OneStart {
+		m.Say("Careful: the job's requirements let it start only once. If a drain or a preemption evicts it, it can never run again.")
+	}
 }
 
 func (p pastedPool) groups(m *prose.Message) {
@@ -75,7 +105,9 @@ func (p pastedPool) groups(m *prose.Message) {
 	} else {
 		var rows [][]prose.Text
 		for _, g := range p.Groups {
-			rows = append(rows, []prose.Text{prose.Plainly(g.Name), prose.Either(p.HasUse, bare(g.Used), bare(g.Quota)), prose.When(p.HasUse, tenths(quota.ShareOf(g.Used, p.InUse)))})
+			amount := prose.Either(p.HasUse, bare(g.Used), bare(g.Quota))
+			share := prose.When(p.HasUse, tenths(quota.ShareOf(g.Used, p.InUse)))
+			rows = append(rows, []prose.Text{prose.Plainly(g.Name), amount, share})
 		}
 		m.Table([]prose.Text{"Group", prose.Either(p.HasUse, "Cores in use", "Quota"), prose.When(p.HasUse, "Share of use")}, rows)
 	}
@@ -90,7 +122,8 @@ func (p pastedPool) groups(m *prose.Message) {
 	var points []prose.Text
 	for _, g := range slices.Backward(p.Groups) {
 		if g.Waiting > 0 && g.AsksWithinQuota() {
-			points = append(points, prose.Sayf("More quota cannot help %s: it asks for %s in all, and its quota is %s.", g.Name, cores(g.Used+g.Waiting), bare(g.Quota)))
+			points = append(points,
+				prose.Sayf("More quota cannot help %s: it asks for %s in all, and its quota is %s.", g.Name, cores(g.Used+g.Waiting), bare(g.Quota)))
 		} else if g.Waiting > 0 && g.Used+quota.Core > g.Quota && g.Surplus == condor.NoSurplus {
 			points = append(points, prose.Sayf("%s is at its quota and may not borrow, so its other jobs wait.", g.Name))
 		}
@@ -119,10 +152,13 @@ func (p pastedPool) remedies() []prose.Text {
 	if !p.fragmented {
 		return nil
 	}
-	regroups := p.HasUse && p.HasQuotas && slices.ContainsFunc(p.Groups, func(g condor.Group) bool { return g.Surplus == condor.Regroups && g.Used > g.Quota })
+	isAboveQuota := func(g condor.Group) bool { return g.Surplus == condor.Regroups && g.Used > g.Quota }
+	regroups := p.HasUse && p.HasQuotas && slices.ContainsFunc(p.Groups, isAboveQuota)
 	return []prose.Text{
 		p.draining(),
-		prose.When(regroups, prose.Sayf("Or set `GROUP_AUTOREGROUP = false` on the central manager, so that no group is given room beyond its quota. Nobody is evicted, but with these queues it leaves about %s idle.", cores(condor.IdleWithoutRegroup(p.Groups)))),
+		prose.When(regroups,
+			prose.Sayf("Or set `GROUP_AUTOREGROUP = false` on the central manager, so that no group is given room beyond its quota. Nobody is evicted, but with these queues it leaves about %s idle.",
+				cores(condor.IdleWithoutRegroup(p.Groups)))),
 	}
 }
 
@@ -135,36 +171,6 @@ func (p pastedPool) unknown() prose.Text {
 	if i < 0 {
 		return ""
 	}
-	return prose.Sayf("This output does not show why %s fares better than %s. The sizes and requirements of both groups' jobs would: `condor_q -allusers -af AcctGroup RequestCpus RequestMemory Requirements`.", p.Groups[i].Name, p.starved.Name)
-}
-
-// pastedReport is CondorPasted for programs.
-func pastedReport(pasted *condor.Pasted) answer.Report {
-	p := newPastedPool(pasted)
-	r := answer.NewReport("", quota.Unknown, p.headline(), p.remedies())
-	if a := p.Analysis; a != nil {
-		switch r.Subject = a.Job; {
-		case p.fragmented:
-			asked := a.Demand[quota.CPU]
-			r.Verdict, r.Blockers = quota.Waiting, []answer.Blocker{{Cause: quota.NoRoomNow, Resource: quota.CPU, Asked: answer.Figure(quota.CPU, &asked)}, {Cause: quota.Policy, Rule: condor.Fragmentation}}
-		case a.SuitsNone():
-			r.Verdict, r.Blockers = quota.Blocked, []answer.Blocker{{Cause: quota.NoEligibleMachine}}
-		case a.Limit() != "":
-			r.Verdict, r.Blockers = quota.Waiting, []answer.Blocker{{Cause: quota.OverQuota, Rule: condor.Concurrency, Name: a.Limit()}}
-		}
-	}
-	for _, g := range p.Groups {
-		group := answer.GroupReport{Name: g.Name}
-		if p.HasUse {
-			group.Used, group.Share = answer.Figure(quota.CPU, &g.Used), new(float64(quota.ShareOf(g.Used, p.InUse))/float64(100*quota.Percent))
-		}
-		if p.HasQuotas {
-			group.Quota = answer.Figure(quota.CPU, &g.Quota)
-		}
-		if p.HasUse && p.HasQuotas {
-			group.Waiting = answer.Figure(quota.CPU, &g.Waiting)
-		}
-		r.Groups = append(r.Groups, group)
-	}
-	return r
+	return prose.Sayf("This output does not show why %s fares better than %s. The sizes and requirements of both groups' jobs would: `condor_q -allusers -af AcctGroup RequestCpus RequestMemory Requirements`.",
+		p.Groups[i].Name, p.starved.Name)
 }

@@ -38,6 +38,7 @@ var (
 	_ platform.Editor         = pool{}
 )
 
+// Subjects implements platform.State.
 func (p pool) Subjects(name string) (subjects []platform.Subject) {
 	for _, ref := range p.Find(name) {
 		subjects = append(subjects, queued{p, ref})
@@ -45,6 +46,7 @@ func (p pool) Subjects(name string) (subjects []platform.Subject) {
 	return subjects
 }
 
+// NotFound implements platform.Hinter.
 func (p pool) NotFound(name string, v platform.Viewer) platform.NotFound {
 	return platform.NotFound{Err: p.whyNotFound(name, v), OwnKind: condor.IsJobName(name)}
 }
@@ -58,20 +60,24 @@ func (p pool) whyNotFound(name string, v platform.Viewer) error {
 	case condor.IsJobName(name):
 		return fmt.Errorf("none of the queues that are running has a job %s; check its number with condor_q, or with condor_history if it may have ended, and ask again in a minute if it is new", name)
 	default:
-		return fmt.Errorf("no group, and no user with jobs, is named %q; %s", name, input.Hint(name, p.NamesFor(v), "name a job by its number, as in 12.0"))
+		return fmt.Errorf("no group, and no user with jobs, is named %q; %s",
+			name, input.Hint(name, p.NamesFor(v), "name a job by its number, as in 12.0"))
 	}
 }
 
+// NamesFor implements platform.State.
 func (p pool) NamesFor(v platform.Viewer) []string {
 	return slices.DeleteFunc(p.Names(), func(name string) bool {
 		return !v.MayBrowse(quota.Scope(name)) && !v.MayBrowse(p.ScopeOf(quota.Scope(name)))
 	})
 }
 
+// StatusFor implements platform.State.
 func (p pool) StatusFor(v platform.Viewer) prose.Message {
 	return statusAnswer(p.Overview(), "", v.Sees)
 }
 
+// NameOfScope implements platform.ScopeFinder.
 func (pool) NameOfScope(group quota.Scope) string { return "group/" + string(group) }
 
 // Observe knows of no amount, since this platform's changes are settings. A dump has the running pool's too.
@@ -84,6 +90,7 @@ func (p pool) Observe(c quota.Change) platform.Observation {
 	return o
 }
 
+// SavedAt implements platform.State.
 func (p pool) SavedAt() time.Time {
 	if p.live {
 		return time.Time{}
@@ -103,10 +110,13 @@ func (p pool) Check(context.Context) notify.Checks {
 	return checks
 }
 
+// HistorySample implements platform.Sampler.
 func (p pool) HistorySample() (quota.Sample, bool) { return p.Sample() }
 
+// TopicOf implements platform.State.
 func (p pool) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.Resource) {
-	if refs := p.Find(r.About()); len(refs) == 1 {
+	refs := p.Find(r.About())
+	if len(refs) == 1 {
 		return refs[0].Scope, f.Resource.Base()
 	}
 	return "", f.Resource.Base()
@@ -126,16 +136,29 @@ func (p pool) Assess(incident storage.Incident) platform.Assessment {
 			continue
 		}
 		a := platform.Assessment{Analysis: prose.Message{Blocks: jobAnswer(view).Blocks}, Sums: jobSums(view), OfJob: true}
-		if i := slices.IndexFunc(view.Remedies, func(r condor.Remedy) bool {
-			return r.Kind == condor.DrainMachines && q.ref.Kind == condor.OneGroup && !view.Contest.Preemption.Intended || r.Kind == condor.Preempt && view.Contest.Has(condor.BrokenRule)
-		}); i >= 0 && len(view.Remedies[i].Left) == 0 && p.Lost == "" {
-			a.About, a.Settings = q, platform.Settings{{Key: fixKey, Value: string(view.Remedies[i].Kind)}}
+		i := slices.IndexFunc(view.Remedies, func(r condor.Remedy) bool { return q.mendsPool(view, r) })
+		if i >= 0 && len(view.Remedies[i].Left) == 0 && p.Lost == "" {
+			a.About = q
+			a.Settings = platform.Settings{{Key: fixKey, Value: string(view.Remedies[i].Kind)}}
 		}
 		return a
 	}
 	return platform.Assessment{}
 }
 
+// mendsPool reports whether a remedy is for a group that starves, or for a broken preemption rule.
+func (q queued) mendsPool(view jobView, r condor.Remedy) bool {
+	switch r.Kind {
+	case condor.DrainMachines:
+		return q.ref.Kind == condor.OneGroup && !view.Contest.Preemption.Intended
+	case condor.Preempt:
+		return view.Contest.Has(condor.BrokenRule)
+	default:
+		return false
+	}
+}
+
+// Uses implements platform.Meter.
 func (p pool) Uses() (uses []platform.Use) {
 	for _, g := range p.Overview().Groups {
 		uses = append(uses, platform.Use{Scope: g.Name, Resource: quota.CPU, Used: g.Used, Limit: g.Quota})
@@ -145,7 +168,8 @@ func (p pool) Uses() (uses []platform.Use) {
 
 // Defeats finds the time for retirement that a drain sets, which holds back the preemption that the other asks for.
 func (pool) Defeats(rev, other storage.Revision) (quota.Change, bool) {
-	if fix, _ := platform.Settings(other.Settings).Get(fixKey); !strings.EqualFold(fix, string(condor.Preempt)) {
+	fix, _ := platform.Settings(other.Settings).Get(fixKey)
+	if !strings.EqualFold(fix, string(condor.Preempt)) {
 		return quota.Change{}, false
 	}
 	i := slices.IndexFunc(rev.Changes, func(c quota.Change) bool { return condor.Remedy{Changes: []quota.Change{c}}.Retires() })

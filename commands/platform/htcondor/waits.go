@@ -9,31 +9,46 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// Waiting implements platform.Queue.
 func (p pool) Waiting(before time.Time) (waiters []platform.Waiter) {
 	for _, w := range p.Waiters(before, p.progress) {
-		waiters = append(waiters, platform.Waiter{Subject: w.Qualified(), Scope: w.Scope, Since: w.Since, Held: w.Job.Status == condor.Held, Judge: func() platform.WaitReason {
-			d := p.Judge(condor.Question{Job: w.Job})
-			v := platform.WaitReason{}
-			v.Cause, v.Resource = d.Cause()
-			v.Causes = []quota.Cause{v.Cause}
-			for _, b := range d.Blockers {
-				v.Causes, v.Gist = append(v.Causes, b.Cause), v.Gist+string(b.Cause)+string(b.Rule)
-			}
-			return v
-		}})
+		waiters = append(waiters, platform.Waiter{
+			Subject: w.Qualified(),
+			Scope:   w.Scope,
+			Since:   w.Since,
+			Held:    w.Job.Status == condor.Held,
+			Judge:   func() platform.WaitReason { return p.waitReason(w.Job) },
+		})
 	}
 	return waiters
 }
 
+func (p pool) waitReason(job *condor.Job) platform.WaitReason {
+	d := p.Judge(condor.Question{Job: job})
+	var reason platform.WaitReason
+	reason.Cause, reason.Resource = d.Cause()
+	reason.Causes = []quota.Cause{reason.Cause}
+	for _, b := range d.Blockers {
+		reason.Causes = append(reason.Causes, b.Cause)
+		reason.Gist += string(b.Cause) + string(b.Rule)
+	}
+	return reason
+}
+
+// OutcomeOf implements platform.Queue.
 func (p pool) OutcomeOf(subject string, told storage.Incident) storage.Outcome {
 	ref := condor.ParseRef(subject)
 	jobs := p.Jobs(ref)
-	switch count := condor.Count(jobs); {
-	case p.MayMiss(ref) && (len(jobs) == 0 || ref.Kind == condor.OneGroup), ref.Kind == condor.OneGroup && !p.HasAccounts():
+	count := condor.Count(jobs)
+	isGroup := ref.Kind == condor.OneGroup
+	switch {
+	case p.MayMiss(ref) && (len(jobs) == 0 || isGroup):
 		return ""
-	case ref.Kind == condor.OneGroup && p.progress.Starves(ref.Scope) && count.Idle > 0:
+	case isGroup && !p.HasAccounts():
 		return ""
-	case ref.Kind == condor.OneGroup:
+	case isGroup && p.progress.Starves(ref.Scope) && count.Idle > 0:
+		return ""
+	case isGroup:
 		return storage.GroupServed
 	case count == condor.Counts{}:
 		return storage.JobLeft
@@ -50,6 +65,8 @@ func (p pool) OutcomeOf(subject string, told storage.Incident) storage.Outcome {
 	}
 }
 
+// Watched implements platform.Watcher.
 func (p pool) Watched(subject string) platform.Watchable { return queued{p, condor.ParseRef(subject)} }
 
+// LostContact implements platform.Watcher.
 func (p pool) LostContact() string { return p.Lost }

@@ -10,15 +10,19 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// WatchedAs implements platform.Watchable.
 func (q queued) WatchedAs() (string, bool) {
-	if jobs := q.pool.Jobs(q.ref); q.ref.Kind == condor.OneJob && len(jobs) > 0 {
+	jobs := q.pool.Jobs(q.ref)
+	if q.ref.Kind == condor.OneJob && len(jobs) > 0 {
 		q.ref.Name = jobs[0].Schedd + "#" + q.ref.ID() // another schedd may come to have its number
 	}
 	return q.ref.Qualified(), q.ref.Kind == condor.OneJob
 }
 
+// IsService implements platform.Watchable.
 func (queued) IsService() bool { return false }
 
+// BeginWatch implements platform.Watchable.
 func (q queued) BeginWatch(w *storage.Watch) (prose.Message, bool, error) {
 	view, _ := q.view(platform.Viewer{}, condor.Question{})
 	w.Started = view.Verdict == quota.Running
