@@ -21,10 +21,6 @@ func (s Source) owns(p storage.Person, scope quota.Scope) bool {
 // unowned reports whether the source is known to list no owners.
 func (s Source) unowned() bool { return len(s.Owners) == 0 && !s.gone }
 
-func (s Source) mayRequestFor(p storage.Person, scope quota.Scope) bool {
-	return s.unowned() || s.reviews(p) || s.owns(p, scope)
-}
-
 // viewer is who reads an answer about one source.
 type viewer struct {
 	platform.Viewer

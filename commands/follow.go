@@ -89,12 +89,15 @@ func orphanStep(r storage.Request, gone notify.Gone) *storage.Step {
 func (d *Desk) deploymentStep(ctx context.Context, state platform.State, r *storage.Request) (*storage.Step, error) {
 	const overdue = 24 * time.Hour
 	if allLive(state, *r) {
-		r.State = storage.Live
 		e, err := d.effect(ctx, state, *r)
+		if err != nil {
+			return nil, err
+		}
+		r.State = storage.Live
 		if e.Awaited() {
 			return &storage.Step{Note: storage.EffectAwaitedNote}, nil
 		}
-		return &storage.Step{}, err
+		return &storage.Step{}, nil
 	}
 	awaited := slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool {
 		sighting := sightingOf(state, c)

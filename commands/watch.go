@@ -143,7 +143,6 @@ func (d *Desk) Await(ctx context.Context, call Call, tell func(prose.Message) er
 	}
 	m, done, err := job.BeginWatch(&w)
 	if err != nil {
-		_ = tell(m) // the first error is the one to report
 		return err
 	}
 	if done {
@@ -170,7 +169,7 @@ func (d *Desk) tellUntilDone(ctx context.Context, w storage.Watch, tell func(pro
 		}
 		watcher, hasJobs := state.(platform.Watcher)
 		if !hasJobs {
-			return errors.New("the source is no longer a cluster")
+			return errors.New("the source no longer has jobs that can be watched")
 		}
 		m, done := watcher.Watched(w.Subject).News(&w)
 		lost := watcher.LostContact() != ""
