@@ -48,7 +48,8 @@ linters:
         # Shared code never asks which platform it has. Only cmd lists them.
         shared:
           files:
-            - "**/bot/*.go"
+            - "**/bot/**"
+            - "!**/bot/webhook/{alertmanager,pubsub}.go" # they read Google's own alarms and logs
             - "**/commands/*.go"
             - "**/commands/internal/**"
             - "**/commands/platform/*.go"

@@ -3,6 +3,7 @@ package bot_test
 import (
 	"compress/gzip"
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -212,4 +213,31 @@ func writeFormat(t *testing.T, name string) {
 	_, err = zipped.Write(copied)
 	w.Must(errors.Join(err, zipped.Close(), file.Close()))
 	w.Must(os.WriteFile(name+".json", append(contentsOf(t, w.Rig), '\n'), 0o600))
+}
+
+func TestSettingsOfFormatOneKeepTheirWords(t *testing.T) {
+	const stored = `{"number":1,"subject":"group_a","changes":[{"kind":"setting","scope":"","name":"DEFRAG_INTERVAL","rule":"central-manager","old":0,"new":0,"to":"300"}]}`
+	r := rig.New(t)
+	old := postgres.Or(t, r.Path("old.db"))
+	fixture := "testdata/format-1.sqlite.gz"
+	open := storage.OpenSQLite
+	if storage.IsPostgres(old) {
+		fixture = "testdata/format-1.postgres.gz"
+		open = func(url string) (*sql.DB, error) { return sql.Open("pgx", url) }
+	}
+	database, err := unzipped(fixture)
+	r.Must(err)
+	r.Must(restore(t.Context(), old, database))
+	db, err := open(old)
+	r.Must(err)
+	_, err = db.ExecContext(t.Context(), `UPDATE revisions SET body = $1 WHERE request = 1`, stored)
+	r.Must(err)
+	r.Must(db.Close())
+
+	r.Desk.Store, err = storage.Open(t.Context(), storage.Options{Path: old})
+	r.Must(err)
+	defer r.Desk.Store.Close()
+	card, err := r.Try("ben", "show R1")
+	r.Must(err)
+	r.Has(card, "drain machines to make room for large jobs", "On the central manager: `DEFRAG_INTERVAL = 300`")
 }

@@ -2,6 +2,7 @@ package commands_test
 
 import (
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"testing"
@@ -48,6 +49,12 @@ type printShop struct {
 	Queue []printJob
 }
 
+var (
+	_ platform.Queue       = &printShop{}
+	_ platform.Checker     = &printShop{}
+	_ platform.ScopeLister = &printShop{}
+)
+
 func (o *printShop) Open(context.Context, platform.Source) (platform.State, error) { return o, nil }
 
 func (*printShop) Stale() error { return nil }
@@ -89,9 +96,16 @@ func (*printShop) TopicOf(platform.Report, quota.Finding) (quota.Scope, quota.Re
 }
 
 func (o *printShop) Assess(i storage.Incident) platform.Assessment {
-	job := o.Subjects(i.Owner)[0]
-	return platform.Assessment{Analysis: job.StatusFor(platform.Viewer{}), OfJob: true}
+	for _, line := range i.Waiting() {
+		jobs := o.Subjects(line.Subject)
+		if len(jobs) == 1 {
+			return platform.Assessment{Analysis: jobs[0].StatusFor(platform.Viewer{}), OfJob: true}
+		}
+	}
+	return platform.Assessment{}
 }
+
+func (o *printShop) Scopes() []quota.Scope { return slices.Sorted(maps.Keys(o.Pages)) }
 
 func (o *printShop) Waiting(time.Time) []platform.Waiter {
 	overQuota := func() platform.WaitReason { return platform.WaitReason{Cause: quota.OverQuota, Resource: "pages"} }
@@ -172,8 +186,8 @@ func TestANewPlatformGetsWhyAndCheck(t *testing.T) {
 
 	scopes, checks, err := r.Desk.Inspect(t.Context(), r.Desk.Sources[2])
 	r.Must(err)
-	if !slices.Equal(scopes.All, []quota.Scope{"poster"}) || len(checks) != 1 || checks[0].Outcome != notify.Passed {
-		t.Errorf("check found the names %v, and says %v", scopes.All, checks)
+	if !slices.Equal(scopes.All, []quota.Scope{"design"}) || len(checks) != 1 || checks[0].Outcome != notify.Passed {
+		t.Errorf("check found the scopes %v, and says %v", scopes.All, checks)
 	}
 }
 

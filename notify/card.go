@@ -216,6 +216,7 @@ func Done(v RequestView) prose.Message {
 	}
 	m := prose.New(prose.Sayf("%s %s.", revisionName(v.Request), stateText(v.Request)))
 	if !v.State.Open() {
+		m.Say(v.leftOpen())
 	}
 	return m
 }

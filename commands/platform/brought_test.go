@@ -2,12 +2,14 @@ package platform_test
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/commands/platform/htcondor"
+	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
 )
 
@@ -117,5 +119,13 @@ func TestACommentThatReadsAsAPromptDoesNotSplitADump(t *testing.T) {
 	text = strings.Replace(text, "\nkind: List", "\n# kubectl get all made this\nkind: List", 1)
 	if got := largestIn(must(save(t, []byte(text)).Read(t.Context()))); got != 5*quota.GiB {
 		t.Errorf("the largest size is %d", got)
+	}
+}
+
+func TestAStrayTableDoesNotHideAFolderOfPools(t *testing.T) {
+	r := rig.New(t)
+	r.Must(os.WriteFile(r.Path("ci/queue.json"), []byte("OWNER BATCH_NAME SUBMITTED DONE\n"), 0o600))
+	if len(rig.Saved[*cloud.Snapshot](t, r.Path("ci")).Pools.Definitions()) == 0 {
+		t.Error("it has no pools")
 	}
 }

@@ -49,6 +49,7 @@ func (l List) Dump(path string) Reader {
 		names.Extensions = append(names.Extensions, own.Extensions...)
 		names.Verbatim = append(names.Verbatim, own.Verbatim...)
 		names.Beside = append(names.Beside, own.Beside...)
+		names.WrongForms = append(names.WrongForms, own.WrongForms...)
 	}
 	return &snapshot.Reader[Snapshot]{Path: path, Names: names, Parse: l.parseDump}
 }

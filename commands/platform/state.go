@@ -24,7 +24,7 @@ type State interface {
 	SavedAt() time.Time
 	// TopicOf gives an error its scope, and its resource in the platform's own terms.
 	TopicOf(Report, quota.Finding) (quota.Scope, quota.Resource)
-	// Assess explains an incident.
+	// Assess explains an incident. It may be of several jobs, and any of them may have gone.
 	Assess(storage.Incident) Assessment
 }
 

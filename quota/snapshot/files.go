@@ -21,6 +21,8 @@ const largestFile = 4 << 30
 type Files struct {
 	Path string // as it was named
 	List []File
+
+	wrongForms []WrongForm
 }
 
 // File is one file of a dump, without any prompt or code fence that was around its data.
@@ -38,6 +40,9 @@ type Names struct {
 	Extensions []string // in lower case, with the dot
 	Verbatim   []string // files with a grammar of their own, from which nothing is taken away
 	Beside     []string // files that are read even when only their neighbour is named
+
+	// WrongForms are what people bring in place of such a dump.
+	WrongForms []WrongForm
 }
 
 type entry struct {
@@ -99,7 +104,7 @@ func (n Names) includes(name string) bool {
 }
 
 func (n Names) read(path string, entries []entry) (Files, error) {
-	files := Files{Path: path}
+	files := Files{Path: path, wrongForms: n.WrongForms}
 	for _, e := range entries {
 		text, err := readText(e.path)
 		if err != nil {
@@ -137,11 +142,12 @@ type WrongForm struct {
 	Problem string         // what it is, and what to do about it
 }
 
-// CheckForms names the first file that has one of some wrong forms.
-func (files Files) CheckForms(forms []WrongForm) error {
+// CheckForms names the first file that has a wrong form of any platform.
+// It is for files that no other platform has taken.
+func (files Files) CheckForms() error {
 	const peek = 4 << 10
 	for _, f := range files.List {
-		for _, form := range forms {
+		for _, form := range files.wrongForms {
 			if form.Mark.Match(f.Start(peek)) {
 				return fmt.Errorf("%s: %s", f.Path, form.Problem)
 			}

@@ -12,3 +12,13 @@ CREATE TABLE comments (
     body     TEXT NOT NULL,
     PRIMARY KEY (request, number)
 );
+
+-- A revision now stores the words for its settings. In format 1 all settings were HTCondor's.
+UPDATE revisions SET body = '{"title":"' ||
+    CASE
+        WHEN body LIKE '%"name":"GROUP_QUOTA_%' THEN 'raise a group''s quota'
+        WHEN body LIKE '%"name":"DEFRAG_%' THEN 'drain machines to make room for large jobs'
+        WHEN body LIKE '%"name":"PREEMPTION%' OR body LIKE '%_PREEMPTION","rule"%' THEN 'make preemption work'
+        ELSE ''
+    END || '","places":{"central-manager":"the central manager","execute-hosts":"every execute host"},' || substr(body, 2)
+WHERE body LIKE '%"changes":[{"kind":"setting"%';

@@ -16,7 +16,9 @@ import (
 const environmentsFile = "environments.yml"
 
 // DumpNames implements platform.Platform.
-func (Platform) DumpNames() snapshot.Names { return snapshot.Names{Beside: []string{environmentsFile}} }
+func (Platform) DumpNames() snapshot.Names {
+	return snapshot.Names{Beside: []string{environmentsFile}, WrongForms: wrongForms}
+}
 
 var (
 	poolsMark    = regexp.MustCompile(`(?m)^(?:pools|worker-defaults):`)
@@ -68,9 +70,6 @@ func (p Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
 		return nil, fmt.Errorf("%s is cut short; save it again with: %s", files.Path, gce.DescribeCommand)
 	case s.Google != nil:
 		return s, nil
-	}
-	if err := files.CheckForms(wrongForms); err != nil {
-		return nil, err
 	}
 	return nil, platform.ErrOtherPlatform
 }

@@ -30,7 +30,7 @@ var (
 
 // DumpNames implements platform.Platform.
 func (Platform) DumpNames() snapshot.Names {
-	return snapshot.Names{Extensions: []string{".ads"}, Verbatim: []string{condor.ConfigFile}}
+	return snapshot.Names{Extensions: []string{".ads"}, Verbatim: []string{condor.ConfigFile}, WrongForms: wrongForms}
 }
 
 var (
@@ -54,9 +54,6 @@ func hasAds(f snapshot.File) bool {
 // ParseDump implements platform.Platform.
 func (p Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
 	if !slices.ContainsFunc(files.List, hasAds) {
-		if err := files.CheckForms(wrongForms); err != nil {
-			return nil, err
-		}
 		return nil, platform.ErrOtherPlatform
 	}
 	var dump condor.Dump

@@ -3,6 +3,7 @@ package htcondor
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -85,7 +86,9 @@ func (q queued) chosen(view jobView, s platform.Settings) ([]condor.Remedy, erro
 		kinds = append(kinds, string(r.Kind))
 	}
 	fix, _ := s.Get(fixKey)
-	for key, implied := range map[string]condor.RemedyKind{"cores": condor.MoveQuota, "limit": condor.RaiseLimit} {
+	remedyOf := map[string]condor.RemedyKind{"cores": condor.MoveQuota, "limit": condor.RaiseLimit}
+	for _, key := range slices.Sorted(maps.Keys(remedyOf)) {
+		implied := remedyOf[key]
 		value, given := s.Get(key)
 		if !given {
 			continue

@@ -23,7 +23,7 @@ var (
 )
 
 // DumpNames implements platform.Platform.
-func (Platform) DumpNames() snapshot.Names { return snapshot.Names{} }
+func (Platform) DumpNames() snapshot.Names { return snapshot.Names{WrongForms: wrongForms} }
 
 var (
 	listMark   = regexp.MustCompile(`(?m)(?:^|[{,])[\s-]*["']?(?:apiVersion|items)["']?\s*:`)
@@ -51,7 +51,7 @@ var wrongForms = []snapshot.WrongForm{
 
 // ParseDump implements platform.Platform.
 func (Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
-	if err := files.CheckForms(wrongForms); err != nil {
+	if err := files.CheckForms(); err != nil {
 		return nil, err
 	}
 	cluster := &kube.Cluster{}
