@@ -56,7 +56,8 @@ var (
 // isGenerated looks for a warning in the comments that open a file. A warning may be wrapped over several lines, or
 // stand on a line of its own without a full stop.
 func isGenerated(text []byte) bool {
-	lines := openingComments(text)
+	const longestHeader = 16 << 10 // several times a licence; the patterns take seconds on a megabyte
+	lines := openingComments(text[:min(len(text), longestHeader)])
 	header := strings.Join(lines, " ")
 	sentences := sentenceEnd.Split(header, -1)
 	for _, line := range lines {
