@@ -195,6 +195,9 @@ func TestNoPatchOpensWithValuesThatNoOtherReviewerHasSeen(t *testing.T) {
 	const steps, fewestOpened = 900, 10
 	lost := button(t, asked(t), prose.Approve)
 	for seed := range uint64(2) {
+		if testing.Short() && seed > 0 {
+			break
+		}
 		r := rig.New(t)
 		o := &office{Rig: r, t: t, dice: rand.New(rand.NewPCG(seed, 0)), requesters: map[storage.RequestID]*member{}, lostMark: lost[len(lost)-1]} //nolint:gosec // it must repeat
 		r.Desk.Forge = watchedForge{r.Desk.Forge, o}
