@@ -56,20 +56,26 @@ func killed(s *scene, c *matrixChat) {
 	s.equal("patches", len(s.patches()), 1)
 	s.equal("messages", len(s.read(ops)), 6) // the incident, its sums, the card, two answers and the outcome
 	if c.equip == nil {
-		// By the server's own push rules, only the new incident and the card have notified anyone.
-		var got struct {
-			Notifications []struct{ Event struct{ Sender id.UserID } }
-		}
-		_, err := c.users["cleo"].MakeRequest(s.t.Context(), "GET", c.users["cleo"].BuildClientURL("v3", "notifications"), nil, &got)
-		must(s.t, err)
-		fromBot := 0
-		for _, n := range got.Notifications {
-			if n.Event.Sender == c.users["bot"].UserID {
-				fromBot++
-			}
-		}
-		s.equal("notifications", fromBot, 2)
+		// By the server's own push rules, only the new incident and the card have notified anyone. It applies them in
+		// the background, and so late when it is busy.
+		eventually(s.t, func() (bool, string) { return notificationsFromBot(s, c) >= 2, "too few notifications" })
+		s.equal("notifications", notificationsFromBot(s, c), 2)
 	}
+}
+
+func notificationsFromBot(s *scene, c *matrixChat) int {
+	var got struct {
+		Notifications []struct{ Event struct{ Sender id.UserID } }
+	}
+	_, err := c.users["cleo"].MakeRequest(s.t.Context(), "GET", c.users["cleo"].BuildClientURL("v3", "notifications"), nil, &got)
+	must(s.t, err)
+	fromBot := 0
+	for _, n := range got.Notifications {
+		if n.Event.Sender == c.users["bot"].UserID {
+			fromBot++
+		}
+	}
+	return fromBot
 }
 
 func crossSigning(t *testing.T, binary, url string) {
