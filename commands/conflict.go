@@ -65,3 +65,13 @@ func undone(earlier, later storage.Revision) (quota.Change, bool) {
 	}
 	return quota.Change{}, false
 }
+
+// conflictsSeenBy withholds the earlier requests' changes in scopes that a viewer may not look into.
+func conflictsSeenBy(v platform.Viewer, conflicts []notify.Conflict) []notify.Conflict {
+	seen := slices.Clone(conflicts)
+	for i, c := range seen {
+		isOwnChange := c.Kind == notify.Defeats
+		seen[i].Withheld = !isOwnChange && !v.MayLookInto(c.Change.Scope)
+	}
+	return seen
+}

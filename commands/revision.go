@@ -59,12 +59,14 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.Sta
 	if d.Store != nil {
 		now = d.Store.Now()
 	}
-	caveats := notify.Conflicts(conflicts).Then(notify.DumpAge(state.SavedAt(), now))
+	age := notify.DumpAge(state.SavedAt(), now)
+	caveats := notify.Conflicts(conflicts).Then(age)
+	tenantCaveats := notify.Conflicts(conflictsSeenBy(tenant, conflicts)).Then(age)
 	rev.Advice, err = json.Marshal(o.Advice(reviewer).Then(caveats))
 	if err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
 	}
-	rev.TenantAdvice, err = json.Marshal(o.Advice(tenant).Then(caveats))
+	rev.TenantAdvice, err = json.Marshal(o.Advice(tenant).Then(tenantCaveats))
 	if err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
 	}

@@ -26,12 +26,18 @@ type Conflict struct {
 	Kind   ConflictKind
 	With   storage.RequestID
 	Change quota.Change
+	// Withheld is for a reader who may not see the earlier request's change.
+	Withheld bool
 }
 
 // Conflicts warns of each.
 func Conflicts(conflicts []Conflict) prose.Message {
 	var m prose.Message
 	for _, c := range conflicts {
+		if c.Withheld {
+			m.Warn(prose.Sayf("this request and %s work against each other", c.With), "The reviewers see how.")
+			continue
+		}
 		limit, value := answer.LimitName(c.Change), answer.NewValue(c.Change)
 		var clause prose.Text
 		switch c.Kind {
