@@ -2,7 +2,7 @@ version: "2"
 
 run:
   build-tags: [live]
-  timeout: 10m
+  timeout: 40m # .ci/run gives it only the processor time that the live suites leave
 
 linters:
   default: standard
@@ -23,8 +23,6 @@ linters:
     - unconvert
     - unparam
   settings:
-    misspell:
-      locale: ""
     nolintlint:
       require-explanation: true
       require-specific: true

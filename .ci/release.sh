@@ -59,7 +59,7 @@ release() {
   "${origin[@]}" tag "$version"
   git clone -q "file://$lab/origin.git" "$lab/clone"
   cd "$lab/clone" || exit
-  GOFLAGS=-buildvcs=true GOBIN=$lab/bin bash -ec "$(grep -m1 'go install' README.md)"
+  GOFLAGS="$(go env GOFLAGS) -buildvcs=true" GOBIN=$lab/bin bash -ec "$(grep -m1 'go install' README.md)"
   tar -C "$lab" -xzf "$(.ci/archive "$version" "$lab/dist")"
   if ((EUID == 0)); then
     assemble_image "$lab/image" "$version"
