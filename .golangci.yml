@@ -60,7 +60,6 @@ linters:
             - {pkg: github.com/quotabot/quotabot/quota/kube, desc: only its own platform reads a cluster}
             - {pkg: github.com/quotabot/quotabot/quota/condor, desc: only its own platform reads a pool}
             - {pkg: github.com/quotabot/quotabot/quota/taskcluster, desc: only its own platform reads worker pools}
-            - {pkg: github.com/quotabot/quotabot/quota/gce, desc: a cloud is behind its platform}
             - {pkg: github.com/quotabot/quotabot/quota/provider, desc: a cloud is behind its platform}
         platform:
           files: ["**/commands/platform/**", "!$test"]

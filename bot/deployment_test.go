@@ -11,7 +11,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -142,7 +142,7 @@ func TestGooglesOwnFiguresComeFirst(t *testing.T) {
 	g := r.Connect(append(inBoth("N2_CPUS", 256, 256),
 		quota.CloudLimit{Region: "europe-west4", Metric: "N2_CPUS", Value: 200, Used: 8}, quota.CloudLimit{Region: "asia-east1", Metric: "N2_CPUS", Value: 900},
 		quota.CloudLimit{Region: quota.Global, Metric: "NETWORKS", Value: 5})...)
-	g.Types = gce.Catalogue{"n2-highmem-32": {CPUs: 32, Regions: []quota.Region{"us-central1", "us-west1", "europe-west4"}}}
+	g.Types = vm.Catalogue{"n2-highmem-32": {CPUs: 32, Regions: []quota.Region{"us-central1", "us-west1", "europe-west4"}}}
 	answer := r.Say("ben", "why ml/cpu-32")
 	r.Has(answer, "N2_CPUS is used up", "Google counts 512 of 512 in use, at least 128 of them outside the pools", "6 in europe-west4", "The limits are from Google.")
 	r.Lacks(answer, "asia-east1")

@@ -12,7 +12,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -106,7 +106,7 @@ func TestAProjectWithoutPoolsGetsStatusWarningsAndTickets(t *testing.T) {
 func TestAnEstimateInChatBecomesARequest(t *testing.T) {
 	r := rig.New(t)
 	g, everywhere := r.Connect(append(inBoth("CPUS", 24, 20), inBoth("NVIDIA_V100_GPUS", 8, 0)...)...), []quota.Region{"us-central1", "us-west1"}
-	g.Types = gce.Catalogue{"n1-standard-8": {CPUs: 8, Regions: everywhere}, "n1-standard-2": {CPUs: 2, Regions: everywhere}}
+	g.Types = vm.Catalogue{"n1-standard-8": {CPUs: 8, Regions: everywhere}, "n1-standard-2": {CPUs: 2, Regions: everywhere}}
 	r.Refuses("ana", "estimate 2 x h4d-standard-7", `no machine type "h4d-standard-7"`)
 	r.Has(r.Say("ana", "estimate 20 x n1-standard-8 gpu=v100:4"), "This cluster needs 160 CPUS", "region=us-central1")
 	const request = "request ci:example-gcp CPUS=188 NVIDIA_V100_GPUS=80 region=us-west1"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/storage"
 )
 

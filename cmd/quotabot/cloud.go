@@ -18,8 +18,8 @@ import (
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/gce/google"
+	"github.com/quotabot/quotabot/quota/provider"
+	"github.com/quotabot/quotabot/quota/provider/gce/google"
 	"github.com/quotabot/quotabot/quota/taskcluster/rest"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -163,14 +163,14 @@ func (c config) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Pus
 }
 
 func (l limitConfig) limit() (none quota.CloudLimit, _ error) {
-	metric, err := gce.ParseMetric(l.Metric)
+	metric, err := provider.ParseMetric(l.Metric)
 	switch {
 	case err != nil:
 		return none, at(err, "metric")
 	case l.Value == nil || *l.Value < 0 || *l.Value >= quota.MaxAmount || l.UsedOutside < 0 || l.UsedOutside >= quota.MaxAmount:
 		return none, at(fmt.Errorf("%s needs a value of 0 or more", metric), "value")
-	case gce.IsZone(l.Region):
-		return none, at(fmt.Errorf("%s is a zone; write its region, %s", l.Region, l.Region[:strings.LastIndex(string(l.Region), "-")]), "region")
+	case provider.RegionOf(l.Region) != l.Region:
+		return none, at(fmt.Errorf("%s is a zone; write its region, %s", l.Region, provider.RegionOf(l.Region)), "region")
 	}
 	return inEachRegion(quota.CloudLimit{Project: l.Project, Region: l.Region, Metric: metric, Value: *l.Value, Outside: l.UsedOutside, Fixed: l.Fixed}), nil
 }

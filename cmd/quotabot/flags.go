@@ -17,7 +17,7 @@ import (
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -107,7 +107,7 @@ func parseLimits(flags []string) (quota.CloudLimits, error) {
 	var limits quota.CloudLimits
 	for _, flag := range flags {
 		name, text, _ := strings.Cut(flag, "=")
-		metric, err := gce.ParseMetric(name)
+		metric, err := provider.ParseMetric(name)
 		if err != nil {
 			return nil, fmt.Errorf("--limit: %w", err)
 		}
@@ -125,7 +125,7 @@ func parseLimits(flags []string) (quota.CloudLimits, error) {
 
 // inEachRegion leaves a limit without a region as it is, unless its metric spans all of them.
 func inEachRegion(l quota.CloudLimit) quota.CloudLimit {
-	if gce.IsGlobal(l.Metric) {
+	if provider.IsGlobal(l.Metric) {
 		l.Region = quota.Global
 	}
 	return l

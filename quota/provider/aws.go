@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"regexp"
+
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/internal/pattern"
 )
@@ -51,4 +53,10 @@ func (aws) NameQuota(f quota.Finding) quota.Finding {
 		f.Resource = "AWS spot machines"
 	}
 	return f
+}
+
+var awsZone = regexp.MustCompile(`^([a-z]+(?:-[a-z]+)+-\d)[a-z]$`)
+
+func (aws) RegionOf(location quota.Region) quota.Region {
+	return quota.Region(awsZone.ReplaceAllString(string(location), "$1"))
 }

@@ -42,3 +42,6 @@ func (azure) ReadMessage(line string) []quota.Finding {
 
 // NameQuota has nothing to add, since Azure's errors name their quota and its region.
 func (azure) NameQuota(f quota.Finding) quota.Finding { return f }
+
+// RegionOf has nothing to do, since Azure's zones are numbers beside a region's name.
+func (azure) RegionOf(location quota.Region) quota.Region { return location }

@@ -2,10 +2,13 @@ package provider
 
 import (
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 type google struct{}
+
+var _ Counter = google{}
 
 func (google) Name() quota.Platform { return quota.Google }
 
@@ -20,3 +23,11 @@ func (google) NameQuota(f quota.Finding) quota.Finding {
 	}
 	return f
 }
+
+func (google) RegionOf(location quota.Region) quota.Region { return gce.RegionOf(string(location)) }
+
+func (google) Use(m vm.Machine, site vm.Site) (vm.Use, error) { return gce.Use(m, site) }
+
+func (google) ParseMetric(name string) (quota.Resource, error) { return gce.ParseMetric(name) }
+
+func (google) IsGlobal(metric quota.Resource) bool { return gce.IsGlobal(metric) }

@@ -3,9 +3,12 @@
 package provider
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Provider is one cloud.
@@ -13,11 +16,23 @@ type Provider interface {
 	Name() quota.Platform
 	// Tenancy is the cloud's word for what has quotas of its own, such as "project".
 	Tenancy() string
+	// RegionOf gives the region of one of its zones. It returns any other location as it is.
+	RegionOf(location quota.Region) quota.Region
 	// ReadMessage finds the cloud's errors anywhere in one line of text.
 	ReadMessage(line string) []quota.Finding
 	// NameQuota fills in what the cloud's error leaves unsaid of its quota: a name, or that it spans all regions.
 	// It returns any other finding as it is.
 	NameQuota(quota.Finding) quota.Finding
+}
+
+// Counter is a Provider whose machines can be held against its quotas.
+type Counter interface {
+	// Use says which quotas one machine draws on, and how much. An unknown type is an error.
+	Use(vm.Machine, vm.Site) (vm.Use, error)
+	// ParseMetric reads the name of a quota that machines are charged to, as a person writes it.
+	ParseMetric(name string) (quota.Resource, error)
+	// IsGlobal reports whether one of its quotas spans all regions.
+	IsGlobal(quota.Resource) bool
 }
 
 // all is in the order in which their findings are listed.
@@ -47,4 +62,50 @@ func NameQuota(f quota.Finding) quota.Finding {
 		f = p.NameQuota(f)
 	}
 	return f
+}
+
+// RegionOf gives the region of any cloud's zone. It returns any other location as it is.
+func RegionOf(location quota.Region) quota.Region {
+	for _, p := range all {
+		location = p.RegionOf(location)
+	}
+	return location
+}
+
+func counters() []Counter {
+	var counters []Counter
+	for _, p := range all {
+		if counter, counts := p.(Counter); counts {
+			counters = append(counters, counter)
+		}
+	}
+	return counters
+}
+
+// Use asks a machine's own cloud what it takes.
+func Use(m vm.Machine, site vm.Site) (vm.Use, error) {
+	cloud, _ := Named(m.Cloud)
+	counter, counts := cloud.(Counter)
+	if !counts {
+		return vm.Use{}, fmt.Errorf("the quotas of machines on %s are not known", m.Cloud)
+	}
+	return counter.Use(m, site)
+}
+
+// ParseMetric takes the first cloud that has a quota of this name.
+func ParseMetric(name string) (quota.Resource, error) {
+	var refusals []error
+	for _, counter := range counters() {
+		metric, err := counter.ParseMetric(name)
+		if err == nil {
+			return metric, nil
+		}
+		refusals = append(refusals, err)
+	}
+	return "", errors.Join(refusals...)
+}
+
+// IsGlobal reports whether a quota spans all of its cloud's regions.
+func IsGlobal(metric quota.Resource) bool {
+	return slices.ContainsFunc(counters(), func(c Counter) bool { return c.IsGlobal(metric) })
 }

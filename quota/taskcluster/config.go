@@ -7,14 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/quota/provider"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Config is a deployment's pools, with every variant and switch resolved.
@@ -131,7 +133,7 @@ func resolvePool(index int, entry, variant *patch.Node, environment string) (poo
 
 // resolveSettings reads the provider and the capacities, through their switches.
 func (p *pool) resolveSettings(index int, entry *patch.Node) error {
-	provider, _, err := p.attributes.resolve(entry.Get("provider_id"))
+	providerID, _, err := p.attributes.resolve(entry.Get("provider_id"))
 	if err != nil {
 		return err
 	}
@@ -151,7 +153,7 @@ func (p *pool) resolveSettings(index int, entry *patch.Node) error {
 	if err != nil {
 		return err
 	}
-	p.provider = provider.Text()
+	p.provider = providerID.Text()
 	if !most.Null() {
 		p.off = p.max == 0
 		p.capPath = append([]string{"0", "pools", strconv.Itoa(index), "config", "maxCapacity"}, switches...)
@@ -180,11 +182,11 @@ type Options struct {
 	// RefusedFor lists, by pool, the quotas for which the provider has lately turned it away.
 	RefusedFor map[quota.Scope][]quota.Resource
 	OutOfStock map[quota.Scope][]quota.Region
-	Types      gce.Catalogue
+	Types      vm.Catalogue
 }
 
-// Cloud returns the pools in the engine's terms. Those that are not on Google, or whose machine type is not known,
-// have no launches, and so no ceiling.
+// Cloud returns the pools in the engine's terms. Those whose machines no provider can count have
+// no launches, and so no ceiling.
 func (c *Config) Cloud(o Options) quota.Cloud {
 	cloud := quota.Cloud{Limits: o.Limits, Reserve: o.Reserve}
 	for _, p := range c.pools {
@@ -205,13 +207,13 @@ func (c *Config) Cloud(o Options) quota.Cloud {
 func (o Options) launches(machines []Machine, project quota.Scope) []quota.Launch {
 	var launches []quota.Launch
 	for _, m := range machines {
-		use, global, err := m.VM.Use(o.Types, gce.UsesStandard(o.Limits, project, m.Region))
+		use, err := provider.Use(m.VM, vm.Site{Project: project, Region: m.Region, Limits: o.Limits, Types: o.Types})
 		if err != nil {
 			return nil
 		}
-		o.dropUnlimited(use, project, m.Region)
-		o.dropUnlimited(global, project, quota.Global)
-		launches = append(launches, quota.Launch{Region: m.Region, Machine: m.VM.Type, Slots: m.Slots, Use: use, GlobalUse: global})
+		o.dropUnlimited(use.Regional, project, m.Region)
+		o.dropUnlimited(use.Global, project, quota.Global)
+		launches = append(launches, quota.Launch{Region: m.Region, Machine: m.VM.Type, Slots: m.Slots, Use: use.Regional, GlobalUse: use.Global})
 	}
 	return launches
 }
@@ -224,11 +226,23 @@ func (o Options) dropUnlimited(use quota.Amounts, project quota.Scope, region qu
 }
 
 // UnknownTypes lists the machine types whose use of quota is not known.
-func (c *Config) UnknownTypes(types gce.Catalogue) []string {
-	return slices.DeleteFunc(c.MachineTypes(), func(name string) bool {
-		_, _, err := gce.VM{Type: name}.Use(types, nil)
-		return err == nil
-	})
+func (c *Config) UnknownTypes(types vm.Catalogue) []string {
+	var unknown []string
+	tried := map[string]bool{}
+	for _, p := range c.pools {
+		for _, m := range p.machines {
+			name := path.Base(m.VM.Type)
+			if tried[name] {
+				continue
+			}
+			tried[name] = true
+			if _, err := provider.Use(m.VM, vm.Site{Types: types}); err != nil {
+				unknown = append(unknown, name)
+			}
+		}
+	}
+	slices.Sort(unknown)
+	return unknown
 }
 
 // Providers lists the providers' ids.

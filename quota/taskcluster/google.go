@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Machine is one instance type in one region.
 type Machine struct {
 	Region quota.Region
 	Slots  quota.Amount
-	VM     gce.VM
+	VM     vm.Machine
 }
 
 // environment is one entry of environments.yml. Its node is nil if there is no such file.
@@ -74,22 +74,22 @@ func readInstance(p pool, instance *patch.Node) (Machine, error) {
 		r.get(p.config, "worker-manager-config", slotsKey),
 	)
 	machineType := r.get(instance, "machine_type")
-	vm := gce.VM{Spot: r.get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
+	machine := vm.Machine{Cloud: quota.Google, Spot: r.get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
 	interfaces := r.get(instance, "networkInterfaces")
 	if interfaces != nil {
-		vm.ExternalIPs = 0
+		machine.ExternalIPs = 0
 		for _, nic := range interfaces.Items() {
-			vm.ExternalIPs += quota.Amount(len(nic.Get("accessConfigs").Items()))
+			machine.ExternalIPs += quota.Amount(len(nic.Get("accessConfigs").Items()))
 		}
 	}
 	for _, gpu := range r.get(instance, "guestAccelerators").Items() {
-		vm.GPUs = append(vm.GPUs, gce.GPU{
+		machine.GPUs = append(machine.GPUs, vm.GPU{
 			Type:  r.get(gpu, "acceleratorType").Text(),
 			Count: r.number("acceleratorCount", r.get(gpu, "acceleratorCount")),
 		})
 	}
 	for _, disk := range r.get(instance, "disks").Items() {
-		vm.Disks = append(vm.Disks, gce.Disk{
+		machine.Disks = append(machine.Disks, vm.Disk{
 			Type:   r.get(disk, "initializeParams", "diskType").Text(),
 			SizeGB: r.number(sizeKey, r.get(disk, sizeKey), r.get(disk, "initializeParams", sizeKey)),
 		})
@@ -101,8 +101,8 @@ func readInstance(p pool, instance *patch.Node) (Machine, error) {
 	if err != nil {
 		return Machine{}, err
 	}
-	vm.Type = name
-	return Machine{Slots: max(slots, 1), VM: vm}, nil
+	machine.Type = name
+	return Machine{Slots: max(slots, 1), VM: machine}, nil
 }
 
 // instanceReader looks values up through their switches. It keeps its first error, as bufio.Scanner does.

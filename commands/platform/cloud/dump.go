@@ -8,7 +8,7 @@ import (
 	"regexp"
 
 	"github.com/quotabot/quotabot/commands/platform"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )

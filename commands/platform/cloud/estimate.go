@@ -10,9 +10,9 @@ import (
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/gce/plan"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider/gce/plan"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Estimate implements platform.Estimator. It does without limits where it cannot tell whose apply, and says so.
@@ -99,8 +99,8 @@ func (p pools) projectsLike(wanted quota.Scope) []project {
 }
 
 // resolveTypes asks Google about the plan's machine types, if one of the projects is read from there.
-func resolveTypes(ctx context.Context, planned *plan.Plan, choices []project) (gce.Catalogue, error) {
-	var types gce.Catalogue
+func resolveTypes(ctx context.Context, planned *plan.Plan, choices []project) (vm.Catalogue, error) {
+	var types vm.Catalogue
 	var lacking []string
 	for _, choice := range choices {
 		services := choice.pools.snapshot.services

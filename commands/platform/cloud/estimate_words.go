@@ -8,8 +8,9 @@ import (
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/gce/plan"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce/plan"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // estimateView is a planned cluster against its limits.
@@ -17,7 +18,7 @@ type estimateView struct {
 	*plan.Plan
 	facts
 	Needs    []quota.Need
-	Types    gce.Catalogue
+	Types    vm.Catalogue
 	Subject  string         // finds the project in a command
 	Projects []quota.Scope  // that it might be in
 	Regions  []quota.Region // that have limits of their own
@@ -175,7 +176,7 @@ func (v estimateView) unknownLimits() prose.Text {
 
 func (v estimateView) machines(m plan.Machines) prose.Text {
 	d := m.Description
-	gpu := func(g gce.GPU, how prose.Text) prose.Text {
+	gpu := func(g vm.GPU, how prose.Text) prose.Text {
 		model := strings.TrimPrefix(g.Type, "nvidia-tesla-")
 		model = strings.TrimPrefix(model, "NVIDIA_")
 		return prose.When(g.Count > 0, prose.Sayf("%s %s%s", prose.Number(g.Count), strings.ToUpper(model), how))

@@ -6,7 +6,8 @@ import (
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -54,7 +55,7 @@ func (p pools) Assess(incident storage.Incident) platform.Assessment {
 	q := p.cloud.Quota(incident.Scope, incident.Resource)
 	hasPools := slices.ContainsFunc(p.cloud.Pools, func(pool quota.Pool) bool { return pool.Project == q.Project })
 	if len(q.Pools) == 0 {
-		_, err := gce.ParseMetric(string(q.Metric))
+		_, err := provider.ParseMetric(string(q.Metric))
 		unknownMetric := err != nil
 		if !hasPools || unknownMetric && p.reports(q) {
 			return platform.Assessment{Analysis: project{p, q.Project, q.Metric}.analysis(incident)}

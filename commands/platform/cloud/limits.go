@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )

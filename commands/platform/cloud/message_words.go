@@ -4,8 +4,8 @@ import (
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/provider"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 )
 
 // ReadMessage implements platform.Explainer.

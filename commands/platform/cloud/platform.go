@@ -10,7 +10,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )

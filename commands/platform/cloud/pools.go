@@ -10,8 +10,8 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )

@@ -11,7 +11,8 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
@@ -38,7 +39,7 @@ type Deployment interface {
 // Google reads some projects' quotas, and what their machine types take.
 type Google interface {
 	Read(ctx context.Context, machineTypes []string) *gce.Report
-	Types(ctx context.Context, names []string) (known gce.Catalogue, lacking []string)
+	Types(ctx context.Context, names []string) (known vm.Catalogue, lacking []string)
 }
 
 // liveReader lets a task be looked up in its deployment while the pools cannot be read.

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/provider"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
@@ -31,7 +30,6 @@ type report struct {
 var (
 	innerMessage = regexp.MustCompile(`"(?:message|code)"\s*:\s*("(?:[^"\\]|\\.)*")`)
 	placeField   = regexp.MustCompile(`"(?:zone|AvailabilityZone|location|region)"\s*:\s*"([a-z][a-z0-9-]{0,40})"`)
-	awsZone      = regexp.MustCompile(`^([a-z]+(?:-[a-z]+)+-\d)[a-z]$`)
 )
 
 // cloudError is false for a worker's own report.
@@ -51,7 +49,7 @@ func (r report) cloudError(pool quota.Scope) (taskcluster.Error, bool) {
 		}
 	}
 	if m := placeField.FindSubmatch(r.Extra["config"]); m != nil {
-		e.Region = gce.RegionOf(awsZone.ReplaceAllString(string(m[1]), "$1"))
+		e.Region = provider.RegionOf(quota.Region(m[1]))
 	}
 	findings := provider.ReadMessage(e.Text)
 	e.Other = len(findings) == 0

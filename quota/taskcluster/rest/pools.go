@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -95,15 +95,15 @@ func machinesOf(launches []launch) (machines []taskcluster.Machine) {
 	for _, l := range launches {
 		m := taskcluster.Machine{
 			Region: l.Region, Slots: quota.Amount(cmp.Or(l.Manager.Slots, l.Slots, 1)),
-			VM: gce.VM{Type: path.Base(l.MachineType), Spot: l.Scheduling.Model == "SPOT" || l.Scheduling.Preemptible},
+			VM: vm.Machine{Cloud: quota.Google, Type: path.Base(l.MachineType), Spot: l.Scheduling.Model == "SPOT" || l.Scheduling.Preemptible},
 		}
 		for _, gpu := range l.GPUs {
-			m.VM.GPUs = append(m.VM.GPUs, gce.GPU{Type: path.Base(gpu.Type), Count: quota.Amount(gpu.Count)})
+			m.VM.GPUs = append(m.VM.GPUs, vm.GPU{Type: path.Base(gpu.Type), Count: quota.Amount(gpu.Count)})
 		}
 		for _, d := range l.Disks {
 			_, kind := path.Split(d.Parameters.Type)
 			copies := quota.Amount(min(max(len(d.Parameters.Replicas), 1), 2)) // a regional disk counts twice
-			m.VM.Disks = append(m.VM.Disks, gce.Disk{Type: kind, SizeGB: quota.Amount(cmp.Or(d.Parameters.Size, d.Size)).Times(copies)})
+			m.VM.Disks = append(m.VM.Disks, vm.Disk{Type: kind, SizeGB: quota.Amount(cmp.Or(d.Parameters.Size, d.Size)).Times(copies)})
 		}
 		for _, nic := range l.Interfaces {
 			m.VM.ExternalIPs += quota.Amount(len(nic.Access))

@@ -22,7 +22,8 @@ import (
 	"google.golang.org/api/option"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Options say which projects, and how to sign in.
@@ -48,7 +49,7 @@ type Reader struct {
 	families map[quota.Scope]time.Time // when each project's were read
 
 	typesMu sync.Mutex // guards the rest, so that an estimate waits for no reading of limits
-	types   gce.Catalogue
+	types   vm.Catalogue
 	unknown map[string]bool // types that Google does not have
 }
 
@@ -148,7 +149,7 @@ func (r *Reader) connect(ctx context.Context) (err error) {
 	defer r.connecting.Unlock()
 	if r.clients == nil {
 		r.families = map[quota.Scope]time.Time{}
-		r.types = gce.Catalogue{}
+		r.types = vm.Catalogue{}
 		r.unknown = map[string]bool{}
 		r.clients, err = r.Options.connect(ctx)
 	}
@@ -156,14 +157,14 @@ func (r *Reader) connect(ctx context.Context) (err error) {
 }
 
 // Types looks up some more machine types. It returns all that are known, and those of these that Google says it lacks.
-func (r *Reader) Types(ctx context.Context, names []string) (known gce.Catalogue, lacking []string) {
+func (r *Reader) Types(ctx context.Context, names []string) (known vm.Catalogue, lacking []string) {
 	if r.connect(ctx) == nil {
 		known, lacking, _ = r.lookUp(ctx, names) // after a failure, their names speak for them
 	}
 	return known, lacking
 }
 
-func (r *Reader) lookUp(ctx context.Context, names []string) (_ gce.Catalogue, lacking []string, err error) {
+func (r *Reader) lookUp(ctx context.Context, names []string) (_ vm.Catalogue, lacking []string, err error) {
 	const mostRemembered = 10_000
 	r.typesMu.Lock()
 	defer r.typesMu.Unlock()
@@ -176,7 +177,7 @@ func (r *Reader) lookUp(ctx context.Context, names []string) (_ gce.Catalogue, l
 		mayBeListed := plainName.MatchString(name) && !strings.Contains(name, "custom-")
 		_, known := r.types[name]
 		if err == nil && mayBeListed && !known && !r.unknown[name] {
-			var shape gce.Shape
+			var shape vm.Shape
 			shape, err = r.clients.shapeOf(ctx, r.Projects[0], name)
 			if shape.CPUs > 0 {
 				r.types[name] = shape

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 )
 
 // How many machines a row of a sheet stands for. The quota must cover the most that there can be.

@@ -10,8 +10,9 @@ import (
 
 	"github.com/quotabot/quotabot/fixtures/cloudfake"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
-	"github.com/quotabot/quotabot/quota/gce/google"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce/google"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 const project = "example"
@@ -55,8 +56,8 @@ func has(t *testing.T, r *gce.Report, want map[string]string) {
 
 func TestQuotasAndTypesAreReadThroughPagesAndRefusals(t *testing.T) {
 	f, reader := start(t)
-	shape := gce.Shape{CPUs: 208, GPU: gce.GPU{Type: "nvidia-h100-80gb", Count: 8}, LocalSSDs: 16, Regions: []quota.Region{"us-west1"}}
-	f.Types = gce.Catalogue{"a3-highgpu-8g": shape}
+	shape := vm.Shape{CPUs: 208, GPU: vm.GPU{Type: "nvidia-h100-80gb", Count: 8}, LocalSSDs: 16, Regions: []quota.Region{"us-west1"}}
+	f.Types = vm.Catalogue{"a3-highgpu-8g": shape}
 	calls := 0
 	f.Before = func(*http.Request) int {
 		calls++

@@ -8,18 +8,8 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
-
-// Shape is a machine type as Google describes it.
-type Shape struct {
-	CPUs      quota.Amount
-	GPU       GPU // built in
-	LocalSSDs quota.Amount
-	Regions   []quota.Region // that offer it
-}
-
-// Catalogue has the types that Google has been asked about, by name. It beats what a name suggests.
-type Catalogue map[string]Shape
 
 const (
 	upTo96 = "2 4 8 16 32 48 64 80 96"
@@ -78,10 +68,10 @@ func predefinedNames() (names []string) {
 	return names
 }
 
-// Check is for a name that a person typed. A slip such as n1-standard-7 would otherwise read as 7 vCPUs.
-func (c Catalogue) Check(name string) error {
+// CheckType is for a name that a person typed. A slip such as n1-standard-7 would otherwise read as 7 vCPUs.
+func CheckType(types vm.Catalogue, name string) error {
 	name = path.Base(name) // a type may be given by its address
-	_, confirmed := c[name]
+	_, confirmed := types[name]
 	if confirmed {
 		return nil
 	}
@@ -135,34 +125,34 @@ var builtInto = map[string]string{"l4": "g2-standard-4", "a100": "a2-highgpu-1g"
 
 // Attach reads a GPU as people write it: v100, NVIDIA Tesla T4 or nvidia-tesla-p4. One that the machine has built in
 // gives no GPU, and a count of 0 stands for as many as it has, or else one.
-func (c Catalogue) Attach(machine, model string, count quota.Amount) (GPU, error) {
+func Attach(types vm.Catalogue, machine, model string, count quota.Amount) (vm.GPU, error) {
 	short := func(name string) string {
 		name = strings.NewReplacer(" ", "-", "_", "-").Replace(strings.ToLower(strings.TrimSpace(name)))
 		return strings.TrimPrefix(strings.TrimPrefix(name, "nvidia-"), "tesla-")
 	}
-	t, _ := c.typeOf(machine)
+	t, _ := typeOf(types, machine)
 	most, can := attachable[short(model)]
 	switch {
 	case t.gpus > 0 && (count == 0 || count == t.gpus) && strings.HasPrefix(short(t.gpuModel), short(model)):
-		return GPU{}, nil
+		return vm.GPU{}, nil
 	case t.gpus > 0:
-		return GPU{}, fmt.Errorf("%s has %d %s built in, and takes no others; leave the GPU out", machine, t.gpus, t.gpuModel)
+		return vm.GPU{}, fmt.Errorf("%s has %d %s built in, and takes no others; leave the GPU out", machine, t.gpus, t.gpuModel)
 	case builtInto[short(model)] != "":
-		return GPU{}, fmt.Errorf("the GPU %q cannot be attached; it comes built into types such as %s", model, builtInto[short(model)])
+		return vm.GPU{}, fmt.Errorf("the GPU %q cannot be attached; it comes built into types such as %s", model, builtInto[short(model)])
 	case !can:
-		return GPU{}, fmt.Errorf("the GPU %q is not known; write v100, t4, p4 or p100, or choose a machine type that has its GPUs built in", model)
+		return vm.GPU{}, fmt.Errorf("the GPU %q is not known; write v100, t4, p4 or p100, or choose a machine type that has its GPUs built in", model)
 	case t.family != "n1":
-		return GPU{}, fmt.Errorf("a %s can be attached only to an N1 machine, and %s is none; choose one such as n1-standard-8", short(model), machine)
+		return vm.GPU{}, fmt.Errorf("a %s can be attached only to an N1 machine, and %s is none; choose one such as n1-standard-8", short(model), machine)
 	case count > most || count&(count-1) != 0:
-		return GPU{}, fmt.Errorf("one machine cannot take %d of the %s; give the number for each machine: 1, 2, 4 or, of the v100, 8", count, short(model))
+		return vm.GPU{}, fmt.Errorf("one machine cannot take %d of the %s; give the number for each machine: 1, 2, 4 or, of the v100, 8", count, short(model))
 	}
-	return GPU{Type: "nvidia-tesla-" + short(model), Count: max(count, 1)}, nil
+	return vm.GPU{Type: "nvidia-tesla-" + short(model), Count: max(count, 1)}, nil
 }
 
 // Description is what a machine comes to.
 type Description struct {
 	CPUs      quota.Amount
-	BuiltIn   GPU
+	BuiltIn   vm.GPU
 	LocalSSDs quota.Amount // that come with it
 	// UncountedSSDs is set where some come with it, and how many is not known.
 	UncountedSSDs bool
@@ -171,13 +161,13 @@ type Description struct {
 	NoCPUQuota    bool
 }
 
-// Describe is for a type that Check has passed.
-func (c Catalogue) Describe(name string) Description {
-	t, _ := c.typeOf(name)
-	_, confirmed := c[name]
+// Describe is for a type that CheckType has passed.
+func Describe(types vm.Catalogue, name string) Description {
+	t, _ := typeOf(types, name)
+	_, confirmed := types[name]
 	bundles := strings.HasSuffix(name, "lssd") || strings.HasPrefix(name, "a2-ultra") || t.family == "a3" || t.family[0] == 'z'
 	return Description{
-		CPUs: t.cpus, BuiltIn: GPU{t.gpuModel, t.gpus}, LocalSSDs: t.ssds, UncountedSSDs: bundles && t.ssds == 0 && !confirmed,
+		CPUs: t.cpus, BuiltIn: vm.GPU{Type: t.gpuModel, Count: t.gpus}, LocalSSDs: t.ssds, UncountedSSDs: bundles && t.ssds == 0 && !confirmed,
 		DefaultDisk: defaultDisk(t.family), SharedCore: sharedCore[name] > 0, NoCPUQuota: t.cpuMetric() == "",
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce/plan"
+	"github.com/quotabot/quotabot/quota/provider/gce/plan"
 )
 
 func needs(text string, limits ...quota.CloudLimit) (quota.Amounts, error) {

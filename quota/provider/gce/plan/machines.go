@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // How the settings of one kind of machine are read and checked.
@@ -125,7 +126,7 @@ func (m *Machines) addDisk(value string) (err error) {
 	if size < 1 || size > largest || isFraction || mayBeThousands {
 		return fmt.Errorf("the disk %q is no whole number of GB from 1 to %d; give the size of one disk, with digits only", value, largest)
 	}
-	disk := gce.Disk{SizeGB: quota.Amount(size)}
+	disk := vm.Disk{SizeGB: quota.Amount(size)}
 	if parts[3] != "" {
 		disk.Type, err = gce.ParseDisk(parts[3])
 	}
@@ -133,23 +134,23 @@ func (m *Machines) addDisk(value string) (err error) {
 	return err
 }
 
-func (m *Machines) resolve(types gce.Catalogue) error {
-	if err := types.Check(m.Type); err != nil {
+func (m *Machines) resolve(types vm.Catalogue) error {
+	if err := gce.CheckType(types, m.Type); err != nil {
 		return err
 	}
-	m.Description = types.Describe(m.Type)
+	m.Description = gce.Describe(types, m.Type)
 	if err := m.checkCPUs(); err != nil {
 		return err
 	}
 	gpu := m.GPU
 	switch {
 	case gpu.Count < 0, gpu.Type == "" && gpu.Count == m.Description.BuiltIn.Count:
-		m.GPU = gce.GPU{}
+		m.GPU = vm.GPU{}
 	case gpu.Type == "" && gpu.Count > 0:
 		return fmt.Errorf("%s has %d GPUs of no model; name one, as in gpu=v100:%[2]d", m.Type, gpu.Count)
 	case gpu.Type != "":
 		var err error
-		m.GPU, err = types.Attach(m.Type, gpu.Type, gpu.Count)
+		m.GPU, err = gce.Attach(types, m.Type, gpu.Type, gpu.Count)
 		if err != nil {
 			return err
 		}
@@ -157,7 +158,7 @@ func (m *Machines) resolve(types gce.Catalogue) error {
 	}
 	m.DiskAssumed = len(m.Disks) == 0
 	if m.DiskAssumed {
-		m.Disks = []gce.Disk{{SizeGB: DefaultDiskGB}}
+		m.Disks = []vm.Disk{{SizeGB: DefaultDiskGB}}
 	}
 	for i, disk := range m.Disks {
 		m.DiskTypeAssumed = m.DiskTypeAssumed || disk.Type+m.diskType == ""

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 const (
@@ -145,15 +146,6 @@ func Families(metric quota.Resource) (families []string) {
 	return families
 }
 
-// UsesStandard tells VM.Use that a preemptible quota of zero was never granted. An error that names one proves that it
-// is in use, even at zero.
-func UsesStandard(limits quota.CloudLimits, project quota.Scope, region quota.Region) func(quota.Resource) bool {
-	return func(preemptible quota.Resource) bool {
-		limit, known := limits.Find(project, region, preemptible)
-		return known && limit.Value == 0 && !limit.Learned
-	}
-}
-
 // MetricOf writes compute.googleapis.com/n2_cpus, as other services name it, the way that Compute Engine does.
 func MetricOf(name string) quota.Resource {
 	metric := quota.Resource(strings.ToUpper(name[strings.LastIndex(name, "/")+1:]))
@@ -166,4 +158,10 @@ var computeNames = map[quota.Resource]quota.Resource{
 	"DISKS_TOTAL_STORAGE":                   "DISKS_TOTAL_GB",
 	"REGIONAL_IN_USE_ADDRESSES":             addresses,
 	"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
+}
+
+// NeverGranted reports whether a preemptible quota is zero. An error that names one proves that it is in use, even at zero.
+func NeverGranted(site vm.Site, preemptible quota.Resource) bool {
+	limit, known := site.Limits.Find(site.Project, site.Region, preemptible)
+	return known && limit.Value == 0 && !limit.Learned
 }

@@ -14,13 +14,14 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Report is what Google says of some projects' quotas.
 type Report struct {
 	Projects []quota.Scope
 	Limits   quota.CloudLimits
-	Types    Catalogue
+	Types    vm.Catalogue
 	ReadAt   time.Time // zero for saved output, and if nothing could be read
 	// Troubles say what could not be read. A limit that was read before stays, with its use of that time, which is not UseKnown.
 	Troubles []string

@@ -11,28 +11,8 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
-
-// VM describes a machine to be started. Types may be bare names or the API's paths.
-type VM struct {
-	Type        string
-	Spot        bool
-	GPUs        []GPU
-	Disks       []Disk
-	ExternalIPs quota.Amount
-}
-
-// GPU is a number of attached accelerators.
-type GPU struct {
-	Type  string
-	Count quota.Amount
-}
-
-// Disk is an attached disk. An empty Type means the series' default, and a size of 0 the image's, which is unknown.
-type Disk struct {
-	Type   string
-	SizeGB quota.Amount
-}
 
 // LocalSSD is the Type of a local disk, whose size is fixed.
 const LocalSSD = "local-ssd"
@@ -123,9 +103,9 @@ func digitsOf(text string) quota.Amount {
 }
 
 // typeOf goes by Google's word where it has that, and else by the name.
-func (c Catalogue) typeOf(name string) (machineType, error) {
+func typeOf(types vm.Catalogue, name string) (machineType, error) {
 	t, err := parseType(name)
-	shape, confirmed := c[path.Base(name)]
+	shape, confirmed := types[path.Base(name)]
 	if !confirmed {
 		return t, err
 	}
@@ -151,20 +131,18 @@ func modelOf(gpuType string) string {
 
 var memorySuffix = regexp.MustCompile(`-\d+gb$`)
 
-// Use returns what one machine takes of a region's quotas and of the global ones.
-//
-// A spot machine draws on the PREEMPTIBLE_ quotas, except those for which usesStandard is true: a project that was
-// never granted one uses the standard quota in its place.
-func (vm VM) Use(types Catalogue, usesStandard func(preemptible quota.Resource) bool) (regional, global quota.Amounts, err error) {
-	t, err := types.typeOf(vm.Type)
+// Use returns what one machine takes of Google's quotas. A spot machine draws on the PREEMPTIBLE_ ones, except where
+// its project was never granted one, and so uses the standard quota in its place.
+func Use(m vm.Machine, site vm.Site) (vm.Use, error) {
+	t, err := typeOf(site.Types, m.Type)
 	if err != nil {
-		return nil, nil, err
+		return vm.Use{}, err
 	}
-	regional = quota.Amounts{}
-	global = quota.Amounts{allCPUs: t.cpus}
+	regional := quota.Amounts{}
+	global := quota.Amounts{allCPUs: t.cpus}
 	charge := func(standard, preemptible quota.Resource, n quota.Amount) {
 		metric := standard
-		if vm.Spot && preemptible != "" && !usesStandard(preemptible) {
+		if m.Spot && preemptible != "" && !NeverGranted(site, preemptible) {
 			metric = preemptible
 		}
 		if metric != "" && n > 0 {
@@ -178,19 +156,19 @@ func (vm VM) Use(types Catalogue, usesStandard func(preemptible quota.Resource) 
 		}
 	}
 	charge(instances, "", 1)
-	charge(addresses, "", vm.ExternalIPs)
+	charge(addresses, "", m.ExternalIPs)
 	standard := t.cpuMetric()
 	if standard != "" {
 		charge(standard, preemptibleCPUs, t.cpus)
 	}
 	chargeGPUs(t.gpuModel, t.gpus)
-	for _, gpu := range vm.GPUs {
+	for _, gpu := range m.GPUs {
 		if t.gpus == 0 { // built-in GPUs may be listed as well, and count once
 			chargeGPUs(modelOf(gpu.Type), gpu.Count)
 		}
 	}
 	var ssds quota.Amount
-	for _, disk := range vm.Disks {
+	for _, disk := range m.Disks {
 		if path.Base(disk.Type) == LocalSSD {
 			ssds++
 		} else {
@@ -199,7 +177,7 @@ func (vm VM) Use(types Catalogue, usesStandard func(preemptible quota.Resource) 
 	}
 	// Those that come with the type may be listed as well, and count once.
 	charge(WithFamily(familyLocalSSD, t.family), preemptibleLocalSSD, max(ssds, t.ssds)*localSSDSizeGB)
-	return regional, global, nil
+	return vm.Use{Regional: regional, Global: global}, nil
 }
 
 func defaultDisk(family string) string {

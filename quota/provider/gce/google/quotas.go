@@ -13,7 +13,8 @@ import (
 	"cloud.google.com/go/compute/apiv1/computepb"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 func quotasOf(quotas []*computepb.Quota) []gce.Quota {
@@ -138,13 +139,13 @@ func limitsIn(info *cloudquotaspb.QuotaInfo, like quota.CloudLimit) (limits quot
 var plainName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,62}$`)
 
 // shapeOf has no CPUs for a type that no zone offers.
-func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string) (shape gce.Shape, _ error) {
+func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string) (shape vm.Shape, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	request := &computepb.AggregatedListMachineTypesRequest{Project: string(project), Filter: new(`name = "` + name + `"`)}
 	for scope, err := range c.types.AggregatedList(ctx, request, withRetries()).All() {
 		if err != nil {
-			return gce.Shape{}, err
+			return vm.Shape{}, err
 		}
 		for _, t := range scope.Value.GetMachineTypes() {
 			if t.GetName() != name {
@@ -153,7 +154,7 @@ func (c *clients) shapeOf(ctx context.Context, project quota.Scope, name string)
 			shape.CPUs = quota.Amount(t.GetGuestCpus())
 			shape.LocalSSDs = quota.Amount(t.GetBundledLocalSsds().GetPartitionCount())
 			for _, gpu := range t.GetAccelerators() {
-				shape.GPU = gce.GPU{Type: gpu.GetGuestAcceleratorType(), Count: quota.Amount(gpu.GetGuestAcceleratorCount())}
+				shape.GPU = vm.GPU{Type: gpu.GetGuestAcceleratorType(), Count: quota.Amount(gpu.GetGuestAcceleratorCount())}
 			}
 			shape.Regions = append(shape.Regions, gce.RegionOf(path.Base(scope.Key)))
 		}

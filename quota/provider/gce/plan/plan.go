@@ -13,8 +13,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // DefaultDiskGB is the disk of a machine that names none, as in CloudyCluster's guide.
@@ -29,8 +30,8 @@ type Machines struct {
 	Count    quota.Amount
 	Type     string
 	Spot     bool
-	GPU      gce.GPU // as it was written, until Resolve
-	Disks    []gce.Disk
+	GPU      vm.GPU // as it was written, until Resolve
+	Disks    []vm.Disk
 	SSDs     quota.Amount
 	IPs      quota.Amount
 
@@ -161,7 +162,7 @@ func (p *Plan) Types() (names []string) {
 }
 
 // Resolve checks each type and GPU, and fills in what was left out.
-func (p *Plan) Resolve(types gce.Catalogue) error {
+func (p *Plan) Resolve(types vm.Catalogue) error {
 	for i := range p.Machines {
 		m := &p.Machines[i]
 		err := m.resolve(types)
@@ -176,14 +177,16 @@ func (p *Plan) Resolve(types gce.Catalogue) error {
 }
 
 // Needs holds a resolved plan against the limits of a project in a region.
-func (p *Plan) Needs(types gce.Catalogue, limits quota.CloudLimits) []quota.Need {
+func (p *Plan) Needs(types vm.Catalogue, limits quota.CloudLimits) []quota.Need {
+	site := vm.Site{Project: p.Project, Region: p.Region, Limits: limits, Types: types}
 	base := quota.Amounts{}
 	var workloads []quota.Workload
 	for _, m := range p.Machines {
-		vm := gce.VM{Type: m.Type, Spot: m.Spot, GPUs: []gce.GPU{m.GPU}, ExternalIPs: m.IPs}
-		vm.Disks = slices.Concat(m.Disks, slices.Repeat([]gce.Disk{{Type: gce.LocalSSD}}, int(m.SSDs)))
-		each, global, _ := vm.Use(types, gce.UsesStandard(limits, p.Project, p.Region)) // Resolve has checked the type
-		each.Add(global)
+		machine := vm.Machine{Cloud: quota.Google, Type: m.Type, Spot: m.Spot, GPUs: []vm.GPU{m.GPU}, ExternalIPs: m.IPs}
+		machine.Disks = slices.Concat(m.Disks, slices.Repeat([]vm.Disk{{Type: gce.LocalSSD}}, int(m.SSDs)))
+		use, _ := gce.Use(machine, site) // Resolve has checked the type
+		each := use.Regional
+		each.Add(use.Global)
 		into := base
 		if !m.Base {
 			i := slices.IndexFunc(workloads, func(w quota.Workload) bool { return sameName(w.Name, m.Together) })

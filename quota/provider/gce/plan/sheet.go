@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/gce"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 )
 
 var (

@@ -1,0 +1,48 @@
+// Package vm describes a virtual machine, in the terms that all clouds share.
+package vm
+
+import "github.com/quotabot/quotabot/quota"
+
+// Machine is one that is to be started. Types may be bare names or the API's paths.
+type Machine struct {
+	Cloud       quota.Platform
+	Type        string
+	Spot        bool
+	GPUs        []GPU
+	Disks       []Disk
+	ExternalIPs quota.Amount
+}
+
+// GPU is a number of attached accelerators.
+type GPU struct {
+	Type  string
+	Count quota.Amount
+}
+
+// Disk is an attached disk. An empty Type means the series' default, and a size of 0 the image's, which is unknown.
+type Disk struct {
+	Type   string
+	SizeGB quota.Amount
+}
+
+// Shape is a machine type as its cloud describes it.
+type Shape struct {
+	CPUs      quota.Amount
+	GPU       GPU // built in
+	LocalSSDs quota.Amount
+	Regions   []quota.Region // that offer it
+}
+
+// Catalogue has the types that a cloud has been asked about, by name. It beats what a name suggests.
+type Catalogue map[string]Shape
+
+// Site is where a machine is to run, and what is known of the cloud there.
+type Site struct {
+	Project quota.Scope
+	Region  quota.Region
+	Limits  quota.CloudLimits
+	Types   Catalogue
+}
+
+// Use is what one machine takes of its region's quotas, and of those that span all regions.
+type Use struct{ Regional, Global quota.Amounts }
