@@ -27,7 +27,19 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 		if err != nil {
 			return err
 		}
-		for _, destination := range commands.Union(showing, b.Desk.IncidentDestinations(incident)) {
+		muteIsNews, err := tx.TellMute(incident)
+		if err != nil {
+			return err
+		}
+		muted := !incident.MutedUntil.IsZero()
+		if muted && !muteIsNews && incident.ResolvedAt.IsZero() {
+			return nil
+		}
+		destinations := showing
+		if !muted {
+			destinations = commands.Union(showing, b.Desk.IncidentDestinations(incident))
+		}
+		for _, destination := range destinations {
 			if err := postIncident(tx, destination, triage.View); err != nil {
 				return err
 			}
@@ -39,17 +51,6 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 func postIncident(tx *storage.Tx, destination storage.Destination, v notify.IncidentView) error {
 	name := v.ID.String()
 	resolved := !v.ResolvedAt.IsZero()
-	muted := !v.MutedUntil.IsZero()
-	before, posted, err := postedAs(tx, destination, name)
-	if err != nil {
-		return err
-	}
-	if muted && !posted {
-		return nil
-	}
-	if muted && !resolved && v.SaysMuted(before) {
-		return nil
-	}
 	here := storage.Place{Destination: destination}
 	if err := post(tx, storage.Post{Place: here, Name: name}, notify.Incident(v)); err != nil {
 		return err

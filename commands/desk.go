@@ -78,7 +78,9 @@ type command struct {
 	notify.Usage
 	stores  bool // it needs the database
 	changes bool // it may change what is stored
-	run     func(*Desk, context.Context, Call) (Reply, error)
+	// onPlatform picks a platform's part of its help. It is nil for a command that is the same on all.
+	onPlatform func(platform.Help) string
+	run        func(*Desk, context.Context, Call) (Reply, error)
 }
 
 func commandList() []command {
@@ -90,12 +92,27 @@ func commandList() []command {
 }
 
 // Usages describes every command.
-func Usages() []notify.Usage {
+func Usages(platforms platform.List) []notify.Usage {
 	var usages []notify.Usage
 	for _, c := range commandList() {
-		usages = append(usages, c.Usage)
+		usages = append(usages, c.usageOn(platforms))
 	}
 	return usages
+}
+
+// usageOn puts what each platform says of a command before what holds on all of them.
+func (c command) usageOn(platforms platform.List) notify.Usage {
+	if c.onPlatform == nil {
+		return c.Usage
+	}
+	var sentences []string
+	for _, p := range slices.Backward(platforms) { // the most general platform is the last
+		sentences = append(sentences, c.onPlatform(p.Help()))
+	}
+	sentences = append(sentences, c.More)
+	usage := c.Usage
+	usage.More = strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+	return usage
 }
 
 func commandNames() []string {

@@ -53,7 +53,7 @@ func (d *Desk) effectStep(ctx context.Context, state platform.State, r storage.R
 	const forErrors, forAJob = 15 * time.Minute, 24 * time.Hour
 	live, _ := r.Last(storage.Action(storage.Live))
 	_, told := r.Last(storage.Settled)
-	if told || !live.AwaitsEffect() {
+	if told || live.Caveat != storage.EffectAwaited {
 		return nil, nil
 	}
 	e, err := d.effect(ctx, state, r)
@@ -92,5 +92,5 @@ func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Ste
 	if settledWithoutJob && r.Revision.Changes[0].Kind == quota.PoolCap {
 		e.HadErrors = true
 	}
-	return m.Then(e.Words(step.AwaitsEffect()))
+	return m.Then(e.Words(step.Caveat == storage.EffectAwaited))
 }

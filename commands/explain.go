@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/quota/input"
@@ -19,10 +20,11 @@ var errTooLong = fmt.Errorf("the text is over %d MiB; paste only the lines aroun
 func explainCommand() command {
 	usage := notify.Usage{
 		Name: "explain", Arguments: "TEXT", Summary: "Read a pasted error, or explain a word",
-		More:     "It reads errors from Kubernetes, Toolforge, Google Cloud, AWS, Azure and HTCondor, and the output of condor_userprio and condor_q -better-analyze. In a terminal, the text may come on standard input.",
+		More:     "In a terminal, the text may come on standard input.",
 		Examples: []string{"explain what is a worker", "explain terms"},
 	}
-	return command{Usage: usage, run: func(d *Desk, _ context.Context, call Call) (Reply, error) {
+	onPlatform := func(h platform.Help) string { return h.Explain }
+	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, _ context.Context, call Call) (Reply, error) {
 		text := strings.Join(call.Words, " ")
 		if strings.TrimSpace(text) == "" {
 			return Reply{}, misuse(usage, "there is no text to explain")

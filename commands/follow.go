@@ -95,7 +95,7 @@ func (d *Desk) deploymentStep(ctx context.Context, state platform.State, r *stor
 		}
 		r.State = storage.Live
 		if e.Awaited() {
-			return &storage.Step{Note: storage.EffectAwaitedNote}, nil
+			return &storage.Step{Caveat: storage.EffectAwaited, Note: "its effect is not known yet"}, nil
 		}
 		return &storage.Step{}, nil
 	}

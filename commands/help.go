@@ -11,11 +11,11 @@ func helpCommand() command {
 		Name: "help", Arguments: "[COMMAND]", Summary: "List the commands, or explain one",
 		Examples: []string{"help", "help request"},
 	}
-	return command{Usage: usage, run: func(_ *Desk, _ context.Context, call Call) (Reply, error) {
+	return command{Usage: usage, run: func(d *Desk, _ context.Context, call Call) (Reply, error) {
 		if len(call.Words) == 0 {
-			return Reply{Message: notify.Help(Usages())}, nil
+			return Reply{Message: notify.Help(Usages(d.Platforms))}, nil
 		}
 		c, err := lookUp(call.Words[0])
-		return Reply{Message: notify.HelpOn(c.Usage)}, err
+		return Reply{Message: notify.HelpOn(c.usageOn(d.Platforms))}, err
 	}}
 }

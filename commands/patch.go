@@ -105,8 +105,8 @@ func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage
 	if err != nil {
 		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
 	}
-	// On Toolforge, a task that the requester names is the ticket.
-	taskIsTicket := rev.Patch.Toolforge && rev.Task == "" && notify.Task(*rev) != ""
+	requesterNamesTask := rev.Task == "" && notify.Task(*rev) != ""
+	taskIsTicket := requesterNamesTask && rev.Patch.Style.TicketKey != ""
 	rev.Patch.WithTicket = where.Conventions.Ticket && !taskIsTicket
 	rev.Patch.Diff = file.Diff(where.Path)
 	// A patch that is out already stays as it is while it works, even if today's would have more context.

@@ -90,8 +90,11 @@ func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage
 	}
 	pull.Fate = fate
 	switch {
+	case fate == storage.Accepted && d.lacksValues(ctx, *r):
+		const note = "the file on the default branch does not have the approved values"
+		return &storage.Step{Action: storage.Merged, Caveat: storage.ValuesMissing, Note: note}, nil
 	case fate == storage.Accepted:
-		return &storage.Step{Action: storage.Merged, Note: d.mergedOtherwise(ctx, *r)}, nil
+		return &storage.Step{Action: storage.Merged}, nil
 	case r.State == storage.Live:
 		return &storage.Step{Action: storage.Dropped}, nil
 	default:
@@ -100,16 +103,14 @@ func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage
 	}
 }
 
-// mergedOtherwise is empty unless the file is known to lack the approved values, as after a person's push.
-func (d *Desk) mergedOtherwise(ctx context.Context, r storage.Request) string {
+// lacksValues reports whether a request's file is known to lack the approved values, as after a person's push.
+func (d *Desk) lacksValues(ctx context.Context, r storage.Request) bool {
 	state, err := d.open(ctx, d.sourceOf(r), false)
 	if err != nil {
-		return ""
+		return false
 	}
-	if _, err := d.planPatch(ctx, state, &r.Revision); err != nil {
-		return ""
-	}
-	return "the file on the default branch does not have the approved values"
+	_, err = d.planPatch(ctx, state, &r.Revision)
+	return err == nil
 }
 
 // pollTicket leaves alone a ticket that only goes beside a patch.

@@ -45,8 +45,8 @@ func sameEdits(a, b storage.Revision) bool {
 		if x == y {
 			return true
 		}
-		versionWithTask := b.Task != "" && a.Patch.IsVersion(x)
-		return versionWithTask && x.Name == y.Name && x.Old == y.Old
+		takesTask := b.Task != "" && a.Patch.RecordsTicket(x)
+		return takesTask && x.Name == y.Name && x.Old == y.Old
 	})
 }
 

@@ -13,18 +13,15 @@ import (
 func requestUsage() notify.Usage {
 	return notify.Usage{
 		Name: "request", Arguments: "NAME [KEY=VALUE...] [REASON]", Summary: "Ask a reviewer to change a limit",
-		More: "For a job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; total= sets the total of memory; " +
-			"a quota's own key, such as pods=, sets that; workers= asks for bigger workers; task= names a Toolforge task. " +
-			"For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. For a Google project: METRIC=N and region=. " +
-			"For HTCondor: fix= as \"why\" offers it, with cores= for a quota or limit= for a concurrency limit. " +
-			"The reason comes last, and in quotes it may hold anything. " +
+		More: "The reason comes last, and in quotes it may hold anything. " +
 			"With --preview it shows what the reviewers would see, and with --draft the patch or ticket; neither stores or sends anything.",
 		Examples: []string{"request tool-example memory=12Gi concurrent=1 the monthly import needs it", "request big-job workers=24Gi", "request ml/cpu-64 machines=20 --draft"},
 	}
 }
 
 func requestCommand() command {
-	return command{Usage: requestUsage(), changes: true, run: (*Desk).fileRequest}
+	onPlatform := func(h platform.Help) string { return h.Request }
+	return command{Usage: requestUsage(), onPlatform: onPlatform, changes: true, run: (*Desk).fileRequest}
 }
 
 func (d *Desk) fileRequest(ctx context.Context, call Call) (Reply, error) {

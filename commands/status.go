@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
@@ -11,14 +12,11 @@ import (
 func statusCommand() command {
 	usage := notify.Usage{
 		Name: "status", Arguments: "[SCOPE]", Summary: "Show use against limits, and who holds what",
-		More:     "SCOPE is a namespace, tool, pool, Google project, cloud quota, HTCondor group or user, or source. Only reviewers see the other tenants by name.",
+		More:     "SCOPE may also be a source. Only reviewers see the other tenants by name.",
 		Examples: []string{"status", "status team-example", "status N2_CPUS"},
 	}
-	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		if call.Namespace != "" && len(call.Words) == 0 {
-			call.Words = []string{"namespace/" + call.Namespace}
-			call.Namespace = ""
-		}
+	onPlatform := func(h platform.Help) string { return h.Status }
+	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		switch len(call.Words) {
 		case 0:
 			return d.overview(ctx, call, d.Sources)
@@ -59,7 +57,7 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 	}
 	incidents, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
 	incidents = d.readableIncidents(call, sources, incidents)
-	return Reply{Message: m.Then(notify.Incidents(incidents))}, err
+	return Reply{Message: m.Then(notify.Incidents(incidents, d.Platforms.Waiter))}, err
 }
 
 // readableIncidents keeps those of some sources that the caller may be shown here.

@@ -5,16 +5,17 @@ import (
 	"fmt"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 )
 
 func suggestCommand() command {
 	usage := notify.Usage{
 		Name: "suggest", Arguments: "NAME [KEY=VALUE...]", Summary: "Work out a safe size or cap, with its sums",
-		More:     "For a job, or a namespace whose job does not exist yet: memory=, cpu=, gpu= and concurrent=. For a pool: machines=. For a cloud quota: caps=split. For HTCondor: the settings that would help, or with memory=, cpu=, disk= or gpu= whether the job would start.",
 		Examples: []string{"suggest tool-example memory=12Gi concurrent=2", "suggest ml/cpu-64 machines=20", "suggest N2_CPUS caps=split"},
 	}
-	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	onPlatform := func(h platform.Help) string { return h.Suggest }
+	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		f, args, err := d.findWithArguments(ctx, call, usage)
 		if err != nil {
 			return Reply{}, err

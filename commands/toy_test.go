@@ -33,6 +33,10 @@ const officeFile = `office:
 
 type officePlatform struct{}
 
+func (officePlatform) Help() platform.Help {
+	return platform.Help{Why: "In a printing office, NAME is a print job."}
+}
+
 func (officePlatform) DumpNames() snapshot.Names { return snapshot.Names{} }
 
 func (officePlatform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {

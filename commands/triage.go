@@ -27,7 +27,7 @@ func (t Triage) Commit(tx *storage.Tx) error {
 // Triage proposes a request that would help, unless one has been made or turned down. While nobody has acted on it,
 // it revises it as errors bring new facts, and withdraws it if it is of no use once they stop.
 func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, error) {
-	t := Triage{View: notify.IncidentView{Incident: incident, Owners: d.ownersOf(incident)}}
+	t := Triage{View: notify.IncidentView{Incident: incident, WaiterOf: d.Platforms.Waiter, Owners: d.ownersOf(incident)}}
 	earlier, open, err := d.requestsAround(ctx, incident)
 	if err != nil {
 		return t, err

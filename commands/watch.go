@@ -85,7 +85,7 @@ func unwatch(tx *storage.Tx, job platform.Watchable, w storage.Watch) (Reply, er
 		return Reply{}, fmt.Errorf("you are not watching %s, so there is nothing to stop", job.Name())
 	}
 	_, err = tx.MoveWatch(all[i], true)
-	return Reply{Message: notify.Unwatched(w.Subject)}, err
+	return Reply{Message: notify.Unwatched(d.Platforms.Waiter(w.Subject))}, err
 }
 
 // News is what a watcher is to be told.
@@ -129,7 +129,7 @@ func (d *Desk) newsOf(state platform.State, w storage.Watch) News {
 		n.Message, n.Done = watcher.Watched(w.Subject).News(&n.Watch)
 	}
 	if len(n.Message.Blocks) == 0 && d.Store.Now().Sub(w.Since) >= longestWatch {
-		n.Message = notify.WatchExpired(w.Subject, longestWatch)
+		n.Message = notify.WatchExpired(d.Platforms.Waiter(w.Subject), w.Subject, longestWatch)
 		n.Done = true
 	}
 	return n

@@ -10,10 +10,11 @@ import (
 func whyCommand() command {
 	usage := notify.Usage{
 		Name: "why", Arguments: "NAME [details]", Summary: "Say why a job, pool or task is stuck, and what would start it",
-		More:     "NAME is a Pod, Job, CronJob, Deployment, StatefulSet or pool, the id or address of a Taskcluster task, or an HTCondor job (12.0), cluster, user or group. If several have it, write NAMESPACE/NAME. The word details adds the sums.",
+		More:     "The word details adds the sums.",
 		Examples: []string{"why big-job", "why team-example/big-job details", "why 12.0"},
 	}
-	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+	onPlatform := func(h platform.Help) string { return h.Why }
+	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		details := false
 		if len(call.Words) > 1 { // a lone word is the job's name
 			details = takeFlag(&call.Words, "details", "--details")

@@ -13,7 +13,7 @@ func Failure(err error) prose.Message {
 		return unclear.message()
 	}
 	text := strings.TrimSpace(err.Error())
-	if !strings.HasSuffix(text, "?") && !strings.Contains(text, ": kubectl") {
+	if !strings.HasSuffix(text, "?") {
 		text += "."
 	}
 	return prose.New(prose.Sayf("That did not work: %s", text))

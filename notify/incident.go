@@ -15,6 +15,7 @@ import (
 // IncidentView is an incident, with what its source adds.
 type IncidentView struct {
 	storage.Incident
+	WaiterOf WaiterOf
 	// Wall is what its first event says is in the way, apart from where. It is nil if that is not recognised.
 	Wall   *answer.Explained
 	Advice prose.Text // on its first event
@@ -153,11 +154,6 @@ func (v IncidentView) muting() prose.Text {
 		person(v.MutedBy), prose.Moment(v.MutedUntil), reason, v.ID)
 }
 
-// SaysMuted reports whether an earlier message of the incident tells of its present mute already.
-func (v IncidentView) SaysMuted(earlier prose.Message) bool {
-	return slices.ContainsFunc(earlier.Blocks, func(b prose.Block) bool { return slices.Contains(b.Items, v.muting()) })
-}
-
 func regionLines(lines []storage.Line, noun prose.Text) []prose.Text {
 	var texts []prose.Text
 	for len(lines) > 0 {
@@ -197,7 +193,7 @@ func Unmuted(id storage.IncidentID) prose.Message {
 }
 
 // Incidents lists the open incidents. It is empty if there are none.
-func Incidents(incidents []storage.Incident) prose.Message {
+func Incidents(incidents []storage.Incident, waiterOf WaiterOf) prose.Message {
 	var rows [][]prose.Text
 	for _, i := range incidents {
 		wall := prose.Either(i.Resource != "", prose.Plainly(i.Resource), prose.Plainly(i.Cause))
@@ -205,7 +201,7 @@ func Incidents(incidents []storage.Incident) prose.Message {
 		count := prose.Number(i.Errors())
 		waiting := i.Waiting()
 		if !i.WaitingSince.IsZero() && len(waiting) > 0 {
-			about = prose.Plainly(i.Scope) + "/" + waitingJob(waiting[0])
+			about = prose.Plainly(i.Scope) + "/" + waiterOf(waiting[0].Subject).Name
 			if i.Owner == storage.SeveralOwners {
 				about = prose.Sayf("%s in %s", prose.Counted(len(waiting), "job"), i.Scope)
 			}

@@ -22,11 +22,10 @@ func obstacle(rev storage.Revision) prose.Text {
 	if o == nil {
 		return prose.Either(rev.Ticket[0].Kind == quota.CloudQuota, "No file holds a cloud quota", "No file holds the size of workers")
 	}
-	file := prose.Text("its file")
+	file, theFile := prose.Text("its file"), prose.Text("The file")
 	if o.File != "" {
-		file = prose.Sayf("the file %s", o.File)
+		file, theFile = prose.Sayf("the file %s", o.File), prose.Sayf("The file %s", o.File)
 	}
-	theFile := "The" + file[len("the"):]
 	others := prose.Listed(prose.Each(o.Others, prose.Plainly), "and")
 	if rev.Partial && o.Obstacle == patch.Referenced { // their names are other groups'
 		others = prose.Counted(len(o.Others), "other setting")
@@ -48,7 +47,10 @@ func obstacle(rev storage.Revision) prose.Text {
 		link := prose.Either(o.Name == o.File, "is a symbolic link", prose.Sayf("lies below the symbolic link %s", o.Name))
 		return prose.Sayf("%s %s, whose target others may share", theFile, link)
 	case patch.Foreign:
-		return foreignLanguage(theFile, rev)
+		if o.Language == patch.Unrecognised {
+			return prose.Sayf("%s is in a syntax that I cannot edit", theFile)
+		}
+		return prose.Sayf("%s is written in %s, in which I cannot edit these limits", theFile, o.Language)
 	case patch.Indexed:
 		return prose.Sayf("In %s, the path %s goes by a list index, and the item at that position does not name %s", file, o.Name, rev.Scope)
 	case patch.Overridden:
@@ -63,19 +65,6 @@ func obstacle(rev storage.Revision) prose.Text {
 		return prose.Sayf("The repository is too large for me to see whether %s is shared or overridden", file)
 	default:
 		return prose.Either(o.Name == "", "The configuration names no file for these limits", prose.Sayf("%s has no place for %s", theFile, o.Name))
-	}
-}
-
-func foreignLanguage(theFile prose.Text, rev storage.Revision) prose.Text {
-	language := rev.Obstacle.Language
-	isSetting := rev.Ticket[0].Kind == quota.Setting
-	switch {
-	case isSetting && language == patch.Unrecognised:
-		return prose.Sayf("%s is not in HTCondor's own syntax", theFile)
-	case isSetting:
-		return prose.Sayf("%s is written in %s, and not in HTCondor's own syntax", theFile, language)
-	default:
-		return prose.Sayf("%s is written in %s, and not in the plain YAML that I can edit", theFile, language)
 	}
 }
 

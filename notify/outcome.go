@@ -37,7 +37,7 @@ func patchEdits(rev storage.Revision) prose.Text {
 	}
 	edits := prose.Each(p.Edits, func(e patch.Edit) prose.Text {
 		from := prose.When(e.Old != "", prose.Sayf("from %s ", e.Old))
-		awaitsTicket := p.WithTicket && p.IsVersion(e) && rev.Task == ""
+		awaitsTicket := p.WithTicket && p.RecordsTicket(e) && rev.Task == ""
 		return prose.Sayf("%s %sto %s", e.Name, from, prose.Either(awaitsTicket, "the ticket's id", prose.Plainly(e.New)))
 	})
 	return prose.Sayf("The patch sets, in %s: %s.", file, prose.Joined(edits, "; "))

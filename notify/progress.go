@@ -48,7 +48,7 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	case storage.Delayed:
 		return prose.New(prose.Sayf("%s%s is not opened yet: %s. I keep trying.", to, v.ID, step.Note))
 	case storage.Merged:
-		if step.Note != "" {
+		if step.Caveat == storage.ValuesMissing {
 			return prose.New(prose.Sayf("%s%s is merged, but %s. If that is intended, end the request with `/cancel %s`, or it keeps waiting for them.",
 				to, v.ID, step.Note, v.ID))
 		}

@@ -136,11 +136,9 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 	what := title(patched)
 	forSubject := prose.When(!titleNamesSubject(patched), prose.Sayf(", for %s", rev.Subject))
 	p := v.proposal(rev.Patched(), prose.New(prose.Sayf("This is to %s%s.", what, forSubject)), more)
-	if rev.Patch.Toolforge {
-		c.Title = cmp.Or(c.Title, "maintain-kubeusers: {summary}")
-		if c.Trailers == nil {
-			c.Trailers = []string{"Bug: {ticket}"}
-		}
+	c.Title = cmp.Or(c.Title, rev.Patch.Style.Title)
+	if c.Trailers == nil {
+		c.Trailers = rev.Patch.Style.Trailers
 	}
 	fill := strings.NewReplacer(
 		"{title}", p.Title,

@@ -1,8 +1,6 @@
 package notify
 
 import (
-	"strings"
-
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
@@ -10,23 +8,21 @@ import (
 
 // The incidents of jobs that a live source shows to be waiting.
 
-func waitingJob(l storage.Line) prose.Text { return waiterName(l.Subject) }
-
-// waiterName shortens a qualified name, which ends alike on every platform.
-func waiterName(subject string) prose.Text {
-	last := subject[strings.LastIndex(subject, "/")+1:]
-	if _, id, ofSchedd := strings.Cut(last, "#"); ofSchedd {
-		return prose.Sayf("job %s", id)
-	}
-	return prose.Plainly(last)
+// Waiter is what waits in an incident or is watched, in its platform's words.
+type Waiter struct {
+	Name    prose.Text // such as "job 12.0"
+	Awaited prose.Text // the end of its wait, such as "it starts"
 }
+
+// WaiterOf words the subject of an incident's line.
+type WaiterOf func(subject string) Waiter
 
 // waitingFor ends a sentence that starts with a job.
 func waitingFor(t storage.Topic) prose.Text { return answer.WaitingForWall(t.Cause, t.Resource) }
 
 // waitOpening is the start of such an incident's message, with the analysis.
 func (v IncidentView) waitOpening() prose.Message {
-	waiting := prose.Each(v.Waiting(), waitingJob)
+	waiting := prose.Each(v.Waiting(), func(l storage.Line) prose.Text { return v.WaiterOf(l.Subject).Name })
 	switch {
 	case !v.ResolvedAt.IsZero():
 		return prose.New(v.waitResolved(),
@@ -39,10 +35,10 @@ func (v IncidentView) waitOpening() prose.Message {
 		return m.Then(v.Analysis)
 	case !v.OfJob:
 		return prose.New(prose.Sayf("%s in %s: %s has been waiting %s since %s.",
-			v.ID, v.Scope, waitingJob(v.Lines[0]), waitingFor(v.Topic), prose.Moment(v.WaitingSince)))
+			v.ID, v.Scope, v.WaiterOf(v.Lines[0].Subject).Name, waitingFor(v.Topic), prose.Moment(v.WaitingSince)))
 	}
 	m := prose.New(prose.Sayf("%s in %s: %s", v.ID, v.Scope, v.Analysis.Headline())).Then(prose.Message{Blocks: v.Analysis.Blocks[1:]})
-	awaited := prose.Either(strings.Contains(v.Owner, "/group/"), "its group no longer starves", "it starts")
+	awaited := v.WaiterOf(v.Owner).Awaited
 	m.Say(prose.Sayf("It has been waiting since %s. I will say here when %s.", prose.Moment(v.WaitingSince), awaited))
 	return m
 }
@@ -51,7 +47,7 @@ func (v IncidentView) waitResolved() prose.Text {
 	if len(v.Lines) != 1 {
 		return prose.Sayf("%s is resolved: none of its %s waits for that any more.", v.ID, prose.Counted(len(v.Lines), "job"))
 	}
-	job := waitingJob(v.Lines[0])
+	job := v.WaiterOf(v.Lines[0].Subject).Name
 	switch v.Lines[0].Outcome {
 	case storage.JobStarted:
 		return prose.Sayf("%s is resolved: %s has started.", v.ID, job)

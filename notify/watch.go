@@ -29,14 +29,14 @@ func Awaiting(started, service bool) prose.Message {
 }
 
 // Unwatched confirms the end of a watch.
-func Unwatched(subject string) prose.Message {
-	return prose.New(prose.Sayf("I have stopped watching %s for you.", waiterName(subject)))
+func Unwatched(w Waiter) prose.Message {
+	return prose.New(prose.Sayf("I have stopped watching %s for you.", w.Name))
 }
 
 // WatchExpired is the last word of a watch that has had no ending to tell of.
-func WatchExpired(subject string, after time.Duration) prose.Message {
+func WatchExpired(w Waiter, subject string, after time.Duration) prose.Message {
 	return prose.New(prose.Sayf("I have watched %s for %s, and now stop. To go on: `/watch %s`",
-		waiterName(subject), prose.Duration(after), prose.QuoteName(subject)))
+		w.Name, prose.Duration(after), prose.QuoteName(subject)))
 }
 
 // Contact says that the view of a cluster has gone stale, or is current again.

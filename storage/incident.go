@@ -102,6 +102,16 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 	return incidents, nil
 }
 
+// TellMute records that an incident's messages tell of its present mute, or of none, and reports whether that is new.
+func (tx *Tx) TellMute(i Incident) (bool, error) {
+	var until int64
+	if !i.MutedUntil.IsZero() {
+		until = i.MutedUntil.UnixMilli()
+	}
+	changed, err := tx.exec(`UPDATE incidents SET mute_told = $2 WHERE id = $1 AND mute_told <> $2`, i.ID, until)
+	return changed > 0, err
+}
+
 // StatedLimit is a limit as an error message gave it.
 type StatedLimit struct {
 	quota.CloudLimit

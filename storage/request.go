@@ -68,15 +68,18 @@ type Step struct {
 	Person   Person
 	Action   Action
 	Revision int
-	Note     string
+	Caveat   Caveat
+	Note     string // is only shown
 }
 
-// EffectAwaitedNote is the note of a Live step whose effect is still awaited. In the stored format, any note on such
-// a step means that, and FollowedRequests selects by it.
-const EffectAwaitedNote = "its effect is not known yet"
+// Caveat qualifies a step.
+type Caveat string
 
-// AwaitsEffect reports whether the step made its request live before it was known what would come of that.
-func (s Step) AwaitsEffect() bool { return s.Action == Action(Live) && s.Note != "" }
+// The caveats.
+const (
+	EffectAwaited Caveat = "effect-awaited" // the request became live before it was known what would come of that
+	ValuesMissing Caveat = "values-missing" // the patch was merged, and the file lacks the approved values
+)
 
 // Request is a wish to move some limits, and its review.
 type Request struct {
@@ -158,8 +161,8 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 		return err
 	}
 	r.Steps = append(slices.Clip(r.Steps), step)
-	if _, err := tx.exec(`INSERT INTO steps (request, number, at, person, action, revision, note) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
-		r.ID, len(r.Steps), step.At.UnixMilli(), step.Person, step.Action, step.Revision, step.Note); err != nil {
+	if _, err := tx.exec(`INSERT INTO steps (request, number, at, person, action, revision, caveat, note) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
+		r.ID, len(r.Steps), step.At.UnixMilli(), step.Person, step.Action, step.Revision, step.Caveat, step.Note); err != nil {
 		return err
 	}
 	if err := tx.beginWithdrawal(r, step); err != nil {

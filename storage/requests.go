@@ -27,8 +27,8 @@ func (tx *Tx) FollowedRequests() ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	unsettled, err := tx.requests(`state = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $1 AND note <> '')
-		AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Settled)
+	unsettled, err := tx.requests(`state = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND caveat = $3)
+		AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)`, Live, Settled, EffectAwaited)
 	if err != nil {
 		return nil, err
 	}
@@ -80,8 +80,10 @@ func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 		return nil, err
 	}
 	for i := range requests {
-		requests[i].Steps, err = collect(tx, func(s *Step) []any { return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Note} },
-			`SELECT at, person, action, revision, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
+		requests[i].Steps, err = collect(tx, func(s *Step) []any {
+			return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Caveat, &s.Note}
+		},
+			`SELECT at, person, action, revision, caveat, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
 		if err != nil {
 			return nil, err
 		}

@@ -22,16 +22,24 @@ type Patch struct {
 	File       string       `json:"file"`
 	Edits      []patch.Edit `json:"edits"`
 	Diff       string       `json:"diff"`
-	Toolforge  bool         `json:"toolforge,omitempty"`
 	WithTicket bool         `json:"with_ticket,omitempty"` // one is opened beside it
+	Style      Style        `json:"style,omitzero"`
+}
+
+// Style is what a kind of file asks of its patches, where the configuration has no conventions of its own.
+type Style struct {
+	Title    string   `json:"title,omitempty"`
+	Trailers []string `json:"trailers,omitempty"`
+	// TicketKey is the key in which the file records a change's ticket. One that the requester names will then do.
+	TicketKey string `json:"ticket_key,omitempty"`
 }
 
 // Location names the file.
 func (p Patch) Location() string { return string(p.Forge) + "|" + p.Repository + "|" + p.File }
 
-// IsVersion reports whether an edit is of Toolforge's version, which takes the id of a ticket.
-func (p Patch) IsVersion(e patch.Edit) bool {
-	return p.Toolforge && strings.HasSuffix(e.Name, ".version")
+// RecordsTicket reports whether an edit's new value is the id of a ticket.
+func (p Patch) RecordsTicket(e patch.Edit) bool {
+	return p.Style.TicketKey != "" && strings.HasSuffix(e.Name, "."+p.Style.TicketKey)
 }
 
 // Mark is random, and tells a revision from any other that has had its numbers, as before a backup was restored.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -143,6 +144,10 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	defer func() { err = errors.Join(err, a.close()) }()
 
 	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: f.json}
+	if f.namespace != "" && slices.Equal(words, []string{"status"}) {
+		call.Words = []string{"status", kubernetes.NameOfNamespace(quota.Scope(f.namespace))}
+		call.Namespace = ""
+	}
 	if f.baseline != "" {
 		call.Baseline = allPlatforms().Dump(f.baseline)
 	}

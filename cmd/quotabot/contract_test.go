@@ -92,7 +92,7 @@ func everyCommand(s *scene) {
 	s.post(refusals(0, 2))
 	s.shows(ops, "R1 is waiting for review: lower")
 	untried := map[string]bool{}
-	for _, usage := range commands.Usages() {
+	for _, usage := range commands.Usages(allPlatforms()) {
 		untried[usage.Name] = true
 	}
 	for _, c := range []struct{ person, text, want string }{

@@ -18,11 +18,16 @@ import (
 
 // Platform is one kind of source. It holds no state, so it can explain a message while its sources are down.
 type Platform interface {
+	// Help says what the commands take on this platform.
+	Help() Help
 	// DumpNames says which files belong to its dumps.
 	DumpNames() snapshot.Names
 	// ParseDump reads saved files. It returns ErrOtherPlatform if they are not its own.
 	ParseDump(snapshot.Files) (Snapshot, error)
 }
+
+// Help has a platform's sentences for the help of each command. Any may be empty.
+type Help struct{ Why, Status, Suggest, Request, Explain string }
 
 // ErrOtherPlatform lets the next platform try a dump.
 var ErrOtherPlatform = errors.New("these files are of no platform that I know")
@@ -78,7 +83,7 @@ type Snapshot interface {
 }
 
 // ErrStale is what every error of Snapshot.Stale wraps.
-var ErrStale = errors.New("there has been no contact with the cluster")
+var ErrStale = errors.New("there has been no contact with the source")
 
 // Source is what the configuration and the database add to a snapshot.
 type Source struct {

@@ -1,8 +1,10 @@
 package platform
 
 import (
+	"path"
 	"time"
 
+	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
@@ -24,6 +26,22 @@ type Waiter struct {
 	Refused bool // a limit may be keeping it out
 	Held    bool // it will not start by itself, so there is no point in waiting
 	Judge   func() WaitReason
+}
+
+// WaiterNamer is a Platform with words of its own for what waits.
+type WaiterNamer interface {
+	// Waiter is false for another platform's subject, and for one that the usual words suit.
+	Waiter(subject string) (notify.Waiter, bool)
+}
+
+// Waiter words a Waiter's subject. Unless its platform says otherwise, that is a path which ends in a job's name.
+func (l List) Waiter(subject string) notify.Waiter {
+	for _, namer := range Each[WaiterNamer](l) {
+		if waiter, isOwn := namer.Waiter(subject); isOwn {
+			return waiter
+		}
+	}
+	return notify.Waiter{Name: prose.Plainly(path.Base(subject)), Awaited: "it starts"}
 }
 
 // WaitReason is why a job waits.

@@ -57,7 +57,7 @@ func unrecognised(text string, terms Terms) prose.Message {
 		guess = prose.Sayf("Did you mean %s?", prose.Listed(prose.Each(near, prose.Plainly), "or"))
 	}
 	m := prose.New("I do not recognise this text, so the cause is unknown.")
-	m.Say(guess, "I read quota and scheduling errors from Kubernetes, Toolforge, Google Cloud, AWS, Azure and HTCondor.",
+	m.Say(guess, prose.Sayf("I read errors about quotas and scheduling, and `/help explain` says whose."),
 		prose.Sayf("Paste the whole message, or ask about the job itself: `/why NAME`. For the words that I can explain: `/explain terms`"))
 	return m
 }

@@ -178,7 +178,7 @@ func (c *Cluster) judgeRead(q Question) (Diagnosis, *situation, error) {
 
 	s := c.situationOf(w, namespace, planned)
 	if s.pod == nil {
-		return d, nil, fmt.Errorf("%s has no containers in the dump; save the dump again with: %s", q.Job, DumpCommand)
+		return d, nil, fmt.Errorf("%s has no containers in the dump; save the dump again with %q", q.Job, DumpCommand)
 	}
 	s.history = q.History
 	s.undecided = s.heldByOthers()

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -17,7 +18,7 @@ import (
 // DumpCommand writes a dump with everything that Add reads.
 const DumpCommand = "kubectl get nodes,ns,pods,quota,limits,events,jobs,cronjobs,deploy,rs,sts,pvc,pv,sc,pc,runtimeclass -A -o json > cluster.json"
 
-var errCutShort = errors.New("the dump is cut short; save it again with: " + DumpCommand)
+var errCutShort = errors.New("the dump is cut short; save it again with " + strconv.Quote(DumpCommand))
 
 // envelope is what every object and list has.
 type envelope struct {
@@ -38,7 +39,7 @@ func (c *Cluster) Add(data []byte) error {
 	data = separated(data)
 	decoder, err := decoderFor(data)
 	if err != nil {
-		return fmt.Errorf("%w, or save the dump again with: %s", err, DumpCommand)
+		return fmt.Errorf("%w, or save the dump again with %q", err, DumpCommand)
 	}
 	for {
 		var raw json.RawMessage
@@ -51,9 +52,9 @@ func (c *Cluster) Add(data []byte) error {
 			return nil
 		case isSyntax:
 			line := 1 + bytes.Count(data[:min(int(syntax.Offset), len(data))], []byte("\n"))
-			return fmt.Errorf("line %d is not valid JSON (%w); save the dump again with: %s", line, err, DumpCommand)
+			return fmt.Errorf("line %d is not valid JSON (%w); save the dump again with %q", line, err, DumpCommand)
 		case err != nil:
-			return fmt.Errorf("the dump is damaged or cut short (%w); save it again with: %s", err, DumpCommand)
+			return fmt.Errorf("the dump is damaged or cut short (%w); save it again with %q", err, DumpCommand)
 		}
 		if err := c.addValue(packer, raw, "", 0); err != nil {
 			return err
@@ -109,10 +110,10 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 	}
 	kind = cmp.Or(e.Kind, kind)
 	if kind == "" && e.Items == nil && (depth > 0 || e.Metadata.Name != "") {
-		return fmt.Errorf("the object %q in it has no kind; give it one, or save the dump again with: %s", e.Metadata.Name, DumpCommand)
+		return fmt.Errorf("the object %q in it has no kind; give it one, or save the dump again with %q", e.Metadata.Name, DumpCommand)
 	}
 	if e.Items != nil && len(kind) >= len("List") && !strings.HasSuffix(kind, "List") {
-		return fmt.Errorf("its list has the kind %q; write List, or save the dump again with: %s", kind, DumpCommand)
+		return fmt.Errorf("its list has the kind %q; write List, or save the dump again with %q", kind, DumpCommand)
 	}
 	if kind == "" || e.Items != nil && !strings.HasSuffix(kind, "List") {
 		// kubectl writes a list's kind after its items, so YAML that is cut short can be valid but for this.
@@ -145,7 +146,7 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 		return nil
 	}
 	if err := c.addObject(packer, Kind(kind), e.APIVersion, raw); err != nil {
-		return fmt.Errorf("a %s in it cannot be read (%w); save the dump again with: %s", kind, err, DumpCommand)
+		return fmt.Errorf("a %s in it cannot be read (%w); save the dump again with %q", kind, err, DumpCommand)
 	}
 	return nil
 }
@@ -161,7 +162,7 @@ func readEnvelope(raw json.RawMessage, depth int) (envelope, error) {
 	}
 	err := json.Unmarshal(raw, &e)
 	if err != nil || depth > deepest {
-		return e, fmt.Errorf("it holds something that is no Kubernetes object; save a dump with: %s", DumpCommand)
+		return e, fmt.Errorf("it holds something that is no Kubernetes object; save a dump with %q", DumpCommand)
 	}
 	return e, nil
 }

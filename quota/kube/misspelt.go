@@ -40,7 +40,7 @@ func checkKind(kind Kind, apiVersion, name string) error {
 		return nil
 	}
 	hint := input.Hint(string(kind), append(candidates, input.Strings(unread)...), "correct it, or take the object out.")
-	return fmt.Errorf("the object %q has the kind %q, which Kubernetes does not have; %s To save the dump again: %s", name, kind, hint, DumpCommand)
+	return fmt.Errorf("the object %q has the kind %q, which Kubernetes does not have; %s You can save the dump again with %q", name, kind, hint, DumpCommand)
 }
 
 // groupOf is empty for the core group.

@@ -22,3 +22,16 @@ UPDATE revisions SET body = '{"title":"' ||
         ELSE ''
     END || '","places":{"central-manager":"the central manager","execute-hosts":"every execute host"},' || substr(body, 2)
 WHERE body LIKE '%"changes":[{"kind":"setting"%';
+
+-- A patch now stores its repository's style. In format 1 only Toolforge had one.
+UPDATE revisions SET body = REPLACE(body, '"toolforge":true',
+    '"style":{"title":"maintain-kubeusers: {summary}","trailers":["Bug: {ticket}"],"ticket_key":"version"}')
+WHERE body LIKE '%"toolforge":true%';
+
+-- In format 1, any note on one of these two steps stood for its caveat.
+ALTER TABLE steps ADD COLUMN caveat TEXT NOT NULL DEFAULT '';
+UPDATE steps SET caveat = 'effect-awaited' WHERE action = 'live' AND note <> '';
+UPDATE steps SET caveat = 'values-missing' WHERE action = 'merged' AND note <> '';
+
+-- The end of the mute that an incident's messages tell of; 0 if they tell of none.
+ALTER TABLE incidents ADD COLUMN mute_told BIGINT NOT NULL DEFAULT 0;

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"strconv"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota/provider/gce"
@@ -29,11 +30,11 @@ var (
 var wrongForms = []snapshot.WrongForm{
 	{
 		Mark:    regexp.MustCompile(`(?mi)^[│| ]*NAME[\s│|,]+CPUS[\s│|,]+DISKS_GB|^DISKS_GB: |^[│| ]*(?:NAME[\s│|,]+)?(?:(?:METRIC|LIMIT|USAGE)\b[ \t│|,]*){2,3}\r?$`),
-		Problem: "it is gcloud's table, which leaves out the project and most quotas; save them all with: " + gce.DescribeCommand,
+		Problem: "it is gcloud's table, which leaves out the project and most quotas; save them all with " + strconv.Quote(gce.DescribeCommand),
 	},
 	{
 		Mark:    regexp.MustCompile(`(?m)^(?:NAME +(?:ZONE|REGION|LOCATION|MACHINE_TYPE)|PROJECT_ID +NAME) `),
-		Problem: "it is gcloud's table, and has no quotas; save those with: " + gce.DescribeCommand,
+		Problem: "it is gcloud's table, and has no quotas; save those with " + strconv.Quote(gce.DescribeCommand),
 	},
 }
 
@@ -67,7 +68,7 @@ func (p Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
 	case len(definitions) == 1:
 		return s, s.addPools(definitions[0], files)
 	case s.Google != nil && len(s.Google.Projects) == 0:
-		return nil, fmt.Errorf("%s is cut short; save it again with: %s", files.Path, gce.DescribeCommand)
+		return nil, fmt.Errorf("%s is cut short; save it again with %q", files.Path, gce.DescribeCommand)
 	case s.Google != nil:
 		return s, nil
 	}

@@ -26,6 +26,7 @@ var (
 	_ platform.Platform     = Platform{}
 	_ platform.Explainer    = Platform{}
 	_ platform.OutputReader = Platform{}
+	_ platform.WaiterNamer  = Platform{}
 )
 
 // DumpNames implements platform.Platform.

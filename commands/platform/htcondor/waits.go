@@ -4,10 +4,25 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/storage"
 )
+
+// Waiter implements platform.WaiterNamer.
+func (Platform) Waiter(subject string) (notify.Waiter, bool) {
+	ref := condor.ParseRef(subject)
+	switch {
+	case ref.Kind == condor.OneGroup:
+		return notify.Waiter{Name: prose.Plainly(ref.Name), Awaited: "its group no longer starves"}, true
+	case ref.ID() != ref.Name: // it has its schedd's name too
+		return notify.Waiter{Name: prose.Sayf("job %s", ref.ID()), Awaited: "it starts"}, true
+	default:
+		return notify.Waiter{}, false
+	}
+}
 
 // Waiting implements platform.Queue.
 func (p pool) Waiting(before time.Time) (waiters []platform.Waiter) {

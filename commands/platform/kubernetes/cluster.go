@@ -90,7 +90,10 @@ func (c cluster) StatusFor(v platform.Viewer) prose.Message { return clusterAnsw
 func (c cluster) Scopes() []quota.Scope { return c.Namespaces() }
 
 // NameOfScope implements platform.ScopeFinder.
-func (cluster) NameOfScope(namespace quota.Scope) string { return "namespace/" + string(namespace) }
+func (cluster) NameOfScope(namespace quota.Scope) string { return NameOfNamespace(namespace) }
+
+// NameOfNamespace finds a namespace, and never a job of the same name.
+func NameOfNamespace(namespace quota.Scope) string { return "namespace/" + string(namespace) }
 
 // Observe implements platform.State.
 func (c cluster) Observe(change quota.Change) platform.Observation {

@@ -83,7 +83,7 @@ type toolforgeLayout struct{ cluster cluster }
 func (l toolforgeLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	// One number there sets two limits, and the reviewer must see both.
 	rev.Changes = quota.Merge(slices.Concat(rev.Changes, l.cluster.TieToolforge(rev.Patched())))
-	rev.Patch.Toolforge = true
+	rev.Patch.Style = storage.Style{Title: "maintain-kubeusers: {summary}", Trailers: []string{"Bug: {ticket}"}, TicketKey: "version"}
 	return kube.EditToolforge(file, withCarried(rev), notify.Task(*rev))
 }
 

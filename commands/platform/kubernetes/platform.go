@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/quotabot/quotabot/commands/platform"
@@ -33,11 +34,11 @@ var (
 var wrongForms = []snapshot.WrongForm{
 	{
 		Mark:    regexp.MustCompile(`(?m)^(?:NAMESPACE\s+)?(?:NAME\s+(?:READY|STATUS|AGE|COMPLETIONS|SCHEDULE|DESIRED|CREATED AT|REQUEST|QUEUE|CPU\(cores\))|LAST SEEN\s+TYPE)`),
-		Problem: "it is kubectl's table, which leaves out the sizes and limits; save a dump with: " + kube.DumpCommand,
+		Problem: "it is kubectl's table, which leaves out the sizes and limits; save a dump with " + strconv.Quote(kube.DumpCommand),
 	},
 	{
 		Mark:    regexp.MustCompile(`(?m)^Name: {2,}\S+\s*\n(?:Namespace|Roles|Labels): `),
-		Problem: `it is what "kubectl describe" prints, which is not meant for programs; save a dump with: ` + kube.DumpCommand,
+		Problem: `it is what "kubectl describe" prints, which is not meant for programs; save a dump with ` + strconv.Quote(kube.DumpCommand),
 	},
 	{
 		Mark:    regexp.MustCompile(`(?m)\A(?:[^{\n]*\n)*?>[> ]*(?:\{\s*$|apiVersion:)`),
@@ -45,7 +46,7 @@ var wrongForms = []snapshot.WrongForm{
 	},
 	{
 		Mark:    regexp.MustCompile("\x1b\\[[0-9;]*m"),
-		Problem: "it has a terminal's colour codes; save it again without colours, a cluster with: " + kube.DumpCommand,
+		Problem: "it has a terminal's colour codes; save it again without colours, a cluster with " + strconv.Quote(kube.DumpCommand),
 	},
 }
 
@@ -57,7 +58,7 @@ func (Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
 	cluster := &kube.Cluster{}
 	for _, f := range files.List {
 		if len(bytes.TrimSpace(f.Text)) == 0 {
-			return nil, fmt.Errorf("%s is empty; what wrote it may have failed, so save it again, a cluster with: %s", f.Path, kube.DumpCommand)
+			return nil, fmt.Errorf("%s is empty; what wrote it may have failed, so save it again, a cluster with %q", f.Path, kube.DumpCommand)
 		}
 		if !listMark.Match(f.Text) && !objectMark.Match(f.Text) {
 			continue

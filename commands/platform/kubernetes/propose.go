@@ -146,7 +146,7 @@ func (j job) nothingToRaise(d kube.Diagnosis) error {
 	case d.Live && d.Lacks(kube.NoLimits):
 		return fmt.Errorf("the limits of %s may not be read; ask an admin for the right to list its resourcequotas and limitranges", j.ref.Namespace)
 	case !d.Live && (len(d.Reported) > 0 || d.Lacks(kube.NoLimits)):
-		return fmt.Errorf("the data does not hold the limits of %s; save the dump again with: %s", j.ref.Namespace, kube.DumpCommand)
+		return fmt.Errorf("the data does not hold the limits of %s; save the dump again with %q", j.ref.Namespace, kube.DumpCommand)
 	case len(d.Stated) > 0:
 		return fmt.Errorf("the limits of %s %w; \"suggest\" with the same words says whether it would start",
 			j.ref.Namespace, platform.ErrAllowed)

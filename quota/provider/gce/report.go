@@ -79,7 +79,7 @@ type description struct {
 func (r *Report) AddDescription(data []byte) error {
 	const peek = 4096
 	if err := patch.CheckAliases(data); err != nil {
-		return fmt.Errorf("%w, or save it again with: %s", err, DescribeCommand)
+		return fmt.Errorf("%w, or save it again with %q", err, DescribeCommand)
 	}
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), peek)
 	for {
@@ -94,7 +94,7 @@ func (r *Report) AddDescription(data []byte) error {
 			return nil
 		}
 		if err != nil {
-			return fmt.Errorf("it is damaged or cut short (%w); save it again with: %s", err, DescribeCommand)
+			return fmt.Errorf("it is damaged or cut short (%w); save it again with %q", err, DescribeCommand)
 		}
 		for _, d := range all {
 			if err := r.add(d); err != nil {
@@ -110,7 +110,7 @@ func (r *Report) add(d description) error {
 		return nil
 	}
 	if m == nil { // gcloud writes it after the quotas
-		return fmt.Errorf("it has no selfLink, so it is cut short or has been filtered; save all of it with: %s", DescribeCommand)
+		return fmt.Errorf("it has no selfLink, so it is cut short or has been filtered; save all of it with %q", DescribeCommand)
 	}
 	project := quota.Scope(m[1])
 	region := quota.Region(m[2])

@@ -1,0 +1,15 @@
+package cloud
+
+import "github.com/quotabot/quotabot/commands/platform"
+
+// Help implements platform.Platform.
+func (Platform) Help() platform.Help {
+	return platform.Help{
+		Why:     "In Taskcluster, NAME is a pool, or the id or address of a task.",
+		Status:  "In a cloud, SCOPE is a pool, a Google project or a quota.",
+		Suggest: "For a pool: machines=. For a cloud quota: caps=split.",
+		Request: "For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. " +
+			"For a Google project: METRIC=N and region=.",
+		Explain: "It reads the errors of Google Cloud, AWS and Azure.",
+	}
+}

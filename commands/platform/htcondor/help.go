@@ -1,0 +1,14 @@
+package htcondor
+
+import "github.com/quotabot/quotabot/commands/platform"
+
+// Help implements platform.Platform.
+func (Platform) Help() platform.Help {
+	return platform.Help{
+		Why:     "In HTCondor, NAME is a job (12.0), cluster, user or group.",
+		Status:  "In HTCondor, SCOPE is a group or a user.",
+		Suggest: "For HTCondor: the settings that would help, or with memory=, cpu=, disk= or gpu= whether the job would start.",
+		Request: `For HTCondor: fix= as "why" offers it, with cores= for a quota or limit= for a concurrency limit.`,
+		Explain: "It reads HTCondor's errors, and the output of condor_userprio and condor_q -better-analyze.",
+	}
+}

@@ -1,0 +1,16 @@
+package kubernetes
+
+import "github.com/quotabot/quotabot/commands/platform"
+
+// Help implements platform.Platform.
+func (Platform) Help() platform.Help {
+	return platform.Help{
+		Why:     "In Kubernetes, NAME is a Pod, Job, CronJob, Deployment or StatefulSet. If several have that name, write NAMESPACE/NAME.",
+		Status:  "In Kubernetes, SCOPE is a namespace or a Toolforge tool.",
+		Suggest: "For a Kubernetes job, or a namespace whose job does not exist yet: memory=, cpu=, gpu= and concurrent=.",
+		Request: "For a Kubernetes job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; " +
+			"total= sets the total of memory; a quota's own key, such as pods=, sets that; workers= asks for bigger workers; " +
+			"task= names a Toolforge task.",
+		Explain: "It reads the errors of Kubernetes and Toolforge.",
+	}
+}
