@@ -37,7 +37,7 @@ func (d *Desk) watch(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, err
 	}
 	if stop {
-		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) { return unwatch(tx, job, w) })
+		return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) { return d.unwatch(tx, job, w) })
 	}
 	m, done, err := job.BeginWatch(&w)
 	if err != nil || done {
@@ -73,7 +73,7 @@ func (d *Desk) watchOf(ctx context.Context, call Call) (platform.Watchable, stor
 	return job, w, nil
 }
 
-func unwatch(tx *storage.Tx, job platform.Watchable, w storage.Watch) (Reply, error) {
+func (d *Desk) unwatch(tx *storage.Tx, job platform.Watchable, w storage.Watch) (Reply, error) {
 	all, err := tx.Watches()
 	if err != nil {
 		return Reply{}, err

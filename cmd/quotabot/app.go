@@ -10,6 +10,7 @@ import (
 
 	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/bot/webhook"
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
@@ -22,7 +23,7 @@ import (
 
 // app is the program, wired together.
 type app struct {
-	config config
+	config configuration
 	bot    *bot.Bot
 	chat   *terminal.Chat
 	pushes map[storage.SourceName]*webhook.Push
@@ -40,11 +41,11 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	}
 	people, err := c.people()
 	if err != nil {
-		return nil, c.locate(under("people", err))
+		return nil, c.Locate(config.Under("people", err))
 	}
-	remind, err := c.Remind.parse()
+	remind, err := c.Remind.Parse()
 	if err != nil {
-		return nil, c.locate(under("remind", err))
+		return nil, c.Locate(config.Under("remind", err))
 	}
 	sources, err := c.sources()
 	if err != nil {
@@ -54,10 +55,10 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	if err != nil {
 		return nil, err
 	}
-	folders := folder.Folders{Patches: c.path(c.Patches), Tickets: c.path(c.Tickets)}
+	folders := folder.Folders{Patches: c.Resolve(c.Patches), Tickets: c.Resolve(c.Tickets)}
 	desk := &commands.Desk{Sources: sources, Platforms: allPlatforms(), Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
 	if err := c.outlets(desk); err != nil {
-		return nil, c.locate(err)
+		return nil, c.Locate(err)
 	}
 	logFrom := func(level slog.Level) *slog.Logger {
 		if c.LogFormat == "json" {
@@ -65,8 +66,8 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		}
 		return slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: level}))
 	}
-	_, missing := os.Stat(c.path(c.Database))
-	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.path(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
+	_, missing := os.Stat(c.Resolve(c.Database))
+	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.Resolve(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,7 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 	if m := c.Matrix; m != nil {
 		a.matrix = matrix.New(matrix.Options{
 			Homeserver: m.Homeserver, AccessToken: secret(&m.AccessToken), Rooms: c.places(storage.Matrix, m.Rooms...),
-			Keys: c.path(cmp.Or(m.Keys, "matrix-keys.db")), RecoveryKey: secret(m.RecoveryKey), People: people, Log: log,
+			Keys: c.Resolve(cmp.Or(m.Keys, "matrix-keys.db")), RecoveryKey: secret(m.RecoveryKey), People: people, Log: log,
 		})
 	}
 	return a, nil

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify/terminal"
 	"github.com/quotabot/quotabot/storage"
@@ -55,7 +56,7 @@ func checkRoom(name string) error {
 func checkURL(key, text string) error {
 	u, err := url.Parse(text)
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return at(fmt.Errorf("%s must be a URL that starts with https://", key), key)
+		return config.At(fmt.Errorf("%s must be a URL that starts with https://", key), key)
 	}
 	return nil
 }
@@ -78,21 +79,21 @@ func checkWorkspace(id string) error {
 func checkEach(key string, values []string, check func(string) error) error {
 	for i, value := range values {
 		if err := check(value); err != nil {
-			return at(err, key, strconv.Itoa(i))
+			return config.At(err, key, strconv.Itoa(i))
 		}
 	}
 	return nil
 }
 
 // checkChats leaves the secrets to checkSecrets, as most commands do without them.
-func (c config) checkChats() error {
+func (c configuration) checkChats() error {
 	if c.Slack != nil {
 		if err := c.Slack.check(); err != nil {
-			return under("slack", err)
+			return config.Under("slack", err)
 		}
 	}
 	if c.Matrix != nil {
-		return under("matrix", c.Matrix.check())
+		return config.Under("matrix", c.Matrix.check())
 	}
 	return nil
 }
@@ -102,7 +103,7 @@ func (s slackConfig) check() error {
 		return err
 	}
 	if s.Command != "" && !slashCommand.MatchString(s.Command) {
-		return at(fmt.Errorf("the command %q must be one word after a slash, like /quota", s.Command), "command")
+		return config.At(fmt.Errorf("the command %q must be one word after a slash, like /quota", s.Command), "command")
 	}
 	if err := checkEach("channels", s.Channels, checkChannel); err != nil {
 		return err
@@ -117,12 +118,12 @@ func (m matrixConfig) check() error {
 	return checkEach("rooms", m.Rooms, checkRoom)
 }
 
-func (c config) has(chat storage.ChatName) bool {
+func (c configuration) has(chat storage.ChatName) bool {
 	return chat == storage.Slack && c.Slack != nil || chat == storage.Matrix && c.Matrix != nil
 }
 
 // destinations checks a list of alerts. The terminal stands in for a chat that is not set up, and for an empty list.
-func (c config) destinations(alerts []storage.Destination) ([]storage.Destination, error) {
+func (c configuration) destinations(alerts []storage.Destination) ([]storage.Destination, error) {
 	var usable []storage.Destination
 	for i, d := range alerts {
 		var err error
@@ -137,7 +138,7 @@ func (c config) destinations(alerts []storage.Destination) ([]storage.Destinatio
 			}
 		}
 		if err != nil {
-			return nil, under("alerts", at(err, strconv.Itoa(i)))
+			return nil, config.Under("alerts", config.At(err, strconv.Itoa(i)))
 		}
 		if !c.has(d.Chat()) {
 			d = terminal.Destination
@@ -151,7 +152,7 @@ func (c config) destinations(alerts []storage.Destination) ([]storage.Destinatio
 }
 
 // places lists a chat's channels or rooms that alerts go to, and then some more.
-func (c config) places(chat storage.ChatName, more ...string) []string {
+func (c configuration) places(chat storage.ChatName, more ...string) []string {
 	var all []storage.Destination
 	for _, s := range c.Sources {
 		all = append(all, s.Alerts...)
@@ -172,7 +173,7 @@ func (c config) places(chat storage.ChatName, more ...string) []string {
 }
 
 // unsetChats says which chats have alerts, but no settings.
-func (c config) unsetChats() []string {
+func (c configuration) unsetChats() []string {
 	var notes []string
 	for _, chat := range []storage.ChatName{storage.Slack, storage.Matrix} {
 		if !c.has(chat) && len(c.places(chat)) > 0 {

@@ -48,16 +48,16 @@ func (a *app) check(ctx context.Context, s streams) error {
 	if failures > 0 {
 		return fmt.Errorf("%d of the checks failed; mend what they say, and check again", failures)
 	}
-	_, err := fmt.Fprintf(s.out, "Nothing failed. To start: quotabot serve --config %s\n", prose.Quote(a.config.file))
+	_, err := fmt.Fprintf(s.out, "Nothing failed. To start: quotabot serve --config %s\n", prose.Quote(a.config.Path))
 	return err
 }
 
 func (a *app) checkConfig() (checks notify.Checks) {
 	c := a.config
 	if a.newDatabase {
-		checks.Add(notify.Passed, "%s is valid; there was no database at %s, so an empty one has been made", c.file, c.path(c.Database))
+		checks.Add(notify.Passed, "%s is valid; there was no database at %s, so an empty one has been made", c.Path, c.Resolve(c.Database))
 	} else {
-		checks.Add(notify.Passed, "%s is valid, and the database opens", c.file)
+		checks.Add(notify.Passed, "%s is valid, and the database opens", c.Path)
 	}
 	if err := c.checkSecrets(); err != nil {
 		for line := range strings.Lines(err.Error()) {

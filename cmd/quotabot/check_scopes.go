@@ -126,7 +126,7 @@ func (a *app) checkRequests(ctx context.Context) (checks notify.Checks) {
 	for _, r := range open {
 		if _, err := desk.Source(r.Source); err != nil {
 			checks.Add(notify.Doubted, "%s is open, but its source %s is gone; put a source of that name back, or end it with: quotabot cancel %[1]s --config %[3]s",
-				r.ID, r.Source, prose.Quote(a.config.file))
+				r.ID, r.Source, prose.Quote(a.config.Path))
 		}
 	}
 	return checks

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/bot/webhook"
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/quota"
@@ -49,44 +50,44 @@ func (sc sourceConfig) cloudOptions() (cloud.Options, error) {
 	o := cloud.Options{Projects: sc.Projects, Environment: sc.Environment, Reserve: quota.DefaultReserve}
 	if percent := sc.WarnPercent; percent != nil {
 		if *percent < 1 || *percent > 100 {
-			return o, at(errors.New("warn_percent must be from 1 to 100"), "warn_percent")
+			return o, config.At(errors.New("warn_percent must be from 1 to 100"), "warn_percent")
 		}
 		o.Near = quota.Share(*percent) * quota.Percent
 	}
 	if percent := sc.ReservePercent; percent != nil {
 		if *percent < 0 || *percent >= 100 {
-			return o, at(errors.New("reserve_percent must be from 0 to 99"), "reserve_percent")
+			return o, config.At(errors.New("reserve_percent must be from 0 to 99"), "reserve_percent")
 		}
 		o.Reserve = quota.Share(*percent) * quota.Percent
 	}
 	for i, l := range sc.Limits {
 		limit, err := l.limit()
 		if err != nil {
-			return o, under("limits", at(err, strconv.Itoa(i)))
+			return o, config.Under("limits", config.At(err, strconv.Itoa(i)))
 		}
 		o.Limits = o.Limits.Set(limit)
 		if len(o.Limits) == i {
 			err := fmt.Errorf("%s is given twice for one project and region; keep one", limit.Metric)
-			return o, under("limits", at(err, strconv.Itoa(i)))
+			return o, config.Under("limits", config.At(err, strconv.Itoa(i)))
 		}
 	}
 	return o, nil
 }
 
 // connectCloud has a source poll its deployment, Google, or both. It contacts nothing yet.
-func (c config) connectCloud(sc sourceConfig, p cloud.Platform, s *commands.Source) error {
+func (c configuration) connectCloud(sc sourceConfig, p cloud.Platform, s *commands.Source) error {
 	services := cloud.Services{Files: s.Reader, Every: cmp.Or(time.Duration(sc.Refresh), time.Minute)}
 	if sc.Taskcluster != nil {
 		deployment, err := sc.Taskcluster.open()
 		if err != nil {
-			return under("taskcluster", err)
+			return config.Under("taskcluster", err)
 		}
 		services.Deployment = deployment
 	}
 	if sc.Google != nil {
 		projects, err := c.google(*sc.Google, sc.Projects)
 		if err != nil {
-			return under("google", err)
+			return config.Under("google", err)
 		}
 		services.Google = projects
 	}
@@ -104,7 +105,7 @@ func (t taskclusterConfig) open() (*rest.Client, error) {
 
 var projectID = regexp.MustCompile(`^(?:[a-z0-9.-]+:)?[a-z][a-z0-9-]*$`)
 
-func (c config) google(g googleConfig, mapped map[string]quota.Scope) (*google.Reader, error) {
+func (c configuration) google(g googleConfig, mapped map[string]quota.Scope) (*google.Reader, error) {
 	if len(g.Projects) == 0 {
 		g.Projects = slices.Collect(maps.Values(mapped))
 	}
@@ -115,11 +116,11 @@ func (c config) google(g googleConfig, mapped map[string]quota.Scope) (*google.R
 	case len(g.Projects) == 0:
 		return nil, errors.New("it names no project; list their ids, as in projects: [my-project]")
 	case i >= 0:
-		return nil, at(fmt.Errorf(`%q is no project's id; take that from "gcloud projects list"`, g.Projects[i]), "projects")
+		return nil, config.At(fmt.Errorf(`%q is no project's id; take that from "gcloud projects list"`, g.Projects[i]), "projects")
 	case g.Endpoint != "" && (err != nil || address.Host == "" || address.User != nil || g.Credentials != ""):
-		return nil, at(errors.New("endpoint must be an address, and is sent no credentials; leave it out for Google's own"), "endpoint")
+		return nil, config.At(errors.New("endpoint must be an address, and is sent no credentials; leave it out for Google's own"), "endpoint")
 	case g.Credentials != "":
-		g.Credentials = c.path(g.Credentials)
+		g.Credentials = c.Resolve(g.Credentials)
 	}
 	return &google.Reader{Options: google.Options{Projects: slices.Compact(g.Projects), Credentials: g.Credentials, Endpoint: strings.TrimRight(g.Endpoint, "/")}}, nil
 }
@@ -147,7 +148,7 @@ func deploymentAt(root string, p cloud.Platform, s *commands.Source) error {
 
 const rootVariable = "TASKCLUSTER_ROOT_URL"
 
-func (c config) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Push, error) {
+func (c configuration) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Push, error) {
 	pushes := map[storage.SourceName]*webhook.Push{}
 	for i, sc := range c.Sources {
 		if sc.PubSub == nil {
@@ -155,7 +156,7 @@ func (c config) pushes(ctx context.Context) (map[storage.SourceName]*webhook.Pus
 		}
 		push, err := webhook.NewPush(ctx, webhook.PushOptions(*sc.PubSub))
 		if err != nil {
-			return nil, c.inSource(i, under("pubsub", err))
+			return nil, c.inSource(i, config.Under("pubsub", err))
 		}
 		pushes[sc.Name] = push
 	}
@@ -166,11 +167,11 @@ func (l limitConfig) limit() (none quota.CloudLimit, _ error) {
 	metric, err := provider.ParseMetric(l.Metric)
 	switch {
 	case err != nil:
-		return none, at(err, "metric")
+		return none, config.At(err, "metric")
 	case l.Value == nil || *l.Value < 0 || *l.Value >= quota.MaxAmount || l.UsedOutside < 0 || l.UsedOutside >= quota.MaxAmount:
-		return none, at(fmt.Errorf("%s needs a value of 0 or more", metric), "value")
+		return none, config.At(fmt.Errorf("%s needs a value of 0 or more", metric), "value")
 	case provider.RegionOf(l.Region) != l.Region:
-		return none, at(fmt.Errorf("%s is a zone; write its region, %s", l.Region, provider.RegionOf(l.Region)), "region")
+		return none, config.At(fmt.Errorf("%s is a zone; write its region, %s", l.Region, provider.RegionOf(l.Region)), "region")
 	}
 	return inEachRegion(quota.CloudLimit{Project: l.Project, Region: l.Region, Metric: metric, Value: *l.Value, Outside: l.UsedOutside, Fixed: l.Fixed}), nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -22,8 +23,8 @@ type kubernetesConfig struct {
 	Kubeconfig string            `yaml:"kubeconfig"`
 	Context    string            `yaml:"context"`
 	Namespace  string            `yaml:"namespace"`
-	AlertAfter duration          `yaml:"alert_after"`
-	Sample     schedule          `yaml:"sample"`
+	AlertAfter config.Duration   `yaml:"alert_after"`
+	Sample     config.Schedule   `yaml:"sample"`
 	Prometheus *prometheusConfig `yaml:"prometheus"`
 }
 
@@ -33,27 +34,27 @@ type prometheusConfig struct {
 	Labels map[string]string `yaml:"labels"`
 }
 
-const usualSampling schedule = "*/5 * * * *"
+const usualSampling config.Schedule = "*/5 * * * *"
 
 // connectCluster gives a source its cluster. It contacts nothing yet.
-func (c config) connectCluster(k kubernetesConfig, s *commands.Source) error {
-	sampling, err := cmp.Or(k.Sample, usualSampling).parse()
+func (c configuration) connectCluster(k kubernetesConfig, s *commands.Source) error {
+	sampling, err := cmp.Or(k.Sample, usualSampling).Parse()
 	if err != nil {
-		return under("sample", err)
+		return config.Under("sample", err)
 	}
 	reader := &kubernetes.Live{}
 	if p := k.Prometheus; p != nil {
 		reader.Prometheus, err = prometheus.Open(prometheus.Options{URL: p.URL, Token: secret(p.Token), Labels: p.Labels})
 		if err != nil {
-			return under("prometheus", err)
+			return config.Under("prometheus", err)
 		}
 	}
 	if k.Kubeconfig != "" {
-		k.Kubeconfig = c.path(k.Kubeconfig)
+		k.Kubeconfig = c.Resolve(k.Kubeconfig)
 	}
 	reader.Cluster, err = live.Open(live.Options{Kubeconfig: k.Kubeconfig, Context: k.Context, Namespace: k.Namespace})
 	if errors.Is(err, live.ErrNoCluster) {
-		return at(fmt.Errorf("%w; name the file under kubeconfig", err), "kubeconfig")
+		return config.At(fmt.Errorf("%w; name the file under kubeconfig", err), "kubeconfig")
 	}
 	if err != nil {
 		return err

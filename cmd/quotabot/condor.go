@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/quota/condor"
@@ -20,21 +21,21 @@ import (
 // How a running HTCondor pool is named, in the configuration and by flags.
 
 type condorConfig struct {
-	Pool       string   `yaml:"pool"`
-	Schedds    []string `yaml:"schedds"`
-	Bin        string   `yaml:"bin"`
-	Config     string   `yaml:"config"`
-	Timeout    duration `yaml:"timeout"`
-	AlertAfter duration `yaml:"alert_after"`
-	Sample     schedule `yaml:"sample"`
+	Pool       string          `yaml:"pool"`
+	Schedds    []string        `yaml:"schedds"`
+	Bin        string          `yaml:"bin"`
+	Config     string          `yaml:"config"`
+	Timeout    config.Duration `yaml:"timeout"`
+	AlertAfter config.Duration `yaml:"alert_after"`
+	Sample     config.Schedule `yaml:"sample"`
 }
 
 type remediesConfig struct {
-	DrainsPerHour float64  `yaml:"drains_per_hour"`
-	DrainInterval duration `yaml:"drain_interval"`
-	KeepRoomFor   duration `yaml:"keep_room_for"`
-	Retirement    duration `yaml:"retirement"`
-	ClaimLife     duration `yaml:"claim_life"`
+	DrainsPerHour float64         `yaml:"drains_per_hour"`
+	DrainInterval config.Duration `yaml:"drain_interval"`
+	KeepRoomFor   config.Duration `yaml:"keep_room_for"`
+	Retirement    config.Duration `yaml:"retirement"`
+	ClaimLife     config.Duration `yaml:"claim_life"`
 }
 
 // tuning reads the site's own values for remedies.
@@ -42,7 +43,7 @@ func (r remediesConfig) tuning() (condor.Tuning, error) {
 	const mostDrains = 1e6
 	inRange := r.DrainsPerHour >= 0 && r.DrainsPerHour <= mostDrains // and so not NaN
 	if !inRange {
-		return condor.Tuning{}, at(errors.New("remedies: drains_per_hour must be a number above 0; leave it out to have it worked out"), "remedies", "drains_per_hour")
+		return condor.Tuning{}, config.At(errors.New("remedies: drains_per_hour must be a number above 0; leave it out to have it worked out"), "remedies", "drains_per_hour")
 	}
 	return condor.Tuning{
 		DrainsPerHour: r.DrainsPerHour,
@@ -54,25 +55,25 @@ func (r remediesConfig) tuning() (condor.Tuning, error) {
 }
 
 // connectCondor gives a source its pool. It runs no client yet.
-func (c config) connectCondor(sc sourceConfig, p htcondor.Platform, s *commands.Source) error {
+func (c configuration) connectCondor(sc sourceConfig, p htcondor.Platform, s *commands.Source) error {
 	h := sc.HTCondor
 	clients := live.Options{Pool: h.Pool, Schedds: h.Schedds, Timeout: time.Duration(h.Timeout)}
 	if h.Bin != "" {
-		bin, err := filepath.Abs(c.path(h.Bin))
+		bin, err := filepath.Abs(c.Resolve(h.Bin))
 		if err != nil {
 			return err
 		}
 		clients.Bin = bin
 	}
 	if h.Config != "" {
-		clients.Config = c.path(h.Config)
+		clients.Config = c.Resolve(h.Config)
 	}
 	if err := clients.Check(); err != nil {
 		return err
 	}
-	sampling, err := cmp.Or(h.Sample, usualSampling).parse()
+	sampling, err := cmp.Or(h.Sample, usualSampling).Parse()
 	if err != nil {
-		return under("sample", err)
+		return config.Under("sample", err)
 	}
 	s.Reader = p.Live(clients.Read, cmp.Or(time.Duration(sc.Refresh), time.Minute))
 	s.Live = &commands.Live{AlertAfter: cmp.Or(time.Duration(h.AlertAfter), time.Hour), Sampling: sampling}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/commands/platform/htcondor"
@@ -78,7 +79,7 @@ type keyUse struct {
 func firstIdle(where string, uses []keyUse) error {
 	for _, use := range uses {
 		if use.given && !use.applies {
-			return at(fmt.Errorf("%s does nothing %s, as it is for %s; take it out", use.key, where, use.purpose), use.key)
+			return config.At(fmt.Errorf("%s does nothing %s, as it is for %s; take it out", use.key, where, use.purpose), use.key)
 		}
 	}
 	return nil
@@ -117,12 +118,12 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 		switch {
 		case err != nil:
 		case strings.Contains(f.Path, platform.ScopeMark) && !cluster:
-			err = at(fmt.Errorf("%s in a path does nothing %s, as it stands for a namespace; name the file in full", platform.ScopeMark, where), "path")
+			err = config.At(fmt.Errorf("%s in a path does nothing %s, as it stands for a namespace; name the file in full", platform.ScopeMark, where), "path")
 		case condor && i > 0:
 			err = fmt.Errorf("a second entry does nothing %s, whose settings go in one file; keep one", where)
 		}
 		if err != nil {
-			return under("files", at(err, strconv.Itoa(i)))
+			return config.Under("files", config.At(err, strconv.Itoa(i)))
 		}
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 )
 
 // slipless has a slip put in the place of one of its lines.
@@ -79,11 +81,15 @@ func FuzzAConfigurationIsReadOrRefused(f *testing.F) {
 	f.Add(markedConfig)
 	f.Add("people: {a: &a {slack: A}, b: {<<: [*a]}}\nsources: [{refresh: 1m, remedies: {drains_per_hour: 1.5}}]")
 	f.Fuzz(func(t *testing.T, text string) {
-		var c config
-		if err := c.decode([]byte(text)); err != nil && c.locate(err).Error() == "" || err == nil && !c.root.Mapping() {
+		var c configuration
+		err := config.Decode(&c.File, []byte(text), &c)
+		if err == nil {
+			err = c.check()
+		}
+		if err != nil && c.Locate(err).Error() == "" {
 			t.Errorf("got %v", err)
 		}
-		_, _ = c.Remind.parse()
+		_, _ = c.Remind.Parse()
 		_, _ = c.people()
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/bot/webhook"
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/bugzilla"
@@ -82,13 +83,13 @@ func noToken(name storage.OutletName) commands.Unusable {
 }
 
 // outlets gives a desk its forges and trackers. It makes no call.
-func (c config) outlets(desk *commands.Desk) error {
+func (c configuration) outlets(desk *commands.Desk) error {
 	desk.Forges = map[storage.OutletName]notify.Forge{}
 	sites := map[storage.OutletName]forge.Site{}
 	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
 		site, err := c.site(name)
 		if err != nil {
-			return at(fmt.Errorf("forge %s: %w", name, err), "forges", string(name))
+			return config.At(fmt.Errorf("forge %s: %w", name, err), "forges", string(name))
 		}
 		sites[name] = site
 		desk.Forges[name] = forge.Forge{Site: site}
@@ -102,7 +103,7 @@ func (c config) outlets(desk *commands.Desk) error {
 		tracker, err := c.tracker(name, sites[t.Forge])
 		switch {
 		case err != nil:
-			return at(fmt.Errorf("tracker %s: %w", name, err), "trackers", string(name))
+			return config.At(fmt.Errorf("tracker %s: %w", name, err), "trackers", string(name))
 		case t.Forge != "" && c.Forges[t.Forge].lacksToken():
 			tracker = noToken(t.Forge)
 		case t.Forge == "" && secret(&t.Token) == "":
@@ -122,7 +123,7 @@ func checkName(name storage.OutletName) error {
 	return nil
 }
 
-func (c config) site(name storage.OutletName) (forge.Site, error) {
+func (c configuration) site(name storage.OutletName) (forge.Site, error) {
 	f := c.Forges[name]
 	if err := checkName(name); err != nil {
 		return nil, err
@@ -145,7 +146,7 @@ func (c config) site(name storage.OutletName) (forge.Site, error) {
 	}
 }
 
-func (c config) gitHub(f forgeConfig) (forge.Site, error) {
+func (c configuration) gitHub(f forgeConfig) (forge.Site, error) {
 	if err := checkOptionalURL("api_url", f.APIURL); err != nil {
 		return nil, err
 	}
@@ -156,9 +157,9 @@ func (c config) gitHub(f forgeConfig) (forge.Site, error) {
 	if f.App.ID <= 0 || f.App.Installation <= 0 || f.App.KeyFile == "" || o.Token != "" {
 		return nil, errors.New("give either a token, or an app with its id, installation and key_file")
 	}
-	key, err := os.ReadFile(c.path(f.App.KeyFile))
+	key, err := os.ReadFile(c.Resolve(f.App.KeyFile))
 	if err != nil {
-		return nil, at(under("key_file", err), "app")
+		return nil, config.At(config.Under("key_file", err), "app")
 	}
 	o.App = f.App.ID
 	o.Installation = f.App.Installation
@@ -168,10 +169,10 @@ func (c config) gitHub(f forgeConfig) (forge.Site, error) {
 
 func unknownKind(kind siteKind, known ...siteKind) error {
 	names := input.Strings(known)
-	return at(fmt.Errorf("there is no kind %q; %s", kind, input.Hint(string(kind), names, "there are "+strings.Join(names, ", "))), "kind")
+	return config.At(fmt.Errorf("there is no kind %q; %s", kind, input.Hint(string(kind), names, "there are "+strings.Join(names, ", "))), "kind")
 }
 
-func (c config) tracker(name storage.OutletName, site forge.Site) (notify.Tracker, error) {
+func (c configuration) tracker(name storage.OutletName, site forge.Site) (notify.Tracker, error) {
 	t := c.Trackers[name]
 	if err := checkName(name); err != nil {
 		return nil, err
@@ -179,7 +180,7 @@ func (c config) tracker(name storage.OutletName, site forge.Site) (notify.Tracke
 	issues, takesIssues := site.(issueSite)
 	switch {
 	case t.Forge != "" && site == nil:
-		return nil, at(unknownOutlet("forges", t.Forge, c.Forges), "forge")
+		return nil, config.At(unknownOutlet("forges", t.Forge, c.Forges), "forge")
 	case t.Forge != "" && !takesIssues:
 		return nil, errors.New("only GitHub's and GitLab's issues can be tickets; name such a forge, or a kind")
 	case t.Forge != "":
@@ -209,12 +210,12 @@ var (
 
 func checkRepository(kind siteKind, name string) error {
 	if !repositoryName.MatchString(name) || strings.HasSuffix(name, ".git") || kind != gitLabSite && strings.Count(name, "/") > 1 {
-		return at(fmt.Errorf("the repository %q must be written as OWNER/NAME", name), "repository")
+		return config.At(fmt.Errorf("the repository %q must be written as OWNER/NAME", name), "repository")
 	}
 	return nil
 }
 
-func (c config) webhooks() map[storage.OutletName]webhook.Forge {
+func (c configuration) webhooks() map[storage.OutletName]webhook.Forge {
 	hooks := map[storage.OutletName]webhook.Forge{}
 	for name, f := range c.Forges {
 		hooks[name] = webhook.Forge{Secret: secret(f.WebhookSecret), Unsigned: f.Kind == gitLabSite}

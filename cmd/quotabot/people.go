@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -29,21 +30,21 @@ func (p personConfig) accounts(name storage.Person) []storage.Account {
 }
 
 // people makes sure that an id stands for one person, or someone could approve their own request as another.
-func (c config) people() (notify.People, error) {
+func (c configuration) people() (notify.People, error) {
 	people := notify.People{}
 	for _, name := range slices.Sorted(maps.Keys(c.People)) {
 		p := c.People[name]
 		switch {
 		case !plainName.MatchString(string(name)):
-			return nil, at(fmt.Errorf("%q is no plain name; use letters, digits, dots and dashes", name), string(name))
+			return nil, config.At(fmt.Errorf("%q is no plain name; use letters, digits, dots and dashes", name), string(name))
 		case p.Slack != "" && !slackID.MatchString(p.Slack):
-			return nil, at(fmt.Errorf(`%s: %q is not a Slack member's id; take that, like U01ANA, from "Copy member ID" in their profile`, name, p.Slack), string(name), "slack")
+			return nil, config.At(fmt.Errorf(`%s: %q is not a Slack member's id; take that, like U01ANA, from "Copy member ID" in their profile`, name, p.Slack), string(name), "slack")
 		case p.Matrix != "" && !matrixUser.MatchString(p.Matrix):
-			return nil, at(fmt.Errorf(`%s: %q is not a Matrix id; write the whole of it in quotes, like "@ana:example.org"`, name, p.Matrix), string(name), "matrix")
+			return nil, config.At(fmt.Errorf(`%s: %q is not a Matrix id; write the whole of it in quotes, like "@ana:example.org"`, name, p.Matrix), string(name), "matrix")
 		}
 		for _, account := range p.accounts(name) {
 			if other, taken := people[account]; taken {
-				return nil, at(fmt.Errorf("%s and %s have the same %s id, %s; make them one entry", other, name, account.Direct().Chat(), account.Direct().ID()), string(name), string(account.Direct().Chat()))
+				return nil, config.At(fmt.Errorf("%s and %s have the same %s id, %s; make them one entry", other, name, account.Direct().Chat(), account.Direct().ID()), string(name), string(account.Direct().Chat()))
 			}
 			people[account] = name
 		}

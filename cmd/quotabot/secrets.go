@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 )
 
 // published matches what the manual has ever shown in place of a secret. It includes a variable or a command that no
@@ -14,7 +16,7 @@ import (
 var published = regexp.MustCompile(`^["']?(?:choose-one|and-another|TOKEN|THE_EVENTS_TOKEN|…|\.\.\.|\$\{?[A-Z_]+\}?|\$\(openssl .*)["']?$`)
 
 // checkSecrets refuses one that anyone could look up, and an empty one, which is mostly a variable that is not set.
-func (c config) checkSecrets() error {
+func (c configuration) checkSecrets() error {
 	var problems []error
 	need := func(value *string, path ...string) {
 		key := strings.Join(path, ".")
@@ -29,7 +31,7 @@ func (c config) checkSecrets() error {
 		default:
 			return
 		}
-		problems = append(problems, c.locate(at(err, path...)))
+		problems = append(problems, c.Locate(config.At(err, path...)))
 	}
 	// A bot that has a chat, or a source that it reads by itself, is of use without events.
 	live := slices.ContainsFunc(c.Sources, func(s sourceConfig) bool {
@@ -37,7 +39,7 @@ func (c config) checkSecrets() error {
 	})
 	needsEvents := c.EventsToken != nil || c.Slack == nil && c.Matrix == nil && !live
 	if needsEvents && secret(c.EventsToken) == "" {
-		problems = append(problems, c.locate(at(errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"), "events_token")))
+		problems = append(problems, c.Locate(config.At(errors.New("events_token is empty, so no sender could be told from a stranger; set it, or the environment variable that it names"), "events_token")))
 	} else {
 		need(c.EventsToken, "events_token")
 	}
@@ -47,7 +49,7 @@ func (c config) checkSecrets() error {
 		need(s.SigningSecret, "slack", "signing_secret")
 		need(s.AppToken, "slack", "app_token")
 		if s.SigningSecret == nil && s.AppToken == nil {
-			problems = append(problems, c.locate(at(errors.New("slack.signing_secret and slack.app_token are both empty; set app_token for Socket Mode, or signing_secret for HTTP"), "slack")))
+			problems = append(problems, c.Locate(config.At(errors.New("slack.signing_secret and slack.app_token are both empty; set app_token for Socket Mode, or signing_secret for HTTP"), "slack")))
 		}
 	}
 	if m := c.Matrix; m != nil {

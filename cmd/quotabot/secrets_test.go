@@ -132,7 +132,7 @@ func TestATokenFromTheManualIsRefused(t *testing.T) {
 		"choose-one": true, "and-another": true, "THE_EVENTS_TOKEN": true, "$EVENTS_TOKEN": true, `"$(openssl rand -hex 32)"`: true, "choose-one-7f3a9c": false, "$7f3a9c": false,
 	} {
 		const good = "7f3a9c51"
-		for _, c := range []config{{EventsToken: &token}, {EventsToken: new(good), MetricsToken: &token}} {
+		for _, c := range []configuration{{EventsToken: &token}, {EventsToken: new(good), MetricsToken: &token}} {
 			err := c.checkSecrets()
 			if (err != nil) != refused || refused && !strings.Contains(err.Error(), "_token is a placeholder from the manual") {
 				t.Errorf("%s: %v", token, err)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
@@ -20,15 +21,15 @@ import (
 var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 // sources checks what the configuration's shape cannot, and turns it into the desk's terms.
-func (c config) sources() ([]commands.Source, error) {
+func (c configuration) sources() ([]commands.Source, error) {
 	if len(c.Sources) == 0 {
-		return nil, c.locate(at(errors.New("it has no sources; add one, with a name and a from"), "sources"))
+		return nil, c.Locate(config.At(errors.New("it has no sources; add one, with a name and a from"), "sources"))
 	}
 	var sources []commands.Source
 	for i, sc := range c.Sources {
 		s, err := c.source(i, sc)
 		if slices.ContainsFunc(sources, func(o commands.Source) bool { return o.Name == sc.Name }) {
-			err = at(errors.New("another source has the same name; rename one"), "name")
+			err = config.At(errors.New("another source has the same name; rename one"), "name")
 		}
 		if err != nil {
 			return nil, c.inSource(i, err)
@@ -38,11 +39,11 @@ func (c config) sources() ([]commands.Source, error) {
 	return sources, nil
 }
 
-func (c config) inSource(i int, err error) error {
-	return c.locate(at(fmt.Errorf("source %s: %w", cmp.Or(string(c.Sources[i].Name), strconv.Itoa(i+1)), err), "sources", strconv.Itoa(i)))
+func (c configuration) inSource(i int, err error) error {
+	return c.Locate(config.At(fmt.Errorf("source %s: %w", cmp.Or(string(c.Sources[i].Name), strconv.Itoa(i+1)), err), "sources", strconv.Itoa(i)))
 }
 
-func (c config) source(position int, sc sourceConfig) (commands.Source, error) {
+func (c configuration) source(position int, sc sourceConfig) (commands.Source, error) {
 	s := commands.Source{Name: sc.Name, Reviewers: sc.Reviewers, Tracker: sc.Tracker, LookBack: time.Duration(sc.LookBack)}
 	if err := sc.checkKind(); err != nil {
 		return s, err
@@ -51,35 +52,35 @@ func (c config) source(position int, sc sourceConfig) (commands.Source, error) {
 		return s, err
 	}
 	if s.LookBack > storage.KeepHistory {
-		return s, at(errors.New("history is kept for 30 days, so look_back must be 30d or less"), "look_back")
+		return s, config.At(errors.New("history is kept for 30 days, so look_back must be 30d or less"), "look_back")
 	}
 	if _, known := c.Trackers[sc.Tracker]; !known && sc.Tracker != "" {
-		return s, at(unknownOutlet("trackers", sc.Tracker, c.Trackers), "tracker")
+		return s, config.At(unknownOutlet("trackers", sc.Tracker, c.Trackers), "tracker")
 	}
 	if err := c.checkListed(sc.Reviewers); err != nil {
-		return s, at(err, "reviewers")
+		return s, config.At(err, "reviewers")
 	}
 	for _, scope := range slices.Sorted(maps.Keys(sc.Owners)) {
 		owners, err := c.owners(scope, sc.Owners[scope])
 		if err != nil {
-			return s, at(err, "owners", scope)
+			return s, config.At(err, "owners", scope)
 		}
 		s.Owners = append(s.Owners, owners)
 	}
 	for i, f := range sc.Files {
 		file, err := c.limitsFile(sc, f)
 		if err != nil {
-			return s, under("files", at(err, strconv.Itoa(i)))
+			return s, config.Under("files", config.At(err, strconv.Itoa(i)))
 		}
 		s.Files = append(s.Files, file)
 	}
 	for i, r := range sc.Routes {
 		if r.Scope == "" || len(r.Alerts) == 0 {
-			return s, at(errors.New(`each of routes needs a scope and alerts, as in {scope: "team-*", alerts: ["slack:C01TEAM"]}`), "routes", strconv.Itoa(i))
+			return s, config.At(errors.New(`each of routes needs a scope and alerts, as in {scope: "team-*", alerts: ["slack:C01TEAM"]}`), "routes", strconv.Itoa(i))
 		}
 		route, err := c.route(r)
 		if err != nil {
-			return s, under("routes", at(err, strconv.Itoa(i)))
+			return s, config.Under("routes", config.At(err, strconv.Itoa(i)))
 		}
 		s.Routes = append(s.Routes, route)
 	}
@@ -92,17 +93,17 @@ func (c config) source(position int, sc sourceConfig) (commands.Source, error) {
 func (sc sourceConfig) checkKind() error {
 	switch {
 	case !plainName.MatchString(string(sc.Name)):
-		return at(errors.New("it needs a name of letters, digits, dots and dashes"), "name")
+		return config.At(errors.New("it needs a name of letters, digits, dots and dashes"), "name")
 	case sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !sc.pollsCloud() && len(sc.Limits) == 0:
 		return errors.New(`it needs either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
 	case sc.Kubernetes != nil && (sc.From != "" || sc.pollsCloud()):
-		return at(errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources"), "kubernetes")
+		return config.At(errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources"), "kubernetes")
 	case sc.HTCondor != nil && (sc.From != "" || sc.Kubernetes != nil || sc.pollsCloud()):
-		return at(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
+		return config.At(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
 	case sc.From != "" && sc.Taskcluster != nil:
-		return at(errors.New("the pools come either from taskcluster or from files; for patches to a running deployment's file, name that under files"), "from")
+		return config.At(errors.New("the pools come either from taskcluster or from files; for patches to a running deployment's file, name that under files"), "from")
 	case strings.Contains(sc.From, "://"):
-		return at(errors.New("from takes a path; for a running Taskcluster, write taskcluster: {root_url: URL}"), "from")
+		return config.At(errors.New("from takes a path; for a running Taskcluster, write taskcluster: {root_url: URL}"), "from")
 	case sc.From == "":
 		return sc.idleKey(sc.kind())
 	default:
@@ -113,29 +114,29 @@ func (sc sourceConfig) checkKind() error {
 func (sc sourceConfig) pollsCloud() bool { return sc.Taskcluster != nil || sc.Google != nil }
 
 // connect gives a source its reader and its schedules.
-func (c config) connect(position int, sc sourceConfig, s *commands.Source) error {
+func (c configuration) connect(position int, sc sourceConfig, s *commands.Source) error {
 	options, err := sc.platformOptions()
 	if err != nil {
 		return err
 	}
-	audit := schedule("never")
+	audit := config.Schedule("never")
 	if sc.pollsCloud() {
 		audit = "@hourly"
 	}
-	s.Auditing, err = cmp.Or(sc.Audit, audit).parse()
+	s.Auditing, err = cmp.Or(sc.Audit, audit).Parse()
 	if err != nil {
-		return under("audit", err)
+		return config.Under("audit", err)
 	}
 	s.Reader = options.clouds().NoPools()
 	if sc.From != "" {
-		locate := func(err error) error { return c.locate(at(err, "sources", strconv.Itoa(position))) }
-		s.Reader = savedSource{files: options.platforms().Dump(c.path(sc.From)), source: sc, locate: locate}
+		locate := func(err error) error { return c.Locate(config.At(err, "sources", strconv.Itoa(position))) }
+		s.Reader = savedSource{files: options.platforms().Dump(c.Resolve(sc.From)), source: sc, locate: locate}
 	}
 	switch {
 	case sc.Kubernetes != nil:
-		return under("kubernetes", c.connectCluster(*sc.Kubernetes, s))
+		return config.Under("kubernetes", c.connectCluster(*sc.Kubernetes, s))
 	case sc.HTCondor != nil:
-		return under("htcondor", c.connectCondor(sc, options.htcondor(), s))
+		return config.Under("htcondor", c.connectCondor(sc, options.htcondor(), s))
 	case sc.pollsCloud():
 		return c.connectCloud(sc, options.clouds(), s)
 	default:
@@ -155,25 +156,25 @@ func (sc sourceConfig) platformOptions() (*platformOptions, error) {
 	return &platformOptions{tuning: tuning, cloud: clouds}, nil
 }
 
-func (c config) owners(scope string, people []storage.Person) (commands.Owners, error) {
+func (c configuration) owners(scope string, people []storage.Person) (commands.Owners, error) {
 	if err := checkPattern(scope); err != nil {
 		return commands.Owners{}, err
 	}
 	return commands.Owners{Scope: scope, People: people}, c.checkListed(people)
 }
 
-func (c config) route(r routeConfig) (commands.Route, error) {
+func (c configuration) route(r routeConfig) (commands.Route, error) {
 	if err := checkPattern(r.Scope); err != nil {
-		return commands.Route{}, at(err, "scope")
+		return commands.Route{}, config.At(err, "scope")
 	}
 	alerts, err := c.destinations(r.Alerts)
 	return commands.Route{Scope: r.Scope, Alerts: alerts}, err
 }
 
-func (c config) checkListed(people []storage.Person) error {
+func (c configuration) checkListed(people []storage.Person) error {
 	for i, p := range people {
 		if _, listed := c.People[p]; !listed {
-			return at(fmt.Errorf("%q is not under people; %s", p, input.Hint(string(p), input.Strings(slices.Collect(maps.Keys(c.People))), "add them there")), strconv.Itoa(i))
+			return config.At(fmt.Errorf("%q is not under people; %s", p, input.Hint(string(p), input.Strings(slices.Collect(maps.Keys(c.People))), "add them there")), strconv.Itoa(i))
 		}
 	}
 	return nil

@@ -60,7 +60,7 @@ func backUp(ctx context.Context, configFile, copyFile string, out io.Writer) err
 	if err != nil {
 		return err
 	}
-	database := c.path(c.Database)
+	database := c.Resolve(c.Database)
 	if err := storage.Backup(ctx, database, copyFile); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/quotabot/quotabot/fixtures/cloudfake"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/provider/gce"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/quota/taskcluster/rest"
 )

@@ -1,9 +1,10 @@
-package main
+package stage
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// play acts out the people and the platforms of four stories. The bot's part is not written here.
-func (st *stage) play(ctx context.Context) error {
+// playStories acts out the people and the platforms of four stories. The bot's part is not written here.
+func (st *Stage) playStories(ctx context.Context) error {
 	const gpus, cores = "PREEMPTIBLE_NVIDIA_V100_GPUS", "N2_CPUS"
 	type step func() error
 	tell := func(text string) step { return func() error { return st.narrate(text) } }
@@ -88,7 +89,7 @@ func (st *stage) play(ctx context.Context) error {
 }
 
 // drain gives the grid pool the settings of a request.
-func (st *stage) drain(ctx context.Context, id storage.RequestID) error {
+func (st *Stage) drain(ctx context.Context, id storage.RequestID) error {
 	r, err := storage.Read(ctx, st.bot.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(id) })
 	var settings strings.Builder
 	for _, c := range r.Revision.Changes {
@@ -98,7 +99,7 @@ func (st *stage) drain(ctx context.Context, id storage.RequestID) error {
 }
 
 // recall stores the week before the demo starts.
-func (st *stage) recall(ctx context.Context) error {
+func (st *Stage) recall(ctx context.Context) error {
 	for _, source := range st.bot.Desk.Sources {
 		snap, err := source.Reader.Read(ctx)
 		if err != nil {
@@ -121,13 +122,17 @@ func (st *stage) recall(ctx context.Context) error {
 }
 
 // saveChart draws what a chat would show beside an answer.
-func (st *stage) saveChart(ctx context.Context, words ...string) error {
+func (st *Stage) saveChart(ctx context.Context, words ...string) error {
 	const file = "big-job.png"
 	reply, err := st.bot.Desk.Run(ctx, commands.Call{Person: requester, Words: words})
-	if err == nil {
-		_, err = flags{chart: filepath.Join(st.dir, file)}.saveChart(reply.Message)
-	}
 	if err != nil {
+		return err
+	}
+	drawn, err := reply.Message.Drawn()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(st.dir, file), drawn.Image.PNG, 0o600); err != nil {
 		return err
 	}
 	return st.narrate("In a chat, a chart of that week comes with it. It is saved as " + file + " in the demo's folder.")

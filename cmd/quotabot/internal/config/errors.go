@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"errors"
@@ -14,24 +14,24 @@ type keyError struct {
 func (e keyError) Error() string { return e.err.Error() }
 func (e keyError) Unwrap() error { return e.err }
 
-// at says which keys and list positions an error is about, if there is one.
-func at(err error, path ...string) error {
+// At says which keys and list positions an error is about, if there is one.
+func At(err error, path ...string) error {
 	if err == nil {
 		return nil
 	}
 	return keyError{path, err}
 }
 
-// under also names the key in the text.
-func under(key string, err error) error {
+// Under also names the key in the text.
+func Under(key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return at(fmt.Errorf("%s: %w", key, err), key)
+	return At(fmt.Errorf("%s: %w", key, err), key)
 }
 
-// locate puts the file before an error, and the line of its key or, if that is missing, of what should hold it.
-func (c config) locate(err error) error {
+// Locate puts the file before an error, and the line of its key or, if that is missing, of what should hold it.
+func (f File) Locate(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -39,8 +39,8 @@ func (c config) locate(err error) error {
 	for e, is := errors.AsType[keyError](err); is; e, is = errors.AsType[keyError](e.err) {
 		path = append(path, e.path...)
 	}
-	if line := c.root.LineOf(path...); line > 0 {
-		return fmt.Errorf("%s: line %d: %w", c.file, line, err)
+	if line := f.root.LineOf(path...); line > 0 {
+		return fmt.Errorf("%s: line %d: %w", f.Path, line, err)
 	}
-	return fmt.Errorf("%s: %w", c.file, err)
+	return fmt.Errorf("%s: %w", f.Path, err)
 }

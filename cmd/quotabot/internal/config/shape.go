@@ -1,4 +1,4 @@
-package main
+package config
 
 import (
 	"fmt"
@@ -15,21 +15,24 @@ import (
 
 var variable = regexp.MustCompile(`\$\{(\w+)\}`)
 
+// shape is the struct that a whole file is decoded into.
+type shape struct{ top reflect.Type }
+
 // prepare holds a node against the type that it will be decoded into, to refuse an unknown key or a wrong shape by
 // its line. It fills in ${VARIABLES} after parsing, so that their values stay text.
-func prepare(n *yaml.Node, t reflect.Type, key string) error {
+func (s shape) prepare(n *yaml.Node, t reflect.Type, key string) error {
 	if n.Kind == yaml.AliasNode {
 		n = n.Alias
 	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	wanted, shape := yaml.ScalarNode, "one value"
+	wanted, form := yaml.ScalarNode, "one value"
 	switch t.Kind() {
 	case reflect.Struct, reflect.Map:
-		wanted, shape = yaml.MappingNode, "keys and values, as in {key: value}"
+		wanted, form = yaml.MappingNode, "keys and values, as in {key: value}"
 	case reflect.Slice:
-		wanted, shape = yaml.SequenceNode, "a list, as in [one, two]"
+		wanted, form = yaml.SequenceNode, "a list, as in [one, two]"
 	default:
 	}
 	switch {
@@ -38,29 +41,29 @@ func prepare(n *yaml.Node, t reflect.Type, key string) error {
 	case !strings.HasPrefix(n.ShortTag(), "!!"):
 		return fmt.Errorf("line %d: YAML takes a value of %s that starts with ! for a tag; put it in quotes", n.Line, key)
 	case n.Kind != wanted:
-		return fmt.Errorf("line %d: %s takes %s", n.Line, key, shape)
+		return fmt.Errorf("line %d: %s takes %s", n.Line, key, form)
 	case wanted == yaml.ScalarNode:
 		return prepareScalar(n, t, key)
 	}
 	if wanted == yaml.SequenceNode {
-		return prepareList(n, t, key)
+		return s.prepareList(n, t, key)
 	}
-	return prepareMapping(n, t)
+	return s.prepareMapping(n, t)
 }
 
-func prepareList(n *yaml.Node, t reflect.Type, key string) error {
+func (s shape) prepareList(n *yaml.Node, t reflect.Type, key string) error {
 	for _, entry := range n.Content {
 		if entry.ShortTag() == "!!null" {
 			return fmt.Errorf("line %d: an entry of %s is empty; if it starts with #, put it in quotes", entry.Line, key)
 		}
-		if err := prepare(entry, t.Elem(), key); err != nil {
+		if err := s.prepare(entry, t.Elem(), key); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func prepareMapping(n *yaml.Node, t reflect.Type) error {
+func (s shape) prepareMapping(n *yaml.Node, t reflect.Type) error {
 	lines := map[string]int{}
 	for pair := range slices.Chunk(n.Content, 2) {
 		key, value := pair[0], pair[1]
@@ -68,11 +71,11 @@ func prepareMapping(n *yaml.Node, t reflect.Type) error {
 			return fmt.Errorf("line %d: %q is given at line %d too; keep one", key.Line, key.Value, lines[key.Value])
 		}
 		lines[key.Value] = key.Line
-		wanted, err := valueType(t, key)
+		wanted, err := s.valueType(t, key)
 		if err != nil {
 			return err
 		}
-		if err := prepare(value, wanted, key.Value); err != nil {
+		if err := s.prepare(value, wanted, key.Value); err != nil {
 			return err
 		}
 	}
@@ -80,7 +83,7 @@ func prepareMapping(n *yaml.Node, t reflect.Type) error {
 }
 
 // valueType is the type that a key's value has in a map or a struct.
-func valueType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
+func (s shape) valueType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
 	const merge = "<<"
 	if t.Kind() == reflect.Map {
 		return t.Elem(), nil
@@ -91,7 +94,7 @@ func valueType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
 	var names []string
 	for field := range t.Fields() {
 		name := field.Tag.Get("yaml")
-		if name == "" {
+		if name == "" || name == "-" {
 			continue
 		}
 		if name == key.Value {
@@ -102,24 +105,39 @@ func valueType(t reflect.Type, key *yaml.Node) (reflect.Type, error) {
 	if name, _, joined := strings.Cut(key.Value, ":"); joined { // what follows may be a secret
 		return nil, fmt.Errorf("line %d: put a space after %q", key.Line, name+":")
 	}
-	for _, home := range []struct {
-		t     reflect.Type
-		where string
-	}{{reflect.TypeFor[config](), "at the top, without indentation"}, {reflect.TypeFor[sourceConfig](), "in an entry of sources"}} {
-		if key.Value != "" && slices.ContainsFunc(reflect.VisibleFields(home.t), func(f reflect.StructField) bool { return f.Tag.Get("yaml") == key.Value }) {
-			return nil, fmt.Errorf("line %d: there is no key %q here; it belongs %s", key.Line, key.Value, home.where)
-		}
+	if home := s.homeOf(key.Value); home != "" {
+		return nil, fmt.Errorf("line %d: there is no key %q here; it belongs %s", key.Line, key.Value, home)
 	}
 	return nil, fmt.Errorf("line %d: there is no key %q here; %s", key.Line, key.Value, input.Hint(key.Value, names, "there are "+strings.Join(names, ", ")))
 }
 
-// checkScalar refuses a value that is not of its key's type. A duration reads itself.
+// homeOf says where a key belongs, if that is at the top or in an entry of a list at the top.
+func (s shape) homeOf(key string) string {
+	if hasKey(s.top, key) {
+		return "at the top, without indentation"
+	}
+	for field := range s.top.Fields() {
+		if field.Type.Kind() == reflect.Slice && hasKey(field.Type.Elem(), key) {
+			return "in an entry of " + field.Tag.Get("yaml")
+		}
+	}
+	return ""
+}
+
+func hasKey(t reflect.Type, key string) bool {
+	if t.Kind() != reflect.Struct || key == "" || key == "-" {
+		return false
+	}
+	return slices.ContainsFunc(reflect.VisibleFields(t), func(f reflect.StructField) bool { return f.Tag.Get("yaml") == key })
+}
+
+// checkScalar refuses a value that is not of its key's type. A Duration reads itself.
 func checkScalar(n *yaml.Node, t reflect.Type, key string) error {
 	tag := n.ShortTag()
 	var fits bool
 	var wanted string
 	switch {
-	case t == reflect.TypeFor[duration]():
+	case t == reflect.TypeFor[Duration]():
 		return nil
 	case t.Kind() == reflect.Bool:
 		wanted = "true or false"
