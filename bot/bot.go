@@ -89,15 +89,15 @@ func (b *Bot) Settle(ctx context.Context) error {
 		if err != nil || len(records) == 0 {
 			return errors.Join(failures, err)
 		}
-		if err := b.Deliver(ctx, records[0]); err != nil {
+		if err := b.claimAndDeliver(ctx, records[0]); err != nil {
 			failed = append(failed, records[0])
 			failures = errors.Join(failures, err)
 		}
 	}
 }
 
-// Deliver does one record's job now, unless a worker has it.
-func (b *Bot) Deliver(ctx context.Context, r storage.Record) error {
+// claimAndDeliver does one record's job now, unless a worker has it.
+func (b *Bot) claimAndDeliver(ctx context.Context, r storage.Record) error {
 	return b.Desk.Store.Deliver(ctx, r, b.deliver)
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -215,8 +216,8 @@ func writeFormat(t *testing.T, name string) {
 	w.Must(os.WriteFile(name+".json", append(contentsOf(t, w.Rig), '\n'), 0o600))
 }
 
-func TestSettingsOfFormatOneKeepTheirWords(t *testing.T) {
-	const stored = `{"number":1,"subject":"group_a","changes":[{"kind":"setting","scope":"","name":"DEFRAG_INTERVAL","rule":"central-manager","old":0,"new":0,"to":"300"}]}`
+// formatOneAfter opens the database of format 1, once some statements have changed it.
+func formatOneAfter(t *testing.T, statements string) *rig.Rig {
 	r := rig.New(t)
 	old := postgres.Or(t, r.Path("old.db"))
 	fixture := "testdata/format-1.sqlite.gz"
@@ -230,14 +231,49 @@ func TestSettingsOfFormatOneKeepTheirWords(t *testing.T) {
 	r.Must(restore(t.Context(), old, database))
 	db, err := open(old)
 	r.Must(err)
-	_, err = db.ExecContext(t.Context(), `UPDATE revisions SET body = $1 WHERE request = 1`, stored)
+	_, err = db.ExecContext(t.Context(), statements)
 	r.Must(err)
 	r.Must(db.Close())
 
-	r.Desk.Store, err = storage.Open(t.Context(), storage.Options{Path: old})
+	store, err := storage.Open(t.Context(), storage.Options{Path: old})
 	r.Must(err)
-	defer r.Desk.Store.Close()
+	t.Cleanup(func() { r.Must(store.Close()) })
+	r.Desk.Store = store
+	return r
+}
+
+func firstRequest(t *testing.T, r *rig.Rig) storage.Request {
+	request, err := storage.Read(t.Context(), r.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(1) })
+	r.Must(err)
+	return request
+}
+
+func TestSettingsOfFormatOneKeepTheirWords(t *testing.T) {
+	r := formatOneAfter(t, `UPDATE revisions SET body = '{"number":1,"subject":"group_a","changes":[{"kind":"setting",`+
+		`"scope":"","name":"DEFRAG_INTERVAL","rule":"central-manager","old":0,"new":0,"to":"300"}]}' WHERE request = 1`)
 	card, err := r.Try("ben", "show R1")
 	r.Must(err)
 	r.Has(card, "drain machines to make room for large jobs", "On the central manager: `DEFRAG_INTERVAL = 300`")
+}
+
+func TestAToolforgePatchOfFormatOneKeepsItsStyle(t *testing.T) {
+	r := formatOneAfter(t, `UPDATE revisions SET body = '{"number":1,"reason":"\"toolforge\":true","patch":{"toolforge":true}}' WHERE request = 1`)
+	rev := firstRequest(t, r).Revision
+	want := storage.Style{Title: "maintain-kubeusers: {summary}", Trailers: []string{"Bug: {ticket}"}, TicketKey: "version"}
+	if !reflect.DeepEqual(rev.Patch.Style, want) || rev.Reason != `"toolforge":true` {
+		t.Errorf("its style is %+v, and its reason %s", rev.Patch.Style, rev.Reason)
+	}
+}
+
+func TestTheNotesOfFormatOneBecomeCaveats(t *testing.T) {
+	r := formatOneAfter(t, `INSERT INTO steps (request, number, at, person, action, revision, note) VALUES
+		(1, 11, 0, '', 'merged', 1, ''), (1, 12, 0, '', 'merged', 1, 'a note'), (1, 13, 0, '', 'live', 1, 'a note'), (1, 14, 0, '', 'delayed', 1, 'a note')`)
+	steps := firstRequest(t, r).Steps
+	var got []storage.Caveat
+	for _, step := range steps[len(steps)-4:] {
+		got = append(got, step.Caveat)
+	}
+	if want := []storage.Caveat{"", storage.ValuesMissing, storage.EffectAwaited, ""}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -23,7 +23,7 @@ func (b *Bot) DeliverNow(ctx context.Context, reply commands.Reply) (prose.Messa
 		return b.withdrawNow(ctx, r.ID)
 	}
 	if r.State == storage.Approved {
-		if err := b.Deliver(ctx, r.ID.Record()); err != nil {
+		if err := b.claimAndDeliver(ctx, r.ID.Record()); err != nil {
 			return reply.Message.Then(notify.NotOpenedYet(err)), nil
 		}
 		r, err = b.readBack(ctx, r.ID)
@@ -46,7 +46,7 @@ func (b *Bot) DeliverNow(ctx context.Context, reply commands.Reply) (prose.Messa
 var ErrNotOpened = errors.New("the request could not be opened")
 
 func (b *Bot) withdrawNow(ctx context.Context, id storage.RequestID) (prose.Message, error) {
-	failure := b.Deliver(ctx, id.Record())
+	failure := b.claimAndDeliver(ctx, id.Record())
 	r, err := b.readBack(ctx, id)
 	if err != nil {
 		return prose.Message{}, err

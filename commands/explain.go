@@ -50,7 +50,8 @@ func (d *Desk) explain(text string) Reply {
 			return Reply{Message: m, Report: answer.TextReport(m)}
 		}
 	}
-	return Reply{Message: answer.Explanation(explained, text, terms), Report: answer.ExplanationReport(explained, text, terms)}
+	known := answer.Known{Terms: terms, Systems: d.Platforms.Systems()}
+	return Reply{Message: answer.Explanation(explained, text, known), Report: answer.ExplanationReport(explained, text, known)}
 }
 
 // hasError reports whether a text holds a message or an output that some platform can explain.

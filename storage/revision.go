@@ -34,8 +34,8 @@ type Style struct {
 	TicketKey string `json:"ticket_key,omitempty"`
 }
 
-// Location names the file.
-func (p Patch) Location() string { return string(p.Forge) + "|" + p.Repository + "|" + p.File }
+// location names the file.
+func (p Patch) location() string { return string(p.Forge) + "|" + p.Repository + "|" + p.File }
 
 // RecordsTicket reports whether an edit's new value is the id of a ticket.
 func (p Patch) RecordsTicket(e patch.Edit) bool {
@@ -125,7 +125,7 @@ func (r Revision) Targets(source SourceName) []string {
 			owner = ""
 		}
 		for _, edit := range r.Patch.Edits {
-			targets = append(targets, "|"+r.Patch.Location()+"|"+owner+"|"+edit.Name)
+			targets = append(targets, "|"+r.Patch.location()+"|"+owner+"|"+edit.Name)
 		}
 	}
 	return targets

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -220,7 +219,7 @@ func (s *Store) work(ctx context.Context, kinds []RecordKind, act func(context.C
 	for {
 		var err error
 		client, err = river.NewClient(s.driver(), &river.Config{
-			Logger:                      slog.New(sparing{s.log.Handler(), new(atomic.Int64)}),
+			Logger:                      slog.New(newSparing(s.log.Handler())),
 			Workers:                     workers,
 			Queues:                      queues,
 			FetchCooldown:               announceEach,

@@ -190,7 +190,7 @@ func (o Options) parse(body []byte) ([]platform.Report, error) {
 
 // decodeEvents reads a single event as a list of one.
 func decodeEvents(body []byte) ([]event, error) {
-	body, err := input.Decode(body)
+	body, err := input.Read(bytes.NewReader(body), int64(len(body)))
 	if err != nil {
 		return nil, err
 	}

@@ -50,8 +50,8 @@ func diagnosisIn(s platform.Snapshot) kube.Diagnosis {
 
 func TestEveryWayOfSavingADumpGivesOneAnswer(t *testing.T) {
 	crlf := func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n")) }
-	wide := func(order unicode.Endianness, mark unicode.BOMPolicy, data []byte) []byte {
-		return must(unicode.UTF16(order, mark).NewEncoder().Bytes(crlf(data)))
+	wide := func(order unicode.Endianness, data []byte) []byte {
+		return must(unicode.UTF16(order, unicode.UseBOM).NewEncoder().Bytes(crlf(data)))
 	}
 	lines := strings.Split(strings.ReplaceAll(string(asJSON), ",\n", "\n"), "\n")
 	objects := lines[1 : len(lines)-2]
@@ -61,8 +61,8 @@ func TestEveryWayOfSavingADumpGivesOneAnswer(t *testing.T) {
 	}
 	for name, data := range map[string][]byte{
 		"JSON": asJSON, "YAML": asYAML, "CRLF": crlf(asYAML), "a mark": append([]byte("\ufeff"), asJSON...),
-		"PowerShell JSON": wide(unicode.LittleEndian, unicode.UseBOM, asJSON), "PowerShell YAML": wide(unicode.LittleEndian, unicode.UseBOM, asYAML),
-		"big-endian": wide(unicode.BigEndian, unicode.UseBOM, asJSON), "wide without a mark": wide(unicode.LittleEndian, unicode.IgnoreBOM, asJSON),
+		"PowerShell JSON": wide(unicode.LittleEndian, asJSON), "PowerShell YAML": wide(unicode.LittleEndian, asYAML),
+		"big-endian":     wide(unicode.BigEndian, asJSON),
 		"appended twice": append(bytes.Clone(asJSON), asJSON...), "YAML appended twice": append(bytes.Clone(asYAML), asYAML...),
 		"an object a line": []byte(strings.Join(objects, "\n")), "a bare array": []byte("[" + strings.Join(objects, ",") + "]"), "documents": documents,
 		"two YAML lists in a row": append(bytes.Clone(asYAML), "apiVersion: v1\nitems: []\nkind: List\n"...),
@@ -92,6 +92,7 @@ func TestADumpThatIsCutAnywhereIsRefused(t *testing.T) {
 func TestWhatIsNoDumpNamesTheNextStep(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "is empty", " \n": "is empty", "NAME READY STATUS\nbig-job 0/1 Pending\n": "kubectl's table",
+		"{\x00\"\x00a\x00p\x00i\x00":                   "UTF-16 without a byte order mark",
 		`{"apiVersion":"v1","items":[],"kind":"List"}`: "holds no Kubernetes nodes", "{\"apiVersion\":\"v1\",\n\"items\":[}": "line 2 is not valid JSON",
 		`{"apiVersion":"v1","kind":"Node","metadata":{"name":"a"},"status":{"allocatable":{"memory":"12GB"}}}`: "a Node in it cannot be read",
 	} {

@@ -1,7 +1,10 @@
 package platform
 
 import (
+	"slices"
+
 	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/pasted"
 )
@@ -13,6 +16,8 @@ type Explainer interface {
 	// Explain words a finding. It is false for one of another platform's.
 	Explain(quota.Finding) (answer.Explained, bool)
 	Terms() []answer.Term
+	// Systems names those whose errors it reads.
+	Systems() []prose.Text
 }
 
 // OutputReader is a Platform that can explain what its own tools print.
@@ -63,4 +68,13 @@ func (l List) Terms() answer.Terms {
 		terms = append(terms, e.Terms()...)
 	}
 	return terms
+}
+
+// Systems names all whose errors are read, the most general first.
+func (l List) Systems() []prose.Text {
+	var systems []prose.Text
+	for _, e := range slices.Backward(Each[Explainer](l)) {
+		systems = append(systems, e.Systems()...)
+	}
+	return systems
 }

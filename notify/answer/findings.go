@@ -19,8 +19,14 @@ type Explained struct {
 	Next   prose.Text // a command that would tell more
 }
 
+// Known is what can be explained, for whoever has pasted something else.
+type Known struct {
+	Terms   Terms
+	Systems []prose.Text
+}
+
 // Explanation says what a pasted message means, and no more than it says.
-func Explanation(findings []Explained, text string, terms Terms) prose.Message {
+func Explanation(findings []Explained, text string, known Known) prose.Message {
 	const most = 8
 	var main []Explained
 	var asides []prose.Text
@@ -32,7 +38,7 @@ func Explanation(findings []Explained, text string, terms Terms) prose.Message {
 		}
 	}
 	if len(main) == 0 {
-		return unrecognised(text, terms)
+		return unrecognised(text, known)
 	}
 	m := prose.New(prose.Sentence(main[0].Clause))
 	further := main[1:min(len(main), most)]
@@ -51,13 +57,13 @@ func Explanation(findings []Explained, text string, terms Terms) prose.Message {
 	return m
 }
 
-func unrecognised(text string, terms Terms) prose.Message {
+func unrecognised(text string, known Known) prose.Message {
 	var guess prose.Text
-	if near := input.Nearest(strings.TrimSpace(text), terms.names()); len(near) > 0 {
+	if near := input.Nearest(strings.TrimSpace(text), known.Terms.names()); len(near) > 0 {
 		guess = prose.Sayf("Did you mean %s?", prose.Listed(prose.Each(near, prose.Plainly), "or"))
 	}
 	m := prose.New("I do not recognise this text, so the cause is unknown.")
-	m.Say(guess, prose.Sayf("I read errors about quotas and scheduling, and `/help explain` says whose."),
+	m.Say(guess, prose.Sayf("I read quota and scheduling errors from %s.", prose.Listed(known.Systems, "and")),
 		prose.Sayf("Paste the whole message, or ask about the job itself: `/why NAME`. For the words that I can explain: `/explain terms`"))
 	return m
 }
@@ -74,8 +80,8 @@ func adviceOn(findings []Explained) []prose.Text {
 }
 
 // ExplanationReport is Explanation for programs.
-func ExplanationReport(explained []Explained, text string, terms Terms) Report {
-	m := Explanation(explained, text, terms)
+func ExplanationReport(explained []Explained, text string, known Known) Report {
+	m := Explanation(explained, text, known)
 	remedies := adviceOn(explained)
 	if len(explained) == 0 {
 		remedies = m.Blocks[1].Items

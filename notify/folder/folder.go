@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2/maybe"
+
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -74,25 +76,11 @@ func messageOf(patch string) string {
 	return message
 }
 
-// writeWhole never leaves half a file under the final name. The file is readable by all, whatever the umask.
+// writeWhole never leaves half a file under the final name.
 func writeWhole(path, text string) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".writing-*")
-	if err != nil {
+	const readableByAll = 0o644
+	if err := maybe.WriteFile(path, []byte(text), readableByAll); err != nil {
 		return err
 	}
-	defer os.Remove(temporary.Name())
-	defer temporary.Close() // for the early returns
-	if _, err := temporary.WriteString(text); err != nil {
-		return err
-	}
-	if err := temporary.Chmod(0o644); err != nil {
-		return err
-	}
-	if err := temporary.Sync(); err != nil {
-		return err
-	}
-	if err := temporary.Close(); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
+	return os.Chmod(path, readableByAll) // whatever the umask
 }

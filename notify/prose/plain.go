@@ -1,8 +1,10 @@
 package prose
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf8"
 )
 
@@ -69,8 +71,10 @@ func (p Plain) flatten(t Text) string {
 
 // Line writes a text on one line.
 func (p Plain) Line(t Text) string {
-	return strings.NewReplacer(unbreakable, " ", "\n", " ").Replace(p.flatten(t))
+	return toSpaces.Replace(p.flatten(t))
 }
+
+var toSpaces = strings.NewReplacer(unbreakable, " ", "\n", " ", "\t", " ")
 
 func (p Plain) wrap(lead string, t Text) string {
 	var out strings.Builder
@@ -99,19 +103,19 @@ func (p Plain) wrap(lead string, t Text) string {
 }
 
 func (p Plain) table(rows [][]Text) string {
-	widths := make([]int, len(rows[0]))
+	const gap = 2
+	var padded bytes.Buffer
+	columns := tabwriter.NewWriter(&padded, 0, 0, gap, ' ', 0)
 	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(p.Line(cell)))
+		for _, cell := range row {
+			fmt.Fprint(columns, p.Line(cell), "\t")
 		}
+		fmt.Fprintln(columns)
 	}
+	columns.Flush()
 	var out strings.Builder
-	for _, row := range rows {
-		line := ""
-		for i, cell := range row {
-			line += fmt.Sprintf("  %-*s", widths[i], p.Line(cell))
-		}
-		out.WriteString(strings.TrimRight(line, " ") + "\n")
+	for line := range strings.Lines(padded.String()) {
+		out.WriteString(strings.TrimRight("  "+line, " \n") + "\n")
 	}
 	return out.String()
 }

@@ -75,7 +75,7 @@ func (r *reading) judge(q Question) (Diagnosis, *classad.Ad) {
 		Several:  r.schedds > 1,
 		Focus:    quota.Memory,
 	}
-	_, d.FreeCores = r.Cores()
+	_, d.FreeCores = r.cores()
 	for resource, size := range q.Sizes {
 		ad = r.asking(ad, resource, size)
 	}
@@ -126,7 +126,7 @@ func (r *reading) judgeByStatus(d *Diagnosis, ad *classad.Ad) (settled bool) {
 func (d *Diagnosis) addTrialBlockers() {
 	blockers := d.Trial.Blockers()
 	undecided := slices.IndexFunc(d.Trial.Machines, func(m quota.Machine) bool {
-		return m.Bar != nil && m.Bar.Rule == Undecided && m.Size.Covers(d.Trial.Demand)
+		return m.Bar != nil && m.Bar.Rule == undecided && m.Size.Covers(d.Trial.Demand)
 	})
 	if undecided >= 0 && slices.ContainsFunc(blockers, quota.Blocker.Placement) {
 		d.Undecided = d.Trial.Machines[undecided].Bar.Detail

@@ -13,7 +13,7 @@ import (
 const (
 	Requirement quota.Rule = "requirements"
 	Start       quota.Rule = "start"
-	Undecided   quota.Rule = "undecided"
+	undecided   quota.Rule = "undecided"
 )
 
 // Match is whether a job accepts a slot, and the slot the job, as both are now.
@@ -106,11 +106,11 @@ func (r *reading) barOf(job, slot *classad.Ad) (bar *quota.Bar) {
 			switch {
 			case v.True():
 			case v.Kind() == classad.Unknown && bar == nil:
-				bar = &quota.Bar{Rule: Undecided, Detail: v.Why()}
+				bar = &quota.Bar{Rule: undecided, Detail: v.Why()}
 			case v.Kind() == classad.Unknown:
 			case !r.passes(clause, side.my, side.target):
 				return &quota.Bar{Rule: side.rule, Detail: clause.String(), Lasting: true}
-			case bar == nil || bar.Rule == Undecided:
+			case bar == nil || bar.Rule == undecided:
 				bar = &quota.Bar{Rule: side.rule, Detail: clause.String()}
 			}
 		}
@@ -211,7 +211,7 @@ func (r *reading) largest(job *classad.Ad, t quota.Trial, resource quota.Resourc
 				size = try
 			} else if resource.Unit() == quota.Bytes {
 				bar := t.Machines[i].Bar
-				barredAtAnySize := bar != nil && bar.Rule != Undecided && !strings.Contains(bar.Detail, "Request")
+				barredAtAnySize := bar != nil && bar.Rule != undecided && !strings.Contains(bar.Detail, "Request")
 				known = known && barredAtAnySize
 				break
 			}

@@ -53,7 +53,7 @@ func (p *Pool) Overview() Overview {
 			o.Promised += g.Subtree
 		}
 	}
-	o.Cores, o.Free = p.Cores()
+	o.Cores, o.Free = p.cores()
 	jobs := map[quota.Scope][]*Job{}
 	for name, a := range p.accounts {
 		if a.used > 0 {

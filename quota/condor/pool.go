@@ -211,8 +211,8 @@ func (r *reading) demandOf(job *classad.Ad) quota.Amounts {
 	return r.amounts("Request", job, target)
 }
 
-// Cores is the size of the pool. TotalCpus would count each machine once for every slot.
-func (p *Pool) Cores() (all, free quota.Amount) {
+// cores is the size of the pool. TotalCpus would count each machine once for every slot.
+func (p *Pool) cores() (all, free quota.Amount) {
 	for _, m := range p.machines {
 		all = all.Plus(m.size[quota.CPU])
 		free = free.Plus(m.free()[quota.CPU])

@@ -27,7 +27,7 @@ type Grant struct {
 // takes more. The sum never ends above their parent's, although HTCondor would allow that.
 func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy, bool) {
 	group := r.group(name)
-	total, _ := r.Cores()
+	total, _ := r.cores()
 	var kept quota.Amount
 	parent := r.group(r.groupOf(name))
 	if parent != nil {

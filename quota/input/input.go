@@ -3,10 +3,10 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"html"
 	"io"
 	"io/fs"
@@ -15,60 +15,40 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Decode returns a file as UTF-8 without a byte order mark. It knows UTF-16, which PowerShell's > writes.
-func Decode(data []byte) ([]byte, error) {
-	var wide encoding.Encoding
-	switch {
-	case len(data) < 2:
-	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
-		wide = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
-		wide = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	}
-	if wide == nil {
-		return bytes.TrimPrefix(data, []byte("\ufeff")), nil
-	}
-	decoded, err := wide.NewDecoder().Bytes(data)
-	if err != nil {
-		return nil, fmt.Errorf("read as UTF-16: %w", err)
-	}
-	return decoded, nil
-}
-
-// Read is Decode for a stream. Past a limit in bytes, it stops and returns ErrTooLarge.
+// Read returns a text as UTF-8 without a byte order mark. It knows UTF-16, which PowerShell's > writes.
+// Past a limit in bytes, it stops and returns ErrTooLarge.
 func Read(r io.Reader, limit int64) ([]byte, error) {
-	buffer := new(bytes.Buffer)
-	size, known := fileSize(r)
-	if known {
-		if size > limit {
-			return nil, ErrTooLarge
-		}
-		buffer = bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) // Grow would write to all of it first
-	}
-	n, err := buffer.ReadFrom(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, err
-	}
-	if n > limit {
+	size := fileSize(r)
+	if size > limit {
 		return nil, ErrTooLarge
 	}
-	return Decode(buffer.Bytes())
+	limited := &io.LimitedReader{R: r, N: limit + 1}
+	decoded := transform.NewReader(bufio.NewReaderSize(limited, 64<<10), unicode.BOMOverride(transform.Nop))
+	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) // Grow would write to all of it first
+	if _, err := text.ReadFrom(decoded); err != nil {
+		return nil, err
+	}
+	if limited.N == 0 {
+		return nil, ErrTooLarge
+	}
+	return text.Bytes(), nil
 }
 
-func fileSize(r io.Reader) (size int64, known bool) {
+// fileSize is 0 if it is not known.
+func fileSize(r io.Reader) int64 {
 	file, isFile := r.(fs.File)
 	if !isFile {
-		return 0, false
+		return 0
 	}
 	info, err := file.Stat()
 	if err != nil {
-		return 0, false
+		return 0
 	}
-	return info.Size(), true
+	return info.Size()
 }
 
 // ErrTooLarge is for the caller to put in its own words.

@@ -120,7 +120,7 @@ func maskNamed(text string) string {
 		if mayBeSecretName(word) || hasSecretWord(word) {
 			found := valueAfter(text, start, end)
 			if found.isSecret {
-				out.WriteString(text[copied:found.start] + Masked)
+				out.WriteString(text[copied:found.start] + masked)
 				copied = found.end
 				next = found.end
 			}
@@ -168,7 +168,7 @@ func valueAfter(text string, start, end int) (longest namedValue) {
 		}
 		var found namedValue
 		found.start, found.end = unquoted(text, end+match[2], end+match[3])
-		if strings.HasPrefix(text[found.start:], Masked) {
+		if strings.HasPrefix(text[found.start:], masked) {
 			return namedValue{}
 		}
 		value := text[found.start:found.end]

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Masked stands where a secret was.
-const Masked = "[masked]"
+// masked stands where a secret was.
+const masked = "[masked]"
 
 // Mask replaces each secret in a text with Masked, and leaves the rest as it is. Masking twice changes nothing more.
 func Mask(text string) string {
@@ -44,12 +44,12 @@ func (r rule) apply(text string) string {
 		lead := text[from+match[2] : from+match[3]]
 		start, end := r.narrow(text, from+match[len(match)-2], from+match[len(match)-1])
 		value := text[start:end]
-		if value == "" || strings.HasPrefix(text[start:], Masked) || r.spares(lead, value) {
+		if value == "" || strings.HasPrefix(text[start:], masked) || r.spares(lead, value) {
 			from += match[1]
 			continue
 		}
 		out.WriteString(text[copied:start])
-		out.WriteString(Masked)
+		out.WriteString(masked)
 		copied = end
 		from = end
 	}

@@ -128,7 +128,7 @@ func TestSecretsAreMasked(t *testing.T) {
 			text.WriteString(before + secret)
 			want.WriteString(before)
 			if has {
-				want.WriteString(Masked)
+				want.WriteString(masked)
 			}
 		}
 		if got := Mask(text.String()); got != want.String() {
@@ -153,7 +153,7 @@ func TestEveryShapeCompiles(t *testing.T) {
 		t.Errorf("only %d shapes were read", len(shapes()))
 	}
 	for _, s := range shapes() {
-		if s.pattern().MatchString(Masked) || len(s.keywords) == 0 {
+		if s.pattern().MatchString(masked) || len(s.keywords) == 0 {
 			t.Errorf("%s matches the mask, or has no keyword", s.pattern())
 		}
 	}

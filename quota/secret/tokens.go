@@ -82,7 +82,7 @@ func maskWord(word string) string {
 	lower := strings.ToLower(word)
 	for _, s := range shapes() {
 		if containsAny(lower, s.keywords) {
-			word = s.pattern().ReplaceAllLiteralString(word, Masked)
+			word = s.pattern().ReplaceAllLiteralString(word, masked)
 		}
 	}
 	return word

@@ -11,8 +11,8 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// Demand is the resource under which samples record a pool's running and waiting machines.
-const Demand quota.Resource = "machines"
+// demand is the resource under which samples record a pool's running and waiting machines.
+const demand quota.Resource = "machines"
 
 // counters is a reply of worker-manager's /worker-pools/stats, or of the queue's /task-queues/ID/counts.
 type counters struct {
@@ -50,7 +50,7 @@ func (c *Config) AddCounters(data []byte) error {
 
 // Sample records the demand on each pool, to tell later whether a load is unusual. It fails without counters.
 func (c *Config) Sample(at time.Time) (quota.Sample, bool) {
-	sample := quota.Sample{At: at, Fleet: &quota.Fleet{Resources: []quota.Resource{Demand}}}
+	sample := quota.Sample{At: at, Fleet: &quota.Fleet{Resources: []quota.Resource{demand}}}
 	for _, p := range c.Cloud(Options{}).Pools {
 		if p.Load != nil {
 			sample.Fleet.Machines = append(sample.Fleet.Machines, &quota.Profile{ID: quota.MachineID(p.ID)})
@@ -78,7 +78,7 @@ func TrendOf(pools []quota.Pool, history quota.History) *Trend {
 			trend.Now += demandOn(p)
 		}
 	}
-	series := history.Total(Demand, func(p quota.Profile) bool { return counted[p.ID] })
+	series := history.Total(demand, func(p quota.Profile) bool { return counted[p.ID] })
 	if len(counted) == 0 || !series.Enough() {
 		return nil
 	}

@@ -51,7 +51,7 @@ func (Platform) Estimate(ctx context.Context, q platform.EstimateQuestion) (plat
 		}
 	}
 	result := platform.Answer{Message: estimateAnswer(view), Report: reportOfEstimate(view)}
-	return platform.Estimate{Answer: result, Request: view.Request(false)}, nil
+	return platform.Estimate{Answer: result, Request: view.request(false)}, nil
 }
 
 // projectsFor lists the projects that a plan may be for. It notes in the view why a source could not be read.

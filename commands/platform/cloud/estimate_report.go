@@ -28,7 +28,7 @@ func (estimateReport) IsReport() {}
 
 // reportOfEstimate is estimateAnswer for programs.
 func reportOfEstimate(v estimateView) answer.Report {
-	r := estimateReport{Summary: prose.Plain{}.Line(v.headline()), Needs: []needReport{}, Request: v.Request(false)}
+	r := estimateReport{Summary: prose.Plain{}.Line(v.headline()), Needs: []needReport{}, Request: v.request(false)}
 	for _, n := range v.Needs {
 		need := needReport{Metric: n.Limit.Metric, Needed: n.Needed(), Base: n.Base, Workload: n.Workload}
 		if n.Known {

@@ -41,9 +41,9 @@ func metricsOf(needs []quota.Need) prose.Text {
 	return prose.Listed(prose.Each(needs, func(n quota.Need) prose.Text { return prose.Plainly(n.Limit.Metric) }), "and")
 }
 
-// Request is the command that asks for what is short: for everything, or for the base alone. It is nil if nothing can
+// request is the command that asks for what is short: for everything, or for the base alone. It is nil if nothing can
 // be asked for.
-func (v estimateView) Request(base bool) []string {
+func (v estimateView) request(base bool) []string {
 	var raises []string
 	for _, n := range v.Needs {
 		short := n.Short()
@@ -102,8 +102,8 @@ func estimateAnswer(v estimateView) prose.Message {
 	command := func(words []string) prose.Text {
 		return prose.Sayf("`/%s`", prose.Joined(prose.Each(words, func(w string) prose.Text { return prose.Plainly(prose.Quote(w)) }), " "))
 	}
-	all := v.Request(false)
-	base := v.Request(true)
+	all := v.request(false)
+	base := v.request(true)
 	addRegion := prose.When(v.Region == "", ", with a region added as in region=us-central1")
 	m.Steps(prose.When(all != nil, prose.Sayf("To ask for all that is short%s: %s", addRegion, command(all))),
 		prose.When(base != nil && !slices.Equal(all, base), prose.Sayf("To ask only for what the base needs: %s", command(base))), v.unknownLimits())

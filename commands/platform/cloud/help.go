@@ -1,6 +1,9 @@
 package cloud
 
-import "github.com/quotabot/quotabot/commands/platform"
+import (
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/prose"
+)
 
 // Help implements platform.Platform.
 func (Platform) Help() platform.Help {
@@ -13,3 +16,6 @@ func (Platform) Help() platform.Help {
 		Explain: "It reads the errors of Google Cloud, AWS and Azure.",
 	}
 }
+
+// Systems implements platform.Explainer.
+func (Platform) Systems() []prose.Text { return []prose.Text{"Google Cloud", "AWS", "Azure"} }

@@ -1,6 +1,9 @@
 package htcondor
 
-import "github.com/quotabot/quotabot/commands/platform"
+import (
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/prose"
+)
 
 // Help implements platform.Platform.
 func (Platform) Help() platform.Help {
@@ -12,3 +15,6 @@ func (Platform) Help() platform.Help {
 		Explain: "It reads HTCondor's errors, and the output of condor_userprio and condor_q -better-analyze.",
 	}
 }
+
+// Systems implements platform.Explainer.
+func (Platform) Systems() []prose.Text { return []prose.Text{"HTCondor"} }

@@ -1,6 +1,9 @@
 package kubernetes
 
-import "github.com/quotabot/quotabot/commands/platform"
+import (
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/prose"
+)
 
 // Help implements platform.Platform.
 func (Platform) Help() platform.Help {
@@ -14,3 +17,6 @@ func (Platform) Help() platform.Help {
 		Explain: "It reads the errors of Kubernetes and Toolforge.",
 	}
 }
+
+// Systems implements platform.Explainer.
+func (Platform) Systems() []prose.Text { return []prose.Text{"Kubernetes", "Toolforge"} }

@@ -45,6 +45,10 @@ var wrongForms = []snapshot.WrongForm{
 		Problem: `its lines start with ">", as in a quoted mail; take that off each line, or ask for the file itself`,
 	},
 	{
+		Mark:    regexp.MustCompile(`\A\x00?(?:[^\x00]\x00){4}`),
+		Problem: "it looks like UTF-16 without a byte order mark; save it again as UTF-8",
+	},
+	{
 		Mark:    regexp.MustCompile("\x1b\\[[0-9;]*m"),
 		Problem: "it has a terminal's colour codes; save it again without colours, a cluster with " + strconv.Quote(kube.DumpCommand),
 	},

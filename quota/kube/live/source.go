@@ -121,7 +121,8 @@ func (s *Source) report(kind kube.Kind, trouble error) {
 	if c.trouble != nil && trouble == nil {
 		c.backAt = time.Now()
 	} else if c.trouble == nil && trouble != nil && (kind == pinging || time.Since(c.backAt) > trial) {
-		if c.lostAt = time.Now(); errors.Is(trouble, errSilent) {
+		c.lostAt = time.Now()
+		if errors.Is(trouble, errSilent) {
 			c.lostAt = c.lostAt.Add(-s.server.Patience * 3 / 2) // when it last answered, at the earliest
 		}
 	}

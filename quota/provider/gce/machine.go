@@ -142,7 +142,7 @@ func Use(m vm.Machine, site vm.Site) (vm.Use, error) {
 	global := quota.Amounts{allCPUs: t.cpus}
 	charge := func(standard, preemptible quota.Resource, n quota.Amount) {
 		metric := standard
-		if m.Spot && preemptible != "" && !NeverGranted(site, preemptible) {
+		if m.Spot && preemptible != "" && !neverGranted(site, preemptible) {
 			metric = preemptible
 		}
 		if metric != "" && n > 0 {

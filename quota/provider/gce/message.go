@@ -12,7 +12,7 @@ import (
 
 // Rules of Google's messages.
 const (
-	OtherService quota.Rule = "other-service" // a quota outside Compute Engine
+	otherService quota.Rule = "other-service" // a quota outside Compute Engine
 	PerResource  quota.Rule = "per-resource"  // too many operations on one disk, image or the like
 )
 
@@ -103,11 +103,11 @@ func readQuotas(text string) []quota.Finding {
 	}
 	for _, m := range serviceLimit.All(text) {
 		findings = append(findings, quota.Finding{
-			Cause: quota.OverQuota, Rule: OtherService, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
+			Cause: quota.OverQuota, Rule: otherService, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
 		})
 	}
 	for _, m := range serviceList.All(text) {
-		findings = append(findings, quota.Finding{Cause: quota.OverQuota, Rule: OtherService, Resource: quota.Resource(m[1]), Quote: m[0]})
+		findings = append(findings, quota.Finding{Cause: quota.OverQuota, Rule: otherService, Resource: quota.Resource(m[1]), Quote: m[0]})
 	}
 	return findings
 }

@@ -160,8 +160,8 @@ var computeNames = map[quota.Resource]quota.Resource{
 	"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
 }
 
-// NeverGranted reports whether a preemptible quota is zero. An error that names one proves that it is in use, even at zero.
-func NeverGranted(site vm.Site, preemptible quota.Resource) bool {
+// neverGranted reports whether a preemptible quota is zero. An error that names one proves that it is in use, even at zero.
+func neverGranted(site vm.Site, preemptible quota.Resource) bool {
 	limit, known := site.Limits.Find(site.Project, site.Region, preemptible)
 	return known && limit.Value == 0 && !limit.Learned
 }

@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,9 +70,11 @@ func (c *Client) read(ctx context.Context, pool quota.Scope, since time.Time, ta
 			if r.Reported.After(newest) {
 				newest = r.Reported
 			}
-			if reached = r.Reported.Before(since); reached {
+			reached = r.Reported.Before(since)
+			if reached {
 				break
-			} else if e, is := r.cloudError(pool); is {
+			}
+			if e, is := r.cloudError(pool); is {
 				found = append(found, e)
 			}
 		}
@@ -139,7 +140,7 @@ func (c *Client) Poll(ctx context.Context, saved string, pools []quota.Scope, ke
 		return err
 	}
 	sweep := now.Sub(at.SweptAt) >= sweepEvery
-	var failures []error
+	var failure error // the first
 	for _, pool := range slices.Sorted(maps.Keys(counts)) {
 		old, known := at.Pools[pool]
 		if known && !sweep && old.Count == counts[pool] && old.Count >= 0 {
@@ -149,16 +150,19 @@ func (c *Client) Poll(ctx context.Context, saved string, pools []quota.Scope, ke
 		newest, err := c.read(ctx, pool, since, func(found []taskcluster.Error) (bool, error) {
 			return true, save(slices.DeleteFunc(found, func(e taskcluster.Error) bool { return e.Other }))
 		})
-		if failures = append(failures, err); err == nil {
+		switch {
+		case err == nil:
 			at.Pools[pool] = position{counts[pool], slices.MaxFunc([]time.Time{newest, old.Newest}, time.Time.Compare)}
-		} else if ctx.Err() != nil {
+		case ctx.Err() != nil:
 			return ctx.Err()
+		case failure == nil:
+			failure = err
 		}
 	}
-	if sweep && cmp.Or(failures...) == nil {
+	if sweep && failure == nil {
 		at.SweptAt = now
 	}
-	return errors.Join(cmp.Or(failures...), save(nil))
+	return errors.Join(failure, save(nil))
 }
 
 // counts is -1 for each pool if the deployment does not say.

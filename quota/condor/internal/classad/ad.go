@@ -46,7 +46,7 @@ type binding struct {
 }
 
 // With returns the ad with one attribute set to a value.
-func (a *Ad) With(attribute string, v Value) *Ad { return a.WithExpr(attribute, Literal(v)) }
+func (a *Ad) With(attribute string, v Value) *Ad { return a.WithExpr(attribute, constantOf(v)) }
 
 // WithExpr returns the ad with one attribute set to an expression.
 func (a *Ad) WithExpr(attribute string, e *Expr) *Ad {

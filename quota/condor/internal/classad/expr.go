@@ -56,8 +56,8 @@ type Expr struct {
 	at     int // where source starts in the whole text
 }
 
-// Literal is the expression that gives a value.
-func Literal(v Value) *Expr { return &Expr{value: v} }
+// constantOf is the expression that gives a value.
+func constantOf(v Value) *Expr { return &Expr{value: v} }
 
 // String is the expression as it was written.
 func (e *Expr) String() string {

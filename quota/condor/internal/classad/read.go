@@ -199,13 +199,13 @@ func fromJSON(raw json.RawMessage, depth int) (*Expr, error) {
 	case depth > deepest:
 		return nil, errors.New("it is nested too deeply")
 	case string(raw) == "null":
-		return Literal(Value{}), nil
+		return constantOf(Value{}), nil
 	case json.Unmarshal(raw, &text) == nil:
 		inner, opens := strings.CutPrefix(text, exprOpens)
 		if opens && strings.HasSuffix(inner, exprCloses) {
 			return Parse(strings.TrimSuffix(inner, exprCloses))
 		}
-		return Literal(Text(text)), nil
+		return constantOf(Text(text)), nil
 	case json.Unmarshal(raw, &items) == nil:
 		e := &Expr{op: list, source: string(raw)}
 		for _, item := range items {

@@ -65,12 +65,12 @@ func (f *Filter) Append(out, message []byte) ([]byte, error) {
 	for len(message) > 0 {
 		number, value, length := next(message)
 		if length < 0 {
-			return nil, ErrDamaged
+			return nil, errDamaged
 		}
 		inner, kept := f.rules[number]
 		switch {
 		case !kept: // it is dropped
-		case inner == nil, inner.key != "" && inner.key == string(Key.In(value)):
+		case inner == nil, inner.key != "" && inner.key == string(entryKey.In(value)):
 			out = append(out, message[:length]...)
 		case inner.key == "":
 			start := len(out)

@@ -36,7 +36,7 @@ func ReadList(r *bufio.Reader, item func([]byte) error) (metadata []byte, err er
 		}
 		left -= length + size
 		if left < 0 || size > largestItem {
-			return nil, ErrDamaged
+			return nil, errDamaged
 		}
 		value = slices.Grow(value[:0], size)[:size]
 		if _, err := io.ReadFull(r, value); err != nil {
@@ -79,7 +79,7 @@ func heading(r *bufio.Reader) (number protowire.Number, size, length int, err er
 	bytes, err := binary.ReadUvarint(r)
 	number, kind := protowire.DecodeTag(tag)
 	if err == nil && (kind != protowire.BytesType || bytes > 1<<40) {
-		err = ErrDamaged
+		err = errDamaged
 	}
 	return number, int(bytes), protowire.SizeVarint(tag) + protowire.SizeVarint(bytes), err //nolint:gosec // it is bounded above
 }

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// ErrDamaged is returned for bytes that are not protobuf.
-var ErrDamaged = errors.New("it is not valid protobuf")
+// errDamaged is returned for bytes that are not protobuf.
+var errDamaged = errors.New("it is not valid protobuf")
 
 // next cuts off the first field. Its value is nil unless it is a string or a message.
 func next(message []byte) (number protowire.Number, value []byte, length int) {
@@ -32,8 +32,8 @@ func next(message []byte) (number protowire.Number, value []byte, length int) {
 	return number, value, tag + length
 }
 
-// Each yields every value of a field, up to any damage.
-func Each(message []byte, field protowire.Number) iter.Seq[[]byte] {
+// each yields every value of a field, up to any damage.
+func each(message []byte, field protowire.Number) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for len(message) > 0 {
 			number, value, length := next(message)
@@ -48,11 +48,8 @@ func Each(message []byte, field protowire.Number) iter.Seq[[]byte] {
 // Path leads to a string or a message within a message.
 type Path []protowire.Number
 
-// The two halves of an entry of a map.
-var (
-	Key   = Path{1}
-	Value = Path{2}
-)
+// entryKey is the first half of an entry of a map.
+var entryKey = Path{1}
 
 // PathOf looks up Go field names, as in "Spec.NodeName". They are constants of the caller's, so a wrong one panics.
 func PathOf[T any](names string) Path {
@@ -85,7 +82,7 @@ func (p Path) In(message []byte) []byte {
 	for _, field := range p {
 		outer := message
 		message = nil
-		for message = range Each(outer, field) {
+		for message = range each(outer, field) {
 			break
 		}
 	}
