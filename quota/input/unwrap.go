@@ -18,6 +18,13 @@ func Unwrap(text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
+		if u.open.format == classAd && isAssignment(line) { // the quick way for the millions of lines of a large pool
+			start += len(line)
+			u.open.end = start
+			u.open.lines++
+			u.interrupted = false
+			continue
+		}
 		if isToolError(line) {
 			const longest = 200
 			return fmt.Errorf("line %d is an error from the command that wrote it, so something is missing: %.*q; "+
@@ -28,6 +35,19 @@ func Unwrap(text []byte) error {
 	}
 	u.endDump()
 	return u.blankAroundDumps()
+}
+
+// isAssignment reports whether a line is one word and an equals sign, and then a value with no fence after it.
+func isAssignment(line []byte) bool {
+	space := bytes.IndexByte(line, ' ')
+	if space <= 0 || len(line) < space+4 || line[space+1] != '=' {
+		return false
+	}
+	last := len(line) - 1
+	for line[last] <= ' ' {
+		last--
+	}
+	return inName(line[0]) && line[last] != '`'
 }
 
 var toolErrors = []string{

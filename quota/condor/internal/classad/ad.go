@@ -29,15 +29,42 @@ func (n name) is(text string) bool { return strings.EqualFold(n.text, text) }
 type Ad struct {
 	text   string // its part of a file
 	json   bool
-	fields []field
+	layout *layout
+	values []span // one for each of the layout's names
 
 	set  []binding // which come before all else
 	base *Ad
 }
 
-// field says where an attribute is in the text.
-type field struct {
-	hash, name, value, end uint32
+// span says where a value is in an ad's text.
+type span struct{ start, end uint32 }
+
+// layout is the names of an ad's attributes, in their order. The thousands of ads of a pool share a few.
+type layout struct {
+	names  []string
+	byHash map[uint32]int // the last of the names with each hash
+}
+
+func newLayout(names []string) *layout {
+	l := &layout{names: names, byHash: make(map[uint32]int, len(names))}
+	for i, text := range names {
+		l.byHash[hashOf(text)] = i
+	}
+	return l
+}
+
+// index gives the position of the last attribute of a name.
+func (l *layout) index(n name) (int, bool) {
+	if l == nil {
+		return 0, false
+	}
+	i, found := l.byHash[n.hash]
+	for ; found && i >= 0; i-- { // it takes a second step only if two names have one hash
+		if l.names[i] == n.text || n.is(l.names[i]) {
+			return i, true
+		}
+	}
+	return 0, false
 }
 
 type binding struct {
@@ -51,14 +78,6 @@ func (a *Ad) With(attribute string, v Value) *Ad { return a.WithExpr(attribute, 
 // WithExpr returns the ad with one attribute set to an expression.
 func (a *Ad) WithExpr(attribute string, e *Expr) *Ad {
 	return &Ad{set: []binding{{nameOf(attribute), e}}, base: a}
-}
-
-func (a *Ad) nameAt(f field) string {
-	text := a.text[f.name:f.value]
-	if a.json {
-		return text[:strings.IndexByte(text, '"')]
-	}
-	return strings.TrimRight(text, " \t=")
 }
 
 // written is an attribute before it is parsed.
@@ -76,11 +95,8 @@ func (a *Ad) find(n name) (e *Expr, w written, found bool) {
 				return b.expr, w, true
 			}
 		}
-		for i := len(a.fields) - 1; i >= 0; i-- {
-			f := &a.fields[i]
-			if f.hash == n.hash && n.is(a.nameAt(*f)) {
-				return nil, written{a.text[f.value:f.end], a.json}, true
-			}
+		if i, has := a.layout.index(n); has {
+			return nil, written{a.text[a.values[i].start:a.values[i].end], a.json}, true
 		}
 	}
 	return nil, w, false
@@ -99,8 +115,8 @@ func (a *Ad) Names() []string {
 		for _, b := range a.set {
 			names[strings.ToLower(b.name.text)] = b.name.text
 		}
-		for _, f := range a.fields {
-			names[strings.ToLower(a.nameAt(f))] = a.nameAt(f)
+		for i := range a.values {
+			names[strings.ToLower(a.layout.names[i])] = a.layout.names[i]
 		}
 	}
 	return slices.Sorted(maps.Values(names))

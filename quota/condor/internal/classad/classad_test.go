@@ -81,6 +81,39 @@ func TestWhatCannotBeWorkedOutDecidesNothing(t *testing.T) {
 	}
 }
 
+func TestACostlyExpressionIsNotPaidForOnEveryMachine(t *testing.T) {
+	var doubling strings.Builder
+	for i := range 12 {
+		fmt.Fprintf(&doubling, "A%d = A%d + A%[2]d\n", i, i+1)
+	}
+	job := ad(t, doubling.String()+"A12 = 1\n")
+	var ev classad.Evaluator
+	answered := 0
+	for range 1000 {
+		if ev.Attribute("A0", job, nil).Kind() == classad.Integer {
+			answered++
+		}
+	}
+	if answered == 0 || answered > 250 {
+		t.Errorf("12,000 steps were taken %d times", answered)
+	}
+	if got := ev.Attribute("A5", job, nil).String(); got != "128" {
+		t.Errorf("after those, an ordinary expression gives %s", got)
+	}
+}
+
+func TestAdsWithOtherAttributesKeepTheirOwnValues(t *testing.T) {
+	ads, err := classad.Read("A = 1\nB = 2\n\nB = 3\nA = 4\n\nA = 5\nB = 6\n\nb = 7\nB = 8\n")
+	var got []string
+	for _, ad := range ads {
+		var ev classad.Evaluator
+		got = append(got, ev.Attribute("a", ad, nil).String(), ev.Attribute("b", ad, nil).String())
+	}
+	if want := "1 2 4 3 5 6 undefined 8"; err != nil || strings.Join(got, " ") != want {
+		t.Errorf("got %q, %v; want %s", got, err, want)
+	}
+}
+
 func TestAnExpressionCanBeTakenApartAndMended(t *testing.T) {
 	e, _ := classad.Parse(`((Prio > 1) && TARGET.prio == "Prio") && (PrioX || OpSys == "LINUS")`)
 	clauses := e.Clauses()

@@ -6,10 +6,14 @@ import (
 	"time"
 )
 
-// These bound one evaluation. A step is an operator, or 64 bytes of a string.
+// A step is an operator, or 64 bytes of a string. Real expressions take a few hundred. Any evaluation may take
+// freeSteps. What it takes beyond those, up to mostSteps, comes out of a reserve that all evaluations share, so that
+// one costly expression is not paid for again on every machine.
 const (
-	mostSteps = 100_000
-	mostDepth = 2_000
+	freeSteps    = 2_000
+	mostSteps    = 100_000
+	reserveSteps = 2_000_000
+	mostDepth    = 2_000
 )
 
 // Evaluator keeps what it has parsed, since the ads of a pool repeat each other. It is not safe for concurrent use.
@@ -18,7 +22,17 @@ type Evaluator struct {
 
 	parsed       map[written]*Expr
 	patterns     map[string]*regexp.Regexp
-	steps, depth int
+	steps, depth int // of the present evaluation
+	allowed      int // the steps that it may take
+	drawn        int // from the reserve, by earlier ones
+}
+
+// begin starts an evaluation.
+func (ev *Evaluator) begin() {
+	ev.drawn += max(ev.steps-freeSteps, 0)
+	ev.allowed = min(freeSteps+max(reserveSteps-ev.drawn, 0), mostSteps)
+	ev.steps = 0
+	ev.depth = 0
 }
 
 // scope is where names are looked up: in a record and those around it, then in the own ad, then in the other.
@@ -29,15 +43,13 @@ type scope struct {
 
 // Eval works an expression out as if it stood in one ad, against another. Either may be nil.
 func (ev *Evaluator) Eval(e *Expr, my, target *Ad) Value {
-	ev.steps = 0
-	ev.depth = 0
+	ev.begin()
 	return ev.eval(e, scope{ad: my, target: target})
 }
 
 // Attribute is the value of one of an ad's own.
 func (ev *Evaluator) Attribute(attribute string, my, target *Ad) Value {
-	ev.steps = 0
-	ev.depth = 0
+	ev.begin()
 	v, _ := ev.own(nameOf(attribute), scope{ad: my, target: target})
 	return v
 }
@@ -111,7 +123,7 @@ var tooMuch = unknown("an expression that is circular, or takes too long")
 // spend reports whether there is time left for some steps.
 func (ev *Evaluator) spend(steps int) bool {
 	ev.steps += steps
-	return ev.steps <= mostSteps
+	return ev.steps <= ev.allowed
 }
 
 func (ev *Evaluator) eval(e *Expr, s scope) Value {

@@ -71,7 +71,7 @@ func (ev *Evaluator) call(e *Expr, s scope) Value {
 			return worst
 		}
 	}
-	if ev.steps > mostSteps {
+	if ev.steps > ev.allowed {
 		return tooMuch
 	}
 	return f.apply(ev, args)

@@ -15,7 +15,10 @@ func Read(text string) ([]*Ad, error) {
 	if len(text) > math.MaxInt32 {
 		return nil, errors.New("it is over 2 GiB")
 	}
-	r := &reader{text: text}
+	if zero := strings.Index(text, nameEnd); zero >= 0 {
+		return nil, fmt.Errorf("line %d has a zero byte, so it is damaged", 1+strings.Count(text[:zero], "\n"))
+	}
+	r := &reader{text: text, layouts: map[string]*layout{}}
 	c := r.next()
 	if c == '[' || c == '{' {
 		return r.json()
@@ -24,12 +27,19 @@ func Read(text string) ([]*Ad, error) {
 }
 
 type reader struct {
-	text   string
-	at     int
-	start  int // of the ad
-	fields []field
-	ads    []*Ad
+	text    string
+	at      int
+	ads     []*Ad
+	layouts map[string]*layout // by their names, as those are in the field below
+
+	// These are of the ad that is being read.
+	start  int
+	names  []byte // each with nameEnd after it
+	values []span
 }
+
+// nameEnd is in no name, since Read refuses a text that has it.
+const nameEnd = "\x00"
 
 // next passes white space, and is 0 at the end.
 func (r *reader) next() byte {
@@ -42,16 +52,25 @@ func (r *reader) next() byte {
 	return 0
 }
 
-//nolint:gosec // Read has bounded the text
-func (r *reader) note(name string, nameAt, value, end int) {
-	r.fields = append(r.fields, field{hashOf(name), uint32(nameAt - r.start), uint32(value - r.start), uint32(end - r.start)})
+func (r *reader) note(name string, value, end int) {
+	r.names = append(r.names, name...)
+	r.names = append(r.names, nameEnd...)
+	r.values = append(r.values, span{uint32(value - r.start), uint32(end - r.start)}) //nolint:gosec // Read has bounded the text
 }
 
 func (r *reader) finish(isJSON bool) {
-	if len(r.fields) > 0 {
-		r.ads = append(r.ads, &Ad{text: r.text[r.start:r.at], json: isJSON, fields: slices.Clone(r.fields)})
-		r.fields = r.fields[:0]
+	if len(r.values) == 0 {
+		return
 	}
+	l := r.layouts[string(r.names)]
+	if l == nil {
+		names := string(r.names)
+		l = newLayout(strings.Split(strings.TrimSuffix(names, nameEnd), nameEnd))
+		r.layouts[names] = l
+	}
+	r.ads = append(r.ads, &Ad{text: r.text[r.start:r.at], json: isJSON, layout: l, values: slices.Clone(r.values)})
+	r.names = r.names[:0]
+	r.values = r.values[:0]
 }
 
 func (r *reader) damaged() error {
@@ -69,6 +88,15 @@ func trimEnd(text string) string {
 	return text
 }
 
+// cutAtEquals is strings.Cut for one byte, which that function takes twice as long over.
+func cutAtEquals(line string) (name, value string, found bool) {
+	i := strings.IndexByte(line, '=')
+	if i < 0 {
+		return line, "", false
+	}
+	return line[:i], line[i+1:], true
+}
+
 func leadingSpace(text string) (n int) {
 	for n < len(text) && text[n] <= ' ' {
 		n++
@@ -80,7 +108,7 @@ func (r *reader) long() ([]*Ad, error) {
 	r.start = r.at
 	for line := range strings.Lines(r.text[r.at:]) {
 		whole := trimEnd(line)
-		name, value, isPair := strings.Cut(whole, "=")
+		name, value, isPair := cutAtEquals(whole)
 		switch {
 		case whole == "" || strings.HasPrefix(whole, "-- "):
 			r.finish(false)
@@ -88,7 +116,7 @@ func (r *reader) long() ([]*Ad, error) {
 		case !isPair || name == "" || !isLetter(name[0]):
 			return nil, r.damaged()
 		default:
-			r.note(trimEnd(name), r.at, r.at+len(whole)-len(value)+leadingSpace(value), r.at+len(whole))
+			r.note(trimEnd(name), r.at+len(whole)-len(value)+leadingSpace(value), r.at+len(whole))
 		}
 		r.at += len(line)
 	}
@@ -126,7 +154,7 @@ func (r *reader) object() bool {
 		if !r.skipString() {
 			return false
 		}
-		nameEnd := r.at - 1
+		afterName := r.at - 1
 		if r.next() != ':' {
 			return false
 		}
@@ -136,7 +164,7 @@ func (r *reader) object() bool {
 		if !r.skipValue() {
 			return false
 		}
-		r.note(r.text[name:nameEnd], name, value, r.at)
+		r.note(r.text[name:afterName], value, r.at)
 		if r.next() == ',' {
 			r.at++
 		}
