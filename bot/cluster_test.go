@@ -136,7 +136,7 @@ func TestAStaleViewSaysSoAndChangesNothing(t *testing.T) {
 	w.cluster.Delete(job) // as when one kind has been listed again before the rest
 	for range 24 {
 		w.Now = w.Now.Add(5 * time.Minute)
-		w.Has(fmt.Sprint(w.Tick(t.Context())), "no contact with the cluster")
+		w.Has(fmt.Sprint(w.Tick(t.Context())), "no contact with the source")
 	}
 	w.Must(w.Settle(t.Context()))
 	w.Lacks(w.Chat.Text("I1"), "resolved")

@@ -85,7 +85,7 @@ func TestLoadIsHeldAgainstItsOwnHistory(t *testing.T) {
 		r.Wait(5 * time.Minute)
 	}
 	f.Change(func() { f.Pool("web/build").Load.Pending = 90 })
-	r.Has(r.Say("ana", "why web/build"), "The load is unusually high: 121 machines running or wanted, against mostly 31")
+	r.Has(r.Say("ana", "why web/build"), "The load is unusually high: 121 machines running or wanted.", "it was mostly 31")
 	f.Change(func() { f.Before = func(*http.Request) int { return http.StatusForbidden } })
 	for _, line := range []string{"why web/build", "status web/build", "suggest web/build", "suggest web/build machines=3", "audit"} {
 		answer, err := r.Try("ana", line)

@@ -171,12 +171,12 @@ func (a *alerting) consider(w platform.Waiter) {
 		if deservesAlert(w, reason, overdue) {
 			a.open(w, reason)
 		}
-	case standsAtNextWall(incident, reason, overdue):
+	case hasNewBlocker(incident, reason, overdue):
 		if reason.Cause == last.Cause { // else it may be passing
 			a.writes.end(incident, w.Subject, storage.OtherCause)
 			a.open(w, reason)
 		}
-	case reason.Gist != last.Gist:
+	case reason.Fingerprint != last.Fingerprint:
 		a.writes.add(func(tx *storage.Tx) error { return tx.Reconsider(incident.ID) })
 	}
 }
@@ -189,13 +189,13 @@ func deservesAlert(w platform.Waiter, reason platform.WaitReason, overdue bool) 
 	return byLimit || overdue && reason.Cause != ""
 }
 
-// standsAtNextWall reports whether a job has got past the wall of its incident, and another holds it up that no
+// hasNewBlocker reports whether a job has got past the wall of its incident, and another holds it up that no
 // autoscaler is about to take away.
-func standsAtNextWall(incident storage.Incident, reason platform.WaitReason, overdue bool) bool {
+func hasNewBlocker(incident storage.Incident, reason platform.WaitReason, overdue bool) bool {
 	if reason.Cause == "" || slices.Contains(reason.Causes, incident.Cause) {
 		return false
 	}
-	return !reason.Coming && (overdue || !reason.Patient)
+	return !reason.NodeOrdered && (overdue || !reason.AutoscalerActive)
 }
 
 func (a *alerting) open(w platform.Waiter, reason platform.WaitReason) {

@@ -81,7 +81,7 @@ func parseArguments(words []grammar.Word, keys keySet) (arguments, error) {
 		}
 		var value string
 		value, words = valueWithUnit(typedValue, words[1:])
-		a.settings = append(a.settings, storage.Setting{Key: key, Value: value})
+		a.settings = append(a.settings, storage.Argument{Key: key, Value: value})
 	}
 	a.reason = append(a.reason, reasonIn(words)...)
 	if task, given := a.settings.Get("task"); given && !taskID.MatchString(task) {

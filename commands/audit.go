@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
@@ -64,7 +65,7 @@ func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
 		if s.Live != nil {
 			continue
 		}
-		state, err := d.open(ctx, s, false)
+		state, err := d.open(ctx, s)
 		if err != nil {
 			return nil, err
 		}
@@ -76,4 +77,19 @@ func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
 		return nil, errors.New(`there are no worker pools to audit; name the folder that holds worker-pools.yml, or use "status" for a cluster`)
 	}
 	return found, nil
+}
+
+// ErrFindings is wrapped by AuditFailure for an audit that found something.
+var ErrFindings = errors.New("the audit has findings")
+
+// AuditFailure does not let a check pass that saw nothing.
+func AuditFailure(a quota.Audit) error {
+	switch {
+	case a.Findings() > 0:
+		return fmt.Errorf("%w: %d", ErrFindings, a.Findings())
+	case a.Blind():
+		return errors.New("nothing could be checked; give a limit with --limit METRIC=N")
+	default:
+		return nil
+	}
 }

@@ -11,7 +11,7 @@ import (
 // Collect stores the errors that a polled source has had since the last call. Each page commits with the cursor.
 func (d *Desk) Collect(ctx context.Context, s Source) error {
 	// Without the source's state, an error could not be told its scope, so it is better left where it is.
-	state, err := d.open(ctx, s, false)
+	state, err := d.open(ctx, s)
 	if err != nil {
 		return err
 	}

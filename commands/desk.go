@@ -61,8 +61,9 @@ type Call struct {
 	// the change and its answer are stored together or not at all.
 	Keep func(*storage.Tx, Reply) error
 
-	typed []grammar.Word // the Words, with which of them were in quotes
-	mark  storage.Mark   // of what a button was on
+	namesScope bool           // its name is a scope's, and not that of a job which is called the same
+	typed      []grammar.Word // the Words, with which of them were in quotes
+	mark       storage.Mark   // of what a button was on
 }
 
 // Reply is the answer to a Call.

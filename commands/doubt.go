@@ -189,7 +189,7 @@ func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 		typed, value, _ := strings.Cut(text, "=")
 		key, known := keys.findOrGuess(typed)
 		if _, given := s.Get(key); known && !given {
-			s = append(s, storage.Setting{Key: key, Value: value})
+			s = append(s, storage.Argument{Key: key, Value: value})
 		}
 	}
 	rest := slices.DeleteFunc(slices.Clone(l.reason), func(w grammar.Word) bool { return grammar.IsSetting(w.Text) })

@@ -75,7 +75,7 @@ func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Ste
 	if !isLive && step.Action != storage.Settled {
 		return m
 	}
-	state, err := d.open(ctx, d.sourceOf(r), true)
+	state, err := d.openWithHistory(ctx, d.sourceOf(r))
 	if err != nil {
 		return m
 	}

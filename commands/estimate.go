@@ -38,7 +38,7 @@ func (d *Desk) estimate(ctx context.Context, call Call, draft bool) (Reply, erro
 	if len(estimators) == 0 {
 		return Reply{}, errors.New("none of my platforms can work out a cloud's quota")
 	}
-	question := platform.EstimateQuestion{Words: call.Words, Sources: d.candidates(call, false), Stateless: d.Store == nil}
+	question := platform.EstimateQuestion{Words: call.Words, Sources: d.candidates(call, d.open), Stateless: d.Store == nil}
 	estimate, err := estimators[0].Estimate(ctx, question)
 	switch {
 	case err != nil:

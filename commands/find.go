@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -89,7 +90,7 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 		}
 	}
 	for _, source := range sources {
-		state, err := d.open(ctx, source, true)
+		state, err := d.openWithHistory(ctx, source)
 		if err != nil {
 			if s.trouble == nil {
 				s.trouble = err
@@ -100,7 +101,11 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 		in := found{state: state, viewer: d.viewer(source, call)}
 		in.viewer.Typed = name
 		s.read = append(s.read, in)
-		for _, about := range state.Subjects(s.local) {
+		sought := s.local
+		if finder, findsScopes := state.(platform.ScopeFinder); findsScopes && call.namesScope {
+			sought = finder.NameOfScope(quota.Scope(s.local))
+		}
+		for _, about := range state.Subjects(sought) {
 			in.Subject = about
 			s.matches = append(s.matches, in)
 		}
@@ -115,7 +120,7 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 // unknown offers the nearest names among those that the asker may browse.
 func (s search) unknown() error {
 	var names []string
-	otherwise := `check the spelling and that the data includes its kind; "status" lists the jobs that have not started`
+	otherwise := `check the spelling, and that a dump was saved with this kind of object; "status" lists the jobs that have not started`
 	for _, in := range s.read {
 		var notFound platform.NotFound
 		if hinter, hints := in.state.(platform.Hinter); hints {

@@ -73,7 +73,7 @@ func (d *Desk) newSourceCache() *sourceCache {
 func (c *sourceCache) open(ctx context.Context, s Source) (platform.State, error) {
 	opened, known := c.opened[s.Name]
 	if !known {
-		opened.state, opened.err = c.desk.open(ctx, s, false)
+		opened.state, opened.err = c.desk.open(ctx, s)
 		c.opened[s.Name] = opened
 	}
 	return opened.state, opened.err

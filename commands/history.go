@@ -38,7 +38,7 @@ func (d *Desk) sample(ctx context.Context, s Source) error {
 	if !s.sampleIsDue(now) {
 		return nil
 	}
-	state, err := d.open(ctx, s, false)
+	state, err := d.open(ctx, s)
 	if err != nil {
 		return err
 	}

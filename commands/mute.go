@@ -73,7 +73,7 @@ func unmuteCommand() command {
 // mute unmutes if the length is 0.
 func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason string) (Reply, error) {
 	if !d.People.Lists(call.Person) {
-		return Reply{}, broke(errNotListed, "only people who are listed in the configuration may mute or unmute, and you (%s) are not; ask a reviewer",
+		return Reply{}, refuse(errNotListed, "only people who are listed in the configuration may mute or unmute, and you (%s) are not; ask a reviewer",
 			call.Person)
 	}
 	word := strings.TrimRight(call.Words[0], ".,:")
@@ -96,11 +96,11 @@ func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason
 		// The terminal may see more, but it may not do more.
 		member := d.member(source, call.Person).inPrivate()
 		if !member.mayReadIncident(incident) {
-			return Reply{}, broke(errNotOwner, "only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them",
+			return Reply{}, refuse(errNotOwner, "only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them",
 				incident.ID)
 		}
 		if call.mark != "" && call.mark != incident.Mark() {
-			return Reply{}, broke(errOtherCard, "that message is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\"",
+			return Reply{}, refuse(errOtherCard, "that message is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\"",
 				incident.ID)
 		}
 		if length == 0 && incident.MutedUntil.IsZero() {

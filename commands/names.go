@@ -32,7 +32,7 @@ func (d *Desk) named(ctx context.Context, words []string) []string {
 func (d *Desk) readableStates(ctx context.Context) []platform.State {
 	var states []platform.State
 	for _, s := range d.Sources {
-		if state, err := d.open(ctx, s, false); err == nil {
+		if state, err := d.open(ctx, s); err == nil {
 			states = append(states, state)
 		}
 	}

@@ -122,7 +122,7 @@ func isOut(item *storage.Item) bool { return item != nil && item.Outlet != "" }
 
 func (o *opening) run(ctx context.Context) (step storage.Step, err error) {
 	const mostTries = 5
-	o.state, err = o.open(ctx, o.source, false)
+	o.state, err = o.open(ctx, o.source)
 	if err != nil {
 		return step, err
 	}

@@ -38,11 +38,22 @@ const planPatience = 10 * time.Second
 
 // plan makes the patch against the file as it stands now. What no patch is sure to change goes in a ticket.
 func (d *Desk) plan(ctx context.Context, state platform.State, rev *storage.Revision) (edited, error) {
-	return d.planTrusting(ctx, state, rev, func() bool { return false })
+	neverTrust := func() bool { return false }
+	return d.planTrusting(ctx, state, rev, neverTrust)
 }
 
 // planTrusting asks trustValues, once the revision has its edits, whether the file's values may differ from the live ones.
 func (d *Desk) planTrusting(ctx context.Context, state platform.State, rev *storage.Revision, trustValues func() bool) (edited, error) {
+	file, err := d.divide(ctx, state, rev, trustValues)
+	rev.TicketWords = storage.TicketWords{}
+	if writer, hasWords := state.(platform.TicketWriter); hasWords && len(rev.Ticket) > 0 {
+		rev.TicketWords = writer.TicketWords(*rev)
+	}
+	return file, err
+}
+
+// divide shares a revision's changes between its patch and its ticket.
+func (d *Desk) divide(ctx context.Context, state platform.State, rev *storage.Revision, trustValues func() bool) (edited, error) {
 	ctx, cancel := context.WithTimeout(ctx, planPatience)
 	defer cancel()
 	rev.Patch = nil

@@ -105,7 +105,7 @@ func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage
 
 // lacksValues reports whether a request's file is known to lack the approved values, as after a person's push.
 func (d *Desk) lacksValues(ctx context.Context, r storage.Request) bool {
-	state, err := d.open(ctx, d.sourceOf(r), false)
+	state, err := d.open(ctx, d.sourceOf(r))
 	if err != nil {
 		return false
 	}

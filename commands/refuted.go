@@ -14,7 +14,7 @@ func (d *Desk) ForgetRefuted(ctx context.Context) error {
 		if err != nil || len(stated) == 0 {
 			return err
 		}
-		state, err := d.open(ctx, s, false)
+		state, err := d.open(ctx, s)
 		if err != nil {
 			return err
 		}

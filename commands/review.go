@@ -42,7 +42,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.words }
 func (r refusal) Unwrap() error { return r.rule }
 
-func broke(rule error, format string, args ...any) error {
+func refuse(rule error, format string, args ...any) error {
 	return refusal{rule: rule, words: fmt.Sprintf(format, args...)}
 }
 
@@ -51,18 +51,18 @@ func (v viewer) mayRequest(rev storage.Revision, typed platform.Settings) error 
 	for _, scope := range scopesAskedFor(rev) {
 		named := scope == rev.Scope || typed.NamesScope(scope)
 		if !named && !v.inPrivate().MayLookInto(scope) {
-			return broke(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer",
+			return refuse(errOthersPools, "you (%s) are not listed as an owner of every pool that this would cap; ask for your own by its name, as in \"request POOL max=N\", or ask a reviewer",
 				v.person)
 		}
 		if !v.MayRequestFor(scope) {
-			return broke(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners",
+			return refuse(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners",
 				v.person, scope)
 		}
 	}
 	return nil
 }
 
-// scopesAskedFor has caps asked for pool by pool, whatever the request is filed under.
+// scopesAskedFor gives each pool whose cap a revision changes, or else the scope that it is filed under.
 func scopesAskedFor(rev storage.Revision) []quota.Scope {
 	var pools []quota.Scope
 	for _, c := range rev.Changes {
@@ -87,12 +87,12 @@ func (s Source) mustReview(p storage.Person, r storage.Request, verb string) err
 	case slices.Contains(approvers, p):
 		return nil
 	case len(approvers) == 0:
-		return broke(errNoReviewer, "nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers",
+		return refuse(errNoReviewer, "nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers",
 			verb, r.ID)
 	case r.IsRequester(p):
-		return broke(errOwnRequest, "nobody may %s their own request; ask %s", verb, anyOneOf(approvers))
+		return refuse(errOwnRequest, "nobody may %s their own request; ask %s", verb, anyOneOf(approvers))
 	default:
-		return broke(errNotReviewer, "only a reviewer may %s %s, and you (%s) are not one; ask %s", verb, r.ID, p, anyOneOf(approvers))
+		return refuse(errNotReviewer, "only a reviewer may %s %s, and you (%s) are not one; ask %s", verb, r.ID, p, anyOneOf(approvers))
 	}
 }
 
@@ -102,16 +102,16 @@ func (s Source) mustBeParty(p storage.Person, r storage.Request, verb string) er
 		return nil
 	}
 	if len(s.Reviewers) == 0 {
-		return broke(errNotParty, "only its requester or a reviewer may %s %s; ask an admin to add a reviewer", verb, r.ID)
+		return refuse(errNotParty, "only its requester or a reviewer may %s %s; ask an admin to add a reviewer", verb, r.ID)
 	}
-	return broke(errNotParty, "only its requester or a reviewer may %s %s; ask %s", verb, r.ID, anyOneOf(s.Reviewers))
+	return refuse(errNotParty, "only its requester or a reviewer may %s %s; ask %s", verb, r.ID, anyOneOf(s.Reviewers))
 }
 
 func mustBe(r storage.Request, verb string, states ...storage.State) error {
 	if slices.Contains(states, r.State) {
 		return nil
 	}
-	return broke(errTooLate, "%s is already %s, so there is nothing to %s; \"show %s\" has its steps", r.ID, r.State, verb, r.ID)
+	return refuse(errTooLate, "%s is already %s, so there is nothing to %s; \"show %s\" has its steps", r.ID, r.State, verb, r.ID)
 }
 
 func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevision, gone notify.Gone) error {
@@ -125,18 +125,18 @@ func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevisio
 		return err
 	}
 	if gone != notify.NothingGone {
-		return broke(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"",
+		return refuse(errGone, "%s, so %s cannot be carried out; to end it, write \"cancel %s\"",
 			prose.Plain{}.Line(gone.Clause(r)), r.ID, r.ID)
 	}
 	if r.Requester != "" && len(r.Accounts) == 0 {
-		return broke(errRequesterUnknown, "%s was asked for by %s, who is no longer under people, so I cannot tell that you are someone else; cancel it, and have it asked for again",
+		return refuse(errRequesterUnknown, "%s was asked for by %s, who is no longer under people, so I cannot tell that you are someone else; cancel it, and have it asked for again",
 			r.ID, r.Requester)
 	}
 	if err := seen.mustBeLatest(r); err != nil {
 		return err
 	}
 	if seen.number == 0 && r.Revision.Number > 1 {
-		return broke(errUnseenRevision, "%[1]s has been revised, so an approval must name the revision; read it with \"show %[1]s\", then write \"approve %[1]s rev=%[2]d\"",
+		return refuse(errUnseenRevision, "%[1]s has been revised, so an approval must name the revision; read it with \"show %[1]s\", then write \"approve %[1]s rev=%[2]d\"",
 			r.ID, r.Revision.Number)
 	}
 	return nil
@@ -145,11 +145,11 @@ func (s Source) mayApprove(p storage.Person, r storage.Request, seen seenRevisio
 // mustBeLatest refuses a decision on an earlier revision, or on another request that once had this one's id.
 func (seen seenRevision) mustBeLatest(r storage.Request) error {
 	if seen.number != 0 && seen.number != r.Revision.Number {
-		return broke(errUnseenRevision, "%s is at revision %d, not %d; read it with \"show %s\" before you decide",
+		return refuse(errUnseenRevision, "%s is at revision %d, not %d; read it with \"show %s\" before you decide",
 			r.ID, r.Revision.Number, seen.number, r.ID)
 	}
 	if seen.pressed && seen.mark != r.Revision.Mark {
-		return broke(errOtherCard, "that card is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\" before you decide",
+		return refuse(errOtherCard, "that card is not of %[1]s as I have it now, as after a restored backup; read it with \"show %[1]s\" before you decide",
 			r.ID)
 	}
 	return nil
@@ -165,14 +165,14 @@ func (s Source) agree(p storage.Person, r *storage.Request) (storage.Action, err
 	switch {
 	case !rev.CounterOffer:
 	case byRequester && accepted && !confirmed:
-		return "", broke(errOtherPartysTurn, "you have accepted %s already, and a reviewer has yet to confirm its values", r.ID)
+		return "", refuse(errOtherPartysTurn, "you have accepted %s already, and a reviewer has yet to confirm its values", r.ID)
 	case byRequester && !confirmed:
 		rev.Accepted = true
 		return storage.OfferAccepted, nil
 	case byRequester:
 		rev.Accepted = true
 	case confirmed && !accepted:
-		return "", broke(errOtherPartysTurn, "%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it",
+		return "", refuse(errOtherPartysTurn, "%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it",
 			r.ID, r.Requester)
 	case !accepted:
 		rev.ConfirmedBy = p
@@ -186,7 +186,7 @@ func (s Source) agree(p storage.Person, r *storage.Request) (storage.Action, err
 
 func (s Source) mayDeny(p storage.Person, r storage.Request) error {
 	if r.IsRequester(p) && r.State.Open() {
-		return broke(errOwnRequest, "%s is your own request; to withdraw it, write \"cancel %s\"", r.ID, r.ID)
+		return refuse(errOwnRequest, "%s is your own request; to withdraw it, write \"cancel %s\"", r.ID, r.ID)
 	}
 	if err := s.mustReview(p, r, "deny"); err != nil {
 		return err
@@ -206,10 +206,10 @@ func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 		return err
 	}
 	if r.State == storage.Opened {
-		return broke(errTooLate, "%s is already opened; cancel it, and make a new request", r.ID)
+		return refuse(errTooLate, "%s is already opened; cancel it, and make a new request", r.ID)
 	}
 	if r.State.Open() && r.Delivery.Begun() {
-		return broke(errTooLate, "%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request",
+		return refuse(errTooLate, "%s may be opened in part, so a revision could open it twice; go on with it as it is, or cancel it and make a new request",
 			r.ID)
 	}
 	return mustBe(r, "revise", storage.Proposed, storage.Approved, storage.Failed)
@@ -231,7 +231,7 @@ func (s Source) takesOver(p storage.Person, r storage.Request) bool {
 func mustBeIdle(tx *storage.Tx, r storage.Request) error {
 	claimed, err := tx.Claimed(r.ID.Record())
 	if claimed && r.State == storage.Approved {
-		return broke(errBeingOpened, "%s is being opened at this moment; try again in a few seconds", r.ID)
+		return refuse(errBeingOpened, "%s is being opened at this moment; try again in a few seconds", r.ID)
 	}
 	return err
 }

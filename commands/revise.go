@@ -102,7 +102,7 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 		next.ConfirmedBy = author
 	}
 	if sameEffect(r.Revision, next) && notify.Task(r.Revision) == notify.Task(next) {
-		return storage.Revision{}, broke(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"",
+		return storage.Revision{}, refuse(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"",
 			r.ID, r.ID)
 	}
 	if err := f.viewer.mayRequest(next, all); err != nil {
@@ -114,7 +114,7 @@ func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, lin
 // findSubjectOf reads a request's source, and finds in it what the request is about.
 func (d *Desk) findSubjectOf(ctx context.Context, call Call, r storage.Request) (found, error) {
 	source := d.sourceOf(r)
-	state, err := d.open(ctx, source, true)
+	state, err := d.openWithHistory(ctx, source)
 	if err != nil {
 		return found{}, err
 	}
@@ -147,10 +147,10 @@ func exists(s platform.Subject) bool {
 
 // overlay puts new settings after the old ones that they do not replace. Some keys start the request afresh.
 func overlay(old, changed platform.Settings, keys platform.Keys) platform.Settings {
-	if slices.ContainsFunc(changed, func(s storage.Setting) bool { return slices.Contains(keys.Afresh, s.Key) }) {
+	if slices.ContainsFunc(changed, func(s storage.Argument) bool { return slices.Contains(keys.Afresh, s.Key) }) {
 		return changed
 	}
-	kept := slices.DeleteFunc(slices.Clone(old), func(s storage.Setting) bool {
+	kept := slices.DeleteFunc(slices.Clone(old), func(s storage.Argument) bool {
 		_, replaced := changed.Get(s.Key)
 		return replaced
 	})

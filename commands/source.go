@@ -77,14 +77,22 @@ func (d *Desk) Source(name storage.SourceName) (Source, error) {
 	return Source{}, fmt.Errorf("there is no source %q; %s", name, hint)
 }
 
-// open reads a source, with all that is stored of it or, for speed, without its history.
-func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform.State, error) {
+// open reads a source, with all that is stored of it but its history, which takes long.
+func (d *Desk) open(ctx context.Context, s Source) (platform.State, error) {
+	snap, err := s.Reader.Read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return snap.Open(ctx, d.platformSource(s))
+}
+
+func (d *Desk) openWithHistory(ctx context.Context, s Source) (platform.State, error) {
 	snap, err := s.Reader.Read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	source := d.platformSource(s)
-	if d.Store != nil && withHistory {
+	if d.Store != nil {
 		source.History, err = d.Store.History(ctx, s.Name, s.lookBack())
 		if err != nil {
 			return nil, err
@@ -93,7 +101,7 @@ func (d *Desk) open(ctx context.Context, s Source, withHistory bool) (platform.S
 	return snap.Open(ctx, source)
 }
 
-// openCurrent is open without history, for work that must not go by a stale view.
+// openCurrent is open for work that must not go by a stale view.
 func (d *Desk) openCurrent(ctx context.Context, s Source) (platform.State, error) {
 	snap, err := s.Reader.Read(ctx)
 	if err != nil {
@@ -110,10 +118,10 @@ func (d *Desk) platformSource(s Source) platform.Source {
 }
 
 // candidates offers every source to a platform, for a question that names none.
-func (d *Desk) candidates(call Call, withHistory bool) []platform.Candidate {
+func (d *Desk) candidates(call Call, openSource func(context.Context, Source) (platform.State, error)) []platform.Candidate {
 	var candidates []platform.Candidate
 	for _, s := range d.Sources {
-		open := func(ctx context.Context) (platform.State, error) { return d.open(ctx, s, withHistory) }
+		open := func(ctx context.Context) (platform.State, error) { return openSource(ctx, s) }
 		candidate := platform.Candidate{Reader: s.Reader, Live: s.Live != nil, Viewer: d.viewer(s, call).Viewer, Open: open}
 		candidates = append(candidates, candidate)
 	}
@@ -123,7 +131,7 @@ func (d *Desk) candidates(call Call, withHistory bool) []platform.Candidate {
 // Check reads every source, and reports what is wrong with any.
 func (d *Desk) Check(ctx context.Context) error {
 	return d.eachSource(func(s Source) error {
-		_, err := d.open(ctx, s, false)
+		_, err := d.open(ctx, s)
 		return err
 	})
 }

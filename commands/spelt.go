@@ -18,7 +18,7 @@ func spellsOut(about platform.Subject, typed platform.Settings, changes []quota.
 		return false
 	}
 	for _, change := range changes {
-		spelt := slices.ContainsFunc(typed, func(s storage.Setting) bool {
+		spelt := slices.ContainsFunc(typed, func(s storage.Argument) bool {
 			value, err := typed.Amount(s.Key, change.Resource.Unit())
 			return err == nil && value == change.New && setter.Sets(s.Key, change)
 		})

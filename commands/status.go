@@ -17,6 +17,10 @@ func statusCommand() command {
 	}
 	onPlatform := func(h platform.Help) string { return h.Status }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		if call.Namespace != "" && len(call.Words) == 0 {
+			call.Words = []string{call.Namespace}
+			call.namesScope = true
+		}
 		switch len(call.Words) {
 		case 0:
 			return d.overview(ctx, call, d.Sources)
@@ -42,7 +46,7 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 	}
 	var m prose.Message
 	for _, s := range sources {
-		state, err := d.open(ctx, s, false)
+		state, err := d.open(ctx, s)
 		switch {
 		case err == nil:
 			m = m.Then(notify.Titled(s.Name, len(sources) > 1, state.StatusFor(d.viewer(s, call).Viewer)))

@@ -1,7 +1,10 @@
 package commands_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -158,6 +161,13 @@ func (j printJob) Suggest(v platform.Viewer, _ platform.Settings) (prose.Message
 
 func (j printJob) Propose(s platform.Settings) (platform.Offer, error) {
 	pages, err := s.Amount("pages", quota.Count)
+	if err != nil {
+		return platform.Offer{}, err
+	}
+	pages = cmp.Or(pages, j.Pages) // a request without a value is for what the job needs
+	if pages <= j.allowed {
+		return platform.Offer{}, fmt.Errorf("the limits of %s %w", j.Team, platform.ErrAllowed)
+	}
 	change := quota.Change{Kind: quota.Setting, Scope: j.Team, Name: "pages." + string(j.Team), Rule: "front-desk", Old: j.allowed, New: pages, To: quota.Count.Literal(pages)}
 	return platform.Offer{
 		Changes:  []quota.Change{change},
@@ -165,7 +175,7 @@ func (j printJob) Propose(s platform.Settings) (platform.Offer, error) {
 		Settings: s,
 		Title:    "let " + string(j.Team) + " print more",
 		Places:   map[quota.Rule]string{"front-desk": "the front desk"},
-	}, err
+	}, nil
 }
 
 func newOffice(t *testing.T) *rig.Rig {
@@ -188,10 +198,18 @@ func TestANewPlatformGetsWhyAndCheck(t *testing.T) {
 	r.Has(r.Say("ana", "why is poster stuck?"), "poster has 250 pages")
 	r.Has(r.Say("ben", "status"), "The queue has 1 job.")
 
-	scopes, checks, err := r.Desk.Inspect(t.Context(), r.Desk.Sources[2])
-	r.Must(err)
-	if !slices.Equal(scopes.All, []quota.Scope{"design"}) || len(checks) != 1 || checks[0].Outcome != notify.Passed {
-		t.Errorf("check found the scopes %v, and says %v", scopes.All, checks)
+	office := r.Desk.Sources[2]
+	office.Routes = []commands.Route{{Scope: "design"}, {Scope: "sales"}}
+	var outcomes []notify.Outcome
+	for _, check := range r.Desk.CheckSource(t.Context(), office) {
+		outcomes = append(outcomes, check.Outcome)
+	}
+	// It can be read, its own check passes, and it has no team called sales.
+	if want := []notify.Outcome{notify.Passed, notify.Passed, notify.Doubted}; !slices.Equal(outcomes, want) {
+		t.Errorf("the checks give %v, want %v", outcomes, want)
+	}
+	if _, err := r.Try("ana", "request poster pages=100"); !errors.Is(err, platform.ErrAllowed) {
+		t.Errorf("a request for what it has gives %v", err)
 	}
 }
 

@@ -43,7 +43,7 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	if resolved && (own == nil || actedOn) {
 		return t, nil
 	}
-	state, err := d.open(ctx, d.sourceOf(storage.Request{Source: incident.Source}), true)
+	state, err := d.openWithHistory(ctx, d.sourceOf(storage.Request{Source: incident.Source}))
 	if err != nil {
 		t.View.Trouble = err
 		return t, nil //nolint:nilerr // the message says so, and still has the count
@@ -174,7 +174,7 @@ func (d *Desk) wanted(
 			continue
 		}
 		other = holder
-		settings = slices.DeleteFunc(settings, func(s storage.Setting) bool { return s.Key == string(part.Scope) })
+		settings = slices.DeleteFunc(settings, func(s storage.Argument) bool { return s.Key == string(part.Scope) })
 		partsLeft--
 	}
 	if other != nil && partsLeft == 0 {

@@ -107,7 +107,7 @@ func (d *Desk) News(ctx context.Context) ([]News, error) {
 	for _, w := range watches {
 		state, opened := states[w.Source]
 		if !opened {
-			state, err = d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
+			state, err = d.openWithHistory(ctx, d.sourceOf(storage.Request{Source: w.Source}))
 			if err != nil {
 				errs = append(errs, err)
 			}
@@ -163,7 +163,7 @@ func (d *Desk) tellUntilDone(ctx context.Context, w storage.Watch, tell func(pro
 			return nil
 		case <-time.After(time.Second / 2):
 		}
-		state, err := d.open(ctx, d.sourceOf(storage.Request{Source: w.Source}), true)
+		state, err := d.openWithHistory(ctx, d.sourceOf(storage.Request{Source: w.Source}))
 		if err != nil {
 			return err
 		}
@@ -172,7 +172,7 @@ func (d *Desk) tellUntilDone(ctx context.Context, w storage.Watch, tell func(pro
 			return errors.New("the source no longer has jobs that can be watched")
 		}
 		m, done := watcher.Watched(w.Subject).News(&w)
-		lost := watcher.LostContact() != ""
+		lost := watcher.LostContact() != nil
 		switch {
 		case len(m.Blocks) > 0:
 			err = tell(m)

@@ -10,7 +10,7 @@ import (
 func whyCommand() command {
 	usage := notify.Usage{
 		Name: "why", Arguments: "NAME [details]", Summary: "Say why a job, pool or task is stuck, and what would start it",
-		More:     "The word details adds the sums.",
+		More:     `Add "details" to see the calculation.`,
 		Examples: []string{"why big-job", "why team-example/big-job details", "why 12.0"},
 	}
 	onPlatform := func(h platform.Help) string { return h.Why }
@@ -28,7 +28,7 @@ func whyCommand() command {
 
 func (d *Desk) why(ctx context.Context, call Call, name string, details bool) (Reply, error) {
 	if locator, found := d.locatorOf(name); found {
-		a, err := locator.WhyAt(ctx, name, d.candidates(call, true))
+		a, err := locator.WhyAt(ctx, name, d.candidates(call, d.openWithHistory))
 		return replyOf(a), err
 	}
 	f, err := d.find(ctx, call, name)
@@ -43,7 +43,7 @@ func (d *Desk) why(ctx context.Context, call Call, name string, details bool) (R
 // locatorOf finds the platform that takes a word for the id or the address of a job.
 func (d *Desk) locatorOf(word string) (platform.Locator, bool) {
 	for _, locator := range platform.Each[platform.Locator](d.Platforms) {
-		if locator.Locates(word, d.candidates(Call{}, false)) {
+		if locator.Locates(word, d.candidates(Call{}, d.open)) {
 			return locator, true
 		}
 	}

@@ -154,7 +154,7 @@ func (w *withdrawing) isApplied(ctx context.Context) bool {
 	if revision.Patch == nil {
 		return false
 	}
-	state, err := w.open(ctx, w.sourceOf(w.request), false)
+	state, err := w.open(ctx, w.sourceOf(w.request))
 	if err != nil {
 		_, merged := w.request.Last(storage.Merged)
 		return merged

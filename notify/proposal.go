@@ -189,27 +189,19 @@ func TicketProposal(v ProposalView) Proposal {
 
 // justification says only what the request itself establishes.
 func (v ProposalView) justification(changes []quota.Change) prose.Text {
-	need := prose.Text("Our worker pools need more than the present limit allows.")
-	for _, s := range v.Revision.Settings {
-		switch s.Key {
-		case "region":
-			need = "Our project needs more than the present limit allows."
-		case "machines":
-			need = prose.Sayf("Our worker pool %s needs to run %s machine%s at once, which the present limit does not allow.",
-				v.Revision.Subject, s.Value, prose.When(s.Value != "1", "s"))
-		}
+	sentences := []prose.Text{prose.Plainly(v.Revision.TicketWords.Need)}
+	if i := v.Evidence; i != nil {
+		count := prose.Counted(i.Errors(), "quota error")
+		sentences = append(sentences, prose.Sayf("Since %s we have had %s because of it.", prose.Moment(i.FirstAt), count))
+	}
+	if reason := v.Revision.Reason; reason != "" {
+		sentences = append(sentences, prose.Sayf("Purpose: %s.", strings.TrimRight(reason, ".")))
 	}
 	raises := prose.Each(changes, func(c quota.Change) prose.Text {
 		return prose.Sayf("%s %s from %s to %s", c.Resource, answer.InRegion(quota.Region(c.Name)), prose.Number(c.Old), prose.Number(c.New))
 	})
-	errors := prose.Text("")
-	if v.Evidence != nil {
-		errors = prose.Sayf("Since %s we have had %s because of it.",
-			prose.Moment(v.Evidence.FirstAt), prose.Counted(v.Evidence.Errors(), "quota error"))
-	}
-	return prose.Joined([]prose.Text{need, errors,
-		prose.When(v.Revision.Reason != "", prose.Sayf("Purpose: %s.", strings.TrimRight(v.Revision.Reason, "."))),
-		prose.Sayf("In the project %s, please raise %s.", changes[0].Scope, prose.Joined(raises, ", and "))}, " ")
+	sentences = append(sentences, prose.Sayf("In the project %s, please raise %s.", changes[0].Scope, prose.Joined(raises, ", and ")))
+	return prose.Joined(sentences, " ")
 }
 
 func exactValues(rev storage.Revision, changes []quota.Change) []prose.Text {
@@ -218,21 +210,20 @@ func exactValues(rev storage.Revision, changes []quota.Change) []prose.Text {
 
 // exactValue is a change in the platform's own names, for whoever makes it by hand.
 func exactValue(rev storage.Revision, c quota.Change) prose.Text {
-	from, to := c.Resource.Unit().Literal(c.Old), c.Resource.Unit().Literal(c.New)
-	switch c.Kind {
-	case quota.Setting:
+	from := c.Resource.Unit().Literal(c.Old)
+	to := c.Resource.Unit().Literal(c.New)
+	limit := rev.TicketWords.Limits[c.Target()]
+	switch {
+	case c.Kind == quota.Setting:
 		place := cmp.Or(rev.Places[c.Rule], string(c.Rule))
-		return prose.Sayf("On %s: `%s = %s`%s", place, c.Name, c.To, prose.When(c.From != "", " (now "+answer.Expression(c.From)+")"))
-	case quota.CloudQuota:
-		return prose.Sayf("project %s, metric %s, region %s: from %s to %s", c.Scope, c.Resource, c.Name, from, to)
-	case quota.TotalQuota:
-		return prose.Sayf("namespace %s, ResourceQuota %s, %s: from %s to %s", c.Scope, c.Name, c.Resource, from, to)
-	case quota.JobCap:
-		return prose.Sayf("namespace %s, LimitRange %s, %s of %s: from %s to %s", c.Scope, c.Name, c.Rule, c.Resource, from, to)
-	case quota.MachineSize:
+		now := prose.When(c.From != "", " (now "+answer.Expression(c.From)+")")
+		return prose.Sayf("On %s: `%s = %s`%s", place, c.Name, c.To, now)
+	case c.Kind == quota.MachineSize:
 		return prose.Sayf("workers with %s of allocatable %s; the largest has %s now", to, c.Resource, from)
+	case limit != "":
+		return prose.Sayf("%s: from %s to %s", limit, from, to)
 	default:
-		return prose.Sayf("pool %s, maxCapacity: from %s to %s", c.Scope, from, to)
+		return prose.Sayf("%s, %s: from %s to %s", c.Scope, answer.LimitName(c), from, to)
 	}
 }
 

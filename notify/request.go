@@ -3,7 +3,6 @@ package notify
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -21,37 +20,47 @@ func changesOfKind(changes []quota.Change, kind quota.ChangeKind) []quota.Change
 
 // title says in a few words what a revision does.
 func title(rev storage.Revision) prose.Text {
+	words, _ := titleAndScope(rev)
+	return words
+}
+
+func titleNamesSubject(rev storage.Revision) bool {
+	_, named := titleAndScope(rev)
+	return string(named) == rev.Subject
+}
+
+// titleAndScope also gives the scope that the title names, if it names one.
+func titleAndScope(rev storage.Revision) (prose.Text, quota.Scope) {
 	first := rev.Changes[0]
 	caps := changesOfKind(rev.Changes, quota.PoolCap)
 	clouds := changesOfKind(rev.Changes, quota.CloudQuota)
 	switch {
 	case rev.Title != "":
-		return prose.Plainly(rev.Title)
+		return prose.Plainly(rev.Title), ""
 	case first.Kind == quota.Setting:
-		return settingsTitle(rev.Changes)
+		return settingsTitle(rev.Changes), ""
 	case len(clouds) > 0:
-		return prose.Sayf("raise the cloud quota %s of %s",
-			prose.Listed(prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) }), "and"), clouds[0].Scope)
+		metrics := prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) })
+		return prose.Sayf("raise the cloud quota %s of %s", prose.Listed(metrics, "and"), clouds[0].Scope), clouds[0].Scope
 	case len(caps) > 0:
-		verb := prose.Either(slices.ContainsFunc(caps, func(c quota.Change) bool { return c.New > c.Old }), "change", "lower")
-		return prose.Sayf("%s maxCapacity of %s", verb, prose.Either(len(caps) == 1, prose.Plainly(first.Scope), prose.Counted(len(caps), "pool")))
-	case len(changesOfKind(rev.Changes, quota.MachineSize)) == len(rev.Changes):
-		return prose.Sayf("add workers that offer %s", prose.SizeOf(first.Resource, first.New))
-	default:
-		var nouns []prose.Text
-		for _, c := range rev.Changes {
-			if c.Kind != quota.MachineSize && !slices.Contains(nouns, prose.Noun(c.Resource)) {
-				first = c
-				nouns = append(nouns, prose.Noun(c.Resource))
-			}
+		raises := slices.ContainsFunc(caps, func(c quota.Change) bool { return c.New > c.Old })
+		verb := prose.Either(raises, "change", "lower")
+		if len(caps) > 1 {
+			return prose.Sayf("%s maxCapacity of %s", verb, prose.Counted(len(caps), "pool")), ""
 		}
-		return prose.Sayf("raise the %s quota of %s", prose.Listed(nouns, "and"), first.Scope)
+		return prose.Sayf("%s maxCapacity of %s", verb, first.Scope), first.Scope
+	case len(changesOfKind(rev.Changes, quota.MachineSize)) == len(rev.Changes):
+		return prose.Sayf("add workers that offer %s", prose.SizeOf(first.Resource, first.New)), ""
 	}
-}
-
-// titleNamesSubject looks only at the end of the title, where the scope stands, since a job may be named "quota".
-func titleNamesSubject(rev storage.Revision) bool {
-	return strings.HasSuffix(string(title(rev)), " of "+rev.Subject)
+	var nouns []prose.Text
+	var scope quota.Scope
+	for _, c := range rev.Changes {
+		if c.Kind != quota.MachineSize && !slices.Contains(nouns, prose.Noun(c.Resource)) {
+			scope = c.Scope
+			nouns = append(nouns, prose.Noun(c.Resource))
+		}
+	}
+	return prose.Sayf("raise the %s quota of %s", prose.Listed(nouns, "and"), scope), scope
 }
 
 // stateText is where a request stands, after its name.

@@ -40,7 +40,9 @@ func WatchExpired(w Waiter, subject string, after time.Duration) prose.Message {
 }
 
 // Contact says that the view of a cluster has gone stale, or is current again.
-func Contact(lost string) prose.Message {
-	return prose.New(prose.Either(lost == "", "I am in contact with the cluster again.",
-		prose.Sayf("I have lost contact with the cluster (%s), and keep trying.", lost)))
+func Contact(lost error) prose.Message {
+	if lost == nil {
+		return prose.New("I am in contact with the cluster again.")
+	}
+	return prose.New(prose.Sayf("I have lost contact with the cluster (%s), and keep trying.", lost.Error()))
 }

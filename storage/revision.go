@@ -9,8 +9,8 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// Setting is one key=value of a request, as typed.
-type Setting struct {
+// Argument is one key=value of a request, as typed.
+type Argument struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
@@ -42,6 +42,14 @@ func (p Patch) RecordsTicket(e patch.Edit) bool {
 	return p.Style.TicketKey != "" && strings.HasSuffix(e.Name, "."+p.Style.TicketKey)
 }
 
+// TicketWords are a platform's own, for whoever makes a revision's changes by hand.
+type TicketWords struct {
+	// Limits names the limit of each change, by its Target, as in "namespace a, ResourceQuota b, pods".
+	Limits map[string]string `json:"limits,omitempty"`
+	// Need is a sentence for a provider on why the present limits are not enough.
+	Need string `json:"need,omitempty"`
+}
+
 // Mark is random, and tells a revision from any other that has had its numbers, as before a backup was restored.
 type Mark string
 
@@ -58,7 +66,7 @@ type Revision struct {
 
 	Subject  string         `json:"subject"`
 	Scope    quota.Scope    `json:"scope"` // of the subject
-	Settings []Setting      `json:"settings,omitempty"`
+	Settings []Argument     `json:"settings,omitempty"`
 	Reason   string         `json:"reason,omitempty"`
 	Remark   string         `json:"remark,omitempty"` // the reviewer's, with a counter-offer
 	Changes  []quota.Change `json:"changes"`
@@ -69,6 +77,8 @@ type Revision struct {
 	// Ticket holds the changes that no patch can make, and Obstacle why, if a file should have held them.
 	Ticket   []quota.Change          `json:"ticket,omitempty"`
 	Obstacle *patch.UnpatchableError `json:"obstacle,omitempty"`
+
+	TicketWords TicketWords `json:"ticket_words,omitzero"`
 
 	// Title and Places are the platform's words for changes that are settings: what they do, and where each Rule's go.
 	Title  string                `json:"title,omitempty"`

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,17 +77,7 @@ func (a *app) checkConfig() (checks notify.Checks) {
 
 func (a *app) checkSource(ctx context.Context, source commands.Source) (checks notify.Checks) {
 	desk := a.bot.Desk
-	scopes, platformChecks, err := desk.Inspect(ctx, source)
-	if err != nil {
-		checks.Add(notify.Broken, "%v", err)
-	} else {
-		checks.Add(notify.Passed, "it can be read")
-		checks = slices.Concat(checks, platformChecks, checkPatterns(source, scopes))
-	}
-	checks = slices.Concat(checks, checkFiles(ctx, desk, source, scopes), checkTracker(ctx, desk, source))
-	if len(source.Reviewers) == 0 {
-		checks.Add(notify.Doubted, "nobody may approve its requests; name someone under reviewers")
-	}
+	checks = desk.CheckSource(ctx, source)
 	inChat := slices.ContainsFunc(source.Alerts, func(d storage.Destination) bool { return d.Chat() != "" })
 	if (a.slack != nil || a.matrix != nil) && !inChat {
 		checks.Add(notify.Doubted, "its incidents and requests reach no reviewer in chat; name a channel or room under alerts")
@@ -103,13 +92,17 @@ func (a *app) checkSource(ctx context.Context, source commands.Source) (checks n
 	return checks
 }
 
-// checkTracker only reads, so the right to write shows at the first request.
-func checkTracker(ctx context.Context, desk *commands.Desk, source commands.Source) (checks notify.Checks) {
-	if tracker := desk.Trackers[source.Tracker]; tracker != nil {
-		if _, err := tracker.FindTicket(ctx, notify.Proposal{Mark: rand.Text(), TriedAt: time.Now()}); err != nil {
-			checks.Add(notify.Broken, "tracker %s: %v", source.Tracker, err)
-		} else {
-			checks.Add(notify.Passed, "the tracker %s can be searched", source.Tracker)
+// checkRequests names the open requests whose source has left the configuration.
+func (a *app) checkRequests(ctx context.Context) (checks notify.Checks) {
+	desk := a.bot.Desk
+	open, err := storage.Read(ctx, desk.Store, (*storage.Tx).OpenRequests)
+	if err != nil {
+		checks.Add(notify.Broken, "%v", err)
+	}
+	for _, r := range open {
+		if _, err := desk.Source(r.Source); err != nil {
+			checks.Add(notify.Doubted, "%s is open, but its source %s is gone; put a source of that name back, or end it with: quotabot cancel %[1]s --config %[3]s",
+				r.ID, r.Source, prose.Quote(a.config.Path))
 		}
 	}
 	return checks

@@ -15,12 +15,11 @@ import (
 
 	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/notify/terminal"
-	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
 )
 
 // flags are what a terminal adds to a chat command.
@@ -119,6 +118,9 @@ func explain(c *cobra.Command, args []string, s streams) error {
 			fmt.Fprintln(s.err, "Paste the text, then press Ctrl-D on a line of its own.")
 		}
 		text, err := readPasted(s.in)
+		if err == nil {
+			err = input.CheckText(text)
+		}
 		if err != nil {
 			return fmt.Errorf("read standard input: %w", err)
 		}
@@ -144,10 +146,6 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	defer func() { err = errors.Join(err, a.close()) }()
 
 	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: f.json}
-	if f.namespace != "" && slices.Equal(words, []string{"status"}) {
-		call.Words = []string{"status", kubernetes.NameOfNamespace(quota.Scope(f.namespace))}
-		call.Namespace = ""
-	}
 	if f.baseline != "" {
 		call.Baseline = allPlatforms().Dump(f.baseline)
 	}
@@ -164,7 +162,7 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 		return err
 	}
 	if f.check {
-		return auditFailure(*reply.Audit)
+		return commands.AuditFailure(*reply.Audit)
 	}
 	return nil
 }
@@ -210,26 +208,12 @@ func (f flags) print(reply commands.Reply, style prose.Plain, out io.Writer) err
 		return err
 	}
 	if reply.Report == nil {
-		return errors.New("--json is for a job, a pool or a task, and not for a draft; name one, or leave it out")
+		return errors.New("this answer has no JSON form, as that of a job, a pool or a task has; leave out --json")
 	}
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(reply.Report)
-}
-
-var errFindings = errors.New("the audit has findings")
-
-// auditFailure does not let a check pass that saw nothing.
-func auditFailure(a quota.Audit) error {
-	switch {
-	case a.Findings() > 0:
-		return fmt.Errorf("%w: %d", errFindings, a.Findings())
-	case a.Blind():
-		return errors.New("nothing could be checked; give a limit with --limit METRIC=N")
-	default:
-		return nil
-	}
 }
 
 // saveChart writes the chart if it was asked for, and else says that there is one to be had.

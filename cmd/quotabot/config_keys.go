@@ -17,26 +17,18 @@ import (
 // A key that does nothing is refused, since whoever wrote it believes that it does something.
 
 // sourceKind is what a source reads, as far as that decides which keys apply.
-type sourceKind int
+type sourceKind string
 
 const (
-	liveCluster sourceKind = iota
-	savedCluster
-	liveCondor
-	savedCondor
-	livePools
-	savedPools
-	onlyQuotas
-	otherKind // of a platform that has no keys of its own
+	liveCluster  sourceKind = "a running cluster"
+	savedCluster sourceKind = "a cluster's dump"
+	liveCondor   sourceKind = "a running HTCondor pool"
+	savedCondor  sourceKind = "an HTCondor pool's dump"
+	livePools    sourceKind = "a running Taskcluster"
+	savedPools   sourceKind = "worker pools from files"
+	onlyQuotas   sourceKind = "cloud quotas without worker pools"
+	otherKind    sourceKind = "this kind of source" // of a platform that has no keys of its own
 )
-
-func (k sourceKind) String() string {
-	return [...]string{
-		liveCluster: "a running cluster", savedCluster: "a cluster's dump", liveCondor: "a running HTCondor pool", savedCondor: "an HTCondor pool's dump",
-		livePools: "a running Taskcluster", savedPools: "worker pools from files", onlyQuotas: "cloud quotas without worker pools",
-		otherKind: "this kind of source",
-	}[k]
-}
 
 // kind is for a source without from.
 func (sc sourceConfig) kind() sourceKind {
@@ -93,7 +85,7 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 	pools := is(livePools, savedPools)
 	quotas := pools || is(onlyQuotas)
 	namesProjects := sc.Google != nil && len(sc.Google.Projects) == 0
-	where := "for " + kind.String()
+	where := "for " + string(kind)
 
 	err := firstIdle(where, []keyUse{
 		{"warn_percent", sc.WarnPercent != nil, quotas, "cloud quotas"},

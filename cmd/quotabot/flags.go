@@ -25,14 +25,15 @@ import (
 
 func (f *flags) open(ctx context.Context, words []string, s streams) (*app, error) {
 	limits, err := parseLimits(f.limits)
+	namesFiles := f.config != "" || f.from != ""
 	switch {
 	case err != nil:
 		return nil, err
 	case f.config != "" && (f.from != "" || len(limits) > 0):
 		return nil, errors.New("the configuration names its own sources and limits; give either --config, or --from and --limit")
-	case f.given() && f.config+f.from != "":
+	case f.given() && namesFiles:
 		return nil, errors.New("--kubeconfig and --context name a running cluster, so leave out --config and --from")
-	case f.htcondor != "" && (f.given() || f.config+f.from+f.namespace != ""):
+	case f.htcondor != "" && (f.given() || namesFiles || f.namespace != ""):
 		return nil, errors.New("--htcondor names a running pool, so leave out --config, --from and kubectl's flags")
 	case f.config != "":
 		return openApp(ctx, f.config, s, nil)

@@ -66,7 +66,7 @@ func run(ctx context.Context, args []string, s streams) int {
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(s.err, "quotabot:", prose.Printable(err.Error()))
-		if errors.Is(err, errFindings) {
+		if errors.Is(err, commands.ErrFindings) {
 			return 2
 		}
 		return 1

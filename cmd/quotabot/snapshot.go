@@ -110,7 +110,7 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	}
 	read, isPool := snap.(*htcondor.Snapshot)
 	if !isPool {
-		return errors.New("that source is no cluster; for pools, send their files and what \"audit details\" says")
+		return errors.New("snapshot saves only a Kubernetes cluster or an HTCondor pool; for worker pools, send their files and what \"audit details\" says")
 	}
 	if err := savePool(read.Pool, file); err != nil {
 		return err

@@ -40,7 +40,9 @@ func (c configuration) sources() ([]commands.Source, error) {
 }
 
 func (c configuration) inSource(i int, err error) error {
-	return c.Locate(config.At(fmt.Errorf("source %s: %w", cmp.Or(string(c.Sources[i].Name), strconv.Itoa(i+1)), err), "sources", strconv.Itoa(i)))
+	name := cmp.Or(string(c.Sources[i].Name), strconv.Itoa(i+1))
+	err = fmt.Errorf("source %s: %w", name, err)
+	return c.Locate(config.At(err, "sources", strconv.Itoa(i)))
 }
 
 func (c configuration) source(position int, sc sourceConfig) (commands.Source, error) {

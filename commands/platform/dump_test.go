@@ -92,6 +92,7 @@ func TestADumpThatIsCutAnywhereIsRefused(t *testing.T) {
 func TestWhatIsNoDumpNamesTheNextStep(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "is empty", " \n": "is empty", "NAME READY STATUS\nbig-job 0/1 Pending\n": "kubectl's table",
+		"\x1f\x8b\x08\x00": "unpack it first", "\x89PNG\r\n\x1a\n\x00\x00": "not a text file", "hello: world\nfrom: me\n": "snapshot FOLDER --htcondor",
 		"{\x00\"\x00a\x00p\x00i\x00":                   "UTF-16 without a byte order mark",
 		`{"apiVersion":"v1","items":[],"kind":"List"}`: "holds no Kubernetes nodes", "{\"apiVersion\":\"v1\",\n\"items\":[}": "line 2 is not valid JSON",
 		`{"apiVersion":"v1","kind":"Node","metadata":{"name":"a"},"status":{"allocatable":{"memory":"12GB"}}}`: "a Node in it cannot be read",

@@ -42,13 +42,19 @@ type Survey struct {
 	Drift func(context.Context, quota.Change) (ahead, behind []quota.Change, err error)
 }
 
+// Amounts is how a layout reads its limits.
+type Amounts struct {
+	Read  func(*patch.File, quota.Change) (value quota.Amount, isSet bool)
+	KeyOf func(quota.Change) string
+}
+
 // CheckAmounts wants each value in the file to be the live one or the new one, unless earlier requests explain why not.
-func (s Survey) CheckAmounts(ctx context.Context, state State, read func(*patch.File, quota.Change) (quota.Amount, bool)) error {
+func (s Survey) CheckAmounts(ctx context.Context, state State, amounts Amounts) error {
 	if s.TrustValues {
 		return nil
 	}
 	for _, change := range s.Changes {
-		inFile, isSet := read(s.File, change)
+		inFile, isSet := amounts.Read(s.File, change)
 		now := state.Observe(change)
 		live := now.Amount
 		if !isSet || !now.Known || inFile == live || inFile == change.Old || inFile == change.New {
@@ -60,21 +66,10 @@ func (s Survey) CheckAmounts(ctx context.Context, state State, read func(*patch.
 		}
 		if !leads(ahead, live, inFile) && !leads(behind, inFile, live) {
 			unit := change.Resource.Unit()
-			return &patch.UnpatchableError{Obstacle: patch.Differs, Name: limitKey(change), InFile: unit.Literal(inFile), Live: unit.Literal(live)}
+			return &patch.UnpatchableError{Obstacle: patch.Differs, Name: amounts.KeyOf(change), InFile: unit.Literal(inFile), Live: unit.Literal(live)}
 		}
 	}
 	return nil
-}
-
-func limitKey(change quota.Change) string {
-	switch change.Kind {
-	case quota.PoolCap:
-		return "maxCapacity of " + string(change.Scope)
-	case quota.JobCap:
-		return "max." + string(change.Resource)
-	default:
-		return string(change.Resource)
-	}
 }
 
 // leads reports whether some changes start at one value and end at another.

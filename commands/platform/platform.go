@@ -10,6 +10,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/snapshot"
@@ -27,7 +29,11 @@ type Platform interface {
 }
 
 // Help has a platform's sentences for the help of each command. Any may be empty.
-type Help struct{ Why, Status, Suggest, Request, Explain string }
+type Help struct {
+	Why, Status, Suggest, Request, Explain string
+	// Dump is a clause on what to give in place of a file that cannot be read.
+	Dump string
+}
 
 // ErrOtherPlatform lets the next platform try a dump.
 var ErrOtherPlatform = errors.New("these files are of no platform that I know")
@@ -66,7 +72,20 @@ func (l List) parseDump(files snapshot.Files) (Snapshot, error) {
 			return parsed, err
 		}
 	}
-	return nil, fmt.Errorf("%s: %w", files.Path, ErrOtherPlatform)
+	if err := files.CheckForms(); err != nil {
+		return nil, err
+	}
+	var ways []string
+	for _, p := range slices.Backward(l) {
+		if way := p.Help().Dump; way != "" {
+			ways = append(ways, way)
+		}
+	}
+	advice := strings.Join(ways, "; or ")
+	if err := files.CheckFilled(advice); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%s holds nothing that I can read; %s", files.Path, advice)
 }
 
 // Reader lives as long as its source.

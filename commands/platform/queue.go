@@ -46,12 +46,12 @@ func (l List) Waiter(subject string) notify.Waiter {
 
 // WaitReason is why a job waits.
 type WaitReason struct {
-	Cause    quota.Cause
-	Resource quota.Resource
-	Causes   []quota.Cause // the other walls' too
-	Gist     string        // is only compared: it changes when the message should
-	Patient  bool          // an autoscaler is seeing to it
-	Coming   bool          // and has ordered a node, as it does again and again during a stock-out
+	Cause            quota.Cause
+	Resource         quota.Resource
+	Causes           []quota.Cause // the other walls' too
+	Fingerprint      string        // is only compared: it changes when the message should
+	AutoscalerActive bool          // an autoscaler is seeing to it
+	NodeOrdered      bool          // it has ordered a node, as it does again and again during a stock-out
 }
 
 // Watchable is a Subject that may be a job.
@@ -68,5 +68,5 @@ type Watchable interface {
 // Watcher is a State that has such subjects.
 type Watcher interface {
 	Watched(subject string) Watchable
-	LostContact() string // why there is no news of it
+	LostContact() error // why there is no news; nil while there is
 }

@@ -10,11 +10,11 @@ import (
 )
 
 // Settings are a command's key=value arguments, in the order typed.
-type Settings []storage.Setting
+type Settings []storage.Argument
 
 // Get is false if the key was not given.
 func (s Settings) Get(key string) (string, bool) {
-	i := slices.IndexFunc(s, func(s storage.Setting) bool { return s.Key == key })
+	i := slices.IndexFunc(s, func(s storage.Argument) bool { return s.Key == key })
 	if i < 0 {
 		return "", false
 	}
@@ -70,5 +70,5 @@ func (s Settings) Amounts(keys map[string]quota.Resource) (quota.Amounts, error)
 // NamesScope reports whether one of the keys is a scope's name, with or without its group.
 func (s Settings) NamesScope(scope quota.Scope) bool {
 	_, short, _ := strings.Cut(string(scope), "/")
-	return slices.ContainsFunc(s, func(s storage.Setting) bool { return s.Key == string(scope) || s.Key == short })
+	return slices.ContainsFunc(s, func(s storage.Argument) bool { return s.Key == string(scope) || s.Key == short })
 }

@@ -64,7 +64,7 @@ type NotFound struct {
 	OwnKind bool // no other platform gives such names
 }
 
-// ScopeLister is a State that has other names than those of its scopes.
+// ScopeLister is a State that lists its scopes, so that "check" can try patterns on them. Else all of its names count as scopes.
 type ScopeLister interface {
 	Scopes() []quota.Scope
 }
@@ -79,6 +79,11 @@ type ScopeFinder interface {
 type ConflictFinder interface {
 	// Defeats finds a change of one revision that keeps another from having its effect.
 	Defeats(rev, other storage.Revision) (quota.Change, bool)
+}
+
+// TicketWriter is a State that has its own words for the changes in a revision's Ticket, other than its settings.
+type TicketWriter interface {
+	TicketWords(storage.Revision) storage.TicketWords
 }
 
 // Checker is a State that can try more than that it was read, for the command "check".

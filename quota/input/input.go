@@ -38,6 +38,24 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	return text.Bytes(), nil
 }
 
+var unmarkedUTF16 = regexp.MustCompile(`\A\x00?(?:[^\x00]\x00){4}`)
+
+// CheckText says what a file is instead, if its start shows that it is no text.
+func CheckText(data []byte) error {
+	const gzipMark, zipMark = "\x1f\x8b", "PK\x03\x04"
+	start := data[:min(len(data), 512)]
+	switch {
+	case bytes.HasPrefix(start, []byte(gzipMark)), bytes.HasPrefix(start, []byte(zipMark)):
+		return errors.New("it is compressed; unpack it first")
+	case unmarkedUTF16.Match(start):
+		return errors.New("it looks like UTF-16 without a byte order mark; save it again as UTF-8")
+	case bytes.IndexByte(start, 0) >= 0:
+		return errors.New("it is not a text file; check that it is the one you mean")
+	default:
+		return nil
+	}
+}
+
 // fileSize is 0 if it is not known.
 func fileSize(r io.Reader) int64 {
 	file, isFile := r.(fs.File)

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -90,7 +91,7 @@ func (n Names) listFolder(folder string) ([]entry, error) {
 		}
 	}
 	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s holds no .json or .yaml file; name a dump, or the folder that holds worker-pools.yml", folder)
+		return nil, fmt.Errorf("%s holds no .json or .yaml file; name a dump, or the folder that holds its files", folder)
 	}
 	return entries, nil
 }
@@ -130,6 +131,9 @@ func readText(path string) ([]byte, error) {
 	if errors.Is(err, input.ErrTooLarge) {
 		err = errors.New("it is over 4 GiB; leave out the kinds that are not needed")
 	}
+	if err == nil {
+		err = input.CheckText(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", path, err)
 	}
@@ -151,6 +155,16 @@ func (files Files) CheckForms() error {
 			if form.Mark.Match(f.Start(peek)) {
 				return fmt.Errorf("%s: %s", f.Path, form.Problem)
 			}
+		}
+	}
+	return nil
+}
+
+// CheckFilled names the first file that is empty, with some advice on how to save it.
+func (files Files) CheckFilled(advice string) error {
+	for _, f := range files.List {
+		if len(bytes.TrimSpace(f.Text)) == 0 {
+			return fmt.Errorf("%s is empty, so what wrote it may have failed; %s", f.Path, advice)
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ func (Platform) Help() platform.Help {
 		Request: "For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. " +
 			"For a Google project: METRIC=N and region=.",
 		Explain: "It reads the errors of Google Cloud, AWS and Azure.",
+		Dump:    "name the folder of worker-pools.yml, or a region that gcloud described",
 	}
 }
 

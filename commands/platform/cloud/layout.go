@@ -44,8 +44,10 @@ func (l poolsLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	if err != nil {
 		return err
 	}
-	return s.CheckAmounts(ctx, l.pools, func(_ *patch.File, change quota.Change) (quota.Amount, bool) {
+	read := func(_ *patch.File, change quota.Change) (quota.Amount, bool) {
 		value, found := caps[change.Scope]
 		return value, found
-	})
+	}
+	keyOf := func(change quota.Change) string { return "maxCapacity of " + string(change.Scope) }
+	return s.CheckAmounts(ctx, l.pools, platform.Amounts{Read: read, KeyOf: keyOf})
 }

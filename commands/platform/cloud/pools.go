@@ -41,6 +41,7 @@ var (
 	_ platform.Collector      = pools{}
 	_ platform.Sampler        = pools{}
 	_ platform.Meter          = pools{}
+	_ platform.TicketWriter   = pools{}
 	_ platform.Editor         = pools{}
 )
 

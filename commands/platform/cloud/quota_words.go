@@ -295,8 +295,8 @@ func trend(t *taskcluster.Trend) prose.Text {
 	default:
 		judged = "not unusual"
 	}
-	return prose.Sayf("The load is %s: %s running or wanted, against mostly %s over %s.",
-		judged, prose.Counted(t.Now, "machine"), prose.Range("", t.UsualLow, t.UsualHigh, "-"), prose.Duration(t.Covered))
+	return prose.Sayf("The load is %s: %s running or wanted. Over the last %s it was mostly %s.",
+		judged, prose.Counted(t.Now, "machine"), prose.Duration(t.Covered), prose.Range("", t.UsualLow, t.UsualHigh, "-"))
 }
 
 // oversubscription says how far some caps together still exceed a quota, and offers the command for a split that does

@@ -61,7 +61,7 @@ func (q sharedQuota) StatusFor(v platform.Viewer) prose.Message {
 func pinned(caps []quota.Change) platform.Settings {
 	s := platform.Settings{{Key: "caps", Value: "listed"}}
 	for _, c := range caps {
-		s = append(s, storage.Setting{Key: string(c.Scope), Value: quota.Count.Literal(c.New)})
+		s = append(s, storage.Argument{Key: string(c.Scope), Value: quota.Count.Literal(c.New)})
 	}
 	return s
 }

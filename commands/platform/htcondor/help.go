@@ -13,6 +13,7 @@ func (Platform) Help() platform.Help {
 		Suggest: "For HTCondor: the settings that would help, or with memory=, cpu=, disk= or gpu= whether the job would start.",
 		Request: `For HTCondor: fix= as "why" offers it, with cores= for a quota or limit= for a concurrency limit.`,
 		Explain: "It reads HTCondor's errors, and the output of condor_userprio and condor_q -better-analyze.",
+		Dump:    `save an HTCondor pool with "quotabot snapshot FOLDER --htcondor"`,
 	}
 }
 

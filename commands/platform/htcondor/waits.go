@@ -1,6 +1,7 @@
 package htcondor
 
 import (
+	"errors"
 	"time"
 
 	"github.com/quotabot/quotabot/commands/platform"
@@ -45,7 +46,7 @@ func (p pool) waitReason(job *condor.Job) platform.WaitReason {
 	reason.Causes = []quota.Cause{reason.Cause}
 	for _, b := range d.Blockers {
 		reason.Causes = append(reason.Causes, b.Cause)
-		reason.Gist += string(b.Cause) + string(b.Rule)
+		reason.Fingerprint += string(b.Cause) + string(b.Rule)
 	}
 	return reason
 }
@@ -84,4 +85,9 @@ func (p pool) OutcomeOf(subject string, told storage.Incident) storage.Outcome {
 func (p pool) Watched(subject string) platform.Watchable { return queued{p, condor.ParseRef(subject)} }
 
 // LostContact implements platform.Watcher.
-func (p pool) LostContact() string { return p.Lost }
+func (p pool) LostContact() error {
+	if p.Lost == "" {
+		return nil
+	}
+	return errors.New(p.Lost)
+}

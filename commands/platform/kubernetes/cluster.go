@@ -22,16 +22,17 @@ type cluster struct {
 }
 
 var (
-	_ platform.State       = cluster{}
-	_ platform.Hinter      = cluster{}
-	_ platform.ScopeLister = cluster{}
-	_ platform.ScopeFinder = cluster{}
-	_ platform.Checker     = cluster{}
-	_ platform.Queue       = cluster{}
-	_ platform.Watcher     = cluster{}
-	_ platform.Sampler     = cluster{}
-	_ platform.Meter       = cluster{}
-	_ platform.Editor      = cluster{}
+	_ platform.State        = cluster{}
+	_ platform.Hinter       = cluster{}
+	_ platform.ScopeLister  = cluster{}
+	_ platform.ScopeFinder  = cluster{}
+	_ platform.Checker      = cluster{}
+	_ platform.Queue        = cluster{}
+	_ platform.Watcher      = cluster{}
+	_ platform.Sampler      = cluster{}
+	_ platform.Meter        = cluster{}
+	_ platform.TicketWriter = cluster{}
+	_ platform.Editor       = cluster{}
 )
 
 // Subjects implements platform.State.
@@ -90,10 +91,7 @@ func (c cluster) StatusFor(v platform.Viewer) prose.Message { return clusterAnsw
 func (c cluster) Scopes() []quota.Scope { return c.Namespaces() }
 
 // NameOfScope implements platform.ScopeFinder.
-func (cluster) NameOfScope(namespace quota.Scope) string { return NameOfNamespace(namespace) }
-
-// NameOfNamespace finds a namespace, and never a job of the same name.
-func NameOfNamespace(namespace quota.Scope) string { return "namespace/" + string(namespace) }
+func (cluster) NameOfScope(namespace quota.Scope) string { return "namespace/" + string(namespace) }
 
 // Observe implements platform.State.
 func (c cluster) Observe(change quota.Change) platform.Observation {

@@ -1,9 +1,14 @@
 package kubernetes
 
 import (
+	"fmt"
+
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota/kube"
 )
+
+var dumpAdvice = fmt.Sprintf("save a cluster with %q", kube.DumpCommand)
 
 // Help implements platform.Platform.
 func (Platform) Help() platform.Help {
@@ -15,6 +20,7 @@ func (Platform) Help() platform.Help {
 			"total= sets the total of memory; a quota's own key, such as pods=, sets that; workers= asks for bigger workers; " +
 			"task= names a Toolforge task.",
 		Explain: "It reads the errors of Kubernetes and Toolforge.",
+		Dump:    dumpAdvice,
 	}
 }
 

@@ -45,6 +45,13 @@ func withCarried(rev *storage.Revision) []quota.Change {
 	return quota.Merge(slices.Concat(rev.Patched(), rev.Carried))
 }
 
+func limitKey(change quota.Change) string {
+	if change.Kind == quota.JobCap {
+		return "max." + string(change.Resource)
+	}
+	return string(change.Resource)
+}
+
 // manifestLayout is ResourceQuotas and LimitRanges as they are applied, perhaps through kustomize.
 type manifestLayout struct {
 	cluster cluster
@@ -73,7 +80,7 @@ func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	if err := kube.CheckManifestUsers(repository, l.where.Path, s.File, s.Changes); err != nil {
 		return err
 	}
-	return s.CheckAmounts(ctx, l.cluster, kube.ManifestValue)
+	return s.CheckAmounts(ctx, l.cluster, platform.Amounts{Read: kube.ManifestValue, KeyOf: limitKey})
 }
 
 // toolforgeLayout is the values of Toolforge's maintain-kubeusers.
@@ -89,7 +96,7 @@ func (l toolforgeLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.
 
 // Vouch implements platform.Layout.
 func (l toolforgeLayout) Vouch(ctx context.Context, s platform.Survey) error {
-	return s.CheckAmounts(ctx, l.cluster, kube.ToolforgeValue)
+	return s.CheckAmounts(ctx, l.cluster, platform.Amounts{Read: kube.ToolforgeValue, KeyOf: limitKey})
 }
 
 // valuesLayout is Helm's values or the like, in which the configuration gives each limit a dotted path.
@@ -137,7 +144,7 @@ func (l valuesLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	if err := kube.CheckValuesHaveLastWord(repository, l.where.Path, s.Changes, paths, others); err != nil {
 		return err
 	}
-	return s.CheckAmounts(ctx, l.cluster, paths.Value)
+	return s.CheckAmounts(ctx, l.cluster, platform.Amounts{Read: paths.Value, KeyOf: limitKey})
 }
 
 func valuePaths(f platform.File, scope quota.Scope) kube.ValuePaths {

@@ -3,10 +3,10 @@
 package kubernetes
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -45,26 +45,27 @@ var wrongForms = []snapshot.WrongForm{
 		Problem: `its lines start with ">", as in a quoted mail; take that off each line, or ask for the file itself`,
 	},
 	{
-		Mark:    regexp.MustCompile(`\A\x00?(?:[^\x00]\x00){4}`),
-		Problem: "it looks like UTF-16 without a byte order mark; save it again as UTF-8",
-	},
-	{
 		Mark:    regexp.MustCompile("\x1b\\[[0-9;]*m"),
 		Problem: "it has a terminal's colour codes; save it again without colours, a cluster with " + strconv.Quote(kube.DumpCommand),
 	},
 }
 
+func hasObjects(f snapshot.File) bool { return listMark.Match(f.Text) || objectMark.Match(f.Text) }
+
 // ParseDump implements platform.Platform.
 func (Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
+	if !slices.ContainsFunc(files.List, hasObjects) {
+		return nil, platform.ErrOtherPlatform
+	}
 	if err := files.CheckForms(); err != nil {
+		return nil, err
+	}
+	if err := files.CheckFilled(dumpAdvice); err != nil {
 		return nil, err
 	}
 	cluster := &kube.Cluster{}
 	for _, f := range files.List {
-		if len(bytes.TrimSpace(f.Text)) == 0 {
-			return nil, fmt.Errorf("%s is empty; what wrote it may have failed, so save it again, a cluster with %q", f.Path, kube.DumpCommand)
-		}
-		if !listMark.Match(f.Text) && !objectMark.Match(f.Text) {
+		if !hasObjects(f) {
 			continue
 		}
 		if err := cluster.Add(f.Text); err != nil {
@@ -72,8 +73,7 @@ func (Platform) ParseDump(files snapshot.Files) (platform.Snapshot, error) {
 		}
 	}
 	if cluster.Empty() {
-		return nil, fmt.Errorf("%s holds no Kubernetes nodes or jobs, no worker pools and no Google quotas; save a dump with: %s",
-			files.Path, kube.DumpCommand)
+		return nil, fmt.Errorf("%s holds no Kubernetes nodes or jobs; save a dump with %q", files.Path, kube.DumpCommand)
 	}
 	return &Snapshot{Cluster: cluster}, nil
 }

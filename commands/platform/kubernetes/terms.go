@@ -103,6 +103,12 @@ var terms = []answer.Term{
 		},
 	},
 	{
+		Names: []string{"scope"},
+		Answer: []prose.Text{
+			"A scope is what a limit applies to: a namespace, a worker pool, a cloud project, or an HTCondor group or user.",
+		},
+	},
+	{
 		Names: []string{"pending"},
 		Answer: []prose.Text{
 			prose.Sayf("Pending means that a job has not started yet, mostly because no worker has room for it. To find out: `/why JOB`"),

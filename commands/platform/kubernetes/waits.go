@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -28,14 +29,14 @@ func (c cluster) Waiting(time.Time) (waiters []platform.Waiter) {
 func (c cluster) judge(w kube.Waiter) platform.WaitReason {
 	d, _ := c.Judge(kube.Question{Job: w.Job}) // one that cannot be judged has no cause
 	v := platform.WaitReason{
-		Patient: d.Scaling.Adds(),
-		Coming:  d.RoomIsComing(),
-		Gist:    fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported)),
+		AutoscalerActive: d.Scaling.Adds(),
+		NodeOrdered:      d.RoomIsComing(),
+		Fingerprint:      fmt.Sprint(d.State, d.Scaling.State, d.Scaling.Overdue, d.Nominated, d.Leaving, len(d.Reported)),
 	}
 	v.Cause, v.Resource = d.Cause()
 	v.Causes = []quota.Cause{v.Cause}
 	for _, b := range d.Blockers {
-		v.Gist += fmt.Sprint(b.Cause, b.Resource, b.Asked)
+		v.Fingerprint += fmt.Sprint(b.Cause, b.Resource, b.Asked)
 		if !b.Placement() || d.Scaling.Cause() == "" {
 			v.Causes = append(v.Causes, b.Cause)
 		}
@@ -79,4 +80,9 @@ func (c cluster) endedAfter(job kube.Ref, since time.Time) bool {
 func (c cluster) Watched(subject string) platform.Watchable { return job{c, kube.ParseRef(subject)} }
 
 // LostContact implements platform.Watcher.
-func (c cluster) LostContact() string { return c.Lost }
+func (c cluster) LostContact() error {
+	if c.Lost == "" {
+		return nil
+	}
+	return errors.New(c.Lost)
+}

@@ -74,7 +74,7 @@ func (o Options) run(ctx context.Context, client string, args ...string) (string
 	err := command.Run()
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
-		return "", fmt.Errorf("%s is not installed; install HTCondor's clients, or name their folder under bin", client)
+		return "", fmt.Errorf("%s is not installed; install HTCondor's clients, or in a configuration name their folder under htcondor.bin", client)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return "", fmt.Errorf("%s gave no answer in %s", client, timeout)
 	case err != nil:

@@ -1,30 +1,56 @@
-package main
+package commands
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/storage"
 )
 
-// The checks that hold the configuration against what its sources and its database have.
+// CheckSource holds a source's configuration against what the source, its files and its tracker have.
+func (d *Desk) CheckSource(ctx context.Context, source Source) notify.Checks {
+	var checks notify.Checks
+	var scopes scopeNames
+	state, err := d.open(ctx, source)
+	if err != nil {
+		checks.Add(notify.Broken, "%v", err)
+	} else {
+		scopes = scopesIn(state)
+		checks.Add(notify.Passed, "it can be read")
+		checks = slices.Concat(checks, checkPlatform(ctx, source, state), checkPatterns(source, scopes))
+	}
+	checks = slices.Concat(checks, d.checkFiles(ctx, source, scopes), d.checkTracker(ctx, source))
+	if len(source.Reviewers) == 0 {
+		checks.Add(notify.Doubted, "nobody may approve its requests; name someone under reviewers")
+	}
+	return checks
+}
+
+func checkPlatform(ctx context.Context, source Source, state platform.State) (checks notify.Checks) {
+	if checker, hasChecks := state.(platform.Checker); hasChecks {
+		checks = checker.Check(ctx)
+	}
+	if _, edits := state.(platform.Editor); !edits && len(source.Files) > 0 {
+		checks.Add(notify.Broken, "files does nothing for this kind of source, whose requests all become tickets; take it out")
+	}
+	return checks
+}
 
 // checkPatterns only warns, since a namespace or a pool may be yet to come.
-func checkPatterns(source commands.Source, scopes commands.Scopes) (checks notify.Checks) {
+func checkPatterns(source Source, scopes scopeNames) (checks notify.Checks) {
 	names := input.Strings(scopes.All)
 	warn := func(key, pattern string, among []quota.Scope) {
-		if pattern != "*" && len(commands.Matching(pattern, among)) == 0 {
+		if pattern != "*" && len(matching(pattern, among)) == 0 {
 			hint := input.Hint(pattern, names, `check its spelling, and that * stands for no "/"`)
 			checks.Add(notify.Doubted, "%q under %s matches nothing that the source has now; %s", pattern, key, hint)
 		}
@@ -42,20 +68,20 @@ func checkPatterns(source commands.Source, scopes commands.Scopes) (checks notif
 }
 
 // checkFiles only reads, so the right to write shows at the first request.
-func checkFiles(ctx context.Context, desk *commands.Desk, source commands.Source, scopes commands.Scopes) (checks notify.Checks) {
+func (d *Desk) checkFiles(ctx context.Context, source Source, scopes scopeNames) (checks notify.Checks) {
 	// A scope belongs to the first entry that matches it. Those with a quota are the likeliest to have a file.
-	left := slices.Concat(scopes.Limited, slices.DeleteFunc(slices.Clone(scopes.All), scopes.IsLimited))
+	left := slices.Concat(scopes.Limited, slices.DeleteFunc(slices.Clone(scopes.All), scopes.isLimited))
 	for _, file := range source.Files {
-		own := commands.Matching(file.Scope, left)
+		own := matching(file.Scope, left)
 		left = slices.DeleteFunc(left, func(scope quota.Scope) bool { return slices.Contains(own, scope) })
-		if len(own) == 0 && len(commands.Matching(file.Scope, scopes.All)) > 0 {
+		if len(own) == 0 && len(matching(file.Scope, scopes.All)) > 0 {
 			checks.Add(notify.Doubted, "%s under files is never used, as earlier entries match all of its scopes; move it up, or take it out", file.Path)
 		}
 		if strings.Contains(file.Path, platform.ScopeMark) {
-			checks = append(checks, checkFileOfEach(ctx, desk, file, own, scopes)...)
+			checks = append(checks, d.checkFileOfEach(ctx, file, own, scopes)...)
 			continue
 		}
-		_, err := desk.ReadFile(ctx, file)
+		_, err := d.ReadFile(ctx, file)
 		checks = append(checks, fileOutcome(file, err)...)
 	}
 	return checks
@@ -74,7 +100,7 @@ func fileOutcome(file platform.File, err error) (checks notify.Checks) {
 }
 
 // checkFileOfEach is for a path with {scope} in it. It fails if no namespace has such a file.
-func checkFileOfEach(ctx context.Context, desk *commands.Desk, file platform.File, own []quota.Scope, scopes commands.Scopes) (checks notify.Checks) {
+func (d *Desk) checkFileOfEach(ctx context.Context, file platform.File, own []quota.Scope, scopes scopeNames) (checks notify.Checks) {
 	if file.Forge == "" {
 		// A checkout can be searched, also for namespaces that the source does not have.
 		found, _ := fs.Glob(os.DirFS(file.Repository), strings.ReplaceAll(file.Path, platform.ScopeMark, "*")) // a path that is no pattern finds none
@@ -91,7 +117,7 @@ func checkFileOfEach(ctx context.Context, desk *commands.Desk, file platform.Fil
 	for _, scope := range own {
 		one := file
 		one.Path = strings.ReplaceAll(file.Path, platform.ScopeMark, string(scope))
-		_, err := desk.ReadFile(ctx, one)
+		_, err := d.ReadFile(ctx, one)
 		if err == nil {
 			found++
 			continue
@@ -99,7 +125,7 @@ func checkFileOfEach(ctx context.Context, desk *commands.Desk, file platform.Fil
 		if firstErr == nil {
 			firstErr = err
 		}
-		if scopes.IsLimited(scope) {
+		if scopes.isLimited(scope) {
 			lacking = append(lacking, scope)
 		}
 	}
@@ -116,17 +142,13 @@ func checkFileOfEach(ctx context.Context, desk *commands.Desk, file platform.Fil
 	return checks
 }
 
-// checkRequests names the open requests whose source has left the configuration.
-func (a *app) checkRequests(ctx context.Context) (checks notify.Checks) {
-	desk := a.bot.Desk
-	open, err := storage.Read(ctx, desk.Store, (*storage.Tx).OpenRequests)
-	if err != nil {
-		checks.Add(notify.Broken, "%v", err)
-	}
-	for _, r := range open {
-		if _, err := desk.Source(r.Source); err != nil {
-			checks.Add(notify.Doubted, "%s is open, but its source %s is gone; put a source of that name back, or end it with: quotabot cancel %[1]s --config %[3]s",
-				r.ID, r.Source, prose.Quote(a.config.Path))
+// checkTracker only reads, so the right to write shows at the first request.
+func (d *Desk) checkTracker(ctx context.Context, source Source) (checks notify.Checks) {
+	if tracker := d.Trackers[source.Tracker]; tracker != nil {
+		if _, err := tracker.FindTicket(ctx, notify.Proposal{Mark: rand.Text(), TriedAt: time.Now()}); err != nil {
+			checks.Add(notify.Broken, "tracker %s: %v", source.Tracker, err)
+		} else {
+			checks.Add(notify.Passed, "the tracker %s can be searched", source.Tracker)
 		}
 	}
 	return checks

@@ -1,0 +1,39 @@
+package cloud
+
+import (
+	"fmt"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// TicketWords implements platform.TicketWriter.
+func (pools) TicketWords(rev storage.Revision) storage.TicketWords {
+	limits := map[string]string{}
+	for _, c := range rev.Ticket {
+		if c.Kind == quota.CloudQuota {
+			limits[c.Target()] = fmt.Sprintf("project %s, metric %s, region %s", c.Scope, c.Resource, c.Name)
+		} else {
+			limits[c.Target()] = fmt.Sprintf("pool %s, maxCapacity", c.Scope)
+		}
+	}
+	return storage.TicketWords{Limits: limits, Need: needOf(rev)}
+}
+
+func needOf(rev storage.Revision) string {
+	const forPool = "Our worker pool %s needs to run %s at once, which the present limit does not allow."
+	settings := platform.Settings(rev.Settings)
+	machines, ofPool := settings.Get("machines")
+	_, ofProject := settings.Get("region")
+	switch {
+	case machines == "1":
+		return fmt.Sprintf(forPool, rev.Subject, "1 machine")
+	case ofPool:
+		return fmt.Sprintf(forPool, rev.Subject, machines+" machines")
+	case ofProject:
+		return "Our project needs more than the present limit allows."
+	default:
+		return "Our worker pools need more than the present limit allows."
+	}
+}
