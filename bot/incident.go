@@ -2,50 +2,95 @@ package bot
 
 import (
 	"context"
+	"errors"
+	"sync"
+	"time"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// refreshIncident brings an incident's one message up to date, and proposes its request along with it. While it is
-// muted, the message is edited only to say so, or that it is resolved, and none is started.
+const (
+	// alertPatience is how long an alert waits for its request, so that as a rule one message has both.
+	alertPatience = time.Second
+	storingTime   = 8 * time.Second
+)
+
+// refreshIncident brings an incident's one message up to date, and proposes its request along with it. If the request
+// is slow or cannot be stored, the message goes out without it.
 func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error {
 	incident, err := storage.Read(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Incident, error) { return tx.Incident(id) })
 	if err != nil {
 		return err
 	}
-	triage, err := b.Desk.Triage(ctx, incident)
+	var early sync.WaitGroup
+	var explained *notify.IncidentView
+	triaged := make(chan struct{})
+	triage, err := b.Desk.Triage(ctx, incident, func(view notify.IncidentView) {
+		if view.Request != nil {
+			view.Request = new(*view.Request) // the triage goes on to change it
+		}
+		explained = &view
+		early.Go(func() {
+			select {
+			case <-triaged:
+			case <-time.After(alertPatience):
+				_ = b.showAlone(ctx, view) // it is shown again below, which reports any failure
+			}
+		})
+	})
+	close(triaged)
+	early.Wait()
 	if err != nil {
 		return err
 	}
-	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+	// The triage may have used up the job's time, and its work would then be done again for ever.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storingTime)
+	defer cancel()
+	err = b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
 		if err := triage.Commit(tx); err != nil {
 			return err
 		}
-		showing, err := tx.Showing(id.String())
-		if err != nil {
-			return err
-		}
-		muteIsNews, err := tx.TellMute(incident)
-		if err != nil {
-			return err
-		}
-		muted := !incident.MutedUntil.IsZero()
-		if muted && !muteIsNews && incident.ResolvedAt.IsZero() {
-			return nil
-		}
-		destinations := showing
-		if !muted {
-			destinations = commands.Union(showing, b.Desk.IncidentDestinations(incident))
-		}
-		for _, destination := range destinations {
-			if err := postIncident(tx, destination, triage.View); err != nil {
-				return err
-			}
-		}
-		return nil
+		return b.showIncident(tx, triage.View)
 	})
+	if err != nil && explained != nil {
+		return errors.Join(err, b.showAlone(ctx, *explained))
+	}
+	return err
+}
+
+// showAlone shows an incident without a new request.
+func (b *Bot) showAlone(ctx context.Context, view notify.IncidentView) error {
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return b.showIncident(tx, view) })
+}
+
+// showIncident posts or edits an incident's message. While it is muted, the message is edited only to say so, or that
+// it is resolved, and none is started.
+func (b *Bot) showIncident(tx *storage.Tx, view notify.IncidentView) error {
+	incident := view.Incident
+	showing, err := tx.Showing(incident.ID.String())
+	if err != nil {
+		return err
+	}
+	muteIsNews, err := tx.TellMute(incident)
+	if err != nil {
+		return err
+	}
+	muted := !incident.MutedUntil.IsZero()
+	if muted && !muteIsNews && incident.ResolvedAt.IsZero() {
+		return nil
+	}
+	destinations := showing
+	if !muted {
+		destinations = commands.Union(showing, b.Desk.IncidentDestinations(incident))
+	}
+	for _, destination := range destinations {
+		if err := postIncident(tx, destination, view); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func postIncident(tx *storage.Tx, destination storage.Destination, v notify.IncidentView) error {

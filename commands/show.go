@@ -78,7 +78,7 @@ func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
 	if !v.askingByID().mayReadIncident(incident) && !slices.Contains(d.IncidentDestinations(incident), call.Place.Destination) {
 		return Reply{}, overheard(incident.ID)
 	}
-	triage, err := d.Triage(ctx, incident)
+	triage, err := d.Triage(ctx, incident, nil)
 	if triage.step != nil { // it is not stored, and so not to be told of
 		triage.View.Request = nil
 	}

@@ -26,9 +26,11 @@ func (t Triage) Commit(tx *storage.Tx) error {
 
 // Triage proposes a request that would help, unless one has been made or turned down. While nobody has acted on it,
 // it revises it as errors bring new facts, and withdraws it if it is of no use once they stop.
-func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, error) {
+//
+// A request's patch may take long. So before it works one out, it gives explained, which may be nil, the view so far.
+func (d *Desk) Triage(ctx context.Context, incident storage.Incident, explained func(notify.IncidentView)) (Triage, error) {
 	t := Triage{View: notify.IncidentView{Incident: incident, WaiterOf: d.Platforms.Waiter, Owners: d.ownersOf(incident)}}
-	earlier, open, err := d.requestsAround(ctx, incident)
+	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.RequestsOn(incident.Topic) })
 	if err != nil {
 		return t, err
 	}
@@ -56,8 +58,10 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 	if muted || actedOn {
 		return t, nil
 	}
-	others := slices.DeleteFunc(open, func(r storage.Request) bool { return own != nil && r.ID == own.ID })
-	rev, other, err := d.wanted(ctx, state, incident.Source, a, relatedRequests{own: own, others: others, earlier: earlier})
+	if explained != nil {
+		explained(t.View)
+	}
+	rev, other, err := d.wanted(ctx, state, incident.Source, a, relatedRequests{own: own, earlier: earlier})
 	switch {
 	case err != nil:
 		t.View.Unproposed = err
@@ -72,19 +76,6 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident) (Triage, e
 		t.revise(*rev)
 	}
 	return t, nil
-}
-
-// requestsAround reads the requests that were made on an incident's topic, and all that are open.
-func (d *Desk) requestsAround(ctx context.Context, incident storage.Incident) (earlier, open []storage.Request, err error) {
-	err = d.Store.View(ctx, func(tx *storage.Tx) (err error) {
-		earlier, err = tx.RequestsOn(incident.Topic)
-		if err != nil {
-			return err
-		}
-		open, err = tx.OpenRequests()
-		return err
-	})
-	return earlier, open, err
 }
 
 // requestFor picks the last request that is open, or that was made for this incident and not withdrawn by the bot.
@@ -143,18 +134,33 @@ func (d *Desk) explainExample(view *notify.IncidentView) {
 // relatedRequests are those that bear on what the bot may propose for an incident.
 type relatedRequests struct {
 	own     *storage.Request  // nil if the incident has none
-	others  []storage.Request // the open ones, but for own
 	earlier []storage.Request // on the incident's topic
 }
 
-// holderOf finds the other open request that would change a target. It is nil if there is none.
-func (related relatedRequests) holderOf(target string) *storage.Request {
-	for i, r := range related.others {
-		if slices.Contains(r.Revision.Targets(r.Source), target) {
-			return &related.others[i]
+// heldByOthers keeps the targets that an open request other than own would change. holder is the last such request.
+func (d *Desk) heldByOthers(ctx context.Context, own *storage.Request, targets []string) (held map[string]bool, holder *storage.Request, err error) {
+	held = map[string]bool{}
+	err = d.Store.View(ctx, func(tx *storage.Tx) error {
+		holders, err := tx.Holders(targets)
+		if err != nil {
+			return err
 		}
-	}
-	return nil
+		var last storage.RequestID
+		for _, target := range targets {
+			id, isHeld := holders[target]
+			if isHeld && (own == nil || id != own.ID) {
+				held[target] = true
+				last = id
+			}
+		}
+		if last == 0 {
+			return nil
+		}
+		r, err := tx.Request(last)
+		holder = &r
+		return err
+	})
+	return held, holder, err
 }
 
 // wanted is the revision that the bot would ask for. It is nil if there is nothing to ask for, or if another request,
@@ -166,22 +172,26 @@ func (d *Desk) wanted(
 		return nil, nil, nil
 	}
 	// A part that another request covers is left to that one.
-	settings := a.Settings
-	partsLeft := len(a.Parts)
+	own := related.own
+	var targets []string
 	for _, part := range a.Parts {
-		holder := related.holderOf(source.Target(part))
-		if holder == nil {
-			continue
-		}
-		other = holder
-		settings = slices.DeleteFunc(settings, func(s storage.Argument) bool { return s.Key == string(part.Scope) })
-		partsLeft--
+		targets = append(targets, source.Target(part))
 	}
-	if other != nil && partsLeft == 0 {
+	held, other, err := d.heldByOthers(ctx, own, targets)
+	if err != nil {
+		return nil, nil, err
+	}
+	if other != nil && len(held) == len(targets) {
 		return nil, other, nil
 	}
+	covered := map[string]bool{}
+	for i, part := range a.Parts {
+		if held[targets[i]] {
+			covered[string(part.Scope)] = true
+		}
+	}
+	settings := slices.DeleteFunc(a.Settings, func(s storage.Argument) bool { return covered[s.Key] })
 	// This runs at each new count, so the forge is not asked for what is known already.
-	own := related.own
 	if offer, err := a.About.Propose(settings); err == nil {
 		if own != nil && slices.Equal(offer.Changes, own.Revision.Changes) {
 			return &own.Revision, nil, nil
@@ -200,10 +210,9 @@ func (d *Desk) wanted(
 	if err != nil {
 		return nil, other, err
 	}
-	for _, target := range next.Targets(source) {
-		if holder := related.holderOf(target); holder != nil {
-			return nil, holder, nil
-		}
+	_, holder, err := d.heldByOthers(ctx, own, next.Targets(source))
+	if err != nil || holder != nil {
+		return nil, holder, err
 	}
 	return &next, nil, nil
 }
@@ -223,5 +232,5 @@ func turnedDown(r storage.Request, changes []quota.Change) bool {
 	_, closed := r.Last(storage.Action(storage.Closed)) // one that was carried out first ends by another step
 	cancelledByPerson := r.State == storage.Cancelled && !withdrawn(r)
 	refused := r.State == storage.Denied || cancelledByPerson || closed
-	return refused && !slices.ContainsFunc(changes, func(c quota.Change) bool { return !slices.Contains(r.Revision.Changes, c) })
+	return refused && len(quota.Without(changes, r.Revision.Changes)) == 0
 }

@@ -78,6 +78,24 @@ func Merge(changes []Change) []Change {
 	return slices.CompactFunc(changes, func(a, b Change) bool { return a.Target() == b.Target() })
 }
 
+// Without returns the changes that are not among the others.
+func Without(changes, others []Change) []Change {
+	isOther := make(map[Change]bool, len(others))
+	for _, c := range others {
+		isOther[c] = true
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return isOther[c] })
+}
+
+// ByTarget indexes changes by their Target.
+func ByTarget(changes []Change) map[string]Change {
+	index := make(map[string]Change, len(changes))
+	for _, c := range changes {
+		index[c.Target()] = c
+	}
+	return index
+}
+
 // With returns a copy of the trial in which the caps and quotas have changed, to try a remedy before offering it.
 func (t Trial) With(changes []Change) Trial {
 	t.Checks = slices.Clone(t.Checks)

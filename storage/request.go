@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -199,18 +200,42 @@ func (tx *Tx) holdTargets(r Request) error {
 	return nil
 }
 
+// Holders gives the open request of each of the targets that has one.
+func (tx *Tx) Holders(targets []string) (map[string]RequestID, error) {
+	type hold struct {
+		target  string
+		request RequestID
+	}
+	const atOnce = 100
+	holders := map[string]RequestID{}
+	for some := range slices.Chunk(targets, atOnce) {
+		var marks []string
+		var args []any
+		for i, target := range some {
+			marks = append(marks, fmt.Sprint("$", i+1))
+			args = append(args, target)
+		}
+		holds, err := collect(tx, func(h *hold) []any { return []any{&h.target, &h.request} },
+			`SELECT target, request FROM targets WHERE target IN (`+strings.Join(marks, ", ")+`)`, args...)
+		if err != nil {
+			return nil, err
+		}
+		for _, h := range holds {
+			holders[h.target] = h.request
+		}
+	}
+	return holders, nil
+}
+
 // Taken reports whether another request holds one of this one's values.
 func (tx *Tx) Taken(r Request) (bool, error) {
-	for _, target := range r.Revision.Targets(r.Source) {
-		holders, err := column[RequestID](tx, `SELECT request FROM targets WHERE target = $1 AND request <> $2`, target, r.ID)
-		if err != nil {
-			return false, err
-		}
-		if len(holders) > 0 {
+	holders, err := tx.Holders(r.Revision.Targets(r.Source))
+	for _, holder := range holders {
+		if holder != r.ID {
 			return true, nil
 		}
 	}
-	return false, nil
+	return false, err
 }
 
 // SetAccounts ties a request to its requester's accounts.

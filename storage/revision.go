@@ -116,7 +116,7 @@ func (r Revision) ForTenant() Revision {
 
 // Patched returns the changes that the patch makes.
 func (r Revision) Patched() []quota.Change {
-	return slices.DeleteFunc(slices.Clone(r.Changes), func(c quota.Change) bool { return slices.Contains(r.Ticket, c) })
+	return quota.Without(r.Changes, r.Ticket)
 }
 
 // Target names the limit that a change is of, among those of every source.

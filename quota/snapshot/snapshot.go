@@ -4,12 +4,15 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 	"sync"
 )
 
-// Reader reads one path, and parses it again only when its files have changed. It is safe for concurrent use.
+// Reader reads one path, and parses it again only when its files have changed, whether they were good or not.
+// It is safe for concurrent use.
 type Reader[T any] struct {
 	Path  string
 	Names Names
@@ -18,6 +21,7 @@ type Reader[T any] struct {
 	mu     sync.Mutex // guards the rest
 	stamp  string     // of the files that were parsed; empty until then
 	latest T
+	fault  error // that they have
 }
 
 // Read returns the present state. Callers must not change it.
@@ -33,19 +37,29 @@ func (r *Reader[T]) Read(context.Context) (T, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if stamp == r.stamp || isPipe && r.stamp != "" {
-		return r.latest, nil
+		return r.latest, r.fault
 	}
+	parsed, err := r.parse(entries)
+	// Such a failure, as for want of a permission, can end with no change to the files.
+	_, unreadable := errors.AsType[*fs.PathError](err)
+	if unreadable {
+		return none, err
+	}
+	if err != nil {
+		parsed = none
+	}
+	r.latest = parsed
+	r.fault = err
+	r.stamp = stamp
+	return parsed, err
+}
+
+func (r *Reader[T]) parse(entries []entry) (none T, _ error) {
 	files, err := r.Names.read(r.Path, entries)
 	if err != nil {
 		return none, err
 	}
-	parsed, err := r.Parse(files)
-	if err != nil {
-		return none, err
-	}
-	r.latest = parsed
-	r.stamp = stamp
-	return parsed, nil
+	return r.Parse(files)
 }
 
 // stampOf changes whenever one of the files does.
