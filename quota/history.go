@@ -108,7 +108,7 @@ func (h *History) momentOf(s Sample) moment {
 	return m
 }
 
-func narrow(a Amount) int32 { return int32(min(max(a, 0), math.MaxInt32)) }
+func narrow(a Amount) int32 { return int32(min(max(a, 0), math.MaxInt32)) } //nolint:gosec // it is within the range
 
 // Only returns the history with the samples whose time is wanted.
 func (h History) Only(wanted func(time.Time) bool) History {

@@ -32,6 +32,7 @@ const (
 	largestBacklog = 4 * largestBody // of the bodies that are in hand at one time
 
 	longestStoring = 15 * time.Second // so that senders do not pile up behind a locked database
+	readingAMiB    = 3 * time.Second  // what the slowest texts take, which is added to that
 )
 
 // Options are what the handler needs.
@@ -151,7 +152,7 @@ func (o Options) take(w http.ResponseWriter, r *http.Request, parse func([]byte)
 		reply(w, http.StatusBadRequest, refusal{err.Error() + "; nothing from this call was stored"})
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), longestStoring)
+	ctx, cancel := context.WithTimeout(r.Context(), longestStoring+time.Duration(len(body)>>20)*readingAMiB)
 	defer cancel()
 	added, err := o.Ingest(ctx, reports)
 	if err != nil {

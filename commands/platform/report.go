@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -45,27 +46,33 @@ type Classifier struct {
 	Platforms List
 	State     State // nil if the source cannot be read; then an event has no scope
 
-	mu    sync.Mutex // guards known
-	known map[Report]storage.Event
+	last   atomic.Pointer[classified]
+	mu     sync.Mutex // guards topics
+	topics map[topicQuestion]storage.Topic
+}
+
+type classified struct {
+	content Report
+	event   storage.Event
+}
+
+// topicQuestion is all that a State's TopicOf may go by.
+type topicQuestion struct {
+	report  Report        // without its text
+	finding quota.Finding // without its figures and its quote
 }
 
 // Event gives a report its topic.
 func (c *Classifier) Event(r Report) storage.Event {
-	const mostKnown = 100
 	content := r
 	content.ID = ""
 	content.At = time.Time{}
-
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	e, seen := c.known[content]
-	if !seen {
-		if c.known == nil || len(c.known) == mostKnown {
-			c.known = map[Report]storage.Event{}
-		}
-		e = c.classify(content)
-		c.known[content] = e
+	last := c.last.Load()
+	if last == nil || last.content != content {
+		last = &classified{content, c.classify(content)}
+		c.last.Store(last)
 	}
+	e := last.event
 	e.ID = r.ID
 	e.At = r.At
 	return e
@@ -101,12 +108,33 @@ func (c *Classifier) classify(r Report) storage.Event {
 		e.Topic.Cause = quota.NearQuota
 	}
 	if c.State != nil {
-		e.Topic.Scope, e.Topic.Resource = c.State.TopicOf(r, f)
+		e.Topic.Scope, e.Topic.Resource = c.topicOf(r, f)
 	}
 	e.Topic.Scope = shortened(e.Topic.Scope)
 	e.Topic.Resource = shortened(e.Topic.Resource)
 	e.Region = shortened(e.Region)
 	return e
+}
+
+// topicOf asks the State once for each subject and wall, however the texts differ.
+func (c *Classifier) topicOf(r Report, f quota.Finding) (quota.Scope, quota.Resource) {
+	const mostKnown = 5000
+	r.Text = ""
+	f.Quote = ""
+	f.Asked, f.Used, f.Limit = nil, nil, nil
+	question := topicQuestion{r, f}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	topic, known := c.topics[question]
+	if !known {
+		if c.topics == nil || len(c.topics) == mostKnown {
+			c.topics = map[topicQuestion]storage.Topic{}
+		}
+		topic.Scope, topic.Resource = c.State.TopicOf(r, f)
+		c.topics[question] = topic
+	}
+	return topic.Scope, topic.Resource
 }
 
 // wallIn finds the first thing that a report says is in the way.

@@ -22,7 +22,8 @@ type State interface {
 	Observe(quota.Change) Observation
 	// SavedAt is zero unless the state is from a dump of a known age.
 	SavedAt() time.Time
-	// TopicOf gives an error its scope, and its resource in the platform's own terms.
+	// TopicOf gives an error its scope, and its resource in the platform's own terms. It gets neither the
+	// error's text nor its figures, so that one answer serves a whole storm.
 	TopicOf(Report, quota.Finding) (quota.Scope, quota.Resource)
 	// Assess explains an incident. It may be of several jobs, and any of them may have gone.
 	Assess(storage.Incident) Assessment

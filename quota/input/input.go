@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"golang.org/x/text/encoding/unicode"
@@ -87,13 +88,25 @@ var (
 )
 
 // Plain undoes what chat clients and terminals do to text: smart quotes, long dashes, auto-links, entities and colours.
+// Every event passes here, so each step first looks for the sign that it needs.
 func Plain(text string) string {
-	text = colour.ReplaceAllString(text, "")
-	text = autoLink.ReplaceAllString(text, "$1")
-	text = bareLink.ReplaceAllString(text, "$1")
-	text = markdownLink.ReplaceAllString(text, "$1")
-	text = entity.ReplaceAllStringFunc(text, html.UnescapeString)
-	return retyped.Replace(text)
+	if strings.Contains(text, "\x1b") {
+		text = colour.ReplaceAllString(text, "")
+	}
+	if strings.Contains(text, "<") {
+		text = autoLink.ReplaceAllString(text, "$1")
+		text = bareLink.ReplaceAllString(text, "$1")
+	}
+	if strings.Contains(text, "](") {
+		text = markdownLink.ReplaceAllString(text, "$1")
+	}
+	if strings.Contains(text, "&") {
+		text = entity.ReplaceAllStringFunc(text, html.UnescapeString)
+	}
+	if strings.Contains(text, "\r") || utf8.RuneCountInString(text) != len(text) {
+		text = retyped.Replace(text)
+	}
+	return text
 }
 
 // Nearest returns up to three candidates that the name may be a slip for, best first. A candidate such as

@@ -17,22 +17,28 @@ const (
 	setting    = `(?:(?:limits|requests)\.)?(?:cpu|memory)`
 )
 
-var (
-	exceededQuota = pattern.New(`exceeded (?:quota: |hierarchical quota in namespace \S+: ['"])` + objectName + `['"]?(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
-	mustSpecify   = pattern.New(`failed quota: ` + objectName + `: must specify (` + setting + `(?: for: [a-z0-9,-]+)?(?:[;,] ` + setting + `(?: for: [a-z0-9,-]+)?)*)`)
-	outOfRange    = pattern.New(`(maximum|minimum) (` + key + `?) usage per (Container|Pod|PersistentVolumeClaim) is (` + size + `)(?:, but (?:limit|request) is (` + size + `)|\. No (limit|request) is specified)?`)
-	overRatio     = pattern.New(`(` + key + `) max limit to request ratio per (?:Container|Pod) is ([\d.]+m?), but (?:provided ratio is [\d.]*\d|no (?:request|limit) is specified)`)
-	aboveLimit    = pattern.New(`Invalid value: ['"]?(` + size + `)['"]?: must be less than or equal to (` + key + `?) limit(?: of (` + size + `))?`)
-	quotaUnknown  = pattern.New(`status unknown for quota: ` + objectName)
-	noScopedQuota = pattern.New(`insufficient quota to match these scopes`)
+// messages has every pattern that ReadMessage goes by.
+var messages pattern.Set
 
-	toolforgeCap   = pattern.New(`(?i)Requested (memory|cpu) (` + size + `) is over maximum allowed per container \((` + size + `)\)`)
-	toolforgeCount = pattern.New(`Out of quota for this kind of job`)
-	toolforgeTotal = pattern.New(`Unable to start, out of quota for ((?:cpu|memory)(?:, (?:cpu|memory))*)`)
+var (
+	exceededQuota = messages.New(`exceeded (?:quota: |hierarchical quota in namespace \S+: ['"])` + objectName + `['"]?(?:, requested: ` + sizes + `(?:, used: ` + sizes + `(?:, limited: ` + sizes + `)?)?)?`)
+	mustSpecify   = messages.New(`failed quota: ` + objectName + `: must specify (` + setting + `(?: for: [a-z0-9,-]+)?(?:[;,] ` + setting + `(?: for: [a-z0-9,-]+)?)*)`)
+	outOfRange    = messages.New(`(maximum|minimum) (` + key + `?) usage per (Container|Pod|PersistentVolumeClaim) is (` + size + `)(?:, but (?:limit|request) is (` + size + `)|\. No (limit|request) is specified)?`)
+	overRatio     = messages.New(`(` + key + `) max limit to request ratio per (?:Container|Pod) is ([\d.]+m?), but (?:provided ratio is [\d.]*\d|no (?:request|limit) is specified)`)
+	aboveLimit    = messages.New(`Invalid value: ['"]?(` + size + `)['"]?: must be less than or equal to (` + key + `?) limit(?: of (` + size + `))?`)
+	quotaUnknown  = messages.New(`status unknown for quota: ` + objectName)
+	noScopedQuota = messages.New(`insufficient quota to match these scopes`)
+
+	toolforgeCap   = messages.New(`(?i)Requested (memory|cpu) (` + size + `) is over maximum allowed per container \((` + size + `)\)`)
+	toolforgeCount = messages.New(`Out of quota for this kind of job`)
+	toolforgeTotal = messages.New(`Unable to start, out of quota for ((?:cpu|memory)(?:, (?:cpu|memory))*)`)
 )
 
 // ReadMessage finds what Kubernetes and Toolforge say of refused, unplaced and ended pods, anywhere in a text.
 func ReadMessage(text string) []quota.Finding {
+	if !messages.MayMatch(text) {
+		return nil
+	}
 	findings := slices.Concat(readQuotas(text), readLimitRanges(text), readScheduler(text), readEndings(text))
 	for i := range findings {
 		findings[i].Platform = quota.Kubernetes
@@ -182,20 +188,20 @@ func readToolforge(text string) []quota.Finding {
 	return findings
 }
 
-var overOwnDisk = pattern.New(`ephemeral local storage usage exceeds the total limit|exceeded its local ephemeral storage limit|Usage of EmptyDir volume \S+ exceeds the limit`)
+var overOwnDisk = messages.New(`ephemeral local storage usage exceeds the total limit|exceeded its local ephemeral storage limit|Usage of EmptyDir volume \S+ exceeds the limit`)
 
 var endings = []struct {
 	expr *pattern.Pattern
 	how  quota.Ending
 }{
-	{pattern.New(`OOMKilled`), quota.OutOfMemory},
+	{messages.New(`OOMKilled`), quota.OutOfMemory},
 	{overOwnDisk, quota.OutOfDisk},
-	{pattern.New(`The node was low on resource: ([a-z-]+)`), quota.Evicted},
-	{pattern.New(`EvictionByEvictionAPI|Eviction API: evicting`), quota.Drained},
-	{pattern.New(`Preempted by (?:pod|a pod) \S* on node|PreemptionByScheduler`), quota.Preempted},
-	{pattern.New(`Taint manager: deleting due to NoExecute taint|PodGC: node no longer exists`), quota.MachineLost},
-	{pattern.New(`(?:Job was active|Pod was active on the node) longer than (?:the )?specified deadline`), quota.TimedOut},
-	{pattern.New(`BackoffLimitExceeded|Job has reached the specified backoff limit`), quota.Failed},
+	{messages.New(`The node was low on resource: ([a-z-]+)`), quota.Evicted},
+	{messages.New(`EvictionByEvictionAPI|Eviction API: evicting`), quota.Drained},
+	{messages.New(`Preempted by (?:pod|a pod) \S* on node|PreemptionByScheduler`), quota.Preempted},
+	{messages.New(`Taint manager: deleting due to NoExecute taint|PodGC: node no longer exists`), quota.MachineLost},
+	{messages.New(`(?:Job was active|Pod was active on the node) longer than (?:the )?specified deadline`), quota.TimedOut},
+	{messages.New(`BackoffLimitExceeded|Job has reached the specified backoff limit`), quota.Failed},
 }
 
 // readEndings keeps the most telling one: any ending may also be reported as a plain failure.

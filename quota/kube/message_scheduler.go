@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	schedulerOpening = pattern.New(`\d+/\d+ nodes are available:|No nodes are available that match all of the (?:following )?predicates`)
-	noNodes          = pattern.New(`no nodes available to schedule pods`)
+	schedulerOpening = messages.New(`\d+/\d+ nodes are available:|No nodes are available that match all of the (?:following )?predicates`)
+	noNodes          = messages.New(`no nodes available to schedule pods`)
 
 	// The numbers in these count nodes, never amounts. Until 1.9 they came after the reason.
 	nodeReasons = []nodeReason{
@@ -41,7 +41,7 @@ type nodeReason struct {
 }
 
 func reason(cause quota.Cause, rule quota.Rule, words string) nodeReason {
-	return nodeReason{cause, rule, pattern.New(`(?P<before>\d{1,6})? (?:` + words + `)(?: \((?P<after>\d{1,6})\))?`)}
+	return nodeReason{cause, rule, messages.New(`(?P<before>\d{1,6})? (?:` + words + `)(?: \((?P<after>\d{1,6})\))?`)}
 }
 
 func readScheduler(text string) []quota.Finding {
@@ -49,9 +49,12 @@ func readScheduler(text string) []quota.Finding {
 	if quote != "" {
 		return []quota.Finding{{Cause: quota.NoEligibleMachine, Rule: NoNodesAtAll, Lasting: true, Quote: quote}}
 	}
-	opening := schedulerOpening.For(text).FindStringIndex(text)
-	if opening != nil {
-		text = schedulerOpening.For(text).Split(text, 3)[1] // a second opening starts another count
+	openings := schedulerOpening.Matches(text)
+	if len(openings) > 1 { // a second opening starts another count
+		text = text[:openings[1].Start]
+	}
+	if len(openings) > 0 {
+		text = text[openings[0].End:]
 	}
 	text, _, _ = strings.Cut(text, "preemption:")
 	var findings []quota.Finding
@@ -65,7 +68,7 @@ func readScheduler(text string) []quota.Finding {
 				f.Resource = quota.Resource(named)
 				// Away from the scheduler's sentence, "Insufficient memory" could be any program's complaint.
 				isResource := slices.Contains([]string{"cpu", "memory", "pods"}, named) || strings.Contains(named, "/")
-				if opening == nil && (count == 0 || !isResource) {
+				if len(openings) == 0 && (count == 0 || !isResource) {
 					continue
 				}
 			case quota.Storage:
@@ -94,7 +97,7 @@ func taintText(written string) string {
 	return strings.TrimSuffix(text, "=")
 }
 
-var nodeTotal = pattern.New(`\d+/(\d+) nodes are available:`)
+var nodeTotal = messages.New(`\d+/(\d+) nodes are available:`)
 
 // explainsEveryNode reports whether the reasons that were recognised in a scheduler's message cover all its nodes.
 func explainsEveryNode(text string, findings []quota.Finding) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/quotabot/quotabot/quota"
@@ -47,6 +48,9 @@ var (
 
 // unescape undoes JSON's escapes, however many times they were applied.
 func unescape(text string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
 	return escape.ReplaceAllStringFunc(text, func(match string) string {
 		code := strings.TrimLeft(match, `\`)
 		if plain, err := strconv.Unquote(`"\` + code + `"`); err == nil {
@@ -60,12 +64,25 @@ func unescape(text string) string {
 func join(lines []string, width int) string {
 	var b strings.Builder
 	for _, line := range lines {
-		b.WriteString(margin.ReplaceAllString(line, ""))
+		b.WriteString(withoutMargin(line))
 		if line == "" || utf8.RuneCountInString(line) != width {
 			b.WriteByte(' ')
 		}
 	}
-	return strings.Join(strings.Fields(markup.Replace(b.String())), " ")
+	text := b.String()
+	if strings.Contains(text, "`") || strings.Contains(text, "*") || strings.Contains(text, "''") {
+		text = markup.Replace(text)
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// withoutMargin takes off the marks of a quotation, and the frame that Terraform draws.
+func withoutMargin(line string) string {
+	rest := strings.TrimLeftFunc(line, unicode.IsSpace)
+	if rest == "" || rest[0] != '>' && rest[0] < utf8.RuneSelf {
+		return line
+	}
+	return margin.ReplaceAllString(line, "")
 }
 
 // understood counts the characters and the facts that findings account for.

@@ -15,6 +15,9 @@ var secretName = regexp.MustCompile(`^(?:(?i:.*(?:token|password|passwd|passphra
 // nameEndings are a quick test for secretName, and for spokenName.
 var nameEndings = strings.Fields("token password passwd passphrase secret credential credentials key data base pass pwd auth authz sig signature _pat _pw bearer")
 
+// nameKeywords are a quick test for a whole text: every name that mayBeSecretName or hasSecretWord holds one.
+var nameKeywords = newKeywords(append([]string{"code"}, nameEndings...)...)
+
 // A form is one way to give a name its value.
 type form struct {
 	// before must match up to the name. It is nil if anything may stand there.

@@ -10,16 +10,29 @@ import (
 // masked stands where a secret was.
 const masked = "[masked]"
 
-// Mask replaces each secret in a text with Masked, and leaves the rest as it is. Masking twice changes nothing more.
+// Mask replaces each secret in a text with "[masked]", and leaves the rest as it is. Masking twice changes nothing more.
 func Mask(text string) string {
 	lower := strings.ToLower(text)
-	for _, r := range rules {
-		if containsAny(lower, r.keywords) {
-			text = r.apply(text)
+	if ruleKeywords.in(lower) {
+		for _, r := range rules {
+			if containsAny(lower, r.keywords) {
+				text = r.apply(text)
+			}
 		}
 	}
-	return maskTokens(maskNamed(text))
+	if nameKeywords.in(lower) {
+		text = maskNamed(text)
+	}
+	return maskTokens(text)
 }
+
+var ruleKeywords = func() *keywords {
+	var all []string
+	for _, r := range rules {
+		all = append(all, r.keywords...)
+	}
+	return newKeywords(all...)
+}()
 
 // A rule finds a secret by what stands around it.
 type rule struct {

@@ -50,26 +50,44 @@ var shapes = sync.OnceValue(func() []shape {
 	return all
 })
 
+var shapeKeywords = sync.OnceValue(func() *keywords {
+	var all []string
+	for _, s := range shapes() {
+		all = append(all, s.keywords...)
+	}
+	return newKeywords(all...)
+})
+
 const shortestToken = 16
 
 // maskTokens tries each long word by itself, which is quick since ordinary text has few.
 func maskTokens(text string) string {
 	var out strings.Builder
-	for text != "" {
-		length := strings.IndexFunc(text, endsWord)
-		if length < 0 {
-			length = len(text)
+	copied := 0
+	for start := 0; start < len(text); {
+		end := start
+		for end < len(text) && inToken[text[end]] {
+			end++
 		}
-		word := strings.TrimRight(text[:length], ".:")
-		out.WriteString(maskWord(word))
-		next := min(length+1, len(text))
-		out.WriteString(text[len(word):next])
-		text = text[next:]
+		if end-start >= shortestToken {
+			word := strings.TrimRight(text[start:end], ".:")
+			if safe := maskWord(word); safe != word {
+				out.WriteString(text[copied:start] + safe)
+				copied = start + len(word)
+			}
+		}
+		start = end + 1
 	}
-	return out.String()
+	return out.String() + text[copied:]
 }
 
-func endsWord(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-.+/=:~", r) }
+// inToken says of each byte whether a token may have it.
+var inToken = func() (table [256]bool) {
+	for c := range table {
+		table[c] = isAlphanumeric(rune(c)) || strings.ContainsRune("_-.+/=:~", rune(c))
+	}
+	return table
+}()
 
 func isAlphanumeric(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9'
@@ -80,6 +98,9 @@ func maskWord(word string) string {
 		return word
 	}
 	lower := strings.ToLower(word)
+	if !shapeKeywords().in(lower) {
+		return word
+	}
 	for _, s := range shapes() {
 		if containsAny(lower, s.keywords) {
 			word = s.pattern().ReplaceAllLiteralString(word, masked)

@@ -4,15 +4,15 @@ package pattern
 import (
 	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 )
 
-// Pattern is a regular expression that first looks for a word that any match must have. A text meets dozens of
-// patterns, and matches one or none.
+// Pattern is a regular expression that is run only where it may match. A text meets dozens of patterns and matches one
+// or none, and a search for a word is a hundred times as fast as the expression.
 type Pattern struct {
-	expr  *regexp.Regexp
-	words []string // a match has one of these; nil if that is not known
+	expr   *regexp.Regexp
+	needed need
+	starts words // a match starts with one of these
 }
 
 // New compiles one in which each space stands for any white space or none: messages get wrapped, and platforms disagree
@@ -20,61 +20,93 @@ type Pattern struct {
 func New(expr string) *Pattern {
 	compiled := regexp.MustCompile(strings.ReplaceAll(expr, " ", `\s*`))
 	tree, _ := syntax.Parse(compiled.String(), syntax.Perl) // it has compiled
-	return &Pattern{compiled, needed(tree)}
+	return &Pattern{expr: compiled, needed: needOf(tree), starts: startsOf(tree)}
 }
 
-func needed(tree *syntax.Regexp) (words []string) {
-	switch tree.Op {
-	case syntax.OpLiteral:
-		if tree.Flags&syntax.FoldCase == 0 {
-			return []string{string(tree.Rune)}
-		}
-	case syntax.OpCapture, syntax.OpPlus:
-		return needed(tree.Sub[0])
-	case syntax.OpConcat:
-		for _, part := range tree.Sub {
-			if own := needed(part); shortest(own) > shortest(words) {
-				words = own
-			}
-		}
-	case syntax.OpAlternate:
-		for _, branch := range tree.Sub {
-			own := needed(branch)
-			if own == nil {
-				return nil
-			}
-			words = append(words, own...)
-		}
-	default:
+// skip gives how much of a text's start no match can be in. It is false if there can be no match at all.
+func (p *Pattern) skip(text string) (int, bool) {
+	holds := func(w word) bool { return w.firstIn(text) >= 0 }
+	if !p.needed.metBy(holds) {
+		return 0, false
 	}
-	return words
-}
-
-func shortest(words []string) int {
-	if words == nil {
-		return 0
+	at := p.starts.firstIn(text)
+	if at < 0 {
+		return 0, false
 	}
-	return len(slices.MinFunc(words, func(a, b string) int { return len(a) - len(b) }))
-}
-
-var never = regexp.MustCompile(`\A\b\B`)
-
-// For returns the expression to search a text with, which for most texts is one that fails at once.
-func (p *Pattern) For(text string) *regexp.Regexp {
-	if p.words == nil || slices.ContainsFunc(p.words, func(word string) bool { return strings.Contains(text, word) }) {
-		return p.expr
+	for at > 0 && syntax.IsWordChar(rune(text[at-1])) { // or \b would see the start of a word where there is none
+		at--
 	}
-	return never
+	return at, true
 }
 
 // In reports whether a text has a match.
-func (p *Pattern) In(text string) bool { return p.For(text).MatchString(text) }
+func (p *Pattern) In(text string) bool {
+	skipped, may := p.skip(text)
+	return may && p.expr.MatchString(text[skipped:])
+}
 
 // Find is the first match, or "".
-func (p *Pattern) Find(text string) string { return p.For(text).FindString(text) }
+func (p *Pattern) Find(text string) string {
+	skipped, may := p.skip(text)
+	if !may {
+		return ""
+	}
+	return p.expr.FindString(text[skipped:])
+}
 
 // Groups is the first match and its groups, or nil.
-func (p *Pattern) Groups(text string) []string { return p.For(text).FindStringSubmatch(text) }
+func (p *Pattern) Groups(text string) []string {
+	skipped, may := p.skip(text)
+	if !may {
+		return nil
+	}
+	return p.expr.FindStringSubmatch(text[skipped:])
+}
 
 // All is Groups for every match.
-func (p *Pattern) All(text string) [][]string { return p.For(text).FindAllStringSubmatch(text, -1) }
+func (p *Pattern) All(text string) [][]string {
+	var all [][]string
+	for _, m := range p.Matches(text) {
+		all = append(all, m.Groups)
+	}
+	return all
+}
+
+// Match is a match with its place in the text.
+type Match struct {
+	Start, End int
+	Groups     []string // the whole match is the first
+}
+
+// Matches lists every one.
+func (p *Pattern) Matches(text string) []Match {
+	skipped, may := p.skip(text)
+	if !may {
+		return nil
+	}
+	text = text[skipped:]
+	first := p.expr.FindStringSubmatchIndex(text)
+	if first == nil {
+		return nil
+	}
+	found := [][]int{first}
+	if _, mayHaveMore := p.skip(text[first[1]:]); mayHaveMore {
+		found = p.expr.FindAllStringSubmatchIndex(text, -1)
+	}
+	matches := make([]Match, len(found))
+	for i, bounds := range found {
+		matches[i] = Match{Start: skipped + bounds[0], End: skipped + bounds[1], Groups: groupsAt(text, bounds)}
+	}
+	return matches
+}
+
+func groupsAt(text string, bounds []int) []string {
+	groups := make([]string, len(bounds)/2)
+	for i := range groups {
+		start, end := bounds[2*i], bounds[2*i+1]
+		if start >= 0 {
+			groups[i] = text[start:end]
+		}
+	}
+	return groups
+}

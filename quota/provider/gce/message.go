@@ -49,7 +49,9 @@ func ReadMessage(text string) []quota.Finding {
 		}
 		return f.Quote != ""
 	}
-	add(stockOut, quota.Finding{Cause: quota.StockOut, Detail: anyZone.FindString(text)})
+	if add(stockOut, quota.Finding{Cause: quota.StockOut}) {
+		findings[len(findings)-1].Detail = anyZone.FindString(text)
+	}
 	perResource := add(resourceRate, quota.Finding{Cause: quota.RateLimit, Rule: PerResource})
 	if !perResource {
 		add(apiRate, quota.Finding{Cause: quota.RateLimit})
@@ -75,18 +77,19 @@ func ReadMessage(text string) []quota.Finding {
 
 func readQuotas(text string) []quota.Finding {
 	var findings []quota.Finding
-	places := exceeded.For(text).FindAllStringIndex(text, -1)
-	for i, m := range exceeded.All(text) {
+	matches := exceeded.Matches(text)
+	for i, match := range matches {
+		m := match.Groups
 		f := quota.Finding{
 			Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Limit: amount(m[2]), Region: quota.Region(m[3] + m[4]), Quote: m[0],
 		}
-		if places[i][1] == len(text) && m[3]+m[4] == "" && !strings.Contains(m[2], ".") {
+		if match.End == len(text) && m[3]+m[4] == "" && !strings.Contains(m[2], ".") {
 			f.Limit = nil // Google always writes a decimal point, so this number has been cut short
 		}
-		from := places[i][1]
+		from := match.End
 		to := len(text)
-		if i+1 < len(places) {
-			to = places[i+1][0]
+		if i+1 < len(matches) {
+			to = matches[i+1].Start
 		} else if i == 0 {
 			from = 0 // JSON puts the details before the message
 		}
