@@ -19,6 +19,7 @@ type Event struct {
 	Limit   *quota.Amount
 	At      time.Time // when it happened, if that was before it came
 	Alarm   Alarm
+	Feed    Feed
 }
 
 // AddEvents stores events and counts them into their incidents. It returns how many were new: a repeated id counts once.
@@ -30,6 +31,7 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 	spans := map[Topic]*span{}
 	tallies := map[lineKey]*lineTally{}
 	var order []lineKey
+	twins := pairing{tx: tx}
 	for i, e := range events {
 		counts, err := tx.counts(e, isNew[i])
 		if err != nil {
@@ -60,7 +62,14 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 			tallies[key] = &lineTally{}
 			order = append(order, key)
 		}
-		tallies[key].add(at, e.Limit)
+		isTwin, err := twins.hasTwin(s.incident, e)
+		if err != nil {
+			return 0, err
+		}
+		if !isTwin {
+			tallies[key].errors++
+		}
+		tallies[key].note(at, e.Limit) // a twin too, since only one of the two names the pool
 		added++
 	}
 	for _, s := range spans {
@@ -73,7 +82,7 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 			return 0, err
 		}
 	}
-	return added, nil
+	return added, twins.save()
 }
 
 // counts notes an alarm's new state, and reports whether an event adds to its incident.
@@ -102,8 +111,7 @@ type lineTally struct {
 	statedAt, lastAt int64
 }
 
-func (t *lineTally) add(at int64, limit *quota.Amount) {
-	t.errors++
+func (t *lineTally) note(at int64, limit *quota.Amount) {
 	t.lastAt = max(t.lastAt, at)
 	if limit != nil && at >= t.statedAt {
 		t.limit = limit

@@ -14,6 +14,7 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 
 	"github.com/quotabot/quotabot/bot/webhook"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/storage"
@@ -123,4 +124,10 @@ func TestOnlyTheSubscriptionsOwnAccountMayPushLogEntries(t *testing.T) {
 	post(path, token(0, nil), entry("3", strings.NewReplacer("320", "7", "project-region", "project-zone").Replace(refused)), http.StatusAccepted)
 	r.Has(r.Chat.Text("I1"), "(4 errors", "320 in us-west1")
 	r.Lacks(r.Read("quotabot.db")+r.Read("quotabot.db-wal"), secret)
+
+	twin := demo.Errors("ml/cpu-32", "N2_CPUS", 320, 1, 2)[1] // in us-west1
+	twin.Feed = storage.FromScheduler
+	r.Send([]platform.Report{twin})
+	r.Wait(time.Minute)
+	r.Has(r.Chat.Text("I1"), "(4 errors", "us-west1: 2 errors from ml/cpu-32")
 }

@@ -110,14 +110,14 @@ func (e entry) report(source storage.SourceName) (platform.Report, bool) {
 	r := platform.Report{
 		// One failed operation may be logged twice, and any entry pushed twice.
 		ID:     cut("pubsub/"+cmp.Or(e.Operation.ID, e.ID+"/"+e.At.Format(time.RFC3339Nano)), longestName),
-		Source: source, Project: quota.Scope(cut(labels.Project, longestName)), Text: text, At: e.At,
+		Source: source, Project: quota.Scope(cut(labels.Project, longestName)), Text: text, At: e.At, Feed: storage.FromCloudLog,
 		Region: quota.Region(cut(cmp.Or(labels.Zone, labels.Region, labels.Location), longestName)),
 	}
 	findings := gce.ReadMessage(text)
 	switch {
 	case len(findings) == 0:
 		return r, false
-	case findings[0].Cause != quota.OverQuota, strings.Contains(text, "-per-project-zone"):
+	case findings[0].Cause == quota.StockOut, strings.Contains(text, "-per-project-zone"):
 	case strings.Contains(text, `-per-project"`):
 		r.Region = quota.Global
 	default:

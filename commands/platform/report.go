@@ -27,6 +27,7 @@ type Report struct {
 	Region  quota.Region
 	At      time.Time
 	Alarm   storage.Alarm
+	Feed    storage.Feed
 }
 
 // About is what a report names: its subject, or else its project.
@@ -91,7 +92,7 @@ func (c *Classifier) classify(r Report) storage.Event {
 	// Every event passes here, however it came.
 	r.Subject = secret.Mask(r.Subject)
 	r.Text = secret.Mask(r.Text)
-	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}, Alarm: r.Alarm}
+	e := storage.Event{Subject: r.Subject, Text: r.Text, Topic: storage.Topic{Source: r.Source}, Alarm: r.Alarm, Feed: r.Feed}
 	f, found := c.wallIn(r)
 	if !found {
 		return e

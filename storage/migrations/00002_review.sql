@@ -35,3 +35,13 @@ UPDATE steps SET caveat = 'values-missing' WHERE action = 'merged' AND note <> '
 
 -- The end of the mute that an incident's messages tell of; 0 if they tell of none.
 ALTER TABLE incidents ADD COLUMN mute_told BIGINT NOT NULL DEFAULT 0;
+
+-- How many of a minute's refusals only one feed has told of so far: the scheduler, or the cloud's log.
+CREATE TABLE unpaired (
+    incident  BIGINT NOT NULL,
+    region    TEXT NOT NULL,
+    feed      TEXT NOT NULL,
+    at_minute BIGINT NOT NULL,
+    events    BIGINT NOT NULL,
+    PRIMARY KEY (incident, region, feed, at_minute)
+);

@@ -38,7 +38,9 @@ func (p pools) PollErrors(ctx context.Context, cursor string, keep func([]platfo
 func (p pools) reportsOf(errors []taskcluster.Error) []platform.Report {
 	reports := make([]platform.Report, len(errors))
 	for i, e := range errors {
-		reports[i] = platform.Report{ID: e.ID, Source: p.source.Name, Subject: string(e.Pool), Text: e.Text, Region: e.Region, At: e.At}
+		reports[i] = platform.Report{
+			ID: e.ID, Source: p.source.Name, Subject: string(e.Pool), Text: e.Text, Region: e.Region, At: e.At, Feed: storage.FromScheduler,
+		}
 	}
 	return reports
 }
