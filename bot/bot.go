@@ -49,6 +49,10 @@ func (b *Bot) Run(ctx context.Context) error {
 		b.repeat(ctx, "could not store how jobs ended, and will try again", b.Desk.KeepEndings)
 		return nil
 	})
+	group.Go(func() error {
+		b.verifyDatabase(ctx)
+		return nil
+	})
 	return group.Wait()
 }
 
@@ -57,7 +61,7 @@ func (b *Bot) Run(ctx context.Context) error {
 func (b *Bot) Tick(ctx context.Context) error {
 	// Each step runs whether or not an earlier one has failed.
 	steps := []func(context.Context) error{
-		b.advanceRecords, b.Desk.Alert, b.Desk.Follow, b.tellWatchers, b.remind, b.postDigests, b.Desk.Sample,
+		b.advanceRecords, b.Desk.LookAgain, b.Desk.Alert, b.Desk.Follow, b.tellWatchers, b.remind, b.postDigests, b.Desk.Sample,
 	}
 	var failures error
 	for _, step := range steps {
@@ -75,7 +79,10 @@ func (b *Bot) advanceRecords(ctx context.Context) error {
 		if err := tx.PollDue(b.PollEvery); err != nil {
 			return err
 		}
-		return tx.Sweep()
+		if err := tx.Sweep(); err != nil {
+			return err
+		}
+		return tx.NoteRound()
 	})
 }
 
@@ -105,6 +112,8 @@ func (b *Bot) deliver(ctx context.Context, r storage.Record) error {
 	switch r.Of {
 	case storage.IncidentRecord:
 		return b.refreshIncident(ctx, storage.IncidentID(r.ID))
+	case storage.SummaryRecord:
+		return b.refreshSummary(ctx, storage.SummaryID(r.ID))
 	case storage.RequestRecord:
 		return b.refreshRequest(ctx, storage.RequestID(r.ID))
 	case storage.PollRecord:

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -17,13 +16,33 @@ const (
 	storingTime   = 8 * time.Second
 )
 
-// refreshIncident brings an incident's one message up to date, and proposes its request along with it. If the request
-// is slow or cannot be stored, the message goes out without it.
+// refreshIncident brings up to date all that is told of an incident.
 func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error {
 	incident, err := storage.Read(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Incident, error) { return tx.Incident(id) })
 	if err != nil {
 		return err
 	}
+	unplaced := incident.Owner == storage.Unplaced && incident.ResolvedAt.IsZero()
+	if unplaced {
+		placed, err := b.Desk.PlaceEvents(ctx, incident)
+		if err != nil || placed {
+			return err
+		}
+	}
+	audience, err := b.settleAudience(ctx, incident)
+	if err != nil {
+		return err
+	}
+	if !audience.Triaged {
+		return nil
+	}
+	return b.triageIncident(ctx, incident, audience.Own)
+}
+
+// triageIncident shows an incident in the destinations where it has a message of its own, and proposes its request
+// along with it. If the request is slow or cannot be stored, the message goes out without it.
+func (b *Bot) triageIncident(ctx context.Context, incident storage.Incident, destinations []storage.Destination) error {
+	current := b.Desk.IsCurrent(ctx, incident.Source)
 	var early sync.WaitGroup
 	var explained *notify.IncidentView
 	triaged := make(chan struct{})
@@ -36,7 +55,7 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 			select {
 			case <-triaged:
 			case <-time.After(alertPatience):
-				_ = b.showAlone(ctx, view) // it is shown again below, which reports any failure
+				_ = b.showAlone(ctx, view, destinations) // it is shown again below, which reports any failure
 			}
 		})
 	})
@@ -45,34 +64,37 @@ func (b *Bot) refreshIncident(ctx context.Context, id storage.IncidentID) error 
 	if err != nil {
 		return err
 	}
+	blind := incident.ResolvedAt.IsZero() && (!current || triage.View.Trouble != nil)
 	// The triage may have used up the job's time, and its work would then be done again for ever.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storingTime)
 	defer cancel()
 	err = b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+		if err := triage.Restrain(tx); err != nil {
+			return err
+		}
 		if err := triage.Commit(tx); err != nil {
 			return err
 		}
-		return b.showIncident(tx, triage.View)
+		if err := tx.SetBlind(incident.ID, blind); err != nil {
+			return err
+		}
+		return showIncident(tx, triage.View, destinations)
 	})
 	if err != nil && explained != nil {
-		return errors.Join(err, b.showAlone(ctx, *explained))
+		return errors.Join(err, b.showAlone(ctx, *explained, destinations))
 	}
 	return err
 }
 
 // showAlone shows an incident without a new request.
-func (b *Bot) showAlone(ctx context.Context, view notify.IncidentView) error {
-	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return b.showIncident(tx, view) })
+func (b *Bot) showAlone(ctx context.Context, view notify.IncidentView, destinations []storage.Destination) error {
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return showIncident(tx, view, destinations) })
 }
 
 // showIncident posts or edits an incident's message. While it is muted, the message is edited only to say so, or that
-// it is resolved, and none is started.
-func (b *Bot) showIncident(tx *storage.Tx, view notify.IncidentView) error {
+// it is resolved.
+func showIncident(tx *storage.Tx, view notify.IncidentView, destinations []storage.Destination) error {
 	incident := view.Incident
-	showing, err := tx.Showing(incident.ID.String())
-	if err != nil {
-		return err
-	}
 	muteIsNews, err := tx.TellMute(incident)
 	if err != nil {
 		return err
@@ -80,10 +102,6 @@ func (b *Bot) showIncident(tx *storage.Tx, view notify.IncidentView) error {
 	muted := !incident.MutedUntil.IsZero()
 	if muted && !muteIsNews && incident.ResolvedAt.IsZero() {
 		return nil
-	}
-	destinations := showing
-	if !muted {
-		destinations = commands.Union(showing, b.Desk.IncidentDestinations(incident))
 	}
 	for _, destination := range destinations {
 		if err := postIncident(tx, destination, view); err != nil {

@@ -36,7 +36,7 @@ func (b *Bot) remind(ctx context.Context) error {
 func (b *Bot) reminderDue(r storage.Request, now time.Time) bool {
 	due := b.Remind.Next(r.RemindedAt)
 	stepAt := r.Steps[len(r.Steps)-1].At
-	if r.RemindedAt.Before(stepAt) {
+	if r.RemindedAt.Before(stepAt) && !stepAt.After(now) { // a step lies ahead if the clock has been set back
 		due = b.Remind.Next(stepAt)
 		following := b.Remind.Next(due)
 		shortestGap := min(time.Hour, following.Sub(due)/2)

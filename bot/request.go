@@ -67,7 +67,11 @@ func (b *Bot) postThread(tx *storage.Tx, t requestThread) error {
 	here := b.reaches(t.view, t.place.Destination)
 	card := notify.Card(t.view)
 	card.Calls = t.view.Deciders()
-	if err := post(tx, storage.Post{Place: t.place, Name: name, Under: t.view.Incident.String()}, card.Calling(here)); err != nil {
+	alert, err := tx.MessageOf(t.view.Incident, t.place.Destination)
+	if err != nil {
+		return err
+	}
+	if err := post(tx, storage.Post{Place: t.place, Name: name, Under: alert}, card.Calling(here)); err != nil {
 		return err
 	}
 	for _, n := range t.notes {

@@ -44,6 +44,18 @@ func (b *Bot) pruneAndBackfill(ctx context.Context) {
 	})
 }
 
+// verifyDatabase looks for damage at once, and then daily. The store remembers what it finds, for the probes.
+func (b *Bot) verifyDatabase(ctx context.Context) {
+	var due time.Time
+	b.repeat(ctx, "the database did not pass its check", func(ctx context.Context) error {
+		if time.Now().Before(due) {
+			return nil
+		}
+		due = time.Now().Add(24 * time.Hour)
+		return b.Desk.Store.Verify(ctx)
+	})
+}
+
 // postDigests commits each message with the note of what it has told.
 func (b *Bot) postDigests(ctx context.Context) error {
 	digests, failures := b.Desk.Digests(ctx)

@@ -29,11 +29,10 @@ type judgement struct {
 // Alert makes an incident of each job in a live source that a quota refuses or that has waited too long, and resolves
 // those whose jobs wait no more. While a view is stale, it leaves its incidents as they are.
 func (d *Desk) Alert(ctx context.Context) error {
-	open, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
+	waits, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenWaits)
 	if err != nil {
 		return err
 	}
-	waits := slices.DeleteFunc(open, func(i storage.Incident) bool { return i.WaitingSince.IsZero() })
 	unwatchedErr := d.endUnwatched(ctx, waits)
 	sourcesErr := d.eachSource(func(s Source) error { return d.alert(ctx, s, waits) })
 	return errors.Join(unwatchedErr, sourcesErr)
@@ -160,7 +159,7 @@ func (a *alerting) consider(w platform.Waiter) {
 	incident, told := a.told[w.Subject]
 	overdue := w.Held || a.now.Sub(w.Since) >= live.AlertAfter
 	matters := w.Refused || overdue || told
-	if !matters || a.now.Sub(last.at) < judgeEvery {
+	if !matters || isRecent(last.at, a.now, judgeEvery) {
 		return
 	}
 	reason := w.Judge()

@@ -45,7 +45,10 @@ func (k keySet) find(typed string) (string, bool) {
 
 func (k keySet) unknown(typed string) error {
 	const mostNamed = 8
-	usual := k.hints[:min(len(k.hints), mostNamed)]
+	usual := slices.Clone(k.hints)
+	if len(usual) > mostNamed {
+		usual = append(usual[:mostNamed], fmt.Sprintf("and %d more", len(usual)-mostNamed))
+	}
 	return fmt.Errorf("there is no setting %q here; %s", typed, input.Hint(typed, k.hints, "there are "+strings.Join(usual, ", ")))
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
@@ -39,6 +41,11 @@ func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error
 	var m prose.Message
 	var all quota.Audit
 	for _, a := range audited {
+		if a.unread != nil {
+			m = m.Then(notify.Titled(a.source.Name, true, notify.Failure(a.unread)))
+			all.Unread = append(all.Unread, string(a.source.Name))
+			continue
+		}
 		question := platform.AuditQuestion{Viewer: d.viewer(a.source, call).Viewer, Details: details, Baseline: call.Baseline}
 		found, words, err := a.auditor.Audit(ctx, question)
 		if err != nil {
@@ -53,9 +60,11 @@ func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error
 type auditableSource struct {
 	source  Source
 	auditor platform.Auditor
+	unread  error // why it has none
 }
 
-// auditable opens the sources that can be audited, and fails if there is none.
+// auditable opens the sources that can be audited, and fails if there is none. One that cannot be read might be
+// among them.
 func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
 	if len(d.Sources) == 0 {
 		return nil, errNoSource
@@ -66,15 +75,16 @@ func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
 			continue
 		}
 		state, err := d.open(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		if auditor, audits := state.(platform.Auditor); audits {
-			found = append(found, auditableSource{s, auditor})
+		auditor, audits := state.(platform.Auditor)
+		if audits || err != nil {
+			found = append(found, auditableSource{s, auditor, err})
 		}
 	}
 	if len(found) == 0 {
 		return nil, errors.New(`there are no worker pools to audit; name the folder that holds worker-pools.yml, or use "status" for a cluster`)
+	}
+	if !slices.ContainsFunc(found, func(a auditableSource) bool { return a.unread == nil }) {
+		return nil, found[0].unread
 	}
 	return found, nil
 }
@@ -87,6 +97,8 @@ func AuditFailure(a quota.Audit) error {
 	switch {
 	case a.Findings() > 0:
 		return fmt.Errorf("%w: %d", ErrFindings, a.Findings())
+	case len(a.Unread) > 0:
+		return fmt.Errorf("%s could not be read, and so was not checked; mend that, and audit again", strings.Join(a.Unread, " and "))
 	case a.Blind():
 		return errors.New("nothing could be checked; give a limit with --limit METRIC=N")
 	default:

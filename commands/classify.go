@@ -19,7 +19,7 @@ type sourceClassifier struct {
 	classifier *platform.Classifier
 }
 
-// Classify reads each report. A source that cannot be read just now costs a report its scope, but does not lose it.
+// Classify reads each report. While a source cannot be read, its last state places what it can, and the rest is unplaced.
 func (c *Classifier) Classify(ctx context.Context, d *Desk, reports []platform.Report) ([]storage.Event, error) {
 	events := make([]storage.Event, len(reports))
 	classifiers := map[storage.SourceName]*platform.Classifier{}
@@ -40,21 +40,25 @@ func (c *Classifier) Classify(ctx context.Context, d *Desk, reports []platform.R
 }
 
 func (c *Classifier) of(ctx context.Context, platforms platform.List, s Source) *platform.Classifier {
-	classifier := &platform.Classifier{Platforms: platforms}
+	kept, _ := c.latest.Load(s.Name)
+	last, found := kept.(sourceClassifier)
+	fallback := &platform.Classifier{Platforms: platforms, Outdated: true}
+	if found {
+		fallback.State = last.classifier.State
+	}
 	snap, err := s.Reader.Read(ctx)
 	if err != nil {
-		return classifier
+		return fallback
 	}
-	kept, _ := c.latest.Load(s.Name)
-	if last, found := kept.(sourceClassifier); found && last.snapshot == snap {
+	if found && last.snapshot == snap {
 		return last.classifier
 	}
 	// A topic goes by nothing that is stored, so it need not wait for the database.
 	state, err := snap.Open(ctx, platform.Source{Name: s.Name})
 	if err != nil {
-		return classifier
+		return fallback
 	}
-	classifier.State = state
+	classifier := &platform.Classifier{Platforms: platforms, State: state, Outdated: snap.Stale() != nil}
 	if s.Live == nil { // a cluster's snapshot is new each time, and large
 		c.latest.Store(s.Name, sourceClassifier{snap, classifier})
 	}

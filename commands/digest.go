@@ -71,6 +71,10 @@ func (d *Desk) digest(ctx context.Context, s Source) (*Digest, error) {
 	if !hasBegun {
 		return digest, nil // it has no message, and only starts the schedule
 	}
+	if digest.ledger.At.After(now) { // the clock has been set back, so the schedule starts over
+		digest.ledger.At = now
+		return digest, nil
+	}
 	next := s.Auditing.Next(digest.ledger.At)
 	if next.IsZero() || next.After(now) {
 		return nil, nil

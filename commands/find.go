@@ -155,7 +155,9 @@ func (s search) ambiguous() error {
 		}
 		choices = append(choices, choice)
 	}
-	choices = choices[:min(len(choices), most)]
+	if len(choices) > most {
+		choices = append(choices[:most], fmt.Sprintf("one of %d more", len(choices)-most))
+	}
 	if hidden {
 		choices = append(choices, "NAMESPACE/"+s.local+" with your own namespace or group")
 	}

@@ -23,14 +23,20 @@ func (s Source) sampleIsDue(now time.Time) bool {
 	const polledEvery = 5 * time.Minute
 	switch {
 	case s.Polling != nil:
-		return now.Sub(s.Polling.sampledAt) >= polledEvery
+		return !isRecent(s.Polling.sampledAt, now, polledEvery)
 	case s.Live == nil:
 		return true
 	case s.Live.Sampling == nil:
 		return false
 	default:
-		return s.Live.sampledAt.IsZero() || !s.Live.Sampling.Next(s.Live.sampledAt).After(now)
+		last := s.Live.sampledAt
+		return last.IsZero() || last.After(now) || !s.Live.Sampling.Next(last).After(now)
 	}
+}
+
+// isRecent is false for a time that lies ahead, as one does after the clock has been set back.
+func isRecent(at, now time.Time, within time.Duration) bool {
+	return !at.After(now) && now.Sub(at) < within
 }
 
 func (d *Desk) sample(ctx context.Context, s Source) error {

@@ -44,24 +44,39 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 	if len(sources) == 0 {
 		return Reply{}, errNoSource
 	}
-	var m prose.Message
+	var parts []notify.SourceStatus
 	for _, s := range sources {
 		state, err := d.open(ctx, s)
 		switch {
 		case err == nil:
-			m = m.Then(notify.Titled(s.Name, len(sources) > 1, state.StatusFor(d.viewer(s, call).Viewer)))
+			words := state.StatusFor(d.viewer(s, call).Viewer)
+			parts = append(parts, notify.SourceStatus{Source: s.Name, Message: words, Stale: !d.IsCurrent(ctx, s.Name)})
 		case len(sources) == 1:
 			return Reply{}, err
 		default:
-			m = m.Then(notify.Titled(s.Name, true, notify.Failure(err)))
+			parts = append(parts, notify.SourceStatus{Source: s.Name, Message: notify.Failure(err), Unread: true})
 		}
 	}
+	m := joinedStatus(parts, call.Terminal)
 	if d.Store == nil {
 		return Reply{Message: m}, nil
 	}
 	incidents, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenIncidents)
 	incidents = d.readableIncidents(call, sources, incidents)
 	return Reply{Message: m.Then(notify.Incidents(incidents, d.Platforms.Waiter))}, err
+}
+
+// joinedStatus is brief where a chat could not take all of each source.
+func joinedStatus(parts []notify.SourceStatus, inTerminal bool) prose.Message {
+	const mostInFull = 4
+	if len(parts) > mostInFull && !inTerminal {
+		return notify.BriefStatus(parts)
+	}
+	var m prose.Message
+	for _, part := range parts {
+		m = m.Then(notify.Titled(part.Source, len(parts) > 1, part.Message))
+	}
+	return m
 }
 
 // readableIncidents keeps those of some sources that the caller may be shown here.

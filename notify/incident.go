@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -91,10 +90,24 @@ func (v IncidentView) warningEnded() prose.Text {
 	return prose.Sayf("%s is resolved: the warning about the quota %s in %s has ended.", v.ID, v.Resource, v.place())
 }
 
-func (v IncidentView) place() string { return cmp.Or(string(v.Scope), string(v.Source)) }
+func (v IncidentView) place() string { return placeOf(v.Incident) }
+
+func unreadSource(trouble error) prose.Text {
+	return prose.Sayf("I could not read the source, so I can say no more until it is back: %s", trouble.Error())
+}
+
+// handedOn reports whether an incident has been closed because its errors have gone to those of their own scopes.
+func (v IncidentView) handedOn() bool { return v.Owner == storage.Unplaced && !v.ResolvedAt.IsZero() }
+
+func (v IncidentView) handOver() prose.Message {
+	return prose.New(prose.Sayf("%s is closed: I can read %s again, and have moved these errors to the incidents where they belong.", v.ID, v.Source))
+}
 
 // Incident is the one message that an incident has.
 func Incident(v IncidentView) prose.Message {
+	if v.handedOn() {
+		return v.handOver()
+	}
 	opening := v.errorsOpening
 	if !v.WaitingSince.IsZero() {
 		opening = v.waitOpening
@@ -103,7 +116,7 @@ func Incident(v IncidentView) prose.Message {
 	}
 	m := opening()
 	if v.Trouble != nil && v.ResolvedAt.IsZero() {
-		m.Say(prose.Sayf("I could not read the source, so I can say no more: %s", v.Trouble.Error()))
+		m.Say(unreadSource(v.Trouble))
 	}
 	if v.Unproposed != nil && v.ResolvedAt.IsZero() {
 		m.Say(prose.Sayf("I could propose no request: %s", v.Unproposed.Error()))
@@ -132,6 +145,9 @@ func (v IncidentView) muteAction() prose.Action {
 
 // Resolved ends an incident's thread.
 func Resolved(v IncidentView) prose.Message {
+	if v.handedOn() {
+		return v.handOver()
+	}
 	if !v.WaitingSince.IsZero() {
 		return prose.New(v.waitResolved())
 	}
@@ -176,7 +192,10 @@ func regionLines(lines []storage.Line, noun prose.Text) []prose.Text {
 		lines = lines[n:]
 	}
 	const most = 12
-	return texts[:min(len(texts), most)]
+	if len(texts) > most {
+		return append(texts[:most-1], prose.Sayf("%s more places", prose.Number(len(texts)-most+1)))
+	}
+	return texts
 }
 
 // Muted confirms a mute.
@@ -218,5 +237,6 @@ func Incidents(incidents []storage.Incident, waiterOf WaiterOf) prose.Message {
 	}
 	var m prose.Message
 	m.Table([]prose.Text{"Open incident", "Source", "About", "Errors", "Muted until"}, rows)
+	m.MarkVital()
 	return m
 }

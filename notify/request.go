@@ -181,6 +181,11 @@ func Requests(requests []RequestView, all bool, elsewhereOnly int) prose.Message
 	return m
 }
 
+// OlderLeftOut follows a list of the latest requests.
+func OlderLeftOut(listed int) prose.Message {
+	return prose.New(prose.Sayf("These are the latest %s, and older ones are left out. For all that are open: `/requests`", prose.Number(listed)))
+}
+
 // settingsTitle is for settings to which their platform has given no title.
 func settingsTitle(changes []quota.Change) prose.Text {
 	const longestValue = 20

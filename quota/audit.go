@@ -16,6 +16,8 @@ type Audit struct {
 	Starved []SharedQuota
 	// Near are the limits that are nearly used up. One without a Region is of all the pools' regions together.
 	Near CloudLimits
+	// Unread names the sources that could not be read, and so are no part of this.
+	Unread []string
 }
 
 // DefaultNear is how full a quota must be for a warning.
@@ -68,6 +70,7 @@ func (a Audit) Plus(b Audit) Audit {
 	return Audit{
 		Pools: a.Pools + b.Pools, Checked: a.Checked + b.Checked, Measured: a.Measured + b.Measured, Unchecked: slices.Compact(unchecked),
 		Over: slices.Concat(a.Over, b.Over), Starved: slices.Concat(a.Starved, b.Starved), Near: slices.Concat(a.Near, b.Near),
+		Unread: slices.Concat(a.Unread, b.Unread),
 	}
 }
 

@@ -59,7 +59,7 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		s.last = max(s.last, at)
 		key := lineKey{s.incident, e.Region, e.Subject}
 		if tallies[key] == nil {
-			tallies[key] = &lineTally{}
+			tallies[key] = newTally(e)
 			order = append(order, key)
 		}
 		isTwin, err := twins.hasTwin(s.incident, e)
@@ -109,6 +109,15 @@ type lineTally struct {
 	errors           int64
 	limit            *quota.Amount
 	statedAt, lastAt int64
+	example          string
+}
+
+// newTally keeps the text of an event that is to be given its scope later.
+func newTally(e Event) *lineTally {
+	if e.Topic.Owner == Unplaced {
+		return &lineTally{example: e.Text}
+	}
+	return &lineTally{}
 }
 
 func (t *lineTally) note(at int64, limit *quota.Amount) {
@@ -120,12 +129,12 @@ func (t *lineTally) note(at int64, limit *quota.Amount) {
 }
 
 func (tx *Tx) addToLine(key lineKey, t *lineTally) error {
-	_, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at, last_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+	_, err := tx.exec(`INSERT INTO incident_lines (incident, region, subject, errors, stated_limit, stated_at, last_at, example) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 		ON CONFLICT (incident, region, subject) DO UPDATE SET errors = incident_lines.errors + excluded.errors,
 			last_at = CASE WHEN excluded.last_at < incident_lines.last_at THEN incident_lines.last_at ELSE excluded.last_at END,
 			stated_limit = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_limit ELSE excluded.stated_limit END,
 			stated_at = CASE WHEN excluded.stated_at < incident_lines.stated_at THEN incident_lines.stated_at ELSE excluded.stated_at END`,
-		key.incident, key.region, key.subject, t.errors, t.limit, t.statedAt, t.lastAt)
+		key.incident, key.region, key.subject, t.errors, t.limit, t.statedAt, t.lastAt, t.example)
 	return err
 }
 

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -21,7 +23,7 @@ func (id IncidentID) record() Record { return Record{IncidentRecord, int64(id)} 
 type Topic struct {
 	Source   SourceName
 	Scope    quota.Scope // a project or namespace
-	Owner    string      // of a Wait: its job, or SeveralOwners
+	Owner    string      // of a Wait: its job, or SeveralOwners. Of events: empty, or Unplaced
 	Cause    quota.Cause // empty for text that was not recognised
 	Resource quota.Resource
 }
@@ -74,32 +76,61 @@ func (i Incident) Errors() int64 {
 }
 
 // Incident returns ErrNotFound for an unknown id.
-func (tx *Tx) Incident(id IncidentID) (Incident, error) { return first(tx.incidents(`id = $2`, id)) }
+func (tx *Tx) Incident(id IncidentID) (Incident, error) { return first(tx.incidents(`id = $1`, id)) }
 
 // OpenIncidents lists those that have not resolved, oldest first.
 func (tx *Tx) OpenIncidents() ([]Incident, error) { return tx.incidents(`resolved_at = 0`) }
 
+// OpenIncidentsOf lists those of one source.
+func (tx *Tx) OpenIncidentsOf(source SourceName) ([]Incident, error) {
+	return tx.incidents(`resolved_at = 0 AND source = $1`, source)
+}
+
+// OpenWaits lists those that are of Waits.
+func (tx *Tx) OpenWaits() ([]Incident, error) {
+	return tx.incidents(`resolved_at = 0 AND waiting_since <> 0`)
+}
+
 func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
+	nowArg := "$" + strconv.Itoa(len(args)+1)
 	incidents, err := collect(tx, func(i *Incident) []any {
 		return []any{
 			&i.ID, &i.Source, &i.Scope, &i.Owner, &i.Cause, &i.Resource, &i.Example,
 			moment{&i.FirstAt}, moment{&i.LastAt}, moment{&i.WaitingSince}, moment{&i.ResolvedAt}, moment{&i.MutedUntil}, &i.MutedBy, &i.MuteReason,
 		}
 	}, `SELECT id, source, scope, owner, cause, resource, example, first_at, last_at, waiting_since, resolved_at, until_at, COALESCE(person, ''), COALESCE(reason, '')
-		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > $1) AS muted USING (source, scope, owner, cause, resource)
-		WHERE `+where+` ORDER BY id`, append([]any{tx.Now.UnixMilli()}, args...)...)
+		FROM incidents LEFT JOIN (SELECT * FROM mutes WHERE until_at > `+nowArg+`) AS muted USING (source, scope, owner, cause, resource)
+		WHERE `+where+` ORDER BY id`, append(slices.Clip(args), tx.Now.UnixMilli())...)
+	if err != nil || len(incidents) == 0 {
+		return nil, err
+	}
+	lines, err := tx.linesOf(where, args...)
 	if err != nil {
 		return nil, err
 	}
 	for i := range incidents {
 		incidents[i].Example = secret.Mask(incidents[i].Example) // an earlier version stored it unmasked
-		incidents[i].Lines, err = collect(tx, func(l *Line) []any { return []any{&l.Region, &l.Subject, &l.Errors, moment{&l.LastAt}, &l.Outcome} },
-			`SELECT region, subject, errors, last_at, outcome FROM incident_lines WHERE incident = $1 ORDER BY region, subject`, incidents[i].ID)
-		if err != nil {
-			return nil, err
-		}
+		incidents[i].Lines = lines[incidents[i].ID]
 	}
 	return incidents, nil
+}
+
+// linesOf reads the lines of all the incidents that meet a condition, in one query.
+func (tx *Tx) linesOf(where string, args ...any) (map[IncidentID][]Line, error) {
+	type row struct {
+		Line
+		of IncidentID
+	}
+	rows, err := collect(tx, func(r *row) []any {
+		return []any{&r.of, &r.Region, &r.Subject, &r.Errors, moment{&r.LastAt}, &r.Outcome}
+	},
+		`SELECT incident, region, subject, errors, last_at, outcome FROM incident_lines
+		WHERE incident IN (SELECT id FROM incidents WHERE `+where+`) ORDER BY incident, region, subject`, args...)
+	lines := map[IncidentID][]Line{}
+	for _, r := range rows {
+		lines[r.of] = append(lines[r.of], r.Line)
+	}
+	return lines, err
 }
 
 // TellMute records that an incident's messages tell of its present mute, or of none, and reports whether that is new.
@@ -112,32 +143,6 @@ func (tx *Tx) TellMute(i Incident) (bool, error) {
 	return changed > 0, err
 }
 
-// StatedLimit is a limit as an error message gave it.
-type StatedLimit struct {
-	quota.CloudLimit
-	Open bool // its incident is, so the errors still confirm it
-	// LastErrorAt is its incident's last error, which may be of another region.
-	LastErrorAt time.Time
-}
-
-// StatedLimits lists what a source's errors have said of its quotas, oldest first.
-func (tx *Tx) StatedLimits(source SourceName) ([]StatedLimit, error) {
-	columns := func(l *StatedLimit) []any {
-		return []any{&l.Project, &l.Region, &l.Metric, &l.Value, moment{&l.StatedAt}, &l.Open, moment{&l.LastErrorAt}}
-	}
-	return collect(tx, columns, `SELECT scope, region, resource, stated_limit, stated_at, resolved_at = 0, incidents.last_at
-		FROM incident_lines JOIN incidents ON id = incident
-		WHERE source = $1 AND cause = $2 AND stated_limit IS NOT NULL AND region <> '' ORDER BY stated_at, stated_limit DESC`, source, quota.OverQuota)
-}
-
-// ForgetStatedLimit drops what errors had said of one quota in one region, up to the limit's StatedAt.
-func (tx *Tx) ForgetStatedLimit(source SourceName, l quota.CloudLimit) error {
-	_, err := tx.exec(`UPDATE incident_lines SET stated_limit = NULL WHERE region = $1 AND stated_at <= $2
-		AND incident IN (SELECT id FROM incidents WHERE source = $3 AND scope = $4 AND resource = $5)`,
-		l.Region, l.StatedAt.UnixMilli(), source, l.Project, l.Metric)
-	return err
-}
-
 // Mute silences a topic until a time, also if its incident resolves and comes back. A time that has come unmutes it.
 func (tx *Tx) Mute(topic Topic, until time.Time, by Person, reason string) error {
 	if _, err := tx.exec(`INSERT INTO mutes (source, scope, cause, resource, owner, until_at, person, reason) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
@@ -147,11 +152,12 @@ func (tx *Tx) Mute(topic Topic, until time.Time, by Person, reason string) error
 	return tx.touchIncidents(`SELECT id FROM incidents WHERE `+onTopic+` AND resolved_at = 0`, topic.with()...)
 }
 
+// Each new count is an edit, which chats ration. The pause between two is a tenth of the message's age, up to this.
+const longestPause = 30 * time.Second
+
 // AgeIncidents brings counts up to date, resolves the incidents whose last event is older than quiet, and ends the
 // mutes that have expired.
 func (tx *Tx) AgeIncidents(quiet time.Duration) error {
-	// Each new count is an edit, which chats ration. The pause between two is a tenth of the incident's age, up to this.
-	const longestPause = 30 * time.Second
 	now := tx.Now.UnixMilli()
 	if err := tx.touchIncidents(`UPDATE incidents SET stale = 0, counted_at = $1
 		WHERE resolved_at = 0 AND stale = 1 AND (($1 - counted_at) * 10 >= $1 - first_at OR counted_at <= $2) RETURNING id`, now, now-longestPause.Milliseconds()); err != nil {
@@ -160,8 +166,10 @@ func (tx *Tx) AgeIncidents(quiet time.Duration) error {
 	if _, err := tx.exec(`DELETE FROM holds WHERE until_at <= $1`, now); err != nil {
 		return err
 	}
-	if err := tx.touchIncidents(`UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND waiting_since = 0 AND last_at <= $2
-		AND id NOT IN (SELECT incident FROM holds) RETURNING id`, now, now-quiet.Milliseconds()); err != nil {
+	if err := tx.resolveQuiet(quiet); err != nil {
+		return err
+	}
+	if err := tx.ageSummaries(); err != nil {
 		return err
 	}
 	if err := tx.touchIncidents(`SELECT id FROM incidents JOIN mutes USING (source, scope, owner, cause, resource) WHERE resolved_at = 0 AND until_at <= $1`, now); err != nil {
@@ -171,11 +179,28 @@ func (tx *Tx) AgeIncidents(quiet time.Duration) error {
 	return err
 }
 
+// resolveQuiet leaves an Unplaced incident open, since those whom it concerns have yet to hear of it.
+func (tx *Tx) resolveQuiet(quiet time.Duration) error {
+	ids, err := column[IncidentID](tx, `UPDATE incidents SET resolved_at = $1 WHERE resolved_at = 0 AND waiting_since = 0 AND last_at <= $2
+		AND owner <> $3 AND id NOT IN (SELECT incident FROM holds) RETURNING id`, tx.Now.UnixMilli(), tx.Now.Add(-quiet).UnixMilli(), Unplaced)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	if err := tx.forgetSuperseded(); err != nil {
+		return err
+	}
+	return tx.touchEach(ids)
+}
+
 func (tx *Tx) touchIncidents(query string, args ...any) error {
 	ids, err := column[IncidentID](tx, query, args...)
 	if err != nil {
 		return err
 	}
+	return tx.touchEach(ids)
+}
+
+func (tx *Tx) touchEach(ids []IncidentID) error {
 	for _, id := range ids {
 		if err := tx.touch(id.record()); err != nil {
 			return err

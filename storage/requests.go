@@ -41,6 +41,11 @@ func (tx *Tx) RecentRequests(most int) ([]Request, error) {
 	return tx.requests(`id IN (SELECT id FROM requests ORDER BY id DESC LIMIT $1)`, most)
 }
 
+// RequestsBefore lists the last few before an id, oldest first.
+func (tx *Tx) RequestsBefore(id RequestID, most int) ([]Request, error) {
+	return tx.requests(`id IN (SELECT id FROM requests WHERE id < $1 ORDER BY id DESC LIMIT $2)`, id, most)
+}
+
 // RequestsOn lists what the bot has proposed for any incident on a topic, oldest first.
 func (tx *Tx) RequestsOn(topic Topic) ([]Request, error) {
 	return tx.requests(`incident IN (SELECT id FROM incidents WHERE `+onTopic+`)`, topic.with()...)

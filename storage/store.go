@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -38,10 +39,12 @@ type Options struct {
 type Store struct {
 	db       *sql.DB
 	postgres bool
+	path     string // of an SQLite file
 	now      func() time.Time
 	log      *slog.Logger
 	jobs     *river.Client[*sql.Tx] // inserts only; Work makes the client that runs them
 
+	damage    atomic.Pointer[error]
 	ids       idIndex
 	histories sync.Map // a *historyCache by SourceName
 }
@@ -57,6 +60,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	case strings.Contains(o.Path, "://"):
 		err = errors.New("set database to a file's path, or to a URL that starts with postgres://")
 	default:
+		s.path = o.Path
 		s.db, err = openSQLite(o.Path, "") // the journal is set once the format is known
 		if err == nil {
 			s.db.SetMaxOpenConns(1) // SQLite has one writer, and River expects no second connection
@@ -71,7 +75,11 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
-	if err := s.prepare(ctx); err != nil {
+	err = s.prepare(ctx)
+	if isDamage(err) {
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w; check that database names the right one, and if so, restore a backup", name, err), s.db.Close())
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w; check that database names the right one", name, err), s.db.Close())
 	}
 	// Only now is it certain that the file is ours to change.
@@ -104,16 +112,3 @@ func (s *Store) Close() error { return s.db.Close() }
 
 // Now reads the store's clock.
 func (s *Store) Now() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
-
-// Lead takes or renews the lease whose holder runs the schedules, and reports whether this holder has it.
-func (s *Store) Lead(ctx context.Context, holder string, term time.Duration) (leads bool, err error) {
-	err = s.Update(ctx, func(tx *Tx) error {
-		now := time.Now()
-		changed, err := tx.exec(`INSERT INTO leases (name, holder, until_at) VALUES ('leader', $1, $2)
-			ON CONFLICT (name) DO UPDATE SET holder = $1, until_at = $2 WHERE leases.holder = $1 OR leases.until_at <= $3`,
-			holder, now.Add(term).UnixMilli(), now.UnixMilli())
-		leads = changed > 0
-		return err
-	})
-	return leads && err == nil, err
-}

@@ -22,12 +22,12 @@ type Tx struct {
 
 // Update commits what change does, unless it returns an error.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
-	return s.transact(ctx, false, change)
+	return s.noteDamage(s.transact(ctx, false, change))
 }
 
 // View gives read a consistent picture.
 func (s *Store) View(ctx context.Context, read func(*Tx) error) error {
-	return s.transact(ctx, true, read)
+	return s.noteDamage(s.transact(ctx, true, read))
 }
 
 func (s *Store) transact(ctx context.Context, readOnly bool, do func(*Tx) error) error {

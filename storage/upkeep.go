@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +11,8 @@ import (
 )
 
 // Prune deletes what is older than KeepHistory: samples, endings, events, answered commands, and resolved incidents
-// with their messages. Requests stay for good, with their incidents and cards, and so does an incident that stated a limit.
+// with their messages. Requests stay for good, with their incidents and cards, and so does the last incident that stated
+// each limit.
 func (s *Store) Prune(ctx context.Context) error {
 	for more := true; more; {
 		err := s.Update(ctx, func(tx *Tx) (err error) {
@@ -24,21 +24,28 @@ func (s *Store) Prune(ctx context.Context) error {
 		}
 	}
 	return s.Update(ctx, func(tx *Tx) error {
+		if err := tx.forgetSuperseded(); err != nil {
+			return err
+		}
 		const spent = `SELECT id FROM incidents WHERE resolved_at <> 0 AND resolved_at < $1 AND id NOT IN (SELECT incident FROM requests)
 			AND id NOT IN (SELECT incident FROM holds) AND id NOT IN (SELECT incident FROM incident_lines WHERE stated_limit IS NOT NULL)
 			AND id NOT IN (SELECT record FROM work WHERE kind = 'incident' AND wanted > delivered)`
 		for _, query := range []string{
 			`DELETE FROM inbox WHERE body = '' AND at < $1`,
 			`DELETE FROM incident_lines WHERE incident IN (` + spent + `)`,
+			`DELETE FROM listings WHERE incident IN (` + spent + `)`,
 			`DELETE FROM incidents WHERE id IN (` + spent + `)`,
+			`DELETE FROM summaries WHERE counted_at < $1 AND id NOT IN (SELECT summary FROM listings)`,
 			`DELETE FROM messages WHERE thread NOT IN (SELECT thread FROM messages
-				WHERE sent_version < version OR tried_at >= $1 OR name IN (SELECT 'I' || id FROM incidents) OR name IN (SELECT 'R' || id FROM requests))`,
+				WHERE sent_version < version OR tried_at >= $1 OR name IN (SELECT 'I' || id FROM incidents) OR name IN (SELECT 'R' || id FROM requests)
+				OR name IN (SELECT 'summary/' || id FROM summaries))`,
 		} {
 			if _, err := tx.exec(query, tx.oldestKept()); err != nil {
 				return err
 			}
 		}
 		_, err := tx.exec(`DELETE FROM work WHERE wanted = delivered AND claimed_until = 0 AND (kind = 'incident' AND record NOT IN (SELECT id FROM incidents)
+			OR kind = 'summary' AND record NOT IN (SELECT id FROM summaries)
 			OR kind LIKE 'thread%' AND record NOT IN (SELECT thread FROM messages))`)
 		if err != nil {
 			return err
@@ -81,7 +88,7 @@ func vacuumInto(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	db, err := sql.Open("sqlite", fileURI(from)+"?mode=ro&_pragma=busy_timeout(10000)")
+	db, err := openReadOnly(from)
 	if err != nil {
 		return err
 	}

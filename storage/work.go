@@ -17,6 +17,7 @@ type RecordKind string
 // The kinds. Each has a queue of its own, so that a slow one holds up no other.
 const (
 	IncidentRecord     RecordKind = "incident"
+	SummaryRecord      RecordKind = "summary"
 	RequestRecord      RecordKind = "request"
 	ConversationRecord RecordKind = "conversation"
 	PollRecord         RecordKind = "poll" // of a request's pull request and ticket
@@ -73,10 +74,14 @@ func (tx *Tx) touch(r Record) error {
 }
 
 func (tx *Tx) enqueue(r Record) error {
-	if _, err := tx.store.jobs.InsertTx(tx.ctx, tx.sql, r, &river.InsertOpts{Queue: string(r.Of), MaxAttempts: 1}); err != nil {
+	priority, err := tx.priorityOf(r)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.store.jobs.InsertTx(tx.ctx, tx.sql, r, &river.InsertOpts{Queue: string(r.Of), MaxAttempts: 1, Priority: priority}); err != nil {
 		return fmt.Errorf("queue a job: %w", err)
 	}
-	_, err := tx.exec(`UPDATE work SET sweep_after = $3 WHERE kind = $1 AND record = $2`, r.Of, r.ID, time.Now().Add(sweepDelay).UnixMilli())
+	_, err = tx.exec(`UPDATE work SET sweep_after = $3 WHERE kind = $1 AND record = $2`, r.Of, r.ID, time.Now().Add(sweepDelay).UnixMilli())
 	return err
 }
 
@@ -183,7 +188,7 @@ func (tx *Tx) Sweep() error {
 
 // Work runs jobs until ctx ends, and then lets those that have begun finish.
 func (s *Store) Work(ctx context.Context, act func(context.Context, Record) error) error {
-	kinds := []RecordKind{IncidentRecord, RequestRecord, ConversationRecord, PollRecord, threadRecord, threadKind(Slack)}
+	kinds := []RecordKind{IncidentRecord, SummaryRecord, RequestRecord, ConversationRecord, PollRecord, threadRecord, threadKind(Slack)}
 	if !s.postgres {
 		kinds = append(kinds, threadKind(Matrix))
 	}

@@ -3,7 +3,6 @@ package monitor
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -28,7 +27,8 @@ type Monitor struct {
 
 	probing  sync.Mutex // guards the rest
 	probedAt time.Time
-	unready  error
+	ledAt    time.Time // when a leader was last seen at work, or else the start
+	unready  string    // why; empty while it is ready
 }
 
 // Options are what a Monitor needs.
@@ -42,7 +42,7 @@ type Options struct {
 
 // New has the figures of the process too.
 func New(o Options) *Monitor {
-	m := &Monitor{desk: o.Desk, log: o.Log, registry: prometheus.NewRegistry()}
+	m := &Monitor{desk: o.Desk, log: o.Log, registry: prometheus.NewRegistry(), ledAt: time.Now()}
 	m.events = prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "quotabot_events_total",
 		Help: "Events that were sent to this process, by what became of them.",
@@ -77,30 +77,6 @@ func (m *Monitor) Metrics() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{
 		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(m.log.Handler(), slog.LevelWarn), MaxRequestsInFlight: mostScrapes,
 	})
-}
-
-// Ready says whether an event could be stored. A source or a chat that is down plays no part, as the others still work.
-// Anyone may ask, so it writes at most once a second.
-func (m *Monitor) Ready(w http.ResponseWriter, r *http.Request) {
-	m.probing.Lock()
-	if time.Since(m.probedAt) >= time.Second {
-		const patience = 5 * time.Second
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), patience)
-		defer cancel()
-		was := m.unready
-		m.unready = m.desk.Store.Writable(ctx)
-		m.probedAt = time.Now()
-		if m.unready != nil && was == nil {
-			m.log.Error("the database cannot be written to", "error", m.unready)
-		}
-	}
-	unready := m.unready
-	m.probing.Unlock()
-	if unready != nil {
-		http.Error(w, "the database cannot be written to; the log says why", http.StatusServiceUnavailable)
-		return
-	}
-	_, _ = io.WriteString(w, "ok\n")
 }
 
 var (

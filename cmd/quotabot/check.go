@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,11 +20,11 @@ func checkCommand(s streams) *cobra.Command {
 	return configuredCommand("check", "Try the sources, tokens, scopes and channels, and say how to mend what is wrong", s, (*app).check)
 }
 
+// checkPatience is for the sources, and then again for the chats.
+const checkPatience = time.Minute
+
 // check posts nothing. It fails if anything that it tried does.
 func (a *app) check(ctx context.Context, s streams) error {
-	const patience = time.Minute
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	failures := 0
 	report := func(about string, checks []notify.Check) {
 		for _, c := range checks {
@@ -34,9 +35,12 @@ func (a *app) check(ctx context.Context, s streams) error {
 		}
 	}
 	report("configuration", a.checkConfig())
-	for _, source := range a.bot.Desk.Sources {
-		report("source "+string(source.Name), a.checkSource(ctx, source))
+	report("database", a.checkDatabase(ctx))
+	for i, checks := range a.checkSources(ctx) {
+		report("source "+string(a.bot.Desk.Sources[i].Name), checks)
 	}
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
 	report("requests", a.checkRequests(ctx))
 	if c := a.config.Slack; c != nil && strings.TrimSpace(c.BotToken) != "" {
 		report("Slack", a.slack.Check(ctx, c.Workspaces, a.config.places(storage.Slack, c.Channels...)))
@@ -73,6 +77,46 @@ func (a *app) checkConfig() (checks notify.Checks) {
 		checks.Add(notify.Doubted, "signing_secret cannot be tried from here; Slack tries it when you save https://YOUR-HOST/slack/events as the app's request URL while serve runs")
 	}
 	return checks
+}
+
+// checkDatabase says only what is wrong. Without a running serve there is no leader, which is no fault.
+func (a *app) checkDatabase(ctx context.Context) (checks notify.Checks) {
+	store := a.bot.Desk.Store
+	if err := store.Verify(ctx); err != nil {
+		checks.Add(notify.Broken, "%v", err)
+		return checks
+	}
+	err := store.Led(ctx)
+	switch {
+	case err == nil || errors.Is(err, storage.ErrNoLeader):
+	case errors.Is(err, storage.ErrSetBack):
+		checks.Add(notify.Doubted, "%v; check the clocks, and serve will mend the stored times when it runs", err)
+	default:
+		checks.Add(notify.Broken, "%v; read the log of serve, and restart it", err)
+	}
+	return checks
+}
+
+// checkSources tries them side by side, so that one which hangs fails no other.
+func (a *app) checkSources(ctx context.Context) []notify.Checks {
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	var results []chan notify.Checks
+	for _, source := range a.bot.Desk.Sources {
+		result := make(chan notify.Checks, 1)
+		results = append(results, result)
+		go func() { result <- a.checkSource(ctx, source) }()
+	}
+	all := make([]notify.Checks, len(results))
+	for i, result := range results {
+		deadline, _ := ctx.Deadline()
+		select {
+		case all[i] = <-result:
+		case <-time.After(max(time.Until(deadline), 0) + time.Second): // a file's read cannot be called off
+			all[i].Add(notify.Broken, "it has not answered in time; check that it can be reached")
+		}
+	}
+	return all
 }
 
 func (a *app) checkSource(ctx context.Context, source commands.Source) (checks notify.Checks) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,7 +47,7 @@ func configuredCommand(name, summary string, s streams, run func(*app, context.C
 
 // serve runs until ctx ends, and then finishes the requests and jobs that have begun.
 func (a *app) serve(ctx context.Context, s streams) error {
-	const patience = 30 * time.Second
+	const patience, longestFileRead = 30 * time.Second, 5 * time.Second
 	desk := a.bot.Desk
 	started := time.Now()
 	if err := a.config.checkSecrets(); err != nil {
@@ -56,7 +55,12 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	}
 	// A service that is down at the start is waited for. A file that is missing is a slip in the configuration.
 	files := commands.Desk{Store: desk.Store}
-	files.Sources = slices.DeleteFunc(slices.Clone(desk.Sources), func(s commands.Source) bool { return s.Live != nil || s.Polling != nil })
+	for i, source := range desk.Sources {
+		if source.Live == nil && source.Polling == nil {
+			desk.Sources[i].Reader = commands.Impatient(source.Reader, longestFileRead)
+			files.Sources = append(files.Sources, desk.Sources[i])
+		}
+	}
 	if err := files.Check(ctx); err != nil {
 		return err
 	}

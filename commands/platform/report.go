@@ -45,7 +45,8 @@ type Collector interface {
 // It is safe for concurrent use.
 type Classifier struct {
 	Platforms List
-	State     State // nil if the source cannot be read; then an event has no scope
+	State     State // nil if the source cannot be read; then an event is unplaced
+	Outdated  bool  // the State is from before the source was lost, so an event that it cannot place is unplaced too
 
 	last   atomic.Pointer[classified]
 	mu     sync.Mutex // guards topics
@@ -110,6 +111,10 @@ func (c *Classifier) classify(r Report) storage.Event {
 	}
 	if c.State != nil {
 		e.Topic.Scope, e.Topic.Resource = c.topicOf(r, f)
+	}
+	if c.State == nil || c.Outdated && e.Topic.Scope == "" {
+		e.Topic.Scope = r.Project
+		e.Topic.Owner = storage.Unplaced
 	}
 	e.Topic.Scope = shortened(e.Topic.Scope)
 	e.Topic.Resource = shortened(e.Topic.Resource)

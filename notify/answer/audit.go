@@ -9,6 +9,7 @@ type auditReport struct {
 	PoolsUnchecked int              `json:"pools_unchecked"`
 	Starved        []starvedReport  `json:"starved,omitempty"`
 	Near           []nearReport     `json:"near_limit,omitempty"`
+	Unread         []string         `json:"unread_sources,omitempty"`
 }
 
 type starvedReport struct {
@@ -37,7 +38,7 @@ func (auditReport) IsReport() {}
 // AuditReport is an audit for programs.
 func AuditReport(a quota.Audit) Report {
 	r := auditReport{Pools: []poolReport{}, Unchecked: append([]quota.Resource{}, a.Unchecked...), PoolsRead: a.Pools,
-		PoolsUnchecked: a.Pools - a.Checked}
+		PoolsUnchecked: a.Pools - a.Checked, Unread: a.Unread}
 	for _, c := range a.Over {
 		r.Pools = append(r.Pools, poolReport{c.Pool.ID, c.Pool.Max, c.Slots, c.Suggested, c.Metric})
 	}

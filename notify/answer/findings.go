@@ -43,6 +43,7 @@ func Explanation(findings []Explained, text string, known Known) prose.Message {
 	m := prose.New(prose.Sentence(main[0].Clause))
 	further := main[1:min(len(main), most)]
 	m.List(prose.Bullets, prose.Each(further, func(f Explained) prose.Text { return prose.Sentence(f.Clause) })...)
+	m.Say(prose.LeftOut(len(main), most, "error"))
 
 	sentences := adviceOn(main)
 	sentences = sentences[:min(len(sentences), most)]

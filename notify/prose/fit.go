@@ -30,7 +30,7 @@ func Fit(m Message, fits func(Message) bool) Message {
 			m.Blocks = append(m.Blocks, cut)
 			rank := b.rank(kept[i], i == 0)
 			size := cut.size()
-			canShrink := i > 0 || kept[i] > shortestText
+			canShrink := i > 0 && !isNeededTitle(whole[i:], kept[i:]) || kept[i] > shortestText
 			goesSooner := next < 0 || rank < nextRank || rank == nextRank && size >= nextSize
 			if canShrink && goesSooner {
 				next, nextRank, nextSize = i, rank, size
@@ -42,6 +42,19 @@ func Fit(m Message, fits func(Message) bool) Message {
 		}
 		kept[next] = whole[next].less(kept[next], next == 0)
 	}
+}
+
+// isNeededTitle reports whether the first block is a title under which something is still kept.
+func isNeededTitle(blocks []Block, kept []int) bool {
+	if !blocks[0].Title {
+		return false
+	}
+	for i := 1; i < len(blocks) && !blocks[i].Title; i++ {
+		if kept[i] > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 const (
@@ -78,7 +91,7 @@ func (b Block) size() int {
 // rank is lowest for what goes first.
 func (b Block) rank(kept int, isFirst bool) int {
 	const bloated = 1500
-	vital := isFirst || b.Vital || slices.ContainsFunc(b.Items, func(t Text) bool { return strings.ContainsRune(string(t), commandMark) })
+	vital := isFirst || b.Vital || b.Title || slices.ContainsFunc(b.Items, func(t Text) bool { return strings.ContainsRune(string(t), commandMark) })
 	switch {
 	case b.Vital && !b.wordy() && kept <= MostVitalRows+1:
 		return 3
@@ -99,6 +112,8 @@ func (b Block) less(kept int, isFirst bool) int {
 	switch {
 	case b.Vital && !b.wordy() && kept > MostVitalRows+1:
 		return max(min(less, mostLines), MostVitalRows+1)
+	case b.Kind == Table && less == 1: // a heading alone says nothing
+		return 0
 	case !b.wordy():
 		return min(less, mostLines)
 	case kept > shortestText || isFirst:

@@ -30,6 +30,8 @@ type Block struct {
 	Items []Text    `json:"items,omitempty"` // a paragraph has one, and a listing one for each line
 	Rows  [][]Text  `json:"rows,omitempty"`
 	Vital bool      `json:"vital,omitempty"` // the last to be cut from a message that is too long
+	// Title is set on a paragraph that says whose the blocks after it are. It is cut only after all of those.
+	Title bool `json:"title,omitempty"`
 	// Warning is set on a paragraph that a request's card puts before its values.
 	Warning bool `json:"warning,omitempty"`
 }
@@ -160,6 +162,13 @@ func (m *Message) Steps(items ...Text) {
 func (m *Message) Table(heading []Text, rows [][]Text) {
 	if len(rows) > 0 {
 		m.Blocks = append(m.Blocks, Block{Kind: Table, Rows: append([][]Text{heading}, rows...)})
+	}
+}
+
+// MarkVital makes the last block, if there is one, the last to be cut.
+func (m *Message) MarkVital() {
+	if len(m.Blocks) > 0 {
+		m.Blocks[len(m.Blocks)-1].Vital = true
 	}
 }
 

@@ -36,6 +36,12 @@ func Listed(parts []Text, conjunction Text) Text {
 	return Joined(parts[:len(parts)-1], ", ") + " " + conjunction + " " + parts[len(parts)-1]
 }
 
+// LeftOut counts what a list of at most so many items leaves out. It is empty if that is nothing.
+func LeftOut(all, most int, noun Text) Text {
+	left := all - most
+	return When(left > 0, Sayf("That leaves out %s.", Counted(left, "more "+noun)))
+}
+
 // Each words every item, in order.
 func Each[T any](items []T, word func(T) Text) []Text {
 	texts := make([]Text, len(items))

@@ -150,9 +150,15 @@ func (r Ref) GoesBy(name string) bool { return r.named(strings.Split(strings.ToL
 // of kinds that are not read, then what a missing owner of that name has in the dump, and then the deleted jobs that events still mention.
 func (c *Cluster) Find(name string) []Ref {
 	parts := strings.Split(strings.ToLower(name), "/")
-	searches := []func(parts []string) []Ref{c.findJobs, c.findNamespace, c.findUnreadOwners, c.standIns, c.findInEvents}
+	spaces, _ := c.spacesNamed(parts)
+	return c.findIn(spaces, parts)
+}
+
+// findIn looks for jobs in some namespaces only.
+func (c *Cluster) findIn(spaces []*space, parts []string) []Ref {
+	searches := []func([]*space, []string) []Ref{findJobs, c.findNamespace, c.findUnreadOwners, c.standIns, findInEvents}
 	for _, search := range searches {
-		found := search(parts)
+		found := search(spaces, parts)
 		if len(found) > 0 {
 			return found
 		}
@@ -160,11 +166,11 @@ func (c *Cluster) Find(name string) []Ref {
 	return nil
 }
 
-func (c *Cluster) findJobs(parts []string) []Ref {
+func findJobs(spaces []*space, parts []string) []Ref {
 	name := parts[len(parts)-1]
 	var found []Ref
 	for _, kind := range jobKinds {
-		for _, s := range c.spaces {
+		for _, s := range spaces {
 			r := Ref{kind, quota.Scope(s.name), name}
 			if s.has(kind, name) && r.named(parts) {
 				found = append(found, r)
@@ -174,7 +180,7 @@ func (c *Cluster) findJobs(parts []string) []Ref {
 	return found
 }
 
-func (c *Cluster) findNamespace(parts []string) []Ref {
+func (c *Cluster) findNamespace(_ []*space, parts []string) []Ref {
 	saysNamespace := len(parts) == 2 && kindOf(parts[0]) == Namespace
 	if len(parts) > 1 && !saysNamespace {
 		return nil
@@ -188,10 +194,10 @@ func (c *Cluster) findNamespace(parts []string) []Ref {
 	return nil
 }
 
-func (c *Cluster) findUnreadOwners(parts []string) []Ref {
+func (c *Cluster) findUnreadOwners(spaces []*space, parts []string) []Ref {
 	name := parts[len(parts)-1]
 	var found []Ref
-	for _, s := range c.spaces {
+	for _, s := range spaces {
 		for _, owner := range c.unreadOwners(s, name) {
 			if owner.named(parts) {
 				found = append(found, owner)
@@ -201,10 +207,10 @@ func (c *Cluster) findUnreadOwners(parts []string) []Ref {
 	return found
 }
 
-func (c *Cluster) findInEvents(parts []string) []Ref {
+func findInEvents(spaces []*space, parts []string) []Ref {
 	name := parts[len(parts)-1]
 	var found []Ref
-	for _, s := range c.spaces {
+	for _, s := range spaces {
 		for _, p := range s.objects[Event] {
 			if p.owner != name {
 				continue
@@ -220,7 +226,7 @@ func (c *Cluster) findInEvents(parts []string) []Ref {
 
 // standIns finds, for each owner of a name that the dump lacks, the pod or job that speaks for it: one that waits,
 // or else one that runs, or else the newest.
-func (c *Cluster) standIns(parts []string) []Ref {
+func (c *Cluster) standIns(spaces []*space, parts []string) []Ref {
 	type claim struct {
 		rank int
 		made time.Time
@@ -253,7 +259,7 @@ func (c *Cluster) standIns(parts []string) []Ref {
 		}
 	}
 	last := parts[len(parts)-1]
-	for _, s := range c.spaces {
+	for _, s := range spaces {
 		for _, p := range s.objects[Job] {
 			if p.owner == last {
 				job := jobs.unpack(p)
@@ -261,12 +267,12 @@ func (c *Cluster) standIns(parts []string) []Ref {
 				consider(Job, job, !over, over)
 			}
 		}
-	}
-	for p := range c.pods() {
-		if strings.HasPrefix(p.ownerName, last) && (p.ownerName == last || p.deployment() == last) {
-			whole := p.unpack()
-			waits := !p.finished && (p.node == "" || c.podDoubt(whole) != nil)
-			consider(Pod, whole, waits, p.finished)
+		for _, p := range s.pods {
+			if strings.HasPrefix(p.ownerName, last) && (p.ownerName == last || p.deployment() == last) {
+				whole := p.unpack()
+				waits := !p.finished && (p.node == "" || c.podDoubt(whole) != nil)
+				consider(Pod, whole, waits, p.finished)
+			}
 		}
 	}
 	return slices.SortedFunc(maps.Values(best), compareRefs)

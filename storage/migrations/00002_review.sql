@@ -45,3 +45,32 @@ CREATE TABLE unpaired (
     events    BIGINT NOT NULL,
     PRIMARY KEY (incident, region, feed, at_minute)
 );
+
+-- blind is 1 while an incident's message lacks what only its source can add.
+ALTER TABLE incidents ADD COLUMN blind BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX incidents_blind ON incidents (source) WHERE blind = 1;
+CREATE INDEX incidents_of_cause ON incidents (source, cause, resource, id);
+
+-- A line's first text. It is kept only until the line has been given its scope.
+ALTER TABLE incident_lines ADD COLUMN example TEXT NOT NULL DEFAULT '';
+CREATE INDEX incident_lines_stated ON incident_lines (incident, region, stated_limit, stated_at) WHERE stated_limit IS NOT NULL AND region <> '';
+
+-- One message that stands for many incidents with the same cause.
+CREATE TABLE summaries (
+    id          BIGINT PRIMARY KEY,
+    destination TEXT NOT NULL,
+    begun_at    BIGINT NOT NULL,
+    counted_at  BIGINT NOT NULL,          -- when its message was last brought up to date
+    stale       BIGINT NOT NULL DEFAULT 0 -- 1 if one of its incidents has changed since
+);
+
+-- How an incident is told in a destination: in a message of its own, in a summary, or in both.
+CREATE TABLE listings (
+    incident    BIGINT NOT NULL,
+    destination TEXT NOT NULL,
+    own         BOOLEAN NOT NULL,
+    summary     BIGINT NOT NULL, -- 0 for none
+    PRIMARY KEY (incident, destination)
+);
+CREATE INDEX listings_destination ON listings (destination, incident);
+CREATE INDEX listings_summary ON listings (summary, incident);

@@ -83,7 +83,7 @@ func readStored(ctx context.Context, source platform.Source) (stored, error) {
 		if err != nil {
 			return stored{}, err
 		}
-		incidents, err := tx.OpenIncidents()
+		incidents, err := tx.OpenIncidentsOf(source.Name)
 		return stored{limits: limits, incidents: incidents}, err
 	})
 }

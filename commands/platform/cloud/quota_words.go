@@ -37,6 +37,7 @@ func (f facts) caveats() []prose.Text {
 		f.refuted(),
 		prose.When(len(f.Troubles) > 0,
 			prose.Sayf("Not all is known from Google: %s.", prose.Joined(prose.Each(f.Troubles[:min(len(f.Troubles), 3)], prose.Plainly), "; "))),
+		prose.LeftOut(len(f.Troubles), 3, "problem"),
 		prose.When(f.Unread != nil, prose.Sayf("I could not read everything, so this may be incomplete: %s.", fmt.Sprint(f.Unread))),
 		prose.When(!f.CountedAt.IsZero(), prose.Sayf("The counters are as of %s.", prose.Moment(f.CountedAt))),
 	}

@@ -76,5 +76,6 @@ func (v jobView) barredMachines() prose.Text {
 		asks := prose.Either(g.Rule == condor.Start, "their owner's rule, START, asks for", "it asks for")
 		sentences = append(sentences, prose.Sayf("%s: %s %s.", prose.Counted(g.Machines, "machine"), asks, answer.Expression(g.Detail)))
 	}
+	sentences = append(sentences, prose.LeftOut(len(groups), most, "clause"))
 	return prose.Joined(sentences, " ")
 }

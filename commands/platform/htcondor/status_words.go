@@ -96,6 +96,7 @@ func userTable(m *prose.Message, users []condor.User) {
 		})
 	}
 	m.Table([]prose.Text{"User", "Priority", "Cores in use", "Jobs running", "Idle", "Held"}, rows)
+	m.Say(prose.LeftOut(len(users), mostUsers, "user"))
 }
 
 // nothingWaitsAnswer is the answer for a user or a group with no job that is idle or held.

@@ -70,6 +70,7 @@ func (v jobView) barredTable(m *prose.Message) {
 		rows = append(rows, []prose.Text{prose.Number(g.Machines), prose.Plainly(g.Rule), answer.Expression(g.Detail)})
 	}
 	m.Table([]prose.Text{"Machines", "Kept off by", "Clause"}, rows)
+	m.Say(prose.LeftOut(len(groups), mostRows, "clause"))
 }
 
 func (v jobView) holderTable(m *prose.Message) {
@@ -82,6 +83,7 @@ func (v jobView) holderTable(m *prose.Message) {
 		rows = append(rows, []prose.Text{v.holder(h.Holder), cores(h.Used), tenths(h.Share)})
 	}
 	m.Table([]prose.Text{"Holds those machines", "In use", "Share"}, rows)
+	m.Say(prose.LeftOut(len(c.Holders), mostRows, "holder"))
 	m.Say(prose.Sayf("Its owner's priority is %.1f, where lower is better. Users with waiting jobs who are served before them: %s.",
 		c.Priority, prose.Number(c.Ahead)))
 }

@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +18,8 @@ import (
 type cluster struct {
 	*kube.Cluster
 	source  platform.Source
-	endings endings
+	endings *endings
+	finder  *kube.Finder
 	live    *Live // nil for a dump
 }
 
@@ -118,7 +120,7 @@ func (c cluster) HistorySample() (quota.Sample, bool) { return c.Sample() }
 
 // TopicOf implements platform.State.
 func (c cluster) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.Resource) {
-	refs := c.Find(r.About())
+	refs := c.finder.Find(r.About())
 	if len(refs) == 1 {
 		return refs[0].Namespace, f.Resource.Base()
 	}
@@ -182,6 +184,9 @@ func raiseIn(d kube.Diagnosis) (kube.Remedy, bool) {
 
 // NotFound says what, apart from a typo, may keep a job from being found in a running cluster.
 func (c cluster) NotFound(string, platform.Viewer) platform.NotFound {
+	if err := cmp.Or(c.endings.unread(), c.endings.unstored); err != nil {
+		return platform.NotFound{Err: fmt.Errorf("no such job is in the cluster now, and I cannot tell whether one was: %w", err), OwnKind: true}
+	}
 	var hint string
 	switch {
 	case !c.Live:

@@ -5,41 +5,73 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// endings is what is on record of one source's jobs. If that cannot be read, an answer says that it cannot tell.
+// endings is what is on record of one source's jobs. The zero value has none. A read that fails gives none too, so an
+// answer that goes by their lack must ask unread first.
 type endings struct {
-	named func(name string) []storage.EndedJob
-	of    func(kube.Ref) []kube.Record
+	readNamed func(name string) ([]storage.EndedJob, error)
+	readOf    func(kube.Ref) ([]kube.Record, error)
+	unstored  error // why the latest are not on record yet
+
+	failure atomic.Pointer[error]
 }
 
-var noEndings = endings{
-	named: func(string) []storage.EndedJob { return nil },
-	of:    func(kube.Ref) []kube.Record { return nil },
-}
-
-func (l *Live) endings(ctx context.Context, source platform.Source) endings {
+func (l *Live) endings(ctx context.Context, source platform.Source) *endings {
 	if source.Store == nil {
-		return endings{named: noEndings.named, of: l.unstoredOf}
+		return &endings{readOf: func(job kube.Ref) ([]kube.Record, error) { return l.unstoredOf(job), nil }}
 	}
-	_ = l.Record(ctx, source.Name, source.Store) // the schedule reports what is wrong
-	named := func(name string) []storage.EndedJob {
-		jobs, _ := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]storage.EndedJob, error) {
-			return tx.EndedJobs(source.Name, name)
-		})
-		return jobs
+	e := &endings{unstored: l.Record(ctx, source.Name, source.Store)}
+	e.readNamed = func(name string) ([]storage.EndedJob, error) {
+		return storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]storage.EndedJob, error) { return tx.EndedJobs(source.Name, name) })
 	}
-	of := func(job kube.Ref) []kube.Record {
-		bodies, _ := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]json.RawMessage, error) {
+	e.readOf = func(job kube.Ref) ([]kube.Record, error) {
+		bodies, err := storage.Read(ctx, source.Store, func(tx *storage.Tx) ([]json.RawMessage, error) {
 			return tx.Endings(source.Name, keyOf(job))
 		})
-		return decodeRecords(bodies)
+		return decodeRecords(bodies), err
 	}
-	return endings{named: named, of: of}
+	return e
+}
+
+// named lists the jobs of one name that have ended.
+func (e *endings) named(name string) []storage.EndedJob {
+	if e.readNamed == nil {
+		return nil
+	}
+	jobs, err := e.readNamed(name)
+	e.note(err)
+	return jobs
+}
+
+// of lists a job's endings, the latest first.
+func (e *endings) of(job kube.Ref) []kube.Record {
+	if e.readOf == nil {
+		return nil
+	}
+	records, err := e.readOf(job)
+	e.note(err)
+	return records
+}
+
+func (e *endings) note(err error) {
+	if err != nil {
+		e.failure.Store(&err)
+	}
+}
+
+// unread is nil unless a read has failed.
+func (e *endings) unread() error {
+	failure := e.failure.Load()
+	if failure == nil {
+		return nil
+	}
+	return fmt.Errorf("the record of ended jobs cannot be read just now (%w); try again", *failure)
 }
 
 // unstoredOf lists a job's endings, the latest first.

@@ -64,6 +64,10 @@ func (j job) Why(_ context.Context, v platform.Viewer, details bool) (platform.A
 	if err != nil {
 		return platform.Answer{}, err
 	}
+	// What the cluster shows of a job that is there holds without the record.
+	if err := j.cluster.endings.unread(); err != nil && !j.Exists() {
+		return platform.Answer{}, err
+	}
 	view := jobView{Diagnosis: j.seenBy(v, d), Name: v.Typed, Details: details, Reviewer: v.Reviewer}
 	return platform.Answer{Message: jobAnswer(view), Report: jobReport(view)}, nil
 }

@@ -87,7 +87,7 @@ type Snapshot struct {
 
 // Open implements platform.Snapshot.
 func (s *Snapshot) Open(ctx context.Context, source platform.Source) (platform.State, error) {
-	c := cluster{Cluster: s.Cluster, source: source, live: s.live, endings: noEndings}
+	c := cluster{Cluster: s.Cluster, source: source, live: s.live, endings: &endings{}, finder: s.Cluster.Finder()}
 	if s.live != nil {
 		c.endings = s.live.endings(ctx, source)
 	}

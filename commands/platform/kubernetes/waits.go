@@ -44,8 +44,17 @@ func (c cluster) judge(w kube.Waiter) platform.WaitReason {
 	return v
 }
 
-// OutcomeOf is empty for a job that still lacks a pod, although its refusal is no longer on record.
+// OutcomeOf is empty for a job that still lacks a pod, although its refusal is no longer on record. It is empty too
+// for one that has vanished, while the record of endings cannot be read.
 func (c cluster) OutcomeOf(subject string, told storage.Incident) storage.Outcome {
+	outcome := c.outcomeOf(subject, told)
+	if outcome == storage.JobGone && c.endings.unread() != nil {
+		return ""
+	}
+	return outcome
+}
+
+func (c cluster) outcomeOf(subject string, told storage.Incident) storage.Outcome {
 	refs := c.refs(subject)
 	if len(refs) != 1 {
 		return storage.JobGone

@@ -44,7 +44,7 @@ func (j job) News(w *storage.Watch) (m prose.Message, done bool) {
 	since := w.Since.Truncate(time.Second)
 	q.Records = slices.DeleteFunc(q.Records, func(r kube.Record) bool { return r.At.Before(since) }) // an earlier run's
 	d, err := j.cluster.Judge(q)
-	if err != nil {
+	if err != nil || j.cluster.endings.unread() != nil {
 		return m, false
 	}
 	endedSince := d.End != nil && d.End.At.After(w.Since)

@@ -132,6 +132,9 @@ func (c *Client) Poll(ctx context.Context, saved string, pools []quota.Scope, ke
 		return keep(found, saved)
 	}
 	_ = json.Unmarshal([]byte(saved), &at) // an empty one begins now
+	if at.Begun.After(now) {               // the clock has been set back
+		at.Begun = now.Add(-firstLookBack)
+	}
 	if err := save(nil); err != nil {
 		return err
 	}
@@ -139,7 +142,7 @@ func (c *Client) Poll(ctx context.Context, saved string, pools []quota.Scope, ke
 	if err != nil {
 		return err
 	}
-	sweep := now.Sub(at.SweptAt) >= sweepEvery
+	sweep := now.Sub(at.SweptAt).Abs() >= sweepEvery
 	var failure error // the first
 	for _, pool := range slices.Sorted(maps.Keys(counts)) {
 		old, known := at.Pools[pool]

@@ -42,5 +42,5 @@ func (s Schedule) Parse() (cron.Schedule, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is no schedule (%w); %s", s, err, scheduleExamples)
 	}
-	return parsed, nil
+	return onceEach(parsed), nil
 }
