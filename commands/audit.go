@@ -75,6 +75,7 @@ func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
 			continue
 		}
 		state, err := d.open(ctx, s)
+		state = platform.WithLatestErrors(ctx, state, "")
 		auditor, audits := state.(platform.Auditor)
 		if audits || err != nil {
 			found = append(found, auditableSource{s, auditor, err})

@@ -98,6 +98,7 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 			s.unread = append(s.unread, source.Name)
 			continue
 		}
+		state = platform.WithLatestErrors(ctx, state, s.local)
 		in := found{state: state, viewer: d.viewer(source, call)}
 		in.viewer.Typed = name
 		s.read = append(s.read, in)

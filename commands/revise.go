@@ -118,6 +118,7 @@ func (d *Desk) findSubjectOf(ctx context.Context, call Call, r storage.Request) 
 	if err != nil {
 		return found{}, err
 	}
+	state = platform.WithLatestErrors(ctx, state, r.Revision.Subject)
 	about, exists := subjectOf(state, r.Revision)
 	if !exists {
 		return found{}, fmt.Errorf("%s is no longer there; cancel %s and make a new request", r.Revision.Subject, r.ID)

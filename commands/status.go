@@ -49,6 +49,7 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 		state, err := d.open(ctx, s)
 		switch {
 		case err == nil:
+			state = platform.WithLatestErrors(ctx, state, "")
 			words := state.StatusFor(d.viewer(s, call).Viewer)
 			parts = append(parts, notify.SourceStatus{Source: s.Name, Message: words, Stale: !d.IsCurrent(ctx, s.Name)})
 		case len(sources) == 1:

@@ -12,6 +12,8 @@ type Audit struct {
 	Measured  int        // limits whose use is known
 	Over      []Ceiling  // by pool id
 	Unchecked []Resource // quotas whose limit is unknown somewhere that a pool needs it
+	// UnknownDisks are the types of disk that count against no quota, since theirs is not known.
+	UnknownDisks []string
 	// Starved are the quotas in which some pools starve others.
 	Starved []SharedQuota
 	// Near are the limits that are nearly used up. One without a Region is of all the pools' regions together.
@@ -25,13 +27,17 @@ const DefaultNear = 80 * Percent
 
 // Audit finds the caps that exceed their quotas, the pools that starve, and the quotas that are at least near full.
 func (c Cloud) Audit(near Share) Audit {
-	audit := Audit{Pools: len(c.Pools), Near: c.Limits.InUse()}
+	audit := Audit{Near: c.Limits.InUse()}
 	for _, l := range c.Limits {
 		if l.UseKnown {
 			audit.Measured++
 		}
 	}
 	for _, p := range c.Pools {
+		if p.Deleted {
+			continue
+		}
+		audit.Pools++
 		ceiling := c.Ceiling(p)
 		audit.Unchecked = append(audit.Unchecked, ceiling.Unchecked...)
 		if ceiling.Known {
@@ -70,7 +76,7 @@ func (a Audit) Plus(b Audit) Audit {
 	return Audit{
 		Pools: a.Pools + b.Pools, Checked: a.Checked + b.Checked, Measured: a.Measured + b.Measured, Unchecked: slices.Compact(unchecked),
 		Over: slices.Concat(a.Over, b.Over), Starved: slices.Concat(a.Starved, b.Starved), Near: slices.Concat(a.Near, b.Near),
-		Unread: slices.Concat(a.Unread, b.Unread),
+		Unread: slices.Concat(a.Unread, b.Unread), UnknownDisks: slices.Concat(a.UnknownDisks, b.UnknownDisks),
 	}
 }
 

@@ -86,6 +86,7 @@ type Pool struct {
 	Project  Scope
 	Min, Max Amount
 	Off      bool   // its Max is 0 by choice, and not for want of one
+	Deleted  bool   // it starts no more machines, whatever its Max
 	Bound    Amount // a cap that its launches add up to; 0 if there is none
 	Launches []Launch
 	Load     *Load // nil if unknown
@@ -97,6 +98,11 @@ type Pool struct {
 
 // Most is the capacity that it can reach. A Min beats any cap.
 func (p Pool) Most() Amount { return max(min(p.Max, cmp.Or(p.Bound, p.Max)), p.Min) }
+
+// BoundBelow reports whether its launches' own caps keep it from running so many machines, whatever its Max.
+func (p Pool) BoundBelow(machines Amount) bool {
+	return p.Bound > 0 && p.MachinesFor(p.Bound) < machines
+}
 
 // draws reports whether it takes of a metric in a region.
 func (p Pool) draws(metric Resource, region Region) bool {

@@ -2,6 +2,9 @@ package quota
 
 import "slices"
 
+// PoolDeleted is the rule of a pool that has been deleted.
+const PoolDeleted Rule = "pool-deleted"
+
 // PoolDiagnosis says what keeps a pool from starting another machine.
 type PoolDiagnosis struct {
 	Verdict  Verdict
@@ -16,7 +19,11 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 	d := PoolDiagnosis{Verdict: Unknown, Ceiling: c.Ceiling(p)}
 	d.Quota = c.Quota(p.Project, d.Ceiling.Metric)
 	wanting := p.Load != nil && p.Load.Pending > 0
-	if p.heldByCap(wanting) {
+	if p.Deleted {
+		hasMachines := p.Load != nil && p.Load.Running+p.Load.Starting > 0
+		check := Check{Cause: NoEligibleMachine, Rule: PoolDeleted, Test: Never}
+		d.Blockers = append(d.Blockers, Blocker{Check: check, Lasting: !hasMachines})
+	} else if p.heldByCap(wanting) {
 		most := p.Most()
 		check := Check{Cause: PoolAtMax, Asked: p.Slots(), Limit: most}
 		if p.Load != nil {
@@ -42,7 +49,7 @@ func (c Cloud) Diagnose(p Pool) PoolDiagnosis {
 		d.Blockers = append(d.Blockers, Blocker{Check: Check{Cause: StockOut, Test: NotNow}})
 	}
 	queueKnown := p.Load != nil && !p.Load.QueueUnknown
-	hasAllItNeeds := queueKnown && !wanting && p.Load.Slots > 0 && p.Load.Running >= p.MachinesFor(p.Min)
+	hasAllItNeeds := queueKnown && !wanting && p.Load.Slots > 0 && (p.Deleted || p.Load.Running >= p.MachinesFor(p.Min))
 	switch {
 	case hasAllItNeeds && VerdictOf(d.Blockers) != Blocked:
 		d.Verdict = Running

@@ -52,6 +52,20 @@ type Assessment struct {
 	Parts []quota.Change
 }
 
+// Updater is a State whose latest errors can be read when a question is asked, since no bot need have been collecting them.
+type Updater interface {
+	// WithLatestErrors adds those that bear on a name, or for "" on the whole source. A failure shows in the answers.
+	WithLatestErrors(ctx context.Context, name string) State
+}
+
+// WithLatestErrors returns any state but an Updater as it is.
+func WithLatestErrors(ctx context.Context, state State, name string) State {
+	if updater, updates := state.(Updater); updates {
+		return updater.WithLatestErrors(ctx, name)
+	}
+	return state
+}
+
 // Hinter is a State that knows other reasons than a slip why a name finds nothing.
 type Hinter interface {
 	NotFound(name string, v Viewer) NotFound

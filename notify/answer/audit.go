@@ -7,6 +7,7 @@ type auditReport struct {
 	Unchecked      []quota.Resource `json:"unchecked"`
 	PoolsRead      int              `json:"pools_read"`
 	PoolsUnchecked int              `json:"pools_unchecked"`
+	UnknownDisks   []string         `json:"unknown_disk_types,omitempty"`
 	Starved        []starvedReport  `json:"starved,omitempty"`
 	Near           []nearReport     `json:"near_limit,omitempty"`
 	Unread         []string         `json:"unread_sources,omitempty"`
@@ -38,7 +39,7 @@ func (auditReport) IsReport() {}
 // AuditReport is an audit for programs.
 func AuditReport(a quota.Audit) Report {
 	r := auditReport{Pools: []poolReport{}, Unchecked: append([]quota.Resource{}, a.Unchecked...), PoolsRead: a.Pools,
-		PoolsUnchecked: a.Pools - a.Checked, Unread: a.Unread}
+		PoolsUnchecked: a.Pools - a.Checked, UnknownDisks: a.UnknownDisks, Unread: a.Unread}
 	for _, c := range a.Over {
 		r.Pools = append(r.Pools, poolReport{c.Pool.ID, c.Pool.Max, c.Slots, c.Suggested, c.Metric})
 	}

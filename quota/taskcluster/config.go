@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +13,6 @@ import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/patch"
-	"github.com/quotabot/quotabot/quota/provider"
-	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 // Config is a deployment's pools, with every variant and switch resolved.
@@ -67,6 +63,10 @@ func Read(files Files) (*Config, error) {
 	}
 	for i := range pools {
 		pools[i].machines, err = env.machines(pools[i])
+		if err != nil {
+			return nil, fmt.Errorf("pool %s: %w", pools[i].id, err)
+		}
+		pools[i].bound, err = env.bound(pools[i], root.Get("0", "worker-defaults"))
 		if err != nil {
 			return nil, fmt.Errorf("pool %s: %w", pools[i].id, err)
 		}
@@ -171,78 +171,6 @@ func count(n *patch.Node, name string) (quota.Amount, error) {
 		return 0, fmt.Errorf("line %d: %s is %q; write a whole number of 0 or more", n.Line(), name, n.Text())
 	}
 	return quota.Amount(value), nil
-}
-
-// Options hold what a configuration repository does not say.
-type Options struct {
-	Limits quota.CloudLimits
-	// Projects maps a provider's id to its cloud project. A provider that is left out is a project of its own.
-	Projects map[string]quota.Scope
-	Reserve  quota.Share
-	// RefusedFor lists, by pool, the quotas for which the provider has lately turned it away.
-	RefusedFor map[quota.Scope][]quota.Resource
-	OutOfStock map[quota.Scope][]quota.Region
-	Types      vm.Catalogue
-}
-
-// Cloud returns the pools in the engine's terms. Those whose machines no provider can count have
-// no launches, and so no ceiling.
-func (c *Config) Cloud(o Options) quota.Cloud {
-	cloud := quota.Cloud{Limits: o.Limits, Reserve: o.Reserve}
-	for _, p := range c.pools {
-		translated := quota.Pool{
-			ID: p.id, Project: cmp.Or(o.Projects[p.provider], quota.Scope(p.provider)),
-			Min: p.min, Max: p.max, Off: p.off, Bound: p.bound, RefusedFor: o.RefusedFor[p.id], OutOfStock: o.OutOfStock[p.id],
-		}
-		translated.Launches = o.launches(p.machines, translated.Project)
-		load, known := c.loads[p.id]
-		if known {
-			translated.Load = &load
-		}
-		cloud.Pools = append(cloud.Pools, translated)
-	}
-	return cloud
-}
-
-func (o Options) launches(machines []Machine, project quota.Scope) []quota.Launch {
-	var launches []quota.Launch
-	for _, m := range machines {
-		use, err := provider.Use(m.VM, vm.Site{Project: project, Region: m.Region, Limits: o.Limits, Types: o.Types})
-		if err != nil {
-			return nil
-		}
-		o.dropUnlimited(use.Regional, project, m.Region)
-		o.dropUnlimited(use.Global, project, quota.Global)
-		launches = append(launches, quota.Launch{Region: m.Region, Machine: m.VM.Type, Slots: m.Slots, Use: use.Regional, GlobalUse: use.Global})
-	}
-	return launches
-}
-
-func (o Options) dropUnlimited(use quota.Amounts, project quota.Scope, region quota.Region) {
-	maps.DeleteFunc(use, func(metric quota.Resource, _ quota.Amount) bool {
-		limit, _ := o.Limits.Find(project, region, metric)
-		return limit.Unlimited()
-	})
-}
-
-// UnknownTypes lists the machine types whose use of quota is not known.
-func (c *Config) UnknownTypes(types vm.Catalogue) []string {
-	var unknown []string
-	tried := map[string]bool{}
-	for _, p := range c.pools {
-		for _, m := range p.machines {
-			name := path.Base(m.VM.Type)
-			if tried[name] {
-				continue
-			}
-			tried[name] = true
-			if _, err := provider.Use(m.VM, vm.Site{Types: types}); err != nil {
-				unknown = append(unknown, name)
-			}
-		}
-	}
-	slices.Sort(unknown)
-	return unknown
 }
 
 // Providers lists the providers' ids.

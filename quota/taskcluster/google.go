@@ -24,12 +24,17 @@ type environment struct {
 	node *patch.Node
 }
 
+func (p pool) instanceTypes() (*patch.Node, error) {
+	types, _, err := p.attributes.resolve(p.config.Get("instance_types"))
+	if len(types.Items()) == 0 && err == nil { // an empty list also leaves them to the variant
+		types, _, err = p.attributes.resolve(p.attributes["instance_types"])
+	}
+	return types, err
+}
+
 // machines lists what a pool may start on Google; a pool elsewhere has none.
 func (e environment) machines(p pool) ([]Machine, error) {
-	types, _, typesErr := p.attributes.resolve(p.config.Get("instance_types"))
-	if len(types.Items()) == 0 && typesErr == nil { // an empty list also leaves them to the variant
-		types, _, typesErr = p.attributes.resolve(p.attributes["instance_types"])
-	}
+	types, typesErr := p.instanceTypes()
 	onGoogle := e.node.Get("worker_manager", "providers", p.provider, "implementation").Text() == "google"
 	if e.node == nil {
 		onGoogle = types.Get("0", "machine_type") != nil
@@ -66,13 +71,9 @@ func (e environment) machines(p pool) ([]Machine, error) {
 }
 
 func readInstance(p pool, instance *patch.Node) (Machine, error) {
-	const slotsKey, sizeKey = "capacityPerInstance", "diskSizeGb"
+	const sizeKey = "diskSizeGb"
 	r := instanceReader{attributes: p.attributes}
-	slots := r.number(slotsKey,
-		r.get(instance, "worker-manager-config", slotsKey),
-		r.get(instance, slotsKey),
-		r.get(p.config, "worker-manager-config", slotsKey),
-	)
+	slots := r.slots(p, instance)
 	machineType := r.get(instance, "machine_type")
 	machine := vm.Machine{Cloud: quota.Google, Spot: r.get(instance, "scheduling").Text() != "standard", ExternalIPs: 1}
 	interfaces := r.get(instance, "networkInterfaces")
@@ -90,8 +91,9 @@ func readInstance(p pool, instance *patch.Node) (Machine, error) {
 	}
 	for _, disk := range r.get(instance, "disks").Items() {
 		machine.Disks = append(machine.Disks, vm.Disk{
-			Type:   r.get(disk, "initializeParams", "diskType").Text(),
-			SizeGB: r.number(sizeKey, r.get(disk, sizeKey), r.get(disk, "initializeParams", sizeKey)),
+			Type:     r.get(disk, "initializeParams", "diskType").Text(),
+			SizeGB:   r.number(sizeKey, r.get(disk, sizeKey), r.get(disk, "initializeParams", sizeKey)),
+			Regional: len(r.get(disk, "initializeParams", "replicaZones").Items()) > 1,
 		})
 	}
 	if r.err != nil {
@@ -102,7 +104,7 @@ func readInstance(p pool, instance *patch.Node) (Machine, error) {
 		return Machine{}, err
 	}
 	machine.Type = name
-	return Machine{Slots: max(slots, 1), VM: machine}, nil
+	return Machine{Slots: slots, VM: machine}, nil
 }
 
 // instanceReader looks values up through their switches. It keeps its first error, as bufio.Scanner does.
@@ -122,6 +124,12 @@ func (r *instanceReader) get(n *patch.Node, path ...string) *patch.Node {
 	return n
 }
 
+// slots is how many tasks one machine of an instance type runs.
+func (r *instanceReader) slots(p pool, instance *patch.Node) quota.Amount {
+	const key = "capacityPerInstance"
+	return max(1, r.number(key, r.get(instance, managerKey, key), r.get(instance, key), r.get(p.config, managerKey, key)))
+}
+
 // number reads the first of the candidates that is there.
 func (r *instanceReader) number(name string, candidates ...*patch.Node) quota.Amount {
 	n, err := count(cmp.Or(candidates...), name)
@@ -131,19 +139,18 @@ func (r *instanceReader) number(name string, candidates ...*patch.Node) quota.Am
 	return n
 }
 
-// offers reports whether some zone of the region is left for a machine type after the invalid-instances rules.
+// offers reports whether some zone of the region has a machine type. Without a list of zones, each region is taken to.
 func (e environment) offers(region, machineType string) bool {
+	return e.node.Get("google_config", "zones", "by-region") == nil || len(e.zonesWith(region, machineType)) > 0
+}
+
+// zonesWith lists the zones of a region that the invalid-instances rules leave for a machine type.
+func (e environment) zonesWith(region, machineType string) []string {
 	zones := e.node.Get("google_config", "zones", "by-region")
-	if zones == nil {
-		return true
-	}
 	rules := e.node.Get("google_config", "invalid-instances").Items()
-	for _, zone := range cmp.Or(zones.Get(region), zones.Get(defaultKey)).Texts() {
-		if !slices.ContainsFunc(rules, func(rule *patch.Node) bool { return rulesOut(rule, zone, machineType) }) {
-			return true
-		}
-	}
-	return false
+	return slices.DeleteFunc(cmp.Or(zones.Get(region), zones.Get(defaultKey)).Texts(), func(zone string) bool {
+		return slices.ContainsFunc(rules, func(rule *patch.Node) bool { return rulesOut(rule, zone, machineType) })
+	})
 }
 
 // rulesOut applies one of the invalid-instances rules. One without profiles or suffixes is for all of them.

@@ -12,6 +12,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -35,7 +36,9 @@ func (p pools) Audit(ctx context.Context, q platform.AuditQuestion) (quota.Audit
 
 func (p pools) auditView(named bool) auditView {
 	near := p.options().near()
-	return auditView{Audit: p.cloud.Audit(near), facts: p.facts(p.cloud.Quotas()...), Cloud: p.cloud, Threshold: near, Named: named}
+	view := auditView{Audit: p.cloud.Audit(near), facts: p.facts(p.cloud.Quotas()...), Cloud: p.cloud, Threshold: near, Named: named}
+	view.UnknownDisks = view.doubted(vm.UnknownDisk)
+	return view
 }
 
 // auditBefore audits the pools of a baseline against today's limits, so that only the change counts.

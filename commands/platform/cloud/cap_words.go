@@ -23,6 +23,7 @@ func capAnswer(c quota.Ceiling, f facts) prose.Message {
 	}
 	m.Say(f.stale())
 	m.Say(ceilingWords(c)...)
+	m.Say(prose.When(c.Pool.Bound > 0 && c.Pool.Bound < c.Pool.Max, heldByBound(c.Pool)))
 	m.Say(prose.When(c.Suggested > 0,
 		prose.Sayf("Less what is in use outside the pools and a reserve for those that share the quota, that is %s.", suggestion(c))),
 		prose.When(c.Suggested > 0 && c.Suggested == c.Pool.Min, "It cannot go below its minCapacity."))
@@ -77,7 +78,8 @@ func machinesAnswer(p quota.Pool, machines quota.Amount, needs []quota.Increase,
 	capped := machines > p.MachinesFor(p.Max)
 	asWell := prose.When(len(short) > 0, " as well")
 	m.Say(prose.When(len(short) > 0, "That is for this pool alone; whatever other pools run at the same time comes on top."),
-		prose.When(capped, prose.Sayf("Its maxCapacity of %s is too low for that%s.", prose.Number(p.Max), asWell)))
+		prose.When(capped, prose.Sayf("Its maxCapacity of %s is too low for that%s.", prose.Number(p.Max), asWell)),
+		prose.When(p.BoundBelow(machines), heldByBound(p)), prose.When(p.BoundBelow(machines), raiseBound()))
 	if command {
 		canAsk := !fixed && (len(short) > 0 || capped)
 		untilThen := prose.When(!fixed, " until then")
@@ -85,6 +87,14 @@ func machinesAnswer(p quota.Pool, machines quota.Amount, needs []quota.Increase,
 			prose.When(len(short) > 0, prose.Sayf("To live within the quota%s: `/suggest %s`", untilThen, prose.QuoteName(p.ID))))
 	}
 	return m
+}
+
+func heldByBound(p quota.Pool) prose.Text {
+	return prose.Sayf("The caps of its launch configurations hold it to %s, whatever its maxCapacity.", prose.Number(p.Bound))
+}
+
+func raiseBound() prose.Text {
+	return prose.Sayf("To lift the caps of its launch configurations, its owner must raise `maxCapacity` under `worker-manager-config`.")
 }
 
 // needsTable puts the quotas whose limit is known first.
@@ -115,6 +125,9 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, co
 		p, found := cloud.Pool(c.Scope)
 		if !found || c.Kind != quota.PoolCap {
 			continue
+		}
+		if c.New > c.Old && p.BoundBelow(p.MachinesFor(c.New)) {
+			warnings = append(warnings, prose.Sayf("the caps of its launch configurations would still hold %s to %s", p.ID, prose.Number(p.Bound)))
 		}
 		ceiling := cloud.Ceiling(p)
 		if !ceiling.Known {

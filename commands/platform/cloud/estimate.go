@@ -34,11 +34,13 @@ func (Platform) Estimate(ctx context.Context, q platform.EstimateQuestion) (plat
 	if len(view.Projects) == 1 {
 		limits = choices[0].limits()
 		choices[0].place(&view, limits, len(q.Sources) > 1)
+		limits = limits.With(choices[0].pools.ungranted)
 	}
 	view.Types, err = resolveTypes(ctx, planned, choices)
 	if err != nil {
 		return platform.Estimate{}, err
 	}
+	view.Doubts = planned.DoubtsOfCharges(view.Types)
 	view.Needs = planned.Needs(view.Types, limits)
 	for i, n := range view.Needs {
 		if !n.Known {
@@ -70,6 +72,7 @@ func projectsFor(ctx context.Context, q platform.EstimateQuestion, view *estimat
 		if view.Unread == nil {
 			view.Unread = err
 		}
+		state = platform.WithLatestErrors(ctx, state, "")
 		if p, isOwn := state.(pools); isOwn {
 			known = append(known, input.Strings(p.projects())...)
 			choices = append(choices, p.projectsLike(wanted)...)

@@ -64,6 +64,12 @@ func (v estimateView) request(base bool) []string {
 }
 
 func (v estimateView) headline() prose.Text {
+	reserved := v.doubtedList(vm.NoStandardQuota)
+	leftOut := prose.When(reserved != "", prose.Sayf("That leaves out the GPUs of %s, which have no standard quota.", reserved))
+	return prose.Joined([]prose.Text{v.outcome(), leftOut}, " ")
+}
+
+func (v estimateView) outcome() prose.Text {
 	short := v.needs(func(n quota.Need) bool { return n.Short() > 0 })
 	unknown := v.needs(func(n quota.Need) bool { return !n.Known })
 	figures := func(needs []quota.Need, amount func(quota.Need) quota.Amount) prose.Text {
@@ -223,7 +229,9 @@ func (v estimateView) assumptions() []prose.Text {
 	}
 	region := prose.When(gce.IsZone(v.Region+"-a"), prose.Sayf(", %s", v.Region))
 	lacksGlobal := v.hasNeed(func(n quota.Need) bool { return !n.Known && gce.IsGlobal(n.Limit.Metric) })
-	hyperdisks := v.hasNeed(func(n quota.Need) bool { return n.Limit.Metric == "HDB_TOTAL_GB" })
+	hyperdisks := some(func(m plan.Machines) bool {
+		return slices.ContainsFunc(m.Disks, func(d vm.Disk) bool { return strings.HasPrefix(d.Type, "hyperdisk-") })
+	})
 	return []prose.Text{
 		v.concurrency(),
 		v.countedBy(),
@@ -238,6 +246,9 @@ func (v estimateView) assumptions() []prose.Text {
 			prose.Sayf("Each machine has an external address, unless it says `ip=no`.")),
 		about("Where no number of GPUs was given (", "), each machine has one.", func(m plan.Machines) bool { return m.GPUCountAssumed }),
 		about("", " takes only GPU quota, and none of a region's CPU quota.", func(m plan.Machines) bool { return m.Description.NoCPUQuota }),
+		about("The local SSDs of ", " need no quota of their own.", func(m plan.Machines) bool { return m.Description.NoSSDQuota && !m.Spot }),
+		about("The local SSDs of ", " need no standard quota. Google does not say whether spot ones take PREEMPTIBLE_LOCAL_SSD_GB, and I count none.",
+			func(m plan.Machines) bool { return m.Description.NoSSDQuota && m.Spot }),
 		about("", " shares its cores, and I count the most that it can be charged.", func(m plan.Machines) bool { return m.Description.SharedCore }),
 		about("", prose.Sayf(" comes with local SSDs whose number I do not know. They are counted only if you give `local_ssd=`."),
 			func(m plan.Machines) bool { return m.Description.UncountedSSDs && m.SSDs == 0 }),

@@ -2,7 +2,6 @@ package cloud
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
@@ -20,9 +19,15 @@ func (p pools) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.R
 		return p.projectOf(r, metric), metric
 	}
 	pool, _ := p.cloud.Pool(ids[0])
-	families := slices.DeleteFunc(pool.Metrics(), func(own quota.Resource) bool { return !strings.HasPrefix(string(own), string(metric)+":") })
-	if len(families) == 1 {
-		metric = families[0]
+	if !gce.NeedsFamily(metric) {
+		return pool.Project, metric
+	}
+	// A spot pool too may be refused for its family's standard quota.
+	for _, own := range [][]quota.Resource{pool.Metrics(), p.snapshot.Pools.StandardMetrics(pool.ID, p.google.Types)} {
+		families := filter(own, func(m quota.Resource) bool { return gce.IsPartOf(m, metric) })
+		if len(families) == 1 {
+			return pool.Project, families[0]
+		}
 	}
 	return pool.Project, metric
 }

@@ -16,7 +16,6 @@ import (
 type pool struct {
 	pools pools
 	quota.Pool
-	failures int // lately, for no quota, stock-out or rate limit
 }
 
 func (p pool) Name() string       { return string(p.ID) }
@@ -29,14 +28,14 @@ func (pool) Keys(platform.Viewer) platform.Keys {
 	return platform.Keys{All: keys, Afresh: keys}
 }
 
-func (p pool) Why(ctx context.Context, v platform.Viewer, _ bool) (platform.Answer, error) {
-	view := p.withRecent(ctx).view(v)
+func (p pool) Why(_ context.Context, v platform.Viewer, _ bool) (platform.Answer, error) {
+	view := p.view(v)
 	return platform.Answer{Message: poolAnswer(view), Report: poolReport(view)}, nil
 }
 
 func (p pool) view(v platform.Viewer) poolView {
 	d := p.pools.cloud.Diagnose(p.Pool)
-	view := poolView{PoolDiagnosis: d, facts: p.pools.facts(d.Quota), Reviewer: v.Reviewer, Failures: p.failures,
+	view := poolView{PoolDiagnosis: d, facts: p.pools.facts(d.Quota), Reviewer: v.Reviewer, Failures: p.pools.failures[p.ID],
 		Raised: p.pools.raised[d.Quota.Metric]}
 	view.Throttled = slices.Contains(p.pools.throttled, p.ID)
 	loaded := []quota.Pool{p.Pool}
@@ -55,6 +54,9 @@ func (p pool) StatusFor(v platform.Viewer) prose.Message {
 
 // requestedSizes reads the number of machines and the cap that were asked for. Each is 0 if it was not.
 func (p pool) requestedSizes(s platform.Settings) (machines, capacity quota.Amount, err error) {
+	if p.Deleted {
+		return 0, 0, fmt.Errorf("the pool %s has been deleted, so no cap or quota gets it a machine; use another pool, or have its owner define it again", p.ID)
+	}
 	machines, machinesErr := s.Amount("machines", quota.Count)
 	short, shortErr := s.Amount("max", quota.Count)
 	long, longErr := s.Amount("maxCapacity", quota.Count)
@@ -135,6 +137,10 @@ func (p pool) proposeMachines(machines quota.Amount, s platform.Settings) (platf
 	}
 	if machines > p.MachinesFor(p.Max) {
 		changes = append(changes, quota.Change{Kind: quota.PoolCap, Scope: p.ID, Old: p.Max, New: machines.Times(p.Slots())})
+	}
+	if len(changes) == 0 && p.BoundBelow(machines) {
+		return platform.Offer{}, fmt.Errorf("only the caps of its launch configurations are in the way, which add up to %d, and a request does not change those; "+
+			"its owner can raise maxCapacity under worker-manager-config", p.Bound)
 	}
 	if len(changes) == 0 {
 		return platform.Offer{}, fmt.Errorf("no limit that I know is in the way of that, so there is nothing to ask for; \"suggest %s machines=%d\" has the sums",

@@ -40,6 +40,8 @@ func (v poolView) blockerClause(b quota.Blocker) prose.Text {
 	p := v.Ceiling.Pool
 	neverGranted := slices.ContainsFunc(v.Ceiling.Sums, func(s quota.Sum) bool { return s.Limit.Value == 0 && s.Limit.Metric == b.Resource })
 	switch {
+	case b.Rule == quota.PoolDeleted:
+		return prose.Either(b.Lasting, "the pool has been deleted", "the pool has been deleted, so only the machines that it still has take tasks")
 	case b.Cause == quota.PoolAtMax:
 		limit := prose.Either(b.Limit < p.Max, "the caps of its launch configurations, a total", "its maxCapacity")
 		stopping := prose.When(p.Load != nil && p.Load.Stopping > 0, ", which also counts the machines that are stopping")
@@ -88,7 +90,11 @@ func (v poolView) headline() prose.Text {
 func (v poolView) remedies() []prose.Text {
 	lowering, lower := v.Ceiling.Lowering()
 	p := v.Ceiling.Pool
+	if p.Deleted {
+		return []prose.Text{"Send its tasks to another pool, or have its owner define it again. Neither more quota nor a higher cap would help."}
+	}
 	overQuota := v.OverQuota()
+	atBound := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.PoolAtMax && b.Limit < p.Max })
 	limited := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause != quota.StockOut })
 	stockOut := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.StockOut })
 	return []prose.Text{
@@ -97,9 +103,10 @@ func (v poolView) remedies() []prose.Text {
 		prose.When(stockOut, "A stock-out is no quota, and passes by itself. More zones, or a second machine type, get a pool past one sooner."),
 		prose.When(!overQuota && !stockOut && lower && v.Ceiling.Over(),
 			prose.Sayf("Lower its cap to %s: `/request %s`", prose.Number(lowering.New), prose.QuoteName(p.ID))),
+		prose.When(atBound, raiseBound()),
 		prose.When(limited && len(p.Launches) > 0 && (!overQuota || !v.Quota.Fixed()),
 			prose.Sayf("If it should run more, see what that takes: `/suggest %s machines=%d`", prose.QuoteName(p.ID), v.wanted())),
-		prose.When(limited && len(p.Launches) == 0 && !overQuota,
+		prose.When(limited && len(p.Launches) == 0 && !overQuota && !atBound,
 			prose.Sayf("If it should run more, ask for a higher cap: `/request %s max=%d`", prose.QuoteName(p.ID), max(v.wanted(), p.Max+1))),
 		prose.When(len(p.Launches) == 0 && overQuota, "Wait for machines to stop, use another region, or ask the provider for more."),
 		elsewhere(p, v.Elsewhere),
@@ -149,6 +156,8 @@ func (v poolView) explain(m *prose.Message) {
 
 func ceilingWords(c quota.Ceiling) []prose.Text {
 	switch {
+	case c.Pool.Deleted:
+		return []prose.Text{"A deleted pool stays in Taskcluster's list for a while, with its old maxCapacity, but starts no machine."}
 	case len(c.Pool.Launches) == 0:
 		return []prose.Text{"I work out ceilings only for Google machine types that I know, and this pool has none."}
 	case !c.Known:

@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/provider"
 	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
@@ -28,7 +29,9 @@ type pools struct {
 	google    *gce.Report             // empty if there is none
 	raised    map[quota.Resource]bool // since the errors about it
 	throttled []quota.Scope
-	unread    error // why a pool's latest errors are missing
+	ungranted quota.CloudLimits   // the spot quotas that errors show a project to lack
+	failures  map[quota.Scope]int // of each pool's machines lately, for no quota, stock-out or rate limit
+	unread    error               // why a pool's latest errors are missing
 }
 
 var (
@@ -38,6 +41,7 @@ var (
 	_ platform.Checker        = pools{}
 	_ platform.Auditor        = pools{}
 	_ platform.Refuter        = pools{}
+	_ platform.Updater        = pools{}
 	_ platform.Collector      = pools{}
 	_ platform.Sampler        = pools{}
 	_ platform.Meter          = pools{}
@@ -82,10 +86,11 @@ func poolsWith(snap *Snapshot, source platform.Source, s stored) (pools, error) 
 		Projects:   projects,
 		Reserve:    p.options().Reserve,
 		Types:      p.google.Types,
-		RefusedFor: map[quota.Scope][]quota.Resource{},
+		Refusals:   map[quota.Scope][]taskcluster.Refusal{},
 		OutOfStock: map[quota.Scope][]quota.Region{},
 	}
 	p.noteErrors(o)
+	p.ungranted = snap.Pools.Ungranted(o)
 	p.cloud = snap.Pools.Cloud(o)
 	if len(p.google.Limits) > 0 && p.deployment() != nil {
 		p.cloud = p.cloud.WithOutsideUse()
@@ -111,8 +116,8 @@ func (p *pools) noteErrors(o taskcluster.Options) {
 				p.throttled = append(p.throttled, id)
 			case incident.Cause == quota.OverQuota && p.raisedSince(incident.Topic, line.Region):
 				p.raised[incident.Resource] = true
-			case incident.Cause == quota.OverQuota && !slices.Contains(o.RefusedFor[id], incident.Resource):
-				o.RefusedFor[id] = append(o.RefusedFor[id], incident.Resource)
+			case incident.Cause == quota.OverQuota:
+				o.Refusals[id] = append(o.Refusals[id], taskcluster.Refusal{Metric: incident.Resource, Region: provider.RegionOf(line.Region)})
 			case incident.Cause == quota.StockOut && !slices.Contains(o.OutOfStock[id], line.Region):
 				o.OutOfStock[id] = append(o.OutOfStock[id], line.Region)
 			}
@@ -135,9 +140,10 @@ func (p pools) raisedSince(t storage.Topic, region quota.Region) bool {
 func (p pools) facts(quotas ...quota.SharedQuota) facts {
 	config := p.snapshot.Pools
 	f := facts{
-		CountedAt: p.snapshot.CountedAt, NoEnvironment: !config.HasEnvironment, UnknownTypes: config.UnknownTypes(p.google.Types),
+		CountedAt: p.snapshot.CountedAt, NoEnvironment: !config.HasEnvironment,
 		Lost: p.snapshot.Lost, Troubles: p.google.Troubles, ReadAt: p.google.ReadAt, Unread: p.unread,
 	}
+	f.UnknownTypes, f.Doubts = config.Unknowns(p.google.Types)
 	for _, q := range quotas {
 		if p.snapshot.services != nil || p.snapshot.Google != nil {
 			f.Limits = append(f.Limits, q.Limits...)
@@ -240,7 +246,8 @@ func (p pools) Observe(change quota.Change) platform.Observation {
 		limit, known := p.known.Find(change.Scope, quota.Region(change.Name), change.Resource)
 		o = platform.Observation{Known: known, Amount: limit.Value, Running: limit.Reported || limit.Learned}
 	} else {
-		pool, known := p.cloud.Pool(change.Scope)
+		pool, listed := p.cloud.Pool(change.Scope)
+		known := listed && !pool.Deleted
 		o = platform.Observation{Known: known, Amount: pool.Max, Running: p.snapshot.PoolsFile == ""}
 		o.ScopeGone = !known && change.Kind == quota.PoolCap
 	}

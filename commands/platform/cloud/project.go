@@ -35,7 +35,9 @@ func (p pools) projects() []quota.Scope {
 		ids = append(ids, l.Project)
 	}
 	for _, pool := range p.cloud.Pools {
-		ids = append(ids, pool.Project)
+		if !pool.Deleted {
+			ids = append(ids, pool.Project)
+		}
 	}
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id quota.Scope) bool { return id == "" })

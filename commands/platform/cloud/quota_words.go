@@ -9,6 +9,7 @@ import (
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/provider/vm"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -17,6 +18,7 @@ type facts struct {
 	CountedAt     time.Time
 	NoEnvironment bool
 	UnknownTypes  []string
+	Doubts        []vm.Doubt
 	Lost          string            // why the deployment could not be read again
 	Troubles      []string          // in reading Google
 	ReadAt        time.Time         // when Google was; zero for its saved output
@@ -32,6 +34,7 @@ func (f facts) caveats() []prose.Text {
 		prose.When(len(f.UnknownTypes) > 0,
 			prose.Sayf("Pools with machine types that I do not know are unchecked: %s.",
 				prose.Listed(prose.Each(f.UnknownTypes, prose.Plainly), "and"))),
+		f.doubts(),
 		f.origins(),
 		f.stated(),
 		f.refuted(),

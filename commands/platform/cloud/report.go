@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
@@ -27,6 +28,7 @@ func (v poolView) report() answer.Diagnosis {
 	if v.Throttled && v.Verdict == quota.Waiting {
 		r.Blockers = append(r.Blockers, answer.Blocker{Cause: quota.RateLimit})
 	}
+	r.AddCaveats([]prose.Text{v.doubts()})
 	r.AsOf = v.CountedAt
 	r.Stale = v.Lost != ""
 	if l := v.Ceiling.Pool.Load; l != nil {
@@ -41,6 +43,7 @@ func taskReport(v taskView) answer.Report {
 	if v.InPool != nil {
 		pool := v.InPool.report()
 		r.Blockers = pool.Blockers
+		r.Caveats = pool.Caveats
 		r.AsOf = pool.AsOf
 		r.Stale = pool.Stale
 		r.Starting = pool.Starting

@@ -33,6 +33,7 @@ type Deployment interface {
 	// Task is nil if there is none of that id.
 	Task(context.Context, taskcluster.TaskID) (*taskcluster.Task, error)
 	Recent(ctx context.Context, pool quota.Scope, since time.Time) ([]taskcluster.Error, error)
+	RecentOfAll(ctx context.Context, pools []quota.Scope, since time.Time) ([]taskcluster.Error, error)
 	Poll(ctx context.Context, cursor string, pools []quota.Scope, keep func([]taskcluster.Error, string) error) error
 }
 

@@ -64,9 +64,10 @@ func explainTask(ctx context.Context, source platform.Candidate, task taskcluste
 		if err != nil {
 			return platform.Answer{}, err
 		}
+		state = platform.WithLatestErrors(ctx, state, string(task.Pool))
 		for _, subject := range state.Subjects(string(task.Pool)) {
 			if own, isPool := subject.(pool); isPool {
-				view.InPool = new(own.withRecent(ctx).withOnePending().view(source.Viewer))
+				view.InPool = new(own.withOnePending().view(source.Viewer))
 			}
 		}
 	}

@@ -37,9 +37,11 @@ var predefined = map[string][][2]string{
 	"m2":  {{"ultramem", "208 416"}, {"megamem hypermem", "416"}},
 	"m3":  {{"ultramem", "32 64 128"}, {"megamem", "64 128"}},
 	"g2":  {{"standard", "4 8 12 16 24 32 48 96"}},
-	"g4":  {{"standard", "48 96 192 384"}},
+	"g4":  {{"standard", "6 12 24 48 96 192 384"}},
 	"a2":  {{"highgpu ultragpu", "1g 2g 4g 8g"}, {"megagpu", "16g"}},
-	"a3":  {{"highgpu", "1g 2g 4g 8g"}, {"megagpu edgegpu", "8g"}},
+	"a3":  {{"highgpu", "1g 2g 4g 8g"}, {"megagpu edgegpu ultragpu", "8g"}},
+	"a4":  {{"highgpu", "8g"}},
+	"a4x": {{"highgpu", "4g"}, {"maxgpu", "4g-metal"}},
 }
 
 // customSizes is the most vCPUs of a custom type, for the series that have those.
@@ -98,7 +100,7 @@ func checkCustom(name string, t machineType) error {
 // mayExist holds a name that is not a custom type's against the predefined ones.
 func mayExist(name string, t machineType, names []string) bool {
 	m := namedType.FindStringSubmatch(name)
-	if m == nil {
+	if m == nil || slices.Contains(names, name) {
 		return true
 	}
 	profiles := strings.Fields(usual + " megamem ultramem hypermem")
@@ -121,7 +123,10 @@ func mayExist(name string, t machineType, names []string) bool {
 var attachable = map[string]quota.Amount{"v100": 8, "t4": 4, "p4": 4, "p100": 4, "t4-vws": 4, "p4-vws": 4, "p100-vws": 4}
 
 // builtInto names a type that comes with each GPU that cannot be attached.
-var builtInto = map[string]string{"l4": "g2-standard-4", "a100": "a2-highgpu-1g", "a100-80gb": "a2-ultragpu-1g", "h100": "a3-highgpu-8g"}
+var builtInto = map[string]string{
+	"l4": "g2-standard-4", "rtx-pro-6000": "g4-standard-48", "a100": "a2-highgpu-1g", "a100-80gb": "a2-ultragpu-1g",
+	"h100": "a3-highgpu-8g", "h200": "a3-ultragpu-8g", "b200": "a4-highgpu-8g", "gb200": "a4x-highgpu-4g", "gb300": "a4x-maxgpu-4g-metal",
+}
 
 // Attach reads a GPU as people write it: v100, NVIDIA Tesla T4 or nvidia-tesla-p4. One that the machine has built in
 // gives no GPU, and a count of 0 stands for as many as it has, or else one.
@@ -159,26 +164,16 @@ type Description struct {
 	DefaultDisk   string
 	SharedCore    bool
 	NoCPUQuota    bool
+	NoSSDQuota    bool
 }
 
 // Describe is for a type that CheckType has passed.
 func Describe(types vm.Catalogue, name string) Description {
 	t, _ := typeOf(types, name)
 	_, confirmed := types[name]
-	bundles := strings.HasSuffix(name, "lssd") || strings.HasPrefix(name, "a2-ultra") || t.family == "a3" || t.family[0] == 'z'
+	bundles := strings.HasSuffix(name, "lssd") || t.family[0] == 'z'
 	return Description{
 		CPUs: t.cpus, BuiltIn: vm.GPU{Type: t.gpuModel, Count: t.gpus}, LocalSSDs: t.ssds, UncountedSSDs: bundles && t.ssds == 0 && !confirmed,
-		DefaultDisk: defaultDisk(t.family), SharedCore: sharedCore[name] > 0, NoCPUQuota: t.cpuMetric() == "",
+		DefaultDisk: t.defaultDisk(), SharedCore: sharedCore[name] > 0, NoCPUQuota: t.cpuMetric() == "", NoSSDQuota: t.needsNoSSDQuota(),
 	}
-}
-
-// ParseDisk reads a disk's type: pd-ssd, or just ssd.
-func ParseDisk(name string) (string, error) {
-	name = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "-")
-	for _, full := range []string{name, "pd-" + name} {
-		if diskMetrics[full] != "" {
-			return full, nil
-		}
-	}
-	return "", fmt.Errorf("the disk type %q is not known; write pd-standard, pd-balanced, pd-ssd or hyperdisk-balanced", name)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,17 +13,13 @@ import (
 	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
-// LocalSSD is the Type of a local disk, whose size is fixed.
-const LocalSSD = "local-ssd"
-
-const localSSDSizeGB = 375
-
 // machineType is what a type's name tells.
 type machineType struct {
 	family   string
 	cpus     quota.Amount
 	gpuModel string
 	gpus     quota.Amount
+	partGPU  bool         // it has only a part of its one GPU
 	ssds     quota.Amount // local ones that come with it
 }
 
@@ -50,6 +45,10 @@ var (
 		"a3-highgpu":  {gpuModel: "NVIDIA_H100", cpus: 26, ssds: 2},
 		"a3-edgegpu":  {gpuModel: "NVIDIA_H100", cpus: 26, ssds: 2},
 		"a3-megagpu":  {gpuModel: "NVIDIA_H100_MEGA", cpus: 26, ssds: 2},
+		"a3-ultragpu": {gpuModel: h200, cpus: 28, ssds: 4},
+		"a4-highgpu":  {gpuModel: "NVIDIA_B200", cpus: 28, ssds: 4},
+		"a4x-highgpu": {gpuModel: "NVIDIA_GB200", cpus: 35},
+		"a4x-maxgpu":  {gpuModel: "NVIDIA_GB300", cpus: 36},
 	}
 	l4sByCPUs = map[quota.Amount]quota.Amount{4: 1, 8: 1, 12: 1, 16: 1, 24: 2, 32: 1, 48: 4, 96: 8}
 )
@@ -86,6 +85,10 @@ func parseType(name string) (machineType, error) {
 		const cpusForEach = 48
 		t.gpuModel = "NVIDIA_RTX_PRO_6000"
 		t.gpus = t.cpus / cpusForEach
+		t.partGPU = t.cpus == 6 || t.cpus == 12 || t.cpus == 24
+		if t.partGPU {
+			t.gpus = 1
+		}
 	}
 	if strings.HasSuffix(name, "-lssd") {
 		t.ssds = bundledSSDs[t.family][t.cpus]
@@ -112,7 +115,9 @@ func typeOf(types vm.Catalogue, name string) (machineType, error) {
 	t.family, _, _ = strings.Cut(path.Base(name), "-")
 	t.cpus = shape.CPUs
 	t.ssds = shape.LocalSSDs
-	t.gpus = shape.GPU.Count
+	if !t.partGPU {
+		t.gpus = shape.GPU.Count
+	}
 	if t.gpuModel == "" {
 		t.gpuModel = modelOf(shape.GPU.Type)
 	}
@@ -130,63 +135,3 @@ func modelOf(gpuType string) string {
 }
 
 var memorySuffix = regexp.MustCompile(`-\d+gb$`)
-
-// Use returns what one machine takes of Google's quotas. A spot machine draws on the PREEMPTIBLE_ ones, except where
-// its project was never granted one, and so uses the standard quota in its place.
-func Use(m vm.Machine, site vm.Site) (vm.Use, error) {
-	t, err := typeOf(site.Types, m.Type)
-	if err != nil {
-		return vm.Use{}, err
-	}
-	regional := quota.Amounts{}
-	global := quota.Amounts{allCPUs: t.cpus}
-	charge := func(standard, preemptible quota.Resource, n quota.Amount) {
-		metric := standard
-		if m.Spot && preemptible != "" && !neverGranted(site, preemptible) {
-			metric = preemptible
-		}
-		if metric != "" && n > 0 {
-			regional.Add(quota.Amounts{metric: n})
-		}
-	}
-	chargeGPUs := func(model string, n quota.Amount) {
-		if n > 0 {
-			charge(gpuMetric(model), quota.Resource(preemptiblePrefix+model+"_GPUS"), n)
-			global.Add(quota.Amounts{allGPUs: n})
-		}
-	}
-	charge(instances, "", 1)
-	charge(addresses, "", m.ExternalIPs)
-	standard := t.cpuMetric()
-	if standard != "" {
-		charge(standard, preemptibleCPUs, t.cpus)
-	}
-	chargeGPUs(t.gpuModel, t.gpus)
-	for _, gpu := range m.GPUs {
-		if t.gpus == 0 { // built-in GPUs may be listed as well, and count once
-			chargeGPUs(modelOf(gpu.Type), gpu.Count)
-		}
-	}
-	var ssds quota.Amount
-	for _, disk := range m.Disks {
-		if path.Base(disk.Type) == LocalSSD {
-			ssds++
-		} else {
-			charge(diskMetrics[path.Base(cmp.Or(disk.Type, defaultDisk(t.family)))], "", disk.SizeGB)
-		}
-	}
-	// Those that come with the type may be listed as well, and count once.
-	charge(WithFamily(familyLocalSSD, t.family), preemptibleLocalSSD, max(ssds, t.ssds)*localSSDSizeGB)
-	return vm.Use{Regional: regional, Global: global}, nil
-}
-
-func defaultDisk(family string) string {
-	switch {
-	case slices.Contains([]string{"c3", "c3d", "m3", "g2", "h3", "a3"}, family):
-		return "pd-balanced"
-	case slices.Contains(plainCPUs, family), slices.Contains(ownCPUs, family), family == "a2":
-		return "pd-standard"
-	default:
-		return "hyperdisk-balanced"
-	}
-}

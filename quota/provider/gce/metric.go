@@ -9,11 +9,10 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
-	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
 const (
-	preemptiblePrefix = "PREEMPTIBLE_"
+	h200 = "NVIDIA_H200"
 
 	instances           quota.Resource = "INSTANCES"
 	addresses           quota.Resource = "IN_USE_ADDRESSES"
@@ -21,6 +20,7 @@ const (
 	allGPUs             quota.Resource = "GPUS_ALL_REGIONS"
 	preemptibleCPUs     quota.Resource = "PREEMPTIBLE_CPUS"
 	preemptibleLocalSSD quota.Resource = "PREEMPTIBLE_LOCAL_SSD_GB"
+	l4GPUs              quota.Resource = "NVIDIA_L4_GPUS"
 	familyCPUs          quota.Resource = "CPUS_PER_VM_FAMILY"
 	familyGPUs          quota.Resource = "GPUS_PER_GPU_FAMILY"
 	familyLocalSSD      quota.Resource = "LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY"
@@ -36,10 +36,8 @@ var (
 		"NVIDIA_T4_VWS", "NVIDIA_P4_VWS", "NVIDIA_P100_VWS", "NVIDIA_L4_VWS",
 	}
 	perFamilyGPUs = []string{"NVIDIA_H100", "NVIDIA_H100_MEGA", "NVIDIA_RTX_PRO_6000"}
-
-	diskMetrics = map[string]quota.Resource{
-		"pd-standard": "DISKS_TOTAL_GB", "pd-balanced": "SSD_TOTAL_GB", "pd-ssd": "SSD_TOTAL_GB", "hyperdisk-balanced": "HDB_TOTAL_GB",
-	}
+	// spotOnlyGPUs have no standard quota. Other than as spot, they are had only by reservation.
+	spotOnlyGPUs = []string{h200, "NVIDIA_B200", "NVIDIA_GB200", "NVIDIA_GB300"}
 )
 
 // WithFamily names one family's part of a per-family quota, as in CPUS_PER_VM_FAMILY:C3D.
@@ -49,9 +47,14 @@ func WithFamily(metric quota.Resource, family string) quota.Resource {
 	}
 	full := metric + ":" + quota.Resource(strings.ToUpper(family))
 	if full == familyGPUs+":NVIDIA_L4" { // the API and the documentation name this one differently
-		return "NVIDIA_L4_GPUS"
+		return l4GPUs
 	}
 	return full
+}
+
+// IsPartOf reports whether a metric is one family's part of a per-family quota.
+func IsPartOf(metric, whole quota.Resource) bool {
+	return strings.HasPrefix(string(metric), string(whole)+":") || metric == l4GPUs && whole == familyGPUs
 }
 
 // NeedsFamily reports whether a metric is one of those that Google counts for each family apart.
@@ -76,17 +79,26 @@ func cpuMetric(family string) quota.Resource {
 	}
 }
 
+// gpuMetric is empty for a model that has no standard quota.
 func gpuMetric(model string) quota.Resource {
-	if slices.Contains(ownGPUs, model) {
+	switch {
+	case slices.Contains(ownGPUs, model):
 		return quota.Resource(model + "_GPUS")
+	case slices.Contains(spotOnlyGPUs, model):
+		return ""
+	default:
+		return WithFamily(familyGPUs, model)
 	}
-	return WithFamily(familyGPUs, model)
+}
+
+func preemptibleGPUs(model string) quota.Resource {
+	return quota.Resource("PREEMPTIBLE_" + model + "_GPUS")
 }
 
 // Metrics lists those that machines are charged to. One may come twice.
 func Metrics() []quota.Resource {
 	known := []quota.Resource{instances, addresses, allCPUs, allGPUs, preemptibleCPUs, preemptibleLocalSSD}
-	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "g2", "g4"}) {
+	for _, family := range slices.Concat(plainCPUs, ownCPUs, perFamilyCPUs, []string{"a2", "a3", "a4", "a4x", "g2", "g4"}) {
 		known = append(known, WithFamily(familyLocalSSD, family))
 		metric := cpuMetric(family)
 		if metric != "" {
@@ -94,10 +106,13 @@ func Metrics() []quota.Resource {
 		}
 	}
 	for _, model := range slices.Concat(ownGPUs, perFamilyGPUs) {
-		known = append(known, gpuMetric(model), quota.Resource(preemptiblePrefix+model+"_GPUS"))
+		known = append(known, gpuMetric(model), preemptibleGPUs(model))
 	}
-	for _, metric := range diskMetrics {
-		known = append(known, metric)
+	for _, model := range spotOnlyGPUs {
+		known = append(known, preemptibleGPUs(model))
+	}
+	for _, metrics := range diskMetrics {
+		known = append(known, metrics...)
 	}
 	return known
 }
@@ -152,16 +167,25 @@ func MetricOf(name string) quota.Resource {
 	return cmp.Or(computeNames[metric], metric)
 }
 
+// MetricOfQuota names a quota of the Cloud Quotas API. Its id, such as HDB-TOTAL-GB-per-project-region, mostly has
+// Compute Engine's name for it, where its metric may have any other.
+func MetricOfQuota(id, metric string) quota.Resource {
+	name, isRegional := strings.CutSuffix(id, "-per-project-region")
+	byID := quota.Resource(strings.ReplaceAll(name, "-", "_"))
+	if isRegional && (NeedsFamily(byID) || slices.Contains(Metrics(), byID)) {
+		return byID
+	}
+	return MetricOf(metric)
+}
+
 // computeNames has the metrics that Compute Engine calls something else.
 var computeNames = map[quota.Resource]quota.Resource{
 	"SSD_TOTAL_STORAGE":                     "SSD_TOTAL_GB",
 	"DISKS_TOTAL_STORAGE":                   "DISKS_TOTAL_GB",
+	"HYPERDISK_BALANCED_TOTAL_STORAGE":      "HDB_TOTAL_GB",
+	"HYPERDISK_EXTREME_TOTAL_STORAGE":       "HDX_TOTAL_GB",
+	"HYPERDISK_ML_TOTAL_STORAGE":            "HDML_TOTAL_GB",
+	"HYPERDISK_THROUGHPUT_TOTAL_STORAGE":    "HDT_TOTAL_GB",
 	"REGIONAL_IN_USE_ADDRESSES":             addresses,
 	"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
-}
-
-// neverGranted reports whether a preemptible quota is zero. An error that names one proves that it is in use, even at zero.
-func neverGranted(site vm.Site, preemptible quota.Resource) bool {
-	limit, known := site.Limits.Find(site.Project, site.Region, preemptible)
-	return known && limit.Value == 0 && !limit.Learned
 }

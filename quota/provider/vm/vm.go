@@ -23,6 +23,8 @@ type GPU struct {
 type Disk struct {
 	Type   string
 	SizeGB quota.Amount
+	// Regional is set for a disk that has a copy in each of two zones.
+	Regional bool
 }
 
 // Shape is a machine type as its cloud describes it.
@@ -45,4 +47,25 @@ type Site struct {
 }
 
 // Use is what one machine takes of its region's quotas, and of those that span all regions.
-type Use struct{ Regional, Global quota.Amounts }
+type Use struct {
+	Regional, Global quota.Amounts
+	// InPlaceOf gives, for each standard quota that a spot machine does not take, the quota that it takes in its place.
+	InPlaceOf map[quota.Resource]quota.Resource
+	Doubts    []Doubt
+}
+
+// Doubt is a part of a machine whose charge is not known.
+type Doubt struct {
+	Kind DoubtKind
+	Type string // of the disk, or else of the machine
+}
+
+// DoubtKind says which part, and how it was counted.
+type DoubtKind int
+
+// The kinds.
+const (
+	UnknownDisk     DoubtKind = iota // charged to nothing
+	NoStandardQuota                  // its GPUs have a quota only as spot, and are charged to none of a region's
+	PartOfGPU                        // charged as a whole one
+)

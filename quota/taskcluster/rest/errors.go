@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/provider"
 	"github.com/quotabot/quotabot/quota/taskcluster"
@@ -94,6 +96,28 @@ func (c *Client) Recent(ctx context.Context, pool quota.Scope, since time.Time) 
 		return false, nil
 	})
 	return recent, err
+}
+
+// RecentOfAll is Recent for several pools. It asks only about those that have had errors, if the deployment says which.
+func (c *Client) RecentOfAll(ctx context.Context, pools []quota.Scope, since time.Time) ([]taskcluster.Error, error) {
+	counts, err := c.counts(ctx, pools)
+	if err != nil {
+		return nil, err
+	}
+	found := make([][]taskcluster.Error, len(pools))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for i, pool := range pools {
+		if counts[pool] == 0 {
+			continue
+		}
+		group.Go(func() (err error) {
+			found[i], err = c.Recent(ctx, pool, since)
+			return err
+		})
+	}
+	err = group.Wait()
+	return slices.Concat(found...), err
 }
 
 // cursor is how far each pool's errors have been read.

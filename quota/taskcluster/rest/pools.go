@@ -86,15 +86,17 @@ type launch struct {
 func (l *launch) UnmarshalJSON(data []byte) error {
 	type plain launch
 	if json.Unmarshal(data, (*plain)(l)) != nil {
-		*l = launch{}
+		*l = launch{Slots: l.Slots, Manager: l.Manager} // which are the same for every provider
 	}
 	return nil
 }
 
+func (l *launch) slots() quota.Amount { return quota.Amount(cmp.Or(l.Manager.Slots, l.Slots, 1)) }
+
 func machinesOf(launches []launch) (machines []taskcluster.Machine) {
 	for _, l := range launches {
 		m := taskcluster.Machine{
-			Region: l.Region, Slots: quota.Amount(cmp.Or(l.Manager.Slots, l.Slots, 1)),
+			Region: l.Region, Slots: l.slots(),
 			VM: vm.Machine{Cloud: quota.Google, Type: path.Base(l.MachineType), Spot: l.Scheduling.Model == "SPOT" || l.Scheduling.Preemptible},
 		}
 		for _, gpu := range l.GPUs {
@@ -102,8 +104,8 @@ func machinesOf(launches []launch) (machines []taskcluster.Machine) {
 		}
 		for _, d := range l.Disks {
 			_, kind := path.Split(d.Parameters.Type)
-			copies := quota.Amount(min(max(len(d.Parameters.Replicas), 1), 2)) // a regional disk counts twice
-			m.VM.Disks = append(m.VM.Disks, vm.Disk{Type: kind, SizeGB: quota.Amount(cmp.Or(d.Parameters.Size, d.Size)).Times(copies)})
+			size := quota.Amount(cmp.Or(d.Parameters.Size, d.Size))
+			m.VM.Disks = append(m.VM.Disks, vm.Disk{Type: kind, SizeGB: size, Regional: len(d.Parameters.Replicas) > 1})
 		}
 		for _, nic := range l.Interfaces {
 			m.VM.ExternalIPs += quota.Amount(len(nic.Access))
@@ -214,7 +216,7 @@ func (c *Client) complete(ctx context.Context, d definition, stats map[quota.Sco
 	}
 	if !slices.ContainsFunc(d.Config.Launches, func(l launch) bool { return l.Manager.Max == nil }) {
 		for _, l := range d.Config.Launches {
-			pool.Bound += quota.Amount(*l.Manager.Max)
+			pool.Bound += quota.Amount(*l.Manager.Max).RoundUp(l.slots()) // the last machine may overshoot
 		}
 	}
 	return pool, err

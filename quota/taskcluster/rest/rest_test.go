@@ -21,7 +21,7 @@ import (
 const gpus, windows = "ml/gpu", "ml/windows"
 
 func pools() []taskcluster.Definition {
-	vm := vm.Machine{Cloud: quota.Google, Type: "n1-highmem-8", Spot: true, GPUs: []vm.GPU{{Type: "nvidia-tesla-v100", Count: 4}}, Disks: []vm.Disk{{SizeGB: 75}, {Type: gce.LocalSSD}}, ExternalIPs: 1}
+	vm := vm.Machine{Cloud: quota.Google, Type: "n1-highmem-8", Spot: true, GPUs: []vm.GPU{{Type: "nvidia-tesla-v100", Count: 4}}, Disks: []vm.Disk{{SizeGB: 75}, {Type: gce.LocalSSD}, {Type: "pd-ssd", SizeGB: 10, Regional: true}}, ExternalIPs: 1}
 	return []taskcluster.Definition{
 		{
 			ID: gpus, Provider: "gcp", Min: 1, Max: 400, Machines: []taskcluster.Machine{{Region: "us-central1", Slots: 2, VM: vm}, {Region: "us-west1", Slots: 2, VM: vm}},

@@ -91,3 +91,16 @@ func TestWhatCannotBeReadIsNeitherZeroNorForgotten(t *testing.T) {
 	f.Change(func() { f.Before = func(*http.Request) int { return http.StatusForbidden } })
 	has(t, reader.Read(t.Context(), nil), map[string]string{"us-central1 N2_CPUS": "256", "us-west1 N2_CPUS": "128"})
 }
+
+func TestAQuotaThatCloudQuotasNamesOtherwiseIsRead(t *testing.T) {
+	f, reader := start(t)
+	f.Limits = append(f.Limits,
+		quota.CloudLimit{Project: project, Region: "us-central1", Metric: "HDB_TOTAL_GB", Value: 500},
+		quota.CloudLimit{Project: project, Metric: "HDT_TOTAL_GB", Value: 4096})
+	has(t, reader.Read(t.Context(), nil), map[string]string{
+		"us-central1 HDB_TOTAL_GB": "500", "us-west1 HDB_TOTAL_GB": "unknown", "us-west1 HDT_TOTAL_GB": "4096",
+	})
+	if got := gce.MetricOf("compute.googleapis.com/hyperdisk_balanced_total_storage"); got != "HDB_TOTAL_GB" {
+		t.Errorf("a log entry or an alarm would name %s", got)
+	}
+}

@@ -86,7 +86,7 @@ func (c *clients) familyLimits(ctx context.Context, project quota.Scope) (limits
 		if err != nil {
 			return nil, err
 		}
-		metric := gce.MetricOf(info.GetMetric())
+		metric := gce.MetricOfQuota(info.GetQuotaId(), info.GetMetric())
 		_, parseErr := gce.ParseMetric(string(metric))
 		isForMachines := parseErr == nil || gce.NeedsFamily(metric)
 		isRegional := slices.Contains(info.GetDimensions(), "region")

@@ -134,6 +134,22 @@ func (m *Machines) addDisk(value string) (err error) {
 	return err
 }
 
+// useAt is what one of the machines takes, once they are resolved.
+func (m *Machines) useAt(site vm.Site) vm.Use {
+	machine := vm.Machine{Cloud: quota.Google, Type: m.Type, Spot: m.Spot, GPUs: []vm.GPU{m.GPU}, ExternalIPs: m.IPs}
+	machine.Disks = slices.Concat(m.Disks, slices.Repeat([]vm.Disk{{Type: gce.LocalSSD}}, int(m.SSDs)))
+	use, _ := gce.Use(machine, site) // resolve has checked the type
+	return use
+}
+
+// DoubtsOfCharges lists what is not known of a resolved plan's charges. One may come twice.
+func (p *Plan) DoubtsOfCharges(types vm.Catalogue) (doubts []vm.Doubt) {
+	for _, m := range p.Machines {
+		doubts = append(doubts, m.useAt(vm.Site{Types: types}).Doubts...)
+	}
+	return doubts
+}
+
 func (m *Machines) resolve(types vm.Catalogue) error {
 	if err := gce.CheckType(types, m.Type); err != nil {
 		return err

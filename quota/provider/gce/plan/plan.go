@@ -182,9 +182,7 @@ func (p *Plan) Needs(types vm.Catalogue, limits quota.CloudLimits) []quota.Need 
 	base := quota.Amounts{}
 	var workloads []quota.Workload
 	for _, m := range p.Machines {
-		machine := vm.Machine{Cloud: quota.Google, Type: m.Type, Spot: m.Spot, GPUs: []vm.GPU{m.GPU}, ExternalIPs: m.IPs}
-		machine.Disks = slices.Concat(m.Disks, slices.Repeat([]vm.Disk{{Type: gce.LocalSSD}}, int(m.SSDs)))
-		use, _ := gce.Use(machine, site) // Resolve has checked the type
+		use := m.useAt(site)
 		each := use.Regional
 		each.Add(use.Global)
 		into := base
