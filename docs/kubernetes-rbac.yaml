@@ -42,6 +42,8 @@ metadata: {name: quotabot}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: quotabot}
 subjects: [{kind: ServiceAccount, name: quotabot, namespace: quotabot}]
 ---
+# If the cluster autoscaler runs in another namespace, write that in this Role and in its RoleBinding, and under
+# kubernetes.autoscaler.namespace in the bot's configuration. Another name goes here and under status_config_map.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: quotabot, namespace: kube-system}

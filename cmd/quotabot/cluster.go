@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
@@ -26,6 +27,23 @@ type kubernetesConfig struct {
 	AlertAfter config.Duration   `yaml:"alert_after"`
 	Sample     config.Schedule   `yaml:"sample"`
 	Prometheus *prometheusConfig `yaml:"prometheus"`
+	Autoscaler autoscalerConfig  `yaml:"autoscaler"`
+}
+
+// autoscalerConfig repeats the cluster autoscaler's --namespace and --status-config-map-name.
+type autoscalerConfig struct {
+	Namespace string `yaml:"namespace"`
+	Status    string `yaml:"status_config_map"`
+}
+
+func (a autoscalerConfig) check() error {
+	if a.Namespace != "" && len(validation.IsDNS1123Label(a.Namespace)) > 0 {
+		return config.At(fmt.Errorf("%q is no namespace; write the one that the autoscaler runs in, such as kube-system", a.Namespace), "namespace")
+	}
+	if a.Status != "" && len(validation.IsDNS1123Subdomain(a.Status)) > 0 {
+		return config.At(fmt.Errorf("%q is no ConfigMap's name; write it without its namespace, as in cluster-autoscaler-status", a.Status), "status_config_map")
+	}
+	return nil
 }
 
 type prometheusConfig struct {
@@ -42,6 +60,9 @@ func (c configuration) connectCluster(k kubernetesConfig, s *commands.Source) er
 	if err != nil {
 		return config.Under("sample", err)
 	}
+	if err := k.Autoscaler.check(); err != nil {
+		return config.Under("autoscaler", err)
+	}
 	reader := &kubernetes.Live{}
 	if p := k.Prometheus; p != nil {
 		reader.Prometheus, err = prometheus.Open(prometheus.Options{URL: p.URL, Token: secret(p.Token), Labels: p.Labels})
@@ -52,7 +73,10 @@ func (c configuration) connectCluster(k kubernetesConfig, s *commands.Source) er
 	if k.Kubeconfig != "" {
 		k.Kubeconfig = c.Resolve(k.Kubeconfig)
 	}
-	reader.Cluster, err = live.Open(live.Options{Kubeconfig: k.Kubeconfig, Context: k.Context, Namespace: k.Namespace})
+	reader.Cluster, err = live.Open(live.Options{
+		Kubeconfig: k.Kubeconfig, Context: k.Context, Namespace: k.Namespace,
+		StatusNamespace: k.Autoscaler.Namespace, StatusName: k.Autoscaler.Status,
+	})
 	if errors.Is(err, live.ErrNoCluster) {
 		return config.At(fmt.Errorf("%w; name the file under kubeconfig", err), "kubeconfig")
 	}

@@ -48,6 +48,17 @@ type Blocker struct {
 	Family    string         `json:"family,omitempty"`
 	Name      string         `json:"name,omitempty"`
 	Container string         `json:"container,omitempty"`
+
+	Requirement *Requirement `json:"requirement,omitempty"`
+}
+
+// Requirement is the condition that keeps a job off the machines. Its values are written as the platform writes them.
+type Requirement struct {
+	Clause          string   `json:"clause"`
+	Attribute       string   `json:"attribute,omitempty"`
+	Offered         []string `json:"offered,omitempty"`
+	LikelyAttribute string   `json:"likely_attribute,omitempty"`
+	LikelyValue     string   `json:"likely_value,omitempty"`
 }
 
 // History is in seconds, and in shares from 0 to 1. Its sizes are of the setting that the user writes.

@@ -21,22 +21,6 @@ type Pasted struct {
 	Analysis  *Analysis
 }
 
-// Analysis is what -better-analyze says of a job. A count that it does not give is -1.
-type Analysis struct {
-	Job                                string
-	Demand                             quota.Amounts
-	OneStart                           bool
-	Steps                              []Step
-	Machines, Able, Refusing, Rejected int
-	Reason                             string
-}
-
-// Step is a clause, and the slots that meet it now.
-type Step struct {
-	Clause string
-	Slots  int
-}
-
 // Mail wraps lines, doubles them and quotes them, so each row is told by its own shape and not by its place.
 var (
 	quoteMarks = regexp.MustCompile(`(?m)^[ \t]*(?:>[ \t]*)+`)
@@ -48,16 +32,6 @@ var (
 	defaultRow  = regexp.MustCompile(`(?i)(?:^| )([a-z][\w.-]*) (\d+\.\d\d) (regroup|byquota|yes|no) (?:\d+\.\d\d )?(\d+) \d+\.\d\d (?:<now>|\d+\+[\d:]+)(?: (\d+)\b)?`)
 	priorityRow = regexp.MustCompile(`(?:^| )([\w.-]+)@\S* (\d+\.\d\d) (?:\d+\.\d\d )?(\d+\.\d\d)\b`)
 	totalRow    = regexp.MustCompile(`Number of users: \d+ (?:\w+ )??(\d+) \d+\.\d\d\b`)
-
-	analysedJob = regexp.MustCompile(`(?:for job|Job) 0*(\d+)\.0*(\d+) (?:is|defines|reduces)|\b0*(\d+)\.0*(\d+): Run analysis`)
-	requestLine = regexp.MustCompile(`\bRequest(Cpus|Memory) = (\d+)\b( ?[+*/?])?`)
-	oneStart    = regexp.MustCompile(`\b(?:NumJobStarts|JobRunCount) (?:==|=\?=|is|<=) 0|\bNumJobStarts < 1\b`)
-	stepRow     = regexp.MustCompile(`\[\d+\] (\d+) ((?:[^\[ ]| [^\[ ])+?)(?: \[| No successful| Last (?:failed|successful)| \d+\.\d+: | Suggestions|$)`)
-	machineLine = regexp.MustCompile(`Of (\d+) (?:machines|slots)`)
-	ableLine    = regexp.MustCompile(`(\d+) (?:are (?:able|available) to run|slots match and are willing to run)`)
-	rejectLine  = regexp.MustCompile(`(\d+) (?:slots )?are rejected by your job`)
-	refuseLine  = regexp.MustCompile(`(\d+) (?:slots )?reject your job because`)
-	reasonLine  = regexp.MustCompile(`last match failure: (no match found|concurrency limit \S+ reached|PREEMPTION_REQUIREMENTS == False|(?:submitter limit|group quota) exceeded)`)
 )
 
 func numberOf(text string) float64 {
@@ -80,7 +54,7 @@ func rows(pattern *regexp.Regexp, text string) (all [][]string) {
 
 // ReadPasted is nil for a text that has none of those tables.
 func ReadPasted(text string) *Pasted {
-	headings := []string{"Quota", "In Use", "Priority", "Run analysis", "Matched"}
+	headings := []string{"Quota", "In Use", "Priority", "Run analysis", "Matched", "drained", "willing"}
 	if !slices.ContainsFunc(headings, func(heading string) bool { return strings.Contains(text, heading) }) {
 		return nil
 	}
@@ -159,95 +133,6 @@ func (p *Pasted) readGroups(text string) {
 		p.InUse = cores(m[1])
 	}
 	slices.SortStableFunc(p.Groups, func(a, b Group) int { return cmp.Compare(b.Used, a.Used) })
-}
-
-func readAnalysis(text string) *Analysis {
-	count := func(pattern *regexp.Regexp) int {
-		m := pattern.FindStringSubmatch(text)
-		if m != nil {
-			return int(min(numberOf(m[1]), 1e9))
-		}
-		return -1
-	}
-	a := &Analysis{
-		Demand:   quota.Amounts{},
-		OneStart: oneStart.MatchString(text),
-		Machines: count(machineLine),
-		Able:     count(ableLine),
-		Refusing: count(refuseLine),
-		Rejected: count(rejectLine),
-	}
-	m := analysedJob.FindStringSubmatch(text)
-	if m != nil {
-		a.Job = m[1] + m[3] + "." + m[2] + m[4]
-	}
-	for _, m := range requestLine.FindAllStringSubmatch(text, 4) {
-		if m[3] == "" { // or it is the start of a sum
-			a.Demand[resourceOf(m[1])] = amountOf(resourceOf(m[1]), numberOf(m[2]))
-		}
-	}
-	for _, m := range rows(stepRow, text) {
-		a.Steps = append(a.Steps, Step{m[2], int(min(numberOf(m[1]), 1e9))})
-	}
-	reason := reasonLine.FindStringSubmatch(text)
-	if reason != nil {
-		a.Reason = reason[1]
-	}
-	if a.Machines < 0 && len(a.Steps) == 0 {
-		return nil
-	}
-	return a
-}
-
-// Slots is how many the job was held against: those that meet its most common clause.
-func (a Analysis) Slots() int {
-	most := 0
-	for _, s := range a.Steps {
-		most = max(most, s.Slots)
-	}
-	return most
-}
-
-// Scarcest is the clause that the fewest slots meet, the last of equals.
-func (a Analysis) Scarcest() (least Step) {
-	for i, s := range a.Steps {
-		if i == 0 || s.Slots <= least.Slots {
-			least = s
-		}
-	}
-	return least
-}
-
-// SuitsNone reports whether the job's own requirements rule out every machine. The steps alone go by what is free now.
-func (a Analysis) SuitsNone() bool { return a.Machines > 0 && a.Rejected == a.Machines }
-
-// CoresStep is the clause on cores, if the job has one.
-func (a Analysis) CoresStep() (Step, bool) {
-	i := slices.IndexFunc(a.Steps, func(s Step) bool { return strings.Contains(s.Clause, "Cpus >=") })
-	if i >= 0 {
-		return a.Steps[i], true
-	}
-	return Step{}, false
-}
-
-// LooksFragmented reports whether machines could run a job of several cores, while hardly a slot is that large now.
-func (a Analysis) LooksFragmented() bool {
-	step, has := a.CoresStep()
-	if !has || a.Demand[quota.CPU] <= quota.Core || a.Able <= 0 || a.Limit() != "" {
-		return false
-	}
-	fewAreLarge := step.Slots*10 <= a.Slots()
-	machinesAreSplit := a.Slots() >= 4*a.Machines
-	return fewAreLarge && machinesAreSplit
-}
-
-// Limit is the concurrency limit that last kept the job back, if any.
-func (a Analysis) Limit() string {
-	name, is := strings.CutPrefix(a.Reason, "concurrency limit ")
-	if !is {
-		return ""
-	}
-	return strings.TrimSuffix(name, " reached")
 }
 
 // Starved is the starving group that uses least of its quota, or nil.

@@ -95,7 +95,9 @@ type space struct {
 	reserved quota.Amounts // on the nodes; nil until it is settled
 	index    func() index
 	waits    *waitCache
-	groups   func() groupStatus
+
+	statuses        func() []groupStatus
+	scaleUpFailures func() []*corev1.Event
 }
 
 func (s *space) key() string { return s.name }
@@ -118,7 +120,8 @@ type index struct {
 func (s *space) settle() {
 	s.reserved = demandOfAll(s.pods, func(p *pod) bool { return p.node != "" && !p.finished })
 	s.waits = &waitCache{}
-	s.groups = sync.OnceValue(s.readGroupStatus)
+	s.statuses = sync.OnceValue(s.readGroupStatuses)
+	s.scaleUpFailures = sync.OnceValue(s.readScaleUpFailures)
 	s.index = sync.OnceValue(func() index {
 		i := index{pods: map[string][]*pod{}, objects: map[string][]*packed{}}
 		for _, p := range s.pods {

@@ -45,5 +45,7 @@ func isRefusal(reason, message []byte) bool {
 
 // quotesRefusal reports whether a text passes on the API server's refusal of a pod.
 func quotesRefusal(text []byte) bool {
-	return bytes.Contains(text, []byte("exceeded quota: ")) || bytes.Contains(text, []byte(`pods "`)) && bytes.Contains(text, []byte(" is forbidden"))
+	// The cluster autoscaler has the same words for its own limits, whose names it puts in quotes.
+	byQuota := bytes.Count(text, []byte("exceeded quota: ")) > bytes.Count(text, []byte(`exceeded quota: "`))
+	return byQuota || bytes.Contains(text, []byte(`pods "`)) && bytes.Contains(text, []byte(" is forbidden"))
 }

@@ -70,7 +70,7 @@ type Feed struct {
 	APIVersion string
 	Resource   string
 	Namespaced bool
-	// Namespace and Name are set where only one object is wanted.
+	// Namespace and Name are set where only one object is wanted, and say where that usually is.
 	Namespace, Name string
 	// Custom kinds are not in every cluster, and come as JSON.
 	Custom bool

@@ -17,7 +17,7 @@ const (
 	setting    = `(?:(?:limits|requests)\.)?(?:cpu|memory)`
 )
 
-// messages has every pattern that ReadMessage goes by.
+// messages has every pattern that ReadMessage and ReadPasted go by.
 var messages pattern.Set
 
 var (
@@ -39,7 +39,12 @@ func ReadMessage(text string) []quota.Finding {
 	if !messages.MayMatch(text) {
 		return nil
 	}
-	findings := slices.Concat(readQuotas(text), readLimitRanges(text), readScheduler(text), readEndings(text))
+	return readMessage(text, text)
+}
+
+// readMessage looks for the scheduler's reasons only in one part of the text.
+func readMessage(text, schedulersPart string) []quota.Finding {
+	findings := slices.Concat(readQuotas(text), readLimitRanges(text), readScheduler(schedulersPart), readEndings(text))
 	for i := range findings {
 		findings[i].Platform = quota.Kubernetes
 	}

@@ -68,6 +68,8 @@ func (n narrowing) object(kind Kind, namespace string, object message) message {
 	case *corev1.Event:
 		return n.autoscalerEvent(o)
 	case *corev1.ConfigMap:
+		o.Namespace = n.namespace(o.Namespace)
+		o.Name = n.text(o.Name)
 		o.Data["status"] = n.names(o.Data["status"])
 	default:
 		return n.sharedObject(kind, namespace, object)
@@ -314,11 +316,15 @@ func (n narrowing) volume(volume *corev1.PersistentVolume) message {
 func (n narrowing) autoscalerEvent(e *corev1.Event) message {
 	about := e.InvolvedObject
 	aboutClaim := Kind(about.Kind) == nodeClaims.kind
-	aboutStatus := Kind(about.Kind) == autoscalerStatus.kind && about.Name == autoscalerStatusName
+	aboutStatus := isScaleUpFailure(Kind(about.Kind), e.Reason)
 	if !aboutClaim && !aboutStatus {
 		return nil
 	}
 	e.Name = n.madeUp("event", e.Namespace+"/"+e.Name)
+	if aboutStatus {
+		e.Namespace = n.namespace(e.Namespace)
+		e.InvolvedObject.Namespace = e.Namespace
+	}
 	e.InvolvedObject.Name = n.text(about.Name)
 	e.Message = n.text(e.Message)
 	return e

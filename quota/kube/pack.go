@@ -103,8 +103,8 @@ func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 		o.namespace = p.name(namespacePath.In(data))
 	}
 	switch {
-	case f.Name != "" && (string(name) != f.Name || o.namespace != f.Namespace):
-		return Object{}, nil // the feed wants one object, and this is another
+	case kind == autoscalerStatus.kind && !isAutoscalerStatus(data):
+		return Object{}, nil
 	case kind == Event && !isUseful(data):
 		return Object{}, nil
 	case len(name) == 0:

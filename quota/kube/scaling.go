@@ -41,6 +41,10 @@ type Scaling struct {
 	Overdue bool
 	// Full is set if a pool that cannot serve the job is also at its maximum.
 	Full bool
+	// OfCluster is set if the maximum is the whole cluster's.
+	OfCluster bool
+	// SubnetFull is set if a node failed for want of an address.
+	SubnetFull bool
 
 	// novel is set if the pool's nodes may be unlike any that are there now.
 	novel bool
@@ -61,18 +65,30 @@ func (s Scaling) failed() bool {
 // grows reports whether the present nodes leave the verdict open.
 func (s Scaling) grows() bool { return s.Adds() || s.failed() || s.State == AtMaximum && s.novel }
 
-var outOfStock = regexp.MustCompile(`(?i)RESOURCE_POOL_EXHAUSTED|OutOfResource|UnfulfillableCapacity|insufficient capacity|do not have sufficient \S+ capacity`)
-
-// failing reads why a node did not come. Karpenter calls a quota "insufficient capacity" too, so a quota goes first.
+// failing reads why a node did not come. It goes by the cloud's own error alone: the autoscaler's "OutOfResource" and
+// Karpenter's "insufficient capacity" are said of quotas and of other faults too.
 func (s Scaling) failing(said string) Scaling {
 	s.State, s.Said, s.Cloud = Failing, said, quota.Finding{}
+	s.SubnetFull = subnetFull.MatchString(said)
 	findings := provider.ReadMessage(said)
 	if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return f.Cause == quota.OverQuota }); i >= 0 {
 		s.State, s.Cloud = CloudQuota, findings[i]
 	} else if i := slices.IndexFunc(findings, func(f quota.Finding) bool { return f.Cause == quota.StockOut }); i >= 0 {
 		s.State, s.Cloud = OutOfStock, findings[i]
-	} else if outOfStock.MatchString(said) {
-		s.State = OutOfStock
+	}
+	return s
+}
+
+var subnetFull = regexp.MustCompile(`InsufficientFreeAddressesInSubnet|IP_SPACE_EXHAUSTED|SubnetIsFull`)
+
+// alsoFailing is for a second account of one failure, which counts only if the first gave no cause.
+func (s Scaling) alsoFailing(said string) Scaling {
+	if !s.failed() {
+		return s.failing(said)
+	}
+	second := s.failing(said)
+	if s.State == Failing && (second.State != Failing || second.SubnetFull) {
+		return second
 	}
 	return s
 }
@@ -92,7 +108,7 @@ func (s *situation) autoscaling(walls []quota.Blocker) Scaling {
 		history = c.eventsOf(Pod, s.pod)
 	}
 	for _, e := range history {
-		if next, says := c.afterEvent(now, e, groups); says {
+		if next, says := c.afterEvent(now, e, s.pod, groups); says {
 			now, now.At = next, eventTime(e)
 		}
 	}
@@ -108,7 +124,7 @@ func (s *situation) autoscaling(walls []quota.Blocker) Scaling {
 }
 
 // afterEvent is false for an event that is not an autoscaler's.
-func (c *Cluster) afterEvent(before Scaling, e *corev1.Event, groups nodeGroups) (Scaling, bool) {
+func (c *Cluster) afterEvent(before Scaling, e *corev1.Event, pod *corev1.Pod, groups nodeGroups) (Scaling, bool) {
 	switch {
 	case e.Reason == "TriggeredScaleUp":
 		return c.triggered(e, groups), true
@@ -122,7 +138,7 @@ func (c *Cluster) afterEvent(before Scaling, e *corev1.Event, groups nodeGroups)
 	case e.Reason == "InsufficientCapacityError":
 		return Scaling{Tried: true}.failing(e.Message), true
 	case e.Reason == "FailedScheduling" && strings.HasPrefix(e.Message, "Failed to schedule pod"):
-		return unprovisioned(before, e), true
+		return c.unprovisioned(before, e, pod), true
 	default:
 		return before, false
 	}

@@ -13,34 +13,36 @@ func (aws) Name() quota.Platform { return quota.AWS }
 
 func (aws) Tenancy() string { return "account" }
 
+const awsCPUQuota = "vCPUs for this kind of machine"
+
+// Karpenter rewords EC2's errors, so most have two spellings.
 var (
 	awsCPUs     = pattern.New(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
-	awsCPUsCode = pattern.New(`VcpuLimitExceeded`)
-	awsSpot     = pattern.New(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded`)
-	awsStockOut = pattern.New(`InsufficientInstanceCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
+	awsCPUsCode = pattern.New(`VcpuLimitExceeded|VCPULimitExceeded|would exceed your VCPU quota`)
+	awsSpot     = pattern.New(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded|SpotQuotaExceeded|would exceed your spot instance quota`)
+	awsFleets   = pattern.New(`MaxFleetCountExceeded|FleetQuotaExceeded|would exceed your fleet request quota|quota for maximum Fleet Requests`)
+	awsVolumes  = pattern.New(`VolumeLimitExceeded|exceeded your maximum \w+ storage limit`)
+	awsStockOut = pattern.New(`InsufficientInstanceCapacity|UnfulfillableCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
 	awsRate     = pattern.New(`\bRequestLimitExceeded|AWS API: Request limit exceeded`)
 )
 
+// awsErrors have no figures. A fleet gives an error for each type that it tried, so the quotas come first.
+var awsErrors = []wording{
+	{awsSpot, quota.Finding{Cause: quota.OverQuota, Rule: quota.SpotMachines, Covers: "spot machines"}},
+	{awsCPUsCode, quota.Finding{Cause: quota.OverQuota, Covers: awsCPUQuota}},
+	{awsFleets, quota.Finding{Cause: quota.OverQuota, Covers: "fleet requests"}},
+	{awsVolumes, quota.Finding{Cause: quota.OverQuota, Covers: "disk storage"}},
+	{awsStockOut, quota.Finding{Cause: quota.StockOut}},
+	{awsRate, quota.Finding{Cause: quota.RateLimit}},
+}
+
 func (aws) ReadMessage(line string) []quota.Finding {
-	const cpus = "vCPUs for this kind of machine"
 	if m := awsCPUs.Groups(line); m != nil {
 		limit := quota.ParseCount(m[1])
 		neverGranted := limit != nil && *limit == 0
-		return []quota.Finding{{Platform: quota.AWS, Cause: quota.OverQuota, Covers: cpus, Limit: limit, Lasting: neverGranted, Quote: m[0]}}
+		return []quota.Finding{{Platform: quota.AWS, Cause: quota.OverQuota, Covers: awsCPUQuota, Limit: limit, Lasting: neverGranted, Quote: m[0]}}
 	}
-	if quote := awsSpot.Find(line); quote != "" {
-		return []quota.Finding{{Platform: quota.AWS, Cause: quota.OverQuota, Rule: quota.SpotMachines, Covers: "spot machines", Quote: quote}}
-	}
-	if quote := awsStockOut.Find(line); quote != "" {
-		return []quota.Finding{{Platform: quota.AWS, Cause: quota.StockOut, Quote: quote}}
-	}
-	if quote := awsRate.Find(line); quote != "" {
-		return []quota.Finding{{Platform: quota.AWS, Cause: quota.RateLimit, Quote: quote}}
-	}
-	if quote := awsCPUsCode.Find(line); quote != "" {
-		return []quota.Finding{{Platform: quota.AWS, Cause: quota.OverQuota, Covers: cpus, Quote: quote}}
-	}
-	return nil
+	return firstIn(line, quota.AWS, awsErrors)
 }
 
 // NameQuota makes a name up, since no message of AWS has one.
@@ -48,9 +50,9 @@ func (aws) NameQuota(f quota.Finding) quota.Finding {
 	if f.Platform != quota.AWS || f.Cause != quota.OverQuota || f.Resource != "" {
 		return f
 	}
-	f.Resource = "AWS vCPUs"
-	if f.Rule == quota.SpotMachines {
-		f.Resource = "AWS spot machines"
+	f.Resource = quota.Resource("AWS " + f.Covers)
+	if f.Covers == awsCPUQuota {
+		f.Resource = "AWS vCPUs"
 	}
 	return f
 }

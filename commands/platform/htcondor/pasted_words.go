@@ -34,17 +34,21 @@ func (p pastedPool) headline() prose.Text {
 	case a != nil && a.SuitsNone():
 		unmet := prose.Text("all of its requirements together")
 		scarcest := a.Scarcest()
-		if len(a.Steps) > 0 && scarcest.Slots == 0 {
+		if len(a.Steps) > 0 && scarcest.Slots == 0 && scarcest.IfDrained == 0 {
 			unmet = "all of its requirements. No slot now meets " + answer.Expression(scarcest.Clause)
 		}
 		return prose.Sayf("No machine can run %s: none meets %s.", p.job(), unmet)
-	case a != nil && a.Able == 0 && a.Refusing > 0:
+	case a != nil && a.IsRefused():
 		return prose.Sayf("No machine takes %s at the moment: %s, by a START rule or while draining.",
 			p.job(), prose.Either(a.Refusing == 1, "1 refuses it", prose.Number(a.Refusing)+" refuse it"))
 	case a != nil && a.Limit() != "":
 		return prose.Sayf("When it was last tried, %s was held back by the concurrency limit %s.", p.job(), a.Limit())
+	case a != nil && a.LacksRoom():
+		return prose.Sayf("No slot has room for %s now%s.", p.job(), p.shortage())
 	case p.starved != nil:
 		return starving(*p.starved) + " More quota cannot help it."
+	case a != nil && a.State != "":
+		return prose.Sayf("This output says that %s is %s, so it is not waiting for a slot.", p.job(), a.State)
 	case a != nil:
 		return prose.Sayf("This output does not show why %s is not running.", p.job())
 	case p.HasUse && len(p.Groups) > 0:
@@ -54,6 +58,15 @@ func (p pastedPool) headline() prose.Text {
 	default:
 		return prose.Sayf("These are quotas, without their use. Add the output of `condor_userprio -usage`.")
 	}
+}
+
+// shortage is a clause on what is short, if the steps tell.
+func (p pastedPool) shortage() prose.Text {
+	short := prose.Each(p.Analysis.Short(), func(r quota.Resource) prose.Text {
+		asked := p.Analysis.Demand[r]
+		return prose.Either(asked > 0, inOwnUnitOf(r, asked), "enough "+prose.Noun(r))
+	})
+	return prose.When(len(short) > 0, prose.Sayf(": none has %s free", prose.Listed(short, "or")))
 }
 
 // pastedAnswer explains the output of condor_userprio and condor_q -better-analyze.
@@ -93,7 +106,13 @@ func (p pastedPool) explainAnalysis(m *prose.Message) {
 		are := prose.Either(cpus.Slots == 1, "is", "are")
 		large = prose.Sayf("Only %s of %s %s that large now.", prose.Number(cpus.Slots), prose.Counted(a.Slots(), "slot"), are)
 	}
-	m.Say(able, large)
+	m.Say(able, large,
+		prose.When(a.Willing > 0, prose.Sayf(`"%s slots match and are willing" means that so many have room for it now. That leaves out quotas, limits and who comes first.`,
+			prose.Number(a.Willing))),
+		prose.When(a.IfDrained > 0, prose.Sayf("%s would have room once the jobs there had ended.", prose.Counted(a.IfDrained, "slot"))),
+		prose.When(a.LacksRoom(), "It may start when other jobs end, and more quota would make no room."),
+		prose.When(a.LacksRoom() && a.IfDrained > 0 && a.Demand[quota.CPU] > quota.Core,
+			"If smaller jobs take each core as it comes free, it waits until an admin drains a machine."))
 	if a.OneStart {
 		m.Say("Careful: the job's requirements let it start only once. If a drain or a preemption evicts it, it can never run again.")
 	}

@@ -1,6 +1,8 @@
 package htcondor
 
 import (
+	"cmp"
+
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor"
@@ -17,7 +19,13 @@ func jobReport(v jobView) answer.Report {
 			asked := v.Trial.Demand[quota.CPU]
 			blocker.Asked = answer.Figure(b.Resource, &asked)
 		}
+		if b.Cause == quota.NoEligibleMachine && v.Clause != nil {
+			blocker.Requirement = requirementReport(*v.Clause)
+		}
 		r.Blockers = append(r.Blockers, blocker)
+	}
+	if v.Hold != nil {
+		r.Said = v.Hold.Reason
 	}
 	r.AddLargest(v.LargestNow)
 	r.AddCaveats(append(v.caveats(), answer.StaleSince(v.Lost, v.AsOf)))
@@ -25,6 +33,31 @@ func jobReport(v jobView) answer.Report {
 		r.History = answer.HistoryOf(*v.Outlook, v.Focus)
 	}
 	return r
+}
+
+func requirementReport(c condor.Clause) *answer.Requirement {
+	r := &answer.Requirement{Clause: c.Detail, Attribute: cmp.Or(c.Missing, c.Lacking, c.NoNumber), Offered: c.Offered}
+	if c.IsValue {
+		r.LikelyValue = c.Likely
+	} else {
+		r.LikelyAttribute = c.Likely
+	}
+	return r
+}
+
+// shortagesIn has a blocker for each resource that is short, or one without a resource if the steps name none.
+func shortagesIn(a *condor.Analysis) (blockers []answer.Blocker) {
+	for _, resource := range a.Short() {
+		blocker := answer.Blocker{Cause: quota.NoRoomNow, Resource: resource}
+		if asked, known := a.Demand[resource]; known {
+			blocker.Asked = answer.Figure(resource, &asked)
+		}
+		blockers = append(blockers, blocker)
+	}
+	if blockers == nil {
+		return []answer.Blocker{{Cause: quota.NoRoomNow}}
+	}
+	return blockers
 }
 
 // pastedReport is pastedAnswer for programs.
@@ -48,6 +81,9 @@ func pastedReport(pasted *condor.Pasted) answer.Report {
 		case a.Limit() != "":
 			r.Verdict = quota.Waiting
 			r.Blockers = []answer.Blocker{{Cause: quota.OverQuota, Rule: condor.Concurrency, Name: a.Limit()}}
+		case a.LacksRoom():
+			r.Verdict = quota.Waiting
+			r.Blockers = shortagesIn(a)
 		}
 	}
 	for _, g := range p.Groups {

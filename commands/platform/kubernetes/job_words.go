@@ -214,7 +214,8 @@ func (j jobWords) prospects() []prose.Text {
 	if !hasCause(j.Blockers, quota.NoEligibleMachine, quota.TooLarge, quota.NoRoomNow) {
 		return nil
 	}
-	noHelp := prose.Either(j.Scaling.State == kube.CloudQuota, "More quota for the namespace would not help.", "More quota would not help.")
+	mayBeCloudQuota := j.Scaling.State == kube.CloudQuota || j.Scaling.State == kube.Failing
+	noHelp := prose.Either(mayBeCloudQuota, "More quota for the namespace would not help.", "More quota would not help.")
 	return []prose.Text{
 		j.outOfBounds(hasCause(j.Blockers, quota.NoEligibleMachine)),
 		prose.When(j.CanEvict, "Its priority lets the scheduler make room by stopping less important jobs; the sizes here stop none."),

@@ -10,12 +10,15 @@ import (
 )
 
 // ReadMessage implements platform.Explainer.
-func (Platform) ReadMessage(line string) []quota.Finding { return kube.ReadMessage(line) }
+func (Platform) ReadMessage(line string) []quota.Finding { return kube.ReadPasted(line) }
 
 // Explain implements platform.Explainer.
 func (Platform) Explain(f quota.Finding) (answer.Explained, bool) {
 	if f.Platform != quota.Kubernetes && f.Platform != quota.Toolforge {
 		return answer.Explained{}, false
+	}
+	if clause, advice, isScaling := explainScaling(f); isScaling {
+		return answer.Explained{Finding: f, Clause: clause, Advice: advice, Next: nextCommand(f)}, true
 	}
 	explained := answer.Explained{Finding: f, Clause: reported(f), Advice: adviceOn(f), Next: nextCommand(f)}
 	if f.Aside {

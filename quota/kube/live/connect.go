@@ -33,6 +33,9 @@ type Options struct {
 	Hint string
 	// Narrow leaves out the other namespaces' jobs, limits and events, for a question that names this one.
 	Narrow bool
+	// StatusNamespace and StatusName say where the cluster autoscaler writes its status. By default it is looked for under
+	// its usual name: in every namespace if the rights allow, and else in kube-system.
+	StatusNamespace, StatusName string
 	// Patience is how long the server may be silent. The default is 10 seconds.
 	Patience time.Duration
 }

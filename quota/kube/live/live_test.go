@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/kubefake"
 	"github.com/quotabot/quotabot/quota"
@@ -127,4 +129,31 @@ func TestAServerThatHangsMakesTheViewStale(t *testing.T) {
 	becomes(t, source, "lost=it does not answer")
 	server.Behave(kubefake.Manner{})
 	becomes(t, source, "lost=.")
+}
+
+func TestTheAutoscalersStatusIsFoundWhereItIsWritten(t *testing.T) {
+	const usual = "cluster-autoscaler-status"
+	for name, c := range map[string]struct {
+		namespace, name string
+		granted         string // the one namespace whose ConfigMaps may be read; empty for all
+		live.Options
+		want string
+	}{
+		"with the shipped rights":    {"kube-system", usual, "kube-system", live.Options{}, "scaling=may-grow"},
+		"elsewhere, with all rights": {"autoscaling", usual, "", live.Options{}, "scaling=may-grow"},
+		"elsewhere, and named":       {"autoscaling", "scaler", "autoscaling", live.Options{StatusNamespace: "autoscaling", StatusName: "scaler"}, "scaling=may-grow"},
+		"not where it is named":      {"team", usual, "", live.Options{StatusNamespace: "autoscaling"}, "scaling= "},
+	} {
+		t.Run(name, func(t *testing.T) {
+			refuses := func(resource, namespace string) bool {
+				return resource == "configmaps" && c.granted != "" && namespace != c.granted
+			}
+			server, d, source := start(t, kubefake.Manner{Refuses: refuses}, c.Options)
+			status := fmt.Sprintf("time: %s\nautoscalerStatus: Running\nnodeGroups: [{name: big, health: {maxSize: 4}}]\n", time.Now().UTC())
+			server.Apply(kubedump.Add(d, "v1", "ConfigMap", &corev1.ConfigMap{ObjectMeta: d.Meta(c.namespace, c.name), Data: map[string]string{"status": status}}))
+			if got := gist(t, source); !strings.Contains(got, c.want) {
+				t.Errorf("got %q; want %q", got, c.want)
+			}
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -59,7 +60,7 @@ func (s *server) ask(ctx context.Context, f kube.Feed, namespace string, query u
 		path += "/namespaces/" + url.PathEscape(namespace)
 	}
 	if f.Name != "" {
-		query.Set("fieldSelector", "metadata.name="+f.Name)
+		query.Set("fieldSelector", "metadata.name="+cmp.Or(s.StatusName, f.Name))
 	}
 	if f.Custom {
 		accept = runtime.ContentTypeJSON
@@ -105,8 +106,12 @@ func (s *server) ping(ctx context.Context) error {
 // scopes lists where to ask for a feed, the widest first.
 func (s *server) scopes(f kube.Feed) []string {
 	switch {
-	case !f.Namespaced || f.Namespace != "":
-		return []string{f.Namespace}
+	case !f.Namespaced:
+		return []string{metav1.NamespaceAll}
+	case f.Name != "" && s.StatusNamespace != "":
+		return []string{s.StatusNamespace}
+	case f.Name != "":
+		return []string{metav1.NamespaceAll, f.Namespace}
 	case s.Narrow && f.Kind != kube.Pod && f.Kind != kube.Event: // all pods take room, and autoscalers report elsewhere
 		return []string{s.Namespace}
 	case !s.Narrow && len(validation.IsDNS1123Label(s.Hint)) == 0:

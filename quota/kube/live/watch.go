@@ -102,7 +102,8 @@ func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOpt
 		}
 		return nil, errLookAgain
 	}
-	if in.watched && in.listed.namespace != in.server.scopes(in.feed)[0] {
+	// One named object is all that its feed wants, wherever it was found.
+	if in.watched && in.feed.Name == "" && in.listed.namespace != in.server.scopes(in.feed)[0] {
 		return nil, errLookAgain
 	}
 	in.watched = true

@@ -33,7 +33,7 @@ var (
 	serviceLimit = pattern.New(`Quota limit '([^']+)' has been exceeded\.(?: Limit: ` + number + location + `)?`)
 	serviceList  = pattern.New(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
 	unnamed      = pattern.New(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
-	stockOut     = pattern.New(`ZONE_RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
+	stockOut     = pattern.New(`(?:ZONE_)?RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
 	anyZone      = regexp.MustCompile(`\b(?:us|europe|asia|australia|northamerica|southamerica|me|africa)-[a-z]+\d{1,2}-[a-z]\b`)
 	apiRate      = pattern.New(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
 	resourceRate = pattern.New(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
