@@ -113,3 +113,16 @@ func TestCheckNamesARequestWhoseSourceIsGone(t *testing.T) {
 		t.Error(said)
 	}
 }
+
+func TestTheAutoscalersPlaceMustBeAName(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for place, says := range map[string]string{
+		"{namespace: Auto_Scaling}":               "is no namespace",
+		"{status_config_map: autoscaling/scaler}": "without its namespace",
+	} {
+		if exit, said := s.run("name: a\nkubernetes: {kubeconfig: none, autoscaler: "+place+"}", "check"); exit != 1 || !hasAll(said, []string{says}) {
+			t.Errorf("%s exits %d: %s", place, exit, said)
+		}
+	}
+}
