@@ -101,6 +101,7 @@ func fileOutcome(file platform.File, err error) (checks notify.Checks) {
 
 // checkFileOfEach is for a path with {scope} in it. It fails if no namespace has such a file.
 func (d *Desk) checkFileOfEach(ctx context.Context, file platform.File, own []quota.Scope, scopes scopeNames) (checks notify.Checks) {
+	untried := 0
 	if file.Forge == "" {
 		// A checkout can be searched, also for namespaces that the source does not have.
 		found, _ := fs.Glob(os.DirFS(file.Repository), strings.ReplaceAll(file.Path, platform.ScopeMark, "*")) // a path that is no pattern finds none
@@ -109,7 +110,8 @@ func (d *Desk) checkFileOfEach(ctx context.Context, file platform.File, own []qu
 		}
 	} else {
 		const mostCalls = 20
-		own = own[:min(len(own), mostCalls)]
+		untried = max(len(own)-mostCalls, 0)
+		own = own[:len(own)-untried]
 	}
 	var lacking []quota.Scope
 	var firstErr error
@@ -138,6 +140,9 @@ func (d *Desk) checkFileOfEach(ctx context.Context, file platform.File, own []qu
 		checks.Add(notify.Doubted, "%s cannot be read for %d of the namespaces that have a quota, such as %s, so they get no patch", file.Path, len(lacking), lacking[0])
 	default:
 		checks = fileOutcome(file, nil)
+	}
+	if untried > 0 {
+		checks.Add(notify.Passed, "%s was tried for %d namespaces, and not for the other %d, to spare the forge", file.Path, len(own), untried)
 	}
 	return checks
 }

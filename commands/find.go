@@ -76,19 +76,23 @@ func (d *Desk) find(ctx context.Context, call Call, name string) (found, error) 
 	return match, nil
 }
 
+// SourcesFor lists the sources that a name is looked up in, and gives the name without its source.
+func (d *Desk) SourcesFor(name string) (sources []Source, local string) {
+	for _, source := range d.Sources {
+		if rest, qualified := strings.CutPrefix(name, string(source.Name)+":"); qualified {
+			return []Source{source}, rest
+		}
+	}
+	return d.Sources, name
+}
+
 func (d *Desk) search(ctx context.Context, call Call, name string) search {
 	name = strings.Trim(strings.TrimRight(name, "?,."), "`*")
 	if call.Namespace != "" && name != call.Namespace && !strings.HasPrefix(name, call.Namespace+"/") {
 		name = call.Namespace + "/" + name
 	}
-	s := search{name: name, local: name}
-	sources := d.Sources
-	for _, source := range d.Sources {
-		if rest, qualified := strings.CutPrefix(name, string(source.Name)+":"); qualified {
-			sources = []Source{source}
-			s.local = rest
-		}
-	}
+	sources, local := d.SourcesFor(name)
+	s := search{name: name, local: local}
 	for _, source := range sources {
 		state, err := d.openWithHistory(ctx, source)
 		if err != nil {

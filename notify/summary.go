@@ -30,7 +30,7 @@ func Summary(v SummaryView) prose.Message {
 	first := v.Incidents[0]
 	open := v.Open()
 	if len(open) == 0 {
-		m := prose.New(prose.Sayf("All %s in %s are resolved. It was: %s.", prose.Counted(len(v.Incidents), "incident"), first.Source, commonCause(first.Topic)))
+		m := prose.New(prose.Sayf("Resolved in %s: %s. It was: %s.", first.Source, prose.Counted(len(v.Incidents), "incident"), commonCause(first.Topic)))
 		m.Say(prose.Sayf("They were in %s.", scopesWithIDs(v.Incidents)))
 		return m
 	}

@@ -117,7 +117,9 @@ func (r *reader) load(ctx context.Context) error {
 	if err != nil || stored == "" {
 		return err
 	}
-	return json.Unmarshal([]byte(stored), &r.cursor)
+	err = json.Unmarshal([]byte(stored), &r.cursor)
+	r.cursor.Started = min(r.cursor.Started, r.Started.UnixMilli()) // the clock may have been set back
+	return err
 }
 
 const filter = `{"presence":{"not_types":["*"]},"room":{"timeline":{"limit":50},"ephemeral":{"not_types":["*"]}}}`

@@ -170,7 +170,8 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 // watch follows the sources until the job has nothing left to tell.
 func (a *app) watch(ctx context.Context, call commands.Call, chat *terminal.Chat) error {
 	type polled interface{ FetchNow(context.Context) }
-	for _, source := range a.bot.Desk.Sources {
+	sources, _ := a.bot.Desk.SourcesFor(call.Words[len(call.Words)-1])
+	for _, source := range sources {
 		if reader, isPolled := source.Reader.(polled); isPolled {
 			reader.FetchNow(ctx)
 		}

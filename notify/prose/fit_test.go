@@ -57,3 +57,21 @@ func TestEvenAnEndlessFirstLineFits(t *testing.T) {
 		t.Errorf("got %s", cut)
 	}
 }
+
+func TestFitKeepsATitleWhileAnythingUnderItStays(t *testing.T) {
+	m := New("Several sources.")
+	for _, name := range strings.Split("abcdefgh", "") {
+		m.Say(Sayf("site-%s: a first line that is longer than what follows it.", name))
+		m.Blocks[len(m.Blocks)-1].Title = true
+		m.Table([]Text{"Namespace", "Memory"}, slices.Repeat([][]Text{{"team", "4 GiB"}}, 10))
+		m.Say(Sayf("`/why job-%s`", name))
+	}
+	for limit := 200; limit < 2000; limit += 100 {
+		cut := Plain{}.Render(Fit(m, func(m Message) bool { return len(Plain{}.Render(m)) <= limit }))
+		for _, name := range strings.Split("abcdefgh", "") {
+			if len(cut) > limit || strings.Contains(cut, "job-"+name) && !strings.Contains(cut, "site-"+name) {
+				t.Fatalf("within %d:\n%s", limit, cut)
+			}
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
@@ -47,16 +48,38 @@ func IsJobName(name string) bool { return jobName.MatchString(name) }
 // Jobs lists those of a ref, in the order of their ids.
 func (p *Pool) Jobs(ref Ref) []*Job {
 	m := jobName.FindStringSubmatch(ref.Name)
-	return slices.DeleteFunc(slices.Clone(p.jobs), func(j *Job) bool {
+	var candidates []*Job
+	if ref.Kind == OneGroup || ref.Kind == OneUser {
+		candidates = slices.Clone(p.jobs)
+	} else if m != nil {
+		candidates = p.inCluster(m[2])
+	}
+	return slices.DeleteFunc(candidates, func(j *Job) bool {
 		switch ref.Kind {
 		case OneGroup:
 			return string(j.Group) != ref.Name && !strings.HasPrefix(string(j.Group), ref.Name+".")
 		case OneUser:
 			return string(j.User) != ref.Name
 		default:
-			return m == nil || !j.isNamed(m[1], m[2], m[3])
+			return !j.isNamed(m[1], m[2], m[3])
 		}
 	})
+}
+
+// inCluster lists the jobs that have a cluster's number at any schedd. It goes by their order, and does not read them all.
+func (p *Pool) inCluster(cluster string) (found []*Job) {
+	compare := func(j *Job, cluster string) int {
+		return cmp.Or(cmp.Compare(len(j.cluster), len(cluster)), cmp.Compare(j.cluster, cluster))
+	}
+	for rest := p.jobs; len(rest) > 0; {
+		size := sort.Search(len(rest), func(i int) bool { return rest[i].Schedd != rest[0].Schedd })
+		i, _ := slices.BinarySearchFunc(rest[:size], cluster, compare)
+		for ; i < size && rest[i].cluster == cluster; i++ {
+			found = append(found, rest[i])
+		}
+		rest = rest[size:]
+	}
+	return found
 }
 
 // isNamed takes an empty schedd or proc to stand for any.
@@ -100,8 +123,8 @@ func (p *Pool) Find(name string) (refs []Ref) {
 	if g != nil && kind != OneUser {
 		return []Ref{{OneGroup, g.Name, string(g.Name)}}
 	}
+	user := accountName(name)
 	for _, j := range p.jobs {
-		user := accountName(name)
 		if strings.EqualFold(string(j.User), string(user)) || strings.EqualFold(string(j.Account), string(user)) {
 			add(Ref{OneUser, j.Scope(), string(j.User)})
 			break

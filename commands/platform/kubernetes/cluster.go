@@ -139,10 +139,15 @@ func (c cluster) Assess(incident storage.Incident) platform.Assessment {
 	lines := slices.SortedStableFunc(slices.Values(incident.Waiting()), mostErrorsFirst)
 	var a platform.Assessment
 	var highest quota.Amount
-	for _, line := range lines[:min(len(lines), mostJobs)] {
-		refs := c.Find(line.Subject)
+	tried := 0
+	for _, line := range lines {
+		refs := c.finder.Find(line.Subject)
 		if len(refs) != 1 || refs[0].Kind == kube.Namespace {
 			continue
+		}
+		tried++
+		if tried > mostJobs {
+			break
 		}
 		j := job{c, refs[0]}
 		d, err := c.Diagnose(j.question())
