@@ -98,7 +98,7 @@ func TestOneBrokenSourceFailsNoCommandAboutAnother(t *testing.T) {
 	if len(reply.Audit.Over) == 0 || fmt.Sprint(reply.Audit.Unread) != "[cluster]" {
 		t.Errorf("the audit has %d pools over their ceilings, and has not read %v", len(reply.Audit.Over), reply.Audit.Unread)
 	}
-	reply.Audit.Over = nil
+	reply.Audit.Over, reply.Audit.Starved, reply.Audit.Near = nil, nil, nil
 	r.Has(fmt.Sprint(commands.AuditFailure(*reply.Audit)), "cluster could not be read")
 }
 

@@ -66,10 +66,19 @@ func (o *opening) findPatch(ctx context.Context) error {
 	return o.found(attempt, &o.Delivery.Patch, item)
 }
 
+// leftToSettle is how long a site may still be at work on a call. One that lies far ahead is from before the clock was
+// set back, and is not waited for.
+func leftToSettle(calledAt, now time.Time) time.Duration {
+	if calledAt.Sub(now) > settling {
+		return 0
+	}
+	return calledAt.Add(settling).Sub(now)
+}
+
 // found takes what a search for an earlier attempt gave. That there is nothing counts only once the site can no
 // longer be at work on the call.
 func (o *opening) found(attempt *storage.Attempt, slot **storage.Item, item *storage.Item) error {
-	wait := attempt.UnsureAt.Add(settling).Sub(o.Store.Now())
+	wait := leftToSettle(attempt.UnsureAt, o.Store.Now())
 	if item == nil && wait > 0 {
 		return &storage.LaterError{After: wait, Cause: fmt.Errorf("%s may still be at work on an earlier attempt", attempt.Outlet)}
 	}

@@ -140,7 +140,7 @@ func (w *withdrawing) try(ctx context.Context, part *outletPart) ([]storage.With
 
 // awaitSettling is an error while a site may still be at work on a call whose answer never came.
 func (w *withdrawing) awaitSettling(outlet storage.OutletName, unsureAt time.Time) error {
-	wait := unsureAt.Add(settling).Sub(w.Store.Now())
+	wait := leftToSettle(unsureAt, w.Store.Now())
 	if wait <= 0 {
 		return nil
 	}

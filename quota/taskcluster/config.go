@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
@@ -193,6 +194,21 @@ func (c *Config) Find(name string) []quota.Scope {
 		}
 	}
 	return found
+}
+
+// Finder is Find for many names. It indexes the pools at its first call, and is safe for concurrent use.
+func (c *Config) Finder() func(name string) []quota.Scope {
+	index := sync.OnceValue(func() map[string][]quota.Scope {
+		byName := map[string][]quota.Scope{}
+		for _, p := range c.pools {
+			id := strings.ToLower(string(p.id))
+			_, short, _ := strings.Cut(id, "/")
+			byName[id] = append(byName[id], p.id)
+			byName[short] = append(byName[short], p.id)
+		}
+		return byName
+	})
+	return func(name string) []quota.Scope { return index()[strings.ToLower(name)] }
 }
 
 func readEnvironment(files Files) (environment, error) {

@@ -11,14 +11,37 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// TopicOf takes the project from the pool, since no error names it, and so the family if the error leaves that out.
+// topicQuestion is all that an error's topic goes by.
+type topicQuestion struct {
+	pool, project quota.Scope
+	metric        quota.Resource
+}
+
+// TopicOf takes the project from the pool, since no error names it, and so the family if the error leaves that out. It
+// remembers its answers, since each takes a look at every pool.
 func (p pools) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.Resource) {
-	metric := gce.WithFamily(f.Resource, f.Family)
-	ids := p.snapshot.Pools.Find(r.Subject)
-	if len(ids) != 1 {
-		return p.projectOf(r, metric), metric
+	q := topicQuestion{project: r.Project, metric: gce.WithFamily(f.Resource, f.Family)}
+	ids := p.findPool(r.Subject)
+	if len(ids) == 1 {
+		q.pool = ids[0]
+	} else if q.project == "" && slices.Contains(p.allProjects(), quota.Scope(r.Subject)) {
+		q.project = quota.Scope(r.Subject)
 	}
-	pool, _ := p.cloud.Pool(ids[0])
+	remembered, _ := p.topics.Load(q)
+	topic, known := remembered.(storage.Topic)
+	if !known {
+		topic.Scope, topic.Resource = p.topicOf(q)
+		p.topics.Store(q, topic)
+	}
+	return topic.Scope, topic.Resource
+}
+
+func (p pools) topicOf(q topicQuestion) (quota.Scope, quota.Resource) {
+	metric := q.metric
+	if q.pool == "" {
+		return p.projectOf(q.project, metric), metric
+	}
+	pool, _ := p.cloud.Pool(q.pool)
 	if !gce.NeedsFamily(metric) {
 		return pool.Project, metric
 	}
@@ -34,14 +57,11 @@ func (p pools) TopicOf(r platform.Report, f quota.Finding) (quota.Scope, quota.R
 
 // projectOf is for a report without a pool. It is the project that is named, or the only one, or the only one whose
 // pools draw on the metric.
-func (p pools) projectOf(r platform.Report, metric quota.Resource) quota.Scope {
-	if r.Project != "" {
-		return r.Project
+func (p pools) projectOf(named quota.Scope, metric quota.Resource) quota.Scope {
+	if named != "" {
+		return named
 	}
 	projects := p.projects()
-	if slices.Contains(projects, quota.Scope(r.Subject)) {
-		return quota.Scope(r.Subject)
-	}
 	if len(p.cloud.Pools) > 0 {
 		projects = slices.DeleteFunc(projects, func(id quota.Scope) bool { return len(p.cloud.Quota(id, metric).Pools) == 0 })
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/quotabot/quotabot/commands/platform"
@@ -20,8 +21,11 @@ import (
 // pools is Google Cloud's quotas, and Taskcluster's pools if there are any, at one moment.
 type pools struct {
 	stored
-	snapshot *Snapshot
-	source   platform.Source
+	snapshot    *Snapshot
+	source      platform.Source
+	findPool    func(name string) []quota.Scope
+	allProjects func() []quota.Scope // projects, worked out once
+	topics      *sync.Map            // a storage.Topic by topicQuestion
 
 	cloud     quota.Cloud
 	known     quota.CloudLimits       // all of them; the cloud has only those in play
@@ -76,6 +80,8 @@ func newPools(snap *Snapshot, source platform.Source, s stored) (pools, error) {
 // poolsWith believes every limit that is stored.
 func poolsWith(snap *Snapshot, source platform.Source, s stored) (pools, error) {
 	p := pools{stored: s, snapshot: snap, source: source, google: cmp.Or(snap.Google, &gce.Report{}), raised: map[quota.Resource]bool{}}
+	p.findPool = snap.Pools.Finder()
+	p.topics = &sync.Map{}
 	projects, err := p.projectsByProvider()
 	if err != nil {
 		return p, err
@@ -92,6 +98,7 @@ func poolsWith(snap *Snapshot, source platform.Source, s stored) (pools, error) 
 	p.noteErrors(o)
 	p.ungranted = snap.Pools.Ungranted(o)
 	p.cloud = snap.Pools.Cloud(o)
+	p.allProjects = sync.OnceValue(p.projects)
 	if len(p.google.Limits) > 0 && p.deployment() != nil {
 		p.cloud = p.cloud.WithOutsideUse()
 	}
@@ -106,7 +113,7 @@ func (p *pools) noteErrors(o taskcluster.Options) {
 			continue
 		}
 		for _, line := range incident.Lines {
-			ids := p.snapshot.Pools.Find(line.Subject)
+			ids := p.findPool(line.Subject)
 			if len(ids) != 1 || incident.LastAt.Sub(line.LastAt) > recentErrors {
 				continue
 			}
