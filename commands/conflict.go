@@ -23,12 +23,13 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.
 	if err != nil {
 		return nil, err
 	}
+	changes := quota.ByTarget(rev.Changes)
 	var conflicts []notify.Conflict
 	for _, other := range earlier {
 		if other.ID == r.ID {
 			continue
 		}
-		if conflict, found := conflictBetween(state, rev, other); found {
+		if conflict, found := conflictBetween(state, rev, changes, other); found {
 			conflict.With = other.ID
 			conflicts = append(conflicts, conflict)
 		}
@@ -36,9 +37,10 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.
 	return conflicts, nil
 }
 
-func conflictBetween(state platform.State, rev storage.Revision, other storage.Request) (notify.Conflict, bool) {
+// conflictBetween also takes the revision's changes by their target.
+func conflictBetween(state platform.State, rev storage.Revision, changes map[string]quota.Change, other storage.Request) (notify.Conflict, bool) {
 	if !other.State.Open() {
-		change, found := undone(other.Revision, rev)
+		change, found := undone(other.Revision, changes)
 		return notify.Conflict{Kind: notify.Undoes, Change: change}, found
 	}
 	finder, hasConflicts := state.(platform.ConflictFinder)
@@ -53,13 +55,11 @@ func conflictBetween(state platform.State, rev storage.Revision, other storage.R
 }
 
 // undone finds a change of an earlier revision that still stands, and that a later one moves back.
-func undone(earlier, later storage.Revision) (quota.Change, bool) {
+func undone(earlier storage.Revision, later map[string]quota.Change) (quota.Change, bool) {
 	for _, was := range earlier.Changes {
-		reversed := slices.ContainsFunc(later.Changes, func(c quota.Change) bool {
-			goesOtherWay := (c.New > c.Old) != (was.New > was.Old)
-			return goesOtherWay && c.Old == was.New && c.Target() == was.Target()
-		})
-		if reversed {
+		c, sameLimit := later[was.Target()]
+		goesOtherWay := (c.New > c.Old) != (was.New > was.Old)
+		if sameLimit && goesOtherWay && c.Old == was.New {
 			return was, true
 		}
 	}

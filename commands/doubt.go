@@ -203,11 +203,12 @@ func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 // less are measured from the earlier revision's changes, where it has them.
 func (l typedLine) checkAgainst(rev storage.Revision, earlier []quota.Change) error {
 	var raises, lowers bool
+	before := quota.ByTarget(earlier)
 	for _, c := range rev.Changes {
 		from := c.Old
-		i := slices.IndexFunc(earlier, func(e quota.Change) bool { return e.Target() == c.Target() })
-		if i >= 0 {
-			from = earlier[i].New
+		e, hadIt := before[c.Target()]
+		if hadIt {
+			from = e.New
 		}
 		raises = raises || c.New > from
 		lowers = lowers || c.New < from

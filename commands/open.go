@@ -3,7 +3,6 @@ package commands
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -208,8 +207,9 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 
 // coversTargets reports whether each needed change is of a value that a filed one is of too.
 func coversTargets(filed, needed []quota.Change) bool {
+	targets := quota.ByTarget(filed)
 	for _, c := range needed {
-		if !slices.ContainsFunc(filed, func(f quota.Change) bool { return f.Target() == c.Target() }) {
+		if _, isFiled := targets[c.Target()]; !isFiled {
 			return false
 		}
 	}

@@ -90,8 +90,9 @@ func turn(tx *storage.Tx, state platform.State, r storage.Request) error {
 
 // replaces reports whether a later request has put a value of its own on one of an earlier one's limits.
 func replaces(state platform.State, later, earlier storage.Request) bool {
+	targets := quota.ByTarget(earlier.Revision.Changes)
 	return slices.ContainsFunc(later.Revision.Changes, func(c quota.Change) bool {
-		sameLimit := slices.ContainsFunc(earlier.Revision.Changes, func(e quota.Change) bool { return e.Target() == c.Target() })
+		_, sameLimit := targets[c.Target()]
 		return sameLimit && isLive(state, c)
 	})
 }

@@ -27,6 +27,7 @@ const DefaultNear = 80 * Percent
 
 // Audit finds the caps that exceed their quotas, the pools that starve, and the quotas that are at least near full.
 func (c Cloud) Audit(near Share) Audit {
+	c = c.withMemo()
 	audit := Audit{Near: c.Limits.InUse()}
 	for _, l := range c.Limits {
 		if l.UseKnown {
@@ -87,8 +88,13 @@ func (c Ceiling) Excess() Amount { return c.Pool.Most() - c.Slots }
 func (a Audit) WorseThan(before Audit) Audit {
 	a.Starved = nil
 	a.Near = nil
+	earlier := map[Scope]Amount{}
+	for _, old := range before.Over {
+		earlier[old.Pool.ID] = old.Excess()
+	}
 	a.Over = slices.DeleteFunc(slices.Clone(a.Over), func(now Ceiling) bool {
-		return slices.ContainsFunc(before.Over, func(old Ceiling) bool { return old.Pool.ID == now.Pool.ID && old.Excess() >= now.Excess() })
+		excess, wasOver := earlier[now.Pool.ID]
+		return wasOver && excess >= now.Excess()
 	})
 	return a
 }

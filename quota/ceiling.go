@@ -54,12 +54,12 @@ func (c Ceiling) Lowering() (Change, bool) {
 // With 128 GPUs in each of two regions and 4 to a machine, the ceiling is 2 × floor(128 / 4) = 64. If other pools
 // share the quota, 26 (20%) stay in reserve, and the suggestion is 2 × floor(102 / 4) = 50.
 func (c Cloud) Ceiling(p Pool) Ceiling {
+	c = c.withMemo()
 	result := Ceiling{Pool: p, Unchecked: c.unchecked(p)}
-	reserves := reserves{cloud: c, pool: p, quotas: map[Resource]SharedQuota{}}
 	var regional []Sum
 	known := len(p.Launches) > 0
 	for _, region := range p.Regions() {
-		sums, ok := c.regionSums(p, region, reserves)
+		sums, ok := c.regionSums(p, region)
 		regional = append(regional, sums...)
 		known = known && ok
 	}
@@ -73,7 +73,7 @@ func (c Cloud) Ceiling(p Pool) Ceiling {
 			safe = safe.Plus(s.Safe.Times(s.Slots))
 		}
 	}
-	global, hasGlobal := c.tightest(p, Global, p.Launches, reserves)
+	global, hasGlobal := c.tightest(p, Global, p.Launches)
 	if hasGlobal {
 		slots := global.Machines.Times(global.Slots)
 		if !known || slots < result.Slots {
@@ -96,11 +96,11 @@ func (c Cloud) Ceiling(p Pool) Ceiling {
 
 // regionSums bounds a pool in one region. Machine types that different quotas hold back add up, unless a quota that
 // all of them draw on is tighter still.
-func (c Cloud) regionSums(p Pool, region Region, reserves reserves) ([]Sum, bool) {
+func (c Cloud) regionSums(p Pool, region Region) ([]Sum, bool) {
 	launches := slices.DeleteFunc(slices.Clone(p.Launches), func(l Launch) bool { return l.Region != region })
 	groups := map[Resource][]Launch{}
 	for _, l := range launches {
-		s, ok := c.tightest(p, region, []Launch{l}, reserves)
+		s, ok := c.tightest(p, region, []Launch{l})
 		if !ok {
 			return nil, false
 		}
@@ -109,11 +109,11 @@ func (c Cloud) regionSums(p Pool, region Region, reserves reserves) ([]Sum, bool
 	var sums []Sum
 	var slots Amount
 	for _, metric := range slices.Sorted(maps.Keys(groups)) {
-		s, _ := c.tightest(p, region, groups[metric], reserves)
+		s, _ := c.tightest(p, region, groups[metric])
 		sums = append(sums, s)
 		slots = slots.Plus(s.Machines.Times(s.Slots))
 	}
-	all, ok := c.tightest(p, region, launches, reserves)
+	all, ok := c.tightest(p, region, launches)
 	if ok && all.Machines.Times(all.Slots) < slots {
 		return []Sum{all}, true
 	}
@@ -122,7 +122,7 @@ func (c Cloud) regionSums(p Pool, region Region, reserves reserves) ([]Sum, bool
 
 // tightest finds, among the known quotas that all of the launches draw on, the one that allows the fewest machines.
 // Its Safe is the least over all those quotas, since another may have more in use or in reserve.
-func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reserves) (Sum, bool) {
+func (c Cloud) tightest(p Pool, region Region, launches []Launch) (Sum, bool) {
 	var best Sum
 	safe := MaxAmount
 	found := false
@@ -140,7 +140,7 @@ func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reser
 		if !known || s.PerMachine == 0 {
 			continue
 		}
-		s.Reserve = reserves.of(limit)
+		s.Reserve = c.reserve(p, limit)
 		s.Machines = limit.Value / s.PerMachine
 		safe = min(safe, max(limit.Value-limit.Outside-s.Reserve, 0)/s.PerMachine)
 		if !found || s.Machines < best.Machines || limit.Value == 0 {
@@ -152,30 +152,49 @@ func (c Cloud) tightest(p Pool, region Region, launches []Launch, reserves reser
 	return best, found
 }
 
-// reserves works out what one pool must leave for the others.
-type reserves struct {
-	cloud  Cloud
-	pool   Pool
-	quotas map[Resource]SharedQuota // by metric, as they are first needed
+// rivals are the pools that may draw on a quota in one region. Two of each kind tell any pool about the others.
+type rivals struct {
+	some     []Pool
+	starving []Pool // those with the largest machines, the largest first
 }
 
-func (r reserves) of(limit CloudLimit) Amount {
-	shared, seen := r.quotas[limit.Metric]
-	if !seen {
-		shared = r.cloud.Quota(r.pool.Project, limit.Metric)
-		r.quotas[limit.Metric] = shared
+func (c Cloud) rivalsFor(project Scope, limit CloudLimit) rivals {
+	const enough = 2
+	key := quotaKey{project, limit.Metric, limit.Region}
+	r, known := c.memo.rivals[key]
+	if known {
+		return r
 	}
-	shares := func(other Pool) bool {
-		return other.ID != r.pool.ID && other.Max > 0 && other.draws(limit.Metric, limit.Region)
+	shared := c.Quota(project, limit.Metric)
+	draws := func(p Pool) bool { return p.Max > 0 && p.draws(limit.Metric, limit.Region) }
+	for _, p := range shared.Pools {
+		if len(r.some) < enough && draws(p) {
+			r.some = append(r.some, p)
+		}
 	}
-	if !slices.ContainsFunc(shared.Pools, shares) {
+	for _, id := range shared.Starving {
+		p, _ := shared.Pool(id)
+		if !draws(p) {
+			continue
+		}
+		r.starving = append(r.starving, p)
+		slices.SortFunc(r.starving, func(a, b Pool) int { return cmp.Compare(b.PerMachine(limit.Metric), a.PerMachine(limit.Metric)) })
+		r.starving = r.starving[:min(len(r.starving), enough)]
+	}
+	c.memo.rivals[key] = r
+	return r
+}
+
+// reserve is what one pool must leave of a limit for the others.
+func (c Cloud) reserve(p Pool, limit CloudLimit) Amount {
+	r := c.rivalsFor(p.Project, limit)
+	isOther := func(other Pool) bool { return other.ID != p.ID }
+	if !slices.ContainsFunc(r.some, isOther) {
 		return 0
 	}
-	reserve := limit.Value - limit.Value.scale(Amount(100*Percent-r.cloud.Reserve), Amount(100*Percent))
-	for _, id := range shared.Starving {
-		i, _ := slices.BinarySearchFunc(shared.Pools, id, func(p Pool, id Scope) int { return cmp.Compare(p.ID, id) })
-		other := shared.Pools[i]
-		if shares(other) {
+	reserve := limit.Value - limit.Value.scale(Amount(100*Percent-c.Reserve), Amount(100*Percent))
+	for _, other := range r.starving {
+		if isOther(other) {
 			reserve = max(reserve, other.PerMachine(limit.Metric))
 		}
 	}

@@ -175,19 +175,48 @@ type Cloud struct {
 	Limits  CloudLimits
 	Reserve Share
 
-	quotas map[[2]string]SharedQuota // nil unless it is Cached
+	memo *memo // nil unless it is Cached
+}
+
+// memo holds what takes a look at every pool, as it is first needed.
+type memo struct {
+	pools  map[Scope]int
+	quotas map[quotaKey]SharedQuota
+	rivals map[quotaKey]rivals
+}
+
+// quotaKey has no region where it stands for all of them.
+type quotaKey struct {
+	project Scope
+	metric  Resource
+	region  Region
 }
 
 // Cached returns a cloud that works out each quota once. Its fields must not be changed, nor is it safe for concurrent use.
 func (c Cloud) Cached() Cloud {
-	c.quotas = map[[2]string]SharedQuota{}
+	c.memo = &memo{quotas: map[quotaKey]SharedQuota{}, rivals: map[quotaKey]rivals{}}
+	return c
+}
+
+// withMemo is Cached, unless the cloud is so already.
+func (c Cloud) withMemo() Cloud {
+	if c.memo == nil {
+		return c.Cached()
+	}
 	return c
 }
 
 // Pool finds a pool by its id.
 func (c Cloud) Pool(id Scope) (Pool, bool) {
-	i := slices.IndexFunc(c.Pools, func(p Pool) bool { return p.ID == id })
-	if i < 0 {
+	memo := c.withMemo().memo
+	if memo.pools == nil {
+		memo.pools = make(map[Scope]int, len(c.Pools))
+		for i, p := range slices.Backward(c.Pools) {
+			memo.pools[p.ID] = i
+		}
+	}
+	i, found := memo.pools[id]
+	if !found {
 		return Pool{}, false
 	}
 	return c.Pools[i], true
@@ -197,7 +226,8 @@ func (c Cloud) Pool(id Scope) (Pool, bool) {
 func (c Cloud) With(changes []Change) Cloud {
 	c.Pools = slices.Clone(c.Pools)
 	c.Limits = slices.Clone(c.Limits)
-	c.quotas = nil
+	c.memo = nil
+	caps := map[Scope]Amount{}
 	for _, change := range changes {
 		if change.Kind == CloudQuota {
 			limit, _ := c.Limits.Find(change.Scope, Region(change.Name), change.Resource)
@@ -205,10 +235,14 @@ func (c Cloud) With(changes []Change) Cloud {
 			limit.Value = change.New
 			c.Limits = c.Limits.Set(limit)
 		}
-		for i := range c.Pools {
-			if change.Kind == PoolCap && c.Pools[i].ID == change.Scope {
-				c.Pools[i].Max = change.New
-			}
+		if change.Kind == PoolCap {
+			caps[change.Scope] = change.New
+		}
+	}
+	for i, p := range c.Pools {
+		most, changes := caps[p.ID]
+		if changes {
+			c.Pools[i].Max = most
 		}
 	}
 	return c

@@ -24,16 +24,23 @@ type SharedQuota struct {
 
 // Quota gathers what is known about one metric.
 func (c Cloud) Quota(project Scope, metric Resource) SharedQuota {
-	key := [2]string{string(project), string(metric)}
-	q, known := c.quotas[key]
-	if known {
-		return q
-	}
-	q = c.gather(project, metric)
-	if c.quotas != nil {
-		c.quotas[key] = q
+	c = c.withMemo()
+	key := quotaKey{project: project, metric: metric}
+	q, known := c.memo.quotas[key]
+	if !known {
+		q = c.gather(project, metric)
+		c.memo.quotas[key] = q
 	}
 	return q
+}
+
+// Pool finds one of the quota's pools by its id.
+func (q SharedQuota) Pool(id Scope) (Pool, bool) {
+	i, found := slices.BinarySearchFunc(q.Pools, id, func(p Pool, id Scope) int { return cmp.Compare(p.ID, id) })
+	if !found {
+		return Pool{}, false
+	}
+	return q.Pools[i], true
 }
 
 func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
@@ -41,8 +48,11 @@ func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
 	var regions []Region
 	var holdings []Holding
 	for _, p := range c.Pools {
+		if p.Project != project {
+			continue
+		}
 		each := p.PerMachine(metric)
-		if p.Project != project || each == 0 {
+		if each == 0 {
 			continue
 		}
 		q.Pools = append(q.Pools, p)
@@ -72,7 +82,7 @@ func (c Cloud) gather(project Scope, metric Resource) SharedQuota {
 	// A queue alone is no starvation: the quota must be what holds the pool back.
 	for i, s := range q.Standings {
 		if s.Starving && !s.Refused {
-			p, _ := c.Pool(s.Holder)
+			p, _ := q.Pool(s.Holder)
 			q.Standings[i].Starving = q.full(p)
 		}
 		if q.Standings[i].Starving {
@@ -105,6 +115,7 @@ func (q SharedQuota) Fixed() bool {
 // SafeCaps lowers every pool of the quota that is above its ceiling. If none is, and the pools together promise too
 // much, it lowers those that leave no reserve. A limit of zero lowers nothing.
 func (c Cloud) SafeCaps(q SharedQuota) []Change {
+	c = c.withMemo()
 	var over, unreserved []Change
 	for _, p := range q.Pools {
 		ceiling := c.Ceiling(p)
@@ -131,6 +142,7 @@ func (c Cloud) SplitCaps(q SharedQuota) ([]Change, bool) {
 	if !q.Complete() {
 		return nil, false
 	}
+	c = c.withMemo()
 	available := q.Total
 	for _, l := range q.Limits {
 		available -= l.Outside
@@ -165,15 +177,11 @@ func (c Cloud) SplitCaps(q SharedQuota) ([]Change, bool) {
 
 // Quotas lists every metric that some pool draws on, by project and name.
 func (c Cloud) Quotas() []SharedQuota {
-	type key struct {
-		project Scope
-		metric  Resource
-	}
-	seen := map[key]bool{}
+	seen := map[quotaKey]bool{}
 	var quotas []SharedQuota
 	for _, p := range c.Pools {
 		for _, metric := range p.Metrics() {
-			k := key{p.Project, metric}
+			k := quotaKey{project: p.Project, metric: metric}
 			if !seen[k] {
 				seen[k] = true
 				quotas = append(quotas, c.Quota(p.Project, metric))
@@ -192,7 +200,7 @@ func (q SharedQuota) Neediest() (Pool, bool) {
 		return Pool{}, false
 	}
 	most := slices.MaxFunc(q.Standings, func(a, b Standing) int { return cmp.Compare(a.Waiting, b.Waiting) })
-	return Cloud{Pools: q.Pools}.Pool(most.Holder)
+	return q.Pool(most.Holder)
 }
 
 // Fullness goes by the use that the provider reports, or else by the pools' counters. It is 0 if neither tells.

@@ -65,7 +65,7 @@ func (c Cloud) WithOutsideUse() Cloud {
 		}
 	}
 	c.Limits = c.Limits.With(changed)
-	c.quotas = nil
+	c.memo = nil
 	return c
 }
 

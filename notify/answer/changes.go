@@ -11,6 +11,9 @@ import (
 // WithoutTwins drops a raise of a quota's requests line where its limits line moves alike.
 func WithoutTwins(changes []quota.Change) []quota.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c quota.Change) bool {
+		if c.Resource == "" {
+			return false
+		}
 		twin := c
 		twin.Resource = "limits." + c.Resource.Base()
 		return twin != c && slices.Contains(changes, twin)

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -24,24 +25,61 @@ func (f *File) Diff(name string) string {
 	if strings.Contains(name, " ") {
 		name += "\t"
 	}
-	before := string(f.original)
-	everyLine := strings.Count(before, "\n") + 1
-	diff, err := udiff.ToUnifiedDiff("a/"+name, "b/"+name, before, udiff.Lines(before, string(f.text)), everyLine)
-	if err != nil {
-		panic(err) // the edits were made from this very text
-	}
-	if len(diff.Hunks) == 0 {
+	if bytes.Equal(f.original, f.text) {
 		return ""
 	}
-	lines := diff.Hunks[0].Lines
+	lines := f.wholeDiff()
 	tied := f.tiedLines(lines)
-	ambiguous := func(h *udiff.Hunk) bool { return matchesTwice(before, h) }
+	original := indexLines(string(f.original))
+	diff := udiff.UnifiedDiff{From: "a/" + name, To: "b/" + name}
 	for context := udiff.DefaultContextLines; ; context += 1 + context/8 {
 		diff.Hunks = hunksOf(lines, withContext(lines, tied, context))
-		if !slices.ContainsFunc(diff.Hunks, ambiguous) {
+		if !slices.ContainsFunc(diff.Hunks, original.matchesTwice) {
 			return diff.String()
 		}
 	}
+}
+
+// wholeDiff has every line of the file. It goes by their origins where it can, since a search for the differences
+// gives up on a file that has hundreds, and replaces all that lies between them.
+func (f *File) wholeDiff() []udiff.Line {
+	old := slices.Collect(strings.Lines(string(f.original)))
+	edited := slices.Collect(strings.Lines(string(f.text)))
+	if len(f.origins) != len(edited) { // it is a plain file, or the parser ends a line where git does not
+		return searchedDiff(string(f.original), string(f.text))
+	}
+	var lines, inserted []udiff.Line
+	next := 0
+	replaceUpTo := func(end int) {
+		for ; next < end; next++ {
+			lines = append(lines, udiff.Line{Kind: udiff.Delete, Content: old[next]})
+		}
+		lines = append(lines, inserted...)
+		inserted = nil
+	}
+	for i, line := range edited {
+		origin := f.origins[i]
+		isKept := origin >= next && origin < len(old) && old[origin] == line
+		if !isKept {
+			inserted = append(inserted, udiff.Line{Kind: udiff.Insert, Content: line})
+			continue
+		}
+		replaceUpTo(origin)
+		lines = append(lines, udiff.Line{Kind: udiff.Equal, Content: line})
+		next++
+	}
+	replaceUpTo(len(old))
+	return lines
+}
+
+// searchedDiff has every line of two texts that differ.
+func searchedDiff(before, after string) []udiff.Line {
+	everyLine := strings.Count(before, "\n") + 1
+	diff, err := udiff.ToUnifiedDiff("a", "b", before, udiff.Lines(before, after), everyLine)
+	if err != nil {
+		panic(err) // the edits were made from this very text
+	}
+	return diff.Hunks[0].Lines
 }
 
 // tiedLines marks the lines of the whole file's diff that lie between a value and its owner, and those two.
@@ -52,17 +90,22 @@ func (f *File) tiedLines(lines []udiff.Line) []bool {
 		if line.Kind == udiff.Delete {
 			continue
 		}
-		for range yamlLine.FindAllStringIndex(line.Content, -1) {
+		for range yamlLines(line.Content) {
 			positions = append(positions, i)
 		}
 	}
-	tied := make([]bool, len(lines))
+	reach := make([]int, len(lines)) // where the longest tie that starts at a line ends
 	for _, t := range f.ties {
 		value := f.root.writtenAt(t.value)
 		owner := f.root.writtenAt(t.owner)
-		for i := positions[min(value, owner)-1]; i <= positions[max(value, owner)-1]; i++ {
-			tied[i] = true
-		}
+		start := positions[min(value, owner)-1]
+		reach[start] = max(reach[start], positions[max(value, owner)-1]+1)
+	}
+	tied := make([]bool, len(lines))
+	end := 0
+	for i := range lines {
+		end = max(end, reach[i])
+		tied[i] = i < end
 	}
 	return tied
 }
@@ -126,16 +169,44 @@ func hunksOf(lines []udiff.Line, shown []bool) []*udiff.Hunk {
 	})
 }
 
-func matchesTwice(text string, h *udiff.Hunk) bool {
-	var old strings.Builder
-	old.WriteString("\n")
+// lineIndex finds a run of lines in a text without reading all of it.
+type lineIndex struct {
+	lines  []string
+	places map[string][]int
+}
+
+func indexLines(text string) lineIndex {
+	index := lineIndex{lines: slices.Collect(strings.Lines(text)), places: map[string][]int{}}
+	for i, line := range index.lines {
+		index.places[line] = append(index.places[line], i)
+	}
+	return index
+}
+
+func (x lineIndex) matchesTwice(h *udiff.Hunk) bool {
+	var old []string
 	for _, line := range h.Lines {
 		if line.Kind != udiff.Insert {
-			old.WriteString(line.Content)
+			old = append(old, line.Content)
 		}
 	}
-	text = "\n" + text
-	return old.Len() > 1 && strings.Index(text, old.String()) != strings.LastIndex(text, old.String())
+	if len(old) == 0 {
+		return false
+	}
+	rarest := slices.MinFunc(old, func(a, b string) int { return len(x.places[a]) - len(x.places[b]) })
+	offset := slices.Index(old, rarest)
+	matches := 0
+	for _, place := range x.places[rarest] {
+		start := place - offset
+		end := start + len(old)
+		if start >= 0 && end <= len(x.lines) && slices.Equal(x.lines[start:end], old) {
+			matches++
+		}
+		if matches > 1 {
+			return true
+		}
+	}
+	return false
 }
 
 // hunkSides gives the lines that each hunk of a diff looks for, and those that it leaves.

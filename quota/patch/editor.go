@@ -4,25 +4,44 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 const byteOrderMark = "\ufeff"
 
-// yamlLine ends a line wherever the parser does, so that its line numbers can be trusted.
-var yamlLine = regexp.MustCompile(`(?s).*?(?:\r\n|[\n\r\x{85}\x{2028}\x{2029}])|.+`)
+// yamlLines ends a line wherever the parser does, so that its line numbers can be trusted.
+func yamlLines(text string) []string {
+	var lines []string
+	start := 0
+	for i, r := range text {
+		isLoneReturn := r == '\r' && !strings.HasPrefix(text[i:], "\r\n")
+		if r == '\n' || isLoneReturn || r == '\u0085' || r == '\u2028' || r == '\u2029' {
+			end := i + utf8.RuneLen(r)
+			lines = append(lines, text[start:end])
+			start = end
+		}
+	}
+	if start < len(text) {
+		lines = append(lines, text[start:])
+	}
+	return lines
+}
 
-// editor makes one change to the lines of a file. File.Set checks the result, so it may be bold.
+// editor changes the lines of a file. File.Set checks the result, so it may be bold.
 type editor struct {
 	mark  string
 	lines []string // each with its line end
+	// above holds new lines, by the index of the one that they go before, so that the parser's numbers stay true.
+	// The group that was added last goes on top.
+	above map[int][][]string
 	eol   string
 }
 
 func newEditor(text []byte) *editor {
 	body, marked := strings.CutPrefix(string(text), byteOrderMark)
-	e := &editor{lines: yamlLine.FindAllString(body, -1), eol: "\n"}
+	e := &editor{lines: yamlLines(body), above: map[int][][]string{}, eol: "\n"}
 	if marked {
 		e.mark = byteOrderMark
 	}
@@ -32,26 +51,56 @@ func newEditor(text []byte) *editor {
 	return e
 }
 
-func (e *editor) bytes() []byte { return []byte(e.mark + strings.Join(e.lines, "")) }
+// added is the origin of a line that the original lacks.
+const added = -1
+
+// result gives the edited text and the origins of its lines. earlier has those from before these edits.
+func (e *editor) result(earlier []int) (text []byte, origins []int) {
+	text = []byte(e.mark)
+	addAbove := func(index int) {
+		for _, group := range slices.Backward(e.above[index]) {
+			for _, line := range group {
+				text = append(text, line+e.eol...)
+				origins = append(origins, added)
+			}
+		}
+	}
+	for i, line := range e.lines {
+		addAbove(i)
+		text = append(text, line...)
+		if earlier == nil {
+			origins = append(origins, i)
+		} else {
+			origins = append(origins, earlier[min(i, len(earlier)-1)])
+		}
+	}
+	end := len(e.lines)
+	if len(e.above[end]) == 0 || strings.HasSuffix(e.lines[end-1], "\n") {
+		addAbove(end)
+		return text, origins
+	}
+	// A file that ends without a line end still does.
+	text = append(text, e.eol...)
+	addAbove(end)
+	return text[:len(text)-len(e.eol)], origins
+}
 
 // split cuts a node's line where the node starts. The parser counts columns in characters.
 func (e *editor) split(n *yaml.Node) (before, from string) {
-	runes := []rune(e.lines[min(n.Line, len(e.lines))-1])
-	column := min(n.Column-1, len(runes))
-	return string(runes[:column]), string(runes[column:])
+	line := e.lines[min(n.Line, len(e.lines))-1]
+	column := 1
+	for i := range line {
+		if column == n.Column {
+			return line[:i], line[i:]
+		}
+		column++
+	}
+	return line, ""
 }
 
 // addLines puts lines before the one with this index.
 func (e *editor) addLines(index int, lines []string) {
-	for i := range lines {
-		lines[i] += e.eol
-	}
-	last := len(e.lines) - 1
-	if index > last && !strings.HasSuffix(e.lines[last], "\n") {
-		e.lines[last] += e.eol
-		lines[len(lines)-1] = strings.TrimSuffix(lines[len(lines)-1], e.eol)
-	}
-	e.lines = slices.Insert(e.lines, index, lines...)
+	e.above[index] = append(e.above[index], lines)
 }
 
 var anchorAndTag = regexp.MustCompile(`^(?:[&!]\S*\s+)*`)

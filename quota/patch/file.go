@@ -2,9 +2,6 @@ package patch
 
 import (
 	"bytes"
-	"encoding/json"
-	"slices"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -20,6 +17,8 @@ type File struct {
 	original, text []byte
 	root           *Node
 	ties           []tie
+	// origins has, for each line of text, its index in the original, or added. It is nil until a value is set.
+	origins []int
 }
 
 // OpenPlain takes a file that is not YAML, which only Rewrite can edit.
@@ -63,55 +62,3 @@ func (f *File) Root() *Node { return f.root }
 
 // Text returns the file with the edits made so far.
 func (f *File) Text() []byte { return f.text }
-
-// Place says where among its siblings a new key goes.
-type Place int
-
-// The places.
-const (
-	Last Place = iota
-	First
-	Alphabetical
-)
-
-// Set writes a value at a path, whose first step is the number of the document, and adds the keys that are missing.
-// If that would change any other value, as through an anchor, the file stays as it was and the error is an
-// *UnpatchableError.
-func (f *File) Set(path []string, v Value, place Place) error {
-	refuse := func(o Obstacle) error { return &UnpatchableError{Obstacle: o, Name: strings.Join(path[1:], ".")} }
-	depth := len(path) - 1
-	for depth > 0 && f.root.Get(path[:depth]...).Null() {
-		depth--
-	}
-	parent := f.root.Get(path[:depth]...)
-	if !parent.Mapping() {
-		return refuse(Absent)
-	}
-	written := f.root.Get(path...).Text()
-	if strings.Contains(written, "{{") || strings.Contains(written, "${") {
-		return refuse(Generated)
-	}
-	e := newEditor(f.text)
-	field := Field{path[depth], nested(path[depth+1:], v)}
-	old, exists := parent.entry(field.Key)
-	if exists && !old.merged {
-		replaced := e.replace(parent, old, field.Value)
-		if !replaced {
-			return refuse(Generated)
-		}
-	} else {
-		e.insert(parent, field, place)
-	}
-	text := e.bytes()
-	root, err := Parse(text)
-	if err != nil || !v.readBackAs(root.Get(path...)) || !sameBut(f.root, root, slices.Clone(path)) {
-		return refuse(Shared)
-	}
-	// JSON reads as YAML, but what the editor writes need not read as JSON.
-	if json.Valid(f.original) && !json.Valid(text) {
-		return &UnpatchableError{Obstacle: Foreign, Language: JSON}
-	}
-	f.text = text
-	f.root = root
-	return nil
-}

@@ -25,9 +25,10 @@ const (
 // Node is a YAML value, with aliases and merges resolved. Its methods accept nil, which stands for a missing value.
 type Node struct {
 	source  *yaml.Node
-	entries []entry // of a mapping
-	items   []*Node // of a list
-	size    int     // nodes below and including this one, aliases expanded
+	entries []entry        // of a mapping
+	index   map[string]int // of the entries, if there are many
+	items   []*Node        // of a list
+	size    int            // nodes below and including this one, aliases expanded
 }
 
 type entry struct {
@@ -42,6 +43,9 @@ type entry struct {
 func Parse(text []byte) (*Node, error) {
 	if len(text) > largestFile {
 		return nil, fmt.Errorf("it is over %d MiB, which is too much YAML; split it", largestFile>>20)
+	}
+	if countValues(text, mostNodes) > mostNodes {
+		return nil, fmt.Errorf("it has more than %d values, which is too much YAML; split it", mostNodes)
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	stream := &yaml.Node{Kind: yaml.SequenceNode}
@@ -94,7 +98,7 @@ func CheckAliases(text []byte) error {
 	return nil
 }
 
-// resolver maps each node to its resolved form, which is nil while the node is being resolved.
+// resolver maps each node that has an anchor to its resolved form, which is nil while the node is being resolved.
 type resolver map[*yaml.Node]*Node
 
 func (r resolver) resolve(source *yaml.Node) (*Node, error) {
@@ -107,7 +111,9 @@ func (r resolver) resolve(source *yaml.Node) (*Node, error) {
 		}
 		return n, nil
 	}
-	r[source] = nil
+	if source.Anchor != "" {
+		r[source] = nil
+	}
 	n := &Node{source: source, size: 1 + len(source.Value)/bytesPerNode}
 	children := make([]*Node, len(source.Content))
 	for i, child := range source.Content {
@@ -126,7 +132,9 @@ func (r resolver) resolve(source *yaml.Node) (*Node, error) {
 	} else {
 		n.items = children
 	}
-	r[source] = n
+	if source.Anchor != "" {
+		r[source] = n
+	}
 	return n, nil
 }
 
@@ -159,11 +167,22 @@ func (n *Node) fill(children []*Node) {
 			}
 		}
 	}
+	const few = 8
+	if len(n.entries) > few {
+		n.index = index
+	}
 }
 
 func (n *Node) entry(key string) (entry, bool) {
 	if n == nil {
 		return entry{}, false
+	}
+	if n.index != nil {
+		i, found := n.index[key]
+		if !found {
+			return entry{}, false
+		}
+		return n.entries[i], true
 	}
 	i := slices.IndexFunc(n.entries, func(e entry) bool { return e.key == key })
 	if i < 0 {
@@ -180,15 +199,21 @@ func Scalar(text string) *Node {
 // Get follows a path of keys and list positions.
 func (n *Node) Get(path ...string) *Node {
 	for _, step := range path {
-		i, err := strconv.Atoi(step)
-		if err == nil && i >= 0 && i < len(n.Items()) {
-			n = n.items[i]
-			continue
-		}
-		e, _ := n.entry(step)
-		n = e.value
+		n = n.child(step)
 	}
 	return n
+}
+
+func (n *Node) child(step string) *Node {
+	if len(n.Items()) == 0 {
+		e, _ := n.entry(step)
+		return e.value
+	}
+	i, err := strconv.Atoi(step)
+	if err != nil || i < 0 || i >= len(n.items) {
+		return nil
+	}
+	return n.items[i]
 }
 
 // Keys lists a mapping's keys in the file's order.
@@ -257,42 +282,4 @@ func (n *Node) LineOf(path ...string) (line int) {
 		}
 	}
 	return line
-}
-
-// sameBut reports whether two values are equal everywhere except at a path. An empty path excepts the whole value,
-// and a nil path nothing.
-func sameBut(a, b *Node, path []string) bool {
-	if path != nil && len(path) == 0 {
-		return true
-	}
-	below := func(step string) []string {
-		if len(path) > 0 && path[0] == step {
-			return path[1:]
-		}
-		return nil
-	}
-	if a.Text() != b.Text() || len(a.Items()) != len(b.Items()) {
-		return false
-	}
-	onlyOneExists := (a == nil) != (b == nil)
-	if path == nil && onlyOneExists {
-		return false
-	}
-	for i := range a.Items() {
-		if !sameBut(a.items[i], b.items[i], below(strconv.Itoa(i))) {
-			return false
-		}
-	}
-	for _, key := range a.Keys() {
-		if !sameBut(a.Get(key), b.Get(key), below(key)) {
-			return false
-		}
-	}
-	for _, key := range b.Keys() {
-		isAdded := a.Get(key) == nil
-		if isAdded && !sameBut(nil, b.Get(key), below(key)) {
-			return false
-		}
-	}
-	return true
 }

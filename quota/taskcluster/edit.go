@@ -3,6 +3,7 @@ package taskcluster
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
@@ -15,11 +16,14 @@ func (c *Config) SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit
 	if err != nil {
 		return nil, err
 	}
+	isAskedFor := map[quota.Scope]bool{}
+	for _, change := range changes {
+		isAskedFor[change.Scope] = true
+	}
 	wanted := map[quota.Scope]quota.Amount{}
 	for _, p := range before {
 		wanted[p.id] = p.max
-		isAskedFor := slices.ContainsFunc(changes, func(change quota.Change) bool { return change.Scope == p.id })
-		if isAskedFor && p.hasUnsureCap() {
+		if isAskedFor[p.id] && p.hasUnsureCap() {
 			return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: "maxCapacity of " + string(p.id)}
 		}
 	}
@@ -34,39 +38,100 @@ func (c *Config) SetCaps(file *patch.File, changes []quota.Change) ([]patch.Edit
 			edits = append(edits, patch.Edit{Name: string(change.Scope), Old: quota.Count.Literal(old), New: quota.Count.Literal(change.New)})
 		}
 	}
-	// Each round settles one more pool at least, and may upset none.
-	for range len(edits) + 1 {
-		pools, err := expand(file.Root(), c.environment)
-		if err != nil {
-			break
-		}
-		next := slices.IndexFunc(pools, func(p pool) bool { return p.max != wanted[p.id] })
-		if next < 0 {
-			for i, p := range pools {
-				if p.max != before[i].max {
-					tieToID(file, p)
-				}
-			}
-			return edits, nil
-		}
-		if before[next].max == wanted[pools[next].id] {
-			break
-		}
-		if err := setCap(file, pools[next], pools, wanted); err != nil {
-			return nil, err
+	pools, err := c.writeCaps(file, before, wanted)
+	if err != nil {
+		return nil, err
+	}
+	var changed []pool
+	for i, p := range pools {
+		if p.max != before[i].max {
+			changed = append(changed, p)
 		}
 	}
-	return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: "maxCapacity"}
+	tieToIDs(file, changed)
+	return edits, nil
 }
 
-// tieToID has a pool's hunk reach its pool_id, and the variants that fill that in.
-func tieToID(file *patch.File, p pool) {
-	entry := slices.Clip(p.capPath[:3])
-	file.Tie(p.capPath, append(entry, "pool_id"))
-	for _, attribute := range p.named {
-		for i, variant := range file.Root().Get(entry...).Get("variants").Items() {
-			if variant.Get(attribute) == p.attributes[attribute] {
-				file.Tie(p.capPath, append(entry, "variants", strconv.Itoa(i), attribute))
+// writeCaps edits the file until every pool resolves to its wanted cap, and returns them as they then are. A round
+// edits all of the shared numbers at once. A pool that it puts under a new switch may need another.
+func (c *Config) writeCaps(file *patch.File, before []pool, wanted map[quota.Scope]quota.Amount) ([]pool, error) {
+	shared := &patch.UnpatchableError{Obstacle: patch.Shared, Name: "maxCapacity"}
+	pools := before
+	// Each round settles one more pool at least, and may upset none.
+	for range len(before) + 1 {
+		for i, p := range pools {
+			isUpset := p.max != wanted[p.id] && before[i].max == wanted[p.id]
+			if isUpset {
+				return nil, shared
+			}
+		}
+		var writes []patch.Write
+		for _, sharers := range bySharedNumber(pools) {
+			more, err := capWrites(file, sharers, wanted)
+			if err != nil {
+				return nil, err
+			}
+			writes = append(writes, more...)
+		}
+		if len(writes) == 0 {
+			return pools, nil
+		}
+		if err := file.SetAll(writes); err != nil {
+			return nil, err
+		}
+		var err error
+		pools, err = expand(file.Root(), c.environment)
+		if err != nil {
+			return nil, shared
+		}
+	}
+	return nil, shared
+}
+
+// bySharedNumber groups the pools whose cap is at one path, in the file's order.
+func bySharedNumber(pools []pool) [][]pool {
+	var groups [][]pool
+	index := map[string]int{}
+	for _, p := range pools {
+		path := strings.Join(p.capPath, "\x00")
+		i, seen := index[path]
+		if !seen {
+			i = len(groups)
+			index[path] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], p)
+	}
+	return groups
+}
+
+// tieToIDs has each pool's hunk reach its pool_id, and the variants that fill that in.
+func tieToIDs(file *patch.File, pools []pool) {
+	type given struct {
+		entry, attribute string
+		value            *patch.Node
+	}
+	givenBy := map[given][]int{}
+	for i, entry := range file.Root().Get("0", "pools").Items() {
+		for j, variant := range entry.Get("variants").Items() {
+			for _, attribute := range variant.Keys() {
+				key := given{strconv.Itoa(i), attribute, variant.Get(attribute)}
+				givenBy[key] = append(givenBy[key], j)
+			}
+		}
+	}
+	tied := map[given]bool{}
+	for _, p := range pools {
+		entry := slices.Clip(p.capPath[:3])
+		file.Tie(p.capPath, append(entry, "pool_id"))
+		for _, attribute := range p.named {
+			key := given{entry[2], attribute, p.attributes[attribute]}
+			if tied[key] { // the hunk reaches from there to the pool_id already
+				continue
+			}
+			tied[key] = true
+			for _, variant := range givenBy[key] {
+				file.Tie(p.capPath, append(entry, "variants", strconv.Itoa(variant), attribute))
 			}
 		}
 	}
@@ -84,46 +149,82 @@ func CapsIn(file *patch.File) (map[quota.Scope]quota.Amount, error) {
 	return caps, err
 }
 
-func setCap(file *patch.File, p pool, pools []pool, wanted map[quota.Scope]quota.Amount) error {
-	if p.capPath == nil {
-		return &patch.UnpatchableError{Obstacle: patch.Absent, Name: string(p.id)}
+// capWrites changes the number that some pools share. Those that want another value than the rest are taken out first.
+func capWrites(file *patch.File, sharers []pool, wanted map[quota.Scope]quota.Amount) ([]patch.Write, error) {
+	wanting := map[quota.Amount]int{} // how many of those that still read the number want each value
+	for _, p := range sharers {
+		wanting[wanted[p.id]]++
 	}
-	value := patch.Literal(quota.Count.Literal(wanted[p.id]))
-	// Those that read the same scalar, and must not get the new value.
-	others := slices.DeleteFunc(slices.Clone(pools), func(o pool) bool {
-		return !slices.Equal(o.capPath, p.capPath) || wanted[o.id] == wanted[p.id]
-	})
-	if len(others) == 0 {
-		return file.Set(p.capPath, value, patch.Last)
+	left := len(sharers)
+	path := sharers[0].capPath
+	cases := path[:max(len(path)-1, 0)]
+	attribute := switchAbove(file, cases)
+	byValue := map[string][]pool{}
+	for _, p := range sharers {
+		value := p.attributes[attribute]
+		if value.Scalar() {
+			byValue[value.Text()] = append(byValue[value.Text()], p)
+		}
 	}
-	path := p.capPath
-	place := patch.Last
-	// An exact key beats patterns and the default, so one added to the innermost switch takes its pools out of them.
-	cases := path[:len(path)-1]
-	attribute, canAdd := canAddKey(file, p, cases)
-	if canAdd {
-		path = append(slices.Clone(cases), p.attributes[attribute].Text())
-		place = patch.First
-		others = alike(p, others, attribute)
+	var writes []patch.Write
+	hasNewKey := map[string]bool{}
+	for _, p := range sharers {
+		own := p.attributes[attribute]
+		if p.max == wanted[p.id] || own.Scalar() && hasNewKey[own.Text()] {
+			continue
+		}
+		if path == nil {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: string(p.id)}
+		}
+		if wanting[wanted[p.id]] == left {
+			return append(writes, patch.Write{Path: path, Value: capValue(wanted[p.id])}), nil
+		}
+		canAddKey := attribute != "" && own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil
+		if !canAddKey && len(writes) > 0 { // the next round sees who is left
+			return writes, nil
+		}
+		if !canAddKey {
+			value, err := ownValue(p, sharers, wanted)
+			return []patch.Write{{Path: path, Value: value}}, err
+		}
+		// An exact key beats patterns and the default, so one added to the innermost switch takes its pools out of them.
+		taken := byValue[own.Text()]
+		value, err := ownValue(p, taken, wanted)
+		if err != nil {
+			return nil, err
+		}
+		writes = append(writes, patch.Write{Path: append(slices.Clone(cases), own.Text()), Value: value, Place: patch.First})
+		hasNewKey[own.Text()] = true
+		left -= len(taken)
+		for _, other := range taken {
+			wanting[wanted[other.id]]--
+		}
 	}
-	value, ok := singleOut(p, others, value, patch.Literal(quota.Count.Literal(p.max)))
-	if !ok {
-		return &patch.UnpatchableError{Obstacle: patch.Shared, Name: string(p.id)}
-	}
-	return file.Set(path, value, place)
+	return writes, nil
 }
 
-// canAddKey reports whether a path leads to the cases of a switch that has no key for the pool's own value.
-func canAddKey(file *patch.File, p pool, cases []string) (attribute string, can bool) {
+func capValue(a quota.Amount) patch.Value { return patch.Literal(quota.Count.Literal(a)) }
+
+// ownValue gives a pool its new cap, and leaves the old one to those of the sharers that must not get it.
+func ownValue(p pool, sharers []pool, wanted map[quota.Scope]quota.Amount) (patch.Value, error) {
+	others := slices.DeleteFunc(slices.Clone(sharers), func(o pool) bool { return wanted[o.id] == wanted[p.id] })
+	value, ok := singleOut(p, others, capValue(wanted[p.id]), capValue(p.max))
+	if !ok {
+		return value, &patch.UnpatchableError{Obstacle: patch.Shared, Name: string(p.id)}
+	}
+	return value, nil
+}
+
+// switchAbove gives the attribute of the switch whose cases a path leads to, or "" if it leads to none.
+func switchAbove(file *patch.File, cases []string) string {
 	if len(cases) <= 2 {
-		return "", false
+		return ""
 	}
 	attribute, isSwitch := switchOn(file.Root().Get(cases[:len(cases)-1]...))
 	if !isSwitch {
-		return "", false
+		return ""
 	}
-	own := p.attributes[attribute]
-	return attribute, own.Scalar() && file.Root().Get(cases...).Get(own.Text()) == nil
+	return attribute
 }
 
 // alike keeps the pools that a switch on the attribute would send the same way as p.

@@ -42,7 +42,7 @@ func (a attributes) resolve(n *patch.Node) (leaf *patch.Node, path []string, err
 			return n, path, nil
 		}
 		cases := n.Get("by-" + attribute)
-		key, err := pick(cases.Keys(), a[attribute])
+		key, err := pick(cases, a[attribute])
 		if err != nil {
 			return nil, nil, fmt.Errorf("line %d: by-%s: %w", n.Line(), attribute, err)
 		}
@@ -52,7 +52,12 @@ func (a attributes) resolve(n *patch.Node) (leaf *patch.Node, path []string, err
 }
 
 // pick chooses the exact key, else the one that matches as a pattern, else the default.
-func pick(keys []string, value *patch.Node) (string, error) {
+func pick(cases, value *patch.Node) (string, error) {
+	isExact := value.Scalar() && cases.Mapping() && cases.Get(value.Text()) != nil
+	if isExact && value.Text() != defaultKey {
+		return value.Text(), nil
+	}
+	keys := cases.Keys()
 	if slices.Equal(keys, []string{defaultKey}) {
 		return "", fmt.Errorf("%s is its only key; write the value without a switch", defaultKey)
 	}
@@ -62,6 +67,9 @@ func pick(keys []string, value *patch.Node) (string, error) {
 		}
 		var matches []string
 		for _, key := range keys {
+			if regexp.QuoteMeta(key) == key { // it matches only itself
+				continue
+			}
 			// The generator appends $ without grouping, so "a|b" also matches "ab". That is kept.
 			pattern, err := regexp.Compile("^(?:" + key + "$)")
 			if err != nil {

@@ -227,7 +227,7 @@ func ceilingTable(m *prose.Message, ceilings []quota.Ceiling, details bool) {
 func holdings(q quota.SharedQuota, named bool) []prose.Text {
 	var holders, starving []prose.Text
 	for _, s := range q.Standings {
-		pool := q.Pools[slices.IndexFunc(q.Pools, func(p quota.Pool) bool { return p.ID == s.Holder })]
+		pool, _ := q.Pool(s.Holder)
 		if s.Used > 0 {
 			holders = append(holders, prose.Sayf("%s holds %s (%s)", s.Holder, prose.Number(s.Used), prose.Counted(pool.Load.Running, "machine")))
 		}

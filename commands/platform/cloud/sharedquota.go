@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -81,28 +82,37 @@ func (q sharedQuota) caps(s platform.Settings) (changes []quota.Change, split bo
 	default:
 		return nil, false, fmt.Errorf("caps=%q is not known; write caps=safe or caps=split", mode)
 	}
+	named := map[string]quota.Pool{}
+	for _, p := range slices.Backward(q.Pools) {
+		named[string(p.ID)] = p
+		named[shortName(p)] = p
+	}
+	byPool := map[quota.Scope]quota.Change{}
+	for _, c := range changes {
+		byPool[c.Scope] = c
+	}
 	for _, setting := range s {
-		i := slices.IndexFunc(q.Pools, func(p quota.Pool) bool { return setting.Key == string(p.ID) || setting.Key == shortName(p) })
-		if i < 0 {
+		p, isPool := named[setting.Key]
+		if !isPool {
 			continue
 		}
-		changes = slices.DeleteFunc(changes, func(c quota.Change) bool { return c.Scope == q.Pools[i].ID })
+		delete(byPool, p.ID)
 		if strings.EqualFold(setting.Value, "keep") {
 			continue
 		}
-		capacity, err := s.Amount(setting.Key, quota.Count)
+		capacity, err := platform.Settings{setting}.Amount(setting.Key, quota.Count)
 		if err != nil {
 			return nil, false, err
 		}
-		change, err := capChange(q.Pools[i], capacity)
+		change, err := capChange(p, capacity)
 		if err != nil {
 			return nil, false, err
 		}
 		if change.New != change.Old {
-			changes = append(changes, change)
+			byPool[p.ID] = change
 		}
 	}
-	return quota.Merge(changes), split, nil
+	return quota.Merge(slices.Collect(maps.Values(byPool))), split, nil
 }
 
 func (q sharedQuota) Suggest(v platform.Viewer, s platform.Settings) (prose.Message, error) {
