@@ -7,6 +7,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -35,6 +36,7 @@ type Bot struct {
 	classifier commands.Classifier
 	intake     intake
 	pace       pace
+	reminding  atomic.Pointer[reminding]
 }
 
 // Run works jobs and keeps the schedule until ctx ends.

@@ -9,31 +9,68 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
+// reminding is what the last look at the open requests found, so that no other is needed until something changes.
+type reminding struct {
+	versions storage.Versions
+	at       time.Time
+	next     time.Time // when the first reminder comes due; zero if none will
+	anyDue   bool      // one may have been held back by a mute, whose end changes its incident
+}
+
+func (r reminding) holds(versions storage.Versions, now time.Time) bool {
+	isInTime := !now.Before(r.at) && (r.next.IsZero() || now.Before(r.next))
+	sameMutes := !r.anyDue || versions.Incidents == r.versions.Incidents
+	return versions.Requests == r.versions.Requests && sameMutes && isInTime
+}
+
 // remind calls those whom a request is waiting for, unless its incident is muted.
 func (b *Bot) remind(ctx context.Context) error {
 	if b.Remind == nil {
 		return nil
 	}
-	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
-		requests, err := tx.OpenRequests()
-		if err != nil {
+	look := b.reminding.Load()
+	err := b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+		versions, err := tx.Versions()
+		if err != nil || look != nil && look.holds(versions, tx.Now) {
 			return err
 		}
-		for _, r := range requests {
-			view := b.Desk.View(r)
-			if len(view.Deciders()) == 0 || !b.reminderDue(r, tx.Now) {
-				continue
-			}
+		look = &reminding{versions: versions, at: tx.Now}
+		return b.postReminders(tx, look)
+	})
+	if err == nil {
+		b.reminding.Store(look)
+	}
+	return err
+}
+
+// postReminders posts those that are due, and notes when the next will be.
+func (b *Bot) postReminders(tx *storage.Tx, look *reminding) error {
+	requests, err := tx.OpenRequests()
+	if err != nil {
+		return err
+	}
+	for _, r := range requests {
+		view := b.Desk.View(r)
+		if len(view.Deciders()) == 0 {
+			continue
+		}
+		due := b.nextReminder(r, tx.Now)
+		switch {
+		case due.IsZero():
+		case !due.After(tx.Now):
+			look.anyDue = true
 			if err := b.postReminder(tx, view); err != nil {
 				return err
 			}
+		case look.next.IsZero() || due.Before(look.next):
+			look.next = due
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
-// reminderDue lets a turn pass that comes just after a step, which has called them anyway.
-func (b *Bot) reminderDue(r storage.Request, now time.Time) bool {
+// nextReminder lets a turn pass that comes just after a step, which has called them anyway. It is zero for never.
+func (b *Bot) nextReminder(r storage.Request, now time.Time) time.Time {
 	due := b.Remind.Next(r.RemindedAt)
 	stepAt := r.Steps[len(r.Steps)-1].At
 	if r.RemindedAt.Before(stepAt) && !stepAt.After(now) { // a step lies ahead if the clock has been set back
@@ -44,7 +81,7 @@ func (b *Bot) reminderDue(r storage.Request, now time.Time) bool {
 			due = following
 		}
 	}
-	return !due.IsZero() && !now.Before(due)
+	return due
 }
 
 func (b *Bot) postReminder(tx *storage.Tx, v notify.RequestView) error {

@@ -56,6 +56,7 @@ func TestALimitInTheConfigurationIsNotLive(t *testing.T) {
 	r.Say("ana", "request N2_CPUS limit=512")
 	r.Say("ben", "approve R1")
 	r.Cloud.Limits = quota.CloudLimits{{Metric: "N2_CPUS", Value: 512}}
+	r.Desk.Sources[0].Reader = r.Dump(r.Path("ci")) // as after the restart that a new configuration takes
 	r.Wait(0)
 	r.Request(1, storage.Closed, 1)
 	r.Has(r.Say("ana", "show R1"), "as far as I can see")

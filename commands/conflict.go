@@ -18,6 +18,9 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.
 		return nil, nil
 	}
 	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
+		if _, openOnesClash := state.(platform.ConflictFinder); !openOnesClash {
+			return tx.CarriedOutRequests(r.Source, lookBack)
+		}
 		return tx.StandingRequests(r.Source, lookBack)
 	})
 	if err != nil {

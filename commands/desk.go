@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
@@ -37,7 +37,8 @@ type Desk struct {
 	ExpireAfter time.Duration
 	People      notify.People
 
-	recheckedTo atomic.Int64 // the last live request that has been looked at again
+	following following
+	sampled   sync.Map // the last snapshot of each dump that is in its history, by the source's name
 }
 
 // Call is one command from one person.

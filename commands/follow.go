@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"time"
@@ -18,30 +19,74 @@ import (
 // Follow does for each request what needs no site: it expires those that nobody has decided on, watches the source
 // until opened ones are live and have had their effect, keeps a patch in a folder up to date, and notices a rollback.
 func (d *Desk) Follow(ctx context.Context) error {
-	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).FollowedRequests)
-	var errs []error // no failure holds up the rest of the work
-	if err != nil {
-		errs = append(errs, err)
+	f := &d.following
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := d.notice(ctx); err != nil {
+		return err
 	}
 	sources := d.newSourceCache()
-	for _, r := range requests {
-		step, err := d.nextStep(ctx, sources, &r)
-		if step != nil {
-			err = d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, *step) })
-		}
-		if err != nil && !errors.Is(err, storage.ErrChanged) {
-			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
+	var errs []error // no failure holds up the rest of the work
+	for _, r := range f.requests {
+		if isUndecided(r) {
+			errs = append(errs, d.follow(ctx, sources, r))
 		}
 	}
-	if err := d.recheckLive(ctx, sources); err != nil {
-		errs = append(errs, err)
+	if f.steps.goesOn() {
+		errs = append(errs, d.followNext(ctx, sources))
 	}
+	if f.rollbacks.goesOn() {
+		errs = append(errs, d.recheckLive(ctx, sources))
+	}
+	f.watchSources(sources)
 	return errors.Join(errs...)
+}
+
+func isUndecided(r storage.Request) bool {
+	return r.State == storage.Proposed || r.State == storage.Failed
+}
+
+// followNext takes the round on by a share of the requests that are decided, so that it holds up no other work.
+func (d *Desk) followNext(ctx context.Context, sources *sourceCache) error {
+	const atOnce, patience = 200, time.Second
+	f := &d.following
+	deadline := time.Now().Add(patience)
+	looked := 0
+	var errs []error
+	for _, r := range f.requests {
+		if r.ID <= f.steps.after || isUndecided(r) {
+			continue
+		}
+		if looked == atOnce || looked > 0 && time.Now().After(deadline) {
+			return errors.Join(errs...)
+		}
+		looked++
+		f.steps.after = r.ID
+		errs = append(errs, d.follow(ctx, sources, r))
+	}
+	f.steps.after = 0
+	return errors.Join(errs...)
+}
+
+// follow stores a request's next step, if it has one.
+func (d *Desk) follow(ctx context.Context, sources *sourceCache, r storage.Request) error {
+	step, err := d.nextStep(ctx, sources, &r)
+	if step != nil {
+		err = d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, *step) })
+	}
+	if err == nil || errors.Is(err, storage.ErrChanged) {
+		return nil
+	}
+	// A source that cannot be read is watched until it can.
+	if sources.opened[r.Source].err == nil {
+		d.following.steps.due = true
+	}
+	return fmt.Errorf("follow %s: %w", r.ID, err)
 }
 
 // nextStep is nil while there is nothing new. It gives the request the state that goes with the step.
 func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Request) (*storage.Step, error) {
-	undecided := r.State == storage.Proposed || r.State == storage.Failed
+	undecided := isUndecided(*r)
 	idle := d.Store.Now().Sub(r.Steps[len(r.Steps)-1].At)
 	source := d.sourceOf(*r)
 	switch {
@@ -65,7 +110,7 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	}
 	_, merged := r.Last(storage.Merged)
 	if !merged && r.Revision.Patch != nil && r.Revision.Patch.Forge == "" {
-		step, err := d.followFile(ctx, state, r)
+		step, err := d.followFile(ctx, sources, state, r)
 		if step != nil || err != nil {
 			return step, err
 		}
@@ -123,11 +168,30 @@ func (d *Desk) deploymentStep(ctx context.Context, state platform.State, r *stor
 }
 
 // followFile notices when a checkout has the new values, or has changed so that the patch no longer applies.
-func (d *Desk) followFile(ctx context.Context, state platform.State, r *storage.Request) (*storage.Step, error) {
+func (d *Desk) followFile(ctx context.Context, sources *sourceCache, state platform.State, r *storage.Request) (*storage.Step, error) {
 	where, _ := fileOf(state, r.Revision.Patched()[0].Scope)
 	if where.Forge != "" { // the configuration has moved on
 		return nil, nil
 	}
+	d.following.watchFile(filepath.Join(where.Repository, where.Path))
+	text, err := sources.digestOf(ctx, where)
+	if err != nil {
+		return nil, nil //nolint:nilerr // a file that cannot be read just now does not keep the source from being watched
+	}
+	check := checkedPatch{steps: len(r.Steps), text: text}
+	isItsBase := text == r.Revision.Patch.Base && where.Holds(*r.Revision.Patch)
+	if isItsBase || d.following.checked[r.ID] == check {
+		return nil, nil
+	}
+	step, err := d.checkPatch(ctx, state, r, where)
+	if step == nil && err == nil {
+		d.following.checked[r.ID] = check
+	}
+	return step, err
+}
+
+// checkPatch works a request's patch out again, on its file's present text.
+func (d *Desk) checkPatch(ctx context.Context, state platform.State, r *storage.Request, where platform.File) (*storage.Step, error) {
 	now := r.Revision
 	_, unpatchable := d.planPatch(ctx, state, &now)
 	if errors.Is(unpatchable, errNothingToPatch) {
@@ -155,7 +219,7 @@ func (d *Desk) followFile(ctx context.Context, state platform.State, r *storage.
 // rewritePatch notes the new text first, so that a withdrawal knows the file for the bot's own.
 func (d *Desk) rewritePatch(ctx context.Context, r *storage.Request, where platform.File) error {
 	proposal := notify.PatchProposal(notify.ProposalView{Request: *r}, where.Conventions)
-	r.Delivery.Written = append(r.Delivery.Written, storage.DigestOf(proposal.Text()))
+	r.Delivery.Written = append(slices.Clip(r.Delivery.Written), storage.DigestOf(proposal.Text()))
 	if err := d.Store.Update(ctx, func(tx *storage.Tx) error { return tx.SetDelivery(*r) }); err != nil {
 		return err
 	}

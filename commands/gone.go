@@ -2,6 +2,7 @@ package commands
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
 	"github.com/quotabot/quotabot/commands/platform"
@@ -55,26 +56,45 @@ func (c *sourceCache) goneOf(ctx context.Context, r storage.Request) notify.Gone
 	return notify.ScopeGone
 }
 
-// sourceCache reads each source once, for work that goes through many requests.
+// sourceCache reads each source and file once, for work that goes through many requests.
 type sourceCache struct {
-	desk   *Desk
-	opened map[storage.SourceName]openedSource
+	desk    *Desk
+	opened  map[storage.SourceName]openedSource
+	digests map[string]storage.Digest // of files in checkouts, by path
 }
 
 type openedSource struct {
-	state platform.State
-	err   error
+	snapshot platform.Snapshot // nil if it could not be read
+	state    platform.State
+	err      error
 }
 
 func (d *Desk) newSourceCache() *sourceCache {
-	return &sourceCache{desk: d, opened: map[storage.SourceName]openedSource{}}
+	return &sourceCache{desk: d, opened: map[storage.SourceName]openedSource{}, digests: map[string]storage.Digest{}}
 }
 
 func (c *sourceCache) open(ctx context.Context, s Source) (platform.State, error) {
 	opened, known := c.opened[s.Name]
 	if !known {
-		opened.state, opened.err = c.desk.open(ctx, s)
+		opened.snapshot, opened.err = s.Reader.Read(ctx)
+		if opened.err == nil {
+			opened.state, opened.err = opened.snapshot.Open(ctx, c.desk.platformSource(s))
+		}
 		c.opened[s.Name] = opened
 	}
 	return opened.state, opened.err
+}
+
+// digestOf is for a file in a checkout.
+func (c *sourceCache) digestOf(ctx context.Context, where platform.File) (storage.Digest, error) {
+	path := filepath.Join(where.Repository, where.Path)
+	if digest, known := c.digests[path]; known {
+		return digest, nil
+	}
+	file, err := c.desk.ReadFile(ctx, where)
+	if err != nil {
+		return "", err
+	}
+	c.digests[path] = storage.DigestOf(string(file.Text))
+	return c.digests[path], nil
 }

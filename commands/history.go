@@ -44,7 +44,27 @@ func (d *Desk) sample(ctx context.Context, s Source) error {
 	if !s.sampleIsDue(now) {
 		return nil
 	}
-	state, err := d.open(ctx, s)
+	snap, err := s.Reader.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if s.Live != nil || s.Polling != nil {
+		return d.sampleOf(ctx, s, snap, now)
+	}
+	stored, _ := d.sampled.Load(s.Name)
+	last, _ := stored.(platform.Snapshot)
+	if sameSnapshot(last, snap) {
+		return nil
+	}
+	if err := d.sampleOf(ctx, s, snap, now); err != nil {
+		return err
+	}
+	d.sampled.Store(s.Name, snap)
+	return nil
+}
+
+func (d *Desk) sampleOf(ctx context.Context, s Source, snap platform.Snapshot, now time.Time) error {
+	state, err := snap.Open(ctx, d.platformSource(s))
 	if err != nil {
 		return err
 	}

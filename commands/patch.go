@@ -107,6 +107,7 @@ func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage
 	}
 	earlier := rev.Patch
 	rev.Patch = new(where.Patch())
+	rev.Patch.Base = storage.DigestOf(string(base.Text))
 	file, layout, err := editor.OpenFile(where, base.Text)
 	if err != nil {
 		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
@@ -121,8 +122,11 @@ func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage
 	rev.Patch.WithTicket = where.Conventions.Ticket && !taskIsTicket
 	rev.Patch.Diff = file.Diff(where.Path)
 	// A patch that is out already stays as it is while it works, even if today's would have more context.
-	if earlier != nil && where.Holds(*earlier) && file.IsMadeBy(earlier.Diff) {
-		rev.Patch.Diff = earlier.Diff
+	if earlier != nil && where.Holds(*earlier) {
+		onlyMoved := hunks(earlier.Diff) == hunks(rev.Patch.Diff)
+		if onlyMoved || file.IsMadeBy(earlier.Diff) {
+			rev.Patch.Diff = earlier.Diff
+		}
 	}
 	result := edited{base: base, before: &before, layout: layout, text: file.Text()}
 	if rev.Patch.Diff == "" {
@@ -153,7 +157,7 @@ func (d *Desk) unmerged(ctx context.Context, state platform.State, scope quota.S
 	if d.Store == nil {
 		return nil, nil
 	}
-	requests, err := storage.Read(ctx, d.Store, (*storage.Tx).UnmergedRequests)
+	requests, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.UnmergedRequests(scope) })
 	if err != nil {
 		return nil, err
 	}

@@ -15,16 +15,17 @@ import (
 // pile up for good, so each call looks at the next few.
 func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 	const atOnce = 50
-	after := storage.RequestID(d.recheckedTo.Load())
+	round := &d.following.rollbacks
 	requests, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
-		return tx.OnceLiveRequests(after, atOnce)
+		return tx.OnceLiveRequests(round.after, atOnce)
 	})
 	if err != nil {
+		round.due = true
 		return err
 	}
-	d.recheckedTo.Store(0)
+	round.after = 0
 	if len(requests) == atOnce {
-		d.recheckedTo.Store(int64(requests[atOnce-1].ID))
+		round.after = requests[atOnce-1].ID
 	}
 	var errs []error
 	for _, r := range requests {
@@ -35,6 +36,7 @@ func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 		}
 		err := d.Store.Update(ctx, func(tx *storage.Tx) error { return turn(tx, state, r) })
 		if err != nil && !errors.Is(err, storage.ErrChanged) {
+			round.due = true
 			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
 		}
 	}

@@ -20,22 +20,20 @@ func (d *Desk) survey(where platform.File, file edited, changes []quota.Change, 
 		s.AllFiles = append(s.AllFiles, source.Files...)
 	}
 	s.Repository = func(ctx context.Context) (patch.Repository, error) { return d.repository(ctx, where, file.base) }
+	var earlier map[string][]storage.Earlier // read once, and only if it is needed
 	s.Drift = func(ctx context.Context, c quota.Change) (ahead, behind []quota.Change, err error) {
-		return d.drift(ctx, where, c)
+		if earlier == nil && d.Store != nil {
+			earlier, err = storage.Read(ctx, d.Store, func(tx *storage.Tx) (map[string][]storage.Earlier, error) { return tx.EarlierPatches(changes) })
+		}
+		ahead, behind = drift(where, earlier[c.Target()])
+		return ahead, behind, err
 	}
 	return s
 }
 
 // drift lists our earlier changes to a limit that may be in a file but not live, and those that may be live but not in
 // the file.
-func (d *Desk) drift(ctx context.Context, where platform.File, change quota.Change) (ahead, behind []quota.Change, err error) {
-	if d.Store == nil {
-		return nil, nil, nil
-	}
-	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Earlier, error) { return tx.EarlierPatches(change) })
-	if err != nil {
-		return nil, nil, err
-	}
+func drift(where platform.File, earlier []storage.Earlier) (ahead, behind []quota.Change) {
 	for _, e := range earlier {
 		if !where.Holds(e.Patch) {
 			continue
@@ -49,7 +47,7 @@ func (d *Desk) drift(ctx context.Context, where platform.File, change quota.Chan
 			behind = append(behind, e.Change)
 		}
 	}
-	return ahead, behind, nil
+	return ahead, behind
 }
 
 // repository gives the files around one that has been read, as they stood at that moment.

@@ -61,11 +61,16 @@ func (p Proposal) Text() string {
 	if p.Patch == nil {
 		return p.CommitMessage()
 	}
-	header := "From: quotabot <quotabot@localhost>\n"
+	sender := "From: quotabot <quotabot@localhost>\n"
 	if !p.At.IsZero() {
-		header += "Date: " + p.At.Format(time.RFC1123Z) + "\n"
+		sender += "Date: " + p.At.Format(time.RFC1123Z) + "\n"
 	}
-	return header + "Subject: [PATCH] " + p.Title + "\nContent-Type: text/plain; charset=UTF-8\n\n" + p.prose() + "---\n" + p.Patch.Diff
+	header := sender + "Subject: [PATCH] " + p.Title + "\nContent-Type: text/plain; charset=UTF-8\n"
+	// "git am" takes the carriage returns out of a mail, but not out of StGit's form, which starts with the subject.
+	if strings.Contains(p.Patch.Diff, "\r\n") {
+		header = "[PATCH] " + p.Title + "\n\n" + sender
+	}
+	return header + "\n" + p.prose() + "---\n" + p.Patch.Diff
 }
 
 // shortened fits the 65,535 characters that GitHub and Bugzilla take, markup included.

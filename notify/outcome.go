@@ -27,11 +27,11 @@ func outcomeOf(rev storage.Revision) prose.Text {
 func patchEdits(rev storage.Revision) prose.Text {
 	p := rev.Patch
 	file := prose.Plainly(p.File) + prose.When(p.Forge != "", prose.Sayf(" of %s", p.Repository))
-	notInTable := func(e patch.Edit) bool {
-		return !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool {
-			return string(c.Scope) == e.Name && quota.Count.Literal(c.Old) == e.Old
-		})
+	inTable := map[patch.Edit]bool{}
+	for _, c := range rev.Changes {
+		inTable[patch.Edit{Name: string(c.Scope), Old: quota.Count.Literal(c.Old)}] = true
 	}
+	notInTable := func(e patch.Edit) bool { return !inTable[patch.Edit{Name: e.Name, Old: e.Old}] }
 	if rev.Changes[0].Kind == quota.Setting || !slices.ContainsFunc(p.Edits, notInTable) {
 		return prose.Sayf("The patch changes only these values in %s.", file)
 	}

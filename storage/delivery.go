@@ -83,7 +83,7 @@ func (tx *Tx) SetDelivery(r Request) error {
 	if r.Delivery.Patch.Followed() || r.Delivery.Ticket.Followed() && len(r.Revision.Ticket) > 0 {
 		pollAt = tx.Now.UnixMilli()
 	}
-	_, err = tx.exec(`UPDATE requests SET delivery = $2, polled_at = $3 WHERE id = $1`, r.ID, string(body), pollAt)
+	_, err = tx.changeRequest(`UPDATE requests SET delivery = $2, polled_at = $3 WHERE id = $1`, r.ID, string(body), pollAt)
 	return err
 }
 

@@ -144,7 +144,7 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 	if err != nil {
 		return fmt.Errorf("encode the place: %w", err)
 	}
-	changed, err := tx.exec(`INSERT INTO requests (id, source, requester, incident, state, revision, steps, place, accounts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+	changed, err := tx.changeRequest(`INSERT INTO requests (id, source, requester, incident, state, revision, steps, place, accounts) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (id) DO UPDATE SET requester = $3, state = $5, revision = $6, steps = $7, place = $8, accounts = $9 WHERE requests.steps = $7 - 1`,
 		r.ID, r.Source, r.Requester, r.Incident, r.State, r.Revision.Number, len(r.Steps)+1, string(place), asJSON[[]Account]{&r.Accounts})
 	if err != nil {
@@ -240,13 +240,13 @@ func (tx *Tx) Taken(r Request) (bool, error) {
 
 // SetAccounts ties a request to its requester's accounts.
 func (tx *Tx) SetAccounts(id RequestID, accounts []Account) error {
-	_, err := tx.exec(`UPDATE requests SET accounts = $2 WHERE id = $1`, id, asJSON[[]Account]{&accounts})
+	_, err := tx.changeRequest(`UPDATE requests SET accounts = $2 WHERE id = $1`, id, asJSON[[]Account]{&accounts})
 	return err
 }
 
 // Reminded records that those who must decide on a request have been reminded now.
 func (tx *Tx) Reminded(id RequestID) error {
-	_, err := tx.exec(`UPDATE requests SET reminded_at = $2 WHERE id = $1`, id, tx.Now.UnixMilli())
+	_, err := tx.changeRequest(`UPDATE requests SET reminded_at = $2 WHERE id = $1`, id, tx.Now.UnixMilli())
 	return err
 }
 

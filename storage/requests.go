@@ -1,8 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/secret"
 )
 
@@ -11,19 +13,22 @@ func (tx *Tx) OpenRequests() ([]Request, error) {
 	return tx.requests(`state IN ($1, $2, $3, $4)`, Proposed, Approved, Opened, Failed)
 }
 
-// UnmergedRequests lists those that are live although their patch has not been merged, oldest first.
-func (tx *Tx) UnmergedRequests() ([]Request, error) {
-	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action IN ($2, $3))`, Live, Merged, Dropped)
+// UnmergedRequests lists those that are live although their patch has not been merged, oldest first. It leaves out
+// those that do not mention the scope, which may be empty.
+func (tx *Tx) UnmergedRequests(scope quota.Scope) ([]Request, error) {
+	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action IN ($2, $3))
+		AND EXISTS (SELECT 1 FROM revisions v WHERE v.request = id AND v.body LIKE $4)`, Live, Merged, Dropped, "%"+string(scope)+"%")
 	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
 }
 
-// FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come.
+// FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come,
+// oldest first.
 func (tx *Tx) FollowedRequests() ([]Request, error) {
 	open, err := tx.OpenRequests()
 	if err != nil {
 		return nil, err
 	}
-	unmerged, err := tx.UnmergedRequests()
+	unmerged, err := tx.UnmergedRequests("")
 	if err != nil {
 		return nil, err
 	}
@@ -32,8 +37,9 @@ func (tx *Tx) FollowedRequests() ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	// One that is listed twice takes one step at most, as the second would find it changed.
-	return slices.Concat(unmerged, unsettled, open), nil
+	all := slices.Concat(unmerged, unsettled, open)
+	slices.SortFunc(all, func(a, b Request) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(all, func(a, b Request) bool { return a.ID == b.ID }), nil
 }
 
 // RecentRequests lists the latest ones in any state, oldest first.
@@ -62,6 +68,11 @@ func (tx *Tx) RequestsWithoutAccounts() ([]Request, error) {
 	return tx.requests(`accounts = '[]' AND requester <> '' AND state IN ($1, $2, $3, $4)`, Proposed, Approved, Opened, Failed)
 }
 
+// CarriedOutRequests lists a source's latest ones that are live or merged, oldest first.
+func (tx *Tx) CarriedOutRequests(source SourceName, most int) ([]Request, error) {
+	return tx.requests(`id IN (SELECT id FROM requests WHERE source = $1 AND state IN ($2, $3) ORDER BY id DESC LIMIT $4)`, source, Live, MergedOnly, most)
+}
+
 // StandingRequests lists a source's latest ones that are open or have been carried out, oldest first.
 func (tx *Tx) StandingRequests(source SourceName, most int) ([]Request, error) {
 	return tx.requests(`id IN (SELECT id FROM requests WHERE source = $1 AND state NOT IN ($2, $3, $4, $5) ORDER BY id DESC LIMIT $6)`,
@@ -84,17 +95,35 @@ func (tx *Tx) requests(where string, args ...any) ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(requests) == 0 {
+		return nil, nil
+	}
+	steps, err := tx.stepsOf(where, args...)
+	if err != nil {
+		return nil, err
+	}
 	for i := range requests {
-		requests[i].Steps, err = collect(tx, func(s *Step) []any {
-			return []any{moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Caveat, &s.Note}
-		},
-			`SELECT at, person, action, revision, caveat, note FROM steps WHERE request = $1 ORDER BY number`, requests[i].ID)
-		if err != nil {
-			return nil, err
-		}
+		requests[i].Steps = steps[requests[i].ID]
 		maskSecrets(&requests[i])
 	}
 	return requests, nil
+}
+
+// stepsOf reads, in one query, the steps of all the requests that meet a condition.
+func (tx *Tx) stepsOf(where string, args ...any) (map[RequestID][]Step, error) {
+	type row struct {
+		request RequestID
+		Step
+	}
+	rows, err := collect(tx, func(s *row) []any {
+		return []any{&s.request, moment{&s.At}, &s.Person, &s.Action, &s.Revision, &s.Caveat, &s.Note}
+	}, `SELECT request, at, person, action, revision, caveat, note FROM steps
+		WHERE request IN (SELECT id FROM requests WHERE `+where+`) ORDER BY request, number`, args...)
+	steps := map[RequestID][]Step{}
+	for _, s := range rows {
+		steps[s.request] = append(steps[s.request], s.Step)
+	}
+	return steps, err
 }
 
 // maskSecrets is for what people wrote in format 1, which stored it as it came.

@@ -22,6 +22,7 @@ type Patch struct {
 	File       string       `json:"file"`
 	Edits      []patch.Edit `json:"edits"`
 	Diff       string       `json:"diff"`
+	Base       Digest       `json:"base,omitempty"`        // of the text that it was made from
 	WithTicket bool         `json:"with_ticket,omitempty"` // one is opened beside it
 	Style      Style        `json:"style,omitzero"`
 }

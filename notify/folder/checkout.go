@@ -28,6 +28,21 @@ func (Folders) Read(_ context.Context, repository, file string) (v notify.FileVe
 	return v, err
 }
 
+// Stamp changes whenever a file does. It is zero for one that is missing.
+type Stamp struct {
+	size, changedAt int64
+	mode            fs.FileMode
+}
+
+// StampOf does not read the file.
+func StampOf(name string) Stamp {
+	info, err := os.Stat(name)
+	if err != nil {
+		return Stamp{}
+	}
+	return Stamp{size: info.Size(), changedAt: info.ModTime().UnixNano(), mode: info.Mode()}
+}
+
 // isLink leaves out the links by which Kubernetes mounts a ConfigMap, which are no part of any repository.
 func isLink(name string) bool {
 	target, err := os.Readlink(name)

@@ -41,9 +41,15 @@ func quantityOf(r quota.Resource, a quota.Amount) resource.Quantity {
 
 // parseAmount reads a quantity in Kubernetes' own units, where 12G is 11.18Gi.
 func parseAmount(r quota.Resource, text string) (quota.Amount, bool) {
-	const longest = 30 // a huge exponent would take long to compare
+	const longest = 30
+	if len(text) > longest {
+		return 0, false
+	}
+	if standIn, isExtreme := bounded([]byte(text)); isExtreme {
+		text = standIn
+	}
 	q, err := resource.ParseQuantity(text)
-	if err != nil || len(text) > longest {
+	if err != nil {
 		return 0, false
 	}
 	return amountOf(corev1.ResourceName(r), q), true

@@ -182,5 +182,8 @@ func (c *Cluster) addObject(packer *Packer, kind Kind, apiVersion string, raw []
 	return nil
 }
 
+// HasNodes reports whether any node has been read.
+func (c *Cluster) HasNodes() bool { return len(c.nodes) > 0 }
+
 // Empty reports whether no node, job or limit has been read.
 func (c *Cluster) Empty() bool { return len(c.nodes) == 0 && len(c.Namespaces()) == 0 }

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -89,6 +90,8 @@ type feed struct {
 	Feed
 	filter func() *wire.Filter
 	blank  func() message
+	// quantities says where its objects have those.
+	quantities func() *wire.Places
 }
 
 // feeds is filled by the calls of newKindReader below.
@@ -119,9 +122,10 @@ type kindReader[T any, P pointer[T]] struct{ kind Kind }
 
 func newKindReader[T any, P pointer[T]](f Feed, fields string) kindReader[T, P] {
 	feeds = append(feeds, feed{
-		Feed:   f,
-		filter: sync.OnceValue(func() *wire.Filter { return wire.Keep[T](fields) }),
-		blank:  func() message { return P(new(T)) },
+		Feed:       f,
+		filter:     sync.OnceValue(func() *wire.Filter { return wire.Keep[T](fields) }),
+		blank:      func() message { return P(new(T)) },
+		quantities: sync.OnceValue(func() *wire.Places { return wire.PlacesOf(reflect.TypeFor[T](), quantityType) }),
 	})
 	return kindReader[T, P]{f.Kind}
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -88,6 +89,8 @@ var (
 	stalledFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields) })
 	widestFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields + " Status.Message") })
 	sharedFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](sharedFields) })
+
+	podQuantities = sync.OnceValue(func() *wire.Places { return wire.PlacesOf(reflect.TypeFor[corev1.Pod](), quantityType) })
 )
 
 var errNoName = errors.New("it has no name")
@@ -120,7 +123,7 @@ func (p *Packer) Protobuf(kind Kind, data []byte) (o Object, err error) {
 	if err := p.fillBuffer(f.filter(), data); err != nil {
 		return o, err
 	}
-	body, err := maskedBody(f, p.buffer)
+	body, err := maskedBody(f, boundedProtobuf(f.quantities(), p.buffer))
 	o.packed = &packed{kind: kind, name: string(name), owner: string(owner.In(data)), body: bytes.Clone(body)}
 	return o, err
 }
@@ -173,7 +176,7 @@ func (p *Packer) JSON(kind Kind, data []byte) (Object, time.Time, error) {
 		return Object{}, time.Time{}, nil
 	}
 	object := f.blank()
-	if err := json.Unmarshal(data, object); err != nil {
+	if err := json.Unmarshal(boundedJSON(reflect.TypeOf(object), data), object); err != nil {
 		return Object{}, time.Time{}, err
 	}
 	if object.GetName() == "" {

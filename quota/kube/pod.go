@@ -86,6 +86,9 @@ func newSharedPodFields(body string) (*sharedPodFields, error) {
 }
 
 func newPodState(body string) (*podState, error) {
+	if rewritten := podQuantities().Rewrite([]byte(body), bounded); rewritten != nil {
+		body = string(rewritten)
+	}
 	var p corev1.Pod
 	if err := p.Unmarshal([]byte(body)); err != nil {
 		return nil, err

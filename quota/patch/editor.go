@@ -34,14 +34,13 @@ type editor struct {
 	mark  string
 	lines []string // each with its line end
 	// above holds new lines, by the index of the one that they go before, so that the parser's numbers stay true.
-	// The group that was added last goes on top.
-	above map[int][][]string
+	above map[int][]string
 	eol   string
 }
 
 func newEditor(text []byte) *editor {
 	body, marked := strings.CutPrefix(string(text), byteOrderMark)
-	e := &editor{lines: yamlLines(body), above: map[int][][]string{}, eol: "\n"}
+	e := &editor{lines: yamlLines(body), above: map[int][]string{}, eol: "\n"}
 	if marked {
 		e.mark = byteOrderMark
 	}
@@ -58,11 +57,9 @@ const added = -1
 func (e *editor) result(earlier []int) (text []byte, origins []int) {
 	text = []byte(e.mark)
 	addAbove := func(index int) {
-		for _, group := range slices.Backward(e.above[index]) {
-			for _, line := range group {
-				text = append(text, line+e.eol...)
-				origins = append(origins, added)
-			}
+		for _, line := range e.above[index] {
+			text = append(text, line+e.eol...)
+			origins = append(origins, added)
 		}
 	}
 	for i, line := range e.lines {
@@ -100,7 +97,7 @@ func (e *editor) split(n *yaml.Node) (before, from string) {
 
 // addLines puts lines before the one with this index.
 func (e *editor) addLines(index int, lines []string) {
-	e.above[index] = append(e.above[index], lines)
+	e.above[index] = append(e.above[index], lines...)
 }
 
 var anchorAndTag = regexp.MustCompile(`^(?:[&!]\S*\s+)*`)
@@ -161,7 +158,10 @@ func (e *editor) fillEmpty(parent *Node, old entry, v Value) bool {
 
 // insert adds a key to a mapping.
 func (e *editor) insert(parent *Node, field Field, place Place) {
-	own := slices.DeleteFunc(slices.Clone(parent.entries), func(e entry) bool { return e.merged })
+	own := parent.entries
+	if i := slices.IndexFunc(own, func(e entry) bool { return e.merged }); i >= 0 { // those come last
+		own = own[:i]
+	}
 	next := slices.IndexFunc(own, func(e entry) bool {
 		return place == First || place == Alphabetical && strings.ToLower(e.key) > strings.ToLower(field.Key)
 	})

@@ -191,6 +191,26 @@ func (n *Node) entry(key string) (entry, bool) {
 	return n.entries[i], true
 }
 
+// RepeatedKey finds a key that some mapping within the value has twice, and the line of the second.
+func (n *Node) RepeatedKey() (key string, line int, found bool) { return repeatedKey(n.source) }
+
+func repeatedKey(source *yaml.Node) (key string, line int, found bool) {
+	seen := map[string]bool{}
+	for i, child := range source.Content {
+		if source.Kind == yaml.MappingNode && i%2 == 0 {
+			if seen[child.Value] {
+				return child.Value, child.Line, true
+			}
+			seen[child.Value] = true
+		}
+		key, line, found = repeatedKey(child)
+		if found {
+			return key, line, true
+		}
+	}
+	return "", 0, false
+}
+
 // Scalar makes a value that is in no file.
 func Scalar(text string) *Node {
 	return &Node{source: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, size: 1}

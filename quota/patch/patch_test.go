@@ -57,6 +57,26 @@ func TestSetChangesTheFewestBytes(t *testing.T) {
 	}
 }
 
+func TestManyValuesAreSetTogetherOrNotAtAll(t *testing.T) {
+	for before, after := range map[string]string{
+		"a: {m: 10}\nb: {m: 10}\n":         "a: {m: 5}\nb: {m: 5}\n",
+		"{a: {m: 100}, b: {}}":             "{a: {m: 5}, b: {m: 5}}",
+		"a:\n  k: 1\nb:\n  k: 1":           "a:\n  k: 1\n  m: 5\nb:\n  k: 1\n  m: 5",
+		"c: 1\n":                           "c: 1\na:\n  m: 5\nb:\n  m: 5\n",
+		"a: {m: 1}\nb: {m: &x 1}\nc: *x\n": "a: {m: 1}\nb: {m: &x 1}\nc: *x\n",
+	} {
+		file, err := patch.Open([]byte(before))
+		if err != nil {
+			t.Fatal(err)
+		}
+		five := patch.Literal("5")
+		err = file.SetAll([]patch.Write{{Path: []string{"0", "a", "m"}, Value: five}, {Path: []string{"0", "b", "m"}, Value: five}})
+		if string(file.Text()) != after || (err != nil) != (before == after) {
+			t.Errorf("%q became %q: %v", before, file.Text(), err)
+		}
+	}
+}
+
 func TestWhatCannotBePatchedIsLeftAlone(t *testing.T) {
 	for name, c := range map[string]struct {
 		text, path string

@@ -19,6 +19,7 @@ import (
 // Config is a deployment's pools, with every variant and switch resolved.
 type Config struct {
 	pools []pool
+	named map[string][]quota.Scope // in lower case, with and without the group
 	loads map[quota.Scope]quota.Load
 	// environment is the name that by-environment switches on. It is empty if it is not known.
 	environment string
@@ -72,7 +73,7 @@ func Read(files Files) (*Config, error) {
 			return nil, fmt.Errorf("pool %s: %w", pools[i].id, err)
 		}
 	}
-	return &Config{pools: pools, environment: env.name, HasEnvironment: env.node != nil}, nil
+	return &Config{pools: pools, named: byName(pools), environment: env.name, HasEnvironment: env.node != nil}, nil
 }
 
 // expand makes one pool of each variant.
@@ -185,15 +186,18 @@ func (c *Config) Providers() []string {
 }
 
 // Find returns the pools with this id, or with this name after the slash.
-func (c *Config) Find(name string) []quota.Scope {
-	var found []quota.Scope
-	for _, p := range c.pools {
-		_, short, _ := strings.Cut(string(p.id), "/")
-		if strings.EqualFold(string(p.id), name) || strings.EqualFold(short, name) {
-			found = append(found, p.id)
-		}
+func (c *Config) Find(name string) []quota.Scope { return slices.Clone(c.named[strings.ToLower(name)]) }
+
+// byName indexes pools for Find.
+func byName(pools []pool) map[string][]quota.Scope {
+	named := map[string][]quota.Scope{}
+	for _, p := range pools {
+		whole := strings.ToLower(string(p.id))
+		_, short, _ := strings.Cut(whole, "/")
+		named[whole] = append(named[whole], p.id)
+		named[short] = append(named[short], p.id)
 	}
-	return found
+	return named
 }
 
 // Finder is Find for many names. It indexes the pools at its first call, and is safe for concurrent use.

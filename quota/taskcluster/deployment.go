@@ -31,6 +31,7 @@ func Of(definitions []Definition) *Config {
 			c.loads[d.ID] = *d.Load
 		}
 	}
+	c.named = byName(c.pools)
 	return c
 }
 

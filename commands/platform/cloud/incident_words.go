@@ -12,11 +12,15 @@ import (
 // quotaSums shows how much of a cloud quota each pool takes, and could take.
 func quotaSums(cloud quota.Cloud, q quota.SharedQuota) prose.Message {
 	var rows [][]prose.Text
+	uses := map[quota.Scope]quota.Amount{}
+	for _, s := range q.Standings {
+		uses[s.Holder] = s.Used
+	}
 	for _, p := range q.Pools {
 		ceiling := cloud.Ceiling(p)
 		held := prose.Either(q.LoadKnown, "0", "unknown")
-		if i := slices.IndexFunc(q.Standings, func(s quota.Standing) bool { return s.Holder == p.ID }); i >= 0 {
-			held = prose.Number(q.Standings[i].Used)
+		if used, stands := uses[p.ID]; stands {
+			held = prose.Number(used)
 		}
 		rows = append(rows, []prose.Text{prose.Plainly(p.ID), prose.Number(p.PerMachine(q.Metric)), held, prose.Number(p.Max),
 			prose.Either(ceiling.Known, prose.Number(ceiling.Slots), "unknown")})

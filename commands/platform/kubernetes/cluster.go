@@ -101,7 +101,7 @@ func (c cluster) Observe(change quota.Change) platform.Observation {
 	o.Amount, o.Known = c.Current(change)
 	o.Met = o.Known && change.MetBy(o.Amount)
 	// A folder of manifests has neither the times nor the nodes that a cluster adds.
-	o.Running = c.Live || !c.AsOf.IsZero() || c.Status().Nodes > 0
+	o.Running = c.Live || !c.AsOf.IsZero() || c.HasNodes()
 	seesAll := c.Lost == "" && c.Only == ""
 	o.ScopeGone = change.Kind != quota.MachineSize && seesAll && !c.HasNamespace(change.Scope)
 	return o

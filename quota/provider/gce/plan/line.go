@@ -69,12 +69,15 @@ func (p *Plan) readLine(line string) error {
 		case !isPair && word[0] >= '0' && word[0] <= '9':
 			count = word
 		case !isPair && typeLike.MatchString(word):
-			p.Machines = append(p.Machines, newMachines(""))
+			next := newMachines("")
+			next.Type = word
+			next.Count = 1
+			next.Base = base
+			next.Together = workload
+			if err := p.add(next); err != nil {
+				return err
+			}
 			m = &p.Machines[len(p.Machines)-1]
-			m.Type = word
-			m.Count = 1
-			m.Base = base
-			m.Together = workload
 			if count != "" {
 				err = m.set("count", count)
 				count = ""
@@ -102,15 +105,4 @@ func (p *Plan) readLine(line string) error {
 		}
 	}
 	return nil
-}
-
-// nextWorkload names one that has no name.
-func (p *Plan) nextWorkload() string {
-	var names []string
-	for _, m := range p.Machines {
-		if !m.Base && !slices.Contains(names, m.Together) {
-			names = append(names, m.Together)
-		}
-	}
-	return fmt.Sprint("workload ", len(names)+1)
 }

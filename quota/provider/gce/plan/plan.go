@@ -59,13 +59,34 @@ type Plan struct {
 	preset      bool
 	baseType    string
 	fileSystems quota.Amount
+	workloads   map[string]bool // by their bare names
 }
 
-const mostLines = 1000
+const mostWorkloads, mostKinds = 1000, 10_000
+
+// add takes more machines, unless the plan would then be too large.
+func (p *Plan) add(machines ...Machines) error {
+	for _, m := range machines {
+		if !m.Base {
+			p.workloads[bareName(m.Together)] = true
+		}
+	}
+	p.Machines = append(p.Machines, machines...)
+	if len(p.workloads) > mostWorkloads {
+		return fmt.Errorf("it has over %d workloads; only the largest count, so leave out the small ones", mostWorkloads)
+	}
+	if len(p.Machines) > mostKinds {
+		return fmt.Errorf("it has over %d kinds of machine; list each kind once, with its count", mostKinds)
+	}
+	return nil
+}
+
+// nextWorkload names one that has no name.
+func (p *Plan) nextWorkload() string { return fmt.Sprint("workload ", len(p.workloads)+1) }
 
 // Read takes the words of a command. One that has several lines is a file's text.
 func Read(words []string) (*Plan, error) {
-	p := &Plan{}
+	p := &Plan{workloads: map[string]bool{}}
 	var line []string
 	for _, word := range words {
 		if !strings.Contains(word, "\n") {
@@ -84,8 +105,8 @@ func Read(words []string) (*Plan, error) {
 	} else if p.baseType != "" || p.fileSystems > 0 {
 		return nil, errors.New("base_type and filesystems are for a preset; add base=cloudycluster")
 	}
-	if len(p.Machines) == 0 || len(p.Machines) > mostLines {
-		return nil, fmt.Errorf(`it has %d kinds of machine; give from 1 to %d, as in "20 x n1-standard-8"`, len(p.Machines), mostLines)
+	if len(p.Machines) == 0 {
+		return nil, errors.New(`it has no machines; give some, as in "20 x n1-standard-8"`)
 	}
 	return p, nil
 }
@@ -181,18 +202,19 @@ func (p *Plan) Needs(types vm.Catalogue, limits quota.CloudLimits) []quota.Need 
 	site := vm.Site{Project: p.Project, Region: p.Region, Limits: limits, Types: types}
 	base := quota.Amounts{}
 	var workloads []quota.Workload
+	uses := map[string]quota.Amounts{} // of each workload, by its bare name
 	for _, m := range p.Machines {
 		use := m.useAt(site)
 		each := use.Regional
 		each.Add(use.Global)
 		into := base
 		if !m.Base {
-			i := slices.IndexFunc(workloads, func(w quota.Workload) bool { return sameName(w.Name, m.Together) })
-			if i < 0 {
-				i = len(workloads)
-				workloads = append(workloads, quota.Workload{Name: m.Together, Use: quota.Amounts{}})
+			name := bareName(m.Together)
+			if uses[name] == nil {
+				uses[name] = quota.Amounts{}
+				workloads = append(workloads, quota.Workload{Name: m.Together, Use: uses[name]})
 			}
-			into = workloads[i].Use
+			into = uses[name]
 		}
 		for metric, n := range each {
 			if m.Count > 0 {
@@ -208,26 +230,15 @@ func (p *Plan) Needs(types vm.Catalogue, limits quota.CloudLimits) []quota.Need 
 	})
 }
 
-// sameName passes over case, accents and marks. Taking two workloads for one errs high, which is the safer way.
-func sameName(a, b string) bool {
-	bare := func(name string) string {
-		return strings.Map(func(r rune) rune {
-			if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-				return -1
-			}
-			return unicode.ToLower(r)
-		}, norm.NFKD.String(name))
-	}
-	return bare(a) == bare(b)
+// bareName passes over case, accents and marks. Taking two workloads for one errs high, which is the safer way.
+func bareName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKD.String(name))
 }
 
 // Workloads counts those that run at different times.
-func (p *Plan) Workloads() int {
-	var names []string
-	for _, m := range p.Machines {
-		if !m.Base && !slices.ContainsFunc(names, func(name string) bool { return sameName(name, m.Together) }) {
-			names = append(names, m.Together)
-		}
-	}
-	return len(names)
-}
+func (p *Plan) Workloads() int { return len(p.workloads) }

@@ -127,3 +127,25 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestAPlanIsRefusedAtItsLimitAndNoSooner(t *testing.T) {
+	for name, form := range map[string]struct{ head, each string }{
+		"a sheet":  {"Workload,Count,Machine type\n", "w%[1]d,2,n2-standard-8\nw%[1]d,1,e2-medium\n"},
+		"no names": {"Count,Machine type\n", "%d,n2-standard-8\n"},
+		"lines":    {"", "%d x n2-standard-8 + 1 x e2-medium\n"},
+		"YAML":     {"base: cloudycluster\nworkloads:\n", "  - %d x n2-standard-8\n"},
+	} {
+		var text strings.Builder
+		text.WriteString(form.head)
+		for n := range 1000 {
+			fmt.Fprintf(&text, form.each, n+1)
+		}
+		if p, err := plan.Read([]string{text.String()}); err != nil || p.Workloads() != 1000 {
+			t.Errorf("%s: 1,000 workloads are not taken: %v", name, err)
+		}
+		fmt.Fprintf(&text, form.each, 1001)
+		if _, err := plan.Read([]string{text.String()}); err == nil || !strings.Contains(err.Error(), "over 1000 workloads") {
+			t.Errorf("%s: one more gives %v", name, err)
+		}
+	}
+}

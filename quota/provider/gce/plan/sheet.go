@@ -41,9 +41,6 @@ func (p *Plan) readSheet(t table) error {
 		if err := read(r); err != nil {
 			return err
 		}
-		if len(p.Machines) > mostLines {
-			return fmt.Errorf("it has over %d rows of machines; list each kind once, with its count", mostLines)
-		}
 	}
 	return nil
 }
@@ -103,8 +100,7 @@ func (s *sheet) readRow(r row) error {
 	if err != nil {
 		return fmt.Errorf("%s, %w", m.where, err)
 	}
-	s.add(m)
-	return nil
+	return s.add(m)
 }
 
 var (
@@ -189,7 +185,7 @@ func (s *sheet) set(m *Machines, c cell) error {
 }
 
 // add settles which workload some machines belong to.
-func (s *sheet) add(m Machines) {
+func (s *sheet) add(m Machines) error {
 	// A name that stands for several rows is in the first only.
 	m.Name = cmp.Or(m.Name, s.above.Name)
 	m.Base = s.inBase || baseName.MatchString(m.Name) || baseName.MatchString(m.Together)
@@ -208,8 +204,8 @@ func (s *sheet) add(m Machines) {
 	if m.Together == "" {
 		m.Together = s.plan.nextWorkload()
 	}
-	s.plan.Machines = append(s.plan.Machines, m)
 	s.above = m
+	return s.plan.add(m)
 }
 
 func (p *Plan) setRegion(cell string) error {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/patch"
 )
@@ -32,8 +30,8 @@ func (p *Plan) readYAML(text string) error {
 		return errors.New("it must hold one YAML mapping, with workloads in it")
 	}
 	// Parse lets the later of two like keys stand, which would lose machines.
-	if err := yaml.Unmarshal([]byte(text), new(any)); err != nil {
-		return fmt.Errorf("%w; keep one", err)
+	if key, line, found := root.RepeatedKey(); found {
+		return fmt.Errorf("line %d: the key %q is already defined; keep one", line, key)
 	}
 	for _, key := range root.Get("0").Keys() {
 		n := root.Get("0", key)
@@ -61,7 +59,6 @@ func (p *Plan) readYAML(text string) error {
 // readWorkload takes one kind of machine, or a name and a list of them under machines.
 func (p *Plan) readWorkload(n *patch.Node, base bool) error {
 	items := []*patch.Node{n}
-	first := len(p.Machines)
 	together := cmp.Or(n.Get("together").Text(), n.Get("name").Text(), p.nextWorkload())
 	if n.Get("machines") != nil {
 		keys := []string{"name", "together", "machines"}
@@ -74,12 +71,19 @@ func (p *Plan) readWorkload(n *patch.Node, base bool) error {
 			return fmt.Errorf("line %d: machines takes a list; for a number of them, write count", n.Line())
 		}
 	}
+	// The entry is read as a plan of its own, since its machines get their workload only afterwards.
+	entry := *p
+	entry.Machines = nil
+	entry.workloads = map[string]bool{}
 	for _, item := range items {
-		if err := p.readMachines(item); err != nil {
+		if err := entry.readMachines(item); err != nil {
 			return err
 		}
 	}
-	added := p.Machines[first:]
+	added := entry.Machines
+	entry.Machines = p.Machines
+	entry.workloads = p.workloads
+	*p = entry // a line may have set the region or the like
 	if slices.ContainsFunc(added, func(m Machines) bool { return m.Base }) {
 		return fmt.Errorf("line %d: the word base does not fit in a list; put those machines under the key base", n.Line())
 	}
@@ -87,14 +91,14 @@ func (p *Plan) readWorkload(n *patch.Node, base bool) error {
 	if len(added) > 0 && n.Get("machines") != nil && slices.ContainsFunc(items, hasTogether) {
 		return fmt.Errorf("line %d: together belongs beside machines, since all of those run together; move it there", n.Line())
 	}
-	for i := first; i < len(p.Machines); i++ {
-		m := &p.Machines[i]
+	for i := range added {
+		m := &added[i]
 		m.Base = base
 		m.Together = together
 		m.Name = cmp.Or(m.Name, n.Get("name").Text())
 		m.where = cmp.Or(m.where, fmt.Sprint("line ", n.Line()))
 	}
-	return nil
+	return p.add(added...)
 }
 
 func (p *Plan) readMachines(n *patch.Node) error {
@@ -105,6 +109,7 @@ func (p *Plan) readMachines(n *patch.Node) error {
 			return fmt.Errorf("%s: %w", m.where, err)
 		}
 		own := p.Machines[first:]
+		clear(p.workloads) // those of an entry are all one
 		if slices.ContainsFunc(own, func(o Machines) bool { return o.Together != own[0].Together }) {
 			return fmt.Errorf("%s: the machines of one entry run together; give those that run at another time an entry of their own", m.where)
 		}
@@ -130,6 +135,5 @@ func (p *Plan) readMachines(n *patch.Node) error {
 	if m.Type == "" || n.Get("count").Null() {
 		return fmt.Errorf("%s: machines need a count and a type, as in {count: 20, type: n1-standard-8}; is the file cut short?", m.where)
 	}
-	p.Machines = append(p.Machines, m)
-	return nil
+	return p.add(m)
 }
