@@ -16,6 +16,7 @@ type counter struct {
 	scalarAt  int    // where the last scalar began, which may turn out to be a key
 	indent    int    // of the last key or dash
 	brackets  []byte // those that are open
+	isFilled  bool   // something has come since the last bracket or comma
 	values    int
 }
 
@@ -34,6 +35,15 @@ func (c *counter) step() {
 	char := c.text[start]
 	inFlow := len(c.brackets) > 0
 	inFlowMapping := inFlow && c.brackets[len(c.brackets)-1] == '{'
+	if inFlow && strings.IndexByte(",]}", char) >= 0 && c.isFilled {
+		c.values++
+		if inFlowMapping { // it is a pair
+			c.values++
+		}
+	}
+	if !c.isBlank(start) && char != '#' {
+		c.isFilled = strings.IndexByte(",[{", char) < 0
+	}
 	c.at++
 	switch {
 	case char == '\n' || char == '\r':
@@ -47,11 +57,7 @@ func (c *counter) step() {
 		c.brackets = append(c.brackets, char)
 	case inFlow && (char == ']' || char == '}'):
 		c.brackets = c.brackets[:len(c.brackets)-1]
-	case inFlowMapping && char == ',':
-		c.values += 2
-	case inFlowMapping && char == ':': // its comma counts the pair
-	case inFlow && char == ',':
-		c.values++
+	case inFlow && char == ',', inFlowMapping && (char == ':' || char == '?'): // the entry's end counts it
 	case start == c.lineStart && bytes.HasPrefix(c.text[start:], []byte("---")):
 		c.values++
 		c.at = start + len("---")

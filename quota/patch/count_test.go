@@ -9,7 +9,7 @@ func TestValuesAreCountedWithoutParsing(t *testing.T) {
 	many := func(text string) string { return strings.Repeat(text, 200) }
 	for _, text := range []string{
 		"a: [" + many("1,") + "1]", "{" + many("a,") + "}", many("-\n"), many("- a: 1\n  b: [x, y]\n"), "[" + many("a: 1, ") + "]",
-		many("---\n"), "[" + many(`{"a":"x","b":[1,2]},`) + "1]", many("- it's\n"), "- a: |\n    x\n  b: [" + many("1,") + "]",
+		many("---\n"), many("- [[[[{a}]]]]\n"), many("- [ [], {}, ]\n"), "[" + many(`{"a":"x","b":[1,2]},`) + "1]", many("- it's\n"), "- a: |\n    x\n  b: [" + many("1,") + "]",
 		"a: '" + many("x, - y: ") + "'", `a: "\" [` + many("1,") + `"`, "a: |\n" + many("  - b: [1, 2]\n"), "a: x [" + many("1,"),
 		"a: 1 # [" + many("1,"), "a: &x !!seq [" + many("1,") + "]", "--- [" + many("1,") + "]", many("- 1\r\n"),
 	} {
