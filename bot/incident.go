@@ -108,7 +108,7 @@ func showIncident(tx *storage.Tx, view notify.IncidentView, destinations []stora
 			return err
 		}
 	}
-	return nil
+	return tx.ShowMissingCards(incident.ID)
 }
 
 func postIncident(tx *storage.Tx, destination storage.Destination, v notify.IncidentView) error {

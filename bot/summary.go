@@ -30,7 +30,10 @@ func (b *Bot) settleAudience(ctx context.Context, incident storage.Incident) (au
 				return err
 			}
 		}
-		return nil
+		if audience.Triaged { // its cards wait for its own message
+			return nil
+		}
+		return tx.ShowMissingCards(incident.ID)
 	})
 	return audience, err
 }

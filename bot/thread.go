@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -51,38 +52,81 @@ func postedAs(tx *storage.Tx, destination storage.Destination, name string) (pro
 	return m, body != "", err
 }
 
-// sendThread posts or edits, in order, each message of a thread that its chat does not have yet.
+// Tell stores a fixed answer to something that is no command. The same key again is a repeat.
+func (b *Bot) Tell(ctx context.Context, place storage.Place, key string, m prose.Message) error {
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
+		return postOnce(tx, storage.Post{Place: place, Name: "notice/" + key}, m)
+	})
+}
+
+// sendThread posts or edits, in order, each message of a thread that its chat does not have yet. A rate limit or a
+// refusal holds back only the messages that it is about.
 func (b *Bot) sendThread(ctx context.Context, id int64) error {
+	var held storage.Held
+	var limit, refusal error // the first of each
 	next := func(tx *storage.Tx) (storage.Message, error) {
-		m, err := tx.NextToSend(id)
+		m, err := tx.NextToSend(id, held)
 		if err != nil {
 			return m, err
 		}
 		return m, tx.Trying(m)
 	}
-	return drain(ctx, b.Desk.Store, next, b.send)
+	err := drain(ctx, b.Desk.Store, next, func(ctx context.Context, m storage.Message) error {
+		err := b.send(ctx, m)
+		_, limited := errors.AsType[*storage.LaterError](err)
+		_, refused := errors.AsType[*storage.RefusedError](err)
+		isNew := m.SentVersion == 0
+		switch {
+		case limited:
+			held.Posts = held.Posts || isNew
+			held.Edits = !isNew
+			limit = cmp.Or(limit, err)
+		case refused:
+			held.Posts = held.Posts || isNew && m.ID == id // replies need the message that they go under
+			held.Messages = append(held.Messages, m.ID)
+			refusal = cmp.Or(refusal, err)
+		default:
+			return err
+		}
+		return nil
+	})
+	if errors.Is(err, storage.ErrMore) {
+		return cmp.Or(limit, refusal, err)
+	}
+	return cmp.Or(err, limit, refusal)
 }
 
 func (b *Bot) send(ctx context.Context, m storage.Message) error {
-	now, err := decode(m.Body)
+	out, err := outgoing(m)
 	if err != nil {
 		return fmt.Errorf("decode the message %s: %w", m.Name, err)
 	}
-	before, err := decode(m.SentBody)
-	if err != nil {
-		return fmt.Errorf("decode the message %s: %w", m.Name, err)
+	id, err := b.Chats(m.Destination).Send(ctx, out)
+	ctx = context.WithoutCancel(ctx) // what the chat has said must be stored
+	if _, sure := errors.AsType[*notify.NotSentError](err); sure {
+		err = errors.Join(err, b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.NotSent(m) }))
 	}
-	out := notify.Outgoing{Place: m.Place, Name: m.Name, Mark: m.Mark, Version: m.Version, Message: now, Edits: m.ChatID, Before: before}
-	if m.SentVersion == 0 && !m.TriedAt.IsZero() {
-		// The chat may answer with what the first attempt left there, so an edit has to follow if that is outdated.
-		out.TriedAt = m.TriedAt
-		m.Version = m.TriedVersion
-	}
-	m.ChatID, err = b.Chats(m.Destination).Send(ctx, out)
 	if err != nil {
 		return fmt.Errorf("send %s to %s: %w", m.Name, m.Destination, err)
 	}
-	return b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return tx.Sent(m) })
+	if !m.UnsureAt.IsZero() && (m.SentVersion == 0 || id != m.ChatID) {
+		// The chat may have answered with what an earlier attempt left there, so an edit has to follow if that is outdated.
+		m.Version = m.UnsureVersion
+	}
+	m.ChatID = id
+	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.Sent(m) })
+}
+
+func outgoing(m storage.Message) (notify.Outgoing, error) {
+	now, nowErr := decode(m.Body)
+	before, beforeErr := decode(m.SentBody)
+	out := notify.Outgoing{
+		Place: m.Place, Name: m.Name, Mark: m.Mark, Version: m.Version, Message: now, Edits: m.ChatID, Before: before, UnsureAt: m.UnsureAt,
+	}
+	if m.SentVersion == 0 {
+		out.TriedAt = m.TriedAt
+	}
+	return out, errors.Join(nowErr, beforeErr)
 }
 
 // drain does one thing after another until there is none, or it has had its share of a job's time.

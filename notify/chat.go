@@ -23,16 +23,24 @@ type Outgoing struct {
 
 	Edits  storage.ChatID // the message that it replaces, if any
 	Before prose.Message  // what that one said
-	// TriedAt is set if an earlier attempt may have got through. Look for the Mark since then before posting.
+	// TriedAt is when a new message was first tried. It is zero at the first attempt, and for an edit.
 	TriedAt time.Time
+	// UnsureAt is set if an earlier attempt may have got through. Look for the Mark since then before posting.
+	UnsureAt time.Time
 }
 
 // Chat posts and edits messages.
 type Chat interface {
 	// Send returns the id under which the message now stands. After an error it is called again, when a
-	// *storage.LaterError says or else after a growing wait.
+	// *storage.LaterError says, rarely after a *storage.RefusedError, and else after a growing wait.
 	Send(ctx context.Context, o Outgoing) (storage.ChatID, error)
 }
+
+// NotSentError wraps a chat's failure if neither this attempt nor an earlier one has got through.
+type NotSentError struct{ Cause error }
+
+func (e *NotSentError) Error() string { return e.Cause.Error() }
+func (e *NotSentError) Unwrap() error { return e.Cause }
 
 // People says whose each account is.
 type People map[storage.Account]storage.Person

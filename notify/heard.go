@@ -53,6 +53,16 @@ func NotHere() prose.Message {
 	return prose.New("I do not answer in this channel. Send me a direct message, or ask an admin where I do.")
 }
 
+// Outsider answers a member of a workspace that is not allowed.
+func Outsider() prose.Message {
+	return prose.New("I do not answer members of your workspace, so nothing has changed. An admin of the bot can let you in.")
+}
+
+// OnlyText answers a file that comes without a word.
+func OnlyText() prose.Message {
+	return prose.New("I read only text, and cannot open pictures or files. Please paste the error as a message.")
+}
+
 // NotStored answers a command that could not be taken.
 func NotStored() prose.Message {
 	return prose.New("I could not take that just now, so nothing has changed. Please send it again in a minute.")

@@ -37,6 +37,8 @@ type Options struct {
 
 // Store is an open database. It is safe for concurrent use, also by several processes.
 type Store struct {
+	sweepIsSet atomic.Bool // see sweepAfter
+
 	db       *sql.DB
 	postgres bool
 	path     string // of an SQLite file

@@ -37,7 +37,8 @@ func (s *Store) Prune(ctx context.Context) error {
 			`DELETE FROM incidents WHERE id IN (` + spent + `)`,
 			`DELETE FROM summaries WHERE counted_at < $1 AND id NOT IN (SELECT summary FROM listings)`,
 			`DELETE FROM messages WHERE thread NOT IN (SELECT thread FROM messages
-				WHERE sent_version < version OR tried_at >= $1 OR name IN (SELECT 'I' || id FROM incidents) OR name IN (SELECT 'R' || id FROM requests)
+				WHERE thread IN (SELECT record FROM work WHERE kind LIKE 'thread%' AND wanted > delivered)
+				OR tried_at >= $1 OR name IN (SELECT 'I' || id FROM incidents) OR name IN (SELECT 'R' || id FROM requests)
 				OR name IN (SELECT 'summary/' || id FROM summaries))`,
 		} {
 			if _, err := tx.exec(query, tx.oldestKept()); err != nil {
@@ -117,6 +118,7 @@ type Figures struct {
 	Requests  []Tally // by state
 	Backlog   []Tally // the records that lag, by kind
 	Failing   []Tally // of those, the ones whose last try failed
+	GivenUp   int64   // threads of messages, since the database was made
 }
 
 // Figures counts them.
@@ -126,6 +128,10 @@ func (tx *Tx) Figures() (f Figures, err error) {
 		return f, err
 	}
 	f.Requests, err = tx.tallies(`SELECT source, state, count(*) FROM requests GROUP BY source, state`)
+	if err != nil {
+		return f, err
+	}
+	f.GivenUp, err = tx.givenUp()
 	if err != nil {
 		return f, err
 	}

@@ -20,11 +20,11 @@ func TestPruneKeepsRequestsLimitsAndWhatIsStillToBeSent(t *testing.T) {
 	must(t, s.Update(t.Context(), func(tx *Tx) error {
 		_, err := tx.AddEvents(events)
 		errs := []error{err, tx.AgeIncidents(0), tx.Advance(&Request{State: Denied, Incident: 1}, Step{}), tx.Receive(Incoming{Key: "a"}), tx.Receive(Incoming{Key: "b"}), tx.Answered(Incoming{ID: 1})}
-		for _, name := range []string{"I1", "I2", "I3", "R1", "answer/1", "answer/2"} {
+		for _, name := range []string{"I1", "I2", "I3", "R1", "answer/1", "answer/2", "given up"} {
 			errs = append(errs, tx.Post(Post{Name: name, Body: "text"}))
 		}
-		_, sentErr := tx.exec(`UPDATE messages SET sent_version = version, tried_at = $1 WHERE name <> 'answer/2'`, tx.Now.UnixMilli())
-		_, doneErr := tx.exec(`UPDATE work SET delivered = wanted`)
+		_, sentErr := tx.exec(`UPDATE messages SET sent_version = version, tried_at = $1 WHERE name NOT IN ('answer/2', 'given up')`, tx.Now.UnixMilli())
+		_, doneErr := tx.exec(`UPDATE work SET delivered = wanted WHERE kind <> 'thread' OR record <> (SELECT thread FROM messages WHERE name = 'answer/2')`)
 		return errors.Join(append(errs, sentErr, doneErr)...)
 	}))
 	for _, c := range []struct {

@@ -45,20 +45,9 @@ const (
 	jobTimeout = 20 * time.Second
 	claimTerm  = 30 * time.Second // a killed worker's record is free again after this
 	sweepDelay = 15 * time.Second
-	// The wait after a failure doubles from one second up to this.
-	longestRetry = time.Minute
 	// River announces only one new job of a queue within this time.
 	announceEach = time.Millisecond
 )
-
-// LaterError is a failure that says when to try again, as a rate limit does.
-type LaterError struct {
-	After time.Duration
-	Cause error
-}
-
-func (e *LaterError) Error() string { return e.Cause.Error() }
-func (e *LaterError) Unwrap() error { return e.Cause }
 
 // ErrMore is what a job returns when it has done a share of its work, and the rest should be another job's.
 var ErrMore = errors.New("there is more to do")
@@ -96,11 +85,16 @@ type claim struct {
 	until    int64 // when it lapses, which also tells it from a later claim
 	wanted   int64 // the version that is being delivered
 	failures int64 // in a row, before this try
+
+	refusedAt time.Time // zero unless the work is being refused
 }
+
+// claimed selects a record's row as long as one claim holds it.
+const claimed = ` WHERE kind = $1 AND record = $2 AND claimed_until = $3`
 
 // Deliver claims a record that lags, calls act, and notes that the version which it claimed has been delivered. It
 // does nothing if the record is up to date, or another worker has it. After a failure, the sweep brings the record
-// back, for as long as it takes.
+// back, for as long as it takes. Only work that is refused is given up in the end.
 func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context, Record) error) error {
 	c, err := s.claim(ctx, r)
 	if errors.Is(err, ErrNotFound) {
@@ -116,6 +110,10 @@ func (s *Store) Deliver(ctx context.Context, r Record, act func(context.Context,
 		failure = nil
 		c.wanted-- // so that it still lags, and gets another job
 	}
+	if lasted, _ := c.refusedFor(failure, s.Now()); lasted >= giveUpAfter {
+		s.log.Error("background work has been refused for three days, and is given up", "kind", r.Of, "id", r.ID, "error", failure)
+		return s.Update(context.WithoutCancel(ctx), func(tx *Tx) error { return errors.Join(tx.countGivenUp(1), tx.release(r, c, nil)) })
+	}
 	// Trouble that lasts is logged ever more rarely: at its 1st, 2nd, 4th and 8th failure, and so on.
 	if failure != nil && c.failures&(c.failures+1) == 0 {
 		s.log.Warn("background work did not go through, and will be tried again", "kind", r.Of, "id", r.ID, "error", failure)
@@ -129,8 +127,8 @@ func (s *Store) claim(ctx context.Context, r Record) (claim, error) {
 	var c claim
 	until := time.Now().Add(claimTerm).UnixMilli()
 	err := s.Update(ctx, func(tx *Tx) (err error) {
-		c, err = first(collect(tx, func(c *claim) []any { return []any{&c.wanted, &c.failures} }, `UPDATE work SET claimed_until = $3
-			WHERE kind = $1 AND record = $2 AND wanted > delivered AND claimed_until <= $4 RETURNING wanted, failures`, r.Of, r.ID, until, time.Now().UnixMilli()))
+		c, err = first(collect(tx, func(c *claim) []any { return []any{&c.wanted, &c.failures, moment{&c.refusedAt}} }, `UPDATE work SET claimed_until = $3
+			WHERE kind = $1 AND record = $2 AND wanted > delivered AND claimed_until <= $4 RETURNING wanted, failures, refused_at`, r.Of, r.ID, until, time.Now().UnixMilli()))
 		return err
 	})
 	c.until = until
@@ -139,13 +137,11 @@ func (s *Store) claim(ctx context.Context, r Record) (claim, error) {
 
 // release ends a claim. After a success, it queues another job if the record still lags.
 func (tx *Tx) release(r Record, c claim, failure error) error {
-	const mine = ` WHERE kind = $1 AND record = $2 AND claimed_until = $3`
 	if failure != nil {
-		retryAt := time.Now().Add(retryWait(failure, c.failures))
-		_, err := tx.exec(`UPDATE work SET claimed_until = 0, failures = failures + 1, sweep_after = $4`+mine, r.Of, r.ID, c.until, retryAt.UnixMilli())
-		return err
+		return tx.postpone(r, c, failure)
 	}
-	lag, err := column[int64](tx, `UPDATE work SET claimed_until = 0, failures = 0, delivered = $4`+mine+` RETURNING wanted - delivered`, r.Of, r.ID, c.until, c.wanted)
+	lag, err := column[int64](tx, `UPDATE work SET claimed_until = 0, failures = 0, refused_at = 0, delivered = $4`+claimed+` RETURNING wanted - delivered`,
+		r.Of, r.ID, c.until, c.wanted)
 	if err != nil {
 		return err
 	}
@@ -153,14 +149,6 @@ func (tx *Tx) release(r Record, c claim, failure error) error {
 		return nil
 	}
 	return tx.enqueue(r)
-}
-
-func retryWait(failure error, earlierFailures int64) time.Duration {
-	later, is := errors.AsType[*LaterError](failure)
-	if is {
-		return later.After
-	}
-	return min(time.Second<<min(earlierFailures, 10), longestRetry)
 }
 
 // Lagging lists the records whose latest change has not been delivered, and that no worker has claimed.
@@ -210,9 +198,10 @@ func (s *Store) work(ctx context.Context, kinds []RecordKind, act func(context.C
 		poll = 200 * time.Millisecond
 	}
 	workers := river.NewWorkers()
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[Record]) error {
+	river.AddWorker(workers, river.WorkFunc(func(jobCtx context.Context, job *river.Job[Record]) error {
 		// Deliver has logged a failure, and the sweep is what tries again.
-		_ = s.Deliver(ctx, job.Args, act)
+		failure := s.Deliver(jobCtx, job.Args, act)
+		s.sweepAfter(ctx, failure)
 		return nil
 	}))
 	queues := map[string]river.QueueConfig{}

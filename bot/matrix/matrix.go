@@ -74,6 +74,7 @@ type reader struct {
 	// What the present batch has brought.
 	incoming []storage.Incoming
 	posts    []storage.Post
+	invited  bool // to a room that is listed
 }
 
 func (l *Listener) follow(ctx context.Context, progress func()) (err error) {
@@ -131,10 +132,13 @@ func (r *reader) step(ctx context.Context, wait time.Duration) error {
 	if err != nil {
 		return err
 	}
+	if batch == nil || batch.NextBatch == "" {
+		return out.Incomplete("the position to go on from")
+	}
 	// Keys that are half taken in are lost, so a batch that has begun is finished.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), batchTime)
 	defer cancel()
-	r.incoming, r.posts = nil, nil
+	r.incoming, r.posts, r.invited = nil, nil, false
 	if err := r.session.Enter(ctx, batch, r.cursor.Aliases); err != nil {
 		return err
 	}
@@ -142,7 +146,9 @@ func (r *reader) step(ctx context.Context, wait time.Duration) error {
 		return err
 	}
 	for _, room := range slices.Sorted(maps.Keys(batch.Rooms.Invite)) {
-		if _, listed := r.session.Destination(room); !listed {
+		_, listed := r.session.Destination(room)
+		r.invited = r.invited || listed
+		if !listed {
 			r.Log.Warn("the bot is invited to a Matrix room; to let it in, add the room under matrix.rooms", "room", room)
 		}
 	}
@@ -177,6 +183,9 @@ func (r *reader) save(ctx context.Context) error {
 			if err := tx.Post(p); err != nil {
 				return err
 			}
+		}
+		if r.invited { // messages may have been waiting for that
+			return tx.RetryThreads()
 		}
 		return nil
 	})

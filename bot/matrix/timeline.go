@@ -3,6 +3,7 @@ package matrix
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -63,26 +64,25 @@ func (r *reader) noteJoin(room id.RoomID, events []*event.Event) []*event.Event 
 
 // missed fetches what a sync left out because there was too much, oldest first.
 func (r *reader) missed(ctx context.Context, room id.RoomID, from string) ([]*event.Event, error) {
-	const pageSize = 100
+	if from == "" {
+		return nil, nil
+	}
 	var events []*event.Event
-	for from != "" {
-		page, err := r.session.Client.Messages(ctx, room, from, r.cursor.Since, mautrix.DirectionBackward, nil, pageSize)
-		if out.Refused(err) {
-			r.Log.Warn("the homeserver refuses to give what was said in a room while the bot was away", "room", room, "error", err)
+	for page, err := range r.session.History(ctx, room, from, r.cursor.Since, nil) {
+		if out.Refused(err) || errors.Is(err, out.ErrTooManyPages) {
+			r.Log.Warn("some of what was said in a Matrix room while the bot was away cannot be read", "room", room, "error", err)
 			break
 		}
 		if err != nil {
 			return nil, err
 		}
-		slices.Reverse(page.Chunk)
-		later := r.noteJoin(room, page.Chunk)
+		slices.Reverse(page)
+		later := r.noteJoin(room, page)
 		events = append(slices.Clone(later), events...)
-		reachedJoin := len(later) < len(page.Chunk)
-		lastPage := len(later) == 0 || page.End == from
-		if reachedJoin || lastPage || r.tooOld(room, later[len(later)-1]) {
+		reachedJoin := len(later) < len(page)
+		if reachedJoin || r.tooOld(room, later[len(later)-1]) {
 			break
 		}
-		from = page.End
 	}
 	return events, nil
 }

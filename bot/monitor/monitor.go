@@ -54,6 +54,7 @@ func New(o Options) *Monitor {
 	})
 	build.Set(1)
 	m.CountEvents(0, 0, nil)
+	m.events.WithLabelValues("unreadable")
 	process := collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})
 	m.registry.MustRegister(m.events, build, state{o.Desk, o.NameScopes}, collectors.NewGoCollector(), process)
 	return m
@@ -70,6 +71,9 @@ func (m *Monitor) CountEvents(sent, added int, failure error) {
 	m.events.WithLabelValues("repeated").Add(float64(sent - added - failed))
 	m.events.WithLabelValues("failed").Add(float64(failed))
 }
+
+// CountUnreadable notes a message that was acknowledged although it holds no event.
+func (m *Monitor) CountUnreadable() { m.events.WithLabelValues("unreadable").Inc() }
 
 // Metrics leaves out what cannot be read, and still gives the rest.
 func (m *Monitor) Metrics() http.Handler {
@@ -90,6 +94,7 @@ var (
 	requests  = prometheus.NewDesc("quotabot_requests", "Requests, by their present state.", []string{"source", "state"}, nil)
 	backlog   = prometheus.NewDesc("quotabot_backlog", "Records whose latest change has not reached its chat, forge or tracker.", []string{"kind"}, nil)
 	failing   = prometheus.NewDesc("quotabot_backlog_failing", "Those whose last try failed.", []string{"kind"}, nil)
+	givenUp   = prometheus.NewDesc("quotabot_given_up_total", "Threads of messages that were given up unsent.", nil, nil)
 )
 
 // state reads the database and the sources at each scrape.
@@ -121,6 +126,9 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, t := range f.Failing {
 		gauge(out, failing, float64(t.Count), t.Label)
+	}
+	if err == nil { // a zero would read as a reset
+		out <- prometheus.MustNewConstMetric(givenUp, prometheus.CounterValue, float64(f.GivenUp))
 	}
 	for i, read := range <-readings {
 		s.collectSource(out, string(s.desk.Sources[i].Name), read)

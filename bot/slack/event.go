@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackevents"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/notify"
 	out "github.com/quotabot/quotabot/notify/slack"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -32,6 +34,7 @@ type callback struct {
 		Channel       string                    `json:"channel"`
 		ChannelType   string                    `json:"channel_type"`
 		Text          string                    `json:"text"`
+		Files         []struct{}                `json:"files"`
 		Timestamp     string                    `json:"ts"`
 		Thread        string                    `json:"thread_ts"`
 	} `json:"event"`
@@ -63,18 +66,21 @@ func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
 	if !c.isTyped() || !forBot || !l.answersIn(e.Channel) {
 		return nil, nil
 	}
-	admitted, err := l.admits(ctx, e.User, c.Workspace, cmp.Or(e.UserWorkspace, e.Workspace))
-	if !admitted {
-		return nil, err
-	}
 	bot, err := l.Chat.Identity(ctx)
-	if err != nil || e.User == bot.User {
+	if err != nil || e.User == "" || e.User == bot.User {
 		return nil, err
 	}
 	mention := regexp.MustCompile(`<@` + regexp.QuoteMeta(bot.User) + `(?:\|[^<>]*)?>`)
 	text, addressed := commands.Addressed(plain(mention.ReplaceAllLiteralString(e.Text, commands.Mention)))
-	if !addressed && (!direct || commands.Unquoted(text) == "") {
+	hasFile := e.Subtype == slack.MsgSubTypeFileShare || len(e.Files) > 0
+	onlyFile := hasFile && strings.TrimSpace(text) == ""
+	saysSomething := onlyFile || commands.Unquoted(text) != ""
+	if !addressed && (!direct || !saysSomething) {
 		return nil, nil
+	}
+	admitted, err := l.admits(ctx, e.User, c.Workspace, cmp.Or(e.UserWorkspace, e.Workspace))
+	if err != nil {
+		return nil, err
 	}
 	from := storage.Slack.Account(e.User)
 	message := out.MessageID(e.Channel, e.Timestamp)
@@ -87,5 +93,12 @@ func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
 		in.Place.Destination = from.Direct()
 		in.Place.Thread = out.MessageID(e.Channel, e.Thread)
 	}
-	return nil, l.Receive(ctx, in)
+	switch {
+	case !admitted:
+		return nil, l.Tell(ctx, in.Place, in.Key, notify.Outsider())
+	case onlyFile:
+		return nil, l.Tell(ctx, in.Place, in.Key, notify.OnlyText())
+	default:
+		return nil, l.Receive(ctx, in)
+	}
 }

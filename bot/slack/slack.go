@@ -34,16 +34,20 @@ type Listener struct {
 	Workspaces []string
 	// Channels are those that the bot answers in, besides direct messages. With none, it answers in all.
 	Channels []string
+	// People get an answer in a shared channel whatever their own workspace is.
+	People notify.People
 	// Receive returns once what was said is on disk.
 	Receive func(context.Context, storage.Incoming) error
-	Log     *slog.Logger
+	// Tell stores a fixed answer, once for each key.
+	Tell func(ctx context.Context, place storage.Place, key string, m prose.Message) error
+	Log  *slog.Logger
 }
 
 // ack is what goes back with an acknowledgement. It is mostly nil.
 type ack = json.RawMessage
 
-// admits takes the workspace that a payload came through and, where that differs in a shared channel, the user's own.
-func (l *Listener) admits(ctx context.Context, user string, workspaces ...string) (bool, error) {
+// admits takes the workspace that a payload came through, and the user's own if the payload names it.
+func (l *Listener) admits(ctx context.Context, user, through, own string) (bool, error) {
 	allowed := l.Workspaces
 	if len(allowed) == 0 {
 		id, err := l.Chat.Identity(ctx)
@@ -52,10 +56,14 @@ func (l *Listener) admits(ctx context.Context, user string, workspaces ...string
 		}
 		allowed = []string{id.Workspace}
 	}
-	workspaces = slices.DeleteFunc(workspaces, func(w string) bool { return w == "" })
+	// An Enterprise Grid gives a member of several workspaces the same one as their own in all of them.
+	if _, listed := l.People[storage.Slack.Account(user)]; listed && through != "" {
+		own = through
+	}
+	workspaces := slices.DeleteFunc([]string{through, own}, func(w string) bool { return w == "" })
 	i := slices.IndexFunc(workspaces, func(w string) bool { return !slices.Contains(allowed, w) })
 	if i >= 0 {
-		l.Log.Info("ignored a Slack user of another workspace; to answer them, add it under slack.workspaces", "user", user, "workspace", workspaces[i])
+		l.Log.Info("refused a Slack user of another workspace; to answer them, add it under slack.workspaces", "user", user, "workspace", workspaces[i])
 		return false, nil
 	}
 	return user != "" && len(workspaces) > 0, nil
@@ -68,12 +76,12 @@ func (l *Listener) answersIn(channel string) bool {
 func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }
 
 func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, error) {
-	admitted, err := l.admits(ctx, c.UserID, c.TeamID)
+	admitted, err := l.admits(ctx, c.UserID, c.TeamID, "")
 	if err != nil {
 		return l.notStored(err)
 	}
 	if !admitted {
-		return nil, nil
+		return aside(notify.Outsider())
 	}
 	if !l.answersIn(c.ChannelID) {
 		return aside(notify.NotHere())
@@ -108,21 +116,21 @@ func aside(m prose.Message) (ack, error) {
 
 func (l *Listener) interaction(ctx context.Context, c slack.InteractionCallback) (ack, error) {
 	admitted, err := l.admits(ctx, c.User.ID, c.Team.ID, c.User.TeamID)
-	if !admitted {
+	if err != nil {
 		return nil, err
 	}
 	switch {
-	case c.Type == slack.InteractionTypeViewSubmission:
+	case c.Type == slack.InteractionTypeViewSubmission && admitted:
 		return l.submission(ctx, c)
 	case c.Type == slack.InteractionTypeBlockActions && len(c.ActionCallback.BlockActions) > 0:
-		return nil, l.click(ctx, c, c.ActionCallback.BlockActions[0])
+		return nil, l.click(ctx, c, c.ActionCallback.BlockActions[0], admitted)
 	default:
 		return nil, nil
 	}
 }
 
 // click stores a button's command as that of whoever pressed it, so that it passes the same checks.
-func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, button *slack.BlockAction) error {
+func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, button *slack.BlockAction, admitted bool) error {
 	channel := cmp.Or(c.Container.ChannelID, c.Channel.ID)
 	action, ours := out.Pressed(button)
 	if !ours || !l.answersIn(channel) {
@@ -139,6 +147,9 @@ func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, butto
 	// The first message of a thread is read in the channel.
 	if c.Container.ThreadTs == c.Container.MessageTs {
 		in.Place.Thread = ""
+	}
+	if !admitted {
+		return l.Tell(ctx, in.Place, in.Key, notify.Outsider())
 	}
 	if action.Kind != prose.Fill {
 		return l.Receive(ctx, in)
@@ -201,6 +212,8 @@ func plain(text string) string {
 			return cmp.Or(label, "@"+target[1:])
 		case strings.HasPrefix(target, "@"), strings.HasPrefix(target, "#"):
 			return target[:1] + cmp.Or(label, target[1:])
+		case label != "" && label == target:
+			return label
 		case !strings.Contains(target, ":"):
 			return match
 		case label == "" || strings.HasSuffix(strings.TrimSuffix(target, "/"), label):

@@ -5,6 +5,7 @@ import (
 	"crypto/rsa"
 	"encoding/base64"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -23,6 +24,7 @@ import (
 func poster(t *testing.T, r *rig.Rig, push *webhook.Push) func(path, authorization, body string, want int) {
 	handler := webhook.Handler(webhook.Options{
 		Token: "right", Ingest: r.Ingest, Log: r.Log, Pushes: map[storage.SourceName]*webhook.Push{"ci": push},
+		Unreadable: func() { r.Log.Info("counted") },
 		Source: func(name storage.SourceName) error {
 			_, err := r.Desk.Source(name)
 			return err
@@ -106,6 +108,8 @@ func TestOnlyTheSubscriptionsOwnAccountMayPushLogEntries(t *testing.T) {
 		return `{"message": {"data": "` + base64.StdEncoding.EncodeToString([]byte(entry)) + `"}}`
 	}
 	const refused = `{"code": 8, "message": "QUOTA_EXCEEDED", "details": [{"value": {"quotaExceeded": {"metricName": "compute.googleapis.com/n2_cpus", "limit": 320, "limitName": "N2-CPUS-per-project-region"}}}]}`
+	var log strings.Builder
+	r.Log = slog.New(slog.NewTextHandler(&log, nil))
 	post := poster(t, r, push)
 	for _, authorization := range []string{
 		"", "Bearer right", token(1, nil), token(0, jwt.MapClaims{"aud": "other"}), token(0, jwt.MapClaims{"email": "other@example.org"}),
@@ -114,7 +118,12 @@ func TestOnlyTheSubscriptionsOwnAccountMayPushLogEntries(t *testing.T) {
 		post(path, authorization, wrapped(entry("1", refused)), http.StatusUnauthorized)
 	}
 	post("/v1/pubsub/cluster", token(0, nil), wrapped(entry("1", refused)), http.StatusNotFound)
-	post(path, token(0, nil), wrapped("hello"), http.StatusBadRequest)
+	// Pub/Sub would push a message that is refused for ever.
+	post(path, token(0, nil), wrapped("hello"), http.StatusAccepted)
+	post(path, token(0, nil), "{", http.StatusAccepted)
+	if strings.Count(log.String(), "counted") != 2 || strings.Count(log.String(), "no entry of Cloud Logging") != 1 {
+		t.Errorf("the log has:\n%s", &log)
+	}
 	post(path, token(0, nil), wrapped(entry("0", `{"code": 5, "message": "NOT_FOUND"}`)), http.StatusAccepted)
 	r.Has("["+r.Chat.Outline()+"]", "[]")
 	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 1))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
 	"google.golang.org/api/idtoken"
 	"google.golang.org/api/option"
 
@@ -30,7 +31,8 @@ type PushOptions struct {
 // Push checks the tokens of one Pub/Sub subscription.
 type Push struct {
 	PushOptions
-	validator *idtoken.Validator
+	validator  *idtoken.Validator
+	complaints *rate.Sometimes // of messages that cannot be read
 }
 
 // NewPush contacts nothing yet, and needs no credentials.
@@ -47,7 +49,7 @@ func NewPush(ctx context.Context, o PushOptions) (*Push, error) {
 		client.Transport = (*redirected)(address)
 	}
 	validator, err := idtoken.NewValidator(ctx, option.WithHTTPClient(client))
-	return &Push{o, validator}, err
+	return &Push{o, validator, &rate.Sometimes{Interval: time.Minute}}, err
 }
 
 type redirected url.URL
@@ -126,7 +128,8 @@ func (e entry) report(source storage.SourceName) (platform.Report, bool) {
 	return r, true
 }
 
-// pubsub accepts an entry of no interest, since Pub/Sub would send again whatever is refused.
+// pubsub accepts an entry of no interest, and even a message that is no entry. Pub/Sub would send again whatever is
+// refused, and slow down the rest.
 func (o Options) pubsub(w http.ResponseWriter, r *http.Request) {
 	source := storage.SourceName(r.PathValue("source"))
 	push := o.Pushes[source]
@@ -138,7 +141,14 @@ func (o Options) pubsub(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusUnauthorized, refusal{err.Error()})
 		return
 	}
-	o.take(w, r, func(body []byte) ([]platform.Report, error) { return readPush(source, body) })
+	o.take(w, r, func(body []byte) ([]platform.Report, error) {
+		reports, err := readPush(source, body)
+		if err != nil {
+			o.Unreadable()
+			push.complaints.Do(func() { o.Log.Warn("a Pub/Sub message is dropped", "source", source, "error", err) })
+		}
+		return reports, nil
+	})
 }
 
 var errNoEntry = errors.New("the message is no entry of Cloud Logging; publish to this topic only from a log sink")

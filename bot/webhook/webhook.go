@@ -46,6 +46,8 @@ type Options struct {
 	Forges map[storage.OutletName]Forge
 	Notice Notice
 	Log    *slog.Logger
+	// Unreadable is called for each Pub/Sub message that is acknowledged although it cannot be read.
+	Unreadable func()
 
 	room *semaphore.Weighted // for bodies, in bytes
 }

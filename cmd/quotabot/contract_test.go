@@ -40,6 +40,9 @@ func contract(t *testing.T, binary string, newChat func(*testing.T) chat) {
 		"a long answer is cut":               {"", longAnswer},
 		"a picture has its description":      {"", picture},
 		"faults delay and never drop":        {"", faults},
+		"a success without its result":       {"", hollowReplies},
+		"a rate limit costs no look-up":      {"", noLookUps},
+		"a mended destination":               {"", mendedDestination},
 	} {
 		tests[name] = func(t *testing.T) { c.play(newScene(t, binary, c.settings, newChat(t)).start()) }
 	}
@@ -273,6 +276,10 @@ const pictureAlt = "Free memory <peaks> at 4-6 GiB"
 
 // postPicture stores a message with a picture, or new words for it, and returns the picture.
 func (s *scene) postPicture(words storage.IncidentID) []byte {
+	return s.postPictureAt(storage.Place{Destination: s.destination(ops)}, words)
+}
+
+func (s *scene) postPictureAt(place storage.Place, words storage.IncidentID) []byte {
 	var file bytes.Buffer
 	must(s.t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 3))))
 	m := notify.Unmuted(words)
@@ -283,7 +290,7 @@ func (s *scene) postPicture(words storage.IncidentID) []byte {
 	must(s.t, err)
 	defer store.Close()
 	must(s.t, store.Update(s.t.Context(), func(tx *storage.Tx) error {
-		return tx.Post(storage.Post{Place: storage.Place{Destination: s.destination(ops)}, Name: "chart", Body: string(body)})
+		return tx.Post(storage.Post{Place: place, Name: "chart", Body: string(body)})
 	}))
 	s.settle()
 	return file.Bytes()

@@ -49,7 +49,9 @@ func downtime(s *scene, c *matrixChat) {
 	// A new name is a join event too, and must not hide what came before it.
 	_, err := c.users["bot"].SendStateEvent(s.t.Context(), c.rooms[help], event.StateMember, c.id("bot"), event.MemberEventContent{Membership: event.MembershipJoin, Displayname: "Renamed"})
 	must(s.t, err)
+	c.gate.Fail("/sync$", flaky.Hollow, 1)
 	c.gate.Fail("/messages$", flaky.Down, 1)
+	c.gate.Fail("/messages$", flaky.Hollow, 1)
 	s.start().shows(help, "R1 is approved and written")
 	s.settle()
 	before := len(s.read(help))

@@ -184,6 +184,10 @@ func (c *matrixChat) approve(person, room string, m seen) { c.react(person, room
 func (c *matrixChat) events(room string) (all []*event.Event) {
 	page, err := c.users["ben"].Messages(c.t.Context(), c.rooms[room], "", "", mautrix.DirectionBackward, nil, 1000)
 	must(c.t, err)
+	if len(page.Chunk) == 0 && page.End != "" {
+		page, err = c.users["ben"].Messages(c.t.Context(), c.rooms[room], page.End, "", mautrix.DirectionBackward, nil, 1000)
+		must(c.t, err)
+	}
 	for _, e := range slices.Backward(page.Chunk) {
 		if e.RoomID = c.rooms[room]; e.Sender == c.users["bot"].UserID && e.StateKey == nil {
 			all = append(all, e)

@@ -82,7 +82,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	group, ctx := errgroup.WithContext(ctx)
 	routes := a.routes()
 	a.listenToSlack(ctx, group, routes)
-	a.bot.Leading = append(a.bot.Leading, a.bot.ForgetRefutedLimits)
+	a.bot.Leading = append(a.bot.Leading, a.bot.RerouteOnce, a.bot.ForgetRefutedLimits)
 	if a.matrix != nil {
 		a.bot.Leading = append(a.bot.Leading, (&matrix.Listener{Chat: a.matrix, Store: desk.Store, Started: started, Log: a.bot.Log}).Listen)
 	}
@@ -128,6 +128,7 @@ func (a *app) routes() *http.ServeMux {
 	}
 	routes.Handle("/", webhook.Handler(webhook.Options{
 		Token: secret(a.config.EventsToken), Ingest: ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
+		Unreadable: watch.CountUnreadable,
 		Source: func(name storage.SourceName) error {
 			_, err := desk.Source(name)
 			return err
@@ -142,7 +143,7 @@ func (a *app) listenToSlack(ctx context.Context, group *errgroup.Group, routes *
 	if c == nil {
 		return
 	}
-	listener := &slack.Listener{Chat: a.slack, Workspaces: c.Workspaces, Receive: a.bot.Receive, Log: a.bot.Log}
+	listener := &slack.Listener{Chat: a.slack, Workspaces: c.Workspaces, People: a.bot.Desk.People, Receive: a.bot.Receive, Tell: a.bot.Tell, Log: a.bot.Log}
 	if len(c.Channels) > 0 {
 		listener.Channels = a.config.places(storage.Slack, c.Channels...)
 	}

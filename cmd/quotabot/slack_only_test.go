@@ -26,6 +26,14 @@ func TestWhatOnlySlackHas(t *testing.T) {
 			}
 		}
 	}
+	for name, play := range map[string]func(*scene, *slackChat){
+		"limited edits": limitedEdits, "refused layouts": refusedLayouts, "posted anew once": postedAnewOnce,
+	} {
+		tests[name] = func(t *testing.T) {
+			c := newSlack(t, false)
+			play(newScene(t, "", "", c).start(), c)
+		}
+	}
 	together(t, tests)
 }
 
@@ -76,11 +84,15 @@ func directMessages(s *scene, c *slackChat) {
 	write(slackfake.Event{Text: "<@U01BOT> why big-job details", TS: "1.1", Type: "app_mention"})
 	write(slackfake.Event{Text: "why <http://big.job|big.job>"})
 	s.shows("ben", `named "big.job"; did you mean`)
+	write(slackfake.Event{Text: "why <big.jobs|big.jobs>"})
+	s.shows("ben", `named "big.jobs"`)
+	write(slackfake.Event{Subtype: "file_share"})
+	s.shows("ben", "I read only text")
 	if answer := s.shows("ben", "big-job is waiting", "tenant-"); answer.Thread != "" {
 		s.t.Errorf("got %+v", answer)
 	}
 	s.settle()
-	s.equal("answers", len(s.read("ben")), 2)
+	s.equal("answers", len(s.read("ben")), 4)
 }
 
 func buttons(s *scene, c *slackChat) {
@@ -176,14 +188,24 @@ func retries(s *scene, c *slackChat) {
 
 func outsiders(s *scene, c *slackChat) {
 	const other = "T02PARTNER"
-	card := s.ask("ana", help, "request tool-example memory=10GB")
-	mention, _ := c.Said(slackfake.Event{User: c.id("ben"), UserTeam: other, Channel: channel(help), Text: "<@U01BOT> approve R1"})
-	click, _ := c.Click(other, c.id("ben"), c.Messages(channel(help))[0], "Approve")
-	for _, p := range []slackfake.Payload{mention, click, c.Slash(other, c.id("ben"), channel(help), "approve R1")} {
+	s.ask("ana", help, "request tool-example memory=10GB")
+	card := c.Messages(channel(help))[0]
+	mention, _ := c.Said(slackfake.Event{User: c.id("dana"), UserTeam: other, Channel: channel(help), Text: "<@U01BOT> approve R1"})
+	click, _ := c.Click(other, c.id("dana"), card, "Approve")
+	for _, p := range []slackfake.Payload{mention, mention, click} {
 		c.deliver(p)
 	}
+	const refusal = "I do not answer members of your workspace"
+	if ack := c.deliver(c.Slash(other, c.id("ben"), channel(help), "approve R1")); !strings.Contains(ack, refusal) {
+		s.t.Errorf("got %q", ack)
+	}
+	s.settle()
+	s.equal("refusals", len(s.matching(help, refusal)), 2)
 	s.equal("commands", s.count("inbox"), 1)
-	c.approve("ben", help, card)
+
+	// In an Enterprise Grid, a member's click may name another of their workspaces.
+	click, _ = c.Click(other, c.id("ben"), card, "Approve")
+	c.deliver(click)
 	s.shows(help, "R1 is approved and written")
 }
 

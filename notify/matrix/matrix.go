@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"maunium.net/go/mautrix"
@@ -42,6 +43,8 @@ type Chat struct {
 
 	mu      sync.RWMutex // guards session, and is held for reading while a message is sent
 	session *Session
+
+	heldUntil atomic.Int64 // when the rate limit on sending ends, in Unix milliseconds
 }
 
 // New makes no call.
@@ -65,7 +68,7 @@ func (c *Chat) login(ctx context.Context, retries int) (*mautrix.Client, error) 
 	if err != nil {
 		return nil, Explained(err)
 	}
-	if me.UserID == "" {
+	if me == nil || me.UserID == "" {
 		return nil, errors.New("what answers there is no Matrix server; set homeserver to the URL that clients use")
 	}
 	client.UserID = me.UserID
@@ -81,6 +84,9 @@ func resolve(ctx context.Context, client *mautrix.Client, room string) (id.RoomI
 	if err != nil {
 		return "", err
 	}
+	if resolved == nil || resolved.RoomID == "" {
+		return "", Incomplete("the room's id")
+	}
 	return resolved.RoomID, nil
 }
 
@@ -93,14 +99,26 @@ func Refused(err error) bool {
 	return failure.IsStatus(http.StatusBadRequest) || failure.IsStatus(http.StatusForbidden) || failure.IsStatus(http.StatusNotFound)
 }
 
+var errRateLimit = errors.New("the account is over the homeserver's rate limit")
+
+func isRateLimit(err error) bool {
+	failure, _ := errors.AsType[mautrix.HTTPError](err)
+	return failure.IsStatus(http.StatusTooManyRequests)
+}
+
+// Incomplete is the error for a success whose body lacks what was asked for. The library takes that for an empty value.
+func Incomplete(what string) error {
+	return fmt.Errorf("the homeserver's reply lacks %s; if that lasts, check homeserver and any proxy", what)
+}
+
 // Explained adds to an error what to do about it, and turns a rate limit into a *storage.LaterError.
 func Explained(err error) error {
 	failure, is := errors.AsType[mautrix.HTTPError](err)
 	switch {
 	case !is:
 		return err
-	case failure.IsStatus(http.StatusTooManyRequests):
-		return &storage.LaterError{After: retryAfter(failure), Cause: errors.New("the account is over the homeserver's rate limit")}
+	case isRateLimit(err):
+		return &storage.LaterError{After: retryAfter(failure), Cause: errRateLimit}
 	case failure.IsStatus(http.StatusUnauthorized):
 		return fmt.Errorf("%w; log in as the bot again, and put the new token in access_token", err)
 	case failure.Response != nil && failure.RespError == nil: // its body may be a whole page

@@ -41,11 +41,16 @@ func (s *Session) sendImage(ctx context.Context, room id.RoomID, o notify.Outgoi
 		image.RelatesTo = relation(room, o.Place)
 	case err != nil:
 		return err
+	case uploaded == nil || uploaded.ContentURI.IsEmpty():
+		return Incomplete("the picture's address")
 	case image.File != nil:
 		image.File.URL = uploaded.ContentURI.CUString()
 	default:
 		image.URL = uploaded.ContentURI.CUString()
 	}
 	_, err = s.put(ctx, room, o, content{image, &own{Mark: fmt.Sprintf("%s.%d.picture", o.Mark, o.Version)}})
+	if notSent, is := errors.AsType[*notify.NotSentError](err); is {
+		return notSent.Cause // the words have got through
+	}
 	return err
 }

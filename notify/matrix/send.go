@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"slices"
 	"strings"
@@ -35,19 +36,37 @@ func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, err
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	if c.session == nil {
-		return "", &storage.LaterError{After: time.Second, Cause: errors.New("the bot is not connected to Matrix")}
+		return "", notTried(o, &storage.LaterError{After: time.Second, Cause: errors.New("the bot is not connected to Matrix")})
+	}
+	if wait := time.Until(time.UnixMilli(c.heldUntil.Load())); wait > 0 {
+		return "", notTried(o, &storage.LaterError{After: wait, Cause: errRateLimit})
 	}
 	sent, err := c.session.send(ctx, o)
-	return sent, Explained(err)
+	if Refused(err) || errors.Is(err, mautrix.MTooLarge) {
+		return "", &storage.RefusedError{Cause: err}
+	}
+	err = Explained(err)
+	if limit, is := errors.AsType[*storage.LaterError](err); is {
+		c.heldUntil.Store(time.Now().Add(limit.After).UnixMilli())
+	}
+	return sent, err
+}
+
+// notTried is for a failure that comes before any call.
+func notTried(o notify.Outgoing, cause error) error {
+	if o.UnsureAt.IsZero() {
+		return &notify.NotSentError{Cause: cause}
+	}
+	return cause
 }
 
 func (s *Session) send(ctx context.Context, o notify.Outgoing) (storage.ChatID, error) {
 	room, err := s.room(o.Destination.ID())
 	if err != nil {
-		return "", err
+		return "", notTried(o, &storage.RefusedError{Cause: err})
 	}
 	if s.keys == nil && s.encrypted(ctx, room) { // it waits, rather than go out in the clear
-		return "", ErrNoEncryption
+		return "", notTried(o, &storage.RefusedError{Cause: ErrNoEncryption})
 	}
 	var sent storage.ChatID
 	if edited := eventIn(room, o.Edits); edited != "" {
@@ -59,7 +78,7 @@ func (s *Session) send(ctx context.Context, o notify.Outgoing) (storage.ChatID, 
 	if sent == "" {
 		if o.Edits != "" { // it has been deleted, or left behind by an upgrade of the room
 			o.Before = prose.Message{}
-			o.Mark = fmt.Sprintf("%s.%d.anew", o.Mark, o.Version)
+			o.Mark = fmt.Sprintf("%s.anew.%x", o.Mark, crc32.ChecksumIEEE([]byte(o.Edits)))
 		}
 		sent, err = s.sendNew(ctx, room, o)
 		if err != nil {
@@ -116,7 +135,7 @@ func (s *Session) edit(ctx context.Context, room id.RoomID, target id.EventID, o
 	const longestFallback = 300
 	// A reaction names the first event, so it counts only if that offered the same approval.
 	offered, _ := o.Before.Action(prose.Approve)
-	first, err := s.Client.GetEvent(ctx, room, target)
+	first, err := s.event(ctx, room, target)
 	switch {
 	case Refused(err): // which a server also says of an event that it has only just taken
 	case err != nil:
@@ -163,7 +182,7 @@ func relation(room id.RoomID, p storage.Place) *event.RelatesTo {
 // put sends an event once. The server knows a repeat by its transaction id, but only for a while, and not after its
 // own restart.
 func (s *Session) put(ctx context.Context, room id.RoomID, o notify.Outgoing, c content) (id.EventID, error) {
-	found, err := s.find(ctx, room, c.Own.Mark, o.TriedAt)
+	found, err := s.find(ctx, room, c.Own.Mark, o.UnsureAt)
 	if found != "" || err != nil {
 		return found, err
 	}
@@ -172,30 +191,34 @@ func (s *Session) put(ctx context.Context, room id.RoomID, o notify.Outgoing, c 
 		c.RelatesTo = nil
 		sent, err = s.Client.SendMessageEvent(ctx, room, event.EventMessage, c, mautrix.ReqSendEvent{TransactionID: c.Own.Mark + ".alone"})
 	}
-	if err != nil {
+	switch {
+	case Refused(err):
+		return "", &notify.NotSentError{Cause: err}
+	case isRateLimit(err):
+		return "", &notify.NotSentError{Cause: Explained(err)}
+	case err != nil:
 		return "", err
+	case sent == nil || sent.EventID == "":
+		return "", Incomplete("the event's id")
 	}
 	return sent.EventID, nil
 }
 
-// find looks through the bot's own events since an earlier attempt, if there was one.
-func (s *Session) find(ctx context.Context, room id.RoomID, mark string, triedAt time.Time) (id.EventID, error) {
-	const clockSkew, pageSize = 5 * time.Minute, 100
-	if triedAt.IsZero() {
+// find looks through the bot's own events since an attempt that may have got through, if there was one.
+func (s *Session) find(ctx context.Context, room id.RoomID, mark string, unsureAt time.Time) (id.EventID, error) {
+	const clockSkew = 5 * time.Minute
+	if unsureAt.IsZero() {
 		return "", nil
 	}
-	filter := &mautrix.FilterPart{Senders: []id.UserID{s.Client.UserID}}
-	from := ""
-	for {
-		page, err := s.Client.Messages(ctx, room, from, "", mautrix.DirectionBackward, filter, pageSize)
-		if Refused(err) {
+	for page, err := range s.History(ctx, room, "", "", &mautrix.FilterPart{Senders: []id.UserID{s.Client.UserID}}) {
+		if Refused(err) || errors.Is(err, ErrTooManyPages) { // twice is better than never
 			return "", nil
 		}
 		if err != nil {
 			return "", err
 		}
-		for _, e := range page.Chunk {
-			if e.Timestamp < triedAt.Add(-clockSkew).UnixMilli() {
+		for _, e := range page {
+			if e.Timestamp < unsureAt.Add(-clockSkew).UnixMilli() {
 				return "", nil
 			}
 			c, isOwn := s.ownContent(ctx, room, e)
@@ -203,11 +226,8 @@ func (s *Session) find(ctx context.Context, room id.RoomID, mark string, triedAt
 				return e.ID, nil
 			}
 		}
-		if len(page.Chunk) == 0 || page.End == "" || page.End == from {
-			return "", nil
-		}
-		from = page.End
 	}
+	return "", nil
 }
 
 func (s *Session) ownContent(ctx context.Context, room id.RoomID, e *event.Event) (c content, isOwn bool) {
@@ -227,7 +247,7 @@ func (s *Session) ownContent(ctx context.Context, room id.RoomID, e *event.Event
 // Approval returns the command that a thumbs-up on an event stands for, if any, and the thread that the event is in
 // or starts.
 func (s *Session) Approval(ctx context.Context, room id.RoomID, target id.EventID) (words []string, thread id.EventID, err error) {
-	e, err := s.Client.GetEvent(ctx, room, target)
+	e, err := s.event(ctx, room, target)
 	if Refused(err) {
 		return nil, "", nil
 	}

@@ -136,6 +136,9 @@ func (s *Session) enterRoom(ctx context.Context, name string, joined []id.RoomID
 	if err != nil {
 		return err
 	}
+	if len(state) == 0 { // the room would pass for one without encryption
+		return Incomplete("the room's state")
+	}
 	if tombstone := state[event.StateTombstone][""]; tombstone != nil {
 		s.noteRefusal(name, room, fmt.Errorf("it has been upgraded to %s", tombstone.Content.AsTombstone().ReplacementRoom))
 		return nil

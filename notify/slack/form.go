@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/internal/remote"
 	"github.com/quotabot/quotabot/notify/prose"
 )
 
@@ -167,7 +168,7 @@ func (c *Chat) showAdvice(ctx context.Context, page string, m prose.Message) err
 		view.PrivateMetadata = string(words)
 	}
 	isGone := func(err error) bool { return refusal(err) == "not_found" }
-	err = retryBriefly(ctx, isGone, func() error {
+	err = remote.Retry(ctx, shortWait, longWait, isGone, func() error {
 		return c.limited("views.update", func() error {
 			_, err := c.api.UpdateViewContext(ctx, view, page, "", "")
 			return err

@@ -1,58 +1,83 @@
 package slack
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
 
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/notify/internal/remote"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Send implements notify.Chat. What Slack will not show is given up before the words are: first the picture, then
-// the layout.
+// attempt is one call of Send.
+type attempt struct {
+	notify.Outgoing
+	chat   *Chat
+	unsure bool // whether this attempt or an earlier one may have posted the message unseen
+}
+
+// Send implements notify.Chat.
 func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, error) {
 	if form, is := strings.CutPrefix(o.Handle, formHandle); is {
 		return "", c.showAdvice(ctx, form, o.Message)
 	}
-	found, err := c.find(ctx, o)
-	if found != "" || err != nil {
-		return found, err
+	a := &attempt{Outgoing: o, chat: c, unsure: !o.UnsureAt.IsZero()}
+	id, err := a.send(ctx)
+	if refusal(err) != "" {
+		err = &storage.RefusedError{Cause: err}
 	}
-	style := c.style(ctx, o)
-	file, err := c.upload(ctx, o.Message.Image)
-	if err != nil && !overdue(o) {
+	if err != nil && !a.unsure {
+		err = &notify.NotSentError{Cause: err}
+	}
+	return id, err
+}
+
+// send gives up what Slack will not show before it gives up the words: first the picture, then the layout.
+func (a *attempt) send(ctx context.Context) (storage.ChatID, error) {
+	style := a.chat.style(ctx, a.Outgoing)
+	file, err := a.chat.upload(ctx, a.Message.Image)
+	if err != nil && !overdue(a.Outgoing) {
 		return "", err
 	}
-	var id storage.ChatID
 	if file != "" {
-		// A file cannot be shown until Slack has scanned it.
-		err = retryBriefly(ctx, refusesLayout, func() (err error) {
-			id, err = c.put(ctx, o, style.render(o.Message, file))
-			return err
-		})
+		id, err := a.putOnceScanned(ctx, style.render(a.Message, file))
 		if !refusesLayout(err) {
 			return id, err
 		}
 	}
-	words := style.render(o.Message.WithoutImage(), "")
-	id, err = c.put(ctx, o, words)
+	words := style.render(a.Message.WithoutImage(), "")
+	id, err := a.put(ctx, words)
 	if refusesLayout(err) {
-		c.options.Log.Warn("Slack refused a message's layout, so it is sent as plain text", "message", o.Name, "error", err)
-		return c.put(ctx, o, rendered{text: words.text})
+		a.chat.options.Log.Warn("Slack refused a message's layout, so it is sent as plain text", "message", a.Name, "error", err)
+		return a.put(ctx, rendered{text: words.text})
 	}
 	return id, err
 }
+
+// putOnceScanned waits a few seconds for Slack to scan a file, since it cannot be shown before.
+func (a *attempt) putOnceScanned(ctx context.Context, r rendered) (id storage.ChatID, err error) {
+	first := shortWait
+	if a.Only != "" {
+		first = longWait // two tries leave enough of a response URL's five posts for the words
+	}
+	err = remote.Retry(ctx, first, longWait, refusesLayout, func() (err error) {
+		id, err = a.put(ctx, r)
+		return err
+	})
+	return id, err
+}
+
+// The first and the last wait for something that Slack is not ready for.
+const (
+	shortWait = 250 * time.Millisecond
+	longWait  = 2 * time.Second
+)
 
 func refusesLayout(err error) bool {
 	return slices.Contains([]string{"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_blocks_too_many"}, refusal(err))
@@ -68,61 +93,63 @@ func refusesReply(err error) bool {
 	}, refusal(err))
 }
 
-// retryBriefly repeats a call for a few seconds, as long as it fails in a way that passes by itself.
-func retryBriefly(ctx context.Context, passes func(error) bool, call func() error) error {
-	for wait := 250 * time.Millisecond; ; wait *= 2 {
-		err := call()
-		if !passes(err) || wait > 2*time.Second {
-			return err
-		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (c *Chat) put(ctx context.Context, o notify.Outgoing, r rendered) (storage.ChatID, error) {
-	if o.Only != "" {
-		expired, err := c.respond(ctx, o, r)
+func (a *attempt) put(ctx context.Context, r rendered) (storage.ChatID, error) {
+	if a.Only != "" {
+		expired, err := a.chat.respond(ctx, a.Outgoing, r)
 		if !expired {
 			return "", err
 		}
-		o.Place = o.Lasting()
-		o.Edits = ""
+		a.Place = a.Lasting()
+		a.Edits = ""
+	}
+	if len(r.blocks) == 0 {
+		r.text += "\n" + textMark(a.Mark)
 	}
 	options := []slack.MsgOption{slack.MsgOptionText(r.text, false), slack.MsgOptionParse(false), slack.MsgOptionLinkNames(false)}
 	if len(r.blocks) > 0 {
 		options = append(options, slack.MsgOptionBlocks(r.blocks...))
 	}
-	if channel, timestamp := splitID(o.Edits); timestamp != "" {
-		err := c.limited("chat.update", func() error {
-			_, _, _, err := c.api.UpdateMessageContext(ctx, channel, timestamp, options...)
+	if channel, timestamp := splitID(a.Edits); timestamp != "" {
+		err := a.chat.limited("chat.update", func() error {
+			_, _, _, err := a.chat.api.UpdateMessageContext(ctx, channel, timestamp, options...)
 			return err
 		})
 		// A message that someone has deleted is posted anew.
 		if !refusesEdit(err) {
-			return o.Edits, err
+			return a.Edits, err
 		}
+	}
+	found, err := a.find(ctx)
+	if found != "" || err != nil {
+		return found, err
 	}
 	options = append(options, slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl())
-	var channel, timestamp string
-	post := func(options ...slack.MsgOption) error {
-		return c.limited("chat.postMessage "+channelOf(o.Place), func() (err error) {
-			channel, timestamp, err = c.api.PostMessageContext(ctx, channelOf(o.Place), options...)
-			return err
-		})
-	}
-	if _, root := splitID(o.Thread); root != "" {
+	if _, root := splitID(a.Thread); root != "" {
 		// A thread that takes no replies must not keep the message from the channel.
-		err := post(append(options, slack.MsgOptionTS(root))...)
+		id, err := a.post(ctx, append(options, slack.MsgOptionTS(root)))
 		if !refusesReply(err) {
-			return MessageID(cmp.Or(channel, channelOf(o.Place)), timestamp), err
+			return id, err
 		}
 	}
-	err := post(options...)
-	return MessageID(cmp.Or(channel, channelOf(o.Place)), timestamp), err
+	return a.post(ctx, options)
+}
+
+func (a *attempt) post(ctx context.Context, options []slack.MsgOption) (storage.ChatID, error) {
+	to := channelOf(a.Place)
+	var channel, timestamp string
+	err := a.chat.limited("chat.postMessage "+to, func() (err error) {
+		channel, timestamp, err = a.chat.api.PostMessageContext(ctx, to, options...)
+		return err
+	})
+	if err == nil && timestamp == "" {
+		err = errors.New("the reply names no message; if that lasts, check api_url and any proxy")
+	}
+	_, limited := errors.AsType[*storage.LaterError](err)
+	turnedAway := limited || refusal(err) != "" || isClientError(err)
+	if !turnedAway {
+		a.unsure = true
+	}
+	return MessageID(cmp.Or(channel, to), timestamp), err
 }
 
 // channelOf is a user's id only for a direct conversation whose own id is not known yet.
@@ -131,112 +158,6 @@ func channelOf(p storage.Place) string {
 	return cmp.Or(channel, p.Destination.ID())
 }
 
-// respond answers one person through a response URL, which lasts half an hour.
-func (c *Chat) respond(ctx context.Context, o notify.Outgoing, r rendered) (expired bool, err error) {
-	if o.Handle == "" {
-		return true, nil
-	}
-	m := &slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: r.text, Parse: "none"}
-	_, m.ThreadTimestamp = splitID(o.Thread)
-	if len(r.blocks) > 0 {
-		m.Blocks = &slack.Blocks{BlockSet: r.blocks}
-	}
-	err = c.limited("response", func() error { return slack.PostWebhookCustomHTTPContext(ctx, o.Handle, c.http, m) })
-	status, answered := errors.AsType[slack.StatusCodeError](err)
-	// Slack also answers 500 to a message that it does not like, so that is put up with only for a while.
-	givenUp := err != nil && overdue(o)
-	refused := answered && status.Code < http.StatusInternalServerError && status.Code != http.StatusTooManyRequests
-	return givenUp || refused, err
-}
-
 func overdue(o notify.Outgoing) bool {
 	return !o.TriedAt.IsZero() && time.Since(o.TriedAt) > time.Minute
-}
-
-// find looks for what an earlier attempt may have posted, since Slack itself cannot tell a repeat. Where it may not
-// look, the message is posted again: twice is better than never.
-func (c *Chat) find(ctx context.Context, o notify.Outgoing) (storage.ChatID, error) {
-	if o.TriedAt.IsZero() || o.Only != "" {
-		return "", nil
-	}
-	cursor := ""
-	for {
-		var messages []slack.Message
-		err := c.limited("conversations", func() (err error) {
-			messages, cursor, err = c.pageSinceAttempt(ctx, o, cursor)
-			return err
-		})
-		status, _ := errors.AsType[slack.StatusCodeError](err)
-		if refusal(err) != "" || status.Code == http.StatusNotFound {
-			return "", nil
-		}
-		if err != nil {
-			return "", err
-		}
-		for _, m := range messages {
-			blocks := m.Blocks.BlockSet
-			if len(blocks) > 0 && strings.HasPrefix(blocks[0].ID(), o.Mark+".") {
-				return MessageID(channelOf(o.Place), m.Timestamp), nil
-			}
-		}
-		if cursor == "" {
-			return "", nil
-		}
-	}
-}
-
-// pageSinceAttempt reads one page of what has been posted in a message's thread or channel since it was first tried.
-func (c *Chat) pageSinceAttempt(ctx context.Context, o notify.Outgoing, cursor string) (messages []slack.Message, next string, err error) {
-	const clockSkew, pageSize = 5 * time.Minute, 200
-	channel := channelOf(o.Place)
-	oldest := strconv.FormatInt(o.TriedAt.Add(-clockSkew).Unix(), 10)
-	_, root := splitID(o.Thread)
-	if root != "" {
-		query := &slack.GetConversationRepliesParameters{ChannelID: channel, Timestamp: root, Oldest: oldest, Cursor: cursor, Limit: pageSize}
-		messages, _, next, err = c.api.GetConversationRepliesContext(ctx, query)
-		return messages, next, err
-	}
-	query := &slack.GetConversationHistoryParameters{ChannelID: channel, Oldest: oldest, Cursor: cursor, Limit: pageSize}
-	page, err := c.api.GetConversationHistoryContext(ctx, query)
-	if err != nil {
-		return nil, "", err
-	}
-	return page.Messages, page.ResponseMetaData.NextCursor, nil
-}
-
-type digest [sha256.Size]byte
-
-// upload returns the id of a picture's file, or "" if there is no picture or Slack will not take it.
-func (c *Chat) upload(ctx context.Context, image *prose.Image) (string, error) {
-	const mostRemembered = 1000
-	if image == nil {
-		return "", nil
-	}
-	key := digest(sha256.Sum256(image.PNG))
-	c.mu.Lock()
-	id := c.uploads[key]
-	c.mu.Unlock()
-	if id != "" {
-		return id, nil
-	}
-	err := c.limited("files", func() error {
-		file, err := c.api.UploadFileContext(ctx, slack.UploadFileParameters{
-			Reader: bytes.NewReader(image.PNG), FileSize: len(image.PNG), Filename: "picture.png", AltTxt: altText(image),
-		})
-		if err == nil {
-			id = file.ID
-		}
-		return err
-	})
-	if refusal(err) != "" {
-		c.options.Log.Warn("Slack refused a picture, so its description is sent instead", "error", err)
-		return "", nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.uploads) >= mostRemembered {
-		clear(c.uploads)
-	}
-	c.uploads[key] = id
-	return id, err
 }

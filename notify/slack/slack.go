@@ -41,14 +41,17 @@ type Chat struct {
 	identity *Identity            // nil until Slack has told it
 	holds    map[string]time.Time // until when Slack wants no call, by what its rate limit counts
 	uploads  map[digest]string    // file ids, so that an edit need not send its picture again
+
+	searchesFailSince time.Time // zero if the last one worked
 }
 
 // New makes no call.
 func New(o Options) *Chat {
 	const patience = 10 * time.Second
 	o.Command = cmp.Or(o.Command, "/quota")
-	client := &http.Client{Timeout: patience, Transport: replies.Guard(http.DefaultTransport, o.BotToken, o.AppToken)}
 	endpoint := strings.TrimSuffix(cmp.Or(o.APIURL, slack.APIURL), "/") + "/"
+	guarded := replies.Guard(http.DefaultTransport, o.BotToken, o.AppToken)
+	client := &http.Client{Timeout: patience, Transport: strictReplies{guarded, endpoint}}
 	return &Chat{
 		options: o, http: client, holds: map[string]time.Time{}, uploads: map[digest]string{},
 		api: slack.New(o.BotToken, slack.OptionAPIURL(endpoint), slack.OptionAppLevelToken(o.AppToken), slack.OptionHTTPClient(client)),
@@ -76,6 +79,9 @@ func (c *Chat) Identity(ctx context.Context) (Identity, error) {
 	auth, err := c.api.AuthTestContext(ctx)
 	if err != nil {
 		return Identity{}, explained(err)
+	}
+	if auth.UserID == "" {
+		return Identity{}, errors.New("the reply names no user")
 	}
 	id := Identity{Workspace: auth.TeamID, WorkspaceName: auth.Team, User: auth.UserID, UserName: auth.User}
 	if granted := auth.Header.Get("X-OAuth-Scopes"); granted != "" {

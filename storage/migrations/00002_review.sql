@@ -74,3 +74,22 @@ CREATE TABLE listings (
 );
 CREATE INDEX listings_destination ON listings (destination, incident);
 CREATE INDEX listings_summary ON listings (summary, incident);
+
+-- When an attempt to send a message began that may have got through; 0 if none can have.
+ALTER TABLE messages ADD COLUMN unsure_at BIGINT NOT NULL DEFAULT 0;
+UPDATE messages SET unsure_at = tried_at WHERE sent_version = 0;
+
+-- A message is dropped when alerts no longer go to its destination. It is then neither sent nor edited.
+ALTER TABLE messages ADD COLUMN dropped BOOLEAN NOT NULL DEFAULT FALSE;
+
+-- Where the configuration last sent alerts. For format 1 that is where incidents stand, apart from direct messages.
+CREATE TABLE alert_destinations (
+    destination TEXT PRIMARY KEY
+);
+INSERT INTO alert_destinations SELECT DISTINCT destination FROM messages
+WHERE name IN (SELECT 'I' || id FROM incidents) AND destination NOT LIKE 'slack:U%' AND destination NOT LIKE 'slack:W%';
+
+-- Since when a record's work is being refused; 0 if it is not.
+ALTER TABLE work ADD COLUMN refused_at BIGINT NOT NULL DEFAULT 0;
+
+CREATE INDEX requests_incident ON requests (incident);

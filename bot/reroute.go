@@ -1,0 +1,118 @@
+package bot
+
+import (
+	"context"
+	"slices"
+
+	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// RerouteOnce calls Reroute until it has worked, or ctx ends. It belongs in Leading.
+func (b *Bot) RerouteOnce(ctx context.Context) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	b.repeat(ctx, "could not bring the messages in line with the configuration, and will try again", func(ctx context.Context) error {
+		err := b.Reroute(ctx)
+		if err == nil {
+			done()
+		}
+		return err
+	})
+}
+
+// Reroute brings the stored messages in line with a configuration that may have changed. It gives up the destinations
+// that are no longer named, shows what is open in those that are new, and tries again what has failed.
+func (b *Bot) Reroute(ctx context.Context) error {
+	var givenUp []storage.Destination
+	err := b.Desk.Store.Update(ctx, func(tx *storage.Tx) (err error) {
+		givenUp, err = tx.SetAlertDestinations(b.alertDestinations())
+		if err != nil {
+			return err
+		}
+		moving, err := b.showMissingIncidents(tx)
+		if err != nil {
+			return err
+		}
+		if err := b.showMissingCards(tx, moving); err != nil {
+			return err
+		}
+		return tx.RetryThreads()
+	})
+	if err != nil {
+		return err
+	}
+	for _, d := range givenUp {
+		b.Log.Warn("alerts no longer go to a destination, so the messages that were waiting for it are given up", "destination", d)
+	}
+	return nil
+}
+
+func (b *Bot) alertDestinations() []storage.Destination {
+	var lists [][]storage.Destination
+	for _, s := range b.Desk.Sources {
+		lists = append(lists, s.Alerts)
+		for _, route := range s.Routes {
+			lists = append(lists, route.Alerts)
+		}
+	}
+	return commands.Union(lists...)
+}
+
+// showMissingIncidents queues the open incidents that one of their destinations lacks, and returns them.
+func (b *Bot) showMissingIncidents(tx *storage.Tx) (map[storage.IncidentID]bool, error) {
+	incidents, err := tx.OpenIncidents()
+	if err != nil {
+		return nil, err
+	}
+	moving := map[storage.IncidentID]bool{}
+	for _, incident := range incidents {
+		listings, err := tx.Listings(incident.ID)
+		if err != nil {
+			return nil, err
+		}
+		unlisted := slices.DeleteFunc(b.Desk.IncidentDestinations(incident), func(d storage.Destination) bool {
+			return slices.ContainsFunc(listings, func(l storage.Listing) bool { return l.Destination == d })
+		})
+		missing, err := isMissing(tx, incident.ID.String(), unlisted)
+		if err != nil {
+			return nil, err
+		}
+		if !missing || !incident.MutedUntil.IsZero() {
+			continue
+		}
+		moving[incident.ID] = true
+		if err := tx.ShowIncident(incident.ID); err != nil {
+			return nil, err
+		}
+	}
+	return moving, nil
+}
+
+// showMissingCards leaves out a card whose incident is on its way: it follows that, to stand in its thread.
+func (b *Bot) showMissingCards(tx *storage.Tx, moving map[storage.IncidentID]bool) error {
+	requests, err := tx.OpenRequests()
+	if err != nil {
+		return err
+	}
+	for _, r := range requests {
+		missing, err := isMissing(tx, r.ID.String(), b.Desk.CardDestinations(r))
+		if err != nil {
+			return err
+		}
+		if !missing || moving[r.Incident] {
+			continue
+		}
+		if err := tx.ShowRequest(r.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isMissing reports whether one of the destinations has no message of this name.
+func isMissing(tx *storage.Tx, name string, destinations []storage.Destination) (bool, error) {
+	showing, err := tx.Showing(name)
+	lacks := func(d storage.Destination) bool { return !slices.Contains(showing, d) }
+	return slices.ContainsFunc(destinations, lacks), err
+}
