@@ -79,7 +79,7 @@ func (b *Bot) sendThread(ctx context.Context, id int64) error {
 		switch {
 		case limited:
 			held.Posts = held.Posts || isNew
-			held.Edits = !isNew
+			held.Edits = held.Edits || !isNew
 			limit = cmp.Or(limit, err)
 		case refused:
 			held.Posts = held.Posts || isNew && m.ID == id // replies need the message that they go under

@@ -31,6 +31,7 @@ func (o *opening) patch() notify.Proposal {
 	where, _ := fileOf(o.state, o.Revision.Patched()[0].Scope)
 	p := notify.PatchProposal(o.ProposalView, where.Conventions)
 	p.Mark = o.Delivery.PatchAttempt.Mark
+	p.TriedAt = o.Delivery.PatchAttempt.FirstAt
 	p.BranchPrefix = cmp.Or(o.Delivery.PatchAttempt.BranchPrefix, p.BranchPrefix)
 	for _, reviewer := range o.source.approvers(o.Request) {
 		login, _ := o.People.ID(reviewer, where.Accounts)

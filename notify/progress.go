@@ -57,6 +57,9 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	case storage.TicketClosed:
 		duplicate := prose.When(v.Delivery.Ticket.Fate == storage.Duplicate, " as a duplicate, and I do not follow the other")
 		notLive := prose.When(v.State != storage.Live, " I do not see the new value yet, and will say when I do.")
+		if v.Delivery.Ticket.Fate == storage.Moved {
+			return prose.New(prose.Sayf("%sThe ticket of %s has moved, and I do not follow its copy.%s", to, v.ID, notLive))
+		}
 		return prose.New(prose.Sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, duplicate, notLive))
 	case storage.Dropped:
 		return prose.New(prose.Sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.",
@@ -114,7 +117,11 @@ func (v RequestView) overdue(to prose.Text) prose.Message {
 		m = prose.New(prose.Sayf("%sThe ticket of %s has been closed for a day, and the change is still not live.", to, v.ID))
 	}
 	ticket := v.Delivery.Ticket
-	ticketPending := len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending)
+	moved := ticket != nil && ticket.Fate == storage.Moved
+	if v.Revision.Patch == nil && moved {
+		m = prose.New(prose.Sayf("%sThe ticket of %s moved a day ago, and the change is still not live.", to, v.ID))
+	}
+	ticketPending := len(v.Revision.Ticket) > 0 && (ticket == nil || ticket.Fate == storage.Pending || moved)
 	cause := prose.Either(ticketPending, "Its ticket may not have been carried out yet.", "It may not have been deployed, or my data may be old.")
 	m.Say(cause, prose.Sayf("If it is not going to happen: `/cancel %s`", v.ID))
 	return m

@@ -42,8 +42,8 @@ func phabricatorTasks(url, token string) (notify.Tracker, error) {
 	return phabricator.New(url, token, []string{forgefake.Label}), nil
 }
 
-func TestEveryTrackerKeepsTheContract(t *testing.T) {
-	for name, connect := range map[string]newTracker{
+func fakeTrackers() map[string]newTracker {
+	return map[string]newTracker{
 		"GitHub": gitHubIssues(forgefake.Repository, func(url string) github.Options { return github.Options{URL: url} }),
 		"GitLab": func(url, token string) (notify.Tracker, error) {
 			site, err := gitlab.New(url, token)
@@ -53,7 +53,11 @@ func TestEveryTrackerKeepsTheContract(t *testing.T) {
 			return bugzilla.New(bugzilla.Options{URL: url, Key: token, Product: "Infrastructure", Component: forgefake.Label}), nil
 		},
 		"Phabricator": phabricatorTasks,
-	} {
+	}
+}
+
+func TestEveryTrackerKeepsTheContract(t *testing.T) {
+	for name, connect := range fakeTrackers() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			trackerContract(t, func(*testing.T) (site, newTracker, string) { return forgefake.New(), connect, forgefake.Token })

@@ -123,6 +123,8 @@ func withdrawnLine(item storage.Withdrawn, attempt storage.Attempt) prose.Text {
 		return prose.Sayf("The %s is merged already. To undo it, revert it there.", it)
 	case storage.AlreadyClosed:
 		return prose.Sayf("The %s was closed already.", it)
+	case storage.MovedAway:
+		return prose.Sayf("The %s has moved, and I do not follow its copy; please close that.", it)
 	case storage.Told:
 		return prose.Sayf("The %s is still open. I have commented there that it is no longer wanted; please close it.", it)
 	}

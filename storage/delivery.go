@@ -17,6 +17,7 @@ const (
 	Pending   Fate = ""
 	Accepted  Fate = "accepted"  // merged, or closed as done
 	Duplicate Fate = "duplicate" // of a ticket
+	Moved     Fate = "moved"     // a ticket that is closed, and goes on as a copy elsewhere
 	Rejected  Fate = "rejected"
 )
 

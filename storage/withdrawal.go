@@ -24,6 +24,7 @@ const (
 	PushedTo      Disposal = "pushed-to"      // a pull request that holds a person's work, and so stays open
 	AlreadyMerged Disposal = "already-merged" // a pull request
 	AlreadyClosed Disposal = "already-closed" // a pull request or a ticket
+	MovedAway     Disposal = "moved-away"     // a ticket whose copy may still be open
 	Told          Disposal = "told"           // a ticket that has a comment now, and stays open
 	Stuck         Disposal = "stuck"          // the site or the folder did not let the bot do it
 )

@@ -67,7 +67,7 @@ func (a *app) checkConfig() (checks notify.Checks) {
 			checks.Add(notify.Broken, "%s", line)
 		}
 	}
-	for _, note := range c.unsetChats() {
+	for _, note := range c.warnings() {
 		checks.Add(notify.Doubted, "%s", note)
 	}
 	if c.Matrix != nil && len(c.places(storage.Matrix, c.Matrix.Rooms...)) == 0 {

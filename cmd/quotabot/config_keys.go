@@ -147,6 +147,7 @@ func (t trackerConfig) idleKey() error {
 		{"url", t.URL != "", !issues, ofItsOwn},
 		{"token", t.Token != "", !issues, ofItsOwn},
 		{"bearer", t.Bearer, bugzilla, "Bugzilla"},
+		{"markdown", t.Markdown != nil, bugzilla, "Bugzilla"},
 		{"product", t.Product != "", bugzilla, "Bugzilla"},
 		{"component", t.Component != "", bugzilla, "Bugzilla"},
 		{"fields", len(t.Fields) > 0, bugzilla, "Bugzilla"},

@@ -58,6 +58,7 @@ type trackerConfig struct {
 	URL       string            `yaml:"url"`
 	Token     string            `yaml:"token"`
 	Bearer    bool              `yaml:"bearer"`
+	Markdown  *bool             `yaml:"markdown"`
 	Product   string            `yaml:"product"`
 	Component string            `yaml:"component"`
 	Fields    map[string]string `yaml:"fields"`
@@ -190,7 +191,10 @@ func (c configuration) tracker(name storage.OutletName, site forge.Site) (notify
 	case t.Kind == bugzillaSite && (t.Product == "" || t.Component == ""):
 		return nil, errors.New("it needs the product and the component to file in")
 	case t.Kind == bugzillaSite:
-		return bugzilla.New(bugzilla.Options{URL: t.URL, Key: secret(&t.Token), Bearer: t.Bearer, Product: t.Product, Component: t.Component, Fields: t.Fields}), checkURL("url", t.URL)
+		o := bugzilla.Options{
+			URL: t.URL, Key: secret(&t.Token), Bearer: t.Bearer, Markdown: t.Markdown, Product: t.Product, Component: t.Component, Fields: t.Fields,
+		}
+		return bugzilla.New(o), checkURL("url", t.URL)
 	case t.Kind == phabricatorSite:
 		return phabricator.New(t.URL, secret(&t.Token), t.Projects), checkURL("url", t.URL)
 	default:

@@ -74,7 +74,7 @@ func (a *app) serve(ctx context.Context, s streams) error {
 	if a.config.LogFormat == "json" {
 		say = func(line string) { a.bot.Log.Info(line) }
 	}
-	for _, note := range a.config.unsetChats() {
+	for _, note := range a.config.warnings() {
 		say("Note: " + note + ".")
 	}
 	say(fmt.Sprintf("Listening on http://%s/v1/events. Commands typed here run as %s.", listener.Addr(), a.terminalUser()))

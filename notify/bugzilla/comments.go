@@ -2,12 +2,11 @@ package bugzilla
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"net/url"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -31,19 +30,18 @@ type commentsByBug map[string]struct {
 func (d discussion) path() string { return "bug/" + url.PathEscape(d.id) + "/comment" }
 
 func (d discussion) Comments(ctx context.Context) ([]string, error) {
-	r, err := call[commentsByBug](ctx, d.tracker, http.MethodGet, d.path(), url.Values{}, nil)
+	r, err := call[commentsByBug](ctx, d.tracker, request{path: d.path()})
 	var texts []string
 	for _, comment := range r.Bugs[d.id].Comments {
 		texts = append(texts, comment.Text)
 	}
-	return texts, err
+	return texts, remote.Listed(r.Bugs[d.id].Comments, err)
 }
 
 func (d discussion) Comment(ctx context.Context, text string) error {
-	body, err := json.Marshal(map[string]string{"comment": text})
-	if err != nil {
-		return err
+	r, err := call[[]bug](ctx, d.tracker, request{path: d.path(), fields: map[string]string{"comment": text}})
+	if err == nil && r.ID == 0 {
+		return remote.Lacks("the comment")
 	}
-	_, err = call[[]bug](ctx, d.tracker, http.MethodPost, d.path(), url.Values{}, body)
 	return err
 }

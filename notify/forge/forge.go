@@ -233,8 +233,10 @@ func TicketFateOf(resolution string) storage.Fate {
 	switch strings.ToLower(resolution) {
 	case "":
 		return storage.Pending
-	case "duplicate", "moved":
+	case "duplicate":
 		return storage.Duplicate
+	case "moved":
+		return storage.Moved
 	case "not_planned", "wontfix", "declined", "invalid", "spite", "incomplete", "inactive", "worksforme", "notabug", "cantfix":
 		return storage.Rejected
 	default:

@@ -115,6 +115,9 @@ func TellTicket(ctx context.Context, tracker notify.Tracker, discussion Discussi
 		return nil, failed("look at the ticket", err)
 	}
 	result := storage.Withdrawn{Noun: r.Item.Noun, At: r.Item.At, Disposal: storage.AlreadyClosed}
+	if fate == storage.Moved {
+		result.Disposal = storage.MovedAway
+	}
 	if fate == storage.Pending {
 		result.Disposal = storage.Told
 		err = commentOnce(ctx, discussion, r, storage.Told)

@@ -6,6 +6,7 @@ import (
 	"code.gitea.io/sdk/gitea"
 
 	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
 )
 
 type discussion struct {
@@ -27,11 +28,14 @@ func (d discussion) Comments(ctx context.Context) ([]string, error) {
 	for _, comment := range comments {
 		texts = append(texts, comment.Body)
 	}
-	return texts, err
+	return texts, remote.Listed(comments, err)
 }
 
 func (d discussion) Comment(ctx context.Context, text string) error {
 	client, owner, name := d.site.open(ctx, d.repository)
-	_, _, err := client.CreateIssueComment(owner, name, d.number, gitea.CreateIssueCommentOption{Body: text})
+	comment, _, err := client.CreateIssueComment(owner, name, d.number, gitea.CreateIssueCommentOption{Body: text})
+	if err == nil && comment.Body == "" {
+		return remote.Lacks("the comment")
+	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +17,8 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
+
+const pageSize = 50
 
 // Site implements forge.Site.
 type Site struct {
@@ -39,9 +40,7 @@ func (s *Site) open(ctx context.Context, repository string) (client *gitea.Clien
 	return client, owner, name
 }
 
-func refused(status int, reason string) error {
-	return &remote.Refusal{Site: "Gitea", Status: status, Reason: reason}
-}
+func refused(status int, reason string) error { return remote.Refused("Gitea", status, reason) }
 
 // DefaultBranch implements forge.Site.
 func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, error) {
@@ -50,15 +49,18 @@ func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, er
 	if err != nil {
 		return "", err
 	}
-	return r.DefaultBranch, nil
+	return forge.Needed("the default branch", r.DefaultBranch, nil)
 }
 
 // Head implements forge.Site.
 func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commit, error) {
 	client, owner, name := s.open(ctx, repository)
 	b, _, err := client.GetRepoBranch(owner, name, branch)
-	if err != nil || b.Commit == nil {
+	if err != nil {
 		return forge.Commit{}, err
+	}
+	if b.Commit == nil || b.Commit.ID == "" {
+		return forge.Commit{}, remote.Lacks("the branch's commit")
 	}
 	return forge.Commit{ID: b.Commit.ID, Message: b.Commit.Message}, nil
 }
@@ -69,9 +71,11 @@ func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byt
 	content, _, err := client.GetContents(owner, name, commit, file)
 	switch {
 	case remote.Is(err, http.StatusNotFound):
-		return nil, "", refused(http.StatusNotFound, "there is no such file")
+		return nil, "", &remote.Refusal{Site: "Gitea", Status: http.StatusNotFound, Reason: "there is no such file"}
 	case err != nil:
 		return nil, "", err
+	case content == nil || content.SHA == "":
+		return nil, "", remote.Lacks("the file")
 	case content.Type != "file" || content.Content == nil:
 		return nil, "", refused(http.StatusNotFound, "it is a link, or too large")
 	}
@@ -90,6 +94,9 @@ func (s *Site) Tree(ctx context.Context, repository, commit, _ string) (patch.Li
 		tree, _, err := client.GetTrees(owner, name, options)
 		if err != nil {
 			return listing, err
+		}
+		if tree.Entries == nil && page == 1 {
+			return listing, remote.Lacks("the files")
 		}
 		for _, entry := range tree.Entries {
 			forge.AddEntry(&listing, entry.Path, entry.Type, entry.Mode, entry.SHA)
@@ -110,6 +117,9 @@ func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
+	if content.Encoding == "" {
+		return nil, remote.Lacks("the file's text")
+	}
 	return base64.StdEncoding.DecodeString(content.Content)
 }
 
@@ -127,8 +137,11 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 	if isRefusal && refusal.Status == http.StatusInternalServerError {
 		refusal.Reason = "as it also does where a branch protection or a hook refuses a push; an admin can check those against branch_prefix"
 	}
-	if err != nil || updated.Commit == nil {
+	if err != nil {
 		return "", err
+	}
+	if updated.Commit == nil {
+		return "", remote.Lacks("the commit")
 	}
 	return updated.Commit.SHA, nil
 }
@@ -138,7 +151,7 @@ func item(pull *gitea.PullRequest, _ *gitea.Response, err error) (storage.Item, 
 		return storage.Item{}, err
 	}
 	fate := forge.FateOf(pull.State == gitea.StateClosed, pull.HasMerged)
-	return storage.Item{ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: fate}, nil
+	return forge.Complete(storage.Item{ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: fate})
 }
 
 // FindPull asks by both branches, as the list of pull requests cannot be filtered.
@@ -149,10 +162,37 @@ func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, 
 	}
 	client, owner, name := s.open(ctx, p.Patch.Repository)
 	pull, err := item(client.GetPullRequestByBaseHead(owner, name, base, p.Branch()))
-	if remote.Is(err, http.StatusNotFound) {
-		return nil, nil
+	if remote.Is(err, http.StatusNotFound) { // the default branch may have been another at the time
+		return s.findAmongRecent(ctx, p)
 	}
-	return &pull, err
+	return forge.Found(pull, err)
+}
+
+// findAmongRecent goes through the pull requests that were opened since the first attempt, newest first.
+func (s *Site) findAmongRecent(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
+	const mostPages = 20
+	client, owner, name := s.open(ctx, p.Patch.Repository)
+	for page := 1; page <= mostPages; page++ {
+		options := gitea.ListPullRequestsOptions{State: gitea.StateAll, ListOptions: gitea.ListOptions{Page: page, PageSize: pageSize}}
+		pulls, _, err := client.ListRepoPullRequests(owner, name, options)
+		if err != nil || len(pulls) == 0 {
+			return nil, err
+		}
+		for _, pull := range pulls {
+			if isFrom(pull, p.Branch()) {
+				return forge.Found(item(pull, nil, nil))
+			}
+			if pull.Created != nil && pull.Created.Before(p.Since()) {
+				return nil, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+// isFrom goes by the label, which outlasts the branch, and leaves out a fork's branch of the same name.
+func isFrom(pull *gitea.PullRequest, branch string) bool {
+	return pull.Head != nil && pull.Base != nil && pull.Head.Name == branch && pull.Head.RepoID == pull.Base.RepoID
 }
 
 // CreatePull implements forge.Site.
@@ -176,54 +216,6 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 	}
 	_, err := client.CreateReviewRequests(owner, name, number(id), wanted)
 	return err
-}
-
-// findLabels looks among a repository's labels, and then among its organisation's.
-func findLabels(client *gitea.Client, owner, name string, labels []string) (ids []int64, missing []string, err error) {
-	type lister func(gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error)
-	ofRepository := func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
-		return client.ListRepoLabels(owner, name, gitea.ListLabelsOptions{ListOptions: o})
-	}
-	ofOrganisation := func(o gitea.ListOptions) ([]*gitea.Label, *gitea.Response, error) {
-		return client.ListOrgLabels(owner, gitea.ListOrgLabelsOptions{ListOptions: o})
-	}
-	missing = slices.Clone(labels)
-	for _, list := range []lister{ofRepository, ofOrganisation} {
-		for page := 1; len(missing) > 0; page++ {
-			known, _, err := list(gitea.ListOptions{Page: page, PageSize: 50})
-			if err != nil && !remote.Is(err, http.StatusNotFound, http.StatusForbidden) { // its owner may be no organisation
-				return nil, nil, err
-			}
-			if len(known) == 0 {
-				break
-			}
-			for _, label := range known {
-				if i := slices.Index(missing, label.Name); i >= 0 {
-					ids = append(ids, label.ID)
-					missing = slices.Delete(missing, i, i+1)
-				}
-			}
-		}
-	}
-	return ids, missing, nil
-}
-
-// AddLabels adds those that the repository or its organisation has, since Gitea makes none by itself.
-func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
-	client, owner, name := s.open(ctx, repository)
-	ids, missing, err := findLabels(client, owner, name, labels)
-	if err != nil {
-		return err
-	}
-	if len(ids) > 0 {
-		if _, _, err := client.AddIssueLabels(owner, name, number(id), gitea.IssueLabelsOption{Labels: ids}); err != nil {
-			return err
-		}
-	}
-	if len(missing) > 0 {
-		return refused(http.StatusUnprocessableEntity, "the repository lacks "+strings.Join(missing, ", "))
-	}
-	return nil
 }
 
 // Pull implements forge.Site.

@@ -6,6 +6,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
 )
 
 // discussion is an issue's or a pull request's, which GitHub treats alike.
@@ -30,13 +31,14 @@ func (d discussion) Comments(ctx context.Context) ([]string, error) {
 			texts = append(texts, comment.GetBody())
 		}
 		if err != nil || response.NextPage == 0 {
-			return texts, err
+			return texts, remote.Listed(page, err)
 		}
 		options.Page = response.NextPage
 	}
 }
 
 func (d discussion) Comment(ctx context.Context, text string) error {
-	_, _, err := d.api.CreateComment(ctx, d.owner, d.name, d.number, &github.IssueComment{Body: &text})
+	comment, _, err := d.api.CreateComment(ctx, d.owner, d.name, d.number, &github.IssueComment{Body: &text})
+	_, err = forge.Needed("the comment", comment.GetBody(), err)
 	return err
 }

@@ -80,7 +80,7 @@ func split(repository string) (owner, name string) {
 func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, error) {
 	owner, name := split(repository)
 	r, _, err := s.client.Repositories.Get(ctx, owner, name)
-	return r.GetDefaultBranch(), err
+	return forge.Needed("the default branch", r.GetDefaultBranch(), err)
 }
 
 // Head implements forge.Site.
@@ -93,18 +93,21 @@ func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commi
 	}
 	b := new(github.Branch)
 	_, err = s.client.Do(ctx, request, b)
-	return forge.Commit{ID: b.GetCommit().GetSHA(), Message: b.GetCommit().GetCommit().GetMessage()}, err
+	id, err := forge.Needed("the branch's commit", b.GetCommit().GetSHA(), err)
+	return forge.Commit{ID: id, Message: b.GetCommit().GetCommit().GetMessage()}, err
 }
 
 // File implements forge.Site.
 func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
 	owner, name := split(repository)
-	content, _, _, err := s.client.Repositories.GetContents(ctx, owner, name, file, &github.RepositoryContentGetOptions{Ref: commit})
+	content, folder, _, err := s.client.Repositories.GetContents(ctx, owner, name, file, &github.RepositoryContentGetOptions{Ref: commit})
 	switch {
 	case err != nil:
 		return nil, "", err
+	case folder == nil && content.GetSHA() == "":
+		return nil, "", remote.Lacks("the file")
 	case content.GetType() != "file" || content.GetPath() != file:
-		return nil, "", &remote.Refusal{Site: "GitHub", Status: http.StatusNotFound, Reason: "it is a folder or a link"}
+		return nil, "", remote.Refused("GitHub", http.StatusNotFound, "it is a folder or a link")
 	case content.GetEncoding() == "none": // from 1 MB on
 		text, err := s.Blob(ctx, repository, content.GetSHA())
 		return text, content.GetSHA(), err
@@ -119,6 +122,9 @@ func (s *Site) Tree(ctx context.Context, repository, commit, _ string) (patch.Li
 	tree, _, err := s.client.Git.GetTree(ctx, owner, name, commit, true)
 	if err != nil {
 		return patch.Listing{}, err
+	}
+	if tree.Entries == nil {
+		return patch.Listing{}, remote.Lacks("the files")
 	}
 	listing := patch.Listing{Partial: tree.GetTruncated()}
 	for _, entry := range tree.Entries {
@@ -139,24 +145,32 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 	owner, name := split(p.Patch.Repository)
 	if !branchExists {
 		ref := &github.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &github.GitObject{SHA: &p.Base.Commit}}
-		if _, _, err := s.client.Git.CreateRef(ctx, owner, name, ref); err != nil {
+		_, _, err := s.client.Git.CreateRef(ctx, owner, name, ref)
+		if says(err, "Reference already exists") { // an earlier attempt has made it, and GitHub did not show it yet
+			return "", lagging(err)
+		}
+		if err != nil {
 			return "", err
 		}
 	}
-	// This call alone does not escape its path.
-	updated, _, err := s.client.Repositories.UpdateFile(ctx, owner, name, (&url.URL{Path: p.Patch.File}).EscapedPath(),
-		&github.RepositoryContentFileOptions{Message: new(p.CommitMessage()), Content: p.Content, SHA: &p.Base.Blob, Branch: new(p.Branch())})
+	path := (&url.URL{Path: p.Patch.File}).EscapedPath() // this call alone does not escape it
+	options := &github.RepositoryContentFileOptions{Message: new(p.CommitMessage()), Content: p.Content, SHA: &p.Base.Blob, Branch: new(p.Branch())}
+	var updated *github.RepositoryContentResponse
+	err := onceCaughtUp(ctx, missesBranch, func() (err error) {
+		updated, _, err = s.client.Repositories.UpdateFile(ctx, owner, name, path, options)
+		return err
+	})
 	if err != nil {
 		return "", err
 	}
-	return updated.GetSHA(), nil
+	return forge.Needed("the commit", updated.GetSHA(), nil)
 }
 
-func item(pull *github.PullRequest) storage.Item {
-	return storage.Item{
+func item(pull *github.PullRequest) (storage.Item, error) {
+	return forge.Complete(storage.Item{
 		ID: strconv.Itoa(pull.GetNumber()), Noun: "pull request", At: pull.GetHTMLURL(),
-		Fate: forge.FateOf(pull.GetState() == "closed", pull.GetMerged() || pull.MergedAt != nil),
-	}
+		Fate: forge.FateOf(pull.GetState() == "closed", pull.GetMerged() || pull.GetMergedAt() != github.Timestamp{}),
+	})
 }
 
 // FindPull implements forge.Site.
@@ -165,21 +179,25 @@ func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, 
 	pulls, _, err := s.client.PullRequests.List(ctx, owner, name, &github.PullRequestListOptions{State: "all", Head: owner + ":" + p.Branch()})
 	for _, pull := range pulls {
 		if pull.GetHead().GetRef() == p.Branch() { // a filter that GitHub cannot read is ignored
-			return new(item(pull)), nil
+			return forge.Found(item(pull))
 		}
 	}
-	return nil, err
+	return nil, remote.Listed(pulls, err)
 }
 
 // CreatePull implements forge.Site.
 func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
 	owner, name := split(p.Patch.Repository)
 	options := &github.NewPullRequest{Title: &p.Title, Body: new(p.Markdown()), Head: new(p.Branch()), Base: &p.Base.Branch}
-	pull, _, err := s.client.PullRequests.Create(ctx, owner, name, options)
+	var pull *github.PullRequest
+	err := onceCaughtUp(ctx, missesCommit, func() (err error) {
+		pull, _, err = s.client.PullRequests.Create(ctx, owner, name, options)
+		return err
+	})
 	if err != nil {
 		return storage.Item{}, err
 	}
-	return item(pull), nil
+	return item(pull)
 }
 
 func number(id string) int {
@@ -195,6 +213,9 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 		wanted = github.ReviewersRequest{TeamReviewers: []string{team}}
 	}
 	_, _, err := s.client.PullRequests.RequestReviewers(ctx, owner, name, number(id), wanted)
+	if len(wanted.TeamReviewers) > 0 && says(err, "Could not resolve to a node") {
+		return remote.Refused("GitHub", http.StatusUnprocessableEntity, "to ask a team, the token or App needs to read the organisation's members")
+	}
 	return err
 }
 
@@ -212,7 +233,7 @@ func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, e
 	if err != nil {
 		return storage.Item{}, err
 	}
-	return item(pull), nil
+	return item(pull)
 }
 
 // ClosePull implements forge.Site.

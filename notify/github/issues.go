@@ -26,12 +26,12 @@ type issues struct {
 	labels      []string
 }
 
-func ticket(issue *github.Issue) storage.Item {
+func ticket(issue *github.Issue) (storage.Item, error) {
 	item := storage.Item{ID: strconv.Itoa(issue.GetNumber()), Noun: "issue", At: issue.GetHTMLURL()}
 	if issue.GetState() == "closed" {
 		item.Fate = forge.TicketFateOf(cmp.Or(issue.GetStateReason(), "completed"))
 	}
-	return item
+	return forge.Complete(item)
 }
 
 // FindTicket lists, since the search's index lags behind.
@@ -41,11 +41,11 @@ func (t issues) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Ite
 		page, response, err := t.api.ListByRepo(ctx, t.owner, t.name, options)
 		for _, issue := range page {
 			if !issue.IsPullRequest() && strings.Contains(issue.GetBody(), p.Mark) {
-				return new(ticket(issue)), nil
+				return forge.Found(ticket(issue))
 			}
 		}
 		if err != nil || response.NextPage == 0 {
-			return nil, remote.Plain(err)
+			return nil, remote.Plain(remote.Listed(page, err))
 		}
 		options.Page = response.NextPage
 	}
@@ -60,7 +60,10 @@ func (t issues) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item
 	if err != nil {
 		return storage.Item{}, remote.Plain(err)
 	}
-	opened := ticket(issue)
+	opened, err := ticket(issue)
+	if err != nil {
+		return opened, err
+	}
 	if len(issue.Labels) < len(t.labels) {
 		opened.Remarks = []string{notify.Unable("add its labels", "that takes push access")}
 	}
@@ -69,7 +72,11 @@ func (t issues) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item
 
 func (t issues) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
 	issue, _, err := t.api.Get(ctx, t.owner, t.name, number(id))
-	return ticket(issue).Fate, remote.Plain(err)
+	if err != nil {
+		return storage.Pending, remote.Plain(err)
+	}
+	item, err := ticket(issue)
+	return item.Fate, err
 }
 
 func (t issues) WithdrawTicket(ctx context.Context, r notify.Retraction) ([]storage.Withdrawn, error) {

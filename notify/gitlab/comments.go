@@ -6,6 +6,7 @@ import (
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 
 	"github.com/quotabot/quotabot/notify/forge"
+	"github.com/quotabot/quotabot/notify/internal/remote"
 )
 
 // discussion is the notes of a merge request, or of an issue.
@@ -30,7 +31,7 @@ func (d discussion) Comments(ctx context.Context) ([]string, error) {
 			texts = append(texts, note.Body)
 		}
 		if err != nil || response.NextPage == 0 {
-			return texts, err
+			return texts, remote.Listed(page, err)
 		}
 		options.Page = response.NextPage
 	}
@@ -44,10 +45,14 @@ func (d discussion) page(ctx context.Context, options gitlab.ListOptions) ([]*gi
 }
 
 func (d discussion) Comment(ctx context.Context, text string) (err error) {
+	var note *gitlab.Note
 	if d.isIssue {
-		_, _, err = d.api.CreateIssueNote(d.project, d.number, &gitlab.CreateIssueNoteOptions{Body: &text}, gitlab.WithContext(ctx))
+		note, _, err = d.api.CreateIssueNote(d.project, d.number, &gitlab.CreateIssueNoteOptions{Body: &text}, gitlab.WithContext(ctx))
 	} else {
-		_, _, err = d.api.CreateMergeRequestNote(d.project, d.number, &gitlab.CreateMergeRequestNoteOptions{Body: &text}, gitlab.WithContext(ctx))
+		note, _, err = d.api.CreateMergeRequestNote(d.project, d.number, &gitlab.CreateMergeRequestNoteOptions{Body: &text}, gitlab.WithContext(ctx))
+	}
+	if err == nil && (note == nil || note.Body == "") {
+		return remote.Lacks("the comment")
 	}
 	return err
 }

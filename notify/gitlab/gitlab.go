@@ -37,14 +37,20 @@ func (s *Site) DefaultBranch(ctx context.Context, repository string) (string, er
 	if err != nil {
 		return "", err
 	}
+	if project == nil || project.DefaultBranch == "" {
+		return "", remote.Lacks("the default branch")
+	}
 	return project.DefaultBranch, nil
 }
 
 // Head implements forge.Site.
 func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commit, error) {
 	b, _, err := s.client.Branches.GetBranch(repository, branch, gitlab.WithContext(ctx))
-	if err != nil || b.Commit == nil {
+	if err != nil {
 		return forge.Commit{}, err
+	}
+	if b == nil || b.Commit == nil || b.Commit.ID == "" {
+		return forge.Commit{}, remote.Lacks("the branch's commit")
 	}
 	return forge.Commit{ID: b.Commit.ID, Message: b.Commit.Message}, nil
 }
@@ -54,6 +60,9 @@ func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byt
 	f, _, err := s.client.RepositoryFiles.GetFile(repository, file, &gitlab.GetFileOptions{Ref: &commit}, gitlab.WithContext(ctx))
 	if err != nil {
 		return nil, "", err
+	}
+	if f == nil || f.LastCommitID == "" {
+		return nil, "", remote.Lacks("the file")
 	}
 	text, err := base64.StdEncoding.DecodeString(f.Content)
 	return text, f.LastCommitID, err
@@ -80,7 +89,7 @@ func (s *Site) treeBelow(ctx context.Context, repository, commit string, folder 
 			forge.AddEntry(&listing, entry.Path, entry.Type, entry.Mode, entry.ID)
 		}
 		if err != nil || response.NextPage == 0 {
-			return listing, err
+			return listing, remote.Listed(page, err)
 		}
 		options.Page = response.NextPage
 	}
@@ -114,12 +123,23 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 	if err != nil {
 		return "", err
 	}
+	if created == nil || created.ID == "" {
+		return "", remote.Lacks("the commit")
+	}
 	return created.ID, nil
 }
 
-func item(m *gitlab.BasicMergeRequest) storage.Item {
+func item(m *gitlab.BasicMergeRequest) (storage.Item, error) {
 	fate := forge.FateOf(m.State == "closed", m.State == "merged")
-	return storage.Item{ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: fate}
+	return forge.Complete(storage.Item{ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: fate})
+}
+
+// whole checks the result of a call for one merge request.
+func whole(m *gitlab.MergeRequest, _ *gitlab.Response, err error) (*gitlab.MergeRequest, error) {
+	if err == nil && (m == nil || m.IID == 0) {
+		return nil, remote.Lacks("the merge request")
+	}
+	return m, err
 }
 
 // FindPull leaves out a fork's branch of the same name.
@@ -128,21 +148,21 @@ func (s *Site) FindPull(ctx context.Context, p notify.Proposal) (*storage.Item, 
 	requests, _, err := s.client.MergeRequests.ListProjectMergeRequests(p.Patch.Repository, options, gitlab.WithContext(ctx))
 	for _, m := range requests {
 		if m.SourceProjectID == m.TargetProjectID {
-			return new(item(m)), nil
+			return forge.Found(item(m))
 		}
 	}
-	return nil, err
+	return nil, remote.Listed(requests, err)
 }
 
 // CreatePull implements forge.Site.
 func (s *Site) CreatePull(ctx context.Context, p notify.Proposal) (storage.Item, error) {
-	m, _, err := s.client.MergeRequests.CreateMergeRequest(p.Patch.Repository, &gitlab.CreateMergeRequestOptions{
+	m, err := whole(s.client.MergeRequests.CreateMergeRequest(p.Patch.Repository, &gitlab.CreateMergeRequestOptions{
 		Title: &p.Title, Description: new(p.Markdown()), SourceBranch: new(p.Branch()), TargetBranch: &p.Base.Branch, RemoveSourceBranch: new(true),
-	}, gitlab.WithContext(ctx))
+	}, gitlab.WithContext(ctx)))
 	if err != nil {
 		return storage.Item{}, err
 	}
-	return item(&m.BasicMergeRequest), nil
+	return item(&m.BasicMergeRequest)
 }
 
 func number(id string) int64 {
@@ -151,20 +171,20 @@ func number(id string) int64 {
 }
 
 func refused(reason string) error {
-	return &remote.Refusal{Site: "GitLab", Status: http.StatusUnprocessableEntity, Reason: reason}
+	return remote.Refused("GitLab", http.StatusUnprocessableEntity, reason)
 }
 
 // AddReviewer looks at the result, since GitLab drops without a word whom it will not add.
 func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string) error {
 	users, _, err := s.client.Users.ListUsers(&gitlab.ListUsersOptions{Username: &reviewer}, gitlab.WithContext(ctx))
-	if err != nil {
+	if err := remote.Listed(users, err); err != nil {
 		return err
 	}
 	if len(users) == 0 {
 		return refused("there is no such user")
 	}
 	isThem := func(u *gitlab.BasicUser) bool { return u.ID == users[0].ID }
-	m, _, err := s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx))
+	m, err := whole(s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx)))
 	if err != nil || slices.ContainsFunc(m.Reviewers, isThem) {
 		return err
 	}
@@ -174,7 +194,7 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 	}
 	ids = append(ids, users[0].ID)
 	options := &gitlab.UpdateMergeRequestOptions{ReviewerIDs: &ids}
-	m, _, err = s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx))
+	m, err = whole(s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx)))
 	if err == nil && !slices.ContainsFunc(m.Reviewers, isThem) {
 		return refused("they cannot see the project, or its plan allows only one reviewer")
 	}
@@ -184,22 +204,22 @@ func (s *Site) AddReviewer(ctx context.Context, repository, id, reviewer string)
 // AddLabels implements forge.Site.
 func (s *Site) AddLabels(ctx context.Context, repository, id string, labels []string) error {
 	options := &gitlab.UpdateMergeRequestOptions{AddLabels: new(gitlab.LabelOptions(labels))}
-	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx))
+	_, err := whole(s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx)))
 	return err
 }
 
 // Pull implements forge.Site.
 func (s *Site) Pull(ctx context.Context, repository, id string) (storage.Item, error) {
-	m, _, err := s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx))
+	m, err := whole(s.client.MergeRequests.GetMergeRequest(repository, number(id), nil, gitlab.WithContext(ctx)))
 	if err != nil {
 		return storage.Item{}, err
 	}
-	return item(&m.BasicMergeRequest), nil
+	return item(&m.BasicMergeRequest)
 }
 
 // ClosePull implements forge.Site.
 func (s *Site) ClosePull(ctx context.Context, repository, id string) error {
 	options := &gitlab.UpdateMergeRequestOptions{StateEvent: new("close")}
-	_, _, err := s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx))
+	_, err := whole(s.client.MergeRequests.UpdateMergeRequest(repository, number(id), options, gitlab.WithContext(ctx)))
 	return err
 }

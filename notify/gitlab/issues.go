@@ -24,10 +24,18 @@ type issues struct {
 	labels  []string
 }
 
-// ticket takes a closed issue as done: GitLab keeps no reason.
-func ticket(issue *gitlab.Issue) storage.Item {
+// ticket takes a closed issue as done unless it has moved, since GitLab keeps no other reason. The copy cannot be
+// followed: only an administrator may ask for an issue by the id that is given.
+func ticket(issue *gitlab.Issue) (storage.Item, error) {
+	if issue == nil {
+		return storage.Item{}, remote.Lacks("the issue")
+	}
 	closed := issue.State == "closed"
-	return storage.Item{ID: strconv.FormatInt(issue.IID, 10), Noun: "issue", At: issue.WebURL, Fate: forge.FateOf(closed, closed)}
+	item := storage.Item{ID: strconv.FormatInt(issue.IID, 10), Noun: "issue", At: issue.WebURL, Fate: forge.FateOf(closed, closed)}
+	if closed && issue.MovedToID != 0 {
+		item.Fate = storage.Moved
+	}
+	return forge.Complete(item)
 }
 
 func (t issues) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
@@ -36,11 +44,11 @@ func (t issues) FindTicket(ctx context.Context, p notify.Proposal) (*storage.Ite
 		page, response, err := t.client.Issues.ListProjectIssues(t.project, options, gitlab.WithContext(ctx))
 		for _, issue := range page {
 			if strings.Contains(issue.Description, p.Mark) {
-				return new(ticket(issue)), nil
+				return forge.Found(ticket(issue))
 			}
 		}
 		if err != nil || response.NextPage == 0 {
-			return nil, remote.Plain(err)
+			return nil, remote.Plain(remote.Listed(page, err))
 		}
 		options.Page = response.NextPage
 	}
@@ -55,7 +63,7 @@ func (t issues) OpenTicket(ctx context.Context, p notify.Proposal) (storage.Item
 	if err != nil {
 		return storage.Item{}, remote.Plain(err)
 	}
-	return ticket(issue), nil
+	return ticket(issue)
 }
 
 func (t issues) TicketFate(ctx context.Context, id string) (storage.Fate, error) {
@@ -63,7 +71,8 @@ func (t issues) TicketFate(ctx context.Context, id string) (storage.Fate, error)
 	if err != nil {
 		return storage.Pending, remote.Plain(err)
 	}
-	return ticket(issue).Fate, nil
+	item, err := ticket(issue)
+	return item.Fate, err
 }
 
 func (t issues) WithdrawTicket(ctx context.Context, r notify.Retraction) ([]storage.Withdrawn, error) {

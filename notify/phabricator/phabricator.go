@@ -3,7 +3,6 @@ package phabricator
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -44,6 +43,14 @@ type result[Item any] struct {
 	Cursor struct{ After string }
 }
 
+// check makes sure that there is a list, as from a search, or an object, as from an edit.
+func (r result[Item]) check() error {
+	if r.Data == nil && r.Object.ID == 0 {
+		return remote.Lacks("a result")
+	}
+	return nil
+}
+
 func call[Item any](ctx context.Context, t *Tracker, method string, form url.Values) (result[Item], error) {
 	form.Set("api.token", t.token)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, t.url+"/api/"+method, strings.NewReader(form.Encode()))
@@ -56,10 +63,13 @@ func call[Item any](ctx context.Context, t *Tracker, method string, form url.Val
 		Code   string `json:"error_code"`
 		Info   string `json:"error_info"`
 	}](remote.Client(t.transport), request)
-	if err != nil || reply.Code == "" { // a failure comes as HTTP 200, with a code
+	if err != nil {
 		return reply.Result, err
 	}
-	refusal := &remote.Refusal{Site: "Phabricator", Status: http.StatusBadRequest, Reason: t.transport.Clean(reply.Info)}
+	if reply.Code == "" { // a failure comes as HTTP 200, with a code
+		return reply.Result, reply.Result.check()
+	}
+	refusal := remote.Refused("Phabricator", http.StatusBadRequest, t.transport.Clean(reply.Info))
 	if strings.HasPrefix(reply.Code, "ERR-INVALID-AUTH") || reply.Code == "ERR-INVALID-SESSION" {
 		refusal.Status = http.StatusUnauthorized
 		refusal.Reason = "" // its words quote the token
@@ -111,7 +121,7 @@ func (t *Tracker) OpenTicket(ctx context.Context, p notify.Proposal) (storage.It
 		return storage.Item{}, err
 	}
 	if r.Object.ID == 0 {
-		return storage.Item{}, remote.Plain(errors.New("it names no task"))
+		return storage.Item{}, remote.Lacks("the task")
 	}
 	return t.item(r.Object), nil
 }
@@ -123,7 +133,10 @@ func (t *Tracker) TicketFate(ctx context.Context, id string) (storage.Fate, erro
 		return storage.Pending, err
 	}
 	if len(r.Data) == 0 {
-		return storage.Pending, &remote.Refusal{Site: "Phabricator", Status: http.StatusNotFound, Reason: "it shows no " + id}
+		return storage.Pending, remote.Refused("Phabricator", http.StatusNotFound, "it shows no "+id)
+	}
+	if r.Data[0].Fields.Status.Value == "" {
+		return storage.Pending, remote.Lacks("the task's status")
 	}
 	return t.item(r.Data[0]).Fate, nil
 }

@@ -24,9 +24,6 @@ type attempt struct {
 
 // Send implements notify.Chat.
 func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, error) {
-	if form, is := strings.CutPrefix(o.Handle, formHandle); is {
-		return "", c.showAdvice(ctx, form, o.Message)
-	}
 	a := &attempt{Outgoing: o, chat: c, unsure: !o.UnsureAt.IsZero()}
 	id, err := a.send(ctx)
 	if refusal(err) != "" {
@@ -40,6 +37,9 @@ func (c *Chat) Send(ctx context.Context, o notify.Outgoing) (storage.ChatID, err
 
 // send gives up what Slack will not show before it gives up the words: first the picture, then the layout.
 func (a *attempt) send(ctx context.Context) (storage.ChatID, error) {
+	if form, is := strings.CutPrefix(a.Handle, formHandle); is {
+		return "", a.chat.showAdvice(ctx, form, a.Message)
+	}
 	style := a.chat.style(ctx, a.Outgoing)
 	file, err := a.chat.upload(ctx, a.Message.Image)
 	if err != nil && !overdue(a.Outgoing) {

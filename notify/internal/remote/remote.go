@@ -29,10 +29,20 @@ type Refusal struct {
 	Site   string
 	Status int
 	Reason string
+	// Implied says that the site sent another status, and that its reply amounts to this one.
+	Implied bool
+}
+
+// Refused is a Refusal that a reply implies.
+func Refused(site string, status int, reason string) *Refusal {
+	return &Refusal{Site: site, Status: status, Reason: reason, Implied: true}
 }
 
 func (r *Refusal) Error() string {
 	text := fmt.Sprintf("%s answered %d", r.Site, r.Status)
+	if r.Implied {
+		text = r.Site + " refused"
+	}
 	if r.Reason != "" {
 		text += fmt.Sprintf(" (%s)", r.Reason)
 	}
@@ -105,7 +115,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, longestError)) // the status says enough
-	refusal := &Refusal{t.Site, response.StatusCode, t.Clean(reasonIn(body))}
+	refusal := &Refusal{Site: t.Site, Status: response.StatusCode, Reason: t.Clean(reasonIn(body))}
 	if wait, isLimit := rateLimit(response, refusal.Reason); isLimit {
 		t.mu.Lock()
 		defer t.mu.Unlock()
@@ -150,11 +160,9 @@ func rateLimit(r *http.Response, reason string) (time.Duration, bool) {
 // reasonIn reads the message of a JSON error. A page of HTML has none worth showing.
 func reasonIn(body []byte) string {
 	var e struct {
-		Message     json.RawMessage `json:"message"`
-		Description string          `json:"error_description"`
-		Errors      []struct {
-			Message, Field, Code string
-		} `json:"errors"`
+		Message     json.RawMessage   `json:"message"`
+		Description string            `json:"error_description"`
+		Errors      []json.RawMessage `json:"errors"`
 	}
 	_ = json.Unmarshal(body, &e) // whatever could be read will do
 	var reason string
@@ -162,9 +170,20 @@ func reasonIn(body []byte) string {
 		reason = cmp.Or(string(e.Message), e.Description)
 	}
 	for _, detail := range e.Errors {
-		reason += "; " + cmp.Or(detail.Message, detail.Field+" "+detail.Code)
+		reason += "; " + detailIn(detail)
 	}
 	return reason
+}
+
+// detailIn reads one of GitHub's errors, which is a string or an object.
+func detailIn(detail json.RawMessage) string {
+	var text string
+	if json.Unmarshal(detail, &text) == nil {
+		return text
+	}
+	var e struct{ Message, Field, Code string }
+	_ = json.Unmarshal(detail, &e) // whatever could be read will do
+	return cmp.Or(e.Message, e.Field+" "+e.Code)
 }
 
 // Clean makes what a site said fit to be shown.
@@ -195,6 +214,18 @@ func Plain(err error) error {
 	}
 	// What is left broke off, or could not be read, after the site had taken the call.
 	return &notify.PassingError{Cause: fmt.Errorf("the answer could not be read, so if that lasts an admin should check the url: %w", err), Unsure: true}
+}
+
+// Lacks is the error for a success whose body lacks what was asked for, as when a proxy answers in the site's place.
+// The libraries take that for an empty value.
+func Lacks(what string) error { return Plain(errors.New("it lacks " + what)) }
+
+// Listed checks the result of a call for a list. Where there is nothing to list, a site sends an empty one.
+func Listed[Item any](list []Item, err error) error {
+	if err == nil && list == nil {
+		return Lacks("the list")
+	}
+	return err
 }
 
 // Call makes a request of a site that has no client library, and reads its JSON.
