@@ -170,7 +170,7 @@ func TestABugThatIsNotShownIsNotTakenForOpen(t *testing.T) {
 	site.SetQuirks(forgefake.Quirks{HiddenBugs: true})
 	d.Wait(time.Minute)
 	d.Has(d.thread(), "I cannot see what becomes of R1", "it shows no bug 1")
-	d.Lacks(d.thread(), "404")
+	d.Lacks(d.thread(), "answered")
 }
 
 func TestABugzillaThatRendersMarkdownGetsItEscaped(t *testing.T) {
