@@ -149,3 +149,10 @@ func TestTheJobsOfAStormYieldToOtherAlerts(t *testing.T) {
 		t.Errorf("the other alert is number %d in the queue", len(ahead))
 	}
 }
+
+func TestASoundDatabasePassesItsCheck(t *testing.T) {
+	s := open(t, newPath(t))
+	addEvents(t, s, Event{ID: "1", Topic: Topic{Source: "ci"}})
+	must(t, s.Verify(t.Context()))
+	must(t, s.Damage())
+}
