@@ -19,8 +19,8 @@ func TestTwoReplicasOutliveTheirLeader(t *testing.T) {
 		t.Fatal("run this through .ci/live postgres")
 	}
 	leader := c.start().server
-	eventually(t, func() (bool, string) { return c.count("leases") == 1, "nobody leads" })
-	lease := c.query("SELECT holder FROM leases")
+	eventually(t, func() (bool, string) { return c.count("leases WHERE name = 'leader'") == 1, "nobody leads" })
+	lease := c.query("SELECT holder FROM leases WHERE name = 'leader'")
 	second := spawn(t, c.binary, c.config())
 	replicas := []*server{leader, second}
 	for i := range requests {
@@ -47,7 +47,7 @@ func TestTwoReplicasOutliveTheirLeader(t *testing.T) {
 	}
 	killed := time.Now()
 	eventually(t, func() (bool, string) {
-		return c.query("SELECT holder FROM leases") != lease, "the other never takes the lease"
+		return c.query("SELECT holder FROM leases WHERE name = 'leader'") != lease, "the other never takes the lease"
 	})
 	if last := (c.batches + 1) * batchSize; last > sent { // the leader's last batch may have been stored without a reply
 		second.post(refusals(last-batchSize, batchSize))

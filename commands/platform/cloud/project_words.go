@@ -102,7 +102,7 @@ func projectAnalysis(refused, roomy quota.CloudLimits, f facts) prose.Message {
 		return prose.Sayf("%s in %s", prose.Number(l.Value-l.Used), l.Region)
 	})
 	m.Steps(askForMore(refused[0]),
-		prose.When(len(places) > 0, prose.Sayf("Or use another region. Of this quota, there is free: %s.", prose.Listed(places, "and"))))
+		prose.When(len(places) > 0, prose.Sayf("Or use another region. Of this quota, there is free: %s.", prose.Listed(withOtherRegions(places, len(roomy)), "and"))))
 	return m
 }
 

@@ -126,7 +126,15 @@ func elsewhere(p quota.Pool, rooms []quota.Room) prose.Text {
 	places := prose.Each(rooms[:min(len(rooms), most)],
 		func(r quota.Room) prose.Text { return prose.Sayf("%s in %s", prose.Number(r.Machines), r.Region) })
 	return prose.When(len(rooms) > 0,
-		prose.Sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, prose.Listed(places, "or")))
+		prose.Sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, prose.Listed(withOtherRegions(places, len(rooms)), "or")))
+}
+
+// withOtherRegions ends a list of the roomiest regions with how many more have room.
+func withOtherRegions(places []prose.Text, all int) []prose.Text {
+	if all == len(places) {
+		return places
+	}
+	return append(places, prose.Sayf("some in %s", prose.Counted(all-len(places), "more region")))
 }
 
 // limitsOf writes the values, with the day of those that are from errors.
