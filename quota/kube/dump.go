@@ -155,7 +155,7 @@ func (c *Cluster) addValue(packer *Packer, raw json.RawMessage, kind string, dep
 func readEnvelope(raw json.RawMessage, depth int) (envelope, error) {
 	const deepest = 4
 	var e envelope
-	if raw[0] == '[' {
+	if raw[0] == '[' && depth <= deepest {
 		e.Kind = "List"
 		_ = json.Unmarshal(raw, &e.Items) // it has been decoded once already
 		return e, nil

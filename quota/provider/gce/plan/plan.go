@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -63,6 +64,11 @@ type Plan struct {
 
 const mostWorkloads, mostKinds = 1000, 10_000
 
+var (
+	errTooManyKinds = fmt.Errorf("it has over %d kinds of machine; list each kind once, with its count", mostKinds)
+	typeOfFamily    = regexp.MustCompile(`-(?:standard|high[cmg]|ultra|mega|custom|micro|small|medium)`)
+)
+
 // add takes more machines, unless the plan would then be too large.
 func (p *Plan) add(machines ...Machines) error {
 	for _, m := range machines {
@@ -75,7 +81,7 @@ func (p *Plan) add(machines ...Machines) error {
 		return fmt.Errorf("it has over %d workloads; only the largest count, so leave out the small ones", mostWorkloads)
 	}
 	if len(p.Machines) > mostKinds {
-		return fmt.Errorf("it has over %d kinds of machine; list each kind once, with its count", mostKinds)
+		return errTooManyKinds
 	}
 	return nil
 }
@@ -113,10 +119,16 @@ func Read(words []string) (*Plan, error) {
 // readFile tells a file's form by its content.
 func (p *Plan) readFile(raw string) error {
 	text := input.Plain(raw)
-	t, noTable := tableOf(raw)
+	if hasTooManyRows(text) {
+		return errTooManyKinds
+	}
 	unwrapped := withoutWrapping(text)
+	if isYAML.MatchString(unwrapped) {
+		return p.readYAML(withoutWrapping(raw))
+	}
+	t, noTable := tableOf(raw)
 	switch {
-	case isYAML.MatchString(unwrapped), noTable != nil && likeYAML.MatchString(unwrapped) && !gcloudTable.MatchString(text):
+	case noTable != nil && likeYAML.MatchString(unwrapped) && !gcloudTable.MatchString(text):
 		return p.readYAML(withoutWrapping(raw))
 	case noTable == nil:
 		return p.readSheet(t)
@@ -125,6 +137,23 @@ func (p *Plan) readFile(raw string) error {
 	default:
 		return noTable
 	}
+}
+
+// hasTooManyRows counts the lines that name a machine type, which is quick beside telling a file's form.
+func hasTooManyRows(text string) bool {
+	if strings.Count(text, "\n") < mostKinds {
+		return false
+	}
+	rows := 0
+	for line := range strings.Lines(text) {
+		if typeOfFamily.MatchString(line) {
+			rows++
+		}
+		if rows > mostKinds {
+			return true
+		}
+	}
+	return false
 }
 
 // addPreset has CloudyCluster's base. Its types are the user's choice, so these are only modest ones.

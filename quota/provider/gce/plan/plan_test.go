@@ -129,6 +129,10 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestAPlanIsRefusedAtItsLimitAndNoSooner(t *testing.T) {
+	oneWorkload := "Workload,Count,Machine type\n" + strings.Repeat("all,2,n2-standard-8\n", 10_001)
+	if _, err := plan.Read([]string{oneWorkload}); err == nil || !strings.Contains(err.Error(), "over 10000 kinds") {
+		t.Errorf("too many rows give %v", err)
+	}
 	for name, form := range map[string]struct{ head, each string }{
 		"a sheet":  {"Workload,Count,Machine type\n", "w%[1]d,2,n2-standard-8\nw%[1]d,1,e2-medium\n"},
 		"no names": {"Count,Machine type\n", "%d,n2-standard-8\n"},
