@@ -77,10 +77,7 @@ func (d *Desk) follow(ctx context.Context, sources *sourceCache, r storage.Reque
 	if err == nil || errors.Is(err, storage.ErrChanged) {
 		return nil
 	}
-	// A source that cannot be read is watched until it can.
-	if sources.opened[r.Source].err == nil {
-		d.following.steps.due = true
-	}
+	d.following.steps.due = true
 	return fmt.Errorf("follow %s: %w", r.ID, err)
 }
 
@@ -102,7 +99,7 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	}
 	state, err := sources.open(ctx, source)
 	if err != nil {
-		return nil, err
+		return nil, nil //nolint:nilerr // the sampling of history reports it, and the source is watched until it can be read
 	}
 	gone := sources.goneOf(ctx, *r)
 	if gone != notify.NothingGone {
