@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/robfig/cron/v3"
+
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
 	"github.com/quotabot/quotabot/fixtures/rig"
@@ -114,4 +116,26 @@ func TestASummaryFollowsTheAlertsToAnotherDestination(t *testing.T) {
 	r.Must(r.Reroute(t.Context()))
 	r.Wait(time.Minute)
 	r.Has("["+mended.Outline()+"]", "[summary/2]")
+}
+
+func TestAnAuditThatWasNeverDeliveredIsToldAgain(t *testing.T) {
+	r := rig.New(t)
+	r.Desk.Sources[0].Auditing = cron.Every(time.Hour)
+	r.Must(r.Reroute(t.Context()))
+	r.Wait(0)
+	r.Chat.SetDown(true)
+	r.Now = r.Now.Add(time.Hour)
+	r.Must(r.Tick(t.Context()))
+	if r.Settle(t.Context()) == nil {
+		t.Fatal("no audit was tried")
+	}
+	r.Chat.SetDown(false)
+	for i := range r.Desk.Sources {
+		r.Desk.Sources[i].Alerts = []storage.Destination{"new"}
+	}
+	r.Must(r.Reroute(t.Context()))
+	r.Wait(0)
+	r.Has("["+r.Chat.Outline()+"]", "[]")
+	r.Wait(time.Hour)
+	r.Has(r.Chat.Outline(), "audit/ci/")
 }

@@ -37,6 +37,12 @@ func (tx *Tx) dropUnasked(d Destination) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	// An audit tells only what is new since its last message. Without its cursor, the next one tells everything again.
+	_, err = tx.exec(`DELETE FROM cursors WHERE name LIKE 'audit/%' AND EXISTS
+		(SELECT 1 FROM messages WHERE destination = $1 AND `+unsent+` AND messages.name LIKE cursors.name || '/%')`, d)
+	if err != nil {
+		return 0, err
+	}
 	if _, err := tx.exec(`UPDATE messages SET dropped = TRUE WHERE `+unasked, d); err != nil {
 		return 0, err
 	}
