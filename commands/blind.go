@@ -38,7 +38,7 @@ func (d *Desk) PlaceEvents(ctx context.Context, incident storage.Incident) (bool
 	source := d.sourceOf(storage.Request{Source: incident.Source})
 	state, trouble := d.openCurrent(ctx, source)
 	if trouble != nil && !source.gone {
-		return false, nil //nolint:nilerr // the incident's message tells of it
+		return false, nil // the incident's message tells of it
 	}
 	lines, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.UnplacedLine, error) { return tx.UnplacedLines(incident.ID) })
 	if err != nil || len(lines) == 0 {

@@ -112,7 +112,7 @@ func (p Plain) table(rows [][]Text) string {
 		}
 		fmt.Fprintln(columns)
 	}
-	columns.Flush()
+	_ = columns.Flush() // a buffer takes everything
 	var out strings.Builder
 	for line := range strings.Lines(padded.String()) {
 		out.WriteString(strings.TrimRight("  "+line, " \n") + "\n")

@@ -47,7 +47,7 @@ func (c *Chat) postResponse(ctx context.Context, address string, m slack.Webhook
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := c.http.Do(request) //nolint:gosec // the address is from a call that Slack has signed
+	response, err := c.http.Do(request) // the address is from a call that Slack has signed
 	if err != nil {
 		return err
 	}
