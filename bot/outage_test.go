@@ -169,3 +169,12 @@ func TestADeletedJobIsNotCalledUnknownWhileItsRecordCannotBeRead(t *testing.T) {
 	w.Must(err)
 	w.Has(answer, "filler")
 }
+
+func TestAMuteOutlastsTheSortingOfAnOutagesEvents(t *testing.T) {
+	r := withTenants(t, 3)
+	mend := sendDuringOutage(t, r, fromLabs(overQuota, 0, 3))
+	_, err := r.Try("ben", "mute I1 2h")
+	r.Must(err)
+	mend()
+	r.Lacks(r.Chat.Outline(), "I2", "I3", "I4")
+}

@@ -71,7 +71,11 @@ func (b *Bot) showMissingIncidents(tx *storage.Tx) (map[storage.IncidentID]bool,
 		if err != nil {
 			return nil, err
 		}
-		unlisted := slices.DeleteFunc(b.Desk.IncidentDestinations(incident), func(d storage.Destination) bool {
+		routed := b.Desk.IncidentDestinations(incident)
+		if err := b.unlistElsewhere(tx, incident, listings, routed); err != nil {
+			return nil, err
+		}
+		unlisted := slices.DeleteFunc(routed, func(d storage.Destination) bool {
 			return slices.ContainsFunc(listings, func(l storage.Listing) bool { return l.Destination == d })
 		})
 		missing, err := isMissing(tx, incident.ID.String(), unlisted)
@@ -87,6 +91,23 @@ func (b *Bot) showMissingIncidents(tx *storage.Tx) (map[storage.IncidentID]bool,
 		}
 	}
 	return moving, nil
+}
+
+// unlistElsewhere keeps a tenant's news from where it is no longer routed. The source's own alerts may see it all.
+func (b *Bot) unlistElsewhere(tx *storage.Tx, incident storage.Incident, listings []storage.Listing, routed []storage.Destination) error {
+	source, err := b.Desk.Source(incident.Source)
+	if err != nil {
+		return nil //nolint:nilerr // a source that is gone has no news but that its incidents end
+	}
+	for _, l := range listings {
+		if slices.Contains(routed, l.Destination) || slices.Contains(source.Alerts, l.Destination) {
+			continue
+		}
+		if err := tx.Unlist(incident.ID, l); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // showMissingCards leaves out a card whose incident is on its way: it follows that, to stand in its thread.

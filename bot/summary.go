@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"slices"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
@@ -56,6 +57,28 @@ func (b *Bot) refreshSummary(ctx context.Context, id storage.SummaryID) error {
 	})
 }
 
+// postSummary posts or edits a summary. What people must hear of goes in its thread too.
 func postSummary(tx *storage.Tx, v notify.SummaryView) error {
-	return post(tx, storage.Post{Place: storage.Place{Destination: v.Destination}, Name: v.ID.Name()}, notify.Summary(v))
+	name := v.ID.Name()
+	here := storage.Place{Destination: v.Destination}
+	before, posted, err := postedAs(tx, v.Destination, name)
+	if err != nil {
+		return err
+	}
+	if err := post(tx, storage.Post{Place: here, Name: name}, notify.Summary(v)); err != nil {
+		return err
+	}
+	if !posted || v.Destination.Chat() == "" { // a terminal prints each edit anyway
+		return nil
+	}
+	newest := v.Incidents[len(v.Incidents)-1].ID.String()
+	newcomers := slices.DeleteFunc(slices.Clone(v.Owners), func(p storage.Person) bool { return slices.Contains(before.Calls, p) })
+	switch {
+	case len(v.Open()) == 0:
+		return postOnce(tx, storage.Post{Place: here, Name: name + "/resolved/" + newest, Under: name}, notify.SummaryResolved(v))
+	case len(newcomers) > 0:
+		return postOnce(tx, storage.Post{Place: here, Name: name + "/joined/" + newest, Under: name}, notify.SummaryJoined(newcomers))
+	default:
+		return nil
+	}
 }

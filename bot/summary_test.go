@@ -136,3 +136,71 @@ func TestAFullPoolIsOneMessageForAllOfItsUsers(t *testing.T) {
 	}
 	g.Has(g.Chat.Text("summary/1"), "15 incidents in ci", "user14")
 }
+
+func TestABatchIsOneMessageWhicheverIncidentIsToldFirst(t *testing.T) {
+	r := withTenants(t, 3)
+	_, err := r.Ingest(t.Context(), fromLabs(noRoom, 0, 3))
+	r.Must(err)
+	r.Must(r.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error {
+		last, err := tx.Incident(3)
+		r.Must(err)
+		audience, err := r.Desk.AudienceOf(tx, last)
+		if len(audience.Own) > 0 || len(audience.Begun) != 1 {
+			t.Errorf("the last of them is told to %+v", audience)
+		}
+		return err
+	}))
+}
+
+func TestASummaryLeavesOutATenantWhoseJobsAreRoutedElsewhere(t *testing.T) {
+	r := withTenants(t, 5)
+	r.Desk.Sources[1].Routes = []commands.Route{{Scope: "lab-0/*", Alerts: []storage.Destination{"zero"}}}
+	r.Send(fromLabs(noRoom, 0, 5))
+	r.Has(r.Chat.Text("summary/1"), "4 incidents")
+	r.Lacks(r.Chat.Text("summary/1"), "lab-0")
+}
+
+func TestATenantThatIsRoutedAwayLeavesItsOldSummary(t *testing.T) {
+	r := withTenants(t, 5)
+	labs := commands.Route{Scope: "lab-[1-4]", Alerts: []storage.Destination{"labs"}}
+	r.Desk.Sources[1].Routes = []commands.Route{labs, {Scope: "lab-0", Alerts: labs.Alerts}}
+	r.Send(fromLabs(noRoom, 0, 5))
+	r.Has(r.Chat.Text("summary/1"), "lab-0")
+	r.Desk.Sources[1].Routes[1].Alerts = []storage.Destination{"zero"}
+	r.Must(r.Reroute(t.Context()))
+	r.Wait(time.Minute)
+	r.Lacks(r.Chat.Text("summary/1"), "lab-0")
+	r.Has(shownIn(t, r, "I1"), "[zero]")
+}
+
+func TestAMutedIncidentIsNoSummarysExample(t *testing.T) {
+	r := withTenants(t, 4)
+	r.Send(fromLabs(noRoom, 0, 4))
+	r.Say("ben", "mute I1 2h")
+	r.Wait(time.Minute)
+	r.Has(r.Chat.Text("summary/1"), "4 incidents", "1 muted", "For example, I2")
+}
+
+func TestASummarysThreadCallsALateOwnerAndTellsOfTheEnd(t *testing.T) {
+	w := newWorld(t)
+	for i := range w.Desk.Sources {
+		w.Desk.Sources[i].Alerts = []storage.Destination{"slack:C01OPS"}
+		w.Desk.Sources[i].Owners = []commands.Owners{{Scope: "lab-late", People: []storage.Person{"ana"}}}
+	}
+	d := kubedump.New(w.Now)
+	for n := range 4 {
+		d.PodOf(d.Job(fmt.Sprint("lab-", n), "report", kubedump.Spec("1", "7Gi")), "")
+	}
+	w.cluster.Apply(d.Items...)
+	w.Wait(11 * time.Minute)
+	w.Lacks(w.Chat.Outline(), "joined")
+	d.PodOf(d.Job("lab-late", "report", kubedump.Spec("1", "7Gi")), "")
+	w.cluster.Apply(d.Items...)
+	w.Wait(time.Minute)
+	w.Wait(time.Minute)
+	w.says("summary/1/joined/I5", "Your jobs are now waiting for this too")
+	w.cluster.Delete(d.Items...)
+	w.Wait(time.Minute)
+	w.Wait(time.Minute)
+	w.says("summary/1/resolved/I5", "none of its 5 incidents")
+}

@@ -98,18 +98,27 @@ func (d *Desk) list(tx *storage.Tx, incident storage.Incident, destination stora
 	if err != nil {
 		return l, false, err
 	}
-	coming, err := tx.PeersAfter(peers, incident.ID, sample)
+	// The jobs of a batch of incidents run side by side, so older ones may not be listed yet either.
+	older, err := tx.PeersBefore(peers, sample)
 	if err != nil {
 		return l, false, err
 	}
-	crowd := slices.Concat(told, d.routedTo(destination, incident.Source, coming))
+	newer, err := tx.PeersAfter(peers, incident.ID, sample)
+	if err != nil {
+		return l, false, err
+	}
+	crowd := slices.Concat(told, d.routedTo(destination, incident.Source, slices.Concat(older, newer)))
+	// Those in an old summary stay there, and so would not fill a new one.
+	crowd = slices.DeleteFunc(crowd, func(p storage.Peer) bool {
+		return slices.ContainsFunc(told, func(t storage.Peer) bool { return t.ID == p.ID && t.Outdated })
+	})
 	elsewhere := slices.ContainsFunc(crowd, func(p storage.Peer) bool { return p.Scope != incident.Scope })
 	l.Destination = destination
 	l.Own = !elsewhere || len(idsOf(crowd))+1 < least
 	if l.Own {
 		return l, false, tx.AddListing(incident.ID, l)
 	}
-	for _, p := range told {
+	for _, p := range crowd {
 		l.Summary = max(l.Summary, p.Summary)
 	}
 	if l.Summary != 0 {
@@ -124,11 +133,13 @@ func (d *Desk) list(tx *storage.Tx, incident storage.Incident, destination stora
 	return l, true, err
 }
 
-// routedTo keeps the peers whose scope sends them to a destination.
+// routedTo keeps the peers whose scope or subject sends them to a destination.
 func (d *Desk) routedTo(destination storage.Destination, source storage.SourceName, peers []storage.Peer) []storage.Peer {
 	return slices.DeleteFunc(peers, func(p storage.Peer) bool {
-		ofScope := storage.Incident{Topic: storage.Topic{Source: source, Scope: p.Scope}, WaitingSince: p.WaitingSince, Lines: []storage.Line{{}}}
-		return !slices.Contains(d.IncidentDestinations(ofScope), destination)
+		peer := storage.Incident{WaitingSince: p.WaitingSince, Lines: []storage.Line{{Subject: p.Subject}}}
+		peer.Source = source
+		peer.Scope = p.Scope
+		return !slices.Contains(d.IncidentDestinations(peer), destination)
 	})
 }
 
@@ -158,7 +169,7 @@ func (t *Triage) Restrain(tx *storage.Tx) error {
 // SummaryView words a summary as far as that needs no source.
 func (d *Desk) SummaryView(s storage.Summary) notify.SummaryView {
 	v := notify.SummaryView{Summary: s}
-	for _, i := range v.Open() {
+	for _, i := range v.Unmuted() {
 		v.Owners = append(v.Owners, d.ownersOf(i)...)
 	}
 	slices.Sort(v.Owners)
@@ -166,10 +177,10 @@ func (d *Desk) SummaryView(s storage.Summary) notify.SummaryView {
 	return v
 }
 
-// ExplainSummary adds the analysis of the oldest incident that is still open.
+// ExplainSummary adds the analysis of the oldest incident that is open and not muted.
 func (d *Desk) ExplainSummary(ctx context.Context, s storage.Summary) notify.SummaryView {
 	v := d.SummaryView(s)
-	open := v.Open()
+	open := v.Unmuted()
 	if len(open) == 0 {
 		return v
 	}

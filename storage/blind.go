@@ -63,6 +63,9 @@ func (tx *Tx) PlaceLines(from Incident, lines []UnplacedLine) error {
 			if err != nil {
 				return err
 			}
+			if err := tx.passMuteOn(from, line.Topic); err != nil {
+				return err
+			}
 		}
 		if err := tx.moveLine(from, line, targets[line.Topic]); err != nil {
 			return err
@@ -86,10 +89,14 @@ func (tx *Tx) adoptTopic(from Incident, lines []UnplacedLine) (bool, error) {
 	if err != nil || changed == 0 {
 		return false, err
 	}
+	return true, tx.passMuteOn(from, topic)
+}
+
+func (tx *Tx) passMuteOn(from Incident, to Topic) error {
 	if from.MutedUntil.IsZero() {
-		return true, nil
+		return nil
 	}
-	return true, tx.Mute(topic, from.MutedUntil, from.MutedBy, from.MuteReason)
+	return tx.Mute(to, from.MutedUntil, from.MutedBy, from.MuteReason)
 }
 
 func (tx *Tx) moveLine(from Incident, line UnplacedLine, to IncidentID) error {

@@ -44,6 +44,18 @@ func (tx *Tx) AddListing(id IncidentID, l Listing) error {
 	return err
 }
 
+// Unlist stops telling a destination of an incident. Its own messages there stay as they are, and its summary loses it.
+func (tx *Tx) Unlist(id IncidentID, l Listing) error {
+	if _, err := tx.exec(`DELETE FROM listings WHERE incident = $1 AND destination = $2`, id, l.Destination); err != nil {
+		return err
+	}
+	_, err := tx.exec(`UPDATE messages SET dropped = TRUE WHERE destination = $1 AND (name = $2 OR name LIKE $3)`, l.Destination, id.String(), id.String()+"/%")
+	if err != nil {
+		return err
+	}
+	return tx.ReconsiderSummary(l.Summary)
+}
+
 // MessageOf names the message that tells of an incident in a destination: its own, or else its summary.
 func (tx *Tx) MessageOf(id IncidentID, destination Destination) (string, error) {
 	summary, err := first(column[SummaryID](tx, `SELECT summary FROM listings WHERE incident = $1 AND destination = $2 AND NOT own`, id, destination))
@@ -57,8 +69,11 @@ func (tx *Tx) MessageOf(id IncidentID, destination Destination) (string, error) 
 type Peer struct {
 	ID           IncidentID
 	Scope        quota.Scope
+	Subject      string // of one of its lines
 	WaitingSince time.Time
-	Summary      SummaryID // only PeersListed sets it, and only for a summary that was begun within the period
+	// Only PeersListed sets these. Outdated says that the summary was begun before the period.
+	Summary  SummaryID
+	Outdated bool
 }
 
 // Peers picks the peers of an incident: those that began at most so long before it, and are not muted.
@@ -75,16 +90,24 @@ func (p Peers) with(more ...any) []any {
 	return append([]any{i.Source, i.Cause, i.Resource, i.ID, i.FirstAt.Add(-p.Within).UnixMilli(), i.FirstAt.UnixMilli()}, more...)
 }
 
-func peerColumns(p *Peer) []any { return []any{&p.ID, &p.Scope, moment{&p.WaitingSince}, &p.Summary} }
+const peerFields = `incidents.id, scope, COALESCE((SELECT min(subject) FROM incident_lines WHERE incident_lines.incident = incidents.id), ''), waiting_since`
+
+func peerColumns(p *Peer) []any { return []any{&p.ID, &p.Scope, &p.Subject, moment{&p.WaitingSince}} }
 
 // PeersAfter lists the first few whose id is above one.
 func (tx *Tx) PeersAfter(p Peers, after IncidentID, most int) ([]Peer, error) {
-	return collect(tx, peerColumns, `SELECT id, scope, waiting_since, 0 FROM incidents WHERE `+isPeer+` AND id > $7 ORDER BY id LIMIT $8`, p.with(after, most)...)
+	return collect(tx, peerColumns, `SELECT `+peerFields+` FROM incidents WHERE `+isPeer+` AND id > $7 ORDER BY id LIMIT $8`, p.with(after, most)...)
+}
+
+// PeersBefore lists the last few that are older.
+func (tx *Tx) PeersBefore(p Peers, most int) ([]Peer, error) {
+	return collect(tx, peerColumns, `SELECT `+peerFields+` FROM incidents WHERE `+isPeer+` AND id < $4 ORDER BY id DESC LIMIT $7`, p.with(most)...)
 }
 
 // PeersListed lists the latest few that a destination has been told of.
 func (tx *Tx) PeersListed(p Peers, destination Destination, most int) ([]Peer, error) {
-	return collect(tx, peerColumns, `SELECT incidents.id, scope, waiting_since, COALESCE((SELECT id FROM summaries WHERE id = summary AND begun_at >= $5), 0)
+	columns := func(p *Peer) []any { return append(peerColumns(p), &p.Summary, &p.Outdated) }
+	return collect(tx, columns, `SELECT `+peerFields+`, summary, EXISTS (SELECT 1 FROM summaries WHERE summaries.id = summary AND begun_at < $5)
 		FROM listings CROSS JOIN incidents WHERE incidents.id = incident AND destination = $7 AND `+isPeer+` ORDER BY incident DESC LIMIT $8`,
 		p.with(destination, most)...)
 }

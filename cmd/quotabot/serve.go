@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -47,21 +49,13 @@ func configuredCommand(name, summary string, s streams, run func(*app, context.C
 
 // serve runs until ctx ends, and then finishes the requests and jobs that have begun.
 func (a *app) serve(ctx context.Context, s streams) error {
-	const patience, longestFileRead = 30 * time.Second, 5 * time.Second
+	const patience = 30 * time.Second
 	desk := a.bot.Desk
 	started := time.Now()
 	if err := a.config.checkSecrets(); err != nil {
 		return err
 	}
-	// A service that is down at the start is waited for. A file that is missing is a slip in the configuration.
-	files := commands.Desk{Store: desk.Store}
-	for i, source := range desk.Sources {
-		if source.Live == nil && source.Polling == nil {
-			desk.Sources[i].Reader = commands.Impatient(source.Reader, longestFileRead)
-			files.Sources = append(files.Sources, desk.Sources[i])
-		}
-	}
-	if err := files.Check(ctx); err != nil {
+	if err := a.checkFileSources(ctx); err != nil {
 		return err
 	}
 	stopFollowing := a.follow(context.WithoutCancel(ctx))
@@ -161,4 +155,33 @@ func (a *app) listenToSlack(ctx context.Context, group *errgroup.Group, routes *
 		}
 		return nil
 	})
+}
+
+// checkFileSources refuses a source whose files are missing, which is a slip in the configuration. A service that is
+// down is waited for. So is a dump that is damaged, unless that would leave the bot with no source at all.
+func (a *app) checkFileSources(ctx context.Context) error {
+	const longestRead = 5 * time.Second
+	desk := a.bot.Desk
+	var slips, damage []error
+	for i, source := range desk.Sources {
+		if source.Live != nil || source.Polling != nil {
+			continue
+		}
+		source.Reader = commands.Impatient(source.Reader, longestRead)
+		desk.Sources[i] = source
+		alone := commands.Desk{Store: desk.Store, Sources: []commands.Source{source}}
+		err := alone.Check(ctx)
+		if _, isDamaged := errors.AsType[*snapshot.ContentError](err); isDamaged {
+			damage = append(damage, err)
+		} else if err != nil {
+			slips = append(slips, err)
+		}
+	}
+	if len(slips) > 0 || len(damage) == len(desk.Sources) {
+		return errors.Join(slices.Concat(slips, damage)...)
+	}
+	for _, err := range damage {
+		a.bot.Log.Warn("a source cannot be read, and is waited for", "error", err)
+	}
+	return nil
 }

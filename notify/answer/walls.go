@@ -30,7 +30,7 @@ func WaitingForWall(cause quota.Cause, r quota.Resource) prose.Text {
 	case quota.OverQuota:
 		return "for quota" + prose.When(r != "", " ("+prose.Noun(r)+")")
 	case quota.OverJobCap:
-		return prose.Sayf("for asking for more %s than one job may have", r)
+		return prose.Sayf("for a higher limit on one job's %s", r)
 	case quota.NoRoomNow:
 		return prose.Sayf("for free %s on a worker", r)
 	case quota.TooLarge:

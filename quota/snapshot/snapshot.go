@@ -24,6 +24,12 @@ type Reader[T any] struct {
 	fault  error // that they have
 }
 
+// ContentError is for files that are there and make no sense, as while they are being written.
+type ContentError struct{ cause error }
+
+func (e *ContentError) Error() string { return e.cause.Error() }
+func (e *ContentError) Unwrap() error { return e.cause }
+
 // Read returns the present state. Callers must not change it.
 func (r *Reader[T]) Read(context.Context) (T, error) {
 	var none T
@@ -47,6 +53,7 @@ func (r *Reader[T]) Read(context.Context) (T, error) {
 	}
 	if err != nil {
 		parsed = none
+		err = &ContentError{err}
 	}
 	r.latest = parsed
 	r.fault = err

@@ -74,6 +74,8 @@ CREATE TABLE listings (
 );
 CREATE INDEX listings_destination ON listings (destination, incident);
 CREATE INDEX listings_summary ON listings (summary, incident);
+INSERT INTO listings (incident, destination, own, summary)
+SELECT incidents.id, destination, TRUE, 0 FROM incidents JOIN messages ON name = 'I' || incidents.id WHERE resolved_at = 0;
 
 -- When an attempt to send a message began that may have got through; 0 if none can have.
 ALTER TABLE messages ADD COLUMN unsure_at BIGINT NOT NULL DEFAULT 0;
