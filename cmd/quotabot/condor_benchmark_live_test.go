@@ -42,5 +42,5 @@ func BenchmarkAgainstBetterAnalyze(b *testing.B) {
 	}
 	their, our := medianCost(theirCosts), medianCost(ourCosts)
 	b.Logf("%d slots; condor_q: %v, %.0f MB; why: %v, %.0f MB", len(running)+len(p.Machines), their.time, their.memory, our.time, our.memory)
-	against(b, "times-faster", float64(their.time)/float64(our.time), 2)
+	against(b, "times-faster", float64(their.time)/float64(our.time), 5)
 }

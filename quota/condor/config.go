@@ -58,13 +58,15 @@ func (p *Pool) ManagerKnobs() []Knob {
 		}
 	}
 	slices.Sort(knobs)
-	return slices.DeleteFunc(slices.Compact(knobs), func(k Knob) bool { return !plainName.MatchString(string(k)) })
+	return slices.DeleteFunc(slices.Compact(knobs), func(k Knob) bool { return !isPlainName(string(k)) })
 }
 
 func (k Knob) of(name quota.Scope) Knob { return k + "_" + Knob(name) }
 
-// plainName keeps what a job's owner wrote from becoming a flag, a macro or a line of configuration.
-var plainName = regexp.MustCompile(`^[A-Za-z_][\w.]{0,120}$`)
+// isPlainName keeps what a job's owner wrote from becoming a flag, a macro or a line of configuration.
+func isPlainName(name string) bool { return len(name) <= 121 && plainName.MatchString(name) }
+
+var plainName = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
 
 func isSeparator(r rune) bool { return r == ',' || r == ' ' || r == '\t' }
 

@@ -3,7 +3,6 @@ package condor
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quotabot/quotabot/quota"
@@ -181,9 +180,7 @@ type Loss struct {
 
 // jobOn is nil if the claim is idle, or its queue was not read.
 func (r *reading) jobOn(claim *slot) *classad.Ad {
-	id := r.text("GlobalJobId", claim.ad)
-	key := id[:max(strings.LastIndex(id, "#"), 0)] // without the time of submission
-	j := r.byID[key]
+	j := claim.job
 	if j != nil {
 		return j.ad
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor/internal/classad"
@@ -81,9 +82,16 @@ func (d *Dump) Pool() *Pool {
 	}
 	r.Now = p.AsOf
 	r.loadResources(d.slots)
-	r.loadSlots(d.slots)
+	var slots sync.WaitGroup
+	slots.Go(func() { p.read().loadSlots(d.slots) }) // it sets only the machines, which the rest does not read
 	r.loadAccounts(d.accounts)
 	r.loadJobs(d.jobs)
+	slots.Wait()
+	for _, m := range p.machines {
+		for _, claim := range m.claims {
+			claim.job = p.byID[claim.jobKey]
+		}
+	}
 	return p
 }
 
@@ -98,7 +106,7 @@ func (r *reading) loadResources(ads []*classad.Ad) {
 		seen[listed] = true
 		for name := range strings.FieldsFuncSeq(listed, isSeparator) {
 			isKnown := slices.ContainsFunc(r.resources, func(known string) bool { return strings.EqualFold(known, name) })
-			if !isKnown && name != "Swap" && plainName.MatchString(name) {
+			if !isKnown && name != "Swap" && isPlainName(name) {
 				r.resources = append(r.resources, name)
 			}
 		}
@@ -118,6 +126,8 @@ func (r *reading) loadSlots(ads []*classad.Ad) {
 		claimed := state == "Claimed" || state == "Preempting" || state == "Matched"
 		if claimed {
 			s.submitter = accountName(cmp.Or(r.text("AccountingGroup", ad), r.text("RemoteUser", ad), r.text("RemoteOwner", ad)))
+			id := r.text("GlobalJobId", ad)
+			s.jobKey = id[:max(strings.LastIndex(id, "#"), 0)] // without the time of submission
 		}
 		if r.Attribute("DynamicSlot", ad, nil).True() {
 			id, host, _ := strings.Cut(s.name, "@")

@@ -57,6 +57,8 @@ type slot struct {
 	name      string
 	has       quota.Amounts // for a partitionable slot, what is still free
 	submitter quota.Scope   // who has claimed it
+	jobKey    string        // of what runs on it
+	job       *Job          // the same; nil if its queue was not read
 }
 
 // machine is a partitionable or a static slot, with the claims on it.

@@ -57,7 +57,7 @@ func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy
 		}
 		value, isSet := r.config.number(knob.of(g.Name))
 		mixesKinds := !isSet && g.Subtree > 0 // static and dynamic quotas among siblings
-		if mixesKinds || total == 0 || !plainName.MatchString(string(g.Name)) {
+		if mixesKinds || total == 0 || !isPlainName(string(g.Name)) {
 			return Remedy{}, false
 		}
 		value = math.Round(value * parts)
@@ -112,7 +112,7 @@ func (r *reading) lend(name, asker quota.Scope) (Remedy, bool) {
 	knob := acceptSurplus.of(name)
 	remedy := Remedy{Kind: Lend, Changes: r.config.set(knob, "true"), checks: after.read().groupChecks(&Job{Group: asker})}
 	stillFails := slices.ContainsFunc(remedy.checks, func(c quota.Check) bool { return !c.Passes() })
-	return remedy, plainName.MatchString(string(knob)) && len(remedy.Changes) > 0 && !stillFails
+	return remedy, isPlainName(string(knob)) && len(remedy.Changes) > 0 && !stillFails
 }
 
 // ownLimit finds HTCondor's own settings whose names end as a concurrency limit's does.

@@ -29,7 +29,7 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	}
 	limited := &io.LimitedReader{R: r, N: limit + 1}
 	decoded := transform.NewReader(bufio.NewReaderSize(limited, 64<<10), unicode.BOMOverride(transform.Nop))
-	text := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)) // Grow would write to all of it first
+	text := bytes.NewBuffer(largeBuffer(size + bytes.MinRead)) // Grow would write to all of it first
 	if _, err := text.ReadFrom(decoded); err != nil {
 		return nil, err
 	}

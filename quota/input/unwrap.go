@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
+	"unsafe"
 )
 
 // Unwrap blanks out what surrounds a JSON, YAML or ClassAd dump that was copied from a terminal or a chat: prompts,
@@ -13,18 +16,14 @@ import (
 // It fails if the command that wrote the dump reported an error, or if data of another form stands beside the dump,
 // since something is then missing.
 func Unwrap(text []byte) error {
+	if isOnlyAds(unsafe.String(unsafe.SliceData(text), len(text))) { //nolint:gosec // it only reads
+		return nil
+	}
 	u := unwrapper{text: text}
 	start := 0
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
-		if u.open.format == classAd && isAssignment(line) { // the quick way for the millions of lines of a large pool
-			start += len(line)
-			u.open.end = start
-			u.open.lines++
-			u.interrupted = false
-			continue
-		}
 		if isToolError(line) {
 			const longest = 200
 			return fmt.Errorf("line %d is an error from the command that wrote it, so something is missing: %.*q; "+
@@ -37,9 +36,22 @@ func Unwrap(text []byte) error {
 	return u.blankAroundDumps()
 }
 
+// isOnlyAds is the quick way for the millions of lines of a large HTCondor pool, as its clients print them.
+func isOnlyAds(text string) bool {
+	clean := InParts(text, "\n", func(start, end int) bool {
+		for line := range strings.Lines(text[start:end]) {
+			if !isAssignment(line) && line != "\n" && line != "\r\n" {
+				return false
+			}
+		}
+		return true
+	})
+	return !slices.Contains(clean, false)
+}
+
 // isAssignment reports whether a line is one word and an equals sign, and then a value with no fence after it.
-func isAssignment(line []byte) bool {
-	space := bytes.IndexByte(line, ' ')
+func isAssignment(line string) bool {
+	space := strings.IndexByte(line, ' ')
 	if space <= 0 || len(line) < space+4 || line[space+1] != '=' {
 		return false
 	}

@@ -5,12 +5,13 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"strings"
+	"sync"
 )
 
 // Pattern is a regular expression that is run only where it may match. A text meets dozens of patterns and matches one
 // or none, and a search for a word is a hundred times as fast as the expression.
 type Pattern struct {
-	expr   *regexp.Regexp
+	expr   func() *regexp.Regexp // compiles it at first use, which for most never comes
 	needed need
 	starts words // a match starts with one of these
 }
@@ -18,9 +19,13 @@ type Pattern struct {
 // New compiles one in which each space stands for any white space or none: messages get wrapped, and platforms disagree
 // on one space or two.
 func New(expr string) *Pattern {
-	compiled := regexp.MustCompile(strings.ReplaceAll(expr, " ", `\s*`))
-	tree, _ := syntax.Parse(compiled.String(), syntax.Perl) // it has compiled
-	return &Pattern{expr: compiled, needed: needOf(tree), starts: startsOf(tree)}
+	source := strings.ReplaceAll(expr, " ", `\s*`)
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		panic(err) // as regexp.MustCompile does
+	}
+	compile := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	return &Pattern{expr: compile, needed: needOf(tree), starts: startsOf(tree)}
 }
 
 // skip gives how much of a text's start no match can be in. It is false if there can be no match at all.
@@ -42,7 +47,7 @@ func (p *Pattern) skip(text string) (int, bool) {
 // In reports whether a text has a match.
 func (p *Pattern) In(text string) bool {
 	skipped, may := p.skip(text)
-	return may && p.expr.MatchString(text[skipped:])
+	return may && p.expr().MatchString(text[skipped:])
 }
 
 // Find is the first match, or "".
@@ -51,7 +56,7 @@ func (p *Pattern) Find(text string) string {
 	if !may {
 		return ""
 	}
-	return p.expr.FindString(text[skipped:])
+	return p.expr().FindString(text[skipped:])
 }
 
 // Groups is the first match and its groups, or nil.
@@ -60,7 +65,7 @@ func (p *Pattern) Groups(text string) []string {
 	if !may {
 		return nil
 	}
-	return p.expr.FindStringSubmatch(text[skipped:])
+	return p.expr().FindStringSubmatch(text[skipped:])
 }
 
 // All is Groups for every match.
@@ -85,13 +90,13 @@ func (p *Pattern) Matches(text string) []Match {
 		return nil
 	}
 	text = text[skipped:]
-	first := p.expr.FindStringSubmatchIndex(text)
+	first := p.expr().FindStringSubmatchIndex(text)
 	if first == nil {
 		return nil
 	}
 	found := [][]int{first}
 	if _, mayHaveMore := p.skip(text[first[1]:]); mayHaveMore {
-		found = p.expr.FindAllStringSubmatchIndex(text, -1)
+		found = p.expr().FindAllStringSubmatchIndex(text, -1)
 	}
 	matches := make([]Match, len(found))
 	for i, bounds := range found {

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/quotabot/quotabot/quota/input"
 )
 
 // Read finds the ads that a client printed with -json or -long. It only notes where each attribute is. A client
@@ -15,15 +17,31 @@ func Read(text string) ([]*Ad, error) {
 	if len(text) > math.MaxInt32 {
 		return nil, errors.New("it is over 2 GiB")
 	}
-	if zero := strings.Index(text, nameEnd); zero >= 0 {
-		return nil, fmt.Errorf("line %d has a zero byte, so it is damaged", 1+strings.Count(text[:zero], "\n"))
-	}
-	r := &reader{text: text, layouts: map[string]*layout{}}
+	r := newReader(text, 0)
 	c := r.next()
 	if c == '[' || c == '{' {
 		return r.json()
 	}
-	return r.long()
+	type part struct {
+		ads []*Ad
+		err error
+	}
+	parts := input.InParts(text, "\n\n", func(start, end int) part {
+		ads, err := newReader(text[:end], max(start, min(r.at, end))).long()
+		return part{ads, err}
+	})
+	var ads []*Ad
+	for _, p := range parts {
+		if p.err != nil {
+			return nil, p.err
+		}
+		ads = append(ads, p.ads...)
+	}
+	return ads, nil
+}
+
+func newReader(text string, at int) *reader {
+	return &reader{text: text, at: at, layouts: map[string]*layout{}}
 }
 
 type reader struct {
@@ -38,8 +56,8 @@ type reader struct {
 	values []span
 }
 
-// nameEnd is in no name, since Read refuses a text that has it.
-const nameEnd = "\x00"
+// nameEnd is in no name: it ends one in the long form, and JSON may not have it within a string.
+const nameEnd = "\n"
 
 // next passes white space, and is 0 at the end.
 func (r *reader) next() byte {
@@ -155,7 +173,7 @@ func (r *reader) object() bool {
 			return false
 		}
 		afterName := r.at - 1
-		if r.next() != ':' {
+		if r.next() != ':' || strings.Contains(r.text[name:afterName], nameEnd) {
 			return false
 		}
 		r.at++
