@@ -77,18 +77,21 @@ func (b *Bot) write(ctx context.Context) {
 		if len(group) == 0 {
 			return
 		}
+		batches := make([][]storage.Event, len(group))
+		for i, each := range group {
+			batches[i] = each.events
+		}
+		var added []int
 		limited, cancel := context.WithTimeout(ctx, patience)
 		err := b.Desk.Store.Update(limited, func(tx *storage.Tx) (err error) {
-			for _, each := range group {
-				each.added, err = tx.AddEvents(each.events)
-				if err != nil {
-					return err
-				}
-			}
-			return nil
+			added, err = tx.AddBatches(batches)
+			return err
 		})
 		cancel()
-		for _, each := range group {
+		for i, each := range group {
+			if err == nil {
+				each.added = added[i]
+			}
 			each.stored <- err
 		}
 	}

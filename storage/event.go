@@ -24,10 +24,35 @@ type Event struct {
 
 // AddEvents stores events and counts them into their incidents. It returns how many were new: a repeated id counts once.
 func (tx *Tx) AddEvents(events []Event) (added int, err error) {
+	counts, err := tx.AddBatches([][]Event{events})
+	return first(counts, err)
+}
+
+// AddBatches is AddEvents for each of several batches, for the cost of one.
+func (tx *Tx) AddBatches(batches [][]Event) ([]int, error) {
+	added, err := tx.addEach(slices.Concat(batches...))
+	if err != nil {
+		return nil, err
+	}
+	counts := make([]int, len(batches))
+	for i, batch := range batches {
+		for _, isNew := range added[:len(batch)] {
+			if isNew {
+				counts[i]++
+			}
+		}
+		added = added[len(batch):]
+	}
+	return counts, nil
+}
+
+// addEach says of each event whether it has added to its incident.
+func (tx *Tx) addEach(events []Event) ([]bool, error) {
 	isNew, err := tx.logAll(events)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
+	added := make([]bool, len(events))
 	spans := map[Topic]*span{}
 	tallies := map[lineKey]*lineTally{}
 	var order []lineKey
@@ -35,7 +60,7 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 	for i, e := range events {
 		counts, err := tx.counts(e, isNew[i])
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		if !counts {
 			continue
@@ -45,14 +70,14 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		if s == nil {
 			incident, err := tx.continueIncident(e)
 			if err != nil {
-				return 0, err
+				return nil, err
 			}
 			s = &span{incident: incident, first: at, last: at}
 			spans[e.Topic] = s
 		}
 		if e.Alarm == Firing {
 			if err := tx.hold(s.incident, e); err != nil {
-				return 0, err
+				return nil, err
 			}
 		}
 		s.first = min(s.first, at)
@@ -64,22 +89,22 @@ func (tx *Tx) AddEvents(events []Event) (added int, err error) {
 		}
 		isTwin, err := twins.hasTwin(s.incident, e)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		if !isTwin {
 			tallies[key].errors++
 		}
 		tallies[key].note(at, e.Limit) // a twin too, since only one of the two names the pool
-		added++
+		added[i] = true
 	}
 	for _, s := range spans {
 		if err := tx.widen(*s); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	for _, key := range order {
 		if err := tx.addToLine(key, tallies[key]); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
 	return added, twins.save()

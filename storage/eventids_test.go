@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 )
@@ -80,5 +81,19 @@ func TestABatchKeepsEachEventsText(t *testing.T) {
 	body, err := Read(t.Context(), s, func(tx *Tx) (string, error) { return first(column[string](tx, `SELECT body FROM event_batches`)) })
 	if must(t, err); body != `[{"id":"1","at":5,"subject":"","text":"a"},{"id":"2"},{"id":"3","subject":"s","text":""}]` {
 		t.Error(body)
+	}
+}
+
+func TestBatchesThatShareACommitAreEachToldTheirOwnCount(t *testing.T) {
+	s, err := Open(t.Context(), Options{Path: newPath(t)})
+	must(t, err)
+	defer s.Close()
+	var counts []int
+	must(t, s.Update(t.Context(), func(tx *Tx) (err error) {
+		counts, err = tx.AddBatches([][]Event{{{ID: "a"}, {ID: "b"}}, {}, {{ID: "b"}, {ID: "c"}, {ID: "c"}}})
+		return err
+	}))
+	if want := []int{2, 0, 1}; !slices.Equal(counts, want) {
+		t.Errorf("got %v, want %v", counts, want)
 	}
 }

@@ -13,16 +13,22 @@ const (
 	SaidNoMatch          quota.Rule = "no-match" // said of every cause alike, so it has none
 )
 
+// reasons has every pattern that ReadMessage goes by.
+var reasons pattern.Set
+
 var (
-	memoryMessage      = pattern.New(`gone over (?:cgroup )?memory limit of (\d+) megabytes(?:\. (?:Peak|Last measured) usage: (\d+) megabytes)?|memory usage exceeded request_memory`)
-	heldMessage        = pattern.New(`Job was held\.(?:.{0,500}?Code (\d+) Subcode)?`)
-	concurrencyMessage = pattern.New(`concurrency limit ([\w.]+?) reached`)
-	preemptionMessage  = pattern.New(`PREEMPTION_REQUIREMENTS == False`)
-	noMatchMessage     = pattern.New(`(?:LastRejMatchReason['"]? [=:] ['"]?|last match failure: |^)no match found(?:\W*$|\W{2})`)
+	memoryMessage      = reasons.New(`gone over (?:cgroup )?memory limit of (\d+) megabytes(?:\. (?:Peak|Last measured) usage: (\d+) megabytes)?|memory usage exceeded request_memory`)
+	heldMessage        = reasons.New(`Job was held\.(?:.{0,500}?Code (\d+) Subcode)?`)
+	concurrencyMessage = reasons.New(`concurrency limit ([\w.]+?) reached`)
+	preemptionMessage  = reasons.New(`PREEMPTION_REQUIREMENTS == False`)
+	noMatchMessage     = reasons.New(`(?:LastRejMatchReason['"]? [=:] ['"]?|last match failure: |^)no match found(?:\W*$|\W{2})`)
 )
 
 // ReadMessage finds a hold's or a rejection's reason anywhere in one line of text.
 func ReadMessage(line string) []quota.Finding {
+	if !reasons.MayMatch(line) {
+		return nil
+	}
 	f, found := findingIn(line)
 	if !found {
 		return nil

@@ -9,6 +9,9 @@ import (
 
 type aws struct{}
 
+// awsMessages has every pattern that its ReadMessage goes by.
+var awsMessages pattern.Set
+
 func (aws) Name() quota.Platform { return quota.AWS }
 
 func (aws) Tenancy() string { return "account" }
@@ -17,13 +20,13 @@ const awsCPUQuota = "vCPUs for this kind of machine"
 
 // Karpenter rewords EC2's errors, so most have two spellings.
 var (
-	awsCPUs     = pattern.New(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
-	awsCPUsCode = pattern.New(`VcpuLimitExceeded|VCPULimitExceeded|would exceed your VCPU quota`)
-	awsSpot     = pattern.New(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded|SpotQuotaExceeded|would exceed your spot instance quota`)
-	awsFleets   = pattern.New(`MaxFleetCountExceeded|FleetQuotaExceeded|would exceed your fleet request quota|quota for maximum Fleet Requests`)
-	awsVolumes  = pattern.New(`VolumeLimitExceeded|exceeded your maximum \w+ storage limit`)
-	awsStockOut = pattern.New(`InsufficientInstanceCapacity|UnfulfillableCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
-	awsRate     = pattern.New(`\bRequestLimitExceeded|AWS API: Request limit exceeded`)
+	awsCPUs     = awsMessages.New(`requested more vCPU capacity than your current vCPU limit of (\d+) allows`)
+	awsCPUsCode = awsMessages.New(`VcpuLimitExceeded|VCPULimitExceeded|would exceed your VCPU quota`)
+	awsSpot     = awsMessages.New(`Max spot instance count exceeded|MaxSpotInstanceCountExceeded|SpotQuotaExceeded|would exceed your spot instance quota`)
+	awsFleets   = awsMessages.New(`MaxFleetCountExceeded|FleetQuotaExceeded|would exceed your fleet request quota|quota for maximum Fleet Requests`)
+	awsVolumes  = awsMessages.New(`VolumeLimitExceeded|exceeded your maximum \w+ storage limit`)
+	awsStockOut = awsMessages.New(`InsufficientInstanceCapacity|UnfulfillableCapacity|do not have sufficient \S+ capacity|There is no Spot capacity available`)
+	awsRate     = awsMessages.New(`\bRequestLimitExceeded|AWS API: Request limit exceeded`)
 )
 
 // awsErrors have no figures. A fleet gives an error for each type that it tried, so the quotas come first.
@@ -37,6 +40,9 @@ var awsErrors = []wording{
 }
 
 func (aws) ReadMessage(line string) []quota.Finding {
+	if !awsMessages.MayMatch(line) {
+		return nil
+	}
 	if m := awsCPUs.Groups(line); m != nil {
 		limit := quota.ParseCount(m[1])
 		neverGranted := limit != nil && *limit == 0

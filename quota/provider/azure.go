@@ -9,16 +9,19 @@ import (
 
 type azure struct{}
 
+// azureMessages has every pattern that its ReadMessage goes by.
+var azureMessages pattern.Set
+
 func (azure) Name() quota.Platform { return quota.Azure }
 
 func (azure) Tenancy() string { return "account" }
 
 var (
-	azureQuota    = pattern.New(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
-	azureStockOut = pattern.New(`\b(?:Zonal)?AllocationFail(?:ed|ure)\b|Overconstrained(?:Zonal)?Allocation(?:Request|Failure)|` +
+	azureQuota    = azureMessages.New(`exceeding approved (\w[\w\s-]{0,80}?) quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: (\w+), Current Limit: (\d+), Current Usage: (\d+), Additional Required: (\d+))?`)
+	azureStockOut = azureMessages.New(`\b(?:Zonal)?AllocationFail(?:ed|ure)\b|Overconstrained(?:Zonal)?Allocation(?:Request|Failure)|` +
 		`SkuNotAvailable|SKUNotAvailable|the requested SKU is unavailable|unable to allocate resources (?:in the selected zone|in all zones|with selected VM size)`)
-	azureSpot = pattern.New(`reached the regional vCPU quota for spot|regional spot vCPU quota limit for subscription has been reached`)
-	azureCPUs = pattern.New(`vCPU quota (?:limit for subscription|for \S+) has been reached|SubscriptionQuotaReached|InsufficientVCPUQuota`)
+	azureSpot = azureMessages.New(`reached the regional vCPU quota for spot|regional spot vCPU quota limit for subscription has been reached`)
+	azureCPUs = azureMessages.New(`vCPU quota (?:limit for subscription|for \S+) has been reached|SubscriptionQuotaReached|InsufficientVCPUQuota`)
 )
 
 // azureUnnamed are Karpenter's and AKS's words for a quota, which leave its name out.
@@ -28,6 +31,9 @@ var azureUnnamed = []wording{
 }
 
 func (azure) ReadMessage(line string) []quota.Finding {
+	if !azureMessages.MayMatch(line) {
+		return nil
+	}
 	var findings []quota.Finding
 	for _, m := range azureQuota.All(line) {
 		f := quota.Finding{

@@ -4,25 +4,31 @@ import "strings"
 
 // keywords finds any of hundreds of words in one pass over a text, which spares most texts every rule.
 type keywords struct {
-	byStart [256][]string // by a hash of their first two bytes
+	starts  [1 << 16]bool // by the first two bytes of each word
+	byStart map[uint16][]string
 }
 
 // newKeywords takes words of two bytes or more, in lower case.
 func newKeywords(words ...string) *keywords {
-	var k keywords
+	k := &keywords{byStart: map[uint16][]string{}}
 	for _, word := range words {
-		k.byStart[startOf(word)] = append(k.byStart[startOf(word)], word)
+		start := startOf(word)
+		k.starts[start] = true
+		k.byStart[start] = append(k.byStart[start], word)
 	}
-	return &k
+	return k
 }
 
-func startOf(text string) byte { return text[0]*31 + text[1] }
+func startOf(text string) uint16 { return uint16(text[0])<<8 | uint16(text[1]) }
 
 // in takes a text in lower case.
 func (k *keywords) in(text string) bool {
 	for ; len(text) >= 2; text = text[1:] {
+		if !k.starts[startOf(text)] {
+			continue
+		}
 		for _, word := range k.byStart[startOf(text)] {
-			if word[0] == text[0] && strings.HasPrefix(text, word) {
+			if strings.HasPrefix(text, word) {
 				return true
 			}
 		}

@@ -51,20 +51,47 @@ func (n need) length() int {
 	}
 }
 
-// metBy takes a function that says whether a text may hold a word.
-func (n *need) metBy(holds func(word) bool) bool {
+func (n *need) metBy(text string) bool {
 	if n.word != nil {
-		return holds(n.word[0])
+		return n.word[0].firstIn(text) >= 0
 	}
 	for i := range n.allOf {
-		if !n.allOf[i].metBy(holds) {
+		if !n.allOf[i].metBy(text) {
 			return false
 		}
 	}
 	for i := range n.oneOf {
-		if n.oneOf[i].metBy(holds) {
+		if n.oneOf[i].metBy(text) {
 			return true
 		}
 	}
 	return n.oneOf == nil
+}
+
+// ways lists sets of words, of which a text that meets the need holds one whole. It leaves out the words that would
+// make the list long.
+func (n need) ways() []words {
+	const most = 32
+	var ways []words
+	for _, branch := range n.oneOf {
+		ways = append(ways, branch.ways()...)
+	}
+	if n.oneOf != nil {
+		return ways
+	}
+	ways = []words{n.word}
+	for _, part := range n.allOf {
+		own := part.ways()
+		if len(ways)*len(own) > most {
+			continue
+		}
+		var longer []words
+		for _, way := range ways {
+			for _, more := range own {
+				longer = append(longer, slices.Concat(way, more))
+			}
+		}
+		ways = longer
+	}
+	return ways
 }

@@ -30,8 +30,7 @@ func New(expr string) *Pattern {
 
 // skip gives how much of a text's start no match can be in. It is false if there can be no match at all.
 func (p *Pattern) skip(text string) (int, bool) {
-	holds := func(w word) bool { return w.firstIn(text) >= 0 }
-	if !p.needed.metBy(holds) {
+	if !p.needed.metBy(text) {
 		return 0, false
 	}
 	at := p.starts.firstIn(text)

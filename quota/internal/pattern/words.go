@@ -27,7 +27,7 @@ func (w word) firstIn(text string) int {
 	return -1
 }
 
-// words are alternatives. Nil stands for any text at all.
+// words are a pattern's. Nil stands for any text at all.
 type words []word
 
 // firstIn is the place of the earliest of them, or -1.

@@ -22,26 +22,43 @@ const (
 	location = `(?: in (?:region|zone) ([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b| (global)ly)?`
 )
 
+// rare has every pattern that addRare goes by.
+var rare pattern.Set
+
 var (
 	exceeded     = pattern.New(`(?i)Quota ['"]?((?-i:[A-Z][A-Z0-9_]+))['"]? exceeded(?:\.? Limit: ` + number + location + `)?`)
 	family       = pattern.New(`(?:vm|gpu)_family['"]? [:=] ['"]?([A-Za-z0-9_]+)`)
 	region       = pattern.New(`\b(?:region|zone)['"]? [:=] ['"]?([a-z]+-[a-z]+\d{1,2}(?:-[a-z])?)\b`)
 	globalScope  = pattern.New(`\bglobal['"]? : ['"]?global`)
-	metricName   = pattern.New(`(?i)metric name['"]? [:=] ['"]?(?:https?://)?compute\.googleapis\.com/([a-z0-9_]+)`)
+	metricName   = rare.New(`(?i)metric name['"]? [:=] ['"]?(?:https?://)?compute\.googleapis\.com/([a-z0-9_]+)`)
 	limitField   = pattern.New(`(future )?\blimit['"]? [:=] ['"]?` + number)
-	precheck     = pattern.New(`Insufficient (?:regional|project) quota to satisfy request(?:: resource| for resource:) ['"]?([A-Z0-9_]+)['"]?[:.] (?:The )?request requires '` + number + `' and is short '[\d.]+'\. (?:project has a quota of|The regional quota is) '` + number + `' with '` + number + `' available`)
-	serviceLimit = pattern.New(`Quota limit '([^']+)' has been exceeded\.(?: Limit: ` + number + location + `)?`)
-	serviceList  = pattern.New(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
-	unnamed      = pattern.New(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
-	stockOut     = pattern.New(`(?:ZONE_)?RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
+	precheck     = rare.New(`Insufficient (?:regional|project) quota to satisfy request(?:: resource| for resource:) ['"]?([A-Z0-9_]+)['"]?[:.] (?:The )?request requires '` + number + `' and is short '[\d.]+'\. (?:project has a quota of|The regional quota is) '` + number + `' with '` + number + `' available`)
+	serviceLimit = rare.New(`Quota limit '([^']+)' has been exceeded\.(?: Limit: ` + number + location + `)?`)
+	serviceList  = rare.New(`The following quota metrics exceed quota limits: (?:https?://)?([a-z]+\.googleapis\.com/[\w/]+)`)
+	unnamed      = rare.New(`GCE quota exceeded|scale\.up\.error\.quota\.exceeded|\b(?:GCE_)?QUOTA_EXCEEDED\b`)
+	stockOut     = rare.New(`(?:ZONE_)?RESOURCE_POOL_EXHAUSTED|does not have enough resources available to fulfill the request|is currently unavailable in the \S+ zone|STOCKOUT|scale\.up\.error\.out\.of\.resources|GCE out of resources`)
 	anyZone      = regexp.MustCompile(`\b(?:us|europe|asia|australia|northamerica|southamerica|me|africa)-[a-z]+\d{1,2}-[a-z]\b`)
-	apiRate      = pattern.New(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
-	resourceRate = pattern.New(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
+	apiRate      = rare.New(`Quota exceeded for quota (?:metric|group) '[^']*' and limit '[^']*per (?:\d+ )?(?:second|minute|hour|day)[^']*'|rateLimitExceeded|\bRATE_LIMIT_EXCEEDED`)
+	resourceRate = rare.New(`RESOURCE_OPERATION_RATE_EXCEEDED|Operation rate exceeded for resource`)
 )
 
 // ReadMessage finds Google's quota errors, and their look-alikes, anywhere in a text.
 func ReadMessage(text string) []quota.Finding {
-	findings := readQuotas(text)
+	findings := readExceeded(text)
+	if rare.MayMatch(text) {
+		findings = addRare(findings, text)
+	}
+	for i := range findings {
+		f := &findings[i]
+		f.Platform = quota.Google
+		f.Lasting = f.Limit != nil && (*f.Limit == 0 || f.Asked != nil && *f.Asked > *f.Limit)
+	}
+	return findings
+}
+
+// addRare reads every other error than the usual sentence.
+func addRare(findings []quota.Finding, text string) []quota.Finding {
+	findings = append(findings, readOtherQuotas(text)...)
 	add := func(expr *pattern.Pattern, f quota.Finding) bool {
 		f.Quote = expr.Find(text)
 		if f.Quote != "" {
@@ -67,15 +84,10 @@ func ReadMessage(text string) []quota.Finding {
 			add(metricName, f)
 		}
 	}
-	for i := range findings {
-		f := &findings[i]
-		f.Platform = quota.Google
-		f.Lasting = f.Limit != nil && (*f.Limit == 0 || f.Asked != nil && *f.Asked > *f.Limit)
-	}
 	return findings
 }
 
-func readQuotas(text string) []quota.Finding {
+func readExceeded(text string) []quota.Finding {
 	var findings []quota.Finding
 	matches := exceeded.Matches(text)
 	for i, match := range matches {
@@ -96,6 +108,11 @@ func readQuotas(text string) []quota.Finding {
 		readFields(&f, text[from:to])
 		findings = append(findings, f)
 	}
+	return findings
+}
+
+func readOtherQuotas(text string) []quota.Finding {
+	var findings []quota.Finding
 	for _, m := range precheck.All(text) {
 		f := quota.Finding{Cause: quota.OverQuota, Resource: quota.Resource(m[1]), Asked: amount(m[2]), Limit: amount(m[3]), Quote: m[0]}
 		free := amount(m[4])
