@@ -2,6 +2,7 @@ package kube
 
 import (
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,11 +80,16 @@ func (s *situation) fitting(k sizeField, share quota.Share) *SteadySize {
 // addHistory fills in how the job would have fared.
 func (s *situation) addHistory(d *Diagnosis, fields map[quota.Resource]sizeField) {
 	d.Scarce = d.Focus
+	// The two replays are the longest part of an answer.
+	var focusAlone quota.Series
+	var replaying sync.WaitGroup
+	replaying.Go(func() { focusAlone = s.replay(d.Focus, nil) })
 	d.Past = s.series(d.Focus)
+	replaying.Wait()
 	if !d.Past.Enough() {
 		return
 	}
-	s.findScarce(d)
+	s.findScarce(d, focusAlone)
 	d.Outlook = new(d.Past.Outlook(d.Trial.Demand[d.Scarce]))
 	d.PastIgnoresPods = goesByOtherPods(s.pod)
 	d.Steady = s.fitting(fields[d.Focus], steadyShare)
@@ -98,20 +104,24 @@ func (s *situation) addHistory(d *Diagnosis, fields map[quota.Resource]sizeField
 
 // findScarce picks the resource that the past is told by. A series of any one counts only the workers that had room
 // for the rest of the job, so it would put the lack of another resource down to its own.
-func (s *situation) findScarce(d *Diagnosis) {
+// It is given the replay of the focus alone, without the rest.
+func (s *situation) findScarce(d *Diagnosis, alone quota.Series) {
 	demand := d.Trial.Demand
 	lackingNow := shortResources(placementBlockers(d.Blockers), demand)
 	if len(lackingNow) > 0 && !slices.Contains(lackingNow, d.Focus) && s.series(lackingNow[0]).Enough() {
 		d.Scarce = lackingNow[0]
+		alone = s.replay(d.Scarce, nil)
 	}
-	alone := s.replay(d.Scarce, nil)
 	fitted := s.series(d.Scarce).Outlook(demand[d.Scarce]).Fitted
 	least := alone.Outlook(demand[d.Scarce]).Fitted
 	if !nearly(least, fitted) {
 		for _, r := range demand.Resources() {
+			if r == d.Scarce || demand[r] == 0 {
+				continue
+			}
 			other := s.replay(r, nil)
 			share := other.Outlook(demand[r]).Fitted
-			if share < least && demand[r] > 0 && other.Enough() {
+			if share < least && other.Enough() {
 				d.Scarce = r
 				alone = other
 				least = share

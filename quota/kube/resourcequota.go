@@ -51,11 +51,30 @@ func (c *Cluster) counted(q *corev1.ResourceQuota) corev1.ResourceList {
 	for key, kind := range map[quota.Resource]Kind{jobCount: Job, "count/cronjobs.batch": CronJob, "count/deployments.apps": Deployment} {
 		counted[corev1.ResourceName(key)] = quantityOf(key, quota.Amount(len(s.objects[kind])))
 	}
-	charges := chargesUnder(q)
+	// A namespace's pods are mostly a few kinds many times over.
+	alike := map[*podState]int64{}
+	var kinds []*pod
 	for _, p := range s.pods {
-		addTo(counted, charges(p))
+		if alike[p.podState] == 0 {
+			kinds = append(kinds, p)
+		}
+		alike[p.podState]++
+	}
+	charges := chargesUnder(q)
+	for _, p := range kinds {
+		addTo(counted, multiplied(charges(p), alike[p.podState]))
 	}
 	return counted
+}
+
+func multiplied(list corev1.ResourceList, times int64) corev1.ResourceList {
+	product := make(corev1.ResourceList, len(list))
+	for name, q := range list {
+		q = q.DeepCopy()
+		q.Mul(times) // past 64 bits it goes on in decimal, so its result needs no check
+		product[name] = q
+	}
+	return product
 }
 
 // chargesUnder gives what each pod counts for under one quota.
