@@ -97,7 +97,7 @@ func (b *Bot) showMissingIncidents(tx *storage.Tx) (map[storage.IncidentID]bool,
 func (b *Bot) unlistElsewhere(tx *storage.Tx, incident storage.Incident, listings []storage.Listing, routed []storage.Destination) error {
 	source, err := b.Desk.Source(incident.Source)
 	if err != nil {
-		return nil //nolint:nilerr // a source that is gone has no news but that its incidents end
+		return nil //nolint:nilerr // a source that has left the configuration has no routes to go by
 	}
 	for _, l := range listings {
 		if slices.Contains(routed, l.Destination) || slices.Contains(source.Alerts, l.Destination) {

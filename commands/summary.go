@@ -108,7 +108,7 @@ func (d *Desk) list(tx *storage.Tx, incident storage.Incident, destination stora
 		return l, false, err
 	}
 	crowd := slices.Concat(told, d.routedTo(destination, incident.Source, slices.Concat(older, newer)))
-	// Those in an old summary stay there, and so would not fill a new one.
+	// Peers that an outdated summary lists stay in it, so they do not count towards a new one.
 	crowd = slices.DeleteFunc(crowd, func(p storage.Peer) bool {
 		return slices.ContainsFunc(told, func(t storage.Peer) bool { return t.ID == p.ID && t.Outdated })
 	})

@@ -32,7 +32,7 @@ const (
 	largestBacklog = 4 * largestBody // of the bodies that are in hand at one time
 
 	longestStoring = 15 * time.Second // so that senders do not pile up behind a locked database
-	readingAMiB    = 3 * time.Second  // what the slowest texts take, which is added to that
+	readingAMiB    = 3 * time.Second  // is allowed on top of that, for texts that are slow to read
 )
 
 // Options are what the handler needs.

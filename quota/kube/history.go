@@ -104,7 +104,7 @@ func (s *situation) addHistory(d *Diagnosis, fields map[quota.Resource]sizeField
 
 // findScarce picks the resource that the past is told by. A series of any one counts only the workers that had room
 // for the rest of the job, so it would put the lack of another resource down to its own.
-// It is given the replay of the focus alone, without the rest.
+// alone is the series of d.Focus over all workers, whether or not they had room for the rest of the job.
 func (s *situation) findScarce(d *Diagnosis, alone quota.Series) {
 	demand := d.Trial.Demand
 	lackingNow := shortResources(placementBlockers(d.Blockers), demand)

@@ -10,7 +10,7 @@ import (
 // word is a literal part of an expression.
 type word struct {
 	text    string
-	anyCase bool // of ASCII's letters, so the Kelvin sign is no K here
+	anyCase bool // it matches in upper and lower case, as far as its letters are ASCII
 }
 
 func (w word) firstIn(text string) int {
@@ -27,7 +27,7 @@ func (w word) firstIn(text string) int {
 	return -1
 }
 
-// words are a pattern's. Nil stands for any text at all.
+// words is nil where an expression has no fixed word to look for, so that any text may match.
 type words []word
 
 // firstIn is the place of the earliest of them, or -1.
