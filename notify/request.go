@@ -14,55 +14,6 @@ func person(p storage.Person) prose.Text {
 	return prose.Either(p == "", "quotabot", prose.Sayf("%s", p))
 }
 
-func changesOfKind(changes []quota.Change, kind quota.ChangeKind) []quota.Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c quota.Change) bool { return c.Kind != kind })
-}
-
-// title says in a few words what a revision does.
-func title(rev storage.Revision) prose.Text {
-	words, _ := titleAndScope(rev)
-	return words
-}
-
-func titleNamesSubject(rev storage.Revision) bool {
-	_, named := titleAndScope(rev)
-	return string(named) == rev.Subject
-}
-
-// titleAndScope also gives the scope that the title names, if it names one.
-func titleAndScope(rev storage.Revision) (prose.Text, quota.Scope) {
-	first := rev.Changes[0]
-	caps := changesOfKind(rev.Changes, quota.PoolCap)
-	clouds := changesOfKind(rev.Changes, quota.CloudQuota)
-	switch {
-	case rev.Title != "":
-		return prose.Plainly(rev.Title), ""
-	case first.Kind == quota.Setting:
-		return settingsTitle(rev.Changes), ""
-	case len(clouds) > 0:
-		metrics := prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) })
-		return prose.Sayf("raise the cloud quota %s of %s", prose.Listed(metrics, "and"), clouds[0].Scope), clouds[0].Scope
-	case len(caps) > 0:
-		raises := slices.ContainsFunc(caps, func(c quota.Change) bool { return c.New > c.Old })
-		verb := prose.Either(raises, "change", "lower")
-		if len(caps) > 1 {
-			return prose.Sayf("%s maxCapacity of %s", verb, prose.Counted(len(caps), "pool")), ""
-		}
-		return prose.Sayf("%s maxCapacity of %s", verb, first.Scope), first.Scope
-	case len(changesOfKind(rev.Changes, quota.MachineSize)) == len(rev.Changes):
-		return prose.Sayf("add workers that offer %s", prose.SizeOf(first.Resource, first.New)), ""
-	}
-	var nouns []prose.Text
-	var scope quota.Scope
-	for _, c := range rev.Changes {
-		if c.Kind != quota.MachineSize && !slices.Contains(nouns, prose.Noun(c.Resource)) {
-			scope = c.Scope
-			nouns = append(nouns, prose.Noun(c.Resource))
-		}
-	}
-	return prose.Sayf("raise the %s quota of %s", prose.Listed(nouns, "and"), scope), scope
-}
-
 // stateText is where a request stands, after its name.
 func stateText(r storage.Request) prose.Text {
 	_, merged := r.Last(storage.Merged)
@@ -184,16 +135,4 @@ func Requests(requests []RequestView, all bool, elsewhereOnly int) prose.Message
 // OlderLeftOut follows a list of the latest requests.
 func OlderLeftOut(listed int) prose.Message {
 	return prose.New(prose.Sayf("These are the latest %s, and older ones are left out. For all that are open: `/requests`", prose.Number(listed)))
-}
-
-// settingsTitle is for settings to which their platform has given no title.
-func settingsTitle(changes []quota.Change) prose.Text {
-	const longestValue = 20
-	settings := prose.Each(changes, func(c quota.Change) prose.Text {
-		if len(c.To) > longestValue {
-			return prose.Plainly(c.Name)
-		}
-		return prose.Sayf("%s to %s", c.Name, c.To)
-	})
-	return "set " + prose.Listed(settings, "and")
 }

@@ -33,6 +33,16 @@ type Change struct {
 	To   string `json:"to,omitempty"`
 }
 
+// NoLimit is the Old of a change that sets a limit where there was none, and the New of one that takes it away.
+const NoLimit = MaxAmount
+
+// Reversed is the change that takes this one back.
+func (c Change) Reversed() Change {
+	c.Old, c.New = c.New, c.Old
+	c.From, c.To = c.To, c.From
+	return c
+}
+
 // Target identifies the limit. Two changes with one target conflict.
 func (c Change) Target() string {
 	return strings.Join([]string{string(c.Kind), string(c.Scope), c.Name, string(c.Rule), string(c.Resource)}, "|")

@@ -169,6 +169,9 @@ func (tx *Tx) Advance(r *Request, step Step) error {
 	if err := tx.beginWithdrawal(r, step); err != nil {
 		return err
 	}
+	if err := tx.noteEnd(*r); err != nil {
+		return err
+	}
 	if err := tx.holdTargets(*r); err != nil {
 		return err
 	}

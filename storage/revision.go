@@ -71,6 +71,8 @@ type Revision struct {
 	Reason   string         `json:"reason,omitempty"`
 	Remark   string         `json:"remark,omitempty"` // the reviewer's, with a counter-offer
 	Changes  []quota.Change `json:"changes"`
+	Term     Term           `json:"term,omitzero"`
+	Sequel   Sequel         `json:"sequel,omitzero"`
 	Task     string         `json:"task,omitempty"` // the id of the ticket that was opened for it
 	Patch    *Patch         `json:"patch,omitempty"`
 	// Carried are earlier raises that are live but not in the file, which deploying the patch would otherwise undo.

@@ -96,6 +96,15 @@ type ConflictFinder interface {
 	Defeats(rev, other storage.Revision) (quota.Change, bool)
 }
 
+// Adviser is a State that can judge changes which it did not propose, as those that put earlier values back.
+type Adviser interface {
+	// AdviceOn is the reasoning for their card: what they would refuse, and what is in use now. It warns of a value
+	// that is below that.
+	AdviceOn([]quota.Change, Viewer) prose.Message
+	// RunningAbove says what runs or waits now that the new values would not allow. It is empty if nothing does.
+	RunningAbove([]quota.Change, Viewer) prose.Message
+}
+
 // TicketWriter is a State that has its own words for the changes in a revision's Ticket, other than its settings.
 type TicketWriter interface {
 	TicketWords(storage.Revision) storage.TicketWords

@@ -95,3 +95,7 @@ WHERE name IN (SELECT 'I' || id FROM incidents) AND destination NOT LIKE 'slack:
 ALTER TABLE work ADD COLUMN refused_at BIGINT NOT NULL DEFAULT 0;
 
 CREATE INDEX requests_incident ON requests (incident);
+
+-- awaits_end is 1 while a request may have set values that are to be put back at its end.
+ALTER TABLE requests ADD COLUMN awaits_end BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX requests_awaiting_end ON requests (id) WHERE awaits_end = 1;
