@@ -10,6 +10,7 @@ import (
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -42,6 +43,9 @@ func (d *Desk) approveRequest(ctx context.Context, call Call) (Reply, error) {
 	return d.decide(ctx, call, line.target, func(s Source, r *storage.Request) (storage.Step, error) {
 		if err := s.mayApprove(call.Person, *r, seen, gone); err != nil {
 			return storage.Step{}, err
+		}
+		if until := r.Revision.Term.Until; !until.IsZero() && !d.now().Before(until) {
+			return storage.Step{}, refuse(errTooLate, "%s was to end at %s, which has passed; it needs a new request", r.ID, prose.Moment(until))
 		}
 		action, err := s.agree(call.Person, r)
 		return storage.Step{Person: call.Person, Action: action, Note: stored(line.reason)}, err

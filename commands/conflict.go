@@ -14,7 +14,7 @@ import (
 // outright, so these are the ones that clash through different limits, or that the revision would undo.
 func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.State, rev storage.Revision) ([]notify.Conflict, error) {
 	const lookBack = 200
-	if d.Store == nil {
+	if d.Store == nil || rev.Sequel.Kind == storage.Return || rev.Sequel.Kind == storage.Extension {
 		return nil, nil
 	}
 	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
@@ -29,7 +29,7 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.
 	changes := quota.ByTarget(rev.Changes)
 	var conflicts []notify.Conflict
 	for _, other := range earlier {
-		if other.ID == r.ID {
+		if other.ID == r.ID || other.ID == rev.Sequel.Of {
 			continue
 		}
 		if conflict, found := conflictBetween(state, rev, changes, other); found {

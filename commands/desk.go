@@ -88,7 +88,7 @@ type command struct {
 func commandList() []command {
 	return []command{
 		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(), estimateCommand(),
-		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), commentCommand(),
+		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), undoCommand(), commentCommand(),
 		requestsCommand(), showCommand(), watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}
 }

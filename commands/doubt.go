@@ -121,9 +121,9 @@ func (l typedLine) checkAsking(keys keySet) error {
 		return nil
 	}
 	if doubt.Kind == notify.FlagInReason {
-		l.flags = []string{"--preview"}
+		l.flags = []string{previewFlag}
 		if l.command == "request" && strings.EqualFold(doubt.Words, "draft") {
-			l.flags = []string{"--draft"}
+			l.flags = []string{draftFlag}
 		}
 		return unclear(doubt.Kind, doubt.Words, notify.Reading{Kind: notify.AsTrial, Line: l.rewritten(l.settings, "")}, l.asHelp())
 	}
@@ -184,6 +184,9 @@ func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 	if err != nil {
 		return notify.Reading{}, false
 	}
+	if term, found := termInWords(reason); found && !slices.ContainsFunc(l.settings, isTermKey) {
+		pairs = append(pairs, term)
+	}
 	s := slices.Clone(l.settings)
 	for _, text := range pairs {
 		typed, value, _ := strings.Cut(text, "=")
@@ -202,6 +205,9 @@ func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 // checkAgainst is nil unless the reason may ask for something else than the revision that was worked out. More and
 // less are measured from the earlier revision's changes, where it has them.
 func (l typedLine) checkAgainst(rev storage.Revision, earlier []quota.Change) error {
+	if rev.Sequel.Kind == storage.Extension {
+		return nil
+	}
 	var raises, lowers bool
 	before := quota.ByTarget(earlier)
 	for _, c := range rev.Changes {
@@ -216,13 +222,14 @@ func (l typedLine) checkAgainst(rev storage.Revision, earlier []quota.Change) er
 	onlyLowers := lowers && !raises
 	onlyRaises := raises && !lowers
 	opposite := onlyLowers && l.reason.AsksForMore() || onlyRaises && l.reason.AsksForLess()
-	chosenByBot := len(l.settings) == 0 && len(rev.Settings) > 0
+	typedValue := slices.ContainsFunc(l.settings, func(a storage.Argument) bool { return !isTermKey(a) })
+	chosenByBot := !typedValue && len(rev.Settings) > 0 && l.command == "request"
 
 	var kind notify.DoubtKind
 	switch {
 	case chosenByBot && (opposite || !l.reason.Quoted()):
 		kind = notify.ValueLeftToBot
-		l.settings = rev.Settings
+		l.settings = slices.Concat(rev.Settings, l.settings)
 	case opposite && !l.reason.Quoted():
 		kind = notify.OppositeMeaning
 	default:

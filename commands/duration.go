@@ -1,38 +1,17 @@
 package commands
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/internal/calendar"
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 )
 
-var spelledDuration = regexp.MustCompile(`^(\d{1,4})(d|days?|w|weeks?|hours?|hrs?|minutes?|mins?)$`)
-
 // ParseDuration reads a positive length of time, such as 30m, 2h or 7d.
-func ParseDuration(text string) (time.Duration, error) {
-	length, err := readDuration(strings.ToLower(text))
-	if err != nil || length < time.Second {
-		return 0, fmt.Errorf("%q is not a length of time; write one such as 30m, 2h or 7d", text)
-	}
-	return length, nil
-}
-
-var unitByInitial = map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour, 'w': 7 * 24 * time.Hour}
-
-// readDuration adds days, weeks and spelled units to what Go reads.
-func readDuration(text string) (time.Duration, error) {
-	match := spelledDuration.FindStringSubmatch(text)
-	if match == nil {
-		return time.ParseDuration(text)
-	}
-	count, _ := strconv.Atoi(match[1]) // the pattern allows nothing else
-	unit := match[2]
-	return time.Duration(count) * unitByInitial[unit[0]], nil
-}
+func ParseDuration(text string) (time.Duration, error) { return calendar.Length(text) }
 
 var timeLeadIn = regexp.MustCompile(`^(?i)for=?`)
 

@@ -14,6 +14,9 @@ import (
 
 // effect looks at the job that a request was for, and at the errors that it was meant to stop.
 func (d *Desk) effect(ctx context.Context, state platform.State, r storage.Request) (notify.Effect, error) {
+	if r.Revision.Sequel.Kind != "" { // it is meant to start nothing
+		return notify.Effect{}, nil
+	}
 	e := notify.Effect{HadErrors: r.Incident != 0 && d.sourceOf(r).Live == nil}
 	about, _ := subjectOf(state, r.Revision)
 	if job, isJob := about.(platform.Starter); isJob {
@@ -70,9 +73,12 @@ func (d *Desk) effectStep(ctx context.Context, state platform.State, r storage.R
 
 // Progress words a step. For a request that is live, it adds what has come of it, and what is left to do.
 func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Step) prose.Message {
+	if step.Action == storage.EndNear {
+		return d.endNotice(ctx, r)
+	}
 	m := notify.Progress(d.View(r), step)
 	isLive := step.Action == storage.Action(storage.Live)
-	if !isLive && step.Action != storage.Settled {
+	if !isLive && step.Action != storage.Settled || r.Revision.Sequel.Kind != "" {
 		return m
 	}
 	state, err := d.openWithHistory(ctx, d.sourceOf(r))

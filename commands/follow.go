@@ -17,7 +17,8 @@ import (
 )
 
 // Follow does for each request what needs no site: it expires those that nobody has decided on, watches the source
-// until opened ones are live and have had their effect, keeps a patch in a folder up to date, and notices a rollback.
+// until opened ones are live and have had their effect, keeps a patch in a folder up to date, notices a rollback, and
+// sees to the end of those that have one.
 func (d *Desk) Follow(ctx context.Context) error {
 	f := &d.following
 	f.mu.Lock()
@@ -71,8 +72,11 @@ func (d *Desk) followNext(ctx context.Context, sources *sourceCache) error {
 // follow stores a request's next step, if it has one.
 func (d *Desk) follow(ctx context.Context, sources *sourceCache, r storage.Request) error {
 	step, err := d.nextStep(ctx, sources, &r)
-	if step != nil {
-		err = d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, *step) })
+	switch {
+	case step != nil:
+		err = d.store(ctx, r, *step)
+	case err == nil:
+		err = d.followEnd(ctx, sources, r)
 	}
 	if err == nil || errors.Is(err, storage.ErrChanged) {
 		return nil
@@ -86,11 +90,17 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	undecided := isUndecided(*r)
 	idle := d.Store.Now().Sub(r.Steps[len(r.Steps)-1].At)
 	source := d.sourceOf(*r)
+	until := r.Revision.Term.Until
 	switch {
+	case undecided && r.Revision.Sequel.Kind == storage.Return: // it is due for as long as it takes
+		return nil, nil
+	case undecided && !until.IsZero() && !d.Store.Now().Before(until):
+		r.State = storage.Expired
+		return &storage.Step{Note: "its end has come before any decision"}, nil
 	case undecided && d.ExpireAfter > 0 && idle >= d.ExpireAfter:
 		r.State = storage.Expired
 		return &storage.Step{Note: "nobody decided on it in time; make a new request if it is still needed"}, nil
-	case r.State == storage.Approved:
+	case r.State == storage.Approved, !r.State.Open() && r.State != storage.Live: // only its end may be left
 		return nil, nil
 	case source.gone:
 		return orphanStep(*r, notify.SourceGone), nil

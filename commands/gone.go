@@ -85,6 +85,15 @@ func (c *sourceCache) open(ctx context.Context, s Source) (platform.State, error
 	return opened.state, opened.err
 }
 
+// openCurrent is open for work that must not go by a stale view.
+func (c *sourceCache) openCurrent(ctx context.Context, s Source) (platform.State, error) {
+	state, err := c.open(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return state, c.opened[s.Name].snapshot.Stale()
+}
+
 // digestOf is for a file in a checkout.
 func (c *sourceCache) digestOf(ctx context.Context, where platform.File) (storage.Digest, error) {
 	path := filepath.Join(where.Repository, where.Path)

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +20,14 @@ func (d *Desk) Open(ctx context.Context, id storage.RequestID) error {
 	r, source, err := d.request(ctx, id.String())
 	if err != nil || r.State != storage.Approved {
 		return err
+	}
+	switch r.Revision.Sequel.Kind {
+	case storage.Extension:
+		return d.extend(ctx, r)
+	case storage.Undo:
+		if err := d.callOffUndone(ctx, r); err != nil {
+			return err
+		}
 	}
 	o := &opening{Desk: d, source: source, ProposalView: notify.ProposalView{Request: r}}
 	step, err := o.run(ctx)
@@ -178,6 +187,9 @@ func (o *opening) opened() storage.Step {
 // takes a turn of its own, since the patch may need its id.
 func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool, err error) {
 	approved := o.Revision
+	if approved.Sequel.Kind == storage.Return {
+		return o.advanceReturn(ctx)
+	}
 	now := approved
 	if isOut(o.Delivery.Ticket) {
 		now.Task = o.Delivery.Ticket.ID
@@ -188,6 +200,8 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 		file, err = o.planTrusting(ctx, o.state, &now, func() bool { return o.onlyFileMoved(now) })
 	}
 	switch {
+	case errors.Is(err, errNothingToPatch) && approved.Sequel.Kind == storage.Undo && slices.Equal(approved.Changes, now.Changes):
+		return o.awaitDeployment(now), true, nil
 	case len(now.Changes) == 0 || errors.Is(err, errNothingToPatch):
 		o.State = storage.Closed
 		return storage.Step{Note: "someone has made the change already, so no patch or ticket is needed"}, true, nil

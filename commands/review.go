@@ -30,6 +30,7 @@ var (
 	errOtherPartysTurn  = errors.New("a counter-offer takes the requester and a reviewer")
 	errNoNewValue       = errors.New("a revision must change a value")
 	errGone             = errors.New("what the request is about has gone")
+	errReturnIsDue      = errors.New("a return is part of an earlier approval")
 	errBeingOpened      = errors.New("the request is being opened")
 )
 
@@ -184,7 +185,19 @@ func (s Source) agree(p storage.Person, r *storage.Request) (storage.Action, err
 	return storage.Action(storage.Approved), nil
 }
 
+// mayStopReturn leaves that to another reviewer, since it makes a raise last for good.
+func (s Source) mayStopReturn(p storage.Person, r storage.Request) error {
+	if r.Revision.Sequel.Kind != storage.Return || !r.State.Open() || slices.Contains(s.approvers(r), p) {
+		return nil
+	}
+	return refuse(errReturnIsDue, "%[1]s puts back what %[2]s had set for a time, and only a reviewer who did not ask for that may stop it; to ask for longer, write \"request %[2]s for=3d\"",
+		r.ID, r.Revision.Sequel.Of)
+}
+
 func (s Source) mayDeny(p storage.Person, r storage.Request) error {
+	if err := s.mayStopReturn(p, r); err != nil {
+		return err
+	}
 	if r.IsRequester(p) && r.State.Open() {
 		return refuse(errOwnRequest, "%s is your own request; to withdraw it, write \"cancel %s\"", r.ID, r.ID)
 	}
@@ -195,6 +208,9 @@ func (s Source) mayDeny(p storage.Person, r storage.Request) error {
 }
 
 func (s Source) mayCancel(p storage.Person, r storage.Request) error {
+	if err := s.mayStopReturn(p, r); err != nil {
+		return err
+	}
 	if err := s.mustBeParty(p, r, "cancel"); err != nil {
 		return err
 	}
@@ -204,6 +220,13 @@ func (s Source) mayCancel(p storage.Person, r storage.Request) error {
 func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 	if err := s.mustBeParty(p, r, "revise"); err != nil {
 		return err
+	}
+	_, begun := r.TookEffectAt()
+	if begun && r.AwaitsEnd() {
+		return refuse(errTooLate, "%[1]s has taken effect already; to ask for longer, write \"request %[1]s for=3d\"", r.ID)
+	}
+	if r.Revision.Sequel.Reverts() {
+		return refuse(errNoNewValue, "%s has the values from before %s, and can have no others; for others, make a new request", r.ID, r.Revision.Sequel.Of)
 	}
 	if r.State == storage.Opened {
 		return refuse(errTooLate, "%s is already opened; cancel it, and make a new request", r.ID)

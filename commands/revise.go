@@ -1,10 +1,12 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
@@ -13,10 +15,10 @@ import (
 func reviseUsage() notify.Usage {
 	return notify.Usage{
 		Name: "revise", Arguments: "ID KEY=VALUE... [REASON]", Summary: "Change a request; from a reviewer, that is a counter-offer",
-		More: "Settings that you leave out stay. A new revision voids any approval. A counter-offer is approved when the requester accepts it, " +
+		More: "Settings that you leave out stay, and for=ever takes an end away. A new revision voids any approval. A counter-offer is approved when the requester accepts it, " +
 			"and a reviewer has typed or confirmed each of its values. A revision of the bot's own proposal waits for \"approve\". " +
 			"With --preview it only shows the revision. To ask a question, use \"comment\".",
-		Examples: []string{"revise R3 memory=8Gi", "revise R1 caps=split", "revise R1 gpu-1=200"},
+		Examples: []string{"revise R3 memory=8Gi", "revise R3 for=7d", "revise R1 caps=split", "revise R1 gpu-1=200"},
 	}
 }
 
@@ -31,7 +33,7 @@ func (d *Desk) reviseRequest(ctx context.Context, call Call) (Reply, error) {
 		return Reply{}, err
 	}
 	if preview {
-		line.flags = []string{"--preview"}
+		line.flags = []string{previewFlag}
 	}
 	r, source, err := d.request(ctx, line.target)
 	if err != nil {
@@ -43,22 +45,23 @@ func (d *Desk) reviseRequest(ctx context.Context, call Call) (Reply, error) {
 	if err := source.mayRevise(call.Person, r); err != nil {
 		return Reply{}, err
 	}
-	f, err := d.findSubjectOf(ctx, call, r)
+	words = joinTerm(words, d.now())
+	revised := d.revisedValues
+	if r.Revision.Sequel.Kind == storage.Extension {
+		revised = d.revisedExtension
+	}
+	next, err := revised(ctx, call, r, &line, words)
 	if err != nil {
 		return Reply{}, err
 	}
-	line.arguments, err = parseArguments(words, f.keySet())
-	if err != nil {
-		return Reply{}, err
-	}
-	next, err := d.nextRevision(ctx, r, f, line)
-	if err != nil {
-		return Reply{}, err
+	if sameEffect(r.Revision, next) && notify.Task(r.Revision) == notify.Task(next) && r.Revision.Term.Equal(next.Term) {
+		return Reply{}, refuse(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"",
+			r.ID, r.ID)
 	}
 	r.Revision = next
 	if preview {
 		r.State = storage.Proposed
-		return d.preview(r, f.viewer, line), nil
+		return d.preview(r, d.viewer(source, call), line), nil
 	}
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
 		if err := storeRevision(tx, &r); err != nil {
@@ -68,47 +71,90 @@ func (d *Desk) reviseRequest(ctx context.Context, call Call) (Reply, error) {
 	})
 }
 
-// nextRevision works out the revision that a line asks for, and whose word its values have.
-func (d *Desk) nextRevision(ctx context.Context, r storage.Request, f found, line typedLine) (storage.Revision, error) {
-	if err := line.checkAsking(f.keySet()); err != nil {
-		return storage.Revision{}, err
-	}
-	if len(line.settings) == 0 && len(line.reason) == 0 {
-		return storage.Revision{}, unclear(notify.NoValue, "", line.asHelp())
-	}
-	if len(line.settings) == 0 {
-		return storage.Revision{}, unclear(notify.NoValue, "", line.asComment())
-	}
-	author := f.viewer.person
-	byRequester := r.IsRequester(author)
-	// A reviewer's words go beside the requester's reason, and do not replace it.
-	reason := r.Revision.Reason
-	remark := stored(line.reason)
-	if byRequester && remark != "" {
-		reason = remark
-		remark = ""
-	}
-	all := overlay(r.Revision.Settings, line.settings, f.Keys(f.viewer.Viewer))
-	next, err := d.revision(ctx, r, f.state, f.Subject, all, reason)
+// revisedValues gives a line its arguments, and works out the revision that they ask for.
+func (d *Desk) revisedValues(ctx context.Context, call Call, r storage.Request, line *typedLine, words []grammar.Word) (storage.Revision, error) {
+	f, err := d.findSubjectOf(ctx, call, r)
 	if err != nil {
 		return storage.Revision{}, err
 	}
-	next.Number = r.Revision.Number + 1
-	next.Author = author
-	next.Remark = remark
-	next.Task = r.Revision.Task
-	next.CounterOffer = r.Requester != "" && !byRequester
-	if next.CounterOffer && spellsOut(f.Subject, line.settings, next.Changes) {
-		next.ConfirmedBy = author
+	w, err := d.changedWish(line, words, f.keySet().withTermKeys())
+	if err != nil {
+		return storage.Revision{}, err
 	}
-	if sameEffect(r.Revision, next) && notify.Task(r.Revision) == notify.Task(next) {
-		return storage.Revision{}, refuse(errNoNewValue, "that changes no value of %s, so it is no revision; to say something about it, write \"comment %s TEXT\"",
-			r.ID, r.ID)
+	all := overlay(r.Revision.Settings, w.values, f.Keys(f.viewer.Viewer))
+	next, err := d.revision(ctx, r, f.state, f.Subject, all, reasonAfter(r, call.Person, *line))
+	if err != nil {
+		return storage.Revision{}, err
 	}
+	term := r.Revision.Term
+	if w.hasTerm {
+		term = w.term
+	}
+	if err := setTerm(&next, term); err != nil {
+		return storage.Revision{}, err
+	}
+	typedAll := spellsOut(f.Subject, w.values, next.Changes) && (w.hasTerm || term.IsZero())
+	sign(&next, r, call.Person, *line, typedAll)
 	if err := f.viewer.mayRequest(next, all); err != nil {
 		return storage.Revision{}, err
 	}
 	return next, line.checkAgainst(next, r.Revision.Changes)
+}
+
+// changedWish gives a line its arguments, which must have a setting.
+func (d *Desk) changedWish(line *typedLine, words []grammar.Word, keys keySet) (w wish, err error) {
+	line.arguments, err = parseArguments(words, keys)
+	if err != nil {
+		return w, err
+	}
+	if err := line.checkAsking(keys); err != nil {
+		return w, err
+	}
+	if len(line.settings) == 0 && len(line.reason) == 0 {
+		return w, unclear(notify.NoValue, "", line.asHelp())
+	}
+	if len(line.settings) == 0 {
+		return w, unclear(notify.NoValue, "", line.asComment())
+	}
+	return wishIn(line.settings, d.now())
+}
+
+// revisedExtension is revisedValues for an extension, of which only the end can change.
+func (d *Desk) revisedExtension(ctx context.Context, call Call, r storage.Request, line *typedLine, words []grammar.Word) (storage.Revision, error) {
+	earlier, state, err := d.requestToFollowUp(ctx, call, r.Revision.Sequel.Of.String())
+	if err != nil {
+		return storage.Revision{}, err
+	}
+	w, err := d.onlyTerm(line, words)
+	if err != nil {
+		return storage.Revision{}, err
+	}
+	next, err := d.extension(ctx, r, state, earlier, w.term, reasonAfter(r, call.Person, *line))
+	sign(&next, r, call.Person, *line, true)
+	return next, err
+}
+
+// reasonAfter is a request's reason once a line has revised it. Only the requester's words replace it.
+func reasonAfter(r storage.Request, author storage.Person, line typedLine) string {
+	if r.IsRequester(author) {
+		return cmp.Or(stored(line.reason), r.Revision.Reason)
+	}
+	return r.Revision.Reason
+}
+
+// sign makes a revision the next of a request, and says whose word its values have.
+func sign(next *storage.Revision, r storage.Request, author storage.Person, line typedLine, typedEveryValue bool) {
+	next.Number = r.Revision.Number + 1
+	next.Author = author
+	next.Task = r.Revision.Task
+	if r.IsRequester(author) {
+		return
+	}
+	next.Remark = stored(line.reason)
+	next.CounterOffer = r.Requester != ""
+	if next.CounterOffer && typedEveryValue {
+		next.ConfirmedBy = author
+	}
 }
 
 // findSubjectOf reads a request's source, and finds in it what the request is about.

@@ -40,10 +40,15 @@ func (d *Desk) revision(
 		return storage.Revision{}, err
 	}
 	_, err = d.plan(ctx, state, &rev)
+	return rev, nothingStored(err)
+}
+
+// nothingStored says what to do about a failure that may pass.
+func nothingStored(err error) error {
 	if _, passes := errors.AsType[*notify.PassingError](err); passes {
-		err = fmt.Errorf("%w; nothing was stored, so try again later", err)
+		return fmt.Errorf("%w; nothing was stored, so try again later", err)
 	}
-	return rev, err
+	return err
 }
 
 // advise gives a revision the bot's reasoning twice: for the reviewers, and without other tenants for everyone else.

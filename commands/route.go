@@ -56,11 +56,19 @@ func (d *Desk) unrouted(source Source, i storage.Incident) []storage.Destination
 	return direct
 }
 
-// ownersOf lists whose jobs are waiting in an incident. An owner of every scope is an admin, and owns no job.
-func (d *Desk) ownersOf(i storage.Incident) (people []storage.Person) {
+// ownersOf lists whose jobs are waiting in an incident.
+func (d *Desk) ownersOf(i storage.Incident) []storage.Person {
+	if i.WaitingSince.IsZero() {
+		return nil
+	}
 	source, _ := d.Source(i.Source)
-	for _, o := range source.Owners {
-		if !i.WaitingSince.IsZero() && o.Scope != "*" && platform.Matches(o.Scope, i.Scope) {
+	return source.ownersOf(i.Scope)
+}
+
+// ownersOf leaves out an owner of every scope, who is an admin.
+func (s Source) ownersOf(scope quota.Scope) (people []storage.Person) {
+	for _, o := range s.Owners {
+		if o.Scope != "*" && platform.Matches(o.Scope, scope) {
 			people = append(people, o.People...)
 		}
 	}

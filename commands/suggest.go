@@ -16,7 +16,11 @@ func suggestCommand() command {
 	}
 	onPlatform := func(h platform.Help) string { return h.Suggest }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		f, args, err := d.findWithArguments(ctx, call, usage)
+		f, err := d.findFirst(ctx, call, usage)
+		if err != nil {
+			return Reply{}, err
+		}
+		args, err := parseArguments(call.typed[1:], f.keySet())
 		if err != nil {
 			return Reply{}, err
 		}
@@ -28,15 +32,10 @@ func suggestCommand() command {
 	}}
 }
 
-// findWithArguments reads "NAME KEY=VALUE... REASON".
-func (d *Desk) findWithArguments(ctx context.Context, call Call, usage notify.Usage) (found, arguments, error) {
+// findFirst finds what the first word of "NAME KEY=VALUE..." names.
+func (d *Desk) findFirst(ctx context.Context, call Call, usage notify.Usage) (found, error) {
 	if len(call.typed) == 0 || grammar.IsSetting(call.typed[0].Text) {
-		return found{}, arguments{}, misuse(usage, "name a job, namespace or pool first")
+		return found{}, misuse(usage, "name a job, namespace or pool first")
 	}
-	f, err := d.find(ctx, call, call.typed[0].Text)
-	if err != nil {
-		return found{}, arguments{}, err
-	}
-	args, err := parseArguments(call.typed[1:], f.keySet())
-	return f, args, err
+	return d.find(ctx, call, call.typed[0].Text)
 }

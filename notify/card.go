@@ -49,6 +49,9 @@ func revisionName(r storage.Request) prose.Text {
 func asked(r storage.Request) prose.Text {
 	rev := r.Revision
 	who := prose.Sayf("%s asked for it.", r.Requester)
+	if rev.Sequel.Kind == storage.Return {
+		return coveredBy(rev.Sequel)
+	}
 	if r.Requester == "" {
 		who = prose.Sayf("quotabot proposed it for %s.", r.Incident)
 	}
@@ -93,7 +96,7 @@ func Card(v RequestView) prose.Message {
 	if v.State != storage.Proposed {
 		m = m.WithoutHints()
 	}
-	m.Say(outcomeOf(v.Revision))
+	m.Say(outcomeOf(v.Revision), termWords(v.Request))
 	if v.Revision.Patch != nil {
 		m.Verbatim(v.Revision.Patch.Diff)
 	}
@@ -161,7 +164,7 @@ func Preview(v RequestView, send Line) prose.Message {
 	default:
 		next = prose.Sayf("%s would review it.", prose.Listed(prose.Each(v.Approvers, person), "or"))
 	}
-	m.Say(outcomeOf(v.Revision), next)
+	m.Say(outcomeOf(v.Revision), termWords(v.Request), next)
 	m.List(prose.Hint, "To send it: "+commandLine(send.Words, send.Reason))
 	words := send.Words
 	if send.Reason != "" {

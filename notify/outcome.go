@@ -27,6 +27,9 @@ func outcomeOf(rev storage.Revision) prose.Text {
 func patchEdits(rev storage.Revision) prose.Text {
 	p := rev.Patch
 	file := prose.Plainly(p.File) + prose.When(p.Forge != "", prose.Sayf(" of %s", p.Repository))
+	if len(p.Edits) == 0 {
+		return prose.Sayf("%s has these values already, so they only need deploying.", file)
+	}
 	inTable := map[patch.Edit]bool{}
 	for _, c := range rev.Changes {
 		inTable[patch.Edit{Name: string(c.Scope), Old: quota.Count.Literal(c.Old)}] = true

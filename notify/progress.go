@@ -17,6 +17,7 @@ func Progress(v RequestView, step storage.Step) prose.Message {
 	if told {
 		m.Calls = []storage.Person{v.Requester}
 	}
+	m.Calls = append(m.Calls, v.calledForEnd(step)...)
 	switch step.Action {
 	case storage.Revised, storage.Returned:
 		m.Actions = v.actions()
@@ -42,6 +43,9 @@ func (v RequestView) othersToDecide(actor storage.Person) []storage.Person {
 }
 
 func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
+	if m, isOwn := v.termProgress(step, to); isOwn {
+		return m
+	}
 	switch step.Action {
 	case storage.Action(storage.Opened):
 		return v.opened(step, to)
@@ -97,7 +101,7 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 		return v.changed(prose.Sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.",
 			to, v.ID, prose.Either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
-		m := prose.New(prose.Sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)))
+		m := prose.New(prose.Sayf("%s%s is live: %s.", to, v.ID, liveValues(v.Revision.Changes)), termWords(v.Request))
 		if pull := v.Delivery.Patch; pull.Followed() {
 			m.Say(prose.Sayf("Its %s is not merged as far as I know, and until it is, a deploy may undo this: %s", pull.Noun, prose.LinkTo(pull.At)))
 		}
@@ -105,7 +109,7 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	case storage.Action(storage.Failed):
 		m := prose.New(prose.Sayf("%s%s could not be opened: %s.", to, v.ID, step.Note))
 		m.Say(v.leftOpen())
-		m.Say(prose.When(v.State == storage.Failed, prose.Sayf("%s (%s approved it)", v.next(), person(v.approver()))))
+		m.Say(prose.When(v.State == storage.Failed, prose.Sayf("%s (%s approved it)", v.next(), person(v.ApprovedBy()))))
 		return m
 	}
 	return v.ended(step, to)
@@ -235,7 +239,7 @@ func (v RequestView) changed(headline prose.Text) prose.Message {
 	m = m.Then(warning)
 	listChanges(&m, v.Revision, v.Revision.Changes)
 	m.Say(withheld(v.Revision), reasonOf(v.Revision))
-	m.Say(outcomeOf(v.Revision), v.next())
+	m.Say(outcomeOf(v.Revision), termWords(v.Request), v.next())
 	return m
 }
 

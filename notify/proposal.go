@@ -87,6 +87,7 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message)
 	sentence := prose.Plain{}.Line(prose.Sentence(title(titled)))
 	p := Proposal{Request: v.ID, Revision: rev.Number, Title: escapeForgeTriggers(strings.TrimSuffix(sentence, "."))}
 	p.Body = lead.Then(approvalSummary(rev, changes).WithoutHints()).Then(more)
+	p.Body.Say(termWords(v.Request))
 	p.Body.Say(v.evidence())
 	approval, approved := v.Last(storage.Action(storage.Approved))
 	if !approved {
@@ -98,7 +99,7 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message)
 	p.Body.Say(asked(v.Request))
 	if rev.CounterOffer { // no reviewer has been shown what the requester said in accepting
 		p.Body.Say(confirmation(rev), prose.Sayf("%s accepted that.", v.Requester))
-	} else {
+	} else if approval.Person != "" {
 		p.Body.Say(prose.Sayf("%s approved it%s", approval.Person, saying(approval.Note)))
 	}
 	return p

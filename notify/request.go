@@ -17,7 +17,8 @@ func person(p storage.Person) prose.Text {
 // stateText is where a request stands, after its name.
 func stateText(r storage.Request) prose.Text {
 	_, merged := r.Last(storage.Merged)
-	lastSeen, _ := r.Last(storage.Action(storage.Live), storage.Action(storage.Closed), storage.RolledBack, storage.Replaced, storage.WrittenDown)
+	_, begun := r.TookEffectAt()
+	lastSeen, _ := r.Last(storage.Action(storage.Live), storage.Action(storage.Closed), storage.RolledBack, storage.Replaced, storage.WrittenDown, storage.Ended)
 	switch {
 	case r.State == storage.Proposed && r.Revision.CounterOffer && r.Revision.ConfirmedBy == "":
 		return "is a counter-offer, waiting for a reviewer to confirm its values"
@@ -25,6 +26,8 @@ func stateText(r storage.Request) prose.Text {
 		return prose.Sayf("is a counter-offer, waiting for %s", person(r.Requester))
 	case r.State == storage.Proposed:
 		return "is waiting for review"
+	case lastSeen.Action == storage.Ended && begun:
+		return "has ended"
 	case lastSeen.Action == storage.RolledBack && (r.State == storage.Opened || r.State == storage.Closed):
 		return "was live, but has been rolled back"
 	case lastSeen.Action == storage.Replaced:
@@ -87,9 +90,16 @@ func listChanges(m *prose.Message, rev storage.Revision, changes []quota.Change)
 	if changes[0].Kind == quota.Setting { // an expression is too long for a column
 		m.List(prose.Bullets, exactValues(rev, changes)...)
 	} else {
-		m.Table(answer.ChangeHeading, answer.ChangeRows(changes))
+		m.Table(changeHeading(rev), answer.ChangeRows(changes))
 	}
 	m.Blocks[len(m.Blocks)-1].Vital = true
+}
+
+func changeHeading(rev storage.Revision) []prose.Text {
+	if rev.Sequel.Kind == storage.Extension {
+		return []prose.Text{"Limit", "Before", "Kept"}
+	}
+	return answer.ChangeHeading
 }
 
 // AllChanges lists the changes of a revision that has too many for a card, in as many messages as that takes.

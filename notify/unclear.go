@@ -89,11 +89,11 @@ func (e *UnclearError) cause() prose.Text {
 	case QuestionInReason:
 		return "that reads like a question, and not like a command."
 	case LoweringInReason:
-		return prose.Sayf("%s reads like a wish for less, but I would go by the values alone, and I only raise the limits of a job or namespace.", words)
+		return prose.Sayf("%s reads like a wish for less, but I would go by the values alone. To lower a limit, give its new value, as in total=8Gi.", words)
 	case StepInReason:
 		return prose.Sayf("%s could change what a value means. I take each value as the whole amount, written as KEY=VALUE.", words)
 	case DurationInReason:
-		return prose.Sayf("%s reads like a length of time, but what I do here is permanent: it does not end or come back by itself.", words)
+		return prose.Sayf("%s reads like a length of time, and within the reason it would set no end. A request is permanent unless it has for=3d or until=DATE.", words)
 	case AmountInReason:
 		return prose.Sayf("%s reads like an amount, and within the reason it would set nothing.", words)
 	case BareNumber:

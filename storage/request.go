@@ -196,7 +196,9 @@ func (tx *Tx) holdTargets(r Request) error {
 		if err != nil {
 			return err
 		}
-		if holder != r.ID {
+		// A return is due whatever else is being asked for, and an undo takes over from the request that it undoes.
+		mayShare := r.Revision.Sequel.Kind == Return || holder == r.Revision.Sequel.Of
+		if holder != r.ID && !mayShare {
 			return &TakenError{By: holder}
 		}
 	}

@@ -21,8 +21,7 @@ func (tx *Tx) UnmergedRequests(scope quota.Scope) ([]Request, error) {
 	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
 }
 
-// FollowedRequests lists those that are open, and those that are live but whose merge or effect is still to come,
-// oldest first.
+// FollowedRequests lists those that are open, and those whose merge, effect or end is still to come, oldest first.
 func (tx *Tx) FollowedRequests() ([]Request, error) {
 	open, err := tx.OpenRequests()
 	if err != nil {
@@ -37,7 +36,11 @@ func (tx *Tx) FollowedRequests() ([]Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := slices.Concat(unmerged, unsettled, open)
+	ending, err := tx.RequestsAwaitingEnd()
+	if err != nil {
+		return nil, err
+	}
+	all := slices.Concat(unmerged, unsettled, ending, open)
 	slices.SortFunc(all, func(a, b Request) int { return cmp.Compare(a.ID, b.ID) })
 	return slices.CompactFunc(all, func(a, b Request) bool { return a.ID == b.ID }), nil
 }

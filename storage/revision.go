@@ -127,6 +127,9 @@ func (s SourceName) Target(c quota.Change) string { return string(s) + "|" + c.T
 
 // Targets names the values that a revision would change: in its source, and in its file, which another source may share.
 func (r Revision) Targets(source SourceName) []string {
+	if r.Sequel.Kind == Extension {
+		return []string{string(source) + "|end of " + r.Sequel.Of.String()}
+	}
 	var targets []string
 	for _, change := range r.Changes {
 		targets = append(targets, source.Target(change))

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -34,6 +35,8 @@ const (
 type Sequel struct {
 	Kind SequelKind `json:"kind"`
 	Of   RequestID  `json:"of"`
+	// ApprovedBy is the reviewer whose approval covers a Return.
+	ApprovedBy Person `json:"approved_by,omitempty"`
 	// Edits are those of the patch that first set the values, so that a file can get its old text back.
 	Edits []patch.Edit `json:"edits,omitempty"`
 }
@@ -54,6 +57,18 @@ const (
 	ValuesChanged Caveat = "values-changed" // someone has set other values, which stay
 	ValuesGone    Caveat = "values-gone"    // there was nothing to put back
 )
+
+// OnlyToDeploy is the caveat of Merged for a Return or an Undo whose file had the old values all along.
+const OnlyToDeploy Caveat = "only-to-deploy"
+
+// ApprovedBy is the reviewer who answers for a request's values. It is empty while there is none.
+func (r Request) ApprovedBy() Person {
+	if r.Revision.CounterOffer {
+		return r.Revision.ConfirmedBy
+	}
+	approval, _ := r.Last(Action(Approved))
+	return cmp.Or(approval.Person, r.Revision.Sequel.ApprovedBy)
+}
 
 // Reversible lists the changes that can be taken back. A provider's grant and a new worker stay.
 func (r Revision) Reversible() []quota.Change {
@@ -90,10 +105,7 @@ func (r Request) AwaitsEnd() bool {
 		return false
 	}
 	last, isOut := r.Last(Action(Opened), Merged, Action(Live), WrittenDown, Ended)
-	if !isOut {
-		return false
-	}
-	if last.Action == Ended {
+	if !isOut || last.Action == Ended {
 		return false
 	}
 	// Values that come after all, as with a late merge, have yet to end.

@@ -86,10 +86,10 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 		c.Flags().BoolVar(&f.check, "check", false, "exit with 2 if anything is found, and with 1 if nothing could be checked")
 		c.Flags().StringVar(&f.baseline, "baseline", "", "`PATH` of the pools before a change; only what the change makes worse is reported")
 	}
-	if is("request", "estimate") {
+	if is("request", "undo", "estimate") {
 		c.Flags().BoolVar(&f.draft, "draft", false, "print the patch or ticket, and store and send nothing")
 	}
-	if is("request", "revise") {
+	if is("request", "undo", "revise") {
 		c.Flags().BoolVar(&f.preview, "preview", false, "show what the reviewers would see, and store and send nothing")
 	}
 }

@@ -9,8 +9,8 @@ import (
 
 // The vocabulary of the rules. Each is a list of alternatives for a regular expression.
 const (
-	decisions = `approve|deny|cancel|revise|reject|withdraw|mute|unmute`
-	commands  = decisions + `|request|requests|comment|show|why|status|suggest|estimate|explain|audit|watch|help`
+	decisions = `approve|deny|cancel|revise|reject|withdraw|mute|unmute|undo`
+	commands  = decisions + `|request|requests|comment|show|why|status|suggest|estimate|explain|audit|idle|watch|help`
 	trials    = `dry[- ]?run|preview|draft|help|trial run|simulate|test only`
 
 	numerals = `two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety|hundred|thousand|dozen`
