@@ -58,7 +58,7 @@ func newCrashing(t *testing.T) *crashing {
 	for i := range teams {
 		name := fmt.Sprint("t-", i+1)
 		d.Quota(name, "all", "pods=10")
-		c.site.Push(forgefake.Main, name+".yaml", "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: all, namespace: "+name+"}\nspec:\n  hard:\n    pods: 10\n")
+		c.site.Push(forgefake.Main, name+".yaml", podQuota(name, 10))
 	}
 	c.write("cluster.json", string(d.JSON()))
 	return c

@@ -233,15 +233,20 @@ func HasResultOf(text []byte, diff string) bool {
 	return !slices.ContainsFunc(after, func(lines string) bool { return !strings.Contains(string(text), lines) })
 }
 
-// IsMadeBy reports whether an earlier diff, each hunk of which matches in one place only, makes exactly these edits.
-func (f *File) IsMadeBy(diff string) bool {
-	text := string(f.original)
+// Apply makes the edits of a diff in a text. It is false unless each hunk matches in exactly one place.
+func Apply(text, diff string) (string, bool) {
 	before, after := hunkSides(diff)
 	for i := range before {
 		if strings.Count(text, before[i]) != 1 {
-			return false
+			return "", false
 		}
 		text = strings.Replace(text, before[i], after[i], 1)
 	}
-	return len(before) > 0 && text == string(f.text)
+	return text, len(before) > 0
+}
+
+// IsMadeBy reports whether an earlier diff makes exactly these edits.
+func (f *File) IsMadeBy(diff string) bool {
+	text, applies := Apply(string(f.original), diff)
+	return applies && text == string(f.text)
 }

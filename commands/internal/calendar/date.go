@@ -13,7 +13,7 @@ import (
 var ErrNoDate = errors.New("is not a date")
 
 var (
-	withClock  = regexp.MustCompile(`^(.+?)[t, -]+(?:at[ -])?(\d\d?:\d\d(?::\d\d)?(?:[ -]?[ap]m)?|\d\d?[ -]?[ap]m)(?:[ -]?(z|utc|[a-z]{1,3}[sdem]t))?$`)
+	withClock  = regexp.MustCompile(`^(.+?)(?:t|[, -]+)(?:at[ -])?(\d\d?:\d\d(?::\d\d)?(?:[ -]?[ap]m)?|\d\d?[ -]?[ap]m)(?:[ -]?(z|utc|[a-z]{1,3}[sdem]t))?$`)
 	separators = regexp.MustCompile(`[ ,./_-]+`)
 	ordinal    = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
 	yearLast   = regexp.MustCompile(`^(\d\d?)([./-])(\d\d?)[./-](\d{4})$`)

@@ -127,6 +127,8 @@ func (st *Stage) handle(ctx context.Context, line string) error {
 			name = strings.ToLower(strings.TrimRight(words[1], ":,"))
 		}
 		return st.become(ctx, storage.Person(name), line, len(words) > 2)
+	case "deploy":
+		return st.deploy(ctx, words[1:])
 	case "wait":
 		length, err := commands.ParseDuration(strings.Join(words[1:], ""))
 		if err != nil {
