@@ -152,7 +152,7 @@ func (d *Desk) readForPatch(ctx context.Context, where platform.File) (notify.Fi
 	}
 }
 
-// unmerged lists the scope's raises that are still live, but not in its file yet.
+// unmerged lists the scope's changes that are still live, but not in its file yet: for each limit, the latest.
 func (d *Desk) unmerged(ctx context.Context, state platform.State, scope quota.Scope) ([]quota.Change, error) {
 	if d.Store == nil {
 		return nil, nil
@@ -166,10 +166,11 @@ func (d *Desk) unmerged(ctx context.Context, state platform.State, scope quota.S
 	for _, r := range requests {
 		old := r.Revision
 		if old.Scope == scope && where.Holds(*old.Patch) {
-			changes = append(changes, old.Patched()...)
+			live := slices.DeleteFunc(old.Patched(), func(c quota.Change) bool {
+				return c.Kind == quota.PoolCap || c.Kind == quota.Setting || !isLive(state, c)
+			})
+			changes = quota.Override(changes, live)
 		}
 	}
-	return slices.DeleteFunc(changes, func(c quota.Change) bool {
-		return c.Kind == quota.PoolCap || c.Kind == quota.Setting || !isLive(state, c)
-	}), nil
+	return changes, nil
 }

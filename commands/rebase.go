@@ -19,6 +19,7 @@ func rebased(state platform.State, changes []quota.Change) []quota.Change {
 		now := state.Observe(c)
 		switch {
 		case !now.Known || c.Kind == quota.MachineSize:
+		case c.Kind == quota.Setting && state.Observe(c.Reversed()).Met: // its old text may have macros
 		case c.Kind == quota.Setting && !now.Met:
 			c.From = now.Text
 		case c.Kind == quota.Setting || now.Amount == c.New:

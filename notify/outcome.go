@@ -39,6 +39,9 @@ func patchEdits(rev storage.Revision) prose.Text {
 		return prose.Sayf("The patch changes only these values in %s.", file)
 	}
 	edits := prose.Each(p.Edits, func(e patch.Edit) prose.Text {
+		if e.New == "" {
+			return prose.Sayf("%s from %s to nothing (it is taken out)", e.Name, e.Old)
+		}
 		from := prose.When(e.Old != "", prose.Sayf("from %s ", e.Old))
 		awaitsTicket := p.WithTicket && p.RecordsTicket(e) && rev.Task == ""
 		return prose.Sayf("%s %sto %s", e.Name, from, prose.Either(awaitsTicket, "the ticket's id", prose.Plainly(e.New)))

@@ -180,6 +180,10 @@ func TicketProposal(v ProposalView) Proposal {
 	}
 	lead := prose.New("Please set:")
 	lead.List(prose.Bullets, exactValues(rev, rev.Ticket)...)
+	if rev.TicketWords.Whole != "" {
+		lead.Say("In full, to paste:")
+		lead.Verbatim(rev.TicketWords.Whole)
+	}
 	clouds := changesOfKind(rev.Ticket, quota.CloudQuota)
 	if len(clouds) > 0 {
 		lead.Say("A justification, to paste into the provider's form:")
@@ -211,13 +215,16 @@ func exactValues(rev storage.Revision, changes []quota.Change) []prose.Text {
 
 // exactValue is a change in the platform's own names, for whoever makes it by hand.
 func exactValue(rev storage.Revision, c quota.Change) prose.Text {
-	from := c.Resource.Unit().Literal(c.Old)
-	to := c.Resource.Unit().Literal(c.New)
+	from := c.Resource.LimitLiteral(c.Old)
+	to := c.Resource.LimitLiteral(c.New)
 	limit := rev.TicketWords.Limits[c.Target()]
 	switch {
 	case c.Kind == quota.Setting:
 		place := cmp.Or(rev.Places[c.Rule], string(c.Rule))
 		now := prose.When(c.From != "", " (now "+answer.Expression(c.From)+")")
+		if c.To == "" {
+			return prose.Sayf("On %s: remove `%s`%s", place, c.Name, now)
+		}
 		return prose.Sayf("On %s: `%s = %s`%s", place, c.Name, c.To, now)
 	case c.Kind == quota.MachineSize:
 		return prose.Sayf("workers with %s of allocatable %s; the largest has %s now", to, c.Resource, from)

@@ -3,6 +3,7 @@ package notify
 import (
 	"slices"
 
+	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
@@ -35,10 +36,9 @@ func titleAndScope(rev storage.Revision) (prose.Text, quota.Scope) {
 		return settingsTitle(rev.Changes), ""
 	case len(clouds) > 0:
 		metrics := prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) })
-		return prose.Sayf("raise the cloud quota %s of %s", prose.Listed(metrics, "and"), clouds[0].Scope), clouds[0].Scope
+		return prose.Sayf("%s the cloud quota %s of %s", verbOf(clouds), prose.Listed(metrics, "and"), clouds[0].Scope), clouds[0].Scope
 	case len(caps) > 0:
-		raises := slices.ContainsFunc(caps, func(c quota.Change) bool { return c.New > c.Old })
-		verb := prose.Either(raises, "change", "lower")
+		verb := verbOf(caps)
 		if len(caps) > 1 {
 			return prose.Sayf("%s maxCapacity of %s", verb, prose.Counted(len(caps), "pool")), ""
 		}
@@ -48,20 +48,39 @@ func titleAndScope(rev storage.Revision) (prose.Text, quota.Scope) {
 	}
 	var nouns []prose.Text
 	var scope quota.Scope
-	for _, c := range rev.Changes {
-		if c.Kind != quota.MachineSize && !slices.Contains(nouns, prose.Noun(c.Resource)) {
+	limits := quota.Without(rev.Changes, changesOfKind(rev.Changes, quota.MachineSize))
+	for _, c := range limits {
+		if !slices.Contains(nouns, prose.Noun(c.Resource)) {
 			scope = c.Scope
 			nouns = append(nouns, prose.Noun(c.Resource))
 		}
 	}
-	return prose.Sayf("raise the %s quota of %s", prose.Listed(nouns, "and"), scope), scope
+	return prose.Sayf("%s the %s quota of %s", verbOf(limits), prose.Listed(nouns, "and"), scope), scope
+}
+
+// verbOf says what some changes of amounts do. It is "change" unless they all do the same.
+func verbOf(changes []quota.Change) prose.Text {
+	verbs := slices.Compact(prose.Each(changes, func(c quota.Change) prose.Text {
+		switch {
+		case c.Old == quota.NoLimit:
+			return "set"
+		case c.New == quota.NoLimit:
+			return "remove"
+		default:
+			return prose.Either(c.Lowers(), "lower", "raise")
+		}
+	}))
+	return prose.Either(len(verbs) == 1, verbs[0], "change")
 }
 
 // settingsTitle is for settings to which their platform has given no title.
 func settingsTitle(changes []quota.Change) prose.Text {
 	const longestValue = 20
+	if !slices.ContainsFunc(changes, func(c quota.Change) bool { return c.To != "" }) {
+		return "unset " + prose.Listed(prose.Each(changes, answer.LimitName), "and")
+	}
 	settings := prose.Each(changes, func(c quota.Change) prose.Text {
-		if len(c.To) > longestValue {
+		if c.To == "" || len(c.To) > longestValue {
 			return prose.Plainly(c.Name)
 		}
 		return prose.Sayf("%s to %s", c.Name, c.To)

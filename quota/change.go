@@ -43,6 +43,20 @@ func (c Change) Reversed() Change {
 	return c
 }
 
+// Raises reports whether the new amount is above the old one. Taking a limit away does.
+func (c Change) Raises() bool { return c.New > c.Old }
+
+// Lowers reports whether the new amount is below the old one. A first limit is.
+func (c Change) Lowers() bool { return c.New < c.Old }
+
+// LimitLiteral writes a limit exactly, as a setting, and NoLimit as "none".
+func (r Resource) LimitLiteral(a Amount) string {
+	if a == NoLimit {
+		return "none"
+	}
+	return r.Unit().Literal(a)
+}
+
 // Target identifies the limit. Two changes with one target conflict.
 func (c Change) Target() string {
 	return strings.Join([]string{string(c.Kind), string(c.Scope), c.Name, string(c.Rule), string(c.Resource)}, "|")
@@ -86,6 +100,16 @@ func Merge(changes []Change) []Change {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Scope, b.Scope), cmp.Compare(a.Target(), b.Target()), cmp.Compare(b.New, a.New))
 	})
 	return slices.CompactFunc(changes, func(a, b Change) bool { return a.Target() == b.Target() })
+}
+
+// Override is Merge, but where both lists have a change to one limit, that of the second counts.
+func Override(changes, stronger []Change) []Change {
+	replaced := ByTarget(stronger)
+	kept := slices.DeleteFunc(slices.Clone(changes), func(c Change) bool {
+		_, isReplaced := replaced[c.Target()]
+		return isReplaced
+	})
+	return Merge(append(kept, stronger...))
 }
 
 // Without returns the changes that are not among the others.

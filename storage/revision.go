@@ -49,6 +49,8 @@ type TicketWords struct {
 	Limits map[string]string `json:"limits,omitempty"`
 	// Need is a sentence for a provider on why the present limits are not enough.
 	Need string `json:"need,omitempty"`
+	// Whole is the text of an object that does not exist yet.
+	Whole string `json:"whole,omitempty"`
 }
 
 // Mark is random, and tells a revision from any other that has had its numbers, as before a backup was restored.

@@ -65,8 +65,8 @@ func (s Survey) CheckAmounts(ctx context.Context, state State, amounts Amounts) 
 			return err
 		}
 		if !leads(ahead, live, inFile) && !leads(behind, inFile, live) {
-			unit := change.Resource.Unit()
-			return &patch.UnpatchableError{Obstacle: patch.Differs, Name: amounts.KeyOf(change), InFile: unit.Literal(inFile), Live: unit.Literal(live)}
+			r := change.Resource
+			return &patch.UnpatchableError{Obstacle: patch.Differs, Name: amounts.KeyOf(change), InFile: r.LimitLiteral(inFile), Live: r.LimitLiteral(live)}
 		}
 	}
 	return nil

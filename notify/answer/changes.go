@@ -8,7 +8,7 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// WithoutTwins drops a raise of a quota's requests line where its limits line moves alike.
+// WithoutTwins drops a change to a quota's requests line where its limits line moves alike.
 func WithoutTwins(changes []quota.Change) []quota.Change {
 	return slices.DeleteFunc(slices.Clone(changes), func(c quota.Change) bool {
 		if c.Resource == "" {
@@ -40,7 +40,14 @@ func LimitName(c quota.Change) prose.Text {
 
 // ChangeText names a limit with its old and new values.
 func ChangeText(c quota.Change) prose.Text {
+	if c.Old == quota.NoLimit || c.New == quota.NoLimit {
+		return prose.Sayf("%s from %s to %s", LimitName(c), limitSize(c.Resource, c.Old), limitSize(c.Resource, c.New))
+	}
 	return prose.Sayf("%s from %s", LimitName(c), prose.Range(c.Resource, c.Old, c.New, " to "))
+}
+
+func limitSize(r quota.Resource, a quota.Amount) prose.Text {
+	return prose.Either(a == quota.NoLimit, "none", prose.Size(r, a))
 }
 
 // InRegion says where a cloud quota applies. It is empty if no region is named.
@@ -62,14 +69,17 @@ func ChangeRows(changes []quota.Change) [][]prose.Text {
 		if c.Name != "" && c.Kind != quota.CloudQuota && c.Name != string(c.Scope) {
 			label += prose.Sayf(" (%s)", c.Name)
 		}
-		rows = append(rows, []prose.Text{label, prose.Size(c.Resource, c.Old), prose.Size(c.Resource, c.New)})
+		rows = append(rows, []prose.Text{label, limitSize(c.Resource, c.Old), limitSize(c.Resource, c.New)})
 	}
 	return rows
 }
 
 // NewValue writes what a change sets: an amount with its unit, or a setting's text as code.
 func NewValue(c quota.Change) prose.Text {
-	return prose.Either(c.Kind == quota.Setting, prose.Sayf("`%s`", c.To), prose.Size(c.Resource, c.New))
+	if c.Kind == quota.Setting {
+		return prose.Either(c.To == "", "not set", prose.Sayf("`%s`", c.To))
+	}
+	return limitSize(c.Resource, c.New)
 }
 
 // VerbFor tells a quota's two sides apart.

@@ -136,6 +136,14 @@ func (m *Message) Warn(clause Text, more ...Text) {
 	m.Blocks = append(m.Blocks, Block{Kind: Paragraph, Items: []Text{text}, Vital: true, Warning: true})
 }
 
+// SayFirst adds a paragraph that a request's card puts before its values, as it does a warning.
+func (m *Message) SayFirst(sentences ...Text) {
+	text := Joined(sentences, " ")
+	if text != "" {
+		m.Blocks = append(m.Blocks, Block{Kind: Paragraph, Items: []Text{text}, Vital: true, Warning: true})
+	}
+}
+
 // List adds a block of the items that are not empty, if there are any.
 func (m *Message) List(kind BlockKind, items ...Text) {
 	items = slices.DeleteFunc(slices.Clone(items), func(t Text) bool { return t == "" })

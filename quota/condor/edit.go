@@ -49,10 +49,7 @@ func EditConfig(file *patch.File, changes []quota.Change) ([]patch.Edit, error) 
 		edits = append(edits, edit)
 	}
 	if len(added) > 0 {
-		end := "\n"
-		if strings.Contains(text, "\r\n") {
-			end = "\r\n"
-		}
+		end := lineEndOf(text)
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			text += end
 		}

@@ -10,32 +10,50 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// EditManifests raises ResourceQuotas and LimitRanges in a file of manifests. An object that names no namespace is
+// EditManifests sets ResourceQuotas and LimitRanges in a file of manifests. An object that names no namespace is
 // taken to be the scope's only if the file is that scope's alone.
-func EditManifests(file *patch.File, changes []quota.Change, ownFile bool) ([]patch.Edit, error) {
+func EditManifests(file *patch.File, plan Plan, ownFile bool) ([]patch.Edit, error) {
 	var edits []patch.Edit
-	for _, change := range changes {
-		limit, err := findLimit(file, change, ownFile)
+	for _, change := range plan.All() {
+		more, err := plan.editManifest(file, change, ownFile)
 		if err != nil {
 			return nil, err
 		}
-		if change.Kind == quota.JobCap {
-			item := slices.Clone(limit.value[:len(limit.value)-2])
-			pinned, err := pinDefault(file, item, change)
-			if err != nil {
-				return nil, err
-			}
-			edits = append(edits, pinned...)
-		}
-		edits, err = raiseValue(file, limit.value, limitName(change), change, edits)
-		if err != nil {
-			return nil, err
-		}
-		for _, key := range []string{"name", "namespace"} {
-			file.Tie(limit.value, slices.Concat(limit.object, []string{"metadata", key}))
-		}
+		edits = append(edits, more...)
 	}
 	return edits, nil
+}
+
+func (p Plan) editManifest(file *patch.File, change quota.Change, ownFile bool) ([]patch.Edit, error) {
+	limit, err := findLimit(file, change, ownFile)
+	switch {
+	case isAbsent(err) && change.New == quota.NoLimit:
+		return nil, nil
+	case isAbsent(err) && change.Old == quota.NoLimit && limit.object == nil:
+		return p.addQuota(file, change)
+	case isAbsent(err) && change.Old == quota.NoLimit:
+		limit.value = slices.Concat(limit.object, []string{"spec", "hard", string(change.Resource)})
+	case err != nil:
+		return nil, err
+	}
+	var defaults []patch.Edit
+	if change.Kind == quota.JobCap {
+		defaults, err = p.fitDefaults(file, slices.Clone(limit.value[:len(limit.value)-2]), change)
+		if err != nil {
+			return nil, err
+		}
+	}
+	edits, err := p.setValue(file, limit.value, limitName(change), change)
+	if err != nil {
+		return nil, err
+	}
+	if change.New == quota.NoLimit && removeEmptyQuota(file, limit.object) {
+		return edits, nil
+	}
+	for _, key := range []string{"name", "namespace"} {
+		file.Tie(limit.value, slices.Concat(limit.object, []string{"metadata", key}))
+	}
+	return append(defaults, edits...), nil
 }
 
 // manifestLimit is where a file has a limit: the paths of its object and of its value.
@@ -52,6 +70,7 @@ func limitName(change quota.Change) string {
 	return fmt.Sprintf("%s %s: %s", objectKind(change), change.Name, valueKey(change))
 }
 
+// findLimit gives the object even if that lacks the value.
 func findLimit(file *patch.File, change quota.Change, ownFile bool) (manifestLimit, error) {
 	object, err := findObject(file, change, ownFile)
 	if err != nil {
@@ -59,7 +78,7 @@ func findLimit(file *patch.File, change quota.Change, ownFile bool) (manifestLim
 	}
 	value := valueInObject(file.Root().Get(object...), change)
 	if value == nil {
-		return manifestLimit{}, &patch.UnpatchableError{Obstacle: patch.Absent, Name: limitName(change)}
+		return manifestLimit{object: object}, &patch.UnpatchableError{Obstacle: patch.Absent, Name: limitName(change)}
 	}
 	return manifestLimit{object, slices.Concat(object, value)}, nil
 }
@@ -98,24 +117,6 @@ func ManifestValue(file *patch.File, change quota.Change) (quota.Amount, bool) {
 		return 0, false
 	}
 	return parseAmount(change.Resource, file.Root().Get(limit.value...).Text())
-}
-
-// pinDefault writes out a default that a LimitRange takes from its max. Raising the max would otherwise also raise
-// the size of every container that sets none.
-func pinDefault(file *patch.File, item []string, change quota.Change) ([]patch.Edit, error) {
-	r := string(change.Resource)
-	node := file.Root().Get(item...)
-	old := node.Get("max", r).Text()
-	most, isQuantity := parseAmount(change.Resource, old)
-	maxRises := isQuantity && most < change.New
-	followsMax := change.Rule != PodMax && node.Get("default", r) == nil
-	if !maxRises || !followsMax {
-		return nil, nil
-	}
-	edit := patch.Edit{Name: fmt.Sprintf("LimitRange %s: default.%s (so that it does not follow max)", change.Name, r), New: old}
-	pinned := slices.Concat(item, []string{"default", r})
-	file.Tie(pinned, slices.Concat(item, []string{"max", r}))
-	return []patch.Edit{edit}, file.Set(pinned, patch.Literal(old), patch.Last)
 }
 
 func findObject(file *patch.File, change quota.Change, ownFile bool) ([]string, error) {
@@ -173,22 +174,4 @@ func valueKey(change quota.Change) string {
 	default:
 		return "max." + string(change.Resource)
 	}
-}
-
-// raiseValue leaves alone a value that is high enough already.
-func raiseValue(file *patch.File, path []string, name string, change quota.Change, edits []patch.Edit) ([]patch.Edit, error) {
-	node := file.Root().Get(path...)
-	unit := change.Resource.Unit()
-	old, isQuantity := parseAmount(change.Resource, node.Text())
-	// A small bare number for memory is in some unit of the chart's own.
-	inOwnUnit := unit == quota.Bytes && old > 0 && old < quota.MiB
-	if !node.Null() && (!isQuantity || inOwnUnit) {
-		return nil, &patch.UnpatchableError{Obstacle: patch.Generated, Name: name}
-	}
-	if old >= change.New {
-		return edits, nil
-	}
-	literal := unit.Literal(change.New)
-	edits = append(edits, patch.Edit{Name: name, Old: node.Text(), New: literal})
-	return edits, file.Set(path, patch.Literal(literal), patch.Last)
 }

@@ -62,7 +62,7 @@ func TestEditToolforge(t *testing.T) {
 		"nothing is lowered": {"large", "T300", "", ""},
 	} {
 		got := edited(t, tools, func(f *patch.File) ([]patch.Edit, error) {
-			return kube.EditToolforge(f, twelve(quota.Scope("tool-"+c.tool)), c.task)
+			return kube.EditToolforge(f, kube.Plan{Changes: twelve(quota.Scope("tool-" + c.tool))}, c.task)
 		})
 		if diff := cmp.Diff(strings.Replace(tools, c.before, c.after, 1), got); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
@@ -128,7 +128,9 @@ func TestEditManifests(t *testing.T) {
 		"no LimitRange":                 {strings.Replace(manifests, "LimitRange", "Secret", 1), false, "absent"},
 		"the default must not follow":   {noDefault, false, raised(noDefault) + "    default:\n      memory: 6Gi\n"},
 	} {
-		got := edited(t, c.text, func(f *patch.File) ([]patch.Edit, error) { return kube.EditManifests(f, twelve("team"), c.ownFile) })
+		got := edited(t, c.text, func(f *patch.File) ([]patch.Edit, error) {
+			return kube.EditManifests(f, kube.Plan{Changes: twelve("team")}, c.ownFile)
+		})
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
@@ -145,7 +147,7 @@ func TestEditValues(t *testing.T) {
 		"teams: {}\n": "absent",
 	} {
 		got := edited(t, text, func(f *patch.File) ([]patch.Edit, error) {
-			return kube.EditValues(f, twelve("team"), func(key string) []string { return paths[key] })
+			return kube.EditValues(f, kube.Plan{Changes: twelve("team")}, func(key string) []string { return paths[key] })
 		})
 		if got != want {
 			t.Errorf("%q: got %q; want %q", text, got, want)

@@ -21,15 +21,15 @@ func (paths ValuePaths) Value(file *patch.File, change quota.Change) (quota.Amou
 	return parseAmount(change.Resource, file.Root().Get("0").Get(paths.Of(change)...).Text())
 }
 
-// EditValues raises limits in Helm values or the like.
-func EditValues(file *patch.File, changes []quota.Change, paths ValuePaths) ([]patch.Edit, error) {
+// EditValues sets limits in Helm values or the like.
+func EditValues(file *patch.File, plan Plan, paths ValuePaths) ([]patch.Edit, error) {
 	// Highest first, since two limits may come from one value.
-	changes = slices.SortedStableFunc(slices.Values(changes), func(a, b quota.Change) int { return cmp.Compare(b.New, a.New) })
+	changes := slices.SortedStableFunc(slices.Values(plan.All()), func(a, b quota.Change) int { return cmp.Compare(b.New, a.New) })
 	var edits []patch.Edit
+	setBy := map[string]quota.Change{}
 	for _, change := range changes {
 		steps := paths.Of(change)
-		// A missing key can be added, but a missing parent more likely means that the path is wrong.
-		if steps == nil || !file.Root().Get("0").Get(steps[:len(steps)-1]...).Mapping() {
+		if steps == nil || !hasPlaceFor(file.Root().Get("0"), steps, change) {
 			return nil, &patch.UnpatchableError{Obstacle: patch.Absent, Name: valueKey(change)}
 		}
 		name := strings.Join(steps, ".")
@@ -38,10 +38,22 @@ func EditValues(file *patch.File, changes []quota.Change, paths ValuePaths) ([]p
 		if !sure {
 			return nil, &patch.UnpatchableError{Obstacle: patch.Indexed, Name: name}
 		}
-		var err error
-		edits, err = raiseValue(file, value, name, change, edits)
+		if other, isSet := setBy[name]; isSet {
+			if !change.MetBy(other.New) {
+				return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: name}
+			}
+			continue
+		}
+		setBy[name] = change
+		more, err := plan.setValue(file, value, name, change)
 		if err != nil {
 			return nil, err
+		}
+		edits = append(edits, more...)
+		if own := slices.Index(value, string(change.Scope)); change.New == quota.NoLimit && own > 0 && len(more) > 0 {
+			if err := removeEmpty(file, value[:len(value)-1], own+1); err != nil {
+				return nil, err
+			}
 		}
 		for _, itemName := range itemNames {
 			file.Tie(value, itemName)
@@ -53,6 +65,17 @@ func EditValues(file *patch.File, changes []quota.Change, paths ValuePaths) ([]p
 		file.Tie(value, owner)
 	}
 	return edits, nil
+}
+
+// hasPlaceFor lets a missing key be added. A missing parent more likely means that the path is wrong, unless it is in
+// the entry of a scope that has no such limit before or after.
+func hasPlaceFor(values *patch.Node, steps []string, change quota.Change) bool {
+	parent := steps[:len(steps)-1]
+	own := slices.Index(steps, string(change.Scope))
+	if own >= 0 && (change.Old == quota.NoLimit || change.New == quota.NoLimit) {
+		parent = steps[:own]
+	}
+	return values.Get(parent...).Mapping()
 }
 
 // namingKeys are those by which a mapping says whose it is.

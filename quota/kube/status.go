@@ -192,5 +192,22 @@ func (c *Cluster) Current(change quota.Change) (quota.Amount, bool) {
 		}
 	}
 	value, known := values[change.Resource]
+	if !known && change.Kind == quota.TotalQuota && (change.Old == quota.NoLimit || change.New == quota.NoLimit) {
+		return c.anyLimit(change.Scope, change.Resource)
+	}
 	return value, known
 }
+
+// anyLimit is the lowest that any quota has, or NoLimit. Whoever makes a first quota may give it another name than ours.
+func (c *Cluster) anyLimit(namespace quota.Scope, r quota.Resource) (quota.Amount, bool) {
+	lowest := quota.NoLimit
+	for _, q := range quotas.in(c, string(namespace)) {
+		if limit, isSet := amountsOf(hardOf(q))[r]; isSet {
+			lowest = min(lowest, limit)
+		}
+	}
+	return lowest, c.SeesQuotas() && c.HasNamespace(namespace)
+}
+
+// SeesQuotas reports whether a namespace for which no quota is seen is sure to have none.
+func (c *Cluster) SeesQuotas() bool { return c.sees(quotas.kind) }

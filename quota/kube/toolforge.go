@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -85,12 +86,45 @@ func toolforgeTemplate() *corev1.PodTemplateSpec {
 	}
 }
 
-// TieToolforge completes a raise for Toolforge, where one number sets two limits: "memory: N" grants N of
-// limits.memory and half that of requests.memory. N is chosen so that neither falls short or gets lower.
+// TieToolforge completes changes for Toolforge, where one number sets two limits: "memory: N" grants N of
+// limits.memory and half that of requests.memory. For a raise, N is chosen so that neither falls short or gets lower.
 func (c *Cluster) TieToolforge(changes []quota.Change) []quota.Change {
+	return c.tieLowerings(c.tieRaises(changes))
+}
+
+// tieLowerings gives the other limit what the number for a lowered one grants. Where both are lowered, limits decide.
+func (c *Cluster) tieLowerings(changes []quota.Change) []quota.Change {
+	for _, r := range []quota.Resource{"limits.memory", "requests.memory", "limits.cpu", "requests.cpu"} {
+		i := slices.IndexFunc(changes, func(c quota.Change) bool { return c.Kind == quota.TotalQuota && c.Resource == r })
+		if i < 0 || !changes[i].Lowers() || changes[i].Old == quota.NoLimit {
+			continue
+		}
+		twin := changes[i]
+		twin.Resource = "limits." + r.Base()
+		if twin.Resource == r {
+			twin.Resource = "requests." + r.Base()
+		}
+		units := float64(changes[i].New) / float64(toolforgeTotals[r].unit)
+		twin.New = quota.Amount(math.Round(units * float64(toolforgeTotals[twin.Resource].unit)))
+		var exists bool
+		twin.Old, exists = c.Current(twin)
+		given, isGiven := quota.ByTarget(changes)[twin.Target()]
+		if isGiven {
+			twin.Old = given.Old
+		}
+		if exists && twin.New != twin.Old {
+			changes = quota.Override(changes, []quota.Change{twin})
+		} else if isGiven {
+			changes = quota.Without(changes, []quota.Change{given})
+		}
+	}
+	return changes
+}
+
+func (c *Cluster) tieRaises(changes []quota.Change) []quota.Change {
 	tied := slices.Clone(changes)
 	for _, change := range changes {
-		if change.Kind != quota.TotalQuota || change.Resource.Base() != quota.Memory {
+		if change.Kind != quota.TotalQuota || change.Resource.Base() != quota.Memory || !change.Raises() || change.New == quota.NoLimit {
 			continue
 		}
 		limits := change

@@ -64,6 +64,9 @@ func (e *editor) result(earlier []int) (text []byte, origins []int) {
 	}
 	for i, line := range e.lines {
 		addAbove(i)
+		if line == "" { // it has been removed
+			continue
+		}
 		text = append(text, line...)
 		if earlier == nil {
 			origins = append(origins, i)
@@ -194,10 +197,13 @@ func (e *editor) insertFlow(parent *Node, own []entry, next int, field Field) {
 	}
 	before, from := e.split(parent.source)
 	opening, rest, _ := strings.Cut(from, "{")
+	padding := ""
 	if len(parent.source.Content) > 0 {
-		rest = ", " + rest
+		entries := strings.TrimLeft(rest, " ")
+		padding = rest[:len(rest)-len(entries)]
+		rest = ", " + entries
 	}
-	e.lines[parent.source.Line-1] = before + opening + "{" + field.inline() + rest
+	e.lines[parent.source.Line-1] = before + opening + "{" + padding + field.inline() + rest
 }
 
 // endOf returns the index just past a block mapping's last line. Comments at the mapping's own depth or less that

@@ -9,7 +9,9 @@ import (
 type Edit struct {
 	Name string `json:"name"`
 	Old  string `json:"old,omitempty"` // empty if the file did not set it
-	New  string `json:"new"`
+	New  string `json:"new"`           // empty if the patch takes it out
+	// Unmerged says that the file did not set it only because an earlier patch, whose value is live, was not merged.
+	Unmerged bool `json:"unmerged,omitempty"`
 }
 
 // File is a file, mostly of YAML, that is being edited.

@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/folder"
@@ -32,7 +33,19 @@ type poolsLayout struct{ pools pools }
 
 // Edit implements platform.Layout.
 func (l poolsLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
-	return l.pools.snapshot.Pools.SetCaps(file, rev.Patched())
+	edits, err := l.pools.snapshot.Pools.SetCaps(file, rev.Patched())
+	if err != nil || !rev.Sequel.Reverts() {
+		return edits, err
+	}
+	// Putting values back overwrites none that somebody has set since.
+	for _, change := range rev.Patched() {
+		old := quota.Count.Literal(change.Old)
+		i := slices.IndexFunc(edits, func(e patch.Edit) bool { return e.Name == string(change.Scope) && e.Old != old })
+		if i >= 0 {
+			return nil, &patch.UnpatchableError{Obstacle: patch.Differs, Name: capName(change), InFile: edits[i].Old, Live: old}
+		}
+	}
+	return edits, nil
 }
 
 // Vouch implements platform.Layout.
@@ -48,6 +61,7 @@ func (l poolsLayout) Vouch(ctx context.Context, s platform.Survey) error {
 		value, found := caps[change.Scope]
 		return value, found
 	}
-	keyOf := func(change quota.Change) string { return "maxCapacity of " + string(change.Scope) }
-	return s.CheckAmounts(ctx, l.pools, platform.Amounts{Read: read, KeyOf: keyOf})
+	return s.CheckAmounts(ctx, l.pools, platform.Amounts{Read: read, KeyOf: capName})
 }
+
+func capName(change quota.Change) string { return "maxCapacity of " + string(change.Scope) }

@@ -115,9 +115,7 @@ func (p pool) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, err
 	}
 	changes := []quota.Change{change}
-	advice := func(v platform.Viewer) prose.Message {
-		return capsAdviceOnCard(p.pools.cloud, changes, false, v.Reviewer)
-	}
+	advice := func(v platform.Viewer) prose.Message { return p.pools.AdviceOn(changes, v) }
 	settings := platform.Settings{{Key: "max", Value: quota.Count.Literal(capacity)}}
 	return platform.Offer{Changes: changes, Advice: advice, Settings: settings}, nil
 }

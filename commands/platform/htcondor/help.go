@@ -11,7 +11,7 @@ func (Platform) Help() platform.Help {
 		Why:     "In HTCondor, NAME is a job (12.0), cluster, user or group.",
 		Status:  "In HTCondor, SCOPE is a group or a user.",
 		Suggest: "For HTCondor: the settings that would help, or with memory=, cpu=, disk= or gpu= whether the job would start.",
-		Request: `For HTCondor: fix= as "why" offers it, with cores= for a quota or limit= for a concurrency limit.`,
+		Request: `For HTCondor: fix= as "why" offers it, cores= for a group's quota, or limit= for a concurrency limit; a lower value lowers.`,
 		Explain: "It reads HTCondor's errors, and the output of condor_userprio and condor_q -better-analyze.",
 		Dump:    `save an HTCondor pool with "quotabot snapshot FOLDER --htcondor"`,
 	}

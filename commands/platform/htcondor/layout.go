@@ -32,6 +32,9 @@ type configLayout struct {
 
 // Edit implements platform.Layout.
 func (configLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
+	if rev.Sequel.Reverts() {
+		return condor.RevertConfig(file, rev.Patched(), rev.Sequel.Edits)
+	}
 	return condor.EditConfig(file, rev.Patched())
 }
 

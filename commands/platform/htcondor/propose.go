@@ -26,6 +26,10 @@ func (q queued) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, fmt.Errorf("my view of the pool is stale (%s); ask again when it can be read", q.pool.Lost)
 	}
 	view, found := q.view(platform.Viewer{Reviewer: true}, question)
+	offer, err := q.outright(question, s, found && view.Job.Status == condor.Idle)
+	if err != nil || len(offer.Changes) > 0 {
+		return offer, err
+	}
 	if !found {
 		return platform.Offer{}, q.nothingWaits()
 	}
@@ -45,7 +49,7 @@ func (q queued) Propose(s platform.Settings) (platform.Offer, error) {
 		Changes:  remedies[0].Changes,
 		Advice:   advice,
 		Settings: s,
-		Title:    titleOf(remedies[0].Changes),
+		Title:    q.pool.titleOf(remedies[0].Changes),
 		Places:   hostWords,
 		OfOthers: othersSettings(remedies[0]),
 	}, nil
@@ -98,7 +102,7 @@ func (q queued) chosen(view jobView, s platform.Settings) ([]condor.Remedy, erro
 		case !strings.EqualFold(fix, string(implied)):
 			return nil, fmt.Errorf("%s= goes only with fix=%s; ask for one thing at a time", key, implied)
 		case !slices.Contains(kinds, string(implied)):
-			return nil, fmt.Errorf("%s=%s would be no raise for job %s, or more than the pool can give; \"status %s\" shows what there is",
+			return nil, fmt.Errorf("%s=%s would be no raise for job %s, or more than the pool can give; \"status %s\" shows what there is, and to lower a quota, name its group",
 				key, value, view.Name, q.Name())
 		}
 	}

@@ -44,14 +44,18 @@ func remedyAdvice(v jobView, r condor.Remedy) (m prose.Message) {
 }
 
 // titleOf says in a few words what some settings do. It is empty where their names say it best.
-func titleOf(changes []quota.Change) string {
+func (p pool) titleOf(changes []quota.Change) string {
 	has := func(part string) bool {
 		return slices.ContainsFunc(changes, func(c quota.Change) bool { return strings.Contains(c.Name, part) })
 	}
 	switch {
 	case has("GROUP_QUOTA_"):
 		group := strings.TrimPrefix(changes[0].Name, "GROUP_QUOTA_")
-		return "raise the quota of " + strings.TrimPrefix(group, "DYNAMIC_")
+		verb := "raise"
+		if own, _ := p.ImpactOf(changes[0]); own.New < own.Old {
+			verb = "lower"
+		}
+		return verb + " the quota of " + strings.TrimPrefix(group, "DYNAMIC_")
 	case has("DEFRAG_"):
 		return "drain machines to make room for large jobs"
 	case has("PREEMPTION"):

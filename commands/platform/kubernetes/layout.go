@@ -40,9 +40,18 @@ func (c cluster) OpenFile(where platform.File, text []byte) (*patch.File, platfo
 	}
 }
 
-// withCarried lists all that a revision's patch has to set.
-func withCarried(rev *storage.Revision) []quota.Change {
-	return quota.Merge(slices.Concat(rev.Patched(), rev.Carried))
+// planOf has all that a revision's patch has to set. A limit that the revision lowers or puts back carries nothing.
+func planOf(rev *storage.Revision) kube.Plan {
+	own := quota.ByTarget(rev.Patched())
+	rev.Carried = slices.DeleteFunc(slices.Clone(rev.Carried), func(carried quota.Change) bool {
+		change, isChanged := own[carried.Target()]
+		return isChanged && (!change.Raises() || !carried.Raises())
+	})
+	plan := kube.Plan{Changes: rev.Patched(), Carried: rev.Carried, Reverts: rev.Sequel.Reverts()}
+	if plan.Reverts {
+		plan.Earlier = rev.Sequel.Edits
+	}
+	return plan
 }
 
 func limitKey(change quota.Change) string {
@@ -60,16 +69,20 @@ type manifestLayout struct {
 
 // Edit implements platform.Layout.
 func (l manifestLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
-	changes := withCarried(rev)
-	ownFile := l.where.Scope == string(changes[0].Scope)
-	return kube.EditManifests(file, changes, ownFile)
+	plan := planOf(rev)
+	ownFile := l.where.Scope == string(plan.Changes[0].Scope)
+	return kube.EditManifests(file, plan, ownFile)
 }
 
 // Vouch implements platform.Layout.
 func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
+	file, changes, err := kube.WithFirstLimits(s.File, s.Changes)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
 	if len(l.cluster.alsoNamedFor(l.where, s)) > 0 {
 		// The file is not the scope's own after all, so an object must name its namespace.
-		if err := kube.CheckNamespaced(s.File, s.Changes); err != nil {
+		if err := kube.CheckNamespaced(file, changes); err != nil {
 			return err
 		}
 	}
@@ -77,7 +90,7 @@ func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
 	if err != nil {
 		return err
 	}
-	if err := kube.CheckManifestUsers(repository, l.where.Path, s.File, s.Changes); err != nil {
+	if err := kube.CheckManifestUsers(repository, l.where.Path, file, changes); err != nil {
 		return err
 	}
 	return s.CheckAmounts(ctx, l.cluster, platform.Amounts{Read: kube.ManifestValue, KeyOf: limitKey})
@@ -89,9 +102,9 @@ type toolforgeLayout struct{ cluster cluster }
 // Edit implements platform.Layout.
 func (l toolforgeLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	// One number there sets two limits, and the reviewer must see both.
-	rev.Changes = quota.Merge(slices.Concat(rev.Changes, l.cluster.TieToolforge(rev.Patched())))
+	rev.Changes = quota.Merge(slices.Concat(rev.Ticket, l.cluster.TieToolforge(rev.Patched())))
 	rev.Patch.Style = storage.Style{Title: "maintain-kubeusers: {summary}", Trailers: []string{"Bug: {ticket}"}, TicketKey: "version"}
-	return kube.EditToolforge(file, withCarried(rev), notify.Task(*rev))
+	return kube.EditToolforge(file, planOf(rev), notify.Task(*rev))
 }
 
 // Vouch implements platform.Layout.
@@ -107,7 +120,8 @@ type valuesLayout struct {
 
 // Edit implements platform.Layout.
 func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
-	changes := withCarried(rev)
+	plan := planOf(rev)
+	changes := plan.All()
 	scope := changes[0].Scope
 	ownFile := l.where.Scope == string(scope)
 	paths := valuePaths(l.where, scope)
@@ -118,7 +132,7 @@ func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edi
 			return nil, &patch.UnpatchableError{Obstacle: patch.Shared, Name: strings.Join(path, ".")}
 		}
 	}
-	return kube.EditValues(file, changes, paths)
+	return kube.EditValues(file, plan, paths)
 }
 
 // Vouch implements platform.Layout.

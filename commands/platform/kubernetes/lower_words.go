@@ -1,0 +1,161 @@
+package kubernetes
+
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+var _ platform.Adviser = cluster{}
+
+// impacts measures the changes that lower a limit, or set a first one.
+func (c cluster) impacts(changes []quota.Change) []kube.Impact {
+	var impacts []kube.Impact
+	for _, change := range changes {
+		if change.Lowers() && change.Kind != quota.MachineSize {
+			impacts = append(impacts, c.ImpactOf(change))
+		}
+	}
+	return impacts
+}
+
+// AdviceOn implements platform.Adviser.
+func (c cluster) AdviceOn(changes []quota.Change, v platform.Viewer) prose.Message {
+	var m prose.Message
+	impacts := c.impacts(changes)
+	m.SayFirst(refusals(impacts), presentUse(impacts))
+	m.Warn(prose.Joined(excesses(impacts, v), "; "), aftermath(impacts))
+	m.Warn(needsSizes(impacts, v))
+	if len(impacts) > 0 {
+		m.Say(stale(c.Sight))
+	}
+	if slices.ContainsFunc(changes, func(c quota.Change) bool { return c.New == quota.NoLimit }) {
+		m.Say(prose.Sayf("Where a whole ResourceQuota goes, `kubectl apply` does not delete it unless it prunes."))
+	}
+	return m
+}
+
+// RunningAbove implements platform.Adviser.
+func (c cluster) RunningAbove(changes []quota.Change, v platform.Viewer) prose.Message {
+	impacts := c.impacts(changes)
+	var m prose.Message
+	m.Say(prose.Sentence(prose.Joined(excesses(impacts, v), "; ")), aftermath(impacts))
+	if slices.ContainsFunc(impacts, func(i kube.Impact) bool { return !i.Known }) {
+		m.Say("I cannot see all that is in use, so check that it fits the lower limits.")
+	}
+	return m
+}
+
+// lineSize is an amount of what a limit counts, as in "4 GiB of reserved memory".
+func lineSize(c quota.Change, a quota.Amount) prose.Text {
+	isReserved := c.Kind == quota.TotalQuota && answer.VerbFor(c.Resource) == "reserves"
+	return prose.SizeOf(c.Resource, a) + prose.When(isReserved, " reserved")
+}
+
+// refusals says what the new values would turn away.
+func refusals(impacts []kube.Impact) prose.Text {
+	var caps, totals, clauses []prose.Text
+	for _, i := range impacts {
+		if i.Kind == quota.JobCap {
+			caps = append(caps, lineSize(i.Change, i.New))
+		} else {
+			totals = append(totals, lineSize(i.Change, i.New))
+		}
+	}
+	if len(caps) > 0 {
+		clauses = append(clauses, prose.Sayf("any job that asks for more than %s", prose.Listed(caps, "or")))
+	}
+	if len(totals) > 0 {
+		clauses = append(clauses, prose.Sayf("whatever takes %s above %s", impacts[0].Scope, prose.Listed(totals, "or")))
+	}
+	return prose.When(len(clauses) > 0, prose.Sayf("This would refuse %s.", prose.Joined(clauses, ", and ")))
+}
+
+func presentUse(impacts []kube.Impact) prose.Text {
+	var uses, largest, unknown []prose.Text
+	for _, i := range impacts {
+		switch {
+		case !i.Known:
+			unknown = append(unknown, prose.Noun(i.Resource))
+		case i.Kind == quota.TotalQuota:
+			uses = append(uses, lineSize(i.Change, i.Used))
+		case i.Used > 0:
+			largest = append(largest, lineSize(i.Change, i.Used))
+		}
+	}
+	isIdle := len(impacts) > 0 && len(uses)+len(largest)+len(unknown) == 0
+	return prose.Joined([]prose.Text{
+		prose.When(len(uses) > 0, prose.Sayf("In use now: %s.", prose.Listed(uses, "and"))),
+		prose.When(len(largest) > 0, prose.Sayf("The largest job now has %s.", prose.Listed(largest, "and"))),
+		prose.When(len(unknown) > 0, prose.Sayf("I cannot see its use of %s.", prose.Listed(unknown, "and"))),
+		prose.When(isIdle, "No job has any now."),
+	}, " ")
+}
+
+// excesses has a clause for each limit whose new value is below the use. A job is named once.
+func excesses(impacts []kube.Impact, v platform.Viewer) []prose.Text {
+	const mostNamed = 3
+	var clauses []prose.Text
+	namedHolders := map[quota.Resource]bool{}
+	for _, i := range impacts {
+		if !i.Exceeded() {
+			continue
+		}
+		jobs := prose.Each(i.Jobs, func(j quota.Standing) prose.Text {
+			return prose.Sayf("%s (%s)", j.Holder, prose.Size(i.Resource, j.Used))
+		})
+		named := v.MayLookInto(i.Scope) && len(jobs) > 0
+		if i.Kind == quota.JobCap {
+			who := prose.Either(named, prose.Listed(jobs, "and"), prose.Counted(len(jobs), "job"))
+			clauses = append(clauses, prose.Sayf("%s %s above the cap of %s", who, prose.Either(len(jobs) == 1, "is", "are"), lineSize(i.Change, i.New)))
+			continue
+		}
+		holders := prose.When(named && !namedHolders[i.Resource.Base()], ", most of it by "+prose.Listed(jobs[:min(len(jobs), mostNamed)], "and"))
+		namedHolders[i.Resource.Base()] = true
+		clauses = append(clauses, prose.Sayf("the use is %s, which is above %s%s", lineSize(i.Change, i.Used), prose.Size(i.Resource, i.New), holders))
+	}
+	if len(clauses) > 0 && impacts[0].Kind == quota.JobCap && impacts[0].Exceeded() {
+		clauses[0] = prose.Sayf("in %s, %s", impacts[0].Scope, clauses[0]) // so that no sentence starts with a job's name
+	}
+	return clauses
+}
+
+// aftermath says what becomes of the jobs that are above a limit.
+func aftermath(impacts []kube.Impact) prose.Text {
+	exceeded := func(kind quota.ChangeKind) bool {
+		return slices.ContainsFunc(impacts, func(i kube.Impact) bool { return i.Kind == kind && i.Exceeded() })
+	}
+	switch {
+	case exceeded(quota.TotalQuota) && exceeded(quota.JobCap):
+		return "Nothing that runs is stopped, but new pods are refused until the use has fallen, and those above the cap for good."
+	case exceeded(quota.TotalQuota):
+		return "Nothing that runs is stopped, but new pods are refused until the use has fallen, even those that replace a running one."
+	case exceeded(quota.JobCap):
+		return "Nothing that runs is stopped, but a new pod of that size is refused, even one that replaces a running one."
+	default:
+		return ""
+	}
+}
+
+// needsSizes is a clause on first limits that would refuse the pods which state no size.
+func needsSizes(impacts []kube.Impact, v platform.Viewer) prose.Text {
+	var lines, jobs []prose.Text
+	for _, i := range impacts {
+		if i.NeedsSize {
+			lines = append(lines, prose.Plainly(i.Resource))
+			jobs = append(jobs, prose.Each(i.Unsized, prose.Plainly)...)
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	slices.Sort(jobs)
+	jobs = slices.Compact(jobs)
+	who := prose.Either(v.MayLookInto(impacts[0].Scope), prose.Listed(jobs, "and"), prose.Counted(len(jobs), "present job"))
+	return prose.Sayf("every new pod must then state its %s, or it is refused, since no LimitRange of %s gives a default%s",
+		prose.Listed(lines, "and"), impacts[0].Scope, prose.When(len(jobs) > 0, "; that would hit "+who))
+}
