@@ -20,13 +20,14 @@ type note struct {
 	outdated bool
 }
 
-// refreshRequest opens a request that is approved, or withdraws one that is called off, and shows how it stands even if
-// that has to be tried again.
+// refreshRequest mends a pull request that is out of date, opens a request that is approved, or withdraws one that is
+// called off. It shows how the request stands even if that has to be tried again.
 func (b *Bot) refreshRequest(ctx context.Context, id storage.RequestID) error {
+	mendErr := b.Desk.Mend(ctx, id)
 	openErr := b.Desk.Open(ctx, id)
 	withdrawErr := b.Desk.Withdraw(ctx, id)
 	showErr := b.showRequest(context.WithoutCancel(ctx), id)
-	return errors.Join(openErr, withdrawErr, showErr)
+	return errors.Join(mendErr, openErr, withdrawErr, showErr)
 }
 
 // showRequest brings a request's card up to date wherever it stands, and tells its threads of each step.

@@ -90,11 +90,11 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	undecided := isUndecided(*r)
 	idle := d.Store.Now().Sub(r.Steps[len(r.Steps)-1].At)
 	source := d.sourceOf(*r)
-	until := r.Revision.Term.Until
+	end, hasEnd := r.EndsAt()
 	switch {
 	case undecided && r.Revision.Sequel.Kind == storage.Return: // it is due for as long as it takes
 		return nil, nil
-	case undecided && !until.IsZero() && !d.Store.Now().Before(until):
+	case undecided && hasEnd && !d.Store.Now().Before(end):
 		r.State = storage.Expired
 		return &storage.Step{Note: "its end has come before any decision"}, nil
 	case undecided && d.ExpireAfter > 0 && idle >= d.ExpireAfter:

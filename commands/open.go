@@ -190,15 +190,7 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 	if approved.Sequel.Kind == storage.Return {
 		return o.advanceReturn(ctx)
 	}
-	now := approved
-	if isOut(o.Delivery.Ticket) {
-		now.Task = o.Delivery.Ticket.ID
-	}
-	var file edited
-	now.Changes = rebased(o.state, approved.Changes)
-	if len(now.Changes) > 0 {
-		file, err = o.planTrusting(ctx, o.state, &now, func() bool { return o.onlyFileMoved(now) })
-	}
+	now, file, err := o.replan(ctx)
 	switch {
 	case errors.Is(err, errNothingToPatch) && approved.Sequel.Kind == storage.Undo && slices.Equal(approved.Changes, now.Changes):
 		return o.awaitDeployment(now), true, nil
@@ -217,6 +209,19 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 	o.Revision = now // the same edits, but on the file's present lines
 	done, err = o.deliver(ctx, file)
 	return step, done, err
+}
+
+// replan works the approved revision out again, on the live values and the file as they are now.
+func (o *opening) replan(ctx context.Context) (now storage.Revision, file edited, err error) {
+	now = o.Revision
+	if isOut(o.Delivery.Ticket) {
+		now.Task = o.Delivery.Ticket.ID
+	}
+	now.Changes = rebased(o.state, now.Changes)
+	if len(now.Changes) > 0 {
+		file, err = o.planTrusting(ctx, o.state, &now, func() bool { return o.onlyFileMoved(now) })
+	}
+	return now, file, err
 }
 
 // coversTargets reports whether each needed change is of a value that a filed one is of too.

@@ -20,6 +20,18 @@ func (d *Desk) forge(name storage.OutletName) notify.Forge {
 	return Unusable{fmt.Errorf("the forge %s has left the configuration; an admin has to put it back", name)}
 }
 
+// pullHost is the forge of a pull request.
+func (d *Desk) pullHost(name storage.OutletName) (notify.PullHost, error) {
+	switch forge := d.forge(name).(type) {
+	case notify.PullHost:
+		return forge, nil
+	case Unusable:
+		return nil, forge.Cause
+	default:
+		return nil, fmt.Errorf("the forge %s has no pull requests", name)
+	}
+}
+
 func (d *Desk) tracker(name storage.OutletName) notify.Tracker {
 	if name == "" {
 		return d.Tracker
@@ -61,11 +73,6 @@ func (u Unusable) FindPatch(context.Context, notify.Proposal) (*storage.Item, er
 // OpenPatch implements notify.Forge.
 func (u Unusable) OpenPatch(context.Context, notify.Proposal) (storage.Item, error) {
 	return storage.Item{}, u.Cause
-}
-
-// PatchFate implements notify.Forge.
-func (u Unusable) PatchFate(context.Context, string, string) (storage.Fate, error) {
-	return "", u.Cause
 }
 
 // FindTicket implements notify.Tracker.

@@ -3,44 +3,73 @@ package commands
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Poll asks the sites what has become of a request's pull request and ticket. A site that cannot be asked is told of
+// Poll asks the sites what has become of a request's pull requests and ticket. A site that cannot be asked is told of
 // once, at a refusal or after an hour, and is asked again all the same.
 func (d *Desk) Poll(ctx context.Context, id storage.RequestID) error {
 	r, _, err := d.request(ctx, id.String())
 	if err != nil {
 		return err
 	}
+	// The request's own job is at work on the delivery then.
+	if r.State == storage.Approved || r.Delivery.Withdrawal.Due() || r.Delivery.Mending.Due() {
+		return nil
+	}
+	p := &polling{Desk: d, Request: r, stored: r.Delivery.Digest()}
+	err = p.run(ctx)
+	if errors.Is(err, storage.ErrChanged) {
+		return storage.ErrMore
+	}
+	return err
+}
+
+// polling is one look at what a request has opened.
+type polling struct {
+	*Desk
+	storage.Request
+	stored storage.Digest // of the Delivery, as this poll last read or wrote it
+
+	mergeability storage.Mergeability
+	needsMending bool
+}
+
+func (p *polling) run(ctx context.Context) error {
 	var failure error // the first; one site's outage does not hold up the other
-	for _, poll := range []func(context.Context, *storage.Request) (*storage.Step, error){d.pollPatch, d.pollTicket} {
-		if r.State != storage.Opened && r.State != storage.Live {
-			return nil
-		}
-		step, err := poll(ctx, &r)
+	for _, look := range []func(context.Context) (*storage.Step, error){p.lookAtPatch, p.lookAtTicket, p.lookAtFormer, p.lookAtFile} {
+		step, err := look(ctx)
 		if failure == nil {
 			failure = err
 		}
 		if step == nil {
 			continue
 		}
-		if err := d.savePoll(ctx, &r, step); err != nil {
+		if err := p.save(ctx, step); err != nil {
 			return err
 		}
 	}
-	if failure == nil {
-		r.Delivery.UnseenSince = time.Time{}
-		return d.savePoll(ctx, &r, nil)
+	now := p.Store.Now()
+	if p.needsMending {
+		p.Delivery.Mending.DueSince = now
 	}
-	now := d.Store.Now()
-	if r.Delivery.UnseenSince.IsZero() {
-		r.Delivery.UnseenSince = now
+	if failure == nil || !p.awaitsNews() {
+		p.Delivery.UnseenSince = time.Time{}
+		return p.save(ctx, nil)
 	}
-	return d.savePoll(ctx, &r, unreachableStep(r, failure, now))
+	if p.Delivery.UnseenSince.IsZero() {
+		p.Delivery.UnseenSince = now
+	}
+	return p.save(ctx, unreachableStep(p.Request, failure, now))
+}
+
+// awaitsNews is false when only what is closed is looked at, where an outage is not worth a message.
+func (p *polling) awaitsNews() bool {
+	return p.IsUnderWay() && (p.Delivery.Patch.Followed() || p.WatchesTicket(p.Store.Now()))
 }
 
 // unreachableStep is nil if this outage has been told of, or may yet pass.
@@ -58,49 +87,78 @@ func unreachableStep(r storage.Request, failure error, now time.Time) *storage.S
 	return &storage.Step{Action: storage.Unreachable, Note: failure.Error()}
 }
 
-// savePoll stores a request's delivery, and the step if there is one.
-func (d *Desk) savePoll(ctx context.Context, r *storage.Request, step *storage.Step) error {
-	return d.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		now, err := tx.Request(r.ID)
+// save stores the delivery, and the step if there is one. The error is storage.ErrChanged if anything has happened to
+// the request while the site was asked, such as a cancellation.
+func (p *polling) save(ctx context.Context, step *storage.Step) error {
+	return p.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		now, err := tx.Request(p.ID)
 		if err != nil {
 			return err
 		}
-		// The request may have been cancelled while the site was asked, and its withdrawal must not be overwritten.
-		if now.Delivery.Withdrawal != nil {
-			return nil
+		if len(now.Steps) != len(p.Steps) || now.Delivery.Digest() != p.stored {
+			return storage.ErrChanged
 		}
-		if err := tx.SetDelivery(*r); err != nil {
+		if err := storeDelivery(tx, &p.Request, step); err != nil {
 			return err
 		}
-		if step == nil {
-			return nil
+		p.stored = p.Delivery.Digest()
+		if p.Delivery.Mending.Due() {
+			return tx.Mend(p.ID)
 		}
-		return advance(tx, r, *step)
+		return nil
 	})
 }
 
-func (d *Desk) pollPatch(ctx context.Context, r *storage.Request) (step *storage.Step, err error) {
-	pull := r.Delivery.Patch
-	if !pull.Followed() {
+func (p *polling) lookAtPatch(ctx context.Context) (*storage.Step, error) {
+	if !p.WatchesPatch(p.Store.Now()) {
 		return nil, nil
 	}
-	fate, err := d.forge(pull.Outlet).PatchFate(ctx, r.Revision.Patch.Repository, pull.ID)
-	if err != nil || fate == storage.Pending {
+	pull := p.Delivery.Patch
+	now, err := p.pull(ctx, p.Revision.Patch.Repository, *pull)
+	p.mergeability = now.Mergeability
+	if err != nil || now.Fate == pull.Fate {
 		return nil, err
 	}
-	pull.Fate = fate
+	if now.Fate == storage.Rejected && p.Delivery.Mending.Closing != "" && p.AwaitsMerge() {
+		p.needsMending = true // it may be the bot that has closed it
+		return nil, nil
+	}
+	_, wasMerged := p.Last(storage.Merged)
+	isWanted := p.IsUnderWay() && !wasMerged && !p.IsDropped()
 	switch {
-	case fate == storage.Accepted && d.lacksValues(ctx, *r):
-		const note = "the file on the default branch does not have the approved values"
-		return &storage.Step{Action: storage.Merged, Caveat: storage.ValuesMissing, Note: note}, nil
-	case fate == storage.Accepted:
-		return &storage.Step{Action: storage.Merged}, nil
-	case r.State == storage.Live:
+	case now.Fate != storage.Rejected && !isWanted:
+		return p.patchIsBack(ctx, now.Fate)
+	case !isWanted:
+		pull.Fate = now.Fate
+		p.Delivery.Withdrawal.NoteFate(now.Fate)
+		return nil, nil
+	}
+	pull.Fate = now.Fate
+	switch {
+	case now.Fate == storage.Accepted:
+		return p.mergedStep(ctx), nil
+	case p.State == storage.Live:
 		return &storage.Step{Action: storage.Dropped}, nil
 	default:
-		r.State = storage.Closed
-		return &storage.Step{Note: "its " + pull.Noun + " was closed without being merged"}, nil
+		p.State = storage.Closed
+		return &storage.Step{Caveat: storage.TurnedDown, Note: "its " + pull.Noun + " was closed without being merged"}, nil
 	}
+}
+
+func (p *polling) pull(ctx context.Context, repository string, item storage.Item) (storage.Item, error) {
+	host, err := p.pullHost(item.Outlet)
+	if err != nil {
+		return storage.Item{}, err
+	}
+	return host.Pull(ctx, repository, item.ID)
+}
+
+func (p *polling) mergedStep(ctx context.Context) *storage.Step {
+	if p.lacksValues(ctx, p.Request) {
+		const note = "the file on the default branch does not have the approved values"
+		return &storage.Step{Action: storage.Merged, Caveat: storage.ValuesMissing, Note: note}
+	}
+	return &storage.Step{Action: storage.Merged}
 }
 
 // lacksValues reports whether a request's file is known to lack the approved values, as after a person's push.
@@ -113,22 +171,56 @@ func (d *Desk) lacksValues(ctx context.Context, r storage.Request) bool {
 	return err == nil
 }
 
-// pollTicket leaves alone a ticket that only goes beside a patch.
-func (d *Desk) pollTicket(ctx context.Context, r *storage.Request) (step *storage.Step, err error) {
-	ticket := r.Delivery.Ticket
-	if !ticket.Followed() || len(r.Revision.Ticket) == 0 {
+// lookAtFile finds out whether the pull request may be out of date. What to do about that is for Mend to decide.
+func (p *polling) lookAtFile(ctx context.Context) (*storage.Step, error) {
+	if !p.AwaitsMerge() {
 		return nil, nil
 	}
-	fate, err := d.tracker(ticket.Outlet).TicketFate(ctx, ticket.ID)
-	if err != nil || fate == storage.Pending {
+	m := &p.Delivery.Mending
+	host, err := p.pullHost(p.Delivery.Patch.Outlet)
+	if err != nil {
 		return nil, err
 	}
+	file, err := host.FileState(ctx, *p.Revision.Patch, m.Seen)
+	if err != nil {
+		return nil, err
+	}
+	now := p.Store.Now()
+	changed := file.Text != m.Seen.Text
+	m.Seen = file
+	switch {
+	case p.mergeability == storage.Mergeable:
+		m.ConflictSince = time.Time{}
+		m.ConflictHandled = false
+	case p.mergeability == storage.Conflicting && m.ConflictSince.IsZero():
+		m.ConflictSince = now
+	}
+	isDue := p.mergeability == storage.Conflicting && m.HasNewConflict(now)
+	if !m.RetryAt.IsZero() {
+		isDue = !now.Before(m.RetryAt)
+	}
+	p.needsMending = p.needsMending || changed || isDue
+	return nil, nil
+}
+
+func (p *polling) lookAtTicket(ctx context.Context) (*storage.Step, error) {
+	if !p.WatchesTicket(p.Store.Now()) {
+		return nil, nil
+	}
+	ticket := p.Delivery.Ticket
+	fate, err := p.tracker(ticket.Outlet).TicketFate(ctx, ticket.ID)
+	if err != nil || fate == ticket.Fate {
+		return nil, err
+	}
+	if ticket.Fate == storage.Rejected {
+		return p.ticketIsBack(ctx, fate)
+	}
 	ticket.Fate = fate
-	if fate != storage.Rejected || r.State == storage.Live {
+	if fate != storage.Rejected || p.State == storage.Live {
 		return &storage.Step{Action: storage.TicketClosed}, nil
 	}
-	r.State = storage.Closed
-	return &storage.Step{Note: "its " + ticket.Noun + " was turned down"}, nil
+	p.State = storage.Closed
+	return &storage.Step{Caveat: storage.TurnedDown, Note: "its " + ticket.Noun + " was turned down"}, nil
 }
 
 // Notice has the requests polled now whose pull request or ticket has an id. A webhook says no more than that: what
@@ -140,7 +232,8 @@ func (d *Desk) Notice(ctx context.Context, id string) error {
 			return err
 		}
 		for _, r := range requests {
-			if !hasID(r.Delivery.Patch, id) && !hasID(r.Delivery.Ticket, id) {
+			isFormer := slices.ContainsFunc(r.Delivery.Former, func(f storage.FormerPull) bool { return f.ID == id })
+			if !isFormer && !hasID(r.Delivery.Patch, id) && !hasID(r.Delivery.Ticket, id) {
 				continue
 			}
 			if err := tx.Poll(r.ID); err != nil {

@@ -82,9 +82,9 @@ func turn(tx *storage.Tx, state platform.State, r storage.Request) error {
 		return err
 	}
 	// While its patch is still to be merged, the request goes on as it did before it was live.
-	_, decided := r.Last(storage.Merged, storage.Dropped)
+	_, merged := r.Last(storage.Merged)
 	r.State = storage.Closed
-	if r.Revision.Patch != nil && !decided && !taken {
+	if r.Revision.Patch != nil && !merged && !r.IsDropped() && !taken {
 		r.State = storage.Opened
 	}
 	return advance(tx, &r, storage.Step{Action: storage.RolledBack})

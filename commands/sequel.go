@@ -137,6 +137,6 @@ func couldStillMerge(r storage.Request) bool {
 		_, closed := r.Last(storage.TicketClosed)
 		return r.State == storage.Opened && !closed
 	}
-	_, decided := r.Last(storage.Merged, storage.Dropped)
-	return !decided
+	_, merged := r.Last(storage.Merged)
+	return !merged && !r.IsDropped()
 }

@@ -103,7 +103,23 @@ func (w *withdrawing) finish(ctx context.Context, part outletPart) error {
 	if part.WithdrawalPart == &w.Patch && part.outlet == "" && part.item != nil {
 		w.Applied = w.isApplied(ctx)
 	}
+	if part.WithdrawalPart == &w.Patch && part.outlet != "" && part.item != nil {
+		w.watchPull(*part.item, part.outlet, items[0].Disposal)
+	}
 	return nil
+}
+
+// watchPull has polls notice a reopening. A merge is left for them to find, since they store its step.
+func (w *withdrawing) watchPull(pull storage.Item, outlet storage.OutletName, disposal storage.Disposal) {
+	pull.Outlet = outlet
+	_, isKnownMerged := w.request.Last(storage.Merged)
+	switch {
+	case disposal == storage.ClosedByBot || disposal == storage.AlreadyClosed:
+		pull.Fate = storage.Rejected
+	case !isKnownMerged:
+		pull.Fate = storage.Pending
+	}
+	w.request.Delivery.Patch = &pull
 }
 
 func (w *withdrawing) try(ctx context.Context, part *outletPart) ([]storage.Withdrawn, error) {
@@ -139,8 +155,8 @@ func (w *withdrawing) try(ctx context.Context, part *outletPart) ([]storage.With
 }
 
 // awaitSettling is an error while a site may still be at work on a call whose answer never came.
-func (w *withdrawing) awaitSettling(outlet storage.OutletName, unsureAt time.Time) error {
-	wait := leftToSettle(unsureAt, w.Store.Now())
+func (d *Desk) awaitSettling(outlet storage.OutletName, unsureAt time.Time) error {
+	wait := leftToSettle(unsureAt, d.Store.Now())
 	if wait <= 0 {
 		return nil
 	}

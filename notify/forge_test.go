@@ -62,6 +62,18 @@ func TestEveryForgeKeepsTheContract(t *testing.T) {
 	}
 }
 
+func TestEveryForgeKeepsAPullRequestTrue(t *testing.T) {
+	for name, newHost := range fakeHosts() {
+		if testing.Short() && name != "GitHub" {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			mendingContract(t, askedOn(newHost), everyFault)
+		})
+	}
+}
+
 // The files have awkward names on purpose.
 const (
 	toolsFile = "values/tools #1.yaml"
@@ -119,14 +131,19 @@ func (d forgeDesk) opened() forgefake.Entry {
 	return pull
 }
 
-func forgeContract(t *testing.T, newHost func(*testing.T) host, faults map[string]flaky.Fault) {
-	t.Helper()
-	asked := func(t *testing.T) forgeDesk {
+// askedOn gives desks at which R1 waits for review.
+func askedOn(newHost func(*testing.T) host) func(*testing.T) forgeDesk {
+	return func(t *testing.T) forgeDesk {
 		t.Helper()
 		d := newForgeDesk(t, newHost(t))
 		d.ask("the monthly import", "tool-example", "memory=12Gi")
 		return d
 	}
+}
+
+func forgeContract(t *testing.T, newHost func(*testing.T) host, faults map[string]flaky.Fault) {
+	t.Helper()
+	asked := askedOn(newHost)
 	for name, play := range map[string]func(forgeDesk){
 		"from approval to live": toLive, "closed": closed, "merged otherwise": mergedOtherwise, "live, and then closed": liveThenClosed,
 		"the file changes around the value": fileChanges, "the old value changes": oldValueChanges, "a person pushes": personPushes,

@@ -18,6 +18,11 @@ type FileVersion struct {
 	Listing              patch.Listing
 }
 
+// State is what tells this version from a later one.
+func (v FileVersion) State() storage.FileState {
+	return storage.FileState{Branch: v.Branch, Commit: v.Commit, Text: storage.DigestOf(string(v.Text))}
+}
+
 // Forge holds the files that set limits, and takes patches to them. An error that is a *PassingError may pass by itself.
 type Forge interface {
 	// Read returns a file as it stands now.
@@ -28,10 +33,35 @@ type Forge interface {
 	FindPatch(ctx context.Context, p Proposal) (*storage.Item, error)
 	// OpenPatch goes on from wherever an earlier attempt stopped. With an error, it returns the item if that exists.
 	OpenPatch(ctx context.Context, p Proposal) (storage.Item, error)
-	PatchFate(ctx context.Context, repository, id string) (storage.Fate, error)
 	// WithdrawPatch takes back what it can, and may be repeated.
 	WithdrawPatch(ctx context.Context, r Retraction) ([]storage.Withdrawn, error)
 }
+
+// PullHost is a Forge whose patches are pull requests.
+type PullHost interface {
+	Forge
+	// Pull returns a pull request with its present fate.
+	Pull(ctx context.Context, repository, id string) (storage.Item, error)
+	// FileState says how a patch's file stands now. It reads the file only if the branch has moved since last.
+	FileState(ctx context.Context, p storage.Patch, last storage.FileState) (storage.FileState, error)
+	// BranchHead returns the commit of a pull request's branch, and whether the branch holds a person's work.
+	BranchHead(ctx context.Context, r Retraction) (commit string, pushedTo bool, err error)
+	// CommitPatch puts the proposal's commit on its branch, opens nothing, and may be repeated.
+	CommitPatch(ctx context.Context, p Proposal) (commit string, err error)
+	// MoveBranch gives ErrBranchTaken if the branch is not where it was seen, or else ErrCannotMove if the site refuses.
+	MoveBranch(ctx context.Context, m Move) error
+	// CommentOnce adds a comment unless the pull request has it already.
+	CommentOnce(ctx context.Context, repository, id, text string) error
+}
+
+// Move takes a branch from one commit to another. Spare is the branch on which the new commit was made, and is deleted.
+type Move struct {
+	Repository, Branch, Spare string
+	From, To                  string
+}
+
+// ErrCannotMove says that a site does not let the bot move a branch.
+var ErrCannotMove = errors.New("the branch cannot be moved")
 
 // Tracker takes tickets. Its errors are a Forge's.
 type Tracker interface {

@@ -37,6 +37,8 @@ func TestLiveGitea(t *testing.T) {
 		return host{r, r.Name, forgelab.Main, func(url string) (forge.Site, error) { return gitea.New(url, r.BotToken), nil }}
 	}
 	t.Run("surroundings", func(t *testing.T) { surroundings(newForgeDesk(t, newHost(t))) })
+	// A crash at each call would add minutes, and what follows it is the same on the fake.
+	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost), nil) })
 	forgeContract(t, newHost, faultsAfterTheCall)
 }
 
@@ -74,11 +76,13 @@ func TestSampleOfGitHubsDescription(t *testing.T) {
 			}
 		}
 	}
-	forgeContract(t, func(t *testing.T) host {
+	newHost := func(t *testing.T) host {
 		h := fakeHosts()["GitHub"](t)
 		h.repository = judged{h.repository, j}
 		return h
-	}, faultsAfterTheCall)
+	}
+	forgeContract(t, newHost, faultsAfterTheCall)
+	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost), nil) })
 	trackerContract(t, func(*testing.T) (site, newTracker, string) {
 		return judged{forgefake.New(), j}, gitHubIssues(forgefake.Repository, func(url string) github.Options { return github.Options{URL: url} }), forgefake.Token
 	})
@@ -111,8 +115,8 @@ type judge struct {
 	seen map[string]bool
 }
 
-// undescribed are the calls that the subset leaves out.
-var undescribed = regexp.MustCompile(`^(GET /repos/[^/]+/[^/]+/issues(/\d+(/comments)?)?|GET /repos/[^/]+/[^/]+/git/trees/\w+|PATCH /repos/[^/]+/[^/]+/pulls/\d+|POST /repos/[^/]+/[^/]+/issues/\d+/labels)$`)
+// undescribed are the calls that the subset leaves out, and git's own push.
+var undescribed = regexp.MustCompile(`^(POST /[^/]+/[^/]+\.git/git-receive-pack|GET /repos/[^/]+/[^/]+/issues(/\d+(/comments)?)?|GET /repos/[^/]+/[^/]+/git/trees/\w+|PATCH /repos/[^/]+/[^/]+/pulls/\d+|POST /repos/[^/]+/[^/]+/issues/\d+/labels)$`)
 
 // route matches by hand, as a file's path and a branch's name hold slashes.
 func (j *judge) route(method, path string) (*routers.Route, map[string]string) {

@@ -24,6 +24,7 @@ type site interface {
 	http.Handler
 	Entries() []forgefake.Entry
 	End(number int, accepted bool)
+	Reopen(number int)
 	Comments(number int) []string
 }
 

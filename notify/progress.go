@@ -18,6 +18,9 @@ func Progress(v RequestView, step storage.Step) prose.Message {
 		m.Calls = []storage.Person{v.Requester}
 	}
 	m.Calls = append(m.Calls, v.calledForEnd(step)...)
+	if v.isUnwanted(step) {
+		m.Calls = append(m.Calls, v.Approvers...)
+	}
 	switch step.Action {
 	case storage.Revised, storage.Returned:
 		m.Actions = v.actions()
@@ -43,6 +46,10 @@ func (v RequestView) othersToDecide(actor storage.Person) []storage.Person {
 }
 
 func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
+	ofPull, isOfPull := v.ofPull(step, to)
+	if isOfPull {
+		return ofPull
+	}
 	if m, isOwn := v.termProgress(step, to); isOwn {
 		return m
 	}
@@ -67,7 +74,7 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 		return prose.New(prose.Sayf("%sThe ticket of %s is closed%s.%s", to, v.ID, duplicate, notLive))
 	case storage.Dropped:
 		return prose.New(prose.Sayf("%s%s is live, but its %s was closed without being merged, so the next deploy may undo it.",
-			to, v.ID, v.Delivery.Patch.Noun))
+			to, v.ID, v.pullNoun()))
 	case storage.Overdue:
 		return v.overdue(to)
 	case storage.Unreachable:
@@ -98,6 +105,9 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	case storage.Orphaned:
 		return prose.New(prose.Sayf("%s%s cannot go on: %s. To end it: `/cancel %s`", to, v.ID, step.Note, v.ID))
 	case storage.Returned:
+		if len(v.Delivery.Former) > 0 {
+			return v.changed(prose.Sayf("%s%s is back in review: a value, or the file that it goes in, has changed since it was approved.", to, v.ID))
+		}
 		return v.changed(prose.Sayf("%s%s is back in review, and %s was opened: a value, or the file that it goes in, had changed since it was approved.",
 			to, v.ID, prose.Either(v.Delivery.Begun(), "no patch", "nothing")))
 	case storage.Action(storage.Live):
@@ -141,8 +151,7 @@ func (v RequestView) ended(step storage.Step, to prose.Text) prose.Message {
 	if v.Delivery.Withdrawal != nil {
 		return m // a message of its own says what has become of its patch and ticket
 	}
-	rejected := v.onSites(func(i *storage.Item) bool { return i.Fate == storage.Rejected })
-	m.Say(prose.When(len(rejected) > 0, "I will not follow it if it is reopened."))
+	m.Say(prose.When(step.Caveat == storage.TurnedDown, prose.Sayf("If that is reopened within %s, %s goes on.", prose.Duration(storage.WatchClosedFor), v.ID)))
 	m.Say(v.leftOpen())
 	return m
 }

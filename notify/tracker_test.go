@@ -129,6 +129,10 @@ func trackerContract(t *testing.T, newSite func(*testing.T) (site, newTracker, s
 			d.Has(d.thread(), "The ticket of R1 is closed")
 		} else {
 			d.Request(1, storage.Closed, 1)
+			d.site.Reopen(d.only().Number)
+			d.Wait(time.Hour)
+			d.Request(1, storage.Opened, 1)
+			d.Has(d.thread(), "The ticket of R1 is open again, so R1 goes on")
 		}
 	})
 	t.Run("refused after it was made", func(t *testing.T) {

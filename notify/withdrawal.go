@@ -8,14 +8,18 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Retraction is an ended request's patch or ticket, as the forge or tracker that is to withdraw it gets it.
+// Retraction is a patch or ticket that is no longer wanted, as the forge or tracker that is to withdraw it gets it.
 type Retraction struct {
 	// Proposal has what finds and identifies it, and none of its words.
 	Proposal
 	// Item is nil where a folder has files that the request does not know of.
 	Item    *storage.Item
 	Written []storage.Digest
-	ending  prose.Text
+	// NextCommit is the bot's own too, if it was moving the branch there.
+	NextCommit string
+
+	cause   prose.Text
+	trailer string
 }
 
 // NewRetraction takes a request whose withdrawal is due, and the attempt that opened the patch or ticket.
@@ -24,15 +28,26 @@ func NewRetraction(r storage.Request, attempt storage.Attempt) Retraction {
 	if r.State != storage.Expired {
 		ending = prose.Sayf("%s was %s by %s", r.ID, prose.Either(r.State == storage.Denied, "denied", "cancelled"), r.Delivery.Withdrawal.By)
 	}
+	retraction := retractionOf(r, attempt)
+	retraction.cause = prose.Sayf("The request %s, so this change is no longer wanted.", ending)
+	retraction.trailer = "Quotabot-Withdrawn: "
+	return retraction
+}
+
+func retractionOf(r storage.Request, attempt storage.Attempt) Retraction {
 	proposal := Proposal{
 		Request: r.ID, Revision: r.Revision.Number, Patch: r.Revision.Patch,
 		Mark: attempt.Mark, TriedAt: attempt.FirstAt, BranchPrefix: attempt.BranchPrefix,
 	}
-	return Retraction{Proposal: proposal, Written: r.Delivery.Written, ending: ending}
+	retraction := Retraction{Proposal: proposal, Written: r.Delivery.Written}
+	if next := r.Delivery.Mending.Next; next != nil {
+		retraction.NextCommit = next.ID
+	}
+	return retraction
 }
 
 // CommentMark ends the comment, so that a repeated withdrawal finds it.
-func (r Retraction) CommentMark() string { return "Quotabot-Withdrawn: " + r.Mark }
+func (r Retraction) CommentMark() string { return r.trailer + r.Mark }
 
 // Comment is what a site is told, for a pull request that the bot closes or has to leave open, or for a ticket. It
 // leaves out the reason, which was written for the chat.
@@ -46,7 +61,7 @@ func (r Retraction) Comment(disposal storage.Disposal) string {
 	default:
 		next = "Please do not make it, and close this ticket."
 	}
-	text := prose.Sayf("The request %s, so this change is no longer wanted. %s", r.ending, next)
+	text := prose.Sayf("%s %s", r.cause, next)
 	return escapeForgeTriggers(prose.Plain{}.Line(text)) + "\n\n" + r.CommentMark() + "\n"
 }
 
@@ -121,6 +136,8 @@ func withdrawnLine(item storage.Withdrawn, attempt storage.Attempt) prose.Text {
 		return prose.Sayf("The %s is still open, because someone has pushed to it. Please close it.", it) + noComment
 	case storage.AlreadyMerged:
 		return prose.Sayf("The %s is merged already. To undo it, revert it there.", it)
+	case storage.OpenAgain:
+		return prose.Sayf("The %s has been reopened. Please close it.", it)
 	case storage.AlreadyClosed:
 		return prose.Sayf("The %s was closed already.", it)
 	case storage.MovedAway:

@@ -32,6 +32,8 @@ type Item struct {
 	Checkout string `json:"checkout,omitempty"`
 	// Commit is the bot's own on a pull request's branch, if that is known.
 	Commit string `json:"commit,omitempty"`
+	// Mergeability is only for what a site has just said.
+	Mergeability Mergeability `json:"-"`
 	// Remarks say what could not be done for it, such as adding a reviewer.
 	Remarks []string `json:"remarks,omitempty"`
 }
@@ -64,6 +66,15 @@ type Delivery struct {
 	// Written has every text that went to a folder. Each is stored before its file, so a crash hides none.
 	Written    []Digest    `json:"written,omitempty"`
 	Withdrawal *Withdrawal `json:"withdrawal,omitempty"`
+
+	Mending Mending      `json:"mending,omitzero"`
+	Former  []FormerPull `json:"former,omitempty"` // oldest first
+}
+
+// Digest shows whether a delivery has changed.
+func (d Delivery) Digest() Digest {
+	body, _ := json.Marshal(d) // SetDelivery reports what cannot be encoded
+	return DigestOf(string(body))
 }
 
 // Begun reports whether anything has been opened outside, or may have been. A tracker may refuse a call after it has
@@ -81,17 +92,18 @@ func (tx *Tx) SetDelivery(r Request) error {
 		return fmt.Errorf("encode the delivery: %w", err)
 	}
 	var pollAt int64
-	if r.Delivery.Patch.Followed() || r.Delivery.Ticket.Followed() && len(r.Revision.Ticket) > 0 {
-		pollAt = tx.Now.UnixMilli()
+	delay, isPolled := r.pollDelay(tx.Now)
+	if isPolled {
+		pollAt = tx.Now.Add(delay).UnixMilli()
 	}
 	_, err = tx.changeRequest(`UPDATE requests SET delivery = $2, polled_at = $3 WHERE id = $1`, r.ID, string(body), pollAt)
 	return err
 }
 
-// PollDue queues a look at each pull request or ticket that is still open, and has not had one for a while.
+// PollDue queues a look at each pull request or ticket that is still watched, and has not had one for a while.
 func (tx *Tx) PollDue(every time.Duration) error {
-	ids, err := column[RequestID](tx, `UPDATE requests SET polled_at = $1 WHERE polled_at <> 0 AND polled_at <= $2 AND state IN ($3, $4) RETURNING id`,
-		tx.Now.UnixMilli(), tx.Now.Add(-every).UnixMilli(), Opened, Live)
+	ids, err := column[RequestID](tx, `UPDATE requests SET polled_at = $1 WHERE polled_at <> 0 AND polled_at <= $2 RETURNING id`,
+		tx.Now.UnixMilli(), tx.Now.Add(-every).UnixMilli())
 	if err != nil {
 		return err
 	}
@@ -106,7 +118,10 @@ func (tx *Tx) PollDue(every time.Duration) error {
 // Poll queues a look at what a request has opened.
 func (tx *Tx) Poll(id RequestID) error { return tx.touch(Record{PollRecord, int64(id)}) }
 
-// PolledRequests lists those that have a pull request or a ticket open, oldest first.
+// Mend queues the request's own job, for a Mending that is due.
+func (tx *Tx) Mend(id RequestID) error { return tx.touch(id.Record()) }
+
+// PolledRequests lists those whose pull request or ticket is still watched, oldest first.
 func (tx *Tx) PolledRequests() ([]Request, error) {
-	return tx.requests(`polled_at <> 0 AND state IN ($1, $2)`, Opened, Live)
+	return tx.requests(`polled_at <> 0`)
 }

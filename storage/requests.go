@@ -16,9 +16,9 @@ func (tx *Tx) OpenRequests() ([]Request, error) {
 // UnmergedRequests lists those that are live although their patch has not been merged, oldest first. It leaves out
 // those that do not mention the scope, which may be empty.
 func (tx *Tx) UnmergedRequests(scope quota.Scope) ([]Request, error) {
-	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action IN ($2, $3))
-		AND EXISTS (SELECT 1 FROM revisions v WHERE v.request = id AND v.body LIKE $4)`, Live, Merged, Dropped, "%"+string(scope)+"%")
-	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil }), err
+	requests, err := tx.requests(`state = $1 AND NOT EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2)
+		AND EXISTS (SELECT 1 FROM revisions v WHERE v.request = id AND v.body LIKE $3)`, Live, Merged, "%"+string(scope)+"%")
+	return slices.DeleteFunc(requests, func(r Request) bool { return r.Revision.Patch == nil || r.IsDropped() }), err
 }
 
 // FollowedRequests lists those that are open, and those whose merge, effect or end is still to come, oldest first.

@@ -104,7 +104,7 @@ func (r Request) AwaitsEnd() bool {
 	if _, extended := r.Last(Extended); extended || r.Revision.Term.IsZero() {
 		return false
 	}
-	last, isOut := r.Last(Action(Opened), Merged, Action(Live), WrittenDown, Ended)
+	last, isOut := r.Last(Action(Opened), Reopened, TicketReopened, Merged, Action(Live), WrittenDown, Ended)
 	if !isOut || last.Action == Ended {
 		return false
 	}

@@ -22,6 +22,7 @@ const (
 	Altered       Disposal = "altered"        // a file that is not as the bot wrote it, and so stays
 	ClosedByBot   Disposal = "closed"         // a pull request
 	PushedTo      Disposal = "pushed-to"      // a pull request that holds a person's work, and so stays open
+	OpenAgain     Disposal = "open-again"     // a pull request that people have reopened since
 	AlreadyMerged Disposal = "already-merged" // a pull request
 	AlreadyClosed Disposal = "already-closed" // a pull request or a ticket
 	MovedAway     Disposal = "moved-away"     // a ticket whose copy may still be open
@@ -60,6 +61,22 @@ type Withdrawal struct {
 
 // Due reports whether there is a withdrawal with work left.
 func (w *Withdrawal) Due() bool { return w != nil && (!w.Patch.Done || !w.Ticket.Done) }
+
+// NoteFate keeps what a withdrawal says of its pull request true, when people reopen, merge or close that later.
+func (w *Withdrawal) NoteFate(fate Fate) {
+	if w == nil || len(w.Patch.Items) == 0 {
+		return
+	}
+	pull := &w.Patch.Items[0]
+	switch {
+	case fate == Accepted:
+		pull.Disposal = AlreadyMerged
+	case fate == Pending:
+		pull.Disposal = OpenAgain
+	case pull.Disposal != ClosedByBot:
+		pull.Disposal = AlreadyClosed
+	}
+}
 
 // beginWithdrawal notes, along with the step that calls a request off, that what it has opened is to be taken back.
 // The note is what the job goes by, so a request that ended without one is never withdrawn later.

@@ -40,12 +40,7 @@ func (Folders) FindPatch(context.Context, notify.Proposal) (*storage.Item, error
 // FindTicket finds nothing either.
 func (Folders) FindTicket(context.Context, notify.Proposal) (*storage.Item, error) { return nil, nil }
 
-// PatchFate is never known of a file.
-func (Folders) PatchFate(context.Context, string, string) (storage.Fate, error) {
-	return storage.Pending, nil
-}
-
-// TicketFate is never known either.
+// TicketFate is never known of a file.
 func (Folders) TicketFate(context.Context, string) (storage.Fate, error) { return storage.Pending, nil }
 
 // write finds the file of an earlier attempt, or makes a new one. It overwrites only the same approval's patch.

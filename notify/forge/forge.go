@@ -38,6 +38,7 @@ type Site interface {
 	Pull(ctx context.Context, repository, id string) (storage.Item, error)
 	PullDiscussion(repository, id string) Discussion
 	ClosePull(ctx context.Context, repository, id string) error
+	Git(ctx context.Context, repository string) (Git, error)
 }
 
 // AddEntry adds an item of git's tree to a listing, unless it is a folder or a submodule.
@@ -113,9 +114,9 @@ func (f Forge) FindPatch(ctx context.Context, p notify.Proposal) (*storage.Item,
 
 // OpenPatch implements notify.Forge.
 func (f Forge) OpenPatch(ctx context.Context, p notify.Proposal) (storage.Item, error) {
-	commit, err := f.commit(ctx, p)
+	commit, err := f.CommitPatch(ctx, p)
 	if err != nil {
-		return storage.Item{}, failed("commit to the branch "+p.Branch(), err)
+		return storage.Item{}, err
 	}
 	// The last moment at which a change of the old value can still send the request back to review.
 	if err := f.checkUnchanged(ctx, p); err != nil {
@@ -201,12 +202,6 @@ func (f Forge) finish(ctx context.Context, p notify.Proposal, pull *storage.Item
 		}
 	}
 	return nil
-}
-
-// PatchFate implements notify.Forge.
-func (f Forge) PatchFate(ctx context.Context, repository, id string) (storage.Fate, error) {
-	pull, err := f.Site.Pull(ctx, repository, id)
-	return pull.Fate, failed("look at the pull request", err)
 }
 
 func failed(action string, err error) error {

@@ -53,16 +53,16 @@ func (f Forge) whoClosed(ctx context.Context, r notify.Retraction) (storage.Disp
 
 func (f Forge) withdrawOpen(ctx context.Context, r notify.Retraction, result *storage.Withdrawn) error {
 	repository, id := r.Patch.Repository, r.Item.ID
-	pushed, err := f.isPushedTo(ctx, r)
+	_, pushed, err := f.BranchHead(ctx, r)
 	if err != nil {
-		return failed("look at the branch "+r.Branch(), err)
+		return err
 	}
 	result.Disposal = storage.ClosedByBot
 	if pushed {
 		result.Disposal = storage.PushedTo
 	}
 	// A conversation may be locked, and the pull request must be closed all the same.
-	err = commentOnce(ctx, f.Site.PullDiscussion(repository, id), r, result.Disposal)
+	err = commentOnce(ctx, f.Site.PullDiscussion(repository, id), r.CommentMark(), r.Comment(result.Disposal))
 	if isRefusal(err) {
 		result.Trouble = remote.Plain(err).Error()
 	} else if err != nil {
@@ -90,22 +90,23 @@ func (f Forge) withdrawOpen(ctx context.Context, r notify.Retraction, result *st
 	return nil
 }
 
-// isPushedTo reports whether a branch holds anything but the bot's own commit.
-func (f Forge) isPushedTo(ctx context.Context, r notify.Retraction) (bool, error) {
+// BranchHead implements notify.PullHost. A branch that has been deleted has no commit.
+func (f Forge) BranchHead(ctx context.Context, r notify.Retraction) (commit string, pushedTo bool, err error) {
+	action := "look at the branch " + r.Branch()
 	head, err := f.Site.Head(ctx, r.Patch.Repository, r.Branch())
 	switch {
 	case remote.Is(err, http.StatusNotFound):
-		return false, nil
+		return "", false, nil
 	case err != nil:
-		return false, err
+		return "", false, failed(action, err)
 	case r.Item.Commit != "":
-		return head.ID != r.Item.Commit, nil
+		return head.ID, head.ID != r.Item.Commit && head.ID != r.NextCommit, nil
 	case !strings.Contains(head.Message, r.Identity()):
-		return true, nil
+		return head.ID, true, nil
 	}
 	// A commit that someone has amended keeps its message.
 	text, _, err := f.Site.File(ctx, r.Patch.Repository, r.Patch.File, head.ID)
-	return !patch.HasResultOf(text, r.Patch.Diff), err
+	return head.ID, !patch.HasResultOf(text, r.Patch.Diff), failed(action, err)
 }
 
 // TellTicket is how every tracker withdraws a ticket: with a comment. Its people may be at work on it, so they close it.
@@ -120,20 +121,21 @@ func TellTicket(ctx context.Context, tracker notify.Tracker, discussion Discussi
 	}
 	if fate == storage.Pending {
 		result.Disposal = storage.Told
-		err = commentOnce(ctx, discussion, r, storage.Told)
+		err = commentOnce(ctx, discussion, r.CommentMark(), r.Comment(storage.Told))
 	}
 	return []storage.Withdrawn{result}, failed("comment on the ticket", err)
 }
 
-func commentOnce(ctx context.Context, discussion Discussion, r notify.Retraction, disposal storage.Disposal) error {
+// commentOnce adds a comment unless one has the mark.
+func commentOnce(ctx context.Context, discussion Discussion, mark, text string) error {
 	comments, err := discussion.Comments(ctx)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(comments, func(comment string) bool { return strings.Contains(comment, r.CommentMark()) }) {
+	if slices.ContainsFunc(comments, func(comment string) bool { return strings.Contains(comment, mark) }) {
 		return nil
 	}
-	return discussion.Comment(ctx, r.Comment(disposal))
+	return discussion.Comment(ctx, text)
 }
 
 // isRefusal reports whether a site has said no, and would again.

@@ -40,6 +40,11 @@ func (s *Site) open(ctx context.Context, repository string) (client *gitea.Clien
 	return client, owner, name
 }
 
+// Git implements forge.Site. With a token, Gitea takes any user's name.
+func (s *Site) Git(_ context.Context, repository string) (forge.Git, error) {
+	return forge.Git{Client: s.http, URL: s.url + "/" + repository + ".git", User: "quotabot", Password: s.token}, nil
+}
+
 func refused(status int, reason string) error { return remote.Refused("Gitea", status, reason) }
 
 // DefaultBranch implements forge.Site.
@@ -151,7 +156,21 @@ func item(pull *gitea.PullRequest, _ *gitea.Response, err error) (storage.Item, 
 		return storage.Item{}, err
 	}
 	fate := forge.FateOf(pull.State == gitea.StateClosed, pull.HasMerged)
-	return forge.Complete(storage.Item{ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: fate})
+	return forge.Complete(storage.Item{
+		ID: strconv.FormatInt(pull.Index, 10), Noun: "pull request", At: pull.HTMLURL, Fate: fate, Mergeability: mergeability(pull),
+	})
+}
+
+// mergeability cannot tell a conflict from a check that is still running. No draft is called mergeable.
+func mergeability(pull *gitea.PullRequest) storage.Mergeability {
+	switch {
+	case pull.Mergeable:
+		return storage.Mergeable
+	case pull.Draft:
+		return storage.NotChecked
+	default:
+		return storage.Conflicting
+	}
 }
 
 // FindPull asks by both branches, as the list of pull requests cannot be filtered.

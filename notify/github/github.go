@@ -30,7 +30,12 @@ type Options struct {
 }
 
 // Site implements forge.Site.
-type Site struct{ client *github.Client }
+type Site struct {
+	client *github.Client
+	// Git takes the token as a password, so its client does not sign in.
+	git   *http.Client
+	token func(context.Context) (string, error)
+}
 
 // New makes no call.
 func New(o Options) (*Site, error) {
@@ -39,6 +44,7 @@ func New(o Options) (*Site, error) {
 	if err != nil {
 		return nil, err
 	}
+	site := &Site{git: remote.Client(transport), token: func(context.Context) (string, error) { return o.Token, nil }}
 	if o.App != 0 {
 		app, err := ghinstallation.New(transport, o.App, o.Installation, o.PrivateKey)
 		if err != nil {
@@ -46,13 +52,26 @@ func New(o Options) (*Site, error) {
 		}
 		app.BaseURL = api.String()
 		transport = app
+		site.token = app.Token
 	}
 	client := github.NewClient(remote.Client(transport))
 	client.BaseURL = api
 	if o.App == 0 {
 		client = client.WithAuthToken(o.Token)
 	}
-	return &Site{client}, nil
+	site.client = client
+	return site, nil
+}
+
+// Git implements forge.Site. The address is worked out from the API's, so that the token goes to no other site.
+func (s *Site) Git(ctx context.Context, repository string) (forge.Git, error) {
+	site := *s.client.BaseURL
+	if site.Host == "api.github.com" || strings.HasSuffix(site.Host, ".ghe.com") {
+		site.Host = strings.TrimPrefix(site.Host, "api.")
+	}
+	site.Path = strings.TrimSuffix(site.Path, "api/v3/")
+	token, err := s.token(ctx)
+	return forge.Git{Client: s.git, URL: site.JoinPath(repository + ".git").String(), User: "x-access-token", Password: token}, err
 }
 
 func apiOf(o Options) (*url.URL, error) {
@@ -169,8 +188,21 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 func item(pull *github.PullRequest) (storage.Item, error) {
 	return forge.Complete(storage.Item{
 		ID: strconv.Itoa(pull.GetNumber()), Noun: "pull request", At: pull.GetHTMLURL(),
-		Fate: forge.FateOf(pull.GetState() == "closed", pull.GetMerged() || pull.GetMergedAt() != github.Timestamp{}),
+		Fate:         forge.FateOf(pull.GetState() == "closed", pull.GetMerged() || pull.GetMergedAt() != github.Timestamp{}),
+		Mergeability: mergeability(pull),
 	})
+}
+
+// mergeability is null while GitHub works it out.
+func mergeability(pull *github.PullRequest) storage.Mergeability {
+	switch {
+	case pull.Mergeable == nil:
+		return storage.NotChecked
+	case *pull.Mergeable:
+		return storage.Mergeable
+	default:
+		return storage.Conflicting
+	}
 }
 
 // FindPull implements forge.Site.

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	gitlab "gitlab.com/gitlab-org/api/client-go/v3"
 
@@ -20,15 +21,26 @@ import (
 )
 
 // Site implements forge.Site. A repository is a project's whole path.
-type Site struct{ client *gitlab.Client }
+type Site struct {
+	client *gitlab.Client
+	http   *http.Client
+	token  string
+}
 
 // New makes no call. The default URL is gitlab.com's.
 func New(url, token string) (*Site, error) {
-	transport := &remote.Transport{Site: "GitLab", Secrets: []string{token}}
+	httpClient := remote.Client(&remote.Transport{Site: "GitLab", Secrets: []string{token}})
 	// Its own retries would repeat a POST that got through.
 	client, err := gitlab.NewClient(token,
-		gitlab.WithBaseURL(cmp.Or(url, "https://gitlab.com")), gitlab.WithHTTPClient(remote.Client(transport)), gitlab.WithoutRetries())
-	return &Site{client}, err
+		gitlab.WithBaseURL(cmp.Or(url, "https://gitlab.com")), gitlab.WithHTTPClient(httpClient), gitlab.WithoutRetries())
+	return &Site{client, httpClient, token}, err
+}
+
+// Git implements forge.Site. With a token, GitLab takes any user's name.
+func (s *Site) Git(_ context.Context, repository string) (forge.Git, error) {
+	site := s.client.BaseURL()
+	site.Path = strings.TrimSuffix(site.Path, "api/v4/")
+	return forge.Git{Client: s.http, URL: site.JoinPath(repository + ".git").String(), User: "oauth2", Password: s.token}, nil
 }
 
 // DefaultBranch implements forge.Site.
@@ -131,7 +143,21 @@ func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool)
 
 func item(m *gitlab.BasicMergeRequest) (storage.Item, error) {
 	fate := forge.FateOf(m.State == "closed", m.State == "merged")
-	return forge.Complete(storage.Item{ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: fate})
+	return forge.Complete(storage.Item{
+		ID: strconv.FormatInt(m.IID, 10), Noun: "merge request", At: m.WebURL, Fate: fate, Mergeability: mergeability(m),
+	})
+}
+
+// mergeability heeds that has_conflicts is false too while GitLab is checking.
+func mergeability(m *gitlab.BasicMergeRequest) storage.Mergeability {
+	switch {
+	case m.HasConflicts:
+		return storage.Conflicting
+	case m.DetailedMergeStatus == "mergeable":
+		return storage.Mergeable
+	default: // the status names only the first obstacle, which may hide that it is checking
+		return storage.NotChecked
+	}
 }
 
 // whole checks the result of a call for one merge request.
