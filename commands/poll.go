@@ -35,7 +35,7 @@ type polling struct {
 	storage.Request
 	stored storage.Digest // of the Delivery, as this poll last read or wrote it
 
-	mergeability storage.Mergeability
+	seen         *storage.Item // the pull request, if the site has just shown it
 	needsMending bool
 }
 
@@ -115,9 +115,12 @@ func (p *polling) lookAtPatch(ctx context.Context) (*storage.Step, error) {
 	}
 	pull := p.Delivery.Patch
 	now, err := p.pull(ctx, p.Revision.Patch.Repository, *pull)
-	p.mergeability = now.Mergeability
-	if err != nil || now.Fate == pull.Fate {
+	if err != nil {
 		return nil, err
+	}
+	p.seen = &now
+	if now.Fate == pull.Fate {
+		return nil, nil
 	}
 	if now.Fate == storage.Rejected && p.Delivery.Mending.Closing != "" && p.AwaitsMerge() {
 		p.needsMending = true // it may be the bot that has closed it
@@ -173,7 +176,7 @@ func (d *Desk) lacksValues(ctx context.Context, r storage.Request) bool {
 
 // lookAtFile finds out whether the pull request may be out of date. What to do about that is for Mend to decide.
 func (p *polling) lookAtFile(ctx context.Context) (*storage.Step, error) {
-	if !p.AwaitsMerge() {
+	if p.seen == nil || !p.AwaitsMerge() {
 		return nil, nil
 	}
 	m := &p.Delivery.Mending
@@ -188,14 +191,17 @@ func (p *polling) lookAtFile(ctx context.Context) (*storage.Step, error) {
 	now := p.Store.Now()
 	changed := file.Text != m.Seen.Text
 	m.Seen = file
+	if changed {
+		m.ConflictSince = time.Time{} // the site has to check again
+	}
 	switch {
-	case p.mergeability == storage.Mergeable:
+	case p.seen.Mergeability == storage.Mergeable:
 		m.ConflictSince = time.Time{}
 		m.ConflictHandled = false
-	case p.mergeability == storage.Conflicting && m.ConflictSince.IsZero():
+	case p.seen.Mergeability == storage.Conflicting && m.ConflictSince.IsZero():
 		m.ConflictSince = now
 	}
-	isDue := p.mergeability == storage.Conflicting && m.HasNewConflict(now)
+	isDue := p.seen.Mergeability == storage.Conflicting && m.HasNewConflict(now)
 	if !m.RetryAt.IsZero() {
 		isDue = !now.Before(m.RetryAt)
 	}

@@ -18,6 +18,7 @@ func (p *polling) patchIsBack(ctx context.Context, fate storage.Fate) (*storage.
 		return nil, err
 	}
 	goesOn = goesOn && !wasMerged
+	foundMerged := p.Delivery.Withdrawal.FoundMerged()
 	p.Delivery.Patch.Fate = fate
 	p.Delivery.Withdrawal.NoteFate(fate)
 	if goesOn && p.State == storage.Closed {
@@ -34,7 +35,7 @@ func (p *polling) patchIsBack(ctx context.Context, fate storage.Fate) (*storage.
 		return nil, nil
 	}
 	step := p.mergedStep(ctx)
-	if !goesOn && step.Caveat == "" {
+	if !goesOn && !foundMerged && step.Caveat == "" {
 		step.Caveat = storage.TooLate
 		step.Note = note
 	}

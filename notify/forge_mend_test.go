@@ -17,14 +17,8 @@ import (
 )
 
 // mendingContract is what keeps an open pull request true. Each play starts with R1 opened.
-func mendingContract(t *testing.T, asked func(*testing.T) forgeDesk, faults map[string]flaky.Fault) {
+func mendingContract(t *testing.T, asked func(*testing.T) forgeDesk) {
 	t.Helper()
-	opened := func(t *testing.T) forgeDesk {
-		t.Helper()
-		d := asked(t)
-		d.approve("R1")
-		return d
-	}
 	for name, play := range map[string]func(forgeDesk){
 		"a conflict": conflict, "a conflict while live": conflictWhileLive, "a change far away": changeFarAway, "another value": anotherValue,
 		"a higher value": higherValue, "another value while live": anotherValueWhileLive, "the values are there": valuesAreThere,
@@ -33,15 +27,33 @@ func mendingContract(t *testing.T, asked func(*testing.T) forgeDesk, faults map[
 		"reopened beside another request": reopenedBesideAnother, "merged after a cancellation": mergedAfterACancellation,
 		"an outdated one is reopened": outdatedIsReopened, "closed for good": closedForGood,
 	} {
-		t.Run(name, func(t *testing.T) { play(opened(t)) })
+		t.Run(name, func(t *testing.T) { play(asked(t).approved()) })
 	}
 	t.Run("a raise with an end is reopened", func(t *testing.T) { reopenedWithAnEnd(asked(t)) })
-	for name, story := range map[string]mendStory{
-		"remade":   {forgeDesk.addNeighbour, forgeDesk.isRemade},
-		"returned": {forgeDesk.setAnotherValue, forgeDesk.isReturned},
-		"replaced": {forgeDesk.addNeighbourAndForbidPushes, forgeDesk.isReplaced},
-	} {
-		t.Run(name, func(t *testing.T) { story.atEveryCall(t, opened, faults) })
+}
+
+func (d forgeDesk) approved() forgeDesk {
+	d.approve("R1")
+	return d
+}
+
+func TestMendingSurvivesAFaultAtEveryCall(t *testing.T) {
+	remade := mendStory{forgeDesk.addNeighbour, forgeDesk.isRemade}
+	stories := map[string]mendStory{"GitHub/remade": remade}
+	if !testing.Short() {
+		stories["GitLab/remade"] = remade
+		stories["Gitea/remade"] = remade
+		// What follows a closing is the same on every forge.
+		stories["GitLab/returned"] = mendStory{forgeDesk.setAnotherValue, forgeDesk.isReturned}
+		stories["Gitea/replaced"] = mendStory{forgeDesk.addNeighbourAndForbidPushes, forgeDesk.isReplaced}
+	}
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			kind, _, _ := strings.Cut(name, "/")
+			asked := askedOn(fakeHosts()[kind])
+			story.atEveryCall(t, func(t *testing.T) forgeDesk { return asked(t).approved() })
+		})
 	}
 }
 
@@ -49,7 +61,7 @@ func mendingContract(t *testing.T, asked func(*testing.T) forgeDesk, faults map[
 type mendStory struct{ change, check func(forgeDesk) }
 
 // atEveryCall plays the story with each fault at each of its calls, and with a cancellation at each.
-func (s mendStory) atEveryCall(t *testing.T, opened func(*testing.T) forgeDesk, faults map[string]flaky.Fault) {
+func (s mendStory) atEveryCall(t *testing.T, opened func(*testing.T) forgeDesk) {
 	t.Helper()
 	var calls atomic.Int64
 	clean := opened(t)
@@ -57,8 +69,8 @@ func (s mendStory) atEveryCall(t *testing.T, opened func(*testing.T) forgeDesk, 
 	clean.gateway.Before(func(int, *http.Request) { calls.Add(1) })
 	clean.poll()
 	for n := 1; n <= int(calls.Load()); n++ {
-		for name, fault := range faults {
-			if fault != crash && (testing.Short() || fault != flaky.LostReply) {
+		for name, fault := range map[string]flaky.Fault{"down": flaky.Down, "a crash": crash} {
+			if testing.Short() && fault != crash {
 				continue
 			}
 			t.Run(fmt.Sprintf("%s at call %d", name, n), func(t *testing.T) {
@@ -70,7 +82,7 @@ func (s mendStory) atEveryCall(t *testing.T, opened func(*testing.T) forgeDesk, 
 				s.check(d)
 			})
 		}
-		if testing.Short() || !clean.isFake() {
+		if testing.Short() {
 			continue
 		}
 		t.Run(fmt.Sprintf("cancelled at call %d", n), func(t *testing.T) {
@@ -108,8 +120,6 @@ func (d forgeDesk) poll() {
 	d.Must(d.Tick(d.t.Context()))
 	_ = d.Settle(d.t.Context())
 }
-
-func (d forgeDesk) isFake() bool { return !strings.Contains(d.t.Name(), "TestLive") }
 
 func (d forgeDesk) openPulls() []forgefake.Entry {
 	return slices.DeleteFunc(d.Entries(), func(e forgefake.Entry) bool { return e.Closed })

@@ -125,5 +125,4 @@ func reopenedWithAnEnd(d forgeDesk) {
 	if !d.request(1).AwaitsEnd() {
 		d.t.Errorf("its end is forgotten:\n%s", d.thread())
 	}
-	d.t.Log(d.thread())
 }

@@ -69,7 +69,7 @@ func TestEveryForgeKeepsAPullRequestTrue(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			mendingContract(t, askedOn(newHost), everyFault)
+			mendingContract(t, askedOn(newHost))
 		})
 	}
 }

@@ -37,8 +37,7 @@ func TestLiveGitea(t *testing.T) {
 		return host{r, r.Name, forgelab.Main, func(url string) (forge.Site, error) { return gitea.New(url, r.BotToken), nil }}
 	}
 	t.Run("surroundings", func(t *testing.T) { surroundings(newForgeDesk(t, newHost(t))) })
-	// A crash at each call would add minutes, and what follows it is the same on the fake.
-	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost), nil) })
+	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost)) })
 	forgeContract(t, newHost, faultsAfterTheCall)
 }
 
@@ -82,7 +81,7 @@ func TestSampleOfGitHubsDescription(t *testing.T) {
 		return h
 	}
 	forgeContract(t, newHost, faultsAfterTheCall)
-	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost), nil) })
+	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost)) })
 	trackerContract(t, func(*testing.T) (site, newTracker, string) {
 		return judged{forgefake.New(), j}, gitHubIssues(forgefake.Repository, func(url string) github.Options { return github.Options{URL: url} }), forgefake.Token
 	})

@@ -62,6 +62,11 @@ type Withdrawal struct {
 // Due reports whether there is a withdrawal with work left.
 func (w *Withdrawal) Due() bool { return w != nil && (!w.Patch.Done || !w.Ticket.Done) }
 
+// FoundMerged reports whether there is a withdrawal, and its pull request is known to be merged.
+func (w *Withdrawal) FoundMerged() bool {
+	return w != nil && len(w.Patch.Items) > 0 && w.Patch.Items[0].Disposal == AlreadyMerged
+}
+
 // NoteFate keeps what a withdrawal says of its pull request true, when people reopen, merge or close that later.
 func (w *Withdrawal) NoteFate(fate Fate) {
 	if w == nil || len(w.Patch.Items) == 0 {
