@@ -37,7 +37,13 @@ func TestLiveGitea(t *testing.T) {
 		return host{r, r.Name, forgelab.Main, func(url string) (forge.Site, error) { return gitea.New(url, r.BotToken), nil }}
 	}
 	t.Run("surroundings", func(t *testing.T) { surroundings(newForgeDesk(t, newHost(t))) })
-	t.Run("mending", func(t *testing.T) { mendingContract(t, askedOn(newHost)) })
+	// The rest of the mending contract asks nothing more of a server.
+	for name, play := range map[string]func(forgeDesk){
+		"a conflict": conflict, "a push at the last moment": pushAtTheLastMoment, "another value": anotherValue,
+		"reopened": reopened, "merged after a cancellation": mergedAfterACancellation,
+	} {
+		t.Run("mending/"+name, func(t *testing.T) { play(askedOn(newHost)(t).approved()) })
+	}
 	forgeContract(t, newHost, faultsAfterTheCall)
 }
 
