@@ -159,7 +159,7 @@ var loosePair = regexp.MustCompile(`([\w./-]+)(?: ?[:=] ?| )(\d\S*)`)
 // tightened writes "cpu: 8" or "concurrent 2" as a setting, if it starts with a key.
 func (k keySet) tightened(loose string) string {
 	match := loosePair.FindStringSubmatch(loose)
-	if key, known := k.find(match[1]); known {
+	if key, known := k.find(match[1]); known && key != forKey && key != untilKey {
 		return key + "=" + match[2]
 	}
 	return loose

@@ -164,7 +164,7 @@ func (d *Desk) storeEnd(ctx context.Context, state platform.State, chain []stora
 			if err := advance(tx, &back, storage.Step{}); err != nil {
 				return err
 			}
-			step.Note = "the return is " + back.ID.String()
+			step.Note = back.ID.String() + " puts the old values back"
 		}
 		r.State = endedState(r.State)
 		return advance(tx, &r, step)

@@ -69,13 +69,13 @@ func (d *Desk) followNext(ctx context.Context, sources *sourceCache) error {
 	return errors.Join(errs...)
 }
 
-// follow stores a request's next step, if it has one.
+// follow stores a request's next step, if it has one, and then the next towards its end.
 func (d *Desk) follow(ctx context.Context, sources *sourceCache, r storage.Request) error {
 	step, err := d.nextStep(ctx, sources, &r)
-	switch {
-	case step != nil:
-		err = d.store(ctx, r, *step)
-	case err == nil:
+	if step != nil {
+		err = d.Store.Update(ctx, func(tx *storage.Tx) error { return advance(tx, &r, *step) })
+	}
+	if err == nil {
 		err = d.followEnd(ctx, sources, r)
 	}
 	if err == nil || errors.Is(err, storage.ErrChanged) {

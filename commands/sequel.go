@@ -20,6 +20,9 @@ func sequelOf(earlier storage.Request, kind storage.SequelKind, changes []quota.
 		Subject: was.Subject, Scope: was.Scope, Changes: changes, Places: was.Places, Withheld: was.Withheld, Unwatched: was.Unwatched,
 		Sequel: storage.Sequel{Kind: kind, Of: earlier.ID},
 	}
+	if rev.Sequel.Reverts() { // which is for no job
+		rev.Subject = string(was.Scope)
+	}
 	switch {
 	case was.Sequel.Kind == storage.Extension:
 		rev.Sequel.Edits = was.Sequel.Edits

@@ -83,7 +83,7 @@ func afterEnd(r storage.Request, last storage.Step) prose.Text {
 	case last.Caveat == storage.ValuesGone:
 		return prose.When(begun, prose.Sayf("It ended at %s, with nothing left to put back.", prose.Moment(last.At)))
 	default:
-		return prose.Sayf("It ended at %s; %s.", prose.Moment(last.At), last.Note)
+		return prose.Sayf("It ended at %s, and %s.", prose.Moment(last.At), last.Note)
 	}
 }
 
@@ -107,11 +107,12 @@ func (v RequestView) termProgress(step storage.Step, to prose.Text) (prose.Messa
 			to, v.ID, v.Revision.Patch.File))
 	case step.Caveat == storage.ValuesChanged:
 		m.Say(prose.Sayf("%s%s has ended, but I overwrite nothing, as someone has set another value: %s.", to, cmp.Or(v.returned(), v.ID), step.Note))
-		m.List(prose.Hint, prose.Sayf("To ask for the old values anyway: `/undo %s`", cmp.Or(v.returned(), v.ID)))
+		m.Say(prose.When(len(v.Approvers) > 0, prose.Sayf("It stays so, unless %s thinks otherwise.", prose.Listed(prose.Each(v.Approvers, person), "or"))),
+			prose.Sayf("To ask for the old values anyway: `/undo %s`", cmp.Or(v.returned(), v.ID)))
 	case step.Action == storage.EndPostponed:
 		m.Say(prose.Sayf("%s%s has reached its end, but I cannot put the old values back yet: %s. I keep watching.", to, v.ID, step.Note))
 	case step.Action == storage.Ended && step.Caveat == "":
-		m.Say(prose.Sayf("%s%s has ended, so I am putting the old values back; %s.", to, v.ID, step.Note))
+		m.Say(prose.Sayf("%s%s has ended, and %s.", to, v.ID, step.Note))
 	case step.Action == storage.Ended, step.Action == storage.Extended: // nothing has happened, or another thread tells of it
 	default:
 		return m, false
