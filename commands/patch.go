@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -102,6 +103,10 @@ func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage
 		}
 	}
 	base, err := d.readForPatch(ctx, where)
+	// A scope that has no limits may have no file either. Nothing shows that a new one would be deployed.
+	if isMissing(base, where, err) && !slices.ContainsFunc(changes, hasLimitThroughout) {
+		return edited{}, &patch.UnpatchableError{Obstacle: patch.Missing}
+	}
 	if err != nil {
 		return edited{}, err
 	}
@@ -133,6 +138,15 @@ func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage
 		return result, errNothingToPatch
 	}
 	return result, nil
+}
+
+func hasLimitThroughout(c quota.Change) bool { return c.Old != quota.NoLimit && c.New != quota.NoLimit }
+
+// isMissing reports whether a file could not be read because it does not exist.
+func isMissing(base notify.FileVersion, where platform.File, err error) bool {
+	_, isListed := base.Listing.Find(where.Path)
+	isWhole := len(base.Listing.Entries) > 0 && !base.Listing.Partial
+	return errors.Is(err, fs.ErrNotExist) || err != nil && isWhole && !isListed
 }
 
 // readForPatch refuses a file that can take no patch, whatever is in it.

@@ -41,6 +41,8 @@ func obstacle(rev storage.Revision) prose.Text {
 	case patch.Generated:
 		return prose.Either(o.Name == "",
 			prose.Sayf("%s is generated, or a template", theFile), prose.Sayf("In %s, %s is not a plain value", file, o.Name))
+	case patch.Missing:
+		return prose.Sayf("%s does not exist", theFile)
 	case patch.Encoding:
 		return prose.Sayf("%s is not UTF-8 text", theFile)
 	case patch.Linked:

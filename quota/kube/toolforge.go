@@ -104,8 +104,7 @@ func (c *Cluster) tieLowerings(changes []quota.Change) []quota.Change {
 		if twin.Resource == r {
 			twin.Resource = "requests." + r.Base()
 		}
-		units := float64(changes[i].New) / float64(toolforgeTotals[r].unit)
-		twin.New = quota.Amount(math.Round(units * float64(toolforgeTotals[twin.Resource].unit)))
+		twin.New = tiedValue(changes[i], twin.Resource)
 		var exists bool
 		twin.Old, exists = c.Current(twin)
 		given, isGiven := quota.ByTarget(changes)[twin.Target()]
@@ -120,6 +119,15 @@ func (c *Cluster) tieLowerings(changes []quota.Change) []quota.Change {
 	}
 	return changes
 }
+
+// tiedValue is what the number for one line's new value grants of the other line.
+func tiedValue(change quota.Change, other quota.Resource) quota.Amount {
+	units := float64(change.New) / float64(toolforgeTotals[change.Resource].unit)
+	return quota.Amount(math.Round(units * float64(toolforgeTotals[other].unit)))
+}
+
+// AgreeOnToolforge reports whether one number gives the new values of a resource's two lines.
+func AgreeOnToolforge(a, b quota.Change) bool { return tiedValue(a, b.Resource) == b.New }
 
 func (c *Cluster) tieRaises(changes []quota.Change) []quota.Change {
 	tied := slices.Clone(changes)

@@ -12,6 +12,7 @@ const (
 	Referenced Obstacle = "referenced"  // the settings in Others are defined by it
 	Generated  Obstacle = "generated"   // the file computes it, or is itself generated
 	Absent     Obstacle = "absent"      // the file has no place for it
+	Missing    Obstacle = "missing"     // the file does not exist
 	Encoding   Obstacle = "encoding"    // the file is not UTF-8, so git would not take a text patch
 	Linked     Obstacle = "linked"      // Name, which is the file or a folder above it, is a symbolic link
 	Foreign    Obstacle = "foreign"     // the file is written in Language

@@ -17,8 +17,8 @@ func (Platform) Help() platform.Help {
 		Status:  "In Kubernetes, SCOPE is a namespace or a Toolforge tool.",
 		Suggest: "For a Kubernetes job, or a namespace whose job does not exist yet: memory=, cpu=, gpu= and concurrent=.",
 		Request: "For a Kubernetes job or namespace: memory=, cpu=, gpu= and concurrent= raise every limit in that job's way; " +
-			"total= sets the total of memory; a quota's own key, such as pods=, sets that; workers= asks for bigger workers; " +
-			"task= names a Toolforge task.",
+			"total= (of memory), max.memory= (for one job) and a quota's own key, such as pods=, raise or lower that limit; " +
+			"like=NAMESPACE copies a first quota; workers= asks for bigger workers; task= names a Toolforge task.",
 		Explain: "It reads the errors of Kubernetes and Toolforge.",
 		Dump:    dumpAdvice,
 	}

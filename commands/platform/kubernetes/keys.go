@@ -3,9 +3,17 @@ package kubernetes
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
+)
+
+const (
+	totalKey  = "total"
+	likeKey   = "like"
+	quotaKey  = "quota"
+	capPrefix = "max."
 )
 
 var (
@@ -18,12 +26,17 @@ var (
 		"cronjobs":    "count/cronjobs.batch",
 		"deployments": "count/deployments.apps",
 	}
+	// usualLines are keys even where no quota has them yet.
+	usualLines = []quota.Resource{
+		"pods", "limits.memory", "requests.memory", "limits.cpu", "requests.cpu", "requests.storage", "persistentvolumeclaims", "services",
+	}
 )
 
 // Keys implements platform.Subject.
 func (j job) Keys(platform.Viewer) platform.Keys {
-	usual := []string{"memory", "cpu", "concurrent", "total", "workers", "task"}
-	rest := slices.Concat(slices.Sorted(maps.Keys(j.sizes())), slices.Sorted(maps.Keys(j.lines())), []string{"worker_cpu"})
+	usual := []string{"memory", "cpu", "concurrent", totalKey, "workers", "task"}
+	rest := slices.Concat(slices.Sorted(maps.Keys(j.sizes())), slices.Sorted(maps.Keys(j.lines())),
+		slices.Sorted(maps.Keys(j.caps())), []string{"worker_cpu", likeKey, quotaKey})
 	rest = slices.DeleteFunc(rest, func(key string) bool { return slices.Contains(usual, key) })
 	return platform.Keys{All: append(usual, rest...)}
 }
@@ -41,10 +54,28 @@ func (j job) sizes() map[string]quota.Resource {
 func (j job) lines() map[string]quota.Resource {
 	keys := maps.Clone(countKeys)
 	sizes := j.sizes()
-	for _, q := range j.cluster.NamespaceStatus(j.ref.Namespace).Quotas {
-		if sizes[string(q.Resource)] == "" {
-			keys[string(q.Resource)] = q.Resource
+	for _, r := range usualLines {
+		keys[string(r)] = r
+	}
+	for _, r := range sizes {
+		if strings.Contains(string(r), "/") { // a device
+			keys["requests."+string(r)] = "requests." + r
 		}
+	}
+	for _, q := range j.cluster.NamespaceStatus(j.ref.Namespace).Quotas {
+		r := canonical(q.Resource)
+		if sizes[string(r)] == "" {
+			keys[string(r)] = r
+		}
+	}
+	return keys
+}
+
+// caps maps each key that sets the most for one container outright to its resource.
+func (j job) caps() map[string]quota.Resource {
+	keys := map[string]quota.Resource{}
+	for _, r := range append(j.cluster.NamespaceStatus(j.ref.Namespace).Caps.Resources(), quota.Memory, quota.CPU) {
+		keys[capPrefix+string(r)] = r
 	}
 	return keys
 }
@@ -53,9 +84,9 @@ func (j job) lines() map[string]quota.Resource {
 func (j job) Sets(key string, c quota.Change) bool {
 	switch c.Kind {
 	case quota.JobCap:
-		return j.sizes()[key] == c.Resource.Base()
+		return j.sizes()[key] == c.Resource.Base() || j.caps()[key] == c.Resource
 	case quota.TotalQuota:
-		return j.lines()[key] == c.Resource || key == "total" && isMemoryTotal(c)
+		return j.lines()[key] == canonical(c.Resource) || key == totalKey && isMemoryTotal(c)
 	default:
 		return workerKeys[key] == c.Resource
 	}

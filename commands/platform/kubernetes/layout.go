@@ -56,7 +56,7 @@ func planOf(rev *storage.Revision) kube.Plan {
 
 func limitKey(change quota.Change) string {
 	if change.Kind == quota.JobCap {
-		return "max." + string(change.Resource)
+		return capPrefix + string(change.Resource)
 	}
 	return string(change.Resource)
 }

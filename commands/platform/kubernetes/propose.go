@@ -3,8 +3,8 @@ package kubernetes
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -12,35 +12,35 @@ import (
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
-// Propose raises every limit that is in the job's way, and those that the settings name outright. Bigger workers are
-// asked for alone, since they are another team's decision.
+// Propose raises every limit that is in the job's way, and sets those that the settings name outright. Bigger workers
+// are asked for alone, since they are another team's decision.
 func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 	d, diagnosisErr := j.diagnose(s, false)
 	workers, workersErr := s.Amounts(workerKeys)
-	lines, linesErr := s.Amounts(j.lines())
-	total, totalErr := s.Amount("total", quota.Bytes)
+	o, outrightErr := j.outrightIn(s)
 	// Joined, so that one reply names every bad value.
-	if err := errors.Join(diagnosisErr, workersErr, linesErr, totalErr); err != nil {
+	if err := errors.Join(diagnosisErr, workersErr, outrightErr); err != nil {
 		return platform.Offer{}, err
 	}
 	if err := j.checkRequestable(d); err != nil {
 		return platform.Offer{}, err
 	}
-	var needed []quota.Change
-	onlyOutright := len(lines) > 0 && len(d.Stated) == 0
-	raise, offered := raiseIn(d)
-	if offered && len(workers) == 0 && !onlyOutright {
-		needed = raise.Changes
+	if j.asksForFirstQuota(d, s, o) {
+		return j.proposeFirstQuota(d, s, o)
 	}
-	if total > 0 {
-		needed = slices.DeleteFunc(slices.Clone(needed), isMemoryTotal)
-		maps.Copy(lines, j.totalLines(d, total))
-	}
-	outright, err := j.raiseLines(lines)
+	namesLimits := len(o.lines)+len(o.caps) > 0
+	named, err := j.outrightChanges(d, o)
 	if err != nil {
 		return platform.Offer{}, err
 	}
-	changes := quota.Merge(slices.Concat(needed, outright))
+	lowerings := slices.DeleteFunc(slices.Clone(named), quota.Change.Raises)
+	var needed []quota.Change
+	onlyOutright := (namesLimits || len(lowerings) > 0) && len(d.Stated) == 0
+	raise, offered := raiseIn(d)
+	if offered && len(workers) == 0 && !onlyOutright {
+		needed = slices.DeleteFunc(slices.Clone(raise.Changes), func(c quota.Change) bool { return o.settles(c, lowerings) })
+	}
+	changes := quota.Merge(slices.Concat(needed, named))
 	if d.Toolforge {
 		changes = j.cluster.TieToolforge(changes)
 	}
@@ -49,14 +49,35 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, err
 	}
 	changes = append(changes, bigger...)
+	if len(changes) == 0 && len(d.Stated) == 0 && (namesLimits || o.total > 0) {
+		return platform.Offer{}, fmt.Errorf("%s has that already; ask for another value, and see \"status %s\" for its limits", j.ref.Namespace, j.ref.Namespace)
+	}
 	if len(changes) == 0 {
-		return platform.Offer{}, j.nothingToRaise(d)
+		return platform.Offer{}, j.nothingToRaise(d, s)
 	}
 	_, concurrent := s.Get("concurrent")
 	advice := func(v platform.Viewer) prose.Message {
-		return raiseAdvice(j.seenBy(v, d), changes, concurrent || total > 0)
+		switch {
+		case len(lowerings) == 0:
+			m := raiseAdvice(j.seenBy(v, d), changes, concurrent || o.total > 0 || onlyOutright)
+			m.List(prose.Hint, prose.When(!concurrent && len(named) == 0, j.sizeIsNoTotal(s, changes)))
+			return m
+		case len(d.Stated) == 0 && len(bigger) == 0:
+			return j.outrightAdvice(d, changes, v)
+		default:
+			return j.cluster.AdviceOn(changes, v).Then(raiseAdvice(j.seenBy(v, d), changes, true))
+		}
 	}
 	return platform.Offer{Changes: changes, Advice: advice, Settings: s}, nil
+}
+
+// settles reports whether the values that were typed leave no say to a raise that a job would need.
+func (o outright) settles(needed quota.Change, lowerings []quota.Change) bool {
+	isLowered := slices.ContainsFunc(lowerings, func(c quota.Change) bool {
+		return c.Kind == needed.Kind && c.Resource.Base() == needed.Resource.Base() && c.Old != quota.NoLimit
+	})
+	isTypedCap := needed.Kind == quota.JobCap && needed.Rule == kube.ContainerMax && o.caps[needed.Resource] > 0
+	return isLowered || isTypedCap || o.total > 0 && isMemoryTotal(needed)
 }
 
 func (j job) checkRequestable(d kube.Diagnosis) error {
@@ -90,56 +111,7 @@ func workerChanges(d kube.Diagnosis, sizes quota.Amounts) ([]quota.Change, error
 	return changes, nil
 }
 
-// totalLines names the quota lines that "total" sets. On Toolforge the other one follows.
-func (j job) totalLines(d kube.Diagnosis, total quota.Amount) quota.Amounts {
-	lines := quota.Amounts{}
-	tooLow := quota.Memory
-	for _, q := range j.cluster.NamespaceStatus(j.ref.Namespace).Quotas {
-		if q.Resource.Base() != quota.Memory {
-			continue
-		}
-		switch {
-		case q.Limit > total:
-			tooLow = q.Resource
-		case !d.Toolforge || q.Resource == "limits.memory":
-			lines[q.Resource] = total
-		}
-	}
-	if len(lines) == 0 {
-		lines[tooLow] = total // for raiseLines to refuse
-	}
-	return lines
-}
-
-// raiseLines sets lines of the namespace's quotas. Where several quotas have one, those that are high enough stay.
-func (j job) raiseLines(lines quota.Amounts) ([]quota.Change, error) {
-	quotas := j.cluster.NamespaceStatus(j.ref.Namespace).Quotas
-	var changes []quota.Change
-	for _, r := range lines.Resources() {
-		lowest := quota.MaxAmount
-		for _, q := range quotas {
-			if q.Resource != r {
-				continue
-			}
-			lowest = min(lowest, q.Limit)
-			if lines[r] > q.Limit {
-				change := quota.Change{Kind: quota.TotalQuota, Scope: j.ref.Namespace, Name: q.Quota, Resource: r, Old: q.Limit, New: lines[r]}
-				changes = append(changes, change)
-			}
-		}
-		if lowest == quota.MaxAmount {
-			return nil, fmt.Errorf("%s has no quota on %s, so there is nothing to raise; \"status %s\" lists its quotas",
-				j.ref.Namespace, r, j.ref.Namespace)
-		}
-		if lines[r] < lowest {
-			return nil, fmt.Errorf("the quota on %s is %s already, and a request lowers nothing; ask for more than that, or leave it out",
-				r, r.Unit().Literal(lowest))
-		}
-	}
-	return changes, nil
-}
-
-func (j job) nothingToRaise(d kube.Diagnosis) error {
+func (j job) nothingToRaise(d kube.Diagnosis, s platform.Settings) error {
 	switch {
 	case len(d.Stated) == 0 && len(d.Blockers) == 0 && len(d.Reported) == 0:
 		return fmt.Errorf("no limit is in the way now, so say what you need, as in \"request %s memory=12Gi\"", j.Name())
@@ -148,11 +120,58 @@ func (j job) nothingToRaise(d kube.Diagnosis) error {
 	case !d.Live && (len(d.Reported) > 0 || d.Lacks(kube.NoLimits)):
 		return fmt.Errorf("the data does not hold the limits of %s; save the dump again with %q", j.ref.Namespace, kube.DumpCommand)
 	case len(d.Stated) > 0:
-		return fmt.Errorf("the limits of %s %w; \"suggest\" with the same words says whether it would start",
-			j.ref.Namespace, platform.ErrAllowed)
+		return fmt.Errorf("the limits of %s %w; \"suggest\" with the same words says whether it would start%s",
+			j.ref.Namespace, platform.ErrAllowed, j.howToLower(s))
 	default:
 		return fmt.Errorf("no quota or cap is in its way, so more quota would not help; \"why %s\" says what would", j.Name())
 	}
+}
+
+// loweringsTo gives the settings that would lower the cap, and the total, to the sizes that were typed as a job's.
+func (j job) loweringsTo(s platform.Settings) (caps, totals []string) {
+	sizes, _ := s.Amounts(j.sizes()) // they have been read before
+	status := j.cluster.NamespaceStatus(j.ref.Namespace)
+	for _, r := range sizes.Resources() {
+		if sizes[r] < status.Caps[r] {
+			caps = append(caps, capPrefix+string(r)+"="+r.Unit().Literal(sizes[r]))
+		}
+		for _, q := range status.Quotas {
+			key := string(canonical(q.Resource))
+			if r == quota.Memory {
+				key = totalKey
+			}
+			setting := key + "=" + r.Unit().Literal(sizes[r])
+			if q.Resource.Base() == r && sizes[r] < q.Limit && !slices.Contains(totals, setting) {
+				totals = append(totals, setting)
+			}
+		}
+	}
+	return caps, totals
+}
+
+// howToLower ends the reply to sizes that need no raise, whose sender may have meant to hand quota back.
+func (j job) howToLower(s platform.Settings) string {
+	caps, totals := j.loweringsTo(s)
+	var ways []string
+	if len(totals) > 0 {
+		ways = append(ways, fmt.Sprintf("\"request %s %s\" for all jobs together", j.ref.Namespace, strings.Join(totals, " ")))
+	}
+	if len(caps) > 0 {
+		ways = append(ways, fmt.Sprintf("\"request %s %s\" for one job", j.ref.Namespace, strings.Join(caps, " ")))
+	}
+	if len(ways) == 0 || !j.HoldsJobs() {
+		return ""
+	}
+	return ". To lower a limit to that, write " + strings.Join(ways, ", or ")
+}
+
+// sizeIsNoTotal is for a size that raises only a total, although as a total it would have lowered that.
+func (j job) sizeIsNoTotal(s platform.Settings, changes []quota.Change) prose.Text {
+	_, totals := j.loweringsTo(s)
+	onlyTotals := !slices.ContainsFunc(changes, func(c quota.Change) bool { return c.Kind != quota.TotalQuota })
+	return prose.When(j.HoldsJobs() && onlyTotals && len(totals) > 0,
+		prose.Sayf("I took that as the size of one more job. To lower the total instead, cancel this and write `/request %s %s`.",
+			prose.QuoteName(j.ref.Namespace), strings.Join(totals, " ")))
 }
 
 // Afterwards implements platform.FollowUp.
