@@ -75,8 +75,8 @@ func afterExcess(i condor.Impact) prose.Text {
 	return prose.Either(i.Borrows, "The new value itself stops no running job, but new ones start only on what others leave unused.", nothingIsEvicted)
 }
 
-// raisedAdvice is the reasoning for a higher quota or limit for which no job waits.
+// raisedAdvice is the reasoning for a higher quota or limit that holds back no job.
 func (p pool) raisedAdvice(changes []quota.Change, v platform.Viewer) prose.Message {
 	own, _ := p.ImpactOf(changes[0])
-	return prose.New(useOf(own), "No job waits for it.").Then(p.AdviceOn(changes, v))
+	return prose.New(useOf(own), "No job is held back by the present value.").Then(p.AdviceOn(changes, v))
 }

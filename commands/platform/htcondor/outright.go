@@ -2,6 +2,7 @@ package htcondor
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
@@ -40,6 +41,13 @@ func (q queued) outright(question condor.Question, s platform.Settings, waits bo
 		Places:   hostWords,
 		OfOthers: othersSettings(remedy),
 	}, nil
+}
+
+// waitsFor reports whether the job in view can judge a raise. No quota holds back that of a group which may borrow.
+func (q queued) waitsFor(view jobView, question condor.Question) bool {
+	hasQuota := slices.ContainsFunc(view.Trial.Checks, func(c quota.Check) bool { return c.Rule == condor.GroupQuota })
+	asksForOwnQuota := q.ref.Kind == condor.OneGroup && question.Quota > 0
+	return view.Job.Status == condor.Idle && (hasQuota || !asksForOwnQuota)
 }
 
 func (q queued) newQuota(cores quota.Amount, waits bool) (condor.Remedy, error) {

@@ -26,7 +26,7 @@ func (q queued) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, fmt.Errorf("my view of the pool is stale (%s); ask again when it can be read", q.pool.Lost)
 	}
 	view, found := q.view(platform.Viewer{Reviewer: true}, question)
-	offer, err := q.outright(question, s, found && view.Job.Status == condor.Idle)
+	offer, err := q.outright(question, s, found && q.waitsFor(view, question))
 	if err != nil || len(offer.Changes) > 0 {
 		return offer, err
 	}
@@ -102,8 +102,8 @@ func (q queued) chosen(view jobView, s platform.Settings) ([]condor.Remedy, erro
 		case !strings.EqualFold(fix, string(implied)):
 			return nil, fmt.Errorf("%s= goes only with fix=%s; ask for one thing at a time", key, implied)
 		case !slices.Contains(kinds, string(implied)):
-			return nil, fmt.Errorf("%s=%s would be no raise for job %s, or more than the pool can give; \"status %s\" shows what there is, and to lower a quota, name its group",
-				key, value, view.Name, q.Name())
+			return nil, fmt.Errorf("%s=%s would be no raise for job %s, or more than the pool can give; \"status %s\" shows what there is%s",
+				key, value, view.Name, q.Name(), prose.When(key == "cores" && q.ref.Kind != condor.OneGroup, ", and to lower a quota, name its group"))
 		}
 	}
 	chosen := slices.DeleteFunc(all, func(r condor.Remedy) bool { return fix != "" && !strings.EqualFold(fix, string(r.Kind)) })

@@ -16,10 +16,13 @@ import (
 
 // A namespace's first quota, and its first limit on a resource.
 
+// sizesAreTotals is kept among a request's settings, since the namespace shows no more why once it has its quota.
+var sizesAreTotals = storage.Argument{Key: "sizes", Value: "totals"}
+
 // asksForFirstQuota reports whether sizes are to be taken for totals, since the namespace has no quota that a job of
 // that size could need raised.
 func (j job) asksForFirstQuota(d kube.Diagnosis, s platform.Settings, o outright) bool {
-	if _, copies := s.Get(likeKey); copies {
+	if _, copies := s.Get(likeKey); copies || slices.Contains(s, sizesAreTotals) {
 		return true
 	}
 	isAboutJob := func(a storage.Argument) bool { return a.Key == "concurrent" || workerKeys[a.Key] != "" }
@@ -69,10 +72,16 @@ func (j job) proposeFirstQuota(d kube.Diagnosis, s platform.Settings, o outright
 	if err != nil {
 		return platform.Offer{}, err
 	}
+	if len(changes) == 0 {
+		return platform.Offer{}, j.hasThatAlready()
+	}
 	advice := func(v platform.Viewer) prose.Message {
 		m := j.outrightAdvice(d, changes, v)
 		m.Say(prose.When(copies, prose.Sayf("It copies the quota of %s, but no LimitRange.", neighbour)), asTotals)
 		return m
+	}
+	if asTotals != "" && !slices.Contains(s, sizesAreTotals) {
+		s = append(slices.Clone(s), sizesAreTotals)
 	}
 	return platform.Offer{Changes: changes, Advice: advice, Settings: s}, nil
 }

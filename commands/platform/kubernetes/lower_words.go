@@ -27,7 +27,8 @@ func (c cluster) impacts(changes []quota.Change) []kube.Impact {
 func (c cluster) AdviceOn(changes []quota.Change, v platform.Viewer) prose.Message {
 	var m prose.Message
 	impacts := c.impacts(changes)
-	m.SayFirst(refusals(impacts), presentUse(impacts))
+	distinct := withoutTwins(impacts)
+	m.SayFirst(refusals(distinct), presentUse(distinct))
 	m.Warn(prose.Joined(excesses(impacts, v), "; "), aftermath(impacts))
 	m.Warn(needsSizes(impacts, v))
 	if len(impacts) > 0 {
@@ -48,6 +49,16 @@ func (c cluster) RunningAbove(changes []quota.Change, v platform.Viewer) prose.M
 		m.Say("I cannot see all that is in use, so check that it fits the lower limits.")
 	}
 	return m
+}
+
+// withoutTwins drops a quota's requests line where its limits line has the same figures.
+func withoutTwins(impacts []kube.Impact) []kube.Impact {
+	return slices.DeleteFunc(slices.Clone(impacts), func(i kube.Impact) bool {
+		return slices.ContainsFunc(impacts, func(twin kube.Impact) bool {
+			isTwin := twin.Kind == i.Kind && twin.Resource != i.Resource && twin.Resource == "limits."+i.Resource.Base()
+			return isTwin && twin.New == i.New && twin.Used == i.Used
+		})
+	})
 }
 
 // lineSize is an amount of what a limit counts, as in "4 GiB of reserved memory".
@@ -96,11 +107,11 @@ func presentUse(impacts []kube.Impact) prose.Text {
 	}, " ")
 }
 
-// excesses has a clause for each limit whose new value is below the use. A job is named once.
+// excesses has a clause for each cap that some job is above, and for each resource whose use is above its total.
 func excesses(impacts []kube.Impact, v platform.Viewer) []prose.Text {
-	const mostNamed = 3
+	const mostHolders = 3
 	var clauses []prose.Text
-	namedHolders := map[quota.Resource]bool{}
+	told := map[quota.Resource]bool{}
 	for _, i := range impacts {
 		if !i.Exceeded() {
 			continue
@@ -111,15 +122,15 @@ func excesses(impacts []kube.Impact, v platform.Viewer) []prose.Text {
 		named := v.MayLookInto(i.Scope) && len(jobs) > 0
 		if i.Kind == quota.JobCap {
 			who := prose.Either(named, prose.Listed(jobs, "and"), prose.Counted(len(jobs), "job"))
-			clauses = append(clauses, prose.Sayf("%s %s above the cap of %s", who, prose.Either(len(jobs) == 1, "is", "are"), lineSize(i.Change, i.New)))
-			continue
+			clauses = append(clauses, prose.Sayf("a cap of %s is below the size of %s", lineSize(i.Change, i.New), who))
+		} else if !told[i.Resource.Base()] {
+			told[i.Resource.Base()] = true
+			if len(jobs) > mostHolders {
+				jobs = append(jobs[:mostHolders], "others")
+			}
+			holders := prose.When(named, " by "+prose.Listed(jobs, "and"))
+			clauses = append(clauses, prose.Sayf("a total of %s is below the %s in use%s", lineSize(i.Change, i.New), prose.Size(i.Resource, i.Used), holders))
 		}
-		holders := prose.When(named && !namedHolders[i.Resource.Base()], ", most of it by "+prose.Listed(jobs[:min(len(jobs), mostNamed)], "and"))
-		namedHolders[i.Resource.Base()] = true
-		clauses = append(clauses, prose.Sayf("the use is %s, which is above %s%s", lineSize(i.Change, i.Used), prose.Size(i.Resource, i.New), holders))
-	}
-	if len(clauses) > 0 && impacts[0].Kind == quota.JobCap && impacts[0].Exceeded() {
-		clauses[0] = prose.Sayf("in %s, %s", impacts[0].Scope, clauses[0]) // so that no sentence starts with a job's name
 	}
 	return clauses
 }

@@ -50,7 +50,7 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 	}
 	changes = append(changes, bigger...)
 	if len(changes) == 0 && len(d.Stated) == 0 && (namesLimits || o.total > 0) {
-		return platform.Offer{}, fmt.Errorf("%s has that already; ask for another value, and see \"status %s\" for its limits", j.ref.Namespace, j.ref.Namespace)
+		return platform.Offer{}, j.hasThatAlready()
 	}
 	if len(changes) == 0 {
 		return platform.Offer{}, j.nothingToRaise(d, s)
@@ -109,6 +109,10 @@ func workerChanges(d kube.Diagnosis, sizes quota.Amounts) ([]quota.Change, error
 		changes = append(changes, change)
 	}
 	return changes, nil
+}
+
+func (j job) hasThatAlready() error {
+	return fmt.Errorf("%s has that already; ask for another value, and see \"status %s\" for its limits", j.ref.Namespace, j.ref.Namespace)
 }
 
 func (j job) nothingToRaise(d kube.Diagnosis, s platform.Settings) error {
@@ -177,7 +181,7 @@ func (j job) sizeIsNoTotal(s platform.Settings, changes []quota.Change) prose.Te
 // Afterwards implements platform.FollowUp.
 func (j job) Afterwards(s platform.Settings) prose.Message {
 	d, err := j.diagnose(s, false)
-	if err != nil || len(d.Stated) == 0 {
+	if err != nil || len(d.Stated) == 0 || slices.Contains(s, sizesAreTotals) {
 		return prose.Message{}
 	}
 	return afterRaise(d)
