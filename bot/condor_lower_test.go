@@ -51,6 +51,7 @@ func TestADrainIsUndoneToTheByte(t *testing.T) {
 	for _, c := range drain.Changes {
 		g.pool.Config += c.Name + " = " + expand.Replace(c.To) + "\n"
 	}
+	g.Wait(time.Minute) // to see the merge
 	g.Wait(time.Minute)
 	g.Request(1, storage.Live, 1)
 
@@ -61,6 +62,8 @@ func TestADrainIsUndoneToTheByte(t *testing.T) {
 	if got := g.Read(file); got != before {
 		t.Errorf("the file is not as it was:\n%s", got)
 	}
+	g.Wait(time.Minute)
+	g.Request(2, storage.Opened, 1)
 	g.pool.Config = config
 	g.Wait(time.Minute)
 	g.Request(2, storage.Live, 1)

@@ -229,8 +229,15 @@ func hunkSides(diff string) (before, after []string) {
 
 // HasResultOf reports whether a text has every hunk of a diff as the diff leaves it.
 func HasResultOf(text []byte, diff string) bool {
-	_, after := hunkSides(diff)
-	return !slices.ContainsFunc(after, func(lines string) bool { return !strings.Contains(string(text), lines) })
+	before, after := hunkSides(diff)
+	for i := range after {
+		// A hunk that only removes lines at an end of the file leaves nothing that was not there before.
+		isStillThere := before[i] != after[i] && strings.Contains(before[i], after[i]) && strings.Contains(string(text), before[i])
+		if isStillThere || !strings.Contains(string(text), after[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Apply makes the edits of a diff in a text. It is false unless each hunk matches in exactly one place.
