@@ -207,7 +207,7 @@ func (d forgeDesk) isReturned() {
 func conflict(d forgeDesk) {
 	d.addNeighbour()
 	for range 4 {
-		d.Wait(time.Minute)
+		d.poll() // on a busy server, a push may time out and be tried again
 	}
 	_, message := d.Head(d.only().Branch, toolsFile)
 	d.Has(message, "Quotabot-Request: R1 revision 1")
@@ -297,7 +297,7 @@ func conflictAfterAPush(d forgeDesk) {
 func (d forgeDesk) isLeftToPeople(branch string) {
 	d.t.Helper()
 	for range 6 {
-		d.Wait(time.Minute)
+		d.poll()
 	}
 	d.saidOnce("has a conflict. Someone has pushed to it")
 	if notes, _ := d.Head(branch, "notes.txt"); notes != "By hand.\n" || d.only().Closed {
