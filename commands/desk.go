@@ -39,6 +39,7 @@ type Desk struct {
 
 	following following
 	sampled   sync.Map // the last snapshot of each dump that is in its history, by the source's name
+	looks     sync.Map // a *useLook by the source's name
 }
 
 // Call is one command from one person.
@@ -87,7 +88,7 @@ type command struct {
 
 func commandList() []command {
 	return []command{
-		whyCommand(), explainCommand(), statusCommand(), auditCommand(), suggestCommand(), estimateCommand(),
+		whyCommand(), explainCommand(), statusCommand(), auditCommand(), idleCommand(), suggestCommand(), estimateCommand(),
 		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), undoCommand(), commentCommand(),
 		requestsCommand(), showCommand(), watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}

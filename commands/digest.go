@@ -5,13 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Digest is what a scheduled audit has found that is new.
+// Digest is what a scheduled audit has found that is new, with the quota that has become idle.
 type Digest struct {
 	Name    string
 	To      []storage.Destination
@@ -86,11 +90,41 @@ func (d *Desk) digest(ctx context.Context, s Source) (*Digest, error) {
 	if err != nil {
 		return nil, err
 	}
-	auditor, audits := state.(platform.Auditor)
-	if !audits {
-		return nil, nil
-	}
 	digest.ledger.At = now
-	digest.Message = auditor.News(digest.ledger)
+	idle, err := d.idleNews(ctx, s, state, digest.ledger)
+	if err != nil {
+		return nil, err
+	}
+	auditor, audits := state.(platform.Auditor)
+	if audits && !s.OnlyIdle {
+		digest.Message = auditor.News(digest.ledger)
+	}
+	digest.Message = digest.Message.Then(idle)
 	return digest, nil
+}
+
+// idleKey starts the ledger's key for a scope with idle quota.
+const idleKey = "idle "
+
+// idleNews words the idle quota that a ledger does not have yet, and notes it there.
+func (d *Desk) idleNews(ctx context.Context, s Source, state platform.State, ledger platform.Ledger) (prose.Message, error) {
+	scopes, err := d.judgeScopes(ctx, s, state, func(quota.Scope) bool { return true })
+	if err != nil {
+		return prose.Message{}, err
+	}
+	var news []answer.IdleScope
+	for _, scope := range scopes {
+		if len(scope.Lowered) > 0 && ledger.IsNews(idleKey+string(scope.Scope), 0) {
+			news = append(news, scope)
+		}
+	}
+	// A finding that comes and goes is told again only after a long time without it.
+	maps.DeleteFunc(ledger.Told, func(key string, told platform.Told) bool {
+		return strings.HasPrefix(key, idleKey) && ledger.At.Sub(told.SeenAt) > quota.IdlePeriod
+	})
+	if len(news) == 0 {
+		return prose.Message{}, nil
+	}
+	nameScopes(news, d.openAll(ctx))
+	return answer.IdleNews(s.Name, news), nil
 }

@@ -11,12 +11,18 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-func (s Source) lookBack() time.Duration { return cmp.Or(s.LookBack, 7*24*time.Hour) }
+// HistoryPeriod is how much history of room an answer goes by.
+func (s Source) HistoryPeriod() time.Duration { return cmp.Or(s.LookBack, 7*24*time.Hour) }
 
-// Sample adds to each source's history: a live one when its schedule says, and a dump when it is new. While a source
-// cannot be read, it leaves a gap.
+// Sample adds to each source's history of room and of use: a live one's when that is due, and a dump's when it is new.
+// While a source cannot be read, it leaves a gap.
 func (d *Desk) Sample(ctx context.Context) error {
-	return d.eachSource(func(s Source) error { return d.sample(ctx, s) })
+	return d.eachSource(func(s Source) error {
+		if err := d.sample(ctx, s); err != nil {
+			return err
+		}
+		return d.sampleUse(ctx, s)
+	})
 }
 
 func (s Source) sampleIsDue(now time.Time) bool {
@@ -99,7 +105,7 @@ func addSampleOnce(tx *storage.Tx, source storage.SourceName, sample quota.Sampl
 
 // loadHistory fills the store's cache, so that no answer waits for that.
 func (d *Desk) loadHistory(ctx context.Context, s Source) error {
-	_, err := d.Store.History(ctx, s.Name, s.lookBack())
+	_, err := d.Store.History(ctx, s.Name, s.HistoryPeriod())
 	return err
 }
 
@@ -131,7 +137,7 @@ func (d *Desk) Fill(ctx context.Context) error {
 func (d *Desk) fill(ctx context.Context, s Source, past *platform.Past) error {
 	now := d.Store.Now()
 	step := s.Live.step(now)
-	from := now.Add(-s.lookBack())
+	from := now.Add(-s.HistoryPeriod())
 	if s.Live.filledTo.After(from) {
 		from = s.Live.filledTo
 	}

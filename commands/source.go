@@ -22,6 +22,8 @@ type Source struct {
 	Live     *Live         // nil unless it follows a running scheduler's jobs
 	Polling  *Polling      // nil unless it polls services for their quotas
 	Auditing cron.Schedule // nil is never
+	// OnlyIdle keeps the scheduled digest to idle quota.
+	OnlyIdle bool
 	Home     quota.Scope   // settles a name that several scopes have
 	LookBack time.Duration // how much history an answer goes by; 0 is a week
 
@@ -37,7 +39,7 @@ type Source struct {
 	gone bool // it has left the configuration, and stands in for the source of an older request
 }
 
-// Live is the schedule of a source whose jobs are followed. Such a source gets alerts, and no audit.
+// Live is the schedule of a source whose jobs are followed. Such a source gets alerts, and its digest is of idle quota alone.
 type Live struct {
 	// AlertAfter is how long a job may wait before that is an incident. A refusal by a quota is one at once.
 	AlertAfter time.Duration
@@ -93,7 +95,7 @@ func (d *Desk) openWithHistory(ctx context.Context, s Source) (platform.State, e
 	}
 	source := d.platformSource(s)
 	if d.Store != nil {
-		source.History, err = d.Store.History(ctx, s.Name, s.lookBack())
+		source.History, err = d.Store.History(ctx, s.Name, s.HistoryPeriod())
 		if err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// KeepHistory is how long samples, endings and events are kept.
+// KeepHistory is how long samples, uses, endings and events are kept.
 const KeepHistory = 30 * day
 
 const day = 24 * time.Hour
@@ -136,6 +136,9 @@ func (tx *Tx) pruneHistory() error {
 		return err
 	}
 	if _, err := tx.exec(`DELETE FROM profiles WHERE used_at < $1`, oldest.Add(-2*day).UnixMilli()); err != nil {
+		return err
+	}
+	if _, err := tx.exec(`DELETE FROM uses WHERE at <= $1`, oldest.Add(-day).UnixMilli()); err != nil {
 		return err
 	}
 	_, err := tx.exec(`DELETE FROM endings WHERE at < $1`, oldest.UnixMilli())

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Prune deletes what is older than KeepHistory: samples, endings, events, answered commands, and resolved incidents
+// Prune deletes what is older than KeepHistory: samples, uses, endings, events, answered commands, and resolved incidents
 // with their messages. Requests stay for good, with their incidents and cards, and so does the last incident that stated
 // each limit.
 func (s *Store) Prune(ctx context.Context) error {

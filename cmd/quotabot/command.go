@@ -76,7 +76,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is("why", "suggest") {
 		c.Flags().StringVar(&f.chart, "chart", "", "save a chart of past room as a PNG `FILE`")
 	}
-	if is("why", "explain", "audit", "estimate") {
+	if is("why", "explain", "audit", "estimate", "idle") {
 		c.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	}
 	if is("why", "audit") {

@@ -42,7 +42,6 @@ func TestAKeyThatDoesNothingIsRefused(t *testing.T) {
 	const pools, quotas, condor = "name: a\nfrom: ci\n", "name: a\nlimits: [{metric: CPUS, value: 8}]\n", "name: a\nfrom: " + demo.GridFolder + "\n"
 	for source, says := range map[string]string{
 		demoCluster + "warn_percent: 80":                       "warn_percent does nothing for a cluster's dump",
-		demoCluster + "audit: '@daily'":                        "audit does nothing",
 		demoCluster + "limits: [{metric: CPUS, value: 8}]":     "limits does nothing",
 		demoCluster + "reserve_percent: 0":                     "reserve_percent does nothing",
 		demoCluster + "projects: {a: b}":                       "projects does nothing",

@@ -121,10 +121,11 @@ func (c configuration) connect(position int, sc sourceConfig, s *commands.Source
 	if err != nil {
 		return err
 	}
-	audit := config.Schedule("never")
+	audit := config.Schedule("@daily")
 	if sc.pollsCloud() {
 		audit = "@hourly"
 	}
+	s.OnlyIdle = sc.Audit == "" && !sc.pollsCloud()
 	s.Auditing, err = cmp.Or(sc.Audit, audit).Parse()
 	if err != nil {
 		return config.Under("audit", err)

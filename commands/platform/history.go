@@ -22,6 +22,16 @@ type Meter interface {
 	Uses() []Use
 }
 
+// Lowerer is a State whose scopes have limits that a request can lower. Their use is kept as history, for "idle".
+type Lowerer interface {
+	// LimitUses lists the limits whose use is known, each scope's together, and says when that was read. The time is
+	// zero if it is unknown. A use that could not be read is left out, and never given as zero.
+	LimitUses() ([]quota.LimitUse, time.Time)
+	// Lowering takes all of one scope's limits. It keeps the idle ones that a request can lower, with the values that
+	// they would then have, and gives that request's settings.
+	Lowering([]quota.Idleness) ([]quota.Idleness, Settings)
+}
+
 // Sampler is a State whose free room or load is kept as history.
 type Sampler interface {
 	// HistorySample is false if there is nothing to keep.

@@ -99,3 +99,13 @@ CREATE INDEX requests_incident ON requests (incident);
 -- awaits_end is 1 while a request may have set values that are to be put back at its end.
 ALTER TABLE requests ADD COLUMN awaits_end BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX requests_awaiting_end ON requests (id) WHERE awaits_end = 1;
+
+-- What was seen of one scope's limits on one day: for each, its peak use and the quarter hours in which it was read.
+CREATE TABLE uses (
+    source TEXT NOT NULL,
+    scope  TEXT NOT NULL,
+    at     BIGINT NOT NULL, -- midnight in UTC
+    limits BYTEA NOT NULL,
+    PRIMARY KEY (source, scope, at)
+);
+CREATE INDEX uses_at ON uses (at);

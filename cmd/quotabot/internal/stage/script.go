@@ -98,7 +98,7 @@ func (st *Stage) drain(ctx context.Context, id storage.RequestID) error {
 	return errors.Join(err, demo.Drained(st.now, settings.String()).Write(filepath.Join(st.dir, demo.GridFolder)), st.wait(ctx, 0))
 }
 
-// recall stores the week before the demo starts.
+// recall stores the room and the use from before the demo starts.
 func (st *Stage) recall(ctx context.Context) error {
 	for _, source := range st.bot.Desk.Sources {
 		snap, err := source.Reader.Read(ctx)
@@ -115,6 +115,9 @@ func (st *Stage) recall(ctx context.Context) error {
 			history = demo.PoolsWeek(now)
 		}
 		if err := st.bot.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.AddSamples(source.Name, history...) }); err != nil {
+			return err
+		}
+		if err := st.recallUse(ctx, source); err != nil {
 			return err
 		}
 	}

@@ -83,6 +83,7 @@ func (st *Stage) Play(ctx context.Context, b *bot.Bot, chat *terminal.Chat) erro
 func yourTurn(dir string) string {
 	return `Your turn. You are ana, who owns jobs; ben and cleo are reviewers. Try:
   help
+  idle
   request big-job memory=14Gi the input has grown
   as ben
   requests
@@ -134,7 +135,7 @@ func (st *Stage) handle(ctx context.Context, line string) error {
 		if err != nil {
 			return st.chat.Reply(notify.Failure(err))
 		}
-		return errors.Join(st.narrate("It is now "+st.now.Add(length).Format("2006-01-02 15:04 UTC")+"."), st.wait(ctx, length))
+		return errors.Join(st.narrate("It is now "+st.now.Add(length).Format("2006-01-02 15:04 UTC")+"."), st.passTime(ctx, length))
 	default:
 		return errors.Join(st.console.Answer(ctx, line), st.wait(ctx, 0))
 	}

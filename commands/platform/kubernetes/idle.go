@@ -1,0 +1,45 @@
+package kubernetes
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/storage"
+)
+
+var _ platform.Lowerer = cluster{}
+
+// LimitUses implements platform.Lowerer.
+func (c cluster) LimitUses() ([]quota.LimitUse, time.Time) { return c.Cluster.LimitUses(), c.AsOf }
+
+// Lowering leaves the counts of objects alone, since they hold no room, and a line that several quotas have, since one
+// key would set them all.
+func (c cluster) Lowering(lines []quota.Idleness) ([]quota.Idleness, platform.Settings) {
+	quotasWith := map[quota.Resource]int{}
+	for _, line := range lines {
+		quotasWith[line.Resource]++
+	}
+	idle := quota.OnlyIdle(c.TieIdle(lines))
+	slices.SortStableFunc(idle, func(a, b quota.Idleness) int { return cmp.Compare(a.Resource.Base(), b.Resource.Base()) })
+	var lowered []quota.Idleness
+	var settings platform.Settings
+	for _, line := range idle {
+		r := line.Resource
+		key := string(r)
+		if r == quota.Memory && quotasWith["limits.memory"]+quotasWith["requests.memory"] == 0 {
+			key = "total"
+		}
+		holdsRoom := r.Unit() != quota.Count || kube.IsDeviceLine(r)
+		sizesOneJob := sizeKeys[key] != ""
+		if !holdsRoom || sizesOneJob || quotasWith[r] > 1 {
+			continue
+		}
+		lowered = append(lowered, line)
+		settings = append(settings, storage.Argument{Key: key, Value: r.Unit().Literal(line.Safe)})
+	}
+	return lowered, settings
+}

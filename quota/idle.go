@@ -1,0 +1,130 @@
+package quota
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// IdlePeriod is how far back the peak of a limit's use is looked for.
+	IdlePeriod = 30 * day
+	// LeastSeen is how long a limit must have been watched before it is called idle.
+	LeastSeen = 3 * day
+)
+
+// IdleVerdict says whether a limit is idle, and else why not.
+type IdleVerdict string
+
+// The verdicts.
+const (
+	Idle          IdleVerdict = "idle"
+	InUse         IdleVerdict = "in-use"
+	LittleToGain  IdleVerdict = "little-to-gain" // its use is low, but a safe value is nearly what it has
+	JobsRefused   IdleVerdict = "jobs-refused"
+	JobsWait      IdleVerdict = "jobs-wait"
+	RaisedLately  IdleVerdict = "raised-lately"
+	ShortHistory  IdleVerdict = "short-history"
+	PatchyHistory IdleVerdict = "patchy-history"
+)
+
+// Undecided reports whether more history is needed for an answer.
+func (v IdleVerdict) Undecided() bool {
+	return v == RaisedLately || v == ShortHistory || v == PatchyHistory
+}
+
+// Idleness holds one limit against the history of its use.
+type Idleness struct {
+	LimitUse
+	Verdict IdleVerdict
+	Peak    Amount        // of the demand, with the present one
+	Seen    time.Duration // how much of the IdlePeriod was watched
+	Missed  time.Duration // how much was not, since the first look
+	// RaisedOn is the last day on which the limit was clearly lower; zero if there was none.
+	RaisedOn time.Time
+	Needed   Amount // the peak with headroom
+	Safe     Amount // the lowest value to offer; never above the limit
+}
+
+// HasGaps reports whether so much was missed that a finding must say so.
+func (i Idleness) HasGaps() bool { return i.Missed > i.Seen/10 }
+
+// JudgeIdle holds a limit against its days, which come oldest first. Those of other limits are passed over.
+//
+// With a limit of 64 GiB and a peak of 10 GiB, the safe value is 10 × 1.25 = 12.5, rounded up to 13 GiB.
+func JudgeIdle(use LimitUse, days []DayOfUse, now time.Time) Idleness {
+	i := Idleness{LimitUse: use, Peak: use.Demand()}
+	var first time.Time
+	var timesOfDay Slots
+	var seenSinceRaise time.Duration
+	refused := false
+	for _, d := range days {
+		if d.LimitID != use.LimitID || !d.Day.Add(day).After(now.Add(-IdlePeriod)) {
+			continue
+		}
+		i.Peak = max(i.Peak, d.Peak)
+		first = cmp.Or(first, d.Day.Add(d.Seen.start()))
+		timesOfDay = timesOfDay.with(d.Seen)
+		seen := d.Seen.length()
+		i.Seen += seen
+		seenSinceRaise += seen
+		refused = refused || d.Refused
+		// A limit that is a share of a pool moves a little with the pool's size, which is no raise.
+		if d.Lowest < use.Limit-use.Limit/10 {
+			i.RaisedOn = d.Day
+			seenSinceRaise = 0
+			refused = false
+		}
+	}
+	if !first.IsZero() {
+		i.Missed = max(now.Sub(first)-i.Seen, 0)
+	}
+	i.Seen = min(i.Seen, IdlePeriod)
+
+	step := cmp.Or(use.Step, use.Resource.Unit().Whole())
+	i.Needed = i.Peak.Plus(i.Peak.RoundUp(4) / 4)
+	i.Safe = min(max(i.Needed, use.Least, 1).RoundUp(step), use.Limit)
+	freed := use.Limit - i.Safe
+	switch {
+	case refused || use.Refused:
+		i.Verdict = JobsRefused
+	case i.Peak > use.Limit/2:
+		i.Verdict = InUse
+	case use.Waiting > 0:
+		i.Verdict = JobsWait
+	case freed < use.Limit/4 || freed < 2*step:
+		i.Verdict = LittleToGain
+	case i.Seen < LeastSeen:
+		i.Verdict = ShortHistory
+	case i.Missed > 4*i.Seen || timesOfDay.longestHole() > time.Hour: // a nightly job would never have been seen
+		i.Verdict = PatchyHistory
+	case seenSinceRaise < LeastSeen:
+		i.Verdict = RaisedLately
+	default:
+		i.Verdict = Idle
+	}
+	return i
+}
+
+// OnlyIdle keeps the limits whose verdict is Idle.
+func OnlyIdle(limits []Idleness) []Idleness {
+	return slices.DeleteFunc(slices.Clone(limits), func(i Idleness) bool { return i.Verdict != Idle })
+}
+
+// Worth is roughly how many cores' worth of machines the safe value would free. It only puts findings in order.
+func (i Idleness) Worth() float64 {
+	freed := float64(i.Limit - i.Safe)
+	switch {
+	case i.Resource.Base() == Memory:
+		return freed / float64(4*GiB)
+	case i.Resource.Unit() == Bytes:
+		return freed / float64(100*GiB)
+	case i.Resource.Unit() == Millicores:
+		return freed / float64(Core)
+	case strings.Contains(string(i.Resource), "/"): // a device, such as a GPU
+		return freed * 16
+	default:
+		return freed
+	}
+}
