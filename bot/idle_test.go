@@ -49,7 +49,9 @@ func TestEachCommandOfIdleFilesItsLowering(t *testing.T) {
 	r := rig.New(t)
 	r.Must(demo.WriteCluster(r.Dir, demo.Deployed, r.Now))
 	r.Must(demo.Drained(r.Now, "").Write(r.Path(demo.GridFolder)))
-	r.Desk.Sources = append(r.Desk.Sources, commands.Source{Name: "grid", Reader: r.Dump(r.Path(demo.GridFolder))})
+	r.Desk.Sources = append(r.Desk.Sources, commands.Source{
+		Name: "grid", Reader: r.Dump(r.Path(demo.GridFolder)), Files: []platform.File{{Repository: r.Dir, Path: "htcondor/grid.conf"}},
+	})
 	r.Has(r.Say("ana", "idle"), "I cannot tell yet", "I need 3 days")
 	watchFor(t, r, 4)
 	for i, c := range []struct {
