@@ -88,7 +88,7 @@ func yourTurn(dir string) string {
   as ben
   requests
   approve R5
-Only in the demo: "as NAME" changes who you are, "wait 20m" moves the clock, and "quit" ends it.
+Only in the demo: "as NAME" changes who you are, "wait 20m" moves the clock, "deploy R5" rolls a patch out, and "quit" ends it.
 Patches land in ` + filepath.Join(dir, "patches") + `, and "git apply" takes them in ` + dir + `.`
 }
 
