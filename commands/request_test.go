@@ -45,6 +45,7 @@ func TestBadRequestsNameTheCauseAndStoreNothing(t *testing.T) {
 		"request big-job memory=14Gi mem=13Gi":     "given twice",
 		"request big-job memory=14Gi concurrent=0": "not above zero",
 		"request big-job memory=14Gi task=x":       "like T123456",
+		"request big-job memory=14Gi total=8Gi":    "could never run",
 		"request big-job memory=4Gi":               "allow that already",
 		"request big-job":                          "more quota would not help",
 		"request big-job workers=8Gi":              "already",

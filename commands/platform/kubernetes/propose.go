@@ -34,6 +34,9 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, err
 	}
 	lowerings := slices.DeleteFunc(slices.Clone(named), quota.Change.Raises)
+	if err := j.checkJobFits(s, lowerings); err != nil {
+		return platform.Offer{}, err
+	}
 	var needed []quota.Change
 	onlyOutright := (namesLimits || len(lowerings) > 0) && len(d.Stated) == 0
 	raise, offered := raiseIn(d)
@@ -69,6 +72,19 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 		}
 	}
 	return platform.Offer{Changes: changes, Advice: advice, Settings: s}, nil
+}
+
+// checkJobFits refuses a line that asks for a job's size, and lowers a limit below that size.
+func (j job) checkJobFits(s platform.Settings, lowerings []quota.Change) error {
+	sizes, _ := s.Amounts(j.sizes()) // they have been read before
+	for _, c := range lowerings {
+		r := c.Resource.Base()
+		if c.New < sizes[r] {
+			return fmt.Errorf("a limit of %s is below the job's own %s, so it could never run; ask for a higher limit, or leave the job's size out",
+				r.Unit().Literal(c.New), r.Unit().Literal(sizes[r]))
+		}
+	}
+	return nil
 }
 
 // settles reports whether the values that were typed leave no say to a raise that a job would need.
