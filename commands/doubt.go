@@ -114,6 +114,10 @@ func (l typedLine) checkEnding() error {
 // checkAsking is nil if the reason of a request or a revision is no more than that.
 func (l typedLine) checkAsking(keys keySet) error {
 	doubt, found := l.reason.Doubt(grammar.Asking)
+	// "total=8Gi we are giving some back" is held against the change. "total=2Gi give back" may mean 2 less.
+	if found && doubt.Kind == notify.LoweringInReason && len(l.settings) > 0 && l.reason.GivesBack() {
+		return nil
+	}
 	if !found {
 		doubt, found = l.poolInReason(keys)
 	}
@@ -227,6 +231,8 @@ func (l typedLine) checkAgainst(rev storage.Revision, earlier []quota.Change) er
 
 	var kind notify.DoubtKind
 	switch {
+	case !onlyLowers && l.reason.GivesBack():
+		kind = notify.OppositeMeaning
 	case chosenByBot && (opposite || !l.reason.Quoted()):
 		kind = notify.ValueLeftToBot
 		l.settings = slices.Concat(rev.Settings, l.settings)

@@ -376,3 +376,11 @@ func TestAnUndoneRaiseHasNothingToPutBack(t *testing.T) {
 	r.Wait(4 * day)
 	wantRequests(t, r, 2)
 }
+
+func TestAReasonMayTellOfGivingBackWhereTheLineLowers(t *testing.T) {
+	r := rig.New(t)
+	r.Refuses("ana", "request team-example pods=4 give back", "wish for less")
+	r.Refuses("ana", "request team-example pods=20 we are giving some back", "opposite")
+	r.Refuses("ana", "request team-example pods=4 giving some back for 2 days", "Nothing has changed")
+	r.Has(r.Say("ana", "request team-example pods=4 we are giving some back"), "lower the pods quota")
+}

@@ -88,3 +88,16 @@ func (r Reason) AsksForMore() bool {
 
 // AsksForLess reports whether the words, quoted or not, wish for a lower limit.
 func (r Reason) AsksForLess() bool { return wishForLess.MatchString(r.Text()) }
+
+// GivesBack reports whether the words tell of handing quota back, and raise no other doubt. They then have an object
+// of their own, so that they cannot be about a value of the line.
+func (r Reason) GivesBack() bool {
+	text := r.unquoted()
+	if !givingBack.MatchString(text) {
+		return false
+	}
+	_, inDoubt := Reason(Split(withoutAny(givingBack, text))).Doubt(Asking)
+	return !inDoubt
+}
+
+var givingBack = anywhere(`(?:giv(?:e|es|ing)|hand(?:s|ing)?|gave)(?: (?:some|unused|spare|the|our|rest|quota|memory|cores|what)(?: \S+){0,2}? back| back (?:some|unused|spare|the|our|quota|memory|cores|what))|free(?:ing)? up \pL+`)

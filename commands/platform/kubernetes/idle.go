@@ -21,25 +21,20 @@ func (c cluster) LimitUses() ([]quota.LimitUse, time.Time) { return c.Cluster.Li
 func (c cluster) Lowering(lines []quota.Idleness) ([]quota.Idleness, platform.Settings) {
 	quotasWith := map[quota.Resource]int{}
 	for _, line := range lines {
-		quotasWith[line.Resource]++
+		quotasWith[canonical(line.Resource)]++
 	}
 	idle := quota.OnlyIdle(c.TieIdle(lines))
 	slices.SortStableFunc(idle, func(a, b quota.Idleness) int { return cmp.Compare(a.Resource.Base(), b.Resource.Base()) })
 	var lowered []quota.Idleness
 	var settings platform.Settings
 	for _, line := range idle {
-		r := line.Resource
-		key := string(r)
-		if r == quota.Memory && quotasWith["limits.memory"]+quotasWith["requests.memory"] == 0 {
-			key = "total"
-		}
+		r := canonical(line.Resource)
 		holdsRoom := r.Unit() != quota.Count || kube.IsDeviceLine(r)
-		sizesOneJob := sizeKeys[key] != ""
-		if !holdsRoom || sizesOneJob || quotasWith[r] > 1 {
+		if !holdsRoom || quotasWith[r] > 1 {
 			continue
 		}
 		lowered = append(lowered, line)
-		settings = append(settings, storage.Argument{Key: key, Value: r.Unit().Literal(line.Safe)})
+		settings = append(settings, storage.Argument{Key: string(r), Value: r.Unit().Literal(line.Safe)})
 	}
 	return lowered, settings
 }
