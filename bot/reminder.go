@@ -51,7 +51,7 @@ func (b *Bot) postReminders(tx *storage.Tx, look *reminding) error {
 	}
 	for _, r := range requests {
 		view := b.Desk.View(r)
-		if len(view.Deciders()) == 0 {
+		if len(view.Deciders()) == 0 && !view.IsStalledReturn() {
 			continue
 		}
 		due := b.nextReminder(r, tx.Now)
@@ -98,6 +98,9 @@ func (b *Bot) postReminder(tx *storage.Tx, v notify.RequestView) error {
 	for _, destination := range cards {
 		shown := b.Desk.View(b.Desk.ShownIn(destination, v.Request))
 		reminder := notify.Reminder(shown, waited, max(b.Desk.ExpireAfter-waited, 0))
+		if v.IsStalledReturn() {
+			reminder = notify.ReturnReminder(shown, waited)
+		}
 		reminder = reminder.Calling(b.reaches(v, destination))
 		if len(reminder.Calls) == 0 {
 			continue

@@ -94,6 +94,9 @@ func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 		if i == 0 || step.Action == storage.Action(storage.Approved) {
 			continue
 		}
+		if isOvertaken(r.Steps[i:]) {
+			continue
+		}
 		n := note{name: fmt.Sprintf("%s/%d", r.ID, i+1)}
 		n.outdated = slices.Contains(stepsWithButtons, step.Action) && i < len(r.Steps)-1
 		if !n.outdated {
@@ -105,6 +108,14 @@ func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 		notes = append(notes, note{name: fmt.Sprintf("%s/comment/%d", r.ID, i+1), message: notify.CommentNote(b.Desk.View(r), comment)})
 	}
 	return append(notes, withdrawalNotes(r)...)
+}
+
+// isOvertaken reports whether the first of some steps says that a patch is made again, and the second that it is not.
+func isOvertaken(steps []storage.Step) bool {
+	if len(steps) < 2 || steps[0].Action != storage.Outdated || steps[0].Caveat != "" {
+		return false
+	}
+	return steps[1].Action == storage.Returned || steps[1].Action == storage.Action(storage.Closed)
 }
 
 var stepsWithButtons = []storage.Action{

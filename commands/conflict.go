@@ -42,8 +42,14 @@ func (d *Desk) conflicts(ctx context.Context, r storage.Request, state platform.
 
 // conflictBetween also takes the revision's changes by their target.
 func conflictBetween(state platform.State, rev storage.Revision, changes map[string]quota.Change, other storage.Request) (notify.Conflict, bool) {
+	if change, found := startsFrom(other.Revision, changes); found && other.AwaitsEnd() && rev.Term.IsZero() {
+		return notify.Conflict{Kind: notify.Outlasts, Change: change}, true
+	}
 	if !other.State.Open() {
 		change, found := undone(other.Revision, changes)
+		if rev.Sequel.Kind == storage.Undo && other.ID > rev.Sequel.Of { // whichever way that went
+			change, found = startsFrom(other.Revision, changes)
+		}
 		return notify.Conflict{Kind: notify.Undoes, Change: change}, found
 	}
 	finder, hasConflicts := state.(platform.ConflictFinder)
@@ -55,6 +61,16 @@ func conflictBetween(state platform.State, rev storage.Revision, changes map[str
 	}
 	change, found := finder.Defeats(rev, other.Revision)
 	return notify.Conflict{Kind: notify.Defeats, Change: change}, found
+}
+
+// startsFrom finds a change of an earlier revision whose value a later one replaces.
+func startsFrom(earlier storage.Revision, later map[string]quota.Change) (quota.Change, bool) {
+	for _, was := range earlier.Changes {
+		if c, sameLimit := later[was.Target()]; sameLimit && c.Old == was.New && c.From == was.To {
+			return was, true
+		}
+	}
+	return quota.Change{}, false
 }
 
 // undone finds a change of an earlier revision that still stands, and that a later one moves back.

@@ -78,11 +78,17 @@ func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Ste
 	}
 	m := notify.Progress(d.View(r), step)
 	isLive := step.Action == storage.Action(storage.Live)
-	if !isLive && step.Action != storage.Settled || r.Revision.Sequel.Kind != "" {
+	if !isLive && step.Action != storage.Settled {
 		return m
 	}
 	state, err := d.openWithHistory(ctx, d.sourceOf(r))
 	if err != nil {
+		return m
+	}
+	if isLive {
+		m = notify.Progress(d.View(withLiveValues(state, r)), step)
+	}
+	if r.Revision.Sequel.Kind != "" {
 		return m
 	}
 	about, _ := subjectOf(state, r.Revision)
@@ -99,4 +105,15 @@ func (d *Desk) Progress(ctx context.Context, r storage.Request, step storage.Ste
 		e.HadErrors = true
 	}
 	return m.Then(e.Words(step.Caveat == storage.EffectAwaited))
+}
+
+// withLiveValues is a request with the values that it is live with, which may go further than those that it asked for.
+func withLiveValues(state platform.State, r storage.Request) storage.Request {
+	r.Revision.Changes = slices.Clone(r.Revision.Changes)
+	for i, c := range r.Revision.Changes {
+		if now := state.Observe(c); now.Met && c.Kind != quota.Setting {
+			r.Revision.Changes[i].New = now.Amount
+		}
+	}
+	return r
 }

@@ -1,6 +1,8 @@
 package commands_test
 
 import (
+	"github.com/robfig/cron/v3"
+
 	"fmt"
 	"slices"
 	"sync"
@@ -227,18 +229,80 @@ func TestAnOwnerCannotKeepARaiseWithoutAReviewer(t *testing.T) {
 	})
 }
 
-func TestOneRaiseOnTopOfAnotherComesDownInTurn(t *testing.T) {
+func TestOneRaiseOnTopOfAnotherComesDownAllTheWay(t *testing.T) {
 	r := raised(t, "for=3d")
 	r.Say("ana", "request team-example pods=30 for=5d")
 	r.Say("ben", "approve R2")
 	r.RollOut(2)
 	r.Wait(4 * day)
-	r.Has(toldOf(t, r, 1, storage.EndPostponed), "R2 changes the same limit")
+	r.Has(toldOf(t, r, 1, storage.Ended), "what R2 has changed since goes back")
+	r.Wait(day)
+	wantChanges(t, r.Request(3, storage.Opened, 1), pods(30, 16))
+	r.RollOut(3)
+	r.Request(3, storage.Live, 1)
+
+	r = raised(t, "for=3d")
+	r.Say("ana", "request team-example pods=30 for=1d")
+	r.Say("ben", "approve R2")
+	r.RollOut(2)
 	r.Wait(day)
 	wantChanges(t, r.Request(3, storage.Opened, 1), pods(30, 20))
 	r.RollOut(3)
-	r.Wait(time.Minute)
+	r.Wait(2 * day)
 	wantChanges(t, r.Request(4, storage.Opened, 1), pods(20, 16))
+}
+
+func TestAnEndWaitsForAnApprovedChangeOfItsLimit(t *testing.T) {
+	r := raised(t, "for=3d")
+	r.Has(r.Say("ana", "request team-example pods=30"), "only for a time", "R1 would put 16 back", "for good")
+	r.Say("ben", "approve R2")
+	r.Wait(4 * day)
+	r.Has(toldOf(t, r, 1, storage.EndPostponed), "R2 is about to change the same limit")
+	r.Say("ben", "cancel R2")
+	r.Wait(time.Minute)
+	wantChanges(t, r.Request(3, storage.Opened, 1), pods(20, 16))
+}
+
+func TestOneChangedLimitDoesNotKeepTheOthers(t *testing.T) {
+	r := raised(t, "total=24Gi for=3d")
+	r.Must(demo.RollOut(r.Dir, "cluster", []quota.Change{{Kind: quota.TotalQuota, Scope: "team-example", Name: "team-example", Resource: "limits.memory", New: 30 * quota.GiB}}))
+	r.Wait(4 * day)
+	r.Has(toldOf(t, r, 1, storage.Ended), "memory in all is 30 GiB", "R2 is to put the rest back")
+	wantChanges(t, r.Request(2, storage.Opened, 1), pods(20, 16))
+}
+
+func TestAnOpenReturnIsRemindedOfAndYieldsToALaterValue(t *testing.T) {
+	r := raised(t, "for=3d")
+	r.Remind = cron.Every(day)
+	r.Wait(3 * day)
+	r.Wait(day)
+	r.Has(r.Chat.Outline(), "R2/reminder")
+	r.Must(demo.RollOut(r.Dir, "cluster", pods(20, 40)))
+	r.Wait(time.Minute)
+	r.Has(toldOf(t, r, 2, storage.Action(storage.Expired)), "is 40", "had set 20")
+	r.Lacks(r.Read("patches/R2.patch"), "pods")
+}
+
+func TestNoOtherPatchCarriesARaiseThatEnds(t *testing.T) {
+	r := rig.New(t)
+	r.Say("ana", "request team-example pods=20 for=1d")
+	r.Say("ben", "approve R1")
+	r.Must(demo.RollOut(r.Dir, "cluster", pods(16, 25)))
+	r.Wait(0)
+	r.Has(toldOf(t, r, 1, storage.Action(storage.Live)), "is now 25")
+	r.Lacks(r.Say("ana", "request team-example total=20Gi"), `+    pods`)
+}
+
+func TestTheTimeOfAHalfDeployedRaiseCounts(t *testing.T) {
+	r := rig.New(t)
+	r.Say("ana", "request team-example pods=20 total=24Gi for=1d")
+	r.Say("ben", "approve R1")
+	r.Must(demo.Merge(r.Dir, *r.Request(1, storage.Opened, 1).Revision.Patch))
+	r.Must(demo.RollOut(r.Dir, "cluster", pods(16, 20)))
+	for range 3 {
+		r.Wait(day)
+	}
+	r.Has(r.Read("patches/R2.patch"), `+    pods: "16"`, "+    limits.memory: 16Gi")
 }
 
 func TestAnEndThatComesEarly(t *testing.T) {

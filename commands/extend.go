@@ -18,7 +18,7 @@ import (
 // An extension is a request that opens nothing. Once it is approved, it takes over the values of an earlier request,
 // and they are put back at its own end.
 
-// namesRequest reports whether a line starts with a request's id, which no job has for its name.
+// namesRequest reports whether a line starts with a request's id, and no job is found that has this for its name.
 func (d *Desk) namesRequest(ctx context.Context, call Call) bool {
 	if d.Store == nil || len(call.typed) == 0 || !requestID.MatchString(call.typed[0].Text) {
 		return false

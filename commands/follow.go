@@ -13,6 +13,7 @@ import (
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -115,6 +116,9 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	if gone != notify.NothingGone {
 		return orphanStep(*r, gone), nil
 	}
+	if step := overtakenStep(state, r); step != nil {
+		return step, nil
+	}
 	_, merged := r.Last(storage.Merged)
 	if !merged && r.Revision.Patch != nil && r.Revision.Patch.Forge == "" {
 		step, err := d.followFile(ctx, sources, state, r)
@@ -168,7 +172,11 @@ func (d *Desk) deploymentStep(ctx context.Context, state platform.State, r *stor
 		r.State = storage.MergedOnly
 		return &storage.Step{Action: storage.WrittenDown}, nil
 	case isAccepted && !toldOverdue && d.Store.Now().Sub(accepted.At) >= overdue:
-		return &storage.Step{Action: storage.Overdue}, nil
+		step := &storage.Step{Action: storage.Overdue}
+		if slices.ContainsFunc(r.Revision.Changes, func(c quota.Change) bool { return isLive(state, c) }) {
+			step.Caveat = storage.PartlyLive
+		}
+		return step, nil
 	default:
 		return nil, nil
 	}
@@ -204,7 +212,9 @@ func (d *Desk) checkPatch(ctx context.Context, state platform.State, r *storage.
 	if errors.Is(unpatchable, errNothingToPatch) {
 		return &storage.Step{Action: storage.Merged}, nil
 	}
-	if unpatchable != nil || hunks(now.Patch.Diff) == hunks(r.Revision.Patch.Diff) {
+	obstacle, _ := errors.AsType[*patch.UnpatchableError](unpatchable)
+	hasThirdValue := obstacle != nil && obstacle.Obstacle == patch.Differs && r.State == storage.Opened
+	if !hasThirdValue && (unpatchable != nil || hunks(now.Patch.Diff) == hunks(r.Revision.Patch.Diff)) {
 		return nil, nil //nolint:nilerr // a file that cannot be patched just now does not keep the source from being watched
 	}
 	outdated := &storage.Step{Action: storage.Outdated, Note: "the file has changed around it"}

@@ -112,7 +112,7 @@ func TestAFirstQuotaGoesLiveAndIsUndone(t *testing.T) {
 	for _, settings := range []string{"like=team-a pods=5 memory=16Gi", "memory=16Gi cpu=8 pods=5", "total=16Gi requests.cpu=8 pods=5"} {
 		r := withTeams(t)
 		r.Say("ana", "request team-new "+settings)
-		r.Has(r.Say("ben", "show R1"), "quota of team-new", "none", "10 GiB of memory", "that would hit bare", "+kind: ResourceQuota")
+		r.Has(r.Say("ben", "show R1"), "quota of team-new", "unlimited", "10 GiB of memory", "that would hit bare", "+kind: ResourceQuota")
 		r.Say("ben", "approve R1")
 		r.Wait(0)
 		r.Request(1, storage.Opened, 1)

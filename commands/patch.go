@@ -166,7 +166,8 @@ func (d *Desk) readForPatch(ctx context.Context, where platform.File) (notify.Fi
 	}
 }
 
-// unmerged lists the scope's changes that are still live, but not in its file yet: for each limit, the latest.
+// unmerged lists the scope's changes that are still live, but not in its file yet: for each limit, the latest. Those
+// that have an end are left out, since another patch might bring them back after it.
 func (d *Desk) unmerged(ctx context.Context, state platform.State, scope quota.Scope) ([]quota.Change, error) {
 	if d.Store == nil {
 		return nil, nil
@@ -179,7 +180,7 @@ func (d *Desk) unmerged(ctx context.Context, state platform.State, scope quota.S
 	var changes []quota.Change
 	for _, r := range requests {
 		old := r.Revision
-		if old.Scope == scope && where.Holds(*old.Patch) {
+		if old.Scope == scope && where.Holds(*old.Patch) && old.Term.IsZero() {
 			live := slices.DeleteFunc(old.Patched(), func(c quota.Change) bool {
 				return c.Kind == quota.PoolCap || c.Kind == quota.Setting || !isLive(state, c)
 			})

@@ -21,12 +21,8 @@ func (o *opening) advanceReturn(ctx context.Context) (step storage.Step, done bo
 	if isOut(o.Delivery.Ticket) {
 		now.Task = o.Delivery.Ticket.ID
 	}
-	var set []quota.Change
-	for _, c := range now.Changes {
-		set = append(set, c.Reversed())
-	}
-	if others := otherValues(o.state, set); len(others) > 0 {
-		return o.leaveValues(notify.BothValues(others)), true, nil
+	if others := otherValues(o.state, reversedChanges(o.Request)); len(others) > 0 {
+		return o.leaveValues(notify.EndNote(others, nil, 0)), true, nil
 	}
 	file, err := o.plan(ctx, o.state, &now)
 	if errors.Is(err, errNothingToPatch) {

@@ -111,10 +111,10 @@ func (d *Desk) firstRevision(ctx context.Context, r storage.Request, f found, w 
 	if isRunning && w.hasTerm && asksForSame(f, w.values, running.Revision) {
 		return d.extension(ctx, r, f.state, running, w.term, reason)
 	}
-	rev, err := d.revision(ctx, r, f.state, f.Subject, w.values, reason)
+	rev, err := d.revision(ctx, r, f.state, f.Subject, w, reason)
 	switch {
 	case err == nil:
-		return rev, setTerm(&rev, w.term)
+		return rev, nil
 	case isRunning && w.hasTerm && errors.Is(err, platform.ErrAllowed):
 		return d.extension(ctx, r, f.state, running, w.term, reason)
 	case isRunning && (errors.Is(err, platform.ErrAllowed) || asksForSame(f, w.values, running.Revision)):

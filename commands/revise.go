@@ -81,21 +81,17 @@ func (d *Desk) revisedValues(ctx context.Context, call Call, r storage.Request, 
 	if err != nil {
 		return storage.Revision{}, err
 	}
-	all := overlay(r.Revision.Settings, w.values, f.Keys(f.viewer.Viewer))
+	all := wish{values: overlay(r.Revision.Settings, w.values, f.Keys(f.viewer.Viewer)), term: r.Revision.Term}
+	if w.hasTerm {
+		all.term = w.term
+	}
 	next, err := d.revision(ctx, r, f.state, f.Subject, all, reasonAfter(r, call.Person, *line))
 	if err != nil {
 		return storage.Revision{}, err
 	}
-	term := r.Revision.Term
-	if w.hasTerm {
-		term = w.term
-	}
-	if err := setTerm(&next, term); err != nil {
-		return storage.Revision{}, err
-	}
-	typedAll := spellsOut(f.Subject, w.values, next.Changes) && (w.hasTerm || term.IsZero())
+	typedAll := spellsOut(f.Subject, w.values, next.Changes) && (w.hasTerm || all.term.IsZero())
 	sign(&next, r, call.Person, *line, typedAll)
-	if err := f.viewer.mayRequest(next, all); err != nil {
+	if err := f.viewer.mayRequest(next, all.values); err != nil {
 		return storage.Revision{}, err
 	}
 	return next, line.checkAgainst(next, r.Revision.Changes)

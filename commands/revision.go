@@ -16,9 +16,9 @@ import (
 
 // revision works out what a request would change, and how. The request need not have been stored.
 func (d *Desk) revision(
-	ctx context.Context, r storage.Request, state platform.State, about platform.Subject, s platform.Settings, reason string,
+	ctx context.Context, r storage.Request, state platform.State, about platform.Subject, w wish, reason string,
 ) (storage.Revision, error) {
-	o, err := about.Propose(s)
+	o, err := about.Propose(w.values)
 	if err != nil {
 		return storage.Revision{}, err
 	}
@@ -30,6 +30,10 @@ func (d *Desk) revision(
 		Changes:  o.Changes,
 		Title:    o.Title,
 		Places:   o.Places,
+	}
+	rev.Term = w.term
+	if !w.term.IsZero() && len(rev.Reversible()) == 0 {
+		return storage.Revision{}, errNoEnd
 	}
 	rev.Unwatched = !slices.ContainsFunc(rev.Changes, func(c quota.Change) bool { return state.Observe(c).Running })
 	if err := d.advise(ctx, r, state, o, &rev); err != nil {

@@ -26,7 +26,7 @@ const (
 
 var (
 	termSetting = regexp.MustCompile(`^(?is)-{0,2}(for|until)=(.*)$`)
-	forGood     = regexp.MustCompile(`^(?i)(?:ever|forever|good|always|permanent(?:ly)?)$`)
+	forGood     = regexp.MustCompile(`^(?i)(?:ever|forever|always|permanent(?:ly)?)$`)
 )
 
 func isTermKey(a storage.Argument) bool { return a.Key == forKey || a.Key == untilKey }
@@ -123,14 +123,7 @@ func readUntil(text string, now time.Time) (time.Time, error) {
 	return until, nil
 }
 
-// setTerm gives a revision its end, if any of its changes can have one.
-func setTerm(rev *storage.Revision, term storage.Term) error {
-	if !term.IsZero() && len(rev.Reversible()) == 0 {
-		return errors.New("I cannot take back a provider's quota or new workers, so this request can have no end; leave out for= and until=")
-	}
-	rev.Term = term
-	return nil
-}
+var errNoEnd = errors.New("I cannot take back a provider's quota or new workers, so this request can have no end; leave out for= and until=")
 
 // now is the database's clock, or without one the system's.
 func (d *Desk) now() time.Time {

@@ -206,7 +206,7 @@ func (d *Desk) wanted(
 	if own != nil {
 		proposal = *own
 	}
-	next, err := d.revision(ctx, proposal, state, a.About, settings, "")
+	next, err := d.revision(ctx, proposal, state, a.About, wish{values: settings}, "")
 	if err != nil {
 		return nil, other, err
 	}

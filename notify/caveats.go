@@ -19,6 +19,7 @@ const (
 	DefeatedBy ConflictKind = iota // the earlier one's change keeps this one from having its effect
 	Defeats                        // this one's change does that to the earlier one
 	Undoes                         // this one takes back the earlier one's change
+	Outlasts                       // this one is for good, and replaces a value that is only for a time
 )
 
 // Conflict is an earlier request, and the change that the two clash over.
@@ -45,6 +46,9 @@ func Conflicts(conflicts []Conflict) prose.Message {
 			clause = prose.Sayf("%s asked to set %s to %s, and with that, this request cannot have its effect", c.With, limit, value)
 		case Defeats:
 			clause = prose.Sayf("with %s at %s, what %s asked for cannot have its effect", limit, value, c.With)
+		case Outlasts:
+			clause = prose.Sayf("%s is %s only for a time, after which %s would put %s back; the new value would stay for good instead",
+				limit, value, c.With, answer.NewValue(c.Change.Reversed()))
 		case Undoes:
 			clause = prose.Sayf("this goes back on %s, which set %s to %s", c.With, limit, value)
 		}

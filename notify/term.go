@@ -79,7 +79,7 @@ func afterEnd(r storage.Request, last storage.Step) prose.Text {
 	case isExtended:
 		return prose.Sayf("It has been extended %s.", extended.Note)
 	case last.Caveat == storage.ValuesChanged:
-		return prose.Sayf("It ended at %s, and nothing was put back, as someone had set another value.", prose.Moment(last.At))
+		return prose.Sayf("It ended at %s, when someone had set another value: %s.", prose.Moment(last.At), last.Note)
 	case last.Caveat == storage.ValuesGone:
 		return prose.When(begun, prose.Sayf("It ended at %s, with nothing left to put back.", prose.Moment(last.At)))
 	default:
@@ -106,7 +106,7 @@ func (v RequestView) termProgress(step storage.Step, to prose.Text) (prose.Messa
 		m.Say(prose.Sayf("%s%s needs no patch, as %s has the old values already. They come back once an admin deploys it, and I will say when I see them live.",
 			to, v.ID, v.Revision.Patch.File))
 	case step.Caveat == storage.ValuesChanged:
-		m.Say(prose.Sayf("%s%s has ended, but I overwrite nothing, as someone has set another value: %s.", to, cmp.Or(v.returned(), v.ID), step.Note))
+		m.Say(prose.Sayf("%s%s has ended, but I overwrite nothing that someone else has set: %s.", to, cmp.Or(v.returned(), v.ID), step.Note))
 		m.Say(prose.When(len(v.Approvers) > 0, prose.Sayf("It stays so, unless %s thinks otherwise.", prose.Listed(prose.Each(v.Approvers, person), "or"))),
 			prose.Sayf("To ask for the old values anyway: `/undo %s`", cmp.Or(v.returned(), v.ID)))
 	case step.Action == storage.EndPostponed:
@@ -175,18 +175,39 @@ type OtherValue struct {
 	Text   string // for a setting
 }
 
-// BothValues is a step's note on limits that someone else has set.
-func BothValues(others []OtherValue) string {
+// EndNote is a step's note on what becomes of a request's limits at its end: those that someone else has set, those that
+// later requests take back at their own ends, and those of its return. back is 0 if it has none.
+func EndNote(others []OtherValue, heirs []storage.RequestID, back storage.RequestID) string {
 	clauses := prose.Each(others, func(o OtherValue) prose.Text {
 		now := o.Change
 		now.New, now.To = o.Amount, o.Text
 		return prose.Sayf("%s is %s, where the request had set %s in place of %s",
 			answer.LimitName(now), answer.NewValue(now), answer.NewValue(o.Change), answer.NewValue(o.Change.Reversed()))
 	})
+	for _, heir := range heirs {
+		clauses = append(clauses, prose.Sayf("what %s has changed since goes back at the end of that request", heir))
+	}
+	if back != 0 {
+		clauses = append(clauses, prose.Sayf("%s is to put %s back", back, prose.Either(len(clauses) == 0, "the old values", "the rest")))
+	}
 	return prose.Plain{}.Line(prose.Joined(clauses, "; "))
 }
 
-// BothValuesInFile is the same for a value that only the file has so far.
+// ReturnReminder calls the reviewers of a return that nobody has merged, or that could not be opened.
+func ReturnReminder(v RequestView, waited time.Duration) prose.Message {
+	m := prose.New(prose.Sayf("Reminder: %s %s, after %s: %s.", v.ID, stateText(v.Request), prose.Duration(waited), title(v.Revision)))
+	m.Say(prose.Sayf("Until it is merged and deployed, the values of %s stay.", v.returned()), v.next())
+	m.List(prose.Bullets, v.items(anyItem)...)
+	m.Calls = v.Approvers
+	return m
+}
+
+// IsStalledReturn reports whether a request is a return that waits for a person.
+func (v RequestView) IsStalledReturn() bool {
+	return v.returned() != 0 && (v.State == storage.Opened || v.State == storage.Failed)
+}
+
+// BothValuesInFile is EndNote for a value that only the file has so far.
 func BothValuesInFile(file, key, set, now string) string {
 	return fmt.Sprintf("%s has %s for %s, where the request had set %s", file, now, key, set)
 }

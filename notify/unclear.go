@@ -89,7 +89,7 @@ func (e *UnclearError) cause() prose.Text {
 	case QuestionInReason:
 		return "that reads like a question, and not like a command."
 	case LoweringInReason:
-		return prose.Sayf("%s reads like a wish for less, but I would go by the values alone. To lower a limit, give its new value, as in total=8Gi.", words)
+		return prose.Sayf("%s reads like a wish for less, and could mean less by that much. I take each value as the new limit itself, as in total=8Gi.", words)
 	case StepInReason:
 		return prose.Sayf("%s could change what a value means. I take each value as the whole amount, written as KEY=VALUE.", words)
 	case DurationInReason:

@@ -106,8 +106,8 @@ func withdrawalLines(r storage.Request) []prose.Text {
 		lines = append(lines, withdrawnLine(item, r.Delivery.PatchAttempt))
 	}
 	if w.Applied {
-		lines = append(lines, prose.Sayf("%s in `%s` has the new values already. To undo them, revert that change there.",
-			r.Revision.Patch.File, checkoutOf(r)))
+		lines = append(lines, prose.Sayf("%s in `%s` has the new values already. %s", r.Revision.Patch.File, checkoutOf(r),
+			prose.Either(r.Revision.Term.IsZero(), "To undo them, revert that change there.", "I will open the patch that puts the old ones back.")))
 	}
 	for _, item := range w.Ticket.Items {
 		lines = append(lines, withdrawnLine(item, r.Delivery.TicketAttempt))

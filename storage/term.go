@@ -52,11 +52,14 @@ const (
 	Ended        Action = "ended"
 )
 
-// The caveats of Ended. With none, a Return has been filed.
+// The caveats of Ended.
 const (
-	ValuesChanged Caveat = "values-changed" // someone has set other values, which stay
+	ValuesChanged Caveat = "values-changed" // someone has set another value, which stays
 	ValuesGone    Caveat = "values-gone"    // there was nothing to put back
 )
+
+// PartlyLive is the caveat of Overdue for a request of which some values are live, so that its time counts.
+const PartlyLive Caveat = "partly-live"
 
 // OnlyToDeploy is the caveat of Merged for a Return or an Undo whose file had the old values all along.
 const OnlyToDeploy Caveat = "only-to-deploy"
@@ -81,7 +84,7 @@ func (r Revision) Reversible() []quota.Change {
 func (r Request) TookEffectAt() (time.Time, bool) {
 	for _, step := range r.Steps {
 		merged := step.Action == Merged && step.Caveat != ValuesMissing
-		if step.Action == Action(Live) || step.Action == WrittenDown || merged && r.Revision.Unwatched {
+		if step.Action == Action(Live) || step.Action == WrittenDown || step.Caveat == PartlyLive || merged && r.Revision.Unwatched {
 			return step.At, true
 		}
 	}
@@ -127,4 +130,10 @@ func (tx *Tx) noteEnd(r Request) error {
 	}
 	_, err := tx.exec(`UPDATE requests SET awaits_end = $2 WHERE id = $1`, r.ID, awaits)
 	return err
+}
+
+// RequestsEndedSince lists those of a source that have reached their end with their values standing, oldest first.
+func (tx *Tx) RequestsEndedSince(source SourceName, since time.Time) ([]Request, error) {
+	return tx.requests(`source = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2 AND caveat <> $3 AND at >= $4)`,
+		source, Ended, ValuesGone, since.UnixMilli())
 }

@@ -47,7 +47,7 @@ func ChangeText(c quota.Change) prose.Text {
 }
 
 func limitSize(r quota.Resource, a quota.Amount) prose.Text {
-	return prose.Either(a == quota.NoLimit, "none", prose.Size(r, a))
+	return prose.Either(a == quota.NoLimit, "unlimited", prose.Size(r, a))
 }
 
 // InRegion says where a cloud quota applies. It is empty if no region is named.

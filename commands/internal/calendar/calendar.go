@@ -22,6 +22,7 @@ var (
 		"d": Day, "day": Day,
 		"w": 7 * Day, "wk": 7 * Day, "week": 7 * Day,
 	}
+	capitalM   = regexp.MustCompile(`^\d+ ?M$`)
 	unevenUnit = regexp.MustCompile(`^(?:mos?|months?|y|yrs?|years?)$`)
 )
 
@@ -32,6 +33,9 @@ var ErrUneven = errors.New("months and years differ in length")
 func Length(text string) (time.Duration, error) {
 	const longest = 100 * 365 * Day // far below an overflow
 	notALength := fmt.Errorf("%q is not a length of time; write one such as 30m, 2h or 7d", text)
+	if capitalM.MatchString(text) {
+		return 0, fmt.Errorf("%q may be minutes or months, and %w; write it as in 30min or 30d", text, ErrUneven)
+	}
 	var length time.Duration
 	for rest := strings.ToLower(text); rest != ""; {
 		match := lengthPart.FindStringSubmatch(rest)

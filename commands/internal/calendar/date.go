@@ -13,7 +13,7 @@ import (
 var ErrNoDate = errors.New("is not a date")
 
 var (
-	withClock  = regexp.MustCompile(`^(.+?)(?:t|[, -]+)(?:at[ -])?(\d\d?:\d\d(?::\d\d)?(?:[ -]?[ap]m)?|\d\d?[ -]?[ap]m)(?:[ -]?(z|utc|[a-z]{1,3}[sdem]t))?$`)
+	withClock  = regexp.MustCompile(`^(.+?)(?:t|[, -]+)(?:at[ -])?(\d\d?:\d\d(?::\d\d)?(?:[ -]?[ap]m)?|\d\d?[ -]?[ap]m|noon|midnight)(?:[ -]?(z|utc|[a-z]{1,4}t|[a-z]+/[a-z_]+))?$`)
 	separators = regexp.MustCompile(`[ ,./_-]+`)
 	ordinal    = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
 	yearLast   = regexp.MustCompile(`^(\d\d?)([./-])(\d\d?)[./-](\d{4})$`)
@@ -44,13 +44,16 @@ func Deadline(text string, now time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("%q %w", text, err)
 	}
 	if zone != "" && zone != "z" && zone != "utc" && zone != "gmt" {
+		if !strings.Contains(zone, "/") && !strings.HasSuffix(text, strings.ToUpper(zone)) { // as the "but" of "5pm but no later"
+			return time.Time{}, fmt.Errorf("%q %w; write one as in 2026-04-15T17:00", text, ErrNoDate)
+		}
 		return time.Time{}, fmt.Errorf("I do not go by names of time zones, such as %s; write the time in UTC, or as in 2026-04-15T17:00+02:00", strings.ToUpper(zone))
 	}
 	return day.Add(timeOfDay), nil
 }
 
 func readClock(text string) (time.Duration, bool) {
-	text = strings.NewReplacer(" ", "", "-", "").Replace(text)
+	text = strings.NewReplacer(" ", "", "-", "", "noon", "12:00", "midnight", "23:59").Replace(text)
 	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
 		if clock, err := time.Parse(layout, text); err == nil {
 			return time.Duration(clock.Hour())*time.Hour + time.Duration(clock.Minute())*time.Minute, true
@@ -71,6 +74,13 @@ func readDay(text string, today time.Time) (time.Time, error) {
 	if day, isNamed := namedDay(text, today); isNamed {
 		return day, nil
 	}
+	first, rest, _ := strings.Cut(text, " ")
+	if weekday, isNamed := namedDay(first, today); isNamed && rest != "" {
+		return readWithWeekday(rest, weekday.Weekday(), today)
+	}
+	if _, isNamed := namedDay(rest, today); isNamed && first == "next" {
+		return time.Time{}, errors.New("is ambiguous, as people count \"next\" differently; " + advice)
+	}
 	for _, layout := range []string{"2006 1 2", "20060102", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"} {
 		if day, err := time.Parse(layout, text); err == nil {
 			return day, nil
@@ -78,13 +88,22 @@ func readDay(text string, today time.Time) (time.Time, error) {
 	}
 	for _, layout := range []string{"2 Jan", "2 January", "Jan 2", "January 2"} {
 		if day, err := time.Parse(layout, text); err == nil {
-			return inNearestYear(day, today), nil
+			return inNearestYear(day, today)
 		}
 	}
 	if numbers.MatchString(text) {
 		return time.Time{}, errors.New("is no day of the calendar, or lacks its century; " + advice)
 	}
 	return time.Time{}, fmt.Errorf("%w; %s", ErrNoDate, advice)
+}
+
+// readWithWeekday reads the date of "Friday, March 13", and holds it against its weekday.
+func readWithWeekday(date string, weekday time.Weekday, today time.Time) (time.Time, error) {
+	day, err := readDay(date, today)
+	if err == nil && day.Weekday() != weekday {
+		return time.Time{}, fmt.Errorf("is a %s; leave out the weekday, or correct the date", day.Weekday())
+	}
+	return day, err
 }
 
 // readYearLast takes 04/05/2026 for two dates, since countries differ. With dots, the day comes first everywhere.
@@ -124,11 +143,14 @@ func namedDay(text string, today time.Time) (time.Time, bool) {
 }
 
 // inNearestYear leaves a day of the last three months in the past, since that is more likely a slip than next year's.
-func inNearestYear(day, today time.Time) time.Time {
+func inNearestYear(day, today time.Time) (time.Time, error) {
 	earliest := today.AddDate(0, -3, 0)
-	day = day.AddDate(earliest.Year(), 0, 0)
-	if day.Before(earliest) {
-		return day.AddDate(1, 0, 0)
+	dated := day.AddDate(earliest.Year(), 0, 0)
+	if dated.Before(earliest) {
+		dated = day.AddDate(earliest.Year()+1, 0, 0)
 	}
-	return day
+	if dated.Day() != day.Day() {
+		return time.Time{}, fmt.Errorf("is no day of %d; write another", dated.Year())
+	}
+	return dated, nil
 }

@@ -120,6 +120,7 @@ type valuesLayout struct {
 
 // Edit implements platform.Layout.
 func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
+	rev.Changes = quota.Merge(slices.Concat(rev.Changes, l.tied(rev.Patched())))
 	plan := planOf(rev)
 	changes := plan.All()
 	scope := changes[0].Scope
@@ -133,6 +134,24 @@ func (l valuesLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edi
 		}
 	}
 	return kube.EditValues(file, plan, paths)
+}
+
+// tied lists the other lines of a namespace's quotas that take their value from the same key as a change. They move
+// too, so the reviewer must see them.
+func (l valuesLayout) tied(changes []quota.Change) (tied []quota.Change) {
+	scope := changes[0].Scope
+	paths := valuePaths(l.where, scope)
+	asked := quota.ByTarget(changes)
+	for _, line := range l.cluster.NamespaceStatus(scope).Quotas {
+		other := quota.Change{Kind: quota.TotalQuota, Scope: scope, Name: line.Quota, Resource: line.Resource, Old: line.Limit}
+		i := slices.IndexFunc(changes, func(c quota.Change) bool { return paths.Of(c) != nil && slices.Equal(paths.Of(c), paths.Of(other)) })
+		_, isAsked := asked[other.Target()]
+		if i >= 0 && !isAsked && other.Resource != changes[i].Resource && changes[i].New != line.Limit {
+			other.New = changes[i].New
+			tied = append(tied, other)
+		}
+	}
+	return tied
 }
 
 // Vouch implements platform.Layout.
