@@ -1,72 +1,231 @@
 package sentence
 
 import (
-	"errors"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 )
 
-// An amount starts a word, so that the end of "gpu-4-300gb" is none.
-var amountRules = []struct {
-	key     string
-	pattern *regexp.Regexp
-}{
-	{"ephemeral-storage", anyOf(`(\d[\d.,-]* ?[mgt]i?b?) (?:of )?(?:disk|storage|space|scratch)`)},
-	{"memory", anyOf(`(\d[\d.,-]* ?(?:[gt]i?b?|mi?b|mi|(?:mega|giga|tera)bytes?|gigs?))`)},
-	{"cpu", anyOf(`(\d[\d.,-]*) ?(?:cores?|v?cpus?)`)},
-	{"gpu", anyOf(`(\d[\d.,-]*) ?gpus?`)},
-	{"machines", anyOf(`(\d[\d.,-]*) (?:machines?|instances?|vms?)`)},
-	{"concurrent", anyOf(`(\d+) (?:(?:such )?(?:jobs|copies|of them)(?: at once| at a time| in parallel)?|at once|at a time|in parallel)`)},
+// Measure is what an amount counts. Each is also the cue of the words for it.
+type Measure string
+
+// The measures.
+const (
+	Memory   Measure = "memory"
+	Cores    Measure = "cores"
+	GPUs     Measure = "gpus"
+	Disk     Measure = "disk"
+	Machines Measure = "machines"
+	Pods     Measure = "pods"
+	Copies   Measure = "copies" // of a job, running at once
+)
+
+var measures = []Measure{Memory, Cores, GPUs, Disk, Machines, Pods, Copies}
+
+// Role is the part that an amount plays in a wish.
+type Role string
+
+// The roles.
+const (
+	Whole  Role = ""
+	Step   Role = "step"   // what is added or taken away
+	Factor Role = "factor" // what the present value is multiplied by
+	had    Role = "had"    // what there is now, which is no wish
+)
+
+// Amount is a number in a sentence.
+type Amount struct {
+	Of     Measure `json:"of,omitempty"` // empty for a bare number
+	Number string  `json:"number"`
+	Unit   string  `json:"unit,omitempty"` // of memory and disk
+	Role   Role    `json:"role,omitempty"`
 }
 
-// AmountsIn returns the settings that a text gives, and the text without them. It returns both even with an error,
-// which says that one thing has two amounts.
-func AmountsIn(text string) (settings []string, rest string, err error) {
-	for _, rule := range amountRules {
-		for n := 0; rule.pattern.MatchString(text); n++ {
-			match := rule.pattern.FindStringSubmatch(text)
-			value := strings.ReplaceAll(match[1], " ", "")
-			value = gigs.ReplaceAllString(value, "GB")
-			settings = append(settings, rule.key+"="+value)
-			text = strings.Replace(text, match[0], " ", 1)
-			if n > 0 {
-				err = errors.New("two amounts of one thing")
+// Text is the amount as a setting takes it.
+func (a Amount) Text() string { return a.Number + a.Unit }
+
+var (
+	digits       = regexp.MustCompile(`^\+?(\d+(?:[.,]\d+)?(?:-\d+)?)$`)
+	thousands    = regexp.MustCompile(`^\d{1,3},\d{3}$`)
+	unitPatterns = map[string]*regexp.Regexp{
+		"Mi": regexp.MustCompile(`^(?:mi?b|mi|mo|megs?|me[bg][ai]?bytes?)$`),
+		"Gi": regexp.MustCompile(`^(?:gi?b?s?|go|gig(?:s|as?)?|gi[bg][ai]?(?:bytes?|octets?))$`),
+		"Ti": regexp.MustCompile(`^(?:ti?b|ti|te[br][ai]bytes?)$`),
+	}
+	numerals = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty")
+	others   = map[string]string{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "hundred": "100", "dozen": "12"}
+	factors  = map[string]string{"half": "0.5", "halve": "0.5", "double": "2", "twice": "2", "triple": "3"}
+)
+
+// numberIn reads 4.5, 4,5 or "four", and is empty for any other word.
+func numberIn(word string) string {
+	if i := slices.Index(numerals, word); i >= 0 {
+		return strconv.Itoa(i)
+	}
+	match := digits.FindStringSubmatch(word)
+	switch {
+	case match == nil:
+		return others[word]
+	case thousands.MatchString(match[1]):
+		return strings.ReplaceAll(match[1], ",", "")
+	default:
+		return strings.ReplaceAll(match[1], ",", ".")
+	}
+}
+
+func unitIn(word string) string {
+	for unit, pattern := range unitPatterns {
+		if pattern.MatchString(word) {
+			return unit
+		}
+	}
+	return ""
+}
+
+// measureAfter reads what the number at a token counts, as in "8 GB", "4 more cores" and "2 at once".
+func measureAfter(tokens []token, number int) (Measure, string) {
+	next := skip(tokens, number+1, "more", "extra", "additional", "fewer", "less", "big", "large", "spot", "x")
+	if next == len(tokens) || tokens[next].afterStop {
+		return "", ""
+	}
+	if unit := unitIn(tokens[next].word); unit != "" {
+		noun := skip(tokens, next+1, "of", "more", "extra", "less")
+		if known().lengthAt(cue(Disk), tokens, noun) > 0 {
+			return Disk, unit
+		}
+		return Memory, unit
+	}
+	for _, at := range []int{next, skip(tokens, next, "of", "the", "our", "my", "its", "running", "will", "run")} {
+		for _, m := range measures {
+			if known().lengthAt(cue(m), tokens, at) > 0 {
+				return m, map[Measure]string{Memory: "Gi", Disk: "Gi"}[m]
 			}
 		}
 	}
-	for _, word := range strings.Fields(text) {
-		if grammar.IsSetting(Bare(word)) {
-			settings = append(settings, Bare(word))
-		}
-	}
-	return settings, text, err
+	return "", ""
 }
 
-// jobNumber is a name such as 12, 12.0 or queue#12.0.
-var jobNumber = regexp.MustCompile(`^(?:[^#]*#)?\d+(?:\.\d+)?$`)
+// skip gives the first token from a position on that is none of some words.
+func skip(tokens []token, from int, words ...string) int {
+	for from < len(tokens) && slices.Contains(words, tokens[from].word) {
+		from++
+	}
+	return min(from, len(tokens))
+}
 
-// isAmount tells the 12 of "12 GB" from that of "job 12" and from 12.0, which name jobs.
-func isAmount(words []string, i int) bool {
-	word := Bare(words[i])
-	if !jobNumber.MatchString(word) {
-		return false
+// amountsIn finds the numbers that are part of nothing else, and marks them.
+func amountsIn(tokens []token) []Amount {
+	var amounts []Amount
+	for i, t := range tokens {
+		if t.kind != wordToken {
+			continue
+		}
+		a := Amount{Number: numberIn(t.word)}
+		a.Of, a.Unit = measureAfter(tokens, i)
+		switch {
+		case factors[t.word] != "" && !(i > 0 && tokens[i-1].word == "and"):
+			a = Amount{Of: a.Of, Number: factors[t.word], Role: Factor}
+		case t.word == "a" && a.Of == GPUs:
+			a.Number = "1"
+		case a.Number == "" || t.word == "one" && !isCount(tokens, i, a.Of):
+			continue
+		default:
+			a.Role = roleOf(tokens, i)
+		}
+		if a.Of == "" {
+			a.Of, a.Unit = measureBefore(tokens, i)
+		}
+		tokens[i].kind = numberToken
+		amounts = append(amounts, a)
 	}
-	if i > 0 && comesBeforeJob(words[i-1]) {
-		return false
-	}
-	if !strings.ContainsAny(word, ".#") {
+	return amounts
+}
+
+// isCount tells "one core" and "just one" from "that one" and "for one job".
+func isCount(tokens []token, i int, of Measure) bool {
+	if i > 0 && slices.Contains([]string{"just", "only"}, tokens[i-1].word) && tokens[i].closes {
 		return true
 	}
-	if i+1 == len(words) {
-		return false
-	}
-	next := Bare(words[i+1])
-	return grammar.IsUnit(next) || resource.MatchString(next)
+	return of != "" && i+1 < len(tokens) && !slices.Contains([]string{"job", "pod", "of", "worker", "machine"}, tokens[i+1].word)
 }
 
-func comesBeforeJob(word string) bool {
-	return slices.Contains([]string{"job", "cluster", "why", "about"}, strings.ToLower(Bare(word)))
+// measureBefore reads "cores to 8" and "memory: 14".
+func measureBefore(tokens []token, number int) (Measure, string) {
+	start := number
+	for start > 0 && (tokens[start-1].kind == nameToken || slices.Contains(strings.Fields("to at of by for in down up quota limit count is"), tokens[start-1].word)) {
+		start--
+	}
+	for _, m := range []Measure{Memory, Cores, GPUs, Pods} {
+		if known().endsBefore(cue(m), tokens, start) {
+			return m, map[Measure]string{Memory: "Gi"}[m]
+		}
+	}
+	return "", ""
+}
+
+func roleOf(tokens []token, number int) Role {
+	v := known()
+	after := number + 1
+	for after < len(tokens) && after < number+3 && v.lengthAt("step-after", tokens, after) == 0 && !tokens[after].afterStop {
+		after++
+	}
+	stepFollows := after < len(tokens) && !tokens[after].afterStop && v.lengthAt("step-after", tokens, after) > 0
+	switch {
+	case v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
+		return had
+	case v.endsBefore("target", tokens, number):
+		return Whole
+	case stepFollows || v.endsBefore("step", tokens, number) && tokens[number-1].word != "take" || strings.HasPrefix(tokens[number].typed, "+"):
+		return Step
+	default:
+		return Whole
+	}
+}
+
+// wishesToHave tells "can I have 8 GB" and "what if it had 8 GB" from "I have 8 GB".
+func wishesToHave(tokens []token, number int) bool {
+	if !slices.Contains([]string{"have", "had", "has", "got", "used", "using"}, tokens[number-1].word) {
+		return false
+	}
+	for i := number - 1; i >= 0; i-- {
+		if known().lengthAt("modal", tokens, i) > 0 {
+			return true
+		}
+		if tokens[i].afterStop {
+			break
+		}
+	}
+	return false
+}
+
+// Settings lists the amounts of a text as the settings of one job or pool. It is false if one thing has two.
+func Settings(text string) ([]string, bool) {
+	keys := map[Measure]string{Memory: "memory", Cores: "cpu", GPUs: "gpu", Disk: "ephemeral-storage", Machines: "machines", Copies: "concurrent"}
+	tokens := asWords(tokenize(text))
+	seen := map[Measure]bool{}
+	var settings []string
+	for _, a := range amountsIn(tokens) {
+		if keys[a.Of] == "" || a.Role == Factor {
+			continue
+		}
+		if seen[a.Of] {
+			return nil, false
+		}
+		seen[a.Of] = true
+		settings = append(settings, keys[a.Of]+"="+a.Text())
+	}
+	return append(settings, settingsIn(tokens)...), true
+}
+
+// settingsIn lists the words that are written as KEY=VALUE.
+func settingsIn(tokens []token) (settings []string) {
+	for _, t := range tokens {
+		if grammar.IsSetting(t.typed) {
+			settings = append(settings, t.typed)
+		}
+	}
+	return settings
 }

@@ -1,0 +1,172 @@
+// Package sentence works out what a sentence means, by rules. It first finds the things in it: names, ids, amounts and
+// a length of time. Then it finds the cues of vocabulary.txt, and takes the first rule of intents.txt that fits.
+// It runs nothing, so no guess of its own can change anything.
+package sentence
+
+import (
+	"slices"
+	"strings"
+)
+
+// Meaning is what a sentence asks for, with what it has left to its thread filled in.
+type Meaning struct {
+	Intent Intent `json:"intent"`
+	Name   string `json:"name,omitempty"` // empty if neither it nor its thread has one
+	Wish
+	// The rest is not remembered.
+	Others  []string `json:"-"` // further names
+	Guessed bool     `json:"-"` // the name was split or misspelt
+	Named   bool     `json:"-"` // the name is the sentence's own
+	Mine    bool     `json:"-"`
+	Source  string   `json:"-"`
+	ID      string   `json:"-"` // of a request or an incident, in upper case
+	Pick    int      `json:"-"` // the number of a remedy
+	About   Measure  `json:"-"` // what it speaks of, with or without an amount
+	Words   []string `json:"-"` // to pass on: a comment, a term to explain, or machines to estimate
+	Asks    bool     `json:"-"` // it is a question
+	Denies  bool     `json:"-"` // it leans against a request
+}
+
+// Wish is the values that a sentence asks about.
+type Wish struct {
+	Amounts  []Amount `json:"amounts,omitempty"`
+	Settings []string `json:"settings,omitempty"` // those that are typed as KEY=VALUE
+	Term     string   `json:"term,omitempty"`     // the setting for= or until=
+	InAll    bool     `json:"in_all,omitempty"`   // of a whole scope, and not of one job
+	Down     bool     `json:"down,omitempty"`
+}
+
+// IsEmpty reports whether there is no value in it.
+func (w Wish) IsEmpty() bool { return len(w.Amounts)+len(w.Settings) == 0 }
+
+// Thread is what has gone before a sentence.
+type Thread struct {
+	Last      Meaning
+	Remedies  []string // the words of the numbered ones
+	OnRequest bool     // the last answer was about a request
+	Offered   bool     // a change has been shown, and waits for a yes
+	Asked     bool     // the bot has asked for what Last lacks
+}
+
+// reading is a sentence on its way to a Meaning.
+type reading struct {
+	Meaning
+	text   string
+	tokens []token
+	cues   map[cue]bool
+	hadAny bool // it has an amount that is no wish
+	echo   int
+	world  World
+	thread Thread
+}
+
+// Read works out what a text on one line means.
+func Read(text string, world World, thread Thread) Meaning {
+	r := &reading{text: text, world: world, thread: thread}
+	r.findThings()
+	r.noteFacts()
+	r.Intent = intentOf(r.cues)
+	r.complete()
+	return r.Meaning
+}
+
+// findThings goes from what is surest to what is least so, since each token can be only one thing.
+func (r *reading) findThings() {
+	tokens, guessed := findNames(tokenize(r.text), r.world)
+	r.tokens = asWords(tokens)
+	r.cues = known().cuesIn(r.tokens)
+	r.Guessed = guessed
+	r.Asks = r.cues["question"] || strings.Contains(r.text, "?")
+	r.Mine = r.cues["my"]
+	r.Denies = r.cues["deny"]
+	r.Term = termIn(r.tokens, r.world.Now)
+	r.takeNames()
+	if len(r.thread.Remedies) > 0 {
+		r.Pick = pickIn(r.tokens, len(r.thread.Remedies), r.Asks)
+		r.echo = echoIn(r.tokens, r.thread.Remedies)
+	}
+	r.takeAmounts(amountsIn(r.tokens))
+	for _, setting := range settingsIn(r.tokens) {
+		if strings.HasPrefix(setting, "for=") || strings.HasPrefix(setting, "until=") {
+			r.Term = setting
+		} else {
+			r.Settings = append(r.Settings, setting)
+		}
+	}
+}
+
+func (r *reading) takeNames() {
+	names := namesIn(r.tokens, r.world)
+	strange := strangeName(r.tokens, r.world)
+	if count := r.machineCount(strange); count != "" {
+		r.Words = []string{count, "x", strange}
+		return
+	}
+	switch {
+	case strange == "":
+	case len(names) == 0:
+		names = []string{strange}
+	case len(names) == 1 && !r.world.IsJob(names[0]) && r.precedes(strange, "in", names[0]):
+		names = []string{names[0] + "/" + strange}
+	}
+	if len(names) > 0 {
+		r.Name, r.Others, r.Named = names[0], names[1:], true
+	}
+	for _, t := range r.tokens {
+		switch {
+		case t.kind == idToken && r.ID == "":
+			r.ID = strings.ToUpper(strings.TrimPrefix(t.word, "#"))
+		case t.kind == wordToken && slices.Contains(r.world.Sources, t.word):
+			r.Source = t.word
+		}
+	}
+}
+
+// precedes reports whether some words follow each other in the sentence.
+func (r *reading) precedes(words ...string) bool {
+	return strings.Contains(strings.ToLower(strings.ReplaceAll(r.text, "`", "")), strings.ToLower(strings.Join(words, " ")))
+}
+
+// machineCount is the 20 of "20 n1-standard-8", where a word that names nothing follows a number.
+func (r *reading) machineCount(word string) string {
+	i := slices.IndexFunc(r.tokens, func(t token) bool { return t.typed == word })
+	if i < 1 || !strings.Contains(word, "-") || !strings.ContainsAny(word, "0123456789") {
+		return ""
+	}
+	if i > 1 && r.tokens[i-1].word == "x" {
+		i--
+	}
+	return numberIn(r.tokens[i-1].word)
+}
+
+// takeAmounts keeps those that are wished for. A bare number counts what the sentence otherwise speaks of.
+func (r *reading) takeAmounts(amounts []Amount) {
+	var unit string
+	for _, a := range amounts {
+		if a.Of != "" && r.About == "" {
+			r.About, unit = a.Of, a.Unit
+		}
+	}
+	wished := slices.DeleteFunc(slices.Clone(amounts), func(a Amount) bool { return a.Role == had })
+	r.hadAny = len(wished) < len(amounts)
+	hasMeasured := slices.ContainsFunc(wished, func(a Amount) bool { return a.Of != "" && a.Of != Copies })
+	for _, a := range wished {
+		if a.Of == "" && hasMeasured {
+			continue
+		}
+		if a.Of == "" && r.About != Copies {
+			a.Of, a.Unit = r.About, unit
+		}
+		r.Amounts = with(r.Amounts, a)
+	}
+	for _, m := range []Measure{GPUs, Memory, Cores, Disk, Pods} {
+		if r.About == "" && r.cues[cue(m)] {
+			r.About = m
+		}
+	}
+}
+
+// with puts an amount in the place of any earlier one of its measure, and last.
+func with(amounts []Amount, a Amount) []Amount {
+	return append(slices.DeleteFunc(slices.Clone(amounts), func(other Amount) bool { return other.Of == a.Of }), a)
+}

@@ -1,0 +1,128 @@
+package sentence
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands/internal/grammar"
+)
+
+// What a sentence leaves to its thread, as "and with 8G?" does.
+
+// defaultTerm is offered for "temporarily". The preview shows it, so it is easily corrected.
+const defaultTerm = "for=7d"
+
+// complete gives a meaning what its intent needs.
+func (r *reading) complete() {
+	last := r.thread.Last
+	r.Down = r.cues["down"] || r.cues["give-back"]
+	r.InAll = !r.cues["each"] && (r.cues["total"] || r.cues["quota"] && !r.cues["JOB-NAME"] || r.cues["give-back"])
+	switch {
+	case r.Term != "":
+	case r.cues["temporary"]:
+		r.Term = defaultTerm
+	case r.cues["for-good"]:
+		r.Term = "for=ever"
+	}
+	switch r.Intent {
+	case followUp, someAmounts:
+		r.continueWish(last)
+	case Pick:
+		r.Pick = cmp.Or(r.Pick, r.echo)
+	case Comment:
+		r.Words = []string{r.relayed()}
+	case Define:
+		r.Words = []string{r.termAskedAbout()}
+	case Change, Revise, Extend, Mute:
+	case Send, WhatToDo, Details, Simpler, When:
+		r.Wish = Wish{}
+		if !r.Named || r.Name == last.Name {
+			r.Wish = last.Wish
+		}
+	default:
+		r.Wish = Wish{} // "pending for 3 hours" wishes for nothing
+	}
+	if !r.Named {
+		r.Name = last.Name
+	}
+}
+
+// continueWish lays a sentence's amounts over the thread's, and settles whether they are to be tried or asked for.
+func (r *reading) continueWish(last Meaning) {
+	own := r.Wish
+	isAnswer := r.Intent == followUp
+	if isAnswer && own.IsEmpty() && own.Term == "" && !r.cues["total"] && !r.cues["each"] {
+		r.Intent, r.Wish = cmp.Or(last.Intent, Why), last.Wish // only the name is new
+		return
+	}
+	if isAnswer || !r.Named || r.Name == last.Name {
+		r.Wish = r.laidOver(last.Wish)
+	}
+	asksForChange := r.Term != "" || r.InAll || r.cues["ask"] && !r.cues["if"]
+	onRequest := r.thread.OnRequest && !r.Named && !r.cues["if"]
+	switch {
+	case onRequest:
+		r.Intent, r.Wish = Revise, own
+	case r.thread.Asked && last.Intent == Extend:
+		r.Intent = Extend
+	case asksForChange || last.Intent == Change && !r.Named && !r.cues["each"] && !r.cues["if"]:
+		r.Intent = Change
+	default:
+		r.Intent = Size
+	}
+}
+
+// laidOver keeps what an earlier wish has and the sentence does not speak of.
+func (r *reading) laidOver(earlier Wish) Wish {
+	w := earlier
+	for _, a := range r.Amounts {
+		w.Amounts = with(w.Amounts, inTermsOf(a, earlier.Amounts))
+	}
+	if len(r.Settings) > 0 {
+		w.Settings = r.Settings
+	}
+	w.Term = cmp.Or(r.Term, earlier.Term)
+	w.InAll = r.InAll || earlier.InAll && !r.cues["each"]
+	w.Down = r.Down || earlier.Down && !r.cues["up"]
+	return w
+}
+
+// inTermsOf gives a bare number the measure of the amount before it, and works a step or a factor out from that.
+func inTermsOf(a Amount, earlier []Amount) Amount {
+	for _, before := range slices.Backward(earlier) {
+		if a.Of != "" && a.Of != before.Of {
+			continue
+		}
+		a.Of, a.Unit = before.Of, cmp.Or(a.Unit, before.Unit)
+		was, wasErr := strconv.ParseFloat(before.Number, 64)
+		factor, factorErr := strconv.ParseFloat(a.Number, 64)
+		if a.Role == Factor && before.Role == Whole && wasErr == nil && factorErr == nil {
+			a.Number, a.Role = strconv.FormatFloat(was*factor, 'f', -1, 64), Whole
+		}
+		break
+	}
+	return a
+}
+
+// WishOf reads the settings of a typed command, so that a sentence can follow it up.
+func WishOf(settings []string) Wish {
+	byKey := map[string]Measure{"memory": Memory, "mem": Memory, "total": Memory, "cpu": Cores, "gpu": GPUs, "machines": Machines, "concurrent": Copies}
+	var w Wish
+	for _, setting := range settings {
+		key, value, isSetting := grammar.CutSetting(setting)
+		amounts := amountsIn(asWords(tokenize(value)))
+		switch {
+		case !isSetting:
+		case key == "for" || key == "until":
+			w.Term = setting
+		case byKey[key] != "" && len(amounts) == 1 && !strings.HasSuffix(value, "m"):
+			w.Amounts = with(w.Amounts, Amount{Of: byKey[key], Number: amounts[0].Number, Unit: amounts[0].Unit})
+			w.InAll = w.InAll || key == "total"
+		default:
+			w.Settings = append(w.Settings, setting)
+		}
+	}
+	return w
+}
