@@ -22,16 +22,25 @@ func (b *Bot) converse(ctx context.Context, id int64) error {
 }
 
 func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
+	call := commands.Call{
+		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Pressed: len(in.Words) > 0, Unaddressed: in.Unaddressed,
+		Overheard: in.Place.Only == "" && in.Place.Destination != in.From.Direct(),
+	}
+	talk, err := b.Desk.TalkOf(ctx, call)
+	if err != nil {
+		return err
+	}
 	keep := func(tx *storage.Tx, reply commands.Reply) error {
 		if err := tx.Answered(in); err != nil {
 			return err
 		}
+		if err := talk.Save(tx); err != nil {
+			return err
+		}
 		return post(tx, storage.Post{Place: in.Place, Name: fmt.Sprintf("answer/%d", in.ID)}, reply.Message)
 	}
-	reply, err := b.run(ctx, in, commands.Call{
-		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Pressed: len(in.Words) > 0, Keep: keep,
-		Overheard: in.Place.Only == "" && in.Place.Destination != in.From.Direct(),
-	})
+	call.Talk, call.Keep = talk, keep
+	reply, err := b.run(ctx, in, call)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = errors.New("it took too long; try again in a minute")
 	}
@@ -42,10 +51,10 @@ func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
 	if err != nil {
 		b.Log.Error("could not draw a chart", "error", err)
 	}
-	// A command that changed something has kept its answer already.
+	// A command that changed something has kept its answer already, but not yet what the talk is now about.
 	err = b.Desk.Store.Update(context.WithoutCancel(ctx), func(tx *storage.Tx) error { return keep(tx, reply) })
 	if errors.Is(err, storage.ErrChanged) {
-		return nil
+		return b.Desk.Store.Update(context.WithoutCancel(ctx), talk.Save)
 	}
 	return err
 }
@@ -62,7 +71,7 @@ func (b *Bot) run(ctx context.Context, in storage.Incoming, call commands.Call) 
 		return commands.Reply{Message: notify.TooFast()}, nil
 	}
 	if len(in.Words) > 0 {
-		return b.Desk.Run(ctx, call)
+		return b.Desk.Press(ctx, call)
 	}
 	return b.Desk.Hear(ctx, call, in.Text)
 }

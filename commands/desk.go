@@ -63,6 +63,12 @@ type Call struct {
 	// the change and its answer are stored together or not at all.
 	Keep func(*storage.Tx, Reply) error
 
+	// Talk, if it is set, is what the thread has been about. Hear and Press bring it up to date.
+	Talk *Talk
+	// Unaddressed says that the bot was not named, so that the words may be meant for someone else in its thread.
+	Unaddressed bool
+
+	agreedTo   storage.Digest // of the change that a yes was to
 	namesScope bool           // its name is a scope's, and not that of a job which is called the same
 	typed      []grammar.Word // the Words, with which of them were in quotes
 	mark       storage.Mark   // of what a button was on
@@ -75,6 +81,8 @@ type Reply struct {
 	Draft   string            // the files that "request --draft" would write
 	Audit   *quota.Audit      // all that an audit checked and found
 	Acted   storage.RequestID // the request that it changed, if any
+
+	offer *offer // the change that it shows, and that a yes would make
 }
 
 type command struct {

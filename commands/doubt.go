@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/commands/internal/sentence"
@@ -184,11 +185,12 @@ func (k keySet) findOrGuess(typed string) (string, bool) {
 // withValuesFromReason guesses which settings the amounts and the late or misspelt pairs of a reason were meant as.
 func (l typedLine) withValuesFromReason(keys keySet) (notify.Reading, bool) {
 	reason := loosePair.ReplaceAllStringFunc(stored(l.reason), keys.tightened)
-	pairs, _, err := sentence.AmountsIn(reason)
-	if err != nil {
+	pairs, isClear := sentence.Settings(reason)
+	if !isClear {
 		return notify.Reading{}, false
 	}
-	if term, found := termInWords(reason); found && !slices.ContainsFunc(l.settings, isTermKey) {
+	// Only the form of a date matters here, and that is the same on any day.
+	if term := sentence.Term(reason, time.Time{}); term != "" && !slices.ContainsFunc(l.settings, isTermKey) {
 		pairs = append(pairs, term)
 	}
 	s := slices.Clone(l.settings)

@@ -149,7 +149,11 @@ func (d *Desk) extension(
 	}
 	end, _ := earlier.EndsAt()
 	if term.For > 0 {
-		term = storage.Term{Until: slices.MaxFunc([]time.Time{end, d.now()}, time.Time.Compare).Add(term.For)}
+		from := end
+		if d.now().After(end) { // from the next full hour, so that a preview still holds a moment later
+			from = d.now().Truncate(time.Hour).Add(time.Hour)
+		}
+		term = storage.Term{Until: from.Add(term.For)}
 	}
 	switch {
 	case term.IsZero():

@@ -122,6 +122,8 @@ func (d *Desk) search(ctx context.Context, call Call, name string) search {
 	return s
 }
 
+var errUnknownName = errors.New("nothing has that name")
+
 // unknown offers the nearest names among those that the asker may browse.
 func (s search) unknown() error {
 	var names []string
@@ -137,7 +139,7 @@ func (s search) unknown() error {
 		otherwise = cmp.Or(notFound.Hint, otherwise)
 		names = append(names, in.state.NamesFor(in.viewer.Viewer)...)
 	}
-	return fmt.Errorf("no job, pool or namespace is named %q; %s", s.name, input.Hint(s.local, names, otherwise))
+	return refuse(errUnknownName, "no job, pool or namespace is named %q; %s", s.name, input.Hint(s.local, names, otherwise))
 }
 
 // ambiguous lists the choices, but no tenant that the asker has not named and may not browse.

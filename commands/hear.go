@@ -2,63 +2,65 @@ package commands
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
 	"github.com/quotabot/quotabot/commands/internal/sentence"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/secret"
 )
 
-// Hear answers what a person typed: a command, a slip for one, a sentence or a pasted error. Only a command that is
-// typed exactly can change anything.
+// Hear answers what a person typed: a command, a sentence or a pasted error. Only a command that is typed exactly can
+// change a request, or a yes to the change that was last shown. The reply is empty for words that need none.
 func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) {
 	if len(text) > LongestText {
 		return Reply{}, errTooLong
 	}
-	text = secret.Mask(text)
+	return d.newTurn(call).hear(ctx, secret.Mask(text))
+}
+
+func (t *turn) hear(ctx context.Context, text string) (Reply, error) {
 	own := ownWords(text)
 	typed := splitLine(own)
 	words := grammar.Texts(typed)
-	hasError := d.hasError(text)
+	hasError := t.hasError(text)
 	if len(words) == 0 && !hasError {
-		return d.Run(ctx, call.with("help"))
+		return t.run(ctx, "help")
 	}
 	c, isCommand := leadingCommand(words)
-	requestInWords := c.Name == "request" && d.isRequestInWords(ctx, call, own, words)
-	if c.changes {
-		cited := Cites(address.ReplaceAllString(Unquoted(text), ""))
-		asked := !requestInWords && opensWithQuestion(words)
-		if cited || asked {
-			return Reply{Message: notify.OnlyTalk(c.Name)}, nil
-		}
-	}
 	switch {
 	case c.Name == "estimate":
-		return d.Run(ctx, call.with(estimateWords(own)...))
-	case c.changes && !requestInWords:
-		call.Words = words
-		call.typed = typed
-		return d.Run(ctx, call)
-	case hasError && !d.errorIsOnlyQuoted(c, isCommand, own):
-		return d.hearError(ctx, call, c, text, words)
-	case !isCommand:
-		return d.hearUnknown(ctx, call, own, words)
+		return t.run(ctx, estimateWords(own)...)
+	case c.changes && t.isStrict(ctx, words):
+		cited := Cites(address.ReplaceAllString(Unquoted(text), ""))
+		if cited || opensWithQuestion(words) {
+			return Reply{Message: notify.OnlyTalk(c.Name)}, nil
+		}
+		call := t.call
+		call.Words, call.typed = words, typed
+		reply, err := t.runCall(ctx, call)
+		if errors.Is(err, errUnknownName) { // a sentence may guess the name, since it only shows the change
+			return t.orSentence(ctx, own, err)
+		}
+		return reply, err
+	case hasError && !t.errorIsOnlyQuoted(c, isCommand, own):
+		return t.hearError(ctx, c, text, words)
+	case !isCommand || c.changes:
+		return t.hearSentence(ctx, own)
+	case c.Name == "explain": // which has an answer to everything, and so cannot go first
+		return t.hearExplain(ctx, own, words)
 	}
 	words[0] = c.Name
-	// "explain" has an answer to everything, and so cannot go first.
-	if c.Name == "explain" || requestInWords {
-		reply, understood, err := d.hearSentence(ctx, call, own)
-		if understood {
-			return reply, err
-		}
+	reply, err := t.run(ctx, words...)
+	hasBadSetting := strings.Contains(own, "=") && !errors.Is(err, errUnknownName)
+	if err == nil || hasBadSetting {
+		return reply, err
 	}
-	if requestInWords {
-		return Reply{}, misuse(c.Usage, "name a job, namespace or pool first")
-	}
-	return d.runOrHearSentence(ctx, call, own, words)
+	return t.orSentence(ctx, own, err)
 }
 
 // leadingCommand finds the command that the first word names. If there is none, it returns the zero command.
@@ -70,16 +72,21 @@ func leadingCommand(words []string) (command, bool) {
 	return c, err == nil
 }
 
-// isRequestInWords tells "request more memory" and "request 12Gi" from the command, whose second word is a name.
-func (d *Desk) isRequestInWords(ctx context.Context, call Call, text string, words []string) bool {
-	if len(words) < 2 || strings.Contains(text, "=") {
+// isStrict tells a command that changes something from a sentence that starts with its name, such as "request more
+// memory" or "cancel my request". The command's second word is an id or a name.
+func (t *turn) isStrict(ctx context.Context, words []string) bool {
+	if len(words) < 2 {
 		return false
 	}
-	if !sentence.IsFiller(words[1]) && !bareSize.MatchString(words[1]) {
-		return false
+	second := words[1]
+	if idWithEnding.MatchString(second) && !strings.EqualFold(words[0], "request") {
+		return true
 	}
-	_, err := d.find(ctx, call, words[1]) // a job may have such a name
-	return err != nil
+	if !sentence.IsCommon(second) && !bareSize.MatchString(second) && !grammar.IsSetting(second) {
+		return true
+	}
+	_, err := t.find(ctx, t.call, second) // a job may have such a name
+	return err == nil
 }
 
 // opensWithQuestion reports whether one of the first two words ends in a question mark, as in "cancel R1?".
@@ -97,77 +104,67 @@ func (d *Desk) errorIsOnlyQuoted(c command, isCommand bool, own string) bool {
 }
 
 // hearError explains a pasted error. After "why NAME" it looks at the job, whose own state says more than its error.
-func (d *Desk) hearError(ctx context.Context, call Call, c command, text string, words []string) (Reply, error) {
+func (t *turn) hearError(ctx context.Context, c command, text string, words []string) (Reply, error) {
 	if c.Name == "why" {
-		names := d.named(ctx, words[:min(len(words), 4)])
-		if len(names) == 1 {
-			return d.Run(ctx, call.with("why", names[0]))
+		world := t.world(ctx)
+		opening := sentence.Read(strings.Join(words[:min(len(words), 4)], " "), world, sentence.Thread{})
+		if opening.Named && world.Exists(opening.Name) {
+			return t.run(ctx, "why", opening.Name)
 		}
 	}
-	return d.Run(ctx, call.with("explain", text))
+	return t.run(ctx, "explain", text)
 }
 
-// runOrHearSentence runs a command that changes nothing. If that fails, the text may be a sentence that starts with its name.
-func (d *Desk) runOrHearSentence(ctx context.Context, call Call, text string, words []string) (Reply, error) {
-	reply, err := d.Run(ctx, call.with(words...))
-	if err == nil || !mayBeSentence(text, words) {
-		return reply, err
+// hearExplain takes "explain why big-job is stuck" and "explain that" for sentences.
+func (t *turn) hearExplain(ctx context.Context, text string, words []string) (Reply, error) {
+	meaning := t.read(ctx, text)
+	isFollowUp := meaning.Intent == sentence.Simpler || meaning.Intent == sentence.Details
+	isAboutSomething := meaning.Named && t.world(ctx).Exists(meaning.Name) || meaning.ID != "" || meaning.Mine
+	if meaning.Intent != sentence.Unknown && (isFollowUp || isAboutSomething) {
+		return t.answer(ctx, meaning)
 	}
-	heard, understood, heardErr := d.hearSentence(ctx, call, text)
-	if understood {
-		return heard, heardErr
+	words[0] = "explain"
+	return t.run(ctx, words...)
+}
+
+// orSentence tries a line that has failed as a command. The failure stands unless the line means something else.
+func (t *turn) orSentence(ctx context.Context, text string, failure error) (Reply, error) {
+	meaning := t.read(ctx, text)
+	words := strings.Fields(text)
+	// "why trainer" must not be answered for another job.
+	namesSomethingElse := len(words) > 1 && !meaning.Named && !sentence.IsCommon(words[1]) && len(words) <= 3
+	isSameLine := len(words) == 2 && (meaning.ID != "" || strings.EqualFold(meaning.Name, words[1]))
+	if meaning.Intent == sentence.Unknown || namesSomethingElse || isSameLine {
+		return t.unlessUnaddressed(Reply{}, failure)
+	}
+	return t.answerIfMeant(ctx, meaning)
+}
+
+func (t *turn) hearSentence(ctx context.Context, text string) (Reply, error) {
+	meaning := t.read(ctx, text)
+	if meaning.Intent != sentence.Unknown {
+		return t.answerIfMeant(ctx, meaning)
+	}
+	words := strings.Fields(text)
+	if nearest := input.Nearest(words[0], commandNames()); len(words) == 1 && len(nearest) == 1 && !sentence.IsCommon(words[0]) {
+		_, errNoCommand := lookUp(words[0])
+		return t.unlessUnaddressed(Reply{}, errNoCommand)
+	}
+	return t.unlessUnaddressed(Reply{Message: notify.WhatIsMeant(t.before.Last.Name)}, nil)
+}
+
+// unlessUnaddressed keeps quiet, and remembers what it did, where people may be talking to each other.
+func (t *turn) unlessUnaddressed(reply Reply, err error) (Reply, error) {
+	if t.call.Unaddressed {
+		return t.passOver(prose.Message{})
 	}
 	return reply, err
 }
 
-func mayBeSentence(text string, words []string) bool {
-	if strings.Contains(text, "=") {
-		return false
-	}
-	if len(words) == 2 {
-		return sentence.IsFiller(words[1]) || sentence.MentionsRequests(words[1])
-	}
-	return len(words) > 2
-}
-
-// hearUnknown takes a text whose first word is no command.
-func (d *Desk) hearUnknown(ctx context.Context, call Call, text string, words []string) (Reply, error) {
-	meant, isSlip := nearestCommand(words[0])
-	_, errNoCommand := lookUp(words[0])
-	startsWithName := func() bool { return len(d.named(ctx, words[:1])) > 0 }
-
-	readsAsSentence := !strings.Contains(text, "=") && (sentence.TellsOfTrouble(text) || sentence.HasWish(text))
-	if meant.changes && !readsAsSentence && !startsWithName() {
-		return Reply{}, errNoCommand
-	}
-	mayCorrect := isSlip && !meant.changes && meant.Name != "explain"
-	if mayCorrect && !startsWithName() {
-		corrected := append([]string{meant.Name}, words[1:]...)
-		reply, err := d.Run(ctx, call.with(corrected...))
-		if err == nil {
-			reply.Message = notify.TakenAs(reply.Message, corrected)
-			return reply, nil
-		}
-	}
-	reply, understood, err := d.hearSentence(ctx, call, text)
-	if understood && (err == nil || !isSlip) {
-		return reply, err
-	}
-	isLoneWord := len(words) == 1 && !sentence.IsFiller(words[0])
-	if isSlip || isLoneWord {
-		return Reply{}, errNoCommand
-	}
-	return Reply{Message: notify.NotUnderstood()}, nil
-}
-
-// nearestCommand finds the one command that a word may be a slip for. If there is none, it returns the zero command.
-func nearestCommand(word string) (command, bool) {
-	nearest := input.Nearest(word, commandNames())
-	if len(nearest) != 1 || sentence.IsFiller(word) || sentence.HasWish(word) {
-		return command{}, false
-	}
-	c, err := lookUp(nearest[0])
-	return c, err == nil
+// passOver leaves the bot's own question open. An offer lapses, since a later yes might be to these words.
+func (t *turn) passOver(m prose.Message) (Reply, error) {
+	t.talk.Asked = t.before.Asked
+	return Reply{Message: m}, nil
 }
 
 func (c Call) with(words ...string) Call {

@@ -132,7 +132,7 @@ func (d *Desk) submit(ctx context.Context, call Call, r storage.Request, state p
 	switch {
 	case slices.Contains(line.flags, draftFlag):
 		return draftOf(state, v.shown(r))
-	case slices.Contains(line.flags, previewFlag):
+	case slices.Contains(line.flags, previewFlag) || call.agreedToOther(r.Revision):
 		return d.preview(r, v, line), nil
 	}
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
@@ -146,7 +146,8 @@ func (d *Desk) submit(ctx context.Context, call Call, r storage.Request, state p
 // preview shows a request or a revision that has not been stored, with the line that would store it.
 func (d *Desk) preview(r storage.Request, v viewer, line typedLine) Reply {
 	line.flags = nil
-	return Reply{Message: notify.Preview(d.View(v.shown(r)), line.rewritten(line.settings, stored(line.reason)))}
+	send := line.rewritten(line.settings, stored(line.reason))
+	return Reply{Message: notify.Preview(d.View(v.shown(r)), send), offer: &offer{Words: send.Exact(), Shown: digestOf(r.Revision)}}
 }
 
 // draftOf prints the patch and the ticket that a request would open.

@@ -59,7 +59,7 @@ func (d *Desk) reviseRequest(ctx context.Context, call Call) (Reply, error) {
 			r.ID, r.ID)
 	}
 	r.Revision = next
-	if preview {
+	if preview || call.agreedToOther(next) {
 		r.State = storage.Proposed
 		return d.preview(r, d.viewer(source, call), line), nil
 	}

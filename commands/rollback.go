@@ -34,7 +34,7 @@ func (d *Desk) recheckLive(ctx context.Context, sources *sourceCache) error {
 		if unread != nil || !hasTurned(state, r) {
 			continue
 		}
-		err := d.Store.Update(ctx, func(tx *storage.Tx) error { return turn(tx, state, r) })
+		err := d.Store.Update(ctx, func(tx *storage.Tx) error { return storeTurn(tx, state, r) })
 		if err != nil && !errors.Is(err, storage.ErrChanged) {
 			round.due = true
 			errs = append(errs, fmt.Errorf("follow %s: %w", r.ID, err))
@@ -62,8 +62,8 @@ func lostChanges(state platform.State, r storage.Request) []quota.Change {
 	})
 }
 
-// turn stores what has become of a request that hasTurned.
-func turn(tx *storage.Tx, state platform.State, r storage.Request) error {
+// storeTurn stores what has become of a request that hasTurned.
+func storeTurn(tx *storage.Tx, state platform.State, r storage.Request) error {
 	later, err := tx.RequestsAfter(r)
 	if err != nil {
 		return err

@@ -29,21 +29,30 @@ func showCommand() command {
 }
 
 func (d *Desk) showRequest(ctx context.Context, call Call) (Reply, error) {
-	r, source, err := d.request(ctx, call.Words[0])
+	view, err := d.viewOf(ctx, call, call.Words[0])
 	if err != nil {
 		return Reply{}, err
 	}
+	view.Whole = true
+	return Reply{Message: notify.Card(view)}, nil
+}
+
+// viewOf reads a request, with as much of it as the caller may be shown here.
+func (d *Desk) viewOf(ctx context.Context, call Call, id string) (notify.RequestView, error) {
+	r, source, err := d.request(ctx, id)
+	if err != nil {
+		return notify.RequestView{}, err
+	}
 	v := d.viewer(source, call)
 	if !v.inPrivate().mayRead(r) {
-		return Reply{}, anotherTenants(r.ID)
+		return notify.RequestView{}, anotherTenants(r.ID)
 	}
 	if !d.mayShowHere(r, v.askingByID(), call.Place) {
-		return Reply{}, overheard(r.ID)
+		return notify.RequestView{}, overheard(r.ID)
 	}
 	view := d.View(v.shown(r))
-	view.Whole = true
 	view.Gone = d.goneOf(ctx, r)
-	return Reply{Message: notify.Card(view)}, nil
+	return view, nil
 }
 
 // mayShowHere reports whether a request that someone may read may also be shown where they asked for it.

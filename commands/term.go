@@ -132,25 +132,3 @@ func (d *Desk) now() time.Time {
 	}
 	return d.Store.Now()
 }
-
-var termPhrase = regexp.MustCompile(`(?i)\b(for|until|till)(?: (?:just|only|the next))* (\S.*)`)
-
-// termInWords finds the setting that "for 2 days" or "until Friday" would be.
-func termInWords(reason string) (setting string, found bool) {
-	for rest := reason; ; {
-		match := termPhrase.FindStringSubmatch(rest)
-		if match == nil {
-			return "", false
-		}
-		key := untilKey
-		if strings.EqualFold(match[1], forKey) {
-			key = forKey
-		}
-		rest = match[2]
-		// Only the form of a date matters here, and that is the same on any day.
-		joined := joinTerm(grammar.FromArguments(strings.Fields(key+"="+rest)), time.Time{})[0].Text
-		if readsAsTerm(key, strings.TrimPrefix(joined, key+"="), time.Time{}) {
-			return joined, true
-		}
-	}
-}

@@ -153,7 +153,7 @@ func confirmation(rev storage.Revision) prose.Text {
 
 // Preview is a request or a revision before it is sent, with the line that sends it.
 func Preview(v RequestView, send Line) prose.Message {
-	m := prose.New(prose.Sayf("This would %s. Nothing has been sent yet.", title(v.Revision)))
+	m := prose.New(prose.Sayf("This would %s%s. Nothing has been sent yet.", prose.When(v.ID != 0, prose.Sayf("revise %s, to ", v.ID)), title(v.Revision)))
 	m = m.Then(approvalSummary(v.Revision, v.Revision.Changes).WithoutHints())
 	var next prose.Text
 	switch {
@@ -166,11 +166,7 @@ func Preview(v RequestView, send Line) prose.Message {
 	}
 	m.Say(outcomeOf(v.Revision), termWords(v.Request), next)
 	m.List(prose.Hint, "To send it: "+commandLine(send.Words, send.Reason))
-	words := send.Words
-	if send.Reason != "" {
-		words = append(slices.Clone(words), "reason="+send.Reason)
-	}
-	m.Actions = []prose.Action{{Kind: prose.Submit, Label: "Send request", Words: words}}
+	m.Actions = []prose.Action{{Kind: prose.Submit, Label: "Send request", Words: send.Exact()}}
 	return m
 }
 
@@ -185,9 +181,13 @@ func Filed(v RequestView) prose.Message {
 	return Done(v).Then(warning).Then(prose.New("Its card is in your direct messages with me, where I will tell you of each step."))
 }
 
+func (v RequestView) approveCommand() prose.Text {
+	return prose.Sayf("`/approve %s%s`", v.ID, prose.When(v.Revision.Number > 1, prose.Sayf(" rev=%d", v.Revision.Number)))
+}
+
 // next says who may do what.
 func (v RequestView) next() prose.Text {
-	approve := prose.Sayf("`/approve %s%s`", v.ID, prose.When(v.Revision.Number > 1, prose.Sayf(" rev=%d", v.Revision.Number)))
+	approve := v.approveCommand()
 	deciders := prose.Joined(prose.Each(v.Deciders(), person), " or ")
 	switch {
 	case v.Gone != NothingGone && v.State.Open():

@@ -10,43 +10,10 @@ import (
 
 // What the bot says to words that are not quite a command.
 
-// TakenAs adds which command gave an answer, so that a misreading shows.
-func TakenAs(m prose.Message, words []string) prose.Message {
-	return m.Then(prose.New(prose.Sayf("I took that as %s.", commandLine(words, ""))))
-}
-
-// NotUnderstood shows what can be asked.
-func NotUnderstood() prose.Message {
-	m := prose.New("I did not understand that, so nothing has changed. You can:")
-	m.List(prose.Bullets, prose.Sayf("ask about a job: `/why is NAME stuck?`"),
-		prose.Sayf("try a size: `/I need 12 GB for NAME`"), "paste an error message", prose.Sayf("list the commands: `/help`"))
-	return m
-}
-
-// NoDecision answers a sentence that would approve or end a request. The id may be empty.
-func NoDecision(id string) prose.Message {
-	m := prose.New("A sentence decides nothing, so nothing has changed.")
-	known := prose.Either(id == "", "ID", prose.Plainly(id))
-	m.Say(prose.Sayf("Write exactly `/approve %s`, `/deny %s REASON` or `/cancel %s`.", known, known, known),
-		prose.When(id == "", prose.Sayf("For the ids: `/requests`")))
-	return m
-}
-
 // OnlyTalk answers a command that is asked about or cited, rather than given.
 func OnlyTalk(command string) prose.Message {
 	return prose.New(prose.Sayf("That reads as talk about %s, so nothing has changed. To give the command, send it by itself, without a question mark.", command))
 }
-
-// NoMute answers a sentence that would mute an incident. The id may be empty.
-func NoMute(id string) prose.Message {
-	m := prose.New("A sentence mutes nothing, so nothing has changed.")
-	known := prose.Either(id == "", "ID", prose.Plainly(id))
-	m.Say(prose.Sayf("Write exactly `/mute %s 2h` or `/unmute %s`.", known, known), prose.When(id == "", prose.Sayf("For the ids: `/status`")))
-	return m
-}
-
-// Welcome answers thanks.
-func Welcome() prose.Message { return prose.New("You are welcome.") }
 
 // NotHere answers a command in a channel that is not allowed.
 func NotHere() prose.Message {

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/notify/prose"
@@ -35,6 +36,14 @@ const (
 type Line struct {
 	Words  []string
 	Reason string
+}
+
+// Exact gives the words that run the line, as a button has them.
+func (l Line) Exact() []string {
+	if l.Reason == "" {
+		return l.Words
+	}
+	return append(slices.Clone(l.Words), "reason="+l.Reason)
 }
 
 // Reading is one thing that a line may have meant.

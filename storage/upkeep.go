@@ -32,6 +32,7 @@ func (s *Store) Prune(ctx context.Context) error {
 			AND id NOT IN (SELECT record FROM work WHERE kind = 'incident' AND wanted > delivered)`
 		for _, query := range []string{
 			`DELETE FROM inbox WHERE body = '' AND at < $1`,
+			`DELETE FROM talks WHERE at < $1`,
 			`DELETE FROM incident_lines WHERE incident IN (` + spent + `)`,
 			`DELETE FROM listings WHERE incident IN (` + spent + `)`,
 			`DELETE FROM incidents WHERE id IN (` + spent + `)`,

@@ -31,7 +31,7 @@ type Console struct {
 // Answer runs one line and prints the reply. A command that fails is an answer too; only printing can fail.
 func (c *Console) Answer(ctx context.Context, line string) error {
 	call := commands.Call{Person: c.Person, Place: storage.Place{Destination: terminal.Destination}, Terminal: !c.AsChat}
-	reply, err := c.Desk.Hear(ctx, call, line)
+	reply, err := c.Desk.Converse(ctx, call, line)
 	if err != nil {
 		return c.Chat.Reply(notify.Failure(err))
 	}

@@ -78,6 +78,21 @@ type DirectSetter interface {
 	Sets(key string, change quota.Change) bool
 }
 
+// Measured is a Subject whose present amounts are known, so that a sentence can ask for more or less than those.
+type Measured interface {
+	// Totals lists the limits of its whole scope that a request can set. A bare number is for the first.
+	Totals() []Total
+	// Size is what one job asks for, as its owner writes it. It is empty for anything else.
+	Size() quota.Amounts
+}
+
+// Total is one limit of a scope.
+type Total struct {
+	Resource quota.Resource // without "limits." or "requests."; empty for a cap on machines
+	Keys     []string       // that a request gives the new value
+	Now      quota.Amount   // 0 if there is no such limit yet
+}
+
 // FollowUp is a Subject that has something left to do once its request is live.
 type FollowUp interface {
 	Afterwards(Settings) prose.Message

@@ -5,6 +5,7 @@ package prose
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,6 +33,8 @@ type Block struct {
 	Vital bool      `json:"vital,omitempty"` // the last to be cut from a message that is too long
 	// Title is set on a paragraph that says whose the blocks after it are. It is cut only after all of those.
 	Title bool `json:"title,omitempty"`
+	// OnlyStep is set on a paragraph that is a list of one remedy.
+	OnlyStep bool `json:"-"`
 	// Warning is set on a paragraph that a request's card puts before its values.
 	Warning bool `json:"warning,omitempty"`
 }
@@ -105,6 +108,14 @@ func (m Message) Then(more Message) Message {
 	}
 }
 
+// ThenNew is Then, but says only once, and last, a block that both messages have.
+func (m Message) ThenNew(more Message) Message {
+	m.Blocks = slices.DeleteFunc(slices.Clone(m.Blocks), func(b Block) bool {
+		return slices.ContainsFunc(more.Blocks, func(other Block) bool { return reflect.DeepEqual(b, other) })
+	})
+	return m.Then(more)
+}
+
 // Calling returns the message as it notifies only those of its people who are to be reached in one place.
 func (m Message) Calling(here func(storage.Person) bool) Message {
 	m.Calls = slices.DeleteFunc(slices.Clone(m.Calls), func(p storage.Person) bool { return p == "" || !here(p) })
@@ -163,6 +174,7 @@ func (m *Message) Steps(items ...Text) {
 	added.Vital = true
 	if len(added.Items) == 1 {
 		added.Kind = Paragraph
+		added.OnlyStep = true
 	}
 }
 

@@ -109,3 +109,21 @@ CREATE TABLE uses (
     PRIMARY KEY (source, scope, at)
 );
 CREATE INDEX uses_at ON uses (at);
+
+-- What the bot remembers of its talk with one person in one thread.
+CREATE TABLE talks (
+    destination TEXT NOT NULL,
+    thread      TEXT NOT NULL,
+    person      TEXT NOT NULL,
+    at          BIGINT NOT NULL,
+    body        TEXT NOT NULL,
+    PRIMARY KEY (destination, thread, person)
+);
+
+-- The scopes that people have said are theirs. That gives them no right.
+CREATE TABLE claims (
+    person TEXT NOT NULL,
+    source TEXT NOT NULL,
+    scope  TEXT NOT NULL,
+    PRIMARY KEY (person, source, scope)
+);

@@ -1,6 +1,7 @@
 package sentence
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -39,7 +40,8 @@ func (r *reading) noteFacts() {
 		"ON-REQUEST": r.thread.OnRequest,
 		"OFFERED":    r.thread.Offered,
 		"ASKED":      r.thread.Asked,
-		// Of both: it picks a remedy by its number or its words, or has what the bot may have asked for.
+		// Of both: it is about a job, picks a remedy by its number or its words, or has what the bot may have asked for.
+		"ON-JOB":  r.world.IsJob(cmp.Or(r.Name, last.Name)),
 		"PICK":    r.Pick != 0,
 		"ECHO":    r.echo != 0,
 		"ANSWERS": r.Named && last.Name == "" || len(r.Amounts) > 0 && !r.Named || r.ID != "" && len(r.tokens) <= short,
@@ -48,7 +50,7 @@ func (r *reading) noteFacts() {
 
 // isOnlyYes is the one test of consent: every word must say yes, or be politeness, and nothing may be asked.
 func (r *reading) isOnlyYes() bool {
-	saysYes := r.cues["yes"] || r.cues["send"]
+	saysYes := r.has("yes") || r.has("send")
 	hasDoubt := strings.Contains(r.text, "?") || strings.Contains(r.text, "..") || strings.Contains(r.text, "…")
 	return saysYes && !hasDoubt && known().covers(r.tokens, "yes", "send", "polite", "sounds-good")
 }
@@ -58,7 +60,7 @@ func (r *reading) isToPerson() bool {
 	first := skip(r.tokens, 0, "hi", "hey", "hello", "thanks", "cc", "fyi", "ok", "sorry")
 	for i, t := range r.tokens {
 		isCalled := strings.HasPrefix(t.word, "@") || t.closes || i+1 < len(r.tokens) && slices.Contains([]string{"can", "could", "do", "did", "any", "please", "what"}, r.tokens[i+1].word)
-		isLast := i == len(r.tokens)-1 && (t.afterStop || strings.HasPrefix(t.word, "@") && !r.cues["relay"])
+		isLast := i == len(r.tokens)-1 && (t.afterStop || strings.HasPrefix(t.word, "@") && !r.has("relay"))
 		if t.kind == personToken && (i == first && isCalled || isLast) && !r.thread.Asked {
 			return true
 		}
@@ -88,12 +90,12 @@ func (r *reading) termAskedAbout() string {
 	if r.world.Defines(r.text) && len(r.tokens) > 1 {
 		return r.text
 	}
-	if !r.cues["define"] || r.cues["my"] {
+	if !r.has("define") || r.has("my") {
 		return ""
 	}
 	for i, t := range slices.Backward(r.tokens) {
 		isAsked := known().endsBefore("define", r.tokens, i) || known().lengthAt("define", r.tokens, i+1) > 0 || i > 0 && r.tokens[i-1].word == "by"
-		if isAsked && t.kind == wordToken && (t.closes || r.cues["mean"]) && r.world.Defines(t.word) {
+		if isAsked && t.kind == wordToken && (t.closes || r.has("mean")) && r.world.Defines(t.word) {
 			return t.word
 		}
 	}

@@ -70,15 +70,20 @@ func Read(text string, world World, thread Thread) Meaning {
 	return r.Meaning
 }
 
+// has reports whether the sentence has any of some cues.
+func (r *reading) has(cues ...cue) bool {
+	return slices.ContainsFunc(cues, func(c cue) bool { return r.cues[c] })
+}
+
 // findThings goes from what is surest to what is least so, since each token can be only one thing.
 func (r *reading) findThings() {
 	tokens, guessed := findNames(tokenize(r.text), r.world)
 	r.tokens = asWords(tokens)
 	r.cues = known().cuesIn(r.tokens)
 	r.Guessed = guessed
-	r.Asks = r.cues["question"] || strings.Contains(r.text, "?")
-	r.Mine = r.cues["my"]
-	r.Denies = r.cues["deny"]
+	r.Asks = r.has("question") || strings.Contains(r.text, "?")
+	r.Mine = r.has("my")
+	r.Denies = r.has("deny")
 	r.Term = termIn(r.tokens, r.world.Now)
 	r.takeNames()
 	if len(r.thread.Remedies) > 0 {

@@ -17,13 +17,14 @@ const defaultTerm = "for=7d"
 // complete gives a meaning what its intent needs.
 func (r *reading) complete() {
 	last := r.thread.Last
-	r.Down = r.cues["down"] || r.cues["give-back"]
-	r.InAll = !r.cues["each"] && (r.cues["total"] || r.cues["quota"] && !r.cues["JOB-NAME"] || r.cues["give-back"])
+	r.Down = r.has("down", "give-back", "not-need") || r.has("back") && r.Term == ""
+	movesScope := r.has("raise", "cap", "quota") || r.Down && !r.has("if")
+	r.InAll = !r.has("each") && (r.has("total", "give-back") || movesScope && !r.has("ON-JOB") || r.has("quota") && !r.has("JOB-NAME"))
 	switch {
 	case r.Term != "":
-	case r.cues["temporary"]:
+	case r.has("temporary"):
 		r.Term = defaultTerm
-	case r.cues["for-good"]:
+	case r.has("for-good"):
 		r.Term = "for=ever"
 	}
 	switch r.Intent {
@@ -53,21 +54,21 @@ func (r *reading) complete() {
 func (r *reading) continueWish(last Meaning) {
 	own := r.Wish
 	isAnswer := r.Intent == followUp
-	if isAnswer && own.IsEmpty() && own.Term == "" && !r.cues["total"] && !r.cues["each"] {
+	if isAnswer && own.IsEmpty() && own.Term == "" && !r.has("total") && !r.has("each") {
 		r.Intent, r.Wish = cmp.Or(last.Intent, Why), last.Wish // only the name is new
 		return
 	}
 	if isAnswer || !r.Named || r.Name == last.Name {
 		r.Wish = r.laidOver(last.Wish)
 	}
-	asksForChange := r.Term != "" || r.InAll || r.cues["ask"] && !r.cues["if"]
-	onRequest := r.thread.OnRequest && !r.Named && !r.cues["if"]
+	asksForChange := r.Term != "" || r.InAll || r.has("ask") && !r.has("if")
+	onRequest := r.thread.OnRequest && !r.Named && !r.has("if")
 	switch {
 	case onRequest:
 		r.Intent, r.Wish = Revise, own
 	case r.thread.Asked && last.Intent == Extend:
 		r.Intent = Extend
-	case asksForChange || last.Intent == Change && !r.Named && !r.cues["each"] && !r.cues["if"]:
+	case asksForChange || last.Intent == Change && !r.Named && !r.has("each") && !r.has("if"):
 		r.Intent = Change
 	default:
 		r.Intent = Size
@@ -84,8 +85,8 @@ func (r *reading) laidOver(earlier Wish) Wish {
 		w.Settings = r.Settings
 	}
 	w.Term = cmp.Or(r.Term, earlier.Term)
-	w.InAll = r.InAll || earlier.InAll && !r.cues["each"]
-	w.Down = r.Down || earlier.Down && !r.cues["up"]
+	w.InAll = r.InAll || earlier.InAll && !r.has("each")
+	w.Down = r.Down || earlier.Down && !r.has("up")
 	return w
 }
 
@@ -122,6 +123,22 @@ func WishOf(settings []string) Wish {
 			w.InAll = w.InAll || key == "total"
 		default:
 			w.Settings = append(w.Settings, setting)
+		}
+	}
+	return w
+}
+
+// Revising gives a wish for other values the measures of a request's own. A small bare number answers the card's
+// question, which is how many such jobs run at once.
+func Revising(request, w Wish) Wish {
+	const few = 5
+	w.Amounts = slices.Clone(w.Amounts)
+	w.InAll = w.InAll || request.InAll
+	for i, a := range w.Amounts {
+		w.Amounts[i] = inTermsOf(a, request.Amounts)
+		count, err := strconv.Atoi(a.Number)
+		if a.Of == "" && a.Role == Whole && err == nil && count <= few && w.Amounts[i].Of == Memory && !w.InAll {
+			w.Amounts[i] = Amount{Of: Copies, Number: a.Number}
 		}
 	}
 	return w

@@ -154,3 +154,9 @@ func refusedAlready(l quota.CloudLimit) error {
 }
 
 func (pool) Sets(_ string, c quota.Change) bool { return c.Kind == quota.PoolCap }
+
+var _ platform.Measured = pool{}
+
+func (p pool) Totals() []platform.Total { return []platform.Total{{Keys: []string{"max"}, Now: p.Max}} }
+
+func (pool) Size() quota.Amounts { return nil }

@@ -155,3 +155,19 @@ func (q queued) Fate() *answer.Fate {
 	view, found := q.view(platform.Viewer{}, condor.Question{})
 	return fateOf(view, found, q.ref.Name)
 }
+
+var _ platform.Measured = queued{}
+
+// Totals implements platform.Measured.
+func (q queued) Totals() []platform.Total {
+	total := platform.Total{Resource: quota.CPU, Keys: []string{"cores"}}
+	for _, use := range q.pool.Uses() {
+		if use.Scope == q.Scope() {
+			total.Now = use.Limit
+		}
+	}
+	return []platform.Total{total}
+}
+
+// Size implements platform.Measured.
+func (queued) Size() quota.Amounts { return nil }
