@@ -218,6 +218,9 @@ func (t *turn) remember(ctx context.Context, words []string, reply Reply) {
 		if r, _, err := t.request(ctx, named); err == nil {
 			t.talk.turnTo(r)
 		}
+		if command == "cancel" { // they are done with it
+			t.talk.memory = memory{Request: t.talk.Request}
+		}
 	case sentence.IsRecordID(named):
 		t.talk.Incident = strings.ToUpper(named)
 	case intentOfCommand[command] != "":

@@ -59,3 +59,9 @@ func (tx *Tx) SetClaims(p Person, claims []Claim) error {
 	}
 	return nil
 }
+
+// ForgetTalks forgets every thread of a destination.
+func (tx *Tx) ForgetTalks(destination Destination) error {
+	_, err := tx.exec(`DELETE FROM talks WHERE destination = $1`, destination)
+	return err
+}

@@ -91,6 +91,10 @@ func measureAfter(tokens []token, number int) (Measure, string) {
 	if next == len(tokens) || tokens[next].afterStop {
 		return "", ""
 	}
+	// In "two 8 GB jobs", the first number counts what follows the second.
+	if numberIn(tokens[next].word) != "" && known().lengthAt(cue(Copies), tokens, next+2) > 0 {
+		return Copies, ""
+	}
 	if unit := unitIn(tokens[next].word); unit != "" {
 		noun := skip(tokens, next+1, "of", "more", "extra", "less")
 		if known().lengthAt(cue(Disk), tokens, noun) > 0 {
@@ -126,7 +130,7 @@ func amountsIn(tokens []token) []Amount {
 		a := Amount{Number: numberIn(t.word)}
 		a.Of, a.Unit = measureAfter(tokens, i)
 		switch {
-		case factors[t.word] != "" && !(i > 0 && tokens[i-1].word == "and"):
+		case factors[t.word] != "" && (i == 0 || tokens[i-1].word != "a"):
 			a = Amount{Of: a.Of, Number: factors[t.word], Role: Factor}
 		case t.word == "a" && a.Of == GPUs:
 			a.Number = "1"

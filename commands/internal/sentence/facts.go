@@ -35,9 +35,9 @@ func (r *reading) noteFacts() {
 		"RELAYS":       r.relayed() != "",
 		// Of its thread.
 		"SUBJECT":    last.Name != "",
-		"WISHED":     !last.IsEmpty() || r.thread.OnRequest,
+		"WISHED":     !last.IsEmpty() || r.thread.OnRequest && !r.changesTopic(),
 		"REMEDIES":   len(r.thread.Remedies) > 0,
-		"ON-REQUEST": r.thread.OnRequest,
+		"ON-REQUEST": r.thread.OnRequest && !r.changesTopic(),
 		"OFFERED":    r.thread.Offered,
 		"ASKED":      r.thread.Asked,
 		// Of both: it is about a job, picks a remedy by its number or its words, or has what the bot may have asked for.
@@ -46,6 +46,13 @@ func (r *reading) noteFacts() {
 		"ECHO":    r.echo != 0,
 		"ANSWERS": r.Named && last.Name == "" || len(r.Amounts) > 0 && !r.Named || r.ID != "" && len(r.tokens) <= short,
 	})
+}
+
+// changesTopic reports whether a sentence has something of its own to be about, other than a request.
+func (r *reading) changesTopic() bool {
+	isOwnThings := r.Mine && r.has("job", "quota", "scope") && !r.has("request")
+	isOthersUse := r.has("holder") && r.has("memory", "cores", "gpus", "quota", "status")
+	return r.Named || r.Source != "" || r.has("alarm") || isOwnThings || isOthersUse
 }
 
 // isOnlyYes is the one test of consent: every word must say yes, or be politeness, and nothing may be asked.
@@ -90,7 +97,7 @@ func (r *reading) termAskedAbout() string {
 	if r.world.Defines(r.text) && len(r.tokens) > 1 {
 		return r.text
 	}
-	if !r.has("define") || r.has("my") {
+	if !r.has("define") {
 		return ""
 	}
 	for i, t := range slices.Backward(r.tokens) {

@@ -62,7 +62,7 @@ func (r *reading) continueWish(last Meaning) {
 		r.Wish = r.laidOver(last.Wish)
 	}
 	asksForChange := r.Term != "" || r.InAll || r.has("ask") && !r.has("if")
-	onRequest := r.thread.OnRequest && !r.Named && !r.has("if")
+	onRequest := r.has("ON-REQUEST") && !r.has("if")
 	switch {
 	case onRequest:
 		r.Intent, r.Wish = Revise, own

@@ -69,7 +69,7 @@ func (st *Stage) Play(ctx context.Context, b *bot.Bot, chat *terminal.Chat) erro
 	if st.played {
 		err = st.narrate("The stories have been played in " + st.dir + ", so the demo goes on from there. For a fresh start, name another folder.")
 	} else {
-		err = st.playStories(ctx)
+		err = errors.Join(st.playStories(ctx), st.forgetTalks(ctx))
 	}
 	if err != nil {
 		return err
@@ -78,6 +78,11 @@ func (st *Stage) Play(ctx context.Context, b *bot.Bot, chat *terminal.Chat) erro
 		return err
 	}
 	return st.narrate(yourTurn(st.dir))
+}
+
+// forgetTalks keeps a newcomer's first "it" from meaning something in a story.
+func (st *Stage) forgetTalks(ctx context.Context) error {
+	return st.bot.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.ForgetTalks(terminal.Destination) })
 }
 
 func yourTurn(dir string) string {
