@@ -15,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
 )
 
 func reading(paths ...string) *commands.Desk {
@@ -28,7 +29,7 @@ func reading(paths ...string) *commands.Desk {
 // answers fails on silence, and on a sentence that was put together wrongly.
 func answers(t *testing.T, desk *commands.Desk, text, given string) {
 	t.Helper()
-	reply, err := desk.Hear(t.Context(), commands.Call{Person: "ana"}, text)
+	reply, err := desk.Run(t.Context(), commands.Call{Person: "ana", Words: commands.Words(text)})
 	if err != nil {
 		reply.Message = notify.Failure(err)
 	}
@@ -46,11 +47,25 @@ func FuzzWhateverIsTypedGetsAnAnswer(f *testing.F) {
 	desk.Sources[1].Name, desk.Sources[2].Name = "cluster", "grid"
 	for _, seed := range []string{
 		"why big-job details", "suggest tool-example memory=12Gi cpu=500m concurrent=2", "request ml/cpu-32 max=3 'a reason' --draft", "I need 1.5 GB for big-job",
-		"estimate 20 x n1-standard-8 gpu=v100:4 disk=pd-ssd:200GB", "suggest group_small quota=80", "mute I1 2h", "`status`\n> quoted", "explain Quota 'CPUS' exceeded. Limit: 24.0 in region us-west1.",
+		"estimate 20 x n1-standard-8 gpu=v100:4 disk=pd-ssd:200GB", "suggest group_small quota=80", "mute I1 2h", "why is my job stuck?", "and with 4,5 Go?", "do 2", "yes", "`status`\n> quoted", "explain Quota 'CPUS' exceeded. Limit: 24.0 in region us-west1.",
 	} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, text string) { answers(t, desk, text, text) })
+	store, err := storage.Open(f.Context(), storage.Options{Path: filepath.Join(dir, "quotabot.db")})
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Cleanup(func() { _ = store.Close() })
+	desk.Store = store
+	f.Fuzz(func(t *testing.T, text string) {
+		reply, err := desk.Converse(t.Context(), commands.Call{Person: "ana"}, text)
+		if err != nil {
+			reply.Message = notify.Failure(err)
+		}
+		if said := (prose.Plain{}).Render(reply.Message); strings.Contains(said, "%!") && !strings.Contains(text, "%") {
+			t.Errorf("%q gets %q", text, said)
+		}
+	})
 }
 
 // The readers of dumps, pools, counters, quotas, ads and HTCondor's settings, each with one file of a folder replaced.

@@ -134,7 +134,8 @@ func (t *turn) orSentence(ctx context.Context, text string, failure error) (Repl
 	// "why trainer" must not be answered for another job.
 	namesSomethingElse := len(words) > 1 && !meaning.Named && !sentence.IsCommon(words[1]) && len(words) <= 3
 	isSameLine := len(words) == 2 && (meaning.ID != "" || strings.EqualFold(meaning.Name, words[1]))
-	if meaning.Intent == sentence.Unknown || namesSomethingElse || isSameLine {
+	isPartOfName := len(words) == 2 && !meaning.Named && len(input.Nearest(words[1], t.world(ctx).Names())) > 0
+	if meaning.Intent == sentence.Unknown || namesSomethingElse || isSameLine || isPartOfName {
 		return t.unlessUnaddressed(Reply{}, failure)
 	}
 	return t.answerIfMeant(ctx, meaning)
@@ -142,15 +143,28 @@ func (t *turn) orSentence(ctx context.Context, text string, failure error) (Repl
 
 func (t *turn) hearSentence(ctx context.Context, text string) (Reply, error) {
 	meaning := t.read(ctx, text)
-	if meaning.Intent != sentence.Unknown {
-		return t.answerIfMeant(ctx, meaning)
-	}
 	words := strings.Fields(text)
-	if nearest := input.Nearest(words[0], commandNames()); len(words) == 1 && len(nearest) == 1 && !sentence.IsCommon(words[0]) {
+	meant, isSlip := commandNear(words[0])
+	// A bare name reads as "why", which is not what "reqest big-job" asks for.
+	isLost := meaning.Intent == sentence.Unknown && len(words) == 1 || meaning.Intent == sentence.Why && meant.changes && len(words) == 2
+	switch {
+	case isSlip && isLost:
 		_, errNoCommand := lookUp(words[0])
 		return t.unlessUnaddressed(Reply{}, errNoCommand)
+	case meaning.Intent == sentence.Unknown:
+		return t.unlessUnaddressed(Reply{Message: notify.WhatIsMeant(t.before.Last.Name)}, nil)
+	default:
+		return t.answerIfMeant(ctx, meaning)
 	}
-	return t.unlessUnaddressed(Reply{Message: notify.WhatIsMeant(t.before.Last.Name)}, nil)
+}
+
+// commandNear finds the one command that a word is a slip for.
+func commandNear(word string) (command, bool) {
+	nearest := input.Nearest(word, commandNames())
+	if len(nearest) != 1 || sentence.IsCommon(word) {
+		return command{}, false
+	}
+	return leadingCommand(nearest)
 }
 
 // unlessUnaddressed keeps quiet, and remembers what it did, where people may be talking to each other.

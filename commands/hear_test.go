@@ -30,7 +30,7 @@ func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
 		},
 		"why team-example/big-job":                     {"my job big-job in team-example won't start"},
 		"why ml/gpu-4-300gb":                           {"why is ml/gpu-4-300gb stuck"},
-		"suggest big-job memory=12GB":                  {"I need 12 GB for big-job", "can big-job have 12 gigs?", "request 12\u00a0GB for big-job", "12GB for big-job, for 2 hours"},
+		"suggest big-job memory=12GB":                  {"I need 12 GB for big-job", "can big-job have 12 gigs?", "would 12\u00a0GB work for big-job"},
 		"suggest big-job memory=8GB cpu=2":             {"i need 8GB of RAM and 2 cores for big-job"},
 		"suggest ml/cpu-64 machines=20":                {"we want 20 machines for ml/cpu-64", "sugest ml/cpu-64 machines=20"},
 		"suggest tool-example memory=8GB concurrent=2": {"I need 2 jobs of 8 GB at once in tool-example"},
@@ -39,10 +39,10 @@ func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
 		"status team-example":                          {"how much quota does team-example have", "status of team-example", "> " + refusal + "\nstatus team-example"},
 		"status N2_CPUS":                               {"who holds N2_CPUS?"},
 		"requests":                                     {"what requests are open?", "show requests"},
-		"show R1":                                      {"is R1 approved?", "what about r1"},
+		"show R1":                                      {"tell me about R1", "what about r1"},
 		"show I1":                                      {"what is I1 about"},
 		"audit":                                        {"audit please"},
-		"help":                                         {"hello", "hlep", "/quota"},
+		"help":                                         {"what can you do?", "hlep", "/quota"},
 	} {
 		want, err := r.Try("ben", command)
 		r.Must(err)
@@ -55,30 +55,45 @@ func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
 }
 
 func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
-	r := rig.New(t)
 	for text, want := range map[string]string{
-		"I need 4 GB more for big-job":              "each whole amount",
-		"big-job uses 4 GB but needs 12 GB":         "each whole amount",
-		"I need more memory for big-job":            "each whole amount",
-		"I need 12 for big-job":                     "each whole amount",
-		"I need 2 GB and a GPU for big-job":         "each whole amount",
-		"I need 4 GB of GPU memory for big-job":     "each whole amount",
-		"I need a 100 GB volume for big-job":        "each whole amount",
-		"can you raise ml/gpu-4 to 100?":            "machines=20",
+		"I need more memory for big-job":            "How much should big-job have?",
+		"I need 12 for big-job":                     "How much should big-job have?",
 		"why is train-model in team-example stuck?": `named "team-example/train-model"`,
 		"is training in team-example stuck?":        `named "team-example/training"`,
 		"estimate big-job":                          `the machine type "big-job" is not known`,
-		"I need 8-12 GB for big-job":                "is not an amount",
-		"I need 12 GB":                              "which job or tool",
-		"raise the quota of big-job to 20 GB":       "for one job or for all together",
-		"why is my job stuck":                       "which job you mean",
-		"why is bigjob stuck":                       "did you mean team-example/big-job?",
-		"status of tem-example":                     "did you mean team-example?",
-		"are big-job and ml/cpu-64 stuck":           "one at a time",
-		"reqest big-job memory=14Gi":                "did you mean request?",
+		"I need 8-12 GB for big-job":                "?",
+		"I need 4 GB of GPU memory for big-job":     "?",
+		"I need a 100 GB volume for big-job":        "?",
+		"I need 12 GB":                              "Which",
+		"why is my job stuck":                       "yours?",
 		"suggest big-job memroy=12Gi right now":     "did you mean memory?",
+		"the quick brown fox":                       "?",
 	} {
-		r.Refuses("ana", text, want)
+		r := rig.New(t)
+		said := told(r, "ana", text)
+		t.Log(text, "=>", said)
+		r.Has(said, want)
+		r.Lacks(said, "I took that as", "This would")
+	}
+}
+
+func TestALooseSentenceSaysHowItWasTaken(t *testing.T) {
+	for text, want := range map[string]string{
+		"I need 4 GB more for big-job":        "suggest big-job memory=16Gi",
+		"big-job uses 4 GB but needs 12 GB":   "suggest big-job memory=12GB",
+		"I need 2 GB and a GPU for big-job":   "suggest big-job memory=2GB gpu=1",
+		"can big-job have 4,5 Go?":            "suggest big-job memory=4.5GB",
+		"why is bigjob stuck":                 "why big-job",
+		"status of tem-example":               "status team-example",
+		"are big-job and ml/cpu-64 stuck":     "why ml/cpu-64",
+		"can you raise ml/gpu-4 to 100?":      "ml/gpu-4",
+		"raise the quota of big-job to 20 GB": "request team-example",
+		"reqest big-job memory=14Gi":          "request big-job memory=14Gi",
+		"request bgi-job memory=14Gi":         "request big-job memory=14Gi",
+	} {
+		r := rig.New(t)
+		r.Has(told(r, "ana", text), want)
+		r.Has(r.Say("ben", "requests"), "No request")
 	}
 }
 
@@ -86,7 +101,7 @@ func TestASentenceChangesNothing(t *testing.T) {
 	r := rig.New(t)
 	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
 	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "don't approve R1", "we should deny R1"} {
-		r.Has(r.Say("ben", text), "A sentence decides nothing")
+		r.Has(r.Say("ben", text), "Words decide nothing")
 	}
 	for _, text := range []string{"approve R1?", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
 		r.Has(r.Say("ben", text), "reads as talk")
@@ -95,7 +110,7 @@ func TestASentenceChangesNothing(t *testing.T) {
 		r.Refuses("ben", text, "Nothing has changed")
 	}
 	mentioned, _ := commands.Addressed("you could say " + commands.Mention + " approve R1")
-	r.Has(r.Say("ben", mentioned), "A sentence decides nothing")
+	r.Has(r.Say("ben", mentioned), "Words decide nothing")
 
 	openers := strings.Fields("please can I why show help explain status aprove denny muet reqest ok > big-job R1 `")
 	words := append(strings.Fields("approve deny cancel revise mute request rev=1 I1 2h 12 GB memory=14Gi for ? quotabot"), openers...)

@@ -75,7 +75,8 @@ func TestWhoMayApprove(t *testing.T) {
 	r.Refuses("", "approve R1", "nobody in particular")
 	r.Refuses("ben", "approve R2", "no request R2")
 	r.Refuses("ben", "approve R1 R2 please", "second id")
-	r.Refuses("ben", "approve", "name one request")
+	r.Has(r.Say("ben", "approve"), "write `/quota approve R1`")
+	r.Request(1, storage.Proposed, 1)
 	r.Say("ben", "approve r1")
 	r.Refuses("cleo", "approve R1", "already opened")
 }
