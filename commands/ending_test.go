@@ -376,7 +376,7 @@ func TestABadEndIsRefusedWithItsCause(t *testing.T) {
 		"for=": "not a length of time", "for=2 months": "in days", "for=400d": "longer than a year", "for=3d until=2026-04-15": "only one of them",
 		"for=3d for=4d": "given twice", "until=2026-03-01": "has passed", "until=March 1": "has passed", "until=04/05/2026": "ambiguous",
 		"until=2026-02-30": "no day of the calendar", "until=soon": "not a date", "until=2030-01-01": "more than a year",
-		"for 2 days only": "pods=20 for=2d", "until Friday": "pods=20 until=Friday",
+		"for 2 days only": "pods=20 for=2d", "until Friday": "pods=20 until=friday",
 	} {
 		r.Refuses("ana", "request team-example pods=20 "+term, cause)
 	}

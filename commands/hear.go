@@ -86,7 +86,7 @@ func (t *turn) isStrict(ctx context.Context, words []string) bool {
 		return true
 	}
 	_, err := t.find(ctx, t.call, second) // a job may have such a name
-	return err == nil
+	return !errors.Is(err, errUnknownName)
 }
 
 // opensWithQuestion reports whether one of the first two words ends in a question mark, as in "cancel R1?".

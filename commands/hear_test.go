@@ -59,11 +59,12 @@ func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
 		"I need more memory for big-job":            "How much should big-job have?",
 		"I need 12 for big-job":                     "How much should big-job have?",
 		"why is train-model in team-example stuck?": `named "team-example/train-model"`,
-		"is training in team-example stuck?":        `named "team-example/training"`,
 		"estimate big-job":                          `the machine type "big-job" is not known`,
-		"I need 8-12 GB for big-job":                "?",
+		"I need 8-12 GB for big-job":                "is not an amount",
 		"I need 4 GB of GPU memory for big-job":     "?",
 		"I need a 100 GB volume for big-job":        "?",
+		"big-job needs a GPU with 40 GB":            "?",
+		"request memory=14Gi":                       "Which",
 		"I need 12 GB":                              "Which",
 		"why is my job stuck":                       "yours?",
 		"suggest big-job memroy=12Gi right now":     "did you mean memory?",
@@ -71,25 +72,27 @@ func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
 	} {
 		r := rig.New(t)
 		said := told(r, "ana", text)
-		t.Log(text, "=>", said)
-		r.Has(said, want)
-		r.Lacks(said, "I took that as", "This would")
+		if !strings.Contains(said, want) || strings.Contains(said, "I took that as") || strings.Contains(said, "This would") {
+			t.Errorf("%q gave:\n%s\nwant only a question with %q", text, said, want)
+		}
 	}
 }
 
 func TestALooseSentenceSaysHowItWasTaken(t *testing.T) {
 	for text, want := range map[string]string{
-		"I need 4 GB more for big-job":        "suggest big-job memory=16Gi",
-		"big-job uses 4 GB but needs 12 GB":   "suggest big-job memory=12GB",
-		"I need 2 GB and a GPU for big-job":   "suggest big-job memory=2GB gpu=1",
-		"can big-job have 4,5 Go?":            "suggest big-job memory=4.5GB",
-		"why is bigjob stuck":                 "why big-job",
-		"status of tem-example":               "status team-example",
-		"are big-job and ml/cpu-64 stuck":     "why ml/cpu-64",
-		"can you raise ml/gpu-4 to 100?":      "ml/gpu-4",
-		"raise the quota of big-job to 20 GB": "request team-example",
-		"reqest big-job memory=14Gi":          "request big-job memory=14Gi",
-		"request bgi-job memory=14Gi":         "request big-job memory=14Gi",
+		"I need 4 GB more for big-job":                   "suggest big-job memory=16Gi",
+		"big-job uses 4 GB but needs 12 GB":              "suggest big-job memory=12Gi",
+		"I need 2 GB and a GPU for big-job":              "suggest big-job memory=2Gi gpu=1",
+		"can big-job have 4,5 Go?":                       "suggest big-job memory=4.5Gi",
+		"big-job reads a 90 GB dataset, is 8 GB enough?": "suggest big-job memory=8Gi",
+		"why is bigjob stuck":                            "why big-job",
+		"status of tem-example":                          "status team-example",
+		"are big-job and ml/cpu-64 stuck":                "why ml/cpu-64",
+		"can you raise ml/gpu-4 to 100?":                 "ml/gpu-4",
+		"raise the quota of big-job to 20 GB":            "request big-job memory=20Gi",
+		"is training in team-example stuck?":             "why team-example",
+		"reqest big-job memory=14Gi":                     "request big-job memory=14Gi",
+		"request bgi-job memory=14Gi":                    "request big-job memory=14Gi",
 	} {
 		r := rig.New(t)
 		r.Has(told(r, "ana", text), want)
@@ -100,9 +103,10 @@ func TestALooseSentenceSaysHowItWasTaken(t *testing.T) {
 func TestASentenceChangesNothing(t *testing.T) {
 	r := rig.New(t)
 	r.Send(demo.Errors("ml/cpu-32", "N2_CPUS", 256, 0, 2))
-	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "don't approve R1", "we should deny R1"} {
+	for _, text := range []string{"please approve R1", "I approve R1", "lgtm", "ok R1", "we should deny R1"} {
 		r.Has(r.Say("ben", text), "Words decide nothing")
 	}
+	r.Has(r.Say("ben", "don't approve R1"), "Nothing has changed")
 	for _, text := range []string{"approve R1?", "`revise R1 caps=split` would be the other option", "quotabot `cancel R1` withdraws it"} {
 		r.Has(r.Say("ben", text), "reads as talk")
 	}

@@ -35,7 +35,6 @@ func TestBadRequestsNameTheCauseAndStoreNothing(t *testing.T) {
 	r := rig.New(t)
 	for line, reason := range map[string]string{
 		"reqest big-job":                           "did you mean request?",
-		"request memory=14Gi":                      "name a job",
 		"request big-job memroy=14Gi":              "did you mean memory?",
 		"request big-job memory=12m":               "12Mi for megabytes",
 		"request big-job memory=-1":                "not above zero",

@@ -21,6 +21,8 @@ const (
 	Machines Measure = "machines"
 	Pods     Measure = "pods"
 	Copies   Measure = "copies" // of a job, running at once
+	// otherSize is that of a volume or of a GPU's own memory. It must not be taken for the job's memory.
+	otherSize Measure = "other-size"
 )
 
 var measures = []Measure{Memory, Cores, GPUs, Disk, Machines, Pods, Copies}
@@ -100,6 +102,9 @@ func measureAfter(tokens []token, number int) (Measure, string) {
 		if known().lengthAt(cue(Disk), tokens, noun) > 0 {
 			return Disk, unit
 		}
+		if known().lengthAt(cue(otherSize), tokens, noun) > 0 || known().endsBefore("holds-other-size", tokens, number) {
+			return otherSize, unit
+		}
 		return Memory, unit
 	}
 	for _, at := range []int{next, skip(tokens, next, "of", "the", "our", "my", "its", "running", "will", "run")} {
@@ -177,8 +182,9 @@ func roleOf(tokens []token, number int) Role {
 		after++
 	}
 	stepFollows := after < len(tokens) && !tokens[after].afterStop && v.lengthAt("step-after", tokens, after) > 0
+	isOfData := v.lengthAt("data", tokens, skip(tokens, number+2, "of")) > 0 || v.endsBefore("data-is", tokens, number)
 	switch {
-	case v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
+	case isOfData || v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
 		return had
 	case v.endsBefore("target", tokens, number):
 		return Whole
