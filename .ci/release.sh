@@ -7,7 +7,7 @@ plays() {
   said=$("${@:2}" version)
   [[ $said == "quotabot $1,"* ]] || die "the version is not $1: $said"
   said=$("${@:2}" demo </dev/null)
-  [[ $said == *'no worker has the 12 GiB'* && $said == *'R3 is approved'* ]] || die "the demo stops short: $said"
+  [[ $said == *'no worker has the 12 GiB'* && $said == *'R1 is approved'* ]] || die "the demo stops short: $said"
   echo "ok: ${*:2}"
 }
 

@@ -75,7 +75,7 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		return nil, errors.Join(err, desk.Store.Close())
 	}
 	log := logFrom(slog.LevelInfo)
-	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: prose.Plain{Width: s.width()}}}
+	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: prose.Plain{Width: s.width(), Coloured: s.coloured()}}}
 	a.newDatabase = missing != nil && !storage.IsPostgres(c.Database)
 	a.bot = &bot.Bot{
 		Desk: desk, PollEvery: time.Duration(c.PollEvery),

@@ -12,24 +12,30 @@ import (
 )
 
 func demoCommand(s streams) *cobra.Command {
-	var dir string
+	var dir, story string
 	c := &cobra.Command{
-		Use: "demo [--dir DIR]", Short: "Play four stories on made-up data, then take your commands", Args: cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) (err error) {
+		Use: "demo [--dir DIR] [--story NAME]", Short: "Play two short stories on made-up data, then take your questions", Args: cobra.NoArgs,
+		Long: "Play two short stories on made-up data, then take your questions.\n\nWith --story, it tells one of these in full:\n\n" + stage.Contents(),
+		RunE: func(c *cobra.Command, _ []string) error {
+			telling, err := stage.Choose(story)
+			if err != nil {
+				return err
+			}
 			if dir == "" {
 				dir, err = os.MkdirTemp("", "quotabot-demo-")
 				if err != nil {
 					return fmt.Errorf("%w; name a folder with --dir", err)
 				}
 			}
-			return runDemo(c.Context(), dir, s)
+			return runDemo(c.Context(), dir, telling, s)
 		},
 	}
 	c.Flags().StringVar(&dir, "dir", "", "the folder for its files and patches (default: a new temporary one)")
+	c.Flags().StringVar(&story, "story", "", "the `NAME` of a story to tell in full, or all")
 	return c
 }
 
-func runDemo(ctx context.Context, dir string, s streams) (err error) {
+func runDemo(ctx context.Context, dir string, telling stage.Telling, s streams) (err error) {
 	st, err := stage.Set(dir)
 	if err != nil {
 		return err
@@ -39,7 +45,7 @@ func runDemo(ctx context.Context, dir string, s streams) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
-	if err := st.Play(ctx, a.bot, a.chat); err != nil {
+	if err := st.Play(ctx, a.bot, a.chat, telling); err != nil {
 		return err
 	}
 	return st.Listen(ctx, s.in, s.interactive())

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"strconv"
 	"syscall"
 
@@ -80,6 +81,13 @@ func isTerminal(f *os.File) bool { return f != nil && term.IsTerminal(int(f.Fd()
 func (s streams) interactive() bool {
 	f, _ := s.in.(*os.File)
 	return isTerminal(f)
+}
+
+// coloured reports whether the output goes to a terminal that shows colours, and whose user wants them.
+func (s streams) coloured() bool {
+	f, _ := s.out.(*os.File)
+	oldWindowsConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION") == ""
+	return isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && !oldWindowsConsole
 }
 
 // width is where to wrap: at COLUMNS, or within a terminal. Output for a file or a pipe is not wrapped.

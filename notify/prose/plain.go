@@ -13,6 +13,8 @@ type Plain struct {
 	Width int // where to wrap; 0 leaves each paragraph on one line
 	// Command turns "why big-job" into what the reader types. The default puts "/quota" before it.
 	Command func(command string) string
+	// Coloured has Render add a terminal's colours. The words and the lines stay the same.
+	Coloured bool
 }
 
 // Render writes a message, with a blank line between blocks. The first line is never wrapped.
@@ -20,9 +22,10 @@ func (p Plain) Render(m Message) string {
 	var blocks []string
 	for i, b := range m.WithoutImage().Blocks {
 		if i == 0 && b.Kind == Paragraph {
-			blocks = append(blocks, p.Line(m.Headline())+"\n")
+			lead := p.paintBlock(b, p.Line(m.Headline()))
+			blocks = append(blocks, p.Paint(Bold, lead)+"\n")
 		} else {
-			blocks = append(blocks, p.Block(b))
+			blocks = append(blocks, p.paintBlock(b, p.Block(b)))
 		}
 	}
 	return strings.Join(blocks, "\n")
@@ -55,18 +58,24 @@ const unbreakable = "\x04"
 func (p Plain) flatten(t Text) string {
 	var out strings.Builder
 	for _, span := range t.Spans() {
-		switch {
-		case span.Kind == PlainWords || span.Kind == PersonName || span.Kind == WebLink:
+		if span.Kind == CodeSpan || span.Kind == CommandSpan {
+			out.WriteString(strings.ReplaceAll(p.code(span), " ", unbreakable))
+		} else {
 			out.WriteString(span.Text)
-			continue
-		case span.Kind == CommandSpan && p.Command != nil:
-			span.Text = p.Command(span.Text)
-		case span.Kind == CommandSpan:
-			span.Text = "/quota " + span.Text
 		}
-		out.WriteString("`" + strings.ReplaceAll(span.Text, " ", unbreakable) + "`")
 	}
 	return out.String()
+}
+
+// code writes a span of code, or a command as the reader types it, in backquotes.
+func (p Plain) code(span Span) string {
+	switch {
+	case span.Kind == CommandSpan && p.Command != nil:
+		span.Text = p.Command(span.Text)
+	case span.Kind == CommandSpan:
+		span.Text = "/quota " + span.Text
+	}
+	return "`" + span.Text + "`"
 }
 
 // Line writes a text on one line.

@@ -44,7 +44,7 @@ func (c *Chat) Send(_ context.Context, o notify.Outgoing) (storage.ChatID, error
 	var text strings.Builder
 	for i, line := range slices.Collect(strings.Lines(style.Render(m))) {
 		if i == 0 {
-			text.WriteString("[" + label + "] " + line)
+			text.WriteString(style.Paint(prose.Faint, "["+label+"]") + " " + line)
 		} else {
 			text.WriteString(strings.TrimRight(margin+line, " \n") + "\n")
 		}

@@ -12,13 +12,13 @@ import (
 )
 
 // deploy plays the admin who merges the patch of an opened request, and rolls it out.
-func (st *Stage) deploy(ctx context.Context, words []string) error {
+func (st *Stage) deploy(ctx context.Context, id string) error {
 	opened, err := storage.Read(ctx, st.bot.Desk.Store, (*storage.Tx).OpenRequests)
 	if err != nil {
 		return err
 	}
 	opened = slices.DeleteFunc(opened, func(r storage.Request) bool { return r.State != storage.Opened })
-	i := slices.IndexFunc(opened, func(r storage.Request) bool { return len(words) == 1 && strings.EqualFold(r.ID.String(), words[0]) })
+	i := slices.IndexFunc(opened, func(r storage.Request) bool { return strings.EqualFold(r.ID.String(), id) })
 	if i < 0 {
 		return st.chat.Reply(notify.Failure(errors.New(`name a request that is approved and opened, as in "deploy R1"; "requests" lists them`)))
 	}
