@@ -44,7 +44,7 @@ func (b *Bot) showRequest(ctx context.Context, id storage.RequestID) error {
 	var threads []requestThread
 	for _, place := range places {
 		shown := b.Desk.ShownIn(place.Destination, r)
-		threads = append(threads, requestThread{place: place, view: b.Desk.View(shown), notes: b.notes(ctx, shown)})
+		threads = append(threads, requestThread{place: place, view: b.Desk.View(shown), notes: b.notes(ctx, shown, b.isForAdmins(r, place.Destination))})
 	}
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error {
 		for _, thread := range threads {
@@ -75,6 +75,12 @@ func (b *Bot) postThread(tx *storage.Tx, t requestThread) error {
 	if err := post(tx, storage.Post{Place: t.place, Name: name, Under: alert}, card.Calling(here)); err != nil {
 		return err
 	}
+	if t.place.Destination.Chat() != "" { // a terminal has no threads, and the card says what to type
+		sums := storage.Post{Place: t.place, Name: fmt.Sprintf("%s/details/%d", name, t.view.Revision.Number), Under: name}
+		if err := post(tx, sums, notify.Sums(t.view.Request)); err != nil {
+			return err
+		}
+	}
 	for _, n := range t.notes {
 		n.message = n.message.Calling(here)
 		if err := postNote(tx, storage.Post{Place: t.place, Name: n.name, Under: name}, n); err != nil {
@@ -84,8 +90,15 @@ func (b *Bot) postThread(tx *storage.Tx, t requestThread) error {
 	return nil
 }
 
+// isForAdmins reports whether a destination is among the reviewers' alerts, and is not where an owner follows a request.
+func (b *Bot) isForAdmins(r storage.Request, destination storage.Destination) bool {
+	source, _ := b.Desk.Source(r.Source)
+	ownerReads := r.Requester != "" && !slices.Contains(source.Reviewers, r.Requester) && destination == r.Place.Destination
+	return slices.Contains(source.Alerts, destination) && !ownerReads
+}
+
 // notes leaves out the first step, which the card tells, and an approval, which is told with what came of it.
-func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
+func (b *Bot) notes(ctx context.Context, r storage.Request, forAdmins bool) []note {
 	var notes []note
 	for i, page := range notify.AllChanges(r) {
 		notes = append(notes, note{name: fmt.Sprintf("%s/changes/%d/%d", r.ID, r.Revision.Number, i+1), message: page})
@@ -101,6 +114,9 @@ func (b *Bot) notes(ctx context.Context, r storage.Request) []note {
 		n.outdated = slices.Contains(stepsWithButtons, step.Action) && i < len(r.Steps)-1
 		if !n.outdated {
 			n.message = b.Desk.Progress(ctx, r, step)
+		}
+		if forAdmins && step.Action == storage.Action(storage.Opened) {
+			n.message = n.message.Then(notify.HowToApply(r))
 		}
 		notes = append(notes, n)
 	}

@@ -18,7 +18,7 @@ func post(tx *storage.Tx, p storage.Post, m prose.Message) error {
 	if len(m.Blocks) == 0 {
 		return nil
 	}
-	body, err := json.Marshal(m)
+	body, err := json.Marshal(m.Full())
 	if err != nil {
 		return fmt.Errorf("encode the message %s: %w", p.Name, err)
 	}

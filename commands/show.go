@@ -14,27 +14,34 @@ import (
 
 func showCommand() command {
 	usage := notify.Usage{
-		Name: "show", Arguments: "ID", Summary: "Show a request with every step, or an incident with its sums",
-		Examples: []string{"show R1", "show I1"},
+		Name: "show", Arguments: "ID [details]", Summary: "Show a request with every step, or an incident with its sums",
+		More:     `Add "details" to see the sums and the diff of a request.`,
+		Examples: []string{"show R1", "show R1 details", "show I1"},
 	}
 	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		details := takeDetails(&call)
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one request or incident")
 		}
 		if sentence.IsRecordID(call.Words[0]) && strings.EqualFold(call.Words[0][:1], "I") {
 			return d.showIncident(ctx, call)
 		}
-		return d.showRequest(ctx, call)
+		return d.showRequest(ctx, call, details)
 	}}
 }
 
-func (d *Desk) showRequest(ctx context.Context, call Call) (Reply, error) {
+func (d *Desk) showRequest(ctx context.Context, call Call, details bool) (Reply, error) {
 	view, err := d.viewOf(ctx, call, call.Words[0])
 	if err != nil {
 		return Reply{}, err
 	}
 	view.Whole = true
-	return Reply{Message: notify.Card(view)}, nil
+	view.Details = details
+	m := notify.Card(view)
+	if d.viewer(d.sourceOf(view.Request), call).Reviewer {
+		m = m.Then(notify.HowToApply(view.Request))
+	}
+	return Reply{Message: m}, nil
 }
 
 // viewOf reads a request, with as much of it as the caller may be shown here.

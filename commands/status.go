@@ -11,36 +11,41 @@ import (
 
 func statusCommand() command {
 	usage := notify.Usage{
-		Name: "status", Arguments: "[SCOPE]", Summary: "Show use against limits, and who holds what",
-		More:     "SCOPE may also be a source. Only reviewers see the other tenants by name.",
+		Name: "status", Arguments: "[SCOPE] [details]", Summary: "Show use against limits, and who holds what",
+		More:     `SCOPE may also be a source. Only reviewers see the other tenants by name. Add "details" to see every row.`,
 		Examples: []string{"status", "status team-example", "status N2_CPUS"},
 	}
 	onPlatform := func(h platform.Help) string { return h.Status }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		details := takeDetails(&call)
 		if call.Namespace != "" && len(call.Words) == 0 {
 			call.Words = []string{call.Namespace}
 			call.namesScope = true
 		}
-		switch len(call.Words) {
-		case 0:
-			return d.overview(ctx, call, d.Sources)
-		case 1:
-			if s, err := d.Source(storage.SourceName(call.Words[0])); err == nil {
-				return d.overview(ctx, call, []Source{s})
-			}
-			f, err := d.find(ctx, call, call.Words[0])
-			if err != nil {
-				return Reply{}, err
-			}
-			return Reply{Message: f.withSource(f.StatusFor(f.viewer.Viewer))}, nil
-		default:
+		if len(call.Words) > 1 {
 			return Reply{}, misuse(usage, "name one scope at most")
 		}
+		reply, err := d.status(ctx, call, details)
+		return reply.atLength(details, "status", call), err
 	}}
 }
 
+func (d *Desk) status(ctx context.Context, call Call, details bool) (Reply, error) {
+	if len(call.Words) == 0 {
+		return d.overview(ctx, call, d.Sources, details)
+	}
+	if s, err := d.Source(storage.SourceName(call.Words[0])); err == nil {
+		return d.overview(ctx, call, []Source{s}, details)
+	}
+	f, err := d.find(ctx, call, call.Words[0])
+	if err != nil {
+		return Reply{}, err
+	}
+	return Reply{Message: f.withSource(f.StatusFor(f.viewer.Viewer))}, nil
+}
+
 // overview shows whole sources. One that cannot be read does not hide the others.
-func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply, error) {
+func (d *Desk) overview(ctx context.Context, call Call, sources []Source, details bool) (Reply, error) {
 	if len(sources) == 0 {
 		return Reply{}, errNoSource
 	}
@@ -59,6 +64,9 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source) (Reply
 		}
 	}
 	m := joinedStatus(parts, call.Terminal)
+	if len(parts) > 1 && !details {
+		m = notify.ShortStatus(parts, m)
+	}
 	if d.Store == nil {
 		return Reply{Message: m}, nil
 	}

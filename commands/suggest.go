@@ -11,11 +11,13 @@ import (
 
 func suggestCommand() command {
 	usage := notify.Usage{
-		Name: "suggest", Arguments: "NAME [KEY=VALUE...]", Summary: "Work out a safe size or cap, with its sums",
+		Name: "suggest", Arguments: "NAME [KEY=VALUE...] [details]", Summary: "Work out a safe size or cap",
+		More:     `Add "details" to see the calculation.`,
 		Examples: []string{"suggest tool-example memory=12Gi concurrent=2", "suggest ml/cpu-64 machines=20", "suggest N2_CPUS caps=split"},
 	}
 	onPlatform := func(h platform.Help) string { return h.Suggest }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
+		details := len(call.Words) > 1 && takeDetails(&call) // a lone word is the name
 		f, err := d.findFirst(ctx, call, usage)
 		if err != nil {
 			return Reply{}, err
@@ -28,7 +30,7 @@ func suggestCommand() command {
 			return Reply{}, misuse(usage, fmt.Sprintf("%q is not a setting", stored(args.reason)))
 		}
 		m, err := f.Suggest(f.viewer.Viewer, args.settings)
-		return Reply{Message: f.withSource(m)}, err
+		return Reply{Message: f.withSource(m)}.atLength(details, "suggest", call), err
 	}}
 }
 

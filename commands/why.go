@@ -15,14 +15,12 @@ func whyCommand() command {
 	}
 	onPlatform := func(h platform.Help) string { return h.Why }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		details := false
-		if len(call.Words) > 1 { // a lone word is the job's name
-			details = takeFlag(&call.Words, "details", "--details")
-		}
+		details := len(call.Words) > 1 && takeDetails(&call) // a lone word is the job's name
 		if len(call.Words) != 1 {
 			return Reply{}, misuse(usage, "name one job or pool")
 		}
-		return d.why(ctx, call, call.Words[0], details)
+		reply, err := d.why(ctx, call, call.Words[0], details)
+		return reply.atLength(details, "why", call), err
 	}}
 }
 

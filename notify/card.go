@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/quotabot/quotabot/notify/prose"
@@ -14,6 +15,7 @@ type RequestView struct {
 	Gone           Gone
 	SeveralSources bool // are configured, so the card says which it is of
 	Whole          bool // with every step and comment
+	Details        bool // with the sums and the diff
 }
 
 // confirmed reports whether one who is still a reviewer has typed or seen every value of a counter-offer.
@@ -92,27 +94,55 @@ func Card(v RequestView) prose.Message {
 	m.Say(v.about(), asked(v.Request))
 	m.Say(v.decided())
 	m.List(prose.Bullets, v.items(anyItem)...)
-	m = m.Then(approvalSummary(v.Revision, v.Revision.Changes))
+	m = m.Then(v.decisionSummary())
 	if v.State != storage.Proposed {
 		m = m.WithoutHints()
 	}
-	m.Say(outcomeOf(v.Revision), termWords(v.Request))
-	if v.Revision.Patch != nil {
+	m.Say(outcomeOf(v.Revision))
+	if v.Details && v.Revision.Patch != nil {
 		m.Verbatim(v.Revision.Patch.Diff)
 	}
 	if v.Whole {
 		m = m.Then(v.record())
 	}
-	if v.State == storage.Proposed && len(v.Revision.Changes) > prose.MostVitalRows {
-		m.Say(prose.Sayf("The thread lists all %d changes.", len(v.Revision.Changes)), v.next())
-	} else {
-		m.Say(v.next())
-	}
+	isCut := v.State == storage.Proposed && len(v.Revision.Changes) > prose.MostVitalRows
+	hasMore := !v.Details && len(Sums(v.Request).Blocks) > 0
+	m.Say(prose.When(isCut, prose.Sayf("The thread lists all %d changes.", len(v.Revision.Changes))), v.next(),
+		prose.When(hasMore && (v.Whole || v.State == storage.Proposed), prose.Sayf("More: `/show %s details`", v.ID)))
 	m.Actions = v.actions()
-	if !v.Whole {
-		m.Actions = append(m.Actions, prose.DetailsAction("show", v.ID.String()))
+	if hasMore || !v.Whole {
+		m.Actions = append(m.Actions, prose.DetailsAction("show", v.ID.String(), "details"))
 	}
 	return m
+}
+
+// decisionSummary is each warning, each value and the end, with as much of the reasoning as was asked for.
+func (v RequestView) decisionSummary() prose.Message {
+	m, advice := adviceOf(v.Revision)
+	listChanges(&m, v.Revision, v.Revision.Changes)
+	m.Say(withheld(v.Revision), termWords(v.Request))
+	if v.Details {
+		return m.Then(advice).Full()
+	}
+	return m.Full().Then(advice.Short())
+}
+
+// Sums is what a card leaves to its thread: the reasoning and the diff. It is empty if there is neither.
+func Sums(r storage.Request) prose.Message {
+	_, advice := adviceOf(r.Revision)
+	advice = advice.WithoutHints()
+	onCard := advice.Short().Blocks
+	m := advice.Full()
+	m.Blocks = slices.DeleteFunc(m.Blocks, func(b prose.Block) bool {
+		return slices.ContainsFunc(onCard, func(shown prose.Block) bool { return reflect.DeepEqual(b, shown) })
+	})
+	if r.Revision.Patch != nil {
+		m.Verbatim(r.Revision.Patch.Diff)
+	}
+	if len(m.Blocks) == 0 {
+		return m
+	}
+	return prose.New(prose.Sayf("The details of %s.", revisionName(r))).Then(m)
 }
 
 // record lists every step and every comment.
@@ -154,7 +184,7 @@ func confirmation(rev storage.Revision) prose.Text {
 // Preview is a request or a revision before it is sent, with the line that sends it.
 func Preview(v RequestView, send Line) prose.Message {
 	m := prose.New(prose.Sayf("This would %s%s. Nothing has been sent yet.", prose.When(v.ID != 0, prose.Sayf("revise %s, to ", v.ID)), title(v.Revision)))
-	m = m.Then(approvalSummary(v.Revision, v.Revision.Changes).WithoutHints())
+	m = m.Then(v.decisionSummary().WithoutHints())
 	var next prose.Text
 	switch {
 	case v.Revision.CounterOffer:
@@ -164,7 +194,7 @@ func Preview(v RequestView, send Line) prose.Message {
 	default:
 		next = prose.Sayf("%s would review it.", prose.Listed(prose.Each(v.Approvers, person), "or"))
 	}
-	m.Say(outcomeOf(v.Revision), termWords(v.Request), next)
+	m.Say(outcomeOf(v.Revision), next)
 	m.List(prose.Hint, "To send it: "+commandLine(send.Words, send.Reason))
 	m.Actions = []prose.Action{{Kind: prose.Submit, Label: "Send request", Words: send.Exact()}}
 	return m

@@ -1,6 +1,10 @@
 package notify
 
-import "github.com/quotabot/quotabot/notify/prose"
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/notify/prose"
+)
 
 // Usage is a command's own help.
 type Usage struct {
@@ -11,9 +15,30 @@ type Usage struct {
 	Examples  []string
 }
 
+const whatIDo prose.Text = "I say why a job is stuck, work out a safe limit, and get the change reviewed."
+
+// ShortHelp shows the commands that a newcomer needs, and names the others.
+func ShortHelp(commands []Usage) prose.Message {
+	first := []string{"why", "status", "suggest", "request", "approve"}
+	var lines, others []prose.Text
+	for _, u := range commands {
+		if slices.Contains(first, u.Name) {
+			lines = append(lines, prose.Sayf("`%s`: %s", u.Name, u.Summary))
+		} else if u.Name != "help" {
+			others = append(others, prose.Plainly(u.Name))
+		}
+	}
+	m := prose.New(whatIDo)
+	m.Say(`Ask in your own words, as in "why is my job stuck?", or use a command:`)
+	m.List(prose.Bullets, lines...)
+	m.Say(prose.Sayf("Also: %s.", prose.Joined(others, ", ")))
+	m.Say(prose.Sayf("Examples: `/help request`. More: `/help details`"))
+	return m
+}
+
 // Help lists the commands.
 func Help(commands []Usage) prose.Message {
-	m := prose.New("I say why a job is stuck, work out a safe limit, and get the change reviewed.")
+	m := prose.New(whatIDo)
 	var rows [][]prose.Text
 	for _, u := range commands {
 		rows = append(rows, []prose.Text{prose.Sayf("%s %s", u.Name, u.Arguments), prose.Plainly(u.Summary)})

@@ -235,8 +235,12 @@ func Incidents(incidents []storage.Incident, waiterOf WaiterOf) prose.Message {
 			prose.Plainly(i.ID.String()), prose.Plainly(i.Source), about, count, prose.When(!i.MutedUntil.IsZero(), prose.Moment(i.MutedUntil)),
 		})
 	}
+	const mostInShort = 3
+	rows = prose.FirstRows(rows, mostInShort)
+	anyMuted := slices.ContainsFunc(incidents, func(i storage.Incident) bool { return !i.MutedUntil.IsZero() })
 	var m prose.Message
-	m.Table([]prose.Text{"Open incident", "Source", "About", "Errors", "Muted until"}, rows)
+	m.Table([]prose.Text{"Open incident", "Source", "About", "Errors", prose.Either(anyMuted, "Muted until", prose.Detail("Muted until"))}, rows)
 	m.MarkVital()
+	m.Say(prose.OnlyInShort(prose.LeftOut(len(rows), mostInShort, "incident")))
 	return m
 }

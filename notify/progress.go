@@ -223,8 +223,8 @@ func (v RequestView) opened(step storage.Step, to prose.Text) prose.Message {
 	switch {
 	case patch == nil:
 	case patch.Outlet == "":
-		m.Say(prose.Sayf("To apply the patch, run `git apply` on %s in `%s`. It takes effect only once it is deployed; I will say when I see it %s.",
-			prose.Either(len(v.onSites(anyItem)) > 0, prose.Plainly(patch.At), "it"), checkoutOf(v.Request), seen))
+		m.Say(prose.Sayf("An admin has to apply and deploy %s; I will say when I see it %s.",
+			prose.Either(len(v.onSites(anyItem)) > 0, prose.Plainly(patch.At), "it"), seen))
 	default:
 		m.Say(prose.Sayf("It takes effect only once it is merged and deployed; I will say when it is merged, and when I see it %s.", seen))
 		m.Say(prose.Each(patch.Remarks, prose.Plainly)...)
@@ -239,6 +239,15 @@ func (v RequestView) opened(step storage.Step, to prose.Text) prose.Message {
 			prose.When(patch == nil, prose.Sayf("I will say when it is closed, and when I see the change %s.", seen)))...)
 	}
 	return m
+}
+
+// HowToApply is for reviewers alone. It is empty unless a request's patch is a file that waits to be applied.
+func HowToApply(r storage.Request) prose.Message {
+	patch := r.Delivery.Patch
+	if r.State != storage.Opened || patch == nil || patch.Outlet != "" {
+		return prose.Message{}
+	}
+	return prose.New(prose.Sayf("For the admin: run `git apply` on %s in `%s`.", patch.At, checkoutOf(r)))
 }
 
 // changed shows all that an approval of the latest revision covers, since it can be approved from this message.

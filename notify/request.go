@@ -66,12 +66,12 @@ func adviceOf(rev storage.Revision) (warnings, advice prose.Message) {
 	return warnings, advice
 }
 
-// approvalSummary is what an approval covers, and why: the same in a card, a patch and a ticket.
+// approvalSummary is what an approval covers, and why: the same in a patch and a ticket.
 func approvalSummary(rev storage.Revision, changes []quota.Change) prose.Message {
 	m, advice := adviceOf(rev)
 	listChanges(&m, rev, changes)
 	m.Say(withheld(rev))
-	return m.Then(advice)
+	return m.Then(advice).Full()
 }
 
 // withheld says that a tenant is not shown all of the changes.

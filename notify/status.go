@@ -25,20 +25,49 @@ type SourceStatus struct {
 	Stale   bool
 }
 
+func (s SourceStatus) troubled() bool { return s.Unread || s.Stale }
+
+func (s SourceStatus) line() prose.Text {
+	return prose.Sayf("%s%s: %s", s.Source, prose.When(s.Stale, " (out of date)"), s.Message.Headline())
+}
+
+// troubledFirst also gives the first line of a list of them.
+func troubledFirst(sources []SourceStatus) (sorted []SourceStatus, headline prose.Text) {
+	troubled := slices.DeleteFunc(slices.Clone(sources), func(s SourceStatus) bool { return !s.troubled() })
+	well := slices.DeleteFunc(slices.Clone(sources), SourceStatus.troubled)
+	headline = prose.Sayf("I follow %s%s.", prose.Counted(len(sources), "source"),
+		prose.When(len(troubled) > 0, prose.Sayf(", and cannot read %s of them just now", prose.Number(len(troubled)))))
+	return slices.Concat(troubled, well), headline
+}
+
 // BriefStatus gives each source one line, and puts those in trouble first.
 func BriefStatus(sources []SourceStatus) prose.Message {
-	var troubled, well []prose.Text
-	for _, s := range sources {
-		line := prose.Sayf("%s%s: %s", s.Source, prose.When(s.Stale, " (out of date)"), s.Message.Headline())
-		if s.Unread || s.Stale {
-			troubled = append(troubled, line)
-		} else {
-			well = append(well, line)
-		}
-	}
-	m := prose.New(prose.Sayf("I follow %s%s. For all of one: `/status %s`", prose.Counted(len(sources), "source"),
-		prose.When(len(troubled) > 0, prose.Sayf(", and cannot read %s of them just now", prose.Number(len(troubled)))), prose.QuoteName(sources[0].Source)))
-	m.List(prose.Bullets, slices.Concat(troubled, well)...)
+	sorted, headline := troubledFirst(sources)
+	m := prose.New(headline, prose.Sayf("For all of one: `/status %s`", prose.QuoteName(sources[0].Source)))
+	m.List(prose.Bullets, prose.Each(sorted, SourceStatus.line)...)
 	m.MarkVital()
 	return m
+}
+
+// ShortStatus gives a line to each of the first few sources, in place of a status that is too long. A line ends with
+// what its source marks as vital, where there is room.
+func ShortStatus(sources []SourceStatus, whole prose.Message) prose.Message {
+	const most = 4
+	if whole.Words() <= prose.MostWords {
+		return whole
+	}
+	sorted, headline := troubledFirst(sources)
+	m := prose.New(headline)
+	m.List(prose.Bullets, prose.Each(sorted[:min(len(sorted), most)], func(s SourceStatus) prose.Text {
+		sentences := []prose.Text{s.line()}
+		for _, b := range s.Message.Short().Blocks[1:] {
+			if b.Vital && b.Kind == prose.Paragraph {
+				sentences = append(sentences, prose.Spare(b.Items[0]))
+			}
+		}
+		return prose.Joined(sentences, " ")
+	})...)
+	m.MarkVital()
+	m.Say(prose.LeftOut(len(sorted), most, "source"))
+	return m.Then(whole.AsDetails())
 }

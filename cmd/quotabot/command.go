@@ -79,8 +79,8 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is("why", "explain", "audit", "estimate", "idle") {
 		c.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	}
-	if is("why", "audit") {
-		c.Flags().BoolVar(&f.details, "details", false, "add the sums")
+	if is("why", "suggest", "status", "show", "audit") {
+		c.Flags().BoolVar(&f.details, "details", false, "give the whole answer, with its sums")
 	}
 	if is("audit") {
 		c.Flags().BoolVar(&f.check, "check", false, "exit with 2 if anything is found, and with 1 if nothing could be checked")

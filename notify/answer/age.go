@@ -14,5 +14,5 @@ func StaleSince(lost string, since time.Time) prose.Text {
 
 // AsOf says when the data was read. It is empty if that is unknown.
 func AsOf(t time.Time) prose.Text {
-	return prose.When(!t.IsZero(), prose.Sayf("The data is as of %s.", prose.Moment(t)))
+	return prose.When(!t.IsZero(), prose.Shorter(prose.Sayf("As of %s.", prose.Moment(t)), prose.Sayf("The data is as of %s.", prose.Moment(t))))
 }

@@ -15,7 +15,39 @@ func OnRecord(o quota.Outlook) prose.Text {
 
 // HowItFared says how a job that needs so much would have done.
 func HowItFared(o quota.Outlook, r quota.Resource, demand quota.Amount, predict bool) []prose.Text {
-	return []prose.Text{UsualPeak(o, r, "the roomiest worker"), HowOften(o, prose.Size(r, demand), predict)}
+	needed := prose.Size(r, demand)
+	full := UsualPeak(o, r, "the roomiest worker") + " " + HowOften(o, needed, predict)
+	return []prose.Text{prose.Shorter(HowOftenInShort(o, needed, predict), full)}
+}
+
+// HowOftenInShort is HowOften for a short answer, in which nothing else says what time it is of.
+func HowOftenInShort(o quota.Outlook, needed prose.Text, predict bool) prose.Text {
+	switch {
+	case o.Fitted == 0:
+		return prose.Sayf("%s was never free in %s%s.", needed, OnRecord(o), prose.When(predict, ", so it may never start"))
+	case o.Fitted < 5*quota.Percent:
+		return prose.Sayf("%s was free %s in %s (%s)%s.", needed, times(o), OnRecord(o), prose.Percent(o.Fitted),
+			prose.When(predict, ", so expect to wait "+waitToExpect(o)))
+	case o.LongestWait == 0:
+		return prose.Sayf("%s was always free in %s.", needed, OnRecord(o))
+	default:
+		return prose.Sayf("%s was free %s of %s; the longest wait was %s.", needed, prose.Percent(o.Fitted), OnRecord(o), prose.Duration(o.LongestWait))
+	}
+}
+
+func times(o quota.Outlook) prose.Text {
+	return prose.Either(o.Windows == 1, "once", prose.Counted(o.Windows, "time"))
+}
+
+func waitToExpect(o quota.Outlook) prose.Text {
+	switch {
+	case o.LongestWait >= prose.Day:
+		return "days"
+	case o.LongestWait >= time.Hour:
+		return "hours"
+	default:
+		return "minutes"
+	}
 }
 
 // UsualPeak says how much of a resource was usually free, at best, on the worker that is described.
@@ -25,23 +57,14 @@ func UsualPeak(o quota.Outlook, r quota.Resource, worker prose.Text) prose.Text 
 
 // HowOften says how often what a job needs was free. With predict, it adds what wait to expect if that was rare.
 func HowOften(o quota.Outlook, needed prose.Text, predict bool) prose.Text {
-	var wait prose.Text
-	switch {
-	case o.LongestWait >= prose.Day:
-		wait = "days"
-	case o.LongestWait >= time.Hour:
-		wait = "hours"
-	default:
-		wait = "minutes"
-	}
 	var how prose.Text
 	switch {
 	case o.Fitted == 0:
 		how = prose.Sayf("%s was never free%s.", needed, prose.When(predict, ", so it may never start"))
 	case o.Fitted < 5*quota.Percent:
 		how = prose.Sayf("%s was free %s, %s in all (%s of the time). The longest wait for it was %s%s.",
-			needed, prose.Either(o.Windows == 1, "once", prose.Counted(o.Windows, "time")),
-			prose.Duration(o.FittedFor), prose.Percent(o.Fitted), prose.Duration(o.LongestWait), prose.When(predict, ", so expect to wait "+wait))
+			needed, times(o),
+			prose.Duration(o.FittedFor), prose.Percent(o.Fitted), prose.Duration(o.LongestWait), prose.When(predict, ", so expect to wait "+waitToExpect(o)))
 	case o.LongestWait == 0:
 		how = prose.Sayf("%s was always free.", needed)
 	default:

@@ -34,29 +34,34 @@ func (m Message) Action(kind ActionKind) (Action, bool) {
 	return m.Actions[i], true
 }
 
-// WithShortcuts adds buttons for the requests and the sums that a message offers. split cuts a command into words.
+// WithShortcuts adds a button for each command that a message offers as a remedy, for each request, and for its details.
+// A request's button only shows the change. split cuts a command into words.
 func (m Message) WithShortcuts(split func(string) []string) Message {
-	const mostRequests = 3
-	var requests, details []Action
+	const mostRemedies = 5
+	var remedies, details []Action
 	for _, b := range m.Blocks {
-		for _, item := range b.Items {
-			for _, span := range item.Spans() {
-				if span.Kind != CommandSpan {
-					continue
-				}
-				words := split(span.Text)
-				switch {
-				case len(words) > 1 && words[0] == "request" && len(requests) < mostRequests:
-					label := strings.Join(append([]string{"Request"}, words[2:]...), " ") + "…"
-					requests = append(requests, Action{Fill, label, words})
-				case len(words) > 1 && words[len(words)-1] == "details":
-					details = []Action{DetailsAction(words...)}
-				}
+		isRemedy := b.Kind == Steps || b.OnlyStep || b.Kind == Hint
+		for _, words := range Joined(b.Items, " ").commands(split) {
+			isOffered := slices.ContainsFunc(remedies, func(a Action) bool { return slices.Equal(a.Words, words) })
+			switch {
+			case len(words) < 2 || isOffered:
+			case words[0] == "request":
+				remedies = append(remedies, Action{Fill, labelOf("Request", words[2:]) + "…", words})
+			case words[len(words)-1] == "details":
+				details = []Action{DetailsAction(words...)}
+			case isRemedy && words[0] == "suggest":
+				remedies = append(remedies, Action{Run, labelOf("Suggest", words[1:]), words})
+			case isRemedy && words[0] == "why":
+				remedies = append(remedies, Action{Run, labelOf("Why", words[1:]), words})
 			}
 		}
 	}
-	m.Actions = slices.Concat(m.Actions, requests, details)
+	m.Actions = slices.Concat(m.Actions, remedies[:min(len(remedies), mostRemedies)], details)
 	return m
+}
+
+func labelOf(verb string, words []string) string {
+	return strings.Join(append([]string{verb}, words...), " ")
 }
 
 // DetailsAction is the button that runs a command for the longer form of an answer.

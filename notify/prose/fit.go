@@ -10,6 +10,7 @@ import (
 // then prose. The first line, the remedies and whatever else says what to type go last, and a command is never cut
 // in two.
 func Fit(m Message, fits func(Message) bool) Message {
+	m = m.Full()
 	if fits(m) {
 		return m
 	}

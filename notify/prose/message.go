@@ -37,6 +37,8 @@ type Block struct {
 	OnlyStep bool `json:"-"`
 	// Warning is set on a paragraph that a request's card puts before its values.
 	Warning bool `json:"warning,omitempty"`
+	// Detail is set on a block that a short answer leaves out.
+	Detail bool `json:"detail,omitempty"`
 }
 
 // Message is the same for every chat. Its first block is one line: the answer.
@@ -152,6 +154,13 @@ func (m *Message) SayFirst(sentences ...Text) {
 	text := Joined(sentences, " ")
 	if text != "" {
 		m.Blocks = append(m.Blocks, Block{Kind: Paragraph, Items: []Text{text}, Vital: true, Warning: true})
+	}
+}
+
+// SayVital adds a paragraph that is the last to be cut, unless its text is empty.
+func (m *Message) SayVital(text Text) {
+	if text != "" {
+		m.Blocks = append(m.Blocks, Block{Kind: Paragraph, Items: []Text{text}, Vital: true})
 	}
 }
 

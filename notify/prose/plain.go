@@ -20,7 +20,7 @@ type Plain struct {
 // Render writes a message, with a blank line between blocks. The first line is never wrapped.
 func (p Plain) Render(m Message) string {
 	var blocks []string
-	for i, b := range m.WithoutImage().Blocks {
+	for i, b := range m.Full().WithoutImage().Blocks {
 		if i == 0 && b.Kind == Paragraph {
 			lead := p.paintBlock(b, p.Line(m.Headline()))
 			blocks = append(blocks, p.Paint(Bold, lead)+"\n")

@@ -111,7 +111,7 @@ var spanKinds = map[byte]SpanKind{codeMark: CodeSpan, commandMark: CommandSpan, 
 // Spans splits the text at its marks.
 func (t Text) Spans() []Span {
 	var spans []Span
-	for rest := string(t); rest != ""; {
+	for rest := string(t.full()); rest != ""; {
 		start := strings.IndexAny(rest, marks)
 		if start < 0 {
 			return append(spans, Span{PlainWords, rest})

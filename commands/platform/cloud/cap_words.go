@@ -77,7 +77,7 @@ func machinesAnswer(p quota.Pool, machines quota.Amount, needs []quota.Increase,
 	needsTable(&m, p, needs)
 	capped := machines > p.MachinesFor(p.Max)
 	asWell := prose.When(len(short) > 0, " as well")
-	m.Say(prose.When(len(short) > 0, "That is for this pool alone; whatever other pools run at the same time comes on top."),
+	m.Say(prose.When(len(short) > 0, prose.Shorter("Other pools come on top.", "That is for this pool alone; whatever other pools run at the same time comes on top.")),
 		prose.When(capped, prose.Sayf("Its maxCapacity of %s is too low for that%s.", prose.Number(p.Max), asWell)),
 		prose.When(p.BoundBelow(machines), heldByBound(p)), prose.When(p.BoundBelow(machines), raiseBound()))
 	if command {
@@ -107,9 +107,16 @@ func needsTable(m *prose.Message, p quota.Pool, needs []quota.Increase) {
 		sum := prose.Sayf("%s x %s%s", prose.Number(n.Machines), prose.Number(p.PerMachine(n.Limit.Metric)), outside)
 		allowed := prose.Either(n.Known, prose.Number(n.Limit.Value), "unknown")
 		short := prose.When(n.Short(), prose.Number(n.Needed-n.Limit.Value))
-		rows = append(rows, []prose.Text{prose.Plainly(n.Limit.Metric), prose.Plainly(n.Limit.Region), sum, prose.Number(n.Needed), allowed, short})
+		row := []prose.Text{prose.Plainly(n.Limit.Metric), prose.Plainly(n.Limit.Region), sum, prose.Number(n.Needed), allowed, short}
+		if !n.Short() {
+			row = prose.Details(row...)
+		}
+		rows = append(rows, row)
 	}
-	m.Table([]prose.Text{"Quota", "Region", "Machines x each", "Needed", "Allowed", "Short"}, rows)
+	m.Table([]prose.Text{"Quota", "Region", prose.Detail("Machines x each"), "Needed", "Allowed", "Short"}, rows)
+	unchecked := prose.Each(unknown, func(n quota.Increase) prose.Text { return prose.Plainly(n.Limit.Metric) })
+	slices.Sort(unchecked)
+	m.Say(prose.OnlyInShort(prose.When(len(unknown) > 0, prose.Sayf("Limits unknown: %s.", prose.Listed(unchecked, "and")))))
 }
 
 // capsAdviceOnCard is the reasoning for new caps on some pools. With named, it says which pools hold the quota.
@@ -159,9 +166,9 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, co
 		if split {
 			method = prose.Sayf("These caps divide it by %s.", prose.Either(q.LoadKnown, "present demand", "equal shares"))
 		}
-		m.Say(prose.Sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), refused), evidence, method)
+		m.Say(prose.Sayf("%s in %s allows %s%s.", q.Metric, q.Project, limitsOf(q), refused), prose.Detail(evidence), prose.Detail(method))
 		if !split {
-			m.Table([]prose.Text{"Pool", "Ceiling", "Safe cap"}, rows)
+			m.Table([]prose.Text{"Pool", "Ceiling", "Safe cap"}, prose.FirstRows(rows, 0))
 		}
 		oversubscription(&m, cloud, q, changes, command)
 	}
@@ -180,7 +187,9 @@ func capsAnswer(cloud quota.Cloud, q quota.SharedQuota, changes []quota.Change, 
 		subject = prose.Sayf("1 pool on %s", q.Metric)
 	}
 	m := prose.New(prose.Sayf("%s %s a lower maxCapacity.", subject, prose.Either(len(changes) == 1, "needs", "need")))
-	m.Table(answer.ChangeHeading, answer.ChangeRows(changes))
+	const mostInShort = 8
+	m.Table(answer.ChangeHeading, prose.FirstRows(answer.ChangeRows(changes), mostInShort))
+	m.Say(prose.OnlyInShort(prose.LeftOut(len(changes), mostInShort, "pool")))
 	m = m.Then(capsAdvice(cloud, changes, split, false, prose.Sayf("suggest %s", quotaName(q))))
 	m.Say(prose.Sayf("To set them: `/request %s%s`", quotaName(q), prose.When(split, " caps=split")))
 	return m

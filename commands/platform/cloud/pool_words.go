@@ -99,7 +99,7 @@ func (v poolView) remedies() []prose.Text {
 	stockOut := slices.ContainsFunc(v.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.StockOut })
 	return []prose.Text{
 		prose.When(overQuota && v.Verdict != quota.Blocked && v.Quota.Complete(),
-			prose.Sayf("Cap the pools that share the quota, so that none can take it all: `/suggest %s`", quotaName(v.Quota))),
+			prose.Sayf("Cap the pools that share the quota%s: `/suggest %s`", prose.Detail(", so that none can take it all"), quotaName(v.Quota))),
 		prose.When(stockOut, "A stock-out is no quota, and passes by itself. More zones, or a second machine type, get a pool past one sooner."),
 		prose.When(!overQuota && !stockOut && lower && v.Ceiling.Over(),
 			prose.Sayf("Lower its cap to %s: `/request %s`", prose.Number(lowering.New), prose.QuoteName(p.ID))),
@@ -165,9 +165,10 @@ func ceilingWords(c quota.Ceiling) []prose.Text {
 			prose.Joined(prose.Each(c.Unchecked, prose.Plainly), ", "))}
 	}
 	return []prose.Text{
-		prose.Sayf("Each machine takes %s %s, so with the whole quota to itself it could run %s = %s.",
-			prose.Number(c.Pool.PerMachine(c.Metric)), c.Metric, arithmetic(c, false), prose.Number(c.Slots)),
+		prose.Sayf("Each machine takes %s %s, so %s %s.", prose.Number(c.Pool.PerMachine(c.Metric)), c.Metric,
+			prose.Shorter("it can run at most", prose.Sayf("with the whole quota to itself it could run %s =", arithmetic(c, false))), prose.Number(c.Slots)),
 		prose.When(len(c.Unchecked) > 0,
-			prose.Sayf("A quota whose limit I lack (%s) could make that lower.", prose.Listed(prose.Each(c.Unchecked, prose.Plainly), "or"))),
+			prose.Sayf("A quota whose limit I lack%s could make that lower.",
+				prose.Detail(prose.Sayf(" (%s)", prose.Listed(prose.Each(c.Unchecked, prose.Plainly), "or"))))),
 	}
 }

@@ -18,7 +18,7 @@ func placeOf(l quota.CloudLimit) prose.Text {
 }
 
 func usageTable(m *prose.Message, limits quota.CloudLimits, f facts, anyRegion prose.Text) {
-	const most = 20
+	const most, mostInShort = 20, 4
 	var rows [][]prose.Text
 	for _, l := range limits[:min(len(limits), most)] {
 		known := l.UseKnown || l.Used > 0
@@ -28,8 +28,9 @@ func usageTable(m *prose.Message, limits quota.CloudLimits, f facts, anyRegion p
 			prose.When(known, prose.Percent(l.Fullness())), prose.Either(known && !l.UseKnown && !l.Reported, "the pools' counters", f.originOf(l)),
 		})
 	}
-	m.Table([]prose.Text{"Quota", "Region", "Project", "Used", "Limit", "Full", "From"}, rows)
-	m.Say(prose.When(len(limits) > most, prose.Sayf("%s more are left out. For one quota: `/status METRIC`", prose.Number(len(limits)-most))))
+	m.Table([]prose.Text{"Quota", "Region", "Project", "Used", "Limit", "Full", "From"}, prose.FirstRows(rows, mostInShort))
+	m.Say(prose.OnlyInShort(prose.LeftOut(len(limits), mostInShort, "row")),
+		prose.Detail(prose.When(len(limits) > most, prose.Sayf("%s more are left out. For one quota: `/status METRIC`", prose.Number(len(limits)-most)))))
 }
 
 // askForMore leaves the new limit to whoever knows what is planned.

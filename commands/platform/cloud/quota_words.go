@@ -42,7 +42,7 @@ func (f facts) caveats() []prose.Text {
 			prose.Sayf("Not all is known from Google: %s.", prose.Joined(prose.Each(f.Troubles[:min(len(f.Troubles), 3)], prose.Plainly), "; "))),
 		prose.LeftOut(len(f.Troubles), 3, "problem"),
 		prose.When(f.Unread != nil, prose.Sayf("I could not read everything, so this may be incomplete: %s.", fmt.Sprint(f.Unread))),
-		prose.When(!f.CountedAt.IsZero(), prose.Sayf("The counters are as of %s.", prose.Moment(f.CountedAt))),
+		prose.When(!f.CountedAt.IsZero(), prose.Sayf("%s of %s.", prose.Shorter("As", "The counters are as"), prose.Moment(f.CountedAt))),
 	}
 }
 
@@ -126,7 +126,9 @@ func elsewhere(p quota.Pool, rooms []quota.Room) prose.Text {
 	places := prose.Each(rooms[:min(len(rooms), most)],
 		func(r quota.Room) prose.Text { return prose.Sayf("%s in %s", prose.Number(r.Machines), r.Region) })
 	return prose.When(len(rooms) > 0,
-		prose.Sayf("Or add a region to %s: the quotas have room now for more of its machines, %s. Check first that Google offers those machines, and any GPUs, there.", p.ID, prose.Listed(withOtherRegions(places, len(rooms)), "or")))
+		prose.Sayf("Or add a region%s %s. %s", prose.Shorter(", with room for", prose.Sayf(" to %s: the quotas have room now for more of its machines,", p.ID)),
+			prose.Listed(withOtherRegions(places, len(rooms)), "or"),
+			prose.ShorterOrNone("Check that Google offers them there.", "Check first that Google offers those machines, and any GPUs, there.")))
 }
 
 // withOtherRegions ends a list of the roomiest regions with how many more have room.
@@ -257,7 +259,7 @@ func holdings(q quota.SharedQuota, named bool) []prose.Text {
 			prose.When(len(starving) > 0, prose.Sayf("Refused, and perhaps starving: %s.", prose.Listed(starving, "and"))),
 		}
 	}
-	held := prose.Listed(holders, "and")
+	held := prose.FirstFew(holders, 2)
 	if len(holders) == 0 {
 		neverGranted := slices.ContainsFunc(q.Limits, func(l quota.CloudLimit) bool { return l.Value == 0 })
 		held = "No pool holds any of it" + prose.When(!isMeasured(q) && !neverGranted, ", so if it is full, machines outside the pools do")
@@ -267,7 +269,7 @@ func holdings(q quota.SharedQuota, named bool) []prose.Text {
 		prose.When(q.Complete() && q.Used > q.Total,
 			prose.Sayf("That is more than the %s allowed: counters can lag, or disagree with limits.", prose.Number(q.Total))),
 		measured,
-		prose.When(len(starving) > 0, prose.Sayf("Starving: %s.", prose.Listed(starving, "and"))),
+		prose.When(len(starving) > 0, prose.Sayf("Starving: %s.", prose.FirstFew(starving, 2))),
 	}
 }
 
@@ -296,7 +298,7 @@ func measuredUse(q quota.SharedQuota) prose.Text {
 
 func trend(t *taskcluster.Trend) prose.Text {
 	if t == nil {
-		return "I have too little history of these pools to say whether this load is unusual."
+		return prose.Spare("I have too little history of these pools to say whether this load is unusual.")
 	}
 	var judged prose.Text
 	switch {
@@ -307,8 +309,10 @@ func trend(t *taskcluster.Trend) prose.Text {
 	default:
 		judged = "not unusual"
 	}
-	return prose.Sayf("The load is %s: %s running or wanted. Over the last %s it was mostly %s.",
-		judged, prose.Counted(t.Now, "machine"), prose.Duration(t.Covered), prose.Range("", t.UsualLow, t.UsualHigh, "-"))
+	now := prose.Counted(t.Now, "machine")
+	usual := prose.Range("", t.UsualLow, t.UsualHigh, "-")
+	return prose.Shorter(prose.Sayf("The load is %s: %s, where %s is usual.", judged, now, usual),
+		prose.Sayf("The load is %s: %s running or wanted. Over the last %s it was mostly %s.", judged, now, prose.Duration(t.Covered), usual))
 }
 
 // oversubscription says how far some caps together still exceed a quota, and offers the command for a split that does
@@ -320,10 +324,10 @@ func oversubscription(m *prose.Message, cloud quota.Cloud, q quota.SharedQuota, 
 	case after.Promised <= after.Total:
 		m.Say(prose.Sayf("With these caps the pools together stay within the %s %s.", prose.Number(after.Total), q.Metric))
 	default:
-		m.Say(prose.Sayf("Even with these caps the pools together could ask for %s %s where %s are allowed, so errors can return when several are busy.",
-			prose.Number(after.Promised), q.Metric, prose.Number(after.Total)))
+		m.Say(prose.Sayf("Even with these caps the pools together could ask for %s %s where %s are allowed%s.",
+			prose.Number(after.Promised), q.Metric, prose.Number(after.Total), prose.Detail(", so errors can return when several are busy")))
 		if _, canSplit := cloud.SplitCaps(q); canSplit {
-			m.List(prose.Hint, prose.Sayf("For caps that rule that out, split the quota %s: %s", prose.Either(q.LoadKnown, "by demand", "evenly"),
+			m.List(prose.Hint, prose.Sayf("%s, split the quota %s: %s", prose.Shorter("To rule that out", "For caps that rule that out"), prose.Either(q.LoadKnown, "by demand", "evenly"),
 				prose.Either(command == "", prose.Sayf("revise this with `caps=split`."), prose.Sayf("`/%s caps=split`", command))))
 		}
 	}

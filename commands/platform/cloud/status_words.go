@@ -19,7 +19,9 @@ func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message
 	count := prose.Counted(len(known), "cloud quota")
 	headline := prose.Sayf("I know the limits of %s, but without counters not their use.", count)
 	if counters {
-		headline = prose.Sayf("Of the %s whose limit I know, %s used up.", count, oneOrMany(len(full), "1 is", " are"))
+		names := prose.Each(full, func(q quota.SharedQuota) prose.Text { return prose.Plainly(q.Metric) })
+		which := prose.OnlyInShort(prose.When(len(full) > 0, ": "+prose.FirstFew(names, 3)))
+		headline = prose.Sayf("Of the %s whose limit I know, %s used up%s.", count, oneOrMany(len(full), "1 is", " are"), which)
 	}
 	m := prose.New(headline)
 	m.Say(f.stale())
@@ -31,12 +33,18 @@ func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message
 		known = known[:min(len(known), most)]
 	}
 	idle -= len(known)
+	const mostInShort = 2
+	fullest := slices.Clone(known)
+	slices.SortStableFunc(fullest, func(a, b quota.SharedQuota) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
+	fullest = fullest[:min(len(fullest), mostInShort)]
 	m.List(prose.Bullets, prose.Each(known, func(q quota.SharedQuota) prose.Text {
-		limits := prose.Sayf("%s in %s: %s. The caps of its %s add up to %s of it.",
-			q.Metric, q.Project, limitsOf(q), prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised))
-		return prose.Joined(append([]prose.Text{limits}, holdings(q, named && q.LoadKnown)...), " ")
+		limits := prose.Sayf("%s in %s: %s.", q.Metric, q.Project, limitsOf(q))
+		caps := prose.Spare(prose.Sayf("The caps of its %s add up to %s of it.", prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised)))
+		line := prose.Joined(append([]prose.Text{limits, caps}, holdings(q, named && q.LoadKnown)...), " ")
+		inShort := slices.ContainsFunc(fullest, func(kept quota.SharedQuota) bool { return quotaName(kept) == quotaName(q) })
+		return prose.Either(inShort, line, prose.Detail(line))
 	})...)
 	leftOut := prose.When(idle > 0, prose.Sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", prose.Number(idle)))
-	m.Say(append([]prose.Text{leftOut}, f.caveats()...)...)
+	m.Say(append([]prose.Text{prose.OnlyInShort(prose.LeftOut(len(known)+idle, mostInShort, "quota")), prose.Detail(leftOut)}, f.caveats()...)...)
 	return m
 }

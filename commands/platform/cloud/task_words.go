@@ -89,7 +89,7 @@ func taskAnswer(v taskView) prose.Message {
 		prose.When(v.Unread > 0, prose.Sayf("I did not look at %s that it depends on.", prose.Counted(v.Unread, "task"))),
 		prose.When(v.State == taskcluster.Unscheduled, "More quota would not help."),
 		prose.When(v.State == taskcluster.Pending,
-			prose.Sayf("It has been in the queue since %s. A pool is a group of machines that take tasks from one queue.", prose.Moment(v.Since))),
+			prose.Sayf("It has been in the queue since %s. %s", prose.Moment(v.Since), prose.Detail("A pool is a group of machines that take tasks from one queue."))),
 		prose.When(!v.Over() && v.State != taskcluster.Running && !v.Deadline.IsZero(), prose.Sayf("Its deadline is %s.", prose.Moment(v.Deadline))),
 		prose.When(v.Over() && !v.Since.IsZero(), prose.Sayf("That was at %s.", prose.Moment(v.Since))),
 		prose.When(v.State == taskcluster.Pending && v.InPool == nil,

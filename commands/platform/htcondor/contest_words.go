@@ -57,7 +57,8 @@ func (v jobView) contest() []prose.Text {
 	if c.Has(condor.BrokenRule) && !c.Has(condor.SlotsTooSmall) && c.Fitting > 0 {
 		slots := prose.Either(c.Fitting == 1, "1 slot is", prose.Number(c.Fitting)+" slots are")
 		points = append(points,
-			prose.Sayf("A job can displace only one running job, whose slot must be at least its own size; %s that large.", slots))
+			prose.Shorter("A job can displace only one slot, at least its own size.",
+				prose.Sayf("A job can displace only one running job, whose slot must be at least its own size; %s that large.", slots)))
 	}
 	if c.Preemption.Later && len(c.Causes) > 0 {
 		points = append(points, "It may take a running job's place only once that has run for longer, and its retirement time is up.")
@@ -73,8 +74,8 @@ func (v jobView) contestPoints(cause quota.Rule) []prose.Text {
 	switch cause {
 	case condor.BrokenRule:
 		likely := prose.When(c.Preemption.Likely != "", prose.Sayf(" HTCondor's name for it is `%s`.", c.Preemption.Likely))
-		return []prose.Text{prose.Sayf("`PREEMPTION_REQUIREMENTS` names `%s`, which is defined nowhere, so nobody is ever preempted.%s",
-			c.Preemption.Undefined, likely)}
+		return []prose.Text{prose.Sayf("`PREEMPTION_REQUIREMENTS` names `%s`, which is defined nowhere%s",
+			c.Preemption.Undefined, prose.Shorter(".", ", so nobody is ever preempted."+likely))}
 	case condor.NoPreempting:
 		return []prose.Text{prose.Sayf("`NEGOTIATOR_CONSIDER_PREEMPTION` is false, so `PREEMPTION_REQUIREMENTS` is never looked at.")}
 	case condor.SlotsTooSmall:
@@ -85,12 +86,14 @@ func (v jobView) contestPoints(cause quota.Rule) []prose.Text {
 			"for ever",
 			prose.Sayf("until they have held it for %s (`CLAIM_WORKLIFE`)", prose.Duration(c.ClaimLife)))
 		reusers := prose.Listed(prose.Each(c.Reusers, v.holder), "and")
-		return []prose.Text{prose.Sayf("Claim reuse: a user who holds a slot may start their next job in it without asking again, %s. So %s can keep being served, although this job's turn comes first.", howLong, reusers)}
+		short := prose.Sayf("Claim reuse: %s can start job after job in a slot, for %s.", reusers, prose.Either(c.ClaimLife < 0, "ever", prose.Duration(c.ClaimLife)))
+		full := prose.Sayf("Claim reuse: a user who holds a slot may start their next job in it without asking again, %s. So %s can keep being served, although this job's turn comes first.", howLong, reusers)
+		return []prose.Text{prose.Shorter(short, full)}
 	default:
 		size := prose.Either(c.Typical < v.Trial.Demand[quota.CPU], "take "+cores(c.Typical)+" each", "are smaller than this one")
 		point := prose.Sayf("Fragmentation: most jobs there %s, and more like them are waiting. Each that ends is replaced at once, so %s are hardly ever free together.",
 			size, coresAndMemory(v.Trial.Demand))
-		return []prose.Text{point, v.draining()}
+		return []prose.Text{prose.Shorter(prose.Sayf("Fragmentation: most jobs there %s.", size), point), v.draining()}
 	}
 }
 

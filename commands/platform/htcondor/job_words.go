@@ -31,11 +31,12 @@ func jobAnswer(v jobView) prose.Message {
 	}
 	if len(v.Others) > 0 {
 		others := prose.Each(v.Others, prose.Plainly)
-		m.Say(prose.Sayf("This is the one that has waited longest. Also not running, each with its own answer: %s.", prose.Listed(others, "and")))
+		m.Say(prose.Sayf("%s %s.", prose.Shorter("Also not running:", "This is the one that has waited longest. Also not running, each with its own answer:"),
+			prose.Listed(others, "and")))
 	}
 	footer := append(v.caveats(), answer.AsOf(v.AsOf))
 	if !v.Details && !v.Planned && len(v.Blockers) > 0 {
-		footer = append(footer, prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name)))
+		footer = append(footer, prose.Detail(prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name))))
 	}
 	m.Say(footer...)
 	if v.Details || v.has(quota.NoRoomNow) {
@@ -145,7 +146,11 @@ func (v jobView) explain(m *prose.Message) {
 		m.Say(v.background(walls[0]))
 	default:
 		m.List(prose.Bullets, prose.Each(walls, func(b quota.Blocker) prose.Text {
-			return prose.Joined([]prose.Text{prose.Sentence(v.wall(b)), v.background(b)}, " ")
+			wall := prose.Sentence(v.wall(b))
+			if b == walls[0] { // the headline has it
+				wall = prose.Detail(wall)
+			}
+			return prose.Joined([]prose.Text{wall, v.background(b)}, " ")
 		})...)
 	}
 	if v.Contest != nil {
@@ -157,7 +162,8 @@ func (v jobView) explain(m *prose.Message) {
 	}
 	hasUsedItsStart := v.Clause != nil && v.Clause.NoRestart
 	if v.OneStart && !hasUsedItsStart {
-		m.Say("Careful: its requirements let it start only once. If it is ever evicted, it can never run again.")
+		m.Say(prose.Shorter("Careful: if it is evicted, it can never run again.",
+			"Careful: its requirements let it start only once. If it is ever evicted, it can never run again."))
 	}
 }
 

@@ -18,10 +18,14 @@ func (v jobView) remedies() []prose.Text {
 			"An admin can " + v.aim(r) + ".",
 			v.cost(r),
 			v.left(r),
-			prose.Sayf("It is set on %s, and undone by reverting it.", hostsOf(r.Changes)),
-			prose.When(!v.Planned, prose.Sayf("To ask for it: `/request %s fix=%s`", prose.QuoteName(v.Subject), r.Kind)),
+			prose.Detail(prose.Sayf("It is set on %s, and undone by reverting it.", hostsOf(r.Changes))),
+			prose.When(!v.Planned, v.askFor(r)),
 		}, " ")
 	})
+}
+
+func (v jobView) askFor(r condor.Remedy) prose.Text {
+	return prose.Sayf("%s `/request %s fix=%s`", prose.Shorter("Ask:", "To ask for it:"), prose.QuoteName(v.Subject), r.Kind)
 }
 
 // client is a command of HTCondor's on the job.
@@ -73,7 +77,7 @@ func (v jobView) beyondThisJob(r condor.Remedy) prose.Text {
 		sentences = append(sentences, prose.Sayf("For the %s of its cluster too, write %s in place of %s.", others, cluster, v.Job.ID))
 	}
 	if len(r.Edits) > 0 && (v.Clause == nil || !v.Clause.NoRestart) {
-		sentences = append(sentences, "Change the submit file as well, for next time.")
+		sentences = append(sentences, prose.Spare("Change the submit file as well, for next time."))
 	}
 	return prose.Joined(sentences, " ")
 }
@@ -117,9 +121,9 @@ func (v jobView) aim(r condor.Remedy) prose.Text {
 		}
 		return prose.Listed(steps, "and")
 	case condor.ShortenClaims:
-		return prose.Sayf("set `CLAIM_WORKLIFE` to %s seconds, so that slots come back to be handed out by priority", last.To)
+		return prose.Sayf("set `CLAIM_WORKLIFE` to %s seconds%s", last.To, prose.Detail(", so that slots come back to be handed out by priority"))
 	case condor.StopRegrouping:
-		return prose.Sayf("switch `GROUP_AUTOREGROUP` off, so that no group is given room beyond its quota")
+		return prose.Sayf("switch `GROUP_AUTOREGROUP` off%s", prose.Detail(", so that no group is given room beyond its quota"))
 	default:
 		return drainAim(r.Drain)
 	}
@@ -128,8 +132,9 @@ func (v jobView) aim(r condor.Remedy) prose.Text {
 func drainAim(p condor.DrainPlan) prose.Text {
 	take := prose.Either(p.AtOnce == 1, "takes", "take")
 	room := coresAndMemory(quota.Amounts{quota.CPU: p.Cores, quota.Memory: p.Memory})
-	return prose.Sayf("drain machines: %s at a time %s no new job until %s are free, and that room is then kept for large jobs for %s",
-		prose.Number(p.AtOnce), take, room, prose.Duration(p.Gap))
+	return prose.Shorter(prose.Sayf("drain machines, %s at a time", prose.Number(p.AtOnce)),
+		prose.Sayf("drain machines: %s at a time %s no new job until %s are free, and that room is then kept for large jobs for %s",
+			prose.Number(p.AtOnce), take, room, prose.Duration(p.Gap)))
 }
 
 func (v jobView) losses(losses []condor.Loss) prose.Text {
@@ -159,22 +164,25 @@ func (v jobView) cost(r condor.Remedy) prose.Text {
 	case condor.MoveQuota:
 		return v.quotaCost(r.Grants)
 	case condor.Lend:
-		return "Nobody is evicted, so a group that wants its cores back has to wait for the borrowing jobs to end."
+		return prose.Shorter("Nobody is evicted, so lenders wait to get their cores back.",
+			"Nobody is evicted, so a group that wants its cores back has to wait for the borrowing jobs to end.")
 	case condor.RaiseLimit:
 		return "Nobody is evicted. That is right only if there really are so many of what it counts, or jobs will fail for lack of them."
 	case condor.Preempt:
-		return prose.Sayf("For this job it would evict %s%s, and an evicted job loses its work so far. The rule holds for everyone: with those who wait now, it puts at risk %s.",
-			v.losses(r.Evicts), prose.When(v.Contest.Preemption.Later, ", once the rule's time is up"), v.losses(r.Exposes))
+		evicted := v.losses(r.Evicts) + prose.When(v.Contest.Preemption.Later, ", once the rule's time is up")
+		return prose.Shorter(prose.Sayf("It would evict %s, and puts at risk %s.", evicted, v.losses(r.Exposes)),
+			prose.Sayf("For this job it would evict %s, and an evicted job loses its work so far. The rule holds for everyone: with those who wait now, it puts at risk %s.",
+				evicted, v.losses(r.Exposes)))
 	case condor.ShortenClaims:
-		return "Nobody is evicted, so it helps only as running jobs end, and a slot then stands idle for up to a minute between jobs."
+		return "Nobody is evicted" + prose.Detail(", so it helps only as running jobs end, and a slot then stands idle for up to a minute between jobs") + "."
 	case condor.StopRegrouping:
-		return prose.Sayf("Nobody is evicted, but it helps only as running jobs end, and with today's queues it leaves about %s idle.",
+		return prose.Sayf("%s leaves about %s idle.", prose.Shorter("It", "Nobody is evicted, but it helps only as running jobs end, and with today's queues it"),
 			cores(r.Idle.RoundUp(quota.Core)))
 	default:
 		return prose.Joined([]prose.Text{
 			drainCost(r.Drain),
-			prose.Either(len(r.Evicts) == 0, "No job that runs now would be.", prose.Sayf("A drain could evict %s.", v.losses(r.Evicts))),
-			prose.When(r.Retires(), retirementCost),
+			prose.Either(len(r.Evicts) == 0, prose.Spare("No job that runs now would be."), prose.Sayf("A drain could evict %s.", v.losses(r.Evicts))),
+			prose.When(r.Retires(), prose.Detail(retirementCost)),
 			prose.When(r.Retires() && v.Contest.Preemption.Intended, "That would all but end this pool's preemption."),
 			prose.When(r.Drain.Unaimed, "Machines that this job cannot use would be drained too, as they are too many to name."),
 			prose.When(r.Stranded > 0, prose.Sayf("Of the running jobs, %s could never restart if evicted.", prose.Number(r.Stranded))),
@@ -194,13 +202,13 @@ func (v jobView) quotaCost(grants []condor.Grant) prose.Text {
 	if len(grants) == 1 {
 		sentences = append(sentences, "That much is given to no group.")
 	}
-	sentences = append(sentences, "The quotas add up to no more than there is, and nobody is evicted.")
+	sentences = append(sentences, prose.Shorter("Nobody is evicted.", "The quotas add up to no more than there is, and nobody is evicted."))
 	return prose.Joined(sentences, " ")
 }
 
 const retirementCost prose.Text = "That time also holds back every other eviction, and a graceful shutdown."
 
 func drainCost(p condor.DrainPlan) prose.Text {
-	return prose.Sayf("Up to %s stand idle meanwhile. A job is evicted only after it has run for %s.",
-		cores(max(p.MostIdle, p.Idle)), prose.Duration(p.Retirement))
+	return prose.Sayf("Up to %s stand idle%s. A job is evicted only after%s %s.",
+		cores(max(p.MostIdle, p.Idle)), prose.Detail(" meanwhile"), prose.Detail(" it has run for"), prose.Duration(p.Retirement))
 }

@@ -16,12 +16,16 @@ var hostWords = map[condor.Hosts]string{condor.Manager: "the central manager", c
 func settingsAnswer(v jobView, remedies []condor.Remedy) prose.Message {
 	m := prose.New(v.headline())
 	for _, r := range remedies {
+		const mostInShort = 3
 		m.Say("An admin can "+v.aim(r)+".", v.cost(r), v.left(r))
-		m.Verbatim(settingLines(r.Changes))
-		m.Say(
-			applying(r.Changes, r.Kind == condor.DrainMachines),
-			prose.Sayf("To ask for it: `/request %s fix=%s`", prose.QuoteName(v.Subject), r.Kind),
-		)
+		var lines prose.Message
+		lines.Verbatim(settingLines(r.Changes))
+		if len(r.Changes) > mostInShort {
+			lines = lines.AsDetails()
+		}
+		m = m.Then(lines)
+		m.Say(prose.OnlyInShort(prose.When(len(r.Changes) > mostInShort, prose.Sayf("That takes %s.", prose.Counted(len(r.Changes), "setting")))),
+			prose.Detail(applying(r.Changes, r.Kind == condor.DrainMachines)), v.askFor(r))
 	}
 	m.Say(append(v.caveats(), answer.StaleSince(v.Lost, v.AsOf), answer.AsOf(v.AsOf))...)
 	return m
@@ -37,9 +41,10 @@ func remedyAdvice(v jobView, r condor.Remedy) (m prose.Message) {
 	case len(r.Left) > 0:
 		m.Warn("this alone does not start the job", v.left(r))
 	}
-	m.Say(v.headline())
-	m.Say("This is to "+v.aim(r)+".", v.cost(r))
-	m.Say(applying(r.Changes, r.Kind == condor.DrainMachines))
+	m.Say(prose.Detail(v.headline()))
+	// A reviewer weighs the whole cost, so the card has no short form of it.
+	m = m.Then(prose.New(prose.Detail("This is to " + v.aim(r) + "."))).Then(prose.New(v.cost(r)).Full())
+	m.Say(prose.Detail(applying(r.Changes, r.Kind == condor.DrainMachines)))
 	return m
 }
 

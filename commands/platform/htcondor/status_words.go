@@ -1,6 +1,7 @@
 package htcondor
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,14 +24,23 @@ var surplusWords = map[condor.Surplus]prose.Text{
 
 // groupTable is in cores.
 func groupTable(m *prose.Message, groups []condor.Group, inUse quota.Amount) {
+	const mostInShort = 4
+	busiest := slices.Clone(groups)
+	slices.SortStableFunc(busiest, func(a, b condor.Group) int { return cmp.Compare(b.Used+b.Waiting, a.Used+a.Waiting) })
+	busiest = busiest[:min(len(busiest), mostInShort)]
 	var rows [][]prose.Text
 	for _, g := range groups {
 		share := tenths(quota.ShareOf(g.Used, inUse))
-		rows = append(rows, []prose.Text{
-			prose.Plainly(g.Name), bare(g.Used), share, bare(g.Quota), bare(g.Waiting), surplusWords[g.Surplus],
-		})
+		row := []prose.Text{prose.Plainly(g.Name), bare(g.Used), share, bare(g.Quota), bare(g.Waiting), surplusWords[g.Surplus]}
+		if !slices.ContainsFunc(busiest, func(busy condor.Group) bool { return busy.Name == g.Name }) {
+			row = prose.Details(row...)
+		}
+		rows = append(rows, row)
 	}
-	m.Table([]prose.Text{"Group", "Cores in use", "Share of use", "Quota", "Waiting for", "May borrow"}, rows)
+	m.Table([]prose.Text{
+		"Group", prose.Shorter("Cores", "Cores in use"), prose.Shorter("Share", "Share of use"), "Quota", prose.Shorter("Waiting", "Waiting for"), prose.Detail("May borrow"),
+	}, rows)
+	m.Say(prose.OnlyInShort(prose.LeftOut(len(groups), mostInShort, "group")))
 }
 
 func starving(g condor.Group) prose.Text {
@@ -48,11 +58,12 @@ func statusAnswer(o condor.Overview, only quota.Scope, sees func(quota.Scope) bo
 	}
 	groups := slices.DeleteFunc(slices.Clone(o.Groups), func(g condor.Group) bool { return !sees(g.Name) })
 	groupTable(&m, groups, inUse)
-	for _, g := range groups {
-		if g.Starving() {
-			m.Say(starving(g) + prose.Sayf(" More quota would not help. For the cause: `/why %s`", prose.QuoteName(g.Name)))
-		}
+	starved := slices.DeleteFunc(slices.Clone(groups), func(g condor.Group) bool { return !g.Starving() })
+	for i, g := range starved {
+		text := starving(g) + prose.Sayf(" More quota would not help. For the cause: `/why %s`", prose.QuoteName(g.Name))
+		m.SayVital(prose.Either(i == 0, text, prose.Detail(text)))
 	}
+	m.Say(prose.OnlyInShort(prose.When(len(starved) > 1, prose.Sayf("The same goes for %s.", prose.Counted(len(starved)-1, "more group")))))
 	wholePool := only == ""
 	if wholePool && o.Promised > o.Cores+quota.Core {
 		m.Say(prose.Sayf("The quotas add up to %s, which is more than the pool has, so not every group can get its own.", cores(o.Promised)))
@@ -61,15 +72,14 @@ func statusAnswer(o condor.Overview, only quota.Scope, sees func(quota.Scope) bo
 	userTable(&m, users)
 	hasSubgroups := slices.ContainsFunc(groups, func(g condor.Group) bool { return strings.Contains(string(g.Name), ".") })
 	m.Say(
-		prose.When(len(users) > mostUsers, prose.Sayf("Left out: %s with a worse priority.", prose.Counted(len(users)-mostUsers, "user"))),
-		prose.When(len(users) > 0, whatPriorityIs),
-		prose.When(len(groups) > 0, howGroupsQueue),
+		prose.When(len(users) > 0, prose.ShorterOrNone("A lower priority is better.", whatPriorityIs)),
+		prose.When(len(groups) > 0, prose.Detail(howGroupsQueue)),
 		prose.When(hasSubgroups, "A parent's row includes its subgroups."),
 	)
 	var footer []prose.Text
 	someHidden := len(groups)+len(users) < len(o.Groups)+len(o.Users)
 	if wholePool && someHidden {
-		footer = append(footer, prose.Sayf("Only reviewers see every group and user. For your own, write `/status NAME`."))
+		footer = append(footer, prose.Spare(prose.Sayf("Only reviewers see every group and user. For your own, write `/status NAME`.")))
 	}
 	footer = append(footer, troubles(o.Sight)...)
 	footer = append(footer, answer.AsOf(o.AsOf))
@@ -88,15 +98,19 @@ func poolHeadline(o condor.Overview) prose.Text {
 const mostUsers = 15
 
 func userTable(m *prose.Message, users []condor.User) {
+	const mostInShort = 3
 	var rows [][]prose.Text
 	for _, u := range users[:min(len(users), mostUsers)] {
-		rows = append(rows, []prose.Text{
+		row := []prose.Text{
 			prose.Plainly(u.Name), prose.Sayf("%.1f", u.Priority), bare(u.Used),
 			prose.Number(u.Running), prose.Number(u.Idle), prose.Number(u.Held),
-		})
+		}
+		rows = append(rows, row)
 	}
-	m.Table([]prose.Text{"User", "Priority", "Cores in use", "Jobs running", "Idle", "Held"}, rows)
-	m.Say(prose.LeftOut(len(users), mostUsers, "user"))
+	m.Table([]prose.Text{"User", "Priority", prose.Shorter("Cores", "Cores in use"), prose.Detail("Jobs running"), "Idle", "Held"},
+		prose.FirstRows(rows, mostInShort))
+	m.Say(prose.OnlyInShort(prose.LeftOut(len(users), mostInShort, "user")),
+		prose.Detail(prose.When(len(users) > mostUsers, prose.Sayf("Left out: %s with a worse priority.", prose.Counted(len(users)-mostUsers, "user")))))
 }
 
 // nothingWaitsAnswer is the answer for a user or a group with no job that is idle or held.

@@ -102,24 +102,24 @@ func (v jobView) background(b quota.Blocker) prose.Text {
 	switch {
 	case b.Cause == quota.Held:
 		sentences = []prose.Text{
-			prose.When(v.Hold.Code != holdForSpooling, "A held job does not run until it is released."),
+			prose.When(v.Hold.Code != holdForSpooling, prose.Detail("A held job does not run until it is released.")),
 			prose.When(v.Hold.Reason != "", prose.Sayf("HTCondor says: %s.", prose.Quoted(v.Hold.Reason))),
 			prose.When(v.Hold.ForMemory, "It was stopped on its way up, so it may need more than that."),
 		}
 	case b.Rule == condor.GroupQuota:
 		sentences = []prose.Text{
-			"A group's quota is the most cores that its jobs are given together.",
+			prose.Detail("A group's quota is the most cores that its jobs are given together."),
 			prose.When(hasFree, free+" this group takes no surplus."),
-			prose.When(b.Used > b.Limit, "A group can be above its quota, as when it has borrowed, or has filled a machine that it was given."),
-			prose.When(!b.Lasting, "The job can start when enough of the group's other jobs have ended."),
+			prose.When(b.Used > b.Limit, prose.Detail("A group can be above its quota, as when it has borrowed, or has filled a machine that it was given.")),
+			prose.When(!b.Lasting, prose.Spare("The job can start when enough of the group's other jobs have ended.")),
 		}
 	case b.Rule == condor.UserCeiling:
 		return prose.Sayf("It can start when enough of their other jobs have ended. An admin can change that with `condor_userprio -setceiling`.")
 	case b.Rule == condor.Concurrency:
 		sentences = []prose.Text{
-			"Such a limit counts something that all jobs share, such as licences.",
+			prose.Detail("Such a limit counts something that all jobs share, such as licences."),
 			prose.When(hasFree, free+" that does not help."),
-			prose.When(!b.Lasting, "The job can start when a holder ends."),
+			prose.When(!b.Lasting, prose.Spare("The job can start when a holder ends.")),
 		}
 	case b.Cause == quota.TooLarge:
 		sentences = prose.Each(v.shortages(b.Cause), largestOffer)
@@ -128,7 +128,7 @@ func (v jobView) background(b quota.Blocker) prose.Text {
 			"A job must fit on one machine, so neither waiting nor more quota would help.")
 		sentences = append(sentences, mustFit)
 	case b.Cause == quota.NoRoomNow:
-		sentences = []prose.Text{"A job must fit on one machine.", v.holders()}
+		sentences = []prose.Text{prose.Detail("A job must fit on one machine."), prose.Spare(v.holders())}
 		// A job that is held, or blocked in another way, is in no contest for room.
 		if v.Contest != nil && len(v.Contest.Causes) == 0 {
 			sentences = append(sentences, v.prospects())

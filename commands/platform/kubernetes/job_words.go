@@ -29,7 +29,7 @@ func jobAnswer(v jobView) prose.Message {
 	}
 	footer := append(j.caveats(), answer.AsOf(j.AsOf))
 	if !v.Details && len(j.Blockers) > 0 && j.Doubt == nil {
-		footer = append(footer, prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name)))
+		footer = append(footer, prose.Detail(prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name))))
 	}
 	m.Say(footer...)
 	waitsForRoom := hasCause(j.Blockers, quota.NoRoomNow) && !j.Scaling.Adds() && !j.RoomIsComing()
@@ -114,7 +114,7 @@ func moreWalls(n int) prose.Text {
 		return ""
 	}
 	things := prose.Either(n == 1, "One more thing is", prose.Number(n)+" more things are")
-	return prose.Sayf(" %s in its way too.", things)
+	return prose.Shorter(" More is in its way too.", prose.Sayf(" %s in its way too.", things))
 }
 
 func hasCause(blockers []quota.Blocker, causes ...quota.Cause) bool {
@@ -174,7 +174,11 @@ func (j jobWords) explain(m *prose.Message) {
 func (j jobWords) explainWalls(m *prose.Message, walls []quota.Blocker) {
 	if len(walls) > 1 {
 		points := prose.Each(walls, func(b quota.Blocker) prose.Text {
-			return prose.Joined([]prose.Text{prose.Sentence(j.wall(b)), j.background(b)}, " ")
+			wall := prose.Sentence(j.wall(b))
+			if b == walls[0] && j.scalingClause() == "" { // the headline has it
+				wall = prose.Detail(wall)
+			}
+			return prose.Joined([]prose.Text{wall, j.background(b)}, " ")
 		})
 		m.List(prose.Bullets, points...)
 	}
@@ -184,7 +188,7 @@ func (j jobWords) explainWalls(m *prose.Message, walls []quota.Blocker) {
 	}
 	placement := slices.ContainsFunc(walls, quota.Blocker.Placement)
 	if placement {
-		sentences = append(sentences, whatAWorkerIs, j.parts())
+		sentences = append(sentences, workerDefined(), j.parts())
 	}
 	if len(walls) == 1 {
 		if placement && j.scalingClause() != "" { // the headline told of the autoscaler instead
@@ -226,8 +230,12 @@ func (j jobWords) prospects() []prose.Text {
 func (j jobWords) halving() prose.Text {
 	s := j.Settings[quota.Memory]
 	return prose.When(j.halved(quota.Memory) && j.Focus == quota.Memory,
-		prose.Sayf("Toolforge reserves half of a job's `mem`, so `mem: %s` needs %s free.",
+		prose.Sayf("Toolforge reserves half%s `mem: %s` needs %s free.", prose.Shorter(":", prose.Sayf(" of a job's `mem`, so")),
 			quota.Bytes.Literal(s.Size), prose.Size(quota.Memory, s.Request)))
+}
+
+func workerDefined() prose.Text {
+	return prose.ShorterOrNone("A job must fit on one worker (machine).", whatAWorkerIs)
 }
 
 // parts explains a total that is not the number which the user has in mind.

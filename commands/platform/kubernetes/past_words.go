@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/notify/answer"
@@ -29,16 +30,16 @@ func (j jobWords) past(predict bool) []prose.Text {
 	r := j.Scarce
 	sentences := answer.HowItFared(o, r, j.Trial.Demand[r], predict)
 	if j.PastWithRest {
-		sentences = []prose.Text{
-			answer.UsualPeak(o, r, answer.RoomiestWithRest),
-			"On such a worker, " + answer.HowOften(o, prose.Size(r, j.Trial.Demand[r]), predict),
-		}
+		needed := prose.Size(r, j.Trial.Demand[r])
+		sentences = []prose.Text{prose.Shorter("Beside the rest of the job, "+answer.HowOftenInShort(o, needed, predict),
+			answer.UsualPeak(o, r, answer.RoomiestWithRest)+" On such a worker, "+answer.HowOften(o, needed, predict))}
 	}
 	sentences = append(sentences, j.smallerSizes())
 	if o.Overstated > 0 {
 		share := quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered))
 		part := prose.Either(o.Overstated == o.Covered, "That history", prose.Percent(share)+" of that history")
-		sentences = append(sentences, prose.Sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.", part))
+		sentences = append(sentences, prose.Shorter("Prometheus overstates room, so these figures are upper bounds.",
+			prose.Sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.", part)))
 	}
 	if j.PastIgnoresPods {
 		sentences = append(sentences, "They leave out the job's rules about other pods, which can only make room rarer.")
@@ -54,5 +55,25 @@ func (j jobWords) smallerSizes() prose.Text {
 			sizes = append(sizes, prose.Sayf("%s would have had room %s of the time", written(s.Setting), prose.Percent(s.Fitted)))
 		}
 	}
-	return prose.When(len(sizes) > 0, "With less, "+prose.Listed(sizes, "and")+".")
+	if len(sizes) == 0 {
+		return ""
+	}
+	return prose.Shorter(prose.When(!j.offersSteadySize(), j.steadierSize()), "With less, "+prose.Listed(sizes, "and")+".")
+}
+
+// steadierSize gives the size below the job's own that had room most often.
+func (j jobWords) steadierSize() prose.Text {
+	for _, s := range []*kube.SteadySize{j.SteadyIfAllowed, j.HalfIfAllowed} {
+		if s != nil && s.Size < j.Settings[j.Scarce].Size {
+			return prose.Sayf("%s had room %s of the time.", written(s.Setting), prose.Percent(s.Fitted))
+		}
+	}
+	return ""
+}
+
+// offersSteadySize reports whether a remedy names the size that nearly always had room.
+func (j jobWords) offersSteadySize() bool {
+	return j.SteadyIfAllowed != nil && slices.ContainsFunc(j.Remedies, func(r kube.Remedy) bool {
+		return r.Steady != nil && r.Steady.Size == j.SteadyIfAllowed.Size
+	})
 }

@@ -38,13 +38,14 @@ func planAnswer(v planView) prose.Message {
 	if raise >= 0 {
 		howMany := prose.Sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.",
 			prose.Number(j.Copies), j.Copies+1)
-		reasons := prose.Joined([]prose.Text{j.total(changes, j.measured), prose.When(!v.Concurrent, howMany)}, " ")
+		howMany = prose.Shorter(prose.Sayf("How many at once? Add `concurrent=%d` or so.", j.Copies+1), howMany)
+		reasons := prose.Joined([]prose.Text{j.totalInShort(changes), prose.When(!v.Concurrent, howMany)}, " ")
 		remedies[raise] = j.askForRaise(changes, v.Name, reasons)
 	}
 	m.Steps(remedies...)
 	if len(j.Stated) > 0 {
 		s := j.Settings[j.Focus]
-		m.Say(prose.Sayf("For the size that you asked about, write %s %s.", written(s), place(s)))
+		m.Say(prose.Sayf("%s %s %s.", prose.Shorter("Write", "For the size that you asked about, write"), written(s), place(s)))
 	}
 	m.Say(append(j.caveats(), answer.AsOf(j.AsOf))...)
 	return m
@@ -85,7 +86,7 @@ func (j jobWords) trouble(t quota.Trial) prose.Text {
 	after.Blockers = t.Blockers()
 	lasting := slices.IndexFunc(after.Blockers, func(b quota.Blocker) bool { return b.Lasting })
 	limit := slices.IndexFunc(after.Blockers, isLimit)
-	seldom := j.Outlook != nil && !j.Scaling.Adds() && j.Outlook.Fitted < 50*quota.Percent
+	seldom := j.seldomFits()
 	switch {
 	case j.BelowKnownUse():
 		return prose.Sayf("it would not be enough: the job has been killed for using more than %s", prose.Size(quota.Memory, j.Killed.Limit))
@@ -114,6 +115,10 @@ func (j jobWords) trouble(t quota.Trial) prose.Text {
 	}
 }
 
+func (j jobWords) seldomFits() bool {
+	return j.Outlook != nil && !j.Scaling.Adds() && j.Outlook.Fitted < 50*quota.Percent
+}
+
 // judgement holds a size against the room now and in the past.
 func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []prose.Text {
 	after := j
@@ -123,14 +128,19 @@ func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []prose.Text
 	lacksWorker := i >= 0
 	if lacksWorker {
 		sentences = append(sentences,
-			prose.When(forBeginner, whatAWorkerIs),
+			prose.When(forBeginner, prose.Detail(whatAWorkerIs)),
 			after.background(left[i]),
 			prose.When(left[i].Cause == quota.NoEligibleMachine, j.outOfBounds(true)))
 	}
 	if j.Outlook == nil {
 		sentences = append(sentences, prose.When(j.Trial.KnowsRoom(), j.noPast()+", so I cannot say how often there is room."))
 	} else {
-		sentences = append(sentences, j.past(false)...)
+		past := j.past(false)
+		if j.seldomFits() && !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Lasting || isLimit(b) }) && !j.Trial.Undecided {
+			// The verdict has said how often.
+			past[0] = prose.Detail(past[0])
+		}
+		sentences = append(sentences, past...)
 	}
 	if lacksWorker {
 		sentences = append(sentences, j.scaling()...)

@@ -36,7 +36,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	if tooFew == "" && !slices.ContainsFunc(left, isLimit) {
 		passes = prose.Sayf("%s would pass every limit%s.", j.planned(), prose.When(trouble == "" && trial.KnowsRoom(), " and start now"))
 	}
-	m.Say(passes, j.total(changes, j.shareOfCluster))
+	m.Say(prose.Either(trouble == "", passes, prose.Detail(passes)), prose.Shorter(j.alsoWaiting(), j.total(changes, j.shareOfCluster)))
 	if !concurrent && j.Copies == 1 {
 		m.List(
 			prose.Hint,
@@ -44,7 +44,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 				prose.Number(j.Copies), j.Copies+1),
 		)
 	}
-	m.Say(j.judgement(left, false)...)
+	m.Say(prose.Shorter(prose.When(trouble != "", j.steadierSize()), prose.Joined(j.judgement(left, false), " ")))
 	m.Say(append(j.caveats(), stale(j.Sight), prose.When(j.Live, answer.AsOf(j.AsOf)))...)
 	return m
 }
@@ -55,7 +55,7 @@ func (j jobWords) biggerWorkers(changes []quota.Change, bigger quota.Change) pro
 	withWorker := raised.WithMachine(bigger)
 	m := prose.New(prose.Sayf("%s in %s needs %s free on one worker.",
 		j.planned(), j.Job.Namespace, prose.SizeOf(j.Focus, j.Trial.Demand[j.Focus])))
-	m.Say(j.judgement(raised.Trial.Blockers(), false)...)
+	m.Say(prose.Details(j.judgement(raised.Trial.Blockers(), false)...)...)
 	outcome := j.outcome(withWorker.Blockers(), withWorker.Copies())
 	m.Say(prose.Sayf("I tried it with one more worker, empty, that offers %s to jobs. %s",
 		prose.SizeOf(bigger.Resource, bigger.New), outcome))

@@ -49,24 +49,32 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 		needed := max(j.Settings[j.Focus].Size, j.Trial.Demand[j.Focus])
 		bigger := r.Changes[0]
 		setting := prose.Quote(workersKey(bigger.Resource) + "=" + bigger.Resource.Unit().Literal(bigger.New))
-		return prose.Sayf("If it needs all %s, ask for bigger workers: `/request %s %s`%s",
-			prose.Size(j.Focus, needed), j.requestWords(subject), setting, prose.When(len(r.Left) > 0, "\n"+outcome))
+		return prose.Sayf("%s for bigger workers: `/request %s %s`%s",
+			prose.Shorter("Ask", prose.Sayf("If it needs all %s, ask", prose.Size(j.Focus, needed))), j.requestWords(subject), setting, prose.When(len(r.Left) > 0, "\n"+outcome))
 	}
 }
 
 func (j jobWords) wait() prose.Text {
 	starts := prose.Either(j.Scaling.State == kube.MayGrow,
 		"If you leave it, it starts by itself if room comes free or is added.",
-		"If you leave it, it starts by itself once there is room.")
+		prose.Shorter("Wait: it starts once there is room.", "If you leave it, it starts by itself once there is room."))
 	if j.Outlook != nil || j.Scaling.Adds() {
 		return starts
 	}
-	return starts + " " + j.noPast() + ", so I cannot say how soon."
+	return starts + " " + prose.Spare(j.noPast()+", so I cannot say how soon.")
 }
 
 func (j jobWords) askForRaise(changes []quota.Change, subject string, more prose.Text) prose.Text {
 	limits := prose.Each(answer.WithoutTwins(changes), answer.ChangeText)
-	return prose.Sayf("Ask for higher limits (%s): `/request %s`\n%s", prose.Listed(limits, "and"), j.requestWords(subject), more)
+	var newValues []prose.Text
+	for _, c := range answer.WithoutTwins(changes) {
+		followsTotal := j.Toolforge && c.Resource == "requests.memory" && len(limits) > 1
+		if !followsTotal {
+			newValues = append(newValues, prose.Sayf("%s %s", answer.LimitName(c), answer.NewValue(c)))
+		}
+	}
+	values := prose.Shorter(prose.Joined(newValues, ", "), prose.Listed(limits, "and"))
+	return prose.Sayf("Ask for higher limits (%s): `/request %s`\n%s", values, j.requestWords(subject), more)
 }
 
 // enlarged says how often the larger size had room, and how to get it past the limits.
@@ -108,12 +116,13 @@ func (j jobWords) requestWords(subject string) string {
 func (j jobWords) outcome(left []quota.Blocker, starts quota.Amount) prose.Text {
 	isOtherWall := func(b quota.Blocker) bool { return b.Cause != quota.OverJobCap && b.Cause != quota.OverQuota }
 	if len(left) > 1 && !slices.ContainsFunc(left, isOtherWall) {
-		return "That alone would not start it: it would need higher limits too."
+		return prose.Shorter("That needs higher limits too.", "That alone would not start it: it would need higher limits too.")
 	}
 	if len(left) > 0 {
 		after := j
 		after.Blockers = left
-		return prose.Sayf("That alone would not start it: %s.", prose.Joined(prose.Each(answer.DistinctWalls(left), after.wall), "; "))
+		walls := prose.Joined(prose.Each(answer.DistinctWalls(left), after.wall), "; ")
+		return prose.Sayf("That alone would not start it%s.", prose.Detail(": "+walls))
 	}
 	if j.Trial.Undecided {
 		return "I cannot tell whether it would then start."
@@ -144,7 +153,8 @@ func (j jobWords) shrink(r kube.Remedy) prose.Text {
 		sizes := prose.Either(len(r.Settings) > 1, placed(r.Settings), written(first))
 		starts := j.startsIfShrunk(r)
 		if r.Fitted != nil && r.Steady == nil {
-			starts += prose.Sayf(", and had room %s of the time", prose.Percent(*r.Fitted))
+			often := prose.Sayf(", and had room %s of the time", prose.Percent(*r.Fitted))
+			starts += prose.Either(*r.Fitted == 100*quota.Percent, prose.Detail(often), often)
 		}
 		options = append(options, prose.Sayf("%s (%s)", sizes, starts))
 	} else {
@@ -155,9 +165,13 @@ func (j jobWords) shrink(r kube.Remedy) prose.Text {
 	}
 	killed := first.Resource == quota.Memory && first.Limit == first.Size
 	where := prose.When(len(r.Settings) <= 1, prose.Sayf(" Write it %s.", place(first)))
+	if len(j.Stated) > 0 { // the answer ends with where a size goes
+		where = prose.Detail(where)
+	}
 	lines := []prose.Text{
-		prose.Sayf("If it can do with less, ask for %s.%s", prose.Listed(options, "or"), where),
-		prose.When(killed, "It is killed if it uses more than that; splitting it or using temporary files helps."),
+		prose.Sayf("%s %s.%s", prose.Shorter("Ask for less:", "If it can do with less, ask for"), prose.Listed(options, "or"), where),
+		prose.When(killed, prose.ShorterOrNone("It is killed above that.",
+			"It is killed if it uses more than that; splitting it or using temporary files helps.")),
 	}
 	if j.State == kube.Pending || j.State == kube.NoPod {
 		lines = append(lines, j.replace(r.Holds))
@@ -191,7 +205,7 @@ func (j jobWords) replace(holds *quota.Check) prose.Text {
 		if holds.Resource.Unit() == quota.Count {
 			held = prose.Sayf("%s of your %s", prose.Number(holds.Used), prose.SizeOf(holds.Resource, holds.Limit))
 		}
-		why = prose.Sayf(", as it holds %s", held)
+		why = prose.Detail(prose.Sayf(", as it holds %s", held))
 	}
 	remove := prose.Sayf("`kubectl delete %s -n %s`", j.waitingObjects(), namespace)
 	running := prose.When(j.Placed > 0, prose.Sayf(" (that also stops the %s that it has running)", prose.Counted(j.Placed, "pod")))

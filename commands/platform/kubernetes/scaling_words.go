@@ -39,10 +39,10 @@ func (j jobWords) scaling() []prose.Text {
 	if s.State == "" {
 		return nil
 	}
-	const what prose.Text = "This cluster has an autoscaler, which adds workers when jobs need them."
+	what := prose.Shorter("This cluster has an autoscaler.", "This cluster has an autoscaler, which adds workers when jobs need them.")
 	pool := prose.When(s.Pool != "", prose.Sayf(" in the pool %s", s.Pool))
 	at := prose.When(!s.At.IsZero(), " at "+prose.Moment(s.At))
-	said := prose.When(s.Said != "", prose.Sayf("It said%s: %s", at, prose.Quoted(s.Said)))
+	said := prose.When(s.Said != "", prose.Spare(prose.Sayf("It said%s: %s", at, prose.Quoted(s.Said))))
 	doubt := prose.When(!s.Tried, "It has not checked whether a worker from there would suit this job.")
 	switch s.State {
 	case kube.MayGrow:

@@ -22,7 +22,7 @@ func written(s kube.Setting) prose.Text {
 // place says where a setting goes.
 func place(s kube.Setting) prose.Text {
 	if s.Toolforge {
-		return prose.Sayf("in jobs.yaml, or as `--%s %s` on the command line", key(s), s.Resource.Unit().Literal(s.Size))
+		return prose.Sayf("in jobs.yaml, or as `--%s %s`%s", key(s), s.Resource.Unit().Literal(s.Size), prose.Detail(" on the command line"))
 	}
 	var of prose.Text
 	if s.Container == "" {

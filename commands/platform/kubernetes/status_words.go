@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/quotabot/quotabot/notify/answer"
@@ -15,7 +16,7 @@ func stuckJobs(refs []kube.Ref, named func(quota.Scope) bool) prose.Text {
 		return ""
 	}
 	names := prose.Each(own, func(r kube.Ref) prose.Text { return prose.Plainly(r.String()) })
-	return prose.Sayf("Stuck: %s. To see why: `/why %s`", prose.Listed(names, "and"), prose.Quote(own[0].String()))
+	return prose.Sayf("Stuck: %s. To see why: `/why %s`", prose.FirstFew(names, 3), prose.Quote(own[0].String()))
 }
 
 // namespaceAnswer shows a namespace's use against its limits. Its jobs are named only to those who may see them.
@@ -24,13 +25,25 @@ func namespaceAnswer(s kube.NamespaceStatus, named bool) prose.Message {
 	m.Say(namespaceHeadline(s))
 	m.Say(stale(s.Sight))
 	var rows [][]prose.Text
-	for _, q := range slices.Concat(s.Quotas, s.Unlimited) {
-		rows = append(rows, quotaRow(q, named))
+	const mostInShort = 4
+	fullest := slices.Clone(s.Quotas)
+	slices.SortStableFunc(fullest, func(a, b kube.QuotaUse) int {
+		return cmp.Compare(quota.ShareOf(b.Used, b.Limit), quota.ShareOf(a.Used, a.Limit))
+	})
+	all := slices.Concat(s.Quotas, s.Unlimited)
+	inShort := slices.Concat(fullest, s.Unlimited)[:min(len(all), mostInShort)]
+	for _, q := range all {
+		row := quotaRow(q, named)
+		if !slices.ContainsFunc(inShort, func(kept kube.QuotaUse) bool { return kept.Quota == q.Quota && kept.Resource == q.Resource }) {
+			row = prose.Details(row...)
+		}
+		rows = append(rows, row)
 	}
 	m.Table([]prose.Text{"Quota", "Of", "Used", "Limit", prose.When(named, "Largest holders")}, rows)
 	caps := prose.Each(s.Caps.Resources(), func(r quota.Resource) prose.Text { return prose.SizeOf(r, s.Caps[r]) })
 	m.Say(
-		prose.When(len(s.Quotas) > 0 && len(s.Stuck) > 0, "A quota also counts the pods that wait for a worker."),
+		prose.OnlyInShort(prose.LeftOut(len(all), mostInShort, "row")),
+		prose.When(len(s.Quotas) > 0 && len(s.Stuck) > 0, prose.Spare("A quota also counts the pods that wait for a worker.")),
 		prose.When(len(caps) > 0, prose.Sayf("One job may have at most %s.", prose.Listed(caps, "and"))),
 		stuckJobs(s.Stuck, func(quota.Scope) bool { return named }),
 	)
@@ -64,7 +77,7 @@ func quotaRow(q kube.QuotaUse, named bool) []prose.Text {
 		prose.Plainly(q.Resource),
 		prose.Size(q.Resource, q.Used),
 		prose.Either(unlimited, "-", prose.Size(q.Resource, q.Limit)),
-		prose.When(named, prose.Joined(holders, ", ")),
+		prose.When(named, prose.Shorter(prose.Joined(holders[:min(len(holders), 1)], ""), prose.Joined(holders, ", "))),
 	}
 }
 
@@ -76,19 +89,22 @@ func clusterAnswer(s kube.Status, named func(quota.Scope) bool) prose.Message {
 	const most = 10
 	var rows [][]prose.Text
 	var others quota.Amount
+	otherCount := 0
 	for _, t := range s.Tenants {
 		if named(t.Holder) && len(rows) < most {
 			rows = append(rows, []prose.Text{prose.Plainly(t.Holder), prose.Size(quota.Memory, t.Used)})
 		} else {
 			others += t.Used
+			otherCount++
 		}
 	}
 	if others > 0 {
-		rows = append(rows, []prose.Text{"all others", prose.Size(quota.Memory, others)})
+		rows = append(rows, []prose.Text{prose.Either(len(rows) == most, prose.Sayf("all %s", prose.Counted(otherCount, "other")), "all others"), prose.Size(quota.Memory, others)})
 	}
 	m.Table([]prose.Text{"Namespace", "Reserved memory"}, rows)
 	hidden := slices.ContainsFunc(s.Tenants, func(t quota.Standing) bool { return !named(t.Holder) })
-	m.Say(prose.When(hidden, "Only reviewers see other people's namespaces and jobs by name."), stuckJobs(s.Stuck, named))
+	m.Say(prose.When(hidden, prose.Spare("Only reviewers see other people's namespaces and jobs by name.")))
+	m.SayVital(stuckJobs(s.Stuck, named))
 	m.Say(answer.AsOf(s.AsOf))
 	return m
 }

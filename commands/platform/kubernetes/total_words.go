@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"slices"
 
+	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 )
@@ -19,6 +20,12 @@ func (j jobWords) total(changes []quota.Change, measure func(quota.Change) prose
 		}
 	}
 	return ""
+}
+
+// totalInShort is total, of which a short answer keeps only what could mislead if it were left out.
+func (j jobWords) totalInShort(changes []quota.Change) prose.Text {
+	above := prose.Each(answer.WithoutTwins(changes), func(c quota.Change) prose.Text { return prose.Sentence(j.aboveCluster(c)) })
+	return prose.Shorter(prose.Joined(append(above, j.alsoWaiting()), " "), j.total(changes, j.measured))
 }
 
 // covers says what a new total has room for, if that is all of the jobs.

@@ -108,15 +108,16 @@ func (j jobWords) background(b quota.Blocker) prose.Text {
 			return prose.Sayf("%s (%s)", s.Holder, prose.Size(b.Resource, s.Used))
 		})
 		return prose.Joined([]prose.Text{
-			prose.Sayf("That quota (%s, `%s`) is for %s together.",
-				b.Name, b.Resource, prose.Either(j.Toolforge, "your tool's jobs", "the namespace's jobs")),
-			prose.When(len(holders) > 0, prose.Sayf("It is in use by %s.", prose.Listed(holders, "and"))),
+			prose.Spare(prose.Sayf("That quota (%s, `%s`) is for %s together.",
+				b.Name, b.Resource, prose.Either(j.Toolforge, "your tool's jobs", "the namespace's jobs"))),
+			prose.When(len(holders) > 0, prose.Spare(prose.Sayf("It is in use by %s.", prose.Listed(holders, "and")))),
 			prose.When(b.Lasting && b.Asked <= b.Limit, "Its own pods hold too much of it for waiting to help."),
 		}, " ")
 	case b.Cause == quota.OverJobCap:
-		return "That cap is apart from the total quota, so a larger total alone would change nothing."
+		return prose.Spare("That cap is apart from the total quota, so a larger total alone would change nothing.")
 	case b.Rule == kube.RequestAboveLimit:
-		return "It sets no limit itself, so it got the namespace's default. A request is what is reserved for a job, and a limit the most that it may use."
+		return "It sets no limit itself, so it got the namespace's default. " +
+			prose.Detail("A request is what is reserved for a job, and a limit the most that it may use.")
 	case b.Rule == kube.MustSpecify:
 		return prose.Sayf("The rule %s needs them on every container, init containers too. Nothing is used up.", b.Name)
 	case b.Cause == quota.Storage:
