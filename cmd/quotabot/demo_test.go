@@ -31,7 +31,11 @@ func TestTheDemoIsAFirstMinute(t *testing.T) {
 	t.Setenv("COLUMNS", "80") // a narrow terminal has more margins, which count as words
 	dir := t.TempDir()
 	out := quotabot(t, "", "demo", "--dir", dir)
-	for _, want := range []string{"no worker has the 12 GiB", "would start now", "PREEMPTIBLE_NVIDIA_V100_GPUS", "lower maxCapacity", "R1 is approved", "R1.patch"} {
+	words := len(strings.Fields(out))
+	if words > 700 {
+		t.Errorf("the demo has %d words, which is over 700:\n%s", words, out)
+	}
+	for _, want := range []string{"no worker has the 12 GiB", "would start now", "PREEMPTIBLE_NVIDIA_V100_GPUS", "lower maxCapacity", "R1 is approved", "+      maxCapacity: 204"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("%q is missing from:\n%s", want, out)
 		}

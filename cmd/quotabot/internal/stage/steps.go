@@ -15,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/fixtures/demo"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -50,10 +51,34 @@ func cluster(stage demo.Stage) step {
 	}
 }
 
+// quotePatch shows the first line that a request's patch removes, and the first that it adds.
+func quotePatch(id storage.RequestID) step {
+	return func(ctx context.Context, st *Stage) error {
+		r, err := st.request(ctx, id)
+		if err != nil {
+			return err
+		}
+		if r.Revision.Patch == nil {
+			return fmt.Errorf("the demo's request %s has no patch", id)
+		}
+		_, hunks, _ := strings.Cut(r.Revision.Patch.Diff, "\n@@")
+		first := func(sign string, colour prose.Colour) string {
+			_, rest, _ := strings.Cut(hunks, "\n"+sign)
+			line, _, _ := strings.Cut(rest, "\n")
+			return "    " + st.chat.Style.Paint(colour, sign+prose.Clean(line)) + "\n"
+		}
+		return st.chat.Print(st.narration("The patch's first change:") + "\n" + first("-", prose.Red) + first("+", prose.Green))
+	}
+}
+
+func (st *Stage) request(ctx context.Context, id storage.RequestID) (storage.Request, error) {
+	return storage.Read(ctx, st.bot.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(id) })
+}
+
 // drain gives the grid pool the settings of a request.
 func drain(id storage.RequestID) step {
 	return func(ctx context.Context, st *Stage) error {
-		r, err := storage.Read(ctx, st.bot.Desk.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(id) })
+		r, err := st.request(ctx, id)
 		var settings strings.Builder
 		for _, c := range r.Revision.Changes {
 			fmt.Fprintf(&settings, "%s = %s\n", c.Name, c.To)

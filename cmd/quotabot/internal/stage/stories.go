@@ -47,7 +47,7 @@ func stories() []story {
 				tell("The errors keep coming, and now for cores too. Each quota still has one message."),
 				storm(demo.Errors("ml/gpu-4", gpus, 128, 1200, 300), demo.Errors("ml/gpu-4-300gb", gpus, 128, 400, 100), demo.Errors("ml/cpu-32", cores, 256, 0, 300)),
 			),
-			mainScene(say(reviewer, "approve R1")),
+			mainScene(say(reviewer, "approve R1"), quotePatch(1)),
 			sideScene(
 				say(reviewer, "we want 20 machines for ml/cpu-64"),
 				tell("A quarter of an hour passes. The GPU errors have stopped."),
@@ -58,6 +58,7 @@ func stories() []story {
 			say(requester, "would 12 GB work for tool-example?"),
 			say(requester, "request tool-example memory=12GB concurrent=1 task=T100003 the monthly import needs it"),
 			say(requester, "approve R3"),
+			say(reviewer, "show R3 details"),
 			say(reviewer, "approve R3"),
 			tell("An admin deploys the new quota."),
 			pause(4*time.Minute), cluster(demo.Deployed),
