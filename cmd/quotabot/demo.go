@@ -11,11 +11,19 @@ import (
 	"github.com/quotabot/quotabot/cmd/quotabot/internal/stage"
 )
 
+const demoHelp = `Play two short stories on made-up data, then take your questions.
+
+Only in the demo: "as ben" changes who you are, "wait 20m" moves the clock, "deploy R5" rolls a patch out, and "quit" ends it.
+
+With --story, it tells one of these in full:
+
+`
+
 func demoCommand(s streams) *cobra.Command {
 	var dir, story string
 	c := &cobra.Command{
 		Use: "demo [--dir DIR] [--story NAME]", Short: "Play two short stories on made-up data, then take your questions", Args: cobra.NoArgs,
-		Long: "Play two short stories on made-up data, then take your questions.\n\nWith --story, it tells one of these in full:\n\n" + stage.Contents(),
+		Long: demoHelp + stage.Contents(),
 		RunE: func(c *cobra.Command, _ []string) error {
 			telling, err := stage.Choose(story)
 			if err != nil {
