@@ -57,10 +57,30 @@ func (t *turn) hear(ctx context.Context, text string) (Reply, error) {
 	words[0] = c.Name
 	reply, err := t.run(ctx, words...)
 	hasBadSetting := strings.Contains(own, "=") && !errors.Is(err, errUnknownName)
-	if err == nil || hasBadSetting {
-		return reply, err
+	switch {
+	case err == nil:
+		return reply, nil
+	case hasBadSetting:
+		return t.orCorrected(ctx, words, err)
+	default:
+		return t.orSentence(ctx, own, err)
 	}
-	return t.orSentence(ctx, own, err)
+}
+
+// orCorrected tries a read-only command again, if the key of a setting has a slip in it.
+func (t *turn) orCorrected(ctx context.Context, words []string, failure error) (Reply, error) {
+	var corrected []string
+	for _, word := range words {
+		corrected = append(corrected, sentence.WithoutSlip(word))
+	}
+	if slices.Equal(words, corrected) {
+		return Reply{}, failure
+	}
+	reply, err := t.takeAs(ctx, corrected...)
+	if err != nil {
+		return Reply{}, failure
+	}
+	return reply, nil
 }
 
 // leadingCommand finds the command that the first word names. If there is none, it returns the zero command.
@@ -178,6 +198,7 @@ func (t *turn) unlessUnaddressed(reply Reply, err error) (Reply, error) {
 // passOver leaves the bot's own question open. An offer lapses, since a later yes might be to these words.
 func (t *turn) passOver(m prose.Message) (Reply, error) {
 	t.talk.Asked = t.before.Asked
+	t.talk.Choices = t.before.Choices
 	return Reply{Message: m}, nil
 }
 

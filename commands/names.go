@@ -21,7 +21,7 @@ func (t *turn) read(ctx context.Context, text string) sentence.Meaning {
 		return sentence.Meaning{}
 	}
 	asked := t.before.Asked
-	thread := sentence.Thread{Last: t.before.Last, OnRequest: t.before.OnRequest, Offered: t.before.Offer != nil, Asked: asked != "" && asked != isThatIt}
+	thread := sentence.Thread{Last: t.before.Last, Choices: t.before.Choices, OnRequest: t.before.OnRequest, Offered: t.before.Offer != nil, Asked: asked != "" && asked != isThatIt}
 	for _, remedy := range t.before.Remedies {
 		thread.Remedies = append(thread.Remedies, prose.Plain{}.Line(remedy.Text))
 	}

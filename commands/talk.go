@@ -35,8 +35,9 @@ type memory struct {
 	Suggested []string       `json:"suggested,omitempty"` // the first request among them, or in the answer's text
 
 	// These hold only for the next line.
-	Offer *offer   `json:"offer,omitempty"`
-	Asked question `json:"asked,omitempty"`
+	Offer   *offer   `json:"offer,omitempty"`
+	Asked   question `json:"asked,omitempty"`
+	Choices []string `json:"choices,omitempty"` // the names that the last answer has listed
 }
 
 // offer is a change that has been shown, and that a yes would make.
@@ -156,6 +157,7 @@ func (d *Desk) newTurn(call Call) *turn {
 	t.before = t.talk.memory
 	t.talk.Offer = nil
 	t.talk.Asked = ""
+	t.talk.Choices = nil
 	return t
 }
 

@@ -26,14 +26,14 @@ func (t *turn) aboutAmounts(ctx context.Context, m sentence.Meaning) (Reply, err
 			return Reply{}, err
 		}
 		if len(candidates) != 1 {
-			return t.ask(whichName, m, notify.WhichOne(candidates))
+			return t.askWhich(m, candidates)
 		}
 		m.Name = candidates[0]
 	}
 	if len(m.Others) > 0 {
 		candidates := append([]string{m.Name}, m.Others...)
 		m.Name = ""
-		return t.ask(whichName, m, notify.WhichOne(candidates))
+		return t.askWhich(m, candidates)
 	}
 	if m.IsEmpty() && m.Intent == sentence.Change {
 		return t.ask(howMuch, m, notify.HowMuch(m.Name, m.InAll))

@@ -34,12 +34,18 @@ func (t *turn) answer(ctx context.Context, m sentence.Meaning) (Reply, error) {
 	if t.before.Asked == whoseScope && m.Named && m.Intent != sentence.Claim {
 		return t.claimAndGoOn(ctx, m)
 	}
+	if len(m.Choices) > 0 && (m.Asks || !slices.Contains(remarks, m.Intent)) {
+		return t.askWhich(m, m.Choices)
+	}
 	reply, err := t.answerOf(m.Intent)(ctx, m)
 	if err == nil && m.Guessed && t.talk.Asked == "" && t.talk.Offer == nil {
 		t.talk.Asked = isThatIt
 	}
 	return reply, err
 }
+
+// remarks need no name.
+var remarks = []sentence.Intent{sentence.Silence, sentence.Noted, sentence.Thanks, sentence.Decline, sentence.Postpone}
 
 type answerFunc func(context.Context, sentence.Meaning) (Reply, error)
 
@@ -166,6 +172,9 @@ func (t *turn) send(ctx context.Context, m sentence.Meaning) (Reply, error) {
 
 func (t *turn) pick(ctx context.Context, m sentence.Meaning) (Reply, error) {
 	remedies := t.before.Remedies
+	if m.Pick == 0 {
+		return t.passOver(notify.WhichRemedy())
+	}
 	if m.Pick > len(remedies) {
 		return t.passOver(notify.NoSuchRemedy(len(remedies)))
 	}
@@ -194,6 +203,11 @@ func (t *turn) showChange(ctx context.Context, words []string) (Reply, error) {
 	reply, err = t.showChange(ctx, slices.DeleteFunc(slices.Clone(words), termSetting.MatchString))
 	reply.Message = notify.CannotEnd(reply.Message)
 	return reply, err
+}
+
+func (t *turn) askWhich(pending sentence.Meaning, choices []string) (Reply, error) {
+	t.talk.Choices = choices
+	return t.ask(whichName, pending, notify.WhichOne(choices))
 }
 
 // ask remembers what a question of the bot's is for.

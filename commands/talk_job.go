@@ -29,7 +29,7 @@ func (t *turn) aboutJob(ctx context.Context, m sentence.Meaning) (Reply, error) 
 		return t.ask(whoseScope, m, notify.WhichIsYours())
 	}
 	if len(mine) == 0 {
-		return t.ask(whichName, m, notify.WhichOne(nil))
+		return t.askWhich(m, nil)
 	}
 	stuck := t.stuckJobs(ctx, mine)
 	if len(stuck) == 0 && m.Intent != sentence.Largest {
@@ -58,6 +58,7 @@ func (t *turn) aboutNamedJob(ctx context.Context, m sentence.Meaning) (Reply, er
 	if m.Intent != sentence.Simpler && m.Intent != sentence.WhatToDo && m.Intent != sentence.Details && m.Intent != sentence.Watch {
 		t.talk.Last = m
 	}
+	t.talk.Choices = m.Others
 	reply.Message = reply.Message.Then(notify.OthersToAsk(m.Others))
 	return reply, nil
 }

@@ -16,6 +16,10 @@ func (t *turn) aboutRequest(ctx context.Context, m sentence.Meaning) (Reply, err
 	if strings.HasPrefix(m.ID, "I") {
 		return t.takeAs(ctx, "show", m.ID)
 	}
+	if offered := t.before.Offer; offered != nil && m.Intent == sentence.RequestEnd && m.ID == "" {
+		t.offer(*offered)
+		return Reply{Message: notify.OfferLasts(sentence.WishOf(offered.Words).Term)}, nil
+	}
 	candidates, err := t.requestsMeant(ctx, m)
 	switch {
 	case err != nil:

@@ -75,6 +75,17 @@ func NothingOffered(remedies int) prose.Message {
 		prose.Either(remedies > 1, "Which of the numbered remedies do you mean?", "What would you like to ask for?"))
 }
 
+// WhichRemedy answers a choice that fits none, or several.
+func WhichRemedy() prose.Message { return prose.New("Which of them do you mean? Say its number.") }
+
+// OfferLasts answers "is that permanent?" for a change that waits for a yes. term is its setting, or empty.
+func OfferLasts(term string) prose.Message {
+	if term == "" {
+		return prose.New(`It would be permanent. Say "yes" to send it so, or give it an end, such as "for a week".`)
+	}
+	return prose.New(prose.Sayf(`It would end, as it has %s, and then I would put the old values back. Say "yes" to send it.`, prose.Code(term)))
+}
+
 // NoSuchRemedy answers a number that is too high.
 func NoSuchRemedy(remedies int) prose.Message {
 	return prose.New(prose.Sayf("My last answer had only %s. Which do you mean?", prose.Counted(remedies, "option")))

@@ -91,6 +91,9 @@ func unitIn(word string) string {
 func measureAfter(tokens []token, number int) (Measure, string) {
 	next := skip(tokens, number+1, "more", "extra", "additional", "fewer", "less", "big", "large", "spot", "x")
 	if next == len(tokens) || tokens[next].afterStop {
+		if tokens[next-1].word == "x" || number > 0 && tokens[number-1].word == "x" {
+			return Copies, ""
+		}
 		return "", ""
 	}
 	// In "two 8 GB jobs", the first number counts what follows the second.
@@ -107,7 +110,11 @@ func measureAfter(tokens []token, number int) (Measure, string) {
 		}
 		return Memory, unit
 	}
-	for _, at := range []int{next, skip(tokens, next, "of", "the", "our", "my", "its", "running", "will", "run")} {
+	noun := skip(tokens, next, "of", "the", "our", "my", "its", "their", "running", "will", "run")
+	if noun > next && noun < len(tokens) && tokens[noun].kind == nameToken { // "4 of team-a's cores"
+		noun = skip(tokens, noun+1, "is")
+	}
+	for _, at := range []int{next, noun} {
 		for _, m := range measures {
 			if known().lengthAt(cue(m), tokens, at) > 0 {
 				return m, map[Measure]string{Memory: "Gi", Disk: "Gi"}[m]
@@ -137,6 +144,8 @@ func amountsIn(tokens []token) []Amount {
 		switch {
 		case factors[t.word] != "" && (i == 0 || tokens[i-1].word != "a"):
 			a = Amount{Of: a.Of, Number: factors[t.word], Role: Factor}
+		case a.Number != "" && i+1 < len(tokens) && tokens[i+1].word == "percent":
+			a = percentAt(tokens, i)
 		case t.word == "a" && a.Of == GPUs:
 			a.Number = "1"
 		case a.Number == "" || t.word == "one" && !isCount(tokens, i, a.Of):
@@ -151,6 +160,19 @@ func amountsIn(tokens []token) []Amount {
 		amounts = append(amounts, a)
 	}
 	return amounts
+}
+
+// percentAt reads "50% more" and "down by 20%" as factors. Any other share is what the person has seen, and no wish.
+func percentAt(tokens []token, i int) Amount {
+	percent, _ := strconv.ParseFloat(numberIn(tokens[i].word), 64) // a range counts as 0
+	if roleOf(tokens, i) != Step || percent == 0 {
+		return Amount{Role: had}
+	}
+	if known().cuesIn(tokens)["down"] {
+		percent = -percent
+	}
+	measure, _ := measureAfter(tokens, i+1)
+	return Amount{Of: measure, Number: strconv.FormatFloat((100+percent)/100, 'f', -1, 64), Role: Factor}
 }
 
 // isCount tells "one core" and "just one" from "that one" and "for one job".
@@ -183,8 +205,9 @@ func roleOf(tokens []token, number int) Role {
 	}
 	stepFollows := after < len(tokens) && !tokens[after].afterStop && v.lengthAt("step-after", tokens, after) > 0
 	isOfData := v.lengthAt("data", tokens, skip(tokens, number+2, "of")) > 0 || v.endsBefore("data-is", tokens, number)
+	isJudged := v.lengthAt("had-after", tokens, number+1) > 0 || v.lengthAt("had-after", tokens, number+2) > 0
 	switch {
-	case isOfData || v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
+	case isOfData || isJudged || v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
 		return had
 	case v.endsBefore("target", tokens, number):
 		return Whole
@@ -234,8 +257,17 @@ func Settings(text string) ([]string, bool) {
 func settingsIn(tokens []token) (settings []string) {
 	for _, t := range tokens {
 		if grammar.IsSetting(t.typed) {
-			settings = append(settings, t.typed)
+			settings = append(settings, WithoutSlip(t.typed))
 		}
 	}
 	return settings
+}
+
+// WithoutSlip corrects the key of a setting such as memroy=6Gi. Any other word stays as it is.
+func WithoutSlip(word string) string {
+	key, value, isSetting := strings.Cut(word, "=")
+	if !isSetting {
+		return word
+	}
+	return known().corrected(key) + "=" + value
 }

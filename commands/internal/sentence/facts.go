@@ -19,7 +19,7 @@ func (r *reading) noteFacts() {
 		"SHORT":        len(r.tokens) <= short,
 		"QUESTION":     r.Asks,
 		"ONLY-YES":     r.isOnlyYes(),
-		"NAME":         r.Named,
+		"NAME":         r.Named || len(r.Choices) > 0,
 		"JOB-NAME":     r.Named && r.world.IsJob(r.Name),
 		"SOURCE":       r.Source != "",
 		"ID":           strings.HasPrefix(r.ID, "R"),

@@ -38,7 +38,7 @@ func IsRecordID(word string) bool { return recordID.MatchString(word) }
 
 // IsIdentifier reports whether a word looks like a name, as big-job and gpu1 do.
 func IsIdentifier(word string) bool {
-	return identifier.MatchString(word) && strings.ContainsFunc(word, unicode.IsLetter) && !withUnit.MatchString(word)
+	return identifier.MatchString(word) && strings.ContainsFunc(word, unicode.IsLetter) && !withUnit.MatchString(word) && !times.MatchString(word)
 }
 
 // Bare takes the punctuation and the markup from around a word.

@@ -15,6 +15,7 @@ type Meaning struct {
 	Wish
 	// The rest is not remembered.
 	Others  []string `json:"-"` // further names
+	Choices []string `json:"-"` // the names that it may mean, where it gives only a part of one
 	Guessed bool     `json:"-"` // the name was split or misspelt
 	Named   bool     `json:"-"` // the name is the sentence's own
 	Mine    bool     `json:"-"`
@@ -43,6 +44,7 @@ func (w Wish) IsEmpty() bool { return len(w.Amounts)+len(w.Settings) == 0 }
 type Thread struct {
 	Last      Meaning
 	Remedies  []string // the words of the numbered ones
+	Choices   []string // the names that the bot has asked about, or has left for another question
 	OnRequest bool     // the last answer was about a request
 	Offered   bool     // a change has been shown, and waits for a yes
 	Asked     bool     // the bot has asked for what Last lacks
@@ -78,14 +80,19 @@ func (r *reading) has(cues ...cue) bool {
 // findThings goes from what is surest to what is least so, since each token can be only one thing.
 func (r *reading) findThings() {
 	tokens, guessed := findNames(tokenize(r.text), r.world)
+	r.findPartialName(tokens)
 	r.tokens = asWords(tokens)
 	r.cues = known().cuesIn(r.tokens)
 	r.Guessed = guessed
 	r.Asks = r.has("question") || strings.Contains(r.text, "?")
-	r.Mine = r.has("my")
 	r.Denies = r.has("deny")
 	r.Term = termIn(r.tokens, r.world.Now)
 	r.takeNames()
+	r.cues["my"] = r.has("my") || r.asksAboutOwnUse()
+	r.Mine = r.has("my")
+	if r.answersHowMany() {
+		return
+	}
 	if len(r.thread.Remedies) > 0 {
 		r.Pick = pickIn(r.tokens, len(r.thread.Remedies), r.Asks)
 		r.echo = echoIn(r.tokens, r.thread.Remedies)
@@ -98,6 +105,13 @@ func (r *reading) findThings() {
 			r.Settings = append(r.Settings, setting)
 		}
 	}
+}
+
+// asksAboutOwnUse takes "how close am I to the ceiling?" for a question about "my" quota.
+func (r *reading) asksAboutOwnUse() bool {
+	isAboutUse := r.has("status", "left", "quota", "over", "cap")
+	isAboutOthers := r.Named || r.Source != "" || r.has("everything", "holder", "alarm", "idle", "queue")
+	return r.has("i") && isAboutUse && !isAboutOthers && r.thread.Last.Name == ""
 }
 
 func (r *reading) takeNames() {

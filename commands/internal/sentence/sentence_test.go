@@ -111,7 +111,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for name, thread := range threads {
 			m := Read(text, exampleWorld, thread)
-			if m.Intent == followUp || m.Intent == someAmounts || m.Intent == Pick && m.Pick < 1 {
+			if m.Intent == followUp || m.Intent == someAmounts || m.Pick < 0 {
 				t.Errorf("[%s] %q gives %+v", name, text, m)
 			}
 			if m.Intent == Yes && (strings.Contains(text, "?") || m.Named || m.ID != "") {

@@ -45,7 +45,7 @@ func (r *reading) complete() {
 	default:
 		r.Wish = Wish{} // "pending for 3 hours" wishes for nothing
 	}
-	if !r.Named {
+	if !r.Named && len(r.Choices) == 0 {
 		r.Name = last.Name
 	}
 }
@@ -74,6 +74,31 @@ func (r *reading) continueWish(last Meaning) {
 		r.Intent = Size
 	}
 }
+
+// answersHowMany takes "usually 3" and "just the one", after the size of a job, for how many of them run at once.
+func (r *reading) answersHowMany() bool {
+	const few = 5
+	last := r.thread.Last
+	if last.InAll || r.Named || !slices.ContainsFunc(last.Amounts, func(a Amount) bool { return a.Of == Memory || a.Of == Cores || a.Of == GPUs }) {
+		return false
+	}
+	for i, t := range r.tokens {
+		count, err := strconv.Atoi(cmp.Or(numberIn(t.word), countWords[t.word]))
+		if err != nil || t.kind != wordToken {
+			continue
+		}
+		measure, _ := measureAfter(r.tokens, i)
+		isCount := r.has("as-a-rule") || r.has("at-most") && count <= few && !r.has("why", "status", "cap") || r.has("at-once")
+		if measure != "" || !isCount || i > 0 && slices.Contains(numberWords, r.tokens[i-1].word) {
+			return false
+		}
+		r.Amounts = []Amount{{Of: Copies, Number: strconv.Itoa(count)}}
+		return true
+	}
+	return false
+}
+
+var countWords = map[string]string{"single": "1", "alone": "1", "couple": "2", "pair": "2"}
 
 // laidOver keeps what an earlier wish has and the sentence does not speak of.
 func (r *reading) laidOver(earlier Wish) Wish {

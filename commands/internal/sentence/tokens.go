@@ -30,18 +30,21 @@ type token struct {
 }
 
 var (
-	tokenPattern = regexp.MustCompile(`\d+,\d+\pL*|[@#+]?[\pL\pN][\pL\pN_./:=#'*+-]*`)
+	tokenPattern = regexp.MustCompile(`%|×|👍|\d+,\d+\pL*|[@#+]?[\pL\pN][\pL\pN_./:=#'*+-]*`)
 	clauseBreak  = regexp.MustCompile(`[,.;:!?(\n]| -+ `)
 	withUnit     = regexp.MustCompile(`^\+?(\d[\d.,-]*)-?(\pL+)$`)
+	times        = regexp.MustCompile(`^x\d+$`)
 	contraction  = regexp.MustCompile(`^(\pL.*?)(n't|'ll|'d|'s|'m|'re|'ve)$`)
 	writtenOut   = map[string]string{"n't": "not", "'ll": "will", "'d": "would", "'s": "is", "'m": "am", "'re": "are", "'ve": "have"}
 	irregular    = map[string]string{"ca": "can", "wo": "will", "ai": "is"}
+	letters      = map[string]string{"y": "yes", "n": "no"} // where they are all that is said
 	// joiners start a clause, as a comma does.
 	joiners = []string{"but", "so", "and", "ok", "then", "also", "hi", "hey", "please", "quotabot"}
 )
 
 // tokenize cuts a text into words, and writes contractions and shorthand out.
 func tokenize(text string) []token {
+	text = cmp.Or(letters[strings.ToLower(text)], text)
 	var tokens []token
 	last := 0
 	for _, span := range tokenPattern.FindAllStringIndex(text, -1) {
@@ -103,6 +106,8 @@ func asWords(tokens []token) []token {
 			words = append(words, t)
 		case unit != nil && !ordinalNumber.MatchString(t.word):
 			words = append(words, t.split(unit[1], unit[2])...)
+		case times.MatchString(t.word):
+			words = append(words, t.split("x", t.word[1:])...)
 		case len(parts) > 1 && allKnown && strings.ContainsFunc(t.word, unicode.IsLetter):
 			words = append(words, t.split(parts...)...)
 		default:

@@ -127,7 +127,7 @@ func (p phrase) matchesAt(tokens []token, start int) bool {
 	for i, word := range p.words {
 		t := tokens[start+i]
 		stem, isStem := strings.CutSuffix(word, "*")
-		matches := t.word == word || isStem && strings.HasPrefix(t.word, stem)
+		matches := t.word == word || word == "#" && numberIn(t.word) != "" || isStem && strings.HasPrefix(t.word, stem)
 		if !matches || t.kind == nameToken || i > 0 && t.afterStop {
 			return false
 		}
