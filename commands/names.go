@@ -75,6 +75,10 @@ func (t *turn) world(ctx context.Context) sentence.World {
 	}
 	for _, s := range t.Sources {
 		w.Sources = append(w.Sources, string(s.Name))
+		w.People = append(w.People, input.Strings(s.Reviewers)...)
+		for _, owners := range s.Owners {
+			w.People = append(w.People, input.Strings(owners.People)...)
+		}
 	}
 	for _, p := range t.People {
 		w.People = append(w.People, string(p))

@@ -45,6 +45,13 @@ func (t *turn) myScopes(ctx context.Context) ([]ownScope, error) {
 	return owned, err
 }
 
+// speaksForSite reports whether the person reviews and has no scope, so that their "we" is everyone.
+func (t *turn) speaksForSite(ctx context.Context) bool {
+	reviews := slices.ContainsFunc(t.Sources, func(s Source) bool { return s.reviews(t.call.Person) })
+	mine, err := t.myScopes(ctx)
+	return reviews && err == nil && len(mine) == 0
+}
+
 // stuckJobs names the jobs of some scopes that have not started, the longest waiting first.
 func (t *turn) stuckJobs(ctx context.Context, scopes []ownScope) []string {
 	var waiters []platform.Waiter

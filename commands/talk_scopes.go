@@ -17,6 +17,7 @@ import (
 
 // aboutScopes answers a question about use and limits: of what is named, of the asker's own, or of everything.
 func (t *turn) aboutScopes(ctx context.Context, m sentence.Meaning) (Reply, error) {
+	m.Mine = m.Mine && (m.OnlyMine || m.Intent == sentence.Scopes || !t.speaksForSite(ctx))
 	isGeneral := m.Intent == sentence.Overview || !m.Mine && (m.Source != "" || m.Name == "" || m.Intent == sentence.Holders && m.About == sentence.GPUs)
 	switch {
 	case m.Named:

@@ -83,7 +83,7 @@ func OfferLasts(term string) prose.Message {
 	if term == "" {
 		return prose.New(`It would be permanent. Say "yes" to send it so, or give it an end, such as "for a week".`)
 	}
-	return prose.New(prose.Sayf(`It would end, as it has %s, and then I would put the old values back. Say "yes" to send it.`, prose.Code(term)))
+	return prose.New(prose.Sayf(`It would end, as it has %s, and then I would put the old values back. Say "yes" to send it.`, term))
 }
 
 // NoSuchRemedy answers a number that is too high.

@@ -206,8 +206,11 @@ func roleOf(tokens []token, number int) Role {
 	stepFollows := after < len(tokens) && !tokens[after].afterStop && v.lengthAt("step-after", tokens, after) > 0
 	isOfData := v.lengthAt("data", tokens, skip(tokens, number+2, "of")) > 0 || v.endsBefore("data-is", tokens, number)
 	isJudged := v.lengthAt("had-after", tokens, number+1) > 0 || v.lengthAt("had-after", tokens, number+2) > 0
+	isBound := v.endsBefore("beyond", tokens, number) && slices.ContainsFunc(tokens[:number], isNegation)
 	switch {
-	case isOfData || isJudged || v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
+	case isBound:
+		return Whole
+	case isOfData || isJudged || numberIn(tokens[number].word) == "0" || v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
 		return had
 	case v.endsBefore("target", tokens, number):
 		return Whole
@@ -217,6 +220,8 @@ func roleOf(tokens []token, number int) Role {
 		return Whole
 	}
 }
+
+func isNegation(t token) bool { return t.word == "not" || t.word == "never" || t.word == "no" }
 
 // wishesToHave tells "can I have 8 GB" and "what if it had 8 GB" from "I have 8 GB".
 func wishesToHave(tokens []token, number int) bool {

@@ -14,18 +14,19 @@ type Meaning struct {
 	Name   string `json:"name,omitempty"` // empty if neither it nor its thread has one
 	Wish
 	// The rest is not remembered.
-	Others  []string `json:"-"` // further names
-	Choices []string `json:"-"` // the names that it may mean, where it gives only a part of one
-	Guessed bool     `json:"-"` // the name was split or misspelt
-	Named   bool     `json:"-"` // the name is the sentence's own
-	Mine    bool     `json:"-"`
-	Source  string   `json:"-"`
-	ID      string   `json:"-"` // of a request or an incident, in upper case
-	Pick    int      `json:"-"` // the number of a remedy
-	About   Measure  `json:"-"` // what it speaks of, with or without an amount
-	Words   []string `json:"-"` // to pass on: a comment, a term to explain, or machines to estimate
-	Asks    bool     `json:"-"` // it is a question
-	Denies  bool     `json:"-"` // it leans against a request
+	Others   []string `json:"-"` // further names
+	Choices  []string `json:"-"` // the names that it may mean, where it gives only a part of one
+	Guessed  bool     `json:"-"` // the name was split or misspelt
+	Named    bool     `json:"-"` // the name is the sentence's own
+	Mine     bool     `json:"-"`
+	OnlyMine bool     `json:"-"` // it says "my", where "we" might be the whole site
+	Source   string   `json:"-"`
+	ID       string   `json:"-"` // of a request or an incident, in upper case
+	Pick     int      `json:"-"` // the number of a remedy
+	About    Measure  `json:"-"` // what it speaks of, with or without an amount
+	Words    []string `json:"-"` // to pass on: a comment, a term to explain, or machines to estimate
+	Asks     bool     `json:"-"` // it is a question
+	Denies   bool     `json:"-"` // it leans against a request
 }
 
 // Wish is the values that a sentence asks about.
@@ -53,23 +54,43 @@ type Thread struct {
 // reading is a sentence on its way to a Meaning.
 type reading struct {
 	Meaning
-	text   string
-	tokens []token
-	cues   map[cue]bool
-	hadAny bool // it has an amount that is no wish
-	echo   int
-	world  World
-	thread Thread
+	text           string
+	tokens         []token
+	cues           map[cue]bool
+	hadAny         bool // it has an amount that is no wish
+	echo           int
+	isStrange      bool // its name is none that exists
+	onlyKnownNames bool
+	world          World
+	thread         Thread
 }
 
 // Read works out what a text on one line means.
 func Read(text string, world World, thread Thread) Meaning {
 	r := &reading{text: text, world: world, thread: thread}
+	r.read()
+	if !r.isStrange {
+		return r.Meaning
+	}
+	// A word such as "over-provisioned" only looks like a name. That shows where the sentence is whole without one.
+	plain := &reading{text: text, world: world, thread: thread, onlyKnownNames: true}
+	plain.read()
+	if slices.Contains(needNoName, plain.Intent) {
+		return plain.Meaning
+	}
+	return r.Meaning
+}
+
+var needNoName = []Intent{
+	Thanks, Noted, Greeting, Silence, Decline, Postpone, Pick, Idle, Audit, Overview, Holders, Requests, Approvers, Decide, Comment,
+	Revise, Extend, Cancel, Undo, Show, RequestState, RequestEnd, WouldHelp, WhyDenied, Simpler,
+}
+
+func (r *reading) read() {
 	r.findThings()
 	r.noteFacts()
 	r.Intent = intentOf(r.cues)
 	r.complete()
-	return r.Meaning
 }
 
 // has reports whether the sentence has any of some cues.
@@ -89,7 +110,9 @@ func (r *reading) findThings() {
 	r.Term = termIn(r.tokens, r.world.Now)
 	r.takeNames()
 	r.cues["my"] = r.has("my") || r.asksAboutOwnUse()
+	r.cues["not-need"] = r.has("not-need") || r.has("beyond") && r.has("negation") && !r.has("why", "trouble")
 	r.Mine = r.has("my")
+	r.OnlyMine = r.has("my-own")
 	if r.answersHowMany() {
 		return
 	}
@@ -122,9 +145,10 @@ func (r *reading) takeNames() {
 		return
 	}
 	switch {
-	case strange == "":
+	case strange == "" || r.onlyKnownNames:
 	case len(names) == 0:
 		names = []string{strange}
+		r.isStrange = !r.world.Exists(strange) && !strings.ContainsAny(strange, "0123456789/_")
 	case len(names) == 1 && !r.world.IsJob(names[0]) && r.precedes(strange, "in", names[0]):
 		names = []string{names[0] + "/" + strange}
 	}

@@ -3,7 +3,6 @@ package sentence
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,10 +39,11 @@ func Term(text string, now time.Time) string { return termIn(asWords(tokenize(te
 // untilAt reads "until Friday", "through the 15th of April" and the like.
 func untilAt(tokens []token, i int, now time.Time) string {
 	const mostWords = 4
-	if !slices.Contains([]string{"until", "through"}, tokens[i].word) {
+	lead := known().lengthAt("until", tokens, i)
+	if lead == 0 {
 		return ""
 	}
-	start := skip(tokens, i+1, "the", "next", "this", "coming")
+	start := skip(tokens, i+lead, "on", "by", "after", "the", "next", "this", "coming")
 	for end := min(start+mostWords, len(tokens)); end > start; end-- {
 		var words []string
 		for _, t := range tokens[start:end] {

@@ -18,7 +18,7 @@ const defaultTerm = "for=7d"
 func (r *reading) complete() {
 	last := r.thread.Last
 	r.Down = r.has("down", "give-back", "not-need") || r.has("back") && r.Term == ""
-	movesScope := r.has("raise", "cap", "quota") || r.Down && !r.has("if")
+	movesScope := r.has("raise", "cap", "quota") || r.Down && (!r.has("if") || r.Intent == Change)
 	r.InAll = !r.has("each") && (r.has("total", "give-back") || movesScope && !r.has("ON-JOB") || r.has("quota") && !r.has("JOB-NAME"))
 	switch {
 	case r.Term != "":

@@ -108,7 +108,7 @@ func asWords(tokens []token) []token {
 			words = append(words, t.split(unit[1], unit[2])...)
 		case times.MatchString(t.word):
 			words = append(words, t.split("x", t.word[1:])...)
-		case len(parts) > 1 && allKnown && strings.ContainsFunc(t.word, unicode.IsLetter):
+		case len(parts) > 1 && (allKnown || known().spans(t.split(parts...))) && strings.ContainsFunc(t.word, unicode.IsLetter):
 			words = append(words, t.split(parts...)...)
 		default:
 			t.word = known().corrected(t.word)

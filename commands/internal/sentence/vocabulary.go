@@ -146,6 +146,11 @@ func (v *vocabulary) lengthAt(c cue, tokens []token, start int) int {
 	return longest
 }
 
+// spans reports whether some tokens are one phrase, as "over provisioned" is.
+func (v *vocabulary) spans(tokens []token) bool {
+	return slices.ContainsFunc(v.phrases, func(p phrase) bool { return len(p.words) == len(tokens) && p.matchesAt(tokens, 0) })
+}
+
 // endsBefore reports whether a phrase of a cue stands right before a token.
 func (v *vocabulary) endsBefore(c cue, tokens []token, next int) bool {
 	return slices.ContainsFunc(v.phrases, func(p phrase) bool { return p.cue == c && p.matchesAt(tokens, next-len(p.words)) })
