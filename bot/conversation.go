@@ -16,6 +16,11 @@ func (b *Bot) Receive(ctx context.Context, in storage.Incoming) error {
 	return b.Desk.Store.Update(ctx, func(tx *storage.Tx) error { return tx.Receive(in) })
 }
 
+// IsInThread reports whether the bot is part of a thread. It only reads.
+func (b *Bot) IsInThread(ctx context.Context, destination storage.Destination, thread storage.ChatID) (bool, error) {
+	return storage.Read(ctx, b.Desk.Store, func(tx *storage.Tx) (bool, error) { return tx.IsInThread(destination, thread) })
+}
+
 // converse answers, in order, what has been said in one place.
 func (b *Bot) converse(ctx context.Context, id int64) error {
 	return drain(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Incoming, error) { return tx.NextToAnswer(id) }, b.answer)
@@ -23,7 +28,8 @@ func (b *Bot) converse(ctx context.Context, id int64) error {
 
 func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
 	call := commands.Call{
-		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Pressed: len(in.Words) > 0, Unaddressed: in.Unaddressed,
+		Person: b.Desk.People.Identify(in.From), Place: in.Place, Words: in.Words, Pressed: len(in.Words) > 0,
+		Unaddressed: in.Unaddressed, Replies: in.Replies,
 		Overheard: in.Place.Only == "" && in.Place.Destination != in.From.Direct(),
 	}
 	talk, err := b.Desk.TalkOf(ctx, call)
@@ -59,19 +65,26 @@ func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {
 	return err
 }
 
-// run turns a crash into an answer, or one bad command would hold up its room for good.
+// run turns a crash into an answer, or one bad command would hold up its room for good. Words that may be meant for
+// someone else get no notice of a crash or of too many commands.
 func (b *Bot) run(ctx context.Context, in storage.Incoming, call commands.Call) (reply commands.Reply, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			b.Log.Error("a command crashed", "cause", cause, "stack", string(debug.Stack()))
-			err = errors.New("there is a fault in the bot; tell an admin, who will find it in the log")
+			if !in.Unaddressed {
+				err = errors.New("there is a fault in the bot; tell an admin, who will find it in the log")
+			}
 		}
 	}()
-	if !b.pace.allows(in.From, b.Desk.Store.Now()) {
+	tooFast := !b.pace.allows(in.From, b.Desk.Store.Now())
+	switch {
+	case tooFast && in.Unaddressed:
+		return commands.Reply{}, nil
+	case tooFast:
 		return commands.Reply{Message: notify.TooFast()}, nil
-	}
-	if len(in.Words) > 0 {
+	case len(in.Words) > 0:
 		return b.Desk.Press(ctx, call)
+	default:
+		return b.Desk.Hear(ctx, call, in.Text)
 	}
-	return b.Desk.Hear(ctx, call, in.Text)
 }

@@ -67,6 +67,8 @@ type Call struct {
 	Talk *Talk
 	// Unaddressed says that the bot was not named, so that the words may be meant for someone else in its thread.
 	Unaddressed bool
+	// Replies says that the bot was not named, but that the words are a reply to one of its messages.
+	Replies bool
 
 	agreedTo   storage.Digest // of the change that a yes was to
 	namesScope bool           // its name is a scope's, and not that of a job which is called the same

@@ -17,10 +17,19 @@ import (
 // Hear answers what a person typed: a command, a sentence or a pasted error. Only a command that is typed exactly can
 // change a request, or a yes to the change that was last shown. The reply is empty for words that need none.
 func (d *Desk) Hear(ctx context.Context, call Call, text string) (Reply, error) {
-	if len(text) > LongestText {
+	t := d.newTurn(call)
+	hear := t.hear
+	switch {
+	case len(text) > LongestText && call.Unaddressed:
+		return t.keepQuiet()
+	case len(text) > LongestText:
 		return Reply{}, errTooLong
+	case call.Unaddressed || call.Replies:
+		hear = t.hearUnnamed
 	}
-	return d.newTurn(call).hear(ctx, secret.Mask(text))
+	reply, err := hear(ctx, secret.Mask(text))
+	t.talk.Answered = t.before.Answered || err != nil || len(reply.Message.Blocks) > 0 || reply.Acted != 0
+	return reply, err
 }
 
 func (t *turn) hear(ctx context.Context, text string) (Reply, error) {

@@ -34,6 +34,9 @@ type memory struct {
 	Remedies  []prose.Remedy `json:"remedies,omitempty"`
 	Suggested []string       `json:"suggested,omitempty"` // the first request among them, or in the answer's text
 
+	Answered bool      `json:"answered,omitempty"` // the bot has said something to them here
+	CalledAt time.Time `json:"called_at,omitzero"` // when they last said something that another person might answer
+
 	// These hold only for the next line.
 	Offer   *offer   `json:"offer,omitempty"`
 	Asked   question `json:"asked,omitempty"`
@@ -79,9 +82,9 @@ func (d *Desk) TalkOf(ctx context.Context, call Call) (*Talk, error) {
 		}
 		if body != nil {
 			_ = json.Unmarshal(body, &t.memory) // what cannot be read is forgotten
-			return nil
 		}
-		if place.Thread == "" {
+		hasSubject := t.Last.Intent != sentence.Unknown || t.Request != 0 || t.Incident != ""
+		if hasSubject || place.Thread == "" {
 			return nil
 		}
 		return t.startFromThread(tx)

@@ -36,3 +36,5 @@ settings:
     bot_events:
       - app_mention
       - message.im
+      - message.channels
+      - message.groups

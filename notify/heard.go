@@ -15,6 +15,11 @@ func OnlyTalk(command string) prose.Message {
 	return prose.New(prose.Sayf("That reads as talk about %s, so nothing has changed. To give the command, send it by itself, without a question mark.", command))
 }
 
+// NameMe answers what may be a command, in a line that does not name the bot and has more than the command.
+func NameMe(command string) prose.Message {
+	return prose.New(prose.Sayf("Nothing has changed. If that %s was meant for me, mention me with it.", command))
+}
+
 // NotHere answers a command in a channel that is not allowed.
 func NotHere() prose.Message {
 	return prose.New("I do not answer in this channel. Send me a direct message, or ask an admin where I do.")

@@ -19,8 +19,10 @@ type Incoming struct {
 	// Text is what was typed, without the bot's name. Words, where nothing was typed, are an exact command.
 	Text  string   `json:"text,omitempty"`
 	Words []string `json:"words,omitempty"`
-	// Unaddressed says that it does not name the bot, and is only in its thread, or a reply to it.
+	// Unaddressed says that it does not name the bot, and is only in its thread.
 	Unaddressed bool `json:"unaddressed,omitempty"`
+	// Replies says that it does not name the bot, but is a reply to one of its messages.
+	Replies bool `json:"replies,omitempty"`
 }
 
 // conversation is the record of all that is said in a destination, which is answered in order. Two that share a hash

@@ -30,6 +30,17 @@ func (tx *Tx) SetTalk(s Speaker, body json.RawMessage) error {
 	return err
 }
 
+// TalksOfOthers returns what was last stored for everyone else in a speaker's thread.
+func (tx *Tx) TalksOfOthers(s Speaker) ([]string, error) {
+	return column[string](tx, `SELECT body FROM talks WHERE destination = $1 AND thread = $2 AND person <> $3`, s.Destination, s.Thread, s.Person)
+}
+
+// IsInThread reports whether a thread starts with a message of the bot's, or has one, be it still unsent.
+func (tx *Tx) IsInThread(destination Destination, thread ChatID) (bool, error) {
+	ids, err := column[int64](tx, `SELECT id FROM messages WHERE root = $2 AND destination = $1 LIMIT 1`, destination, thread)
+	return len(ids) > 0, err
+}
+
 // NamesInThread lists the names of the bot's messages in a thread, oldest first.
 func (tx *Tx) NamesInThread(destination Destination, thread ChatID) ([]string, error) {
 	return column[string](tx, `SELECT name FROM messages WHERE root = $2 AND destination = $1 ORDER BY id`, destination, thread)

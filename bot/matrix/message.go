@@ -17,7 +17,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// take keeps a message that is meant for the bot, or a thumbs-up on a request. Notices, which bots send, and edits
+// take keeps a message that may be meant for the bot, or a thumbs-up on a request. Notices, which bots send, and edits
 // are neither.
 func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error {
 	var c event.MessageEventContent
@@ -29,22 +29,18 @@ func (r *reader) take(ctx context.Context, room id.RoomID, e *event.Event) error
 		return nil
 	}
 	in := storage.Incoming{Key: string(e.ID), From: storage.Matrix.Account(string(e.Sender)), Place: place}
-	wanted := false
 	switch {
 	case isThumbsUp(e, c):
 		words, thread, err := r.session.Approval(ctx, room, c.RelatesTo.GetAnnotationID())
-		if err != nil {
+		if err != nil || len(words) == 0 {
 			return err
 		}
 		in.Words = words
 		in.Place.Thread = out.MessageID(room, thread)
 		in.Place.Answers = ""
-		wanted = len(words) > 0
-	case isNewText(e, c):
-		in.Text, wanted = addressed(c, r.session.Client.UserID, r.names)
-	}
-	if wanted {
 		r.incoming = append(r.incoming, in)
+	case isNewText(e, c):
+		return r.takeText(ctx, e, c, in)
 	}
 	return nil
 }
@@ -81,8 +77,8 @@ var (
 	markdownPill      = regexp.MustCompile(`\[[^\[\]]*\]\(https://matrix\.to/#/([^()?\s]+)[^()\s]*\)`)
 )
 
-// addressed returns a message's text if it starts with the prefix or names the bot. A reply to the bot is not enough,
-// although it lists the bot among its mentions: people answer each other that way too.
+// addressed returns a message's text, and whether it starts with the prefix or names the bot. A reply to the bot does
+// not name it, although it lists the bot among its mentions.
 func addressed(c event.MessageEventContent, me id.UserID, names []string) (string, bool) {
 	page := htmlReplyFallback.ReplaceAllString(c.FormattedBody, "")
 	text := replyFallback.ReplaceAllString(c.Body, "")

@@ -14,7 +14,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// parked is an event that cannot be read yet: its key has not come, or what it reacts to cannot be fetched. It waits
+// parked is an event that cannot be read yet: its key has not come, or what it reacts or replies to cannot be fetched. It waits
 // in the cursor, so that it holds up no other.
 type parked struct {
 	Room  id.RoomID       `json:"room"`

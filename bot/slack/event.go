@@ -49,7 +49,34 @@ func (c callback) isTyped() bool {
 	return slices.Contains([]string{"", slack.MsgSubTypeThreadBroadcast, slack.MsgSubTypeFileShare}, e.Subtype)
 }
 
-// event takes a mention or a direct message, and ignores everything else.
+// isDirect reports whether the event is in the bot's conversation with one person.
+func (c callback) isDirect() bool {
+	return c.Event.ChannelType == slack.TYPE_IM || isDirect(c.Event.Channel)
+}
+
+// mayBeForBot is false for most of what is said in a channel, and takes no look-up to tell.
+func (c callback) mayBeForBot() bool {
+	e := c.Event
+	isReply := e.Thread != "" && e.Thread != e.Timestamp
+	return e.Type == slackevents.AppMention || e.Type == slackevents.Message && (c.isDirect() || isReply)
+}
+
+// incoming is the event without its text.
+func (c callback) incoming() storage.Incoming {
+	e := c.Event
+	from := storage.Slack.Account(e.User)
+	message := out.MessageID(e.Channel, e.Timestamp)
+	// The key is the message's, since one that mentions the bot comes as two events.
+	in := storage.Incoming{Key: cmp.Or(string(message), c.ID), From: from}
+	in.Place = storage.Place{Destination: from.Direct(), Thread: out.MessageID(e.Channel, e.Thread), Answers: message}
+	if !c.isDirect() { // in a channel, the answer opens a thread
+		in.Place.Destination = storage.Slack.Destination(e.Channel)
+		in.Place.Thread = cmp.Or(in.Place.Thread, message)
+	}
+	return in
+}
+
+// event takes a mention, a direct message or a reply in a thread that the bot is part of, and ignores everything else.
 func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
 	var c callback
 	if json.Unmarshal(payload, &c) != nil {
@@ -60,45 +87,46 @@ func (l *Listener) event(ctx context.Context, payload []byte) (ack, error) {
 			Challenge string `json:"challenge"`
 		}{c.Challenge})
 	}
-	e := c.Event
-	direct := e.Type == slackevents.Message && e.ChannelType == slack.TYPE_IM
-	forBot := direct || e.Type == slackevents.AppMention
-	if !c.isTyped() || !forBot || !l.answersIn(e.Channel) {
+	if !c.isTyped() || !c.mayBeForBot() || !l.answersIn(c.Event.Channel) {
 		return nil, nil
 	}
+	return nil, l.message(ctx, c)
+}
+
+func (l *Listener) message(ctx context.Context, c callback) error {
+	e := c.Event
 	bot, err := l.Chat.Identity(ctx)
 	if err != nil || e.User == "" || e.User == bot.User {
-		return nil, err
+		return err
 	}
 	mention := regexp.MustCompile(`<@` + regexp.QuoteMeta(bot.User) + `(?:\|[^<>]*)?>`)
-	text, addressed := commands.Addressed(plain(mention.ReplaceAllLiteralString(e.Text, commands.Mention)))
+	text, named := commands.Addressed(plain(mention.ReplaceAllLiteralString(e.Text, commands.Mention)))
 	hasFile := e.Subtype == slack.MsgSubTypeFileShare || len(e.Files) > 0
 	onlyFile := hasFile && strings.TrimSpace(text) == ""
-	saysSomething := onlyFile || commands.Unquoted(text) != ""
-	if !addressed && (!direct || !saysSomething) {
-		return nil, nil
+	saysSomething := commands.Unquoted(text) != "" || onlyFile && c.isDirect()
+	if !named && !saysSomething {
+		return nil
+	}
+	in := c.incoming()
+	in.Text = text
+	in.Unaddressed = !named && !c.isDirect()
+	if in.Unaddressed {
+		isOurs, err := l.IsInThread(ctx, in.Place.Destination, in.Place.Thread)
+		if err != nil || !isOurs {
+			return err
+		}
 	}
 	admitted, err := l.admits(ctx, e.User, c.Workspace, cmp.Or(e.UserWorkspace, e.Workspace))
-	if err != nil {
-		return nil, err
-	}
-	from := storage.Slack.Account(e.User)
-	message := out.MessageID(e.Channel, e.Timestamp)
-	in := storage.Incoming{Key: cmp.Or(c.ID, string(message)), From: from, Text: text, Place: storage.Place{
-		Destination: storage.Slack.Destination(e.Channel), Thread: out.MessageID(e.Channel, cmp.Or(e.Thread, e.Timestamp)), Answers: message,
-	}}
-	if direct || isDirect(e.Channel) {
-		// By the message, since one that mentions the bot may come as two events.
-		in.Key = cmp.Or(string(message), c.ID)
-		in.Place.Destination = from.Direct()
-		in.Place.Thread = out.MessageID(e.Channel, e.Thread)
-	}
 	switch {
+	case err != nil:
+		return err
+	case !admitted && in.Unaddressed:
+		return nil
 	case !admitted:
-		return nil, l.Tell(ctx, in.Place, in.Key, notify.Outsider())
+		return l.Tell(ctx, in.Place, in.Key, notify.Outsider())
 	case onlyFile:
-		return nil, l.Tell(ctx, in.Place, in.Key, notify.OnlyText())
+		return l.Tell(ctx, in.Place, in.Key, notify.OnlyText())
 	default:
-		return nil, l.Receive(ctx, in)
+		return l.Receive(ctx, in)
 	}
 }

@@ -1,5 +1,5 @@
-// Package slack takes commands, clicks, mentions and direct messages from Slack, over signed HTTP or Socket Mode. It
-// stores each before it acknowledges it, and leaves the work to the bot's jobs.
+// Package slack takes commands, clicks, mentions, direct messages and the replies in the bot's threads from Slack, over
+// signed HTTP or Socket Mode. It stores each before it acknowledges it, and leaves the work to the bot's jobs.
 package slack
 
 import (
@@ -38,6 +38,8 @@ type Listener struct {
 	People notify.People
 	// Receive returns once what was said is on disk.
 	Receive func(context.Context, storage.Incoming) error
+	// IsInThread reports whether the bot is part of a thread.
+	IsInThread func(context.Context, storage.Destination, storage.ChatID) (bool, error)
 	// Tell stores a fixed answer, once for each key.
 	Tell func(ctx context.Context, place storage.Place, key string, m prose.Message) error
 	Log  *slog.Logger
@@ -75,6 +77,14 @@ func (l *Listener) answersIn(channel string) bool {
 
 func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }
 
+// destinationOf names a direct conversation by its person, so that what they type and press there is one talk.
+func destinationOf(channel string, from storage.Account) storage.Destination {
+	if isDirect(channel) {
+		return from.Direct()
+	}
+	return storage.Slack.Destination(channel)
+}
+
 func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, error) {
 	admitted, err := l.admits(ctx, c.UserID, c.TeamID, "")
 	if err != nil {
@@ -89,7 +99,7 @@ func (l *Listener) command(ctx context.Context, c slack.SlashCommand) (ack, erro
 	from := storage.Slack.Account(c.UserID)
 	in := storage.Incoming{
 		Key: keyOf(c.TriggerID, c.ResponseURL, c.UserID, c.Text), From: from, Text: plain(c.Text),
-		Place: storage.Place{Destination: storage.Slack.Destination(c.ChannelID), Only: from, Handle: c.ResponseURL},
+		Place: storage.Place{Destination: destinationOf(c.ChannelID, from), Only: from, Handle: c.ResponseURL},
 	}
 	words := commands.Words(in.Text)
 	if len(words) == 1 && strings.EqualFold(words[0], "request") {
@@ -138,7 +148,7 @@ func (l *Listener) click(ctx context.Context, c slack.InteractionCallback, butto
 	}
 	from := storage.Slack.Account(c.User.ID)
 	place := storage.Place{
-		Destination: storage.Slack.Destination(channel),
+		Destination: destinationOf(channel, from),
 		Thread:      out.MessageID(channel, c.Container.ThreadTs),
 		Only:        from,
 		Handle:      c.ResponseURL,

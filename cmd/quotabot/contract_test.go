@@ -37,6 +37,8 @@ func contract(t *testing.T, binary string, newChat func(*testing.T) chat) {
 		"alerts are routed by scope":         {"", routing},
 		"outside text stays text":            {"", outsideText},
 		"bots, edits and quotes are ignored": {"", ignored},
+		"a thread needs no mention":          {"", followUps},
+		"talk under a card decides nothing":  {"", talkUnderACard},
 		"a long answer is cut":               {"", longAnswer},
 		"a picture has its description":      {"", picture},
 		"faults delay and never drop":        {"", faults},

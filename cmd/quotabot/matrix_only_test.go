@@ -23,6 +23,7 @@ func onlyMatrix(t *testing.T, binary string, h homeserver) {
 	tests := map[string]func(*testing.T){}
 	for name, play := range map[string]func(*scene, *matrixChat){
 		"downtime": downtime, "history": history, "ways to call the bot": waysToCall, "reactions": reactions, "an upgraded room": upgrade,
+		"a chain of replies": chainOfReplies, "replies to people": repliesToPeople,
 	} {
 		tests[name] = func(t *testing.T) {
 			c := newMatrix(t, h)
@@ -100,6 +101,7 @@ func waysToCall(s *scene, c *matrixChat) {
 		{Body: "why is big-job stuck, Quota Bot", FormattedBody: "why is big-job stuck, " + pill},
 		{Body: string(bot) + " why big-job"},
 		{Body: "> <@ben:localhost> !quota audit\n\n!quota why big-job", RelatesTo: reply},
+		{Body: "> <" + string(bot) + "> I say why\n\nwhy big-job", Mentions: pinged, RelatesTo: reply},
 	}
 	for _, content := range append([]event.MessageEventContent{
 		{Body: "why big-job"},
@@ -107,7 +109,6 @@ func waysToCall(s *scene, c *matrixChat) {
 		{Body: "type !quota audit"},
 		{Body: "`!quota audit` is what you would type"},
 		{Body: "> ben wrote:\n!quota audit", FormattedBody: "<blockquote><p>ben wrote:<br>!quota audit</p></blockquote>"},
-		{Body: "> <" + string(bot) + "> I say why\n\nthanks", Mentions: pinged, RelatesTo: reply},
 	}, calls...) {
 		content.MsgType = event.MsgText
 		c.send("ana", help, &content)

@@ -167,6 +167,8 @@ func (c *matrixChat) say(person, room, thread, text string, how manner) string {
 		content.Body = "!quota " + text
 	case asAQuote:
 		content.Body = "> " + content.Body + "\n\nis what you would type"
+	case unnamed:
+		content.Body = text
 	case toTheBot:
 	}
 	return c.send(person, room, content)

@@ -35,6 +35,7 @@ const (
 	byABot
 	asAnEdit
 	asAQuote
+	unnamed // without a mention
 )
 
 // seen is a message of the bot's, as it stands for the people in the room.

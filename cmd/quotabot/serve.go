@@ -137,7 +137,10 @@ func (a *app) listenToSlack(ctx context.Context, group *errgroup.Group, routes *
 	if c == nil {
 		return
 	}
-	listener := &slack.Listener{Chat: a.slack, Workspaces: c.Workspaces, People: a.bot.Desk.People, Receive: a.bot.Receive, Tell: a.bot.Tell, Log: a.bot.Log}
+	listener := &slack.Listener{
+		Chat: a.slack, Workspaces: c.Workspaces, People: a.bot.Desk.People,
+		Receive: a.bot.Receive, IsInThread: a.bot.IsInThread, Tell: a.bot.Tell, Log: a.bot.Log,
+	}
 	if len(c.Channels) > 0 {
 		listener.Channels = a.config.places(storage.Slack, c.Channels...)
 	}

@@ -18,6 +18,7 @@ func TestWhatOnlySlackHas(t *testing.T) {
 	for name, play := range map[string]func(*scene, *slackChat){
 		"slash commands": slashCommands, "direct messages": directMessages, "buttons": buttons, "the form": form,
 		"retries": retries, "outsiders": outsiders, "store, acknowledge, work": storeFirst,
+		"what is heard in a channel": heardInAChannel, "talks in private": talksInPrivate,
 	} {
 		for transport, socket := range map[string]bool{"HTTP": false, "socket": true} {
 			tests[name+"/"+transport] = func(t *testing.T) {
@@ -256,7 +257,8 @@ func TestSlackDoesWithoutItsOptionalScopes(t *testing.T) {
 	c := newSlack(t, false, "files:write", "channels:history", "groups:history")
 	s := newScene(t, "", "", c).start()
 	c.Gateway.Fail("chat.postMessage", flaky.Down, 1)
-	s.ask("ana", help, "why big-job", "big-job is waiting")
+	answer := s.ask("ana", help, "why big-job", "big-job is waiting")
+	s.answerTo(help, func() { s.say("ana", help, answer.Thread, "and with 8G?", toTheBot) }, "8 GiB")
 	s.postPicture(1)
 	s.shows(ops, "I1 is no longer muted", "Picture: "+pictureAlt)
 }

@@ -95,10 +95,18 @@ func (c *slackChat) say(person, room, thread, text string, how manner) string {
 		e.Edited = &slackfake.Edit{User: e.User}
 	case asAQuote:
 		e.Text = "&gt; " + e.Text + "\nis what you would type"
+	case unnamed:
+		e.Text = slackfake.Escaped(text)
 	case toTheBot:
 	}
-	p, id := c.Said(e)
-	c.deliver(p)
+	return c.write(e)
+}
+
+func (c *slackChat) write(e slackfake.Event) string {
+	events, id := c.Typed(e)
+	for _, p := range events {
+		c.deliver(p)
+	}
 	return id
 }
 

@@ -21,8 +21,8 @@ var scopes = []struct {
 	{"app_mentions:read", notify.Broken, "the bot does not hear mentions"},
 	{"im:history", notify.Broken, "the bot does not hear direct messages"},
 	{"files:write", notify.Doubted, "pictures are replaced by their description"},
-	{"channels:history", notify.Doubted, "a post to a public channel that times out may appear twice"},
-	{"groups:history", notify.Doubted, "a post to a private channel that times out may appear twice"},
+	{"channels:history", notify.Doubted, "each message in a public channel's threads needs a mention, and a post there that times out may appear twice"},
+	{"groups:history", notify.Doubted, "each message in a private channel's threads needs a mention, and a post there that times out may appear twice"},
 }
 
 // Check tries the tokens, the scopes and each channel. It posts nothing. The workspaces are those that are allowed,
