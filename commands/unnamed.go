@@ -15,7 +15,11 @@ import (
 
 // Lines that do not name the bot. They are in its thread or a reply to it, where people also talk to each other.
 
-var personFirst = regexp.MustCompile(`^(?i)(?:(?:hi|hey|hello|thanks|cc|fyi|ok|sorry)[,:]?\s+)?@\S`)
+var (
+	personFirst = regexp.MustCompile(`^(?i)(?:(?:hi|hey|hello|thanks|cc|fyi|ok|sorry)[,:]?\s+)?@\S`)
+	forSpeaker  = regexp.MustCompile(`(?i)\b(?:me|us|lmk|please|can you|could you)\b`)
+	leadingID   = regexp.MustCompile(`^(?i)([RI]\d+)(?:\.\d+)?[.,;:!?]*$`)
+)
 
 // hearUnnamed is hear for such a line. It changes something only by a command that stands alone, or by a clear yes.
 func (t *turn) hearUnnamed(ctx context.Context, text string) (Reply, error) {
@@ -31,7 +35,7 @@ func (t *turn) hearUnnamed(ctx context.Context, text string) (Reply, error) {
 		t.offer(*t.before.Offer)
 		reply.Message = notify.StillOffered(t.before.Offer.Words)
 	default:
-		reply, err = t.hearWithCare(ctx, text)
+		reply, err = t.hearWithCare(ctx, text, meaning)
 	}
 	if isToPerson || meaning.Asks {
 		t.talk.CalledAt = t.now()
@@ -39,7 +43,7 @@ func (t *turn) hearUnnamed(ctx context.Context, text string) (Reply, error) {
 	return reply, err
 }
 
-func (t *turn) hearWithCare(ctx context.Context, text string) (Reply, error) {
+func (t *turn) hearWithCare(ctx context.Context, text string, meaning sentence.Meaning) (Reply, error) {
 	own := ownWords(text)
 	typed := splitLine(own)
 	words := grammar.Texts(typed)
@@ -51,6 +55,8 @@ func (t *turn) hearWithCare(ctx context.Context, text string) (Reply, error) {
 		return t.keepQuiet()
 	case c.changes && t.isStrict(ctx, words) && t.isTarget(ctx, words[1]):
 		return t.hearUnnamedChange(ctx, c, text, typed)
+	case meaning.Intent == sentence.Watch && t.call.Unaddressed && !forSpeaker.MatchString(own): // "watch out", "I will watch it"
+		return t.keepQuiet()
 	case c.changes, c.Name == "explain" && t.call.Unaddressed && !t.hasError(text): // "explain it to me at lunch"
 		reply, err = t.hearSentence(ctx, own)
 	default:
@@ -92,8 +98,6 @@ func looseWords(c command, rest []grammar.Word) grammar.Reason {
 		return w.Quoted || isFlag || grammar.IsSetting(w.Text)
 	})
 }
-
-var leadingID = regexp.MustCompile(`^(?i)([RI]\d+)(?:\.\d+)?[.,;:!?]*$`)
 
 // isTarget reports whether a word is an id, or the name of something.
 func (t *turn) isTarget(ctx context.Context, word string) bool {

@@ -47,8 +47,8 @@ func (s *scene) passesOver(room string, lines int, act func()) {
 }
 
 func followUps(s *scene) {
-	elsewhere := s.say("dana", help, "", "why is big-job stuck?", unnamed)
-	s.say("ben", help, elsewhere, "why is big-job stuck?", unnamed)
+	theirs := s.say("dana", help, "", "why is big-job stuck?", unnamed)
+	s.say("ben", help, theirs, "why is big-job stuck?", unnamed)
 	thread := s.ask("ana", help, "why is big-job stuck?", "big-job is waiting").Thread
 	s.equal("lines taken in", s.count("inbox"), 1)
 
@@ -101,15 +101,12 @@ func heardInAChannel(s *scene, c *slackChat) {
 		write(slackfake.Event{User: ben, Text: "<@U01ANA> why is big-job stuck?"})
 		write(slackfake.Event{User: ben, Text: "why is big-job stuck <@U01ANA|ana>"})
 	})
+	s.answerTo(help, func() { write(slackfake.Event{User: ben, Text: "<@U01BOT> ask <@U01ANA> how big it is"}) }, `comment R1 "how big it is"`)
 	for text, e := range map[string]slackfake.Event{
-		"comment R1":         {Text: "ask <@U01ANA> how big it is"},
 		"big-job is waiting": {Text: "why is big-job stuck?", Subtype: "thread_broadcast"},
 		"A pool's ceiling":   {Text: "what is a ceiling?", Subtype: "file_share"},
 	} {
-		e.User, e.Channel, e.Thread = c.id("cleo"), channel(help), thread
-		if text == "comment R1" {
-			e.User = ben
-		}
+		e.User, e.Channel, e.Thread = ben, channel(help), thread
 		s.answerTo(help, func() { c.write(e) }, text)
 	}
 
