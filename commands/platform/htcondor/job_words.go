@@ -177,7 +177,7 @@ func (v jobView) moreQuota() prose.Text {
 		return prose.Sayf("More quota would not help: %s uses %s of its quota of %s.",
 			g.Name, prose.Either(g.Used == 0, "none", cores(g.Used)), cores(g.Quota))
 	default:
-		return "No quota is in its way."
+		return prose.Spare("No quota is in its way.")
 	}
 }
 

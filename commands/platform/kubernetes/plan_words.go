@@ -133,7 +133,7 @@ func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []prose.Text
 			prose.When(left[i].Cause == quota.NoEligibleMachine, j.outOfBounds(true)))
 	}
 	if j.Outlook == nil {
-		sentences = append(sentences, prose.When(j.Trial.KnowsRoom(), j.noPast()+", so I cannot say how often there is room."))
+		sentences = append(sentences, prose.When(j.Trial.KnowsRoom(), j.noPast()+prose.Detail(", so I cannot say how often there is room")+"."))
 	} else {
 		past := j.past(false)
 		if j.seldomFits() && !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Lasting || isLimit(b) }) && !j.Trial.Undecided {
@@ -154,8 +154,9 @@ func (j jobWords) alsoWaiting() prose.Text {
 		return ""
 	}
 	names := prose.Each(j.AlsoWaiting, func(r kube.Ref) prose.Text { return prose.Plainly(r.Name) })
-	return prose.Sayf("This counts %s, still waiting, among the other jobs. If that is the job you mean, name it in place of the namespace.",
-		prose.Listed(names, "and"))
+	return prose.Shorter(prose.Sayf("This counts %s too; if you mean that job, name it.", prose.FirstFew(names, 1)),
+		prose.Sayf("This counts %s, still waiting, among the other jobs. If that is the job you mean, name it in place of the namespace.",
+		prose.Listed(names, "and")))
 }
 
 // safeSizes answers where no size was asked about.
