@@ -58,7 +58,11 @@ func eventToPatch(s *scene) {
 		s.post(slices.Concat(demo.Errors("ml/gpu-4", gpus, 128, 150*batch, 150), demo.Errors("ml/gpu-4-300gb", gpus, 128, 50*batch, 50)))
 	}
 	incident := s.shows(ops, "I1 in ci-workers", "(1,000 errors", "ml/gpu-4 holds 256", "Starving: ml/gpu-4-300gb")
-	card := s.shows(ops, "R1 is waiting for review: lower maxCapacity of 3 pools", "2 x floor((128 - 26) / 4) = 50", "+      maxCapacity: 204")
+	card := s.shows(ops, "R1 is waiting for review: lower maxCapacity of 3 pools", "204", "could ask for 604")
+	details := s.shows(ops, "The details of R1", "2 x floor((128 - 26) / 4) = 50", "+      maxCapacity: 204")
+	if details.Thread != incident.ID || details.Approvable || strings.Contains(card.Text, "floor(") {
+		s.t.Errorf("the card or its details are wrong: %+v", s.read(ops))
+	}
 	if sums := s.shows(ops, "The sums for "+gpus); !incident.Loud || incident.Thread != "" || card.Thread != incident.ID || sums.Thread != incident.ID || sums.Loud {
 		s.t.Errorf("the thread is wrong: %+v", s.read(ops))
 	}
@@ -89,6 +93,7 @@ func eventToPatch(s *scene) {
 	s.shows(ops, "The files that I read have the values of R1")
 	s.settle()
 	s.equal("patches", len(s.patches()), 1)
+	s.equal("details of the card", len(s.matching(ops, "The details of R1")), 1)
 	s.equal("messages outside the thread", len(slices.DeleteFunc(s.read(ops), func(m seen) bool { return m.Thread != "" })), 1)
 	s.equal("answers to ana", len(s.matching(ops, "ml/gpu-4-300gb is waiting")), 1)
 }

@@ -19,6 +19,7 @@ func TestWhatOnlySlackHas(t *testing.T) {
 		"slash commands": slashCommands, "direct messages": directMessages, "buttons": buttons, "the form": form,
 		"retries": retries, "outsiders": outsiders, "store, acknowledge, work": storeFirst,
 		"what is heard in a channel": heardInAChannel, "talks in private": talksInPrivate,
+		"remedies": remedyButtons,
 	} {
 		for transport, socket := range map[string]bool{"HTTP": false, "socket": true} {
 			tests[name+"/"+transport] = func(t *testing.T) {
@@ -119,6 +120,22 @@ func buttons(s *scene, c *slackChat) {
 	c.Lock(again.ID)
 	s.say("ana", ops, again.ID, "explain ceiling", toTheBot)
 	s.shows(ops, "A pool's ceiling is")
+}
+
+func remedyButtons(s *scene, c *slackChat) {
+	s.post(refusals(0, 2))
+	s.shows(ops, "R1 is waiting for review: lower")
+	c.click("ben", s.ask("ben", ops, "why ml/cpu-32", "ml/cpu-32 is waiting"), "Suggest ci-workers/N2_CPUS")
+	s.shows(ops, "2 pools that share N2_CPUS need a lower maxCapacity")
+
+	answer := s.ask("ana", help, "suggest ml/cpu-64 machines=20", "would need 640 N2_CPUS")
+	c.click("ana", answer, "Details")
+	s.shows(help, "10 x 64")
+	c.Gateway.Fail("views.open", flaky.Down, 1)
+	c.click("ana", answer, "Request machines=20")
+	s.shows(help, "Nothing has been sent yet", "640")
+	s.settle()
+	s.equal("requests", s.count("requests"), 1)
 }
 
 func form(s *scene, c *slackChat) {

@@ -114,7 +114,7 @@ func moreWalls(n int) prose.Text {
 		return ""
 	}
 	things := prose.Either(n == 1, "One more thing is", prose.Number(n)+" more things are")
-	return prose.Shorter(" More is in its way too.", prose.Sayf(" %s in its way too.", things))
+	return prose.ShorterOrNone(" More is in its way too.", prose.Sayf(" %s in its way too.", things))
 }
 
 func hasCause(blockers []quota.Blocker, causes ...quota.Cause) bool {

@@ -156,7 +156,7 @@ func (j jobWords) alsoWaiting() prose.Text {
 	names := prose.Each(j.AlsoWaiting, func(r kube.Ref) prose.Text { return prose.Plainly(r.Name) })
 	return prose.Shorter(prose.Sayf("This counts %s too; if you mean that job, name it.", prose.FirstFew(names, 1)),
 		prose.Sayf("This counts %s, still waiting, among the other jobs. If that is the job you mean, name it in place of the namespace.",
-		prose.Listed(names, "and")))
+			prose.Listed(names, "and")))
 }
 
 // safeSizes answers where no size was asked about.

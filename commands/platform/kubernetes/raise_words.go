@@ -44,7 +44,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 				prose.Number(j.Copies), j.Copies+1),
 		)
 	}
-	m.Say(prose.Shorter(prose.When(trouble != "", j.steadierSize()), prose.Joined(j.judgement(left, false), " ")))
+	m.Say(prose.Shorter(prose.When(trouble != "" && j.steadierSize() != "", "With less, "+j.steadierSize()), prose.Joined(j.judgement(left, false), " ")))
 	m.Say(append(j.caveats(), stale(j.Sight), prose.When(j.Live, answer.AsOf(j.AsOf)))...)
 	return m
 }
