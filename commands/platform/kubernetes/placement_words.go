@@ -46,7 +46,7 @@ func (j jobWords) room(b quota.Blocker) prose.Text {
 	eligible := len(j.Trial.Eligible())
 	which := prose.Either(eligible == 1,
 		"The one worker that it may use",
-		prose.Sayf("The roomiest of the %s", prose.Counted(eligible, "worker")))
+		prose.Shorter("The roomiest worker", prose.Sayf("The roomiest of the %s", prose.Counted(eligible, "worker"))))
 	large := slices.DeleteFunc(j.Trial.Eligible(), func(m quota.Machine) bool { return !m.Size.Covers(j.Trial.Demand) })
 	n := len(large)
 	if b.Cause == quota.NoRoomNow && n > 0 && n < eligible {

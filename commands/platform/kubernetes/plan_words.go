@@ -38,7 +38,7 @@ func planAnswer(v planView) prose.Message {
 	if raise >= 0 {
 		howMany := prose.Sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.",
 			prose.Number(j.Copies), j.Copies+1)
-		howMany = prose.Shorter(prose.Sayf("How many at once? Add `concurrent=%d` or so.", j.Copies+1), howMany)
+		howMany = prose.Shorter(prose.Sayf("How many at once? Add `concurrent=%d`.", j.Copies+1), howMany)
 		reasons := prose.Joined([]prose.Text{j.totalInShort(changes), prose.When(!v.Concurrent, howMany)}, " ")
 		remedies[raise] = j.askForRaise(changes, v.Name, reasons)
 	}

@@ -37,7 +37,7 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 		if len(r.Left) == 0 {
 			outcome = prose.Either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself.")
 		}
-		return "Wait for your other jobs to end, or stop one. " + outcome
+		return prose.Shorter("Let another job end, or stop one.", "Wait for your other jobs to end, or stop one.") + " " + outcome
 	case kube.DeleteOldJobs:
 		return prose.Sayf("That quota counts what has finished too, until it is deleted. Delete a job that you no longer need; `kubectl get jobs,pods -n %s` lists them. %s",
 			prose.QuoteName(j.Job.Namespace), outcome)
