@@ -230,7 +230,7 @@ func TestEachNewDumpIsOneSampleOfHistory(t *testing.T) {
 		r.Must(demo.WriteCluster(r.Dir, demo.BeforeRaise, r.Now))
 		r.Must(os.Chtimes(r.Path(demo.ClusterFile), r.Now, r.Now))
 	}
-	r.Has(r.Say("ana", "why big-job"), "Over the last 2 hours", "peaked at 5.5 GiB", "12 GiB was never free")
+	r.Has(r.Say("ana", "why big-job details"), "Over the last 2 hours", "peaked at 5.5 GiB", "12 GiB was never free")
 }
 
 func TestTheWorkersDoWhatWasStoredBeforeTheyStarted(t *testing.T) {

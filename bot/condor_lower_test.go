@@ -20,7 +20,7 @@ func TestAGroupsQuotaIsLoweredOrRaisedOutright(t *testing.T) {
 	g.Refuses("ana", "request group_wide cores=1.5", "whole cores")
 
 	g.Say("ana", "request group_small cores=16")
-	g.Has(g.Say("ben", "show R1"), "lower the quota of group_small", "In use now: 96 cores", "above 16 cores", "+GROUP_QUOTA_group_small = 16")
+	g.Has(g.Say("ben", "show R1 details"), "lower the quota of group_small", "In use now: 96 cores", "above 16 cores", "+GROUP_QUOTA_group_small = 16")
 	g.Say("ben", "approve R1")
 	g.pool.Config += "GROUP_QUOTA_group_small = 16\n"
 	g.Wait(time.Minute)

@@ -28,11 +28,11 @@ func TestSomeoneWhoIsNotListedIsToldOfNoOtherTenant(t *testing.T) {
 		"status": "I1", "requests all": "tool-example", "show R1": "secret project", "show R2": "ml/", "show I1": "ml/", "cancel R1": "ana",
 		"why big": "big-job", "why team-exampl": "team-example", "why gpu": "ml/", "why build": "web/build", "audit": "ml/",
 		"status team-example": "big-job", "why team-example": "big-job", "suggest team-example memory=14Gi": "big-job",
-		"request team-example memory=14Gi --preview": "big-job", "request ml/gpu-4-300gb max=9 --preview": "ml/gpu-4 holds",
+		"request team-example memory=14Gi --preview": "big-job", "status team-example details": "big-job",
 		"suggest N2_CPUS": "ml/", "request N2_CPUS --preview": "ml/", "request N2_CPUS cpu=3": "cpu-32",
 		"request tool-example pods=30 --draft": "other-example",
 	} {
-		r.Has(told(r, "ben", line)+told(r, "ben", "show R1"), hidden)
+		r.Has(told(r, "ben", line)+told(r, "ben", "show R1 details"), hidden)
 		r.Lacks(told(r, stranger, line), hidden)
 	}
 	breaks(t, r, stranger, "mute I1 30d", commands.ErrNotListed)
@@ -42,6 +42,10 @@ func TestSomeoneWhoIsNotListedIsToldOfNoOtherTenant(t *testing.T) {
 	r.Say(stranger, "request big-job memory=14Gi my own reason")
 	r.Has(r.Say(stranger, "show R3"), "my own reason")
 	r.Has(r.Say(stranger, "requests"), "R3")
+	r.Say("ben", "deny R2")
+	r.Say(stranger, "request ml/gpu-4-300gb max=9")
+	r.Has(r.Say("ben", "show R4 details"), "ml/gpu-4 holds")
+	r.Lacks(r.Say(stranger, "show R4 details"), "ml/gpu-4 holds")
 }
 
 func TestWithoutOwnersAListedPersonSeesAndMutesButNotInPublic(t *testing.T) {
@@ -72,7 +76,7 @@ func TestOnlyReviewersAreToldWhomAnHTCondorSettingWouldCost(t *testing.T) {
 	r := rig.New(t)
 	r.Desk.Sources = []commands.Source{{Name: "campus", Reader: r.Dump(r.Path("campus")), Reviewers: []storage.Person{"ben"}, Alerts: []storage.Destination{"ops"}}}
 	const line = "request example2 fix=preemption"
-	r.Lacks(told(r, stranger, line+" --preview")+told(r, stranger, line+" --draft")+r.Say(stranger, line)+r.Say(stranger, "show R1"), "example1", "example3")
+	r.Lacks(told(r, stranger, line+" --preview")+told(r, stranger, line+" --draft")+r.Say(stranger, line)+r.Say(stranger, "show R1 details"), "example1", "example3")
 	r.Has(r.Say("ben", "show R1"), "of example")
 	r.Has(r.Chat.Text("R1"), "of example")
 }

@@ -112,7 +112,7 @@ func TestACommentChangesNothingAndReachesTheThread(t *testing.T) {
 	}
 	r.Has(r.Chat.Text("R1/comment/1"), `ben comments on R1: "why 12Gi, and not "8 or so"? R2 had less"`)
 	r.Has(r.Say("ana", "show R1"), "why 12Gi", "db.example")
-	r.Lacks(r.Say("ana", "show R1"), "an-example-password")
+	r.Lacks(r.Say("ana", "show R1 details"), "an-example-password")
 	r.Say("ben", `approve R1 "the import is due"`)
 	r.Has(oneLine(r.Read("patches/R1.patch")), `ben approved it: "the import is due"`)
 	r.Lacks(r.Read("patches/R1.patch"), "why 12Gi")

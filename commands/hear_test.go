@@ -46,6 +46,7 @@ func TestWhatPeopleWriteReachesTheRightCommand(t *testing.T) {
 	} {
 		want, err := r.Try("ben", command)
 		r.Must(err)
+		want, _, _ = strings.Cut(want, "More: ") // that repeats the command as it was spelt
 		for _, text := range texts {
 			if got, err := r.Try("ben", text); err != nil || !strings.HasPrefix(got, want) {
 				t.Errorf("%q gave %v:\n%s\nwant the answer to %q", text, err, got, command)
@@ -141,7 +142,7 @@ func TestAReviewerInASharedRoomShowsNoOtherTenant(t *testing.T) {
 		r.Has(hear("help", text), "read along here")
 		r.Lacks(hear("help", text), "tool-example")
 	}
-	r.Has(hear("ops", "show R1"), "other-example")
+	r.Has(hear("ops", "show R1 details"), "other-example")
 	r.Lacks(hear("help", "revise R1 memory=9GB"), "tool-example", "secret")
 	r.Has(hear("help", "request big-job memory=14Gi --preview"), "This would raise")
 }

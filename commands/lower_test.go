@@ -39,7 +39,7 @@ func TestALowerValueLowersAndSaysFirstWhatItRefuses(t *testing.T) {
 	r := rig.New(t)
 	r.Must(demo.WriteCluster(r.Dir, demo.Submitted, r.Now))
 	r.Say("ana", "request team-example total=8Gi max.memory=4Gi")
-	card := r.Say("ben", "show R1")
+	card := r.Say("ben", "show R1 details")
 	r.Has(card, "lower the memory quota", "would refuse any job that asks for more than 4 GiB", "In use now: 12 GiB",
 		"a total of 8 GiB of memory is below the 12 GiB in use", "below the size of big-job (12 GiB)", "+    limits.memory: 8Gi", "+    requests.memory: 8Gi")
 	if strings.Index(card, "would refuse") > strings.Index(card, "memory in all") {
@@ -112,7 +112,7 @@ func TestAFirstQuotaGoesLiveAndIsUndone(t *testing.T) {
 	for _, settings := range []string{"like=team-a pods=5 memory=16Gi", "memory=16Gi cpu=8 pods=5", "total=16Gi requests.cpu=8 pods=5"} {
 		r := withTeams(t)
 		r.Say("ana", "request team-new "+settings)
-		r.Has(r.Say("ben", "show R1"), "quota of team-new", "unlimited", "10 GiB of memory", "that would hit bare", "+kind: ResourceQuota")
+		r.Has(r.Say("ben", "show R1 details"), "quota of team-new", "unlimited", "10 GiB of memory", "that would hit bare", "+kind: ResourceQuota")
 		r.Say("ben", "approve R1")
 		r.Wait(0)
 		r.Request(1, storage.Opened, 1)

@@ -94,7 +94,7 @@ func (o *office) do(m *member, line string, words ...string) storage.RequestID {
 }
 
 func (o *office) look(m *member, id storage.RequestID) {
-	reply, err := o.Desk.Hear(o.t.Context(), commands.Call{Person: o.Desk.People.Identify(m.account)}, "show "+id.String())
+	reply, err := o.Desk.Hear(o.t.Context(), commands.Call{Person: o.Desk.People.Identify(m.account)}, "show "+id.String()+" details")
 	if err == nil {
 		rev := o.stored(id).Revision
 		m.read[id] = append(m.read[id], card{rev.Number, rev.Changes, reply.Message.Actions})

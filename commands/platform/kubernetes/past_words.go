@@ -38,8 +38,7 @@ func (j jobWords) past(predict bool) []prose.Text {
 	if o.Overstated > 0 {
 		share := quota.ShareOf(quota.Amount(o.Overstated), quota.Amount(o.Covered))
 		part := prose.Either(o.Overstated == o.Covered, "That history", prose.Percent(share)+" of that history")
-		sentences = append(sentences, prose.Shorter("Prometheus overstates room, so these figures are upper bounds.",
-			prose.Sayf("%s comes from Prometheus, which overstates room, so these figures are upper bounds.", part)))
+		sentences = append(sentences, prose.Sayf("%s comes from Prometheus%s, so these figures are upper bounds.", part, prose.Detail(", which overstates room")))
 	}
 	if j.PastIgnoresPods {
 		sentences = append(sentences, "They leave out the job's rules about other pods, which can only make room rarer.")

@@ -138,7 +138,8 @@ func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []prose.Text
 		past := j.past(false)
 		if j.seldomFits() && !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Lasting || isLimit(b) }) && !j.Trial.Undecided {
 			// The verdict has said how often.
-			past[0] = prose.Detail(past[0])
+			longest := prose.When(j.Outlook.Fitted > 0, prose.Sayf("The longest wait was %s.", prose.Duration(j.Outlook.LongestWait)))
+			past[0] = prose.ShorterOrNone(longest, past[0])
 		}
 		sentences = append(sentences, past...)
 	}

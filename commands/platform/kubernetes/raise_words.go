@@ -36,7 +36,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	if tooFew == "" && !slices.ContainsFunc(left, isLimit) {
 		passes = prose.Sayf("%s would pass every limit%s.", j.planned(), prose.When(trouble == "" && trial.KnowsRoom(), " and start now"))
 	}
-	m.Say(prose.Either(trouble == "", passes, prose.Detail(passes)), prose.Shorter(j.alsoWaiting(), j.total(changes, j.shareOfCluster)))
+	m.Say(passes, prose.Shorter(j.alsoWaiting(), j.total(changes, j.shareOfCluster)))
 	if !concurrent && j.Copies == 1 {
 		m.List(
 			prose.Hint,
