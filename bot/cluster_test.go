@@ -322,7 +322,7 @@ func TestHistoryIsSampledOnScheduleAndItsGapsAreFilled(t *testing.T) {
 	const warning = "a worker has room now, but one had it only 0.6% of the last 7 days"
 	answer := w.Say("ana", "suggest team memory=5Gi")
 	w.Has(strings.Split(answer, "\n")[0], "is within your limits, but", warning)
-	w.Has(answer, "99% of that history comes from Prometheus", "`memory: 3Gi` would have had room 100%")
+	w.Has(answer, "99% of that history comes from Prometheus", "`memory: 3Gi` had room 100%")
 	w.Say("ana", "request team memory=5Gi concurrent=2")
 	w.says("R1", "Warning: even with this", warning)
 

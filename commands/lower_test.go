@@ -122,7 +122,7 @@ func TestAFirstQuotaGoesLiveAndIsUndone(t *testing.T) {
 		r.Lacks(toldOf(t, r, 1, storage.Action(storage.Live)), "job of")
 
 		r.Has(r.Say("ana", "undo R1"), "R2")
-		r.Has(r.Say("ben", "show R2"), "remove the", "-kind: ResourceQuota")
+		r.Has(r.Say("ben", "show R2 details"), "remove the", "-kind: ResourceQuota")
 		r.Say("ben", "approve R2")
 		r.RollOut(2)
 		r.Request(2, storage.Live, 1)
