@@ -50,7 +50,8 @@ func TestAStarvingGroupGetsOneIncidentAndADrain(t *testing.T) {
 	g.Wait(0)
 	g.Has(g.Chat.Text("I1"), "I1 in group_wide: Job 73.0 is waiting", "Fragmentation", "when its group no longer starves")
 	g.Lacks(g.Chat.Text("I1")+g.Say("ana", "why 73")+g.Say("ana", "status")+g.Say("ana", "why 73.0 details"), "group_small")
-	g.Has(g.Chat.Text("R1"), "drain machines", "+START = ($(START)) && ", "condor_drain -cancel")
+	g.Has(g.Chat.Text("R1"), "drain machines", "`START = ($(START)) && ", "stand idle")
+	g.Has(g.Say("ben", "show R1 details"), "+START = ($(START)) && ", "condor_drain -cancel")
 	g.Lacks(g.Chat.Outline(), "I2")
 
 	g.pool.Config += "DEFRAG_MAX_WHOLE_MACHINES = 7\n"

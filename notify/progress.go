@@ -244,7 +244,7 @@ func (v RequestView) opened(step storage.Step, to prose.Text) prose.Message {
 // HowToApply is for reviewers alone. It is empty unless a request's patch is a file that waits to be applied.
 func HowToApply(r storage.Request) prose.Message {
 	patch := r.Delivery.Patch
-	if r.State != storage.Opened || patch == nil || patch.Outlet != "" {
+	if r.State != storage.Opened || r.Revision.Patch == nil || patch == nil || patch.Outlet != "" {
 		return prose.Message{}
 	}
 	return prose.New(prose.Sayf("For the admin: run `git apply` on %s in `%s`.", patch.At, checkoutOf(r)))

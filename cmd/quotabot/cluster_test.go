@@ -46,7 +46,7 @@ func TestAClusterNeedsNoConfiguration(t *testing.T) {
 	}
 	try(map[string]string{
 		"why job":                        "which do you mean: other/job, team/job?",
-		"why job -n team":                "job is waiting: no worker has the 8 GiB|`quotabot why team/job details --kubeconfig|-n team`",
+		"why job -n team":                "job is waiting: no worker has the 8 GiB|`quotabot why job details --kubeconfig|-n team`",
 		"why team/job -n team":           "job is waiting",
 		"why job --context team":         "job is waiting",
 		"why other/job --context team":   "job cannot start",

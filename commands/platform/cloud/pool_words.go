@@ -161,8 +161,8 @@ func ceilingWords(c quota.Ceiling) []prose.Text {
 	case len(c.Pool.Launches) == 0:
 		return []prose.Text{"I work out ceilings only for Google machine types that I know, and this pool has none."}
 	case !c.Known:
-		return []prose.Text{prose.Sayf("Its ceiling is unknown: I have no limit for %s in all of its regions. Give one as `--limit METRIC=N`, or under `limits` in the configuration.",
-			prose.Joined(prose.Each(c.Unchecked, prose.Plainly), ", "))}
+		return []prose.Text{prose.Sayf("Its ceiling is unknown: I have no limit for %s in all of its regions. %s",
+			prose.Joined(prose.Each(c.Unchecked, prose.Plainly), ", "), prose.Spare(prose.Sayf("Give one as `--limit METRIC=N`, or under `limits` in the configuration.")))}
 	}
 	return []prose.Text{
 		prose.Sayf("Each machine takes %s %s, so %s %s.", prose.Number(c.Pool.PerMachine(c.Metric)), c.Metric,

@@ -298,7 +298,7 @@ func measuredUse(q quota.SharedQuota) prose.Text {
 
 func trend(t *taskcluster.Trend) prose.Text {
 	if t == nil {
-		return prose.Spare("I have too little history of these pools to say whether this load is unusual.")
+		return prose.Shorter("I have too little history to judge this load.", "I have too little history of these pools to say whether this load is unusual.")
 	}
 	var judged prose.Text
 	switch {
