@@ -127,8 +127,8 @@ func everyCommand(s *scene) {
 		{"ben", "show I1", "The sums for N2_CPUS"},
 		{"ben", "mute I1 2h", "I1 is muted for 2 hours"},
 		{"ben", "unmute I1", "I1 is no longer muted"},
-		{"ben", "please approve R1", "A sentence decides nothing"},
-		{"ben", "aprove R1", "did you mean approve?"},
+		{"ben", "please approve R1", "Words decide nothing"},
+		{"ben", "aprove R1", "To approve it, write"},
 		{"dana", "approve R1", "only a reviewer may"},
 		{"ben", "deny R1 being retired", "R1 was denied"},
 		{"dana", "why is `big-job` stuck?", "big-job is waiting: no worker has the 12 GiB"},
@@ -146,7 +146,9 @@ func everyCommand(s *scene) {
 func oneCard(s *scene) {
 	asked := s.ask("ana", help, "request tool-example memory=20GB the monthly import",
 		"R1 is waiting for review", "ana asked for it", "the monthly import", "Warning: even with this", "pod_memory to 20", "ben or cleo may approve it")
-	card := s.shows(ops, "R1 is waiting for review", "Warning: even with this", "+      pod_memory: 20")
+	card := s.shows(ops, "R1 is waiting for review", "Warning: even with this")
+	s.equal("diffs on the card", strings.Count(card.Text, "+      pod_memory"), 0)
+	s.shows(ops, "The details of R1", "+      pod_memory: 20")
 	s.pinged(asked)
 	s.pinged(card, "ben", "cleo")
 	s.approve("ana", help, asked)
@@ -237,7 +239,7 @@ func outsideText(s *scene) {
 	s.post([]platform.Report{{ID: "1", Source: "ci", Subject: hostile, Text: "crashed " + hostile}})
 	incident := s.shows(ops, "I1 in ci", "from "+hostile, `"crashed `+hostile)
 	card := s.ask("ana", help, "request tool-example memory=10GB <!channel> @room <b>x</b> *y*", `"<!channel> @room <b>x</b> *y*"`)
-	for _, m := range []seen{incident, card, s.ask("ana", help, "why <!channel>", "<!channel>"), s.ask("ana", help, "why @room", "@room")} {
+	for _, m := range []seen{incident, card, s.ask("ana", help, "show <!channel>", "<!channel>"), s.ask("ana", help, "why @room", "@room")} {
 		if s.pinged(m); len(m.Markup) > 0 {
 			s.t.Errorf("%q is formatted in:\n%s", m.Markup, m.Text)
 		}
@@ -254,7 +256,7 @@ func ignored(s *scene) {
 	s.ask("ben", help, "requests", "proposed")
 	s.settle()
 	s.equal("commands", s.count("inbox"), 2)
-	s.equal("messages", len(s.read(help))+len(s.read(elsewhere)), 2)
+	s.equal("messages", len(s.read(help))+len(s.read(elsewhere)), 3) // the card, its details and the list
 }
 
 func longAnswer(s *scene) {
@@ -267,7 +269,7 @@ func longAnswer(s *scene) {
 `, i)
 	}
 	s.write("ci/worker-pools.yml", string(pools))
-	answer := s.ask("ben", ops, "suggest N2_CPUS", "To set them:", "request ci-workers/N2_CPUS", "Some of this was cut")
+	answer := s.ask("ben", ops, "suggest N2_CPUS details", "To set them:", "request ci-workers/N2_CPUS", "Some of this was cut")
 	if !strings.HasPrefix(answer.Text, "82 pools that share N2_CPUS need a lower maxCapacity.") {
 		s.t.Errorf("the first line is lost:\n%s", answer.Text)
 	}
@@ -331,7 +333,7 @@ func faults(s *scene) {
 	s.shows(ops, "I1 in ci-workers", "(4 errors")
 	s.shows(ops, "R1 is waiting for review: lower")
 	s.settle()
-	s.equal("messages", len(s.read(ops)), 3)
+	s.equal("messages", len(s.read(ops)), proposalMessages)
 	s.equal("faults that never came", gateway.Mend(), 0)
 	s.equal("calls during a rate limit", gateway.Early(), 0)
 }

@@ -15,6 +15,9 @@ import (
 
 // Plays about delivery, for the contract of all chats.
 
+// proposalMessages are an incident, its sums, the card of the bot's proposal and that card's details.
+const proposalMessages = 4
+
 func hollowReplies(s *scene) {
 	gateway, posts := s.gateway()
 	gateway.Fail(posts, flaky.Hollow, 1)
@@ -32,7 +35,7 @@ func hollowReplies(s *scene) {
 	gateway.Fail("/(messages|conversations.replies)$", flaky.Hollow, 1)
 	s.ask("ana", help, "help")
 	s.settle()
-	s.equal("messages", len(s.read(ops))+len(s.read(help)), 4)
+	s.equal("messages", len(s.read(ops))+len(s.read(help)), proposalMessages+1)
 	s.equal("faults that never came", gateway.Mend(), 0)
 }
 
@@ -52,7 +55,7 @@ func noLookUps(s *scene) {
 	s.post(refusals(0, 2))
 	s.shows(ops, "R1 is waiting for review: lower")
 	s.settle()
-	s.equal("messages", len(s.read(ops)), 3)
+	s.equal("messages", len(s.read(ops)), proposalMessages)
 	s.equal("look-ups", int(lookUps.Load()), 0)
 }
 
@@ -73,7 +76,7 @@ func mendedDestination(s *scene) {
 		s.t.Errorf("the card is in the thread of %q", card.Thread)
 	}
 	s.settle()
-	s.equal("messages", len(s.read(ops)), 3)
+	s.equal("messages", len(s.read(ops)), proposalMessages)
 	s.await("the messages that were waiting for it are given up")
 }
 
