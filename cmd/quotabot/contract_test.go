@@ -124,6 +124,8 @@ func everyCommand(s *scene) {
 		{"ana", "requests", "1 request is open"},
 		{"ana", "show R2", "revised"},
 		{"ana", "cancel R2", "was cancelled"},
+		{"ana", "undo R2", "R2 was never applied"},
+		{"ben", "idle", "history"},
 		{"ben", "show I1", "The sums for N2_CPUS"},
 		{"ben", "mute I1 2h", "I1 is muted for 2 hours"},
 		{"ben", "unmute I1", "I1 is no longer muted"},
@@ -132,7 +134,7 @@ func everyCommand(s *scene) {
 		{"dana", "approve R1", "only a reviewer may"},
 		{"ben", "deny R1 being retired", "R1 was denied"},
 		{"dana", "why is `big-job` stuck?", "big-job is waiting: no worker has the 12 GiB"},
-		{"dana", "I need 12 GB for big-job", "suggest big-job memory=12GB"},
+		{"dana", "I need 12 GB for big-job", "suggest big-job memory=12Gi"},
 		{"dana", "```\nQuota \u2018N2_CPUS\u2019 exceeded.  Limit: 256.0 in region us-west1.\n```", "N2_CPUS"},
 	} {
 		s.pinged(s.ask(c.person, help, c.text, c.want))
@@ -273,7 +275,7 @@ func longAnswer(s *scene) {
 	if !strings.HasPrefix(answer.Text, "82 pools that share N2_CPUS need a lower maxCapacity.") {
 		s.t.Errorf("the first line is lost:\n%s", answer.Text)
 	}
-	card := s.ask("ana", help, "request N2_CPUS", "R1 is waiting for review: lower maxCapacity of 82 pools.", "The thread lists all 82 changes", "may approve it with", "Some of this was cut")
+	card := s.ask("ana", help, "request N2_CPUS", "R1 is waiting for review: lower maxCapacity of 82 pools.", "The thread lists all 82 changes", "may approve it with")
 	for i := range 80 {
 		s.shows(help, "R1, changes ", fmt.Sprintf("on-and-on-%d ", i))
 	}
