@@ -125,7 +125,7 @@ func everyCommand(s *scene) {
 		{"ana", "show R2", "revised"},
 		{"ana", "cancel R2", "was cancelled"},
 		{"ana", "undo R2", "R2 was never applied"},
-		{"ben", "idle", "history"},
+		{"ben", "idle", "whose use I can judge"},
 		{"ben", "show I1", "The sums for N2_CPUS"},
 		{"ben", "mute I1 2h", "I1 is muted for 2 hours"},
 		{"ben", "unmute I1", "I1 is no longer muted"},
