@@ -141,7 +141,24 @@ func (t *turn) hearError(ctx context.Context, c command, text string, words []st
 			return t.run(ctx, "why", opening.Name)
 		}
 	}
+	if meaning, isQuestion := t.questionAround(ctx, text); isQuestion {
+		return t.answerIfMeant(ctx, meaning)
+	}
 	return t.run(ctx, "explain", text)
+}
+
+// questionAround reads a sentence that only mentions an error, as "QUOTA_EXCEEDED again, what ran out?" does. Such an
+// error names nothing, so the sources can say more than it does.
+func (t *turn) questionAround(ctx context.Context, text string) (sentence.Meaning, bool) {
+	const longestMention = 30
+	findings := t.Platforms.Findings(text)
+	if len(findings) != 1 || findings[0].Name != "" || findings[0].Quote == "" || len(findings[0].Quote) > longestMention {
+		return sentence.Meaning{}, false
+	}
+	meaning := t.read(ctx, strings.Replace(text, findings[0].Quote, "errors", 1))
+	isAboutSources := meaning.Intent == sentence.Overview || meaning.Intent == sentence.Holders
+	isAboutName := meaning.Intent == sentence.Why && meaning.Named && t.world(ctx).Exists(meaning.Name)
+	return meaning, isAboutSources || isAboutName
 }
 
 // hearExplain takes "explain why big-job is stuck" and "explain that" for sentences.

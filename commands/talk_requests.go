@@ -171,6 +171,9 @@ func (t *turn) changeTo(ctx context.Context, r storage.Request, m sentence.Meani
 	}
 	m.Name = r.Revision.Subject
 	m.Wish = sentence.Revising(t.talk.Last.Wish, m.Wish)
+	if r.State == storage.Proposed && t.talk.Last.Has(m.Wish) { // "I'll take the 13", to a counter-offer of 13
+		return Reply{Message: notify.HowToDecide(t.View(r), t.call.Person, false)}, nil
+	}
 	settings, _, err := t.settingsFor(ctx, m)
 	if errors.Is(err, errUnclearAmount) {
 		return t.passOver(notify.HowMuch(m.Name, false))
@@ -185,7 +188,7 @@ func (t *turn) changeTo(ctx context.Context, r storage.Request, m sentence.Meani
 		return t.showChange(ctx, slices.Concat([]string{"request", m.Name}, settings))
 	}
 	reply, err := t.showChange(ctx, slices.Concat([]string{"revise", id}, settings))
-	if errors.Is(err, errNoNewValue) { // "13 is fine", to a counter-offer of 13
+	if errors.Is(err, errNoNewValue) {
 		return Reply{Message: notify.HowToDecide(t.View(r), t.call.Person, false)}, nil
 	}
 	return reply, err

@@ -44,6 +44,7 @@ type Amount struct {
 	Number string  `json:"number"`
 	Unit   string  `json:"unit,omitempty"` // of memory and disk
 	Role   Role    `json:"role,omitempty"`
+	isGoal bool    // it follows "to"
 }
 
 // Text is the amount as a setting takes it.
@@ -156,6 +157,7 @@ func amountsIn(tokens []token) []Amount {
 		if a.Of == "" {
 			a.Of, a.Unit = measureBefore(tokens, i)
 		}
+		a.isGoal = i > 0 && tokens[i-1].word == "to"
 		tokens[i].kind = numberToken
 		amounts = append(amounts, a)
 	}
@@ -186,7 +188,7 @@ func isCount(tokens []token, i int, of Measure) bool {
 // measureBefore reads "cores to 8" and "memory: 14".
 func measureBefore(tokens []token, number int) (Measure, string) {
 	start := number
-	for start > 0 && (tokens[start-1].kind == nameToken || slices.Contains(strings.Fields("to at of by for in down up quota limit count is"), tokens[start-1].word)) {
+	for start > 0 && (tokens[start-1].kind == nameToken || slices.Contains(strings.Fields("to at of by for in on down up back quota limit cap count is"), tokens[start-1].word)) {
 		start--
 	}
 	for _, m := range []Measure{Memory, Cores, GPUs, Pods} {

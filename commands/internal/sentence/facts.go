@@ -97,12 +97,13 @@ func (r *reading) termAskedAbout() string {
 	if r.world.Defines(r.text) && len(r.tokens) > 1 {
 		return r.text
 	}
-	if !r.has("define") {
+	if !r.has("define", "confused") {
 		return ""
 	}
 	for i, t := range slices.Backward(r.tokens) {
 		isAsked := known().endsBefore("define", r.tokens, i) || known().lengthAt("define", r.tokens, i+1) > 0 || i > 0 && r.tokens[i-1].word == "by"
-		if isAsked && t.kind == wordToken && (t.closes || r.has("mean")) && r.world.Defines(t.word) {
+		isCited := i > 0 && slices.Contains([]string{"word", "term"}, r.tokens[i-1].word) || strings.Contains(r.text, `"`+t.typed+`"`)
+		if (isCited || isAsked && (t.closes || r.has("mean"))) && t.kind == wordToken && r.world.Defines(t.word) {
 			return t.word
 		}
 	}

@@ -19,10 +19,12 @@ var (
 
 // pickIn is 0 unless the sentence names a remedy by its number. That number is marked, also where it is turned down.
 func pickIn(tokens []token, remedies int, isQuestion bool) int {
+	const short = 6
 	for i, t := range tokens {
 		n, isSure := pickAt(tokens, i, remedies)
 		// "6?" and "and with 2?" try another amount.
-		triesAmount := isQuestion || known().endsBefore("same", tokens, i) && !known().endsBefore("choose", tokens, i)
+		isAside := len(tokens) > short && i > 0 && !known().endsBefore("choose", tokens, i) && !t.afterStop // "we tried 1 last year"
+		triesAmount := isQuestion || isAside || known().endsBefore("same", tokens, i) && !known().endsBefore("choose", tokens, i)
 		if n == 0 || t.kind != wordToken || !isSure && (n > remedies || triesAmount) {
 			continue
 		}
@@ -60,6 +62,7 @@ func pickAt(tokens []token, i, remedies int) (n int, isSure bool) {
 	n, _ = strconv.Atoi(numberIn(strings.TrimPrefix(word, "#"))) // any other word is no pick
 	measure, _ := measureAfter(tokens, i)
 	isSure = strings.HasPrefix(word, "#") || slices.Contains(numberWords, before) && !tokens[i].afterStop
+	isSure = isSure || tokens[i].opens && n <= remedies && slices.Contains([]string{"sounds", "looks", "seems", "suits", "works"}, after)
 	if measure != "" || word == "one" && !isSure && len(tokens) > 1 || slices.Contains([]string{"to", "by", "only", "just", "have"}, before) {
 		return 0, false
 	}
@@ -79,8 +82,10 @@ func echoIn(tokens []token, remedies []string) int {
 		}
 	}
 	scores := make([]int, len(remedies))
+	negated := false
 	for i, t := range tokens {
-		isTelling := len(t.word) > 3 && t.kind == wordToken && known().lengthAt("plain", tokens, i) == 0 && known().lengthAt("polite", tokens, i) == 0
+		negated = isNegation(t) || negated && !t.opens
+		isTelling := !negated && len(t.word) > 3 && t.kind == wordToken && known().lengthAt("plain", tokens, i) == 0 && known().lengthAt("polite", tokens, i) == 0
 		if own := owners[stemOf(t.word)]; isTelling && len(own) == 1 {
 			scores[own[0]]++
 		}

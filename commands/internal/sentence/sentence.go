@@ -41,6 +41,14 @@ type Wish struct {
 // IsEmpty reports whether there is no value in it.
 func (w Wish) IsEmpty() bool { return len(w.Amounts)+len(w.Settings) == 0 }
 
+// Has reports whether another wish asks for nothing but amounts that this one has.
+func (w Wish) Has(other Wish) bool {
+	isNew := func(a Amount) bool {
+		return !slices.ContainsFunc(w.Amounts, func(own Amount) bool { return own.Of == a.Of && own.Text() == a.Text() && own.Role == a.Role })
+	}
+	return other.Term == "" && len(other.Settings) == 0 && !slices.ContainsFunc(other.Amounts, isNew)
+}
+
 // Thread is what has gone before a sentence.
 type Thread struct {
 	Last      Meaning
@@ -105,7 +113,7 @@ func (r *reading) findThings() {
 	r.tokens = asWords(tokens)
 	r.cues = known().cuesIn(r.tokens)
 	r.Guessed = guessed
-	r.Asks = r.has("question") || strings.Contains(r.text, "?")
+	r.Asks = r.has("question") && !r.has("statement") || strings.Contains(r.text, "?")
 	r.Denies = r.has("deny")
 	r.Term = termIn(r.tokens, r.world.Now)
 	r.takeNames()
@@ -133,7 +141,7 @@ func (r *reading) findThings() {
 // asksAboutOwnUse takes "how close am I to the ceiling?" for a question about "my" quota.
 func (r *reading) asksAboutOwnUse() bool {
 	isAboutUse := r.has("status", "left", "quota", "over", "cap")
-	isAboutOthers := r.Named || r.Source != "" || r.has("everything", "holder", "alarm", "idle", "queue")
+	isAboutOthers := r.Named || r.Source != "" || r.has("everything", "holder", "alarm", "idle", "queue", "audit")
 	return r.has("i") && isAboutUse && !isAboutOthers && r.thread.Last.Name == ""
 }
 
@@ -194,7 +202,7 @@ func (r *reading) takeAmounts(amounts []Amount) {
 	r.hadAny = len(wished) < len(amounts)
 	hasMeasured := slices.ContainsFunc(wished, func(a Amount) bool { return a.Of != "" && a.Of != Copies })
 	for _, a := range wished {
-		if a.Of == "" && hasMeasured {
+		if a.Of == "" && hasMeasured && !a.isGoal {
 			continue
 		}
 		if a.Of == "" && r.About != Copies {

@@ -18,6 +18,7 @@ const defaultTerm = "for=7d"
 func (r *reading) complete() {
 	last := r.thread.Last
 	r.Down = r.has("down", "give-back", "not-need") || r.has("back") && r.Term == ""
+	r.Down = r.Down || r.has("cap") && len(r.Amounts) > 0 && !r.has("up", "each")
 	movesScope := r.has("raise", "cap", "quota") || r.Down && (!r.has("if") || r.Intent == Change)
 	r.InAll = !r.has("each") && (r.has("total", "give-back") || movesScope && !r.has("ON-JOB") || r.has("quota") && !r.has("JOB-NAME"))
 	switch {
@@ -32,6 +33,11 @@ func (r *reading) complete() {
 		r.continueWish(last)
 	case Pick:
 		r.Pick = cmp.Or(r.Pick, r.echo)
+	case Holders:
+		r.Wish = Wish{}
+		if r.About == "" && r.has("tenant") { // they are ranked by it
+			r.About = Memory
+		}
 	case Comment:
 		r.Words = []string{r.relayed()}
 	case Define:
