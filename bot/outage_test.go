@@ -110,7 +110,8 @@ func TestStatusOfManySourcesNamesEachAndTheIncidents(t *testing.T) {
 		r.Desk.Sources = append(r.Desk.Sources, source)
 	}
 	r.Send(cores(0, 1))
-	answer := r.Say("ben", "status")
+	r.Has(r.Say("ben", "status"), "15 sources", "- cluster: ", "11 more sources", "I1")
+	answer := r.Say("ben", "status details")
 	r.Has(answer, "15 sources", "- site-0: ", "- site-12: ", "I1")
 	if lines := strings.Count(answer, "\n"); lines > 25 {
 		t.Errorf("it takes %d lines:\n%s", lines, answer)

@@ -27,6 +27,11 @@ type SourceStatus struct {
 
 func (s SourceStatus) troubled() bool { return s.Unread || s.Stale }
 
+// hasNews reports whether a source is in trouble or has something vital to tell, such as a job that is stuck.
+func (s SourceStatus) hasNews() bool {
+	return s.troubled() || slices.ContainsFunc(s.Message.Blocks, func(b prose.Block) bool { return b.Vital })
+}
+
 func (s SourceStatus) line() prose.Text {
 	return prose.Sayf("%s%s: %s", s.Source, prose.When(s.Stale, " (out of date)"), s.Message.Headline())
 }
@@ -57,6 +62,10 @@ func ShortStatus(sources []SourceStatus, whole prose.Message) prose.Message {
 		return whole
 	}
 	sorted, headline := troubledFirst(sources)
+	if len(sorted) > most {
+		withNews := slices.DeleteFunc(slices.Clone(sorted), func(s SourceStatus) bool { return !s.hasNews() })
+		sorted = slices.Concat(withNews, slices.DeleteFunc(sorted, SourceStatus.hasNews))
+	}
 	m := prose.New(headline)
 	m.List(prose.Bullets, prose.Each(sorted[:min(len(sorted), most)], func(s SourceStatus) prose.Text {
 		sentences := []prose.Text{s.line()}
