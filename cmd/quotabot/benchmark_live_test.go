@@ -103,12 +103,12 @@ func served(b *testing.B, kubeconfig string, change func(i int), afterwards func
 		start, answer := time.Now(), ""
 		_, _ = io.WriteString(in, fmt.Sprintf("why stuck-%d\n", i%stuckJobs))
 		// Incidents are printed too, behind a margin.
-		for lines.Scan() && !strings.HasPrefix(lines.Text(), "The data is as of") {
+		for lines.Scan() && !strings.Contains(strings.ToLower(lines.Text()), "as of ") {
 			if answer += lines.Text(); strings.HasPrefix(lines.Text(), "That did not work") {
 				return 0
 			}
 		}
-		if !strings.Contains(answer, "Over the last 7 days") {
+		if !strings.Contains(answer, "the last 7 days") {
 			b.Fatalf("the answer has no history: %s", answer)
 		}
 		return time.Since(start)

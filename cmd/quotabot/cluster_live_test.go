@@ -182,7 +182,7 @@ func TestARealCluster(t *testing.T) {
 }
 
 func aWeekFromPrometheus(c realCluster) {
-	c.says("suggest others memory=12Gi cpu=1", "within your limits, but it may not start: a worker had room for it only 0.3% of the last 7 days",
+	c.says("suggest others memory=12Gi cpu=1 details", "within your limits, but it may not start: a worker had room for it only 0.3% of the last 7 days",
 		"mostly peaked at 4-5.5 GiB", "12 GiB was free 3 times, 30 minutes in all", "memory: 4Gi would have had room 100%", "comes from Prometheus")
 	// Of the 2,016 steps, 72 had no pods.
 	if n := c.count("samples WHERE upper_bound"); n < 2016-72-3 || n > 2016-72+2 {

@@ -201,7 +201,7 @@ func TestARealPoolPreemptsOnceItsRuleIsMended(t *testing.T) {
 	p.awaitRunning(p.submit(small, 3000, 3000, 3000, 3000), 4)
 	p.run("condor_userprio -setfactor user1@pool.example 224; condor_userprio -setfactor user2@pool.example 10; condor_userprio -setfactor user3@pool.example 64")
 	best := p.submit("accounting_group_user = user2; request_memory = 6000", 3000)
-	p.says("why user2", "`SubmitterPrio`, which is defined nowhere", "it would evict 1 job of user1")
+	p.says("why user2", "`SubmitterPrio`, which is defined nowhere", "would evict 1 job of user1")
 	p.bot.await(`R1 is waiting for review: make preemption work`)
 	p.deploy("R1", best)
 	p.awaitRunning(best, 1)
@@ -225,10 +225,10 @@ STARTD_ATTRS = HasGluster
 `)
 	full := p.submit("accounting_group = group_a; accounting_group_user = ana; request_memory = 128; environment = PASSWORD="+secret, slices.Repeat([]int{3000}, 6)...)
 	p.awaitRunning(full, 4)
-	live := p.says("why "+full, "uses 4 cores, its quota is 4 cores", "from 4 cores to 6 cores")
+	live := p.says("why "+full+" details", "uses 4 cores, its quota is 4 cores", "from 4 cores to 6 cores")
 	saved := filepath.Join(p.work, "saved")
 	p.as("ben", "snapshot", saved)
-	if again := quotabot(t, "", "why", full, "--from", saved); strings.SplitN(again, "To ask", 2)[0] != strings.SplitN(live, "To ask", 2)[0] {
+	if again := quotabot(t, "", "why", full, "details", "--from", saved); strings.SplitN(again, "To ask", 2)[0] != strings.SplitN(live, "To ask", 2)[0] {
 		t.Errorf("the pool says:\n%s\nbut its snapshot:\n%s", live, again)
 	}
 	files, _ := filepath.Glob(filepath.Join(saved, "*"))

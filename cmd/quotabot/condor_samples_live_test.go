@@ -67,7 +67,7 @@ func TestSampleCondorPools(t *testing.T) {
 			if strings.HasPrefix(read(t, filepath.Join(folder, "expected.md")), "Not stuck") {
 				want = []string{"running", "is not stuck"}
 			}
-			if answer := quotabot(t, "", "why", id, "--from", folder); len(want) == 0 || got != want[0] || !hasAll(answer, want[1:]) {
+			if answer := quotabot(t, "", "why", id, "details", "--from", folder); len(want) == 0 || got != want[0] || !hasAll(answer, want[1:]) {
 				t.Errorf("got %s:\n%s\nwant %q", got, answer, want)
 			}
 		})

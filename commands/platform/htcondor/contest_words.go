@@ -79,8 +79,8 @@ func (v jobView) contestPoints(cause quota.Rule) []prose.Text {
 	case condor.NoPreempting:
 		return []prose.Text{prose.Sayf("`NEGOTIATOR_CONSIDER_PREEMPTION` is false, so `PREEMPTION_REQUIREMENTS` is never looked at.")}
 	case condor.SlotsTooSmall:
-		return []prose.Text{prose.Sayf("A job can displace only one running job, whose slot must be at least its own size. None that the rule allows has %s.",
-			coresAndMemory(v.Trial.Demand))}
+		return []prose.Text{prose.Sayf("A job can displace only one %s at least its own size. None that the rule allows has %s.",
+			prose.Shorter("slot,", "running job, whose slot must be"), coresAndMemory(v.Trial.Demand))}
 	case condor.ClaimReuse:
 		howLong := prose.Either(c.ClaimLife < 0,
 			"for ever",

@@ -162,7 +162,7 @@ func (v jobView) explain(m *prose.Message) {
 	}
 	hasUsedItsStart := v.Clause != nil && v.Clause.NoRestart
 	if v.OneStart && !hasUsedItsStart {
-		m.Say(prose.Shorter("Careful: if it is evicted, it can never run again.",
+		m.Say(prose.Shorter("Careful: it may start only once; if evicted, it can never run again.",
 			"Careful: its requirements let it start only once. If it is ever evicted, it can never run again."))
 	}
 }
