@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands/internal/sentence"
-	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/storage"
@@ -123,7 +122,7 @@ func (m *memory) turnTo(r storage.Request) {
 	m.OnRequest = true
 	m.Remedies = nil
 	m.Suggested = nil
-	m.Last = sentence.Meaning{Intent: sentence.Show, Name: r.Revision.Subject, Wish: sentence.WishOf(platform.Settings(r.Revision.Settings).Words())}
+	m.Last = sentence.Meaning{Intent: sentence.Show, Name: r.Revision.Subject, Wish: wishOf(r)}
 }
 
 // Save belongs in the transaction that stores the answer.

@@ -16,6 +16,10 @@ import (
 
 // aboutAmounts tries the amounts of a sentence, or shows the request for them.
 func (t *turn) aboutAmounts(ctx context.Context, m sentence.Meaning) (Reply, error) {
+	if asked, found := t.requestWith(ctx, m); found {
+		t.talk.turnTo(asked.Request)
+		return Reply{Message: notify.AnswerOn(asked, notify.ItsState)}, nil
+	}
 	if m.IsEmpty() && !m.Down && m.Name == t.before.Last.Name { // "then raise it"
 		m.Amounts, m.Settings = t.before.Last.Amounts, t.before.Last.Settings
 		m.InAll = m.InAll && m.IsEmpty() || t.before.Last.InAll
@@ -128,7 +132,8 @@ func keysFor(f found, a sentence.Amount, w sentence.Wish) ([]string, quota.Amoun
 		totals, size = measured.Totals(), measured.Size()
 	}
 	// For more machines, the quota that they need counts as much as the cap.
-	wantsMachines := a.Of == sentence.Machines && !w.Down
+	_, hasMachines := f.keySet().find("machines")
+	wantsMachines := (a.Of == sentence.Machines || a.Of == "" && a.Role == sentence.Whole && hasMachines) && !w.Down
 	if (w.InAll || a.Of == sentence.Pods) && a.Of != sentence.Copies && !wantsMachines {
 		for _, total := range totals {
 			isFirstOfBare := a.Of == "" && total.Resource.Unit() != quota.Bytes && len(totals) == 1

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quotabot/quotabot/commands/internal/sentence"
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -107,6 +109,29 @@ func (t *turn) recentRequests(ctx context.Context) ([]notify.RequestView, error)
 		views[i] = t.View(v.Request)
 	}
 	return views, err
+}
+
+// requestWith finds the person's own late request, where a question such as "can I use 14 GB yet?" has its amounts.
+func (t *turn) requestWith(ctx context.Context, m sentence.Meaning) (notify.RequestView, bool) {
+	const late = 7 * 24 * time.Hour
+	if !m.Asks || len(m.Amounts) == 0 || m.Down || !t.before.Last.IsEmpty() {
+		return notify.RequestView{}, false
+	}
+	views, _ := t.recentRequests(ctx) // without them, the amounts are tried as new ones
+	if m.Named {
+		views = t.requestsFor(ctx, views, m.Name)
+	}
+	for _, v := range slices.Backward(views) {
+		isUnsettled := v.State.Open() || v.State == storage.Denied && isRecent(v.Steps[len(v.Steps)-1].At, t.now(), late)
+		if v.IsRequester(t.call.Person) && isUnsettled && wishOf(v.Request).Has(m.Wish) {
+			return v, true
+		}
+	}
+	return notify.RequestView{}, false
+}
+
+func wishOf(r storage.Request) sentence.Wish {
+	return sentence.WishOf(platform.Settings(r.Revision.Settings).Words())
 }
 
 // requestsFor keeps those that are about the scope of a name.

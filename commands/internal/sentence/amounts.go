@@ -112,7 +112,7 @@ func measureAfter(tokens []token, number int) (Measure, string) {
 		return Memory, unit
 	}
 	noun := skip(tokens, next, "of", "the", "our", "my", "its", "their", "running", "will", "run")
-	if noun > next && noun < len(tokens) && tokens[noun].kind == nameToken { // "4 of team-a's cores"
+	if noun < len(tokens) && tokens[noun].kind == nameToken { // "4 of team-a's cores"
 		noun = skip(tokens, noun+1, "is")
 	}
 	for _, at := range []int{next, noun} {
@@ -201,26 +201,41 @@ func measureBefore(tokens []token, number int) (Measure, string) {
 
 func roleOf(tokens []token, number int) Role {
 	v := known()
-	after := number + 1
-	for after < len(tokens) && after < number+3 && v.lengthAt("step-after", tokens, after) == 0 && !tokens[after].afterStop {
-		after++
-	}
-	stepFollows := after < len(tokens) && !tokens[after].afterStop && v.lengthAt("step-after", tokens, after) > 0
-	isOfData := v.lengthAt("data", tokens, skip(tokens, number+2, "of")) > 0 || v.endsBefore("data-is", tokens, number)
-	isJudged := v.lengthAt("had-after", tokens, number+1) > 0 || v.lengthAt("had-after", tokens, number+2) > 0
 	isBound := v.endsBefore("beyond", tokens, number) && slices.ContainsFunc(tokens[:number], isNegation)
+	stepLeads := v.endsBefore("step", tokens, number) && tokens[number-1].word != "take" || strings.HasPrefix(tokens[number].typed, "+")
 	switch {
 	case isBound:
 		return Whole
-	case isOfData || isJudged || numberIn(tokens[number].word) == "0" || v.endsBefore("had", tokens, number) && !wishesToHave(tokens, number):
+	case describes(tokens, number):
 		return had
 	case v.endsBefore("target", tokens, number):
 		return Whole
-	case stepFollows || v.endsBefore("step", tokens, number) && tokens[number-1].word != "take" || strings.HasPrefix(tokens[number].typed, "+"):
+	case stepLeads || stepFollows(tokens, number):
 		return Step
 	default:
 		return Whole
 	}
+}
+
+// describes reports whether a number says how things are: "I have 8 GB", "a 90 GB file" or "8 GB is not enough".
+func describes(tokens []token, number int) bool {
+	v := known()
+	isOfData := v.lengthAt("data", tokens, skip(tokens, number+2, "of")) > 0 || v.endsBefore("data-is", tokens, number)
+	isJudged := v.lengthAt("had-after", tokens, number+1) > 0 || v.lengthAt("had-after", tokens, number+2) > 0
+	isHeld := v.endsBefore("had", tokens, number) && !tokens[number].afterStop && !wishesToHave(tokens, number)
+	return isOfData || isJudged || isHeld || numberIn(tokens[number].word) == "0"
+}
+
+// stepFollows finds the "more" of "4 GB more", and the "back" of "4 of our cores back".
+func stepFollows(tokens []token, number int) bool {
+	const near = 3
+	for i := number + 1; i < len(tokens) && !tokens[i].opens; i++ {
+		isNear := i <= number+near || tokens[number+1].word == "of" && tokens[i].word == "back"
+		if isNear && known().lengthAt("step-after", tokens, i) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func isNegation(t token) bool { return t.word == "not" || t.word == "never" || t.word == "no" }
