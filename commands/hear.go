@@ -156,7 +156,7 @@ func (t *turn) questionAround(ctx context.Context, text string) (sentence.Meanin
 		return sentence.Meaning{}, false
 	}
 	meaning := t.read(ctx, strings.Replace(text, findings[0].Quote, "errors", 1))
-	isAboutSources := meaning.Intent == sentence.Overview || meaning.Intent == sentence.Holders
+	isAboutSources := slices.Contains([]sentence.Intent{sentence.Overview, sentence.Holders, sentence.Status}, meaning.Intent)
 	isAboutName := meaning.Intent == sentence.Why && meaning.Named && t.world(ctx).Exists(meaning.Name)
 	return meaning, isAboutSources || isAboutName
 }
@@ -181,6 +181,9 @@ func (t *turn) orSentence(ctx context.Context, text string, failure error) (Repl
 	namesSomethingElse := len(words) > 1 && !meaning.Named && !sentence.IsCommon(words[1]) && len(words) <= 3
 	isSameLine := len(words) == 2 && (meaning.ID != "" || strings.EqualFold(meaning.Name, words[1]))
 	isPartOfName := len(words) == 2 && !meaning.Named && len(input.Nearest(words[1], t.world(ctx).Names())) > 0
+	if meaning.Intent == sentence.Unknown && len(words) > 3 && sentence.IsCommon(words[1]) { // it was never meant as a command
+		return t.hearSentence(ctx, text)
+	}
 	if meaning.Intent == sentence.Unknown || namesSomethingElse || isSameLine || isPartOfName {
 		return t.unlessUnaddressed(Reply{}, failure)
 	}

@@ -107,11 +107,13 @@ func (t *turn) takeAs(ctx context.Context, words ...string) (Reply, error) {
 }
 
 // smallTalk changes nothing, and gets a few words or none.
-func (t *turn) smallTalk(_ context.Context, m sentence.Meaning) (Reply, error) {
+func (t *turn) smallTalk(ctx context.Context, m sentence.Meaning) (Reply, error) {
 	offered := t.before.Offer
 	switch {
 	case m.Intent == sentence.Silence:
 		return t.passOver(prose.Message{})
+	case m.Intent == sentence.Maybe && t.before.Asked == isThatIt:
+		return t.answer(ctx, t.before.Last)
 	case m.Intent == sentence.Greeting:
 		return t.passOver(notify.Greeting())
 	case m.Intent == sentence.HowToAsk:

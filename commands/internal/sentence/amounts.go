@@ -44,7 +44,7 @@ type Amount struct {
 	Number string  `json:"number"`
 	Unit   string  `json:"unit,omitempty"` // of memory and disk
 	Role   Role    `json:"role,omitempty"`
-	isGoal bool    // it follows "to"
+	isGoal bool    // it follows "to" or "try"
 }
 
 // Text is the amount as a setting takes it.
@@ -157,7 +157,7 @@ func amountsIn(tokens []token) []Amount {
 		if a.Of == "" {
 			a.Of, a.Unit = measureBefore(tokens, i)
 		}
-		a.isGoal = i > 0 && tokens[i-1].word == "to"
+		a.isGoal = known().endsBefore("goal", tokens, i)
 		tokens[i].kind = numberToken
 		amounts = append(amounts, a)
 	}

@@ -26,6 +26,7 @@ func (r *reading) noteFacts() {
 		"INCIDENT":     strings.HasPrefix(r.ID, "I"),
 		"AMOUNT":       hasAmount,
 		"NUMBER":       slices.ContainsFunc(r.Amounts, isBare),
+		"GOAL":         slices.ContainsFunc(r.Amounts, func(a Amount) bool { return a.isGoal }),
 		"HAD":          r.hadAny,
 		"TERM":         r.Term != "",
 		"MACHINE-TYPE": len(r.Words) > 0,

@@ -23,7 +23,7 @@ func pickIn(tokens []token, remedies int, isQuestion bool) int {
 	for i, t := range tokens {
 		n, isSure := pickAt(tokens, i, remedies)
 		// "6?" and "and with 2?" try another amount.
-		isAside := len(tokens) > short && i > 0 && !known().endsBefore("choose", tokens, i) && !t.afterStop // "we tried 1 last year"
+		isAside := len(tokens) > short && !known().endsBefore("choose", tokens, i) && (!t.opens || !t.closes) // "we tried 1 last year"
 		triesAmount := isQuestion || isAside || known().endsBefore("same", tokens, i) && !known().endsBefore("choose", tokens, i)
 		if n == 0 || t.kind != wordToken || !isSure && (n > remedies || triesAmount) {
 			continue

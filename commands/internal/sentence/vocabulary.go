@@ -156,12 +156,19 @@ func (v *vocabulary) endsBefore(c cue, tokens []token, next int) bool {
 	return slices.ContainsFunc(v.phrases, func(p phrase) bool { return p.cue == c && p.matchesAt(tokens, next-len(p.words)) })
 }
 
-// cuesIn finds every cue of some tokens.
+// cuesIn finds every cue of some tokens. Within an idiom, only a phrase that is at least as long counts.
 func (v *vocabulary) cuesIn(tokens []token) map[cue]bool {
+	shortest := make([]int, len(tokens))
+	for start := range tokens {
+		length := v.lengthAt("idiom", tokens, start)
+		for i := start; i < start+length; i++ {
+			shortest[i] = length
+		}
+	}
 	cues := map[cue]bool{}
 	for _, p := range v.phrases {
 		for start := range tokens {
-			cues[p.cue] = cues[p.cue] || p.matchesAt(tokens, start)
+			cues[p.cue] = cues[p.cue] || len(p.words) >= shortest[start] && p.matchesAt(tokens, start)
 		}
 	}
 	return cues
