@@ -68,7 +68,6 @@ func TestASentenceThatIsUnclearGetsAQuestionAndNoNumber(t *testing.T) {
 		"request memory=14Gi":                       "Which",
 		"I need 12 GB":                              "Which",
 		"why is my job stuck":                       "yours?",
-		"suggest big-job memroy=12Gi right now":     "did you mean memory?",
 		"the quick brown fox":                       "?",
 	} {
 		r := rig.New(t)
@@ -86,6 +85,7 @@ func TestALooseSentenceSaysHowItWasTaken(t *testing.T) {
 		"I need 2 GB and a GPU for big-job":              "suggest big-job memory=2Gi gpu=1",
 		"can big-job have 4,5 Go?":                       "suggest big-job memory=4.5Gi",
 		"big-job reads a 90 GB dataset, is 8 GB enough?": "suggest big-job memory=8Gi",
+		"suggest big-job memroy=12Gi":                    "suggest big-job memory=12Gi",
 		"why is bigjob stuck":                            "why big-job",
 		"status of tem-example":                          "status team-example",
 		"are big-job and ml/cpu-64 stuck":                "why ml/cpu-64",

@@ -242,7 +242,7 @@ func isNegation(t token) bool { return t.word == "not" || t.word == "never" || t
 
 // wishesToHave tells "can I have 8 GB" and "what if it had 8 GB" from "I have 8 GB".
 func wishesToHave(tokens []token, number int) bool {
-	if !slices.Contains([]string{"have", "had", "has", "got", "used", "using"}, tokens[number-1].word) {
+	if !slices.Contains([]string{"have", "had", "has", "got", "used", "using", "for", "uses"}, tokens[number-1].word) {
 		return false
 	}
 	for i := number - 1; i >= 0; i-- {

@@ -37,6 +37,7 @@ func (r *reading) noteFacts() {
 		// Of its thread.
 		"SUBJECT":    last.Name != "",
 		"WISHED":     !last.IsEmpty() || r.thread.OnRequest && !r.changesTopic(),
+		"ON-STATUS":  slices.Contains([]Intent{Status, Left, Holders}, last.Intent),
 		"REMEDIES":   len(r.thread.Remedies) > 0,
 		"ON-REQUEST": r.thread.OnRequest && !r.changesTopic(),
 		"OFFERED":    r.thread.Offered,
