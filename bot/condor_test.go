@@ -106,7 +106,7 @@ func TestAskingAboutAPool(t *testing.T) {
 	g.Has(g.Say("ana", "why is job 25 stuck?"), "SubmitterUserPrio", "1 job of other users", "was never free")
 	g.Has(g.Say("ana", "suggest 25.0 memory=200"), "would have room")
 	g.Has(g.Say("ben", "request 25.0 --preview"), "make preemption work", "1 job of example1")
-	g.Refuses("ana", "I need 25 GB", "unclear which job")
+	g.Has(g.Say("ana", "I need 25 GB"), "suggest 25.0 memory=25Gi")
 	g.Refuses("ana", "request 25.0 fix=drain", "choose from preemption, claims")
 	g.Refuses("ana", "request 25.0 memory=1Gi", "takes no request")
 	g.Refuses("ana", "request 25.0 cores=8", "would be no raise")

@@ -77,7 +77,7 @@ func (d *Desk) undoing(ctx context.Context, r storage.Request, state platform.St
 	if len(pending) == 0 { // a patch may be merged and not deployed
 		rev.Changes = reversed
 	}
-	if len(quota.Without(pending, reversed)) > 0 { // the file no longer has the text of that patch
+	if len(otherValues(state, earlier.Revision.Reversible())) > 0 { // the file no longer has the text of that patch
 		rev.Sequel.Edits = nil
 	}
 	if err := d.prepareReversal(ctx, r, state, &rev); err != nil {
