@@ -50,6 +50,7 @@ var (
 		"offered": {Last: Meaning{Intent: Change, Name: "big-job", Wish: fourteen}, Offered: true},
 		"request": {Last: Meaning{Intent: Show, Name: "big-job", Wish: fourteen}, OnRequest: true},
 		"which":   {Last: Meaning{Intent: Size, Wish: fourteen}, Asked: true},
+		"choices": {Last: Meaning{Intent: Why}, Choices: []string{"ml/cpu-32", "ml/cpu-64"}, Asked: true},
 		"amount":  {Last: Meaning{Intent: Change, Name: "big-job"}, Asked: true},
 	}
 )
