@@ -111,7 +111,7 @@ func TestAskingAboutAPool(t *testing.T) {
 	g.Refuses("ana", "request 25.0 memory=1Gi", "takes no request")
 	g.Refuses("ana", "request 25.0 cores=8", "would be no raise")
 	g.Refuses("ana", "why 99.0", "has a job 99.0")
-	g.Refuses("ana", "why exmple2", "example2")
+	g.Has(g.Say("ana", "why exmple2"), "I took that as `/quota why example2`")
 	g.Refuses("ana", "watch example2", "is no job")
 
 	g.pool.Submit(1, condordump.Job{Account: "ana", Cores: 1, Memory: 100, Cluster: 25, Schedd: "other.example.org", Requires: `OpSys == "it's"`})

@@ -89,7 +89,7 @@ func TestALooseSentenceSaysHowItWasTaken(t *testing.T) {
 		"why is bigjob stuck":                            "why big-job",
 		"status of tem-example":                          "status team-example",
 		"are big-job and ml/cpu-64 stuck":                "why ml/cpu-64",
-		"can you raise ml/gpu-4 to 100?":                 "ml/gpu-4",
+		"can you raise ml/cpu-64 to 20?":                 "request ml/cpu-64 machines=20",
 		"raise the quota of big-job to 20 GB":            "request big-job memory=20Gi",
 		"is training in team-example stuck?":             "why team-example",
 		"reqest big-job memory=14Gi":                     "request big-job memory=14Gi",

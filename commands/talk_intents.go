@@ -119,6 +119,7 @@ func (t *turn) smallTalk(ctx context.Context, m sentence.Meaning) (Reply, error)
 	case m.Intent == sentence.HowToAsk:
 		return t.passOver(notify.HowToAsk(t.before.Last.Name))
 	case m.Intent == sentence.Decline:
+		t.talk.Last.Declined = true
 		return Reply{Message: notify.Declined(offered != nil)}, nil
 	case offered != nil: // they are shown its line again, so a yes can only be to that
 		t.offer(*offered)

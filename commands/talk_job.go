@@ -12,10 +12,15 @@ import (
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
 )
 
 // aboutJob answers a question about a job or a pool: the one that is named, the thread's, or the asker's own.
 func (t *turn) aboutJob(ctx context.Context, m sentence.Meaning) (Reply, error) {
+	if m.Intent == sentence.WhatToDo && !m.Named && t.awaitsRequest(ctx, m) {
+		m.Intent = sentence.RequestState
+		return t.aboutRequest(ctx, m)
+	}
 	wantsOwn := m.Mine && !m.Named && !t.world(ctx).IsJob(m.Name)
 	if m.Name != "" && !wantsOwn {
 		return t.aboutNamedJob(ctx, m)
@@ -33,7 +38,7 @@ func (t *turn) aboutJob(ctx context.Context, m sentence.Meaning) (Reply, error) 
 	}
 	stuck := t.stuckJobs(ctx, mine)
 	if len(stuck) == 0 && m.Intent != sentence.Largest {
-		reply, err := t.statusOfMine(ctx, mine)
+		reply, err := t.statusOfMine(ctx, m, mine)
 		seesJobs := !slices.ContainsFunc(mine, func(own ownScope) bool { return !own.viewer.MayLookInto(own.scope) })
 		reply.Message = notify.NoneWaits(namesOf(mine), seesJobs).Then(reply.Message)
 		return reply, err
@@ -44,6 +49,15 @@ func (t *turn) aboutJob(ctx context.Context, m sentence.Meaning) (Reply, error) 
 		m.Others = stuck[1:]
 	}
 	return t.aboutNamedJob(ctx, m)
+}
+
+// awaitsRequest reports whether the thread's request is all that there is to do. Once it is live, a job has its size to be set.
+func (t *turn) awaitsRequest(ctx context.Context, m sentence.Meaning) bool {
+	if !t.before.OnRequest {
+		return false
+	}
+	r, _, err := t.request(ctx, t.before.Request.String())
+	return err == nil && (m.InAll || t.before.Last.InAll || r.State == storage.Proposed)
 }
 
 func (t *turn) aboutNamedJob(ctx context.Context, m sentence.Meaning) (Reply, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/quotabot/quotabot/commands/internal/sentence"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -21,6 +22,14 @@ func (t *turn) aboutRequest(ctx context.Context, m sentence.Meaning) (Reply, err
 	if offered := t.before.Offer; offered != nil && m.Intent == sentence.RequestEnd && m.ID == "" {
 		t.offer(*offered)
 		return Reply{Message: notify.OfferLasts(sentence.WishOf(offered.Words).Term)}, nil
+	}
+	if offered := t.before.Offer; offered != nil && m.Intent == sentence.Approvers && m.ID == "" && !t.before.OnRequest {
+		f, err := t.find(ctx, t.call, m.Name)
+		if err != nil {
+			return Reply{}, err
+		}
+		t.offer(*offered)
+		return Reply{Message: notify.OfferApprovers(input.Strings(f.viewer.source.approvers(storage.Request{Requester: t.call.Person})))}, nil
 	}
 	candidates, err := t.requestsMeant(ctx, m)
 	switch {

@@ -38,7 +38,7 @@ func (t *turn) aboutScopes(ctx context.Context, m sentence.Meaning) (Reply, erro
 	if m.Intent == sentence.Scopes {
 		return Reply{Message: notify.Yours(namesOf(mine))}, nil
 	}
-	reply, err := t.statusOfMine(ctx, mine)
+	reply, err := t.statusOfMine(ctx, m, mine)
 	reply.Message = leadFor(m, mine).Then(reply.Message)
 	t.talk.Last.Intent = m.Intent
 	return reply, err
@@ -59,16 +59,22 @@ func (t *turn) aboutNamedScopes(ctx context.Context, m sentence.Meaning) (Reply,
 }
 
 // statusOfMine gives the status of a few scopes in full, and of more in a line each.
-func (t *turn) statusOfMine(ctx context.Context, mine []ownScope) (Reply, error) {
+func (t *turn) statusOfMine(ctx context.Context, m sentence.Meaning, mine []ownScope) (Reply, error) {
 	const mostInFull, mostListed = 2, 12
 	var all prose.Message
 	var lines []prose.Text
 	for _, own := range mine[:min(len(mine), mostListed)] {
 		call := t.call.with("status", string(own.viewer.source.Name)+":"+string(own.scope))
+		if len(mine) > 1 {
+			call.Words = append(call.Words, "details") // which is shortened here
+		}
 		call.namesScope = true
 		reply, err := t.Run(ctx, call)
 		if err != nil {
 			return Reply{}, err
+		}
+		if len(mine) > 1 {
+			reply.Message = gist(reply.Message, m)
 		}
 		all = all.ThenNew(reply.Message)
 		lines = append(lines, reply.Message.Headline())
@@ -80,7 +86,18 @@ func (t *turn) statusOfMine(ctx context.Context, mine []ownScope) (Reply, error)
 	if len(mine) > mostInFull {
 		return Reply{Message: notify.ManyScopes(lines, len(mine))}, nil
 	}
+	if len(mine) > 1 {
+		all = all.Then(notify.MoreOnScope(string(mine[0].scope)))
+	}
 	return Reply{Message: all}, nil
+}
+
+// gist shortens one of several statuses. Its table stays only for a question that the headline may not answer.
+func gist(status prose.Message, m sentence.Meaning) prose.Message {
+	short := status.Shortest()
+	needsTable := m.Intent == sentence.Jobs || m.Intent == sentence.Holders || m.About != "" && m.About != sentence.Memory
+	short.Blocks = slices.DeleteFunc(short.Blocks, func(b prose.Block) bool { return b.Kind == prose.Table && !needsTable })
+	return short
 }
 
 // leadFor answers "how much is left?" and "am I over my limit?" before the status does. It is empty for other questions.

@@ -73,6 +73,7 @@ func TestOnlyAPlainYesFiles(t *testing.T) {
 	for _, line := range []string{
 		"ok", "thanks", "yes?", "yes but later", "maybe", "yes, if ben agrees", "no", "not yet", "yeah no", "sure, why would that help",
 		"yes with 30", "> yes", "ben said yes", "hmm yes...", "yes @ben", "is yes all I have to say", "don't send it", "I'll send it tomorrow",
+		"ok that's it, thanks", "why not", "go on", "that one", "yes 👎", "~yes~", "please don't",
 	} {
 		r := owning(t)
 		r.Has(r.Say("ana", wish), shown)
@@ -147,4 +148,46 @@ func TestNoTalkWithoutAYesChangesAnything(t *testing.T) {
 	if steps := r.Request(1, storage.Proposed, 1).Steps; len(steps) != 1 || len(filed(t, r)) != 1 {
 		t.Errorf("talk changed something: %+v", filed(t, r))
 	}
+}
+
+func TestANewWishStartsFromThePresentLimits(t *testing.T) {
+	for _, c := range []struct{ earlier, line, want string }{
+		{"raise team-example to 20 cores for 2 days", "raise team-example to 32 GB", "total=32Gi`"},
+		{"raise team-example to 32 GB", "raise team-example by 50%", "total=24Gi`"},
+		{"raise team-example to 32 GB", "double our quota", "total=32Gi`"},
+		{"raise team-example to 32 GB", "set team-example to twenty four GB", "total=24Gi`"},
+		{"can I run 3 jobs of 4 GB in team-example?", "will 6 GB start now in team-example?", "suggest team-example memory=6Gi`"},
+		{"status", "raise team-example to 32 GB for 2 weeks and 3 days", "for=17d`"},
+		{"status", "raise team-example to 32 GB for half a day", "for=12h`"},
+		{"status", "raise team-example to 32 GB in 2 days", "cannot put a change off"},
+		{"status", "don't raise team-example to 32 GB", "Nothing has changed"},
+	} {
+		r := owning(t)
+		r.Say("ana", c.earlier)
+		said := r.Say("ana", c.line)
+		r.Has(said, c.want)
+		r.Lacks(said, "cpu=", "for=2d")
+	}
+}
+
+func TestADeclinedChangeIsNoPartOfTheNext(t *testing.T) {
+	r := owning(t)
+	r.Say("ana", "raise team-example to 20 cores")
+	r.Say("ana", "no")
+	r.Has(r.Say("ana", "32 GB then"), "request team-example total=32Gi`")
+}
+
+func TestWhatNowAfterARequestGivesItsState(t *testing.T) {
+	r := owning(t)
+	r.Say("ana", "request team-example total=32Gi")
+	r.Has(r.Say("ana", "what now?"), "R1 is waiting for review")
+	for _, line := range []string{"cancel R1 keep it", "cancel R1 never mind keep it", "cancel R1 button broken", "request team-example pods=40 got rejected"} {
+		r.Refuses("ana", line, "Nothing has changed")
+	}
+}
+
+func TestAQuotaThatTheProviderHasRefusedIsNotHeldOut(t *testing.T) {
+	r := rig.New(t)
+	r.Has(r.Say("ben", "why ml/gpu-4-300gb"), "The provider has refused more")
+	r.Has(r.Say("ben", "would more quota help?"), "but the provider has refused more")
 }

@@ -69,6 +69,16 @@ func CannotEnd(preview prose.Message) prose.Message {
 	return prose.New("This would be permanent, since I cannot take back a provider's quota or new workers.").Then(preview)
 }
 
+// CannotWait goes before the preview of a change that was wished for a later day.
+func CannotWait(preview prose.Message) prose.Message {
+	return prose.New("I cannot put a change off, so this would start once it is approved and deployed.").Then(preview)
+}
+
+// OfferApprovers answers "who would review it?" for a change that waits for a yes.
+func OfferApprovers(reviewers []string) prose.Message {
+	return prose.New(prose.Sayf(`%s would review it. Say "yes" to send it.`, cmp.Or(listOf(reviewers, "or"), "Nobody")))
+}
+
 // NothingOffered answers a yes to no change.
 func NothingOffered(remedies int) prose.Message {
 	return prose.New("I have no change waiting for your yes, so I have sent nothing.",
@@ -155,6 +165,11 @@ func ManyScopes(lines []prose.Text, all int) prose.Message {
 	m.List(prose.Bullets, lines...)
 	m.Say(prose.LeftOut(all, len(lines), "scope"))
 	return m
+}
+
+// MoreOnScope ends the status of several scopes.
+func MoreOnScope(scope string) prose.Message {
+	return prose.New(prose.Sayf("For every limit of one: `/status %s`", prose.Quote(scope)))
 }
 
 // WhichIncident asks what to mute.

@@ -51,6 +51,8 @@ func (d Diagnosed) WouldQuotaHelp() prose.Message {
 	case len(others) == len(blockers):
 		return d.then(prose.Sayf("No, more quota would not help %s.", d.Name) +
 			prose.When(len(blockers) > 0, " A quota only permits a job, and sets no room aside for it."))
+	case d.Diagnosis.RaiseRefused:
+		return d.then(prose.Sayf("Yes, it would help %s, but the provider has refused more.", d.Name))
 	case len(others) > 0:
 		return d.then(prose.Sayf("No, not by itself: %s needs a higher limit, but something else is in its way too.", d.Name))
 	default:

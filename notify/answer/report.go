@@ -33,6 +33,8 @@ type Diagnosis struct {
 	Caveats    []string                       `json:"caveats,omitempty"`
 	AsOf       time.Time                      `json:"as_of,omitzero"`
 	Remedies   []remedyReport                 `json:"remedies"`
+	// RaiseRefused says that the provider has turned down more of the quota that is in the way.
+	RaiseRefused bool `json:"-"`
 }
 
 // Blocker is one thing in a subject's way, with its amounts as Figure writes them.

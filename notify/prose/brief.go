@@ -152,6 +152,12 @@ func (m Message) Full() Message {
 // Short returns the short form of a message, however long that is.
 func (m Message) Short() Message { return m.withoutDetails().Full() }
 
+// Shortest is Short without what is spare.
+func (m Message) Shortest() Message {
+	none := func(string) string { return "" }
+	return m.withoutDetails().rewritten(func(t Text) Text { return t.replaced(spareForms, none) }).Full()
+}
+
 func (m Message) withoutDetails() Message {
 	m.Blocks = slices.DeleteFunc(slices.Clone(m.Blocks), func(b Block) bool { return b.Detail })
 	return m.rewritten(Text.short)

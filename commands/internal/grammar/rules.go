@@ -100,7 +100,8 @@ var rules = []rule{
 	{kind: notify.SentenceInReason, pattern: opening(auxiliaries + `|` + conditions + `|and|same for|ditto|not (?:yet|really)`),
 		harmless: opening(`will (?:refile|resubmit|redo|retry|revisit|ask|file|try|submit|send|use)`)},
 	{kind: notify.SentenceInReason, pattern: whole(`\S+ (?:too|as well)`)},
-	{kind: notify.SentenceInReason, only: Asking, pattern: opening(`never ?mind|nvm|forget it`)},
+	{kind: notify.SentenceInReason, only: Asking, pattern: opening(`never ?mind|nvm|forget it|(?:got|been|keeps getting|gets) (?:rejected|denied|refused|declined|approved|ignored)`)},
+	{kind: notify.SentenceInReason, pattern: anywhere(`(?:keep|leave) (?:it|that|this)(?: (?:open|alone|as it is))?\W*$|(?:button|command|link) (?:is |was )?(?:broken|missing|gone|dead|does|did)\S*`)},
 	{kind: notify.SentenceInReason, pattern: anywhere(`only (?:if|when|after|once)|unless|provided that|as long as|on (?:the )?condition|no,? wait|oops|whoops|wrong one|(?:ignore|disregard) (?:this|that|me)|scratch that|just kidding|kidding|joking|jk|a joke`)},
 	{kind: notify.SentenceInReason, pattern: regexp.MustCompile(`(?i),\s*(right|correct|yes|no|i (?:think|guess|suppose)|maybe|or not)\W*$`)},
 	// "request big-job got killed" gives a reason, but "cancel R5 got no answer" tells of the command.

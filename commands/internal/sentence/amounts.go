@@ -59,7 +59,7 @@ var (
 		"Ti": regexp.MustCompile(`^(?:ti?b|ti|te[br][ai]bytes?)$`),
 	}
 	numerals = strings.Fields("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty")
-	others   = map[string]string{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "hundred": "100", "dozen": "12"}
+	others   = map[string]string{"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "seventy": "70", "eighty": "80", "ninety": "90", "hundred": "100", "dozen": "12"}
 	factors  = map[string]string{"half": "0.5", "halve": "0.5", "double": "2", "twice": "2", "triple": "3"}
 )
 

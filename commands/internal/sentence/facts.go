@@ -3,6 +3,7 @@ package sentence
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -57,10 +58,13 @@ func (r *reading) changesTopic() bool {
 	return r.Named || r.Source != "" || r.has("alarm") || isOwnThings || isOthersUse
 }
 
+// plainWords have no question mark, markup or emoji that might take a yes back.
+var plainWords = regexp.MustCompile(`^(?:[\pL ,.!'🙏🙂✅-]|:\))*$`)
+
 // isOnlyYes is the one test of consent: every word must say yes, or be politeness, and nothing may be asked.
 func (r *reading) isOnlyYes() bool {
 	saysYes := r.has("yes") || r.has("send")
-	hasDoubt := strings.Contains(r.text, "?") || strings.Contains(r.text, "..") || strings.Contains(r.text, "…")
+	hasDoubt := !plainWords.MatchString(r.text) || strings.Contains(r.text, "..")
 	return saysYes && !hasDoubt && known().covers(r.tokens, "yes", "send", "polite", "sounds-good")
 }
 

@@ -14,19 +14,20 @@ type Meaning struct {
 	Name   string `json:"name,omitempty"` // empty if neither it nor its thread has one
 	Wish
 	// The rest is not remembered.
-	Others   []string `json:"-"` // further names
-	Choices  []string `json:"-"` // the names that it may mean, where it gives only a part of one
-	Guessed  bool     `json:"-"` // the name was split or misspelt
-	Named    bool     `json:"-"` // the name is the sentence's own
-	Mine     bool     `json:"-"`
-	OnlyMine bool     `json:"-"` // it says "my", where "we" might be the whole site
-	Source   string   `json:"-"`
-	ID       string   `json:"-"` // of a request or an incident, in upper case
-	Pick     int      `json:"-"` // the number of a remedy
-	About    Measure  `json:"-"` // what it speaks of, with or without an amount
-	Words    []string `json:"-"` // to pass on: a comment, a term to explain, or machines to estimate
-	Asks     bool     `json:"-"` // it is a question
-	Denies   bool     `json:"-"` // it leans against a request
+	Others      []string `json:"-"` // further names
+	Choices     []string `json:"-"` // the names that it may mean, where it gives only a part of one
+	Guessed     bool     `json:"-"` // the name was split or misspelt
+	Named       bool     `json:"-"` // the name is the sentence's own
+	Mine        bool     `json:"-"`
+	OnlyMine    bool     `json:"-"` // it says "my", where "we" might be the whole site
+	Source      string   `json:"-"`
+	ID          string   `json:"-"` // of a request or an incident, in upper case
+	Pick        int      `json:"-"` // the number of a remedy
+	About       Measure  `json:"-"` // what it speaks of, with or without an amount
+	Words       []string `json:"-"` // to pass on: a comment, a term to explain, or machines to estimate
+	Asks        bool     `json:"-"` // it is a question
+	StartsLater bool     `json:"-"` // it wishes for a change at a later time
+	Denies      bool     `json:"-"` // it leans against a request
 }
 
 // Wish is the values that a sentence asks about.
@@ -36,6 +37,7 @@ type Wish struct {
 	Term     string   `json:"term,omitempty"`     // the setting for= or until=
 	InAll    bool     `json:"in_all,omitempty"`   // of a whole scope, and not of one job
 	Down     bool     `json:"down,omitempty"`
+	Declined bool     `json:"declined,omitempty"` // they have said no to it, so no later wish builds on it
 }
 
 // IsEmpty reports whether there is no value in it.
@@ -115,6 +117,7 @@ func (r *reading) findThings() {
 	r.Guessed = guessed
 	r.Asks = r.has("question") && !r.has("statement") || strings.Contains(r.text, "?")
 	r.Denies = r.has("deny")
+	r.StartsLater = r.has("starts-later")
 	r.Term = termIn(r.tokens, r.world.Now)
 	r.takeNames()
 	r.cues["my"] = r.has("my") || r.asksAboutOwnUse()

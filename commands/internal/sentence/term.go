@@ -3,7 +3,6 @@ package sentence
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,10 +16,8 @@ func termIn(tokens []token, now time.Time) string {
 			return term
 		}
 	}
-	for i := range tokens {
-		if term := lengthAt(tokens, i); term != "" {
-			return term
-		}
+	if term := lengthIn(tokens); term != "" {
+		return term
 	}
 	for _, p := range known().phrases {
 		term, isTerm := strings.CutPrefix(string(p.cue), "term ")
@@ -58,27 +55,67 @@ func untilAt(tokens []token, i int, now time.Time) string {
 	return ""
 }
 
-// lengthAt reads "3 days", "two more weeks" and "another week".
-func lengthAt(tokens []token, i int) string {
+// lengthIn reads "3 days", "another week" and "2 weeks and 3 days". "In 2 days" is a moment, and no length.
+func lengthIn(tokens []token) string {
+	for i := range tokens {
+		length, next := lengthAt(tokens, i)
+		if length == 0 || known().endsBefore("moment", tokens, i) {
+			continue
+		}
+		if next < len(tokens) && tokens[next].word == "ago" {
+			continue
+		}
+		if next+1 < len(tokens) && tokens[next].word == "and" {
+			more, _ := lengthAt(tokens, next+1)
+			length += more
+		}
+		return "for=" + literal(length)
+	}
+	return ""
+}
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
+
+// lengthAt is 0 unless a count and its unit start at a token. next is the token after them.
+func lengthAt(tokens []token, i int) (length time.Duration, next int) {
 	count := numberIn(tokens[i].word)
 	if tokens[i].word == "a" || tokens[i].word == "an" || tokens[i].word == "another" {
 		count = "1"
 	}
 	unit := skip(tokens, i+1, "more", "extra", "full", "whole")
 	if count == "" || unit == len(tokens) || tokens[i].kind != wordToken || tokens[unit].word == "m" || tokens[unit].word == "second" {
-		return ""
+		return 0, 0
 	}
-	_, err := calendar.Length(count + tokens[unit].word)
-	months, notWhole := strconv.Atoi(count)
+	length, err := calendar.Length(count + tokens[unit].word)
+	if strings.HasPrefix(tokens[unit].word, "month") {
+		length, err = calendar.Length(count + "d")
+		length *= 30
+	}
+	if err != nil {
+		return 0, 0
+	}
+	markNumbers(tokens[i : i+1])
+	if i > 0 && tokens[i-1].word == "half" {
+		markNumbers(tokens[i-1 : i])
+		length /= 2
+	}
+	return length, unit + 1
+}
+
+// literal writes a length in the largest unit that it is a whole number of.
+func literal(length time.Duration) string {
 	switch {
-	case err == nil:
-		markNumbers(tokens[i : i+1])
-		return "for=" + count + tokens[unit].word[:1]
-	case strings.HasPrefix(tokens[unit].word, "month") && notWhole == nil:
-		markNumbers(tokens[i : i+1])
-		return fmt.Sprintf("for=%dd", 30*months)
+	case length%week == 0:
+		return fmt.Sprintf("%dw", length/week)
+	case length%day == 0:
+		return fmt.Sprintf("%dd", length/day)
+	case length%time.Hour == 0:
+		return fmt.Sprintf("%dh", length/time.Hour)
 	default:
-		return ""
+		return fmt.Sprintf("%dm", length/time.Minute)
 	}
 }
 

@@ -19,7 +19,7 @@ func (r *reading) complete() {
 	last := r.thread.Last
 	r.Down = r.has("down", "give-back", "not-need") || r.has("back") && r.Term == ""
 	r.Down = r.Down || r.has("cap") && len(r.Amounts) > 0 && !r.has("up", "each")
-	movesScope := r.has("raise", "cap", "quota") || r.Down && (!r.has("if") || r.Intent == Change)
+	movesScope := r.has("raise", "cap", "quota") || r.has("set") && r.has("GOAL") && r.Named || r.Down && (!r.has("if") || r.Intent == Change)
 	r.InAll = !r.has("each") && (r.has("total", "give-back") || movesScope && !r.has("ON-JOB") || r.has("quota") && !r.has("JOB-NAME"))
 	switch {
 	case r.Term != "":
@@ -109,15 +109,24 @@ var countWords = map[string]string{"single": "1", "alone": "1", "couple": "2", "
 // laidOver keeps what an earlier wish has and the sentence does not speak of.
 func (r *reading) laidOver(earlier Wish) Wish {
 	w := earlier
+	standsAlone := (r.Named || r.Mine && r.has("quota", "raise")) && !r.has("same", "ASKED")
+	startsAfresh := !r.IsEmpty() && (standsAlone || earlier.Declined)
+	if startsAfresh {
+		w = Wish{InAll: earlier.InAll && !standsAlone}
+	}
 	for _, a := range r.Amounts {
-		w.Amounts = with(w.Amounts, inTermsOf(a, earlier.Amounts))
+		if !startsAfresh || a.Role != Factor {
+			a = inTermsOf(a, earlier.Amounts)
+		}
+		w.Amounts = with(w.Amounts, a)
 	}
 	if len(r.Settings) > 0 {
 		w.Settings = r.Settings
 	}
-	w.Term = cmp.Or(r.Term, earlier.Term)
-	w.InAll = r.InAll || earlier.InAll && !r.has("each")
-	w.Down = r.Down || earlier.Down && !r.has("up")
+	w.Term = cmp.Or(r.Term, w.Term)
+	w.InAll = r.InAll || w.InAll && !r.has("each")
+	w.Down = r.Down || w.Down && !r.has("up")
+	w.Declined = false
 	return w
 }
 

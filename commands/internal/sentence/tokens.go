@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -115,5 +116,28 @@ func asWords(tokens []token) []token {
 			words = append(words, t)
 		}
 	}
-	return withClauses(words)
+	return withClauses(joinNumerals(words))
+}
+
+// joinNumerals makes one number of "twenty four" and of "two hundred".
+func joinNumerals(tokens []token) []token {
+	var joined []token
+	for _, t := range tokens {
+		last := len(joined) - 1
+		if last < 0 || t.afterStop || !unicode.IsLetter([]rune(t.word)[0]) {
+			joined = append(joined, t)
+			continue
+		}
+		before, _ := strconv.Atoi(numberIn(joined[last].word)) // any other word counts as 0
+		own, _ := strconv.Atoi(numberIn(t.word))
+		switch {
+		case own == 100 && before > 0:
+			joined[last].word = strconv.Itoa(before * own)
+		case own > 0 && before >= 20 && before%10 == 0 && (own < 10 || before%100 == 0):
+			joined[last].word = strconv.Itoa(before + own)
+		default:
+			joined = append(joined, t)
+		}
+	}
+	return joined
 }

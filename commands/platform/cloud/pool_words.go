@@ -150,9 +150,12 @@ func (v poolView) explain(m *prose.Message) {
 	if len(v.Quota.Pools) > 0 && v.OverQuota() {
 		m.Say(append(holdings(v.Quota, v.Reviewer), trend(v.Trend))...)
 	}
+	m.Say(prose.When(v.raiseRefused(), "The provider has refused more of this quota."))
 	m.Steps(v.remedies()...)
 	m.Say(v.caveats()...)
 }
+
+func (v poolView) raiseRefused() bool { return v.OverQuota() && v.Quota.Fixed() }
 
 func ceilingWords(c quota.Ceiling) []prose.Text {
 	switch {

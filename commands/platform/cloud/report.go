@@ -12,6 +12,7 @@ func poolReport(v poolView) answer.Report { return v.report() }
 
 func (v poolView) report() answer.Diagnosis {
 	r := answer.NewReport(string(v.Ceiling.Pool.ID), v.Verdict, v.headline(), v.remedies())
+	r.RaiseRefused = v.raiseRefused()
 	for _, b := range v.Blockers {
 		blocker := answer.BlockerOf(b)
 		if b.Cause == quota.OverQuota && (b.Resource != v.Quota.Metric || !v.Quota.Complete()) {
