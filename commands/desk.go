@@ -70,10 +70,11 @@ type Call struct {
 	// Replies says that the bot was not named, but that the words are a reply to one of its messages.
 	Replies bool
 
-	agreedTo   storage.Digest // of the change that a yes was to
-	namesScope bool           // its name is a scope's, and not that of a job which is called the same
-	typed      []grammar.Word // the Words, with which of them were in quotes
-	mark       storage.Mark   // of what a button was on
+	agreedTo     storage.Digest // of the change that a yes was to
+	namesScope   bool           // its name is a scope's, and not that of a job which is called the same
+	oneOfSeveral bool           // its answer shares a message with others
+	typed        []grammar.Word // the Words, with which of them were in quotes
+	mark         storage.Mark   // of what a button was on
 }
 
 // Reply is the answer to a Call.

@@ -17,9 +17,12 @@ func takeDetails(call *Call) bool {
 
 // atLength gives the whole answer to a command if its details were asked for, and else the short one.
 func (r Reply) atLength(details bool, command string, call Call) Reply {
-	if details {
+	switch {
+	case details:
 		r.Message = r.Message.Full()
-	} else {
+	case call.oneOfSeveral:
+		r.Message = r.Message.Shortest()
+	default:
 		r.Message = r.Message.Brief(append([]string{command}, call.Words...))
 	}
 	return r

@@ -65,16 +65,14 @@ func (t *turn) statusOfMine(ctx context.Context, m sentence.Meaning, mine []ownS
 	var lines []prose.Text
 	for _, own := range mine[:min(len(mine), mostListed)] {
 		call := t.call.with("status", string(own.viewer.source.Name)+":"+string(own.scope))
-		if len(mine) > 1 {
-			call.Words = append(call.Words, "details") // which is shortened here
-		}
+		call.oneOfSeveral = len(mine) > 1
 		call.namesScope = true
 		reply, err := t.Run(ctx, call)
 		if err != nil {
 			return Reply{}, err
 		}
-		if len(mine) > 1 {
-			reply.Message = gist(reply.Message, m)
+		if call.oneOfSeveral && !needsTable(m) {
+			reply.Message.Blocks = slices.DeleteFunc(reply.Message.Blocks, func(b prose.Block) bool { return b.Kind == prose.Table })
 		}
 		all = all.ThenNew(reply.Message)
 		lines = append(lines, reply.Message.Headline())
@@ -92,12 +90,9 @@ func (t *turn) statusOfMine(ctx context.Context, m sentence.Meaning, mine []ownS
 	return Reply{Message: all}, nil
 }
 
-// gist shortens one of several statuses. Its table stays only for a question that the headline may not answer.
-func gist(status prose.Message, m sentence.Meaning) prose.Message {
-	short := status.Shortest()
-	needsTable := m.Intent == sentence.Jobs || m.Intent == sentence.Holders || m.About != "" && m.About != sentence.Memory
-	short.Blocks = slices.DeleteFunc(short.Blocks, func(b prose.Block) bool { return b.Kind == prose.Table && !needsTable })
-	return short
+// needsTable is true for a question that the headline of a status may not answer.
+func needsTable(m sentence.Meaning) bool {
+	return m.Intent == sentence.Jobs || m.Intent == sentence.Holders || m.About != "" && m.About != sentence.Memory
 }
 
 // leadFor answers "how much is left?" and "am I over my limit?" before the status does. It is empty for other questions.

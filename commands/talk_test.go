@@ -191,3 +191,13 @@ func TestAQuotaThatTheProviderHasRefusedIsNotHeldOut(t *testing.T) {
 	r.Has(r.Say("ben", "why ml/gpu-4-300gb"), "The provider has refused more")
 	r.Has(r.Say("ben", "would more quota help?"), "but the provider has refused more")
 }
+
+func TestTheQuotasOfTwoScopesFitInOneShortAnswer(t *testing.T) {
+	r := rig.New(t)
+	r.Desk.Sources[1].Owners = []commands.Owners{{Scope: "*-example", People: []storage.Person{"ana"}}}
+	said := r.Say("ana", "what's my quota?")
+	r.Has(said, "team-example uses 75%", "tool-example uses 50%", "One job may have at most 6 cores")
+	if words := len(strings.Fields(said)); words > prose.MostWords {
+		t.Errorf("%d words:\n%s", words, said)
+	}
+}

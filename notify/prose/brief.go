@@ -152,10 +152,11 @@ func (m Message) Full() Message {
 // Short returns the short form of a message, however long that is.
 func (m Message) Short() Message { return m.withoutDetails().Full() }
 
-// Shortest is Short without what is spare.
+// Shortest is Short without what is spare, and without the counts of what it leaves out.
 func (m Message) Shortest() Message {
 	none := func(string) string { return "" }
-	return m.withoutDetails().rewritten(func(t Text) Text { return t.replaced(spareForms, none) }).Full()
+	uncounted := m.rewritten(func(t Text) Text { return t.replaced(onlyInShort, none) })
+	return uncounted.withoutDetails().rewritten(func(t Text) Text { return t.replaced(spareForms, none) }).Full()
 }
 
 func (m Message) withoutDetails() Message {
