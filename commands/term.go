@@ -123,7 +123,7 @@ func readUntil(text string, now time.Time) (time.Time, error) {
 	return until, nil
 }
 
-var errNoEnd = errors.New("I cannot take back a provider's quota or new workers, so this request can have no end; leave out for= and until=")
+var errNoEnd = errors.New("this request can have no end, since I cannot take back a provider's quota or new workers; leave out for= and until=")
 
 // now is the database's clock, or without one the system's.
 func (d *Desk) now() time.Time {

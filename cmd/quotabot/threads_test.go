@@ -22,14 +22,13 @@ func (s *scene) answerTo(room string, act func(), parts ...string) seen {
 	return s.waitFor(room, func(m seen) bool { return !earlier[m.ID] && hasAll(m.Text, parts) }, fmt.Sprintf("that is new, with %q", parts))
 }
 
-// goOn says something in a thread without a mention, and returns the answer, which must be in that thread.
-func (s *scene) goOn(person, room, thread, text string, parts ...string) seen {
+// goOn says something in a thread without a mention, and checks that the answer is in that thread.
+func (s *scene) goOn(person, room, thread, text string, parts ...string) {
 	s.t.Helper()
 	answer := s.answerTo(room, func() { s.say(person, room, thread, text, unnamed) }, parts...)
 	if answer.Thread != thread {
 		s.t.Errorf("the answer to %q is in the thread of %q", text, answer.Thread)
 	}
-	return answer
 }
 
 // passesOver checks that the bot takes in some lines, and says nothing to them.
@@ -135,9 +134,9 @@ func talksInPrivate(s *scene, c *slackChat) {
 }
 
 // reply is that of a client without threads.
-func (c *matrixChat) reply(person, room, to, text string) string {
+func (c *matrixChat) reply(person, room, to, text string) {
 	relation := new(event.RelatesTo).SetReplyTo(id.EventID(to))
-	return c.send(person, room, &event.MessageEventContent{MsgType: event.MsgText, Body: text, RelatesTo: relation})
+	c.send(person, room, &event.MessageEventContent{MsgType: event.MsgText, Body: text, RelatesTo: relation})
 }
 
 func chainOfReplies(s *scene, c *matrixChat) {

@@ -49,7 +49,7 @@ func (g Git) move(ctx context.Context, m notify.Move) (bool, error) {
 	request.SetBasicAuth(g.User, g.Password)
 	request.Header.Set("Content-Type", "application/x-git-receive-pack-request")
 	request.Header.Set("Accept", "application/x-git-receive-pack-result")
-	response, err := g.Client.Do(request) //nolint:gosec // the address is the configuration's
+	response, err := g.Client.Do(request)
 	if err != nil {
 		return false, err
 	}

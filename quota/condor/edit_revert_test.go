@@ -11,7 +11,7 @@ import (
 )
 
 func TestSettingsAndTheirReverseLeaveTheFileAsItWas(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded test data
 	lines := []string{
 		"# Ours.\n", "\n", "BASE = 4\n", "A_LIMIT = $(BASE)\n", "START = KeyboardIdle > 60\n", "DAEMON_LIST = MASTER, \\\n  NEGOTIATOR\n",
 		"if defined X\n  DEFRAG_INTERVAL = 300\nendif\n", "use ROLE : Execute\n",

@@ -49,7 +49,7 @@ func thereAndBack(t *testing.T, text string, edit editor, changes []quota.Change
 }
 
 func TestAChangeAndItsReverseLeaveTheFileAsItWas(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded test data
 	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
 	for range 300 {
 		total := pick("16Gi", "16384Mi", `"16Gi"`, "'17179869184'")

@@ -47,7 +47,7 @@ func Deadline(text string, now time.Time) (time.Time, error) {
 		if !strings.Contains(zone, "/") && !strings.HasSuffix(text, strings.ToUpper(zone)) { // as the "but" of "5pm but no later"
 			return time.Time{}, fmt.Errorf("%q %w; write one as in 2026-04-15T17:00", text, ErrNoDate)
 		}
-		return time.Time{}, fmt.Errorf("I do not go by names of time zones, such as %s; write the time in UTC, or as in 2026-04-15T17:00+02:00", strings.ToUpper(zone))
+		return time.Time{}, fmt.Errorf("names of time zones, such as %s, are not read; write the time in UTC, or as in 2026-04-15T17:00+02:00", strings.ToUpper(zone))
 	}
 	return day.Add(timeOfDay), nil
 }
@@ -112,12 +112,13 @@ func readYearLast(match []string) (time.Time, error) {
 	second, _ := strconv.Atoi(match[3])
 	dayFirst, dayFirstErr := time.Parse("2 1 2006", fmt.Sprint(first, second)+" "+match[4])
 	monthFirst, monthFirstErr := time.Parse("1 2 2006", fmt.Sprint(first, second)+" "+match[4])
+	isDayFirst, isMonthFirst := dayFirstErr == nil, monthFirstErr == nil
 	switch {
-	case dayFirstErr != nil && monthFirstErr != nil:
+	case !isDayFirst && !isMonthFirst:
 		return time.Time{}, errors.New("is no day of the calendar; write the year, the month and the day, as in 2026-04-15")
-	case dayFirstErr != nil:
+	case !isDayFirst:
 		return monthFirst, nil
-	case monthFirstErr != nil || first == second || match[2] == ".":
+	case !isMonthFirst || first == second || match[2] == ".":
 		return dayFirst, nil
 	default:
 		return time.Time{}, fmt.Errorf("is ambiguous, as either number could be the month; write %s or %s",

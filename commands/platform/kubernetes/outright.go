@@ -31,7 +31,7 @@ var zero = regexp.MustCompile(`^0+ ?(?i:[kmgt]i?b?)?$`)
 func (j job) outrightIn(s platform.Settings) (outright, error) {
 	keys := j.lines()
 	isZero := func(a storage.Argument) bool { return keys[a.Key] != "" && zero.MatchString(a.Value) }
-	lines, linesErr := platform.Settings(slices.DeleteFunc(slices.Clone(s), isZero)).Amounts(keys)
+	lines, linesErr := slices.DeleteFunc(slices.Clone(s), isZero).Amounts(keys)
 	caps, capsErr := s.Amounts(j.caps())
 	total, totalErr := s.Amount(totalKey, quota.Bytes)
 	if err := errors.Join(linesErr, capsErr, totalErr); err != nil {
@@ -176,7 +176,7 @@ func (j job) setLine(present []kube.QuotaUse, r quota.Resource, value quota.Amou
 func (j job) setCap(r quota.Resource, value quota.Amount) ([]quota.Change, error) {
 	caps := j.cluster.Caps(j.ref.Namespace, r)
 	if len(caps) == 0 {
-		return nil, fmt.Errorf("I see no LimitRange of %s with a max for %s, and I do not add one; \"status %s\" lists its limits", j.ref.Namespace, r, j.ref.Namespace)
+		return nil, fmt.Errorf("there is no LimitRange of %s with a max for %s, and I do not add one; \"status %s\" lists its limits", j.ref.Namespace, r, j.ref.Namespace)
 	}
 	tightest := slices.MinFunc(caps, func(a, b kube.Cap) int { return cmp.Compare(a.Max, b.Max) })
 	var changes []quota.Change
