@@ -68,3 +68,23 @@ func TestADrainIsUndoneToTheByte(t *testing.T) {
 	g.Wait(time.Minute)
 	g.Request(2, storage.Live, 1)
 }
+
+func TestAnUndoGoesFromAValueThatWasSetSince(t *testing.T) {
+	const file = "htcondor/grid.conf"
+	g := newGrid(t, demo.Grid(demo.Start))
+	g.Desk.Sources[0].Live.AlertAfter = 1000 * time.Hour
+	config := g.pool.Config
+	g.Say("ana", "request group_small cores=16")
+	g.Say("ben", "approve R1")
+	g.Must(demo.Merge(g.Dir, *g.Request(1, storage.Opened, 1).Revision.Patch))
+	g.pool.Config = config + "GROUP_QUOTA_group_small = 16\n"
+	g.Wait(time.Minute)
+	g.Wait(time.Minute)
+	g.Request(1, storage.Live, 1)
+
+	g.Edit(file, "GROUP_QUOTA_group_small = 16", "GROUP_QUOTA_group_small = 20")
+	g.pool.Config = config + "GROUP_QUOTA_group_small = 20\n"
+	g.Wait(time.Minute)
+	g.Say("ana", "undo R1")
+	g.Has(g.Say("ben", "show R2 details"), "-GROUP_QUOTA_group_small = 20", "+GROUP_QUOTA_group_small = 32")
+}

@@ -184,6 +184,9 @@ func (t *turn) runCall(ctx context.Context, call Call) (Reply, error) {
 	t.remember(ctx, call.Words, reply)
 	if reply.offer != nil {
 		t.offer(*reply.offer)
+	}
+	// After a slash command, a bare yes would go to the channel and not to the bot.
+	if reply.offer != nil && call.Place.Only == "" {
 		reply.Message = notify.SayYes(reply.Message)
 	}
 	return reply, nil

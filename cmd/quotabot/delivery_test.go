@@ -67,7 +67,8 @@ func mendedDestination(s *scene) {
 	s.write("chat.yaml", strings.ReplaceAll(string(right), name, strings.NewReplacer("#", "#typo", "C01", "C09").Replace(name)))
 	s.start().post(refusals(0, 2))
 	eventually(s.t, func() (bool, string) {
-		return s.count("work WHERE refused_at > 0") > 0 && s.count("messages WHERE name = 'R1'") > 0, "nothing is refused"
+		isWorded := s.count("messages WHERE name = 'R1'") > 0 && s.count("work WHERE kind = 'request' AND wanted > delivered") == 0
+		return isWorded && s.count("work WHERE refused_at > 0") > 0, "nothing is refused"
 	})
 	s.stop()
 	s.write("chat.yaml", string(right))
