@@ -51,7 +51,7 @@ func TestCheckTriesSlack(t *testing.T) {
 		"C01OPS cannot be used: not_in_channel: type /invite", "C01GONE cannot be used: channel_not_found", "the reviewer cleo is a stranger in slack", "4 of the checks failed")
 	s.reconfigure(slackfake.BotToken, "xoxb-mistyped")
 	s.checks(1, "bot_token is refused: invalid_auth: copy the Bot User OAuth Token")
-	s.equal("messages", len(s.read(ops))+len(s.read(help)), 0)
+	s.hasMessages(0, ops, help)
 }
 
 func TestCheckTriesMatrix(t *testing.T) {

@@ -258,7 +258,7 @@ func ignored(s *scene) {
 	s.ask("ben", help, "requests", "proposed")
 	s.settle()
 	s.equal("commands", s.count("inbox"), 2)
-	s.equal("messages", len(s.read(help))+len(s.read(elsewhere)), 3) // the card, its details and the list
+	s.hasMessages(3, help, elsewhere) // the card, its details and the list
 }
 
 func longAnswer(s *scene) {
@@ -335,7 +335,7 @@ func faults(s *scene) {
 	s.shows(ops, "I1 in ci-workers", "(4 errors")
 	s.shows(ops, "R1 is waiting for review: lower")
 	s.settle()
-	s.equal("messages", len(s.read(ops)), proposalMessages)
+	s.hasMessages(proposalMessages, ops)
 	s.equal("faults that never came", gateway.Mend(), 0)
 	s.equal("calls during a rate limit", gateway.Early(), 0)
 }

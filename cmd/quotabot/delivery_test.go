@@ -35,7 +35,7 @@ func hollowReplies(s *scene) {
 	gateway.Fail("/(messages|conversations.replies)$", flaky.Hollow, 1)
 	s.ask("ana", help, "help")
 	s.settle()
-	s.equal("messages", len(s.read(ops))+len(s.read(help)), proposalMessages+1)
+	s.hasMessages(proposalMessages+1, ops, help)
 	s.equal("faults that never came", gateway.Mend(), 0)
 }
 
@@ -55,7 +55,7 @@ func noLookUps(s *scene) {
 	s.post(refusals(0, 2))
 	s.shows(ops, "R1 is waiting for review: lower")
 	s.settle()
-	s.equal("messages", len(s.read(ops)), proposalMessages)
+	s.hasMessages(proposalMessages, ops)
 	s.equal("look-ups", int(lookUps.Load()), 0)
 }
 
@@ -77,7 +77,7 @@ func mendedDestination(s *scene) {
 		s.t.Errorf("the card is in the thread of %q", card.Thread)
 	}
 	s.settle()
-	s.equal("messages", len(s.read(ops)), proposalMessages)
+	s.hasMessages(proposalMessages, ops)
 	s.await("the messages that were waiting for it are given up")
 }
 

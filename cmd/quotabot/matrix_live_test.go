@@ -54,7 +54,7 @@ func killed(s *scene, c *matrixChat) {
 	s.shows(ops, "I1 in ci-workers", "R1 is approved and opened")
 	s.settle()
 	s.equal("patches", len(s.patches()), 1)
-	s.equal("messages", len(s.read(ops)), proposalMessages+3) // with two answers and the outcome
+	s.hasMessages(proposalMessages+3, ops) // with two answers and the outcome
 	if c.equip == nil {
 		// By the server's own push rules, only the new incident and the card have notified anyone. It applies them in
 		// the background, and so late when it is busy.

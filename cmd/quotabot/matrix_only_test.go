@@ -60,7 +60,7 @@ func downtime(s *scene, c *matrixChat) {
 	s.start().ask("ana", help, "show R1", "R1 (revision 5) is approved and opened", "11 GiB")
 	s.settle()
 	s.equal("commands", s.count("inbox"), revisions+4)
-	s.equal("messages", len(s.read(help)), before+1)
+	s.hasMessages(before+1, help)
 }
 
 func history(s *scene, c *matrixChat) {

@@ -197,6 +197,20 @@ func (s *scene) settle() {
 	eventually(s.t, func() (bool, string) { return s.count("work WHERE wanted > delivered") == 0, "some work is never done" })
 }
 
+// hasMessages checks the exact number of the bot's messages. A homeserver lists one a moment after it has taken it.
+func (s *scene) hasMessages(want int, rooms ...string) {
+	s.t.Helper()
+	got := 0
+	eventually(s.t, func() (bool, string) {
+		got = 0
+		for _, room := range rooms {
+			got += len(s.read(room))
+		}
+		return got >= want, fmt.Sprintf("there are %d messages; want %d", got, want)
+	})
+	s.equal("messages", got, want)
+}
+
 func (s *scene) patches() []string {
 	entries, _ := os.ReadDir(filepath.Join(s.dir, "patches"))
 	var names []string
