@@ -173,7 +173,7 @@ func TestADeploymentsStormEndsInPatchesForTheNinePools(t *testing.T) {
 	if diff := gocmp.Diff(want, capsIn(t, repository)); diff != "" {
 		t.Error(diff)
 	}
-	says(`(?m)^ +I1 .* 5,000\n +I2 .* 5,000\n\z`, "status")
+	says(`(?m)^ +I1 .* 5,000\n +I2 .* 5,000\n\nMore: .*\n\z`, "status")
 	s.stop()
 	printed := before + s.await("")
 	// A terminal cannot be asked what it shows, so a message that the kill cut off may be printed again.
