@@ -83,6 +83,9 @@ func coldWhy(b *testing.B, kubeconfig string) *exec.Cmd {
 	return exec.CommandContext(b.Context(), os.Getenv("QUOTABOT_BINARY"), "why", "stuck-0", "--kubeconfig", kubeconfig) //nolint:gosec // the suite built it
 }
 
+// endOfAnswer must start its line, since incidents are printed too, behind a margin.
+var endOfAnswer = regexp.MustCompile(`^(?:The data is as|As) of `)
+
 // served runs serve with a week of history, and returns the mean time of an answer, from the line that asks to the last
 // line of the reply, and the peak of memory. The cluster changes before each question.
 func served(b *testing.B, kubeconfig string, change func(i int), afterwards func()) cost {
@@ -102,8 +105,7 @@ func served(b *testing.B, kubeconfig string, change func(i int), afterwards func
 	ask := func(i int) time.Duration {
 		start, answer := time.Now(), ""
 		_, _ = io.WriteString(in, fmt.Sprintf("why stuck-%d\n", i%stuckJobs))
-		// Incidents are printed too, behind a margin.
-		for lines.Scan() && !strings.Contains(strings.ToLower(lines.Text()), "as of ") {
+		for lines.Scan() && !endOfAnswer.MatchString(lines.Text()) {
 			if answer += lines.Text(); strings.HasPrefix(lines.Text(), "That did not work") {
 				return 0
 			}
