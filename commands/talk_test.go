@@ -181,7 +181,9 @@ func TestWhatNowAfterARequestGivesItsState(t *testing.T) {
 	r := owning(t)
 	r.Say("ana", "request team-example total=32Gi")
 	r.Has(r.Say("ana", "what now?"), "R1 is waiting for review")
-	for _, line := range []string{"cancel R1 keep it", "cancel R1 never mind keep it", "cancel R1 button broken", "request team-example pods=40 got rejected"} {
+	for _, line := range []string{"cancel R1 keep it", "cancel R1 never mind keep it", "cancel R1 button broken",
+		"cancel R1 actually no I still want it", "cancel R1 hmm we still need it", "cancel R1 sorry don't cancel", "cancel R1 I take that back",
+		"request team-example pods=40 got rejected"} {
 		r.Refuses("ana", line, "Nothing has changed")
 	}
 }

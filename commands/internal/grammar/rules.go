@@ -104,6 +104,10 @@ var rules = []rule{
 	{kind: notify.SentenceInReason, pattern: anywhere(`(?:keep|leave) (?:it|that|this)(?: (?:open|alone|as it is))?\W*$|(?:button|command|link) (?:is |was )?(?:broken|missing|gone|dead|does|did)\S*`)},
 	{kind: notify.SentenceInReason, pattern: anywhere(`only (?:if|when|after|once)|unless|provided that|as long as|on (?:the )?condition|no,? wait|oops|whoops|wrong one|(?:ignore|disregard) (?:this|that|me)|scratch that|just kidding|kidding|joking|jk|a joke`)},
 	{kind: notify.SentenceInReason, pattern: regexp.MustCompile(`(?i),\s*(right|correct|yes|no|i (?:think|guess|suppose)|maybe|or not)\W*$`)},
+	// These take the command back.
+	{kind: notify.SentenceInReason, only: Ending, pattern: opening(`(?:no|nope|nah|wait|hold on|hang on),? (?:i|we|no|not|don'?t|do not|keep|leave|wait|stop)`)},
+	{kind: notify.SentenceInReason, only: Ending, pattern: anywhere(`(?:i|we) still (?:want|need) (?:it|this|that)|(?:don'?t|do not) (?:cancel|deny|do (?:it|that))|` +
+		`take (?:it|that) back|didn'?t mean|on second thoughts?,? (?:no|not|don'?t|keep|leave)`)},
 	// "request big-job got killed" gives a reason, but "cancel R5 got no answer" tells of the command.
 	{kind: notify.SentenceInReason, only: Ending, pattern: opening(`(?:are|were|has|had|must)(?:n'?t)?|can(?:not|'?t)?|won'?t|may|ought|'s|` +
 		`looks?|looked|feels?|felt|appears?|work(?:s|ed)|fail(?:s|ed)|gives|gave|says|said|makes|made no|gets|got|takes|took|went|keeps|happen(?:s|ed)|` +
