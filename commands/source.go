@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type Source struct {
 	OnlyIdle bool
 	Home     quota.Scope   // settles a name that several scopes have
 	LookBack time.Duration // how much history an answer goes by; 0 is a week
+	// WarnPercent is how full a limit must be for a warning; 0 is the default. WarnShare gives the one that counts.
+	WarnPercent int
 
 	Alerts    []storage.Destination
 	Routes    []Route
@@ -37,6 +40,11 @@ type Source struct {
 	Tracker storage.OutletName
 
 	gone bool // it has left the configuration, and stands in for the source of an older request
+}
+
+// WarnShare is how full a limit must be for a warning.
+func (s Source) WarnShare() quota.Share {
+	return cmp.Or(quota.Share(s.WarnPercent)*quota.Percent, quota.DefaultNear)
 }
 
 // Live is the schedule of a source whose jobs are followed. Such a source gets alerts, and its digest is of idle quota alone.

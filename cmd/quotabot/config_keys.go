@@ -88,7 +88,6 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 	where := "for " + string(kind)
 
 	err := firstIdle(where, []keyUse{
-		{"warn_percent", sc.WarnPercent != nil, quotas, "cloud quotas"},
 		{"limits", len(sc.Limits) > 0, quotas, "cloud quotas"},
 		{"projects", len(sc.Projects) > 0, pools || namesProjects, "the providers of worker pools"},
 		{"reserve_percent", sc.ReservePercent != nil, pools, "worker pools that share a cloud quota"},

@@ -41,14 +41,12 @@ func TestAKeyThatDoesNothingIsRefused(t *testing.T) {
 	s := newSite(t)
 	const pools, quotas, condor = "name: a\nfrom: ci\n", "name: a\nlimits: [{metric: CPUS, value: 8}]\n", "name: a\nfrom: " + demo.GridFolder + "\n"
 	for source, says := range map[string]string{
-		demoCluster + "warn_percent: 80":                       "warn_percent does nothing for a cluster's dump",
 		demoCluster + "limits: [{metric: CPUS, value: 8}]":     "limits does nothing",
 		demoCluster + "reserve_percent: 0":                     "reserve_percent does nothing",
 		demoCluster + "projects: {a: b}":                       "projects does nothing",
 		demoCluster + "files: [{path: a, labels: [b]}]":        "files: labels does nothing without forge",
 		demoCluster + "files: [{path: a, reviewers: [ana]}]":   "files: reviewers does nothing without forge",
 		"name: a\nkubernetes: {kubeconfig: none}\nrefresh: 1m": "refresh does nothing for a running cluster",
-		"name: a\nhtcondor: {bin: none}\nwarn_percent: 80":     "warn_percent does nothing for a running HTCondor pool",
 		condor + "environment: production":                     "environment does nothing for an HTCondor pool's dump",
 		condor + "files: [{path: a, scope: physics}]":          "files: scope does nothing",
 		condor + "files: [{path: a}, {path: b}]":               "files: a second entry does nothing",
@@ -67,6 +65,7 @@ func TestAKeyThatDoesNothingIsRefused(t *testing.T) {
 	}
 	for _, source := range []string{
 		pools + "warn_percent: 80\naudit: '@daily'\nreserve_percent: 5\nlook_back: 3d", condor + "remedies: {retirement: 1h}", quotas + "warn_percent: 80",
+		demoCluster + "warn_percent: 90", condor + "warn_percent: 90",
 	} {
 		if exit, said := s.run(source, "check"); exit != 0 {
 			t.Errorf("%s\nis refused: %s", source, said)

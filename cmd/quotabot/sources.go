@@ -14,6 +14,7 @@ import (
 
 	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -121,6 +122,7 @@ func (c configuration) connect(position int, sc sourceConfig, s *commands.Source
 	if err != nil {
 		return err
 	}
+	s.WarnPercent = int(options.cloud.Near / quota.Percent)
 	audit := config.Schedule("@daily")
 	if sc.pollsCloud() {
 		audit = "@hourly"

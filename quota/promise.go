@@ -1,0 +1,36 @@
+package quota
+
+// Promise holds all the quotas on one resource against the machines that have to honour them.
+type Promise struct {
+	Resource Resource // without "limits." or "requests."
+	// Promised is the sum of the quotas. A scope with several counts by the tightest.
+	Promised Amount
+	// Size is what the machines offer to jobs, and Used what jobs hold of that. Size is 0 if no machine was seen.
+	Size, Used Amount
+	// Tainted is the part of Size that only some jobs may use. Closed is on machines that take no new job, and is no
+	// part of Size.
+	Tainted, Closed Amount
+	// Unlimited are the scopes that hold some of it without a quota on all of their jobs, and so may take more than
+	// Promised says.
+	Unlimited []Scope
+	// Grows says that an autoscaler can add machines, so that Size is no ceiling.
+	Grows bool
+	// Partial says that other scopes may have been out of sight, so that Promised and Used are lower bounds.
+	Partial bool
+}
+
+// Share is how much of the machines is promised. It is 0 if their size is unknown.
+func (p Promise) Share() Share { return ShareOf(p.Promised, p.Size) }
+
+// Overbooked reports whether the present machines could not honour all the quotas at once.
+func (p Promise) Overbooked() bool { return p.Size > 0 && p.Promised > p.Size }
+
+// PromiseOf finds one resource's. It is the zero Promise if there is none.
+func PromiseOf(promises []Promise, r Resource) Promise {
+	for _, p := range promises {
+		if p.Resource == r {
+			return p
+		}
+	}
+	return Promise{}
+}
