@@ -33,6 +33,8 @@ type Source struct {
 	Alerts    []storage.Destination
 	Routes    []Route
 	Reviewers []storage.Person
+	Viewers   []storage.Person // see what the reviewers see, and may do nothing by that right
+	Policy    []PolicyRule
 	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may request,
 	// and whoever is listed may mute.
 	Owners  []Owners

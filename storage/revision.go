@@ -66,6 +66,8 @@ type Revision struct {
 	CounterOffer bool   `json:"counter_offer,omitempty"`
 	ConfirmedBy  Person `json:"confirmed_by,omitempty"` // the reviewer who has typed or seen every value of a counter-offer
 	Accepted     bool   `json:"accepted,omitempty"`     // by the requester
+	// Approvals has a reviewer's confirmation of a counter-offer too.
+	Approvals []Approval `json:"approvals,omitempty"`
 
 	Subject  string         `json:"subject"`
 	Scope    quota.Scope    `json:"scope"` // of the subject

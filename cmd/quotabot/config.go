@@ -64,6 +64,8 @@ type sourceConfig struct {
 	Alerts         []storage.Destination       `yaml:"alerts"`
 	Routes         []routeConfig               `yaml:"routes"`
 	Reviewers      []storage.Person            `yaml:"reviewers"`
+	Viewers        []storage.Person            `yaml:"viewers"`
+	Policy         []ruleConfig                `yaml:"policy"`
 	Owners         map[string][]storage.Person `yaml:"owners"`
 	Projects       map[string]quota.Scope      `yaml:"projects"`
 	Limits         []limitConfig               `yaml:"limits"`

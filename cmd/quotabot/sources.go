@@ -63,6 +63,9 @@ func (c configuration) source(position int, sc sourceConfig) (commands.Source, e
 	if err := c.checkListed(sc.Reviewers); err != nil {
 		return s, config.At(err, "reviewers")
 	}
+	if err := c.addPolicy(sc, &s); err != nil {
+		return s, err
+	}
 	for _, scope := range slices.Sorted(maps.Keys(sc.Owners)) {
 		owners, err := c.owners(scope, sc.Owners[scope])
 		if err != nil {
