@@ -11,14 +11,13 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Bot joins a desk, whose Store must be set, to its chats.
+// Bot joins a desk, whose Store must be set, to its chats. It stands for one configuration, and is not changed while in use.
 type Bot struct {
 	Desk *commands.Desk
 	// Chats returns the chat that serves a destination.
@@ -29,33 +28,12 @@ type Bot struct {
 	PollEvery time.Duration
 	// Remind says when those who have yet to decide on a request are reminded; nil is never.
 	Remind cron.Schedule
-	// Leading are run, each until its context ends, while this process holds the lease.
-	Leading []func(context.Context)
-	Log     *slog.Logger
+	Log    *slog.Logger
 
 	classifier commands.Classifier
 	intake     intake
 	pace       pace
 	reminding  atomic.Pointer[reminding]
-}
-
-// Run works jobs and keeps the schedule until ctx ends.
-func (b *Bot) Run(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return b.Desk.Store.Work(ctx, b.deliver) })
-	group.Go(func() error {
-		b.lead(ctx)
-		return nil
-	})
-	group.Go(func() error { // each replica sees them, and would otherwise hoard them
-		b.repeat(ctx, "could not store how jobs ended, and will try again", b.Desk.KeepEndings)
-		return nil
-	})
-	group.Go(func() error {
-		b.verifyDatabase(ctx)
-		return nil
-	})
-	return group.Wait()
 }
 
 // Tick does what is due: it resolves quiet incidents, ends mutes, requeues lost jobs, alerts of waiting ones, follows
@@ -121,7 +99,7 @@ func (b *Bot) deliver(ctx context.Context, r storage.Record) error {
 	case storage.PollRecord:
 		return b.Desk.Poll(ctx, storage.RequestID(r.ID))
 	case storage.ConversationRecord:
-		return b.converse(ctx, r.ID)
+		return converse(ctx, b.Desk.Store, r.ID, b.answer)
 	default:
 		return b.sendThread(ctx, r.ID)
 	}

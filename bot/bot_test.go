@@ -11,6 +11,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/fixtures/demo"
@@ -239,7 +240,9 @@ func TestTheWorkersDoWhatWasStoredBeforeTheyStarted(t *testing.T) {
 	r.Must(err)
 	ctx, stop := context.WithCancel(t.Context())
 	done := make(chan error)
-	go func() { done <- r.Run(ctx) }()
+	var service bot.Service
+	service.Bot.Set(r.Bot)
+	go func() { done <- service.Run(ctx) }()
 	await := func(name string) {
 		for deadline := time.Now().Add(time.Minute); r.Chat.Text(name) == "" && time.Now().Before(deadline); {
 			time.Sleep(10 * time.Millisecond)

@@ -22,8 +22,8 @@ func (b *Bot) IsInThread(ctx context.Context, destination storage.Destination, t
 }
 
 // converse answers, in order, what has been said in one place.
-func (b *Bot) converse(ctx context.Context, id int64) error {
-	return drain(ctx, b.Desk.Store, func(tx *storage.Tx) (storage.Incoming, error) { return tx.NextToAnswer(id) }, b.answer)
+func converse(ctx context.Context, store *storage.Store, id int64, answer func(context.Context, storage.Incoming) error) error {
+	return drain(ctx, store, func(tx *storage.Tx) (storage.Incoming, error) { return tx.NextToAnswer(id) }, answer)
 }
 
 func (b *Bot) answer(ctx context.Context, in storage.Incoming) error {

@@ -14,7 +14,8 @@ const (
 )
 
 // lead keeps asking for the lease, and does the leader's work while it has it.
-func (b *Bot) lead(ctx context.Context) {
+func (s *Service) lead(ctx context.Context) {
+	b := s.Bot.Get()
 	holder := rand.Text()
 	var resign func()
 	var renewed time.Time
@@ -35,7 +36,7 @@ func (b *Bot) lead(ctx context.Context) {
 		holds := leads || stillValid
 		switch {
 		case holds && resign == nil:
-			resign = b.startLeaderWork(ctx)
+			resign = s.startLeaderWork(ctx)
 		case !holds && resign != nil:
 			resign()
 			resign = nil
@@ -52,22 +53,23 @@ func (b *Bot) lead(ctx context.Context) {
 }
 
 // startLeaderWork starts the leader's work. The function that it returns ends it, and waits.
-func (b *Bot) startLeaderWork(ctx context.Context) (resign func()) {
+func (s *Service) startLeaderWork(ctx context.Context) (resign func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var work sync.WaitGroup
-	work.Go(func() { b.repeat(ctx, "scheduled work failed and will be tried again", b.Tick) })
-	work.Go(func() { b.pruneAndBackfill(ctx) })
 	work.Go(func() {
-		if err := b.Desk.Store.WorkAsLeader(ctx, b.deliver); err != nil {
+		s.repeat(ctx, "scheduled work failed and will be tried again", func(ctx context.Context, b *Bot) error { return b.Tick(ctx) })
+	})
+	work.Go(func() { s.pruneAndBackfill(ctx) })
+	work.Go(func() { s.forgetRefutedLimits(ctx) })
+	work.Go(func() { s.Bot.Follow(ctx, func(ctx context.Context, b *Bot) { b.rerouteOnce(ctx) }) })
+	work.Go(func() { s.Bot.Follow(ctx, func(ctx context.Context, b *Bot) { b.collectErrors(ctx) }) })
+	work.Go(func() {
+		b := s.Bot.Get()
+		if err := b.Desk.Store.WorkAsLeader(ctx, s.deliver); err != nil {
 			b.Log.Error("the leader's job workers failed", "error", err)
 		}
 	})
-	for _, s := range b.Desk.Sources {
-		if s.Polling != nil && s.Polling.Errors {
-			work.Go(func() { b.collect(ctx, s) })
-		}
-	}
-	for _, run := range b.Leading {
+	for _, run := range s.Leading {
 		work.Go(func() { run(ctx) })
 	}
 	return func() {

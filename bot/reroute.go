@@ -8,8 +8,8 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// RerouteOnce calls Reroute until it has worked, or ctx ends. It belongs in Leading.
-func (b *Bot) RerouteOnce(ctx context.Context) {
+// rerouteOnce calls Reroute until it has worked, or ctx ends.
+func (b *Bot) rerouteOnce(ctx context.Context) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	b.repeat(ctx, "could not bring the messages in line with the configuration, and will try again", func(ctx context.Context) error {
@@ -24,6 +24,10 @@ func (b *Bot) RerouteOnce(ctx context.Context) {
 // Reroute brings the stored messages in line with a configuration that may have changed. It gives up the destinations
 // that are no longer named, shows what is open in those that are new, and tries again what has failed.
 func (b *Bot) Reroute(ctx context.Context) error {
+	routesUnknown := func(s commands.Source) bool { return s.LookUps.RoutesUnknown }
+	if slices.ContainsFunc(b.Desk.Sources, routesUnknown) {
+		return nil // the look-up that tells them will replace this bot
+	}
 	var givenUp []storage.Destination
 	err := b.Desk.Store.Update(ctx, func(tx *storage.Tx) (err error) {
 		givenUp, err = tx.SetAlertDestinations(b.alertDestinations())
@@ -110,7 +114,8 @@ func (b *Bot) unlistElsewhere(tx *storage.Tx, incident storage.Incident, listing
 	return nil
 }
 
-// showMissingCards leaves out a card whose incident is on its way: it follows that, to stand in its thread.
+// showMissingCards also brings up to date those that wait for a decision, whose reviewers may have changed. It
+// leaves out a card whose incident is on its way: it follows that, to stand in its thread.
 func (b *Bot) showMissingCards(tx *storage.Tx, moving map[storage.IncidentID]bool) error {
 	requests, err := tx.OpenRequests()
 	if err != nil {
@@ -121,7 +126,8 @@ func (b *Bot) showMissingCards(tx *storage.Tx, moving map[storage.IncidentID]boo
 		if err != nil {
 			return err
 		}
-		if !missing || moving[r.Incident] {
+		isDue := missing || r.State == storage.Proposed
+		if !isDue || moving[r.Incident] {
 			continue
 		}
 		if err := tx.ShowRequest(r.ID); err != nil {

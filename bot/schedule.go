@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/quotabot/quotabot/commands"
@@ -27,10 +28,10 @@ func (b *Bot) tellWatchers(ctx context.Context) error {
 }
 
 // pruneAndBackfill prunes old rows and fills the gaps in history: at once, and then hourly, or each minute while that fails.
-func (b *Bot) pruneAndBackfill(ctx context.Context) {
+func (s *Service) pruneAndBackfill(ctx context.Context) {
 	var due time.Time
 	var last error
-	b.repeat(ctx, "could not bring the history up to date, and will try again", func(ctx context.Context) error {
+	s.repeat(ctx, "could not bring the history up to date, and will try again", func(ctx context.Context, b *Bot) error {
 		if time.Now().After(due) {
 			pruneErr := b.Desk.Store.Prune(ctx)
 			fillErr := b.Desk.Fill(ctx)
@@ -45,9 +46,9 @@ func (b *Bot) pruneAndBackfill(ctx context.Context) {
 }
 
 // verifyDatabase looks for damage at once, and then daily. The store remembers what it finds, for the probes.
-func (b *Bot) verifyDatabase(ctx context.Context) {
+func (s *Service) verifyDatabase(ctx context.Context) {
 	var due time.Time
-	b.repeat(ctx, "the database did not pass its check", func(ctx context.Context) error {
+	s.repeat(ctx, "the database did not pass its check", func(ctx context.Context, b *Bot) error {
 		if time.Now().Before(due) {
 			return nil
 		}
@@ -75,6 +76,17 @@ func (b *Bot) postDigests(ctx context.Context) error {
 		failures = errors.Join(failures, err) // one that fails must not hold up the rest
 	}
 	return failures
+}
+
+// collectErrors polls the deployments that keep their errors, until ctx ends.
+func (b *Bot) collectErrors(ctx context.Context) {
+	var work sync.WaitGroup
+	for _, s := range b.Desk.Sources {
+		if s.Polling != nil && s.Polling.Errors {
+			work.Go(func() { b.collect(ctx, s) })
+		}
+	}
+	work.Wait()
 }
 
 // collect polls one deployment's errors, apart from all else, so that a slow one holds nothing up.

@@ -19,7 +19,10 @@ func (s Source) owns(p storage.Person, scope quota.Scope) bool {
 }
 
 // unowned reports whether the source is known to list no owners.
-func (s Source) unowned() bool { return len(s.Owners) == 0 && !s.gone }
+func (s Source) unowned() bool {
+	namesOwners := s.Tenancy != nil && s.Tenancy.Owners
+	return len(s.Owners) == 0 && !namesOwners && !s.gone
+}
 
 // viewer is who reads an answer about one source.
 type viewer struct {

@@ -177,7 +177,7 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	if c.Name == "why" || c.Name == "suggest" || c.Name == "estimate" {
 		reply.Message = reply.Message.WithShortcuts(Words)
 	}
-	return reply, err
+	return reply, d.withLookUpDoubt(err)
 }
 
 // commit is the one transaction of a command that changes something.

@@ -67,7 +67,7 @@ func (d *Desk) ownersOf(i storage.Incident) []storage.Person {
 
 // ownersOf leaves out an owner of every scope, who is an admin.
 func (s Source) ownersOf(scope quota.Scope) (people []storage.Person) {
-	for _, o := range s.Owners {
+	for _, o := range slices.Concat(s.Owners, s.LookUps.FormerOwners) {
 		if o.Scope != "*" && platform.Matches(o.Scope, scope) {
 			people = append(people, o.People...)
 		}

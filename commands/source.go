@@ -38,6 +38,8 @@ type Source struct {
 	// Owners says who may request or mute for a scope, besides the reviewers. With none at all, anyone may request,
 	// and whoever is listed may mute.
 	Owners  []Owners
+	Tenancy *Tenancy // nil unless the source itself names its owners or channels
+	LookUps LookUps
 	Files   []platform.File
 	Tracker storage.OutletName
 

@@ -25,6 +25,12 @@ oauth_config:
       - files:write
       - channels:history
       - groups:history
+      # To look people and channels up, as docs/teams.md describes, add those that you need:
+      # - users:read
+      # - users:read.email
+      # - usergroups:read
+      # - channels:read
+      # - groups:read
 settings:
   # For HTTP instead, set this to false and fill in the three URLs.
   socket_mode_enabled: true

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quotabot/quotabot/notify/prose"
@@ -60,8 +61,19 @@ func (p People) Accounts(person storage.Person) []storage.Account {
 	return accounts
 }
 
-// Lists reports whether a person has an entry.
-func (p People) Lists(person storage.Person) bool { return len(p.Accounts(person)) > 0 }
+// Lists reports whether a person has an entry in the configuration.
+func (p People) Lists(person storage.Person) bool {
+	wasLookedUp := strings.Contains(string(person), "@")
+	return !wasLookedUp && len(p.Accounts(person)) > 0
+}
+
+// Name is what a member goes by who has no entry, as in ana.example@slack. No entry's name can have an @.
+func (m Member) Name() storage.Person {
+	if m.Handle == "" {
+		return storage.Person(m.Account)
+	}
+	return storage.Person(m.Handle + "@" + string(m.Account.Direct().Chat()))
+}
 
 // ID returns a person's id in a chat, or "" if they have none, and whether they are listed by a name.
 func (p People) ID(person storage.Person, chat storage.ChatName) (id string, listed bool) {

@@ -18,12 +18,13 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Monitor watches one desk.
+// Monitor watches the desk of the moment.
 type Monitor struct {
-	desk     *commands.Desk
-	log      *slog.Logger
-	registry *prometheus.Registry
-	events   *prometheus.CounterVec
+	desk               func() *commands.Desk
+	log                *slog.Logger
+	registry           *prometheus.Registry
+	events             *prometheus.CounterVec
+	reloaded, lookedUp prometheus.Gauge
 
 	probing  sync.Mutex // guards the rest
 	probedAt time.Time
@@ -33,7 +34,7 @@ type Monitor struct {
 
 // Options are what a Monitor needs.
 type Options struct {
-	Desk    *commands.Desk
+	Desk    func() *commands.Desk
 	Version string
 	Log     *slog.Logger
 	// NameScopes adds the figures of each quota. They name tenants, so the caller must guard Metrics.
@@ -53,11 +54,35 @@ func New(o Options) *Monitor {
 		ConstLabels: prometheus.Labels{"version": o.Version},
 	})
 	build.Set(1)
+	m.reloaded = prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "quotabot_config_ok",
+		Help: "0 while the configuration's file is broken, so that an earlier one is in force.",
+	})
+	m.lookedUp = prometheus.NewGauge(prometheus.GaugeOpts{
+		Name: "quotabot_lookups_ok",
+		Help: "0 while owners, user groups or channels cannot be looked up.",
+	})
+	m.NoteReload(true)
+	m.NoteLookUps(true)
 	m.CountEvents(0, 0, nil)
 	m.events.WithLabelValues("unreadable")
 	process := collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})
-	m.registry.MustRegister(m.events, build, state{o.Desk, o.NameScopes}, collectors.NewGoCollector(), process)
+	m.registry.MustRegister(m.events, m.reloaded, m.lookedUp, build, latestState{o.Desk, o.NameScopes}, collectors.NewGoCollector(), process)
 	return m
+}
+
+// NoteReload says whether the configuration's file is the one in force.
+func (m *Monitor) NoteReload(ok bool) { setBool(m.reloaded, ok) }
+
+// NoteLookUps says whether all of them work.
+func (m *Monitor) NoteLookUps(ok bool) { setBool(m.lookedUp, ok) }
+
+func setBool(g prometheus.Gauge, ok bool) {
+	if ok {
+		g.Set(1)
+	} else {
+		g.Set(0)
+	}
 }
 
 // CountEvents notes a batch, and how much of it was new.
@@ -97,15 +122,25 @@ var (
 	givenUp   = prometheus.NewDesc("quotabot_given_up_total", "Threads of messages that were given up unsent.", nil, nil)
 )
 
-// state reads the database and the sources at each scrape.
+// latestState reads the database and the sources at each scrape.
+type latestState struct {
+	desk       func() *commands.Desk
+	nameScopes bool
+}
+
+func (latestState) Describe(chan<- *prometheus.Desc) {}
+
+func (l latestState) Collect(out chan<- prometheus.Metric) {
+	state{l.desk(), l.nameScopes}.collect(out)
+}
+
+// state is one scrape.
 type state struct {
 	desk       *commands.Desk
 	nameScopes bool
 }
 
-func (state) Describe(chan<- *prometheus.Desc) {}
-
-func (s state) Collect(out chan<- prometheus.Metric) {
+func (s state) collect(out chan<- prometheus.Metric) {
 	const patience = 5 * time.Second // half of Prometheus's
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

@@ -38,7 +38,7 @@ func (m *Monitor) probe(ctx context.Context) (unready string, cause error) {
 	const longestWithoutLeader = 15 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	store := m.desk.Store
+	store := m.desk().Store
 	writeErr := store.Writable(ctx)
 	if err := store.Damage(); err != nil {
 		return storage.ErrDamaged.Error(), err

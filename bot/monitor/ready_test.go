@@ -8,12 +8,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/rig"
 )
 
 func TestABotWithoutAWorkingLeaderIsNotReady(t *testing.T) {
 	r := rig.New(t)
-	m := New(Options{Desk: r.Desk, Log: slog.New(slog.DiscardHandler)})
+	m := New(Options{Desk: func() *commands.Desk { return r.Desk }, Log: slog.New(slog.DiscardHandler)})
 	answers := func(status int, words string) {
 		t.Helper()
 		m.probedAt = time.Time{}

@@ -30,12 +30,8 @@ const ackWithin = 2500 * time.Millisecond
 // Listener is the same for both transports.
 type Listener struct {
 	Chat *out.Chat
-	// Workspaces are those whose members get an answer. With none, it is the one that the app is installed in.
-	Workspaces []string
-	// Channels are those that the bot answers in, besides direct messages. With none, it answers in all.
-	Channels []string
-	// People get an answer in a shared channel whatever their own workspace is.
-	People notify.People
+	// Audience says whom the bot answers now, and where.
+	Audience func() Audience
 	// Receive returns once what was said is on disk.
 	Receive func(context.Context, storage.Incoming) error
 	// IsInThread reports whether the bot is part of a thread.
@@ -45,12 +41,23 @@ type Listener struct {
 	Log  *slog.Logger
 }
 
+// Audience is whom the bot answers, and where.
+type Audience struct {
+	// Workspaces are those whose members get an answer. With none, it is the one that the app is installed in.
+	Workspaces []string
+	// Channels are those that the bot answers in, besides direct messages. With none, it answers in all.
+	Channels []string
+	// People get an answer in a shared channel whatever their own workspace is.
+	People notify.People
+}
+
 // ack is what goes back with an acknowledgement. It is mostly nil.
 type ack = json.RawMessage
 
 // admits takes the workspace that a payload came through, and the user's own if the payload names it.
 func (l *Listener) admits(ctx context.Context, user, through, own string) (bool, error) {
-	allowed := l.Workspaces
+	audience := l.Audience()
+	allowed := audience.Workspaces
 	if len(allowed) == 0 {
 		id, err := l.Chat.Identity(ctx)
 		if err != nil {
@@ -59,7 +66,7 @@ func (l *Listener) admits(ctx context.Context, user, through, own string) (bool,
 		allowed = []string{id.Workspace}
 	}
 	// An Enterprise Grid gives a member of several workspaces the same one as their own in all of them.
-	if _, listed := l.People[storage.Slack.Account(user)]; listed && through != "" {
+	if _, listed := audience.People[storage.Slack.Account(user)]; listed && through != "" {
 		own = through
 	}
 	workspaces := slices.DeleteFunc([]string{through, own}, func(w string) bool { return w == "" })
@@ -72,7 +79,8 @@ func (l *Listener) admits(ctx context.Context, user, through, own string) (bool,
 }
 
 func (l *Listener) answersIn(channel string) bool {
-	return len(l.Channels) == 0 || slices.Contains(l.Channels, channel) || isDirect(channel)
+	channels := l.Audience().Channels
+	return len(channels) == 0 || slices.Contains(channels, channel) || isDirect(channel)
 }
 
 func isDirect(channel string) bool { return strings.HasPrefix(channel, "D") }

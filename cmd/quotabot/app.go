@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/bot"
-	"github.com/quotabot/quotabot/bot/webhook"
-	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
+	"github.com/quotabot/quotabot/bot/directory"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/folder"
@@ -21,45 +20,50 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// app is the program, wired together.
+// app is the program, wired together for one configuration. Once it serves, it is not changed, but replaced.
 type app struct {
-	config configuration
+	*process
+	setup
+	matrix *matrix.Chat // nil unless it is configured
+	found  directory.Found
 	bot    *bot.Bot
-	chat   *terminal.Chat
-	pushes map[storage.SourceName]*webhook.Push
-	slack  *slack.Chat  // nil unless it is configured
-	matrix *matrix.Chat // likewise
-
-	newDatabase bool
 }
 
-// openApp reads a configuration and opens its database. A nil clock is the system's.
+// process is what lasts as long as the program runs, whatever becomes of the configuration.
+type process struct {
+	store       *storage.Store
+	newDatabase bool
+	log         *slog.Logger
+	chat        *terminal.Chat
+	slack       *slack.Chat // nil unless it is configured
+	directory   *directory.Directory
+	service     bot.Service
+}
+
+// openApp reads a configuration and opens its database. It looks nobody up yet. A nil clock is the system's.
 func openApp(ctx context.Context, path string, s streams, clock func() time.Time) (*app, error) {
 	c, err := readConfig(path)
 	if err != nil {
 		return nil, err
 	}
-	people, err := c.people()
-	if err != nil {
-		return nil, c.Locate(config.Under("people", err))
-	}
-	remind, err := c.Remind.Parse()
-	if err != nil {
-		return nil, c.Locate(config.Under("remind", err))
-	}
-	sources, err := c.sources()
+	setup, err := c.setUp(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pushes, err := c.pushes(ctx)
+	p, err := openProcess(ctx, c, s, clock)
 	if err != nil {
 		return nil, err
 	}
-	folders := folder.Folders{Patches: c.Resolve(c.Patches), Tickets: c.Resolve(c.Tickets)}
-	desk := &commands.Desk{Sources: sources, Platforms: allPlatforms(), Forge: folders, Tracker: folders, ExpireAfter: time.Duration(c.ExpireAfter), People: people}
-	if err := c.outlets(desk); err != nil {
-		return nil, c.Locate(err)
+	a := &app{process: p, setup: setup, matrix: p.newMatrix(c)}
+	a.wire()
+	p.service.Bot.Set(a.bot)
+	if err := a.bot.Desk.BindRequesters(ctx); err != nil {
+		return nil, errors.Join(err, a.close())
 	}
+	return a, nil
+}
+
+func openProcess(ctx context.Context, c configuration, s streams, clock func() time.Time) (*process, error) {
 	logFrom := func(level slog.Level) *slog.Logger {
 		if c.LogFormat == "json" {
 			return slog.New(slog.NewJSONHandler(s.err, &slog.HandlerOptions{Level: level}))
@@ -67,30 +71,60 @@ func openApp(ctx context.Context, path string, s streams, clock func() time.Time
 		return slog.New(slog.NewTextHandler(s.err, &slog.HandlerOptions{Level: level}))
 	}
 	_, missing := os.Stat(c.Resolve(c.Database))
-	desk.Store, err = storage.Open(ctx, storage.Options{Path: c.Resolve(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
+	store, err := storage.Open(ctx, storage.Options{Path: c.Resolve(c.Database), Now: clock, Log: logFrom(slog.LevelWarn)})
 	if err != nil {
 		return nil, err
 	}
-	if err := desk.BindRequesters(ctx); err != nil {
-		return nil, errors.Join(err, desk.Store.Close())
-	}
-	log := logFrom(slog.LevelInfo)
-	a := &app{config: c, pushes: pushes, chat: &terminal.Chat{Out: s.out, Style: prose.Plain{Width: s.width(), Coloured: s.coloured()}}}
-	a.newDatabase = missing != nil && !storage.IsPostgres(c.Database)
-	a.bot = &bot.Bot{
-		Desk: desk, PollEvery: time.Duration(c.PollEvery),
-		Chats: a.chatOf, ResolveAfter: time.Duration(c.ResolveAfter), Remind: remind, Log: log,
+	p := &process{
+		store: store, newDatabase: missing != nil && !storage.IsPostgres(c.Database), log: logFrom(slog.LevelInfo),
+		chat:      &terminal.Chat{Out: s.out, Style: prose.Plain{Width: s.width(), Coloured: s.coloured()}},
+		directory: directory.New(nil),
 	}
 	if s := c.Slack; s != nil {
-		a.slack = slack.New(slack.Options{BotToken: secret(&s.BotToken), AppToken: secret(s.AppToken), APIURL: s.APIURL, Command: s.Command, People: people, Log: log})
-	}
-	if m := c.Matrix; m != nil {
-		a.matrix = matrix.New(matrix.Options{
-			Homeserver: m.Homeserver, AccessToken: secret(&m.AccessToken), Rooms: c.places(storage.Matrix, m.Rooms...),
-			Keys: c.Resolve(cmp.Or(m.Keys, "matrix-keys.db")), RecoveryKey: secret(m.RecoveryKey), People: people, Log: log,
+		p.slack = slack.New(slack.Options{
+			BotToken: secret(&s.BotToken), AppToken: secret(s.AppToken), APIURL: s.APIURL, Command: s.Command, People: p.people, Log: p.log,
 		})
+		p.directory = directory.New(p.slack)
 	}
-	return a, nil
+	return p, nil
+}
+
+func (p *process) people() notify.People { return p.service.Bot.Get().Desk.People }
+
+// newMatrix is nil for a configuration without Matrix.
+func (p *process) newMatrix(c configuration) *matrix.Chat {
+	m := c.Matrix
+	if m == nil {
+		return nil
+	}
+	return matrix.New(matrix.Options{
+		Homeserver: m.Homeserver, AccessToken: secret(&m.AccessToken), Rooms: c.matrixRooms(),
+		Keys: c.Resolve(cmp.Or(m.Keys, "matrix-keys.db")), RecoveryKey: secret(m.RecoveryKey), People: p.people, Log: p.log,
+	})
+}
+
+// wire makes the bot, from the configuration and all who have been looked up so far.
+func (a *app) wire() {
+	c := a.config
+	a.found = a.directory.Complete(a.site)
+	folders := folder.Folders{Patches: c.Resolve(c.Patches), Tickets: c.Resolve(c.Tickets)}
+	desk := &commands.Desk{
+		Sources: a.found.Sources, People: a.found.People, Platforms: allPlatforms(), Store: a.store, ExpireAfter: time.Duration(c.ExpireAfter),
+		Forge: folders, Tracker: folders, Forges: a.forges, Trackers: a.trackers,
+	}
+	a.bot = &bot.Bot{
+		Desk: desk, Chats: a.chatOf, Log: a.log,
+		PollEvery: time.Duration(c.PollEvery), ResolveAfter: time.Duration(c.ResolveAfter), Remind: a.remind,
+	}
+}
+
+// lookUp finds the people whom the configuration points to, once, for a command in a terminal.
+func (a *app) lookUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, checkPatience)
+	defer cancel()
+	a.directory.Refresh(ctx, a.site)
+	a.wire()
+	a.service.Bot.Set(a.bot)
 }
 
 // chatOf falls back on the terminal, also for what was meant for a chat that has left the configuration.
@@ -110,24 +144,4 @@ func (a *app) close() error {
 		return nil
 	}
 	return a.bot.Desk.Store.Close()
-}
-
-// follow keeps every live source up to date. The function that it returns ends that, and waits.
-func (a *app) follow(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	type follower interface {
-		Start(context.Context) (wait func())
-	}
-	var waits []func()
-	for _, s := range a.bot.Desk.Sources {
-		if reader, isLive := s.Reader.(follower); isLive {
-			waits = append(waits, reader.Start(ctx))
-		}
-	}
-	return func() {
-		cancel()
-		for _, wait := range waits {
-			wait()
-		}
-	}
 }

@@ -172,6 +172,14 @@ func (c configuration) places(chat storage.ChatName, more ...string) []string {
 	return ids
 }
 
+// matrixRooms lists all that the bot joins.
+func (c configuration) matrixRooms() []string {
+	if c.Matrix == nil {
+		return nil
+	}
+	return c.places(storage.Matrix, c.Matrix.Rooms...)
+}
+
 // unsetChats says which chats have alerts, but no settings.
 func (c configuration) unsetChats() []string {
 	var notes []string

@@ -36,6 +36,8 @@ func (a *app) check(ctx context.Context, s streams) error {
 	}
 	report("configuration", a.checkConfig())
 	report("database", a.checkDatabase(ctx))
+	a.lookUp(ctx)
+	report("people", a.found.Checks)
 	for i, checks := range a.checkSources(ctx) {
 		report("source "+string(a.bot.Desk.Sources[i].Name), checks)
 	}
@@ -70,7 +72,7 @@ func (a *app) checkConfig() (checks notify.Checks) {
 	for _, note := range c.warnings() {
 		checks.Add(notify.Doubted, "%s", note)
 	}
-	if c.Matrix != nil && len(c.places(storage.Matrix, c.Matrix.Rooms...)) == 0 {
+	if c.Matrix != nil && len(c.matrixRooms()) == 0 {
 		checks.Add(notify.Broken, "no Matrix room is listed, so the bot joins none; add one under matrix.rooms or a source's alerts")
 	}
 	if c.Slack != nil && secret(c.Slack.SigningSecret) != "" && c.Slack.AppToken == nil {

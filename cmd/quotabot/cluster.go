@@ -16,6 +16,7 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota/kube/live"
 	"github.com/quotabot/quotabot/quota/kube/prometheus"
+	"github.com/quotabot/quotabot/storage"
 )
 
 // How a running cluster is named, in the configuration and by flags.
@@ -28,6 +29,11 @@ type kubernetesConfig struct {
 	Sample     config.Schedule   `yaml:"sample"`
 	Prometheus *prometheusConfig `yaml:"prometheus"`
 	Autoscaler autoscalerConfig  `yaml:"autoscaler"`
+
+	OwnerRoles        []string         `yaml:"owner_roles"`
+	OwnerAnnotation   string           `yaml:"owner_annotation"`
+	OwnerGroups       storage.ChatName `yaml:"owner_groups"`
+	ChannelAnnotation string           `yaml:"channel_annotation"`
 }
 
 // autoscalerConfig repeats the cluster autoscaler's --namespace and --status-config-map-name.
@@ -63,6 +69,9 @@ func (c configuration) connectCluster(k kubernetesConfig, s *commands.Source) er
 	if err := k.Autoscaler.check(); err != nil {
 		return config.Under("autoscaler", err)
 	}
+	if err := c.checkTenancy(k); err != nil {
+		return err
+	}
 	reader := &kubernetes.Live{}
 	if p := k.Prometheus; p != nil {
 		reader.Prometheus, err = prometheus.Open(prometheus.Options{URL: p.URL, Token: secret(p.Token), Labels: p.Labels})
@@ -73,7 +82,7 @@ func (c configuration) connectCluster(k kubernetesConfig, s *commands.Source) er
 	if k.Kubeconfig != "" {
 		k.Kubeconfig = c.Resolve(k.Kubeconfig)
 	}
-	reader.Cluster, err = live.Open(live.Options{
+	cluster, err := live.Open(live.Options{
 		Kubeconfig: k.Kubeconfig, Context: k.Context, Namespace: k.Namespace,
 		StatusNamespace: k.Autoscaler.Namespace, StatusName: k.Autoscaler.Status,
 	})
@@ -83,7 +92,9 @@ func (c configuration) connectCluster(k kubernetesConfig, s *commands.Source) er
 	if err != nil {
 		return err
 	}
+	reader.Cluster = cluster
 	s.Reader = reader
+	s.Tenancy = k.tenancy(cluster)
 	s.Live = &commands.Live{AlertAfter: cmp.Or(time.Duration(k.AlertAfter), 10*time.Minute), Sampling: sampling}
 	return nil
 }

@@ -176,8 +176,9 @@ func (a *app) watch(ctx context.Context, call commands.Call, chat *terminal.Chat
 			reader.FetchNow(ctx)
 		}
 	}
-	stop := a.follow(ctx)
-	defer stop()
+	running := followers{}
+	running.follow(ctx, a.bot.Desk.Sources)
+	defer running.stop()
 	call.Words = call.Words[1:]
 	return a.bot.Desk.Await(ctx, call, chat.Reply)
 }

@@ -40,6 +40,8 @@ type configuration struct {
 
 type personConfig struct {
 	System string `yaml:"system"`
+	Email  string `yaml:"email"`
+	User   string `yaml:"user"`
 	Slack  string `yaml:"slack"`
 	Matrix string `yaml:"matrix"`
 	GitHub string `yaml:"github"`
@@ -104,6 +106,14 @@ type fileConfig struct {
 }
 
 func readConfig(path string) (configuration, error) {
+	text, err := config.Load(path)
+	if err != nil {
+		return configuration{}, err
+	}
+	return parseConfig(path, text)
+}
+
+func parseConfig(path string, text []byte) (configuration, error) {
 	c := configuration{
 		Database:     "quotabot.db",
 		Listen:       "127.0.0.1:8080",
@@ -114,9 +124,9 @@ func readConfig(path string) (configuration, error) {
 		PollEvery:    config.Duration(2 * time.Minute),
 		Remind:       "0 9 * * 1-5",
 	}
-	file, err := config.Read(path, &c)
-	if err != nil {
-		return c, err
+	file := config.File{Path: path, Text: text}
+	if err := config.Decode(&file, text, &c); err != nil {
+		return c, file.Locate(err)
 	}
 	c.File = file
 	return c, c.Locate(c.check())

@@ -36,7 +36,7 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	case f.htcondor != "" && (f.given() || namesFiles || f.namespace != ""):
 		return nil, errors.New("--htcondor names a running pool, so leave out --config, --from and kubectl's flags")
 	case f.config != "":
-		return openApp(ctx, f.config, s, nil)
+		return openForCommand(ctx, f.config, words[0], s)
 	}
 	command := words[0]
 	var name string
@@ -52,6 +52,20 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	}
 	desk := &commands.Desk{Sources: sources, Platforms: allPlatforms(), Forge: folder.Folders{}}
 	return &app{bot: &bot.Bot{Desk: desk}}, nil
+}
+
+// openForCommand looks people up only for a command that names them or goes by their rights. A terminal sees all anyway.
+func openForCommand(ctx context.Context, path, command string, s streams) (*app, error) {
+	a, err := openApp(ctx, path, s, nil)
+	aboutSourcesAlone := []string{"why", "status", "audit", "idle", "capacity", "suggest", "estimate", "watch"}
+	if err != nil || slices.Contains(aboutSourcesAlone, command) {
+		return a, err
+	}
+	a.lookUp(ctx)
+	if err := a.found.Failure; err != nil {
+		fmt.Fprintln(s.err, "Note:", prose.Printable(err.Error()))
+	}
+	return a, nil
 }
 
 // inferFrom sets the flag that a name leaves no doubt of: a task's address, or an HTCondor job's number.

@@ -43,7 +43,7 @@ func rootCommand(s streams) *cobra.Command {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; %q lists what it takes", err, c.CommandPath()+" --help")
 	})
-	root.AddCommand(demoCommand(s), serveCommand(s), checkCommand(s), snapshotCommand(s), backupCommand(s), versionCommand(s))
+	root.AddCommand(demoCommand(s), initCommand(s), serveCommand(s), checkCommand(s), snapshotCommand(s), backupCommand(s), versionCommand(s))
 	for _, usage := range commands.Usages(allPlatforms()) {
 		if usage.Name != "help" { // cobra's own also knows the flags
 			root.AddCommand(chatCommand(usage, s))

@@ -83,9 +83,9 @@ func noToken(name storage.OutletName) commands.Unusable {
 	return commands.Unusable{Cause: &notify.PassingError{Cause: fmt.Errorf("the token of %s is not set here", name)}}
 }
 
-// outlets gives a desk its forges and trackers. It makes no call.
-func (c configuration) outlets(desk *commands.Desk) error {
-	desk.Forges = map[storage.OutletName]notify.Forge{}
+// outlets gives a setup its forges and trackers. It makes no call.
+func (c configuration) outlets(s *setup) error {
+	s.forges = map[storage.OutletName]notify.Forge{}
 	sites := map[storage.OutletName]forge.Site{}
 	for _, name := range slices.Sorted(maps.Keys(c.Forges)) {
 		site, err := c.site(name)
@@ -93,12 +93,12 @@ func (c configuration) outlets(desk *commands.Desk) error {
 			return config.At(fmt.Errorf("forge %s: %w", name, err), "forges", string(name))
 		}
 		sites[name] = site
-		desk.Forges[name] = forge.Forge{Site: site}
+		s.forges[name] = forge.Forge{Site: site}
 		if c.Forges[name].lacksToken() {
-			desk.Forges[name] = noToken(name)
+			s.forges[name] = noToken(name)
 		}
 	}
-	desk.Trackers = map[storage.OutletName]notify.Tracker{}
+	s.trackers = map[storage.OutletName]notify.Tracker{}
 	for _, name := range slices.Sorted(maps.Keys(c.Trackers)) {
 		t := c.Trackers[name]
 		tracker, err := c.tracker(name, sites[t.Forge])
@@ -110,7 +110,7 @@ func (c configuration) outlets(desk *commands.Desk) error {
 		case t.Forge == "" && secret(&t.Token) == "":
 			tracker = noToken(name)
 		}
-		desk.Trackers[name] = tracker
+		s.trackers[name] = tracker
 	}
 	return nil
 }

@@ -6,19 +6,21 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"os/signal"
 	"slices"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/bot/console"
-	"github.com/quotabot/quotabot/bot/matrix"
 	"github.com/quotabot/quotabot/bot/monitor"
-	"github.com/quotabot/quotabot/bot/slack"
-	"github.com/quotabot/quotabot/bot/webhook"
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/matrix"
 	"github.com/quotabot/quotabot/quota/snapshot"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -47,132 +49,102 @@ func configuredCommand(name, summary string, s streams, run func(*app, context.C
 	return c
 }
 
+// daemon is a running app, which a new configuration or a look-up replaces.
+type daemon struct {
+	*process
+	app      bot.Current[*app]
+	matrix   bot.Current[*matrix.Chat]
+	webhooks bot.Current[http.Handler]
+	monitor  *monitor.Monitor
+
+	changing      sync.Mutex // is held while the app is replaced, and guards the rest
+	running       followers
+	answersTaken  int64 // how many look-ups had been answered when the app was last held against them
+	lookUpFailure error // the last that was logged
+}
+
 // serve runs until ctx ends, and then finishes the requests and jobs that have begun.
 func (a *app) serve(ctx context.Context, s streams) error {
-	const patience = 30 * time.Second
-	desk := a.bot.Desk
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
 	started := time.Now()
 	if err := a.config.checkSecrets(); err != nil {
 		return err
 	}
-	if err := a.checkFileSources(ctx); err != nil {
+	if err := a.checkFileSources(ctx, nil); err != nil {
 		return err
 	}
-	stopFollowing := a.follow(context.WithoutCancel(ctx))
-	defer stopFollowing()
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", a.config.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; set listen to a free address, such as 127.0.0.1:8081", err)
 	}
-	say := func(line string) { fmt.Fprintln(s.err, line) }
-	if a.config.LogFormat == "json" {
-		say = func(line string) { a.bot.Log.Info(line) }
-	}
-	for _, note := range a.config.warnings() {
-		say("Note: " + note + ".")
-	}
-	say(fmt.Sprintf("Listening on http://%s/v1/events. Commands typed here run as %s.", listener.Addr(), a.terminalUser()))
+	d := newDaemon(a)
+	d.install(ctx, a)
+	defer d.running.stop()
+	a.greet(s, listener.Addr())
 
 	group, ctx := errgroup.WithContext(ctx)
-	routes := a.routes()
-	a.listenToSlack(ctx, group, routes)
-	a.bot.Leading = append(a.bot.Leading, a.bot.RerouteOnce, a.bot.ForgetRefutedLimits)
-	if a.matrix != nil {
-		a.bot.Leading = append(a.bot.Leading, (&matrix.Listener{Chat: a.matrix, Store: desk.Store, Started: started, Log: a.bot.Log}).Listen)
-	}
-	server := &http.Server{ReadHeaderTimeout: patience, ReadTimeout: 2 * patience, Handler: routes}
-	group.Go(func() error { return a.bot.Run(ctx) })
+	a.service.BeforeAnswer = d.lookUpFor
+	a.service.Leading = append(a.service.Leading, func(ctx context.Context) { d.listenToMatrix(ctx, started) })
+	routes := d.lastingRoutes()
+	d.listenToSlack(ctx, group, routes)
+	group.Go(func() error { return a.service.Run(ctx) })
+	group.Go(func() error { return d.serveHTTP(ctx, listener, routes) })
 	group.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
+		d.watchConfig(ctx, hangUps)
 		return nil
 	})
 	group.Go(func() error {
-		<-ctx.Done()
-		drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer cancel()
-		if server.Shutdown(drain) != nil {
-			a.bot.Log.Warn("some calls had not finished in time, and were cut off unanswered", "after", patience)
-			return server.Close()
-		}
+		d.keepLookingUp(ctx)
 		return nil
 	})
 	group.Go(func() error {
 		keepRunningInBackground()
-		c := console.Console{Desk: desk, Chat: a.chat, Person: a.terminalUser()}
 		// A server without input is the usual kind, so its end or failure stops nothing.
-		_ = console.Listen(ctx, s.in, nil, func(line string) error { return c.Answer(ctx, line) })
+		_ = console.Listen(ctx, s.in, nil, func(line string) error { return d.answerTyped(ctx, line) })
 		return nil
 	})
 	return group.Wait()
 }
 
-// routes serves the probes, the metrics, and the events and webhooks that come in.
-func (a *app) routes() *http.ServeMux {
-	desk := a.bot.Desk
-	routes := http.NewServeMux()
-	watch := monitor.New(monitor.Options{Desk: desk, Version: version(), Log: a.bot.Log, NameScopes: a.config.MetricsToken != nil})
-	routes.HandleFunc("GET /readyz", watch.Ready)
-	routes.Handle("GET /metrics", webhook.Guarded(a.config.MetricsToken, watch.Metrics()))
-	ingest := func(ctx context.Context, reports []platform.Report) (int, error) {
-		added, err := a.bot.Ingest(ctx, reports)
-		watch.CountEvents(len(reports), added, err)
-		return added, err
-	}
-	routes.Handle("/", webhook.Handler(webhook.Options{
-		Token: secret(a.config.EventsToken), Ingest: ingest, Pushes: a.pushes, Forges: a.config.webhooks(), Notice: desk.Notice, Log: a.bot.Log,
-		Unreadable: watch.CountUnreadable,
-		Source: func(name storage.SourceName) error {
-			_, err := desk.Source(name)
-			return err
-		},
-	}))
-	return routes
+func newDaemon(a *app) *daemon {
+	desk := func() *commands.Desk { return a.service.Bot.Get().Desk }
+	options := monitor.Options{Desk: desk, Version: version(), Log: a.log, NameScopes: a.config.MetricsToken != nil}
+	return &daemon{process: a.process, monitor: monitor.New(options), running: followers{}}
 }
 
-// listenToSlack starts each transport that has its secret. A Slack that is down, or refuses, stops nothing else.
-func (a *app) listenToSlack(ctx context.Context, group *errgroup.Group, routes *http.ServeMux) {
-	c := a.config.Slack
-	if c == nil {
-		return
+func (a *app) greet(s streams, address net.Addr) {
+	say := func(line string) { fmt.Fprintln(s.err, line) }
+	if a.config.LogFormat == "json" {
+		say = func(line string) { a.log.Info(line) }
 	}
-	listener := &slack.Listener{
-		Chat: a.slack, Workspaces: c.Workspaces, People: a.bot.Desk.People,
-		Receive: a.bot.Receive, IsInThread: a.bot.IsInThread, Tell: a.bot.Tell, Log: a.bot.Log,
+	for _, note := range a.config.warnings() {
+		say("Note: " + note + ".")
 	}
-	if len(c.Channels) > 0 {
-		listener.Channels = a.config.places(storage.Slack, c.Channels...)
-	}
-	if c.SigningSecret != nil {
-		routes.Handle("/slack/", listener.Handler(secret(c.SigningSecret)))
-	}
-	group.Go(func() error {
-		if id, err := a.slack.Identity(ctx); err == nil {
-			a.bot.Log.Info("signed in to Slack", "as", id.UserName, "workspace", id.WorkspaceName)
-		} else if ctx.Err() == nil {
-			a.bot.Log.Error("could not sign in to Slack, and will try again when there is need", "error", err)
-		}
-		if c.AppToken != nil {
-			listener.Listen(ctx)
-		}
-		return nil
-	})
+	say(fmt.Sprintf("Listening on http://%s/v1/events. Commands typed here run as %s.", address, a.terminalUser()))
+}
+
+func (d *daemon) answerTyped(ctx context.Context, line string) error {
+	d.lookUpFor(ctx, "")
+	a := d.app.Get()
+	c := console.Console{Desk: a.bot.Desk, Chat: d.chat, Person: a.terminalUser()}
+	return c.Answer(ctx, line)
 }
 
 // checkFileSources refuses a source whose files are missing, which is a slip in the configuration. A service that is
-// down is waited for. So is a dump that is damaged, unless that would leave the bot with no source at all.
-func (a *app) checkFileSources(ctx context.Context) error {
+// down is waited for. So is a dump that is damaged, unless that would leave the bot with no source at all. It passes over
+// the sources that are being read already.
+func (a *app) checkFileSources(ctx context.Context, kept []storage.SourceName) error {
 	const longestRead = 5 * time.Second
-	desk := a.bot.Desk
+	sources := a.site.Sources
 	var slips, damage []error
-	for i, source := range desk.Sources {
-		if source.Live != nil || source.Polling != nil {
+	for i, source := range sources {
+		if source.Live != nil || source.Polling != nil || slices.Contains(kept, source.Name) {
 			continue
 		}
-		source.Reader = commands.Impatient(source.Reader, longestRead)
-		desk.Sources[i] = source
-		alone := commands.Desk{Store: desk.Store, Sources: []commands.Source{source}}
+		sources[i].Reader = commands.Impatient(source.Reader, longestRead)
+		alone := commands.Desk{Store: a.store, Sources: sources[i : i+1]}
 		err := alone.Check(ctx)
 		if _, isDamaged := errors.AsType[*snapshot.ContentError](err); isDamaged {
 			damage = append(damage, err)
@@ -180,11 +152,11 @@ func (a *app) checkFileSources(ctx context.Context) error {
 			slips = append(slips, err)
 		}
 	}
-	if len(slips) > 0 || len(damage) == len(desk.Sources) {
+	if len(slips) > 0 || len(damage) == len(sources) {
 		return errors.Join(slices.Concat(slips, damage)...)
 	}
 	for _, err := range damage {
-		a.bot.Log.Warn("a source cannot be read, and is waited for", "error", err)
+		a.log.Warn("a source cannot be read, and is waited for", "error", err)
 	}
 	return nil
 }

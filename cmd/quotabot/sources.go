@@ -15,7 +15,6 @@ import (
 	"github.com/quotabot/quotabot/cmd/quotabot/internal/config"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -179,14 +178,6 @@ func (c configuration) route(r routeConfig) (commands.Route, error) {
 	return commands.Route{Scope: r.Scope, Alerts: alerts}, err
 }
 
-func (c configuration) checkListed(people []storage.Person) error {
-	for i, p := range people {
-		if _, listed := c.People[p]; !listed {
-			return config.At(fmt.Errorf("%q is not under people; %s", p, input.Hint(string(p), input.Strings(slices.Collect(maps.Keys(c.People))), "add them there")), strconv.Itoa(i))
-		}
-	}
-	return nil
-}
 
 func checkPattern(scope string) error {
 	if _, err := path.Match(scope, ""); err != nil {

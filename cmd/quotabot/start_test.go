@@ -23,7 +23,7 @@ func TestOnlyADamagedDumpBesideOtherSourcesIsWaitedFor(t *testing.T) {
 		must(t, os.WriteFile(path, []byte("sources: ["+sources+"]"), 0o600))
 		a, err := openApp(t.Context(), path, streams{out: io.Discard, err: io.Discard}, nil)
 		must(t, err)
-		if err := a.checkFileSources(t.Context()); (err == nil) != starts {
+		if err := a.checkFileSources(t.Context(), nil); (err == nil) != starts {
 			t.Errorf("%s: got %v", sources, err)
 		}
 		must(t, a.close())

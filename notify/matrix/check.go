@@ -72,7 +72,7 @@ func checkFailedLogin(err error) (checks notify.Checks) {
 
 // checkPeople finds a slip in someone's id by their being in none of the bot's rooms.
 func (c *Chat) checkPeople(ctx context.Context, client *mautrix.Client, rooms []id.RoomID) (checks notify.Checks) {
-	absent := maps.Clone(c.options.People)
+	absent := maps.Clone(c.options.People())
 	for _, room := range rooms {
 		state, err := client.State(ctx, room)
 		if err != nil {

@@ -30,7 +30,7 @@ type Options struct {
 	RecoveryKey string // of the account, to have the device cross-signed
 	// Rooms are the only ones that the bot joins, each by its id or an alias.
 	Rooms  []string
-	People notify.People
+	People func() notify.People // as they are now
 	Log    *slog.Logger
 }
 

@@ -52,7 +52,7 @@ func (c *Chat) words(m prose.Message) *event.MessageEventContent {
 	called := map[storage.Person]id.UserID{}
 	out := &event.MessageEventContent{MsgType: event.MsgNotice, Format: event.FormatHTML, Mentions: &event.Mentions{}}
 	for _, p := range m.Calls {
-		if user, _ := c.options.People.ID(p, storage.Matrix); user != "" {
+		if user, _ := c.options.People().ID(p, storage.Matrix); user != "" {
 			called[p] = id.UserID(user)
 			out.Mentions.Add(called[p])
 		}

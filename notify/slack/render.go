@@ -43,7 +43,7 @@ type style struct {
 }
 
 func (c *Chat) style(ctx context.Context, o notify.Outgoing) style {
-	s := style{people: c.options.People, command: c.options.Command, blockID: fmt.Sprintf("%s.%d", o.Mark, o.Version)}
+	s := style{people: c.options.People(), command: c.options.Command, blockID: fmt.Sprintf("%s.%d", o.Mark, o.Version)}
 	if o.Thread != "" {
 		id, _ := c.Identity(ctx) // without it, the slash command will have to do
 		s.mention = id.User

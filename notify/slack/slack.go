@@ -27,7 +27,7 @@ type Options struct {
 	AppToken string // for Socket Mode
 	APIURL   string // the default is Slack's
 	Command  string // the app's slash command; the default is /quota
-	People   notify.People
+	People   func() notify.People // as they are now
 	Log      *slog.Logger
 }
 

@@ -46,10 +46,11 @@ var ErrNoCluster = errors.New("there is no kubeconfig with a current context, an
 // server is one cluster's API.
 type server struct {
 	Options
-	home   string // the context's namespace, if it has one
-	name   string // for messages
-	base   *url.URL
-	client *http.Client
+	home    string // the context's namespace, if it has one
+	context string // empty within a cluster
+	name    string // for messages
+	base    *url.URL
+	client  *http.Client
 }
 
 // silenceClientGo sets a global that running informers read. Each failure reaches the user through an answer.
@@ -89,8 +90,8 @@ func connect(o Options) (*server, error) {
 	if len(validation.IsDNS1123Label(o.Namespace)) > 0 {
 		return nil, fmt.Errorf("%q is no namespace's name; those have lower-case letters, digits and dashes", o.Namespace)
 	}
-	s := &server{Options: o}
-	current := file.Contexts[cmp.Or(o.Context, file.CurrentContext)]
+	s := &server{Options: o, context: cmp.Or(o.Context, file.CurrentContext)}
+	current := file.Contexts[s.context]
 	if current != nil {
 		s.home = current.Namespace
 	}

@@ -48,6 +48,31 @@ func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, ver
 }
 
 func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, packer *kube.Packer, version string) (listing, error) {
+	l := listing{namespace: namespace}
+	keep := func(o kube.Object, err error) error {
+		if o != (kube.Object{}) {
+			l.objects = append(l.objects, o)
+		}
+		return err
+	}
+	meta, err := s.readList(ctx, f, namespace, version, itemReader{
+		protobuf: func(item []byte) error { return keep(packer.Protobuf(f.Kind, item)) },
+		json: func(item []byte) error {
+			o, _, err := packer.JSON(f.Kind, item)
+			return keep(o, err)
+		},
+	})
+	if err != nil {
+		return listing{}, err
+	}
+	l.version = meta.ResourceVersion
+	return l, nil
+}
+
+// itemReader takes each item of a list, in whichever form the server has sent it.
+type itemReader struct{ protobuf, json func(item []byte) error }
+
+func (s *server) readList(ctx context.Context, f kube.Feed, namespace, version string, read itemReader) (meta metav1.ListMeta, err error) {
 	// A server may put a large list together before it sends any of it.
 	const longerForPods = 6
 	patience := s.Patience
@@ -58,33 +83,21 @@ func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, pack
 	defer stop()
 	response, err := s.askAgain(ctx, f, namespace, version)
 	if err != nil {
-		return listing{}, err
+		return meta, err
 	}
 	defer response.Close()
 	const chunk = 64 << 10
 	body := bufio.NewReaderSize(noticingReader{response, heard}, chunk)
-	l := listing{namespace: namespace}
-	keep := func(o kube.Object, err error) error {
-		if o != (kube.Object{}) {
-			l.objects = append(l.objects, o)
-		}
-		return err
-	}
-	var meta metav1.ListMeta
 	start, _ := body.Peek(len(wire.Magic)) // a reply that is shorter fails as JSON
 	if string(start) == wire.Magic {
-		meta, err = readProtobufList(body, func(item []byte) error { return keep(packer.Protobuf(f.Kind, item)) })
+		meta, err = readProtobufList(body, read.protobuf)
 	} else {
-		meta, err = readJSONList(wire.JSON(body), func(item []byte) error {
-			o, _, err := packer.JSON(f.Kind, item)
-			return keep(o, err)
-		})
+		meta, err = readJSONList(wire.JSON(body), read.json)
 	}
 	if err != nil {
-		return listing{}, fmt.Errorf("its list of %s breaks off or is no such list (%w)", f.Resource, causeOf(ctx, err))
+		return meta, fmt.Errorf("its list of %s breaks off or is no such list (%w)", f.Resource, causeOf(ctx, err))
 	}
-	l.version = meta.ResourceVersion
-	return l, nil
+	return meta, nil
 }
 
 // askAgain waits out a server that is busy, or still filling its cache.

@@ -60,6 +60,9 @@ func Open(o Options) (*Source, error) {
 // Home is the namespace of the kubeconfig's context, if it has one.
 func (s *Source) Home() quota.Scope { return quota.Scope(s.server.home) }
 
+// Context is the name of the kubeconfig's context, if there is a kubeconfig.
+func (s *Source) Context() string { return s.server.context }
+
 // Start follows the cluster, and records the endings in it, until ctx ends. The function that it returns waits for that.
 func (s *Source) Start(ctx context.Context) (wait func()) {
 	s.mu.Lock()

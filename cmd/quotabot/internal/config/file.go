@@ -22,14 +22,15 @@ const largest = 4 << 20
 // File is a configuration that has been read.
 type File struct {
 	Path string
+	Text []byte
 	root *patch.Node
 }
 
-// Read decodes a file over the defaults that a struct has.
-func Read[Keys any](path string, into *Keys) (File, error) {
+// Load reads a file's text.
+func Load(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return File{}, fmt.Errorf("read the configuration: %w; check the path after --config", err)
+		return nil, fmt.Errorf("read the configuration: %w; check the path after --config", err)
 	}
 	defer file.Close()
 	text, err := input.Read(file, largest)
@@ -37,14 +38,12 @@ func Read[Keys any](path string, into *Keys) (File, error) {
 		err = fmt.Errorf("it is over %d MiB", largest>>20)
 	}
 	if err != nil {
-		return File{}, fmt.Errorf("read the configuration %s: %w; check the path after --config", path, err)
+		return nil, fmt.Errorf("read the configuration %s: %w; check the path after --config", path, err)
 	}
-	f := File{Path: path}
-	err = Decode(&f, text, into)
-	return f, f.Locate(err)
+	return text, nil
 }
 
-// Decode is Read for a file's text.
+// Decode reads a file's text over the defaults that a struct has.
 func Decode[Keys any](f *File, text []byte, into *Keys) error {
 	// This also refuses aliases that loop or explode, before anything follows them.
 	documents, err := patch.Parse(text)
