@@ -135,7 +135,7 @@ func isOvertaken(steps []storage.Step) bool {
 }
 
 var stepsWithButtons = []storage.Action{
-	storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.Action(storage.Failed),
+	storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.PartlyApproved, storage.Action(storage.Failed),
 }
 
 func withdrawalNotes(r storage.Request) []note {
@@ -196,6 +196,9 @@ func (b *Bot) reaches(v notify.RequestView, destination storage.Destination) fun
 	source, _ := b.Desk.Source(v.Source)
 	return func(p storage.Person) bool {
 		own := source.Alerts
+		if slices.Contains(v.Approvers, p) && !slices.Contains(source.Reviewers, p) { // of some scopes only, so their routes count too
+			own = b.Desk.CardDestinations(v.Request)
+		}
 		if p == v.Requester {
 			own = []storage.Destination{v.Place.Destination}
 		}

@@ -12,6 +12,11 @@ import (
 
 func (s Source) reviews(p storage.Person) bool { return p != "" && slices.Contains(s.Reviewers, p) }
 
+// oversees reports whether a person may see every scope.
+func (s Source) oversees(p storage.Person) bool {
+	return s.reviews(p) || p != "" && slices.Contains(s.Viewers, p)
+}
+
 func (s Source) owns(p storage.Person, scope quota.Scope) bool {
 	return slices.ContainsFunc(s.Owners, func(o Owners) bool {
 		return platform.Matches(o.Scope, scope) && slices.Contains(o.People, p)
@@ -35,6 +40,9 @@ type viewer struct {
 func (d *Desk) member(s Source, p storage.Person) viewer {
 	v := viewer{source: s, person: p}
 	v.Reviews = s.reviews(p)
+	if len(s.Policy) > 0 {
+		v.ReviewsByRule = func(scope quota.Scope) bool { return s.reviewsByRule(p, scope) }
+	}
 	v.Listed = d.People.Lists(p)
 	v.Unowned = s.unowned()
 	for _, o := range s.Owners {
@@ -50,14 +58,21 @@ func (d *Desk) viewer(s Source, call Call) viewer {
 	v := d.member(s, call.Person)
 	v.Public = call.Overheard && !slices.Contains(s.Alerts, call.Place.Destination)
 	hasTheData := d.Store == nil || call.Terminal
-	v.Reviewer = hasTheData || v.Reviews && !v.Public
+	v.Reviewer = hasTheData || s.oversees(call.Person) && !v.Public
 	return v
 }
 
 // inPrivate is the same person where nobody reads along.
 func (v viewer) inPrivate() viewer {
 	v.Public = false
-	v.Reviewer = v.Reviewer || v.Reviews
+	v.Reviewer = v.Reviewer || v.source.oversees(v.person)
+	return v
+}
+
+// actor is a person with the rights that let them act on what they see. A viewer's do not, nor do a terminal's.
+func (d *Desk) actor(s Source, p storage.Person) viewer {
+	v := d.member(s, p)
+	v.Reviewer = v.Reviews
 	return v
 }
 
@@ -68,7 +83,12 @@ func (v viewer) askingByID() viewer {
 }
 
 func (v viewer) mayRead(r storage.Request) bool {
-	return r.IsRequester(v.person) || slices.ContainsFunc(scopesOf(r.Revision), v.MayBrowse)
+	return r.IsRequester(v.person) || slices.ContainsFunc(scopesOf(r.Revision), v.MayBrowse) || v.reviewsPartOf(r)
+}
+
+// reviewsPartOf reports whether a rule has the viewer decide on a request, and nobody reads along.
+func (v viewer) reviewsPartOf(r storage.Request) bool {
+	return !v.Public && len(v.source.Policy) > 0 && slices.Contains(v.source.reviewersOf(r), v.person)
 }
 
 // mayReadIncident lets in those who may browse the incident's scope, or every pool that it has errors from.
@@ -82,9 +102,13 @@ func (v viewer) mayReadIncident(i storage.Incident) bool {
 
 // shown is a request with as much as the viewer may see of it.
 func (v viewer) shown(r storage.Request) storage.Request {
-	if !v.Reviewer {
-		r.Revision = r.Revision.ForTenant()
+	if v.Reviewer {
+		return r
 	}
+	if v.reviewsPartOf(r) { // nobody approves a value that they cannot see
+		r.Revision.Withheld = nil
+	}
+	r.Revision = r.Revision.ForTenant()
 	return r
 }
 

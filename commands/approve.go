@@ -17,7 +17,7 @@ import (
 func approveUsage() notify.Usage {
 	return notify.Usage{
 		Name: "approve", Arguments: `ID [rev=N] ["REASON"]`, Summary: "Approve a request, accept or confirm a counter-offer, or retry one that failed",
-		More: "Only a reviewer may approve, and never their own request. Once a request has been revised, name the revision that you have read. " +
+		More: "Only a reviewer may approve, and never their own request. The policy may ask for the approvals of several people. Once a request has been revised, name the revision that you have read. " +
 			"A reason must be in quotes, and sets no condition.",
 		Examples: []string{"approve R2", "approve R3 rev=2", `approve R2 "the import is due"`},
 	}
@@ -47,7 +47,7 @@ func (d *Desk) approveRequest(ctx context.Context, call Call) (Reply, error) {
 		if until := r.Revision.Term.Until; !until.IsZero() && !d.now().Before(until) {
 			return storage.Step{}, refuse(errTooLate, "%s was to end at %s, which has passed; it needs a new request", r.ID, prose.Moment(until))
 		}
-		action, err := s.agree(call.Person, r)
+		action, err := s.agree(d.approvalBy(call), r)
 		return storage.Step{Person: call.Person, Action: action, Note: stored(line.reason)}, err
 	})
 }

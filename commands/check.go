@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -29,9 +30,13 @@ func (d *Desk) CheckSource(ctx context.Context, source Source) notify.Checks {
 		checks.Add(notify.Passed, "it can be read")
 		checks = slices.Concat(checks, checkPlatform(ctx, source, state), checkPatterns(source, scopes))
 	}
-	checks = slices.Concat(checks, d.checkFiles(ctx, source, scopes), d.checkTracker(ctx, source))
-	if len(source.Reviewers) == 0 {
+	checks = slices.Concat(checks, d.checkPolicy(source, state, scopes), d.checkFiles(ctx, source, scopes), d.checkTracker(ctx, source))
+	switch {
+	case len(source.Reviewers) > 0:
+	case !slices.ContainsFunc(source.Policy, PolicyRule.hasReviewers):
 		checks.Add(notify.Doubted, "nobody may approve its requests; name someone under reviewers")
+	case slices.ContainsFunc(scopes.All, func(scope quota.Scope) bool { return len(source.reviewersFor(part{scope: scope})) == 0 }):
+		checks.Add(notify.Doubted, "nobody may approve the requests that no rule under policy has reviewers for; name someone under reviewers")
 	}
 	return checks
 }
@@ -57,6 +62,9 @@ func checkPatterns(source Source, scopes scopeNames) (checks notify.Checks) {
 	}
 	for _, owners := range source.Owners {
 		warn("owners", owners.Scope, scopes.All)
+	}
+	for _, rule := range source.Policy {
+		warn("policy", cmp.Or(rule.Scope, "*"), scopes.All)
 	}
 	for _, route := range source.Routes {
 		warn("routes", route.Scope, slices.Concat(scopes.All, scopes.Subjects))

@@ -70,7 +70,7 @@ func advance(tx *storage.Tx, r *storage.Request, step storage.Step) error {
 func (d *Desk) View(r storage.Request) notify.RequestView {
 	r = d.identified(r)
 	source := d.sourceOf(r)
-	view := notify.RequestView{Request: r, Approvers: source.approvers(r), SeveralSources: len(d.Sources) > 1}
+	view := notify.RequestView{Request: r, Approvers: source.approvers(r), Tally: source.tally(r), SeveralSources: len(d.Sources) > 1}
 	if source.gone {
 		view.Gone = notify.SourceGone
 	}

@@ -20,29 +20,56 @@ func (d *Desk) setRequester(r *storage.Request, call Call) {
 	*r = d.identified(*r)
 }
 
-// accountsOfRequester goes by the requester's name. Every entry has a system user of its own name unless it gives
-// another, so that one is no more than the label, and counts only for a request that did not come from a chat.
+// accountsOfRequester goes by the requester's name.
 func (d *Desk) accountsOfRequester(r storage.Request) []storage.Account {
-	accounts := d.People.Accounts(r.Requester)
-	if r.Place.Destination.Chat() == "" || len(accounts) < 2 {
+	return d.accountsOf(r.Requester, r.Place)
+}
+
+// accountsOf lists a person's accounts. Every entry has a system user of its own name unless it gives another, so that
+// one is no more than the label, and counts only for what did not come from a chat.
+func (d *Desk) accountsOf(p storage.Person, from storage.Place) []storage.Account {
+	accounts := d.People.Accounts(p)
+	if from.Destination.Chat() == "" || len(accounts) < 2 {
 		return accounts
 	}
-	label := storage.System.Account(string(r.Requester))
+	label := storage.System.Account(string(p))
 	return slices.DeleteFunc(accounts, func(a storage.Account) bool { return a == label })
 }
 
-// identified gives a request the names that its requester's accounts have today.
+// approvalBy is the caller's word for a revision.
+func (d *Desk) approvalBy(call Call) storage.Approval {
+	accounts := d.accountsOf(call.Person, call.Place)
+	if len(accounts) == 0 {
+		accounts = []storage.Account{storage.Account(call.Person)}
+	}
+	return storage.Approval{Person: call.Person, Accounts: accounts}
+}
+
+// identified gives a request the names that its requester's and its approvers' accounts have today.
 func (d *Desk) identified(r storage.Request) storage.Request {
-	if len(r.Accounts) == 0 {
-		return r
+	if len(r.Accounts) > 0 {
+		r.Requester, r.Holders = d.namesToday(r.Accounts)
 	}
-	r.Holders = nil
-	for _, account := range r.Accounts {
-		r.Holders = append(r.Holders, d.People.Identify(account))
+	rev := &r.Revision
+	rev.Approvals = slices.Clone(rev.Approvals)
+	if rev.CounterOffer && rev.ConfirmedBy != "" && len(rev.Approvals) == 0 { // as in format 1
+		rev.Approvals = []storage.Approval{{Person: rev.ConfirmedBy}}
 	}
-	listed := slices.IndexFunc(r.Accounts, func(a storage.Account) bool { return d.People[a] != "" })
-	r.Requester = r.Holders[max(listed, 0)]
+	for i, a := range rev.Approvals {
+		if len(a.Accounts) > 0 {
+			rev.Approvals[i].Person, rev.Approvals[i].Holders = d.namesToday(a.Accounts)
+		}
+	}
 	return r
+}
+
+// namesToday gives the holder of each account, and the one to call them by: the first who is listed.
+func (d *Desk) namesToday(accounts []storage.Account) (name storage.Person, holders []storage.Person) {
+	for _, account := range accounts {
+		holders = append(holders, d.People.Identify(account))
+	}
+	listed := slices.IndexFunc(accounts, func(a storage.Account) bool { return d.People[a] != "" })
+	return holders[max(listed, 0)], holders
 }
 
 // BindRequesters gives the open requests of format 1, which hold only a name, the accounts that have that name now.

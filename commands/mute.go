@@ -93,9 +93,7 @@ func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason
 		if err != nil {
 			return Reply{}, err
 		}
-		// The terminal may see more, but it may not do more.
-		member := d.member(source, call.Person).inPrivate()
-		if !member.mayReadIncident(incident) {
+		if !d.actor(source, call.Person).mayReadIncident(incident) {
 			return Reply{}, refuse(errNotOwner, "only the owners of what %s is about, and the reviewers, may mute or unmute it; ask one of them",
 				incident.ID)
 		}

@@ -240,6 +240,7 @@ func (o *opening) returnToReview(next storage.Revision) {
 	next.Number++
 	next.Author = ""
 	next.CounterOffer = false
+	next.Approvals = nil
 	next.Remark = ""
 	o.Revision = next
 	o.State = storage.Proposed

@@ -147,7 +147,8 @@ func (d *Desk) submit(ctx context.Context, call Call, r storage.Request, state p
 func (d *Desk) preview(r storage.Request, v viewer, line typedLine) Reply {
 	line.flags = nil
 	send := line.rewritten(line.settings, stored(line.reason))
-	return Reply{Message: notify.Preview(d.View(v.shown(r)), send), offer: &offer{Words: send.Exact(), Shown: digestOf(r.Revision)}}
+	view := d.View(v.shown(r))
+	return Reply{Message: notify.Preview(view, send), offer: &offer{Words: send.Exact(), Shown: digestOf(r.Revision), Tally: view.Tally}}
 }
 
 // draftOf prints the patch and the ticket that a request would open.

@@ -28,6 +28,7 @@ var (
 	errUnseenRevision   = errors.New("a decision must be on the latest revision")
 	errOtherCard        = errors.New("the button is of another request")
 	errOtherPartysTurn  = errors.New("a counter-offer takes the requester and a reviewer")
+	errApprovedAlready  = errors.New("an approval counts once")
 	errNoNewValue       = errors.New("a revision must change a value")
 	errGone             = errors.New("what the request is about has gone")
 	errReturnIsDue      = errors.New("a return is part of an earlier approval")
@@ -75,9 +76,9 @@ func scopesAskedFor(rev storage.Revision) []quota.Scope {
 	return pools
 }
 
-// approvers are the reviewers but for the requester. No reviewers means that nobody may approve.
+// approvers are a request's reviewers but for the requester. No reviewers means that nobody may approve.
 func (s Source) approvers(r storage.Request) []storage.Person {
-	return slices.DeleteFunc(slices.Clone(s.Reviewers), func(p storage.Person) bool { return p == "" || r.IsRequester(p) })
+	return slices.DeleteFunc(s.reviewersOf(r), r.IsRequester)
 }
 
 func anyOneOf(people []storage.Person) string { return strings.Join(input.Strings(people), " or ") }
@@ -87,11 +88,16 @@ func (s Source) mustReview(p storage.Person, r storage.Request, verb string) err
 	switch {
 	case slices.Contains(approvers, p):
 		return nil
+	case len(approvers) == 0 && len(s.Policy) > 0:
+		return refuse(errNoReviewer, "nobody may %s %s, as it has no reviewer other than the requester; an admin can add one under policy or reviewers",
+			verb, r.ID)
 	case len(approvers) == 0:
 		return refuse(errNoReviewer, "nobody may %s %s, as the source has no reviewer other than the requester; an admin can add one under reviewers",
 			verb, r.ID)
 	case r.IsRequester(p):
 		return refuse(errOwnRequest, "nobody may %s their own request; ask %s", verb, anyOneOf(approvers))
+	case s.reviews(p):
+		return refuse(errNotReviewer, "the policy gives %s to other reviewers, so you (%s) may not %s it; ask %s", r.ID, p, verb, anyOneOf(approvers))
 	default:
 		return refuse(errNotReviewer, "only a reviewer may %s %s, and you (%s) are not one; ask %s", verb, r.ID, p, anyOneOf(approvers))
 	}
@@ -99,13 +105,14 @@ func (s Source) mustReview(p storage.Person, r storage.Request, verb string) err
 
 // mustBeParty does not name the requester, who may be another tenant.
 func (s Source) mustBeParty(p storage.Person, r storage.Request, verb string) error {
-	if r.IsRequester(p) || s.reviews(p) {
+	reviewers := s.reviewersOf(r)
+	if r.IsRequester(p) || slices.Contains(reviewers, p) {
 		return nil
 	}
-	if len(s.Reviewers) == 0 {
+	if len(reviewers) == 0 {
 		return refuse(errNotParty, "only its requester or a reviewer may %s %s; ask an admin to add a reviewer", verb, r.ID)
 	}
-	return refuse(errNotParty, "only its requester or a reviewer may %s %s; ask %s", verb, r.ID, anyOneOf(s.Reviewers))
+	return refuse(errNotParty, "only its requester or a reviewer may %s %s; ask %s", verb, r.ID, anyOneOf(reviewers))
 }
 
 func mustBe(r storage.Request, verb string, states ...storage.State) error {
@@ -154,35 +161,6 @@ func (seen seenRevision) mustBeLatest(r storage.Request) error {
 			r.ID)
 	}
 	return nil
-}
-
-// agree gives a request the word of someone who may approve it, and returns the action of that step. A counter-offer
-// is approved once the requester has accepted it and a reviewer has confirmed it, in either order.
-func (s Source) agree(p storage.Person, r *storage.Request) (storage.Action, error) {
-	rev := &r.Revision
-	confirmed := slices.Contains(s.approvers(*r), rev.ConfirmedBy)
-	accepted := rev.Accepted || r.State == storage.Failed
-	byRequester := r.IsRequester(p)
-	switch {
-	case !rev.CounterOffer:
-	case byRequester && accepted && !confirmed:
-		return "", refuse(errOtherPartysTurn, "you have accepted %s already, and a reviewer has yet to confirm its values", r.ID)
-	case byRequester && !confirmed:
-		rev.Accepted = true
-		return storage.OfferAccepted, nil
-	case byRequester:
-		rev.Accepted = true
-	case confirmed && !accepted:
-		return "", refuse(errOtherPartysTurn, "%s is a counter-offer, which only %s can accept; a reviewer may revise or deny it",
-			r.ID, r.Requester)
-	case !accepted:
-		rev.ConfirmedBy = p
-		return storage.OfferConfirmed, nil
-	default:
-		rev.ConfirmedBy = p
-	}
-	r.State = storage.Approved
-	return storage.Action(storage.Approved), nil
 }
 
 // mayStopReturn leaves that to another reviewer, since it makes a raise last for good.
@@ -239,7 +217,7 @@ func (s Source) mayRevise(p storage.Person, r storage.Request) error {
 }
 
 func (s Source) mayComment(p storage.Person, r storage.Request) error {
-	if slices.ContainsFunc(scopesOf(r.Revision), func(scope quota.Scope) bool { return s.owns(p, scope) }) {
+	if s.reviews(p) || slices.ContainsFunc(scopesOf(r.Revision), func(scope quota.Scope) bool { return s.owns(p, scope) }) {
 		return nil
 	}
 	return s.mustBeParty(p, r, "comment on")
@@ -247,7 +225,7 @@ func (s Source) mayComment(p storage.Person, r storage.Request) error {
 
 // takesOver reports whether revising makes a request that the bot proposed this owner's own.
 func (s Source) takesOver(p storage.Person, r storage.Request) bool {
-	return r.Requester == "" && r.State == storage.Proposed && !s.reviews(p) && s.owns(p, r.Revision.Scope)
+	return r.Requester == "" && r.State == storage.Proposed && !slices.Contains(s.reviewersOf(r), p) && s.owns(p, r.Revision.Scope)
 }
 
 // mustBeIdle keeps a request from changing under the worker that is opening it.

@@ -90,7 +90,7 @@ func (d *Desk) revisedValues(ctx context.Context, call Call, r storage.Request, 
 		return storage.Revision{}, err
 	}
 	typedAll := spellsOut(f.Subject, w.values, next.Changes) && (w.hasTerm || all.term.IsZero())
-	sign(&next, r, call.Person, *line, typedAll)
+	sign(&next, r, d.approvalBy(call), *line, typedAll)
 	if err := f.viewer.mayRequest(next, all.values); err != nil {
 		return storage.Revision{}, err
 	}
@@ -126,7 +126,7 @@ func (d *Desk) revisedExtension(ctx context.Context, call Call, r storage.Reques
 		return storage.Revision{}, err
 	}
 	next, err := d.extension(ctx, r, state, earlier, w.term, reasonAfter(r, call.Person, *line))
-	sign(&next, r, call.Person, *line, true)
+	sign(&next, r, d.approvalBy(call), *line, true)
 	return next, err
 }
 
@@ -139,7 +139,8 @@ func reasonAfter(r storage.Request, author storage.Person, line typedLine) strin
 }
 
 // sign makes a revision the next of a request, and says whose word its values have.
-func sign(next *storage.Revision, r storage.Request, author storage.Person, line typedLine, typedEveryValue bool) {
+func sign(next *storage.Revision, r storage.Request, word storage.Approval, line typedLine, typedEveryValue bool) {
+	author := word.Person
 	next.Number = r.Revision.Number + 1
 	next.Author = author
 	next.Task = r.Revision.Task
@@ -150,6 +151,7 @@ func sign(next *storage.Revision, r storage.Request, author storage.Person, line
 	next.CounterOffer = r.Requester != ""
 	if next.CounterOffer && typedEveryValue {
 		next.ConfirmedBy = author
+		next.Approvals = []storage.Approval{word}
 	}
 }
 

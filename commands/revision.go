@@ -60,6 +60,9 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.Sta
 	reviewer := platform.Viewer{Reviewer: true}
 	tenant := d.member(d.sourceOf(r), r.Requester).Viewer
 
+	if reader, readsSettings := state.(platform.SettingReader); readsSettings {
+		rev.SettingValues = reader.NewValues(rev.Changes)
+	}
 	conflicts, err := d.conflicts(ctx, r, state, *rev)
 	if err != nil {
 		return err

@@ -47,6 +47,8 @@ type offer struct {
 	Words []string       `json:"words"`
 	Shown storage.Digest `json:"shown,omitempty"` // of its values; empty if its words say it all
 	At    time.Time      `json:"at"`
+	// Tally is who would review it, as its preview said. It is only told, and decides nothing.
+	Tally notify.Tally `json:"tally,omitzero"`
 }
 
 // question is what the bot has asked for, to go on with the last meaning.

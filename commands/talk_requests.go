@@ -10,7 +10,6 @@ import (
 	"github.com/quotabot/quotabot/commands/internal/sentence"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
-	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -29,7 +28,11 @@ func (t *turn) aboutRequest(ctx context.Context, m sentence.Meaning) (Reply, err
 			return Reply{}, err
 		}
 		t.offer(*offered)
-		return Reply{Message: notify.OfferApprovers(input.Strings(f.viewer.source.approvers(storage.Request{Requester: t.call.Person})))}, nil
+		tally := offered.Tally
+		if len(tally.Needs) == 0 { // it has had no preview
+			tally = f.viewer.source.tally(storage.Request{Requester: t.call.Person, Revision: storage.Revision{Scope: f.Scope()}})
+		}
+		return Reply{Message: notify.OfferApprovers(tally)}, nil
 	}
 	candidates, err := t.requestsMeant(ctx, m)
 	switch {

@@ -12,14 +12,15 @@ import (
 type RequestView struct {
 	storage.Request
 	Approvers      []storage.Person
+	Tally          Tally
 	Gone           Gone
 	SeveralSources bool // are configured, so the card says which it is of
 	Whole          bool // with every step and comment
 	Details        bool // with the sums and the diff
 }
 
-// confirmed reports whether one who is still a reviewer has typed or seen every value of a counter-offer.
-func (v RequestView) confirmed() bool { return slices.Contains(v.Approvers, v.Revision.ConfirmedBy) }
+// confirmed reports whether enough who are still reviewers have typed or seen every value of a counter-offer.
+func (v RequestView) confirmed() bool { return v.Tally.Met() }
 
 // Deciders are the people whom a request is waiting for.
 func (v RequestView) Deciders() []storage.Person {
@@ -28,10 +29,12 @@ func (v RequestView) Deciders() []storage.Person {
 		return nil
 	case v.Revision.CounterOffer && v.confirmed():
 		return []storage.Person{v.Requester}
-	case v.Revision.CounterOffer && slices.Contains(v.Approvers, v.Revision.Author):
+	case v.Revision.CounterOffer && slices.Contains(v.Tally.Awaited(), v.Revision.Author) && !v.Tally.takesSeveral():
 		return []storage.Person{v.Revision.Author}
-	default:
+	case v.Tally.Met(): // the rules have changed, and a person still has the last word
 		return v.Approvers
+	default:
+		return v.Tally.Awaited()
 	}
 }
 
@@ -166,19 +169,14 @@ func (v RequestView) decided() prose.Text {
 	if ended && !v.State.Open() && ending.Person != "" {
 		return prose.Sayf("%s %s it%s", ending.Person, ending.Action, saying(ending.Note))
 	}
-	if v.approver() == "" {
+	if v.approver() == "" || v.State == storage.Proposed {
 		return ""
 	}
 	approval, _ := v.Last(storage.Action(storage.Approved))
 	if !v.Revision.CounterOffer {
-		return prose.Sayf("%s approved it%s", approval.Person, saying(approval.Note))
+		return approvedBy(v.Request, approval)
 	}
-	return prose.Joined([]prose.Text{confirmation(v.Revision), prose.Sayf("%s accepted it.", v.Requester)}, " ")
-}
-
-// confirmation is empty where the reviewer who made a counter-offer also answers for it.
-func confirmation(rev storage.Revision) prose.Text {
-	return prose.When(rev.ConfirmedBy != "" && rev.ConfirmedBy != rev.Author, prose.Sayf("%s confirmed its values.", rev.ConfirmedBy))
+	return prose.Joined([]prose.Text{confirmation(v.Request), prose.Sayf("%s accepted it.", v.Requester)}, " ")
 }
 
 // Preview is a request or a revision before it is sent, with the line that sends it.
@@ -192,7 +190,7 @@ func Preview(v RequestView, send Line) prose.Message {
 	case len(v.Approvers) == 0:
 		next = v.next()
 	default:
-		next = prose.Sayf("%s would review it.", prose.Listed(prose.Each(v.Approvers, person), "or"))
+		next = wouldReview(v.Tally)
 	}
 	m.Say(outcomeOf(v.Revision), next)
 	m.List(prose.Hint, "To send it: "+commandLine(send.Words, send.Reason))
@@ -228,6 +226,8 @@ func (v RequestView) next() prose.Text {
 		return ""
 	case len(v.Approvers) == 0:
 		return prose.Sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
+	case v.standing() != "":
+		return v.nextOfSeveral()
 	case v.Revision.CounterOffer && v.confirmed():
 		return prose.Sayf("%s may accept it with %s, or answer with `/revise %s KEY=VALUE`.", deciders, approve, v.ID)
 	case v.Revision.CounterOffer && v.Revision.Accepted:
@@ -248,6 +248,7 @@ func Done(v RequestView) prose.Message {
 		return Progress(v, last)
 	}
 	m := prose.New(prose.Sayf("%s %s.", revisionName(v.Request), stateText(v.Request)))
+	m.Say(v.standing())
 	if !v.State.Open() {
 		m.Say(v.leftOpen())
 	}

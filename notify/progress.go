@@ -28,7 +28,7 @@ func Progress(v RequestView, step storage.Step) prose.Message {
 		if step.Person != "" || step.Action == storage.Returned {
 			m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 		}
-	case storage.OfferAccepted, storage.OfferConfirmed:
+	case storage.OfferAccepted, storage.OfferConfirmed, storage.PartlyApproved:
 		m.Actions = v.actions()
 		m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 	case storage.Action(storage.Failed):
@@ -92,6 +92,8 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 	case storage.OfferAccepted, storage.OfferConfirmed:
 		return v.changed(prose.Sayf("%s%s has %s the counter-offer in %s%s",
 			to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
+	case storage.PartlyApproved:
+		return v.changed(prose.Sayf("%s%s has given an approval to %s%s", to, step.Person, revisionName(v.Request), saying(step.Note)))
 	case storage.WrittenDown:
 		return prose.New(prose.Sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live, so I follow it no further.", to, v.ID))
 	case storage.RolledBack:

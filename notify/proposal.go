@@ -98,9 +98,9 @@ func (v ProposalView) proposal(changes []quota.Change, lead, more prose.Message)
 	p.Trailers = []string{p.Identity()}
 	p.Body.Say(asked(v.Request))
 	if rev.CounterOffer { // no reviewer has been shown what the requester said in accepting
-		p.Body.Say(confirmation(rev), prose.Sayf("%s accepted that.", v.Requester))
+		p.Body.Say(confirmation(v.Request), prose.Sayf("%s accepted that.", v.Requester))
 	} else if approval.Person != "" {
-		p.Body.Say(prose.Sayf("%s approved it%s", approval.Person, saying(approval.Note)))
+		p.Body.Say(approvedBy(v.Request, approval))
 	}
 	return p
 }

@@ -70,6 +70,8 @@ func HowToDecide(v RequestView, speaker storage.Person, denies bool) prose.Messa
 		return prose.New(prose.Sayf("%s %s, so there is nothing to decide.", v.ID, stateText(v.Request)))
 	case !mayAct:
 		return prose.New(prose.Sayf("%s %s, and nothing has changed.", v.ID, stateText(v.Request)), v.next())
+	case !denies && !v.IsRequester(speaker) && v.standing() != "" && !slices.Contains(v.Deciders(), speaker):
+		return prose.New(prose.Sayf("%s needs nothing more from you.", v.ID), v.standing())
 	case denies && !v.IsRequester(speaker):
 		return prose.New(prose.Sayf("Words decide nothing. To deny %s, write `/deny %s REASON`.", v.ID, v.ID))
 	}

@@ -75,8 +75,8 @@ func CannotWait(preview prose.Message) prose.Message {
 }
 
 // OfferApprovers answers "who would review it?" for a change that waits for a yes.
-func OfferApprovers(reviewers []string) prose.Message {
-	return prose.New(prose.Sayf(`%s would review it. Say "yes" to send it.`, cmp.Or(listOf(reviewers, "or"), "Nobody")))
+func OfferApprovers(t Tally) prose.Message {
+	return prose.New(wouldReview(t), `Say "yes" to send it.`)
 }
 
 // NothingOffered answers a yes to no change.

@@ -30,7 +30,7 @@ func (r Request) ApprovedByAll() []Person {
 	}
 	// A return is covered by an earlier approval, and format 1 has only the step.
 	step, approved := r.Last(Action(Approved))
-	if approved && step.Revision == r.Revision.Number && r.ApprovedBy() != "" {
+	if approved && r.State != Proposed && step.Revision == r.Revision.Number && r.ApprovedBy() != "" {
 		return []Person{r.ApprovedBy()}
 	}
 	return nil

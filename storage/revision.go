@@ -91,6 +91,9 @@ type Revision struct {
 	Title  string                `json:"title,omitempty"`
 	Places map[quota.Rule]string `json:"places,omitempty"`
 
+	// SettingValues are the amounts that those of its settings stand for which are limits.
+	SettingValues []quota.NewValue `json:"setting_values,omitempty"`
+
 	// Unwatched says that its source cannot show whether the changes are live.
 	Unwatched bool `json:"unwatched,omitempty"`
 

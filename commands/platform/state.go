@@ -84,6 +84,16 @@ type ScopeLister interface {
 	Scopes() []quota.Scope
 }
 
+// ResourceLister is a State with limits that its Meter leaves out, so that "check" can try a rule's sizes on them.
+type ResourceLister interface {
+	LimitedResources() []quota.Resource
+}
+
+// SettingReader is a State some of whose settings are limits, which the rules of review can hold against a size.
+type SettingReader interface {
+	NewValues([]quota.Change) []quota.NewValue
+}
+
 // ScopeFinder is a State in which a request can go on, after its job has gone, as one for the job's scope.
 type ScopeFinder interface {
 	// NameOfScope is the name that finds a scope itself.

@@ -121,3 +121,16 @@ func (p *Pool) LimitsOf(jobs []*Job) []string {
 func (p *Pool) SetLimit(name string, value quota.Amount) []quota.Change {
 	return p.config.setNumber(limitKnobs(name)[0], float64(value))
 }
+
+// LimitNames lists the concurrency limits that the configuration sets.
+func (c Config) LimitNames() []string {
+	var names []string
+	for knob := range c.knobs {
+		name, isLimit := strings.CutSuffix(strings.ToLower(string(knob)), "_limit")
+		if isLimit && !ownLimit.MatchString(string(knob)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
