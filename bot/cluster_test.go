@@ -49,9 +49,11 @@ func (w *world) job(name, memory string, node string) (*batchv1.Job, *corev1.Pod
 	return job, pod
 }
 
-func (w *world) refused(name string) *batchv1.Job {
+func (w *world) refused(name string) *batchv1.Job { return w.refusedAt(name, "9Gi") }
+
+func (w *world) refusedAt(name, memory string) *batchv1.Job {
 	d := kubedump.New(w.Now)
-	job := d.Job("team", name, kubedump.Spec("1", "9Gi"))
+	job := d.Job("team", name, kubedump.Spec("1", memory))
 	w.cluster.Apply(job, d.Event(job, "Job", "FailedCreate", "Error creating: pods \"x\" is forbidden: exceeded quota: all"))
 	return job
 }
@@ -109,11 +111,12 @@ func TestARefusalIsAnIncidentAtOnceAndGivesWayToTheNextWall(t *testing.T) {
 	w.says("I2", "big-job has been deleted")
 }
 
-func TestManyJobsOfOneNamespaceShareAnIncident(t *testing.T) {
+func TestManyUnlikeJobsOfOneNamespaceShareAnIncident(t *testing.T) {
 	w := newWorld(t)
 	var jobs []*batchv1.Job
 	for i := range 40 {
-		jobs = append(jobs, w.refused(fmt.Sprintf("job-%02d", i)))
+		name := fmt.Sprintf("job-%c%c", 'a'+i/26, 'a'+i%26) // neither their names nor their sizes are alike
+		jobs = append(jobs, w.refusedAt(name, fmt.Sprintf("%dGi", 9+i)))
 	}
 	for range 10 {
 		w.Wait(time.Minute)
@@ -125,7 +128,7 @@ func TestManyJobsOfOneNamespaceShareAnIncident(t *testing.T) {
 	}
 	w.Wait(time.Minute)
 	w.says("I6", "none of its 35 jobs waits")
-	w.says("I1", "job-00 cannot start")
+	w.says("I1", "job-aa cannot start")
 }
 
 func TestAStaleViewSaysSoAndChangesNothing(t *testing.T) {

@@ -20,7 +20,8 @@ func (b *Bot) DeliverNow(ctx context.Context, reply commands.Reply) (prose.Messa
 		return prose.Message{}, err
 	}
 	if r.Delivery.Withdrawal.Due() {
-		return b.withdrawNow(ctx, r.ID)
+		m, err := b.withdrawNow(ctx, r.ID)
+		return m.Then(reply.WayBack), err
 	}
 	if r.State == storage.Approved {
 		if err := b.claimAndDeliver(ctx, r.ID.Record()); err != nil {

@@ -135,7 +135,8 @@ func isOvertaken(steps []storage.Step) bool {
 }
 
 var stepsWithButtons = []storage.Action{
-	storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.PartlyApproved, storage.Action(storage.Failed),
+	storage.Revised, storage.Returned, storage.OfferAccepted, storage.OfferConfirmed, storage.PartlyApproved, storage.BroughtBack,
+	storage.Action(storage.Failed),
 }
 
 func withdrawalNotes(r storage.Request) []note {

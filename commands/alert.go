@@ -16,7 +16,7 @@ const (
 	// judgeEvery is how often a waiting job is looked at again, as far as judgingTime allows at each call.
 	judgeEvery  = 5 * time.Second
 	judgingTime = 300 * time.Millisecond
-	// mostIncidents is how many of a namespace's jobs get an incident of their own for one cause. The rest share one.
+	// mostIncidents is how many of a namespace's unlike jobs get an incident of their own for one cause. The rest share one.
 	mostIncidents = 5
 )
 
@@ -104,11 +104,22 @@ type alerting struct {
 	now    time.Time
 	told   map[string]storage.Incident       // by the job that waits in it
 	topics map[storage.Topic][]storage.Topic // the open ones of each scope and cause
+	sweeps map[sweep]storage.Topic
 	writes pendingWrites
 }
 
+// sweep stands for the jobs of a scope that wait for the same, and are alike in one way.
+type sweep struct {
+	scope    quota.Scope
+	cause    quota.Cause
+	resource quota.Resource
+	likeness string
+}
+
 func newAlerting(s Source, open []storage.Incident, now time.Time) *alerting {
-	a := &alerting{source: s, now: now, told: map[string]storage.Incident{}, topics: map[storage.Topic][]storage.Topic{}}
+	a := &alerting{
+		source: s, now: now, told: map[string]storage.Incident{}, topics: map[storage.Topic][]storage.Topic{}, sweeps: map[sweep]storage.Topic{},
+	}
 	for _, i := range open {
 		group := storage.Topic{Source: i.Source, Scope: i.Scope, Cause: i.Cause}
 		a.topics[group] = append(a.topics[group], i.Topic)
@@ -128,7 +139,21 @@ func (a *alerting) judgeWaiters(queue platform.Queue) {
 	for _, w := range waiters {
 		live.judged[w.Subject] = before[w.Subject]
 	}
-	slices.SortStableFunc(waiters, func(x, y platform.Waiter) int { return before[x.Subject].at.Compare(before[y.Subject].at) })
+	for subject, last := range before { // also of a job that has just left, since the next of its sweep may have come
+		if incident, told := a.told[subject]; told {
+			a.noteSweep(incident.Topic, last.Likeness)
+		}
+	}
+	// After a restart, those that have an incident come first, so that their like find it.
+	isNew := func(w platform.Waiter) int {
+		if _, told := a.told[w.Subject]; told {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(waiters, func(x, y platform.Waiter) int {
+		return cmp.Or(before[x.Subject].at.Compare(before[y.Subject].at), cmp.Compare(isNew(x), isNew(y)))
+	})
 	deadline := time.Now().Add(judgingTime)
 	for _, w := range waiters {
 		if !time.Now().Before(deadline) {
@@ -164,6 +189,9 @@ func (a *alerting) consider(w platform.Waiter) {
 	}
 	reason := w.Judge()
 	live.judged[w.Subject] = judgement{WaitReason: reason, at: a.now}
+	if told {
+		a.noteSweep(incident.Topic, reason.Likeness)
+	}
 
 	switch {
 	case !told:
@@ -197,21 +225,46 @@ func hasNewBlocker(incident storage.Incident, reason platform.WaitReason, overdu
 	return !reason.NodeOrdered && (overdue || !reason.AutoscalerActive)
 }
 
+// noteSweep keeps the topic that a sweep has already.
+func (a *alerting) noteSweep(topic storage.Topic, likeness []string) {
+	for _, mark := range likeness {
+		key := sweep{topic.Scope, topic.Cause, topic.Resource, mark}
+		if _, known := a.sweeps[key]; !known {
+			a.sweeps[key] = topic
+		}
+	}
+}
+
 func (a *alerting) open(w platform.Waiter, reason platform.WaitReason) {
-	group := storage.Topic{Source: a.source.Name, Scope: w.Scope, Cause: cmp.Or(reason.Cause, storage.Unexplained)}
-	topic := group
-	topic.Owner = w.Subject
-	topic.Resource = reason.Resource
-	if len(a.topics[group]) >= mostIncidents {
-		topic.Owner = storage.SeveralOwners
-	}
-	i := slices.IndexFunc(a.topics[group], func(t storage.Topic) bool { return t.Owner == topic.Owner })
-	if i >= 0 {
-		topic = a.topics[group][i]
-	} else {
-		a.topics[group] = append(a.topics[group], topic)
-	}
+	topic := a.topicFor(w, reason)
+	a.noteSweep(topic, reason.Likeness)
 	a.writes.add(func(tx *storage.Tx) error {
 		return tx.AddWait(storage.Wait{Topic: topic, Subject: w.Subject, Since: w.Since})
 	})
+}
+
+// topicFor gives a job the topic of its sweep, one of its own, or the one that its scope's further jobs share.
+func (a *alerting) topicFor(w platform.Waiter, reason platform.WaitReason) storage.Topic {
+	group := storage.Topic{Source: a.source.Name, Scope: w.Scope, Cause: cmp.Or(reason.Cause, storage.Unexplained)}
+	for _, mark := range reason.Likeness {
+		if topic, known := a.sweeps[sweep{w.Scope, group.Cause, reason.Resource, mark}]; known {
+			return topic
+		}
+	}
+	open := a.topics[group]
+	if len(open) > 0 && !a.source.proposesFor(part{scope: w.Scope}) { // all that waits there is one queue
+		return open[0]
+	}
+	topic := group
+	topic.Owner = w.Subject
+	topic.Resource = reason.Resource
+	if len(open) >= mostIncidents {
+		topic.Owner = storage.SeveralOwners
+	}
+	i := slices.IndexFunc(open, func(t storage.Topic) bool { return t.Owner == topic.Owner })
+	if i >= 0 {
+		return open[i]
+	}
+	a.topics[group] = append(open, topic)
+	return topic
 }

@@ -29,28 +29,35 @@ func (d *Desk) request(ctx context.Context, word string) (storage.Request, Sourc
 	return r, d.sourceOf(r), err
 }
 
+// decision changes a request and gives the step for that, or refuses.
+type decision func(Source, *storage.Request) (storage.Step, error)
+
 // decide applies a rule to a request and stores the step, in one transaction.
-func (d *Desk) decide(
-	ctx context.Context, call Call, word string, rule func(Source, *storage.Request) (storage.Step, error),
-) (Reply, error) {
+func (d *Desk) decide(ctx context.Context, call Call, word string, rule decision) (Reply, error) {
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
-		r, err := d.readRequest(tx, word)
+		r, err := d.takeStep(tx, word, rule)
 		if err != nil {
-			return Reply{}, err
-		}
-		before := r
-		step, err := rule(d.sourceOf(r), &r)
-		if err != nil {
-			return Reply{}, err
-		}
-		if err := mustBeIdle(tx, before); err != nil {
-			return Reply{}, err
-		}
-		if err := advance(tx, &r, step); err != nil {
 			return Reply{}, err
 		}
 		return Reply{Message: notify.Done(d.View(r)), Acted: r.ID}, nil
 	})
+}
+
+func (d *Desk) takeStep(tx *storage.Tx, word string, rule decision) (storage.Request, error) {
+	r, err := d.readRequest(tx, word)
+	if err != nil {
+		return r, err
+	}
+	before := r
+	step, err := rule(d.sourceOf(r), &r)
+	if err != nil {
+		return r, err
+	}
+	if err := mustBeIdle(tx, before); err != nil {
+		return r, err
+	}
+	err = advance(tx, &r, step)
+	return r, err
 }
 
 // advance stores a step, whose action is the request's new state unless it says otherwise.

@@ -10,7 +10,7 @@ import (
 func denyCommand() command {
 	usage := notify.Usage{
 		Name: "deny", Arguments: "ID [REASON]", Summary: "Turn a request down",
-		More:     "Only a reviewer may. In quotes, the reason may hold anything. The bot does not propose the same change again unless the facts change.",
+		More:     "Only a reviewer may. In quotes, the reason may hold anything. For 30 days the bot does not propose much the same raise again, but a person may ask for it.",
 		Examples: []string{"deny R2 these pools are being retired", `deny R2 "8Gi is enough"`},
 	}
 	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
@@ -31,15 +31,23 @@ func (d *Desk) end(
 	if err := line.checkEnding(); err != nil {
 		return Reply{}, err
 	}
-	return d.decide(ctx, call, line.target, func(s Source, r *storage.Request) (storage.Step, error) {
-		state, err := rule(s, *r)
+	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		r, err := d.takeStep(tx, line.target, func(s Source, r *storage.Request) (storage.Step, error) {
+			state, err := rule(s, *r)
+			if err != nil {
+				return storage.Step{}, err
+			}
+			r.State = state
+			return storage.Step{Person: call.Person, Note: stored(line.reason)}, seen.mustBeLatest(*r)
+		})
 		if err != nil {
-			return storage.Step{}, err
+			return Reply{}, err
 		}
-		if err := seen.mustBeLatest(*r); err != nil {
-			return storage.Step{}, err
+		reply := Reply{Acted: r.ID}
+		if !line.reason.Quoted() && d.sourceOf(r).mayBringBack(call.Person, r, tx.Now) == nil {
+			reply.WayBack = notify.WayBack(r, stored(line.reason))
 		}
-		r.State = state
-		return storage.Step{Person: call.Person, Note: stored(line.reason)}, nil
+		reply.Message = notify.Done(d.View(r)).Then(reply.WayBack)
+		return reply, nil
 	})
 }

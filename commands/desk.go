@@ -84,6 +84,7 @@ type Reply struct {
 	Draft   string            // the files that "request --draft" would write
 	Audit   *quota.Audit      // all that an audit checked and found
 	Acted   storage.RequestID // the request that it changed, if any
+	WayBack prose.Message     // the end of the Message, if that says how to take an ending back
 
 	offer *offer // the change that it shows, and that a yes would make
 }
@@ -100,7 +101,7 @@ type command struct {
 func commandList() []command {
 	return []command{
 		whyCommand(), explainCommand(), statusCommand(), auditCommand(), idleCommand(), suggestCommand(), estimateCommand(),
-		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), undoCommand(), commentCommand(),
+		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), reopenCommand(), undoCommand(), commentCommand(),
 		requestsCommand(), showCommand(), watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}
 }

@@ -95,6 +95,9 @@ func (d *Desk) nextStep(ctx context.Context, sources *sourceCache, r *storage.Re
 	switch {
 	case undecided && r.Revision.Sequel.Kind == storage.Return: // it is due for as long as it takes
 		return nil, nil
+	case isBotsProposal(*r) && untouched(*r) && !source.proposes(r.Revision):
+		r.State = storage.Cancelled
+		return &storage.Step{Note: "the policy now says that I am not to propose it"}, nil
 	case undecided && hasEnd && !d.Store.Now().Before(end):
 		r.State = storage.Expired
 		return &storage.Step{Note: "its end has come before any decision"}, nil

@@ -21,13 +21,14 @@ const (
 
 func muteCommand() command {
 	usage := notify.Usage{
-		Name: "mute", Arguments: "INCIDENT [TIME [REASON]]", Summary: "Silence an incident for a while",
-		More:     "Name it by its id or its quota. The time is an hour unless you say otherwise, and 30 days at most. Errors are still counted.",
-		Examples: []string{"mute I1 2h", "mute N2_CPUS 1d we have asked Google for more"},
+		Name: "mute", Arguments: "INCIDENT|SCOPE [TIME [REASON]]", Summary: "Silence an incident or a scope for a while",
+		More: "Name an incident by its id or its quota. A scope, such as a namespace, is muted with the incidents that it has yet to get. " +
+			"The time is an hour unless you say otherwise, and 30 days at most. Errors are still counted.",
+		Examples: []string{"mute I1 2h", "mute team-example 1d", "mute N2_CPUS 1d we have asked Google for more"},
 	}
 	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.typed) == 0 {
-			return Reply{}, misuse(usage, "name an incident")
+			return Reply{}, misuse(usage, "name an incident or a scope")
 		}
 		length, reason, err := parseMute(call.typed)
 		if err != nil {
@@ -61,10 +62,10 @@ func parseMute(words []grammar.Word) (time.Duration, string, error) {
 }
 
 func unmuteCommand() command {
-	usage := notify.Usage{Name: "unmute", Arguments: "INCIDENT", Summary: "End a mute early", Examples: []string{"unmute I1"}}
+	usage := notify.Usage{Name: "unmute", Arguments: "INCIDENT|SCOPE", Summary: "End a mute early", Examples: []string{"unmute I1"}}
 	return command{Usage: usage, stores: true, changes: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		if len(call.Words) != 1 {
-			return Reply{}, misuse(usage, "name one incident")
+			return Reply{}, misuse(usage, "name one incident or scope")
 		}
 		return d.mute(ctx, call, 0, "")
 	}}
@@ -84,6 +85,19 @@ func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason
 		}
 		return Reply{}, unclear(notify.BareNumber, word, notify.Reading{Kind: notify.AsCommand, Line: notify.Line{Words: meant}})
 	}
+	if _, isID := numbered(word, "I"); !isID {
+		scopes, err := d.scopesNamed(ctx, word)
+		if err != nil {
+			return Reply{}, err
+		}
+		if len(scopes) > 0 {
+			return d.muteScope(ctx, call, scopes, length, reason)
+		}
+	}
+	return d.muteIncident(ctx, call, word, length, reason)
+}
+
+func (d *Desk) muteIncident(ctx context.Context, call Call, word string, length time.Duration, reason string) (Reply, error) {
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
 		incident, err := d.findIncident(tx, call, word)
 		if err != nil {
@@ -104,10 +118,13 @@ func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason
 		if length == 0 && incident.MutedUntil.IsZero() {
 			return Reply{}, fmt.Errorf("%s is not muted, so there is nothing to undo", incident.ID)
 		}
+		if length == 0 && incident.MutedScope != "" {
+			return Reply{}, fmt.Errorf("%[1]s is muted along with all of %[2]s; to end that, write \"unmute %[2]s\"", incident.ID, incident.MutedScope)
+		}
 		until := tx.Now.Add(length)
 		reply := Reply{Message: notify.Muted(incident.ID, length, until)}
 		if length == 0 {
-			reply.Message = notify.Unmuted(incident.ID)
+			reply.Message = notify.Unmuted(incident.ID.String())
 		}
 		return reply, tx.Mute(incident.Topic, until, call.Person, reason)
 	})
@@ -143,7 +160,7 @@ func (d *Desk) findIncident(tx *storage.Tx, call Call, word string) (storage.Inc
 	}
 	switch len(named) {
 	case 0:
-		return storage.Incident{}, fmt.Errorf("no open incident is about %q, among those that you may see; %s", word, input.Hint(word, hints, next))
+		return storage.Incident{}, fmt.Errorf("no scope is named %[1]q and no open incident is about %[1]q, among those that you may see; %[2]s", word, input.Hint(word, hints, next))
 	case 1:
 		return named[0], nil
 	default:

@@ -117,7 +117,7 @@ func (s Source) isMeantToQueue(i storage.Incident) bool {
 		return !s.proposesFor(part{scope: i.Scope})
 	}
 	return !slices.ContainsFunc(i.Lines, func(l storage.Line) bool {
-		return s.proposesFor(part{scope: quota.Scope(l.Subject), filedUnder: i.Scope})
+		return s.proposesFor(part{scope: l.Pool(), filedUnder: i.Scope})
 	})
 }
 

@@ -136,10 +136,18 @@ func (d *Desk) submit(ctx context.Context, call Call, r storage.Request, state p
 		return d.preview(r, v, line), nil
 	}
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		withdrawn, err := d.makeWay(tx, r)
+		if err != nil {
+			return Reply{}, err
+		}
 		if err := advance(tx, &r, storage.Step{Person: call.Person}); err != nil {
 			return Reply{}, err
 		}
-		return d.shown(r, call), nil
+		reply := d.shown(r, call)
+		if len(reply.Message.Blocks) > 0 {
+			reply.Message = reply.Message.Then(notify.InPlaceOf(withdrawn))
+		}
+		return reply, nil
 	})
 }
 

@@ -64,6 +64,9 @@ func (d *Desk) reviseRequest(ctx context.Context, call Call) (Reply, error) {
 		return d.preview(r, d.viewer(source, call), line), nil
 	}
 	return d.commit(ctx, call, func(tx *storage.Tx) (Reply, error) {
+		if _, err := d.makeWay(tx, r); err != nil {
+			return Reply{}, err
+		}
 		if err := storeRevision(tx, &r); err != nil {
 			return Reply{}, err
 		}

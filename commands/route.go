@@ -56,9 +56,9 @@ func (d *Desk) unrouted(source Source, i storage.Incident) []storage.Destination
 	return direct
 }
 
-// ownersOf lists whose jobs are waiting in an incident.
+// ownersOf lists whose jobs are waiting in an incident, unless those are meant to.
 func (d *Desk) ownersOf(i storage.Incident) []storage.Person {
-	if i.WaitingSince.IsZero() {
+	if i.WaitingSince.IsZero() || d.isMeantToQueue(i) {
 		return nil
 	}
 	source, _ := d.Source(i.Source)

@@ -60,6 +60,13 @@ func (d *Desk) AudienceOf(tx *storage.Tx, incident storage.Incident) (Audience, 
 		if muted || listed || slices.Contains(showing, destination) {
 			continue
 		}
+		told, err := d.queueIsToldOf(tx, incident, destination)
+		if err != nil {
+			return a, err
+		}
+		if told {
+			continue
+		}
 		listing, isNew, err := d.list(tx, incident, destination)
 		if err != nil {
 			return a, err
@@ -88,6 +95,26 @@ func (d *Desk) AudienceOf(tx *storage.Tx, incident storage.Incident) (Audience, 
 	waitsInShortage := !incident.WaitingSince.IsZero() && isShortage(incident.Cause)
 	a.Triaged = a.Triaged || len(a.Own) > 0 || len(a.Summaries) == 0 || waitsInShortage
 	return a, nil
+}
+
+// isQueueing reports whether a cause passes by itself, as other jobs end.
+func isQueueing(cause quota.Cause) bool {
+	return cause == quota.OverQuota || cause == storage.Unexplained || isShortage(cause)
+}
+
+// queueIsToldOf reports whether an incident is more of the waiting in a scope that is meant to queue, and that has a
+// message for it already.
+func (d *Desk) queueIsToldOf(tx *storage.Tx, incident storage.Incident, destination storage.Destination) (bool, error) {
+	if !isQueueing(incident.Cause) || !d.isMeantToQueue(storage.Incident{Topic: incident.Topic}) {
+		return false, nil
+	}
+	causes, err := tx.CausesListed(incident, destination)
+	return slices.ContainsFunc(causes, isQueueing), err
+}
+
+func (d *Desk) isMeantToQueue(i storage.Incident) bool {
+	source, _ := d.Source(i.Source) // one that has left the configuration has no policy
+	return source.isMeantToQueue(i)
 }
 
 // list gives an incident a message of its own in a destination, or a place in a summary, which may be new.
@@ -152,14 +179,20 @@ func idsOf(peers []storage.Peer) []storage.IncidentID {
 	return slices.Compact(ids)
 }
 
-// Restrain drops the new request of a triage if the incident has no scope yet, or if its peers have many already.
+// Restrain drops the new request of a triage if the incident has no scope yet, or if its peers have many already. It
+// also does if much the same has been denied while the request was worked out.
 func (t *Triage) Restrain(tx *storage.Tx) error {
 	if t.step == nil || t.View.Request.ID != 0 {
 		return nil
 	}
+	denial, err := denialOf(tx, t.View.Source, t.View.Request.Revision)
+	if err != nil {
+		return err
+	}
+	t.View.Denial = denial
 	peers, _ := crowdOf(t.View.Incident)
 	made, err := tx.PeersProposedFor(peers)
-	if made >= mostProposals || t.View.Owner == storage.Unplaced {
+	if denial != nil || made >= mostProposals || t.View.Owner == storage.Unplaced {
 		t.step = nil
 		t.View.Request = nil
 	}
@@ -168,8 +201,9 @@ func (t *Triage) Restrain(tx *storage.Tx) error {
 
 // SummaryView words a summary as far as that needs no source.
 func (d *Desk) SummaryView(s storage.Summary) notify.SummaryView {
-	v := notify.SummaryView{Summary: s}
+	v := notify.SummaryView{Summary: s, MeantToQueue: true}
 	for _, i := range v.Unmuted() {
+		v.MeantToQueue = v.MeantToQueue && d.isMeantToQueue(i)
 		v.Owners = append(v.Owners, d.ownersOf(i)...)
 	}
 	slices.Sort(v.Owners)

@@ -45,11 +45,11 @@ func (t *turn) myScopes(ctx context.Context) ([]ownScope, error) {
 	return owned, err
 }
 
-// speaksForSite reports whether the person reviews and has no scope, so that their "we" is everyone.
+// speaksForSite reports whether the person sees every scope and owns none, so that their "we" is everyone.
 func (t *turn) speaksForSite(ctx context.Context) bool {
-	reviews := slices.ContainsFunc(t.Sources, func(s Source) bool { return s.reviews(t.call.Person) })
+	oversees := slices.ContainsFunc(t.Sources, func(s Source) bool { return s.oversees(t.call.Person) })
 	mine, err := t.myScopes(ctx)
-	return reviews && err == nil && len(mine) == 0
+	return oversees && err == nil && len(mine) == 0
 }
 
 // stuckJobs names the jobs of some scopes that have not started, the longest waiting first.

@@ -242,6 +242,11 @@ func (t *turn) aboutMute(ctx context.Context, m sentence.Meaning) (Reply, error)
 	id := t.before.Incident
 	if strings.HasPrefix(m.ID, "I") {
 		id = m.ID
+	} else if m.Named {
+		scopes, _ := t.scopesNamed(ctx, m.Name) // without them, it goes by the incidents
+		if len(scopes) > 0 {
+			id = m.Name
+		}
 	}
 	open, err := storage.Read(ctx, t.Store, (*storage.Tx).OpenIncidents)
 	if readable := t.readableIncidents(t.call, t.Sources, open); id == "" && len(readable) == 1 {

@@ -30,6 +30,7 @@ func (t Triage) Commit(tx *storage.Tx) error {
 // A request's patch may take long. So before it works one out, it gives explained, which may be nil, the view so far.
 func (d *Desk) Triage(ctx context.Context, incident storage.Incident, explained func(notify.IncidentView)) (Triage, error) {
 	t := Triage{View: notify.IncidentView{Incident: incident, WaiterOf: d.Platforms.Waiter, Owners: d.ownersOf(incident)}}
+	t.View.MeantToQueue = d.isMeantToQueue(incident)
 	earlier, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.RequestsOn(incident.Topic) })
 	if err != nil {
 		return t, err
@@ -62,6 +63,10 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident, explained 
 		explained(t.View)
 	}
 	rev, other, err := d.wanted(ctx, state, incident.Source, a, relatedRequests{own: own, earlier: earlier})
+	if other != nil && !other.State.Open() && other.State != storage.Closed {
+		t.View.Denial, other = other, nil
+	}
+	t.View.MeantToQueue = t.View.MeantToQueue && rev == nil
 	switch {
 	case err != nil:
 		t.View.Unproposed = err
@@ -185,14 +190,22 @@ func (d *Desk) wanted(
 		return nil, other, nil
 	}
 	covered := map[string]bool{}
+	policy := d.sourceOf(storage.Request{Source: source})
 	for i, part := range a.Parts {
-		if held[targets[i]] {
+		if held[targets[i]] || !policy.proposes(storage.Revision{Scope: a.About.Scope(), Changes: []quota.Change{part}}) {
 			covered[string(part.Scope)] = true
 		}
+	}
+	if len(a.Parts) > 0 && len(covered) == len(a.Parts) {
+		return nil, other, nil
 	}
 	settings := slices.DeleteFunc(a.Settings, func(s storage.Argument) bool { return covered[s.Key] })
 	// This runs at each new count, so the forge is not asked for what is known already.
 	if offer, err := a.About.Propose(settings); err == nil {
+		outline := storage.Revision{Scope: a.About.Scope(), Changes: offer.Changes}
+		if !policy.proposes(outline) {
+			return nil, nil, nil
+		}
 		if own != nil && slices.Equal(offer.Changes, own.Revision.Changes) {
 			return &own.Revision, nil, nil
 		}
@@ -201,6 +214,12 @@ func (d *Desk) wanted(
 				return nil, &related.earlier[i], nil
 			}
 		}
+		denial, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (*storage.Request, error) { return denialOf(tx, source, outline) })
+		if err != nil || denial != nil {
+			return nil, denial, err
+		}
+	} else if !policy.proposesFor(part{scope: a.About.Scope()}) { // so it is no news that none could be made
+		return nil, nil, nil
 	}
 	proposal := storage.Request{Source: source}
 	if own != nil {

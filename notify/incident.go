@@ -26,6 +26,10 @@ type IncidentView struct {
 	Trouble    error            // why the source could not be read
 	Request    *storage.Request
 	Unproposed error // why a request that would help could not be made
+	// Denial is the request that keeps the bot from proposing much the same again.
+	Denial *storage.Request
+	// MeantToQueue says that the policy has the bot propose nothing here, and notify nobody.
+	MeantToQueue bool
 }
 
 // errorsOpening starts the message of an incident that events make. The count is in its first line.
@@ -127,17 +131,40 @@ func Incident(v IncidentView) prose.Message {
 	if !v.ResolvedAt.IsZero() {
 		return m
 	}
+	m.Say(v.whyNoProposal())
 	m.Say(prose.When(len(v.Owners) > 0, prose.Sayf("This is for %s.", prose.Listed(prose.Each(v.Owners, person), "and"))))
 	m.Say(v.muting())
-	m.Urgent = true
+	m.Urgent = !v.MeantToQueue
 	m.Calls = v.Owners
 	m.Actions = []prose.Action{v.muteAction(), prose.DetailsAction("show", v.ID.String())}
 	return m
 }
 
+func (v IncidentView) whyNoProposal() prose.Text {
+	const mayAsk prose.Text = "A person may still ask for it with `/request`."
+	switch {
+	case v.MeantToQueue:
+		return "By the policy, jobs here are meant to queue, so I propose no change and notify nobody."
+	case v.Denial != nil:
+		return prose.Sayf("%s was %s, so I do not propose much the same again. %s", v.Denial.ID, v.Denial.State, mayAsk)
+	case v.Request != nil && v.Request.State == storage.Denied:
+		return "I do not propose that again. " + mayAsk
+	default:
+		return ""
+	}
+}
+
+// mutedName is what "unmute" takes to end the incident's mute.
+func (v IncidentView) mutedName() string {
+	if v.MutedScope == "" {
+		return v.ID.String()
+	}
+	return string(v.Source) + ":" + string(v.MutedScope)
+}
+
 func (v IncidentView) muteAction() prose.Action {
 	if !v.MutedUntil.IsZero() {
-		return prose.Action{Kind: prose.Run, Label: "Unmute", Words: []string{"unmute", v.ID.String()}}
+		return prose.Action{Kind: prose.Run, Label: "Unmute", Words: []string{"unmute", v.mutedName()}}
 	}
 	words := []string{"mute", v.ID.String(), "2h", markKey + string(v.Mark())}
 	return prose.Action{Kind: prose.Run, Label: "Mute for 2 hours", Words: words}
@@ -167,7 +194,7 @@ func (v IncidentView) muting() prose.Text {
 	}
 	reason := prose.When(v.MuteReason != "", prose.Sayf(" (%s)", prose.Quoted(v.MuteReason)))
 	return prose.Sayf("%s muted this until %s%s; errors are still counted. To undo that: `/unmute %s`",
-		person(v.MutedBy), prose.Moment(v.MutedUntil), reason, v.ID)
+		person(v.MutedBy), prose.Moment(v.MutedUntil), reason, prose.QuoteName(v.mutedName()))
 }
 
 func regionLines(lines []storage.Line, noun prose.Text) []prose.Text {
@@ -200,15 +227,23 @@ func regionLines(lines []storage.Line, noun prose.Text) []prose.Text {
 
 // Muted confirms a mute.
 func Muted(id storage.IncidentID, length time.Duration, until time.Time) prose.Message {
-	// A length such as 2h30m would be rounded.
-	exact := length < 2*time.Hour || length%time.Hour == 0 && (length < 47*time.Hour || length%prose.Day == 0)
-	return prose.New(prose.Sayf("%s is muted%s until %s. Its errors are still counted.", id,
-		prose.When(exact, prose.Sayf(" for %s,", prose.Duration(length))), prose.Moment(until)))
+	return prose.New(prose.Sayf("%s is muted%s. Its errors are still counted.", id, muteLength(length, until)))
 }
 
-// Unmuted confirms the end of a mute.
-func Unmuted(id storage.IncidentID) prose.Message {
-	return prose.New(prose.Sayf("%s is no longer muted.", id))
+// ScopeMuted confirms the mute of a whole scope.
+func ScopeMuted(scope quota.Scope, length time.Duration, until time.Time) prose.Message {
+	return prose.New(prose.Sayf("%s is muted%s, with every incident that it has or gets. Its errors are still counted.", scope, muteLength(length, until)))
+}
+
+func muteLength(length time.Duration, until time.Time) prose.Text {
+	// A length such as 2h30m would be rounded.
+	exact := length < 2*time.Hour || length%time.Hour == 0 && (length < 47*time.Hour || length%prose.Day == 0)
+	return prose.Sayf("%s until %s", prose.When(exact, prose.Sayf(" for %s,", prose.Duration(length))), prose.Moment(until))
+}
+
+// Unmuted confirms the end of the mute of an incident or a scope.
+func Unmuted(name string) prose.Message {
+	return prose.New(prose.Sayf("%s is no longer muted.", name))
 }
 
 // Incidents lists the open incidents. It is empty if there are none.
@@ -221,7 +256,7 @@ func Incidents(incidents []storage.Incident, waiterOf WaiterOf) prose.Message {
 		waiting := i.Waiting()
 		if !i.WaitingSince.IsZero() && len(waiting) > 0 {
 			about = prose.Plainly(i.Scope) + "/" + waiterOf(waiting[0].Subject).Name
-			if i.Owner == storage.SeveralOwners {
+			if i.Owner == storage.SeveralOwners || len(waiting) > 1 {
 				about = prose.Sayf("%s in %s", prose.Counted(len(waiting), "job"), i.Scope)
 			}
 			about += ", waiting " + waitingFor(i.Topic)

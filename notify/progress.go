@@ -28,7 +28,7 @@ func Progress(v RequestView, step storage.Step) prose.Message {
 		if step.Person != "" || step.Action == storage.Returned {
 			m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 		}
-	case storage.OfferAccepted, storage.OfferConfirmed, storage.PartlyApproved:
+	case storage.OfferAccepted, storage.OfferConfirmed, storage.PartlyApproved, storage.BroughtBack:
 		m.Actions = v.actions()
 		m.Calls = append(m.Calls, v.othersToDecide(step.Person)...)
 	case storage.Action(storage.Failed):
@@ -94,6 +94,8 @@ func (v RequestView) progress(step storage.Step, to prose.Text) prose.Message {
 			to, step.Person, step.Action, revisionName(v.Request), saying(step.Note)))
 	case storage.PartlyApproved:
 		return v.changed(prose.Sayf("%s%s has given an approval to %s%s", to, step.Person, revisionName(v.Request), saying(step.Note)))
+	case storage.BroughtBack:
+		return v.changed(prose.Sayf("%s%s has brought %s back to review.", to, step.Person, revisionName(v.Request)))
 	case storage.WrittenDown:
 		return prose.New(prose.Sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live, so I follow it no further.", to, v.ID))
 	case storage.RolledBack:

@@ -15,6 +15,8 @@ type SummaryView struct {
 	Owners   []storage.Person // of the jobs that wait
 	Analysis prose.Message    // of the first that is Unmuted
 	Trouble  error            // why the source could not be read
+	// MeantToQueue says that of each incident that is Unmuted.
+	MeantToQueue bool
 }
 
 // Open lists the incidents that have not resolved, oldest first.
@@ -62,7 +64,7 @@ func Summary(v SummaryView) prose.Message {
 	if v.Trouble != nil {
 		m.Say(unreadSource(v.Trouble))
 	}
-	m.Urgent = true
+	m.Urgent = !v.MeantToQueue
 	m.Calls = v.Owners
 	return m
 }

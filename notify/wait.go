@@ -33,6 +33,12 @@ func (v IncidentView) waitOpening() prose.Message {
 			prose.Either(len(waiting) == 1, "1 more job is", prose.Number(len(waiting))+" more jobs are"), waitingFor(v.Topic)))
 		m.Say(prose.Sayf("So many jobs wait for that here that the rest share this message: %s.", prose.Listed(waiting, "and")))
 		return m.Then(v.Analysis)
+	case len(v.Lines) > 1:
+		m := prose.New(prose.Sayf("%s in %s: %s waiting %s.", v.ID, v.Scope,
+			prose.Either(len(waiting) == 1, "1 job is", prose.Number(len(waiting))+" jobs are"), waitingFor(v.Topic)))
+		m.Say(prose.Sayf("This one message stands for %s, and for any that join them. The first began to wait at %s.",
+			prose.Listed(waiting, "and"), prose.Moment(v.WaitingSince)))
+		return m.Then(v.Analysis)
 	case !v.OfJob:
 		return prose.New(prose.Sayf("%s in %s: %s has been waiting %s since %s.",
 			v.ID, v.Scope, v.WaiterOf(v.Lines[0].Subject).Name, waitingFor(v.Topic), prose.Moment(v.WaitingSince)))

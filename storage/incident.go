@@ -23,7 +23,7 @@ func (id IncidentID) record() Record { return Record{IncidentRecord, int64(id)} 
 type Topic struct {
 	Source   SourceName
 	Scope    quota.Scope // a project or namespace
-	Owner    string      // of a Wait: its job, or SeveralOwners. Of events: empty, or Unplaced
+	Owner    string      // of a Wait: its first job, or SeveralOwners. Of events: empty, or Unplaced
 	Cause    quota.Cause // empty for text that was not recognised
 	Resource quota.Resource
 }
@@ -53,6 +53,7 @@ type Incident struct {
 	ResolvedAt      time.Time
 	MutedUntil      time.Time // zero unless it is muted now
 	MutedBy         Person
+	MutedScope      quota.Scope // set if it is muted along with all of a scope
 	MuteReason      string
 	Lines           []Line
 }
@@ -108,9 +109,14 @@ func (tx *Tx) incidents(where string, args ...any) ([]Incident, error) {
 	if err != nil {
 		return nil, err
 	}
+	mutes, err := tx.ScopeMutes()
+	if err != nil {
+		return nil, err
+	}
 	for i := range incidents {
 		incidents[i].Example = secret.Mask(incidents[i].Example) // an earlier version stored it unmasked
 		incidents[i].Lines = lines[incidents[i].ID]
+		incidents[i].applyScopeMutes(mutes)
 	}
 	return incidents, nil
 }
@@ -173,6 +179,9 @@ func (tx *Tx) AgeIncidents(quiet time.Duration) error {
 		return err
 	}
 	if err := tx.touchIncidents(`SELECT id FROM incidents JOIN mutes USING (source, scope, owner, cause, resource) WHERE resolved_at = 0 AND until_at <= $1`, now); err != nil {
+		return err
+	}
+	if err := tx.wakeScopes(); err != nil {
 		return err
 	}
 	_, err := tx.exec(`DELETE FROM mutes WHERE until_at <= $1`, now)

@@ -60,6 +60,7 @@ const (
 	WrittenDown    Action = "written down" // its source has the new values, and cannot show whether they are live
 	RolledBack     Action = "rolled back"  // it was live, and has lost a value
 	Replaced       Action = "replaced"     // it was live, and a later request has set another value
+	BroughtBack    Action = "brought back" // to review, by whoever had denied or cancelled it
 	Orphaned       Action = "orphaned"     // its source, namespace or pool has gone
 )
 

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/secret"
@@ -58,6 +59,13 @@ func (tx *Tx) RequestsBefore(id RequestID, most int) ([]Request, error) {
 // RequestsOn lists what the bot has proposed for any incident on a topic, oldest first.
 func (tx *Tx) RequestsOn(topic Topic) ([]Request, error) {
 	return tx.requests(`incident IN (SELECT id FROM incidents WHERE `+onTopic+`)`, topic.with()...)
+}
+
+// RequestsTurnedDownSince lists those of a source that were denied, and the bot's own that a person cancelled, oldest first.
+func (tx *Tx) RequestsTurnedDownSince(source SourceName, since time.Time) ([]Request, error) {
+	return tx.requests(`source = $1 AND (state = $2 OR state = $3 AND requester = '' AND incident <> 0)
+		AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = state AND person <> '' AND at >= $4)`,
+		source, Denied, Cancelled, since.UnixMilli())
 }
 
 // OnceLiveRequests lists the next few after an id that are live, or were closed by a rollback, oldest first.

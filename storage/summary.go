@@ -83,7 +83,8 @@ type Peers struct {
 }
 
 const isPeer = `source = $1 AND cause = $2 AND resource = $3 AND incidents.id <> $4 AND first_at >= $5 AND (resolved_at = 0 OR resolved_at >= $6)
-	AND (source, scope, owner, cause, resource) NOT IN (SELECT source, scope, owner, cause, resource FROM mutes)`
+	AND (source, scope, owner, cause, resource) NOT IN (SELECT source, scope, owner, cause, resource FROM mutes)
+	AND (source, scope) NOT IN (SELECT source, scope FROM mutes WHERE owner = '` + wholeScope + `')`
 
 func (p Peers) with(more ...any) []any {
 	i := p.Of
@@ -110,6 +111,12 @@ func (tx *Tx) PeersListed(p Peers, destination Destination, most int) ([]Peer, e
 	return collect(tx, columns, `SELECT `+peerFields+`, summary, EXISTS (SELECT 1 FROM summaries WHERE summaries.id = summary AND begun_at < $5)
 		FROM listings CROSS JOIN incidents WHERE incidents.id = incident AND destination = $7 AND `+isPeer+` ORDER BY incident DESC LIMIT $8`,
 		p.with(destination, most)...)
+}
+
+// CausesListed gives the causes of the other open incidents of an incident's scope that a destination has been told of.
+func (tx *Tx) CausesListed(i Incident, destination Destination) ([]quota.Cause, error) {
+	return column[quota.Cause](tx, `SELECT cause FROM incidents JOIN listings ON incident = incidents.id
+		WHERE resolved_at = 0 AND source = $1 AND scope = $2 AND incidents.id <> $3 AND destination = $4`, i.Source, i.Scope, i.ID, destination)
 }
 
 // PeersProposedFor counts the requests that the bot has made for them.

@@ -46,12 +46,14 @@ func (l List) Waiter(subject string) notify.Waiter {
 
 // WaitReason is why a job waits.
 type WaitReason struct {
-	Cause            quota.Cause
-	Resource         quota.Resource
-	Causes           []quota.Cause // the other walls' too
-	Fingerprint      string        // is only compared: it changes when the message should
-	AutoscalerActive bool          // an autoscaler is seeing to it
-	NodeOrdered      bool          // it has ordered a node, as it does again and again during a stock-out
+	Cause       quota.Cause
+	Resource    quota.Resource
+	Causes      []quota.Cause // the other walls' too
+	Fingerprint string        // is only compared: it changes when the message should
+	// Likeness is only compared: jobs that wait for the same, and share one of these, are one sweep with one incident.
+	Likeness         []string
+	AutoscalerActive bool // an autoscaler is seeing to it
+	NodeOrdered      bool // it has ordered a node, as it does again and again during a stock-out
 }
 
 // Watchable is a Subject that may be a job.

@@ -33,20 +33,23 @@ func (p pool) Waiting(before time.Time) (waiters []platform.Waiter) {
 			Scope:   w.Scope,
 			Since:   w.Since,
 			Held:    w.Job.Status == condor.Held,
-			Judge:   func() platform.WaitReason { return p.waitReason(w.Job) },
+			Judge:   func() platform.WaitReason { return p.waitReason(w) },
 		})
 	}
 	return waiters
 }
 
-func (p pool) waitReason(job *condor.Job) platform.WaitReason {
-	d := p.Judge(condor.Question{Job: job})
+func (p pool) waitReason(w condor.Waiter) platform.WaitReason {
+	d := p.Judge(condor.Question{Job: w.Job})
 	var reason platform.WaitReason
 	reason.Cause, reason.Resource = d.Cause()
 	reason.Causes = []quota.Cause{reason.Cause}
 	for _, b := range d.Blockers {
 		reason.Causes = append(reason.Causes, b.Cause)
 		reason.Fingerprint += string(b.Cause) + string(b.Rule)
+	}
+	if w.Kind != condor.OneGroup { // a sweep is many clusters that one user has submitted
+		reason.Likeness = []string{string(w.Job.Account) + " " + reason.Fingerprint}
 	}
 	return reason
 }

@@ -35,6 +35,7 @@ func (c cluster) judge(w kube.Waiter) platform.WaitReason {
 	}
 	v.Cause, v.Resource = d.Cause()
 	v.Causes = []quota.Cause{v.Cause}
+	v.Likeness = likeness(w.Owner.Name, v.Cause, d.Trial.Demand)
 	for _, b := range d.Blockers {
 		v.Fingerprint += fmt.Sprint(b.Cause, b.Resource, b.Asked)
 		if !b.Placement() || d.Scaling.Cause() == "" {
