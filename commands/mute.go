@@ -124,7 +124,7 @@ func (d *Desk) muteIncident(ctx context.Context, call Call, word string, length 
 		until := tx.Now.Add(length)
 		reply := Reply{Message: notify.Muted(incident.ID, length, until)}
 		if length == 0 {
-			reply.Message = notify.Unmuted(incident.ID.String())
+			reply.Message = notify.Unmuted(incident.ID)
 		}
 		return reply, tx.Mute(incident.Topic, until, call.Person, reason)
 	})

@@ -93,6 +93,6 @@ func (d *Desk) muteScope(ctx context.Context, call Call, named []sourceScope, le
 		if err == nil && !wasMuted {
 			err = fmt.Errorf("%s is not muted, so there is nothing to undo", scope)
 		}
-		return Reply{Message: notify.Unmuted(string(scope))}, err
+		return Reply{Message: notify.ScopeUnmuted(scope)}, err
 	})
 }

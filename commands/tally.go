@@ -72,15 +72,15 @@ func (s Source) agree(word storage.Approval, r *storage.Request) (storage.Action
 	if err := s.mustBeTheirTurn(word.Person, *r); err != nil {
 		return "", err
 	}
-	if !byRequester {
+	if !byRequester && !hasApproved(s.countedApprovals(*r), word.Person) {
 		rev.Approvals = append(slices.Clip(rev.Approvals), word)
 	}
-	rev.Approvals = s.countedApprovals(*r)
+	counted := s.countedApprovals(*r)
 	if rev.CounterOffer {
 		rev.Accepted = rev.Accepted || byRequester || retries
 		rev.ConfirmedBy = ""
-		if n := len(rev.Approvals); n > 0 {
-			rev.ConfirmedBy = rev.Approvals[n-1].Person
+		if len(counted) > 0 {
+			rev.ConfirmedBy = counted[len(counted)-1].Person
 		}
 	}
 	r.State = storage.Proposed // also for a retry, if the rules now ask for more
@@ -88,6 +88,7 @@ func (s Source) agree(word storage.Approval, r *storage.Request) (storage.Action
 	case rev.CounterOffer && !rev.Accepted:
 		return storage.OfferConfirmed, nil
 	case s.tally(*r).Met():
+		rev.Approvals = counted // only now, since a look-up that fails may leave a reviewer out for a moment
 		r.State = storage.Approved
 		return storage.Action(storage.Approved), nil
 	case byRequester:

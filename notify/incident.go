@@ -241,9 +241,14 @@ func muteLength(length time.Duration, until time.Time) prose.Text {
 	return prose.Sayf("%s until %s", prose.When(exact, prose.Sayf(" for %s,", prose.Duration(length))), prose.Moment(until))
 }
 
-// Unmuted confirms the end of the mute of an incident or a scope.
-func Unmuted(name string) prose.Message {
-	return prose.New(prose.Sayf("%s is no longer muted.", name))
+// Unmuted confirms the end of a mute.
+func Unmuted(id storage.IncidentID) prose.Message {
+	return prose.New(prose.Sayf("%s is no longer muted.", id))
+}
+
+// ScopeUnmuted confirms the end of every mute in a scope.
+func ScopeUnmuted(scope quota.Scope) prose.Message {
+	return prose.New(prose.Sayf("%s is no longer muted, nor is any of its incidents.", scope))
 }
 
 // Incidents lists the open incidents. It is empty if there are none.

@@ -178,7 +178,6 @@ func (c configuration) route(r routeConfig) (commands.Route, error) {
 	return commands.Route{Scope: r.Scope, Alerts: alerts}, err
 }
 
-
 func checkPattern(scope string) error {
 	if _, err := path.Match(scope, ""); err != nil {
 		return fmt.Errorf("%q is no pattern of scopes; write a name, with * for any text", scope)
