@@ -141,7 +141,7 @@ func Incident(v IncidentView) prose.Message {
 }
 
 func (v IncidentView) whyNoProposal() prose.Text {
-	const mayAsk prose.Text = "A person may still ask for it with `/request`."
+	mayAsk := prose.Sayf("A person may still ask for it with `/request`.")
 	switch {
 	case v.MeantToQueue:
 		return "By the policy, jobs here are meant to queue, so I propose no change and notify nobody."
