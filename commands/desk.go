@@ -55,6 +55,8 @@ type Call struct {
 	Overheard bool
 	// Terminal says that the caller can read the database, so that nothing is gained by hiding other tenants.
 	Terminal bool
+	// Export says that the reply's Report is wanted, and not its Message.
+	Export bool
 	// Pressed says that the words are a button's or a reaction's, and were not typed.
 	Pressed bool
 	// Exact refuses a name that an unread source might have too. It is always so for a command that changes something.
@@ -81,6 +83,7 @@ type Call struct {
 type Reply struct {
 	Message prose.Message     // empty if a card that is about to be posted says it all
 	Report  answer.Report     // for the commands that have --json
+	Caveats []prose.Text      // what the reader of a Report must be told beside it; any may be empty
 	Draft   string            // the files that "request --draft" would write
 	Audit   *quota.Audit      // all that an audit checked and found
 	Acted   storage.RequestID // the request that it changed, if any
@@ -149,6 +152,15 @@ func lookUp(name string) (command, error) {
 
 var errNoStore = errors.New("this command needs the bot's database; name its configuration with --config FILE")
 
+var errExportInChat = errors.New("--json and --csv work only in a terminal, since a chat would cut them; " +
+	`leave that out here, or have an admin run the command there, as in "quotabot requests all --csv --config FILE"`)
+
+// isExportFlag allows for a chat that has made one long dash of the two.
+func isExportFlag(word string) bool {
+	name := strings.TrimLeft(word, "-–—")
+	return name != word && (strings.EqualFold(name, "json") || strings.EqualFold(name, "csv"))
+}
+
 // Run carries out a command. An error is written for the person who typed it, and means that nothing has changed.
 func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	if len(call.Words) == 0 {
@@ -164,6 +176,9 @@ func (d *Desk) Run(ctx context.Context, call Call) (Reply, error) {
 	// The empty person is the bot, whose name nobody may act in.
 	if call.Person == "" {
 		return Reply{}, errors.New("the command came from nobody in particular")
+	}
+	if !c.changes && c.Name != "explain" && slices.ContainsFunc(call.Words, isExportFlag) {
+		return Reply{}, errExportInChat
 	}
 	if call.Pressed {
 		call.Words, call.mark = notify.CutMark(call.Words)

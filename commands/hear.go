@@ -69,6 +69,8 @@ func (t *turn) hear(ctx context.Context, text string) (Reply, error) {
 	switch {
 	case err == nil:
 		return reply, nil
+	case errors.Is(err, errExportInChat):
+		return Reply{}, err
 	case hasBadSetting:
 		return t.orCorrected(ctx, words, err)
 	default:

@@ -77,8 +77,11 @@ func (d *Desk) idleIn(ctx context.Context, call Call, sources []Source) (Reply, 
 		}
 		list.Scopes = append(list.Scopes, scopes...)
 	}
+	if call.Export && len(list.Unread) == len(sources) {
+		return Reply{}, fmt.Errorf("no source could be read, so I call nothing idle: %w", states[sources[0].Name].err)
+	}
 	nameScopes(list.Scopes, states)
-	return Reply{Message: list.Message(), Report: list.Report()}, nil
+	return Reply{Message: list.Message(), Report: list.Report(), Caveats: list.Caveats()}, nil
 }
 
 // idleOf judges the scope that a name is, or is in.
@@ -104,7 +107,8 @@ func (d *Desk) idleOf(ctx context.Context, call Call, name string) (Reply, error
 		return Reply{}, fmt.Errorf("%s has no quota or cap whose use I can see; name a namespace, a group or a pool that has one, or try \"idle\" alone", name)
 	}
 	nameScopes(scopes, states)
-	return Reply{Message: f.withSource(scopes[0].Message()), Report: answer.IdleList{Scopes: scopes}.Report()}, nil
+	list := answer.IdleList{Scopes: scopes}
+	return Reply{Message: f.withSource(scopes[0].Message()), Report: list.Report(), Caveats: list.Caveats()}, nil
 }
 
 // judgeScopes holds the limits of the wanted scopes against their history.

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/storage"
@@ -10,50 +11,52 @@ import (
 
 func requestsCommand() command {
 	usage := notify.Usage{
-		Name: "requests", Arguments: "[all]", Summary: "List the open requests",
-		More: "With all, it lists the latest 50 that you may see, in any state.", Examples: []string{"requests", "requests all"},
+		Name: "requests", Arguments: "[all] [since=DATE] [scope=NAME]", Summary: "List the open requests, or all of them",
+		More: "In place of all, approved or denied lists those decisions. since= and until= take a date or a length such as 30d, " +
+			"and scope= a name or a pattern. A chat gets the latest 50 that you may see, and a terminal every one.",
+		Examples: []string{"requests", "requests all since=2026-01-01 scope=team-a", "requests approved since=30d"},
 	}
 	return command{Usage: usage, stores: true, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
-		all := takeFlag(&call.Words, "all", "--all")
-		if len(call.Words) > 0 {
-			return Reply{}, misuse(usage, "requests takes no name")
-		}
-		if all {
-			return d.latestRequests(ctx, call)
-		}
-		requests, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenRequests)
+		filter, err := d.parseRequestFilter(usage, call.Words)
 		if err != nil {
 			return Reply{}, err
 		}
-		views, withheld := d.readable(ctx, call, requests)
-		return Reply{Message: notify.Requests(views, false, withheld)}, nil
+		list, err := d.selectRequests(ctx, call, filter)
+		if err != nil {
+			return Reply{}, err
+		}
+		if call.Export {
+			return Reply{Report: list.Report(), Caveats: list.Caveats()}, nil
+		}
+		return Reply{Message: list.Message()}, nil
 	}}
 }
 
-// latestRequests goes back through the requests until it has enough that the caller may see.
-func (d *Desk) latestRequests(ctx context.Context, call Call) (Reply, error) {
-	const most, page = 50, 200
-	var views []notify.RequestView
-	withheld := 0
+// selectRequests goes back through the requests. For a chat, it stops once it has more than one can show.
+func (d *Desk) selectRequests(ctx context.Context, call Call, filter requestFilter) (notify.RequestList, error) {
+	const page = 200
+	list := notify.RequestList{RequestFilter: filter.RequestFilter, Uncut: call.Terminal}
+	add := func(older []storage.Request) {
+		older = slices.DeleteFunc(older, func(r storage.Request) bool { return !filter.keeps(r) })
+		views, withheld := d.readable(ctx, call, older)
+		list.Requests = append(views, list.Requests...)
+		list.Withheld += withheld
+	}
+	if filter.Selection == notify.OnlyOpen {
+		open, err := storage.Read(ctx, d.Store, (*storage.Tx).OpenRequests)
+		add(open)
+		return list, err
+	}
 	before := storage.RequestID(math.MaxInt64)
-	for len(views) <= most {
-		requests, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.RequestsBefore(before, page) })
-		if err != nil {
-			return Reply{}, err
+	for list.Uncut || len(list.Requests) <= notify.MostRequests {
+		older, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.RequestsBefore(before, page) })
+		if err != nil || len(older) == 0 {
+			return list, err
 		}
-		if len(requests) == 0 {
-			break
-		}
-		before = requests[0].ID
-		older, hidden := d.readable(ctx, call, requests)
-		views = append(older, views...)
-		withheld += hidden
+		before = older[0].ID
+		add(older)
 	}
-	m := notify.Requests(views[max(len(views)-most, 0):], true, withheld)
-	if len(views) > most {
-		m = m.Then(notify.OlderLeftOut(most))
-	}
-	return Reply{Message: m}, nil
+	return list, nil
 }
 
 // readable keeps the requests that the caller may see here. withheld counts those that they could see in private.

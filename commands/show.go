@@ -41,7 +41,7 @@ func (d *Desk) showRequest(ctx context.Context, call Call, details bool) (Reply,
 	if d.viewer(d.sourceOf(view.Request), call).Reviewer {
 		m = m.Then(notify.HowToApply(view.Request))
 	}
-	return Reply{Message: m}, nil
+	return Reply{Message: m, Report: notify.RequestReport(view)}, nil
 }
 
 // viewOf reads a request, with as much of it as the caller may be shown here.
@@ -99,5 +99,5 @@ func (d *Desk) showIncident(ctx context.Context, call Call) (Reply, error) {
 		triage.View.Request = nil
 	}
 	m := notify.Incident(triage.View).Then(triage.View.Sums)
-	return Reply{Message: prose.Message{Blocks: m.Blocks}}, err
+	return Reply{Message: prose.Message{Blocks: m.Blocks}, Report: notify.IncidentReportOf(incident)}, err
 }

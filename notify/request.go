@@ -117,32 +117,3 @@ func AllChanges(r storage.Request) (pages []prose.Message) {
 	}
 	return pages
 }
-
-// Requests lists requests. elsewhereOnly counts those that the asker could see elsewhere.
-func Requests(requests []RequestView, all bool, elsewhereOnly int) prose.Message {
-	const elsewhere prose.Text = "Others read along here, so ask in private or among the alerts for those of other tenants."
-	if len(requests) == 0 && elsewhereOnly > 0 {
-		return prose.New(elsewhere)
-	}
-	if len(requests) == 0 {
-		return prose.New(prose.Either(all, "There are no requests.", prose.Sayf("No request is open. For those that have ended: `/requests all`")))
-	}
-	areOpen := prose.Either(len(requests) == 1, " is open", " are open")
-	m := prose.New(prose.Sayf("%s%s.", prose.Counted(len(requests), "request"), prose.When(!all, areOpen)))
-	var rows [][]prose.Text
-	for _, r := range requests {
-		what := title(r.Revision)
-		if r.Gone != NothingGone {
-			what += prose.Sayf(" (%s)", r.Gone.Clause(r.Request))
-		}
-		rows = append(rows, []prose.Text{revisionName(r.Request), prose.Plainly(r.State), person(r.Requester), what})
-	}
-	m.Table([]prose.Text{"Request", "State", "Asked by", "To"}, rows)
-	m.Say(prose.When(elsewhereOnly > 0, elsewhere))
-	return m
-}
-
-// OlderLeftOut follows a list of the latest requests.
-func OlderLeftOut(listed int) prose.Message {
-	return prose.New(prose.Sayf("These are the latest %s, and older ones are left out. For all that are open: `/requests`", prose.Number(listed)))
-}

@@ -25,14 +25,18 @@ import (
 // flags are what a terminal adds to a chat command.
 type flags struct {
 	clusterFlags
-	htcondor                             condorFlag
-	config, from, chart, baseline        string
-	limits                               []string
-	json, details, draft, preview, check bool
+	htcondor                       condorFlag
+	config, from, chart, baseline  string
+	limits                         []string
+	json, csv                      bool
+	details, draft, preview, check bool
 }
 
 // readers are the commands that can do without a configuration.
 var readers = []string{"why", "status", "audit", "suggest", "estimate", "request", "watch"}
+
+// lists are the commands whose answers are tables too.
+var lists = []string{"status", "capacity", "requests", "idle"}
 
 // chatCommand offers one of the chat's commands in the terminal.
 func chatCommand(usage notify.Usage, s streams) *cobra.Command {
@@ -76,8 +80,11 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is("why", "suggest") {
 		c.Flags().StringVar(&f.chart, "chart", "", "save a chart of past room as a PNG `FILE`")
 	}
-	if is("why", "explain", "audit", "estimate", "idle") {
+	if is("why", "explain", "audit", "estimate", "show") || is(lists...) {
 		c.Flags().BoolVar(&f.json, "json", false, "print JSON")
+	}
+	if is(lists...) {
+		c.Flags().BoolVar(&f.csv, "csv", false, "print a table for a spreadsheet")
 	}
 	if is("why", "suggest", "status", "show", "audit") {
 		c.Flags().BoolVar(&f.details, "details", false, "give the whole answer, with its sums")
@@ -130,6 +137,9 @@ func explain(c *cobra.Command, args []string, s streams) error {
 }
 
 func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
+	if f.json && f.csv {
+		return errors.New("--json and --csv are two forms of one answer; give one of them")
+	}
 	if f.details {
 		words = append(words, "--details")
 	}
@@ -145,7 +155,8 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
 
-	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: f.json}
+	export := f.json || f.csv
+	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: export, Export: export}
 	if f.baseline != "" {
 		call.Baseline = allPlatforms().Dump(f.baseline)
 	}
@@ -158,7 +169,7 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := f.print(reply, style, s.out); err != nil {
+	if err := f.print(reply, style, s); err != nil {
 		return err
 	}
 	if f.check {
@@ -204,15 +215,27 @@ func (f flags) answer(ctx context.Context, a *app, call commands.Call, style pro
 	return reply, err
 }
 
-func (f flags) print(reply commands.Reply, style prose.Plain, out io.Writer) error {
-	if !f.json {
-		_, err := io.WriteString(out, cmp.Or(reply.Draft, style.Render(reply.Message)))
+// print keeps caveats out of a report, which a program reads, by giving them on standard error.
+func (f flags) print(reply commands.Reply, style prose.Plain, s streams) error {
+	if !f.json && !f.csv {
+		_, err := io.WriteString(s.out, cmp.Or(reply.Draft, style.Render(reply.Message)))
 		return err
 	}
-	if reply.Report == nil {
+	for _, caveat := range reply.Caveats {
+		if caveat != "" {
+			fmt.Fprintln(s.err, "quotabot: "+style.Line(caveat))
+		}
+	}
+	list, isList := reply.Report.(answer.List)
+	switch {
+	case f.csv && isList:
+		return list.Sheet().Write(s.out)
+	case f.csv:
+		return errors.New("this answer is no table; leave out --csv")
+	case reply.Report == nil:
 		return errors.New("this answer has no JSON form, as that of a job, a pool or a task has; leave out --json")
 	}
-	encoder := json.NewEncoder(out)
+	encoder := json.NewEncoder(s.out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(reply.Report)

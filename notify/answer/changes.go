@@ -39,11 +39,14 @@ func LimitName(c quota.Change) prose.Text {
 }
 
 // ChangeText names a limit with its old and new values.
-func ChangeText(c quota.Change) prose.Text {
+func ChangeText(c quota.Change) prose.Text { return LimitName(c) + " " + FromTo(c) }
+
+// FromTo writes a change's old and new amounts, as in "from 16 to 32 GiB".
+func FromTo(c quota.Change) prose.Text {
 	if c.Old == quota.NoLimit || c.New == quota.NoLimit {
-		return prose.Sayf("%s from %s to %s", LimitName(c), limitSize(c.Resource, c.Old), limitSize(c.Resource, c.New))
+		return prose.Sayf("from %s to %s", limitSize(c.Resource, c.Old), limitSize(c.Resource, c.New))
 	}
-	return prose.Sayf("%s from %s", LimitName(c), prose.Range(c.Resource, c.Old, c.New, " to "))
+	return "from " + prose.Range(c.Resource, c.Old, c.New, " to ")
 }
 
 func limitSize(r quota.Resource, a quota.Amount) prose.Text {

@@ -57,6 +57,8 @@ func (s IdleScope) undecided() bool {
 	return lacksHistory && len(s.Lowered) == 0 && s.HeldBy == 0
 }
 
+func (s IdleScope) idleButHeld() bool { return s.HeldBy != 0 && len(quota.OnlyIdle(s.Limits)) > 0 }
+
 // findingsIn keeps the scopes that have something to lower, the largest first.
 func findingsIn(scopes []IdleScope) []IdleScope {
 	found := slices.DeleteFunc(slices.Clone(scopes), func(s IdleScope) bool { return len(s.Lowered) == 0 })
@@ -87,7 +89,7 @@ func (l IdleList) Message() prose.Message {
 		if s.undecided() {
 			undecided = append(undecided, s)
 		}
-		if s.HeldBy != 0 && len(quota.OnlyIdle(s.Limits)) > 0 {
+		if s.idleButHeld() {
 			held = append(held, s)
 		}
 	}
@@ -106,13 +108,17 @@ func (l IdleList) Message() prose.Message {
 	default:
 		m.Say(prose.Sayf("I found no idle quota that is worth a request. My history of use covers %s.", seenWords(mostSeen)))
 	}
-	m.Say(
+	m.Say(l.leftOut(undecided, held)...)
+	return m
+}
+
+func (l IdleList) leftOut(undecided, held []IdleScope) []prose.Text {
+	return []prose.Text{
 		prose.When(len(undecided) > 0, prose.Sayf("I have too little history to judge %s; a gap is not idleness.", namesOf(undecided))),
 		prose.When(len(held) > 0, prose.Sayf("I left out %s, where a request is open or a raise has yet to end.", namesOf(held))),
 		prose.When(len(l.Unread) > 0, prose.Sayf("I could not read %s just now, so that is left out.", prose.Listed(prose.Each(l.Unread, prose.Plainly), "and"))),
 		prose.When(l.Partial, "This covers only the scopes that you may see here."),
-	)
-	return m
+	}
 }
 
 // IdleNews is a digest's part on the scopes that have become idle. There is at least one.
