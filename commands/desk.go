@@ -103,7 +103,7 @@ type command struct {
 
 func commandList() []command {
 	return []command{
-		whyCommand(), explainCommand(), statusCommand(), auditCommand(), idleCommand(), suggestCommand(), estimateCommand(),
+		whyCommand(), explainCommand(), statusCommand(), capacityCommand(), auditCommand(), idleCommand(), suggestCommand(), estimateCommand(),
 		requestCommand(), reviseCommand(), approveCommand(), denyCommand(), cancelCommand(), reopenCommand(), undoCommand(), commentCommand(),
 		requestsCommand(), showCommand(), watchCommand(), muteCommand(), unmuteCommand(), helpCommand(),
 	}

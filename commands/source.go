@@ -128,7 +128,7 @@ func (d *Desk) openCurrent(ctx context.Context, s Source) (platform.State, error
 }
 
 func (d *Desk) platformSource(s Source) platform.Source {
-	return platform.Source{Name: s.Name, Files: s.Files, Store: d.Store}
+	return platform.Source{Name: s.Name, Files: s.Files, Store: d.Store, Near: s.WarnShare()}
 }
 
 // candidates offers every source to a platform, for a question that names none.

@@ -12,12 +12,13 @@ import (
 func statusCommand() command {
 	usage := notify.Usage{
 		Name: "status", Arguments: "[SCOPE] [details]", Summary: "Show use against limits, and who holds what",
-		More:     `SCOPE may also be a source. Only reviewers see the other tenants by name. Add "details" to see every row.`,
-		Examples: []string{"status", "status team-example", "status N2_CPUS"},
+		More:     `SCOPE may also be a source. Only reviewers see the other tenants by name. Add "details" to see more. "status all" lists every scope, the fullest first.`,
+		Examples: []string{"status", "status all", "status team-example", "status N2_CPUS"},
 	}
 	onPlatform := func(h platform.Help) string { return h.Status }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		details := takeDetails(&call)
+		all := takeFlag(&call.Words, "all", "--all")
 		if call.Namespace != "" && len(call.Words) == 0 {
 			call.Words = []string{call.Namespace}
 			call.namesScope = true
@@ -25,17 +26,17 @@ func statusCommand() command {
 		if len(call.Words) > 1 {
 			return Reply{}, misuse(usage, "name one scope at most")
 		}
+		if all || call.Export {
+			return d.statusList(ctx, call)
+		}
 		reply, err := d.status(ctx, call, details)
 		return reply.atLength(details, "status", call), err
 	}}
 }
 
 func (d *Desk) status(ctx context.Context, call Call, details bool) (Reply, error) {
-	if len(call.Words) == 0 {
-		return d.overview(ctx, call, d.Sources, details)
-	}
-	if s, err := d.Source(storage.SourceName(call.Words[0])); err == nil {
-		return d.overview(ctx, call, []Source{s}, details)
+	if sources, isOfSources := d.sourcesNamed(call.Words); isOfSources {
+		return d.overview(ctx, call, sources, details)
 	}
 	f, err := d.find(ctx, call, call.Words[0])
 	if err != nil {
@@ -63,10 +64,7 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source, detail
 			parts = append(parts, notify.SourceStatus{Source: s.Name, Message: notify.Failure(err), Unread: true})
 		}
 	}
-	m := joinedStatus(parts, call.Terminal)
-	if len(parts) > 1 && !details {
-		m = notify.ShortStatus(parts, m)
-	}
+	m := severalSources(parts, "status", call.Terminal, details)
 	if d.Store == nil {
 		return Reply{Message: m}, nil
 	}
@@ -75,15 +73,18 @@ func (d *Desk) overview(ctx context.Context, call Call, sources []Source, detail
 	return Reply{Message: m.Then(notify.Incidents(incidents, d.Platforms.Waiter))}, err
 }
 
-// joinedStatus is brief where a chat could not take all of each source.
-func joinedStatus(parts []notify.SourceStatus, inTerminal bool) prose.Message {
+// severalSources puts one command's answers together. It is brief where a chat could not take all of each.
+func severalSources(parts []notify.SourceStatus, command string, inTerminal, details bool) prose.Message {
 	const mostInFull = 4
-	if len(parts) > mostInFull && !inTerminal {
-		return notify.BriefStatus(parts)
-	}
 	var m prose.Message
 	for _, part := range parts {
 		m = m.Then(notify.Titled(part.Source, len(parts) > 1, part.Message))
+	}
+	if len(parts) > mostInFull && !inTerminal {
+		m = notify.BriefStatus(parts, command)
+	}
+	if len(parts) > 1 && !details {
+		m = notify.ShortStatus(parts, m)
 	}
 	return m
 }

@@ -17,7 +17,7 @@ func Titled(source storage.SourceName, several bool, m prose.Message) prose.Mess
 	return title.Then(prose.Message{Blocks: m.Blocks[1:]})
 }
 
-// SourceStatus is what "status" has of one source.
+// SourceStatus is what "status" or "capacity" has of one source.
 type SourceStatus struct {
 	Source  storage.SourceName
 	Message prose.Message // it says why, if the source is Unread
@@ -46,9 +46,9 @@ func troubledFirst(sources []SourceStatus) (sorted []SourceStatus, headline pros
 }
 
 // BriefStatus gives each source one line, and puts those in trouble first.
-func BriefStatus(sources []SourceStatus) prose.Message {
+func BriefStatus(sources []SourceStatus, command string) prose.Message {
 	sorted, headline := troubledFirst(sources)
-	m := prose.New(headline, prose.Sayf("For all of one: `/status %s`", prose.QuoteName(sources[0].Source)))
+	m := prose.New(headline, prose.Sayf("For all of one: `/%s %s`", command, prose.QuoteName(sources[0].Source)))
 	m.List(prose.Bullets, prose.Each(sorted, SourceStatus.line)...)
 	m.MarkVital()
 	return m

@@ -123,13 +123,15 @@ func (f clusterFlags) words() (words []string) {
 // source is the cluster that kubectl would talk to. The name that is asked about may start with its namespace.
 func (f clusterFlags) source(name string) (commands.Source, error) {
 	hint, _, _ := strings.Cut(name, "/")
-	const sourceName = "cluster" // "status cluster" is about all of it
-	cluster, err := live.Open(live.Options{Kubeconfig: f.kubeconfig, Context: f.context, Namespace: f.namespace, Narrow: f.namespace != "" && name != sourceName, Hint: hint})
+	cluster, err := live.Open(live.Options{Kubeconfig: f.kubeconfig, Context: f.context, Namespace: f.namespace, Narrow: f.namespace != "" && name != clusterSource, Hint: hint})
 	if errors.Is(err, live.ErrNoCluster) {
 		err = fmt.Errorf("there is nothing to read: %w; name one with --kubeconfig FILE, a dump or a folder with --from PATH, or a configuration with --config FILE", err)
 	}
 	if err != nil {
 		return commands.Source{}, err
 	}
-	return commands.Source{Name: sourceName, Reader: &kubernetes.Live{Cluster: cluster}, Live: &commands.Live{}, Home: cluster.Home()}, nil
+	return commands.Source{Name: clusterSource, Reader: &kubernetes.Live{Cluster: cluster}, Live: &commands.Live{}, Home: cluster.Home()}, nil
 }
+
+// clusterSource names the cluster of a kubeconfig. "status cluster" is about all of it.
+const clusterSource = "cluster"

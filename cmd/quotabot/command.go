@@ -33,7 +33,7 @@ type flags struct {
 }
 
 // readers are the commands that can do without a configuration.
-var readers = []string{"why", "status", "audit", "suggest", "estimate", "request", "watch"}
+var readers = []string{"why", "status", "capacity", "audit", "suggest", "estimate", "request", "watch"}
 
 // lists are the commands whose answers are tables too.
 var lists = []string{"status", "capacity", "requests", "idle"}
@@ -73,7 +73,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, a saved HTCondor pool, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address")
 		c.Flags().StringArrayVar(&f.limits, "limit", nil, "a cloud quota in each region, as `METRIC=N`; repeatable")
 	}
-	if is("why", "status", "suggest", "request", "watch") {
+	if is("why", "status", "capacity", "suggest", "request", "watch") {
 		f.add(c.Flags(), "the job's `NAMESPACE`")
 		f.htcondor.add(c.Flags())
 	}
@@ -86,7 +86,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is(lists...) {
 		c.Flags().BoolVar(&f.csv, "csv", false, "print a table for a spreadsheet")
 	}
-	if is("why", "suggest", "status", "show", "audit") {
+	if is("why", "suggest", "status", "capacity", "show", "audit") {
 		c.Flags().BoolVar(&f.details, "details", false, "give the whole answer, with its sums")
 	}
 	if is("audit") {

@@ -107,6 +107,8 @@ func (f *flags) sources(command, name string, limits quota.CloudLimits) ([]comma
 		source.Reader = options.platforms().Dump(f.from)
 	case command == "estimate", command == "request" && len(limits) > 0:
 		source.Reader = options.clouds().NoPools()
+	case command == "capacity": // it needs every namespace that may be read, whichever is named
+		source, err = f.source(clusterSource)
 	case slices.Contains(readers, command) && command != "audit":
 		source, err = f.source(name)
 	default:

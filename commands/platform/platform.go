@@ -109,6 +109,7 @@ type Source struct {
 	Name    storage.SourceName
 	Files   []File
 	History quota.History // empty unless the question needs it
+	Near    quota.Share   // how full a limit must be to be marked
 	// Store is nil without a database. It is nil too while events are classified, which must not wait for one.
 	Store *storage.Store
 }

@@ -137,11 +137,17 @@ func (r *Diagnosis) AddLargest(sizes quota.Amounts) {
 
 // AddCaveats adds those that are not empty, as plain text.
 func (r *Diagnosis) AddCaveats(caveats []prose.Text) {
-	for _, caveat := range caveats {
-		if caveat != "" {
-			r.Caveats = append(r.Caveats, prose.Plain{}.Line(caveat))
+	r.Caveats = append(r.Caveats, Lines(caveats)...)
+}
+
+// Lines writes the texts that are not empty as plain text.
+func Lines(texts []prose.Text) (lines []string) {
+	for _, text := range texts {
+		if text != "" {
+			lines = append(lines, prose.Plain{}.Line(text))
 		}
 	}
+	return lines
 }
 
 // BlockerOf reports one of the engine's blockers, with only the amounts that apply to its cause.

@@ -110,8 +110,7 @@ func (r *reading) judgeByStatus(d *Diagnosis, ad *classad.Ad) (settled bool) {
 		d.Hold = r.holdOf(ad)
 		d.Blockers = []quota.Blocker{d.Hold.blocker()}
 	}
-	const scheduler, grid, parallel, local = 7, 9, 11, 12
-	d.Elsewhere = slices.Contains([]float64{scheduler, grid, parallel, local}, r.number("JobUniverse", ad))
+	d.Elsewhere = r.runsElsewhere(ad)
 	if !d.Elsewhere {
 		return false
 	}
@@ -120,6 +119,12 @@ func (r *reading) judgeByStatus(d *Diagnosis, ad *classad.Ad) (settled bool) {
 		d.Verdict = quota.VerdictOf(d.Blockers)
 	}
 	return true
+}
+
+// runsElsewhere reports whether a job is of a universe that takes no slot, or several at once.
+func (r *reading) runsElsewhere(job *classad.Ad) bool {
+	const scheduler, grid, parallel, local = 7, 9, 11, 12
+	return slices.Contains([]float64{scheduler, grid, parallel, local}, r.number("JobUniverse", job))
 }
 
 // addTrialBlockers leaves placement out if a large enough machine has a rule that cannot be worked out.

@@ -13,9 +13,7 @@ import (
 
 // spreadFilter keeps the pod out of the domains that already have too many of its kind.
 func spreadFilter(pod *corev1.Pod, nodes []*host) filter {
-	constraints := slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
-		return c.WhenUnsatisfiable != corev1.DoNotSchedule
-	})
+	constraints := hardSpreads(pod)
 	if len(constraints) == 0 {
 		return func(*host) *quota.Bar { return nil }
 	}
@@ -43,17 +41,37 @@ func spreadFilter(pod *corev1.Pod, nodes []*host) filter {
 	}
 }
 
+func hardSpreads(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
+	return slices.DeleteFunc(slices.Clone(pod.Spec.TopologySpreadConstraints), func(c corev1.TopologySpreadConstraint) bool {
+		return c.WhenUnsatisfiable != corev1.DoNotSchedule
+	})
+}
+
+func honoursAffinity(c corev1.TopologySpreadConstraint) bool {
+	return c.NodeAffinityPolicy == nil || *c.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
+}
+
+func honoursTaints(c corev1.TopologySpreadConstraint) bool {
+	return c.NodeTaintsPolicy != nil && *c.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
+}
+
+// spreadsOver tells whether a node counts under a pod's constraint.
+func spreadsOver(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod) func(*host) bool {
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	return func(n *host) bool {
+		matches, _ := affinity.Match(n.Node)
+		_, repelled := untolerated(pod, n.Spec.Taints)
+		return (matches || !honoursAffinity(constraint)) && (!repelled || !honoursTaints(constraint))
+	}
+}
+
 // crowdedUnder tells whether one more pod on a node would put its domain over the allowed skew.
 func crowdedUnder(constraint corev1.TopologySpreadConstraint, pod *corev1.Pod, nodes []*host) func(*host) bool {
 	selector := selectorOf(constraint.LabelSelector, labels.Set(pod.Labels), constraint.MatchLabelKeys, nil)
-	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
-	honourAffinity := constraint.NodeAffinityPolicy == nil || *constraint.NodeAffinityPolicy == corev1.NodeInclusionPolicyHonor
-	honourTaints := constraint.NodeTaintsPolicy != nil && *constraint.NodeTaintsPolicy == corev1.NodeInclusionPolicyHonor
+	takesPart := spreadsOver(constraint, pod)
 	counts := map[string]int{}
 	for _, n := range nodes {
-		matches, _ := affinity.Match(n.Node)
-		_, repelled := untolerated(pod, n.Spec.Taints)
-		if honourAffinity && !matches || honourTaints && repelled {
+		if !takesPart(n) {
 			continue
 		}
 		alike := 0

@@ -37,14 +37,42 @@ func (c *Cluster) LimitUses() []quota.LimitUse {
 	return uses
 }
 
+// Gauges lists every quota line, and the memory that each namespace without one reserves.
+func (c *Cluster) Gauges() (gauges []quota.Gauge) {
+	for _, namespace := range c.Namespaces() {
+		own := c.gaugesOf(namespace)
+		if len(own) == 0 {
+			own = []quota.Gauge{{
+				LimitID: quota.LimitID{Scope: namespace, Resource: "requests.memory"},
+				Limit:   quota.NoLimit, Used: c.space(string(namespace)).reserved[quota.Memory], UseKnown: c.seesPodsOf(string(namespace)),
+			}}
+		}
+		gauges = append(gauges, own...)
+	}
+	return gauges
+}
+
+func (c *Cluster) gaugesOf(namespace quota.Scope) (gauges []quota.Gauge) {
+	for _, l := range c.ledgers(string(namespace), nil) {
+		for _, r := range l.hard.Resources() {
+			id := quota.LimitID{Scope: namespace, Name: l.quota.Name, Resource: r}
+			gauges = append(gauges, quota.Gauge{LimitID: id, Limit: l.hard[r], Used: l.used[r], UseKnown: c.knowsUse(l.quota, r)})
+		}
+	}
+	return gauges
+}
+
+func (c *Cluster) seesPodsOf(namespace string) bool {
+	return c.sees(Pod) && (c.Only == "" || string(c.Only) == namespace)
+}
+
 // knowsUse reports whether a quota's status gives the use of a line, or the pods that it counts were read.
 func (c *Cluster) knowsUse(q *corev1.ResourceQuota, r quota.Resource) bool {
 	if _, stated := q.Status.Used[corev1.ResourceName(r)]; stated {
 		return true
 	}
 	countsPods := r == Pods || r.Base() == quota.CPU || r.Base() == quota.Memory || IsDeviceLine(r)
-	seesPods := c.sees(Pod) && (c.Only == "" || string(c.Only) == q.Namespace)
-	return countsPods && seesPods
+	return countsPods && c.seesPodsOf(q.Namespace)
 }
 
 // IsDeviceLine reports whether a line of a quota counts devices, such as GPUs.

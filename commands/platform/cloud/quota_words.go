@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,6 +17,7 @@ import (
 // facts are what is known about a set of pools besides their sums.
 type facts struct {
 	CountedAt     time.Time
+	Near          quota.Share // how full a quota must be to be marked; 0 marks none
 	NoEnvironment bool
 	UnknownTypes  []string
 	Doubts        []vm.Doubt
@@ -44,6 +46,15 @@ func (f facts) caveats() []prose.Text {
 		prose.When(f.Unread != nil, prose.Sayf("I could not read everything, so this may be incomplete: %s.", fmt.Sprint(f.Unread))),
 		prose.When(!f.CountedAt.IsZero(), prose.Sayf("%s of %s.", prose.Shorter("As", "The counters are as"), prose.Moment(f.CountedAt))),
 	}
+}
+
+// asOf is the time of the counters, or else of the provider's figures.
+func (f facts) asOf() time.Time { return cmp.Or(f.CountedAt, f.ReadAt) }
+
+// undated is for an answer that gives that time by itself.
+func (f facts) undated() facts {
+	f.CountedAt = time.Time{}
+	return f
 }
 
 // caveatsAnswer is what an answer that has none of its own should end with.

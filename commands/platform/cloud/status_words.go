@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 )
@@ -27,24 +28,24 @@ func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message
 	m.Say(f.stale())
 	const most = 12
 	idle := len(known)
+	slices.SortStableFunc(known, func(a, b quota.SharedQuota) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
 	if len(known) > most {
 		known = slices.DeleteFunc(known, func(q quota.SharedQuota) bool { return q.Fullness() == 0 })
-		slices.SortStableFunc(known, func(a, b quota.SharedQuota) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
 		known = known[:min(len(known), most)]
 	}
 	idle -= len(known)
 	const mostInShort = 2
-	fullest := slices.Clone(known)
-	slices.SortStableFunc(fullest, func(a, b quota.SharedQuota) int { return cmp.Compare(b.Fullness(), a.Fullness()) })
-	fullest = fullest[:min(len(fullest), mostInShort)]
+	fullest := known[:min(len(known), mostInShort)]
 	m.List(prose.Bullets, prose.Each(known, func(q quota.SharedQuota) prose.Text {
-		limits := prose.Sayf("%s in %s: %s.", q.Metric, q.Project, limitsOf(q))
+		gauge := gaugeOfQuota(q)
+		mark := prose.When(gauge.Reaches(f.Near), prose.Sayf(" (%s)", answer.Fullness(gauge, f.Near)))
+		limits := prose.Sayf("%s in %s%s: %s.", q.Metric, q.Project, mark, limitsOf(q))
 		caps := prose.Spare(prose.Sayf("The caps of its %s add up to %s of it.", prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised)))
 		line := prose.Joined(append([]prose.Text{limits, caps}, holdings(q, named && q.LoadKnown)...), " ")
 		inShort := slices.ContainsFunc(fullest, func(kept quota.SharedQuota) bool { return quotaName(kept) == quotaName(q) })
 		return prose.Either(inShort, line, prose.Detail(line))
 	})...)
-	leftOut := prose.When(idle > 0, prose.Sayf("%s more are less used, or not at all. For one of them: `/status METRIC`", prose.Number(idle)))
+	leftOut := prose.When(idle > 0, prose.Sayf("%s more are less used, or not at all. For one of them: `/status METRIC`. For all: `/status all`", prose.Number(idle)))
 	m.Say(append([]prose.Text{prose.OnlyInShort(prose.LeftOut(len(known)+idle, mostInShort, "quota")), prose.Detail(leftOut)}, f.caveats()...)...)
 	return m
 }

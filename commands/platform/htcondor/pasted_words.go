@@ -120,7 +120,7 @@ func (p pastedPool) explainAnalysis(m *prose.Message) {
 
 func (p pastedPool) groups(m *prose.Message) {
 	if p.HasUse && p.HasQuotas {
-		groupTable(m, p.Groups, p.InUse)
+		groupTable(m, p.Groups, p.InUse, func(condor.Group) prose.Text { return "" })
 	} else {
 		var rows [][]prose.Text
 		for _, g := range p.Groups {

@@ -74,7 +74,7 @@ func (p pool) NamesFor(v platform.Viewer) []string {
 
 // StatusFor implements platform.State.
 func (p pool) StatusFor(v platform.Viewer) prose.Message {
-	return statusAnswer(p.Overview(), "", v.Sees)
+	return statusAnswer(p.Overview(), "", p.source.Near, v.Sees)
 }
 
 // NameOfScope implements platform.ScopeFinder.

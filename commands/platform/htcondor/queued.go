@@ -123,7 +123,7 @@ func (q queued) StatusFor(v platform.Viewer) prose.Message {
 		}
 		return q.ref.Kind != condor.OneGroup && slices.ContainsFunc(o.Users, func(u condor.User) bool { return u.Scope == scope })
 	}
-	return statusAnswer(o, q.Scope(), isShown)
+	return statusAnswer(o, q.Scope(), q.pool.source.Near, isShown)
 }
 
 // Suggest implements platform.Subject.

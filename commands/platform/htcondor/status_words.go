@@ -22,16 +22,20 @@ var surplusWords = map[condor.Surplus]prose.Text{
 	condor.Regroups:  "whatever is left",
 }
 
-// groupTable is in cores.
-func groupTable(m *prose.Message, groups []condor.Group, inUse quota.Amount) {
+// groupTable is in cores. mark flags a group that is near its quota.
+func groupTable(m *prose.Message, groups []condor.Group, inUse quota.Amount, mark func(condor.Group) prose.Text) {
 	const mostInShort = 4
 	busiest := slices.Clone(groups)
 	slices.SortStableFunc(busiest, func(a, b condor.Group) int { return cmp.Compare(b.Used+b.Waiting, a.Used+a.Waiting) })
+	// The first that is marked is shown, however small it is.
+	if i := slices.IndexFunc(groups, func(g condor.Group) bool { return mark(g) != "" }); i >= 0 {
+		busiest = append([]condor.Group{groups[i]}, slices.DeleteFunc(busiest, func(g condor.Group) bool { return g == groups[i] })...)
+	}
 	busiest = busiest[:min(len(busiest), mostInShort)]
 	var rows [][]prose.Text
 	for _, g := range groups {
 		share := tenths(quota.ShareOf(g.Used, inUse))
-		row := []prose.Text{prose.Plainly(g.Name), bare(g.Used), share, bare(g.Quota), bare(g.Waiting), surplusWords[g.Surplus]}
+		row := []prose.Text{prose.Plainly(g.Name), bare(g.Used), share, prose.Joined([]prose.Text{bare(g.Quota), mark(g)}, " "), bare(g.Waiting), surplusWords[g.Surplus]}
 		if !slices.ContainsFunc(busiest, func(busy condor.Group) bool { return busy.Name == g.Name }) {
 			row = prose.Details(row...)
 		}
@@ -49,7 +53,7 @@ func starving(g condor.Group) prose.Text {
 }
 
 // statusAnswer shows a pool, or only one group or user of it. sees says who may be named.
-func statusAnswer(o condor.Overview, only quota.Scope, sees func(quota.Scope) bool) prose.Message {
+func statusAnswer(o condor.Overview, only quota.Scope, near quota.Share, sees func(quota.Scope) bool) prose.Message {
 	m := prose.New(poolHeadline(o))
 	m.Say(answer.StaleSince(o.Lost, o.AsOf))
 	inUse := o.Cores - o.Free
@@ -57,7 +61,8 @@ func statusAnswer(o condor.Overview, only quota.Scope, sees func(quota.Scope) bo
 		inUse = max(inUse, g.Used) // the accounts and the slots are of two moments
 	}
 	groups := slices.DeleteFunc(slices.Clone(o.Groups), func(g condor.Group) bool { return !sees(g.Name) })
-	groupTable(&m, groups, inUse)
+	slices.SortStableFunc(groups, func(a, b condor.Group) int { return quota.ByFullness(gaugeOf(a), gaugeOf(b)) })
+	groupTable(&m, groups, inUse, func(g condor.Group) prose.Text { return answer.Mark(gaugeOf(g), near) })
 	starved := slices.DeleteFunc(slices.Clone(groups), func(g condor.Group) bool { return !g.Starving() })
 	for i, g := range starved {
 		text := starving(g) + prose.Sayf(" More quota would not help. For the cause: `/why %s`", prose.QuoteName(g.Name))

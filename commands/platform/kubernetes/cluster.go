@@ -87,7 +87,9 @@ func (c cluster) NamesFor(v platform.Viewer) []string {
 }
 
 // StatusFor implements platform.State.
-func (c cluster) StatusFor(v platform.Viewer) prose.Message { return clusterAnswer(c.Status(), v.Sees) }
+func (c cluster) StatusFor(v platform.Viewer) prose.Message {
+	return clusterAnswer(c.Status(), quota.FullestOfEach(c.Cluster.Gauges()), c.source.Near, v.Sees)
+}
 
 // Scopes implements platform.ScopeLister.
 func (c cluster) Scopes() []quota.Scope { return c.Namespaces() }
@@ -176,7 +178,7 @@ func (c cluster) Assess(incident storage.Incident) platform.Assessment {
 }
 
 func (c cluster) namespaceStatus(namespace quota.Scope, named bool) prose.Message {
-	return namespaceAnswer(c.NamespaceStatus(namespace), named)
+	return namespaceAnswer(c.NamespaceStatus(namespace), c.source.Near, named)
 }
 
 func raiseIn(d kube.Diagnosis) (kube.Remedy, bool) {

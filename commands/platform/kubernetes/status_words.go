@@ -20,26 +20,19 @@ func stuckJobs(refs []kube.Ref, named func(quota.Scope) bool) prose.Text {
 }
 
 // namespaceAnswer shows a namespace's use against its limits. Its jobs are named only to those who may see them.
-func namespaceAnswer(s kube.NamespaceStatus, named bool) prose.Message {
+func namespaceAnswer(s kube.NamespaceStatus, near quota.Share, named bool) prose.Message {
 	var m prose.Message
 	m.Say(namespaceHeadline(s))
 	m.Say(stale(s.Sight))
 	var rows [][]prose.Text
 	const mostInShort = 4
 	fullest := slices.Clone(s.Quotas)
-	slices.SortStableFunc(fullest, func(a, b kube.QuotaUse) int {
-		return cmp.Compare(quota.ShareOf(b.Used, b.Limit), quota.ShareOf(a.Used, a.Limit))
-	})
-	all := slices.Concat(s.Quotas, s.Unlimited)
-	inShort := slices.Concat(fullest, s.Unlimited)[:min(len(all), mostInShort)]
+	slices.SortStableFunc(fullest, func(a, b kube.QuotaUse) int { return quota.ByFullness(gaugeOf(a), gaugeOf(b)) })
+	all := slices.Concat(fullest, s.Unlimited)
 	for _, q := range all {
-		row := quotaRow(q, named)
-		if !slices.ContainsFunc(inShort, func(kept kube.QuotaUse) bool { return kept.Quota == q.Quota && kept.Resource == q.Resource }) {
-			row = prose.Details(row...)
-		}
-		rows = append(rows, row)
+		rows = append(rows, quotaRow(q, near, named))
 	}
-	m.Table([]prose.Text{"Quota", "Of", "Used", "Limit", prose.When(named, "Largest holders")}, rows)
+	m.Table([]prose.Text{"Quota", "Of", "Used", "Limit", prose.When(named, "Largest holders")}, prose.FirstRows(rows, mostInShort))
 	caps := prose.Each(s.Caps.Resources(), func(r quota.Resource) prose.Text { return prose.SizeOf(r, s.Caps[r]) })
 	m.Say(
 		prose.OnlyInShort(prose.LeftOut(len(all), mostInShort, "row")),
@@ -66,7 +59,11 @@ func namespaceHeadline(s kube.NamespaceStatus) prose.Text {
 		s.Namespace, prose.Percent(share), prose.Size(fullest.Resource, fullest.Used), prose.SizeOf(fullest.Resource, fullest.Limit))
 }
 
-func quotaRow(q kube.QuotaUse, named bool) []prose.Text {
+func gaugeOf(q kube.QuotaUse) quota.Gauge {
+	return quota.Gauge{Limit: q.Limit, Used: q.Used, UseKnown: true}
+}
+
+func quotaRow(q kube.QuotaUse, near quota.Share, named bool) []prose.Text {
 	const most = 3
 	holders := prose.Each(q.Holders[:min(len(q.Holders), most)], func(h quota.Standing) prose.Text {
 		return prose.Sayf("%s %s", h.Holder, prose.Size(q.Resource, h.Used))
@@ -76,37 +73,71 @@ func quotaRow(q kube.QuotaUse, named bool) []prose.Text {
 		prose.Either(unlimited, "-", prose.Plainly(q.Quota)),
 		prose.Plainly(q.Resource),
 		prose.Size(q.Resource, q.Used),
-		prose.Either(unlimited, "-", prose.Size(q.Resource, q.Limit)),
+		prose.Either(unlimited, "-", prose.Joined([]prose.Text{prose.Size(q.Resource, q.Limit), answer.Mark(gaugeOf(q), near)}, " ")),
 		prose.When(named, prose.Shorter(prose.Joined(holders[:min(len(holders), 1)], ""), prose.Joined(holders, ", "))),
 	}
 }
 
-// clusterAnswer shows the room on all workers. Tenants that the reader may not see are added up.
-func clusterAnswer(s kube.Status, named func(quota.Scope) bool) prose.Message {
+// clusterAnswer shows the room on all workers, and the namespaces by their fullest quotas. Tenants that the reader may
+// not see are added up.
+func clusterAnswer(s kube.Status, fullest []quota.Gauge, near quota.Share, named func(quota.Scope) bool) prose.Message {
 	m := prose.New(clusterHeadline(s))
 	m.Say(freeDevices(s)...)
 	m.Say(stale(s.Sight))
-	const most = 10
-	var rows [][]prose.Text
-	var others quota.Amount
-	otherCount := 0
-	for _, t := range s.Tenants {
-		if named(t.Holder) && len(rows) < most {
-			rows = append(rows, []prose.Text{prose.Plainly(t.Holder), prose.Size(quota.Memory, t.Used)})
-		} else {
-			others += t.Used
-			otherCount++
-		}
-	}
-	if others > 0 {
-		rows = append(rows, []prose.Text{prose.Either(len(rows) == most, prose.Sayf("all %s", prose.Counted(otherCount, "other")), "all others"), prose.Size(quota.Memory, others)})
-	}
-	m.Table([]prose.Text{"Namespace", "Reserved memory"}, rows)
+	fullest = slices.DeleteFunc(fullest, func(g quota.Gauge) bool { return !named(g.Scope) })
+	m.SayVital(answer.NearTheirLimits(fullest, near))
+	tenantTable(&m, s.Tenants, fullest, near)
 	hidden := slices.ContainsFunc(s.Tenants, func(t quota.Standing) bool { return !named(t.Holder) })
 	m.Say(prose.When(hidden, prose.Spare("Only reviewers see other people's namespaces and jobs by name.")))
 	m.SayVital(stuckJobs(s.Stuck, named))
 	m.Say(answer.AsOf(s.AsOf))
 	return m
+}
+
+// tenantTable has the fullest namespaces, and the few that hold most however large their quotas are.
+func tenantTable(m *prose.Message, tenants []quota.Standing, fullest []quota.Gauge, near quota.Share) {
+	const mostHolders, mostOthers, mostOthersInShort = 3, 7, 3
+	reserved := map[quota.Scope]quota.Amount{}
+	var others quota.Amount
+	for _, t := range tenants {
+		reserved[t.Holder] = t.Used
+		others += t.Used
+	}
+	fullest = slices.DeleteFunc(slices.Clone(fullest), func(g quota.Gauge) bool { return reserved[g.Scope] == 0 && g.Fullness() == 0 })
+	byReserved := func(a, b quota.Gauge) int { return cmp.Compare(reserved[b.Scope], reserved[a.Scope]) }
+	slices.SortStableFunc(fullest, func(a, b quota.Gauge) int { return cmp.Or(quota.ByFullness(a, b), byReserved(a, b)) })
+	holders := slices.SortedStableFunc(slices.Values(fullest), byReserved)[:min(len(fullest), mostHolders)]
+	anyLimit := slices.ContainsFunc(fullest, quota.Gauge.Measured)
+
+	var rows [][]prose.Text
+	othersInShort := others
+	rest := 0 // how many of the rows are not of those holders
+	for _, g := range fullest {
+		isHolder := slices.Contains(holders, g)
+		if !isHolder && rest == mostOthers {
+			continue
+		}
+		use := prose.When(g.Measured(), prose.Noun(g.Resource)+" ") + answer.Fullness(g, near)
+		row := []prose.Text{prose.Plainly(g.Scope), prose.Size(quota.Memory, reserved[g.Scope]), prose.When(anyLimit, use)}
+		others -= reserved[g.Scope]
+		if isHolder || rest < mostOthersInShort {
+			othersInShort -= reserved[g.Scope]
+		} else {
+			row = prose.Details(row...)
+		}
+		if !isHolder {
+			rest++
+		}
+		rows = append(rows, row)
+	}
+	leftOut := len(fullest) > len(rows)
+	if others > 0 {
+		rows = append(rows, []prose.Text{"all others", prose.Shorter(prose.Size(quota.Memory, othersInShort), prose.Size(quota.Memory, others)), ""})
+	} else if othersInShort > 0 {
+		rows = append(rows, []prose.Text{prose.OnlyInShort("all others"), prose.OnlyInShort(prose.Size(quota.Memory, othersInShort)), ""})
+	}
+	m.Table([]prose.Text{"Namespace", "Reserved memory", prose.When(anyLimit, "Fullest quota")}, rows)
+	m.Say(prose.When(leftOut, prose.Sayf("For every namespace: `/status all`")))
 }
 
 func clusterHeadline(s kube.Status) prose.Text {
