@@ -12,13 +12,15 @@ import (
 func statusCommand() command {
 	usage := notify.Usage{
 		Name: "status", Arguments: "[SCOPE] [details]", Summary: "Show use against limits, and who holds what",
-		More:     `SCOPE may also be a source. Only reviewers see the other tenants by name. Add "details" to see more. "status all" lists every scope, the fullest first.`,
+		More: `SCOPE may also be a source. Only reviewers see the other tenants by name. Add "details" to see more. ` +
+			`"status all" lists every scope, the fullest first, and "status near" those that are near a limit.`,
 		Examples: []string{"status", "status all", "status team-example", "status N2_CPUS"},
 	}
 	onPlatform := func(h platform.Help) string { return h.Status }
 	return command{Usage: usage, onPlatform: onPlatform, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		details := takeDetails(&call)
 		all := takeFlag(&call.Words, "all", "--all")
+		near := takeFlag(&call.Words, "near", "--near")
 		if call.Namespace != "" && len(call.Words) == 0 {
 			call.Words = []string{call.Namespace}
 			call.namesScope = true
@@ -26,8 +28,8 @@ func statusCommand() command {
 		if len(call.Words) > 1 {
 			return Reply{}, misuse(usage, "name one scope at most")
 		}
-		if all || call.Export {
-			return d.statusList(ctx, call)
+		if all || near || call.Export {
+			return d.statusList(ctx, call, near)
 		}
 		reply, err := d.status(ctx, call, details)
 		return reply.atLength(details, "status", call), err

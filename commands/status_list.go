@@ -14,7 +14,7 @@ import (
 )
 
 // statusList is "status" as a list of limits: of every source, of one, or of what a name stands for.
-func (d *Desk) statusList(ctx context.Context, call Call) (Reply, error) {
+func (d *Desk) statusList(ctx context.Context, call Call, onlyNear bool) (Reply, error) {
 	sources, isOfSources := d.sourcesNamed(call.Words)
 	var concerns func(quota.Gauge) bool
 	if !isOfSources {
@@ -32,7 +32,7 @@ func (d *Desk) statusList(ctx context.Context, call Call) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	list := notify.StatusList{Unread: unread}
+	list := notify.StatusList{Unread: unread, OnlyNear: onlyNear}
 	for _, s := range read {
 		v := d.viewer(s.Source, call)
 		all := gaugesOf(platform.WithLatestErrors(ctx, s.state, ""))

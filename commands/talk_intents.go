@@ -72,7 +72,7 @@ func (t *turn) answerOf(intent sentence.Intent) answerFunc {
 		return t.fixing
 	case sentence.Mute, sentence.Unmute:
 		return t.aboutMute
-	case sentence.Help, sentence.Define, sentence.Estimate, sentence.Audit, sentence.Idle, sentence.Requests:
+	case sentence.Help, sentence.Define, sentence.Estimate, sentence.Audit, sentence.Idle, sentence.Requests, sentence.Record, sentence.Capacity, sentence.NearLimit:
 		return t.asCommand
 	default:
 		return t.smallTalk
@@ -88,12 +88,26 @@ func (t *turn) asCommand(ctx context.Context, m sentence.Meaning) (Reply, error)
 		return t.run(ctx, "explain", strings.TrimPrefix(m.Words[0], "explain "))
 	case sentence.Requests:
 		return t.listRequests(ctx)
+	case sentence.Record:
+		return t.listRecord(ctx, m)
+	case sentence.Capacity:
+		return t.takeAs(ctx, withSource(m, "capacity")...)
+	case sentence.NearLimit:
+		return t.takeAs(ctx, withSource(m, "status", "near")...)
 	case sentence.Idle:
 		if m.Named || m.Source != "" {
 			return t.takeAs(ctx, "idle", cmp.Or(m.Source, m.Name))
 		}
 	}
 	return t.takeAs(ctx, append([]string{string(m.Intent)}, m.Words...)...)
+}
+
+// withSource adds to a command the source that a sentence names, if it names one.
+func withSource(m sentence.Meaning, words ...string) []string {
+	if m.Source == "" {
+		return words
+	}
+	return append(words, m.Source)
 }
 
 // takeAs runs a command, and says that it has, so that a misreading shows.

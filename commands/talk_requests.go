@@ -167,6 +167,19 @@ func (t *turn) listRequests(ctx context.Context) (Reply, error) {
 	return t.takeAs(ctx, "requests")
 }
 
+// listRecord narrows the past requests to the scope of a name.
+func (t *turn) listRecord(ctx context.Context, m sentence.Meaning) (Reply, error) {
+	words := append([]string{"requests"}, m.Words...)
+	if m.Named {
+		scope := m.Name // it may have gone, and still have requests
+		if f, err := t.find(ctx, t.call, m.Name); err == nil {
+			scope = string(f.Scope())
+		}
+		words = append(words, "scope="+scope)
+	}
+	return t.takeAs(ctx, words...)
+}
+
 // fixing says whether a request is under way for the thread's subject.
 func (t *turn) fixing(ctx context.Context, m sentence.Meaning) (Reply, error) {
 	if m.Name == "" {

@@ -146,8 +146,10 @@ func amountsOf(rev storage.Revision) prose.Text {
 	}
 	// What a scope may hold in all says more than a cap on one job.
 	changes = slices.Concat(changesOfKind(changes, quota.TotalQuota), quota.Without(changes, changesOfKind(changes, quota.TotalQuota)))
-	shown := prose.Each(changes[:min(len(changes), most)], answer.ChangeText)
-	more := prose.When(len(changes) > most, prose.Sayf("%s more", prose.Number(len(changes)-most)))
+	shown := prose.Each(changes[:min(len(changes), most)], func(c quota.Change) prose.Text {
+		return prose.Either(c.Kind == quota.PoolCap, prose.Plainly(c.Scope)+" "+answer.FromTo(c), answer.ChangeText(c))
+	})
+	more := prose.When(len(changes) > most, prose.Sayf("and %s more", prose.Number(len(changes)-most)))
 	return ": " + prose.Joined(append(shown, more), ", ")
 }
 

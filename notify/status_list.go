@@ -17,6 +17,7 @@ type StatusList struct {
 	Sources   []SourceGauges
 	Unread    []answer.Unread
 	Incidents []storage.Incident
+	OnlyNear  bool // the limits that have no mark are left out
 	Partial   bool // the viewer may not see every scope
 }
 
@@ -47,13 +48,18 @@ func (l StatusList) sorted(pick func([]quota.Gauge) []quota.Gauge) (all []source
 	return all
 }
 
+func (l StatusList) wanted(all []sourcedGauge) []sourcedGauge {
+	return slices.DeleteFunc(slices.Clone(all), func(g sourcedGauge) bool { return l.OnlyNear && !g.Reaches(g.of.Near) })
+}
+
 // Message has a row for each scope, with its fullest limit. Only a terminal gets all of a long list.
 func (l StatusList) Message(uncut bool) prose.Message {
 	const mostInChat = 50
 	all := l.sorted(quota.FullestOfEach)
-	shown := all
+	wanted := l.wanted(all)
+	shown := wanted
 	if !uncut {
-		shown = all[:min(len(all), mostInChat)]
+		shown = wanted[:min(len(wanted), mostInChat)]
 	}
 	several := len(l.Sources)+len(l.Unread) > 1
 	var rows [][]prose.Text
@@ -62,9 +68,9 @@ func (l StatusList) Message(uncut bool) prose.Message {
 	}
 	m := prose.New(l.headline(all))
 	m.Table([]prose.Text{"Scope", "Fullest", "Used", "Limit", "Full"}, rows)
-	if len(shown) < len(all) {
+	if len(shown) < len(wanted) {
 		m.SayVital(prose.Sayf("That leaves out %s less full. `/status NAME` shows any one, and a terminal gets all with `quotabot status all`.",
-			prose.Number(len(all)-len(shown))))
+			prose.Number(len(wanted)-len(shown))))
 	}
 	m.SayVital(prose.Joined(l.Caveats(), " "))
 	if !several && len(l.Sources) == 1 {
@@ -93,8 +99,12 @@ func (l StatusList) headline(all []sourcedGauge) prose.Text {
 	if slices.ContainsFunc(l.Sources, func(s SourceGauges) bool { return s.Near != l.Sources[0].Near }) {
 		level = "near a limit"
 	}
+	noun := prose.Text("scope")
+	if slices.ContainsFunc(all, func(g sourcedGauge) bool { return g.Shared }) {
+		noun = prose.Either(len(all) > 1, "scopes and cloud quota", "cloud quota")
+	}
 	count := prose.Either(marked == 0, "none", prose.Number(marked))
-	return prose.Sayf("Of the %s listed, %s %s %s.", prose.Number(len(all)), count, prose.Either(marked > 1, "are", "is"), level)
+	return prose.Sayf("Of %s, %s %s %s.", prose.Counted(len(all), noun), count, prose.Either(marked > 1, "are", "is"), level)
 }
 
 func (g sourcedGauge) row(withSource bool) []prose.Text {
@@ -155,7 +165,7 @@ func (statusReport) IsReport() {}
 // Report has every limit, the fullest first.
 func (l StatusList) Report() answer.List {
 	report := statusReport{Limits: []limitReport{}, Sources: []sourceReport{}, Unread: answer.NamesOfUnread(l.Unread)}
-	for _, g := range l.sorted(slices.Clone) {
+	for _, g := range l.wanted(l.sorted(slices.Clone)) {
 		limit := limitReport{
 			Source: g.of.Source, Scope: g.Scope, Name: g.Name, Resource: g.Resource, Unit: answer.UnitOf(g.Resource),
 			Used: answer.FigureIf(g.UseKnown, g.Resource, g.Used), Limit: answer.FigureIf(g.Limit != quota.NoLimit, g.Resource, g.Limit),

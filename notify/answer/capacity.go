@@ -77,7 +77,7 @@ func (c Capacity) Message() prose.Message {
 	m := prose.New(c.headline())
 	m.SayVital(c.Stale)
 	if c.Shortage != nil {
-		m.List(prose.Bullets, firstNeeds(c.Shortage.Needs)...)
+		m.List(prose.Bullets, c.needs()...)
 		m.Say(c.waiting()...)
 		m.Say(c.raises()...)
 	}
@@ -115,9 +115,10 @@ func (c Capacity) headline() prose.Text {
 	}
 }
 
-func firstNeeds(needs []quota.WorkerNeed) []prose.Text {
+func (c Capacity) needs() []prose.Text {
 	const mostInShort = 3
-	lines := prose.Each(needs, needWords)
+	needs := c.Shortage.Needs
+	lines := prose.Each(needs, c.needWords)
 	for i := mostInShort; i < len(lines); i++ {
 		lines[i] = prose.Detail(lines[i])
 	}
@@ -135,11 +136,11 @@ func offerOf(kind quota.WorkerKind) quota.Amounts {
 	return offer
 }
 
-func needWords(n quota.WorkerNeed) prose.Text {
+func (c Capacity) needWords(n quota.WorkerNeed) prose.Text {
 	offer := offerOf(n.WorkerKind)
 	sizes := prose.Each(offer.Resources(), func(r quota.Resource) prose.Text { return prose.SizeOf(r, offer[r]) })
 	name := prose.When(n.Name != "", prose.Sayf(" (%s)", n.Name))
-	return prose.Sayf("%s%s with %s for jobs%s.", prose.Number(n.More()), name, prose.Listed(sizes, "and"),
+	return prose.Sayf("%s%s with %s for jobs%s.", prose.Counted(n.More(), c.Worker), name, prose.Listed(sizes, "and"),
 		prose.Detail(prose.Sayf(", like the %s there now", prose.Number(n.Present))))
 }
 

@@ -13,9 +13,10 @@ import (
 type Capacity struct {
 	quota.Shortage
 	// Gaps say what the count does without. With NoNodes, NoPods or OthersHidden there is no count.
-	Gaps    []Gap
-	Scaling Scaling
-	Ordered int // nodes that an autoscaler has asked for, and that have not come
+	Gaps     []Gap
+	Scaling  Scaling
+	Roomiest quota.Amount // the most memory that is free on a node which takes any job
+	Ordered  int          // nodes that an autoscaler has asked for, and that have not come
 }
 
 // Counted reports whether enough was seen for a count.
@@ -62,8 +63,12 @@ func (c *Cluster) Capacity(grants []quota.Grant) Capacity {
 	b.Waiting = f.batches(b.waiting)
 	b.Raised = f.batches(b.raised)
 	free := make([]quota.Amounts, len(c.nodes))
+	static := staticFilter(&corev1.Pod{})
 	for i, n := range c.nodes {
 		free[i] = n.free
+		if static(n.Node) == nil {
+			capacity.Roomiest = max(capacity.Roomiest, n.free[quota.Memory])
+		}
 	}
 	capacity.Shortage = quota.NewPacking(free, f.kinds).Shortage(b.Backlog)
 	capacity.Workers = 0

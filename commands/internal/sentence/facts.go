@@ -30,6 +30,7 @@ func (r *reading) noteFacts() {
 		"GOAL":         slices.ContainsFunc(r.Amounts, func(a Amount) bool { return a.isGoal }),
 		"HAD":          r.hadAny,
 		"TERM":         r.Term != "",
+		"PERIOD":       r.pastPeriod() != nil,
 		"MACHINE-TYPE": len(r.Words) > 0,
 		"DEFINED":      r.termAskedAbout() != "",
 		"PERSON":       slices.ContainsFunc(r.tokens, func(t token) bool { return t.kind == personToken }),

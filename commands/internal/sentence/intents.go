@@ -59,11 +59,14 @@ const (
 	Scopes    Intent = "scopes"
 	Audit     Intent = "audit"
 	Idle      Intent = "idle"
+	Capacity  Intent = "capacity"
+	NearLimit Intent = "near-limit"
 )
 
 // Questions about requests.
 const (
 	Requests     Intent = "requests"
+	Record       Intent = "record" // of past requests
 	Show         Intent = "show"
 	RequestState Intent = "request-state"
 	RequestEnd   Intent = "request-end"

@@ -92,7 +92,7 @@ func Read(text string, world World, thread Thread) Meaning {
 }
 
 var needNoName = []Intent{
-	Thanks, Noted, Greeting, Silence, Decline, Postpone, Pick, Idle, Audit, Overview, Holders, Requests, Approvers, Decide, Comment,
+	Thanks, Noted, Greeting, Silence, Decline, Postpone, Pick, Idle, Audit, Overview, Holders, Requests, Capacity, NearLimit, Approvers, Decide, Comment,
 	Revise, Extend, Cancel, Undo, Show, RequestState, RequestEnd, WouldHelp, WhyDenied, Simpler,
 }
 

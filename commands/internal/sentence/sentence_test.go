@@ -58,6 +58,7 @@ var (
 // traits lists what a line of the table may expect of a meaning.
 func traits(m Meaning) []string {
 	all := []string{cmp.Or(string(m.Intent), "unknown"), m.Name, m.ID, m.Term, fmt.Sprint("#", m.Pick)}
+	all = append(all, m.Words...)
 	for _, a := range m.Amounts {
 		all = append(all, string(a.Of)+":"+a.Text()+map[Role]string{Step: "step", Factor: "x"}[a.Role])
 	}

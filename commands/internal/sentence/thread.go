@@ -38,6 +38,9 @@ func (r *reading) complete() {
 		if r.About == "" && r.has("tenant") { // they are ranked by it
 			r.About = Memory
 		}
+	case Record:
+		r.Wish = Wish{}
+		r.Words = r.recordWords()
 	case Comment:
 		r.Words = []string{r.relayed()}
 	case Define:

@@ -119,7 +119,7 @@ func (p pools) Capacity([]storage.Revision, platform.Viewer) answer.Capacity {
 		}
 	}
 	if len(drawnOn) > 0 {
-		capacity.Notes = []prose.Text{prose.Sayf("Promised is what the pools' caps add up to. For those that the quotas cannot honour: `/audit`")}
+		capacity.Notes = []prose.Text{prose.Sayf("Promised is what the pools' caps add up to, and `/audit` lists those that the quotas cannot honour.")}
 	}
 	return capacity
 }

@@ -148,7 +148,7 @@ func (p pools) facts(quotas ...quota.SharedQuota) facts {
 	config := p.snapshot.Pools
 	f := facts{
 		CountedAt: p.snapshot.CountedAt, NoEnvironment: !config.HasEnvironment,
-		Lost: p.snapshot.Lost, Troubles: p.google.Troubles, ReadAt: p.google.ReadAt, Unread: p.unread, Near: p.options().near(),
+		Lost: p.snapshot.Lost, Troubles: p.google.Troubles, ReadAt: p.google.ReadAt, Unread: p.unread, MarkAt: p.options().near(),
 	}
 	f.UnknownTypes, f.Doubts = config.Unknowns(p.google.Types)
 	for _, q := range quotas {

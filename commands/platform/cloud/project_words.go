@@ -25,7 +25,7 @@ func usageTable(m *prose.Message, limits quota.CloudLimits, f facts, anyRegion p
 		rows = append(rows, []prose.Text{
 			prose.Plainly(l.Metric), prose.Either(l.Region == "", anyRegion,
 				prose.Plainly(l.Region)), prose.Plainly(l.Project), prose.Either(known, prose.Number(l.Used), "unknown"), prose.Number(l.Value),
-			prose.When(known, answer.Fullness(gaugeOfLimit(l), f.Near)), prose.Either(known && !l.UseKnown && !l.Reported, "the pools' counters", f.originOf(l)),
+			prose.When(known, answer.Fullness(gaugeOfLimit(l), f.MarkAt)), prose.Either(known && !l.UseKnown && !l.Reported, "the pools' counters", f.originOf(l)),
 		})
 	}
 	m.Table([]prose.Text{"Quota", "Region", "Project", "Used", "Limit", "Full", "From"}, prose.FirstRows(rows, mostInShort))

@@ -17,7 +17,7 @@ import (
 // facts are what is known about a set of pools besides their sums.
 type facts struct {
 	CountedAt     time.Time
-	Near          quota.Share // how full a quota must be to be marked; 0 marks none
+	MarkAt        quota.Share // how full a quota must be to be marked; 0 marks none
 	NoEnvironment bool
 	UnknownTypes  []string
 	Doubts        []vm.Doubt

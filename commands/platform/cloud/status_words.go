@@ -38,7 +38,7 @@ func quotasAnswer(quotas []quota.SharedQuota, f facts, named bool) prose.Message
 	fullest := known[:min(len(known), mostInShort)]
 	m.List(prose.Bullets, prose.Each(known, func(q quota.SharedQuota) prose.Text {
 		gauge := gaugeOfQuota(q)
-		mark := prose.When(gauge.Reaches(f.Near), prose.Sayf(" (%s)", answer.Fullness(gauge, f.Near)))
+		mark := prose.When(gauge.Reaches(f.MarkAt), prose.Sayf(" (%s)", answer.Fullness(gauge, f.MarkAt)))
 		limits := prose.Sayf("%s in %s%s: %s.", q.Metric, q.Project, mark, limitsOf(q))
 		caps := prose.Spare(prose.Sayf("The caps of its %s add up to %s of it.", prose.Counted(len(q.Pools), "pool"), prose.Number(q.Promised)))
 		line := prose.Joined(append([]prose.Text{limits, caps}, holdings(q, named && q.LoadKnown)...), " ")

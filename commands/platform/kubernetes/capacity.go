@@ -49,7 +49,8 @@ func (c cluster) Capacity(approved []storage.Revision, v platform.Viewer) answer
 		return capacity
 	}
 	capacity.Shortage = answer.SeenBy(found.Shortage, v.Sees)
-	capacity.Notes = append([]prose.Text{autoscalerNote(found)}, capacity.Notes...)
+	roomiest := prose.When(found.Roomiest > 0, prose.Spare(prose.Sayf("At most %s is free on one worker.", prose.Size(quota.Memory, found.Roomiest))))
+	capacity.Notes = append([]prose.Text{roomiest, autoscalerNote(found)}, capacity.Notes...)
 	capacity.Caveats = append(prose.Each(found.Gaps, capacityGap), refusedKinds(c.Sight),
 		prose.When(c.Live && !c.SeesQuotas(), "I may not read quotas, so what is promised is unknown."))
 	return capacity
