@@ -69,8 +69,8 @@ func denialOf(r storage.Request) storage.Step {
 	return denial
 }
 
-// approvedBy lists those who have approved a request's present values. While it is proposed, they are too few.
-func approvedBy(r storage.Request) []storage.Person {
+// approversOf lists those who have approved a request's present values. While it is proposed, they are too few.
+func approversOf(r storage.Request) []storage.Person {
 	if approvedAt(r).IsZero() && (r.State != storage.Proposed || len(r.Revision.Approvals) == 0) {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (l RequestList) Message() prose.Message {
 		count = prose.Counted(len(l.Requests), "request")
 	}
 	m := prose.New(prose.Sayf("%s%s%s.", count, l.standing(len(l.Requests)), l.bounds()))
-	anyApproved := slices.ContainsFunc(l.Requests, func(r RequestView) bool { return len(approvedBy(r.Request)) > 0 })
+	anyApproved := slices.ContainsFunc(l.Requests, func(r RequestView) bool { return len(approversOf(r.Request)) > 0 })
 	m.Table([]prose.Text{"Request", "Date", "State", "Asked by", prose.When(anyApproved, "Approved by"), "To"}, rows)
 	if len(rows) < len(l.Requests) {
 		m.Say(prose.Sayf("These are the latest %s, and older ones are left out. `scope=` and `until=` narrow the list, and a terminal gets all of it.", prose.Number(len(rows))))
@@ -129,7 +129,7 @@ func (l RequestList) row(r RequestView) []prose.Text {
 		prose.Plainly(DateIn(l.Selection, r.Request).UTC().Format(time.DateOnly)),
 		prose.Plainly(r.State),
 		prose.Either(r.Requester == "", "quotabot", prose.Plainly(r.Requester)),
-		prose.Listed(prose.Each(approvedBy(r.Request), prose.Plainly), "and"),
+		prose.Listed(prose.Each(approversOf(r.Request), prose.Plainly), "and"),
 		what,
 	}
 }

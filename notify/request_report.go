@@ -77,7 +77,7 @@ func reportOn(r storage.Request) requestReport {
 		ID: r.ID.String(), Revision: r.Revision.Number, Source: r.Source, Scope: r.Revision.Scope, Subject: r.Revision.Subject,
 		State: r.State, Summary: prose.Plain{}.Line(title(r.Revision)), Reason: r.Revision.Reason,
 		AskedBy: r.Requester, AskedAt: answer.Instant(r.Steps[0].At),
-		ApprovedBy: approvedBy(r), ApprovedAt: answer.Instant(approvedAt(r)),
+		ApprovedBy: approversOf(r), ApprovedAt: answer.Instant(approvedAt(r)),
 		DeniedBy: denial.Person, DeniedAt: answer.Instant(denial.At),
 		LiveAt: answer.Instant(live.At), ForSeconds: int64(r.Revision.Term.For.Seconds()),
 	}
