@@ -134,14 +134,14 @@ func (l RequestList) row(r RequestView) []prose.Text {
 	}
 }
 
-// amountsOf follows a title. That of a setting has its values already.
+// amountsOf follows a title. That of a setting or of a new worker has its values already.
 func amountsOf(rev storage.Revision) prose.Text {
 	const most = 2
 	changes := answer.WithoutTwins(rev.Changes)
-	if len(changes) == 0 || changes[0].Kind == quota.Setting {
+	if len(changes) == 0 || changes[0].Kind == quota.Setting || changes[0].Kind == quota.MachineSize {
 		return ""
 	}
-	if len(changes) == 1 {
+	if len(changes) == 1 && changes[0].Kind != quota.JobCap {
 		return " " + answer.FromTo(changes[0])
 	}
 	// What a scope may hold in all says more than a cap on one job.

@@ -12,7 +12,10 @@ import (
 // Period lasts from one moment until just before another. For a moment, the two are equal.
 type Period struct{ From, To time.Time }
 
-var monthsAgo = regexp.MustCompile(`^(\d{1,3}|an?|one) ?(mos?|months?|y|yrs?|years?)$`)
+var (
+	monthsAgo   = regexp.MustCompile(`^(\d{1,3}|an?|one) ?(mos?|months?|y|yrs?|years?)$`)
+	joiningDash = regexp.MustCompile(`(\w)-`)
+)
 
 // PastPeriod reads a time for looking back, in UTC unless it has an offset: a date, a month or a year, a name such as
 // "last week", or a length such as 30d, which is the moment that long ago. A weekday, or a date without a year, is the
@@ -90,7 +93,7 @@ func readMonth(words string, today time.Time) (time.Time, bool) {
 
 // timeAgo takes months and years too, since looking back they can go by the calendar.
 func timeAgo(text string, now time.Time) (time.Time, error) {
-	text = strings.TrimSpace(strings.TrimSuffix(strings.ReplaceAll(text, "-", " "), "ago"))
+	text = strings.TrimSpace(strings.TrimSuffix(joiningDash.ReplaceAllString(text, "$1 "), "ago"))
 	match := monthsAgo.FindStringSubmatch(strings.ToLower(text))
 	if match == nil {
 		length, err := Length(text)
