@@ -20,7 +20,7 @@ func TestAGroupsQuotaIsLoweredOrRaisedOutright(t *testing.T) {
 	g.Refuses("ana", "request group_wide cores=1.5", "whole cores")
 
 	g.Say("ana", "request group_small cores=16")
-	g.Has(g.Say("ben", "show R1 details"), "lower the quota of group_small", "In use now: 96 cores", "above 16 cores", "+GROUP_QUOTA_group_small = 16")
+	g.Has(g.Say("ben", "show R1 details"), "lower the quota of group_small", "Use now: 96 of 32 cores", "above 16 cores", "+GROUP_QUOTA_group_small = 16")
 	g.Say("ben", "approve R1")
 	g.pool.Config += "GROUP_QUOTA_group_small = 16\n"
 	g.Wait(time.Minute)
@@ -33,7 +33,7 @@ func TestAConcurrencyLimitIsLoweredWithNoJobWaiting(t *testing.T) {
 	g.Edit("htcondor/grid.conf", "CLAIM_WORKLIFE = 0\n", "MATLAB_LIMIT = 10\n")
 	g.pool.Run(4, condordump.Job{Account: "ana", Cores: 1, Memory: 128, Ad: `ConcurrencyLimits = "matlab"`}, g.pool.Add(1, 8, 8192)...)
 	g.Has(g.Say("ana", "request ana limit=2 --preview"), "MATLAB_LIMIT = 2", "the use of matlab is 4, which is above 2")
-	g.Has(g.Say("ana", "request ana limit=20 --preview"), "MATLAB_LIMIT = 20", "In use now: 4")
+	g.Has(g.Say("ana", "request ana limit=20 --preview"), "MATLAB_LIMIT = 20", "Use now: 4 of 10 MATLAB_LIMIT")
 	g.Refuses("ana", "request ana limit=10", "is 10 already")
 }
 

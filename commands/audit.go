@@ -16,8 +16,9 @@ import (
 
 func auditCommand() command {
 	usage := notify.Usage{
-		Name: "audit", Arguments: "[details]", Summary: "Find caps above what their cloud quota allows, starved pools, and quotas that are nearly full",
-		More:     "Limits come from Google, the configuration, errors that stated them, and in a terminal --limit METRIC=N.",
+		Name: "audit", Arguments: "[details]", Summary: "Find limits that are nearly full, caps above what their cloud quota allows, and starved pools",
+		More: "A limit gets a date only where its use has risen steadily. " +
+			"Cloud limits come from Google, the configuration, errors that stated them, and in a terminal --limit METRIC=N.",
 		Examples: []string{"audit", "audit details"},
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
@@ -30,7 +31,7 @@ func auditCommand() command {
 }
 
 func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error) {
-	audited, err := d.auditable(ctx)
+	audited, err := d.auditable(ctx, call.Baseline != nil)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -46,8 +47,7 @@ func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error
 			all.Unread = append(all.Unread, string(a.source.Name))
 			continue
 		}
-		question := platform.AuditQuestion{Viewer: d.viewer(a.source, call).Viewer, Details: details, Baseline: call.Baseline}
-		found, words, err := a.auditor.Audit(ctx, question)
+		found, words, err := d.auditSource(ctx, a, call, details)
 		if err != nil {
 			return Reply{}, err
 		}
@@ -57,32 +57,60 @@ func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error
 	return Reply{Message: m, Report: answer.AuditReport(all), Audit: &all}, nil
 }
 
-type auditableSource struct {
-	source  Source
-	auditor platform.Auditor
-	unread  error // why it has none
+// auditSource audits one source that could be read.
+func (d *Desk) auditSource(ctx context.Context, a auditableSource, call Call, details bool) (quota.Audit, prose.Message, error) {
+	v := d.viewer(a.source, call)
+	list, err := d.fillings(ctx, a.source, a.state, v.MayBrowse)
+	if err != nil {
+		return quota.Audit{}, prose.Message{}, err
+	}
+	list.Details = details
+	auditor, audits := a.state.(platform.Auditor)
+	if !audits {
+		if promiser, promises := a.state.(platform.Promiser); promises {
+			list.Partial = slices.ContainsFunc(promiser.Promises(), func(p quota.Promise) bool { return p.Partial })
+		}
+		list.Hidden = !v.MayBrowse("")
+		return quota.Audit{Measured: list.Measured, Filling: list.Found}, list.Message(), nil
+	}
+	found, words, err := auditor.Audit(ctx, platform.AuditQuestion{Viewer: v.Viewer, Details: details, Baseline: call.Baseline})
+	if err != nil || call.Baseline != nil {
+		return found, words, err
+	}
+	found.Filling = list.Found
+	return found, words.Then(list.Forecast()), nil
 }
 
-// auditable opens the sources that can be audited, and fails if there is none. One that cannot be read might be
-// among them.
-func (d *Desk) auditable(ctx context.Context) ([]auditableSource, error) {
+type auditableSource struct {
+	source Source
+	state  platform.State
+	unread error // why it has none
+}
+
+// auditable opens the sources, and fails if none can be read. A baseline is only of pools, which a source that cannot
+// be read might have.
+func (d *Desk) auditable(ctx context.Context, onlyPools bool) ([]auditableSource, error) {
 	if len(d.Sources) == 0 {
 		return nil, errNoSource
 	}
 	var found []auditableSource
 	for _, s := range d.Sources {
-		if s.Live != nil {
+		if onlyPools && s.Live != nil {
 			continue
 		}
-		state, err := d.open(ctx, s)
+		open := d.open // pools say how stale their view is
+		if s.Live != nil {
+			open = d.openCurrent
+		}
+		state, err := open(ctx, s)
 		state = platform.WithLatestErrors(ctx, state, "")
-		auditor, audits := state.(platform.Auditor)
-		if audits || err != nil {
-			found = append(found, auditableSource{s, auditor, err})
+		_, hasPools := state.(platform.Auditor)
+		if hasPools || !onlyPools || err != nil {
+			found = append(found, auditableSource{s, state, err})
 		}
 	}
 	if len(found) == 0 {
-		return nil, errors.New(`there are no worker pools to audit; name the folder that holds worker-pools.yml, or use "status" for a cluster`)
+		return nil, errors.New("a baseline is of worker pools, and there are none here; name the folder that holds worker-pools.yml, or leave --baseline out")
 	}
 	if !slices.ContainsFunc(found, func(a auditableSource) bool { return a.unread == nil }) {
 		return nil, found[0].unread
@@ -101,7 +129,7 @@ func AuditFailure(a quota.Audit) error {
 	case len(a.Unread) > 0:
 		return fmt.Errorf("%s could not be read, and so was not checked; mend that, and audit again", strings.Join(a.Unread, " and "))
 	case a.Blind():
-		return errors.New("nothing could be checked; give a limit with --limit METRIC=N")
+		return errors.New("nothing could be checked; give a cloud limit with --limit METRIC=N, or a source that has quotas")
 	default:
 		return nil
 	}

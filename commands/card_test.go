@@ -21,7 +21,8 @@ func TestACardWarnsOfWhatWouldMakeItsChangeUseless(t *testing.T) {
 	for _, line := range []string{"request team-example total=5000Gi", "request big-job memory=4Gi concurrent=400"} {
 		r.Has(r.Say("ana", line+" --preview"), "Warning: a total of", "more than the 930 GiB")
 	}
-	r.Lacks(r.Say("ana", "request team-example total=900Gi --preview"), "Warning")
+	r.Lacks(r.Say("ana", "request team-example total=900Gi --preview"), "Warning: a total of")
+	r.Lacks(r.Say("ana", "request team-example total=24Gi --preview"), "Warning")
 	r.Wait(72 * time.Hour)
 	r.Has(r.Say("ana", "request team-example total=900Gi --preview"), "Warning: this was worked out from data that was 3 days old")
 }
@@ -33,11 +34,11 @@ func TestACardNamesAnEarlierRequestThatItWorksAgainst(t *testing.T) {
 		r.Say("ana", order[0])
 		r.Has(r.Say("ana", order[1]+" --preview"), "R1 asked", "cannot have its effect")
 		r.Say("ana", "cancel R1")
-		r.Lacks(r.Say("ana", order[1]+" --preview"), "R1")
+		r.Lacks(r.Say("ana", order[1]+" --preview"), "R1 asked")
 	}
 	r := rig.New(t)
 	r.Say("ana", more)
-	r.Lacks(r.Say("ana", "request ml/cpu-64 max=20 --preview"), "R1")
+	r.Lacks(r.Say("ana", "request ml/cpu-64 max=20 --preview"), "R1 asked")
 }
 
 func TestACheckoutShowsOnlyThatAChangeIsMerged(t *testing.T) {

@@ -99,7 +99,11 @@ func (d *Desk) digest(ctx context.Context, s Source) (*Digest, error) {
 	if audits && !s.OnlyIdle {
 		digest.Message = auditor.News(digest.ledger)
 	}
-	digest.Message = digest.Message.Then(idle)
+	filling, err := d.fillingNews(ctx, s, state, digest.ledger)
+	if err != nil {
+		return nil, err
+	}
+	digest.Message = digest.Message.Then(filling).Then(idle)
 	return digest, nil
 }
 

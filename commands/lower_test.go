@@ -40,7 +40,7 @@ func TestALowerValueLowersAndSaysFirstWhatItRefuses(t *testing.T) {
 	r.Must(demo.WriteCluster(r.Dir, demo.Submitted, r.Now))
 	r.Say("ana", "request team-example total=8Gi max.memory=4Gi")
 	card := r.Say("ben", "show R1 details")
-	r.Has(card, "lower the memory quota", "would refuse any job that asks for more than 4 GiB", "In use now: 12 GiB",
+	r.Has(card, "lower the memory quota", "would refuse any job that asks for more than 4 GiB", "12 of 16 GiB of memory",
 		"a total of 8 GiB of memory is below the 12 GiB in use", "below the size of big-job (12 GiB)", "+    limits.memory: 8Gi", "+    requests.memory: 8Gi")
 	if strings.Index(card, "would refuse") > strings.Index(card, "memory in all") {
 		t.Errorf("the values come first:\n%s", card)

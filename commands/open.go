@@ -204,6 +204,7 @@ func (o *opening) advanceOnce(ctx context.Context) (step storage.Step, done bool
 		return storage.Step{Note: "its file can no longer be patched, and its ticket does not ask for those values; make a new request"}, true, nil
 	case !sameEffect(approved, now):
 		o.returnToReview(now)
+		o.Revision = o.reweighed(ctx, o.Request, o.state)
 		return storage.Step{Action: storage.Returned, Note: "a value or its file had changed since the approval"}, true, nil
 	}
 	o.Revision = now // the same edits, but on the file's present lines

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -39,6 +41,7 @@ func (d *Desk) revision(
 	if err := d.advise(ctx, r, state, o, &rev); err != nil {
 		return storage.Revision{}, err
 	}
+	rev.Evidence.Instead = supportedSettings(about, rev)
 	rev.Carried, err = d.unmerged(ctx, state, rev.Scope)
 	if err != nil {
 		return storage.Revision{}, err
@@ -55,7 +58,8 @@ func nothingStored(err error) error {
 	return err
 }
 
-// advise gives a revision the bot's reasoning twice: for the reviewers, and without other tenants for everyone else.
+// advise gives a revision its evidence, and the bot's reasoning for each kind of reader: the reviewers, the
+// requester, and whoever reads its patch or ticket.
 func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.State, o platform.Offer, rev *storage.Revision) error {
 	reviewer := platform.Viewer{Reviewer: true}
 	tenant := d.member(d.sourceOf(r), r.Requester).Viewer
@@ -64,6 +68,14 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.Sta
 		rev.SettingValues = reader.NewValues(rev.Changes)
 	}
 	conflicts, err := d.conflicts(ctx, r, state, *rev)
+	if err != nil {
+		return err
+	}
+	planned := map[string]quota.Amount{}
+	for _, c := range o.Needed {
+		planned[c.Target()] = c.New
+	}
+	rev.Evidence, err = d.evidence(ctx, r, state, *rev, planned)
 	if err != nil {
 		return err
 	}
@@ -81,6 +93,14 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.Sta
 	rev.TenantAdvice, err = json.Marshal(o.Advice(tenant).Then(tenantCaveats))
 	if err != nil {
 		return fmt.Errorf("encode the advice: %w", err)
+	}
+	public := platform.Viewer{Owns: input.Strings(scopesOf(*rev))}
+	rev.PublicAdvice, err = json.Marshal(o.Advice(public).Then(notify.Conflicts(conflictsSeenBy(public, conflicts))).Then(age))
+	if err != nil {
+		return fmt.Errorf("encode the advice: %w", err)
+	}
+	if bytes.Equal(rev.PublicAdvice, rev.Advice) {
+		rev.PublicAdvice = nil
 	}
 	for _, other := range o.OfOthers {
 		if !tenant.Sees(other.Tenant) {

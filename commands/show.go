@@ -57,7 +57,7 @@ func (d *Desk) viewOf(ctx context.Context, call Call, id string) (notify.Request
 	if !d.mayShowHere(r, v.askingByID(), call.Place) {
 		return notify.RequestView{}, overheard(r.ID)
 	}
-	view := d.View(v.shown(r))
+	view := d.View(v.shown(d.withPresentEvidence(ctx, r)))
 	view.Gone = d.goneOf(ctx, r)
 	return view, nil
 }

@@ -23,7 +23,7 @@ type Source struct {
 	Live     *Live         // nil unless it follows a running scheduler's jobs
 	Polling  *Polling      // nil unless it polls services for their quotas
 	Auditing cron.Schedule // nil is never
-	// OnlyIdle keeps the scheduled digest to idle quota.
+	// OnlyIdle keeps a platform.Auditor's findings out of the scheduled digest.
 	OnlyIdle bool
 	Home     quota.Scope   // settles a name that several scopes have
 	LookBack time.Duration // how much history an answer goes by; 0 is a week
@@ -51,7 +51,7 @@ func (s Source) WarnShare() quota.Share {
 	return cmp.Or(quota.Share(s.WarnPercent)*quota.Percent, quota.DefaultNear)
 }
 
-// Live is the schedule of a source whose jobs are followed. Such a source gets alerts, and its digest is of idle quota alone.
+// Live is the schedule of a source whose jobs are followed. Such a source gets alerts.
 type Live struct {
 	// AlertAfter is how long a job may wait before that is an incident. A refusal by a quota is one at once.
 	AlertAfter time.Duration

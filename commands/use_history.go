@@ -12,10 +12,15 @@ import (
 
 // useLook is what the leader remembers of a source's use, so that it stores only what is new.
 type useLook struct {
-	at       time.Time
-	snapshot platform.Snapshot // the last that was stored; nil for a source whose jobs are followed
-	slot     time.Time         // the quota.UseSlot that stored is of
-	stored   map[quota.LimitID]storedUse
+	at          time.Time
+	snapshot    platform.Snapshot // the last that was stored; nil for a source whose jobs are followed
+	own, shared storedUses        // a platform.Lowerer's and a platform.SharedMeter's, which may be read at different times
+}
+
+// storedUses is what has been stored for one quota.UseSlot.
+type storedUses struct {
+	slot   time.Time
+	stored map[quota.LimitID]storedUse
 }
 
 // storedUse is the part of a quota.DayOfUse that can change within a slot.
@@ -65,7 +70,13 @@ func (d *Desk) sampleUse(ctx context.Context, s Source) error {
 	}
 	if lowerer, hasLimits := state.(platform.Lowerer); hasLimits {
 		uses, at := lowerer.LimitUses()
-		if err := d.storeUses(ctx, s.Name, look, uses, at); err != nil {
+		if err := d.storeUses(ctx, s.Name, &look.own, uses, at); err != nil {
+			return err
+		}
+	}
+	if meter, hasShared := state.(platform.SharedMeter); hasShared {
+		uses, at := meter.SharedUses()
+		if err := d.storeUses(ctx, s.Name, &look.shared, uses, at); err != nil {
 			return err
 		}
 	}
@@ -76,7 +87,7 @@ func (d *Desk) sampleUse(ctx context.Context, s Source) error {
 }
 
 // storeUses writes each limit once in a slot, and again only for a new peak, a lower limit or a refusal.
-func (d *Desk) storeUses(ctx context.Context, source storage.SourceName, look *useLook, uses []quota.LimitUse, at time.Time) error {
+func (d *Desk) storeUses(ctx context.Context, source storage.SourceName, look *storedUses, uses []quota.LimitUse, at time.Time) error {
 	if at.IsZero() {
 		return nil
 	}

@@ -101,7 +101,7 @@ func Card(v RequestView) prose.Message {
 	if v.State != storage.Proposed {
 		m = m.WithoutHints()
 	}
-	m.Say(outcomeOf(v.Revision))
+	m.Say(prose.Either(v.Details, outcomeInFull(v.Revision), outcomeOf(v.Revision)))
 	if v.Details && v.Revision.Patch != nil {
 		m.Verbatim(v.Revision.Patch.Diff)
 	}
@@ -119,15 +119,17 @@ func Card(v RequestView) prose.Message {
 	return m
 }
 
-// decisionSummary is each warning, each value and the end, with as much of the reasoning as was asked for.
+// decisionSummary is each warning, each value, the end and the evidence, with as much of the reasoning as was asked for.
 func (v RequestView) decisionSummary() prose.Message {
-	m, advice := adviceOf(v.Revision)
+	_, advice := adviceOf(v.Revision)
+	m := warningsOf(v.Request)
 	listChanges(&m, v.Revision, v.Revision.Changes)
 	m.Say(withheld(v.Revision), termWords(v.Request))
+	reasoning := evidenceLines(v.Request, v.Whole).Then(advice)
 	if v.Details {
-		return m.Then(advice).Full()
+		return m.Then(reasoning).Full()
 	}
-	return m.Full().Then(advice.Short())
+	return m.Full().Then(reasoning.Short())
 }
 
 // Sums is what a card leaves to its thread: the reasoning and the diff. It is empty if there is neither.
@@ -205,8 +207,7 @@ func NothingToRequest(advice prose.Message) prose.Message {
 
 // Filed confirms a request whose card the requester gets in private.
 func Filed(v RequestView) prose.Message {
-	warning, _ := adviceOf(v.Revision)
-	return Done(v).Then(warning).Then(prose.New("Its card is in your direct messages with me, where I will tell you of each step."))
+	return Done(v).Then(warningsOf(v.Request)).Then(prose.New("Its card is in your direct messages with me, where I will tell you of each step."))
 }
 
 func (v RequestView) approveCommand() prose.Text {

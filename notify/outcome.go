@@ -10,11 +10,21 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// outcomeOf says what an approval would open.
-func outcomeOf(rev storage.Revision) prose.Text {
+// outcomeOf says what an approval would open. It follows the table of changes, and so does not repeat that.
+func outcomeOf(rev storage.Revision) prose.Text { return outcome(rev, editsBeyondTable(rev)) }
+
+// outcomeInFull is outcomeOf with every edit, in the file's own names.
+func outcomeInFull(rev storage.Revision) prose.Text {
+	if rev.Patch == nil || isToldByName(rev) {
+		return outcomeOf(rev)
+	}
+	return outcome(rev, rev.Patch.Edits)
+}
+
+func outcome(rev storage.Revision, listed []patch.Edit) prose.Text {
 	var sentences []prose.Text
 	if p := rev.Patch; p != nil {
-		sentences = append(sentences, patchEdits(rev), carrying(rev.Carried))
+		sentences = append(sentences, patchEdits(rev, listed), carrying(rev.Carried))
 		sentences = append(sentences, prose.When(p.WithTicket && len(rev.Ticket) == 0, "A ticket goes beside it."))
 	}
 	if len(rev.Ticket) > 0 {
@@ -23,22 +33,58 @@ func outcomeOf(rev storage.Revision) prose.Text {
 	return prose.Joined(sentences, " ")
 }
 
-// patchEdits lists what a revision's patch sets, unless the table of changes has said the same.
-func patchEdits(rev storage.Revision) prose.Text {
-	p := rev.Patch
-	file := prose.Plainly(p.File) + prose.When(p.Forge != "", prose.Sayf(" of %s", p.Repository))
-	if len(p.Edits) == 0 {
-		return prose.Sayf("%s has these values already, so they only need deploying.", file)
-	}
+// isToldByName reports whether the table has each edit under the name that it has in the file.
+func isToldByName(rev storage.Revision) bool {
 	inTable := map[patch.Edit]bool{}
 	for _, c := range rev.Changes {
 		inTable[patch.Edit{Name: string(c.Scope), Old: quota.Count.Literal(c.Old)}] = true
 	}
 	notInTable := func(e patch.Edit) bool { return !inTable[patch.Edit{Name: e.Name, Old: e.Old}] }
-	if rev.Changes[0].Kind == quota.Setting || !slices.ContainsFunc(p.Edits, notInTable) {
+	return rev.Changes[0].Kind == quota.Setting || !slices.ContainsFunc(rev.Patch.Edits, notInTable)
+}
+
+// editsBeyondTable keeps the edits whose values are those of no change. If more edits have a change's values than
+// there are such changes, it cannot tell which is the extra one, and keeps all.
+func editsBeyondTable(rev storage.Revision) []patch.Edit {
+	if rev.Patch == nil || isToldByName(rev) {
+		return nil
+	}
+	var beyond []patch.Edit
+	unmatched := rev.Patched()
+	for _, e := range rev.Patch.Edits {
+		makes := func(c quota.Change) bool {
+			return writes(e.New, c.Resource, c.New) && (e.Old == "" || writes(e.Old, c.Resource, c.Old))
+		}
+		i := slices.IndexFunc(unmatched, makes)
+		switch {
+		case i >= 0:
+			unmatched = slices.Delete(unmatched, i, i+1)
+		case slices.ContainsFunc(rev.Changes, makes):
+			return rev.Patch.Edits
+		default:
+			beyond = append(beyond, e)
+		}
+	}
+	return beyond
+}
+
+// writes reports whether a file's text is an amount, with its unit or as a bare number of GiB.
+func writes(text string, r quota.Resource, a quota.Amount) bool {
+	literal := r.Unit().Literal(a)
+	return text == literal || text+"Gi" == literal
+}
+
+// patchEdits names a revision's file, and lists some of the edits.
+func patchEdits(rev storage.Revision, listed []patch.Edit) prose.Text {
+	p := rev.Patch
+	file := prose.Plainly(p.File) + prose.When(p.Forge != "", prose.Sayf(" of %s", p.Repository))
+	if len(p.Edits) == 0 {
+		return prose.Sayf("%s has these values already, so they only need deploying.", file)
+	}
+	if len(listed) == 0 {
 		return prose.Sayf("The patch changes only these values in %s.", file)
 	}
-	edits := prose.Each(p.Edits, func(e patch.Edit) prose.Text {
+	edits := prose.Each(listed, func(e patch.Edit) prose.Text {
 		if e.New == "" {
 			return prose.Sayf("%s from %s to nothing (it is taken out)", e.Name, e.Old)
 		}
@@ -46,6 +92,9 @@ func patchEdits(rev storage.Revision) prose.Text {
 		awaitsTicket := p.WithTicket && p.RecordsTicket(e) && rev.Task == ""
 		return prose.Sayf("%s %sto %s", e.Name, from, prose.Either(awaitsTicket, "the ticket's id", prose.Plainly(e.New)))
 	})
+	if len(listed) < len(p.Edits) {
+		return prose.Sayf("The patch changes these values in %s, and also sets %s.", file, prose.Joined(edits, "; "))
+	}
 	return prose.Sayf("The patch sets, in %s: %s.", file, prose.Joined(edits, "; "))
 }
 

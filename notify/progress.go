@@ -257,8 +257,7 @@ func HowToApply(r storage.Request) prose.Message {
 // changed shows all that an approval of the latest revision covers, since it can be approved from this message.
 func (v RequestView) changed(headline prose.Text) prose.Message {
 	m := prose.New(headline)
-	warning, _ := adviceOf(v.Revision)
-	m = m.Then(warning)
+	m = m.Then(warningsOf(v.Request))
 	listChanges(&m, v.Revision, v.Revision.Changes)
 	m.Say(withheld(v.Revision), reasonOf(v.Revision))
 	m.Say(outcomeOf(v.Revision), termWords(v.Request), v.next())

@@ -245,7 +245,7 @@ func Draft(files string, rev storage.Revision) prose.Message {
 	m := prose.New("This is a draft: nothing has been stored or sent.")
 	m.Verbatim(files)
 	if rev.Partial && rev.Patch != nil {
-		m.Say(outcomeOf(rev), "Only reviewers see the file's own lines.")
+		m.Say(outcomeInFull(rev), "Only reviewers see the file's own lines.")
 	}
 	return m
 }

@@ -66,12 +66,22 @@ func adviceOf(rev storage.Revision) (warnings, advice prose.Message) {
 	return warnings, advice
 }
 
-// approvalSummary is what an approval covers, and why: the same in a patch and a ticket.
+// warningsOf has the platform's warnings, and then those of the evidence.
+func warningsOf(r storage.Request) prose.Message {
+	warnings, _ := adviceOf(r.Revision)
+	return warnings.Then(evidenceWarnings(r))
+}
+
+// approvalSummary is what an approval covers, and why: the same in a patch and a ticket. More people than the
+// reviewers read those, so it names no tenant but those whose limits change.
 func approvalSummary(rev storage.Revision, changes []quota.Change) prose.Message {
+	if len(rev.PublicAdvice) > 0 {
+		rev.Advice = rev.PublicAdvice
+	}
 	m, advice := adviceOf(rev)
 	listChanges(&m, rev, changes)
 	m.Say(withheld(rev))
-	return m.Then(advice).Full()
+	return m.Then(publishedEvidence(rev)).Then(advice).Full()
 }
 
 // withheld says that a tenant is not shown all of the changes.

@@ -18,6 +18,8 @@ type Audit struct {
 	Starved []SharedQuota
 	// Near are the limits that are nearly used up. One without a Region is of all the pools' regions together.
 	Near CloudLimits
+	// Filling are the limits of scopes that are nearly used up, and any limit that will be used up soon.
+	Filling []Filling
 	// Unread names the sources that could not be read, and so are no part of this.
 	Unread []string
 }
@@ -65,7 +67,7 @@ func (c Cloud) Audit(near Share) Audit {
 }
 
 // Findings counts all that is amiss.
-func (a Audit) Findings() int { return len(a.Over) + len(a.Starved) + len(a.Near) }
+func (a Audit) Findings() int { return len(a.Over) + len(a.Starved) + len(a.Near) + len(a.Filling) }
 
 // Blind reports whether nothing could be checked, so that the lack of findings says nothing.
 func (a Audit) Blind() bool { return a.Checked == 0 && (a.Pools > 0 || a.Measured == 0) }
@@ -78,6 +80,7 @@ func (a Audit) Plus(b Audit) Audit {
 		Pools: a.Pools + b.Pools, Checked: a.Checked + b.Checked, Measured: a.Measured + b.Measured, Unchecked: slices.Compact(unchecked),
 		Over: slices.Concat(a.Over, b.Over), Starved: slices.Concat(a.Starved, b.Starved), Near: slices.Concat(a.Near, b.Near),
 		Unread: slices.Concat(a.Unread, b.Unread), UnknownDisks: slices.Concat(a.UnknownDisks, b.UnknownDisks),
+		Filling: slices.Concat(a.Filling, b.Filling),
 	}
 }
 

@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -48,46 +47,20 @@ type Idleness struct {
 }
 
 // HasGaps reports whether so much was missed that a finding must say so.
-func (i Idleness) HasGaps() bool { return i.Missed > i.Seen/10 }
+func (i Idleness) HasGaps() bool { return Past{Seen: i.Seen, Missed: i.Missed}.HasGaps() }
 
 // JudgeIdle holds a limit against its days, which come oldest first. Those of other limits are passed over.
 //
 // With a limit of 64 GiB and a peak of 10 GiB, the safe value is 10 × 1.25 = 12.5, rounded up to 13 GiB.
 func JudgeIdle(use LimitUse, days []DayOfUse, now time.Time) Idleness {
-	i := Idleness{LimitUse: use, Peak: use.Demand()}
-	var first time.Time
-	var timesOfDay Slots
-	var seenSinceRaise time.Duration
-	refused := false
-	for _, d := range days {
-		if d.LimitID != use.LimitID || !d.Day.Add(day).After(now.Add(-IdlePeriod)) {
-			continue
-		}
-		i.Peak = max(i.Peak, d.Peak)
-		first = cmp.Or(first, d.Day.Add(d.Seen.start()))
-		timesOfDay = timesOfDay.with(d.Seen)
-		seen := d.Seen.length()
-		i.Seen += seen
-		seenSinceRaise += seen
-		refused = refused || d.Refused
-		// A limit that is a share of a pool moves a little with the pool's size, which is no raise.
-		if d.Lowest < use.Limit-use.Limit/10 {
-			i.RaisedOn = d.Day
-			seenSinceRaise = 0
-			refused = false
-		}
-	}
-	if !first.IsZero() {
-		i.Missed = max(now.Sub(first)-i.Seen, 0)
-	}
-	i.Seen = min(i.Seen, IdlePeriod)
-
-	step := cmp.Or(use.Step, use.Resource.Unit().Whole())
-	i.Needed = i.Peak.Plus(i.Peak.RoundUp(4) / 4)
+	past := PastOf(use, days, now)
+	i := Idleness{LimitUse: use, Peak: past.Peak, Seen: past.Seen, Missed: past.Missed, RaisedOn: past.raisedOn}
+	step := use.step()
+	i.Needed = withHeadroom(i.Peak)
 	i.Safe = min(max(i.Needed, use.Least, 1).RoundUp(step), use.Limit)
 	freed := use.Limit - i.Safe
 	switch {
-	case refused || use.Refused:
+	case past.refused || use.Refused:
 		i.Verdict = JobsRefused
 	case i.Peak > use.Limit/2:
 		i.Verdict = InUse
@@ -97,9 +70,9 @@ func JudgeIdle(use LimitUse, days []DayOfUse, now time.Time) Idleness {
 		i.Verdict = LittleToGain
 	case i.Seen < LeastSeen:
 		i.Verdict = ShortHistory
-	case i.Missed > 4*i.Seen || timesOfDay.longestHole() > time.Hour: // a nightly job would never have been seen
+	case !past.Enough:
 		i.Verdict = PatchyHistory
-	case seenSinceRaise < LeastSeen:
+	case past.seenSinceRaise < LeastSeen:
 		i.Verdict = RaisedLately
 	default:
 		i.Verdict = Idle

@@ -1,6 +1,9 @@
 package quota
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // LimitID names one limit on what a scope's jobs may hold together.
 type LimitID struct {
@@ -20,10 +23,28 @@ type LimitUse struct {
 	Refused bool
 	// Least is the lowest value that makes sense, and Step what a value is a multiple of. A Step of 0 is a whole unit.
 	Least, Step Amount
+	// Borrows says that the scope may go above the limit where others leave room.
+	Borrows bool
 }
 
 // Demand is what runs and what waits.
 func (u LimitUse) Demand() Amount { return u.Used.Plus(u.Waiting) }
+
+// Fullness is the use as a share of the limit. Any use fills a limit of zero.
+func (u LimitUse) Fullness() Share {
+	if u.Limit == 0 && u.Used > 0 {
+		return 100 * Percent
+	}
+	return ShareOf(u.Used, u.Limit)
+}
+
+// HasAbout reports whether the limit is within a tenth of a value. One that is a share of a pool moves a little with
+// the pool's size, which is no change.
+func (u LimitUse) HasAbout(value Amount) bool {
+	return value >= u.Limit-u.Limit/10 && value <= u.Limit+u.Limit/10
+}
+
+func (u LimitUse) step() Amount { return cmp.Or(u.Step, u.Resource.Unit().Whole()) }
 
 // UseSlot is the time that one look at a source speaks for.
 const UseSlot = 15 * time.Minute

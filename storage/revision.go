@@ -99,6 +99,9 @@ type Revision struct {
 
 	Advice       json.RawMessage `json:"advice,omitempty"`        // the bot's reasoning, as a message
 	TenantAdvice json.RawMessage `json:"tenant_advice,omitempty"` // the same without other tenants; empty in format 1
+	// PublicAdvice is the same for a patch or a ticket, with only the tenants whose limits change. It is empty where Advice is so already.
+	PublicAdvice json.RawMessage `json:"public_advice,omitempty"`
+	Evidence     Evidence        `json:"evidence,omitzero"`
 	// Withheld names the settings among the Changes that are other tenants'.
 	Withheld []string `json:"withheld,omitempty"`
 	// Partial is set on what ForTenant gives, which is only to be shown.
@@ -111,6 +114,8 @@ func (r Revision) ForTenant() Revision {
 	isWithheld := func(c quota.Change) bool { return slices.Contains(r.Withheld, c.Name) }
 	r.Partial = true
 	r.Advice = r.TenantAdvice
+	r.PublicAdvice = nil
+	r.Evidence = r.Evidence.ForTenant()
 	r.Changes = slices.DeleteFunc(slices.Clone(r.Changes), isWithheld)
 	r.Ticket = slices.DeleteFunc(slices.Clone(r.Ticket), isWithheld)
 	if r.Patch != nil {

@@ -27,6 +27,7 @@ type flags struct {
 	clusterFlags
 	htcondor                       condorFlag
 	config, from, chart, baseline  string
+	warnPercent                    string
 	limits                         []string
 	json, csv                      bool
 	details, draft, preview, check bool
@@ -73,7 +74,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, a saved HTCondor pool, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address")
 		c.Flags().StringArrayVar(&f.limits, "limit", nil, "a cloud quota in each region, as `METRIC=N`; repeatable")
 	}
-	if is("why", "status", "capacity", "suggest", "request", "watch") {
+	if is("why", "status", "audit", "capacity", "suggest", "request", "watch") {
 		f.add(c.Flags(), "the job's `NAMESPACE`")
 		f.htcondor.add(c.Flags())
 	}
@@ -91,6 +92,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	}
 	if is("audit") {
 		c.Flags().BoolVar(&f.check, "check", false, "exit with 2 if anything is found, and with 1 if nothing could be checked")
+		c.Flags().StringVar(&f.warnPercent, "warn-percent", "", "how full a limit must be for a finding, in `PERCENT` (default 80)")
 		c.Flags().StringVar(&f.baseline, "baseline", "", "`PATH` of the pools before a change; only what the change makes worse is reported")
 	}
 	if is("request", "undo", "estimate") {

@@ -31,6 +31,8 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 		return nil, err
 	case f.config != "" && (f.from != "" || len(limits) > 0):
 		return nil, errors.New("the configuration names its own sources and limits; give either --config, or --from and --limit")
+	case f.config != "" && f.warnPercent != "":
+		return nil, errors.New("the configuration has its own warn_percent for each source; set it there, and leave --warn-percent out")
 	case f.given() && namesFiles:
 		return nil, errors.New("--kubeconfig and --context name a running cluster, so leave out --config and --from")
 	case f.htcondor != "" && (f.given() || namesFiles || f.namespace != ""):
@@ -92,9 +94,13 @@ func (f *flags) inferFrom(command, name string) error {
 
 // sources gives the one that the flags name, or none for a command that reads nothing.
 func (f *flags) sources(command, name string, limits quota.CloudLimits) ([]commands.Source, error) {
-	options := &platformOptions{cloud: cloud.Options{Limits: limits, Reserve: quota.DefaultReserve}}
+	percent, err := parseWarnPercent(f.warnPercent)
+	if err != nil {
+		return nil, err
+	}
+	near := quota.Share(percent) * quota.Percent
+	options := &platformOptions{cloud: cloud.Options{Limits: limits, Reserve: quota.DefaultReserve, Near: near}}
 	source := commands.Source{Name: "from"}
-	var err error
 	switch {
 	case f.htcondor != "":
 		source, err = f.htcondor.source()
@@ -109,12 +115,25 @@ func (f *flags) sources(command, name string, limits quota.CloudLimits) ([]comma
 		source.Reader = options.clouds().NoPools()
 	case command == "capacity": // it needs every namespace that may be read, whichever is named
 		source, err = f.source(clusterSource)
-	case slices.Contains(readers, command) && command != "audit":
+	case slices.Contains(readers, command) && (command != "audit" || len(limits) == 0):
 		source, err = f.source(name)
 	default:
 		return nil, nil
 	}
+	source.WarnPercent = percent
 	return []commands.Source{source}, err
+}
+
+// parseWarnPercent is 0 if the flag was not given.
+func parseWarnPercent(text string) (int, error) {
+	if text == "" {
+		return 0, nil
+	}
+	percent, err := strconv.Atoi(strings.TrimSuffix(text, "%"))
+	if err != nil || percent < 1 || percent > 100 {
+		return 0, fmt.Errorf("--warn-percent needs a whole number from 1 to 100, not %q; write it as in --warn-percent 90", text)
+	}
+	return percent, nil
 }
 
 // jobID is a name that only HTCondor gives.

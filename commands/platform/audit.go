@@ -39,6 +39,7 @@ type Ledger struct {
 type Told struct {
 	Level  quota.Amount `json:"level"` // the worst that it has been
 	SeenAt time.Time    `json:"seen_at"`
+	Limit  quota.Amount `json:"limit,omitempty"` // that it was told of
 }
 
 // IsNews notes a finding, and reports whether it is new or worse.
@@ -46,4 +47,18 @@ func (l Ledger) IsNews(key string, level quota.Amount) bool {
 	old, known := l.Told[key]
 	l.Told[key] = Told{Level: max(level, old.Level), SeenAt: l.At}
 	return !known || level > old.Level
+}
+
+// IsNewsAt is IsNews for a finding about a limit, which starts afresh once that has changed.
+func (l Ledger) IsNewsAt(key string, level quota.Amount, use quota.LimitUse) bool {
+	old, known := l.Told[key]
+	if !known || !use.HasAbout(old.Limit) {
+		delete(l.Told, key)
+		old.Limit = use.Limit
+	}
+	isNews := l.IsNews(key, level)
+	told := l.Told[key]
+	told.Limit = old.Limit
+	l.Told[key] = told
+	return isNews
 }

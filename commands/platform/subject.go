@@ -45,6 +45,9 @@ type Offer struct {
 	// Settings give the same changes again, whatever has become of the sums since.
 	Settings Settings
 
+	// Needed are the changes that were worked out from a job or from a quota, so that the use cannot speak against them.
+	Needed []quota.Change
+
 	// The rest is for changes of the kind quota.Setting, which only their platform can put in words.
 	Title    string                // what they do, as in "make preemption work"
 	Places   map[quota.Rule]string // where those of each rule go, as in "every execute host"

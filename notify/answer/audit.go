@@ -1,6 +1,10 @@
 package answer
 
-import "github.com/quotabot/quotabot/quota"
+import (
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+)
 
 type auditReport struct {
 	Pools          []poolReport     `json:"pools"`
@@ -10,6 +14,7 @@ type auditReport struct {
 	UnknownDisks   []string         `json:"unknown_disk_types,omitempty"`
 	Starved        []starvedReport  `json:"starved,omitempty"`
 	Near           []nearReport     `json:"near_limit,omitempty"`
+	Scopes         []fillingReport  `json:"scopes,omitempty"`
 	Unread         []string         `json:"unread_sources,omitempty"`
 }
 
@@ -24,6 +29,32 @@ type nearReport struct {
 	Metric  quota.Resource `json:"metric"`
 	Used    quota.Amount   `json:"used"`
 	Limit   quota.Amount   `json:"limit"`
+}
+
+type fillingReport struct {
+	Source   string         `json:"source"`
+	Scope    quota.Scope    `json:"scope,omitempty"`
+	Name     string         `json:"name,omitempty"`
+	Resource quota.Resource `json:"resource"`
+	Used     float64        `json:"used"`
+	Limit    float64        `json:"limit"`
+	Percent  float64        `json:"percent"`
+	FullOn   string         `json:"full_on,omitempty"`
+}
+
+func reportOfFilling(f quota.Filling) fillingReport {
+	unit := 1.0
+	if f.Resource.Unit() == quota.Millicores {
+		unit = float64(quota.Core)
+	}
+	r := fillingReport{
+		Source: f.Source, Scope: f.Scope, Name: f.Name, Resource: f.Resource,
+		Used: float64(f.Used) / unit, Limit: float64(f.Limit) / unit, Percent: float64(f.Fullness()) / float64(quota.Percent),
+	}
+	if !f.FullOn.IsZero() {
+		r.FullOn = f.FullOn.Format(time.DateOnly)
+	}
+	return r
 }
 
 type poolReport struct {
@@ -49,6 +80,9 @@ func AuditReport(a quota.Audit) Report {
 				r.Starved = append(r.Starved, starvedReport{s.Holder, q.Metric})
 			}
 		}
+	}
+	for _, f := range a.Filling {
+		r.Scopes = append(r.Scopes, reportOfFilling(f))
 	}
 	for _, l := range a.Near {
 		r.Near = append(r.Near, nearReport{l.Project, l.Region, l.Metric, l.Used, l.Value})

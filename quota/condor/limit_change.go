@@ -47,10 +47,8 @@ func (p *Pool) ImpactOf(change quota.Change) (Impact, bool) {
 	if !isLimit || !isNumber {
 		return Impact{}, false
 	}
-	r := p.read()
-	used := max(r.limitUse[strings.ReplaceAll(name, ".", "_")], r.unitsOf(name, (*Job).Placed))
-	waiting := r.unitsOf(name, func(j *Job) bool { return j.Status == Idle })
-	return Impact{Limit: name, Old: amountOf("", from), New: amountOf("", to), Used: amountOf("", used), Waiting: amountOf("", waiting)}, true
+	used, waiting := p.read().demandFor(name)
+	return Impact{Limit: name, Old: amountOf("", from), New: amountOf("", to), Used: used, Waiting: waiting}, true
 }
 
 // parentCores is what a group's dynamic quota is a share of.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
@@ -119,12 +120,20 @@ func needsTable(m *prose.Message, p quota.Pool, needs []quota.Increase) {
 	m.Say(prose.OnlyInShort(prose.When(len(unknown) > 0, prose.Sayf("Limits unknown: %s.", prose.Listed(unchecked, "and")))))
 }
 
-// capsAdviceOnCard is the reasoning for new caps on some pools. With named, it says which pools hold the quota.
-func capsAdviceOnCard(cloud quota.Cloud, changes []quota.Change, split, named bool) prose.Message {
-	return capsAdvice(cloud, changes, split, named, "")
+// capsAdviceOnCard is the reasoning for new caps on some pools. It says which pools hold the quota if the viewer sees them all.
+func capsAdviceOnCard(cloud quota.Cloud, changes []quota.Change, split bool, v platform.Viewer) prose.Message {
+	return capsAdvice(cloud, changes, split, v, "")
 }
 
-func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, command prose.Text) prose.Message {
+// seesHolders reports whether a viewer may be told of every pool that holdings would name.
+func seesHolders(v platform.Viewer, q quota.SharedQuota) bool {
+	if !q.LoadKnown {
+		return !slices.ContainsFunc(q.Pools, func(p quota.Pool) bool { return !v.Sees(p.ID) })
+	}
+	return !slices.ContainsFunc(q.Standings, func(s quota.Standing) bool { return (s.Used > 0 || s.Starving) && !v.Sees(s.Holder) })
+}
+
+func capsAdvice(cloud quota.Cloud, changes []quota.Change, split bool, v platform.Viewer, command prose.Text) prose.Message {
 	var m prose.Message
 	var ceilings []quota.Ceiling
 	var warnings []prose.Text
@@ -160,7 +169,7 @@ func capsAdvice(cloud quota.Cloud, changes []quota.Change, split, named bool, co
 		if len(rows) == 0 {
 			continue
 		}
-		evidence := prose.When(command == "" && len(q.Standings) > 0, prose.Joined(holdings(q, named), " "))
+		evidence := prose.When(command == "" && len(q.Standings) > 0, prose.Joined(holdings(q, seesHolders(v, q)), " "))
 		refused := prose.When(q.Fixed(), ", and the provider has refused more")
 		method := prose.Text("A safe cap leaves a reserve for the other pools.")
 		if split {
@@ -190,7 +199,7 @@ func capsAnswer(cloud quota.Cloud, q quota.SharedQuota, changes []quota.Change, 
 	const mostInShort = 8
 	m.Table(answer.ChangeHeading, prose.FirstRows(answer.ChangeRows(changes), mostInShort))
 	m.Say(prose.OnlyInShort(prose.LeftOut(len(changes), mostInShort, "pool")))
-	m = m.Then(capsAdvice(cloud, changes, split, false, prose.Sayf("suggest %s", quotaName(q))))
+	m = m.Then(capsAdvice(cloud, changes, split, platform.Viewer{}, prose.Sayf("suggest %s", quotaName(q))))
 	m.Say(prose.Sayf("To set them: `/request %s%s`", quotaName(q), prose.When(split, " caps=split")))
 	return m
 }

@@ -58,7 +58,7 @@ func (p pools) AdviceOn(changes []quota.Change, v platform.Viewer) prose.Message
 		m.SayFirst(prose.Sayf("Tasks would wait once %s has a capacity of %s.", c.ID, prose.Number(c.to)), use)
 	}
 	m.Warn(excesses(caps), noMachineStops)
-	return m.Then(capsAdviceOnCard(p.cloud, changes, false, v.Reviewer))
+	return m.Then(capsAdviceOnCard(p.cloud, changes, false, v))
 }
 
 // RunningAbove implements platform.Adviser.

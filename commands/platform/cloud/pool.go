@@ -145,7 +145,7 @@ func (p pool) proposeMachines(machines quota.Amount, s platform.Settings) (platf
 			p.ID, machines)
 	}
 	advice := func(platform.Viewer) prose.Message { return machinesAnswer(p.Pool, machines, needs, false) }
-	return platform.Offer{Changes: changes, Advice: advice, Settings: s}, nil
+	return platform.Offer{Changes: changes, Advice: advice, Settings: s, Needed: changes}, nil
 }
 
 func refusedAlready(l quota.CloudLimit) error {

@@ -115,11 +115,6 @@ func increaseAdvice(limits quota.CloudLimits, f facts) prose.Message {
 			m.Warn(prose.Sayf("once %s has been asked for, spot machines can never again use the standard quota in its place", l.Metric))
 		}
 	}
-	measured := filter(limits, func(l quota.CloudLimit) bool { return l.UseKnown })
-	uses := prose.Each(measured, func(l quota.CloudLimit) prose.Text {
-		return prose.Sayf("%s of %s %s", prose.Number(l.Used), prose.Number(l.Value), l.Metric)
-	})
-	inUse := prose.When(len(uses) > 0, prose.Sayf("In use now: %s.", prose.Listed(uses, "and")))
-	m.Say(inUse, f.origins(), f.stated(), answer.AsOf(f.ReadAt))
+	m.Say(f.origins(), f.stated(), answer.AsOf(f.ReadAt))
 	return m
 }

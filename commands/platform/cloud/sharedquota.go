@@ -147,9 +147,9 @@ func (q sharedQuota) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, fmt.Errorf("that lowers no cap on %s; \"suggest %s\" says why", q.Metric, q.Name())
 	}
 	advice := func(v platform.Viewer) prose.Message {
-		return capsAdviceOnCard(q.pools.cloud, changes, split, v.Reviewer)
+		return capsAdviceOnCard(q.pools.cloud, changes, split, v)
 	}
-	return platform.Offer{Changes: changes, Advice: advice, Settings: pinned(changes)}, nil
+	return platform.Offer{Changes: changes, Advice: advice, Settings: pinned(changes), Needed: changes}, nil
 }
 
 // proposeIncrease asks for one value in every region that has less.

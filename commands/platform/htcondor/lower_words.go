@@ -29,8 +29,9 @@ func (p pool) lowered(changes []quota.Change, v platform.Viewer) []condor.Impact
 // AdviceOn implements platform.Adviser.
 func (p pool) AdviceOn(changes []quota.Change, v platform.Viewer) prose.Message {
 	var m prose.Message
+	own, _ := p.ImpactOf(changes[0]) // the card's evidence has its use
 	for _, i := range p.lowered(changes, v) {
-		m.SayFirst(holdsBack(i), useOf(i))
+		m.SayFirst(holdsBack(i), prose.When(i != own, useOf(i)))
 		m.Warn(excess(i), afterExcess(i))
 	}
 	m.Say(prose.Sayf("It takes effect on %s with `condor_reconfig`, and nothing is restarted.", hostsOf(changes)), answer.StaleSince(p.Lost, p.AsOf))
@@ -77,6 +78,5 @@ func afterExcess(i condor.Impact) prose.Text {
 
 // raisedAdvice is the reasoning for a higher quota or limit that holds back no job.
 func (p pool) raisedAdvice(changes []quota.Change, v platform.Viewer) prose.Message {
-	own, _ := p.ImpactOf(changes[0])
-	return prose.New(useOf(own), "No job is held back by the present value.").Then(p.AdviceOn(changes, v))
+	return prose.New("No job is held back by the present value.").Then(p.AdviceOn(changes, v))
 }

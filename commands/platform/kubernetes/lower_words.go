@@ -28,7 +28,7 @@ func (c cluster) AdviceOn(changes []quota.Change, v platform.Viewer) prose.Messa
 	var m prose.Message
 	impacts := c.impacts(changes)
 	distinct := withoutTwins(impacts)
-	m.SayFirst(refusals(distinct), presentUse(distinct))
+	m.SayFirst(refusals(distinct), largestJob(distinct))
 	m.Warn(prose.Joined(excesses(impacts, v), "; "), aftermath(impacts))
 	m.Warn(needsSizes(impacts, v))
 	if len(impacts) > 0 {
@@ -86,24 +86,26 @@ func refusals(impacts []kube.Impact) prose.Text {
 	return prose.When(len(clauses) > 0, prose.Sayf("This would refuse %s.", prose.Joined(clauses, ", and ")))
 }
 
-func presentUse(impacts []kube.Impact) prose.Text {
-	var uses, largest, unknown []prose.Text
+// largestJob is for the caps among some changes. The card's evidence has the use of the totals.
+func largestJob(impacts []kube.Impact) prose.Text {
+	var largest, unknown []prose.Text
+	hasCaps := false
 	for _, i := range impacts {
+		if i.Kind != quota.JobCap {
+			continue
+		}
+		hasCaps = true
 		switch {
 		case !i.Known:
 			unknown = append(unknown, prose.Noun(i.Resource))
-		case i.Kind == quota.TotalQuota:
-			uses = append(uses, lineSize(i.Change, i.Used))
 		case i.Used > 0:
 			largest = append(largest, lineSize(i.Change, i.Used))
 		}
 	}
-	isIdle := len(impacts) > 0 && len(uses)+len(largest)+len(unknown) == 0
 	return prose.Joined([]prose.Text{
-		prose.When(len(uses) > 0, prose.Sayf("In use now: %s.", prose.Listed(uses, "and"))),
 		prose.When(len(largest) > 0, prose.Sayf("The largest job now has %s.", prose.Listed(largest, "and"))),
 		prose.When(len(unknown) > 0, prose.Sayf("I cannot see its use of %s.", prose.Listed(unknown, "and"))),
-		prose.When(isIdle, "No job has any now."),
+		prose.When(hasCaps && len(largest)+len(unknown) == 0, "No job has any now."),
 	}, " ")
 }
 

@@ -71,7 +71,7 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 			return j.cluster.AdviceOn(changes, v).Then(raiseAdvice(j.seenBy(v, d), changes, true))
 		}
 	}
-	return platform.Offer{Changes: changes, Advice: advice, Settings: s}, nil
+	return platform.Offer{Changes: changes, Advice: advice, Settings: s, Needed: neededFor(d, raise.Changes)}, nil
 }
 
 // checkJobFits refuses a line that asks for a job's size, and lowers a limit below that size.

@@ -21,7 +21,6 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 		m.Warn(j.aboveCluster(c))
 	}
 	if len(j.Stated) == 0 && j.Job.Kind == kube.Namespace && j.Copies <= 1 {
-		m.Say(prose.Each(answer.WithoutTwins(changes), j.shareOfCluster)...)
 		return m
 	}
 	trial := j.Trial.With(changes)
@@ -36,7 +35,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	if tooFew == "" && !slices.ContainsFunc(left, isLimit) {
 		passes = prose.Sayf("%s would pass every limit%s.", j.planned(), prose.When(trouble == "" && trial.KnowsRoom(), " and start now"))
 	}
-	m.Say(passes, prose.Shorter(j.alsoWaiting(), j.total(changes, j.shareOfCluster)))
+	m.Say(passes, prose.Shorter(j.alsoWaiting(), j.total(changes, unmeasured)))
 	if !concurrent && j.Copies == 1 {
 		m.List(
 			prose.Hint,
@@ -48,6 +47,9 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	m.Say(append(j.caveats(), stale(j.Sight), prose.When(j.Live, answer.AsOf(j.AsOf)))...)
 	return m
 }
+
+// unmeasured is for a card, whose evidence holds all the quotas against the cluster.
+func unmeasured(quota.Change) prose.Text { return "" }
 
 func (j jobWords) biggerWorkers(changes []quota.Change, bigger quota.Change) prose.Message {
 	raised := j.Diagnosis
