@@ -255,3 +255,28 @@ func TestAPatchNamesNoPoolThatItLeavesAlone(t *testing.T) {
 	r.Has(description, "0 of 400 maxCapacity")
 	r.Lacks(description, "ml/gpu-4")
 }
+
+func TestACloudQuotaGetsADateAndEvidenceFromItsHistory(t *testing.T) {
+	r := rig.New(t)
+	r.Desk.Sources = r.Desk.Sources[:1]
+	r.Connect(quota.CloudLimit{Region: "us-west1", Metric: "N2_CPUS", Value: 100, Used: 78})
+	r.Lacks(r.Say("ana", "request example-gcp N2_CPUS=9000 region=us-west1 --preview"), "does not call for")
+	var days []quota.DayOfUse
+	for ago := 8; ago > 0; ago-- {
+		use := quota.LimitUse{LimitID: quota.LimitID{Scope: "example-gcp", Name: "us-west1", Resource: "N2_CPUS"}, Limit: 100, Used: quota.Amount(82 - 4*ago)}
+		midnight := r.Now.Truncate(24*time.Hour).AddDate(0, 0, -ago)
+		days = append(days, use.During(midnight, midnight.Add(24*time.Hour-time.Second))...)
+	}
+	r.Must(r.Desk.Store.Update(t.Context(), func(tx *storage.Tx) error { return tx.AddUses("ci", days) }))
+	r.Has(r.Say("ben", "audit"), "N2_CPUS (us-west1)", "full about 2026-03-07")
+	r.Has(r.Say("ana", "request example-gcp N2_CPUS=9000 region=us-west1 --preview"), "78 of 100 N2_CPUS", "covers 8 days", "N2_CPUS=253")
+}
+
+func TestACardListsOnlyTheEditsThatItsTableLacks(t *testing.T) {
+	r := rig.New(t)
+	r.Has(r.Say("ana", "request team-example total=24Gi --preview"), "The patch changes only these values in deploy/team-example.yaml")
+	r.Say("ana", "request tool-example memory=12Gi task=T100003")
+	r.Has(r.Chat.Text("R1"), "also sets example.version to T100003")
+	r.Lacks(r.Chat.Text("R1"), "pod_memory")
+	r.Has(r.Say("ana", "show R1 details"), "example.pod_memory to 12")
+}
