@@ -293,7 +293,7 @@ func (s *scene) postPicture(words storage.IncidentID) []byte {
 func (s *scene) postPictureAt(place storage.Place, words storage.IncidentID) []byte {
 	var file bytes.Buffer
 	must(s.t, png.Encode(&file, image.NewGray(image.Rect(0, 0, 4, 3))))
-	m := notify.Unmuted(words.String())
+	m := notify.Unmuted(words)
 	m.Image = &prose.Image{PNG: file.Bytes(), Alt: pictureAlt}
 	body, err := json.Marshal(m)
 	must(s.t, err)
