@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/condor/internal/classad"
@@ -18,6 +19,7 @@ const claimResource quota.Resource = "claims"
 type fleet struct {
 	*reading
 	free   []quota.Amounts
+	kindOf []int // each machine
 	kinds  []quota.WorkerKind
 	models []*machine // a new one of each kind
 	// largest is the most memory of a partitionable slot, and 0 if the pool has static ones.
@@ -70,6 +72,7 @@ func (r *reading) newFleet(batches []jobBatch) *fleet {
 			f.models = append(f.models, newMachineLike(m))
 			slotsByHost = append(slotsByHost, map[string]int{})
 		}
+		f.kindOf = append(f.kindOf, places[signature])
 		slotsByHost[places[signature]][m.host]++
 		f.largest = max(f.largest, m.size[quota.Memory])
 	}
@@ -103,6 +106,9 @@ func (r *reading) signatureOf(m *machine, asked []string) string {
 	if start := r.Expr("Start", m.ad); start != nil && !m.draining {
 		signature += start.String()
 	}
+	if shared := r.text("FileSystemDomain", m.ad); shared != m.host { // by default each host has its own
+		signature += shared
+	}
 	for _, name := range asked {
 		signature += fmt.Sprint(" ", r.Attribute(name, m.ad, nil))
 	}
@@ -126,7 +132,8 @@ func (f *fleet) batch(b jobBatch, count quota.Amount) []quota.Batch {
 	if rounded := demand[quota.Memory].RoundUp(128 * quota.MiB); rounded <= f.largest {
 		demand[quota.Memory] = rounded
 	}
-	return []quota.Batch{{Scope: b.job.Scope(), Demand: demand, Count: count, Rules: &jobRules{fleet: f, jobBatch: b, suits: map[int]bool{}}}}
+	rules := &jobRules{fleet: f, jobBatch: b, bars: map[int]*quota.Bar{}, shut: map[int]bool{}}
+	return []quota.Batch{{Scope: b.job.Scope(), Demand: demand, Count: count, Rules: rules}}
 }
 
 // anywhere is the quota.Rules of jobs that have none.
@@ -143,21 +150,44 @@ type jobRules struct {
 	anywhere
 	*fleet
 	jobBatch
-	suits map[int]bool
+	// These are by kind.
+	bars map[int]*quota.Bar
+	shut map[int]bool
+}
+
+func (r *jobRules) barFor(kind int) *quota.Bar {
+	if _, known := r.bars[kind]; !known {
+		r.bars[kind] = r.barOf(r.job.ad, r.vacated(r.models[kind], r.demand))
+	}
+	return r.bars[kind]
 }
 
 // Suits passes over what holds only for now, such as the load of the machine that is the model.
 func (r *jobRules) Suits(kind int) bool {
-	if _, known := r.suits[kind]; !known {
-		bar := r.barOf(r.job.ad, r.vacated(r.models[kind], r.demand))
-		r.suits[kind] = bar == nil || !bar.Lasting && bar.Rule != undecided
-	}
-	return r.suits[kind]
+	bar := r.barFor(kind)
+	return bar == nil || !bar.Lasting && bar.Rule != undecided
 }
 
+// Leave spares a present machine the match if a clause is false for its whole kind.
 func (r *jobRules) Leave(w quota.Worker) quota.Leave {
-	if w.Added && r.Suits(w.Kind) || !w.Added && r.matches(r.job.ad, r.machines[w.Number].ad) {
-		return quota.Allowed
+	var allowed bool
+	if w.Added {
+		allowed = r.Suits(w.Kind)
+	} else {
+		allowed = !r.barsAll(r.kindOf[w.Number]) && r.matches(r.job.ad, r.machines[w.Number].ad)
 	}
-	return quota.Barred
+	if !allowed {
+		return quota.Barred
+	}
+	return quota.Allowed
 }
+
+func (r *jobRules) barsAll(kind int) bool {
+	if _, known := r.shut[kind]; !known {
+		bar := r.barFor(kind)
+		r.shut[kind] = bar != nil && bar.Lasting && !slices.ContainsFunc(strings.FieldsFunc(bar.Detail, isNoLetter), ownToHost.MatchString)
+	}
+	return r.shut[kind]
+}
+
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }

@@ -90,6 +90,11 @@ func (c *Cluster) namespaceLabels(name string) labels.Set {
 	return own
 }
 
+// reachesOthers reports whether a term may be about the pods of other namespaces than its own.
+func reachesOthers(t corev1.PodAffinityTerm) bool {
+	return len(t.Namespaces) > 0 || t.NamespaceSelector != nil
+}
+
 // repelledBy finds the domains that other pods' rules keep a pod out of. Another tenant's rule is not shown, so each
 // has an empty text.
 func (c *Cluster) repelledBy(newcomer *corev1.Pod, nodes []*host) map[domain]string {
@@ -99,10 +104,9 @@ func (c *Cluster) repelledBy(newcomer *corev1.Pod, nodes []*host) map[domain]str
 	}
 	shunned := map[domain]string{}
 	keysOf := map[siblings][]string{}
-	mayReach := func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil }
 	for _, n := range nodes {
 		for _, other := range n.repelling {
-			if other.namespace != newcomer.Namespace && !slices.ContainsFunc(other.rare.repels, mayReach) {
+			if other.namespace != newcomer.Namespace && !slices.ContainsFunc(other.rare.repels, reachesOthers) {
 				continue
 			}
 			keys, known := keysOf[siblings{other.sharedPodFields, other.podState}]

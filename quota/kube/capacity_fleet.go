@@ -21,8 +21,10 @@ type fleet struct {
 	added   []quota.Worker
 	ports   map[int][]corev1.ContainerPort // that pods have been given, by worker
 
-	placed    map[string][]*podGroup // by namespace; filled in when a rule first asks about one
-	repelling []*podGroup
+	// These are by namespace. running is filled in when a rule first asks about one, and planned as batches are placed.
+	running, planned map[string][]*podGroup
+	// repelling has the pods that keep others away. Those whose rules reach other namespaces are under "".
+	repelling map[string][]*podGroup
 	static    map[string]*staticRules
 }
 
@@ -42,7 +44,10 @@ var poolLabels = []string{
 
 // newFleet sorts the nodes into kinds by all that the pods of some batches could tell apart.
 func (c *Cluster) newFleet(pods []*corev1.Pod) *fleet {
-	f := &fleet{cluster: c, placed: map[string][]*podGroup{}, static: map[string]*staticRules{}, ports: map[int][]corev1.ContainerPort{}}
+	f := &fleet{
+		cluster: c, ports: map[int][]corev1.ContainerPort{}, static: map[string]*staticRules{},
+		running: map[string][]*podGroup{}, planned: map[string][]*podGroup{}, repelling: map[string][]*podGroup{},
+	}
 	keys := c.labelsAskedOf(pods)
 	var signatures []string
 	alike := map[string][]*host{}
@@ -223,16 +228,28 @@ func (f *fleet) findRepelling() {
 			key := siblings{p.sharedPodFields, p.rare}
 			if groups[key] == nil {
 				groups[key] = &podGroup{namespace: p.namespace, labels: p.labels, repels: f.cluster.podTerms(p.namespace, p.labels, p.rare.repels)}
-				f.repelling = append(f.repelling, groups[key])
+				f.addRepelling(groups[key], p.rare.repels)
 			}
 			groups[key].workers = append(groups[key].workers, quota.Worker{Number: i})
 		}
 	}
 }
 
+func (f *fleet) addRepelling(group *podGroup, terms []corev1.PodAffinityTerm) {
+	reach := group.namespace
+	if slices.ContainsFunc(terms, reachesOthers) {
+		reach = ""
+	}
+	f.repelling[reach] = append(f.repelling[reach], group)
+}
+
 // podsIn lists a namespace's pods that are on a node, or have been put on one.
 func (f *fleet) podsIn(namespace string) []*podGroup {
-	if groups, known := f.placed[namespace]; known {
+	return slices.Concat(f.runningIn(namespace), f.planned[namespace])
+}
+
+func (f *fleet) runningIn(namespace string) []*podGroup {
+	if groups, known := f.running[namespace]; known {
 		return groups
 	}
 	var groups []*podGroup
@@ -250,13 +267,13 @@ func (f *fleet) podsIn(namespace string) []*podGroup {
 		}
 		group.workers = append(group.workers, quota.Worker{Number: i})
 	}
-	f.placed[namespace] = groups
+	f.running[namespace] = groups
 	return groups
 }
 
 // podsFor lists the pods of the namespaces that a pod's term may reach.
 func (f *fleet) podsFor(own string, term corev1.PodAffinityTerm) (groups []*podGroup) {
-	if term.NamespaceSelector == nil && len(term.Namespaces) == 0 {
+	if !reachesOthers(term) {
 		return f.podsIn(own)
 	}
 	for _, s := range f.cluster.spaces {

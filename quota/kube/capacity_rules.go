@@ -16,7 +16,7 @@ import (
 type staticRules struct {
 	filter  func(*corev1.Node) bool
 	passes  map[*host]bool
-	domains map[string]map[string]bool // of the present nodes that a spread counts, by its key and policies
+	domains map[string]*domainSet // that a spread counts, by its key and policies
 }
 
 func (f *fleet) staticRulesOf(pod *corev1.Pod) *staticRules {
@@ -32,7 +32,7 @@ func (f *fleet) staticRulesOf(pod *corev1.Pod) *staticRules {
 	if rules == nil {
 		static := staticFilter(pod)
 		reachable := f.cluster.volumeFilter(pod)
-		rules = &staticRules{passes: map[*host]bool{}, domains: map[string]map[string]bool{}}
+		rules = &staticRules{passes: map[*host]bool{}, domains: map[string]*domainSet{}}
 		rules.filter = func(n *corev1.Node) bool { return static(n) == nil && reachable(n) == nil }
 		f.static[string(key)] = rules
 	}
@@ -104,7 +104,7 @@ func (r *podRules) Begin() {
 			r.selfKeys = append(r.selfKeys, term.key)
 		}
 	}
-	for _, group := range r.repelling {
+	for _, group := range slices.Concat(r.repelling[namespace], r.repelling[""]) {
 		for _, term := range group.repels {
 			if term.matches(namespace, r.own.labels) {
 				r.shun(term.key, group.workers...)
@@ -114,9 +114,9 @@ func (r *podRules) Begin() {
 	for _, constraint := range hardSpreads(r.pod) {
 		r.spreads = append(r.spreads, r.countSpread(constraint))
 	}
-	r.placed[namespace] = append(r.podsIn(namespace), r.own)
+	r.planned[namespace] = append(r.planned[namespace], r.own)
 	if len(r.own.repels) > 0 {
-		r.repelling = append(r.repelling, r.own)
+		r.addRepelling(r.own, repelTerms)
 	}
 }
 

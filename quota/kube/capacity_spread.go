@@ -14,8 +14,8 @@ type spreadCount struct {
 	corev1.TopologySpreadConstraint
 	self int // 1 if the pod is of that kind itself
 
-	present   map[string]bool // the domains of the present nodes
-	counts    map[string]int  // of those that have any, and of the added ones
+	earlier   map[string]bool // the domains that there were before the batch
+	counts    map[string]int  // of those that have any
 	domains   int
 	withCount map[int]int // how many domains have each count
 	least     int
@@ -23,18 +23,9 @@ type spreadCount struct {
 
 func (r *podRules) countSpread(constraint corev1.TopologySpreadConstraint) *spreadCount {
 	takesPart := spreadsOver(constraint, r.pod)
-	s := &spreadCount{TopologySpreadConstraint: constraint, counts: map[string]int{}, present: r.presentDomains(constraint, takesPart)}
-	s.domains = len(s.present)
+	s := &spreadCount{TopologySpreadConstraint: constraint, counts: map[string]int{}, earlier: r.domainsSoFar(constraint, takesPart)}
+	s.domains = len(s.earlier)
 	s.withCount = map[int]int{0: s.domains}
-	note := func(w quota.Worker, pods int) {
-		d, has := r.domainOf(w, constraint.TopologyKey)
-		if has && takesPart(r.node(w)) {
-			s.add(d.value, pods)
-		}
-	}
-	for _, w := range r.added {
-		note(w, 0)
-	}
 	selector := selectorOf(constraint.LabelSelector, labels.Set(r.pod.Labels), constraint.MatchLabelKeys, nil)
 	if selector.Empty() {
 		return s
@@ -47,29 +38,44 @@ func (r *podRules) countSpread(constraint corev1.TopologySpreadConstraint) *spre
 			continue
 		}
 		for _, w := range group.workers {
-			note(w, 1)
+			d, has := r.domainOf(w, constraint.TopologyKey)
+			if has && takesPart(r.node(w)) {
+				s.add(d.value, 1)
+			}
 		}
 	}
 	return s
 }
 
-func (r *podRules) presentDomains(constraint corev1.TopologySpreadConstraint, takesPart func(*host) bool) map[string]bool {
+// domainSet is the domains of the first so many workers.
+type domainSet struct {
+	values  map[string]bool
+	workers int
+}
+
+// domainsSoFar looks only at the workers that have been added since pods with the same rules last asked.
+func (r *podRules) domainsSoFar(constraint corev1.TopologySpreadConstraint, takesPart func(*host) bool) map[string]bool {
 	key := fmt.Sprint(constraint.TopologyKey, honoursAffinity(constraint), honoursTaints(constraint))
 	if r.static.domains[key] == nil {
-		present := map[string]bool{}
-		for _, n := range r.cluster.nodes {
-			if value, has := n.Labels[constraint.TopologyKey]; has && takesPart(n) {
-				present[value] = true
-			}
-		}
-		r.static.domains[key] = present
+		r.static.domains[key] = &domainSet{values: map[string]bool{}}
 	}
-	return r.static.domains[key]
+	set := r.static.domains[key]
+	present := len(r.cluster.nodes)
+	for ; set.workers < present+len(r.added); set.workers++ {
+		w := quota.Worker{Number: set.workers}
+		if w.Number >= present {
+			w = r.added[w.Number-present]
+		}
+		if d, has := r.domainOf(w, constraint.TopologyKey); has && takesPart(r.node(w)) {
+			set.values[d.value] = true
+		}
+	}
+	return set.values
 }
 
 func (s *spreadCount) knows(value string) bool {
 	_, isCounted := s.counts[value]
-	return isCounted || s.present[value]
+	return isCounted || s.earlier[value]
 }
 
 func (s *spreadCount) add(value string, pods int) {

@@ -255,5 +255,5 @@ func crossesNamespaces(pod *corev1.Pod) bool {
 	for _, weighted := range preferred {
 		terms = append(terms, weighted.PodAffinityTerm)
 	}
-	return slices.ContainsFunc(terms, func(t corev1.PodAffinityTerm) bool { return len(t.Namespaces) > 0 || t.NamespaceSelector != nil })
+	return slices.ContainsFunc(terms, reachesOthers)
 }
