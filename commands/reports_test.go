@@ -230,3 +230,19 @@ func TestAnExportHasEveryRequestAndRunsNoText(t *testing.T) {
 	r.Has(prose.Plain{}.Render(inTerminal(t, r, "requests all", false).Message), "450 requests.")
 	r.Has(r.Say("ben", "requests all"), "R450", "These are the latest 50")
 }
+
+func TestReportsOnAStaleViewSaySo(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	cluster := r.GoLive()
+	d := kubedump.New(r.Now)
+	cluster.Apply(d.Node("worker", "8", "16Gi"), d.Quota("team", "compute", "requests.memory=8Gi"), d.Pod("team", "web", "worker", kubedump.Spec("1", "8Gi")))
+	cluster.Lost = "it does not answer"
+	for _, line := range []string{"capacity cluster", "status all cluster"} {
+		r.Has(r.Say("ben", line), "stale")
+		r.Has(jsonOf(t, r, line), `"stale":true`)
+		if row := sheetOf(t, r, line)[0]; row["stale"] != "true" {
+			t.Errorf("%s gives %v", line, row)
+		}
+	}
+}

@@ -218,7 +218,7 @@ func (p *Packing) place(b Batch, kinds []int, outcome *Placement) {
 		}
 		added, found := a.addWorker(kinds)
 		if !found {
-			outcome.Unplaced[a.cause(kinds)] += a.left
+			outcome.Unplaced[a.cause()] += a.left
 			return
 		}
 		pending = append(pending, a.fill([]Worker{added})...)
@@ -289,12 +289,11 @@ func (a *attempt) addWorker(kinds []int) (Worker, bool) {
 	return Worker{}, false
 }
 
-// cause is why no new worker takes a job, of which these kinds suit it and are large enough.
-func (a *attempt) cause(kinds []int) Cause {
-	for i := range a.kinds {
-		if len(kinds) == 0 && a.Rules.Suits(i) {
-			return TooLarge
-		}
+// cause is why no new worker takes a job: its rules, if some kind is large enough.
+func (a *attempt) cause() Cause {
+	isLargeEnough := func(kind WorkerKind) bool { return kind.Size.Covers(a.Demand) }
+	if len(a.kinds) == 0 || slices.ContainsFunc(a.kinds, isLargeEnough) {
+		return NoEligibleMachine
 	}
-	return NoEligibleMachine
+	return TooLarge
 }

@@ -34,7 +34,8 @@ func playedDemo(t *testing.T) string {
 
 func TestTheDemosAnswersAreShort(t *testing.T) {
 	t.Parallel()
-	lines := []string{"help", "status", "status cluster", "status ci", "status grid", "status campus", "status group_wide"}
+	lines := []string{"help", "status", "status cluster", "status ci", "status grid", "status campus", "status group_wide",
+		"status near", "capacity", "capacity cluster", "capacity ci", "capacity grid"}
 	for _, name := range []string{"big-job", "import", "team-example", "tool-example", "ml/gpu-4-300gb", "ml/cpu-32", "N2_CPUS", gpus, "example2"} {
 		lines = append(lines, "why "+name, "status "+name, "suggest "+name)
 	}

@@ -90,9 +90,11 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is("why", "suggest", "status", "capacity", "show", "audit") {
 		c.Flags().BoolVar(&f.details, "details", false, "give the whole answer, with its sums")
 	}
+	if is("audit", "status") {
+		c.Flags().StringVar(&f.warnPercent, "warn-percent", "", "how full a limit must be for a warning, in `PERCENT` (default 80)")
+	}
 	if is("audit") {
 		c.Flags().BoolVar(&f.check, "check", false, "exit with 2 if anything is found, and with 1 if nothing could be checked")
-		c.Flags().StringVar(&f.warnPercent, "warn-percent", "", "how full a limit must be for a finding, in `PERCENT` (default 80)")
 		c.Flags().StringVar(&f.baseline, "baseline", "", "`PATH` of the pools before a change; only what the change makes worse is reported")
 	}
 	if is("request", "undo", "estimate") {

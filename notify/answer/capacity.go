@@ -106,6 +106,8 @@ func (c Capacity) headline() prose.Text {
 		return prose.Sayf("%s for approved raises.", needed)
 	case more.ForWaiting > 0:
 		return prose.Sayf("%s for %s.", needed, waiting)
+	case s.Waiting.Unplaced[quota.Unknowable] > 0:
+		return prose.Sayf("I cannot tell whether more %ss are needed; nothing that I can check needs any.", c.Worker)
 	case s.Waiting.Unhelped()+s.Raised.Unhelped() > 0:
 		return prose.Sayf("More %ss like the present ones would not help.", c.Worker)
 	case forRoom > 0:

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -133,21 +134,29 @@ func (b *backlog) addPending() {
 
 // add puts pods on a list, unless something other than room is in their way. made are claims that come with them.
 func (b *backlog) add(list *[]podBatch, pod *corev1.Pod, count quota.Amount, made []string) {
-	var storage []quota.Check
-	if len(claimNames(pod)) > 0 {
-		storage, _ = b.cluster.storageChecks(pod, made, nil, ReadMessage(schedulerMessage(pod)))
-	}
 	switch {
 	case count == 0:
 	case len(pod.Spec.SchedulingGates) > 0:
 		b.SetApart(quota.Held, count)
-	case len(storage) > 0:
+	case b.cluster.waitsForVolume(pod, made):
 		b.SetApart(quota.Storage, count)
 	case len(pod.Spec.ResourceClaims) > 0:
 		b.SetApart(quota.Unknowable, count)
 	default:
 		*list = append(*list, podBatch{pod, demandOf(pod), count})
 	}
+}
+
+var volumeTrouble = regexp.MustCompile(`(?i)persistent ?volume|free storage`)
+
+// waitsForVolume takes the scheduler's word for a claim that cannot be checked.
+func (c *Cluster) waitsForVolume(pod *corev1.Pod, made []string) bool {
+	if len(claimNames(pod)) == 0 {
+		return false
+	}
+	said := schedulerMessage(pod)
+	walls, unchecked := c.storageChecks(pod, made, nil, ReadMessage(said))
+	return len(walls) > 0 || len(unchecked) > 0 && volumeTrouble.MatchString(said)
 }
 
 // unmade is the pods that a job still lacks.
@@ -177,6 +186,8 @@ func (b *backlog) addUnmade() (refused []unmade) {
 		case missing <= 0 || !w.lacksPlace() || w.template == nil || w.unseen:
 		case w.held != nil:
 			b.SetApart(quota.Held, missing)
+		case w.doubt != nil && w.doubt.Kind == OtherController:
+			b.SetApart(quota.Unknowable, missing)
 		default:
 			pod, _ := c.admit(string(ref.Namespace), w.template)
 			refused = append(refused, b.addAdmitted(unmade{w, pod, missing})...)
@@ -185,27 +196,30 @@ func (b *backlog) addUnmade() (refused []unmade) {
 	return refused
 }
 
-// addUnread counts one pod for an owner that was refused some. How many it wants, and how large, is not known.
+// addUnread counts one pod for an owner that lacks some. How many it wants, and how large, is not known.
 func (b *backlog) addUnread(owner Ref) {
-	if _, said := b.cluster.unreadRefusal(owner); said != "" {
-		b.SetApart(causeIn(said), 1)
+	_, refusal := b.cluster.unreadRefusal(owner)
+	standing := b.cluster.standingOf(owner)
+	refusal = cmp.Or(refusal, standing.refusal)
+	if refusal != "" || standing.placed == 0 && standing.speaker.Name == "" {
+		b.SetApart(wallIn(refusal).Cause, 1)
 	}
 }
 
-// causeIn is the first wall that a refusal names.
-func causeIn(refusal string) quota.Cause {
+// wallIn is the first that a refusal names.
+func wallIn(refusal string) quota.Finding {
 	for _, finding := range ReadMessage(refusal) {
 		if finding.Cause != "" {
-			return finding.Cause
+			return finding
 		}
 	}
-	return quota.Unknowable
+	return quota.Finding{Cause: quota.Unknowable}
 }
 
 func (b *backlog) addAdmitted(u unmade) (refused []unmade) {
 	admitted, _ := b.admit(u, nil)
 	if admitted == u.count && u.refusal != "" && !b.explains(u) {
-		b.SetApart(causeIn(u.refusal), u.count)
+		b.SetApart(wallIn(u.refusal).Cause, u.count)
 		return nil
 	}
 	b.charge(u.pod, admitted)
@@ -219,9 +233,10 @@ func (b *backlog) addAdmitted(u unmade) (refused []unmade) {
 
 // explains reports whether a refusal was by a limit that has been checked, and so has since given way.
 func (b *backlog) explains(u unmade) bool {
-	switch causeIn(u.refusal) {
+	wall := wallIn(u.refusal)
+	switch wall.Cause {
 	case quota.OverQuota:
-		return len(b.ledgersOf(u.pod.Namespace)) > 0
+		return slices.ContainsFunc(b.ledgersOf(u.pod.Namespace), func(l ledger) bool { return l.quota.Name == wall.Name })
 	case quota.OverJobCap:
 		return len(limitRanges.in(b.cluster, u.pod.Namespace)) > 0
 	default:

@@ -182,6 +182,22 @@ func TestHowManyWorkersTheWaitingPodsNeed(t *testing.T) {
 			s.wait(1, "1", "8Gi", func(p *corev1.Pod) { p.Spec.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}} })
 		}, ":1+0 too-large=5 no-eligible-machine=4 held=3 storage=2 unknown=1"},
 		"a quota lets in only some": {func(s *site) { s.sweep(10, "100Gi") }, ":2+0 over-quota=6"},
+		"a quota from outside refuses": {func(s *site) {
+			s.Quota("team", "compute", "requests.memory=100Gi")
+			s.Event(s.Job("team", "train", kubedump.Spec("1", "24Gi")), "Job", "FailedCreate",
+				`pods "a" is forbidden: exceeded quota: department, requested: requests.memory=24Gi, used: requests.memory=0, limited: requests.memory=8Gi`)
+		}, "over-quota=1"},
+		"the scheduler finds no volume": {func(s *site) {
+			s.wait(1, "1", "24Gi", func(p *corev1.Pod) {
+				p.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}}}
+				p.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse,
+					Message: "0/4 nodes are available: 4 node(s) didn't find available persistent volumes to bind."}}
+			})
+		}, "storage=1"},
+		"it does not tolerate the kind that fits": {func(s *site) {
+			kubedump.Taint(s.gpuWorker("gpu-0"), "gpu", "yes")
+			s.wait(1, "1", "100Gi")
+		}, "no-eligible-machine=1"},
 		"a webhook refuses": {func(s *site) {
 			s.Event(s.Job("team", "odd", kubedump.Spec("1", "24Gi")), "Job", "FailedCreate", "Error creating: something else")
 		}, "unknown=1"},

@@ -52,6 +52,7 @@ func (c cluster) Capacity(approved []storage.Revision, v platform.Viewer) answer
 	roomiest := prose.When(found.Roomiest > 0, prose.Spare(prose.Sayf("At most %s is free on one worker.", prose.Size(quota.Memory, found.Roomiest))))
 	capacity.Notes = append([]prose.Text{roomiest, autoscalerNote(found)}, capacity.Notes...)
 	capacity.Caveats = append(prose.Each(found.Gaps, capacityGap), refusedKinds(c.Sight),
+		prose.When(found.Waiting.InFreeRoom > 0, "A pod that has room and stays pending is held by a rule that I do not check."),
 		prose.When(c.Live && !c.SeesQuotas(), "I may not read quotas, so what is promised is unknown."))
 	return capacity
 }
