@@ -265,6 +265,6 @@ func (a *alerting) topicFor(w platform.Waiter, reason platform.WaitReason) stora
 	if i >= 0 {
 		return open[i]
 	}
-	a.topics[group] = append(open, topic)
+	a.topics[group] = append(a.topics[group], topic)
 	return topic
 }

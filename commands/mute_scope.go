@@ -30,7 +30,8 @@ func (d *Desk) scopesNamed(ctx context.Context, name string) ([]sourceScope, err
 	var named []sourceScope
 	for _, s := range sources {
 		scopes := stored[s.Name]
-		if state, err := d.open(ctx, s); err == nil {
+		state, err := d.open(ctx, s)
+		if err == nil {
 			scopes = append(scopes, scopesLike(state, local)...)
 		}
 		i := slices.IndexFunc(scopes, func(scope quota.Scope) bool { return scope != "" && strings.EqualFold(string(scope), local) })

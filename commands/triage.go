@@ -68,6 +68,7 @@ func (d *Desk) Triage(ctx context.Context, incident storage.Incident, explained 
 	}
 	t.View.MeantToQueue = t.View.MeantToQueue && rev == nil
 	switch {
+	case err != nil && t.View.MeantToQueue: // it is no news that none could be made
 	case err != nil:
 		t.View.Unproposed = err
 	case resolved && rev == nil:
@@ -190,9 +191,9 @@ func (d *Desk) wanted(
 		return nil, other, nil
 	}
 	covered := map[string]bool{}
-	policy := d.sourceOf(storage.Request{Source: source})
+	rules := d.sourceOf(storage.Request{Source: source})
 	for i, part := range a.Parts {
-		if held[targets[i]] || !policy.proposes(storage.Revision{Scope: a.About.Scope(), Changes: []quota.Change{part}}) {
+		if held[targets[i]] || !rules.proposes(storage.Revision{Scope: a.About.Scope(), Changes: []quota.Change{part}}) {
 			covered[string(part.Scope)] = true
 		}
 	}
@@ -203,7 +204,7 @@ func (d *Desk) wanted(
 	// This runs at each new count, so the forge is not asked for what is known already.
 	if offer, err := a.About.Propose(settings); err == nil {
 		outline := storage.Revision{Scope: a.About.Scope(), Changes: offer.Changes}
-		if !policy.proposes(outline) {
+		if !rules.proposes(outline) {
 			return nil, nil, nil
 		}
 		if own != nil && slices.Equal(offer.Changes, own.Revision.Changes) {
@@ -218,8 +219,6 @@ func (d *Desk) wanted(
 		if err != nil || denial != nil {
 			return nil, denial, err
 		}
-	} else if !policy.proposesFor(part{scope: a.About.Scope()}) { // so it is no news that none could be made
-		return nil, nil, nil
 	}
 	proposal := storage.Request{Source: source}
 	if own != nil {
