@@ -12,6 +12,7 @@ import (
 
 	"github.com/quotabot/quotabot/cmd/quotabot/internal/starter"
 	"github.com/quotabot/quotabot/notify/folder"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/kube/live"
@@ -97,7 +98,7 @@ func (d *firstDraft) addCluster(ctx context.Context, f initFlags) error {
 		d.limited = append(d.limited, use.Scope)
 	}
 	d.limited = slices.Compact(d.limited)
-	d.note("The cluster has %d namespaces with a quota.", len(d.limited))
+	d.note("The cluster has %s with a quota.", prose.Plain{}.Line(prose.Counted(len(d.limited), "namespace")))
 	d.addOwners(ctx, source)
 	return nil
 }
