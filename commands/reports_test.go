@@ -239,7 +239,9 @@ func TestReportsOnAStaleViewSaySo(t *testing.T) {
 	cluster.Apply(d.Node("worker", "8", "16Gi"), d.Quota("team", "compute", "requests.memory=8Gi"), d.Pod("team", "web", "worker", kubedump.Spec("1", "8Gi")))
 	cluster.Lost = "it does not answer"
 	for _, line := range []string{"capacity cluster", "status all cluster"} {
-		r.Has(r.Say("ben", line), "stale")
+		said, err := r.Try("ben", line)
+		r.Must(err)
+		r.Has(said, "stale")
 		r.Has(jsonOf(t, r, line), `"stale":true`)
 		if row := sheetOf(t, r, line)[0]; row["stale"] != "true" {
 			t.Errorf("%s gives %v", line, row)
