@@ -2,10 +2,12 @@ package bot_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/fixtures/condordump"
@@ -60,6 +62,35 @@ func TestASweepIsOneIncidentAlsoOverTimeAndAfterARestart(t *testing.T) {
 	w.refusedAt("report", "20Gi")
 	w.Wait(time.Minute)
 	w.posted("I1 I2")
+}
+
+func TestASweepThatPausesStaysOneIncident(t *testing.T) {
+	w := newWorld(t)
+	wave := func(names ...string) {
+		var jobs []runtime.Object
+		for _, name := range names {
+			jobs = append(jobs, w.refusedAt(name, "9Gi"))
+		}
+		w.Wait(time.Minute)
+		w.Wait(time.Minute)
+		if strings.Contains(w.Chat.Text("I1"), "is resolved") == (w.Chat.Text("I2") == "") {
+			t.Errorf("while %s wait, I1 says:\n%s", names, w.Chat.Text("I1"))
+		}
+		w.cluster.Delete(jobs...)
+		w.Wait(time.Minute)
+		w.says("I1", "is resolved")
+	}
+	wave("trial-0", "trial-1")
+	w.Wait(10 * time.Minute)
+	wave("trial-2")
+	w.posted("I1")
+	w.Wait(20 * time.Minute)
+	wave("trial-3")
+	w.posted("I1 I2")
+
+	w.refusedAt("trial-4", "9Gi") // after a single job, the next is news
+	w.Wait(time.Minute)
+	w.says("I3", "trial-4 cannot start", "I will say here when it starts")
 }
 
 func TestOneUsersClustersAreOneSweep(t *testing.T) {

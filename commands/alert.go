@@ -104,21 +104,12 @@ type alerting struct {
 	now    time.Time
 	told   map[string]storage.Incident       // by the job that waits in it
 	topics map[storage.Topic][]storage.Topic // the open ones of each scope and cause
-	sweeps map[sweep]storage.Topic
 	writes pendingWrites
-}
-
-// sweep stands for the jobs of a scope that wait for the same, and are alike in one way.
-type sweep struct {
-	scope    quota.Scope
-	cause    quota.Cause
-	resource quota.Resource
-	likeness string
 }
 
 func newAlerting(s Source, open []storage.Incident, now time.Time) *alerting {
 	a := &alerting{
-		source: s, now: now, told: map[string]storage.Incident{}, topics: map[storage.Topic][]storage.Topic{}, sweeps: map[sweep]storage.Topic{},
+		source: s, now: now, told: map[string]storage.Incident{}, topics: map[storage.Topic][]storage.Topic{},
 	}
 	for _, i := range open {
 		group := storage.Topic{Source: i.Source, Scope: i.Scope, Cause: i.Cause}
@@ -127,6 +118,7 @@ func newAlerting(s Source, open []storage.Incident, now time.Time) *alerting {
 			a.told[line.Subject] = i
 		}
 	}
+	a.forgetEndedSweeps()
 	return a
 }
 
@@ -141,7 +133,7 @@ func (a *alerting) judgeWaiters(queue platform.Queue) {
 	}
 	for subject, last := range before { // also of a job that has just left, since the next of its sweep may have come
 		if incident, told := a.told[subject]; told {
-			a.noteSweep(incident.Topic, last.Likeness)
+			a.noteSweep(incident.Topic, subject, last.Likeness)
 		}
 	}
 	// After a restart, those that have an incident come first, so that their like find it.
@@ -190,7 +182,7 @@ func (a *alerting) consider(w platform.Waiter) {
 	reason := w.Judge()
 	live.judged[w.Subject] = judgement{WaitReason: reason, at: a.now}
 	if told {
-		a.noteSweep(incident.Topic, reason.Likeness)
+		a.noteSweep(incident.Topic, w.Subject, reason.Likeness)
 	}
 
 	switch {
@@ -225,46 +217,15 @@ func hasNewBlocker(incident storage.Incident, reason platform.WaitReason, overdu
 	return !reason.NodeOrdered && (overdue || !reason.AutoscalerActive)
 }
 
-// noteSweep keeps the topic that a sweep has already.
-func (a *alerting) noteSweep(topic storage.Topic, likeness []string) {
-	for _, mark := range likeness {
-		key := sweep{topic.Scope, topic.Cause, topic.Resource, mark}
-		if _, known := a.sweeps[key]; !known {
-			a.sweeps[key] = topic
-		}
-	}
-}
-
 func (a *alerting) open(w platform.Waiter, reason platform.WaitReason) {
-	topic := a.topicFor(w, reason)
-	a.noteSweep(topic, reason.Likeness)
+	topic, hasSweep := a.sweepOf(w, reason)
+	if hasSweep {
+		a.writes.add(func(tx *storage.Tx) error { return tx.ResumeWaits(topic, a.now.Add(-longestPause)) })
+	} else {
+		topic = a.topicFor(w, reason)
+	}
+	a.noteSweep(topic, w.Subject, reason.Likeness)
 	a.writes.add(func(tx *storage.Tx) error {
 		return tx.AddWait(storage.Wait{Topic: topic, Subject: w.Subject, Since: w.Since})
 	})
-}
-
-// topicFor gives a job the topic of its sweep, one of its own, or the one that its scope's further jobs share.
-func (a *alerting) topicFor(w platform.Waiter, reason platform.WaitReason) storage.Topic {
-	group := storage.Topic{Source: a.source.Name, Scope: w.Scope, Cause: cmp.Or(reason.Cause, storage.Unexplained)}
-	for _, mark := range reason.Likeness {
-		if topic, known := a.sweeps[sweep{w.Scope, group.Cause, reason.Resource, mark}]; known {
-			return topic
-		}
-	}
-	open := a.topics[group]
-	if len(open) > 0 && !a.source.proposesFor(part{scope: w.Scope}) { // all that waits there is one queue
-		return open[0]
-	}
-	topic := group
-	topic.Owner = w.Subject
-	topic.Resource = reason.Resource
-	if len(open) >= mostIncidents {
-		topic.Owner = storage.SeveralOwners
-	}
-	i := slices.IndexFunc(open, func(t storage.Topic) bool { return t.Owner == topic.Owner })
-	if i >= 0 {
-		return open[i]
-	}
-	a.topics[group] = append(a.topics[group], topic)
-	return topic
 }

@@ -73,7 +73,8 @@ func unmuteCommand() command {
 
 // mute unmutes if the length is 0.
 func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason string) (Reply, error) {
-	if !d.People.Lists(call.Person) {
+	isStranger := len(d.People.Accounts(call.Person)) == 0
+	if isStranger {
 		return Reply{}, refuse(errNotListed, "only people who are listed in the configuration may mute or unmute, and you (%s) are not; ask a reviewer",
 			call.Person)
 	}

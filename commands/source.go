@@ -59,6 +59,7 @@ type Live struct {
 
 	// These belong to the replica that leads.
 	judged    map[string]judgement
+	sweeps    map[sweep]seenSweep
 	sampledAt time.Time
 	filledTo  time.Time
 }

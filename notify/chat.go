@@ -69,10 +69,8 @@ func (p People) Lists(person storage.Person) bool {
 
 // Name is what a member goes by who has no entry, as in ana.example@slack. No entry's name can have an @.
 func (m Member) Name() storage.Person {
-	if m.Handle == "" {
-		return storage.Person(m.Account)
-	}
-	return storage.Person(m.Handle + "@" + string(m.Account.Direct().Chat()))
+	direct := m.Account.Direct()
+	return storage.Person(cmp.Or(m.Handle, direct.ID()) + "@" + string(direct.Chat()))
 }
 
 // ID returns a person's id in a chat, or "" if they have none, and whether they are listed by a name.

@@ -54,6 +54,12 @@ func (tx *Tx) AddWait(w Wait) error {
 	return err
 }
 
+// ResumeWaits opens a topic's last incident again, if that was resolved since a time.
+func (tx *Tx) ResumeWaits(topic Topic, since time.Time) error {
+	return tx.touchIncidents(`UPDATE incidents SET resolved_at = 0
+		WHERE id = (SELECT max(id) FROM incidents WHERE `+onTopic+`) AND resolved_at >= $6 RETURNING id`, topic.with(since.UnixMilli())...)
+}
+
 // EndWait resolves an incident once none of its jobs waits.
 func (tx *Tx) EndWait(id IncidentID, subject string, outcome Outcome) error {
 	_, err := tx.exec(`UPDATE incident_lines SET outcome = $3 WHERE incident = $1 AND subject = $2`, id, subject, outcome)

@@ -78,6 +78,9 @@ func fortyTeams(t *testing.T, cluster teamsCluster) {
 		t.Errorf("the patch is:\n%s", patch)
 	}
 
+	s.ask("lead8", help, "mute team-7 1h", "That did not work")
+	s.ask("lead7", help, "mute team-7 1h", "team-7 is muted")
+
 	cluster.create(func(d *kubedump.Dump) { s.addTeam(d, 40) })
 	s.ask("lead40", help, "request team-40 total=12Gi", "R2")
 
