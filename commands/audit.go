@@ -16,22 +16,23 @@ import (
 
 func auditCommand() command {
 	usage := notify.Usage{
-		Name: "audit", Arguments: "[details]", Summary: "Find limits that are nearly full, caps above what their cloud quota allows, and starved pools",
+		Name: "audit", Arguments: "[SOURCE] [details]", Summary: "Find limits that are nearly full, caps above what their cloud quota allows, and starved pools",
 		More: "A limit gets a date only where its use has risen steadily. " +
 			"Cloud limits come from Google, the configuration, errors that stated them, and in a terminal --limit METRIC=N.",
 		Examples: []string{"audit", "audit details"},
 	}
 	return command{Usage: usage, run: func(d *Desk, ctx context.Context, call Call) (Reply, error) {
 		details := takeFlag(&call.Words, "details", "--details")
-		if len(call.Words) > 0 {
-			return Reply{}, misuse(usage, "audit takes no name")
+		sources, isSource := d.sourcesNamed(call.Words)
+		if len(call.Words) > 1 || !isSource {
+			return Reply{}, misuse(usage, `audit takes no name but a source's; for one scope, use "status"`)
 		}
-		return d.audit(ctx, call, details)
+		return d.audit(ctx, call, sources, details)
 	}}
 }
 
-func (d *Desk) audit(ctx context.Context, call Call, details bool) (Reply, error) {
-	audited, err := d.auditable(ctx, call.Baseline != nil)
+func (d *Desk) audit(ctx context.Context, call Call, sources []Source, details bool) (Reply, error) {
+	audited, err := d.auditable(ctx, sources, call.Baseline != nil)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -89,12 +90,12 @@ type auditableSource struct {
 
 // auditable opens the sources, and fails if none can be read. A baseline is only of pools, which a source that cannot
 // be read might have.
-func (d *Desk) auditable(ctx context.Context, onlyPools bool) ([]auditableSource, error) {
-	if len(d.Sources) == 0 {
+func (d *Desk) auditable(ctx context.Context, sources []Source, onlyPools bool) ([]auditableSource, error) {
+	if len(sources) == 0 {
 		return nil, errNoSource
 	}
 	var found []auditableSource
-	for _, s := range d.Sources {
+	for _, s := range sources {
 		if onlyPools && s.Live != nil {
 			continue
 		}

@@ -25,8 +25,7 @@ func capacityCommand() command {
 		}
 		sources, isSource := d.sourcesNamed(call.Words)
 		if !isSource {
-			_, err := d.Source(storage.SourceName(call.Words[0]))
-			return Reply{}, misuse(usage, "workers are shared, so capacity is of a whole source, and "+err.Error())
+			return Reply{}, misuse(usage, `workers are shared, so capacity is of a whole source; for one scope, use "status"`)
 		}
 		list, err := d.capacities(ctx, call, sources)
 		if err != nil {

@@ -54,6 +54,6 @@ func (d *Desk) withLookUpDoubt(err error) error {
 	if !isAboutRights || i < 0 {
 		return err
 	}
-	return fmt.Errorf("I cannot look up the owners and reviewers of %s just now, so try again in a minute, and tell an admin if it lasts; as far as I know, %w",
+	return fmt.Errorf("just now I cannot look up the owners and reviewers of %s, so try again in a minute, and tell an admin if it lasts; as far as I know, %w",
 		d.Sources[i].Name, err)
 }

@@ -137,7 +137,9 @@ func TestCapacityCountsWaitingPodsAndApprovedRaises(t *testing.T) {
 	r.Has(r.Say("ben", "do we need more nodes?"), "9 more workers are needed for 18 waiting pods.", "746 GiB", "Short of room: batch.", "1 too large")
 	r.Lacks(r.Say("ana", "capacity details"), "batch", "team-")
 	r.Say("ana", "request team-1 total=349Gi")
-	r.Has(r.Say("ben", "capacity"), "9 more workers")
+	r.Has(r.Say("ben", "status team-1"), "team-1")
+	r.Has(r.Say("ben", "how many more workers do we need?"), "9 more workers")
+	r.Has(r.Say("ben", "audit cluster"), "80%")
 	r.Say("ben", "approve R1")
 	// Of its 288 GiB, the gaps on the present workers take 16, and those on the new ones 144.
 	r.Has(r.Say("ben", "capacity"), "11 more workers are needed: 9 for 18 waiting pods, and 2 for approved raises.", "as if used in full: 288 GiB of memory")
@@ -160,6 +162,10 @@ func TestTheRecordIsNarrowedByDateAndScope(t *testing.T) {
 	r.Wait(31 * 24 * time.Hour) // to 2 April
 	r.Say("cleo", "approve R1")
 	r.Say("ana", "request team-2 total=102Gi")
+	r.Has(r.Say("ben", "requests all scope=taem-1"), "No source has a scope taem-1 now", "team-1")
+	r.Lacks(r.Say("dana", "requests all scope=taem-1"), "team-1")
+	r.Has(r.Say("ben", "requests denied"), "denied by ben")
+	r.Refuses("ben", "requests all since=1m", "minutes or months")
 	for line, want := range map[string]string{
 		"requests":                            "R1 R3",
 		"requests all since=2026-04-01":       "R3",
@@ -168,6 +174,8 @@ func TestTheRecordIsNarrowedByDateAndScope(t *testing.T) {
 		"requests all until=2026-03-02":       "R1 R2",
 		"requests all since=2030-01-01":       "",
 		"requests all scope=team-1":           "R2",
+		"requests all scope=team-1,team-2":    "R2 R3",
+		"requests scope=team-1, team-2 all":   "R2 R3",
 		"requests all scope=team":             "",
 		"requests scope=cluster:TEAM-*":       "R1 R3",
 		"what did we approve this month?":     "R1",

@@ -25,6 +25,9 @@ func requestsCommand() command {
 		if err != nil {
 			return Reply{}, err
 		}
+		if len(list.Requests) == 0 {
+			list.Doubt = d.doubtScopes(ctx, call, filter)
+		}
 		if call.Export {
 			return Reply{Report: list.Report(), Caveats: list.Caveats()}, nil
 		}

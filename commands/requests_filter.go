@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/commands/internal/calendar"
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/storage"
@@ -23,8 +25,17 @@ var (
 // requestFilter is what was typed after "requests".
 type requestFilter struct {
 	notify.RequestFilter
-	source storage.SourceName // from a scope that is written SOURCE:SCOPE
-	within string             // the pattern without that
+	scopes []scopePattern
+}
+
+// scopePattern is one of those after scope=.
+type scopePattern struct {
+	source  storage.SourceName // empty unless it was written SOURCE:SCOPE
+	pattern string             // in lower case
+}
+
+func (p scopePattern) matches(source storage.SourceName, scope quota.Scope) bool {
+	return (p.source == "" || p.source == source) && platform.Matches(p.pattern, quota.Scope(strings.ToLower(string(scope))))
 }
 
 func selectionNamed(word string) (notify.Selection, bool) {
@@ -57,8 +68,8 @@ func (d *Desk) parseRequestFilter(usage notify.Usage, words []string) (requestFi
 			return f, fmt.Errorf("%s is given twice; give it once", key)
 		}
 		given = append(given, key)
-		if key != "scope" {
-			value, words = withRestOfDate(value, words)
+		if key != "scope" || strings.HasSuffix(value, ",") {
+			value, words = withRestOfValue(value, words)
 		}
 		if err := d.setFilter(&f, key, value); err != nil {
 			return f, fmt.Errorf("%s: %w", key, err)
@@ -74,8 +85,8 @@ func (d *Desk) parseRequestFilter(usage notify.Usage, words []string) (requestFi
 	return f, nil
 }
 
-// withRestOfDate joins the words of "since=3 March".
-func withRestOfDate(value string, following []string) (whole string, rest []string) {
+// withRestOfValue joins the words of "since=3 March", or of "scope=a, b".
+func withRestOfValue(value string, following []string) (whole string, rest []string) {
 	for len(following) > 0 && !strings.Contains(following[0], "=") {
 		if _, isSelection := selectionNamed(following[0]); isSelection {
 			break
@@ -99,29 +110,55 @@ func (d *Desk) setFilter(f *requestFilter, key, value string) error {
 	return err
 }
 
-func (d *Desk) setScopeFilter(f *requestFilter, pattern string) error {
-	f.Scope = pattern
-	sources, within := d.SourcesFor(pattern)
-	if within != pattern {
-		f.source = sources[0].Name
-	}
-	f.within = strings.ToLower(within)
-	_, err := path.Match(f.within, "")
-	if err != nil || within == "" {
-		return fmt.Errorf("%q is no name or pattern; write one such as team-a or team-*", pattern)
+func (d *Desk) setScopeFilter(f *requestFilter, list string) error {
+	f.Scope = list
+	for written := range strings.SplitSeq(strings.TrimSuffix(list, ","), ",") {
+		written = strings.TrimSpace(written)
+		sources, within := d.SourcesFor(written)
+		scope := scopePattern{pattern: strings.ToLower(within)}
+		if within != written {
+			scope.source = sources[0].Name
+		}
+		if _, err := path.Match(scope.pattern, ""); err != nil || within == "" {
+			return fmt.Errorf("%q is no name or pattern; write one such as team-a or team-*, or several with commas", list)
+		}
+		f.scopes = append(f.scopes, scope)
 	}
 	return nil
 }
 
 // inScope goes by each scope that a request changes.
 func (f requestFilter) inScope(r storage.Request) bool {
-	if f.Scope == "" {
-		return true
+	for _, wanted := range f.scopes {
+		if slices.ContainsFunc(scopesOf(r.Revision), func(scope quota.Scope) bool { return wanted.matches(r.Source, scope) }) {
+			return true
+		}
 	}
-	matches := func(scope quota.Scope) bool {
-		return platform.Matches(f.within, quota.Scope(strings.ToLower(string(scope))))
+	return len(f.scopes) == 0
+}
+
+// doubtScopes says why a list may be empty: no source has a scope that was asked for. Whoever may not see a source's
+// scopes is not told which ones exist.
+func (d *Desk) doubtScopes(ctx context.Context, call Call, f requestFilter) prose.Text {
+	unknown := slices.Clone(f.scopes)
+	var names []string
+	for _, s := range d.Sources {
+		if len(unknown) == 0 || !d.viewer(s, call).MayBrowse("") {
+			return ""
+		}
+		state, err := d.open(ctx, s)
+		if err != nil {
+			return ""
+		}
+		for _, scope := range scopesIn(state).All {
+			unknown = slices.DeleteFunc(unknown, func(p scopePattern) bool { return p.matches(s.Name, scope) })
+			names = append(names, string(scope))
+		}
 	}
-	return (f.source == "" || f.source == r.Source) && slices.ContainsFunc(scopesOf(r.Revision), matches)
+	if len(unknown) == 0 {
+		return ""
+	}
+	return notify.NoSuchScope(unknown[0].pattern, input.Hint(unknown[0].pattern, names, "check its spelling"))
 }
 
 // keeps dates an approved or a denied request by that decision, and any other by when it was made.

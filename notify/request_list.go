@@ -2,6 +2,7 @@ package notify
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/quotabot/quotabot/notify/answer"
@@ -25,7 +26,7 @@ const (
 type RequestFilter struct {
 	Selection    Selection
 	Since, Until time.Time // Until is the first moment that is too late
-	Scope        string    // a name or a pattern
+	Scope        string    // names or patterns, with commas
 	Settings     []string  // those three, as they were typed
 }
 
@@ -38,6 +39,12 @@ type RequestList struct {
 	Requests []RequestView // oldest first
 	Withheld int           // how many more the asker could see elsewhere
 	Uncut    bool          // it is for a terminal
+	Doubt    prose.Text    // why it may be empty by mistake
+}
+
+// NoSuchScope is a RequestList's Doubt.
+func NoSuchScope(name, hint string) prose.Text {
+	return prose.Sayf("No source has a scope %s now; %s", name, strings.TrimSuffix(hint, "?")) + prose.Either(strings.HasSuffix(hint, "?"), "?", ".")
 }
 
 // DateIn is the date that a selection goes by. It is zero if the request has had no such decision.
@@ -84,7 +91,7 @@ func (l RequestList) Message() prose.Message {
 		return prose.New(elsewhere)
 	}
 	if len(l.Requests) == 0 {
-		return prose.New(l.none())
+		return prose.New(l.none(), l.Doubt)
 	}
 	rows := l.rows()
 	count := prose.Counted(len(rows), "request")
@@ -120,6 +127,7 @@ func (l RequestList) rows() [][]prose.Text {
 
 // row does not mark its people as such, since a list must call nobody.
 func (l RequestList) row(r RequestView) []prose.Text {
+	denier := denialOf(r.Request).Person
 	what := title(r.Revision) + amountsOf(r.Revision)
 	if r.Gone != NothingGone {
 		what += prose.Sayf(" (%s)", r.Gone.Clause(r.Request))
@@ -127,7 +135,7 @@ func (l RequestList) row(r RequestView) []prose.Text {
 	return []prose.Text{
 		revisionName(r.Request),
 		prose.Plainly(DateIn(l.Selection, r.Request).UTC().Format(time.DateOnly)),
-		prose.Plainly(r.State),
+		prose.Plainly(r.State) + prose.When(denier != "", " by "+prose.Plainly(denier)),
 		prose.Either(r.Requester == "", "quotabot", prose.Plainly(r.Requester)),
 		prose.Listed(prose.Each(approversOf(r.Request), prose.Plainly), "and"),
 		what,
@@ -202,5 +210,5 @@ func (l RequestList) endedLeftOut() prose.Text {
 
 // Caveats says what a Report leaves out.
 func (l RequestList) Caveats() []prose.Text {
-	return []prose.Text{prose.When(l.Selection == OnlyOpen, "These are only the open requests. "+l.forEnded())}
+	return []prose.Text{prose.When(l.Selection == OnlyOpen, "These are only the open requests. "+l.forEnded()), l.Doubt}
 }

@@ -28,6 +28,7 @@ type requestReport struct {
 	ApprovedAt time.Time          `json:"approved_at,omitzero"`
 	DeniedBy   storage.Person     `json:"denied_by,omitempty"`
 	DeniedAt   time.Time          `json:"denied_at,omitzero"`
+	DeniedFor  string             `json:"denial_reason,omitempty"`
 	LiveAt     time.Time          `json:"live_at,omitzero"`
 	ForSeconds int64              `json:"for_seconds,omitempty"`
 	EndsAt     time.Time          `json:"ends_at,omitzero"`
@@ -78,7 +79,7 @@ func reportOn(r storage.Request) requestReport {
 		State: r.State, Summary: prose.Plain{}.Line(title(r.Revision)), Reason: r.Revision.Reason,
 		AskedBy: r.Requester, AskedAt: answer.Instant(r.Steps[0].At),
 		ApprovedBy: approversOf(r), ApprovedAt: answer.Instant(approvedAt(r)),
-		DeniedBy: denial.Person, DeniedAt: answer.Instant(denial.At),
+		DeniedBy: denial.Person, DeniedAt: answer.Instant(denial.At), DeniedFor: denial.Note,
 		LiveAt: answer.Instant(live.At), ForSeconds: int64(r.Revision.Term.For.Seconds()),
 	}
 	if end, ends := r.EndsAt(); ends {
@@ -138,7 +139,7 @@ func (l RequestList) Report() answer.List {
 func (requests requestsReport) Sheet() answer.Sheet {
 	sheet := answer.Sheet{Columns: []string{
 		"id", "revision", "source", "scope", "subject", "state", "asked_by", "asked_at", "approved_by", "approved_at", "denied_by", "denied_at",
-		"live_at", "for_seconds", "ends_at", "kind", "name", "resource", "unit", "old", "new", "from", "to", "reason", "patch", "ticket",
+		"live_at", "for_seconds", "ends_at", "kind", "name", "resource", "unit", "old", "new", "from", "to", "reason", "denial_reason", "patch", "ticket",
 	}}
 	for _, r := range requests {
 		for _, c := range r.Changes {
@@ -164,7 +165,7 @@ func (r requestReport) row(c changeReport) []answer.Cell {
 		answer.TextCell(r.DeniedBy), answer.TimeCell(r.DeniedAt), answer.TimeCell(r.LiveAt), length, answer.TimeCell(r.EndsAt),
 		answer.TextCell(c.Kind), answer.TextCell(c.Name), answer.TextCell(c.Resource), answer.TextCell(c.Unit),
 		answer.NumberCell(c.Old), answer.NumberCell(c.New), answer.TextCell(c.From), answer.TextCell(c.To),
-		answer.TextCell(r.Reason), answer.TextCell(r.Patch), answer.TextCell(r.Ticket),
+		answer.TextCell(r.Reason), answer.TextCell(r.DeniedFor), answer.TextCell(r.Patch), answer.TextCell(r.Ticket),
 	}
 }
 

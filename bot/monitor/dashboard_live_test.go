@@ -35,7 +35,9 @@ func startPrometheus(t *testing.T, target string) (address string) {
 		t.Fatal(err)
 	}
 	address = listener.Addr().String()
-	listener.Close()
+	if err := listener.Close(); err != nil {
+		t.Fatal(err)
+	}
 	server := exec.CommandContext(t.Context(), "prometheus", "--log.level=warn", "--web.listen-address="+address) //nolint:gosec // our own address
 	server.Dir = dir
 	server.Stderr = t.Output()

@@ -31,6 +31,8 @@ type flags struct {
 	limits                         []string
 	json, csv                      bool
 	details, draft, preview, check bool
+	all                            bool
+	since, until, scope            string
 }
 
 // readers are the commands that can do without a configuration.
@@ -90,6 +92,14 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is("why", "suggest", "status", "capacity", "show", "audit") {
 		c.Flags().BoolVar(&f.details, "details", false, "give the whole answer, with its sums")
 	}
+	if is("status", "requests") {
+		c.Flags().BoolVar(&f.all, "all", false, "the same as the word all")
+	}
+	if is("requests") {
+		c.Flags().StringVar(&f.since, "since", "", "the same as since=`DATE`")
+		c.Flags().StringVar(&f.until, "until", "", "the same as until=`DATE`")
+		c.Flags().StringVar(&f.scope, "scope", "", "the same as scope=`NAME`")
+	}
 	if is("audit", "status") {
 		c.Flags().StringVar(&f.warnPercent, "warn-percent", "", "how full a limit must be for a warning, in `PERCENT` (default 80)")
 	}
@@ -144,15 +154,7 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	if f.json && f.csv {
 		return errors.New("--json and --csv are two forms of one answer; give one of them")
 	}
-	if f.details {
-		words = append(words, "--details")
-	}
-	if f.draft {
-		words = append(words, "--draft")
-	}
-	if f.preview {
-		words = append(words, "--preview")
-	}
+	words = append(words, f.asWords()...)
 	a, err := f.open(ctx, words, s)
 	if err != nil {
 		return err
@@ -180,6 +182,22 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 		return commands.AuditFailure(*reply.Audit)
 	}
 	return nil
+}
+
+// asWords gives the flags that a chat has as words of the command.
+func (f flags) asWords() (words []string) {
+	for _, flag := range []struct {
+		isGiven bool
+		word    string
+	}{
+		{f.details, "--details"}, {f.draft, "--draft"}, {f.preview, "--preview"}, {f.all, "--all"},
+		{f.since != "", "since=" + f.since}, {f.until != "", "until=" + f.until}, {f.scope != "", "scope=" + f.scope},
+	} {
+		if flag.isGiven {
+			words = append(words, flag.word)
+		}
+	}
+	return words
 }
 
 // watch follows the sources until the job has nothing left to tell.

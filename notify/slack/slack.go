@@ -24,9 +24,9 @@ import (
 // Options configure a Chat.
 type Options struct {
 	BotToken string
-	AppToken string // for Socket Mode
-	APIURL   string // the default is Slack's
-	Command  string // the app's slash command; the default is /quota
+	AppToken string               // for Socket Mode
+	APIURL   string               // the default is Slack's
+	Command  string               // the app's slash command; the default is /quota
 	People   func() notify.People // as they are now
 	Log      *slog.Logger
 }

@@ -14,6 +14,7 @@ type Period struct{ From, To time.Time }
 
 var (
 	monthsAgo   = regexp.MustCompile(`^(\d{1,3}|an?|one) ?(mos?|months?|y|yrs?|years?)$`)
+	bareM       = regexp.MustCompile(`^\d+ ?m(?: ago)?$`)
 	joiningDash = regexp.MustCompile(`(\w)-`)
 )
 
@@ -32,6 +33,9 @@ func PastPeriod(text string, now time.Time) (Period, error) {
 	}
 	if year, err := time.Parse("2006", words); err == nil {
 		return Period{year, year.AddDate(1, 0, 0)}, nil
+	}
+	if bareM.MatchString(words) {
+		return Period{}, fmt.Errorf("%q could be minutes or months; write it as in 3mo or 3min", text)
 	}
 	moment, err := timeAgo(text, now)
 	if err == nil || errors.Is(err, ErrUneven) {
