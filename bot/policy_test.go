@@ -274,3 +274,30 @@ func TestAGroupsQuotaIsHeldAgainstTheRulesInCores(t *testing.T) {
 	g.Say("dev", "approve R1")
 	g.Request(1, storage.Opened, 1)
 }
+
+func TestReviewersWhoAreFoundLateAreCalledOnce(t *testing.T) {
+	r := rig.New(t)
+	source := &r.Desk.Sources[1]
+	reviewers := source.Reviewers
+	lookUp := func(works bool) {
+		source.Reviewers, source.LookUps.Failed = nil, !works
+		if works {
+			source.Reviewers = reviewers
+		}
+		r.Must(r.Reroute(t.Context()))
+		r.Wait(0)
+	}
+	lookUp(false)
+	r.Say("ana", "request team-example total=40Gi")
+	r.Has(r.Chat.Text("R1"), "I cannot look up its reviewers just now")
+	r.Refuses("ben", "approve R1", "just now I cannot look up")
+	lookUp(true)
+	r.Has(r.Chat.Text("R1/reviewers"), "R1 has its reviewers now", "ben or cleo")
+
+	r.Say("ana", "request tool-example total=40Gi")
+	lookUp(false)
+	lookUp(true)
+	if call := r.Chat.Text("R2/reviewers"); call != "" {
+		t.Errorf("a passing failure called them again: %s", call)
+	}
+}

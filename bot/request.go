@@ -72,6 +72,9 @@ func (b *Bot) postThread(tx *storage.Tx, t requestThread) error {
 	if err != nil {
 		return err
 	}
+	if err := callLate(tx, t, here); err != nil {
+		return err
+	}
 	if err := post(tx, storage.Post{Place: t.place, Name: name, Under: alert}, card.Calling(here)); err != nil {
 		return err
 	}
@@ -88,6 +91,20 @@ func (b *Bot) postThread(tx *storage.Tx, t requestThread) error {
 		}
 	}
 	return nil
+}
+
+// callLate goes by the card as it stands. After the first step, each step's own note calls whom it concerns.
+func callLate(tx *storage.Tx, t requestThread, here func(storage.Person) bool) error {
+	name := t.view.ID.String()
+	call := notify.LateCall(t.view).Calling(here)
+	if len(t.view.Steps) > 1 || len(call.Calls) == 0 {
+		return nil
+	}
+	card, isPosted, err := postedAs(tx, t.place.Destination, name)
+	if err != nil || !isPosted || len(card.Calls) > 0 {
+		return err
+	}
+	return postOnce(tx, storage.Post{Place: t.place, Name: name + "/reviewers", Under: name}, call)
 }
 
 // isForAdmins reports whether a destination is among the reviewers' alerts, and is not where an owner follows a request.

@@ -126,7 +126,8 @@ func (b *Bot) showMissingCards(tx *storage.Tx, moving map[storage.IncidentID]boo
 		if err != nil {
 			return err
 		}
-		isDue := missing || r.State == storage.Proposed
+		source, _ := b.Desk.Source(r.Source)
+		isDue := missing || r.State == storage.Proposed && !source.LookUps.Failed
 		if !isDue || moving[r.Incident] {
 			continue
 		}

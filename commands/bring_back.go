@@ -2,9 +2,11 @@ package commands
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -41,6 +43,9 @@ func (d *Desk) bringBack(ctx context.Context, call Call) (Reply, error) {
 		if err := d.sourceOf(r).mayBringBack(call.Person, r, tx.Now); err != nil {
 			return Reply{}, err
 		}
+		if r.IsRequester(call.Person) && !d.mayStillRequest(call.Person, r) {
+			return Reply{}, refuse(errNotOwner, "you (%s) no longer own %s, so %s stays as it is; ask one of its owners", call.Person, r.Revision.Scope, r.ID)
+		}
 		if err := seen.mustBeLatest(r); err != nil {
 			return Reply{}, err
 		}
@@ -53,6 +58,11 @@ func (d *Desk) bringBack(ctx context.Context, call Call) (Reply, error) {
 		}
 		return Reply{Message: notify.BroughtBack(d.View(back), r.ID), Acted: back.ID}, nil
 	})
+}
+
+func (d *Desk) mayStillRequest(p storage.Person, r storage.Request) bool {
+	member := d.member(d.sourceOf(r), p)
+	return !slices.ContainsFunc(scopesAskedFor(r.Revision), func(scope quota.Scope) bool { return !member.MayRequestFor(scope) })
 }
 
 func (s Source) mayBringBack(p storage.Person, r storage.Request, now time.Time) error {

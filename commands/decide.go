@@ -78,6 +78,7 @@ func (d *Desk) View(r storage.Request) notify.RequestView {
 	r = d.identified(r)
 	source := d.sourceOf(r)
 	view := notify.RequestView{Request: r, Approvers: source.approvers(r), Tally: source.tally(r), SeveralSources: len(d.Sources) > 1}
+	view.LookUpFailed = source.LookUps.Failed
 	if source.gone {
 		view.Gone = notify.SourceGone
 	}

@@ -54,6 +54,9 @@ func (d *Desk) withLookUpDoubt(err error) error {
 	if !isAboutRights || i < 0 {
 		return err
 	}
-	return fmt.Errorf("just now I cannot look up the owners and reviewers of %s, so try again in a minute, and tell an admin if it lasts; as far as I know, %w",
-		d.Sources[i].Name, err)
+	doubt := fmt.Sprintf("just now I cannot look up the owners and reviewers of %s, so try again in a minute, and tell an admin if it lasts", d.Sources[i].Name)
+	if errors.Is(err, errNoReviewer) { // its own words would blame the configuration
+		return refuse(errNoReviewer, "%s", doubt)
+	}
+	return fmt.Errorf("%s; as far as I know, %w", doubt, err)
 }

@@ -86,6 +86,9 @@ func (d *Desk) mute(ctx context.Context, call Call, length time.Duration, reason
 		}
 		return Reply{}, unclear(notify.BareNumber, word, notify.Reading{Kind: notify.AsCommand, Line: notify.Line{Words: meant}})
 	}
+	if strings.Contains(word, "*") {
+		return Reply{}, fmt.Errorf("%q is many scopes, and this takes one and no pattern; name each by itself", word)
+	}
 	if _, isID := numbered(word, "I"); !isID {
 		scopes, err := d.scopesNamed(ctx, word)
 		if err != nil {

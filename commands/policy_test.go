@@ -276,3 +276,12 @@ func TestCheckFindsAScopesReviewerWhoGetsNoCard(t *testing.T) {
 	source.Routes = []commands.Route{{Scope: "team-*", Alerts: []storage.Destination{"matrix:#teams:example.org"}}}
 	r.Lacks(fmt.Sprint(r.Desk.CheckSource(t.Context(), source)), "no card")
 }
+
+func TestAFormerOwnerCannotReopen(t *testing.T) {
+	r := rig.New(t)
+	r.Say("ana", "request team-example total=40Gi")
+	r.Say("ana", "cancel R1")
+	r.Desk.Sources[1].Owners = []commands.Owners{{Scope: "team-example", People: []storage.Person{"cleo"}}}
+	r.Refuses("ana", "reopen R1", "no longer own team-example")
+	r.Has(r.Say("ben", `mute "team-*" 2h`), "no pattern")
+}

@@ -57,7 +57,7 @@ func (v viewer) mayRequest(rev storage.Revision, typed platform.Settings) error 
 				v.person)
 		}
 		if !v.MayRequestFor(scope) {
-			return refuse(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to add you under owners",
+			return refuse(errNotOwner, "you (%s) are not listed as an owner of %s; ask one of its owners, or an admin to make you one",
 				v.person, scope)
 		}
 	}

@@ -14,6 +14,7 @@ type RequestView struct {
 	Approvers      []storage.Person
 	Tally          Tally
 	Gone           Gone
+	LookUpFailed   bool // so it may have approvers that are not known just now
 	SeveralSources bool // are configured, so the card says which it is of
 	Whole          bool // with every step and comment
 	Details        bool // with the sums and the diff
@@ -225,6 +226,8 @@ func (v RequestView) next() prose.Text {
 		return "To try again: " + approve
 	case v.State != storage.Proposed:
 		return ""
+	case len(v.Approvers) == 0 && v.LookUpFailed:
+		return "I cannot look up its reviewers just now, and will call them once I can."
 	case len(v.Approvers) == 0:
 		return prose.Sayf("Nobody may approve it: the source %s needs a reviewer who is not the requester.", v.Source)
 	case v.standing() != "":
@@ -240,6 +243,13 @@ func (v RequestView) next() prose.Text {
 	default:
 		return prose.Sayf("%s may approve it with %s.", deciders, approve)
 	}
+}
+
+// LateCall is for a request that nobody could approve when its card was posted, since an edit notifies nobody.
+func LateCall(v RequestView) prose.Message {
+	m := prose.New(prose.Sayf("%s has its reviewers now.", v.ID), v.next())
+	m.Calls = v.Deciders()
+	return m
 }
 
 // Done confirms the latest step in one line.

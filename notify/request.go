@@ -20,6 +20,8 @@ func stateText(r storage.Request) prose.Text {
 	_, begun := r.TookEffectAt()
 	lastSeen, _ := r.Last(storage.Action(storage.Live), storage.Action(storage.Closed), storage.RolledBack, storage.Replaced, storage.WrittenDown, storage.Ended)
 	switch {
+	case r.State == storage.Proposed && r.Revision.CounterOffer && r.Revision.Accepted && len(r.Revision.Approvals) > 0:
+		return "is a counter-offer that was accepted, waiting for a further approval"
 	case r.State == storage.Proposed && r.Revision.CounterOffer && (r.Revision.ConfirmedBy == "" || r.Revision.Accepted):
 		return "is a counter-offer, waiting for a reviewer to confirm its values"
 	case r.State == storage.Proposed && r.Revision.CounterOffer:

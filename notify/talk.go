@@ -174,5 +174,5 @@ func MoreOnScope(scope string) prose.Message {
 
 // WhichIncident asks what to mute.
 func WhichIncident() prose.Message {
-	return prose.New(prose.Sayf("Which incident do you mean? Write it as in `/mute I1 2h`; `/status` lists them."))
+	return prose.New(prose.Sayf("Which incident or scope do you mean? Name one, and no pattern, as in `/mute I1 2h`; `/status` lists them."))
 }

@@ -82,6 +82,11 @@ func (c *completion) withPeople(configured commands.Source) commands.Source {
 				unconfirmed = true
 				continue
 			}
+			if !found && IsGroup(entry) {
+				unconfirmed = true
+				c.fail(fmt.Errorf("%s names %s, and Slack has no such user group; %s", configured.Name, entry, c.hintForGroup(entry)))
+				continue
+			}
 			c.noteEntry(configured.Name, entry, people, found)
 			all = appendNew(all, people...)
 		}
@@ -94,8 +99,6 @@ func (c *completion) withPeople(configured commands.Source) commands.Source {
 func (c *completion) noteEntry(source storage.SourceName, entry storage.Person, people []storage.Person, found bool) {
 	switch {
 	case !IsGroup(entry) && !IsEmail(entry):
-	case !found && IsGroup(entry):
-		c.checks.Add(notify.Broken, "%s names %s, and Slack has no such user group; %s", source, entry, c.hintForGroup(entry))
 	case !found:
 		c.checks.Add(notify.Doubted, "%s names %s, and no account has that address; correct it, or give it as an email under people", source, entry)
 	case len(people) == 0:

@@ -160,3 +160,12 @@ func TestAGroupIsNobodyWhileAListedPersonMayHideInIt(t *testing.T) {
 		is(w, "the advice", strings.Contains(fmt.Sprint(found.Failure), "users:read.email"), "true")
 	})
 }
+
+func TestAGroupThatDoesNotExistIsAFailure(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.site.Sources[0].Reviewers = []storage.Person{"slack:@admin"}
+		found := w.after(0)
+		is(w, "the doubt", found.Sources[0].LookUps.Failed, "true")
+		is(w, "the hint", strings.Contains(fmt.Sprint(found.Failure), "slack:@admins"), "true")
+	})
+}

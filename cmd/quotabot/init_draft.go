@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quotabot/quotabot/bot/directory"
 	"github.com/quotabot/quotabot/cmd/quotabot/internal/starter"
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -56,7 +57,12 @@ func (d *firstDraft) addChat(reviewers []string) error {
 		d.note("You are the only reviewer, and only in a terminal. Name the others under reviewers, as nobody approves their own request.")
 	}
 	for _, reviewer := range reviewers {
-		d.addReviewer(strings.TrimSpace(reviewer))
+		reviewer = strings.TrimSpace(reviewer)
+		isInSlack := directory.IsGroup(storage.Person(reviewer)) || directory.IsEmail(storage.Person(reviewer))
+		if isInSlack && !d.UsesSlack() {
+			return fmt.Errorf("%s can only be found in Slack; add --alerts slack:CHANNEL, with the id of the reviewers' channel", reviewer)
+		}
+		d.addReviewer(reviewer)
 	}
 	return nil
 }

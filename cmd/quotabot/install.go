@@ -13,15 +13,20 @@ import (
 // install puts the app of a new configuration to work. It waits a little for its look-ups, so that the first alerts
 // find their owners.
 func (d *daemon) install(ctx context.Context, a *app) {
-	const longestWait = 2 * time.Second
-	lookingUp, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
 	d.changing.Lock()
 	defer d.changing.Unlock()
 	d.running.follow(context.WithoutCancel(ctx), a.site.Sources)
-	d.directory.Refresh(lookingUp, a.site)
+	d.refreshBriefly(ctx, a)
 	a.wire()
 	d.replace(a)
+}
+
+// refreshBriefly leaves a slow look-up to finish by itself, so that it holds up no other.
+func (d *daemon) refreshBriefly(ctx context.Context, a *app) {
+	const longestWait = 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	d.directory.Refresh(ctx, a.site)
 }
 
 // replace needs the lock changing.
@@ -59,7 +64,7 @@ func (d *daemon) keepLookingUp(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		d.directory.Refresh(ctx, d.app.Get().site)
+		d.refreshBriefly(ctx, d.app.Get())
 		d.takeLookUps()
 	}
 }

@@ -136,7 +136,7 @@ func TestInitWritesOverNothing(t *testing.T) {
 	}
 	for _, step := range []struct{ args, says string }{
 		{"--alerts ops", "names no chat"},
-		{"--reviewers slack:@admins", "has no slack section"},
+		{"--reviewers slack:@admins", "add --alerts slack:CHANNEL"},
 		{"nowhere", "nowhere is no folder"},
 		{"--alerts matrix:#ops:example.org --reviewers @ben:example.org", "anyone may request"},
 		{"", "exists already"},
