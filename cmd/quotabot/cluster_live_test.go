@@ -142,7 +142,7 @@ func exportAWeek(lab kubelab.Lab) {
 func TestARealCluster(t *testing.T) {
 	lab := kubelab.Connect(t)
 	c := realCluster{scene: newScene(t, "", "", newSlack(t, false)), lab: lab}
-	lab.Kubectl("", "create namespace quotabot")
+	lab.Kubectl("{apiVersion: v1, kind: Namespace, metadata: {name: quotabot}}", "apply -f -")
 	lab.Kubectl("", "apply -f ../../docs/kubernetes-rbac.yaml")
 	lab.Kubectl("", "label namespace quotabot pod-security.kubernetes.io/warn=restricted")
 	lab.Kubectl("", "apply --dry-run=server --validate=strict --warnings-as-errors -f ../../docs/kubernetes-deployment.yaml")
