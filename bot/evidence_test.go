@@ -69,7 +69,7 @@ func TestACardGivesTheUseTheEarlierRequestsAndTheSums(t *testing.T) {
 	o := newOffice(t)
 	o.Say("ana", "request team-a total=256Gi")
 	o.Has(o.Chat.Text("R1"), "2 of 128 GiB of memory", "the peak is unknown", "Earlier requests: none",
-		"428 GiB of memory before and 556 GiB after, which is 139% of the workers' 400 GiB",
+		"All quotas on memory: 428 GiB before and 556 GiB after. That is already 107% of the workers' 400 GiB, and 139% after.",
 		"Warning: the use does not call for 256 GiB", "too short", "deny R1")
 	o.Say("ben", `deny R1 "show *us* first"`)
 	o.Say("ana", "request team-a total=256Gi")
@@ -112,10 +112,19 @@ func TestARefusedJobJustifiesItsRaise(t *testing.T) {
 	o.Has(o.Say("ana", "request team-a total=390Gi --preview"), "total=190Gi")
 }
 
-func TestAPlanIsNoEvidenceUnlessOneJobNeedsTheRaise(t *testing.T) {
+func TestAJobThatDoesNotExistIsNoEvidence(t *testing.T) {
 	o := newOffice(t)
-	o.Lacks(o.Say("ana", "request team-a memory=200Gi --preview"), "does not call for")
+	large := o.Say("ana", "request team-a memory=256Gi --preview")
+	o.Has(large, "Warning: the use so far does not call for 258 GiB of memory: jobs have needed 2 GiB", "does not exist yet")
+	o.Lacks(large, "total=", "Only the planned job")
+	o.Has(o.Say("ana", "request team-a memory=512Gi --preview"), "If you meant all jobs together", "request team-a total=512Gi")
 	o.Has(o.Say("ana", "request team-a memory=8Gi concurrent=32 --preview"), "does not call for 258 GiB")
+
+	o.uses("team-c", 1, 8)
+	modest := o.Say("ana", "request team-c memory=12Gi --preview")
+	o.Has(modest, "Only the planned job calls for more, not the use so far.")
+	o.Lacks(modest, "Warning")
+	o.Lacks(o.Say("ana", "request team-b memory=20Gi --preview"), "Warning", "use so far")
 }
 
 func TestEvidenceThatChangesVoidsNoApproval(t *testing.T) {
@@ -179,9 +188,10 @@ func TestWhatTheQuotasOfAClusterPromise(t *testing.T) {
 	if diff := cmp.Diff(want, promises()); diff != "" {
 		t.Error(diff)
 	}
-	o.Has(o.Say("ana", "request team-a total=256Gi quota=all --preview"), "464 GiB of memory, with or without this", "2 tenants have no quota")
+	o.Has(o.Say("ana", "request team-a total=256Gi quota=all --preview"),
+		"464 GiB, with or without this, since memory (tighter) still limits what can be reserved to 100 GiB", "2 namespaces have no memory quota")
 	o.cluster.Only = "team-a"
-	o.Has(o.Say("ana", "request team-a requests.nvidia.com/gpu=8 --preview"), "The quotas that I can see: 6 nvidia.com/gpu before and 8 after")
+	o.Has(o.Say("ana", "request team-a requests.nvidia.com/gpu=8 --preview"), "The quotas on nvidia.com/gpu that I can see: 6 before and 8 after")
 }
 
 func TestAnAuditNamesFullLimitsAndDatesASteadyRise(t *testing.T) {
@@ -240,7 +250,7 @@ func TestEvidenceAndAuditOfAnHTCondorPool(t *testing.T) {
 
 func TestEvidenceOfAWorkerPool(t *testing.T) {
 	r := rig.New(t)
-	r.Has(r.Say("ana", "request ml/gpu-1 max=900 --preview"), "0 of 400 maxCapacity", "does not call for 900")
+	r.Has(r.Say("ana", "request ml/gpu-1 max=900 --preview"), "0 of a maxCapacity of 400", "does not call for a maxCapacity of 900")
 	r.Lacks(r.Say("ana", "request ml/gpu-4 --preview"), "supports")
 	r.Has(r.Say("ana", "request ml/gpu-4 max=5 --preview"), "max=50")
 	r.Lacks(r.Say("ana", "request ml/cpu-64 machines=2000 --preview"), "does not call for")
@@ -252,7 +262,7 @@ func TestAPatchNamesNoPoolThatItLeavesAlone(t *testing.T) {
 	r.Has(r.Say("ben", "show R1 details"), "ml/gpu-4 holds")
 	r.Say("ben", "approve R1")
 	description, _, _ := strings.Cut(r.Read("patches/R1.patch"), "--- a/")
-	r.Has(description, "0 of 400 maxCapacity")
+	r.Has(description, "0 of a maxCapacity of 400")
 	r.Lacks(description, "ml/gpu-4")
 }
 

@@ -118,10 +118,27 @@ func promiseSums(state platform.State, changes []quota.Change, moves []quota.Mov
 		sums = append(sums, storage.PromiseSum{
 			Resource: p.Resource, Before: quota.PromiseOf(before, p.Resource).Promised, After: p.Promised,
 			WithApproved: quota.PromiseOf(atLast, p.Resource).Promised,
-			Size:         p.Size, Closed: p.Closed, Unlimited: len(p.Unlimited), Grows: p.Grows, Partial: p.Partial,
+			HeldBy:       tighterLimit(moves, p.Resource), ScopeKind: promiser.ScopeKind(),
+			Size: p.Size, Untainted: p.Untainted(), Closed: p.Closed, Unlimited: len(p.Unlimited), Grows: p.Grows, Partial: p.Partial,
 		})
 	}
 	return sums
+}
+
+// tighterLimit is one that stays as it is, below a raise of a resource. It is nil if there is none.
+func tighterLimit(moves []quota.Move, r quota.Resource) *quota.Bound {
+	for _, m := range moves {
+		if m.Resource.Base() != r || m.Tighter == nil {
+			continue
+		}
+		movesToo := slices.ContainsFunc(moves, func(other quota.Move) bool {
+			return other.Name == m.Tighter.Name && other.Resource == m.Tighter.Resource && other.New != other.Limit
+		})
+		if !movesToo {
+			return m.Tighter
+		}
+	}
+	return nil
 }
 
 // addPrecedents takes the earlier requests, oldest first.
@@ -165,12 +182,22 @@ func goesAsFar(now, was quota.Change) bool {
 	return was.MetBy(now.New) && !was.MetBy(now.Old)
 }
 
-// supportedSettings gives the settings that revise a request to what the use supports. It tries them, and gives none
-// unless they leave each limit what it needs and end the objection.
-func supportedSettings(about platform.Subject, rev storage.Revision) platform.Settings {
-	objections := quota.Objections(rev.Evidence.Limits)
+// plannedBy has the values that an offer worked out from a job, by their limit's target.
+func plannedBy(o platform.Offer) map[string]quota.Amount {
+	planned := map[string]quota.Amount{}
+	for _, c := range o.Needed {
+		planned[c.Target()] = c.New
+	}
+	return planned
+}
+
+// supportedSettings gives the settings that revise a request to what the use supports. It weighs that revision too, and
+// gives none unless it leaves each limit what it needs and has nothing left to correct.
+func (d *Desk) supportedSettings(
+	ctx context.Context, r storage.Request, state platform.State, about platform.Subject, rev storage.Revision,
+) platform.Settings {
 	var instead platform.Settings
-	for _, w := range objections {
+	for _, w := range quota.Corrections(rev.Evidence.Limits) {
 		instead = append(instead, storage.Argument{Key: w.Key, Value: w.Resource.Unit().Literal(w.Offered())})
 	}
 	if len(instead) == 0 {
@@ -182,11 +209,22 @@ func supportedSettings(about platform.Subject, rev storage.Revision) platform.Se
 		instead = all
 	}
 	offer, err := about.Propose(all)
-	if err != nil || slices.Equal(offer.Changes, rev.Changes) {
+	if err != nil || slices.Equal(offer.Changes, rev.Changes) || !keepsWhatIsNeeded(offer.Changes, rev.Evidence.Limits) {
 		return nil
 	}
-	revised := quota.ByTarget(offer.Changes)
-	for _, w := range rev.Evidence.Limits {
+	rev.Changes = offer.Changes
+	rev.Settings = offer.Settings
+	again, err := d.evidence(ctx, r, state, rev, plannedBy(offer))
+	if err != nil || len(quota.Corrections(again.Limits)) > 0 {
+		return nil
+	}
+	return instead
+}
+
+// keepsWhatIsNeeded reports whether some changes leave each limit its need, and turn no raise into a cut or the reverse.
+func keepsWhatIsNeeded(changes []quota.Change, limits []quota.Weighing) bool {
+	revised := quota.ByTarget(changes)
+	for _, w := range limits {
 		value := w.Limit
 		change, isChanged := revised[w.Target]
 		if isChanged && change.Kind == quota.Setting { // its amount is the one that was typed
@@ -198,10 +236,10 @@ func supportedSettings(about platform.Subject, rev storage.Revision) platform.Se
 		fallsShort := value < min(w.Need, w.Supported) && value != w.New
 		turnsRound := w.New > w.Limit && value < w.Limit || w.New < w.Limit && value > w.Limit
 		if w.Objection != "" && (fallsShort || turnsRound) {
-			return nil
+			return false
 		}
 	}
-	return instead
+	return true
 }
 
 // reweighed gives a revision the evidence of this moment. It keeps what it has if that cannot be gathered.
@@ -218,7 +256,7 @@ func (d *Desk) reweighed(ctx context.Context, r storage.Request, state platform.
 	rev.Evidence = evidence
 	about, exists := subjectOf(state, rev)
 	if exists && rev.Sequel.Kind == "" {
-		rev.Evidence.Instead = supportedSettings(about, rev)
+		rev.Evidence.Instead = d.supportedSettings(ctx, r, state, about, rev)
 	}
 	return rev
 }

@@ -33,7 +33,7 @@ func auditedUses(state platform.State) []quota.LimitUse {
 }
 
 // fillings judges the limits of the wanted scopes. Of an Auditor, which names its full quotas itself, it keeps only
-// those that have a date.
+// those that come from the history: by a date, or by their peaks.
 func (d *Desk) fillings(ctx context.Context, s Source, state platform.State, wanted func(quota.Scope) bool) (answer.FillingList, error) {
 	_, audits := state.(platform.Auditor)
 	list := answer.FillingList{Threshold: s.WarnShare(), Stateless: d.Store == nil, SavedAt: state.SavedAt(), NamesPlaces: audits}
@@ -54,7 +54,7 @@ func (d *Desk) fillings(ctx context.Context, s Source, state platform.State, wan
 		list.Measured++
 		f, isFinding := quota.JudgeFilling(use, days, d.now(), list.Threshold)
 		f.Source = string(s.Name)
-		if isFinding && (!audits || !f.FullOn.IsZero()) {
+		if isFinding && (!audits || !f.FullOn.IsZero() || f.Peak > 0) {
 			list.Found = append(list.Found, f)
 		}
 	}

@@ -120,7 +120,7 @@ func (d *Desk) missesCards(p storage.Person, destinations []storage.Destination)
 
 func limitedResources(state platform.State) []quota.Resource {
 	var resources []quota.Resource
-	for _, use := range usesOf(state) {
+	for _, use := range quotasOf(state) {
 		resources = append(resources, use.Resource)
 	}
 	if lister, lists := state.(platform.ResourceLister); lists {

@@ -134,7 +134,7 @@ func TestCapacityCountsWaitingPodsAndApprovedRaises(t *testing.T) {
 		}
 		d.Pod("batch", "huge", "", kubedump.Spec("1", "65Gi"))
 	})
-	r.Has(r.Say("ben", "do we need more nodes?"), "9 more workers are needed for 18 waiting pods.", "746 GiB", "Short of room: batch.", "1 too large")
+	r.Has(r.Say("ben", "do we need more nodes?"), "9 more workers are needed for 18 waiting pods.", "746 GiB", "Short of room: batch.", "1 pod that is too large")
 	r.Lacks(r.Say("ana", "capacity details"), "batch", "team-")
 	r.Say("ana", "request team-1 total=349Gi")
 	r.Has(r.Say("ben", "status team-1"), "team-1")

@@ -41,7 +41,7 @@ func (d *Desk) revision(
 	if err := d.advise(ctx, r, state, o, &rev); err != nil {
 		return storage.Revision{}, err
 	}
-	rev.Evidence.Instead = supportedSettings(about, rev)
+	rev.Evidence.Instead = d.supportedSettings(ctx, r, state, about, rev)
 	rev.Carried, err = d.unmerged(ctx, state, rev.Scope)
 	if err != nil {
 		return storage.Revision{}, err
@@ -71,11 +71,7 @@ func (d *Desk) advise(ctx context.Context, r storage.Request, state platform.Sta
 	if err != nil {
 		return err
 	}
-	planned := map[string]quota.Amount{}
-	for _, c := range o.Needed {
-		planned[c.Target()] = c.New
-	}
-	rev.Evidence, err = d.evidence(ctx, r, state, *rev, planned)
+	rev.Evidence, err = d.evidence(ctx, r, state, *rev, plannedBy(o))
 	if err != nil {
 		return err
 	}

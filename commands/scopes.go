@@ -29,7 +29,7 @@ func scopesIn(state platform.State) scopeNames {
 	if lister, lists := state.(platform.ScopeLister); lists {
 		scopes.All = lister.Scopes()
 	}
-	for _, use := range usesOf(state) {
+	for _, use := range quotasOf(state) {
 		scopes.Limited = append(scopes.Limited, use.Scope)
 	}
 	slices.Sort(scopes.Limited)

@@ -102,15 +102,3 @@ func (d *Desk) readEach(ctx context.Context, sources []Source) (read []readSourc
 		return nil, nil, errors.Join(failures...)
 	}
 }
-
-func gaugesOf(state platform.State) platform.Gauges {
-	if gauger, lists := state.(platform.Gauger); lists {
-		return gauger.Gauges()
-	}
-	gauges := platform.Gauges{AsOf: state.SavedAt()}
-	for _, u := range usesOf(state) {
-		id := quota.LimitID{Scope: u.Scope, Name: u.Name, Resource: u.Resource}
-		gauges.List = append(gauges.List, quota.Gauge{LimitID: id, Limit: u.Limit, Used: u.Used, UseKnown: true})
-	}
-	return gauges
-}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/quotabot/quotabot/commands/internal/sentence"
-	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -99,7 +98,7 @@ func needsTable(m sentence.Meaning) bool {
 func leadFor(m sentence.Meaning, scopes []ownScope) prose.Message {
 	var fullest []answer.Holding
 	for _, own := range scopes {
-		uses := slices.DeleteFunc(usesOf(own.state), func(u platform.Use) bool {
+		uses := slices.DeleteFunc(usesOf(own.state), func(u quota.Gauge) bool {
 			return u.Scope != own.scope || u.Limit == 0 || m.About != "" && u.Resource.Base() != resourceOf[m.About]
 		})
 		if len(uses) > 0 {
@@ -117,7 +116,7 @@ func leadFor(m sentence.Meaning, scopes []ownScope) prose.Message {
 	}
 }
 
-func byFullness(a, b platform.Use) int {
+func byFullness(a, b quota.Gauge) int {
 	return cmp.Compare(quota.ShareOf(a.Used, a.Limit), quota.ShareOf(b.Used, b.Limit))
 }
 
@@ -125,7 +124,7 @@ func byFullness(a, b platform.Use) int {
 func (t *turn) fullestFor(ctx context.Context, m sentence.Meaning) string {
 	word := map[sentence.Measure]string{sentence.Memory: "memory", sentence.GPUs: "gpu"}[m.About]
 	var source storage.SourceName
-	var fullest platform.Use
+	var fullest quota.Gauge
 	for _, s := range t.readableSources(ctx) {
 		for _, use := range usesOf(s.state) {
 			isAbout := word != "" && strings.Contains(strings.ToLower(string(use.Resource)), word)

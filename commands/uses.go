@@ -2,12 +2,14 @@ package commands
 
 import (
 	"context"
+	"slices"
 
 	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/quota"
 )
 
 // Uses lists a source's quotas whose use and limit are both known. It fails while the view of the source is stale.
-func (d *Desk) Uses(ctx context.Context, s Source) ([]platform.Use, error) {
+func (d *Desk) Uses(ctx context.Context, s Source) ([]quota.Gauge, error) {
 	state, err := d.openCurrent(ctx, s)
 	if err != nil {
 		return nil, err
@@ -15,10 +17,20 @@ func (d *Desk) Uses(ctx context.Context, s Source) ([]platform.Use, error) {
 	return usesOf(state), nil
 }
 
-func usesOf(state platform.State) []platform.Use {
-	meter, measures := state.(platform.Meter)
-	if !measures {
-		return nil
+func gaugesOf(state platform.State) platform.Gauges {
+	gauger, lists := state.(platform.Gauger)
+	if !lists {
+		return platform.Gauges{AsOf: state.SavedAt()}
 	}
-	return meter.Uses()
+	return gauger.Gauges()
+}
+
+// quotasOf lists the quotas whose limit is known, whether or not their use is.
+func quotasOf(state platform.State) []quota.Gauge {
+	return slices.DeleteFunc(gaugesOf(state).List, func(g quota.Gauge) bool { return g.IsCap || g.Limit == quota.NoLimit })
+}
+
+// usesOf leaves out the quotas whose use is unknown, since that is not zero.
+func usesOf(state platform.State) []quota.Gauge {
+	return slices.DeleteFunc(quotasOf(state), func(g quota.Gauge) bool { return !g.UseKnown })
 }

@@ -90,6 +90,7 @@ func useLine(rev storage.Revision) prose.Text {
 		prose.Sayf("Use %s: %s.", momentOf(rev), prose.Joined(parts, "; ")),
 		prose.When(!e.WithoutHistory, period(known)),
 		prose.When(refused, "Jobs have been refused, so the need may be higher."),
+		prose.When(quota.RestsOnAWish(e.Limits), "Only the planned job calls for more, not the use so far."),
 	}, " ")
 }
 
@@ -157,13 +158,20 @@ func objection(e storage.Evidence) prose.Text {
 	return prose.Joined(prose.Each(quota.Objections(e.Limits), func(w quota.Weighing) prose.Text {
 		size := func(a quota.Amount) prose.Text { return prose.Size(w.Resource, a) }
 		asked := prose.Either(w.New == quota.NoLimit, prose.Sayf("unlimited %s", prose.Noun(w.Resource)), prose.SizeOf(w.Resource, w.New))
+		rise := prose.When(w.Expected > 0, prose.Sayf(", and their steady rise leads to %s in %s", size(w.Expected), prose.Duration(quota.IdlePeriod)))
+		need := prose.Sayf("jobs have needed %s%s", size(w.Past.Peak), rise)
+		if w.Planned > w.Past.Peak && w.Objection != quota.Unproven {
+			need += prose.Sayf(", and the job as asked for takes that to %s", size(w.Planned))
+		}
 		switch {
+		case w.Objection == quota.Unproven:
+			return prose.Sayf("the use so far does not call for %s: %s, and the job that it is for does not exist yet", asked, need)
 		case w.Objection == quota.RoomEnough:
-			return prose.Sayf("the use does not call for %s: jobs have needed %s, and the present %s covers that", asked, size(w.Need), size(w.Limit))
+			return prose.Sayf("the use does not call for %s: %s, and the present %s covers that", asked, need, size(w.Limit))
 		case w.Objection == quota.FarAbove:
-			return prose.Sayf("the use does not call for %s: jobs have needed %s, which supports %s", asked, size(w.Need), size(w.Supported))
-		case w.Need > w.Used:
-			return prose.Sayf("%s is below the %s that jobs have needed, which supports %s", asked, size(w.Need), size(w.Supported))
+			return prose.Sayf("the use does not call for %s: %s, which supports %s", asked, need, size(w.Supported))
+		case w.Need > w.Used || w.Expected > 0:
+			return prose.Sayf("%s is below the %s that jobs have needed%s, which supports %s", asked, size(w.Need), rise, size(w.Supported))
 		default:
 			return prose.Sayf("the use supports no less than %s", prose.SizeOf(w.Resource, w.Supported))
 		}
@@ -221,24 +229,44 @@ func earlierLine(e storage.Evidence) prose.Text {
 	return prose.Sayf("Earlier requests: %s%s.", prose.Joined(parts, "; "), prose.When(e.Older > 0, "; and older ones"))
 }
 
-// sumLine holds all the quotas against the workers.
+// sumLine holds all the quotas on one resource against the workers.
 func sumLine(s storage.PromiseSum) prose.Text {
 	size := func(a quota.Amount) prose.Text { return prose.Size(s.Resource, a) }
-	line := prose.Either(s.Partial, "The quotas that I can see", "All quotas together")
-	if s.After == s.Before {
-		line += prose.Sayf(": %s, with or without this", prose.SizeOf(s.Resource, s.Before))
-	} else {
-		line += prose.Sayf(": %s before and %s after", prose.SizeOf(s.Resource, s.Before), size(s.After))
+	name := prose.Noun(s.Resource)
+	line := prose.Either(s.Partial, prose.Sayf("The quotas on %s that I can see", name), prose.Sayf("All quotas on %s", name))
+	switch {
+	case s.After != s.Before:
+		line += prose.Sayf(": %s before and %s after.", size(s.Before), size(s.After))
+	case s.HeldBy != nil:
+		line += prose.Sayf(": %s, with or without this, since %s (%s) still limits what can be reserved to %s.",
+			size(s.Before), s.HeldBy.Resource, s.HeldBy.Name, size(s.HeldBy.Limit))
+	default:
+		line += prose.Sayf(": %s, with or without this.", size(s.Before))
 	}
-	if s.Size > 0 {
-		line += prose.Sayf(", which is %s of the workers' %s", prose.Percent(quota.ShareOf(s.After, s.Size)), size(s.Size))
-	}
+	unlimited := prose.Counted(s.Unlimited, prose.Plainly(cmp.Or(s.ScopeKind, "tenant"))) + prose.Either(s.Unlimited == 1, " has", " have")
 	return prose.Joined([]prose.Text{
-		line + ".",
-		prose.When(s.Size == 0, "I see no open worker that has any."),
+		line,
+		sharesOfWorkers(s),
 		prose.When(s.WithApproved != s.After, prose.Sayf("Approved requests that are not live yet make it %s.", size(s.WithApproved))),
 		prose.When(s.Grows, "An autoscaler can add workers."),
 		prose.When(s.Closed > 0, prose.Sayf("Another %s is on workers that take no jobs now.", size(s.Closed))),
-		prose.When(s.Unlimited > 0, prose.Sayf("%s no quota on it.", prose.Counted(s.Unlimited, "tenant")+prose.Either(s.Unlimited == 1, " has", " have"))),
+		prose.When(s.Unlimited > 0, prose.Sayf("%s no %s quota.", unlimited, name)),
 	}, " ")
+}
+
+// sharesOfWorkers gives a sum as a share of all the workers, and of the untainted ones where that is another matter.
+func sharesOfWorkers(s storage.PromiseSum) prose.Text {
+	shares := func(whole quota.Amount, whose prose.Text) prose.Text {
+		before := prose.Sayf("%s%s of %s %s",
+			prose.When(s.Before > whole, "already "), prose.Percent(quota.ShareOf(s.Before, whole)), whose, prose.Size(s.Resource, whole))
+		return before + prose.When(s.After != s.Before, prose.Sayf(", and %s after", prose.Percent(quota.ShareOf(s.After, whole))))
+	}
+	switch {
+	case s.Size == 0:
+		return "I see no open worker that has any."
+	case s.Untainted == 0:
+		return prose.Sayf("That is %s.", shares(s.Size, "the workers'"))
+	default:
+		return prose.Sayf("That is %s. Only untainted workers take any job: it is %s.", shares(s.Size, "all the workers'"), shares(s.Untainted, "their"))
+	}
 }

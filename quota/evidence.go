@@ -16,10 +16,21 @@ type Move struct {
 	Target, Key string
 	// Planned is the value that was worked out from a job, whether that exists or is only planned; 0 if there is none.
 	Planned Amount
+	// Wished says that the job behind Planned does not exist yet.
+	Wished bool
+	// Tighter is a limit on the same resource that stays below New, and so still holds the scope; nil if there is none.
+	Tighter *Bound
 	// Most is the highest value that could have any effect; 0 if there is no such bound.
 	Most Amount
 	// Ahead says that such a limit is raised long before it is needed, so that the present use alone proves nothing.
 	Ahead bool
+}
+
+// Bound is the value of one of a scope's limits.
+type Bound struct {
+	Name     string   `json:"name,omitempty"`
+	Resource Resource `json:"resource"`
+	Limit    Amount   `json:"limit"`
 }
 
 // Objection is what the use of a limit has against a new value.
@@ -30,7 +41,11 @@ const (
 	RoomEnough Objection = "room-enough" // the present limit covers the need
 	FarAbove   Objection = "far-above"   // a much smaller raise would
 	BelowPeak  Objection = "below-peak"  // a lower value would not
+	Unproven   Objection = "unproven"    // a large raise rests on a job that does not exist yet
 )
+
+// modestWorth is the largest raise that a planned job gets without an objection: 64 GiB of memory, 16 cores or a device.
+const modestWorth = 16
 
 // Weighing holds a Move against the use of its limit.
 type Weighing struct {
@@ -51,9 +66,13 @@ type Weighing struct {
 	Past    Past `json:"past,omitzero"`
 
 	// Need is the most that runs, waits, has run or is planned, and Supported the value that it calls for.
-	Need      Amount    `json:"need,omitempty"`
-	Supported Amount    `json:"supported,omitempty"`
-	Objection Objection `json:"objection,omitempty"`
+	Need      Amount `json:"need,omitempty"`
+	Supported Amount `json:"supported,omitempty"`
+	// Expected is what a steady rise leads to in an IdlePeriod, which Supported then goes by; 0 without one.
+	Expected Amount `json:"expected,omitempty"`
+	// OnlyWished says that nothing but a job that does not exist yet calls for the raise.
+	OnlyWished bool      `json:"only_wished,omitempty"`
+	Objection  Objection `json:"objection,omitempty"`
 }
 
 // Weigh holds a move against the days of its limit, which come oldest first.
@@ -74,11 +93,8 @@ func Weigh(m Move, days []DayOfUse, now time.Time) Weighing {
 	w.Refused = m.Refused || w.Past.refused && m.Waiting == 0
 	w.Need = max(w.Past.Peak, m.Planned)
 
-	expected := w.Past.Peak
-	if trend, rises := TrendOf(m.LimitUse, days, now); rises {
-		expected = max(expected, trend.After(IdlePeriod))
-	}
-	w.Supported = max(withHeadroom(expected), m.Planned, 1).RoundUp(m.step())
+	w.Expected = expectedUse(m.LimitUse, days, now, w.Past.Peak)
+	w.Supported = max(withHeadroom(max(w.Past.Peak, w.Expected)), m.Planned, 1).RoundUp(m.step())
 	switch {
 	case m.New > m.Limit && (w.Past.Enough || !m.Ahead):
 		w.Objection = w.againstRaise()
@@ -87,6 +103,13 @@ func Weigh(m Move, days []DayOfUse, now time.Time) Weighing {
 		if m.Planned == 0 && m.New < min(w.Need, w.Supported) {
 			w.Objection = BelowPeak
 		}
+	}
+	if m.Wished && m.Planned > 0 && m.New > m.Limit && w.Objection == "" {
+		m.Planned = 0
+		w.OnlyWished = Weigh(m, days, now).Objection != ""
+	}
+	if w.OnlyWished && worth(m.Resource, m.New-m.Limit) > modestWorth {
+		w.Objection = Unproven
 	}
 	return w
 }
@@ -114,16 +137,49 @@ func (w Weighing) againstRaise() Objection {
 func Objections(weighings []Weighing) []Weighing {
 	var kept []Weighing
 	for _, w := range weighings {
-		isAlike := func(other Weighing) bool {
-			return other.Scope == w.Scope && other.Resource.Base() == w.Resource.Base() && (other.New > other.Limit) == (w.New > w.Limit)
-		}
 		isJustified := slices.ContainsFunc(weighings, func(other Weighing) bool {
-			return isAlike(other) && other.New > other.Limit && other.Objection == ""
+			return w.isAlike(other) && other.New > other.Limit && other.Objection == ""
 		})
 		if w.Objection == "" || isJustified {
 			continue
 		}
-		i := slices.IndexFunc(kept, isAlike)
+		i := slices.IndexFunc(kept, w.isAlike)
+		switch {
+		case i < 0:
+			kept = append(kept, w)
+		case w.outweighs(kept[i]):
+			kept[i] = w
+		}
+	}
+	return kept
+}
+
+// isAlike reports whether two limits are on one resource of one scope, and move the same way.
+func (w Weighing) isAlike(other Weighing) bool {
+	return other.Scope == w.Scope && other.Resource.Base() == w.Resource.Base() && (other.New > other.Limit) == (w.New > w.Limit)
+}
+
+// RestsOnAWish reports whether some resource is raised only for a job that does not exist yet, by too little for an objection.
+func RestsOnAWish(weighings []Weighing) bool {
+	objections := Objections(weighings)
+	return slices.ContainsFunc(weighings, func(w Weighing) bool {
+		isJustified := slices.ContainsFunc(weighings, func(other Weighing) bool {
+			return w.isAlike(other) && other.Objection == "" && !other.OnlyWished
+		})
+		return w.OnlyWished && !isJustified && !slices.ContainsFunc(objections, w.isAlike)
+	})
+}
+
+// Corrections has a weighing for each Key that must take its Offered value, so that the objections end. A resource
+// may have several keys, and a key may set several limits.
+func Corrections(weighings []Weighing) []Weighing {
+	objections := Objections(weighings)
+	var kept []Weighing
+	for _, w := range weighings {
+		if w.Objection == "" || w.Offered() == w.New || !slices.ContainsFunc(objections, w.isAlike) {
+			continue
+		}
+		i := slices.IndexFunc(kept, func(other Weighing) bool { return other.Key == w.Key })
 		switch {
 		case i < 0:
 			kept = append(kept, w)
@@ -142,10 +198,15 @@ func (w Weighing) outweighs(other Weighing) bool {
 	return w.Supported > other.Supported
 }
 
-// Offered is the value to ask for instead. It is the present one where that is enough.
+// Offered is the value to ask for instead. It is the present one where that is enough, and the new one where a planned
+// job could do with no less.
 func (w Weighing) Offered() Amount {
-	if w.Objection == RoomEnough {
+	switch w.Objection {
+	case RoomEnough:
 		return w.Limit
+	case Unproven:
+		return w.New
+	default:
+		return w.Supported
 	}
-	return w.Supported
 }

@@ -56,7 +56,7 @@ func TestOneSideOfAQuotaJustifiesBoth(t *testing.T) {
 }
 
 func TestAnOfferedRaiseCoversTheNeedAndMeetsNoObjection(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
+	random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // seeded test data
 	upTo := func(most int) Amount { return Amount(random.IntN(most)) }
 	for range 2000 {
 		peaks := []Amount{upTo(100), upTo(100), upTo(100), upTo(100)}

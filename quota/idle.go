@@ -20,6 +20,7 @@ type IdleVerdict string
 const (
 	Idle          IdleVerdict = "idle"
 	InUse         IdleVerdict = "in-use"
+	Growing       IdleVerdict = "growing"        // its use is low, but a steady rise will soon need the room
 	LittleToGain  IdleVerdict = "little-to-gain" // its use is low, but a safe value is nearly what it has
 	JobsRefused   IdleVerdict = "jobs-refused"
 	JobsWait      IdleVerdict = "jobs-wait"
@@ -42,7 +43,8 @@ type Idleness struct {
 	Missed  time.Duration // how much was not, since the first look
 	// RaisedOn is the last day on which the limit was clearly lower; zero if there was none.
 	RaisedOn time.Time
-	Needed   Amount // the peak with headroom
+	Expected Amount // what a steady rise leads to in an IdlePeriod; 0 without one
+	Needed   Amount // the peak, or what is expected, with headroom
 	Safe     Amount // the lowest value to offer; never above the limit
 }
 
@@ -56,7 +58,8 @@ func JudgeIdle(use LimitUse, days []DayOfUse, now time.Time) Idleness {
 	past := PastOf(use, days, now)
 	i := Idleness{LimitUse: use, Peak: past.Peak, Seen: past.Seen, Missed: past.Missed, RaisedOn: past.raisedOn}
 	step := use.step()
-	i.Needed = withHeadroom(i.Peak)
+	i.Expected = expectedUse(use, days, now, i.Peak)
+	i.Needed = withHeadroom(max(i.Peak, i.Expected))
 	i.Safe = min(max(i.Needed, use.Least, 1).RoundUp(step), use.Limit)
 	freed := use.Limit - i.Safe
 	switch {
@@ -64,6 +67,8 @@ func JudgeIdle(use LimitUse, days []DayOfUse, now time.Time) Idleness {
 		i.Verdict = JobsRefused
 	case i.Peak > use.Limit/2:
 		i.Verdict = InUse
+	case i.Expected > use.Limit/2:
+		i.Verdict = Growing
 	case use.Waiting > 0:
 		i.Verdict = JobsWait
 	case freed < use.Limit/4 || freed < 2*step:
@@ -86,18 +91,21 @@ func OnlyIdle(limits []Idleness) []Idleness {
 }
 
 // Worth is roughly how many cores' worth of machines the safe value would free. It only puts findings in order.
-func (i Idleness) Worth() float64 {
-	freed := float64(i.Limit - i.Safe)
+func (i Idleness) Worth() float64 { return worth(i.Resource, i.Limit-i.Safe) }
+
+// worth is roughly how many cores' worth of machines an amount takes.
+func worth(r Resource, a Amount) float64 {
+	amount := float64(a)
 	switch {
-	case i.Resource.Base() == Memory:
-		return freed / float64(4*GiB)
-	case i.Resource.Unit() == Bytes:
-		return freed / float64(100*GiB)
-	case i.Resource.Unit() == Millicores:
-		return freed / float64(Core)
-	case strings.Contains(string(i.Resource), "/"): // a device, such as a GPU
-		return freed * 16
+	case r.Base() == Memory:
+		return amount / float64(4*GiB)
+	case r.Unit() == Bytes:
+		return amount / float64(100*GiB)
+	case r.Unit() == Millicores:
+		return amount / float64(Core)
+	case strings.Contains(string(r), "/"): // a device, such as a GPU
+		return amount * 16
 	default:
-		return freed
+		return amount
 	}
 }

@@ -10,6 +10,8 @@ type Promise struct {
 	// Tainted is the part of Size that only some jobs may use. Closed is on machines that take no new job, and is no
 	// part of Size.
 	Tainted, Closed Amount
+	// TaintedUsed is the part of Used that is on tainted machines.
+	TaintedUsed Amount
 	// Unlimited are the scopes that hold some of it without a quota on all of their jobs, and so may take more than
 	// Promised says.
 	Unlimited []Scope
@@ -24,6 +26,15 @@ func (p Promise) Share() Share { return ShareOf(p.Promised, p.Size) }
 
 // Overbooked reports whether the present machines could not honour all the quotas at once.
 func (p Promise) Overbooked() bool { return p.Size > 0 && p.Promised > p.Size }
+
+// Untainted is the size of the machines that take any job. It is 0 unless that needs a figure of its own, because at
+// least a tenth of the whole is tainted, but not all of it.
+func (p Promise) Untainted() Amount {
+	if p.Tainted == 0 || p.Tainted.Times(10) < p.Size {
+		return 0
+	}
+	return p.Size - p.Tainted
+}
 
 // PromiseOf finds one resource's. It is the zero Promise if there is none.
 func PromiseOf(promises []Promise, r Resource) Promise {

@@ -43,6 +43,28 @@ type point struct{ day, peak float64 }
 // TrendOf is false unless the history shows a steady rise that still goes on. The days come oldest first, and those of
 // other limits are passed over.
 func TrendOf(use LimitUse, days []DayOfUse, now time.Time) (Trend, bool) {
+	trend, rises := trendOfPeaks(use, days, now)
+	rise := trend.PerDay * trend.Span.Hours() / 24
+	mayHaveEnded := float64(use.Demand()) < float64(trend.Level)-rise/2
+	if !rises || mayHaveEnded {
+		return Trend{}, false
+	}
+	return trend, true
+}
+
+// expectedUse is what a steady rise leads to in an IdlePeriod. It is 0 unless that is above the peak. A low use now
+// does not count against the rise here, since the jobs may run at night, and too little room is the worse mistake.
+func expectedUse(use LimitUse, days []DayOfUse, now time.Time, peak Amount) Amount {
+	trend, rises := trendOfPeaks(use, days, now)
+	expected := trend.After(IdlePeriod)
+	if !rises || expected <= peak {
+		return 0
+	}
+	return expected
+}
+
+// trendOfPeaks is false unless the daily peaks have risen steadily of late, whatever the use is at this hour.
+func trendOfPeaks(use LimitUse, days []DayOfUse, now time.Time) (Trend, bool) {
 	points := dailyPeaks(use, days, now)
 	if len(points) == 0 || points[len(points)-1].day < -2 {
 		return Trend{}, false
@@ -52,8 +74,8 @@ func TrendOf(use LimitUse, days []DayOfUse, now time.Time) (Trend, bool) {
 		slope, level := line(recent)
 		span := recent[n-1].day - recent[0].day
 		rise := slope * span
-		// An earlier fall makes this rise one tooth of a saw, and a low use now says that it has ended.
-		hasFallen := deepestFall(points) > rise/4 || float64(use.Demand()) < level-rise/2
+		// An earlier fall makes this rise one tooth of a saw.
+		hasFallen := deepestFall(points) > rise/4
 		if isSteady(recent, slope, level) && !hasFallen {
 			today := max(Amount(math.Round(level)), use.Demand())
 			return Trend{PerDay: slope, Level: today, Span: time.Duration(span) * day}, true

@@ -69,7 +69,7 @@ func TestATrendEndsWithItsLimitOrItsUse(t *testing.T) {
 }
 
 func TestDatesOfRandomHistories(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded test data
 	const limit = 100_000
 	for range 500 {
 		n := 8 + random.IntN(22)

@@ -39,8 +39,13 @@ type PromiseSum struct {
 	After    quota.Amount   `json:"after"`
 	// WithApproved is After, once the other requests that have been approved are live too.
 	WithApproved quota.Amount `json:"with_approved"`
+	// HeldBy is the scope's own limit that keeps a raise from adding to the sum, if there is one.
+	HeldBy *quota.Bound `json:"held_by,omitempty"`
+	// ScopeKind is what the platform calls those that have a quota, such as "namespace".
+	ScopeKind string `json:"scope_kind,omitempty"`
 	// The rest is as in a quota.Promise.
 	Size      quota.Amount `json:"size,omitempty"`
+	Untainted quota.Amount `json:"untainted,omitempty"`
 	Closed    quota.Amount `json:"closed,omitempty"`
 	Unlimited int          `json:"unlimited,omitempty"`
 	Grows     bool         `json:"grows,omitempty"`

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/quotabot/quotabot/commands"
-	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -201,7 +200,7 @@ func gauge(out chan<- prometheus.Metric, desc *prometheus.Desc, value float64, l
 
 type reading struct {
 	source int
-	uses   []platform.Use
+	uses   []quota.Gauge
 	up     bool
 }
 

@@ -56,6 +56,8 @@ func TestAClusterNeedsNoConfiguration(t *testing.T) {
 		"why job --from x":               "leave out --config and --from",
 		"why team/job --chart x.png":     "There is no chart",
 		"status -n team":                 "team uses 66%|job 8 GiB",
+		"audit":                          "No limit is 80% full or more",
+		"audit --warn-percent 60":        "1 limit is 60% full or more|team|8 of 12 GiB|66%",
 		"status other":                   "other has no quota.|job 20 GiB, filler 10 GiB",
 		"suggest team memory=5Gi":        "needs higher limits; with them it would start now",
 		"request second --draft":         "requests.memory: from 12Gi to 13Gi",

@@ -13,6 +13,8 @@ type Promiser interface {
 	Promises() []quota.Promise
 	// PromisesAfter is the same, once some changes have been made. Of two changes to one limit, the later counts.
 	PromisesAfter([]quota.Change) []quota.Promise
+	// ScopeKind is the noun for one of those that have a quota.
+	ScopeKind() string
 }
 
 // Witness is a State that can say how the limits of a request are used, for its card.

@@ -8,20 +8,6 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Use is how much of one quota is taken.
-type Use struct {
-	Scope       quota.Scope
-	Name        string // the object or the region that holds it; empty for all of a project's regions together
-	Resource    quota.Resource
-	Used, Limit quota.Amount
-}
-
-// Meter is a State that knows how full its quotas are, for the metrics.
-type Meter interface {
-	// Uses lists the quotas whose use and limit are both known.
-	Uses() []Use
-}
-
 // Lowerer is a State whose scopes have limits that a request can lower. Their use is kept as history, for "idle".
 type Lowerer interface {
 	// LimitUses lists the limits whose use is known, each scope's together, and says when that was read. The time is

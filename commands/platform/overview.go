@@ -9,8 +9,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// Gauger is a State that lists every limit and scope, for "status all" and the exports of "status". A Meter does for one
-// that has nothing unknown to tell of.
+// Gauger is a State that lists every limit and scope, for "status all", the exports of "status", and the metrics.
 type Gauger interface {
 	Gauges() Gauges
 }

@@ -84,7 +84,7 @@ type ScopeLister interface {
 	Scopes() []quota.Scope
 }
 
-// ResourceLister is a State with limits that its Meter leaves out, so that "check" can try a rule's sizes on them.
+// ResourceLister is a State with limits that are none of its Gauger's quotas, so that "check" can try a rule's sizes on them.
 type ResourceLister interface {
 	LimitedResources() []quota.Resource
 }

@@ -45,7 +45,7 @@ type Offer struct {
 	// Settings give the same changes again, whatever has become of the sums since.
 	Settings Settings
 
-	// Needed are the changes that were worked out from a job or from a quota, so that the use cannot speak against them.
+	// Needed are the changes that were worked out from a job or from a quota, so that no lower value is offered for them.
 	Needed []quota.Change
 
 	// The rest is for changes of the kind quota.Setting, which only their platform can put in words.

@@ -39,6 +39,7 @@ type fillingReport struct {
 	Used     float64        `json:"used"`
 	Limit    float64        `json:"limit"`
 	Percent  float64        `json:"percent"`
+	Peak     float64        `json:"peak,omitempty"`
 	FullOn   string         `json:"full_on,omitempty"`
 }
 
@@ -50,6 +51,7 @@ func reportOfFilling(f quota.Filling) fillingReport {
 	r := fillingReport{
 		Source: f.Source, Scope: f.Scope, Name: f.Name, Resource: f.Resource,
 		Used: float64(f.Used) / unit, Limit: float64(f.Limit) / unit, Percent: float64(f.Fullness()) / float64(quota.Percent),
+		Peak: float64(f.Peak) / unit,
 	}
 	if !f.FullOn.IsZero() {
 		r.FullOn = f.FullOn.Format(time.DateOnly)

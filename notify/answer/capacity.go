@@ -33,6 +33,8 @@ type Room struct {
 	Name                 string // of a cloud's project, or its region
 	Resource             quota.Resource
 	Promised, Size, Used *quota.Amount
+	// Untainted is the same for the workers that take any job. It is nil unless the others are a material part.
+	Untainted *Room
 }
 
 // RoomOf takes a sum of no quotas for no promise at all, and no machines for a size that is unknown.
@@ -46,6 +48,10 @@ func RoomOf(p quota.Promise, knowsUse bool) Room {
 	}
 	if room.Size != nil && knowsUse {
 		room.Used = &p.Used
+	}
+	if p.Untainted() > 0 {
+		part := quota.Promise{Resource: p.Resource, Promised: p.Promised, Size: p.Untainted(), Used: p.Used - p.TaintedUsed}
+		room.Untainted = new(RoomOf(part, knowsUse))
 	}
 	return room
 }
@@ -81,7 +87,7 @@ func (c Capacity) Message() prose.Message {
 		m.Say(c.waiting()...)
 		m.Say(c.raises()...)
 	}
-	m.SayVital(c.fullest())
+	m.SayVital(prose.Joined([]prose.Text{c.fullest(), c.untainted()}, " "))
 	c.addTable(&m)
 	m.Say(slices.Concat(c.Notes, c.Caveats, []prose.Text{c.method(), AsOf(c.AsOf)})...)
 	return m
@@ -148,8 +154,8 @@ func (c Capacity) needWords(n quota.WorkerNeed) prose.Text {
 
 // apartWords follow a number of jobs.
 var apartWords = map[quota.Cause]prose.Text{
-	quota.TooLarge:          "too large for any",
-	quota.NoEligibleMachine: "kept off them by a rule",
+	quota.TooLarge:          "too large",
+	quota.NoEligibleMachine: "barred by a placement rule",
 	quota.Held:              "held",
 	quota.Storage:           "waiting for a volume",
 	quota.OverQuota:         "over a quota",
@@ -163,7 +169,9 @@ func (c Capacity) waiting() []prose.Text {
 	var causes []prose.Text
 	for _, cause := range w.Causes() {
 		if cause != quota.Unknowable {
-			causes = append(causes, prose.Number(w.Unplaced[cause])+" "+cmp.Or(apartWords[cause], prose.Plainly(cause)))
+			jobs := w.Unplaced[cause]
+			why := cmp.Or(apartWords[cause], prose.Plainly(cause))
+			causes = append(causes, prose.Sayf("%s that %s %s", prose.Counted(jobs, c.Job), prose.Either(jobs == 1, "is", "are"), why))
 		}
 	}
 	unknown := w.Unplaced[quota.Unknowable]
@@ -172,8 +180,7 @@ func (c Capacity) waiting() []prose.Text {
 	return []prose.Text{
 		prose.Spare(whoWaits(w.AddedFor)),
 		prose.When(w.InFreeRoom > 0 && !headlineSaysIt, fitNow),
-		prose.When(len(causes) > 0, prose.Sayf("Not counted, since no such %s would help: %s (%s).",
-			c.Worker, prose.Counted(w.Unhelped()-unknown, c.Job), prose.Joined(causes, ", "))),
+		prose.When(len(causes) > 0, prose.Sayf("Not counted, since no such %s would help: %s.", c.Worker, prose.Listed(causes, "and"))),
 		prose.When(unknown > 0, prose.Sayf("I cannot tell whether one would help %s that I do not check.", prose.Counted(unknown, c.Job))),
 	}
 }
@@ -217,26 +224,58 @@ func (c Capacity) withoutRaises() prose.Text {
 	return prose.When(c.Shortage != nil && !c.KnowsRaises, prose.Sayf("Approved raises are counted only with `--config`."))
 }
 
-func (c Capacity) fullestFirst() []Room {
-	return slices.SortedStableFunc(slices.Values(c.Rooms), func(a, b Room) int { return cmp.Compare(b.share(b.Used), a.share(a.Used)) })
+func fullestFirst(rooms []Room) []Room {
+	return slices.SortedStableFunc(slices.Values(rooms), func(a, b Room) int { return cmp.Compare(b.share(b.Used), a.share(a.Used)) })
 }
 
 // fullest is the answer to "how full is it?".
 func (c Capacity) fullest() prose.Text {
-	rooms := c.fullestFirst()
+	rooms := fullestFirst(c.Rooms)
 	if len(rooms) == 0 || rooms[0].free() == nil {
 		return ""
 	}
 	r := rooms[0]
-	promised := prose.When(r.Promised != nil, prose.Sayf(" and %s promised", prose.Percent(r.share(r.Promised))))
-	return prose.Sayf("The fullest is %s: %s used%s.", r.Resource, prose.Percent(r.share(r.Used)), promised)
+	ofAll := prose.When(r.Untainted != nil, prose.Sayf(", on all %ss", c.Worker))
+	return prose.Sayf("The fullest is %s%s: %s.", r.Resource, ofAll, r.shares())
+}
+
+// shares gives those that are known of the used and the promised.
+func (r Room) shares() prose.Text {
+	return prose.Joined([]prose.Text{
+		prose.When(r.Used != nil, prose.Percent(r.share(r.Used))+" used"),
+		prose.When(r.Promised != nil, prose.Percent(r.share(r.Promised))+" promised"),
+	}, " and ")
+}
+
+// untainted keeps large tainted workers from hiding that the others are full or over-promised. A short answer has the
+// fullest resource, and each that is over-promised.
+func (c Capacity) untainted() prose.Text {
+	var rooms []Room
+	for _, r := range c.Rooms {
+		if r.Untainted != nil && r.Untainted.shares() != "" {
+			rooms = append(rooms, *r.Untainted)
+		}
+	}
+	var short, all []prose.Text
+	for i, r := range fullestFirst(rooms) {
+		words := prose.Sayf("%s, %s", prose.SizeOf(r.Resource, *r.Size), r.shares())
+		all = append(all, words)
+		if i == 0 || r.share(r.Promised) > 100*quota.Percent {
+			short = append(short, words)
+		}
+	}
+	figures := prose.Joined(all, "; ")
+	if len(short) < len(all) {
+		figures = prose.Shorter(prose.Joined(short, "; "), figures)
+	}
+	return prose.When(len(rooms) > 0, prose.Sayf("The untainted %ss, which take any %s, have %s.", c.Worker, c.Job, figures))
 }
 
 func (c Capacity) addTable(m *prose.Message) {
 	const most, mostInShort = 20, 4
 	rooms := c.Rooms
 	if len(rooms) > mostInShort {
-		rooms = c.fullestFirst()
+		rooms = fullestFirst(rooms)
 	}
 	var rows [][]prose.Text
 	for _, r := range rooms[:min(len(rooms), most)] {

@@ -42,6 +42,9 @@ type roomReport struct {
 	Total    json.Number    `json:"total,omitempty"`
 	Used     json.Number    `json:"used,omitempty"`
 	Free     json.Number    `json:"free,omitempty"`
+
+	UntaintedTotal json.Number `json:"untainted_total,omitempty"`
+	UntaintedUsed  json.Number `json:"untainted_used,omitempty"`
 }
 
 // workersReport is of all the workers, or of one of their Kinds.
@@ -103,10 +106,15 @@ func (c Capacity) report() capacityReport {
 		AsOf: Instant(c.AsOf), Stale: c.Stale != "", Caveats: Lines(c.caveats()),
 	}
 	for _, r := range c.Rooms {
-		report.Resources = append(report.Resources, roomReport{
+		room := roomReport{
 			Name: r.Name, Resource: r.Resource, Unit: UnitOf(r.Resource),
 			Promised: Figure(r.Resource, r.Promised), Total: Figure(r.Resource, r.Size), Used: Figure(r.Resource, r.Used), Free: Figure(r.Resource, r.free()),
-		})
+		}
+		if r.Untainted != nil {
+			room.UntaintedTotal = Figure(r.Resource, r.Untainted.Size)
+			room.UntaintedUsed = Figure(r.Resource, r.Untainted.Used)
+		}
+		report.Resources = append(report.Resources, room)
 	}
 	s := c.Shortage
 	if s == nil {
@@ -147,7 +155,7 @@ func figuresOf(amounts quota.Amounts) map[quota.Resource]json.Number {
 
 var capacityColumns = []string{
 	"source", "row", "name", "resource", "unit", "promised", "total", "used", "free",
-	"each", "workers", "more_workers", "for_waiting", "for_raises", "jobs", "as_of", "stale",
+	"each", "workers", "more_workers", "for_waiting", "for_raises", "jobs", "as_of", "stale", "untainted_total", "untainted_used",
 }
 
 // Sheet has three sorts of row, so that each column can be added up: for a resource, for a kind of worker that is
@@ -177,6 +185,7 @@ func (c capacityReport) resourceRows() (rows []cellsByColumn) {
 		rows = append(rows, cellsByColumn{
 			"row": TextCell("resource"), "name": TextCell(r.Name), "resource": TextCell(r.Resource), "unit": TextCell(r.Unit),
 			"promised": NumberCell(r.Promised), "total": NumberCell(r.Total), "used": NumberCell(r.Used), "free": NumberCell(r.Free),
+			"untainted_total": NumberCell(r.UntaintedTotal), "untainted_used": NumberCell(r.UntaintedUsed),
 		})
 	}
 	return rows

@@ -14,6 +14,9 @@ func UseAgainst(r quota.Resource, used, limit quota.Amount) prose.Text {
 	if limit == quota.NoLimit {
 		return prose.SizeOf(r, used)
 	}
+	if r == quota.MaxCapacity {
+		return prose.Sayf("%s of %s", prose.Size(r, used), prose.SizeOf(r, limit))
+	}
 	amounts := prose.Range(r, used, limit, " of ")
 	switch r.Unit() {
 	case quota.Bytes:
@@ -65,11 +68,13 @@ func (l FillingList) Message() prose.Message {
 	return m.Full()
 }
 
-// Forecast follows an audit that has named the full limits itself. It is empty if none has a date.
+// Forecast follows an audit that has named the full limits itself. It is empty if the history adds nothing.
 func (l FillingList) Forecast() prose.Message {
 	var m prose.Message
 	if len(l.Found) > 0 {
-		m.Say(prose.Sayf("At the present trend, %s will be reached.", prose.Counted(len(l.Found), "limit")))
+		dated := len(slices.DeleteFunc(slices.Clone(l.Found), func(f quota.Filling) bool { return f.FullOn.IsZero() }))
+		m.Say(prose.When(dated > 0, prose.Sayf("At the present trend, %s will be reached.", prose.Counted(dated, "limit"))),
+			prose.Sentence(l.atPeak(len(l.Found)-dated, dated > 0)))
 		l.addTable(&m, l.Found)
 	}
 	return m
@@ -89,17 +94,35 @@ func (l FillingList) News(source storage.SourceName) prose.Message {
 
 // counts is a clause.
 func (l FillingList) counts(found []quota.Filling) prose.Text {
-	near := 0
+	var near, peaking int
 	for _, f := range found {
 		if f.Near {
 			near++
 		}
+		if f.Peak > 0 {
+			peaking++
+		}
 	}
-	rising := len(found) - near
+	rising := len(found) - near - peaking
 	return prose.Joined([]prose.Text{
 		prose.When(near > 0, prose.Sayf("%s %s %s full or more", prose.Counted(near, "limit"), prose.Either(near == 1, "is", "are"), prose.Percent(l.Threshold))),
-		prose.When(rising > 0, prose.Sayf("%s will be reached soon", prose.Counted(rising, prose.Either(near > 0, "more limit", "limit")))),
+		l.atPeak(peaking, near > 0),
+		prose.When(rising > 0, prose.Sayf("%s will be reached soon", prose.Counted(rising, prose.Either(near+peaking > 0, "more limit", "limit")))),
 	}, ", and ")
+}
+
+// atPeak is a clause on the limits that only their daily peaks fill. It is empty for none.
+func (l FillingList) atPeak(count int, followsOthers bool) prose.Text {
+	limits := prose.Counted(count, prose.Either(followsOthers, "more limit", "limit"))
+	return prose.When(count > 0, prose.Sayf("%s %s %s or more at the daily peak", limits, prose.Either(count == 1, "reaches", "reach"), prose.Percent(l.Threshold)))
+}
+
+// fullWords gives no share of a limit of zero.
+func fullWords(f quota.Filling) prose.Text {
+	if f.Limit == 0 {
+		return "over"
+	}
+	return prose.Percent(f.Highest()) + prose.When(f.Peak > 0, " at peak")
 }
 
 func (l FillingList) addTable(m *prose.Message, found []quota.Filling) {
@@ -119,7 +142,7 @@ func (l FillingList) addTable(m *prose.Message, found []quota.Filling) {
 		row := []prose.Text{
 			prose.Either(f.Scope == "", "everyone", prose.Plainly(f.Scope)),
 			prose.Plainly(f.Resource) + prose.When(namesPlace, prose.Sayf(" (%s)", f.Name)),
-			prose.Range(f.Resource, f.Used, f.Limit, " of "), prose.Percent(f.Fullness()), outlook(f),
+			prose.Range(f.Resource, f.Used, f.Limit, " of "), fullWords(f), outlook(f),
 		}
 		rows = append(rows, row[:len(heading)])
 	}
@@ -129,6 +152,7 @@ func (l FillingList) addTable(m *prose.Message, found []quota.Filling) {
 
 func outlook(f quota.Filling) prose.Text {
 	return prose.Joined([]prose.Text{
+		prose.When(f.Peak > 0, prose.Sayf("peak %s, high on %d of the last %d days", prose.Size(f.Resource, f.Peak), f.DaysNear, quota.PeakDays)),
 		prose.When(!f.FullOn.IsZero(), prose.Sayf("full about %s, by the last %s", f.FullOn.Format(time.DateOnly), prose.Duration(f.Trend.Span+prose.Day))),
 		prose.When(f.Waiting > 0, prose.Sayf("%s more waiting", prose.Size(f.Resource, f.Waiting))),
 		prose.When(f.Borrows, "may borrow"),
@@ -147,13 +171,13 @@ func nextStep(found []quota.Filling) prose.Text {
 func withoutTwinFillings(found []quota.Filling) []quota.Filling {
 	type figures struct {
 		quota.LimitID
-		used, limit quota.Amount
-		fullOn      time.Time
+		used, peak, limit quota.Amount
+		fullOn            time.Time
 	}
 	var kept []quota.Filling
 	place := map[figures]int{}
 	for _, f := range found {
-		key := figures{quota.LimitID{Scope: f.Scope, Name: f.Name, Resource: f.Resource.Base()}, f.Used, f.Limit, f.FullOn}
+		key := figures{quota.LimitID{Scope: f.Scope, Name: f.Name, Resource: f.Resource.Base()}, f.Used, f.Peak, f.Limit, f.FullOn}
 		if i, hasTwin := place[key]; hasTwin {
 			kept[i].Resource = f.Resource.Base()
 			continue

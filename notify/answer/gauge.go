@@ -26,6 +26,9 @@ func Fullness(g quota.Gauge, near quota.Share) prose.Text {
 	if !g.Measured() {
 		return "-"
 	}
+	if g.Limit == 0 && g.Used > 0 { // which is no share of anything
+		return Mark(g, near)
+	}
 	return prose.Joined([]prose.Text{prose.Percent(g.Fullness()), Mark(g, near)}, " ")
 }
 

@@ -168,7 +168,9 @@ func findingWords(s IdleScope) prose.Text {
 }
 
 func figures(i quota.Idleness) prose.Text {
-	return prose.Sayf("%s, peak %s, safe %s", prose.Size(i.Resource, i.Limit), prose.Size(i.Resource, i.Peak), prose.Size(i.Resource, i.Safe))
+	size := func(a quota.Amount) prose.Text { return prose.Size(i.Resource, a) }
+	rising := prose.When(i.Expected > 0, prose.Sayf(" and rising to %s in %s", size(i.Expected), prose.Duration(quota.IdlePeriod)))
+	return prose.Sayf("%s, peak %s%s, safe %s", size(i.Limit), size(i.Peak), rising, size(i.Safe))
 }
 
 func historyWords(i quota.Idleness) prose.Text {
@@ -211,6 +213,7 @@ func (s IdleScope) Message() prose.Message {
 var idleVerdicts = map[quota.IdleVerdict]prose.Text{
 	quota.Idle:          "low use, left as it is",
 	quota.InUse:         "in use",
+	quota.Growing:       "growing steadily",
 	quota.LittleToGain:  "little to gain",
 	quota.JobsRefused:   "jobs were refused",
 	quota.JobsWait:      "jobs wait",

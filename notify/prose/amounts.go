@@ -31,6 +31,9 @@ func Size(r quota.Resource, a quota.Amount) Text {
 
 // SizeOf writes an amount with what it is of: "12 GiB of memory", "4 cores", "2 nvidia.com/gpu".
 func SizeOf(r quota.Resource, a quota.Amount) Text {
+	if r == quota.MaxCapacity { // the name of a setting, and no unit
+		return Sayf("a %s of %s", r, Size(r, a))
+	}
 	switch r.Unit() {
 	case quota.Bytes:
 		return Sayf("%s of %s", Size(r, a), r.Base())

@@ -28,7 +28,9 @@ func (c *Cluster) Moves(namespace quota.Scope, changes []quota.Change) []quota.M
 		}
 	}
 	c.addRefused(namespace, moves)
+	bounds := c.bounds(string(namespace), changes)
 	for i, m := range moves {
+		moves[i].Tighter = tighterThan(m, bounds)
 		for _, change := range changes {
 			// A total must hold one job of the new largest size.
 			if change.Kind == quota.JobCap && change.Raises() && change.Resource == m.Resource.Base() && m.New > m.Limit {
@@ -37,6 +39,23 @@ func (c *Cluster) Moves(namespace quota.Scope, changes []quota.Change) []quota.M
 		}
 	}
 	return moves
+}
+
+// tighterThan finds the lowest line on all pods that keeps them from reserving what a raise would allow.
+func tighterThan(m quota.Move, bounds []bound) *quota.Bound {
+	r := m.Resource.Base()
+	var tightest *quota.Bound
+	lowest := m.New
+	for _, b := range bounds {
+		for _, line := range linesThatHold(r) {
+			limit, isSet := b.hard[line]
+			if isSet && limit < lowest && m.New > m.Limit && b.pods(r) == "" {
+				tightest = &quota.Bound{Name: b.name, Resource: line, Limit: limit}
+				lowest = limit
+			}
+		}
+	}
+	return tightest
 }
 
 func (c *Cluster) moveOf(change quota.Change) quota.Move {

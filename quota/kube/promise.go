@@ -88,15 +88,20 @@ func (c *Cluster) bounds(namespace string, changes []quota.Change) []bound {
 	return bounds
 }
 
-// most is how much the pods under a quota can reserve. A pod reserves no more than its limit, and it must state the
-// limits of cpu and memory that a quota counts, so those lines hold the requests too.
-func (b bound) most(r quota.Resource) quota.Amount {
+// linesThatHold lists the lines that bound what pods reserve. A pod reserves no more than its limit, and it must state
+// the limits of cpu and memory that a quota counts, so those lines hold the requests too.
+func linesThatHold(r quota.Resource) []quota.Resource {
 	lines := []quota.Resource{r, "requests." + r}
 	if r == quota.Memory || r == quota.CPU {
 		lines = append(lines, "limits."+r)
 	}
+	return lines
+}
+
+// most is how much the pods under a quota can reserve.
+func (b bound) most(r quota.Resource) quota.Amount {
 	most := quota.NoLimit
-	for _, line := range lines {
+	for _, line := range linesThatHold(r) {
 		if limit, isSet := b.hard[line]; isSet {
 			most = min(most, limit)
 		}
@@ -157,6 +162,7 @@ func (c *Cluster) roomFor(r quota.Resource) quota.Promise {
 	for _, n := range c.nodes {
 		name := corev1.ResourceName(r)
 		size := amountOf(name, n.Status.Allocatable[name])
+		used := max(size-n.free[r], 0)
 		bar := static(n.Node)
 		switch {
 		case slices.ContainsFunc(n.Spec.Taints, isControlPlane):
@@ -166,9 +172,10 @@ func (c *Cluster) roomFor(r quota.Resource) quota.Promise {
 			continue
 		case bar != nil:
 			p.Tainted = p.Tainted.Plus(size)
+			p.TaintedUsed = p.TaintedUsed.Plus(used)
 		}
 		p.Size = p.Size.Plus(size)
-		p.Used = p.Used.Plus(max(size-n.free[r], 0))
+		p.Used = p.Used.Plus(used)
 	}
 	return p
 }

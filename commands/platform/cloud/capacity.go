@@ -71,7 +71,8 @@ func (p pools) Gauges() platform.Gauges {
 	for _, pool := range p.cloud.Pools {
 		if !pool.Deleted {
 			used, known := capacityInUse(pool)
-			gauges = append(gauges, quota.Gauge{LimitID: quota.LimitID{Scope: pool.ID, Resource: maxCapacity}, Limit: pool.Max, Used: used, UseKnown: known})
+			id := quota.LimitID{Scope: pool.ID, Resource: maxCapacity}
+			gauges = append(gauges, quota.Gauge{LimitID: id, Limit: pool.Max, Used: used, UseKnown: known, IsCap: true})
 		}
 	}
 	f := p.reportFacts()

@@ -48,7 +48,6 @@ var (
 	_ platform.Updater        = pools{}
 	_ platform.Collector      = pools{}
 	_ platform.Sampler        = pools{}
-	_ platform.Meter          = pools{}
 	_ platform.TicketWriter   = pools{}
 	_ platform.Editor         = pools{}
 )
@@ -272,23 +271,6 @@ func (p pools) SavedAt() time.Time {
 func (p pools) HistorySample() (quota.Sample, bool) {
 	sample, counted := p.snapshot.Pools.Sample(p.snapshot.CountedAt)
 	return sample, counted && p.snapshot.Lost == ""
-}
-
-// Uses goes by the provider's own figures, and without those by the pools' counters, which name no region.
-func (p pools) Uses() (uses []platform.Use) {
-	reported := map[platform.Use]bool{}
-	for _, l := range p.known {
-		if l.UseKnown {
-			uses = append(uses, platform.Use{Scope: l.Project, Name: string(l.Region), Resource: l.Metric, Used: l.Used, Limit: l.Value})
-			reported[platform.Use{Scope: l.Project, Resource: l.Metric}] = true
-		}
-	}
-	for _, q := range p.cloud.Quotas() {
-		if q.LoadKnown && q.Complete() && !reported[platform.Use{Scope: q.Project, Resource: q.Metric}] {
-			uses = append(uses, platform.Use{Scope: q.Project, Resource: q.Metric, Used: q.Used, Limit: q.Total})
-		}
-	}
-	return uses
 }
 
 // Defeats finds a cap that is too low for the machines that the other revision asks for.

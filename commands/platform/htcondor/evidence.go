@@ -21,6 +21,9 @@ func (p pool) Promises() []quota.Promise { return p.Pool.Promises(nil) }
 // PromisesAfter implements platform.Promiser.
 func (p pool) PromisesAfter(changes []quota.Change) []quota.Promise { return p.Pool.Promises(changes) }
 
+// ScopeKind implements platform.Promiser.
+func (pool) ScopeKind() string { return "group" }
+
 // SharedUses implements platform.SharedMeter.
 func (p pool) SharedUses() ([]quota.LimitUse, time.Time) { return p.ConcurrencyUses(), p.AsOf }
 

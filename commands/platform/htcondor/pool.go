@@ -34,7 +34,6 @@ var (
 	_ platform.Queue          = pool{}
 	_ platform.Watcher        = pool{}
 	_ platform.Sampler        = pool{}
-	_ platform.Meter          = pool{}
 	_ platform.Editor         = pool{}
 )
 
@@ -156,14 +155,6 @@ func (q queued) mendsPool(view jobView, r condor.Remedy) bool {
 	default:
 		return false
 	}
-}
-
-// Uses implements platform.Meter.
-func (p pool) Uses() (uses []platform.Use) {
-	for _, g := range p.Overview().Groups {
-		uses = append(uses, platform.Use{Scope: g.Name, Resource: quota.CPU, Used: g.Used, Limit: g.Quota})
-	}
-	return uses
 }
 
 // Defeats finds the time for retirement that a drain sets, which holds back the preemption that the other asks for.

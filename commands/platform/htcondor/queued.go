@@ -161,9 +161,9 @@ var _ platform.Measured = queued{}
 // Totals implements platform.Measured.
 func (q queued) Totals() []platform.Total {
 	total := platform.Total{Resource: quota.CPU, Keys: []string{"cores"}}
-	for _, use := range q.pool.Uses() {
-		if use.Scope == q.Scope() {
-			total.Now = use.Limit
+	for _, g := range q.pool.Overview().Groups {
+		if g.Name == q.Scope() {
+			total.Now = g.Quota
 		}
 	}
 	return []platform.Total{total}

@@ -81,10 +81,10 @@ func capacityGap(gap kube.Gap) prose.Text {
 func promiseNotes(p quota.Promise, v platform.Viewer) []prose.Text {
 	seen := slices.DeleteFunc(slices.Clone(p.Unlimited), func(s quota.Scope) bool { return !v.Sees(s) })
 	names := prose.When(len(seen) > 0, prose.Detail(prose.Sayf(" (%s)", prose.Listed(prose.Each(seen, prose.Plainly), "and"))))
-	unlimited := prose.Sayf("%s%s can use more than is promised, having no quota.", prose.Counted(len(p.Unlimited), "namespace"), names)
+	unlimited := prose.Sayf("%s%s can use more than is promised, having no %s quota.", prose.Counted(len(p.Unlimited), "namespace"), names, p.Resource)
 	return []prose.Text{
 		prose.When(len(p.Unlimited) > 0 && p.Promised > 0, prose.Spare(unlimited)),
-		prose.When(p.Tainted > 0, prose.Spare(prose.Sayf("Tainted workers hold %s of the total.", prose.Size(p.Resource, p.Tainted)))),
+		prose.When(p.Tainted > 0 && p.Untainted() == 0, prose.Spare(prose.Sayf("Tainted workers hold %s of the total.", prose.Size(p.Resource, p.Tainted)))),
 		prose.When(p.Closed > 0, prose.Spare(prose.Sayf("Another %s is on workers that are cordoned or unwell.", prose.Size(p.Resource, p.Closed)))),
 	}
 }

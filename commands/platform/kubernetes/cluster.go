@@ -32,7 +32,6 @@ var (
 	_ platform.Queue        = cluster{}
 	_ platform.Watcher      = cluster{}
 	_ platform.Sampler      = cluster{}
-	_ platform.Meter        = cluster{}
 	_ platform.TicketWriter = cluster{}
 	_ platform.Editor       = cluster{}
 )
@@ -207,14 +206,4 @@ func (c cluster) NotFound(string, platform.Viewer) platform.NotFound {
 		hint = `check the spelling; "status" lists the jobs that have not started`
 	}
 	return platform.NotFound{Hint: hint}
-}
-
-// Uses implements platform.Meter.
-func (c cluster) Uses() (uses []platform.Use) {
-	for _, namespace := range c.Namespaces() {
-		for _, q := range c.NamespaceStatus(namespace).Quotas {
-			uses = append(uses, platform.Use{Scope: namespace, Name: q.Quota, Resource: q.Resource, Used: q.Used, Limit: q.Limit})
-		}
-	}
-	return uses
 }

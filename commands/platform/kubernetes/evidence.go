@@ -22,10 +22,15 @@ func (c cluster) PromisesAfter(changes []quota.Change) []quota.Promise {
 	return c.Cluster.Promises(changes)
 }
 
+// ScopeKind implements platform.Promiser.
+func (cluster) ScopeKind() string { return "namespace" }
+
 // Moves implements platform.Witness. One key sets all the lines on memory, unless the request names them one by one.
 func (c cluster) Moves(rev storage.Revision) []quota.Move {
 	moves := c.Cluster.Moves(rev.Scope, rev.Changes)
+	namesNoJob := slices.ContainsFunc(c.refs(rev.Subject), func(ref kube.Ref) bool { return ref.Kind == kube.Namespace })
 	for i, m := range moves {
+		moves[i].Wished = namesNoJob
 		moves[i].Key = string(canonical(m.Resource))
 		_, isNamed := platform.Settings(rev.Settings).Get(moves[i].Key)
 		if !isNamed && m.Resource.Base() == quota.Memory {

@@ -29,7 +29,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	tooFew := j.tooFewAtOnce(trial)
 	m.Warn(tooFew)
 	if trouble != "" && (tooFew == "" || len(left) > 0) { // or both would tell of the same total
-		m.Warn("even with this, " + trouble)
+		m.Warn("even with this, "+trouble, j.meantAsTotal(left, changes))
 	}
 	var passes prose.Text
 	if tooFew == "" && !slices.ContainsFunc(left, isLimit) {

@@ -51,9 +51,10 @@ func namespaceHeadline(s kube.NamespaceStatus) prose.Text {
 		}
 		return prose.Sayf("%s has no quota%s.", s.Namespace, prose.When(!s.Live, " in this data"))
 	}
-	fullest := slices.MaxFunc(s.Quotas, func(a, b kube.QuotaUse) int {
-		return int(quota.ShareOf(a.Used, a.Limit) - quota.ShareOf(b.Used, b.Limit))
-	})
+	fullest := slices.MaxFunc(s.Quotas, func(a, b kube.QuotaUse) int { return quota.ByFullness(gaugeOf(b), gaugeOf(a)) })
+	if fullest.Limit == 0 && fullest.Used > 0 {
+		return prose.Sayf("%s is over a quota of 0: it uses %s.", s.Namespace, prose.SizeOf(fullest.Resource, fullest.Used))
+	}
 	share := quota.ShareOf(fullest.Used, fullest.Limit)
 	return prose.Sayf("%s uses %s of its fullest quota: %s of %s.",
 		s.Namespace, prose.Percent(share), prose.Size(fullest.Resource, fullest.Used), prose.SizeOf(fullest.Resource, fullest.Limit))

@@ -2,10 +2,12 @@ package kubernetes
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 )
 
 // total shows how a new total comes about, and measures it against the cluster.
@@ -69,8 +71,37 @@ func (j jobWords) aboveCluster(c quota.Change) prose.Text {
 	if c.Kind != quota.TotalQuota || capacity == 0 || c.New <= capacity {
 		return ""
 	}
-	return prose.Sayf("a total of %s is more than the %s that the workers have together",
-		prose.Size(c.Resource, c.New), prose.SizeOf(c.Resource, capacity))
+	return prose.Sayf("a total of %s is more than the %s that the workers have together%s",
+		prose.Size(c.Resource, c.New), prose.SizeOf(c.Resource, capacity), j.withoutBarred(c.Resource.Base()))
+}
+
+// withoutBarred labels a size of the cluster that leaves some workers out, such as tainted ones.
+func (j jobWords) withoutBarred(r quota.Resource) prose.Text {
+	var all quota.Amount
+	for _, m := range j.Trial.Machines {
+		all = all.Plus(m.Size[r])
+	}
+	return prose.When(all > j.Trial.Capacity(r), ", without those that its pods may not use")
+}
+
+// meantAsTotal is for a planned job that no worker could hold, whose size may have been meant for the whole namespace.
+func (j jobWords) meantAsTotal(blockers []quota.Blocker, changes []quota.Change) prose.Text {
+	var settings []string
+	for _, b := range blockers {
+		for _, c := range changes {
+			wouldRaise := c.Kind == quota.TotalQuota && c.Resource.Base() == b.Resource && c.Old < b.Asked
+			key := string(canonical(c.Resource))
+			if b.Resource == quota.Memory {
+				key = totalKey
+			}
+			setting := key + "=" + b.Resource.Unit().Literal(j.Stated[b.Resource])
+			if b.Cause == quota.TooLarge && wouldRaise && j.Stated[b.Resource] > 0 && !slices.Contains(settings, setting) {
+				settings = append(settings, setting)
+			}
+		}
+	}
+	return prose.When(j.Job.Kind == kube.Namespace && len(settings) > 0,
+		prose.Sayf("If you meant all jobs together, ask for this instead: `/request %s %s`", prose.QuoteName(j.Job.Namespace), strings.Join(settings, " ")))
 }
 
 // shareOfCluster holds a new total against the size of the cluster, unless it is above that.
@@ -79,6 +110,6 @@ func (j jobWords) shareOfCluster(c quota.Change) prose.Text {
 	if c.Kind != quota.TotalQuota || c.New > capacity {
 		return ""
 	}
-	return prose.Sayf("A total of %s is %s of the %s that the workers have together.",
-		prose.Size(c.Resource, c.New), prose.Percent(quota.ShareOf(c.New, capacity)), prose.SizeOf(c.Resource, capacity))
+	return prose.Sayf("A total of %s is %s of the %s that the workers have together%s.",
+		prose.Size(c.Resource, c.New), prose.Percent(quota.ShareOf(c.New, capacity)), prose.SizeOf(c.Resource, capacity), j.withoutBarred(c.Resource.Base()))
 }
