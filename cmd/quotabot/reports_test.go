@@ -28,7 +28,7 @@ func TestAnExportKeepsItsCaveatsOnStandardError(t *testing.T) {
 		"status all --json":     {0, "{", "has no quotas"},
 		"status --json --csv":   {1, "", "give one of them"},
 		"status nobody --json":  {1, "", "is named"},
-		"capacity nobody --csv": {1, "", "no source"},
+		"capacity nobody --csv": {1, "", "of a whole source"},
 	} {
 		var out, problems bytes.Buffer
 		code := run(t.Context(), append(strings.Fields(line), "--from", dump), streams{strings.NewReader(""), &out, &problems})
