@@ -115,6 +115,7 @@ func everyCommand(s *scene) {
 		{"dana", "estimate 20 x n2-standard-64 region=us-west1", "short of quota, by 1,280 N2_CPUS"},
 		{"dana", "estimate region=us-west1\n```\nCount;Type\n20;n2-standard-32\n```", "short of quota, by 640 N2_CPUS"},
 		{"dana", "audit", "5 of 8 pools"},
+		{"dana", "capacity cluster", "promised"},
 		{"dana", "suggest tool-example memory=12GB", "needs higher limits"},
 		{"ana", "request tool-example memory=12GB \u2014preview", "Nothing has been sent yet"},
 		{"ana", "request tool-example memory=12GB \u201cit\u2019s the monthly import\u201d", `Reason: "it's the monthly import"`},
@@ -123,6 +124,8 @@ func everyCommand(s *scene) {
 		{"ana", "cancel R2 was a joke", `cancel R2 "was a joke"`},
 		{"ana", "requests", "1 request is open"},
 		{"ana", "show R2", "revised"},
+		{"ana", "cancel R2", "was cancelled"},
+		{"ana", "reopen R2", "is back in review"},
 		{"ana", "cancel R2", "was cancelled"},
 		{"ana", "undo R2", "R2 was never applied"},
 		{"ben", "idle", "whose use I can judge"},
@@ -147,7 +150,7 @@ func everyCommand(s *scene) {
 
 func oneCard(s *scene) {
 	asked := s.ask("ana", help, "request tool-example memory=20GB the monthly import",
-		"R1 is waiting for review", "ana asked for it", "the monthly import", "Warning: even with this", "pod_memory to 20", "ben or cleo may approve it")
+		"R1 is waiting for review", "ana asked for it", "the monthly import", "Warning: even with this", "also sets example.version", "ben or cleo may approve it")
 	card := s.shows(ops, "R1 is waiting for review", "Warning: even with this")
 	s.equal("diffs on the card", strings.Count(card.Text, "+      pod_memory"), 0)
 	s.shows(ops, "The details of R1", "+      pod_memory: 20")
