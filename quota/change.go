@@ -160,30 +160,3 @@ func (t Trial) Capacity(r Resource) Amount {
 	}
 	return sum
 }
-
-// Copies is the most of the job that the machines and the quotas have room for now. Rules that keep copies apart can
-// make it fewer.
-func (t Trial) Copies() Amount {
-	var sum Amount
-	for _, m := range t.Machines {
-		if m.Bar == nil {
-			sum = sum.Plus(machinesWithin(m.Free, t.Demand))
-		}
-	}
-	for _, c := range t.Checks {
-		if c.Cause == OverQuota && c.Asked > 0 {
-			sum = min(sum, max(c.Limit-c.Used, 0)/c.Asked)
-		}
-	}
-	return sum
-}
-
-func machinesWithin(room, each Amounts) Amount {
-	n := MaxAmount
-	for r, asked := range each {
-		if asked > 0 {
-			n = min(n, max(room[r], 0)/asked)
-		}
-	}
-	return n
-}

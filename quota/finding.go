@@ -58,8 +58,9 @@ const NearQuota Cause = "near-quota"
 
 // Rules that shared wording has to tell apart.
 const (
-	SpotMachines Rule = "spot-machines" // a cloud's limit on those, whose message has no numbers
-	PerPod       Rule = "pod-max"       // a cap on all of a pod's containers together
+	SpotMachines Rule = "spot-machines"   // a cloud's limit on those, whose message has no numbers
+	Borrowing    Rule = "borrowing-limit" // how much a scope may take of others' unused quota
+	PerPod       Rule = "pod-max"         // a cap on all of a pod's containers together
 )
 
 // ParseCount reads a figure of a message. It is nil for anything but a whole number.

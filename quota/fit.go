@@ -29,6 +29,9 @@ type Trial struct {
 	Checks   []Check // in the order that the platform makes them
 	Demand   Amounts // what must be free, together, on one machine
 	Machines []Machine
+	// Count is how many parts of that Demand the job has, if it needs room for all of them at once. Zero means one. Its
+	// Checks are for all parts together.
+	Count Amount
 	// MachinesUnknown leaves placement out, where an empty list would mean that there is no machine.
 	MachinesUnknown bool
 	// RoomUnknown says that the machines' Free is not to be trusted, so that only the walls which last are known.
@@ -43,7 +46,11 @@ type Trial struct {
 func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown && !t.Undecided }
 
 // Narrowed keeps the one machine that decides how much of r the job could have now, for a quick search of sizes.
+// A job of several parts keeps them all.
 func (t Trial) Narrowed(r Resource) Trial {
+	if t.Count > 1 {
+		return t
+	}
 	best := Machine{Bar: &Bar{}}
 	rest := t.Demand.portions(r)
 	for _, m := range t.Machines {
@@ -80,13 +87,34 @@ func (t Trial) Blockers() []Blocker {
 func (t Trial) placement() []Blocker {
 	demand := t.Demand.portions("")
 	fitsNow := func(m Machine) bool { return m.Bar == nil && m.Free.has(demand) }
-	if t.MachinesUnknown || slices.ContainsFunc(t.Machines, fitsNow) {
+	if t.MachinesUnknown {
 		return nil
 	}
+	fitsEmpty := func(m Machine) bool { return !m.isBarredForGood() && m.Size.has(demand) }
+	if t.Count > 1 && slices.ContainsFunc(t.Machines, fitsEmpty) {
+		ever := t.PartsEver()
+		if ever < t.Count {
+			return []Blocker{t.tooFew(TooLarge, ever)}
+		}
+	}
+	if !slices.ContainsFunc(t.Machines, fitsNow) {
+		return t.wallsOfOne()
+	}
+	if t.Count > 1 && t.PartsNow() < t.Count {
+		return []Blocker{t.tooFew(NoRoomNow, t.PartsNow())}
+	}
+	return nil
+}
+
+func (m Machine) isBarredForGood() bool { return m.Bar != nil && m.Bar.Lasting }
+
+// wallsOfOne says why no machine has room for a single part.
+func (t Trial) wallsOfOne() []Blocker {
+	demand := t.Demand.portions("")
 	var sizes, free, freeOnLarge []Amounts
 	fitsEmpty := false
 	for _, m := range t.Machines {
-		if m.Bar != nil && m.Bar.Lasting {
+		if m.isBarredForGood() {
 			continue
 		}
 		large := m.Size.has(demand)

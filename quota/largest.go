@@ -38,6 +38,9 @@ func (d Dial) largestBetween(bottom, top Amount) Amount {
 		if b.Placement() {
 			return Check{Cause: NoRoomNow} // its cause and resource shift with the size
 		}
+		if b.Cause == OverQuota {
+			return Check{Cause: OverQuota} // likewise which quota it is, where there is a choice
+		}
 		return b.identity()
 	}
 	above := map[Check]bool{}
