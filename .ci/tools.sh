@@ -25,11 +25,16 @@ from_conda() {
   PATH=$prefix/bin:$PATH
 }
 
-# from_go PACKAGE VERSION puts a Go program on the PATH.
+# from_go PACKAGE VERSION [FLAG...] puts a Go program on the PATH.
 from_go() {
   local dir=$tools/${1##*/}-$2
-  [[ -x $dir/${1##*/} ]] || GOBIN=$dir go install "$1@$2"
+  [[ -x $dir/${1##*/} ]] || GOBIN=$dir go install "${@:3}" "$1@$2"
   PATH=$dir:$PATH
+}
+
+# No registry has a build of Kueue. One without optimisation and debugging data takes far less time to make.
+build_kueue() {
+  CGO_ENABLED=0 from_go sigs.k8s.io/kueue/cmd/kueue v0.17.8 -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w'
 }
 
 # from_npm PACKAGE VERSION puts a Node program on the PATH.

@@ -60,7 +60,7 @@ func (d *Desk) divide(ctx context.Context, state platform.State, rev *storage.Re
 	rev.Patch = nil
 	rev.Obstacle = nil
 	rev.Ticket = slices.DeleteFunc(slices.Clone(rev.Changes), func(c quota.Change) bool {
-		return c.Kind != quota.CloudQuota && c.Kind != quota.MachineSize
+		return c.Kind != quota.CloudQuota && c.Kind != quota.MachineSize && !isSetElsewhere(state, *rev, c)
 	})
 	if len(rev.Patched()) == 0 {
 		return edited{}, nil
@@ -86,6 +86,18 @@ func (d *Desk) divide(ctx context.Context, state platform.State, rev *storage.Re
 		return edited{}, nil
 	}
 	return file, err
+}
+
+// isSetElsewhere tells a quota above the asker's own scope, such as a queue's, that is not in the file which is patched
+// for that scope. Neither part would help alone, so they stay one request.
+func isSetElsewhere(state platform.State, rev storage.Revision, c quota.Change) bool {
+	changesOwn := slices.ContainsFunc(rev.Changes, func(other quota.Change) bool { return other.Scope == rev.Scope })
+	if c.Kind != quota.TotalQuota || c.Scope == rev.Scope || !changesOwn {
+		return false
+	}
+	own, _ := fileOf(state, rev.Scope)
+	other, _ := fileOf(state, c.Scope)
+	return !own.Holds(other.Patch())
 }
 
 // planPatch edits the file, and does not ask what the edit would do.

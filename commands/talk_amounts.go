@@ -93,7 +93,7 @@ var errUnclearAmount = errors.New("it is unclear what that amount is of")
 
 var (
 	resourceOf = map[sentence.Measure]quota.Resource{
-		sentence.Memory: quota.Memory, sentence.Cores: quota.CPU, sentence.GPUs: "nvidia.com/gpu", sentence.Pods: "pods",
+		sentence.Memory: quota.Memory, sentence.Cores: quota.CPU, sentence.GPUs: "gpu", sentence.Pods: "pods",
 	}
 	// sizeKeys has the settings for one job or pool. A subject takes the first of them that it knows.
 	sizeKeys = map[sentence.Measure][]string{
@@ -101,6 +101,20 @@ var (
 		sentence.Machines: {"machines"}, sentence.Copies: {"concurrent", "machines"}, "": {"machines"},
 	}
 )
+
+// measures reports whether a sentence's word is for a resource, whichever vendor's that is.
+func measures(m sentence.Measure, r quota.Resource) bool {
+	_, withoutVendor, _ := strings.Cut(string(r), "/")
+	return r == resourceOf[m] || m == sentence.GPUs && quota.Resource(withoutVendor) == resourceOf[m]
+}
+
+// resourceAmong picks the one that a word is for.
+func resourceAmong(m sentence.Measure, known []quota.Resource) quota.Resource {
+	if i := slices.IndexFunc(known, func(r quota.Resource) bool { return measures(m, r) }); i >= 0 {
+		return known[i]
+	}
+	return resourceOf[m]
+}
 
 // settingsFor puts a wish in the keys of its subject.
 func (t *turn) settingsFor(ctx context.Context, m sentence.Meaning) ([]string, found, error) {
@@ -140,7 +154,7 @@ func keysFor(f found, a sentence.Amount, w sentence.Wish) ([]string, quota.Amoun
 	if (w.InAll || a.Of == sentence.Pods) && a.Of != sentence.Copies && !wantsMachines {
 		for _, total := range totals {
 			isFirstOfBare := a.Of == "" && total.Resource.Unit() != quota.Bytes && len(totals) == 1
-			if total.Resource == resourceOf[a.Of] || isFirstOfBare || a.Of == "" && a.Role == sentence.Factor {
+			if measures(a.Of, total.Resource) || isFirstOfBare || a.Of == "" && a.Role == sentence.Factor {
 				return total.Keys, total.Now
 			}
 		}
@@ -150,7 +164,7 @@ func keysFor(f found, a sentence.Amount, w sentence.Wish) ([]string, quota.Amoun
 	}
 	for _, key := range sizeKeys[a.Of] {
 		if _, takes := f.keySet().find(key); takes {
-			return []string{key}, size[resourceOf[a.Of]]
+			return []string{key}, size[resourceAmong(a.Of, size.Resources())]
 		}
 	}
 	return nil, 0

@@ -3,6 +3,7 @@ package commands
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/quotabot/quotabot/commands/internal/grammar"
@@ -138,7 +139,7 @@ func (t *turn) largest(ctx context.Context, m sentence.Meaning) (Reply, error) {
 	reply, err := t.run(ctx, "why", m.Name)
 	diagnosis, _ := reply.Report.(answer.Diagnosis)
 	why := answer.Diagnosed{Name: m.Name, Message: reply.Message, Diagnosis: diagnosis, Remedies: t.talk.Remedies}
-	largest, known := why.Largest(cmp.Or(resourceOf[m.About], quota.Memory))
+	largest, known := why.Largest(cmp.Or(resourceAmong(m.About, slices.Sorted(maps.Keys(diagnosis.LargestNow))), quota.Memory))
 	if err != nil || !known {
 		return t.takeAs(ctx, "suggest", m.Name)
 	}

@@ -99,7 +99,7 @@ func leadFor(m sentence.Meaning, scopes []ownScope) prose.Message {
 	var fullest []answer.Holding
 	for _, own := range scopes {
 		uses := slices.DeleteFunc(usesOf(own.state), func(u quota.Gauge) bool {
-			return u.Scope != own.scope || u.Limit == 0 || m.About != "" && u.Resource.Base() != resourceOf[m.About]
+			return u.Scope != own.scope || u.Limit == 0 || m.About != "" && !measures(m.About, u.Resource.Base())
 		})
 		if len(uses) > 0 {
 			u := slices.MaxFunc(uses, byFullness)

@@ -35,6 +35,17 @@ rules:
   - apiGroups: [karpenter.sh]
     resources: [nodepools, nodeclaims]
     verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices, resourceclaims, resourceclaimtemplates]
+    verbs: [list, watch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads, localqueues, clusterqueues, cohorts, resourceflavors, admissionchecks]
+    verbs: [list, watch]
+  # These lead from pods to the name that a user submitted. Add any other kind that owns pods in your cluster.
+  - apiGroups: [jobset.x-k8s.io, leaderworkerset.x-k8s.io, ray.io, kubeflow.org, trainer.kubeflow.org, sparkoperator.k8s.io, argoproj.io, batch.volcano.sh]
+    resources: [jobsets, leaderworkersets, rayjobs, rayclusters, rayservices, pytorchjobs, tfjobs, mpijobs, xgboostjobs, jaxjobs, paddlejobs,
+      notebooks, trainjobs, sparkapplications, workflows, jobs]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/kubefake"
@@ -126,4 +127,33 @@ func TestServeWaitsForAClusterThatIsDown(t *testing.T) {
 	last.LastTimestamp.Time = time.Now().Add(time.Second)
 	cluster.Apply(last)
 	s.await("the cloud refuses another: a Google Cloud quota is used up")
+}
+
+func TestOnlyTheKindsThatAClusterHasAreAskedFor(t *testing.T) {
+	t.Parallel()
+	cluster, _, _ := fakeCluster(t)
+	quotabot(t, "", "why", "team/job", "--kubeconfig", cluster.Kubeconfig)
+	if asked := strings.Join(cluster.Asked(), " "); strings.Contains(asked, "kueue") || strings.Contains(asked, "resource.k8s.io") {
+		t.Errorf("it asked for %s", asked)
+	}
+
+	d := kubedump.New(time.Now())
+	d.Flavor("a100")
+	d.Queue("team", "", "a100 nominalQuota=2")
+	d.Workload(d.QueuedJob("team", "train", 3, kubedump.GPUSpec(1)))
+	for _, object := range d.Items {
+		if kind := object.GetObjectKind().GroupVersionKind(); kind.Version == "v1beta2" {
+			kind.Version = "v1beta1"
+			object.GetObjectKind().SetGroupVersionKind(kind)
+		}
+	}
+	d.YAML("{apiVersion: example.org/v1, kind: Flow, metadata: {name: nightly, namespace: team}}")
+	d.YAML("{apiVersion: example.org/v1, kind: Step, metadata: {name: one, namespace: team, ownerReferences: [{apiVersion: example.org/v1, kind: Flow, name: nightly}]}}")
+	d.Pod("team", "step-pod", "", kubedump.Spec("1", "20Gi")).OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.org/v1", Kind: "Step", Name: "one"}}
+	cluster.Apply(d.Items...)
+	for name, want := range map[string]string{"train": "its 3 pods need 3 nvidia.com/gpu together", "nightly": "nightly cannot start: it asks for 20 GiB"} {
+		if got := quotabot(t, "", "why", name, "-n", "team", "--kubeconfig", cluster.Kubeconfig); !strings.Contains(got, want) {
+			t.Errorf("why %s: %s", name, got)
+		}
+	}
 }

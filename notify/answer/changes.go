@@ -34,6 +34,9 @@ func LimitName(c quota.Change) prose.Text {
 	case quota.MachineSize:
 		return prose.Sayf("%s of the largest worker", c.Resource)
 	default:
+		if c.Rule == quota.Borrowing {
+			return prose.Sayf("%s that may be borrowed", prose.Noun(c.Resource))
+		}
 		return prose.Sayf("%s%s in all", prose.When(isReserved(c.Resource), "reserved "), prose.Noun(c.Resource))
 	}
 }

@@ -28,6 +28,9 @@ type Diagnosis struct {
 	Stale      bool                           `json:"stale,omitempty"`
 	Autoscaler ScalingState                   `json:"autoscaler,omitempty"`
 	Starting   quota.Amount                   `json:"starting,omitempty"`
+	Pods       *PodsReport                    `json:"pods,omitempty"`
+	Queue      *QueueReport                   `json:"queue,omitempty"`
+	Preempted  bool                           `json:"preempted,omitempty"`
 	History    *History                       `json:"history,omitempty"`
 	Groups     []GroupReport                  `json:"groups,omitempty"`
 	Caveats    []string                       `json:"caveats,omitempty"`
@@ -49,9 +52,34 @@ type Blocker struct {
 	Scope     quota.Region   `json:"scope,omitempty"`
 	Family    string         `json:"family,omitempty"`
 	Name      string         `json:"name,omitempty"`
+	Flavor    string         `json:"flavor,omitempty"`
 	Container string         `json:"container,omitempty"`
 
 	Requirement *Requirement `json:"requirement,omitempty"`
+}
+
+// PodsReport accounts for the pods of a job that has several.
+type PodsReport struct {
+	Wanted int `json:"wanted"`
+	Placed int `json:"placed"`
+	// LargestCount is of the pods that are like the one which waits.
+	LargestCount *quota.Amount `json:"largest_count,omitempty"`
+}
+
+// QueueReport is how a job stands in a queue.
+type QueueReport struct {
+	Name     string   `json:"name,omitempty"`
+	Local    string   `json:"local_queue,omitempty"`
+	Cohort   string   `json:"cohort,omitempty"`
+	Admitted bool     `json:"admitted"`
+	Flavors  []string `json:"flavors,omitempty"`
+	Place    int      `json:"place,omitempty"`
+	Waiting  int      `json:"waiting,omitempty"`
+	// Ahead names the first few, as far as the reader may see them. AheadAsks adds up all of them.
+	Ahead     []string                       `json:"ahead,omitempty"`
+	AheadAsks map[quota.Resource]json.Number `json:"ahead_asks,omitempty"`
+	Waited    int64                          `json:"waited_seconds,omitempty"`
+	Preempts  int                            `json:"preempts,omitempty"`
 }
 
 // Requirement is the condition that keeps a job off the machines. Its values are written as the platform writes them.

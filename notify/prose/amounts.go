@@ -36,7 +36,7 @@ func SizeOf(r quota.Resource, a quota.Amount) Text {
 	}
 	switch r.Unit() {
 	case quota.Bytes:
-		return Sayf("%s of %s", Size(r, a), r.Base())
+		return Sayf("%s of %s", Size(r, a), Noun(r))
 	case quota.Millicores:
 		return Size(r, a)
 	default:
@@ -53,6 +53,12 @@ func Noun(r quota.Resource) Text {
 	if kind, isCount := strings.CutPrefix(string(r), "count/"); isCount {
 		kind, _, _ = strings.Cut(kind, ".")
 		return Plainly(kind)
+	}
+	if class, isClaimed := strings.CutSuffix(string(r), ".deviceclass.resource.k8s.io/devices"); isClaimed {
+		return Sayf("%s devices", class)
+	}
+	if class, line, isOfClass := strings.Cut(string(r), ".storageclass.storage.k8s.io/"); isOfClass {
+		return Sayf("%s %s", class, quota.Resource(line).Base())
 	}
 	return Plainly(r.Base())
 }

@@ -8,6 +8,8 @@ import (
 
 func isOverQuota(b quota.Blocker) bool { return b.Cause == quota.OverQuota }
 
+func isNamespaceQuota(b quota.Blocker) bool { return isOverQuota(b) && !IsQueueQuota(b.Check) }
+
 func isNotPlacement(b quota.Blocker) bool { return !b.Placement() }
 
 // placementBlockers keeps those that are about the nodes.

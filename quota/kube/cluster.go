@@ -19,15 +19,20 @@ import (
 type Cluster struct {
 	Sight
 
-	spaces sorted[*space] // the one named "" has the objects that belong to no namespace
-	hosts  sorted[*host]  // the one named "" has the pods that wait
-	nodes  []*host        // those whose Node is known
-	counts map[Kind]int
+	spaces     sorted[*space] // the one named "" has the objects that belong to no namespace
+	hosts      sorted[*host]  // the one named "" has the pods that wait
+	nodes      []*host        // those whose Node is known
+	counts     map[Kind]int
+	ownerKinds []OwnerKind
 
 	// draft marks the spaces and hosts that no copy shares, and that may therefore be changed in place.
 	draft     *bool
 	unsettled bool
 	recorder  *recorder
+
+	// These are worked out from the rest, for the first question that needs them.
+	queues  func() *queueBook
+	devices func() deviceStock
 }
 
 // Sight is how much of a cluster was seen, and when.
@@ -208,6 +213,7 @@ func (c *Cluster) settle() {
 	}
 	c.nodes = make([]*host, 0, len(c.hosts))
 	c.unsettled = false
+	c.forget()
 	for _, h := range c.hosts {
 		if h.Node == nil {
 			continue
@@ -225,7 +231,7 @@ func (c *Cluster) Copy() *Cluster {
 		c.settle()
 	}
 	c.draft = new(bool)
-	return &Cluster{
+	twin := &Cluster{
 		Sight:  c.Sight,
 		spaces: slices.Clone(c.spaces),
 		hosts:  slices.Clone(c.hosts),
@@ -233,4 +239,12 @@ func (c *Cluster) Copy() *Cluster {
 		counts: maps.Clone(c.counts),
 		draft:  new(bool),
 	}
+	twin.forget()
+	return twin
+}
+
+// forget drops what was worked out from an earlier state.
+func (c *Cluster) forget() {
+	c.queues = sync.OnceValue(c.readQueues)
+	c.devices = sync.OnceValue(c.readDevices)
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,6 +20,7 @@ func (c *Cluster) Put(o Object) {
 	case o.packed != nil:
 		c.putPacked(o.namespace, o.packed)
 	}
+	c.noteOwner(o)
 	c.record(o, false)
 }
 
@@ -114,9 +116,17 @@ func (c *Cluster) dropPod(namespace, name string) {
 func (c *Cluster) Replace(kind Kind, objects []Object) {
 	type key struct{ namespace, name string }
 	missing := map[key]bool{}
+	ofKind := func(string) bool { return true }
+	if isUnread(kind) { // those are all kept together
+		suffix := unreadKey(kind, "")
+		ofKind = func(name string) bool { return strings.HasSuffix(name, suffix) }
+		kind = unreadKind
+	}
 	for _, s := range c.spaces {
 		for _, name := range s.names(kind) {
-			missing[key{s.name, name}] = true
+			if ofKind(name) {
+				missing[key{s.name, name}] = true
+			}
 		}
 	}
 	for _, o := range objects {

@@ -116,7 +116,7 @@ func spellings(word string, known []string) []string {
 
 // dropPriority is offered where the only quota in the way is one that the priority class brings.
 func (s *situation) dropPriority(d *Diagnosis) []Remedy {
-	if s.pod.Spec.PriorityClassName == "" || !slices.ContainsFunc(d.Blockers, isOverQuota) {
+	if s.pod.Spec.PriorityClassName == "" || !slices.ContainsFunc(d.Blockers, isNamespaceQuota) {
 		return nil
 	}
 	pod := s.pod.DeepCopy()

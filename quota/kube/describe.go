@@ -17,7 +17,13 @@ func (s *situation) describe(d *Diagnosis) {
 	d.Toolforge = s.toolforge
 	d.Said = s.said
 	d.Gaps = s.gaps
-	d.Trial = s.trial(s.pod)
+	d.Trial = s.presentTrial()
+	d.Queue = s.queueing()
+	d.OwnQuotas = s.cluster.space(s.pod.Namespace).names(quotas.kind)
+	d.LacksQueues = !s.cluster.seesQueues()
+	d.LacksDevices = !s.cluster.sees(deviceSlices.kind)
+	d.Rollout = s.rollout != nil
+	d.Preempted = s.wasPreempted()
 	d.End = s.lastEnd()
 	d.Killed = largestKill(s.pods)
 	d.Wanted = s.wanted

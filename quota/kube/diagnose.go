@@ -14,26 +14,36 @@ type Question struct {
 	Planned    bool
 	Sizes      quota.Amounts
 	Concurrent quota.Amount // how many such pods run at once; 0 for as many as the job wants
+	Replicas   quota.Amount // how many pods it has that must start together; 0 for as many as it has
+	Queue      string       // the LocalQueue to try it in; empty for its own
 	History    quota.History
 	Records    []Record // of this job, the latest first
 }
 
-func (q Question) planned() bool { return q.Planned || len(q.Sizes) > 0 || q.Job.Kind == Namespace }
+func (q Question) planned() bool {
+	return q.Planned || len(q.Sizes) > 0 || q.Replicas > 0 || q.Queue != "" || q.Job.Kind == Namespace
+}
 
 // Diagnosis holds every fact of an answer.
 type Diagnosis struct {
-	Job       Ref
-	Owner     Ref // what the user edits
-	Maker     Ref // its topmost owner of a kind that is not read; it has no name if there is none
-	State     State
-	Toolforge bool
-	Verdict   quota.Verdict
-	Blockers  []quota.Blocker
+	Job   Ref
+	Owner Ref // what the user edits
+	Maker Ref // its topmost owner of a kind that is not read; it has no name if there is none
+	// Part is the pod or Job that the walls are of, where the job has several sorts. OtherParts more of those wait.
+	Part           Ref
+	OtherParts     int
+	OtherPartsNeed quota.Amounts // of the namespace's quotas, for the pods that they have still to make
+	State          State
+	Queue          *Queueing // nil unless it goes through a queue that can be seen
+	Toolforge      bool
+	Verdict        quota.Verdict
+	Blockers       []quota.Blocker
 	// Reported are the walls that the cluster names and the dump cannot confirm. Said has its words.
 	Reported []quota.Finding
 	Said     string
 	Gaps     []Gap
-	// Doubt is what the checks do not account for. With one, the verdict is unknown.
+	// Doubt is what the checks do not account for. With one, the verdict is unknown, unless it is of a pod on its node and
+	// there are Blockers for it.
 	Doubt *Doubt
 	Sight
 
@@ -54,9 +64,18 @@ type Diagnosis struct {
 	SteadyIfAllowed, HalfIfAllowed *SteadySize
 	PastIgnoresPods                bool // the job has rules about other pods, which history does not keep
 
-	Stated   quota.Amounts // the sizes that were asked about
-	Remedies []Remedy
-	Copies   quota.Amount // how many pods a raise provides for
+	Stated                    quota.Amounts // the sizes that were asked about
+	Remedies                  []Remedy
+	Copies                    quota.Amount  // how many pods a raise provides for; in a queue, how many such jobs
+	Crowd                     *Crowd        // nil for a job of one pod, and where the room is not known
+	Replicas                  quota.Amount  // as they were asked about
+	StatedQueue               string        // likewise
+	OwnQuotas                 []string      // the names of its namespace's
+	LacksQueues, LacksDevices bool          // those objects were not seen
+	Rollout                   bool          // its old pods stay until the new ones run
+	Preempted                 bool          // an earlier pod of it had to make way for a more important one
+	Finished                  []Ref         // the jobs that have ended, and still fill a count that is in its way
+	OtherDevices              quota.Amounts // what the nodes have free in place of a device that none of them offers
 
 	Node           string
 	Waiting        Ref // what to delete before a smaller one is made
@@ -93,6 +112,7 @@ func (c *Cluster) Diagnose(q Question) (Diagnosis, error) {
 		return d, err
 	}
 	fields := s.measure(&d, q)
+	d.Crowd = s.crowd(&d)
 	if s.needsRemedies(&d) {
 		d.Remedies = s.remedies(&d, fields)
 	}
@@ -157,33 +177,44 @@ func (c *Cluster) judge(q Question) (Diagnosis, *situation, error) {
 
 // judgeRead is judge for the kinds that are read.
 func (c *Cluster) judgeRead(q Question) (Diagnosis, *situation, error) {
-	d := Diagnosis{Job: q.Job, Owner: q.Job, Stated: q.Sizes, Sight: c.Sight}
-	d.Maker, _ = c.makerOf(q.Job)
-	namespace := string(q.Job.Namespace)
-	planned := q.planned()
-
+	d := Diagnosis{Job: q.Job, Owner: q.Job, Sight: c.Sight}
 	w, exists := c.workload(q.Job)
 	if !exists {
 		d.Deleted = true
 		d.LastSeen = len(q.Records) > 0 && !records(q.Records).final(q.Job)
 		w, exists = records(q.Records).asWorkload(q.Job)
 	}
-	if !exists && planned {
-		return d, nil, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, namespace)
+	if !exists && q.planned() {
+		return d, nil, fmt.Errorf("%s has been deleted; ask about its namespace, %s", q.Job, q.Job.Namespace)
 	}
 	if !exists {
+		d.Maker, _ = c.makerOf(q.Job)
 		c.describeVanished(&d, q.Records)
 		return d, nil, nil
 	}
+	return c.judgeWorkload(q, w, d)
+}
 
-	s := c.situationOf(w, namespace, planned)
+// judgeWorkload completes a diagnosis.
+func (c *Cluster) judgeWorkload(q Question, w workload, d Diagnosis) (Diagnosis, *situation, error) {
+	d.Job = q.Job
+	d.Sight = c.Sight
+	d.Stated = q.Sizes
+	d.Replicas = q.Replicas
+	d.StatedQueue = q.Queue
+	d.Maker, _ = c.makerOf(q.Job)
+	planned := q.planned()
+	s := c.situationOf(w, q)
 	if s.pod == nil {
 		return d, nil, fmt.Errorf("%s has no containers in the dump; save the dump again with %q", q.Job, DumpCommand)
 	}
 	s.history = q.History
 	s.undecided = s.heldByOthers()
 	if planned {
-		s.addPlanGaps(c.present(q.Job))
+		s.addPlanGaps(c.present(q.Job), q)
+	}
+	if s.passage != nil && s.passage.transforms() {
+		s.undecided = true
 	}
 	for _, r := range q.Sizes.Resources() {
 		s.stated[r] = s.sizeFields(r, nil)[0].stated()
@@ -197,13 +228,17 @@ func (c *Cluster) judgeRead(q Question) (Diagnosis, *situation, error) {
 	s.describe(&d)
 	s.addRecords(&d, q.Records)
 	missingPods := max(1, w.wanted-len(s.staying()))
-	d.Copies = cmp.Or(q.Concurrent, quota.Amount(missingPods))
-	if needsPlace {
+	d.Copies = cmp.Or(q.Concurrent.Times(max(q.Replicas, 1)), q.Replicas, quota.Amount(missingPods))
+	if s.goesThroughQueue() {
+		d.Copies = max(q.Concurrent, 1)
+	}
+	if needsPlace && !s.inQueue() {
 		s.compareWithCluster(&d)
 	}
 	d.Doubt = s.doubt(&d)
 	if d.Doubt != nil && !needsPlace {
 		d.State = Unclear
+		d.Blockers = c.wallsOnNode(d.Doubt)
 	}
 	d.Verdict = d.verdict()
 	return d, s, nil
@@ -234,6 +269,8 @@ func (d Diagnosis) Cause() (quota.Cause, quota.Resource) {
 
 func (d Diagnosis) verdict() quota.Verdict {
 	switch {
+	case d.State == Unclear && len(d.Blockers) > 0:
+		return quota.VerdictOf(d.Blockers)
 	case d.Doubt != nil:
 		return quota.Unknown
 	case d.State == Placed:

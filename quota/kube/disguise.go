@@ -41,6 +41,11 @@ func (c *Cluster) disguiseFor(own string) *disguise {
 			d.learnOwn(object)
 		}
 	}
+	for _, p := range c.space(own).objects[unreadKind] {
+		for _, r := range unpackUnread(p).Spec.Roles {
+			d.learnOwn(&corev1.Pod{ObjectMeta: r.Template.ObjectMeta, Spec: r.Template.Spec})
+		}
+	}
 	d.learnShared(c)
 	for _, namespace := range c.Namespaces() {
 		isSystem := namespace == metav1.NamespaceDefault || strings.HasPrefix(string(namespace), "kube-")
@@ -50,6 +55,7 @@ func (c *Cluster) disguiseFor(own string) *disguise {
 		}
 	}
 	d.learnPlacingKeys(c)
+	d.learnQueues(c)
 	return d
 }
 
@@ -112,7 +118,7 @@ func (d *disguise) learnPlacingKeys(c *Cluster) {
 	}
 	for _, volume := range volumes.in(c, "") {
 		affinity := volume.Spec.NodeAffinity
-		if d.ownWords[volume.Name] && affinity != nil && affinity.Required != nil {
+		if (d.ownWords[volume.Name] || d.ownWords[volume.Spec.StorageClassName]) && affinity != nil && affinity.Required != nil {
 			for _, key := range keysOf(affinity.Required.NodeSelectorTerms) {
 				d.placingKeys[key] = true
 			}

@@ -114,6 +114,10 @@ func (s *situation) doubt(d *Diagnosis) *Doubt {
 		return c.endDoubt(s.workload)
 	case s.state == Planned:
 		return nil
+	case s.inQueue() && s.kueueDisagrees(d):
+		return c.queueDoubt(s.passage.entry.owner, s.passage.local)
+	case s.inQueue():
+		return nil
 	case s.heldByOthers():
 		if slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Lasting }) {
 			return nil // it would be refused once it is let go

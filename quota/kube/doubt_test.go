@@ -115,7 +115,7 @@ var accountings = map[string]struct {
 	}, "running"},
 	"a mount that fails": {func(d *kubedump.Dump) {
 		d.Event(waitingIn(d.PodOf(smallJob(d), "a"), "ContainerCreating", ""), "Pod", "FailedMount", `secret "conf" not found`)
-	}, `unknown cannot-run secret "conf" not found`},
+	}, `blocked cannot-run secret "conf" not found`},
 	"a mount that failed before the pod ran": {func(d *kubedump.Dump) { d.Event(d.PodOf(smallJob(d), "a"), "Pod", "FailedMount", "timed out") }, "running"},
 	"a sandbox that fails": {func(d *kubedump.Dump) {
 		d.Event(waitingIn(d.PodOf(smallJob(d), "a"), "ContainerCreating", ""), "Pod", "FailedCreatePodSandBox", "no IP addresses")

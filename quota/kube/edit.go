@@ -10,7 +10,7 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// EditManifests sets ResourceQuotas and LimitRanges in a file of manifests. An object that names no namespace is
+// EditManifests sets ResourceQuotas, LimitRanges and ClusterQueues in a file of manifests. An object that names no namespace is
 // taken to be the scope's only if the file is that scope's alone.
 func EditManifests(file *patch.File, plan Plan, ownFile bool) ([]patch.Edit, error) {
 	var edits []patch.Edit
@@ -25,6 +25,9 @@ func EditManifests(file *patch.File, plan Plan, ownFile bool) ([]patch.Edit, err
 }
 
 func (p Plan) editManifest(file *patch.File, change quota.Change, ownFile bool) ([]patch.Edit, error) {
+	if IsQueueChange(change) {
+		return p.editQueue(file, change)
+	}
 	limit, err := findLimit(file, change, ownFile)
 	switch {
 	case isAbsent(err) && change.New == quota.NoLimit:
@@ -60,13 +63,27 @@ func (p Plan) editManifest(file *patch.File, change quota.Change, ownFile bool) 
 type manifestLimit struct{ object, value []string }
 
 func objectKind(change quota.Change) string {
-	if change.Kind == quota.JobCap {
+	switch {
+	case IsQueueChange(change):
+		return string(clusterQueues.kind)
+	case change.Kind == quota.JobCap:
 		return "LimitRange"
+	default:
+		return "ResourceQuota"
 	}
-	return "ResourceQuota"
+}
+
+func nameOfObject(change quota.Change) string {
+	if queue, isQueue := QueueOfScope(change.Scope); isQueue {
+		return string(queue)
+	}
+	return change.Name
 }
 
 func limitName(change quota.Change) string {
+	if IsQueueChange(change) {
+		return QueueLimitName(change)
+	}
 	return fmt.Sprintf("%s %s: %s", objectKind(change), change.Name, valueKey(change))
 }
 
@@ -85,6 +102,13 @@ func findLimit(file *patch.File, change quota.Change, ownFile bool) (manifestLim
 
 // valueInObject is the path of a limit within its object, or nil if the object does not set it.
 func valueInObject(object *patch.Node, change quota.Change) []string {
+	if IsQueueChange(change) {
+		value := append(slotInQueue(object, change), queueField(change))
+		if len(value) == 1 || object.Get(value...) == nil {
+			return nil
+		}
+		return value
+	}
 	resource := string(change.Resource)
 	if change.Kind != quota.JobCap {
 		if object.Get("spec", "hard", resource) == nil {
@@ -125,7 +149,11 @@ func findObject(file *patch.File, change quota.Change, ownFile bool) ([]string, 
 	var exact, unscoped [][]string
 	consider := func(path ...string) {
 		object := file.Root().Get(path...)
-		if object.Get("kind").Text() != kind || object.Get("metadata", "name").Text() != change.Name {
+		if object.Get("kind").Text() != kind || object.Get("metadata", "name").Text() != nameOfObject(change) {
+			return
+		}
+		if IsQueueChange(change) { // it belongs to no namespace, whichever one it names
+			exact = append(exact, slices.Clip(path))
 			return
 		}
 		namespace := object.Get("metadata", "namespace")
@@ -146,7 +174,7 @@ func findObject(file *patch.File, change quota.Change, ownFile bool) ([]string, 
 			consider(strconv.Itoa(i), "items", strconv.Itoa(j))
 		}
 	}
-	name := kind + " " + change.Name
+	name := kind + " " + nameOfObject(change)
 	switch {
 	case len(exact) == 1:
 		return exact[0], nil
@@ -167,6 +195,8 @@ func findObject(file *patch.File, change quota.Change, ownFile bool) ([]string, 
 // pod-max.RESOURCE.
 func valueKey(change quota.Change) string {
 	switch {
+	case IsQueueChange(change):
+		return queueField(change) + "." + change.Name + "." + string(change.Resource)
 	case change.Kind != quota.JobCap:
 		return string(change.Resource)
 	case change.Rule == PodMax:

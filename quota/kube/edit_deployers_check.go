@@ -99,7 +99,7 @@ func (k *kustomizations) checkDeployment(d deployment, change quota.Change, obje
 	}
 	namespace := cmp.Or(after.namespace, d.by.fallbackNamespace)
 	switch {
-	case namespace != "" && namespace != string(change.Scope):
+	case namespace != "" && namespace != string(change.Scope) && !IsQueueChange(change):
 		return &patch.UnpatchableError{Obstacle: patch.SharedFile, Name: limitName(change)}
 	case after.copied:
 		return &patch.UnpatchableError{Obstacle: patch.Shared, Name: limitName(change)}

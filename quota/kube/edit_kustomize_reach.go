@@ -50,8 +50,8 @@ func labelsIn(mapping *patch.Node) labels.Set {
 // checkTarget refuses to edit a patch whose target also selects other objects than the one that is to change.
 func (k *kustomizations) checkTarget(u use, change quota.Change) error {
 	target := u[0].in.parts[u[0].part].target
-	namesObject := target.Get("name").Text() == change.Name
-	namesScope := target.Get("namespace").Text() == string(change.Scope)
+	namesObject := target.Get("name").Text() == nameOfObject(change)
+	namesScope := target.Get("namespace").Text() == string(change.Scope) || IsQueueChange(change)
 	if target == nil || namesObject && namesScope {
 		return nil
 	}
@@ -72,10 +72,10 @@ func (k *kustomizations) checkTarget(u use, change quota.Change) error {
 		selected, _ := object.selectedBy(target)
 		return !selected
 	})
-	isConfined := namesScope || u.namespace() != ""
+	isConfined := (namesScope || u.namespace() != "") && !IsQueueChange(change)
 	isOthers := func(object identity) bool {
 		namespace := object.namespaces[len(object.namespaces)-1]
-		return !isConfined && namespace != defaultNamespace && namespace != string(change.Scope)
+		return !isConfined && !IsQueueChange(change) && namespace != defaultNamespace && namespace != string(change.Scope)
 	}
 	switch {
 	case len(objects) > 1, slices.ContainsFunc(objects, isOthers):

@@ -45,6 +45,9 @@ func (k *kustomizations) outcomeIn(u use, change quota.Change, object *patch.Nod
 			return outcome{}, err
 		}
 	}
+	if IsQueueChange(change) {
+		t.namespace = ""
+	}
 	return t.outcome, nil
 }
 
@@ -159,8 +162,9 @@ func (t *trace) inNode(file string, n *patch.Node, targeted bool) {
 func (t *trace) inMerge(file string, object *patch.Node) {
 	t.addLabels(object.Get("metadata", "labels"))
 	value := valueInObject(object, t.change)
-	// A LimitRange's list has no key to merge by, so a patch replaces it whole.
-	replacesList := t.change.Kind == quota.JobCap && object.Get("spec", "limits") != nil
+	// The list of a LimitRange or a ClusterQueue has no key to merge by, so a patch replaces it whole.
+	isList := t.change.Kind == quota.JobCap || IsQueueChange(t.change)
+	replacesList := isList && object.Get(t.limitPath()[:2]...) != nil
 	replacesAll := object.Get("$patch") != nil || object.Get("spec", "$patch") != nil || object.Get("spec", "hard", "$patch") != nil
 	switch {
 	case value != nil:
@@ -172,6 +176,9 @@ func (t *trace) inMerge(file string, object *patch.Node) {
 
 // limitPath is the path of the limit in its object, where * stands for any item of a list.
 func (t *trace) limitPath() []string {
+	if IsQueueChange(t.change) {
+		return []string{"spec", "resourceGroups", "*", "flavors", "*", "resources", "*", queueField(t.change)}
+	}
 	if t.change.Kind == quota.JobCap {
 		return []string{"spec", "limits", "*", "max", string(t.change.Resource)}
 	}
@@ -214,7 +221,10 @@ func (t *trace) inOperation(file string, operation *patch.Node) {
 		t.object.labels = nil
 	}
 	rest, setsLimit := below(pointer, t.limitPath())
-	if setsLimit {
+	switch {
+	case setsLimit && IsQueueChange(t.change): // its numbers do not tell which flavor and resource it means
+		t.last = &override{file: file}
+	case setsLimit:
 		t.last = &override{file, value.Get(rest...).Text()}
 	}
 }
@@ -222,7 +232,7 @@ func (t *trace) inOperation(file string, operation *patch.Node) {
 func (t *trace) inReplacement(file string, replacement *patch.Node) {
 	whole := strings.Join(t.limitPath()[:2], ".")
 	reachesLimit := func(field string) bool {
-		namesResource := strings.HasPrefix(field, whole) && strings.Contains(field, string(t.change.Resource))
+		namesResource := strings.HasPrefix(field, whole) && (IsQueueChange(t.change) || strings.Contains(field, string(t.change.Resource)))
 		return field == "spec" || field == whole || namesResource
 	}
 	reachesLabels := func(field string) bool { return strings.HasPrefix(field, "metadata.labels") }

@@ -84,7 +84,8 @@ func (s *situation) reportRefusedClaim(d *Diagnosis) bool {
 		return false
 	}
 	for _, f := range ReadMessage(complaint.Message) {
-		if f.Cause == quota.OverQuota && s.stillHolds(f) {
+		isComputed := slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return isOverQuota(b) && b.Resource == f.Resource })
+		if f.Cause == quota.OverQuota && !isComputed && s.stillHolds(f) {
 			d.Reported = append(d.Reported, f)
 		}
 	}
@@ -92,7 +93,6 @@ func (s *situation) reportRefusedClaim(d *Diagnosis) bool {
 		return false
 	}
 	d.Said = complaint.Message
-	d.Blockers = slices.DeleteFunc(d.Blockers, func(b quota.Blocker) bool { return b.Rule == ClaimMissing && strings.HasPrefix(b.Name, s.pod.Name+"-") })
 	return true
 }
 

@@ -70,17 +70,16 @@ func (c *Cluster) familyOf(owner Ref) family {
 	seen := map[Ref]bool{owner: true}
 	for next := []Ref{owner}; len(next) > 0; next = next[1:] {
 		for _, child := range s.named(next[0].Name) {
-			if seen[child] || child.Kind == workloadKind || c.parentOf(child) != next[0] {
+			if seen[child] || c.parentOf(child) != next[0] {
 				continue
 			}
 			seen[child] = true
-			if isUnread(child.Kind) {
+			next = append(next, child) // even a member's pod may own more
+			switch {
+			case isUnread(child.Kind):
 				f.owners = append(f.owners, child)
-			} else {
+			case isUnread(next[0].Kind) || next[0].Kind == Pod:
 				f.members = append(f.members, child)
-			}
-			if isUnread(child.Kind) || child.Kind == Pod {
-				next = append(next, child)
 			}
 		}
 	}
@@ -111,7 +110,7 @@ func (c *Cluster) unreadOwners(s *space, name string) []Ref {
 	for _, child := range s.named(name) {
 		parent := c.parentOf(child)
 		if isUnread(parent.Kind) && !slices.Contains(refs, parent) {
-			if child.Kind == workloadKind || len(c.familyOf(parent).members) > 0 {
+			if len(c.familyOf(parent).members) > 0 {
 				refs = append(refs, parent)
 			}
 		}
@@ -124,6 +123,9 @@ func (c *Cluster) unreadOwners(s *space, name string) []Ref {
 		}
 	}
 	for _, p := range s.index().objects[name] {
+		if p.kind == workloadKind && isUnread(p.entry.owner.Kind) && p.entry.stage != finishedWork {
+			refs = append(refs, p.entry.owner)
+		}
 		if p.kind != Event {
 			continue
 		}

@@ -96,8 +96,8 @@ func (c *Cluster) HasNamespace(namespace quota.Scope) bool {
 	}
 	s := c.space(string(namespace))
 	holds := func(kind Kind) bool { return len(s.objects[kind]) > 0 }
-	holdsJob := len(s.pods) > 0 || holds(unreadKind) || slices.ContainsFunc(jobKinds, holds)
-	return holdsJob || holds(quotas.kind) || holds(limitRanges.kind)
+	holdsJob := len(s.pods) > 0 || holds(unreadKind) || holds(workloadKind) || slices.ContainsFunc(jobKinds, holds)
+	return holdsJob || holds(quotas.kind) || holds(limitRanges.kind) || holds(localQueues.kind)
 }
 
 // Namespaces lists the namespaces.

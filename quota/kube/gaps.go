@@ -2,6 +2,7 @@ package kube
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,7 +27,9 @@ const (
 	LargerPod         GapKind = "larger-pod"      // the cluster refused more than the template asks for
 	OtherRefusal      GapKind = "other-refusal"   // in words that are not recognised
 	UnreadKind        GapKind = "unread-kind"     // the owner is known only by its events
-	Queue             GapKind = "queue"           // Kueue must admit it
+	Queue             GapKind = "queue"           // Kueue must admit it, and its queues cannot be seen
+	QueueRule         GapKind = "queue-rule"      // Detail is a QueueSetting
+	WhichQueue        GapKind = "which-queue"     // a planned job names none of those in Detail
 	OutsideQuota      GapKind = "outside-quota"   // one that is not the namespace's has refused a pod; Detail has the words
 	PresentTrouble    GapKind = "present-trouble" // the job has some that another size may not mend; Detail has the cluster's words
 	Disagreement      GapKind = "disagreement"    // the scheduler found no place where the dump shows one
@@ -56,8 +59,11 @@ func (s *situation) unmodelled() []Gap {
 	add(!c.seesLimits(), NoLimits, "")
 	add(c.needsNamespaceLabels(s.pod), NoNamespaceLabels, "")
 	add(spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName, OtherScheduler, spec.SchedulerName)
-	add(len(spec.ResourceClaims) > 0, DeviceClaims, "")
+	add(s.claimed.isRough, DeviceClaims, "")
 	add(s.passesQueue(), Queue, "")
+	if s.passage != nil {
+		gaps = append(gaps, s.queueGaps()...)
+	}
 	return gaps
 }
 
@@ -92,8 +98,13 @@ func (c *Cluster) quotasCountPods() bool {
 }
 
 // addPlanGaps notes what a new size would meet besides the checks. present is the job as it is, if it exists.
-func (s *situation) addPlanGaps(present Diagnosis) {
-	s.undecided = s.passesQueue() || len(s.pod.Spec.ResourceClaims) > 0
+func (s *situation) addPlanGaps(present Diagnosis, q Question) {
+	s.undecided = s.passesQueue() || s.claimed.isRough
+	own := s.cluster.LocalQueues(s.ref.Namespace)
+	if s.ref.Kind == Namespace && s.passage == nil && len(own) > 0 && q.Queue != NoQueue {
+		s.undecided = true
+		s.gaps = append(s.gaps, Gap{WhichQueue, strings.Join(own, ", ")})
+	}
 	refused := slices.ContainsFunc(present.Reported, func(f quota.Finding) bool {
 		return f.Cause == quota.OverQuota || f.Cause == quota.Policy
 	})

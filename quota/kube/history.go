@@ -60,7 +60,7 @@ const steadyShare = 95 * quota.Percent
 // fitting is nil if no size that passes every limit had room that often, or there is too little history.
 func (s *situation) fitting(k sizeField, share quota.Share) *SteadySize {
 	series := s.series(k.resource)
-	if !series.Enough() {
+	if !series.Enough() || s.passage != nil || len(s.claimed.requests) > 0 {
 		return nil
 	}
 	room := demandOf(s.pod)
@@ -77,9 +77,17 @@ func (s *situation) fitting(k sizeField, share quota.Share) *SteadySize {
 	return &SteadySize{k.read(pod), series.Outlook(demandOf(pod)[k.resource]).Fitted}
 }
 
+// IsBeyondHistory reports whether the job waits for something that history does not keep: a queue's quota, or claimed devices.
+func (d Diagnosis) IsBeyondHistory() bool {
+	return d.Queue != nil && !d.Queue.Admitted || slices.ContainsFunc(d.Trial.Demand.Resources(), isClaimedDevice)
+}
+
 // addHistory fills in how the job would have fared.
 func (s *situation) addHistory(d *Diagnosis, fields map[quota.Resource]sizeField) {
 	d.Scarce = d.Focus
+	if d.IsBeyondHistory() {
+		return
+	}
 	// The two replays are the longest part of an answer.
 	var focusAlone quota.Series
 	var replaying sync.WaitGroup

@@ -49,14 +49,15 @@ var (
 
 	containerFields = "Name Resources RestartPolicy " + wire.Under("Ports", "HostPort ContainerPort Protocol HostIP")
 	specFields      = wire.Under("Containers", containerFields) + wire.Under("InitContainers", containerFields) +
-		wire.Under("Volumes", "Name VolumeSource.PersistentVolumeClaim VolumeSource.Ephemeral. VolumeSource!") +
+		wire.Under("Volumes", "Name VolumeSource.PersistentVolumeClaim VolumeSource.Ephemeral. VolumeSource!"+
+			wire.Under("VolumeSource.Ephemeral.VolumeClaimTemplate.Spec", "Resources StorageClassName")) +
 		`Resources Overhead RuntimeClassName ActiveDeadlineSeconds NodeSelector Affinity Tolerations TopologySpreadConstraints HostNetwork
-		PriorityClassName Priority PreemptionPolicy SchedulerName SchedulingGates ResourceClaims.Name`
+		PriorityClassName Priority PreemptionPolicy SchedulerName SchedulingGates ResourceClaims`
 	templateFields = "ObjectMeta.Labels Spec.NodeName" + wire.Under("Spec", specFields)
 
 	stateFields    = "Waiting.Reason " + wire.Under("Terminated", "Reason ExitCode FinishedAt")
 	statusFields   = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
-	podStateFields = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources"+
+	podStateFields = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources ResourceClaimStatuses.Name"+
 		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
 	evictedFields    = podStateFields + " Status.Message" // there the kubelet says which limit it was
 	stalledFields    = podStateFields + " Status.ContainerStatuses.State.Waiting.Message Status.InitContainerStatuses.State.Waiting.Message"
@@ -73,8 +74,12 @@ type Feed struct {
 	Namespaced bool
 	// Namespace and Name are set where only one object is wanted, and say where that usually is.
 	Namespace, Name string
+	// Shared kinds bear on the jobs of other namespaces too.
+	Shared bool
 	// Custom kinds are not in every cluster, and come as JSON.
 	Custom bool
+	// Older lists the other versions that are understood, the newest first.
+	Older []string
 }
 
 // Feeds lists every kind that plays a part.
@@ -117,6 +122,16 @@ type pointer[T any] interface {
 	message
 }
 
+// customFeed takes a group's versions, the newest first.
+func customFeed(f Feed, group string, versions ...string) Feed {
+	f.Custom = true
+	f.APIVersion = group + "/" + versions[0]
+	for _, version := range versions[1:] {
+		f.Older = append(f.Older, group+"/"+version)
+	}
+	return f
+}
+
 // kindReader unpacks the objects of one kind.
 type kindReader[T any, P pointer[T]] struct{ kind Kind }
 
@@ -138,8 +153,12 @@ func namespaced(kind Kind, apiVersion, resource string) Feed {
 	return Feed{Kind: kind, APIVersion: apiVersion, Resource: resource, Namespaced: true}
 }
 
+func sharedAmong(kind Kind, apiVersion, resource string) Feed {
+	return Feed{Kind: kind, APIVersion: apiVersion, Resource: resource, Namespaced: true, Shared: true}
+}
+
 var (
-	_        = newKindReader[corev1.Pod](namespaced(Pod, "v1", "pods"), podStateFields)
+	_        = newKindReader[corev1.Pod](sharedAmong(Pod, "v1", "pods"), podStateFields)
 	allNodes = newKindReader[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable"+
 		wire.Under("Status.Conditions", "Type Status"))
 	namespaces  = newKindReader[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
@@ -153,15 +172,16 @@ var (
 	cronJobs = newKindReader[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), batchFields+"Spec.Suspend Status.Active.Name"+
 		wire.Under("Spec.JobTemplate.ObjectMeta", "Labels="+queueLabel+" Annotations="+queueLabel)+
 		wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
-	deployments = newKindReader[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused"+
+	deployments = newKindReader[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused Spec.Strategy"+
 		wire.Under("Status.Conditions", "Type Status Reason Message"))
 	replicaSets  = newKindReader[appsv1.ReplicaSet](namespaced(ReplicaSet, "apps/v1", "replicasets"), replicatedFields)
 	statefulSets = newKindReader[appsv1.StatefulSet](namespaced(StatefulSet, "apps/v1", "statefulsets"), replicatedFields+"Status.UpdateRevision"+
 		wire.Under("Spec", "Ordinals PodManagementPolicy")+wire.Under("Spec.VolumeClaimTemplates", "ObjectMeta.Name Spec.Resources Spec.StorageClassName"))
 	claims = newKindReader[corev1.PersistentVolumeClaim](namespaced("PersistentVolumeClaim", "v1", "persistentvolumeclaims"), nameFields+
-		"ObjectMeta.DeletionTimestamp Status.Phase"+wire.Under("Spec", "AccessModes StorageClassName VolumeName"))
-	volumes         = newKindReader[corev1.PersistentVolume](global("PersistentVolume", "v1", "persistentvolumes"), "ObjectMeta.Name ObjectMeta.Labels Spec.NodeAffinity")
-	storageClasses  = newKindReader[storagev1.StorageClass](global("StorageClass", "storage.k8s.io/v1", "storageclasses"), "ObjectMeta.Name VolumeBindingMode")
+		"ObjectMeta.DeletionTimestamp Status.Phase"+wire.Under("Spec", "AccessModes StorageClassName VolumeName Resources"))
+	volumes = newKindReader[corev1.PersistentVolume](global("PersistentVolume", "v1", "persistentvolumes"), "ObjectMeta.Name ObjectMeta.Labels Status.Phase"+
+		wire.Under("Spec", "NodeAffinity Capacity AccessModes StorageClassName"))
+	storageClasses  = newKindReader[storagev1.StorageClass](global("StorageClass", "storage.k8s.io/v1", "storageclasses"), "ObjectMeta.Name VolumeBindingMode Provisioner")
 	runtimeClasses  = newKindReader[nodev1.RuntimeClass](global("RuntimeClass", "node.k8s.io/v1", "runtimeclasses"), "ObjectMeta.Name Overhead Scheduling")
 	priorityClasses = newKindReader[schedulingv1.PriorityClass](global("PriorityClass", "scheduling.k8s.io/v1", "priorityclasses"),
 		"ObjectMeta.Name Value GlobalDefault PreemptionPolicy")
@@ -172,15 +192,21 @@ var (
 	nodeClaims = newKindReader[custom[struct{}, claimStatus]](Feed{Kind: "NodeClaim", APIVersion: "karpenter.sh/v1", Resource: "nodeclaims", Custom: true}, "")
 )
 
-// custom is an object that has no protobuf. It packs to the JSON of its name and of the fields that its types have.
+// custom is an object that is read without its project's types. It packs to the JSON of its name, its owners and the
+// fields that its types have.
 type custom[Spec, Status any] struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              Spec   `json:"spec"`
-	Status            Status `json:"status"`
+	Status            Status `json:"status,omitzero"`
 }
 
 func (c *custom[Spec, Status]) Marshal() ([]byte, error) {
-	return json.Marshal(custom[Spec, Status]{metav1.ObjectMeta{Name: c.Name}, c.Spec, c.Status})
+	kept := metav1.ObjectMeta{Name: c.Name, Namespace: c.Namespace}
+	if c.Namespace != "" {
+		kept.CreationTimestamp = c.CreationTimestamp
+		kept.OwnerReferences = c.OwnerReferences
+	}
+	return json.Marshal(custom[Spec, Status]{kept, c.Spec, c.Status})
 }
 
 func (c *custom[Spec, Status]) Unmarshal(data []byte) error { return json.Unmarshal(data, c) }

@@ -23,6 +23,17 @@ func messagesOf(object message) []*string {
 		for i := range o.Status.Conditions {
 			texts = append(texts, &o.Status.Conditions[i].Message)
 		}
+	case *kueueWorkload:
+		texts = append(texts, o.Status.Conditions.messages()...)
+		for i := range o.Status.AdmissionChecks {
+			texts = append(texts, &o.Status.AdmissionChecks[i].Message)
+		}
+	case *clusterQueue:
+		texts = o.Status.Conditions.messages()
+	case *custom[struct{}, claimStatus]:
+		for i := range o.Status.Conditions {
+			texts = append(texts, &o.Status.Conditions[i].Message)
+		}
 	case *corev1.Pod:
 		texts = append(texts, &o.Status.Message)
 		for i := range o.Status.Conditions {

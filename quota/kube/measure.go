@@ -17,7 +17,7 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]sizeFie
 		d.Focus = quota.Memory
 	}
 	seesRoom := !d.Lacks(NoNodes, NoPods, OthersHidden)
-	checksDecide := len(d.Reported) == 0 && d.Verdict != quota.Unknown && !s.undecided
+	checksDecide := len(d.Reported) == 0 && d.Doubt == nil && d.Verdict != quota.Unknown && !s.undecided
 	known := seesRoom && checksDecide
 	fields := map[quota.Resource]sizeField{}
 	d.Settings = map[quota.Resource]Setting{}
@@ -37,10 +37,12 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]sizeFie
 		d.Settings[r] = fields[r].read(s.pod)
 	}
 	for _, b := range d.Blockers {
-		if b.Cause == quota.OverQuota {
+		if isNamespaceQuota(b) {
 			d.Holders[b.Resource] = s.cluster.holders(quotas.get(s.cluster, s.pod.Namespace, b.Name), b.Resource, s.gone)
 		}
 	}
+	d.Finished = s.finishedJobs(d.Blockers)
+	d.OtherDevices = s.otherDevices(d.Blockers)
 	d.Tenants = s.cluster.tenants(d.Focus)
 	s.addHistory(d, fields)
 	return fields
@@ -64,7 +66,7 @@ func shortResources(blockers []quota.Blocker, demand quota.Amounts) []quota.Reso
 	for _, b := range blockers {
 		r := b.Resource.Base()
 		_, asked := demand[r]
-		sizeMatters := asked && r != Pods && b.Test != quota.Never
+		sizeMatters := asked && r != Pods && !isClaimedDevice(r) && b.Test != quota.Never
 		if sizeMatters && !slices.Contains(resources, r) {
 			resources = append(resources, r)
 		}

@@ -9,6 +9,8 @@ import (
 // Moves measures the quota lines that some changes move in a namespace. For a change to a cap or to the workers, it
 // has the lines on that resource as they are.
 func (c *Cluster) Moves(namespace quota.Scope, changes []quota.Change) []quota.Move {
+	ofQueues := c.queueMoves(changes)
+	changes = slices.DeleteFunc(slices.Clone(changes), IsQueueChange)
 	var moves []quota.Move
 	for _, change := range changes {
 		if change.Kind == quota.TotalQuota {
@@ -38,7 +40,7 @@ func (c *Cluster) Moves(namespace quota.Scope, changes []quota.Change) []quota.M
 			}
 		}
 	}
-	return moves
+	return append(moves, ofQueues...)
 }
 
 // tighterThan finds the lowest line on all pods that keeps them from reserving what a raise would allow.

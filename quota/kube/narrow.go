@@ -15,6 +15,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/kube/kueue"
 )
 
 // WriteNamespace is Write for one namespace. Other tenants' pods take room and repel pods, so they stay, under made-up
@@ -25,6 +26,7 @@ func (c *Cluster) WriteNamespace(w io.Writer, namespace quota.Scope) error {
 		return fmt.Errorf("there is no namespace %q; %s", namespace, hint)
 	}
 	n := narrowing{cluster: c, own: string(namespace), disguise: c.disguiseFor(string(namespace))}
+	n.queues, n.cohorts = c.queuesKept(n.own)
 	sight := c.Sight
 	if !c.Live {
 		// A kind of which only others had objects has still been looked for.
@@ -44,6 +46,8 @@ func (c *Cluster) WriteNamespace(w io.Writer, namespace quota.Scope) error {
 type narrowing struct {
 	cluster *Cluster
 	own     string
+	queues  map[kueue.QueueName]bool
+	cohorts map[kueue.CohortName]bool
 	*disguise
 }
 
@@ -77,8 +81,11 @@ func (n narrowing) object(kind Kind, namespace string, object message) message {
 	return object
 }
 
-// sharedObject keeps the classes that the namespace uses, and Karpenter's objects.
+// sharedObject keeps the classes that the namespace uses, and the objects of Kueue, devices and Karpenter.
 func (n narrowing) sharedObject(kind Kind, namespace string, object message) message {
+	if kept, isKnown := n.sharedCustom(object); isKnown {
+		return kept
+	}
 	f, _ := feedOf(kind)
 	if f.Custom {
 		body, _ := object.Marshal() // it was unpacked from the same
@@ -295,9 +302,11 @@ func (n narrowing) nodeValue(key, value string) string {
 }
 
 func (n narrowing) volume(volume *corev1.PersistentVolume) message {
-	if !n.ownWords[volume.Name] {
+	isOnOffer := volume.Status.Phase == corev1.VolumeAvailable && n.ownWords[volume.Spec.StorageClassName]
+	if !n.ownWords[volume.Name] && !isOnOffer {
 		return nil
 	}
+	volume.Name = n.word(volume.Name)
 	maps.DeleteFunc(volume.Labels, func(key, _ string) bool { return key != corev1.LabelTopologyZone && key != corev1.LabelTopologyRegion })
 	affinity := volume.Spec.NodeAffinity
 	if affinity != nil && affinity.Required != nil {

@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/quotabot/quotabot/quota/kube/internal/wire"
-	"github.com/quotabot/quotabot/quota/secret"
 )
 
 // packed is an object as protobuf, which takes a tenth of the memory, and is unpacked when a question needs it.
@@ -24,6 +23,7 @@ type packed struct {
 	name  string
 	owner string // its controller's name; for an event, the name of what it is about
 	body  []byte
+	entry *queueEntry // only a Workload has one
 }
 
 func (p *packed) key() string { return p.name }
@@ -89,6 +89,8 @@ var (
 	stalledFilter  = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields) })
 	widestFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](stalledFields + " Status.Message") })
 	sharedFilter   = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.Pod](sharedFields) })
+
+	templateFilter = sync.OnceValue(func() *wire.Filter { return wire.Keep[corev1.PodTemplateSpec](templateFields) })
 
 	podQuantities = sync.OnceValue(func() *wire.Places { return wire.PlacesOf(reflect.TypeFor[corev1.Pod](), quantityType) })
 )
@@ -173,7 +175,7 @@ func (p *Packer) podState(filter *wire.Filter, data []byte) (*podState, error) {
 func (p *Packer) JSON(kind Kind, data []byte) (Object, time.Time, error) {
 	f, known := feedOf(kind)
 	if !known {
-		return Object{}, time.Time{}, nil
+		return packUnread(data), time.Time{}, nil
 	}
 	object := f.blank()
 	if err := json.Unmarshal(boundedJSON(reflect.TypeOf(object), data), object); err != nil {
@@ -183,16 +185,51 @@ func (p *Packer) JSON(kind Kind, data []byte) (Object, time.Time, error) {
 		return Object{}, time.Time{}, errNoName
 	}
 	object.SetNamespace(cmp.Or(object.GetNamespace(), metav1.NamespaceDefault))
+	if !f.Namespaced {
+		object.SetNamespace("")
+	}
+	if f.Custom {
+		o, err := packCustom(kind, object)
+		return o, newestTime(object), err
+	}
 	body, err := object.Marshal()
 	if err != nil {
 		return Object{}, time.Time{}, fmt.Errorf("pack it: %w", err)
 	}
-	if f.Custom {
-		body = []byte(secret.Mask(string(body)))
-		return Object{packed: &packed{kind: kind, name: object.GetName(), body: body}}, newestTime(object), nil
-	}
 	o, err := p.Protobuf(kind, body)
 	return o, newestTime(object), err
+}
+
+// packCustom drops what the object's type cannot leave out by itself, and brings its older forms up to date.
+func packCustom(kind Kind, object message) (_ Object, err error) {
+	p := &packed{kind: kind, name: object.GetName()}
+	if owners := object.GetOwnerReferences(); len(owners) > 0 && object.GetNamespace() != "" {
+		p.owner = owners[0].Name
+	}
+	maskSecrets(object)
+	switch o := object.(type) {
+	case *kueueWorkload:
+		trimWorkload(o)
+		p.entry = entryOf(o)
+	case *clusterQueue:
+		o.Spec.upgrade()
+	case *cohort:
+		o.Spec.upgrade()
+	}
+	p.body, err = object.Marshal()
+	if err != nil {
+		return Object{}, fmt.Errorf("pack it: %w", err)
+	}
+	return Object{namespace: object.GetNamespace(), packed: p}, nil
+}
+
+// keptOf is a template without the fields that are never kept, such as env.
+func keptOf(template corev1.PodTemplateSpec) (kept corev1.PodTemplateSpec) {
+	// None of these steps fails on what Marshal has just written.
+	whole, _ := template.Marshal()
+	body, _ := templateFilter().Append(nil, whole)
+	_ = kept.Unmarshal(body)
+	return kept
 }
 
 func newestTime(object metav1.Object) time.Time {
@@ -200,6 +237,10 @@ func newestTime(object metav1.Object) time.Time {
 	switch o := object.(type) {
 	case *corev1.Event:
 		times = append(times, eventTime(o))
+	case *kueueWorkload:
+		for _, condition := range o.Status.Conditions {
+			times = append(times, condition.LastTransitionTime.Time)
+		}
 	case *corev1.Node:
 		for _, condition := range o.Status.Conditions {
 			times = append(times, condition.LastHeartbeatTime.Time)

@@ -10,13 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Kueue holds a job by suspending it, or by a gate on its pods. Its quotas are not read, so only its words are passed on.
-
-const (
-	kueueDomain       = "kueue.x-k8s.io"
-	queueLabel        = kueueDomain + "/queue-name"
-	workloadKind Kind = "Workload"
-)
+// Kueue holds a job by suspending it, or by a gate on its pods. Where its queues cannot be seen, its words are passed on.
 
 // queueOf is empty for an object in no queue. Older versions of Kueue name the queue in an annotation.
 func queueOf(object metav1.Object) string {
@@ -63,16 +57,11 @@ func (c *Cluster) queueDoubt(ref Ref, queue string) *Doubt {
 
 // queueWords finds a job's Workload, and what it says. Where Workloads are not read, their events stand in.
 func (c *Cluster) queueWords(job Ref) (said string, found bool) {
-	s := c.space(string(job.Namespace))
-	for _, p := range s.index().objects[job.Name] {
-		if p.kind != unreadKind {
-			continue
-		}
-		object := unpackUnread(p)
-		if object.kind() == workloadKind && object.parent() == job {
-			return object.queueWords(), true
-		}
+	entry := c.entryFor(job)
+	if entry != nil {
+		return wordsOf(c.objectOf(entry)), true
 	}
+	s := c.space(string(job.Namespace))
 	// A Workload is named after its job's kind and name, with a hash. Its events are named after it.
 	const hashLength = 5
 	prefix := strings.ToLower(string(job.Kind)) + "-" + job.Name + "-"
@@ -91,29 +80,22 @@ func (c *Cluster) queueWords(job Ref) (said string, found bool) {
 	return latest.Message, true
 }
 
-// queueWords is why a Workload is not admitted: a check that is not ready, an eviction, and the lack of quota.
-func (o *unreadObject) queueWords() string {
-	var words []string
-	for _, check := range o.Status.AdmissionChecks {
+// wordsOf is why a Workload is not admitted: the lack of quota, a check that is not ready, and an eviction.
+func wordsOf(w *kueueWorkload) string {
+	words := []string{w.Status.Conditions.get("QuotaReserved").Message}
+	for _, check := range w.Status.AdmissionChecks {
 		if check.State != "Ready" {
 			words = append(words, "admission check "+check.Name+": "+check.State)
 		}
 	}
-	for _, condition := range o.Status.Conditions {
-		holds := condition.Status == string(corev1.ConditionTrue)
-		if condition.Type == "QuotaReserved" && !holds {
-			words = slices.Insert(words, 0, condition.Message)
-		} else if condition.Type == "Evicted" && holds {
-			words = append(words, condition.Message)
-		}
-	}
-	return strings.Join(words, "; ")
+	words = append(words, w.Status.Conditions.get("Evicted").Message)
+	return strings.Join(slices.DeleteFunc(words, func(text string) bool { return text == "" }), "; ")
 }
 
 // heldByOthers reports whether a controller that is not modelled decides when the job may go on.
 func (s *situation) heldByOthers() bool {
 	gated := s.state == Pending && len(s.pod.Spec.SchedulingGates) > 0
-	return s.state != Planned && (s.held != nil || gated)
+	return s.state != Planned && !s.inQueue() && (s.held != nil || gated)
 }
 
 func (s *situation) holdDoubt() *Doubt {
@@ -122,7 +104,7 @@ func (s *situation) holdDoubt() *Doubt {
 	}
 	gates := s.pod.Spec.SchedulingGates
 	doubt := &Doubt{Kind: BehindGate, About: refOfPod(s.pod), Name: gates[0].Name}
-	if slices.ContainsFunc(gates, func(g corev1.PodSchedulingGate) bool { return strings.HasPrefix(g.Name, kueueDomain+"/") }) {
+	if slices.ContainsFunc(gates, isKueueGate) {
 		doubt.Kind = InQueue
 		doubt.Name = s.pod.Labels[queueLabel]
 		queued := s.cluster.queueDoubt(doubt.About, doubt.Name)
@@ -133,8 +115,11 @@ func (s *situation) holdDoubt() *Doubt {
 	return doubt
 }
 
-// passesQueue reports whether Kueue must admit each new pod of the job.
+// passesQueue reports whether Kueue must admit each new pod of the job, from a queue that cannot be followed.
 func (s *situation) passesQueue() bool {
+	if s.passage != nil {
+		return false
+	}
 	if s.queue != "" || s.held != nil && s.held.Kind == InQueue {
 		return true
 	}

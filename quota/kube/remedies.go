@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/quotabot/quotabot/quota"
@@ -16,17 +17,27 @@ type RemedyKind int
 
 // The remedies.
 const (
-	Shrink         RemedyKind = iota // ask for less
-	Recreate                         // delete a pod that is older than its template
-	Enlarge                          // ask for more, after running out of memory
-	Correct                          // write the settings that admission insists on
-	FixLabel                         // mend a slip in a selector
-	DropPriority                     // leave out the priority class that a quota is scoped to
-	StopOtherJobs                    // free the namespace's own quota
-	DeleteOldJobs                    // free a quota that counts objects, finished or not
-	Wait                             // for room
-	RaiseLimits                      // by a reviewed change
-	BiggerMachines                   // by a ticket
+	Shrink       RemedyKind = iota // ask for less
+	Recreate                       // delete a pod that is older than its template
+	Enlarge                        // ask for more, after running out of memory
+	Correct                        // write the settings that admission insists on
+	FixLabel                       // mend a slip in a selector
+	DropPriority                   // leave out the priority class that a quota is scoped to
+	Tolerate                       // the taints of the nodes that it needs
+	OtherDevice                    // ask for the device that the nodes do offer
+	ClaimFewer                     // devices, in the claim or template Old
+	FewerPods
+	StopOldFirst // let a rollout do without Count pods
+	OtherQueue
+	OtherFlavor
+	DropRequest // for a resource that its queue does not have
+	WaitInQueue
+	Reclaim        // have its queue take back what it has lent
+	StopOtherJobs  // free the namespace's own quota
+	DeleteOldJobs  // free a quota that counts objects, finished or not
+	Wait           // for room
+	RaiseLimits    // by a reviewed change
+	BiggerMachines // by a ticket
 )
 
 // Remedy is something that has been tried on a copy of the cluster.
@@ -36,18 +47,24 @@ type Remedy struct {
 	Fitted   *quota.Share // how often Settings had room
 	Steady   *SteadySize
 	// Holds is the quota that the waiting pod takes, if that would refuse its replacement.
-	Holds    *quota.Check
-	Old, New string // of a label or a priority class
-	Changes  []quota.Change
-	Left     []quota.Blocker // what it leaves unsolved
+	Holds       *quota.Check
+	Old, New    string       // of a label, a priority class, a device, a queue or a flavor
+	Count       quota.Amount // of pods or devices
+	Selector    map[string]string
+	Tolerations []corev1.Toleration
+	Rivals      int // jobs that would get some of a queue's new quota first
+	Changes     []quota.Change
+	Left        []quota.Blocker // what it leaves unsolved
 	// Starts is the most of the job's pods that would then start, by room and quota.
-	Starts quota.Amount
+	Starts      quota.Amount
+	RoomUnknown bool // whether a node would then have room cannot be told
 }
 
 // tried completes a remedy with what comes of it.
 func (r Remedy) tried(t quota.Trial) Remedy {
 	r.Left = t.Blockers()
 	r.Starts = t.Copies()
+	r.RoomUnknown = t.MachinesUnknown || t.RoomUnknown
 	return r
 }
 
@@ -71,9 +88,16 @@ func (s *situation) remedies(d *Diagnosis, fields map[quota.Resource]sizeField) 
 	return slices.Concat(
 		s.corrections(d),
 		s.labelFixes(d),
+		s.stopOldFirst(d),
+		s.tolerate(d),
+		s.queueRemedies(d),
+		s.renameDevice(d),
+		s.fewerPods(d),
+		s.claimFewer(d),
 		slight,
 		s.dropPriority(d),
 		s.waitOrFreeQuota(d),
+		s.reclaim(d),
 		s.raise(d),
 		s.biggerMachines(d),
 		drastic,
@@ -151,7 +175,10 @@ func (s *situation) waitOrFreeQuota(d *Diagnosis) []Remedy {
 	if d.Verdict != quota.Waiting || len(d.Blockers) == 0 {
 		return nil
 	}
-	overQuota := slices.IndexFunc(d.Blockers, isOverQuota)
+	overQuota := slices.IndexFunc(d.Blockers, isNamespaceQuota)
+	if overQuota < 0 && s.inQueue() && slices.ContainsFunc(d.Blockers, isNotPlacement) {
+		return []Remedy{{Kind: WaitInQueue}}
+	}
 	if overQuota >= 0 {
 		return s.freeQuota(d, d.Blockers[overQuota].Resource, placementBlockers(d.Blockers))
 	}
@@ -168,6 +195,9 @@ func (s *situation) waitOrFreeQuota(d *Diagnosis) []Remedy {
 // freeQuota is empty if the job's own pods hold all of a quota.
 func (s *situation) freeQuota(d *Diagnosis, r quota.Resource, left []quota.Blocker) []Remedy {
 	if strings.HasPrefix(string(r), "count/") {
+		if len(d.Finished) > 0 {
+			left = slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return b.Resource == r })
+		}
 		return []Remedy{{Kind: DeleteOldJobs, Left: left}}
 	}
 	holders := d.Holders[r]
@@ -183,20 +213,30 @@ func (s *situation) raise(d *Diagnosis) []Remedy {
 	if !inTheWay && d.State != Planned {
 		return nil
 	}
-	changes := quota.Raise(d.Job.Namespace, d.Trial.Checks, d.Copies)
+	ofQueue, rivals := s.queueRaise(d.Copies)
+	changes := append(d.RaiseFor(d.Copies), ofQueue...)
 	if s.toolforge {
 		changes = s.cluster.TieToolforge(changes)
 	}
 	if len(changes) == 0 {
 		return nil
 	}
-	return []Remedy{Remedy{Kind: RaiseLimits, Changes: changes}.tried(d.Trial.With(changes))}
+	return []Remedy{Remedy{Kind: RaiseLimits, Changes: changes, Rivals: rivals}.tried(s.trialAfter(changes))}
+}
+
+// RaiseFor gives the changes that let so many copies of the job through its namespace's own limits.
+func (d Diagnosis) RaiseFor(copies quota.Amount) []quota.Change {
+	checks := slices.DeleteFunc(slices.Clone(d.Trial.Checks), IsQueueQuota)
+	for i, c := range checks {
+		checks[i].Used = c.Used.Plus(d.OtherPartsNeed[c.Resource])
+	}
+	return quota.Raise(d.Job.Namespace, checks, copies)
 }
 
 // biggerMachines sizes a worker that would hold the job beside today's load. It is offered when waiting cannot help,
 // or seldom would: by history or, without any, because the job needs over half of a worker.
 func (s *situation) biggerMachines(d *Diagnosis) []Remedy {
-	i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Placement() && b.Resource == d.Focus })
+	i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool { return b.Placement() && b.Resource == d.Focus && b.Rule != quota.Together })
 	autoscalerDecides := d.Scaling.State != "" && d.Scaling.State != CannotServe
 	sizesMachines := d.Focus == quota.Memory || d.Focus == quota.CPU
 	if i < 0 || autoscalerDecides || !sizesMachines {

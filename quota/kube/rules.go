@@ -3,7 +3,11 @@
 // all three from the objects, and turns remedies back into settings and file edits.
 package kube
 
-import "github.com/quotabot/quotabot/quota"
+import (
+	"slices"
+
+	"github.com/quotabot/quotabot/quota"
+)
 
 // Rules of admission.
 const (
@@ -37,17 +41,45 @@ const (
 	NoNodesAtAll quota.Rule = "no-nodes"
 )
 
-// Rules of storage, and of jobs that are held back on purpose.
+// Rules of storage and devices, and of jobs that are held back on purpose.
 const (
 	ClaimUnbound   quota.Rule = "claim-unbound"
 	ClaimMissing   quota.Rule = "claim-missing"
 	ClaimInUse     quota.Rule = "claim-in-use"
+	NoVolume       quota.Rule = "no-volume"            // its class makes none, and none is free; Detail is the class
+	MountFails     quota.Rule = "mount-fails"          // Name does not exist; Detail is its kind
+	DeviceUnknown  quota.Rule = "device-claim-missing" // likewise
 	Suspended      quota.Rule = "suspended"
 	ScaledToZero   quota.Rule = "scaled-to-zero"
 	Gated          quota.Rule = "gated"
 	Queued         quota.Rule = "queued" // by Kueue; Name is the queue
 	OwnerSuspended quota.Rule = "suspended-by-owner"
 )
+
+// Rules of Kueue. Name is the queue, unless it says otherwise. For the four quotas, Detail is the flavor, Limit the most
+// that the queue could ever have, and Used the part of that which it cannot have now.
+const (
+	QueueFull      quota.Rule = "queue-full"
+	BorrowingLimit quota.Rule = quota.Borrowing
+	LentOut        quota.Rule = "lent-out"
+	CohortFull     quota.Rule = "cohort-full"
+
+	QueueMissing quota.Rule = "queue-missing"
+	QueueStopped quota.Rule = "queue-stopped" // Detail is the queue's kind
+	QueueBroken  quota.Rule = "queue-inactive"
+	QueueClosed  quota.Rule = "queue-closed"    // to the namespace; Detail is its selector
+	Uncovered    quota.Rule = "not-in-queue"    // it has no quota of Resource at all
+	NoFlavor     quota.Rule = "no-flavor"       // Detail lists those that it has
+	Behind       quota.Rule = "behind"          // in a queue that keeps a strict order
+	CheckPending quota.Rule = "admission-check" // Name is the check
+	Deactivated  quota.Rule = "deactivated"     // Name is the Workload
+	BackingOff   quota.Rule = "backing-off"
+)
+
+// IsQueueQuota reports whether a check is of a ClusterQueue's quota, and not of a ResourceQuota.
+func IsQueueQuota(c quota.Check) bool {
+	return slices.Contains([]quota.Rule{QueueFull, BorrowingLimit, LentOut, CohortFull}, c.Rule)
+}
 
 // Pods is the resource under which nodes and quotas count pods.
 const Pods quota.Resource = "pods"

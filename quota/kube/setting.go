@@ -203,7 +203,15 @@ func (s *situation) wrote(container string, name corev1.ResourceName) (wroteRequ
 
 // largest finds the largest size of a setting that would start, in the job's place, on these machines.
 func (s *situation) largest(k sizeField, pod *corev1.Pod, machines []quota.Machine) quota.Amount {
-	deciding := quota.Trial{Demand: demandOf(pod), Machines: machines}.Narrowed(k.resource).Machines
+	if s.passage != nil { // each size may get another flavor, and with it other nodes
+		dial := s.dial(k, pod, func(*quota.Trial) {})
+		dial.Most = s.mostOnOneNode(k.resource)
+		if s.runsElsewhere() {
+			dial.Most = quota.MaxAmount
+		}
+		return dial.Largest()
+	}
+	deciding := quota.Trial{Demand: s.trialPastQueue(pod).Demand, Machines: machines}.Narrowed(k.resource).Machines
 	dial := s.dial(k, pod, func(t *quota.Trial) {
 		t.Machines = deciding
 		t.MachinesUnknown = false
@@ -237,4 +245,11 @@ func (s *situation) dial(k sizeField, pod *corev1.Pod, adjust func(*quota.Trial)
 		dial.Breaks = []quota.Amount{toolforgeDefault}
 	}
 	return dial
+}
+
+func (s *situation) mostOnOneNode(r quota.Resource) (most quota.Amount) {
+	for _, n := range s.nodes {
+		most = max(most, n.size[r])
+	}
+	return most
 }

@@ -92,7 +92,7 @@ func (s *situation) shrink(d *Diagnosis, k sizeField) (Remedy, bool) {
 			remedy = tried
 			remedy.Settings = []Setting{k.read(pod)}
 			remedy.Holds = s.holds(pod)
-			if series.Enough() {
+			if series.Enough() && !d.IsBeyondHistory() {
 				remedy.Fitted = new(series.Outlook(demandOf(pod)[k.resource]).Fitted)
 			}
 		}
@@ -123,13 +123,15 @@ func (s *situation) shrinkAll(d *Diagnosis, short []quota.Resource, machines []q
 	}
 	for _, r := range short {
 		least, _ := s.heldTo(sizes)
-		deciding := quota.Trial{Demand: demandOf(least), Machines: machines}.Narrowed(r).Machines
+		deciding := quota.Trial{Demand: s.trialPastQueue(least).Demand, Machines: machines}.Narrowed(r).Machines
 		most := amountsOf(chargesOf(s.pod))["limits."+r].Plus(d.Trial.Demand[r])
 		dial := quota.Dial{Step: stepOf(r), Most: most, Try: func(size quota.Amount) quota.Trial {
 			sizes[r] = size
 			pod, _ := s.heldTo(sizes)
 			t := s.trial(pod)
-			t.Machines = deciding
+			if s.passage == nil { // or else its flavor decides
+				t.Machines = deciding
+			}
 			return t
 		}}
 		if s.toolforge && r == quota.Memory {

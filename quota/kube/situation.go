@@ -38,7 +38,9 @@ type situation struct {
 	gaps        []Gap
 	limitRanges []*corev1.LimitRange
 	ledgers     []ledger
-	storage     []quota.Check
+	attachments []quota.Check // of the volumes and devices that the pod claims
+	claimed     claimedDevices
+	passage     *passage // nil unless the job goes through a queue that can be seen
 	nodes       []*host
 	machines    []quota.Machine
 	scaling     Scaling
@@ -76,12 +78,13 @@ func (c *Cluster) stageOf(w workload) *situation {
 }
 
 // situationOf prefers a real pod to a template, which lacks what webhooks add. The pod is nil if there is nothing to go by.
-func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situation {
+func (c *Cluster) situationOf(w workload, q Question) *situation {
+	namespace := string(q.Job.Namespace)
 	s := c.stageOf(w)
 	if s.pod != nil {
 		s.charges = nil
 	}
-	if planned {
+	if q.planned() {
 		s.state = Planned
 		s.gone = w.active()
 		s.said = ""
@@ -107,12 +110,23 @@ func (c *Cluster) situationOf(w workload, namespace string, planned bool) *situa
 	s.toolforge = followsToolforge(s.pod)
 	s.limitRanges = limitRanges.in(c, namespace)
 	s.ledgers = c.ledgers(namespace, s.gone)
-	var gaps []Gap
-	s.storage, gaps = c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
+	s.claimed = c.devicesClaimedBy(s.pod)
+	storage, gaps := c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
+	s.attachments = slices.Concat(s.claimQuotaChecks(), storage, s.claimed.missing)
+	s.enterQueue(q)
 	s.gaps = slices.Concat(s.gaps, gaps, s.unmodelled())
 	s.nodes = c.occupancy(s.pod, s.gone)
-	s.machines = c.machines(s.pod, s.nodes)
+	s.machines = s.machinesAmong(s.pod, s.nodes)
 	return s
+}
+
+// machinesAmong is some nodes as the scheduler sees them for a pod, with the devices that the job claims.
+func (s *situation) machinesAmong(pod *corev1.Pod, nodes []*host) []quota.Machine {
+	machines := s.cluster.machines(pod, nodes)
+	if len(s.claimed.requests) > 0 {
+		s.claimed.addTo(machines, nodes, s.cluster)
+	}
+	return machines
 }
 
 func schedulerMessage(pod *corev1.Pod) string {
@@ -128,7 +142,7 @@ func schedulerMessage(pod *corev1.Pod) string {
 func (s *situation) with(pod *corev1.Pod) *situation {
 	changed := *s
 	changed.pod = pod
-	changed.machines = s.cluster.machines(pod, s.nodes)
+	changed.machines = s.machinesAmong(pod, s.nodes)
 	return &changed
 }
 
@@ -137,11 +151,21 @@ func (s *situation) admission(pod *corev1.Pod, ledgers []ledger) []quota.Check {
 	return slices.Concat(validity(pod), limitRangeChecks(s.limitRanges, pod), quotaChecks(ledgers, pod, s.charges))
 }
 
-// trial puts a new pod through all three gates.
+// trial puts a new pod through every gate.
 func (s *situation) trial(pod *corev1.Pod) quota.Trial {
+	if s.passage != nil {
+		return s.queuedTrial(pod)
+	}
+	return s.trialPastQueue(pod)
+}
+
+// trialPastQueue puts a new pod through the three gates that every pod meets.
+func (s *situation) trialPastQueue(pod *corev1.Pod) quota.Trial {
+	demand := demandOf(pod)
+	demand.Add(s.claimed.demand())
 	return quota.Trial{
-		Checks:          append(s.admission(pod, s.ledgers), s.storage...),
-		Demand:          demandOf(pod),
+		Checks:          append(s.admission(pod, s.ledgers), s.attachments...),
+		Demand:          demand,
 		Machines:        s.machines,
 		MachinesUnknown: !s.cluster.sees(Node),
 		RoomUnknown:     s.cluster.Only != "",
@@ -150,16 +174,36 @@ func (s *situation) trial(pod *corev1.Pod) quota.Trial {
 	}
 }
 
+// goesThroughQueue reports whether the job, as it is or as it is planned, has yet to be admitted by a queue that can be seen.
+func (s *situation) goesThroughQueue() bool {
+	return s.passage != nil && (s.passage.entry == nil || s.state == Planned || s.inQueue())
+}
+
+// presentTrial is for the job as it is. One that Kueue has admitted does not meet it again.
+func (s *situation) presentTrial() quota.Trial {
+	switch {
+	case s.inQueue():
+		return s.heldTrial()
+	case s.goesThroughQueue():
+		return s.queuedTrial(s.pod)
+	default:
+		return s.trialPastQueue(s.pod)
+	}
+}
+
 // walls lists what stops the job as it is, and asks the autoscalers about those among the nodes. A pod that exists has
 // passed admission for good, even if a limit has been lowered since; only its siblings that are still to be made meet it.
 func (s *situation) walls() []quota.Blocker {
-	t := s.trial(s.pod)
+	t := s.presentTrial()
+	if s.inQueue() {
+		return s.queuedWalls(t)
+	}
 	if s.state == Pending {
 		t.Checks = nil
 		if len(s.active()) < s.wanted {
 			t.Checks = s.admission(s.pod, s.cluster.ledgers(s.pod.Namespace, nil))
 		}
-		t.Checks = append(t.Checks, s.storage...)
+		t.Checks = append(t.Checks, s.attachments...)
 	}
 	if s.heldByOthers() {
 		return s.wallsWhileHeld(t)
@@ -169,8 +213,9 @@ func (s *situation) walls() []quota.Blocker {
 	}
 	walls := t.Blockers()
 	s.scaling = s.autoscaling(placementBlockers(walls))
+	s.nameTaint(walls)
 	for i, b := range walls {
-		lasting := b.Lasting || s.causedByOwnPods(b)
+		lasting := b.Lasting || s.causedByOwnPods(b, t)
 		newNodeMayHelp := b.Placement() && s.scaling.grows()
 		walls[i].Lasting = lasting && !newNodeMayHelp
 	}
@@ -193,60 +238,10 @@ func (s *situation) staying() []*corev1.Pod {
 	return slices.DeleteFunc(s.active(), func(p *corev1.Pod) bool { return gone.names[p.Name] })
 }
 
-// causedByOwnPods reports whether a service's own pods, which never end, are enough to put up a wall.
-func (s *situation) causedByOwnPods(b quota.Blocker) bool {
-	own := s.staying()
-	isService := s.ref.Kind == Deployment || s.ref.Kind == StatefulSet
-	if !isService || len(own) == 0 {
-		return false
-	}
-	if b.Cause == quota.OverQuota {
-		held := b.Asked
-		for _, pod := range own {
-			held += amountsOf(chargesOf(pod))[b.Resource]
-		}
-		return held > b.Limit
-	}
-	if b.Cause != quota.NoEligibleMachine && b.Cause != quota.NoRoomNow {
-		return false
-	}
-	attracts, _ := requiredTerms(s.pod)
-	if len(attracts) > 0 {
-		return false
-	}
-	demand := demandOf(s.pod)
-	// A rollout stops an old pod once a new one that is starting is ready.
-	rolling := len(s.active()) > s.wanted && slices.ContainsFunc(own, notReady)
-	if b.Cause == quota.NoRoomNow && (rolling || s.fitsAwayFrom(own, demand)) {
-		return false
-	}
-	alone := slices.Clone(s.nodes)
-	isOwn := setOf(own).has
-	for i, n := range alone {
-		staying := slices.DeleteFunc(slices.Clone(n.pods), func(p *pod) bool { return !isOwn(p) && !p.partOfNode })
-		alone[i] = n.holding(staying)
-	}
-	machines := s.cluster.machines(s.pod, alone)
-	if b.Cause == quota.NoRoomNow {
-		fitsEmpty := slices.ContainsFunc(machines, func(m quota.Machine) bool { return m.Bar == nil && m.Size.Covers(demand) })
-		return fitsEmpty && !slices.ContainsFunc(machines, func(m quota.Machine) bool { return m.Bar == nil && m.Free.Covers(demand) })
-	}
-	return !slices.ContainsFunc(machines, func(m quota.Machine) bool { return m.Bar == nil })
-}
-
-// fitsAwayFrom reports whether a node that has none of some pods is open to the job, and large enough for it.
-func (s *situation) fitsAwayFrom(pods []*corev1.Pod, demand quota.Amounts) bool {
-	taken := map[quota.MachineID]bool{}
-	for _, pod := range pods {
-		taken[quota.MachineID(pod.Spec.NodeName)] = true
-	}
-	return slices.ContainsFunc(s.machines, func(m quota.Machine) bool { return m.Bar == nil && !taken[m.ID] && m.Size.Covers(demand) })
-}
-
 // canEvict reports whether the scheduler could make room by stopping pods of lower priority.
 func (s *situation) canEvict() bool {
 	policy := s.pod.Spec.PreemptionPolicy
-	if policy != nil && *policy == corev1.PreemptNever {
+	if policy != nil && *policy == corev1.PreemptNever || len(s.claimed.requests) > 0 { // it preempts for no device
 		return false
 	}
 	demand := demandOf(s.pod)

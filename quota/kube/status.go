@@ -24,6 +24,7 @@ type NamespaceStatus struct {
 	Quotas    []QuotaUse
 	Unlimited []QuotaUse    // the memory and cpu that it reserves, if it has no quota
 	Caps      quota.Amounts // for each container
+	Queues    []QueueStatus
 	Stuck     []Ref
 	Sight
 }
@@ -32,6 +33,7 @@ type NamespaceStatus struct {
 func (c *Cluster) NamespaceStatus(namespace quota.Scope) NamespaceStatus {
 	status := NamespaceStatus{Namespace: namespace, Caps: quota.Amounts{}, Sight: c.Sight}
 	status.Stuck = c.stuck(c.space(string(namespace)))
+	status.Queues = c.queuesOf(namespace)
 	for _, l := range c.ledgers(string(namespace), nil) {
 		for _, r := range l.hard.Resources() {
 			status.Quotas = append(status.Quotas, QuotaUse{l.quota.Name, r, l.used[r], l.hard[r], c.holders(l.quota, r, nil)})
@@ -71,8 +73,11 @@ type Status struct {
 	Size, Free, Roomiest quota.Amounts
 	// Devices has each kind, such as GPUs, on all the nodes, since those that have any are mostly tainted. FreeDevices has those that no pod holds.
 	Devices, FreeDevices quota.Amounts
-	Tenants              []quota.Standing // by memory
-	Stuck                []Ref
+	// Scarce is the resource that jobs are most likely to wait for: memory, unless cpu or a device is fuller.
+	Scarce  quota.Resource
+	Tenants []quota.Standing // by that
+	Queues  []QueueStatus
+	Stuck   []Ref
 	Sight
 }
 
@@ -86,14 +91,14 @@ func (c *Cluster) Status() Status {
 		Roomiest:    quota.Amounts{},
 		Devices:     quota.Amounts{},
 		FreeDevices: quota.Amounts{},
-		Tenants:     c.tenants(quota.Memory),
+		Queues:      c.queueStatuses(),
 		Stuck:       c.stuck(c.spaces...),
 		Sight:       c.Sight,
 	}
 	static := staticFilter(&corev1.Pod{})
 	for _, n := range c.nodes {
 		for r, size := range n.size {
-			if strings.Contains(string(r), "/") && size > 0 {
+			if isDevice(r) && size > 0 {
 				status.Devices[r] = status.Devices[r].Plus(size)
 				status.FreeDevices[r] = status.FreeDevices[r].Plus(max(n.free[r], 0))
 			}
@@ -107,7 +112,31 @@ func (c *Cluster) Status() Status {
 			}
 		}
 	}
+	claimable, unclaimed := c.claimableDevices()
+	status.Devices.Add(claimable)
+	status.FreeDevices.Add(unclaimed)
+	status.Scarce = status.scarcest()
+	status.Tenants = c.tenants(status.Scarce)
 	return status
+}
+
+// scarcest picks the fullest resource. Memory is what people can judge best, so cpu must be nearly gone to replace it.
+func (s Status) scarcest() quota.Resource {
+	const nearlyGone = 80 * quota.Percent
+	scarce := quota.Memory
+	fullest := quota.ShareOf(s.Size[scarce]-s.Free[scarce], s.Size[scarce])
+	if cpu := quota.ShareOf(s.Size[quota.CPU]-s.Free[quota.CPU], s.Size[quota.CPU]); cpu > max(fullest, nearlyGone) {
+		scarce, fullest = quota.CPU, cpu
+	}
+	for _, r := range s.Devices.Resources() {
+		if share := quota.ShareOf(s.Devices[r]-s.FreeDevices[r], s.Devices[r]); share > fullest {
+			scarce, fullest = r, share
+		}
+	}
+	if !s.KnowsRoom {
+		return quota.Memory
+	}
+	return scarce
 }
 
 // Offered lists the resources that nodes offer, and that a job can ask for more or less of.
@@ -144,6 +173,16 @@ func (c *Cluster) tenants(r quota.Resource) []quota.Standing {
 	for _, s := range c.spaces {
 		used[quota.Scope(s.name)] = s.reserved[r]
 	}
+	if class := deviceClasses.get(c, "", strings.TrimSuffix(string(r), classSuffix)); class != nil && isClaimedDevice(r) {
+		test, _ := testOf(class.Spec.Selectors)
+		for _, devices := range c.devices() {
+			for _, d := range devices {
+				if d.taken && test.passes(d) {
+					used[d.holder.Namespace]++
+				}
+			}
+		}
+	}
 	return standingsOf(used)
 }
 
@@ -174,6 +213,9 @@ func capsOf(limitRange *corev1.LimitRange, rule quota.Rule) quota.Amounts {
 
 // Current returns the value that the cluster now has for the limit that a change would move.
 func (c *Cluster) Current(change quota.Change) (quota.Amount, bool) {
+	if IsQueueChange(change) {
+		return c.currentOfQueue(change)
+	}
 	namespace := string(change.Scope)
 	values := quota.Amounts{}
 	s := c.space(namespace)

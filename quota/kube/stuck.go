@@ -117,7 +117,7 @@ func (w workload) lacksPlace() bool {
 	return lacksPod || slices.ContainsFunc(active, unplaced)
 }
 
-// Waiter is a job that was refused a pod, or whose pod has no node.
+// Waiter is a job that was refused a pod, that Kueue holds, or whose pod has no node.
 type Waiter struct {
 	Owner   Ref // what the user made
 	Job     Ref // what to diagnose: the owner, or its pod if the owner's kind is not read
@@ -159,6 +159,11 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 			note(s.ownersOfPod(p), p.created(), false)
 		}
 	}
+	for _, p := range s.objects[workloadKind] {
+		if e := p.entry; e.waits() && e.stage != deactivated && e.owner.Name != "" && e.owner.Kind != Pod {
+			note(s.ownersOf(e.owner), e.Queued, false)
+		}
+	}
 	for _, ref := range s.refusedOwners() {
 		if since, said := c.unreadRefusal(ref); said != "" {
 			note([]Ref{ref}, since, true)
@@ -175,7 +180,7 @@ func (c *Cluster) waitersIn(s *space) []Waiter {
 	}
 	maps.DeleteFunc(waiters, func(_ Ref, waiter Waiter) bool {
 		if isUnread(waiter.Job.Kind) {
-			return false // it is here for a refusal that stands
+			return false // it is here for a refusal that stands, or for its place in a queue
 		}
 		w, exists := c.workload(waiter.Job)
 		return !exists || !w.lacksPlace()

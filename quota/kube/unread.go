@@ -11,8 +11,8 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// An owner of a kind that is not read, such as a JobSet, is known by what it has made, by the events about it, and in
-// a dump by its status.
+// An owner of a kind that is not read, such as a JobSet, is known by what it has made, by the events about it, and
+// where the object itself can be seen, by its roles and its status.
 
 // unreadRefusal is empty unless such an owner has been refused a pod, and has made none since.
 func (c *Cluster) unreadRefusal(owner Ref) (since time.Time, said string) {
@@ -60,6 +60,12 @@ func (c *Cluster) stuckUnread(spaces ...*space) []Ref {
 				refs = append(refs, ref)
 			}
 		}
+		for _, p := range s.objects[workloadKind] {
+			owner := p.entry.owner
+			if p.entry.waits() && isUnread(owner.Kind) && c.unreadObject(owner) == nil && len(s.named(owner.Name)) == 0 {
+				refs = append(refs, owner)
+			}
+		}
 		for _, p := range s.objects[unreadKind] {
 			object := unpackUnread(p)
 			if !object.isJob() || slices.Contains(refs, object.ref()) {
@@ -80,6 +86,7 @@ type standing struct {
 	stuck bool
 	// speaker is the pod or job whose diagnosis is the answer, or its ground. It has no name if there is none.
 	speaker Ref
+	parts   parts
 	refusal string
 	doubt   *Doubt
 	placed  int // pods
@@ -89,7 +96,6 @@ type standing struct {
 // memberStandings sorts a family's members. Each field names the one that speaks for its sort.
 type memberStandings struct {
 	waiting, doubted, running, ended Ref
-	waitingState                     State
 	placed                           int
 	runningPod                       *corev1.Pod
 }
@@ -103,11 +109,7 @@ func (c *Cluster) sortMembers(members []Ref) memberStandings {
 		state := c.stageOf(w).state
 		switch {
 		case w.lacksPlace():
-			// One that has a pod says more than one that has none.
-			if m.waiting.Name == "" || state == Pending && m.waitingState != Pending {
-				m.waiting = member
-				m.waitingState = state
-			}
+			m.waiting = member
 		case state == Placed && c.placedDoubt(w) != nil:
 			m.doubted = member
 		case state == Placed && (m.running.Name == "" || largestKill(active) != nil):
@@ -130,8 +132,9 @@ func (c *Cluster) standingOf(owner Ref) standing {
 	if object != nil && object.ending() != "" {
 		return standing{state: Over, speaker: m.ended, ending: object.ending()}
 	}
-	if m.waiting.Name != "" {
-		return standing{state: m.waitingState, stuck: true, speaker: m.waiting}
+	all := c.partsOf(f)
+	if len(all.waiting) > 0 {
+		return standing{state: c.stageOf(all.waiting[0]).state, stuck: true, speaker: m.waiting, parts: all, placed: all.placed}
 	}
 	refusal := c.refusalAmong(f.owners)
 	if refusal != "" {
@@ -148,7 +151,7 @@ func (c *Cluster) standingOf(owner Ref) standing {
 		return standing{state: Unclear, stuck: true, doubt: &Doubt{Kind: NoPodMade, About: owner}}
 	case m.running.Name == "":
 		return standing{state: Unclear, speaker: m.ended, doubt: &Doubt{Kind: MayGoOn, About: owner}}
-	case c.mayWantMore(owner, object, m.runningPod):
+	case all.placed < all.wanted || c.mayWantMore(owner, object, m.runningPod):
 		return standing{state: Unclear, speaker: m.running, placed: m.placed, doubt: &Doubt{Kind: MayWantMore, About: owner}}
 	default:
 		return standing{state: Placed, speaker: m.running, placed: m.placed}
@@ -169,7 +172,7 @@ func (c *Cluster) refusalAmong(owners []Ref) string {
 	return ""
 }
 
-// ownerDoubt is nil unless the owner is held, or reports trouble. object is nil if a dump does not have it.
+// ownerDoubt is nil unless the owner is held, or reports trouble. object is nil if it has not been seen.
 func (c *Cluster) ownerDoubt(owner Ref, object *unreadObject, placed int) *Doubt {
 	suspended := object != nil && object.suspended()
 	mayBeHeld := suspended || object == nil && placed == 0
@@ -206,6 +209,8 @@ func (c *Cluster) judgeUnread(q Question) (Diagnosis, *situation, error) {
 	now := c.standingOf(q.Job)
 	d := Diagnosis{Job: owner, Owner: owner, Sight: c.Sight, Placed: now.placed}
 	switch {
+	case len(now.parts.waiting) > 0:
+		return c.judgeParts(q, now.parts)
 	case now.speaker.Name == "" && q.planned():
 		return d, nil, fmt.Errorf("the kind %s is not one that I read, so I cannot resize it; ask about its namespace, %s", owner.Kind, owner.Namespace)
 	case now.refusal != "":
@@ -250,6 +255,7 @@ func (c *Cluster) judgeRefusal(d Diagnosis, said string) Diagnosis {
 	}
 	d.State = NoPod
 	d.Said = said
+	d.OwnQuotas = c.space(namespace).names(quotas.kind)
 	d.Gaps = []Gap{{UnreadKind, string(d.Job.Kind)}}
 	s.compareWithCluster(&d)
 	d.Verdict = d.verdict()

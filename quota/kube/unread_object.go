@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 	"github.com/quotabot/quotabot/quota/secret"
 )
 
-// unreadKind stands for a dump's objects of every kind that has no feed, such as a JobSet or a Workload.
+// unreadKind stands for the objects of every kind that has no feed, such as a JobSet.
 const unreadKind Kind = "*"
 
 // unreadObject is all that is kept of one: the fields that most controllers fill in alike.
@@ -31,26 +32,16 @@ type unreadObject struct {
 		RunPolicy struct {
 			Suspend bool `json:"suspend,omitempty"`
 		} `json:"runPolicy,omitzero"`
+		Roles []role `json:"roles,omitempty"`
 	} `json:"spec,omitzero"`
 	Status struct {
-		Phase           string            `json:"phase,omitempty"`
-		Refusal         string            `json:"refusal,omitempty"` // the API server's words, from wherever in the status they were
-		Conditions      []unreadCondition `json:"conditions,omitempty"`
-		AdmissionChecks []struct {
-			Name  string `json:"name"`
-			State string `json:"state"`
-		} `json:"admissionChecks,omitempty"`
+		Phase      string     `json:"phase,omitempty"`
+		Refusal    string     `json:"refusal,omitempty"` // the API server's words, from wherever in the status they were
+		Conditions conditions `json:"conditions,omitempty"`
 		// These are a DaemonSet's.
 		Desired   int `json:"desiredNumberScheduled,omitempty"`
 		Scheduled int `json:"currentNumberScheduled,omitempty"`
 	} `json:"status,omitzero"`
-}
-
-type unreadCondition struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Reason  string `json:"reason,omitempty"`
-	Message string `json:"message,omitempty"`
 }
 
 // kindIn tells apart a project's own kind from the one of Kubernetes whose name it shares: Volcano's Job is a VolcanoJob.
@@ -64,7 +55,8 @@ func kindIn(apiVersion, kind string) Kind {
 }
 
 func isProjectGroup(group string) bool {
-	return strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io")
+	// Spark's operator has a name that is otherwise kept for Kubernetes itself.
+	return strings.Contains(group, ".") && (!strings.HasSuffix(group, ".k8s.io") || group == "sparkoperator.k8s.io")
 }
 
 func unreadKey(kind Kind, name string) string { return name + "/" + strings.ToLower(string(kind)) }
@@ -73,16 +65,17 @@ func unreadKey(kind Kind, name string) string { return name + "/" + strings.ToLo
 func packUnread(data []byte) Object {
 	// Any field may have another type in some project. Unmarshal then leaves it out, and reads the rest.
 	var o unreadObject
-	_ = json.Unmarshal(data, &o)
+	_ = json.Unmarshal(boundedJSON(reflect.TypeOf(o), data), &o)
 	mayOwnPods := isProjectGroup(groupOf(o.APIVersion)) || o.Kind == string(daemonSet) || o.Kind == "ReplicationController"
 	if !mayOwnPods || o.Metadata.Name == "" || o.Metadata.Namespace == "" {
 		return Object{}
 	}
 	var loose struct {
-		Metadata struct{ Annotations map[string]string }
-		Status   map[string]any
+		Metadata     struct{ Annotations map[string]string }
+		Spec, Status map[string]any
 	}
 	_ = json.Unmarshal(data, &loose)
+	o.Spec.Roles = rolesIn(loose.Spec)
 	o.Status.Phase = phaseIn(loose.Status)
 	o.Status.Refusal = secret.Mask(refusalIn(loose.Status))
 	maps.DeleteFunc(o.Metadata.Labels, func(key, _ string) bool { return key != queueLabel })
@@ -92,7 +85,8 @@ func packUnread(data []byte) Object {
 	}
 	for i, condition := range o.Status.Conditions {
 		o.Status.Conditions[i].Message = ""
-		if isBadNews(condition.Type, condition.Status) {
+		o.Status.Conditions[i].LastTransitionTime = metav1.Time{}
+		if isBadNews(condition.Type, string(condition.Status)) {
 			o.Status.Conditions[i].Message = secret.Mask(condition.Message)
 		}
 	}
@@ -146,7 +140,7 @@ func unpackUnread(p *packed) *unreadObject {
 	return &o
 }
 
-// unreadObject is nil unless a dump has the object.
+// unreadObject is nil unless the object has been seen.
 func (c *Cluster) unreadObject(ref Ref) *unreadObject {
 	p := c.space(string(ref.Namespace)).objects[unreadKind].get(unreadKey(ref.Kind, ref.Name))
 	if p != nil {
@@ -176,7 +170,7 @@ func (o *unreadObject) suspended() bool { return o.Spec.Suspend || o.Spec.RunPol
 func (o *unreadObject) says(words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool {
 		return strings.EqualFold(o.Status.Phase, word) ||
-			slices.ContainsFunc(o.Status.Conditions, func(c unreadCondition) bool { return c.Type == word && c.Status == string(metav1.ConditionTrue) })
+			slices.ContainsFunc(o.Status.Conditions, func(c condition) bool { return c.Type == word && c.holds() })
 	})
 }
 
@@ -200,7 +194,7 @@ func (o *unreadObject) complaint() *Doubt {
 	for _, condition := range o.Status.Conditions {
 		isUnfinished := slices.Contains([]string{"Succeeded", "Completed", "Complete"}, condition.Type)
 		said := cmp.Or(condition.Message, condition.Reason)
-		if isBadNews(condition.Type, condition.Status) && !isUnfinished && said != "" {
+		if isBadNews(condition.Type, string(condition.Status)) && !isUnfinished && said != "" {
 			return &Doubt{Kind: OddCondition, About: o.ref(), Name: condition.Type, Said: said}
 		}
 	}
@@ -210,5 +204,5 @@ func (o *unreadObject) complaint() *Doubt {
 // isJob reports whether someone may ask about the object although it has no pod.
 func (o *unreadObject) isJob() bool {
 	namedAsJob := strings.Contains(o.Kind, "Job") || o.Kind == "Workflow" || o.Kind == "SparkApplication" || o.kind() == daemonSet
-	return o.kind() != workloadKind && (namedAsJob || o.Status.Refusal != "" || o.Metadata.Labels[queueLabel] != "")
+	return namedAsJob || o.Status.Refusal != "" || o.Metadata.Labels[queueLabel] != "" || len(o.Spec.Roles) > 0
 }

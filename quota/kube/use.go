@@ -34,6 +34,9 @@ func (c *Cluster) LimitUses() []quota.LimitUse {
 			}
 		}
 	}
+	for _, queue := range c.queueStatuses() {
+		uses = append(uses, queue.LimitUses()...)
+	}
 	return uses
 }
 
@@ -48,6 +51,13 @@ func (c *Cluster) Gauges() (gauges []quota.Gauge) {
 			}}
 		}
 		gauges = append(gauges, own...)
+	}
+	for _, queue := range c.queueStatuses() {
+		for _, use := range queue.LimitUses() {
+			if use.Limit > 0 || !use.Borrows { // one that only borrows has no quota to fill
+				gauges = append(gauges, quota.Gauge{LimitID: use.LimitID, Limit: use.Limit, Used: use.Used, UseKnown: true})
+			}
+		}
 	}
 	return gauges
 }
@@ -71,13 +81,13 @@ func (c *Cluster) knowsUse(q *corev1.ResourceQuota, r quota.Resource) bool {
 	if _, stated := q.Status.Used[corev1.ResourceName(r)]; stated {
 		return true
 	}
-	countsPods := r == Pods || r.Base() == quota.CPU || r.Base() == quota.Memory || IsDeviceLine(r)
+	countsPods := r == Pods || r.Base() == quota.CPU || r.Base() == quota.Memory || IsDeviceLine(r) && !isClaimedDevice(r)
 	return countsPods && c.seesPodsOf(q.Namespace)
 }
 
 // IsDeviceLine reports whether a line of a quota counts devices, such as GPUs.
 func IsDeviceLine(r quota.Resource) bool {
-	return r != r.Base() && r.Unit() == quota.Count
+	return r != r.Base() && r.Unit() == quota.Count || isClaimedDevice(r)
 }
 
 // largestJob is the highest cap that a namespace's LimitRanges name for a container or a pod.

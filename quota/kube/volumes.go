@@ -24,6 +24,11 @@ func claimNames(pod *corev1.Pod) []string {
 	return names
 }
 
+// isEphemeral reports whether a claim is one that is made for the pod.
+func isEphemeral(pod *corev1.Pod, claim string) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil && claim == pod.Name+"-"+v.Name })
+}
+
 // storageChecks finds the claims that keep a pod from every node. Where the dump lacks a claim, its events and the
 // scheduler's message stand in. Claims that will be made along with the pod are only named as unchecked.
 func (c *Cluster) storageChecks(pod *corev1.Pod, made []string, gone []*corev1.Pod, said []quota.Finding) (checks []quota.Check, gaps []Gap) {
@@ -32,7 +37,7 @@ func (c *Cluster) storageChecks(pod *corev1.Pod, made []string, gone []*corev1.P
 		claim := claims.get(c, pod.Namespace, name)
 		check := quota.Check{Cause: quota.Storage, Rule: ClaimUnbound, Test: quota.Never, Name: name, Detail: c.bindingTrouble(pod.Namespace, name)}
 		switch {
-		case claim == nil && (slices.Contains(made, name) || strings.HasPrefix(name, "-")):
+		case claim == nil && (slices.Contains(made, name) || isEphemeral(pod, name)):
 			gaps = append(gaps, Gap{Kind: VolumeUnchecked, Detail: name})
 			continue
 		case claim == nil && c.sees(claims.kind), claim != nil && claim.DeletionTimestamp != nil:
@@ -44,6 +49,9 @@ func (c *Cluster) storageChecks(pod *corev1.Pod, made []string, gone []*corev1.P
 			check.Test = quota.NotNow
 		case claim != nil && c.space("").has(volumes.kind, claim.Spec.VolumeName) && claim.Status.Phase == corev1.ClaimBound:
 			continue
+		case c.needsReadyVolume(claim) && (c.sees(volumes.kind) || reported >= 0) && len(c.readyVolumes(claim)) == 0:
+			check.Rule = NoVolume
+			check.Detail = *claim.Spec.StorageClassName
 		case claim == nil && check.Detail != "":
 			// Its events show that it is unbound.
 		case claim != nil && claim.Status.Phase != corev1.ClaimBound && c.bindsAtOnce(claim, reported >= 0):
@@ -95,24 +103,31 @@ func (c *Cluster) takenByAnother(claim *corev1.PersistentVolumeClaim, gone []*co
 	})
 }
 
-// volumeFilter keeps the pod to the nodes that can reach its volumes.
+// volumeFilter keeps the pod to the nodes that can reach its volumes, or a free one for each claim that has none yet.
 func (c *Cluster) volumeFilter(pod *corev1.Pod) func(*corev1.Node) *quota.Bar {
 	var names []string
-	var bound []*corev1.PersistentVolume
+	var choices [][]*corev1.PersistentVolume
 	for _, name := range claimNames(pod) {
 		claim := claims.get(c, pod.Namespace, name)
-		if claim != nil {
-			volume := volumes.get(c, "", claim.Spec.VolumeName)
-			if volume != nil {
-				names = append(names, name)
-				bound = append(bound, volume)
-			}
+		if claim == nil {
+			continue
+		}
+		var usable []*corev1.PersistentVolume
+		if bound := volumes.get(c, "", claim.Spec.VolumeName); bound != nil {
+			usable = append(usable, bound)
+		} else if c.needsReadyVolume(claim) {
+			usable = c.readyVolumes(claim)
+		}
+		if len(usable) > 0 {
+			names = append(names, name)
+			choices = append(choices, usable)
 		}
 	}
 	return func(n *corev1.Node) *quota.Bar {
-		i := slices.IndexFunc(bound, func(volume *corev1.PersistentVolume) bool { return !reaches(n, volume) })
-		if i >= 0 {
-			return &quota.Bar{Rule: VolumeZone, Detail: names[i], Lasting: true}
+		for i, usable := range choices {
+			if !slices.ContainsFunc(usable, func(volume *corev1.PersistentVolume) bool { return reaches(n, volume) }) {
+				return &quota.Bar{Rule: VolumeZone, Detail: names[i], Lasting: true}
+			}
 		}
 		return nil
 	}
@@ -134,4 +149,34 @@ func reaches(node *corev1.Node, volume *corev1.PersistentVolume) bool {
 		}
 	}
 	return true
+}
+
+// chargesOfClaim is what a volume claim counts for, under every key that a quota may use.
+func chargesOfClaim(spec corev1.PersistentVolumeClaimSpec) quota.Amounts {
+	size := amountsOf(spec.Resources.Requests)["storage"]
+	charges := quota.Amounts{"persistentvolumeclaims": 1, "count/persistentvolumeclaims": 1, "requests.storage": size}
+	if spec.StorageClassName != nil {
+		prefix := quota.Resource(*spec.StorageClassName + ".storageclass.storage.k8s.io/")
+		charges.Add(quota.Amounts{prefix + "persistentvolumeclaims": 1, prefix + "requests.storage": size})
+	}
+	return charges
+}
+
+// needsReadyVolume reports whether an unbound claim is of a class that makes no volumes, so that an admin must have made one.
+func (c *Cluster) needsReadyVolume(claim *corev1.PersistentVolumeClaim) bool {
+	if claim == nil || claim.Status.Phase == corev1.ClaimBound || claim.Spec.StorageClassName == nil {
+		return false
+	}
+	class := storageClasses.get(c, "", *claim.Spec.StorageClassName)
+	return class != nil && class.Provisioner == "kubernetes.io/no-provisioner"
+}
+
+// readyVolumes lists the free volumes that would do for such a claim.
+func (c *Cluster) readyVolumes(claim *corev1.PersistentVolumeClaim) []*corev1.PersistentVolume {
+	return slices.DeleteFunc(volumes.in(c, ""), func(v *corev1.PersistentVolume) bool {
+		isFree := v.Status.Phase == corev1.VolumeAvailable || v.Status.Phase == ""
+		isLarge := amountsOf(v.Spec.Capacity)["storage"] >= amountsOf(claim.Spec.Resources.Requests)["storage"]
+		lacksMode := slices.ContainsFunc(claim.Spec.AccessModes, func(m corev1.PersistentVolumeAccessMode) bool { return !slices.Contains(v.Spec.AccessModes, m) })
+		return !isFree || !isLarge || lacksMode || v.Spec.StorageClassName != *claim.Spec.StorageClassName
+	})
 }

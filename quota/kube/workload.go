@@ -38,6 +38,12 @@ type workload struct {
 	unready   bool                    // a StatefulSet waits for one pod to be ready before it makes the next
 	revision  string                  // of a StatefulSet's template
 	made      []string                // the claims among them
+	together  bool                    // it needs all of its pods at once, and they do not end before that
+	rollout   *rollout                // nil unless pods of an older template are being replaced
+
+	// These are set for a part of a larger job.
+	kin    []*corev1.Pod // the other parts' placed pods
+	podSet string        // its name in the job's Workload
 }
 
 func (w workload) active() []*corev1.Pod {
@@ -150,6 +156,7 @@ func (c *Cluster) podWorkload(pod *corev1.Pod) workload {
 	w.latest = parent.latest
 	w.revision = parent.revision
 	w.queue = parent.queue
+	w.together = parent.together
 	return w
 }
 

@@ -22,6 +22,7 @@ func (c *Cluster) replicated(kind Kind, owner metav1.Object, template *corev1.Po
 		refusal:  c.refusal(kind, owner),
 		created:  owner.GetCreationTimestamp().Time,
 		queue:    owner.GetLabels()[queueLabel],
+		together: true,
 	}
 	if w.wanted == 0 {
 		w.hold = ScaledToZero
@@ -50,6 +51,7 @@ func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
 			w.refusal = c.refusal(ReplicaSet, set)
 			// Once the present template has a pod, one that waits under an older template is on its way out.
 			current := func(p *corev1.Pod) bool { return ownedBy(p, ReplicaSet, set) }
+			w.rollout = rolloutOf(d, slices.DeleteFunc(w.active(), current))
 			if slices.ContainsFunc(w.pods, current) {
 				w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return unplaced(p) && !current(p) })
 			}
@@ -101,12 +103,7 @@ func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
 		w.made = append(w.made, name)
 		// Without claims in the dump, only the refusal tells that this one is still to be made.
 		if c.sees(claims.kind) || strings.Contains(w.refusal, "persistentvolumeclaims") {
-			size := amountsOf(claim.Spec.Resources.Requests)["storage"]
-			w.charges.Add(quota.Amounts{"persistentvolumeclaims": 1, "count/persistentvolumeclaims": 1, "requests.storage": size})
-			if class := claim.Spec.StorageClassName; class != nil {
-				prefix := quota.Resource(*class + ".storageclass.storage.k8s.io/")
-				w.charges.Add(quota.Amounts{prefix + "persistentvolumeclaims": 1, prefix + "requests.storage": size})
-			}
+			w.charges.Add(chargesOfClaim(claim.Spec))
 		}
 	}
 	return w

@@ -42,6 +42,12 @@ func (c cluster) Subjects(name string) []platform.Subject {
 	for _, ref := range c.refs(name) {
 		subjects = append(subjects, job{c, ref})
 	}
+	if len(subjects) > 0 {
+		return subjects
+	}
+	if q, exists := c.queueNamed(name); exists {
+		subjects = append(subjects, q)
+	}
 	return subjects
 }
 
@@ -72,7 +78,7 @@ func (c cluster) refs(name string) []kube.Ref {
 // NamesFor implements platform.State.
 func (c cluster) NamesFor(v platform.Viewer) []string {
 	var names []string
-	for _, namespace := range c.Namespaces() {
+	for _, namespace := range c.Scopes() {
 		if v.MayBrowse(namespace) {
 			names = append(names, string(namespace))
 		}
@@ -87,14 +93,23 @@ func (c cluster) NamesFor(v platform.Viewer) []string {
 
 // StatusFor implements platform.State.
 func (c cluster) StatusFor(v platform.Viewer) prose.Message {
-	return clusterAnswer(c.Status(), quota.FullestOfEach(c.Cluster.Gauges()), c.source.Near, v.Sees)
+	ofNamespaces := slices.DeleteFunc(c.Cluster.Gauges(), func(g quota.Gauge) bool {
+		_, isQueue := kube.QueueOfScope(g.Scope)
+		return isQueue
+	})
+	return clusterAnswer(c.Status(), quota.FullestOfEach(ofNamespaces), c.source.Near, v.Sees)
 }
 
 // Scopes implements platform.ScopeLister.
-func (c cluster) Scopes() []quota.Scope { return c.Namespaces() }
+func (c cluster) Scopes() []quota.Scope { return append(c.Namespaces(), c.QueueScopes()...) }
 
 // NameOfScope implements platform.ScopeFinder.
-func (cluster) NameOfScope(namespace quota.Scope) string { return "namespace/" + string(namespace) }
+func (cluster) NameOfScope(scope quota.Scope) string {
+	if _, isQueue := kube.QueueOfScope(scope); isQueue {
+		return string(scope)
+	}
+	return "namespace/" + string(scope)
+}
 
 // Observe implements platform.State.
 func (c cluster) Observe(change quota.Change) platform.Observation {
@@ -104,7 +119,7 @@ func (c cluster) Observe(change quota.Change) platform.Observation {
 	// A folder of manifests has neither the times nor the nodes that a cluster adds.
 	o.Running = c.Live || !c.AsOf.IsZero() || c.HasNodes()
 	seesAll := c.Lost == "" && c.Only == ""
-	o.ScopeGone = change.Kind != quota.MachineSize && seesAll && !c.HasNamespace(change.Scope)
+	o.ScopeGone = change.Kind != quota.MachineSize && seesAll && !c.HasScope(change.Scope)
 	return o
 }
 

@@ -24,6 +24,9 @@ func (j jobWords) doubtHeadline() prose.Text {
 	if doubt.About != j.Job && j.Placed > 1 {
 		pod = prose.Sayf("The pod %s of %s", doubt.About.Name, job)
 	}
+	if j.isStuckOnNode() {
+		return j.onNodeHeadline(pod)
+	}
 	switch doubt.Kind {
 	case kube.NodeDown:
 		return prose.Sayf("%s is on the worker %s, which is down or unreachable, so I cannot tell whether it runs.", pod, doubt.Name)
@@ -83,6 +86,10 @@ func (j jobWords) relativeHeadline() prose.Text {
 // explainDoubt gives the cluster's own words, and where to look next.
 func (j jobWords) explainDoubt(m *prose.Message) {
 	doubt := j.Doubt
+	if j.isStuckOnNode() {
+		m.Say(prose.Detail(prose.Sayf("The cluster says: %s", prose.Quoted(doubt.Said))))
+		return
+	}
 	if doubt.Said != "" {
 		m.Say(prose.Sayf("%s says: %s", prose.Either(doubt.Kind == kube.InQueue, "Kueue", "The cluster"), prose.Quoted(doubt.Said)))
 	}
@@ -105,7 +112,7 @@ func (j jobWords) nextLook() prose.Text {
 	case kube.Crashing:
 		return prose.Sayf("Its logs may tell why: `kubectl logs %s -n %s --previous`", object(about), namespace)
 	case kube.InQueue:
-		return leaveToKueue + prose.Sayf(" For more: `kubectl describe workloads -n %s`", namespace)
+		return leaveToKueue + prose.Sayf(" For more: `kubectl describe workloads -n %s`", namespace) + prose.When(j.LacksQueues, "\n"+j.howToSeeQueues())
 	case kube.BehindGate:
 		return "Whatever set the gate, such as a queueing system, takes it off when it is the job's turn."
 	case kube.HeldByOwner:
@@ -135,7 +142,7 @@ func (j jobWords) relatives() prose.Text {
 	case j.OwnerStuck:
 		return prose.Sayf("To see why its %s is stuck: `/why %s`", j.Owner.Kind, prose.QuoteName(j.Owner.String()))
 	case j.Verdict == quota.Running && j.Job == j.Maker:
-		return prose.Sayf("I do not read a %s, so I go by its pods and events, and cannot tell how many pods it wants.", j.Job.Kind)
+		return prose.Sayf("I go by the pods and events of this %s, which may want more pods later.", j.Job.Kind)
 	case j.Verdict == quota.Ended && j.Maker.Name != "" && j.Job != j.Maker:
 		return prose.Sayf("That does not show that its %s %s has ended.", j.Maker.Kind, j.Maker.Name)
 	default:

@@ -25,9 +25,11 @@ func (j job) asksForFirstQuota(d kube.Diagnosis, s platform.Settings, o outright
 	if _, copies := s.Get(likeKey); copies || slices.Contains(s, sizesAreTotals) {
 		return true
 	}
-	isAboutJob := func(a storage.Argument) bool { return a.Key == "concurrent" || workerKeys[a.Key] != "" }
+	isAboutJob := func(a storage.Argument) bool {
+		return a.Key == "concurrent" || a.Key == replicasKey || workerKeys[a.Key] != ""
+	}
 	hasNone := len(j.cluster.NamespaceStatus(j.ref.Namespace).Quotas) == 0 && !d.Lacks(kube.NoLimits)
-	if !hasNone || !j.HoldsJobs() || len(d.Stated) == 0 || len(o.caps) > 0 || slices.ContainsFunc(s, isAboutJob) {
+	if !hasNone || d.Queue != nil || !j.HoldsJobs() || len(d.Stated) == 0 || len(o.caps) > 0 || slices.ContainsFunc(s, isAboutJob) {
 		return false
 	}
 	_, hitsCap := raiseIn(d)

@@ -19,6 +19,9 @@ func (c cluster) LimitUses() ([]quota.LimitUse, time.Time) { return c.Cluster.Li
 // Lowering leaves the counts of objects alone, since they hold no room, and a line that several quotas have, since one
 // key would set them all.
 func (c cluster) Lowering(lines []quota.Idleness) ([]quota.Idleness, platform.Settings) {
+	if _, isQueue := kube.QueueOfScope(lines[0].Scope); isQueue {
+		return queueLowering(lines)
+	}
 	quotasWith := map[quota.Resource]int{}
 	for _, line := range lines {
 		quotasWith[canonical(line.Resource)]++

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
@@ -72,12 +74,22 @@ func (j job) Why(_ context.Context, v platform.Viewer, details bool) (platform.A
 	return platform.Answer{Message: jobAnswer(view), Report: jobReport(view)}, nil
 }
 
-// seenBy takes the namespace's other jobs out of a diagnosis, unless the viewer may look into it.
+// seenBy names the jobs in a diagnosis only as far as the viewer may see them.
 func (j job) seenBy(v platform.Viewer, d kube.Diagnosis) kube.Diagnosis {
+	if d.Queue != nil {
+		d.Queue = new(*d.Queue)
+		d.Queue.Ahead = make([]kube.Ref, len(d.Queue.AheadByName))
+		for i, ref := range d.Queue.AheadByName {
+			if v.Sees(ref.Namespace) || ref.Namespace == j.Scope() && v.MayLookInto(j.Scope()) {
+				d.Queue.Ahead[i] = ref
+			}
+		}
+	}
 	if v.MayLookInto(j.Scope()) {
 		return d
 	}
 	d.Holders = nil
+	d.Finished = nil
 	if j.ref.Kind == kube.Namespace { // a CronJob's are its own runs
 		d.AlsoWaiting = nil
 	}
@@ -92,21 +104,35 @@ func (j job) StatusFor(v platform.Viewer) prose.Message {
 func (j job) diagnose(s platform.Settings, planned bool) (kube.Diagnosis, error) {
 	sizes, sizesErr := s.Amounts(j.sizes())
 	concurrent, concurrentErr := s.Amount("concurrent", quota.Count)
+	replicas, replicasErr := s.Amount(replicasKey, quota.Count)
+	queue, queueErr := j.queueIn(s)
 	// Joined, so that one reply names every bad value.
-	if err := errors.Join(sizesErr, concurrentErr); err != nil {
+	if err := errors.Join(sizesErr, concurrentErr, replicasErr, queueErr); err != nil {
 		return kube.Diagnosis{}, err
 	}
 	q := j.question()
 	q.Planned = planned || concurrent > 0
 	q.Sizes = sizes
 	q.Concurrent = concurrent
+	q.Replicas = replicas
+	q.Queue = queue
 	return j.cluster.Diagnose(q)
+}
+
+// queueIn is empty if the settings name no queue.
+func (j job) queueIn(s platform.Settings) (string, error) {
+	name, isGiven := s.Get(queueKey)
+	own := j.cluster.LocalQueues(j.ref.Namespace)
+	if !isGiven || name == kube.NoQueue || slices.Contains(own, name) {
+		return name, nil
+	}
+	return "", fmt.Errorf("%s has no queue named %q; %s", j.ref.Namespace, name, input.Hint(name, own, `"status" lists those that it has`))
 }
 
 // Suggest implements platform.Subject.
 func (j job) Suggest(v platform.Viewer, s platform.Settings) (prose.Message, error) {
 	for _, setting := range s {
-		if j.sizes()[setting.Key] == "" && setting.Key != "concurrent" {
+		if j.sizes()[setting.Key] == "" && !slices.Contains([]string{"concurrent", replicasKey, queueKey}, setting.Key) {
 			return prose.Message{}, fmt.Errorf(`%s belongs to "request"; "suggest" takes a size and a number, as in memory=12Gi concurrent=2`, setting.Key)
 		}
 	}

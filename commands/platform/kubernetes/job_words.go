@@ -32,7 +32,7 @@ func jobAnswer(v jobView) prose.Message {
 		footer = append(footer, prose.Detail(prose.Sayf("For the sums: `/why %s details`", prose.QuoteName(v.Name))))
 	}
 	m.Say(footer...)
-	waitsForRoom := hasCause(j.Blockers, quota.NoRoomNow) && !j.Scaling.Adds() && !j.RoomIsComing()
+	waitsForRoom := hasCause(j.Blockers, quota.NoRoomNow) && !j.Scaling.Adds() && !j.RoomIsComing() && j.Doubt == nil
 	if v.Details || waitsForRoom {
 		m.Image = j.chart()
 	}
@@ -96,6 +96,10 @@ func (j jobWords) waitingHeadline(job prose.Text) prose.Text {
 		return prose.Sayf("%s %s: %s.", job, j.verdictWords(), scaling)
 	case len(walls) > 0:
 		return prose.Sayf("%s %s: %s.%s", job, j.verdictWords(), j.wall(walls[0]), moreWalls(len(walls)-1))
+	case j.Queue != nil && j.Queue.Victims > 0 && j.Queue.Workload != "":
+		return prose.Sayf("%s is about to start: Kueue is preempting %s to make room for it.", job, prose.Counted(j.Queue.Victims, "other job"))
+	case j.Queue != nil && !j.Queue.Admitted && j.Queue.Workload != "":
+		return prose.Sayf("%s is about to start: its queue %s has room for it.", job, j.Queue.Name)
 	case len(j.Reported) > 0:
 		return prose.Sayf("%s %s: %s.", job, j.verdictWords(), reported(j.Reported[0]))
 	case j.State == kube.NextRun && j.Lacks(kube.Queue):
@@ -128,7 +132,7 @@ func (j jobWords) verdictWords() prose.Text {
 		return prose.Either(j.Verdict == quota.Blocked, "cannot start its next run", "would have to wait if it ran now")
 	case j.Placed > 0 && j.Lacks(kube.UnreadKind):
 		return prose.Sayf("has %s placed, and the next %s", prose.Counted(j.Placed, "pod"), state)
-	case j.Placed > 0 && j.Placed >= j.Wanted && j.Owner.Kind == kube.Deployment:
+	case j.Placed > 0 && j.Placed >= j.Wanted && j.Owner.Kind == kube.Deployment && j.Job != j.Maker:
 		return prose.Sayf("has %s placed, and the new one of its rollout %s", prose.Counted(j.Placed, "pod"), state)
 	case j.Placed > 0:
 		return prose.Sayf("has %s of its %s placed, and the next %s",
@@ -161,7 +165,10 @@ func (j jobWords) explain(m *prose.Message) {
 		m.Say(prose.Sayf("The last time, %s.", j.end()), j.endAdvice())
 	}
 	walls := answer.DistinctWalls(j.Blockers)
+	m.Say(j.whichPart(), j.preemption())
 	j.explainWalls(m, walls)
+	m.Say(j.inLine()...)
+	m.Say(j.sharedQuota())
 	waitsForRoom := hasCause(walls, quota.NoRoomNow) && !j.Scaling.Adds()
 	if waitsForRoom && j.Outlook != nil && j.Trial.Demand[j.Scarce] > 0 {
 		predict := j.Scaling.State == "" && !j.CanEvict
@@ -187,8 +194,11 @@ func (j jobWords) explainWalls(m *prose.Message, walls []quota.Blocker) {
 		sentences = append(sentences, j.halving())
 	}
 	placement := slices.ContainsFunc(walls, quota.Blocker.Placement)
+	if j.Queue != nil && !j.Queue.Admitted && len(walls) > 0 {
+		sentences = append(sentences, prose.Detail(whatAQueueIs))
+	}
 	if placement {
-		sentences = append(sentences, workerDefined(), j.parts())
+		sentences = append(sentences, workerDefined(), j.parts(), j.onItsFlavor())
 	}
 	if len(walls) == 1 {
 		if placement && j.scalingClause() != "" { // the headline told of the autoscaler instead
@@ -196,6 +206,7 @@ func (j jobWords) explainWalls(m *prose.Message, walls []quota.Blocker) {
 		}
 		sentences = append(sentences, j.background(walls[0]))
 	}
+	sentences = append(sentences, j.crowd())
 	sentences = append(sentences, j.prospects()...)
 	m.Say(sentences...)
 }
@@ -203,7 +214,8 @@ func (j jobWords) explainWalls(m *prose.Message, walls []quota.Blocker) {
 // quoteCluster gives the cluster's last words, where our own checks may not be the whole story.
 func (j jobWords) quoteCluster(m *prose.Message, walls []quota.Blocker) {
 	explained := len(walls) > 0 && len(j.Reported) == 0 && !j.Lacks(kube.OtherScheduler, kube.DeviceClaims)
-	if j.Said == "" || explained {
+	isQueued := j.Queue != nil && !j.Queue.Admitted
+	if j.Said == "" || explained || isQueued {
 		return
 	}
 	outdated := j.State != kube.Pending && len(j.Reported) == 0 && len(walls) == 0
@@ -218,10 +230,13 @@ func (j jobWords) prospects() []prose.Text {
 	if !hasCause(j.Blockers, quota.NoEligibleMachine, quota.TooLarge, quota.NoRoomNow) {
 		return nil
 	}
+	nowhere := hasCause(j.Blockers, quota.NoEligibleMachine)
+	// A taint may be the wall itself, and a flavor's selector is not one that the job's owner wrote.
+	isTold := j.Queue != nil && !nowhere || slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Rule == kube.Tainted })
 	mayBeCloudQuota := j.Scaling.State == kube.CloudQuota || j.Scaling.State == kube.Failing
 	noHelp := prose.Either(mayBeCloudQuota, "More quota for the namespace would not help.", "More quota would not help.")
 	return []prose.Text{
-		j.outOfBounds(hasCause(j.Blockers, quota.NoEligibleMachine)),
+		prose.When(!isTold, j.outOfBounds(nowhere)),
 		prose.When(j.CanEvict, "Its priority lets the scheduler make room by stopping less important jobs; the sizes here stop none."),
 		prose.When(!hasCause(j.Blockers, quota.OverQuota, quota.OverJobCap), noHelp),
 	}
@@ -251,4 +266,20 @@ func (j jobWords) parts() prose.Text {
 		return prose.Sayf("That is %s for its container %s, and %s for its other containers and overhead.",
 			prose.Size(j.Focus, s.Request), s.Container, prose.Size(j.Focus, total-s.Request))
 	}
+}
+
+// sharedQuota explains a refusal by a quota that is not the namespace's own, of which only the message is known.
+func (j jobWords) sharedQuota() prose.Text {
+	f, isOutside := j.outsideQuota()
+	return prose.When(isOutside, prose.Sayf("The quota %s is not among the namespace's own, so it may be shared with others, such as a whole department. The figures are those of its last refusal.", f.Name))
+}
+
+func (j jobWords) outsideQuota() (quota.Finding, bool) {
+	i := slices.IndexFunc(j.Reported, func(f quota.Finding) bool {
+		return f.Cause == quota.OverQuota && f.Name != "" && !slices.Contains(j.OwnQuotas, f.Name)
+	})
+	if i < 0 || j.Lacks(kube.NoLimits) {
+		return quota.Finding{}, false
+	}
+	return j.Reported[i], true
 }

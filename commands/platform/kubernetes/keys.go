@@ -7,18 +7,21 @@ import (
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 )
 
 const (
-	totalKey  = "total"
-	likeKey   = "like"
-	quotaKey  = "quota"
-	capPrefix = "max."
+	totalKey    = "total"
+	likeKey     = "like"
+	quotaKey    = "quota"
+	replicasKey = "replicas"
+	queueKey    = "queue"
+	capPrefix   = "max."
 )
 
 var (
 	sizeKeys = map[string]quota.Resource{
-		"memory": quota.Memory, "mem": quota.Memory, "cpu": quota.CPU, "gpu": "nvidia.com/gpu", "ephemeral-storage": "ephemeral-storage",
+		"memory": quota.Memory, "mem": quota.Memory, "cpu": quota.CPU, "ephemeral-storage": "ephemeral-storage",
 	}
 	workerKeys = map[string]quota.Resource{"workers": quota.Memory, "worker_cpu": quota.CPU}
 	countKeys  = map[string]quota.Resource{
@@ -36,7 +39,7 @@ var (
 func (j job) Keys(platform.Viewer) platform.Keys {
 	usual := []string{"memory", "cpu", "concurrent", totalKey, "workers", "task"}
 	rest := slices.Concat(slices.Sorted(maps.Keys(j.sizes())), slices.Sorted(maps.Keys(j.lines())),
-		slices.Sorted(maps.Keys(j.caps())), []string{"worker_cpu", likeKey, quotaKey})
+		slices.Sorted(maps.Keys(j.caps())), []string{"worker_cpu", likeKey, quotaKey, replicasKey, queueKey})
 	rest = slices.DeleteFunc(rest, func(key string) bool { return slices.Contains(usual, key) })
 	return platform.Keys{All: append(usual, rest...)}
 }
@@ -47,7 +50,17 @@ func (j job) sizes() map[string]quota.Resource {
 	for _, r := range j.cluster.Offered() {
 		keys[string(r)] = r
 	}
+	keys["gpu"] = j.cluster.gpu()
 	return keys
+}
+
+// gpu is what "gpu" means here: the one GPU that the nodes offer, or else NVIDIA's.
+func (c cluster) gpu() quota.Resource {
+	gpus := slices.DeleteFunc(c.Offered(), func(r quota.Resource) bool { return !strings.HasSuffix(string(r), "/gpu") })
+	if len(gpus) == 1 {
+		return gpus[0]
+	}
+	return "nvidia.com/gpu"
 }
 
 // lines maps each key that sets a line of the namespace's quotas outright to that line.
@@ -86,7 +99,7 @@ func (j job) Sets(key string, c quota.Change) bool {
 	case quota.JobCap:
 		return j.sizes()[key] == c.Resource.Base() || j.caps()[key] == c.Resource
 	case quota.TotalQuota:
-		return j.lines()[key] == canonical(c.Resource) || key == totalKey && isMemoryTotal(c)
+		return !kube.IsQueueChange(c) && j.lines()[key] == canonical(c.Resource) || key == totalKey && isMemoryTotal(c)
 	default:
 		return workerKeys[key] == c.Resource
 	}

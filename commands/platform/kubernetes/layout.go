@@ -16,6 +16,9 @@ import (
 
 // FileOf implements platform.Editor.
 func (c cluster) FileOf(scope quota.Scope) (platform.File, bool) {
+	if name, isQueue := kube.QueueOfScope(scope); isQueue {
+		return c.fileOfQueue(scope, name)
+	}
 	f, found := c.source.FileFor(scope)
 	// A file whose name has the scope in it is that scope's own.
 	if strings.Contains(f.Path, platform.ScopeMark) {
@@ -55,6 +58,9 @@ func planOf(rev *storage.Revision) kube.Plan {
 }
 
 func limitKey(change quota.Change) string {
+	if kube.IsQueueChange(change) {
+		return kube.QueueLimitName(change)
+	}
 	if change.Kind == quota.JobCap {
 		return capPrefix + string(change.Resource)
 	}
@@ -70,17 +76,28 @@ type manifestLayout struct {
 // Edit implements platform.Layout.
 func (l manifestLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
 	plan := planOf(rev)
-	ownFile := l.where.Scope == string(plan.Changes[0].Scope)
+	own, _ := l.cluster.FileOf(rev.Scope)
+	ownFile := own.Scope == string(rev.Scope)
 	return kube.EditManifests(file, plan, ownFile)
 }
 
 // Vouch implements platform.Layout.
 func (l manifestLayout) Vouch(ctx context.Context, s platform.Survey) error {
+	ofNamespace := slices.DeleteFunc(slices.Clone(s.Changes), kube.IsQueueChange)
+	for _, s.Changes = range [][]quota.Change{ofNamespace, quota.Without(s.Changes, ofNamespace)} {
+		if err := l.vouchForScope(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l manifestLayout) vouchForScope(ctx context.Context, s platform.Survey) error {
 	file, changes, err := kube.WithFirstLimits(s.File, s.Changes)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if len(l.cluster.alsoNamedFor(l.where, s)) > 0 {
+	if !kube.IsQueueChange(changes[0]) && len(l.cluster.alsoNamedFor(l.where, s)) > 0 {
 		// The file is not the scope's own after all, so an object must name its namespace.
 		if err := kube.CheckNamespaced(file, changes); err != nil {
 			return err
@@ -215,7 +232,7 @@ func (c cluster) alsoNamedFor(where platform.File, s platform.Survey) map[quota.
 	}
 	// A scope may be missing from a dump, or be another cluster's.
 	for _, theirs := range s.AllFiles {
-		if theirs.Scope != string(own) && where.Holds(theirs.Patch()) {
+		if theirs.Scope != string(own) && !strings.Contains(theirs.Scope, "/") && where.Holds(theirs.Patch()) {
 			sharers[quota.Scope(theirs.Scope)] = theirs
 		}
 	}

@@ -16,7 +16,7 @@ var _ platform.Adviser = cluster{}
 func (c cluster) impacts(changes []quota.Change) []kube.Impact {
 	var impacts []kube.Impact
 	for _, change := range changes {
-		if change.Lowers() && change.Kind != quota.MachineSize {
+		if change.Lowers() && change.Kind != quota.MachineSize && !kube.IsQueueChange(change) {
 			impacts = append(impacts, c.ImpactOf(change))
 		}
 	}
@@ -34,10 +34,10 @@ func (c cluster) AdviceOn(changes []quota.Change, v platform.Viewer) prose.Messa
 	if len(impacts) > 0 {
 		m.Say(stale(c.Sight))
 	}
-	if slices.ContainsFunc(changes, func(c quota.Change) bool { return c.New == quota.NoLimit }) {
+	if slices.ContainsFunc(changes, func(c quota.Change) bool { return c.New == quota.NoLimit && !kube.IsQueueChange(c) }) {
 		m.Say(prose.Sayf("Where a whole ResourceQuota goes, `kubectl apply` does not delete it unless it prunes."))
 	}
-	return m
+	return m.Then(c.queueAdvice(changes, v))
 }
 
 // RunningAbove implements platform.Adviser.
@@ -47,6 +47,11 @@ func (c cluster) RunningAbove(changes []quota.Change, v platform.Viewer) prose.M
 	m.Say(prose.Sentence(prose.Joined(excesses(impacts, v), "; ")), aftermath(impacts))
 	if slices.ContainsFunc(impacts, func(i kube.Impact) bool { return !i.Known }) {
 		m.Say("I cannot see all that is in use, so check that it fits the lower limits.")
+	}
+	for _, change := range changes {
+		if impact, isOfQueue := c.ImpactOnQueues(change); isOfQueue {
+			m.Say(prose.Sentence(queueExcess(impact)))
+		}
 	}
 	return m
 }

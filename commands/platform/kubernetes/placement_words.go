@@ -12,6 +12,10 @@ import (
 func (j jobWords) placementWall(b quota.Blocker) prose.Text {
 	asks := prose.Either(j.halved(b.Resource), "needs", "asks for")
 	switch {
+	case b.Rule == kube.Tainted:
+		return prose.Sayf("the workers that have %s are all tainted (`%s`), and it lacks the toleration", prose.Noun(b.Resource), b.Name)
+	case b.Rule == quota.Together:
+		return j.togetherWall(b)
 	case b.Cause == quota.NoEligibleMachine && len(j.Trial.Machines) == 0:
 		return "the cluster has no workers" + prose.When(!b.Lasting, " right now")
 	case b.Cause == quota.NoEligibleMachine:
@@ -26,6 +30,8 @@ func (j jobWords) placementWall(b quota.Blocker) prose.Text {
 			all, prose.Either(b.Cause == quota.TooLarge, "together, even when empty", "free at the same time"))
 	case b.Resource == kube.Pods:
 		return "every worker already runs as many pods as it may"
+	case b.Cause == quota.TooLarge && !j.anyWorkerHas(b.Resource, 1):
+		return prose.Sayf("it %s %s, and no worker has any", asks, prose.SizeOf(b.Resource, b.Asked))
 	case b.Cause == quota.TooLarge && j.anyWorkerHas(b.Resource, b.Asked):
 		return prose.Sayf("it %s %s, and no worker that is open to it has that much", asks, prose.SizeOf(b.Resource, b.Asked))
 	case b.Cause == quota.TooLarge:
@@ -66,6 +72,8 @@ func (j jobWords) room(b quota.Blocker) prose.Text {
 		}
 		return prose.Sayf("Each is to be had, but on different workers. Beside the rest of the job, there is room for %s.",
 			prose.Listed(parts, "or"))
+	case b.Cause == quota.TooLarge && b.Limit == 0 && j.offeredInstead() != "":
+		return j.offeredInstead()
 	case b.Cause == quota.TooLarge && !b.Lasting:
 		return ""
 	case b.Cause == quota.TooLarge && b.Limit == 0:

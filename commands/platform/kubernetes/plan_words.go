@@ -20,7 +20,7 @@ type planView struct {
 func planAnswer(v planView) prose.Message {
 	j := jobWords{v.Diagnosis}
 	unsized := j.Job.Kind == kube.Namespace && j.Settings[quota.Memory].Size == 0 && j.LargestNow[quota.Memory] > 0
-	if len(j.Stated) == 0 && (len(j.Blockers) == 0 || unsized) {
+	if len(j.Stated) == 0 && j.Replicas == 0 && (len(j.Blockers) == 0 || unsized) {
 		return j.safeSizes(v.Name)
 	}
 	raise := slices.IndexFunc(j.Remedies, func(r kube.Remedy) bool { return r.Kind == kube.RaiseLimits })
@@ -28,18 +28,20 @@ func planAnswer(v planView) prose.Message {
 	if raise >= 0 {
 		changes = j.Remedies[raise].Changes
 	}
-	raised := j.Trial.With(changes)
+	raised := j.TrialWith(changes)
 	left := raised.Blockers()
 	m := prose.New(prose.Sayf("%s in %s %s.", j.planned(), j.Job.Namespace, j.planVerdict(raised, raise >= 0)))
 	m.Image = j.chart()
 	m.Say(stale(j.Sight))
+	m.Say(j.throughQueue(), j.queueShortage(), j.crowd())
+	m.Say(j.inLine()...)
 	m.Say(j.judgement(left, true)...)
 	remedies := j.remedies(v.Name)
 	if raise >= 0 {
 		howMany := prose.Sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.",
 			prose.Number(j.Copies), j.Copies+1)
 		howMany = prose.Shorter(prose.Sayf("How many at once? Add `concurrent=%d`.", j.Copies+1), howMany)
-		reasons := prose.Joined([]prose.Text{j.totalInShort(changes), prose.When(!v.Concurrent, howMany)}, " ")
+		reasons := prose.Joined([]prose.Text{j.totalInShort(changes), forRivals(j.Remedies[raise]), prose.When(!v.Concurrent, howMany)}, " ")
 		remedies[raise] = j.askForRaise(changes, v.Name, reasons)
 	}
 	m.Steps(remedies...)
@@ -62,6 +64,10 @@ func (j jobWords) planned() prose.Text {
 		sizes = []prose.Text{prose.SizeOf(j.Focus, s.Size)}
 	}
 	container := prose.When(!s.Only && s.Container != "", prose.Sayf(" for its container %s", s.Container))
+	if pods := max(j.Replicas, j.Trial.Count); pods > 1 {
+		jobs := prose.When(j.Queue != nil && j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))
+		return prose.Sayf("A job of %s pods of %s%s%s", prose.Number(pods), prose.Listed(sizes, "and"), container, jobs)
+	}
 	atOnce := prose.When(j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))
 	return prose.Sayf("A job of %s%s%s", prose.Listed(sizes, "and"), container, atOnce)
 }
@@ -133,7 +139,7 @@ func (j jobWords) judgement(left []quota.Blocker, forBeginner bool) []prose.Text
 			prose.When(left[i].Cause == quota.NoEligibleMachine, j.outOfBounds(true)))
 	}
 	if j.Outlook == nil {
-		sentences = append(sentences, prose.When(j.Trial.KnowsRoom(), j.noPast()+prose.Detail(", so I cannot say how often there is room")+"."))
+		sentences = append(sentences, prose.When(j.Trial.KnowsRoom() && !j.IsBeyondHistory(), j.noPast()+prose.Detail(", so I cannot say how often there is room")+"."))
 	} else {
 		past := j.past(false)
 		if j.seldomFits() && !slices.ContainsFunc(left, func(b quota.Blocker) bool { return b.Lasting || isLimit(b) }) && !j.Trial.Undecided {
@@ -173,7 +179,7 @@ func (j jobWords) safeSizes(subject string) prose.Message {
 	m := prose.New(prose.Sayf("The largest job that would start now in %s%s has %s.", j.Job.Namespace, instead, written(s)))
 	m.Say(stale(j.Sight))
 	m.Say(j.earlierKill(), prose.When(j.Killed != nil, prose.Sayf("For the size to try: `/why %s`", prose.QuoteName(subject))))
-	steady := j.noPast() + ", so I cannot say how often there is room."
+	steady := prose.When(!j.IsBeyondHistory(), j.noPast()+", so I cannot say how often there is room.")
 	if j.Steady != nil {
 		steady = prose.Sayf("%s had room %s%s of %s.",
 			written(j.Steady.Setting), prose.When(j.Outlook.Overstated > 0, "at most "), prose.Percent(j.Steady.Fitted), answer.OnRecord(*j.Outlook))
@@ -181,6 +187,7 @@ func (j jobWords) safeSizes(subject string) prose.Message {
 		steady = "No size has had room all the time."
 	}
 	m.Say(
+		j.throughQueue(),
 		steady,
 		j.alsoWaiting(),
 		prose.Sayf("To try a size against every limit: `/suggest %s memory=8Gi concurrent=1`", prose.QuoteName(subject)),

@@ -38,7 +38,7 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 		return platform.Offer{}, err
 	}
 	var needed []quota.Change
-	onlyOutright := (namesLimits || len(lowerings) > 0) && len(d.Stated) == 0
+	onlyOutright := (namesLimits || len(lowerings) > 0 || o.total > 0 && d.Queue != nil) && len(d.Stated) == 0
 	raise, offered := raiseIn(d)
 	if offered && len(workers) == 0 && !onlyOutright {
 		needed = slices.DeleteFunc(slices.Clone(raise.Changes), func(c quota.Change) bool { return o.settles(c, lowerings) })
@@ -64,7 +64,7 @@ func (j job) Propose(s platform.Settings) (platform.Offer, error) {
 		case len(lowerings) == 0:
 			m := raiseAdvice(j.seenBy(v, d), changes, concurrent || o.total > 0 || onlyOutright)
 			m.List(prose.Hint, prose.When(!concurrent && len(named) == 0, j.sizeIsNoTotal(s, changes)))
-			return m
+			return m.Then(j.cluster.queueAdvice(changes, v)).Then(rivalsNote(raise))
 		case len(d.Stated) == 0 && len(bigger) == 0:
 			return j.outrightAdvice(d, changes, v)
 		default:
@@ -92,6 +92,7 @@ func (o outright) settles(needed quota.Change, lowerings []quota.Change) bool {
 	isLowered := slices.ContainsFunc(lowerings, func(c quota.Change) bool {
 		return c.Kind == needed.Kind && c.Resource.Base() == needed.Resource.Base() && c.Old != quota.NoLimit
 	})
+	isLowered = isLowered && !kube.IsQueueChange(needed)
 	isTypedCap := needed.Kind == quota.JobCap && needed.Rule == kube.ContainerMax && o.caps[needed.Resource] > 0
 	return isLowered || isTypedCap || o.total > 0 && isMemoryTotal(needed)
 }
@@ -108,7 +109,7 @@ func (j job) checkRequestable(d kube.Diagnosis) error {
 }
 
 func isMemoryTotal(c quota.Change) bool {
-	return c.Kind == quota.TotalQuota && c.Resource.Base() == quota.Memory
+	return c.Kind == quota.TotalQuota && c.Resource.Base() == quota.Memory && !kube.IsQueueChange(c)
 }
 
 // workerChanges asks for workers of the given sizes.

@@ -20,10 +20,10 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 	for _, c := range answer.WithoutTwins(changes) {
 		m.Warn(j.aboveCluster(c))
 	}
-	if len(j.Stated) == 0 && j.Job.Kind == kube.Namespace && j.Copies <= 1 {
+	if len(j.Stated) == 0 && j.Job.Kind == kube.Namespace && j.Copies <= 1 && j.Replicas == 0 {
 		return m
 	}
-	trial := j.Trial.With(changes)
+	trial := j.TrialWith(changes)
 	left := trial.Blockers()
 	trouble := j.trouble(trial)
 	tooFew := j.tooFewAtOnce(trial)
@@ -36,7 +36,7 @@ func raiseAdvice(d kube.Diagnosis, changes []quota.Change, concurrent bool) pros
 		passes = prose.Sayf("%s would pass every limit%s.", j.planned(), prose.When(trouble == "" && trial.KnowsRoom(), " and start now"))
 	}
 	m.Say(passes, prose.Shorter(j.alsoWaiting(), j.total(changes, unmeasured)))
-	if !concurrent && j.Copies == 1 {
+	if !concurrent && j.Copies == 1 && (j.Queue == nil || j.State == kube.Planned) {
 		m.List(
 			prose.Hint,
 			prose.Sayf("How many such jobs will run at once? If more than %s, revise this with `concurrent=%d` or so.",

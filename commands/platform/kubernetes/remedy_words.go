@@ -11,10 +11,31 @@ import (
 )
 
 func (j jobWords) remedies(subject string) []prose.Text {
-	return prose.Each(j.Remedies, func(r kube.Remedy) prose.Text { return j.remedy(r, subject) })
+	if j.isStuckOnNode() {
+		return j.onNodeRemedies()
+	}
+	return append(prose.Each(j.Remedies, func(r kube.Remedy) prose.Text { return j.remedy(r, subject) }), j.outsideRemedies()...)
+}
+
+// outsideRemedies go by the figures of a refusal, so they cannot be tried.
+func (j jobWords) outsideRemedies() []prose.Text {
+	f, isOutside := j.outsideQuota()
+	if !isOutside || f.Limit == nil || f.Used == nil {
+		return nil
+	}
+	left := *f.Limit - *f.Used
+	return []prose.Text{
+		prose.When(!f.Lasting && len(j.Blockers) == 0, "Wait: it is tried again, and gets through once other jobs under that quota end."),
+		prose.When(left > 0, prose.Sayf("If it can do with less, that quota had %s left.", prose.SizeOf(f.Resource, left))),
+		prose.Sayf("Ask an admin to raise %s. I cannot request that.", f.Name),
+	}
 }
 
 func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
+	if j.Queue != nil { // a remedy may lead to other nodes
+		j.Trial.MachinesUnknown = false
+		j.Trial.RoomUnknown = r.RoomUnknown
+	}
 	outcome := j.outcome(r.Left, r.Starts)
 	switch r.Kind {
 	case kube.Shrink:
@@ -33,18 +54,29 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 		return prose.Sayf("If you meant `%s`, write that in place of `%s`. %s", r.New, r.Old, outcome)
 	case kube.DropPriority:
 		return prose.Sayf("That quota counts only jobs of its priority class. If it can do without, take out `priorityClassName: %s`. %s", r.Old, outcome)
+	case kube.Tolerate, kube.OtherDevice, kube.ClaimFewer:
+		return j.deviceRemedy(r, outcome)
+	case kube.OtherQueue, kube.OtherFlavor, kube.DropRequest, kube.Reclaim, kube.WaitInQueue:
+		return j.queueRemedy(r, outcome)
+	case kube.FewerPods:
+		return j.fewerPods(r)
+	case kube.StopOldFirst:
+		return j.stopOldFirst(r)
 	case kube.StopOtherJobs:
 		if len(r.Left) == 0 {
 			outcome = prose.Either(j.State == kube.Planned, "It then fits your quota.", "This one then starts by itself.")
 		}
 		return prose.Shorter("Let another job end, or stop one.", "Wait for your other jobs to end, or stop one.") + " " + outcome
 	case kube.DeleteOldJobs:
+		if len(j.Finished) > 0 {
+			return j.deleteFinished(outcome)
+		}
 		return prose.Sayf("That quota counts what has finished too, until it is deleted. Delete a job that you no longer need; `kubectl get jobs,pods -n %s` lists them. %s",
 			prose.QuoteName(j.Job.Namespace), outcome)
 	case kube.Wait:
 		return j.wait()
 	case kube.RaiseLimits:
-		return j.askForRaise(r.Changes, subject, outcome)
+		return j.askForRaise(r.Changes, subject, prose.Joined([]prose.Text{forRivals(r), outcome}, " "))
 	default:
 		needed := max(j.Settings[j.Focus].Size, j.Trial.Demand[j.Focus])
 		bigger := r.Changes[0]
@@ -54,11 +86,23 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 	}
 }
 
+func (j jobWords) deleteFinished(outcome prose.Text) prose.Text {
+	const most = 5
+	var names []string
+	for _, ref := range j.Finished[:min(len(j.Finished), most)] {
+		names = append(names, object(ref))
+	}
+	more := prose.When(len(j.Finished) > most, prose.Sayf("Delete %s more of those that have finished. ", prose.Number(len(j.Finished)-most)))
+	return prose.Sayf("That quota counts what has finished too. Delete that, once you have its logs: `kubectl delete %s -n %s`\n%s%s%s",
+		strings.Join(names, " "), prose.QuoteName(j.Job.Namespace), more, outcome,
+		prose.Detail(prose.Sayf(" With `ttlSecondsAfterFinished`, a Job is deleted by itself.")))
+}
+
 func (j jobWords) wait() prose.Text {
 	starts := prose.Either(j.Scaling.State == kube.MayGrow,
 		"If you leave it, it starts by itself if room comes free or is added.",
 		prose.Shorter("Wait: it starts once there is room.", "If you leave it, it starts by itself once there is room."))
-	if j.Outlook != nil || j.Scaling.Adds() {
+	if j.Outlook != nil || j.Scaling.Adds() || j.IsBeyondHistory() {
 		return starts
 	}
 	return starts + " " + prose.Spare(j.noPast()+", so I cannot say how soon.")
@@ -74,6 +118,9 @@ func (j jobWords) askForRaise(changes []quota.Change, subject string, more prose
 		}
 	}
 	values := prose.Shorter(prose.Joined(newValues, ", "), prose.Listed(limits, "and"))
+	if len(changes) == 1 && kube.IsQueueChange(changes[0]) {
+		return prose.Sayf("Ask for more for the queue (%s): `/request %s`\n%s", limits[0], j.requestWords(subject), more)
+	}
 	return prose.Sayf("Ask for higher limits (%s): `/request %s`\n%s", values, j.requestWords(subject), more)
 }
 
@@ -106,8 +153,18 @@ func (j jobWords) requestWords(subject string) string {
 	for _, r := range j.Stated.Resources() {
 		words = append(words, prose.KeyValue(r, j.Stated[r]))
 	}
-	if j.Copies > 1 && j.State == kube.Planned {
-		words = append(words, prose.KeyValue("concurrent", j.Copies))
+	copies := j.Copies
+	if j.Replicas > 0 {
+		words = append(words, prose.KeyValue(replicasKey, j.Replicas))
+		if j.Queue == nil { // then it counts pods
+			copies /= j.Replicas
+		}
+	}
+	if copies > 1 && j.State == kube.Planned {
+		words = append(words, prose.KeyValue("concurrent", copies))
+	}
+	if j.StatedQueue != "" {
+		words = append(words, prose.Quote(queueKey+"="+j.StatedQueue))
 	}
 	return strings.Join(words, " ")
 }
@@ -173,10 +230,11 @@ func (j jobWords) shrink(r kube.Remedy) prose.Text {
 		prose.When(killed, prose.ShorterOrNone("It is killed above that.",
 			"It is killed if it uses more than that; splitting it or using temporary files helps.")),
 	}
-	if j.State == kube.Pending || j.State == kube.NoPod {
-		lines = append(lines, j.replace(r.Holds))
-	}
-	return prose.Joined(lines, "\n")
+	return prose.Joined(append(lines, j.replaceIfMade(r.Holds)), "\n")
+}
+
+func (j jobWords) replaceIfMade(holds *quota.Check) prose.Text {
+	return prose.When(j.State == kube.Pending || j.State == kube.NoPod, j.replace(holds))
 }
 
 func (j jobWords) startsIfShrunk(r kube.Remedy) prose.Text {
@@ -210,6 +268,8 @@ func (j jobWords) replace(holds *quota.Check) prose.Text {
 	remove := prose.Sayf("`kubectl delete %s -n %s`", j.waitingObjects(), namespace)
 	running := prose.When(j.Placed > 0, prose.Sayf(" (that also stops the %s that it has running)", prose.Counted(j.Placed, "pod")))
 	switch {
+	case j.Maker == j.Job:
+		return prose.Sayf("Make the change in the %s itself.", j.Maker.Kind)
 	case j.Maker.Name != "" && j.Maker != j.Owner:
 		return prose.Sayf("Make the change in its %s %s, which would undo one made here.", j.Maker.Kind, j.Maker.Name)
 	case j.Job.Kind == kube.Pod && j.Owner.Kind != kube.Pod && !j.Toolforge && j.Waiting.Kind == kube.Pod:

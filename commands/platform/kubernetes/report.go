@@ -22,8 +22,15 @@ func jobReport(v jobView) answer.Report {
 		r.Said = j.Said
 	}
 	for _, b := range j.Blockers {
-		r.Blockers = append(r.Blockers, answer.BlockerOf(b))
+		blocker := answer.BlockerOf(b)
+		if kube.IsQueueQuota(b.Check) {
+			blocker.Flavor = b.Detail
+		}
+		r.Blockers = append(r.Blockers, blocker)
 	}
+	r.Pods = j.podsReport()
+	r.Queue = j.queueReport()
+	r.Preempted = j.Preempted || j.Queue != nil && j.Queue.Preempted != ""
 	cause := j.Scaling.Cause()
 	if cause != "" {
 		cloud := j.Scaling.Cloud
@@ -41,7 +48,7 @@ func jobReport(v jobView) answer.Report {
 	r.Autoscaler = answer.ScalingState(j.Scaling.State)
 	r.History = j.historyReport()
 	r.AddLargest(j.LargestNow)
-	r.AddCaveats(append(j.caveats(), j.relatives(), stale(j.Sight)))
+	r.AddCaveats(append(j.caveats(), j.relatives(), j.preemption(), stale(j.Sight)))
 	if j.Verdict == quota.Ended {
 		r.Ending = j.End.How
 	}

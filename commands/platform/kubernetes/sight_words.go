@@ -81,16 +81,27 @@ func (j jobWords) gap(g kube.Gap) prose.Text {
 		return prose.Sayf("I do not read a %s, so this goes by the cluster's words, which it may keep for only an hour. For a size that would start: `/suggest %s`",
 			g.Detail, prose.QuoteName(j.Job.Namespace))
 	case kube.Queue:
-		return "Kueue must admit each new pod of it, and I do not check Kueue's queues and quotas."
+		return "Kueue must admit each new pod of it, and its queues are unchecked. " + j.howToSeeQueues()
+	case kube.QueueRule:
+		return queueGap(kube.QueueSetting(g.Detail))
+	case kube.WhichQueue:
+		return prose.Sayf("I tried it in none of the namespace's queues (%s); add `queue=NAME` for one.", g.Detail)
 	case kube.OutsideQuota:
 		return prose.Sayf("A quota that I cannot see applies here too. The cluster said: %s.", prose.Quoted(g.Detail))
 	case kube.PresentTrouble:
 		return prose.Sayf("The job has other trouble now, which no size may mend%s. For more: `/why %s`",
 			prose.When(g.Detail != "", ": "+prose.Quoted(g.Detail)), prose.QuoteName(j.Job.String()))
 	case kube.DeviceClaims:
-		return "Its device claims are unchecked."
+		return "Its device claims are checked only in part." + prose.When(!j.Live && j.LacksDevices, prose.Sayf(" To add the devices to the dump: `%s`", kube.DeviceDumpCommand))
 	default:
 		return prose.Sayf("The scheduler found no place where %s one: either room has come free since, or a rule applies that I do not check.",
 			prose.Either(j.Live, "I see", "the dump shows"))
 	}
+}
+
+// howToSeeQueues is empty where they can be seen.
+func (j jobWords) howToSeeQueues() prose.Text {
+	return prose.When(j.LacksQueues, prose.Either(j.Live,
+		"For the numbers, I need the right to list Kueue's objects.",
+		prose.Sayf("For the numbers, add Kueue's objects to the dump: `%s`", kube.KueueDumpCommand)))
 }

@@ -22,7 +22,11 @@ func stuckJobs(refs []kube.Ref, named func(quota.Scope) bool) prose.Text {
 // namespaceAnswer shows a namespace's use against its limits. Its jobs are named only to those who may see them.
 func namespaceAnswer(s kube.NamespaceStatus, near quota.Share, named bool) prose.Message {
 	var m prose.Message
-	m.Say(namespaceHeadline(s))
+	for _, q := range s.Queues {
+		m.Say(queueSummary(q))
+		queueTable(&m, q, near)
+	}
+	m.Say(prose.When(len(s.Quotas) > 0 || len(s.Queues) == 0, namespaceHeadline(s)))
 	m.Say(stale(s.Sight))
 	var rows [][]prose.Text
 	const mostInShort = 4
@@ -82,12 +86,13 @@ func quotaRow(q kube.QuotaUse, near quota.Share, named bool) []prose.Text {
 // clusterAnswer shows the room on all workers, and the namespaces by their fullest quotas. Tenants that the reader may
 // not see are added up.
 func clusterAnswer(s kube.Status, fullest []quota.Gauge, near quota.Share, named func(quota.Scope) bool) prose.Message {
-	m := prose.New(clusterHeadline(s))
-	m.Say(freeDevices(s)...)
+	m := prose.New(scarceHeadline(s))
+	m.Say(append(freeDevices(s), prose.When(s.Scarce != quota.Memory, prose.Spare(clusterHeadline(s, quota.Memory))))...)
 	m.Say(stale(s.Sight))
 	fullest = slices.DeleteFunc(fullest, func(g quota.Gauge) bool { return !named(g.Scope) })
 	m.SayVital(answer.NearTheirLimits(fullest, near))
-	tenantTable(&m, s.Tenants, fullest, near)
+	queuesTable(&m, s.Queues, named)
+	tenantTable(&m, s.Scarce, s.Tenants, fullest, near)
 	hidden := slices.ContainsFunc(s.Tenants, func(t quota.Standing) bool { return !named(t.Holder) })
 	m.Say(prose.When(hidden, prose.Spare("Only reviewers see other people's namespaces and jobs by name.")))
 	m.SayVital(stuckJobs(s.Stuck, named))
@@ -96,7 +101,7 @@ func clusterAnswer(s kube.Status, fullest []quota.Gauge, near quota.Share, named
 }
 
 // tenantTable has the fullest namespaces, and the few that hold most however large their quotas are.
-func tenantTable(m *prose.Message, tenants []quota.Standing, fullest []quota.Gauge, near quota.Share) {
+func tenantTable(m *prose.Message, r quota.Resource, tenants []quota.Standing, fullest []quota.Gauge, near quota.Share) {
 	const mostHolders, mostOthers, mostOthersInShort = 3, 7, 3
 	reserved := map[quota.Scope]quota.Amount{}
 	var others quota.Amount
@@ -119,7 +124,7 @@ func tenantTable(m *prose.Message, tenants []quota.Standing, fullest []quota.Gau
 			continue
 		}
 		use := prose.When(g.Measured(), prose.Noun(g.Resource)+" ") + answer.Fullness(g, near)
-		row := []prose.Text{prose.Plainly(g.Scope), prose.Size(quota.Memory, reserved[g.Scope]), prose.When(anyLimit, use)}
+		row := []prose.Text{prose.Plainly(g.Scope), prose.Size(r, reserved[g.Scope]), prose.When(anyLimit, use)}
 		others -= reserved[g.Scope]
 		if isHolder || rest < mostOthersInShort {
 			othersInShort -= reserved[g.Scope]
@@ -133,15 +138,23 @@ func tenantTable(m *prose.Message, tenants []quota.Standing, fullest []quota.Gau
 	}
 	leftOut := len(fullest) > len(rows)
 	if others > 0 {
-		rows = append(rows, []prose.Text{"all others", prose.Shorter(prose.Size(quota.Memory, othersInShort), prose.Size(quota.Memory, others)), ""})
+		rows = append(rows, []prose.Text{"all others", prose.Shorter(prose.Size(r, othersInShort), prose.Size(r, others)), ""})
 	} else if othersInShort > 0 {
-		rows = append(rows, []prose.Text{prose.OnlyInShort("all others"), prose.OnlyInShort(prose.Size(quota.Memory, othersInShort)), ""})
+		rows = append(rows, []prose.Text{prose.OnlyInShort("all others"), prose.OnlyInShort(prose.Size(r, othersInShort)), ""})
 	}
-	m.Table([]prose.Text{"Namespace", "Reserved memory", prose.When(anyLimit, "Fullest quota")}, rows)
+	m.Table([]prose.Text{"Namespace", "Reserved " + prose.Noun(r), prose.When(anyLimit, "Fullest quota")}, rows)
 	m.Say(prose.When(leftOut, prose.Sayf("For every namespace: `/status all`")))
 }
 
-func clusterHeadline(s kube.Status) prose.Text {
+// scarceHeadline keeps much free memory from reading as room where every GPU is taken.
+func scarceHeadline(s kube.Status) prose.Text {
+	if s.Devices[s.Scarce] > 0 {
+		return freeOfDevice(s, s.Scarce)
+	}
+	return clusterHeadline(s, s.Scarce)
+}
+
+func clusterHeadline(s kube.Status, r quota.Resource) prose.Text {
 	if !s.KnowsRoom {
 		why := unseen(s.Sight, prose.Either(s.Nodes > 0, "pods", "nodes"))
 		if s.Only != "" && s.Nodes > 0 {
@@ -151,20 +164,19 @@ func clusterHeadline(s kube.Status) prose.Text {
 	}
 	take := prose.Either(s.Open == 1, "takes", "take")
 	have := prose.Either(s.Open == 1, "has", "have")
-	free := prose.Size(quota.Memory, s.Free[quota.Memory])
-	size := prose.SizeOf(quota.Memory, s.Size[quota.Memory])
-	roomiest := prose.Size(quota.Memory, s.Roomiest[quota.Memory])
+	free := prose.Size(r, s.Free[r])
+	size := prose.SizeOf(r, s.Size[r])
+	roomiest := prose.Size(r, s.Roomiest[r])
 	return prose.Sayf("The %s that %s any job %s %s of %s free, and at most %s on one.",
 		prose.Counted(s.Open, "worker"), take, have, free, size, roomiest)
 }
 
-// freeDevices keeps much free memory from reading as room where every GPU is taken.
+// freeDevices has those that the headline has not.
 func freeDevices(s kube.Status) []prose.Text {
-	if !s.KnowsRoom {
-		return nil
-	}
-	return prose.Each(s.Devices.Resources(), func(r quota.Resource) prose.Text {
-		free := prose.Number(s.FreeDevices[r]) + prose.Either(s.FreeDevices[r] == 1, " is", " are")
-		return prose.Sayf("Of the cluster's %s, %s free.", prose.SizeOf(r, s.Devices[r]), prose.Either(s.FreeDevices[r] == 0, "none is", free))
-	})
+	return prose.Each(s.Devices.Resources(), func(r quota.Resource) prose.Text { return prose.When(s.KnowsRoom && r != s.Scarce, freeOfDevice(s, r)) })
+}
+
+func freeOfDevice(s kube.Status, r quota.Resource) prose.Text {
+	free := prose.Number(s.FreeDevices[r]) + prose.Either(s.FreeDevices[r] == 1, " is", " are")
+	return prose.Sayf("Of the cluster's %s, %s free.", prose.SizeOf(r, s.Devices[r]), prose.Either(s.FreeDevices[r] == 0, "none is", free))
 }

@@ -28,8 +28,12 @@ func (j jobWords) checkTable(m *prose.Message) {
 			continue
 		}
 		isQuota := c.Cause == quota.OverQuota
+		name := prose.Either(isQuota, prose.Sayf("quota %s", c.Name), prose.Sayf("%s %s", c.Rule, c.Part))
+		if kube.IsQueueQuota(c) {
+			name = prose.Sayf("queue %s, %s", c.Name, c.Detail)
+		}
 		rows = append(rows, []prose.Text{
-			prose.Either(isQuota, prose.Sayf("quota %s", c.Name), prose.Sayf("%s %s", c.Rule, c.Part)),
+			name,
 			prose.Plainly(c.Resource),
 			prose.Size(c.Resource, c.Asked),
 			prose.When(isQuota, prose.Size(c.Resource, c.Used)),

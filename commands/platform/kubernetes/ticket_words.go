@@ -13,10 +13,12 @@ import (
 func (c cluster) TicketWords(rev storage.Revision) storage.TicketWords {
 	limits := map[string]string{}
 	for _, change := range rev.Ticket {
-		switch change.Kind {
-		case quota.TotalQuota:
+		switch {
+		case kube.IsQueueChange(change):
+			limits[change.Target()] = kube.QueueLimitName(change)
+		case change.Kind == quota.TotalQuota:
 			limits[change.Target()] = fmt.Sprintf("namespace %s, ResourceQuota %s, %s", change.Scope, change.Name, change.Resource)
-		case quota.JobCap:
+		case change.Kind == quota.JobCap:
 			limits[change.Target()] = fmt.Sprintf("namespace %s, LimitRange %s, %s of %s", change.Scope, change.Name, change.Rule, change.Resource)
 		default:
 		}
@@ -26,7 +28,7 @@ func (c cluster) TicketWords(rev storage.Revision) storage.TicketWords {
 
 // newManifest is the ResourceQuota that some changes need made, if they do.
 func (c cluster) newManifest(changes []quota.Change) string {
-	firsts := slices.DeleteFunc(slices.Clone(changes), func(change quota.Change) bool { return change.Old != quota.NoLimit })
+	firsts := slices.DeleteFunc(slices.Clone(changes), func(change quota.Change) bool { return change.Old != quota.NoLimit || kube.IsQueueChange(change) })
 	if len(firsts) == 0 || slices.Contains(quotaNames(c.NamespaceStatus(firsts[0].Scope).Quotas), firsts[0].Name) {
 		return ""
 	}

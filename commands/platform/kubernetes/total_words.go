@@ -68,7 +68,7 @@ func (j jobWords) measured(c quota.Change) prose.Text {
 // aboveCluster is a clause on a total that all the workers together could not give.
 func (j jobWords) aboveCluster(c quota.Change) prose.Text {
 	capacity := j.Trial.Capacity(c.Resource.Base())
-	if c.Kind != quota.TotalQuota || capacity == 0 || c.New <= capacity {
+	if c.Kind != quota.TotalQuota || kube.IsQueueChange(c) || capacity == 0 || c.New <= capacity {
 		return ""
 	}
 	return prose.Sayf("a total of %s is more than the %s that the workers have together%s",

@@ -12,7 +12,7 @@ var _ platform.Measured = job{}
 
 // Totals implements platform.Measured. Where a quota has both sides of a resource, a sentence moves both.
 func (j job) Totals() []platform.Total {
-	totals := []platform.Total{{Resource: quota.Memory}, {Resource: quota.CPU}, {Resource: "nvidia.com/gpu"}, {Resource: "pods"}}
+	totals := []platform.Total{{Resource: quota.Memory}, {Resource: quota.CPU}, {Resource: j.cluster.gpu()}, {Resource: "pods"}}
 	lines := j.cluster.NamespaceStatus(j.ref.Namespace).Quotas
 	for i := range totals {
 		t := &totals[i]

@@ -36,8 +36,12 @@ func (j jobWords) wall(b quota.Blocker) prose.Text {
 	asked := prose.SizeOf(b.Resource, b.Asked)
 	limit := prose.Size(b.Resource, b.Limit)
 	switch {
+	case j.Queue != nil && j.queueWall(b) != "":
+		return j.queueWall(b)
 	case b.Placement():
 		return j.placementWall(b)
+	case b.Cause == quota.OverQuota && j.Trial.Count > 1:
+		return prose.Sayf("its pods need %s together, and its namespace's quota leaves %s of %s", asked, prose.Size(b.Resource, max(b.Limit-b.Used, 0)), limit)
 	case b.Cause == quota.OverQuota && b.Asked > b.Limit:
 		return prose.Sayf("it %s %s, and its whole quota is %s", answer.VerbFor(b.Resource), asked, limit)
 	case b.Cause == quota.OverQuota:
@@ -56,6 +60,10 @@ func (j jobWords) wall(b quota.Blocker) prose.Text {
 	case kube.MustSpecify:
 		missing := prose.Each(strings.Split(b.Detail, ", "), prose.Plainly)
 		return prose.Sayf("%s does not set %s, which is required here", j.part(b.Part), prose.Listed(missing, "and"))
+	case kube.NoVolume:
+		return prose.Sayf("no free volume of the class %s suits its volume claim %s", b.Detail, b.Name)
+	case kube.DeviceUnknown:
+		return prose.Sayf("it claims its devices through the %s %s, which does not exist", b.Detail, b.Name)
 	case kube.Suspended:
 		return "it has been suspended"
 	case kube.ScaledToZero:
@@ -103,6 +111,16 @@ func (j jobWords) halved(r quota.Resource) bool {
 // background is what a reader needs to know about a wall, after the clause that names it.
 func (j jobWords) background(b quota.Blocker) prose.Text {
 	switch {
+	case j.Queue != nil && j.queueWall(b) != "":
+		return j.queueBackground(b)
+	case b.Rule == kube.NoVolume:
+		return "That class makes no volumes, so an admin must add one that is large enough. Or claim a smaller one, or another class."
+	case b.Rule == kube.DeviceUnknown:
+		return prose.Sayf("Make that, or correct its name; `kubectl get %s -n %s` lists those that exist.", strings.ToLower(b.Detail), prose.QuoteName(j.Job.Namespace))
+	case b.Rule == kube.Tainted:
+		return "A taint keeps a worker for the jobs that say that they tolerate it."
+	case b.Rule == quota.Together:
+		return prose.When(j.Queue != nil, "Kueue does not look at the workers, and would admit it all the same.")
 	case b.Cause == quota.OverQuota:
 		holders := prose.Each(j.Holders[b.Resource], func(s quota.Standing) prose.Text {
 			return prose.Sayf("%s (%s)", s.Holder, prose.Size(b.Resource, s.Used))
@@ -111,7 +129,7 @@ func (j jobWords) background(b quota.Blocker) prose.Text {
 			prose.Spare(prose.Sayf("That quota (%s, `%s`) is for %s together.",
 				b.Name, b.Resource, prose.Either(j.Toolforge, "your tool's jobs", "the namespace's jobs"))),
 			prose.When(len(holders) > 0, prose.Spare(prose.Sayf("It is in use by %s.", prose.Listed(holders, "and")))),
-			prose.When(b.Lasting && b.Asked <= b.Limit, "Its own pods hold too much of it for waiting to help."),
+			prose.When(b.Lasting && b.Asked <= b.Limit, j.ownPodsHold("too much of it for waiting to help.")),
 		}, " ")
 	case b.Cause == quota.OverJobCap:
 		return prose.Spare("That cap is apart from the total quota, so a larger total alone would change nothing.")
@@ -137,7 +155,7 @@ func (j jobWords) background(b quota.Blocker) prose.Text {
 	case b.Rule == kube.Gated:
 		return "Whatever set the gate, such as a queueing system, takes it off when it is the job's turn."
 	case b.Cause == quota.NoRoomNow && b.Lasting:
-		return prose.Joined([]prose.Text{j.room(b), "Its own pods hold the room that it needs, and do not end, so waiting will not help."}, " ")
+		return prose.Joined([]prose.Text{j.room(b), j.ownPodsHold("the room that it needs, and do not end, so waiting will not help.")}, " ")
 	case b.Cause == quota.NoRoomNow || b.Cause == quota.TooLarge:
 		return j.room(b)
 	default:
@@ -161,4 +179,16 @@ func (j jobWords) resume() prose.Text {
 
 func object(ref kube.Ref) string {
 	return prose.Quote(strings.ToLower(string(ref.Kind)) + "/" + ref.Name)
+}
+
+// ownPodsHold says why a wall lasts although one pod alone would get past it.
+func (j jobWords) ownPodsHold(what prose.Text) prose.Text {
+	switch {
+	case j.Rollout:
+		return "An old pod stops only once a new one runs, so waiting will not help."
+	case j.Crowd != nil && j.Crowd.Ever < j.Crowd.Wanted, j.Placed == 0:
+		return "It wants all of its pods at once, so waiting will not help."
+	default:
+		return "Its own pods hold " + what
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/storage"
@@ -59,7 +60,7 @@ func (j job) News(w *storage.Watch) (m prose.Message, done bool) {
 		return startedAnswer(d, !j.IsService()), j.IsService()
 	}
 	d, _ = j.cluster.Diagnose(q) // it fails only where Judge does
-	d.Holders = nil
+	d = j.seenBy(platform.Viewer{}, d)
 	return finishedAnswer(jobView{Diagnosis: d, Name: j.Name()}), true
 }
 

@@ -51,6 +51,8 @@ type server struct {
 	name    string // for messages
 	base    *url.URL
 	client  *http.Client
+
+	catalogue catalogue
 }
 
 // silenceClientGo sets a global that running informers read. Each failure reaches the user through an answer.

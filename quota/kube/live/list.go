@@ -22,15 +22,28 @@ import (
 
 // listing is one kind, as far as the rights reach.
 type listing struct {
-	objects   []kube.Object
-	version   string
-	namespace string // empty for all of them
-	refused   bool
-	absent    bool // the cluster has no such kind
+	objects    []kube.Object
+	version    string
+	apiVersion string // in which the kind was read
+	namespace  string // empty for all of them
+	refused    bool
+	absent     bool // the cluster has no such kind
 }
 
 // list takes the objects from the server's cache, in one stream. Pages would have an older server read them from etcd.
 func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, version string) (l listing, err error) {
+	l.absent = true
+	for _, f.APIVersion = range s.versionsOf(ctx, f) {
+		l, err = s.listWidest(ctx, f, packer, version)
+		if !l.absent {
+			break
+		}
+	}
+	return l, err
+}
+
+// listWidest reads as many namespaces as the rights allow.
+func (s *server) listWidest(ctx context.Context, f kube.Feed, packer *kube.Packer, version string) (l listing, err error) {
 	for _, namespace := range s.scopes(f) {
 		l, err = s.listIn(ctx, f, namespace, packer, version)
 		if !apierrors.IsForbidden(err) {
@@ -40,6 +53,8 @@ func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, ver
 	switch {
 	case apierrors.IsForbidden(err):
 		return listing{refused: true}, nil
+	case f.Custom && isBroken(err):
+		return listing{refused: true}, nil
 	case apierrors.IsNotFound(err) && f.Kind != kube.Pod:
 		return listing{absent: true}, nil
 	default:
@@ -47,8 +62,14 @@ func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, ver
 	}
 }
 
+// isBroken tells a kind whose own webhook is down, which must not keep the rest of the cluster from being read.
+func isBroken(err error) bool {
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && status.ErrStatus.Code == http.StatusInternalServerError
+}
+
 func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, packer *kube.Packer, version string) (listing, error) {
-	l := listing{namespace: namespace}
+	l := listing{namespace: namespace, apiVersion: f.APIVersion}
 	keep := func(o kube.Object, err error) error {
 		if o != (kube.Object{}) {
 			l.objects = append(l.objects, o)

@@ -112,7 +112,7 @@ func (s *server) scopes(f kube.Feed) []string {
 		return []string{s.StatusNamespace}
 	case f.Name != "":
 		return []string{metav1.NamespaceAll, f.Namespace}
-	case s.Narrow && f.Kind != kube.Pod && f.Kind != kube.Event: // all pods take room, and autoscalers report elsewhere
+	case s.Narrow && !f.Shared && f.Kind != kube.Event: // autoscalers report elsewhere
 		return []string{s.Namespace}
 	case !s.Narrow && len(validation.IsDNS1123Label(s.Hint)) == 0:
 		return []string{metav1.NamespaceAll, s.Hint, s.Namespace}

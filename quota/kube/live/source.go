@@ -28,8 +28,8 @@ type Source struct {
 
 	mu        sync.Mutex // guards the rest
 	cluster   kube.Cluster
-	view      *kube.Cluster // of cluster; nil once that has changed
-	kinds     map[kube.Kind]*contact
+	view      *kube.Cluster          // of cluster; nil once that has changed
+	kinds     map[kube.Kind]*contact // of the feeds, and not of the owners
 	running   bool
 	startedAt time.Time
 	readAt    time.Time     // by a Read while it is not running
@@ -73,13 +73,10 @@ func (s *Source) Start(ctx context.Context) (wait func()) {
 	for _, f := range kube.Feeds() {
 		work.Go(func() { (&informer{Source: s, feed: f}).run(ctx) })
 	}
+	work.Go(func() { s.followOwners(ctx) })
 	work.Go(func() {
-		for ctx.Err() == nil {
+		for ; ctx.Err() == nil; sleep(ctx, s.server.Patience/2) {
 			s.report(pinging, s.server.ping(ctx))
-			select {
-			case <-time.After(s.server.Patience / 2):
-			case <-ctx.Done():
-			}
 		}
 	})
 	return work.Wait
@@ -108,8 +105,12 @@ func (s *Source) take(kind kube.Kind, l listing) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cluster.Replace(kind, l.objects)
-	c := s.kinds[kind]
-	c.listed, c.refused, c.only, s.view = true, l.refused, l.namespace, nil
+	s.view = nil
+	c, isTracked := s.kinds[kind]
+	if !isTracked {
+		return
+	}
+	c.listed, c.refused, c.only = true, l.refused, l.namespace
 	c.lostAt = time.Now()
 	s.announce()
 }
@@ -118,7 +119,10 @@ func (s *Source) take(kind kube.Kind, l listing) {
 func (s *Source) report(kind kube.Kind, trouble error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := s.kinds[kind]
+	c, isTracked := s.kinds[kind]
+	if !isTracked {
+		return
+	}
 	// A server that has restarted takes a watch, and only then says that its version is too old.
 	const trial = 2 * time.Second
 	if c.trouble != nil && trouble == nil {
@@ -204,17 +208,21 @@ func (s *Source) unlocked(do func() error) error {
 }
 
 func (s *Source) listAll(ctx context.Context) error {
-	group, ctx := errgroup.WithContext(ctx)
+	group, listing := errgroup.WithContext(ctx)
 	for _, f := range kube.Feeds() {
 		group.Go(func() error {
-			l, err := s.server.list(ctx, f, &kube.Packer{}, anyVersion)
+			l, err := s.server.list(listing, f, &kube.Packer{}, anyVersion)
 			if err == nil {
 				s.take(f.Kind, l)
 			}
 			return err
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	s.listOwners(ctx)
+	return nil
 }
 
 func (s *Source) sight() kube.Sight {
@@ -228,7 +236,7 @@ func (s *Source) sight() kube.Sight {
 	for _, f := range kube.Feeds() {
 		// With all the pods in view, any namespace may be asked about, so a kind that was read in only one is as good as refused.
 		c := s.kinds[f.Kind]
-		if c.refused || c.only != "" && f.Namespace == "" && sight.Only == "" && !s.server.Narrow {
+		if c.refused || c.only != "" && f.Namespace == "" && sight.Only == "" && (f.Shared || !s.server.Narrow) {
 			sight.Refused = append(sight.Refused, f.Kind)
 		}
 	}

@@ -89,17 +89,16 @@ func (in *informer) change(object any, apply func(*kube.Cluster, kube.Object)) e
 	return nil
 }
 
+// lookAgain is how long a kind that is missing or refused is left alone.
+const lookAgain = 5 * time.Minute
+
 var errLookAgain = errors.New("the rights or the kinds may have changed")
 
 // WatchWithContext ends with an error where the kind could not be read in full, so that it is listed again.
 func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	const lookAgain = 5 * time.Minute
 	if in.listed.refused || in.listed.absent {
 		in.report(in.feed.Kind, nil)
-		select {
-		case <-time.After(lookAgain):
-		case <-ctx.Done():
-		}
+		sleep(ctx, lookAgain)
 		return nil, errLookAgain
 	}
 	// One named object is all that its feed wants, wherever it was found.
@@ -116,7 +115,9 @@ func (in *informer) WatchWithContext(ctx context.Context, options metav1.ListOpt
 		deadline.Stop()
 		cancel(nil)
 	}
-	response, err := in.server.ask(ctx, in.feed, in.listed.namespace, query) //nolint:bodyclose // the watcher does
+	feed := in.feed
+	feed.APIVersion = in.listed.apiVersion
+	response, err := in.server.ask(ctx, feed, in.listed.namespace, query) //nolint:bodyclose // the watcher does
 	if apierrors.IsForbidden(err) {
 		err = errors.New("the right to watch " + in.feed.Resource + " is missing")
 	}

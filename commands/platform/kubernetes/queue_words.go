@@ -1,0 +1,342 @@
+package kubernetes
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/kube/kueue"
+)
+
+// The words for a job that goes through Kueue.
+
+const whatAQueueIs prose.Text = "Kueue holds jobs in queues, and lets one go when its queue has quota for all of its pods."
+
+// queueWall is a clause on one of Kueue's walls. It is empty for any other.
+func (j jobWords) queueWall(b quota.Blocker) prose.Text {
+	if kube.IsQueueQuota(b.Check) {
+		return j.queueQuotaWall(b)
+	}
+	switch b.Rule {
+	case kube.QueueMissing:
+		return prose.Sayf("it names the queue %s, which %s does not have", b.Name, j.Job.Namespace)
+	case kube.QueueStopped:
+		return prose.Sayf("an admin has stopped its queue %s", b.Name)
+	case kube.QueueBroken:
+		return prose.Sayf("its queue %s is out of order", b.Name)
+	case kube.QueueClosed:
+		return prose.Sayf("its queue %s takes no jobs from %s", b.Name, j.Job.Namespace)
+	case kube.Uncovered:
+		return prose.Sayf("it asks for %s, of which its queue %s has no quota at all", b.Resource, b.Name)
+	case kube.NoFlavor:
+		return prose.Sayf("its selectors and tolerations rule out every kind of worker that its queue %s has (%s)", b.Name, b.Detail)
+	case kube.Behind:
+		return prose.Sayf("it is behind %s in its queue %s, which lets no job overtake", j.firstAhead(), b.Name)
+	case kube.CheckPending:
+		return prose.Sayf("it has its quota, but the admission check %s has not passed it yet", b.Name)
+	case kube.Deactivated:
+		return "it has been deactivated, so Kueue no longer tries it"
+	case kube.BackingOff:
+		return "Kueue has stopped it, and pauses before it tries again"
+	default:
+		return ""
+	}
+}
+
+func (j jobWords) queueQuotaWall(b quota.Blocker) prose.Text {
+	needs := prose.Sayf("it needs %s", prose.SizeOf(b.Resource, b.Asked))
+	if j.Queue.Count > 1 {
+		needs = prose.Sayf("its %s pods need %s together", prose.Number(j.Queue.Count), prose.SizeOf(b.Resource, b.Asked))
+	}
+	queue := prose.Sayf("its queue %s", b.Name)
+	left := prose.Either(b.Used >= b.Limit, "none", "only "+prose.Size(b.Resource, b.Limit-b.Used))
+	switch {
+	case b.Asked > b.Limit:
+		return prose.Sayf("%s, and %s can never have more than %s", needs, queue, prose.Size(b.Resource, b.Limit))
+	case b.Rule == kube.BorrowingLimit:
+		return prose.Sayf("%s, and %s has %s left within its borrowing limit", needs, queue, left)
+	case b.Rule == kube.LentOut:
+		return prose.Sayf("%s, and %s has %s free, as its quota is lent out", needs, queue, left)
+	case b.Rule == kube.CohortFull:
+		return prose.Sayf("%s, and %s has %s left, with all that it can borrow", needs, queue, left)
+	default:
+		return prose.Sayf("%s, and %s has %s left of its %s", needs, queue, left, prose.Size(b.Resource, b.Limit))
+	}
+}
+
+func (j jobWords) firstAhead() prose.Text {
+	if len(j.Queue.Ahead) == 0 || j.Queue.Ahead[0].Name == "" {
+		return "another job"
+	}
+	return j.nameOf(j.Queue.Ahead[0])
+}
+
+// nameOf leaves out the job's own namespace.
+func (j jobWords) nameOf(ref kube.Ref) prose.Text {
+	return prose.Either(ref.Namespace == j.Job.Namespace, prose.Plainly(ref.Name), prose.Plainly(ref.String()))
+}
+
+// queueBackground is what a reader needs to know about one of Kueue's walls.
+func (j jobWords) queueBackground(b quota.Blocker) prose.Text {
+	if kube.IsQueueQuota(b.Check) {
+		return j.queueFigures(b)
+	}
+	said := prose.When(b.Detail != "", prose.Sayf("Kueue says: %s.", prose.Quoted(b.Detail)))
+	switch b.Rule {
+	case kube.QueueMissing:
+		names := prose.Each(j.Queue.Others, prose.Plainly)
+		return prose.Either(len(names) == 0, "The namespace has no queue at all; ask an admin for one.", prose.Sayf("The namespace has %s.", prose.Listed(names, "and")))
+	case kube.QueueStopped:
+		return prose.Sayf("It stays in line, and can start once an admin sets `stopPolicy: None` on the %s.", b.Detail)
+	case kube.QueueBroken:
+		return said + " That is for an admin to mend."
+	case kube.QueueClosed:
+		return prose.Either(b.Detail == "",
+			prose.Sayf("The ClusterQueue has no `namespaceSelector`, so it admits nobody. That is for an admin to mend."),
+			prose.Sayf("It takes only namespaces with the labels `%s`. Ask an admin for those, or for another queue.", b.Detail))
+	case kube.Uncovered:
+		return prose.Sayf("Kueue never admits such a job. An admin can add %s to the queue.", b.Resource)
+	case kube.Behind:
+		return prose.When(j.Queue.FirstNeverFits, "The first job is larger than the queue can ever be, so nothing moves until that is deleted or made smaller.")
+	case kube.CheckPending:
+		return prose.Joined([]prose.Text{"Another program decides that, so ask an admin if it takes long.", said}, " ")
+	case kube.Deactivated:
+		return prose.Joined([]prose.Text{said, prose.Sayf("If the cause is gone: `kubectl patch %s -n %s --type=merge -p '{\"spec\":{\"active\":true}}'`",
+			prose.Quote("workload/"+b.Name), prose.QuoteName(j.Job.Namespace))}, " ")
+	case kube.BackingOff:
+		return said
+	default:
+		return ""
+	}
+}
+
+// queueFigures gives what the queue owns, borrows and lends.
+func (j jobWords) queueFigures(b quota.Blocker) prose.Text {
+	room := j.Queue.Room(b.Check)
+	size := func(a quota.Amount) prose.Text { return prose.Size(b.Resource, a) }
+	var flavors []kueue.Room
+	for _, other := range j.Queue.Rooms {
+		if other.Resource == b.Resource {
+			flavors = append(flavors, other)
+		}
+	}
+	apart := prose.When(len(flavors) > 1, prose.Sayf("That is on %s workers; the quotas for other kinds do not add to it.", b.Detail))
+	var figures prose.Text
+	switch b.Rule {
+	case kube.BorrowingLimit:
+		figures = prose.Sayf("The queue owns %s, may borrow %s more, and uses %s.", size(room.Nominal), size(room.BorrowingLimit), size(room.Used))
+	case kube.LentOut:
+		figures = prose.Sayf("The queue owns %s and uses %s. Other queues of its cohort %s have borrowed %s, %s.",
+			size(room.Nominal), size(room.Used), j.Queue.Cohort, size(room.Lent()),
+			prose.Either(j.Queue.Reclaims, "which its rules of preemption do not take back for this job", "and keep that until their jobs end"))
+	case kube.CohortFull:
+		figures = prose.Sayf("The queue owns %s and uses %s. It shares %s with the other queues of its cohort %s.",
+			size(room.Nominal), size(room.Used), size(room.Most), j.Queue.Cohort)
+	}
+	tooMany := prose.When(b.Lasting && b.Asked <= b.Limit, "Its own pods need more than the queue can ever have, so waiting will not help.")
+	return prose.Joined([]prose.Text{figures, apart, tooMany}, " ")
+}
+
+// inLine gives the job's place, what is ahead of it, and how long others have waited.
+func (j jobWords) inLine() []prose.Text {
+	q := j.Queue
+	if q == nil || q.Admitted || j.Verdict != quota.Waiting {
+		return nil
+	}
+	var place, ahead prose.Text
+	waited := prose.When(q.Waited >= time.Minute, prose.Sayf(", and has waited %s", prose.Duration(q.Waited)))
+	switch {
+	case q.Place == 0:
+	case q.Workload == "":
+		place = prose.When(q.Place > 1, prose.Sayf("It would be number %s in line.", prose.Number(q.Place)))
+	case q.Unseen > 0:
+		place = prose.Sayf("It is one of %s in line, whose order I cannot see%s.", prose.Number(q.Waiting+q.Unseen), waited)
+	case q.Place == 1:
+		place = prose.Sayf("It is first in line%s.", waited)
+	default:
+		place = prose.Sayf("It is number %s of %s in line%s.", prose.Number(q.Place), prose.Number(q.Waiting), waited)
+	}
+	if q.Place > 1 && q.Unseen == 0 {
+		ahead = j.whatIsAhead()
+	}
+	var waits prose.Text
+	const enough = 3
+	if len(q.Waits) >= enough {
+		waits = prose.Sayf("The last %s jobs that had to wait here did so for %s to %s.",
+			prose.Number(len(q.Waits)), prose.Duration(q.Waits[0]), prose.Duration(q.Waits[len(q.Waits)-1]))
+	}
+	return []prose.Text{place, ahead, prose.Spare(waits)}
+}
+
+func (j jobWords) whatIsAhead() prose.Text {
+	q := j.Queue
+	var names []prose.Text
+	for _, ref := range q.Ahead {
+		if ref.Name != "" {
+			names = append(names, j.nameOf(ref))
+		}
+	}
+	count := q.Place - 1
+	who := prose.Either(count == 1, "The job ahead", "The "+prose.Number(count)+" ahead")
+	if len(names) > 0 {
+		who += prose.Sayf(" (%s%s)", prose.When(len(names) < count, "among them "), prose.Listed(names, "and"))
+	}
+	r := j.Focus
+	for _, other := range j.Trial.Demand.Resources() {
+		if !j.isShort(r) && strings.Contains(string(other), "/") && q.AheadAsks[other] > 0 {
+			r = other // a device says more than memory does
+		}
+	}
+	return prose.Sayf("%s %s for %s.%s", who, prose.Either(count == 1, "asks", "ask"), prose.SizeOf(r, q.AheadAsks[r]),
+		prose.When(!q.Strict, prose.Detail(" A job that fits may overtake those that do not.")))
+}
+
+func (j jobWords) isShort(r quota.Resource) bool {
+	return slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Resource.Base() == r })
+}
+
+// preemption tells a job that has run before why it no longer does.
+func (j jobWords) preemption() prose.Text {
+	switch {
+	case j.Queue != nil && j.Queue.Preempted == kube.HigherPriority:
+		return "It was running, until Kueue preempted it for a job of higher priority. It has not failed."
+	case j.Queue != nil && j.Queue.Preempted == kube.Lender:
+		return "It was running on borrowed quota, until Kueue preempted it for another queue. It has not failed."
+	case j.Preempted && j.End == nil:
+		return "It was running, until its pod was preempted for a more important one. This is the pod that replaces it."
+	default:
+		return ""
+	}
+}
+
+// onItsFlavor explains a selector that the job's owner did not write.
+func (j jobWords) onItsFlavor() prose.Text {
+	if j.Queue == nil || len(j.Queue.Flavors) == 0 {
+		return ""
+	}
+	flavors := prose.Listed(prose.Each(j.Queue.Flavors, prose.Plainly), "and")
+	if j.Queue.Admitted {
+		return prose.Sayf("Kueue has admitted it on the flavor %s, and keeps it to those workers.", flavors)
+	}
+	return prose.Detail(prose.Sayf("Those are the workers of the flavor %s.", flavors))
+}
+
+// throughQueue says how a planned job was tried.
+func (j jobWords) throughQueue() prose.Text {
+	q := j.Queue
+	if q == nil || q.Name == "" {
+		return ""
+	}
+	label := prose.When(j.Job.Kind == kube.Namespace && q.Local != "default", prose.Sayf("Give it the label `kueue.x-k8s.io/queue-name: %s`.", q.Local))
+	return prose.Joined([]prose.Text{
+		prose.Sayf("I tried it in the queue %s%s.", q.Local, prose.When(len(q.Flavors) > 0, prose.Sayf(", on the flavor %s", prose.Listed(prose.Each(q.Flavors, prose.Plainly), "and")))),
+		prose.When(q.Victims > 0, prose.Sayf("Kueue would preempt %s for it.", prose.Counted(q.Victims, "other job"))),
+		prose.When(q.Part > 0 && len(j.Blockers) == 0, prose.Sayf("Kueue would start it with only %s.", prose.Counted(q.Part, "pod"))),
+		label,
+	}, " ")
+}
+
+func (j jobWords) queueRemedy(r kube.Remedy, outcome prose.Text) prose.Text {
+	switch r.Kind {
+	case kube.OtherQueue:
+		if j.State == kube.Planned {
+			return prose.Sayf("Use the queue %s. %s", r.New, outcome)
+		}
+		relabel := prose.Sayf("`kubectl label %s -n %s %s --overwrite`", object(j.queued()), prose.QuoteName(j.Job.Namespace), prose.Quote("kueue.x-k8s.io/queue-name="+r.New))
+		if j.Queue.Admitted || j.queued().Kind != kube.Job {
+			relabel = prose.Sayf("submit it again with the label `kueue.x-k8s.io/queue-name: %s`", r.New)
+		}
+		return prose.Sayf("Move it to the queue %s: %s\n%s", r.New, relabel, outcome)
+	case kube.OtherFlavor:
+		var lines []prose.Text
+		if len(r.Selector) > 0 {
+			lines = append(lines, prose.Sayf("`nodeSelector: {%s}`", selectorLine(r.Selector)))
+		}
+		if len(r.Tolerations) > 0 {
+			lines = append(lines, tolerationLine(r.Tolerations))
+		}
+		return prose.Sayf("If %s workers will do, submit it%s with %s. %s", r.New, prose.When(j.State != kube.Planned, " again"), prose.Listed(lines, "and"), outcome)
+	case kube.DropRequest:
+		return prose.Sayf("Take `%s` out of its `requests` and `limits`, and submit it again. %s", r.Old, outcome)
+	case kube.Reclaim:
+		return prose.Sayf("An admin can have the queue take back what it lends, with `preemption: {reclaimWithinCohort: Any}`. That stops a borrower's job.")
+	default:
+		return "Wait: Kueue starts it by itself." + prose.Detail(" Do not resume it by hand: Kueue would stop it again.")
+	}
+}
+
+// queued is what has the label of the queue.
+func (j jobWords) queued() kube.Ref {
+	if j.Run != "" {
+		return j.Waiting
+	}
+	return cmp.Or(j.Maker, j.Owner)
+}
+
+func selectorLine(selector map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		pairs = append(pairs, key+": "+strconv.Quote(selector[key]))
+	}
+	return strings.Join(pairs, ", ")
+}
+
+func queueGap(setting kube.QueueSetting) prose.Text {
+	switch setting {
+	case kube.Transformations:
+		return "Kueue's own settings make it count other amounts than the pods request, so I go by its figures and try no other size."
+	case kube.FairSharing:
+		return "Kueue shares fairly here, so its order and its preemptions may differ from mine."
+	case kube.Topology:
+		return "Kueue also places pods by topology here, which is unchecked."
+	case kube.NamespaceLabels:
+		return "Whether the queue takes this namespace goes by labels that I cannot see."
+	case kube.Checks:
+		return "The queue's admission checks must pass it too."
+	default:
+		return "I cannot see the other namespaces' jobs, which it might preempt."
+	}
+}
+
+func (j jobWords) queueReport() *answer.QueueReport {
+	q := j.Queue
+	if q == nil {
+		return nil
+	}
+	r := &answer.QueueReport{
+		Name: string(q.Name), Local: q.Local, Cohort: string(q.Cohort), Admitted: q.Admitted, Flavors: input.Strings(q.Flavors),
+		Waiting: q.Waiting + q.Unseen, Waited: int64(q.Waited.Seconds()), Preempts: q.Victims, AheadAsks: map[quota.Resource]json.Number{},
+	}
+	if q.Unseen > 0 {
+		return r
+	}
+	r.Place = q.Place
+	for _, ref := range q.Ahead {
+		if ref.Name != "" {
+			r.Ahead = append(r.Ahead, ref.String())
+		}
+	}
+	for resource, amount := range q.AheadAsks {
+		r.AheadAsks[resource] = answer.Figure(resource, &amount)
+	}
+	return r
+}
+
+// queueShortage says what a planned job lacks in its queue now.
+func (j jobWords) queueShortage() prose.Text {
+	i := slices.IndexFunc(j.Blockers, func(b quota.Blocker) bool { return kube.IsQueueQuota(b.Check) })
+	if i < 0 {
+		return ""
+	}
+	b := j.Blockers[i]
+	return prose.Joined([]prose.Text{prose.Sentence(j.wall(b)), prose.Spare(j.queueFigures(b)), prose.When(!b.Lasting, "Without a raise, it would wait in line.")}, " ")
+}
