@@ -21,12 +21,16 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/kubefake"
 	"github.com/quotabot/quotabot/fixtures/kubelab"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/kube/live"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -79,8 +83,11 @@ func measure(b *testing.B, command *exec.Cmd) cost {
 	return cost{took, kibibytes * 1024 / 1e6}
 }
 
-func coldWhy(b *testing.B, kubeconfig string) *exec.Cmd {
-	return exec.CommandContext(b.Context(), os.Getenv("QUOTABOT_BINARY"), "why", "stuck-0", "--kubeconfig", kubeconfig) //nolint:gosec // the suite built it
+// queuedJob is the last in its queue.
+const queuedJob = "queued-0-49"
+
+func coldWhy(b *testing.B, kubeconfig, job string) *exec.Cmd {
+	return exec.CommandContext(b.Context(), os.Getenv("QUOTABOT_BINARY"), "why", job, "--kubeconfig", kubeconfig) //nolint:gosec // the suite built it
 }
 
 // endOfAnswer must start its line, since incidents are printed too, behind a margin.
@@ -175,25 +182,13 @@ func fill(lab kubelab.Lab, nodes int) {
 	}
 	var group errgroup.Group
 	group.SetLimit(16)
-	send := func(method, path string, body []byte) error {
-		if reply, ok := lab.Try(method, path, body); !ok {
-			return fmt.Errorf("%s: %s", path, reply)
-		}
-		return nil
-	}
 	for i := range nodes * 30 / 100 {
 		lab.Do(http.MethodPost, "/api/v1/namespaces", fmt.Appendf(nil, `{"metadata":{"name":%q}}`, kubedump.Tenant(i)))
 	}
-	for object := range kubedump.Large(nodes, time.Now()) {
-		group.Go(func() error {
-			pod, isPod := object.(*corev1.Pod)
-			if !isPod {
-				return send(http.MethodPost, "/api/v1/nodes", kubelab.Encode(object.(*corev1.Node)))
-			}
-			status, _ := json.Marshal(pod.Status)
-			pods := "/api/v1/namespaces/" + pod.Namespace + "/pods"
-			return cmp.Or(send(http.MethodPost, pods, kubelab.Encode(pod)), send(http.MethodPatch, pods+"/"+pod.Name+"/status", fmt.Appendf(nil, `{"status":%s}`, status)))
-		})
+	queues := kubedump.New(time.Now())
+	queues.LargeQueues()
+	for _, object := range slices.AppendSeq(queues.Items, kubedump.Large(nodes, time.Now())) {
+		group.Go(func() error { return createWithStatus(lab, object) })
 	}
 	if err := group.Wait(); err != nil {
 		lab.Fatal(err)
@@ -203,6 +198,33 @@ func fill(lab kubelab.Lab, nodes int) {
 		slices.Reverse(d.Items) // each quota before its job
 	})
 	time.Sleep(15 * time.Second) // for the controllers to come to rest
+}
+
+func createWithStatus(lab kubelab.Lab, object runtime.Object) error {
+	if job, isJob := object.(*batchv1.Job); isJob {
+		job.Spec.ManagedBy = new("example.org/nobody") // its pod is made here
+		job.Spec.ManualSelector = new(true)
+		job.Spec.Template.Labels = map[string]string{"batch.kubernetes.io/job-name": job.Name, "batch.kubernetes.io/controller-uid": string(job.UID)}
+		job.Spec.Selector = &metav1.LabelSelector{MatchLabels: job.Spec.Template.Labels}
+	}
+	meta := object.(metav1.Object)
+	feeds := kube.Feeds()
+	feed := feeds[slices.IndexFunc(feeds, func(f kube.Feed) bool { return string(f.Kind) == object.GetObjectKind().GroupVersionKind().Kind })]
+	path := strings.Replace("/apis/"+feed.APIVersion, "/apis/v1", "/api/v1", 1)
+	if feed.Namespaced {
+		path += "/namespaces/" + meta.GetNamespace()
+	}
+	path += "/" + feed.Resource
+	body := kubelab.Encode(meta)
+	reply, ok := lab.Try(http.MethodPost, path, body)
+	var whole struct{ Status json.RawMessage }
+	if err := json.Unmarshal(body, &whole); ok && err == nil && whole.Status != nil && (feed.Kind == kube.Pod || feed.Custom) {
+		reply, ok = lab.Try(http.MethodPatch, path+"/"+meta.GetName()+"/status", fmt.Appendf(nil, `{"status":%s}`, whole.Status))
+	}
+	if !ok {
+		return fmt.Errorf("%s: %s", path, reply)
+	}
+	return nil
 }
 
 // against prints a ratio beside its target. A miss is reported, and fails nothing.
@@ -215,17 +237,23 @@ func against(b *testing.B, what string, ratio, target float64) {
 func BenchmarkAgainstKubectl(b *testing.B) {
 	lab := kubelab.Connect(b)
 	fill(lab, 500)
-	var theirs, ours []cost
+	var theirs, theirsWhole, ours, oursQueued []cost
 	for range 5 {
-		theirs, ours = append(theirs, measure(b, lab.KubectlCommand("get nodes,pods -A -o json"))), append(ours, measure(b, coldWhy(b, lab.Kubeconfig)))
+		theirs = append(theirs, measure(b, lab.KubectlCommand("get nodes,pods -A -o json")))
+		ours = append(ours, measure(b, coldWhy(b, lab.Kubeconfig, "stuck-0")))
+		theirsWhole = append(theirsWhole, measure(b, lab.KubectlCommand("get nodes,pods,jobs,workloads,clusterqueues -A -o json")))
+		oursQueued = append(oursQueued, measure(b, coldWhy(b, lab.Kubeconfig, queuedJob)))
 	}
 	kubectl, cold := medianCost(theirs), medianCost(ours)
+	whole, queued := medianCost(theirsWhole), medianCost(oursQueued)
+	b.Logf("with Jobs and queues, kubectl %v in %.0f MB; a cold why for a job in a queue %v in %.0f MB", whole.time, whole.memory, queued.time, queued.memory)
+	against(b, "times-faster-cold-queued", float64(whole.time)/float64(queued.time), 25)
 	warm := served(b, lab.Kubeconfig, func(i int) {
 		path := fmt.Sprintf("/api/v1/namespaces/%s/pods/batch-%06d-00099", kubedump.Tenant(i%stuckJobs), i%stuckJobs*100+99)
 		lab.Do(http.MethodPatch, path, fmt.Appendf(nil, `{"metadata":{"labels":{"round":"%d"}}}`, i))
 	}, func() {})
 	b.Logf("kubectl %v in %.0f MB; a cold why %v in %.0f MB; an answer from serve %v in %.0f MB", kubectl.time, kubectl.memory, cold.time, cold.memory, warm.time, warm.memory)
-	against(b, "times-faster-cold", float64(kubectl.time)/float64(cold.time), 8)
+	against(b, "times-faster-cold", float64(kubectl.time)/float64(cold.time), 25)
 	against(b, "times-less-memory", kubectl.memory/cold.memory, 15)
 	against(b, "times-faster-served", float64(kubectl.time)/float64(warm.time), 2000)
 }
@@ -243,10 +271,11 @@ func BenchmarkTenTimesTheCluster(b *testing.B) {
 			}
 		}
 		addStuckJobs(d)
+		d.LargeQueues()
 		server.Apply(d.Items...)
 		var costs []cost
 		for range 5 {
-			costs = append(costs, measure(b, coldWhy(b, server.Kubeconfig)))
+			costs = append(costs, measure(b, coldWhy(b, server.Kubeconfig, "stuck-0")))
 		}
 		warm = served(b, server.Kubeconfig, func(i int) {
 			pod := changing[i%stuckJobs*100+99]

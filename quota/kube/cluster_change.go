@@ -112,34 +112,43 @@ func (c *Cluster) dropPod(namespace, name string) {
 	c.count(Pod, -1)
 }
 
+// Shared returns the cluster's own copy of an object that has not changed, so that a new list takes little memory.
+func (c *Cluster) Shared(o Object) Object {
+	if !c.hasUnchanged(o) {
+		return o
+	}
+	s := c.space(o.namespace)
+	if o.pod != nil {
+		return Object{namespace: s.name, pod: s.pods.get(o.pod.name)}
+	}
+	return Object{namespace: s.name, packed: s.objects[o.packed.kind].get(o.packed.name)}
+}
+
 // Replace makes these the only objects of their kind. How the others came to go is not known.
 func (c *Cluster) Replace(kind Kind, objects []Object) {
-	type key struct{ namespace, name string }
-	missing := map[key]bool{}
 	ofKind := func(string) bool { return true }
 	if isUnread(kind) { // those are all kept together
 		suffix := unreadKey(kind, "")
 		ofKind = func(name string) bool { return strings.HasSuffix(name, suffix) }
 		kind = unreadKind
 	}
-	for _, s := range c.spaces {
-		for _, name := range s.names(kind) {
-			if ofKind(name) {
-				missing[key{s.name, name}] = true
-			}
-		}
-	}
+	listed := map[string][]string{}
 	for _, o := range objects {
 		c.Put(o)
 		if o.pod != nil {
-			delete(missing, key{o.namespace, o.pod.name})
+			listed[o.namespace] = append(listed[o.namespace], o.pod.name)
 		} else if o.packed != nil {
-			delete(missing, key{o.namespace, o.packed.name})
+			listed[o.namespace] = append(listed[o.namespace], o.packed.name)
 		}
 	}
-	for k := range missing {
-		c.recordLoss(Ref{kind, quota.Scope(k.namespace), k.name})
-		c.drop(kind, k.namespace, k.name)
+	for _, s := range slices.Clone(c.spaces) {
+		slices.Sort(listed[s.name])
+		for _, name := range s.names(kind) {
+			if _, isListed := slices.BinarySearch(listed[s.name], name); !isListed && ofKind(name) {
+				c.recordLoss(Ref{kind, quota.Scope(s.name), name})
+				c.drop(kind, s.name, name)
+			}
+		}
 	}
 }
 

@@ -120,6 +120,27 @@ var terms = []answer.Term{
 			"A taint sets a worker aside: only jobs that tolerate it may run there. A cordon closes a worker to all new jobs.",
 		},
 	},
+	{
+		Names: []string{"kueue", "clusterqueue", "localqueue", "workload"},
+		Answer: []prose.Text{
+			whatAQueueIs,
+			"A job names a LocalQueue of its namespace, which leads to a ClusterQueue that has the quota. Its place in line is called a Workload.",
+		},
+	},
+	{
+		Names: []string{"cohort", "borrowing", "lending"},
+		Answer: []prose.Text{
+			"The queues of a cohort lend each other the quota that they do not use. A job that runs on borrowed quota may be stopped when its owner wants it back.",
+		},
+	},
+	{
+		Names:  []string{"flavor", "flavour", "resourceflavor"},
+		Answer: []prose.Text{"A flavor is a kind of worker, such as one model of GPU. A queue has a quota for each, and a job gets all of a resource from one."},
+	},
+	{
+		Names:  []string{"mig", "gpu slice"},
+		Answer: []prose.Text{prose.Sayf("MIG splits a GPU into slices. A job asks for those under their own name, such as `nvidia.com/mig-1g.10gb`.")},
+	},
 }
 
 var ownSize = regexp.MustCompile(`\b(\d+(?:\.\d+)? ?[gm]i?b?)\b`)

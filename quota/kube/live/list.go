@@ -31,10 +31,11 @@ type listing struct {
 }
 
 // list takes the objects from the server's cache, in one stream. Pages would have an older server read them from etcd.
-func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, version string) (l listing, err error) {
+// Those that are known already take no more memory.
+func (s *server) list(ctx context.Context, f kube.Feed, known *kube.Cluster, version string) (l listing, err error) {
 	l.absent = true
 	for _, f.APIVersion = range s.versionsOf(ctx, f) {
-		l, err = s.listWidest(ctx, f, packer, version)
+		l, err = s.listWidest(ctx, f, known, version)
 		if !l.absent {
 			break
 		}
@@ -43,9 +44,9 @@ func (s *server) list(ctx context.Context, f kube.Feed, packer *kube.Packer, ver
 }
 
 // listWidest reads as many namespaces as the rights allow.
-func (s *server) listWidest(ctx context.Context, f kube.Feed, packer *kube.Packer, version string) (l listing, err error) {
+func (s *server) listWidest(ctx context.Context, f kube.Feed, known *kube.Cluster, version string) (l listing, err error) {
 	for _, namespace := range s.scopes(f) {
-		l, err = s.listIn(ctx, f, namespace, packer, version)
+		l, err = s.listIn(ctx, f, namespace, known, version)
 		if !apierrors.IsForbidden(err) {
 			break
 		}
@@ -68,11 +69,12 @@ func isBroken(err error) bool {
 	return answered && status.ErrStatus.Code == http.StatusInternalServerError
 }
 
-func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, packer *kube.Packer, version string) (listing, error) {
+func (s *server) listIn(ctx context.Context, f kube.Feed, namespace string, known *kube.Cluster, version string) (listing, error) {
 	l := listing{namespace: namespace, apiVersion: f.APIVersion}
+	packer := &kube.Packer{}
 	keep := func(o kube.Object, err error) error {
 		if o != (kube.Object{}) {
-			l.objects = append(l.objects, o)
+			l.objects = append(l.objects, known.Shared(o))
 		}
 		return err
 	}

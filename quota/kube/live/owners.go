@@ -27,7 +27,7 @@ func (s *Source) listOwners(ctx context.Context) {
 				if !isOffered {
 					return
 				}
-				if l, err := s.server.list(ctx, f, &kube.Packer{}, anyVersion); err == nil {
+				if l, err := s.server.list(ctx, f, &kube.Cluster{}, anyVersion); err == nil {
 					s.take(f.Kind, l)
 				}
 			})

@@ -190,15 +190,25 @@ func (s *Source) Read(ctx context.Context) (*kube.Cluster, error) {
 			return nil, err
 		}
 	}
-	if s.view == nil {
-		s.view = s.cluster.Copy()
-	}
-	view := *s.view
+	view := *s.currentView()
 	view.Sight = s.sight()
 	if slices.Contains(view.Refused, kube.Pod) && slices.Contains(view.Refused, kube.Job) {
 		return nil, fmt.Errorf("these credentials may read no pods or jobs, in the namespace %s or in all; name a namespace that they may, or grant the rights in docs/kubernetes-rbac.yaml", s.server.Namespace)
 	}
 	return &view, nil
+}
+
+func (s *Source) currentView() *kube.Cluster {
+	if s.view == nil {
+		s.view = s.cluster.Copy()
+	}
+	return s.view
+}
+
+func (s *Source) known() *kube.Cluster {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.currentView()
 }
 
 func (s *Source) unlocked(do func() error) error {
@@ -211,7 +221,7 @@ func (s *Source) listAll(ctx context.Context) error {
 	group, listing := errgroup.WithContext(ctx)
 	for _, f := range kube.Feeds() {
 		group.Go(func() error {
-			l, err := s.server.list(listing, f, &kube.Packer{}, anyVersion)
+			l, err := s.server.list(listing, f, &kube.Cluster{}, anyVersion)
 			if err == nil {
 				s.take(f.Kind, l)
 			}

@@ -62,7 +62,7 @@ func (in *informer) ListWithContext(ctx context.Context, options metav1.ListOpti
 	if options.ResourceVersion != anyVersion {
 		options.ResourceVersion = ""
 	}
-	in.listed, err = in.server.list(ctx, in.feed, &kube.Packer{}, options.ResourceVersion)
+	in.listed, err = in.server.list(ctx, in.feed, in.known(), options.ResourceVersion)
 	if err != nil {
 		in.report(in.feed.Kind, err)
 	}
