@@ -219,7 +219,8 @@ func thePatchAdmits(lab kueueLab, sets []kubedump.QueueSet) {
 
 	quotabot(t, "", "snapshot", filepath.Join(dir, "cluster.json"), "--kubeconfig", lab.Kubeconfig)
 	config := filepath.Join(dir, "quotabot.yaml")
-	must(t, os.WriteFile(config, []byte(`sources: [{name: cluster, from: cluster.json, files: [{scope: "clusterqueue/*", repository: ., path: "queues/{scope}.yaml"}]}]`), 0o600))
+	must(t, os.WriteFile(config, []byte(`people: {ana: {system: ana}}
+sources: [{name: cluster, from: cluster.json, reviewers: [ana], files: [{scope: "clusterqueue/*", repository: ., path: "queues/{scope}.yaml"}]}]`), 0o600))
 	a, err := openApp(t.Context(), config, streams{out: io.Discard, err: io.Discard}, nil)
 	must(t, err)
 	defer func() { must(t, a.close()) }()

@@ -203,6 +203,7 @@ type custom[Spec, Status any] struct {
 func (c *custom[Spec, Status]) Marshal() ([]byte, error) {
 	kept := metav1.ObjectMeta{Name: c.Name, Namespace: c.Namespace}
 	if c.Namespace != "" {
+		kept.UID = c.UID
 		kept.CreationTimestamp = c.CreationTimestamp
 		kept.OwnerReferences = c.OwnerReferences
 	}

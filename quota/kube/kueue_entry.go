@@ -38,7 +38,7 @@ func (e *queueEntry) waits() bool { return e.stage < admitted }
 
 func entryOf(w *kueueWorkload) *queueEntry {
 	e := &queueEntry{
-		Workload:   kueue.Workload{Namespace: quota.Scope(w.Namespace), Name: w.Name, Priority: w.Spec.Priority, Queued: w.CreationTimestamp.Time},
+		Workload:   kueue.Workload{Namespace: quota.Scope(w.Namespace), Name: w.Name, Priority: w.Spec.Priority, Queued: w.CreationTimestamp.Time, UID: string(w.UID)},
 		stage:      stageOfWorkload(w),
 		created:    w.CreationTimestamp.Time,
 		localQueue: w.Spec.QueueName,

@@ -138,9 +138,8 @@ func (c *Cluster) QueueStatus(scope quota.Scope) (QueueStatus, bool) {
 	for _, slot := range view.Slots() {
 		status.Rooms = append(status.Rooms, view.Room(slot))
 	}
-	plain := view.WithPreemption(kueue.Preemption{})
 	for i, w := range view.Waiting {
-		status.Asks.Add(plain.Decide(w).Usage)
+		status.Asks.Add(view.Demand(w))
 		if i < mostNamed {
 			status.First = append(status.First, c.jobOf(w))
 		}

@@ -150,7 +150,7 @@ func (s *situation) queueRaise(copies quota.Amount) (changes []quota.Change, riv
 		w.Sets[i].Count = w.Sets[i].Count.Times(copies)
 	}
 	raise, helps := p.view.RaiseFor(w)
-	if !helps {
+	if !helps || p.view.Strict && s.unseenInQueue() > 0 {
 		return nil, 0
 	}
 	for slot, q := range raise.Quotas {
@@ -166,9 +166,9 @@ func (s *situation) trialAfter(changes []quota.Change) quota.Trial {
 	}
 	raised := s.withPassage(func(p *passage) { p.view = afterChanges(p.view, changes) })
 	t := raised.trial(s.pod).With(changes)
-	// The jobs before it in a strict queue may all have been admitted by then.
-	if raised.passage.view.Admits(raised.passage.workloadWith(s.pod)) {
-		t.Checks = slices.DeleteFunc(t.Checks, func(c quota.Check) bool { return c.Rule == Behind })
+	// The jobs that go before it may all have been admitted by then.
+	if raised.passage.view.WouldAdmit(raised.passage.workloadWith(s.pod)) {
+		t.Checks = slices.DeleteFunc(t.Checks, func(c quota.Check) bool { return c.Rule == Behind || c.Rule == SetAside })
 	}
 	return t
 }

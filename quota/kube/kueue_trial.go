@@ -170,8 +170,13 @@ func (p *passage) decisionChecks(d kueue.Decision) []quota.Check {
 		if len(d.Victims) > 0 {
 			available = max(available, d.Usage[slot])
 		}
+		rule := boundRules[room.Bound]
+		if d.SetAside[slot] > 0 {
+			rule = SetAside
+			available = max(available-d.SetAside[slot], 0)
+		}
 		checks = append(checks, quota.Check{
-			Cause: quota.OverQuota, Rule: boundRules[room.Bound], Name: name, Detail: string(slot.Flavor), Resource: slot.Resource,
+			Cause: quota.OverQuota, Rule: rule, Name: name, Detail: string(slot.Flavor), Resource: slot.Resource,
 			Asked: d.Usage[slot], Limit: room.Most, Used: room.Most - available,
 		})
 	}

@@ -92,7 +92,7 @@ func (n narrowing) otherWorkload(w *kueueWorkload) message {
 	if !n.queues[entry.heldIn] && (local == nil || !n.queues[local.Spec.ClusterQueue]) {
 		return nil
 	}
-	w.ObjectMeta = metav1.ObjectMeta{Name: n.madeUp("workload", w.Namespace+"/"+w.Name), Namespace: n.namespace(w.Namespace), CreationTimestamp: w.CreationTimestamp}
+	w.ObjectMeta = metav1.ObjectMeta{Name: n.madeUp("workload", w.Namespace+"/"+w.Name), Namespace: n.namespace(w.Namespace), UID: w.UID, CreationTimestamp: w.CreationTimestamp}
 	w.Spec.QueueName = n.madeUp("queue", w.Spec.QueueName)
 	for i, set := range setsOf(w) {
 		requests := corev1.ResourceList{}

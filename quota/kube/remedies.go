@@ -177,6 +177,9 @@ func (s *situation) waitOrFreeQuota(d *Diagnosis) []Remedy {
 	}
 	overQuota := slices.IndexFunc(d.Blockers, isNamespaceQuota)
 	if overQuota < 0 && s.inQueue() && slices.ContainsFunc(d.Blockers, isNotPlacement) {
+		if d.Queue.Strict && d.Queue.FirstNeverFits {
+			return nil
+		}
 		return []Remedy{{Kind: WaitInQueue}}
 	}
 	if overQuota >= 0 {
@@ -210,7 +213,7 @@ func (s *situation) freeQuota(d *Diagnosis, r quota.Resource, left []quota.Block
 // raise covers every cap and quota in the way at once.
 func (s *situation) raise(d *Diagnosis) []Remedy {
 	inTheWay := slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return b.Cause == quota.OverJobCap || b.Cause == quota.OverQuota })
-	if !inTheWay && d.State != Planned {
+	if !inTheWay && !hasRule(d.Blockers, Behind) && d.State != Planned {
 		return nil
 	}
 	ofQueue, rivals := s.queueRaise(d.Copies)

@@ -56,13 +56,14 @@ const (
 	OwnerSuspended quota.Rule = "suspended-by-owner"
 )
 
-// Rules of Kueue. Name is the queue, unless it says otherwise. For the four quotas, Detail is the flavor, Limit the most
+// Rules of Kueue. Name is the queue, unless it says otherwise. For those of its quota, Detail is the flavor, Limit the most
 // that the queue could ever have, and Used the part of that which it cannot have now.
 const (
 	QueueFull      quota.Rule = "queue-full"
 	BorrowingLimit quota.Rule = quota.Borrowing
 	LentOut        quota.Rule = "lent-out"
 	CohortFull     quota.Rule = "cohort-full"
+	SetAside       quota.Rule = "set-aside" // for the first job of a strict queue in its cohort
 
 	QueueMissing quota.Rule = "queue-missing"
 	QueueStopped quota.Rule = "queue-stopped" // Detail is the queue's kind
@@ -78,7 +79,7 @@ const (
 
 // IsQueueQuota reports whether a check is of a ClusterQueue's quota, and not of a ResourceQuota.
 func IsQueueQuota(c quota.Check) bool {
-	return slices.Contains([]quota.Rule{QueueFull, BorrowingLimit, LentOut, CohortFull}, c.Rule)
+	return slices.Contains([]quota.Rule{QueueFull, BorrowingLimit, LentOut, CohortFull, SetAside}, c.Rule)
 }
 
 // Pods is the resource under which nodes and quotas count pods.

@@ -66,6 +66,8 @@ func (j jobWords) queueQuotaWall(b quota.Blocker) prose.Text {
 		return prose.Sayf("%s, and %s has %s left within its borrowing limit", needs, queue, left)
 	case b.Rule == kube.LentOut:
 		return prose.Sayf("%s, and %s has %s free, as its quota is lent out", needs, queue, left)
+	case b.Rule == kube.SetAside:
+		return prose.Sayf("%s, and what is free for %s is set aside for a job of another queue", needs, queue)
 	case b.Rule == kube.CohortFull:
 		return prose.Sayf("%s, and %s has %s left, with all that it can borrow", needs, queue, left)
 	default:
@@ -138,6 +140,8 @@ func (j jobWords) queueFigures(b quota.Blocker) prose.Text {
 		figures = prose.Sayf("The queue owns %s and uses %s. Other queues of its cohort %s have borrowed %s, %s.",
 			size(room.Nominal), size(room.Used), j.Queue.Cohort, size(room.Lent()),
 			prose.Either(j.Queue.Reclaims, "which its rules of preemption do not take back for this job", "and keep that until their jobs end"))
+	case kube.SetAside:
+		figures = prose.Sayf("That job is first in a strict queue of the cohort %s, and goes first once enough is free.", j.Queue.Cohort)
 	case kube.CohortFull:
 		figures = prose.Sayf("The queue owns %s and uses %s. It shares %s with the other queues of its cohort %s.",
 			size(room.Nominal), size(room.Used), size(room.Most), j.Queue.Cohort)

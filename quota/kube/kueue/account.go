@@ -112,6 +112,44 @@ func (a *account) wouldBorrow(usage Usage) bool {
 	return false
 }
 
+// heightOf is that of the lowest account which owns enough for some more usage, or else of the topmost.
+func (a *account) heightOf(usage Usage) (height int) {
+	for slot, amount := range usage {
+		height = max(height, a.lenderOf(slot, amount).height())
+	}
+	return height
+}
+
+func (a *account) lenderOf(slot Slot, amount quota.Amount) *account {
+	for ; a.parent != nil && a.used[slot]+amount > a.owned[slot]; a = a.parent {
+		amount -= max(a.kept(slot)-a.used[slot], 0)
+	}
+	return a
+}
+
+func (a *account) height() (height int) {
+	for _, child := range a.children {
+		height = max(height, child.height()+1)
+	}
+	return height
+}
+
+// without returns the account in a copy of its tree, from which some workloads have gone.
+func (a *account) without(gone []*Workload) *account {
+	a = a.scratch()
+	if len(gone) == 0 {
+		return a
+	}
+	for _, other := range a.root().queues() {
+		for _, w := range other.queue.Holding {
+			if slices.Contains(gone, w) {
+				other.release(w.Held)
+			}
+		}
+	}
+	return a
+}
+
 // borrows reports whether it is above what it owns of any of some slots.
 func (a *account) borrows(slots []Slot) bool {
 	return slices.ContainsFunc(slots, func(slot Slot) bool { return a.used[slot] > a.owned[slot] })

@@ -112,6 +112,7 @@ type Workload struct {
 	Name      string
 	Priority  int32
 	Queued    time.Time // its place among those of its priority
+	UID       string    // breaks a tie, as times are in whole seconds
 	Sets      []PodSet
 
 	// These are set once it holds quota.
@@ -135,7 +136,7 @@ func (w *Workload) is(other *Workload) bool {
 
 // inOrder puts the workload that Kueue tries first before the other.
 func inOrder(a, b *Workload) int {
-	return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.Queued.Compare(b.Queued), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(b.Priority, a.Priority), a.Queued.Compare(b.Queued), cmp.Compare(a.UID, b.UID), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
 // PodSet is a workload's pods of one kind.

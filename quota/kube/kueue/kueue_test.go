@@ -157,3 +157,20 @@ func TestARaiseAdmitsAndNothingTriedChangesTheQueues(t *testing.T) {
 		}
 	}
 }
+
+// Kueue 0.17.8 does this, and says only that the workload "no longer fits after processing another workload".
+func TestAStrictNeighboursFirstWorkloadSetsItsQuotaAside(t *testing.T) {
+	for reclaim, isAdmitted := range map[kueue.Policy]bool{kueue.Never: false, kueue.Any: true} {
+		neighbour := queue("b", "c", 6, 0, unset)
+		neighbour.Strict = true
+		neighbour.Preemption.Reclaim = reclaim
+		neighbour.Waiting = []*kueue.Workload{job("first", 1, 5)}
+		view, w := first(nil, queue("a", "c", 10, unset, unset, 14), neighbour), job("w", 1, 2)
+		if d := view.Decide(w); d.Admits() != isAdmitted || view.WouldAdmit(w) != isAdmitted {
+			t.Errorf("with %s: %+v", reclaim, d)
+		}
+		if raise, helps := view.RaiseFor(w); helps == isAdmitted || !view.With(raise.Quotas).WouldAdmit(w) {
+			t.Errorf("with %s: %+v", reclaim, raise)
+		}
+	}
+}

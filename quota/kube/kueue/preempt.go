@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-
-	"github.com/quotabot/quotabot/quota"
 )
 
 // Policy says whose quota a workload may take. The empty one is Never.
@@ -40,6 +38,8 @@ type Preemption struct {
 	// WhileBorrowing lets it reclaim from workloads of a lower priority, up to Threshold, even to borrow itself.
 	WhileBorrowing bool
 	Threshold      int32
+
+	off bool // no victims are looked for, while the rules still decide what is set aside
 }
 
 // candidate is a workload that may be preempted.
@@ -61,7 +61,8 @@ const (
 
 // victims is empty if no preemption that the queue allows would make room.
 func (v View) victims(w *Workload, usage Usage) []*Workload {
-	if !v.Preemption.Within.Allows() && !v.Preemption.Reclaim.Allows() || !v.mayPreemptFor(usage) {
+	preempts := v.Preemption.Within.Allows() || v.Preemption.Reclaim.Allows()
+	if !preempts || v.Preemption.off || !v.mayPreemptFor(usage) {
 		return nil
 	}
 	short := v.account.short(usage)
@@ -83,22 +84,11 @@ func (v View) mayPreemptFor(usage Usage) bool {
 		return false
 	}
 	for _, slot := range a.short(usage) {
-		if usage[slot] > a.owned[slot] && !v.Preemption.WhileBorrowing && !a.fitsBelowRoot(slot, usage[slot]) {
+		if usage[slot] > a.owned[slot] && !v.Preemption.WhileBorrowing && a.lenderOf(slot, usage[slot]).parent == nil {
 			return false
 		}
 	}
 	return true
-}
-
-// fitsBelowRoot reports whether a cohort that has a parent owns enough for an amount.
-func (a *account) fitsBelowRoot(slot Slot, amount quota.Amount) bool {
-	for ; a.parent != nil; a = a.parent {
-		if a.used[slot]+amount <= a.owned[slot] {
-			return true
-		}
-		amount -= max(a.kept(slot)-a.used[slot], 0)
-	}
-	return false
 }
 
 // candidates lists them in the order in which Kueue takes them.
@@ -144,7 +134,7 @@ func compareCandidates(a, b candidate) int {
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.Priority, b.Priority), b.HeldAt.Compare(a.HeldAt))
+	return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.Priority, b.Priority), b.HeldAt.Compare(a.HeldAt), cmp.Compare(a.UID, b.UID))
 }
 
 // borrowers lists the queues below a cohort that borrow, as do all the cohorts in between. It leaves out one side.
