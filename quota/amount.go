@@ -215,7 +215,14 @@ func (a Amounts) Minus(less Amounts) Amounts {
 }
 
 // Covers reports whether a has enough of everything that demand asks for.
-func (a Amounts) Covers(demand Amounts) bool { return a.has(demand.portions("")) }
+func (a Amounts) Covers(demand Amounts) bool {
+	for r, n := range demand {
+		if n > 0 && a[r] < n {
+			return false
+		}
+	}
+	return true
+}
 
 // portion is one resource of a demand. A list of them is quicker than a map to hold against many machines.
 type portion struct {

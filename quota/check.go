@@ -61,6 +61,7 @@ type Check struct {
 	Limit    Amount
 	Used     Amount // by everything but this job
 	Detail   string // the platform's own words or value
+	PerPool  bool   // the limit holds only on the machines that the job is tried on
 }
 
 // Passes reports whether the job gets through. Asking for nothing passes even a quota that is overdrawn.

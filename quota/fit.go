@@ -32,6 +32,10 @@ type Trial struct {
 	// Count is how many parts of that Demand the job has, if it needs room for all of them at once. Zero means one. Its
 	// Checks are for all parts together.
 	Count Amount
+	// TakenNow and TakenEver are the least that other loads must take of the same machines, of what is free and of all.
+	TakenNow, TakenEver Amounts
+	// Elsewhere is how many more copies would start on other machines, once the limits that are PerPool have filled.
+	Elsewhere Amount
 	// MachinesUnknown leaves placement out, where an empty list would mean that there is no machine.
 	MachinesUnknown bool
 	// RoomUnknown says that the machines' Free is not to be trusted, so that only the walls which last are known.
@@ -48,7 +52,7 @@ func (t Trial) KnowsRoom() bool { return !t.MachinesUnknown && !t.RoomUnknown &&
 // Narrowed keeps the one machine that decides how much of r the job could have now, for a quick search of sizes.
 // A job of several parts keeps them all.
 func (t Trial) Narrowed(r Resource) Trial {
-	if t.Count > 1 {
+	if t.needsCounting() {
 		return t
 	}
 	best := Machine{Bar: &Bar{}}
@@ -91,17 +95,18 @@ func (t Trial) placement() []Blocker {
 		return nil
 	}
 	fitsEmpty := func(m Machine) bool { return !m.isBarredForGood() && m.Size.has(demand) }
-	if t.Count > 1 && slices.ContainsFunc(t.Machines, fitsEmpty) {
+	wanted := max(t.Count, 1)
+	if t.needsCounting() && slices.ContainsFunc(t.Machines, fitsEmpty) {
 		ever := t.PartsEver()
-		if ever < t.Count {
-			return []Blocker{t.tooFew(TooLarge, ever)}
+		if ever < wanted {
+			return []Blocker{t.TooFew(TooLarge, ever, wanted)}
 		}
 	}
 	if !slices.ContainsFunc(t.Machines, fitsNow) {
 		return t.wallsOfOne()
 	}
-	if t.Count > 1 && t.PartsNow() < t.Count {
-		return []Blocker{t.tooFew(NoRoomNow, t.PartsNow())}
+	if t.needsCounting() && t.PartsNow() < wanted {
+		return []Blocker{t.TooFew(NoRoomNow, t.PartsNow(), wanted)}
 	}
 	return nil
 }

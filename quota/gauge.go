@@ -13,6 +13,8 @@ type Gauge struct {
 	UseKnown bool
 	// Shared is set for a quota that is no tenant's own, such as a cloud's.
 	Shared bool
+	// Borrows says that the scope may go above the limit where others leave room.
+	Borrows bool
 	// IsCap is set for a pool's cap. That is no quota, since a pool is meant to run at it.
 	IsCap bool
 }

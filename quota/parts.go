@@ -2,6 +2,7 @@ package quota
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -9,24 +10,82 @@ import (
 // of them, and its Limit for those that fit.
 const Together Rule = "together"
 
+// needsCounting reports whether one machine with room is not enough for the job.
+func (t Trial) needsCounting() bool {
+	return t.Count > 1 || len(t.TakenNow) > 0 || len(t.TakenEver) > 0
+}
+
+// roomNow and roomEver are nil for a machine that the job may not use.
+func roomNow(m Machine) Amounts {
+	if m.Bar != nil {
+		return nil
+	}
+	return m.Free
+}
+
+func roomEver(m Machine) Amounts {
+	if m.isBarredForGood() {
+		return nil
+	}
+	return m.Size
+}
+
 // PartsNow is how many times the Demand fits on the machines now. Rules that keep the parts apart can make it fewer.
-func (t Trial) PartsNow() Amount {
+func (t Trial) PartsNow() Amount { return t.parts(roomNow, t.TakenNow) }
+
+// PartsEver is PartsNow with every other job gone.
+func (t Trial) PartsEver() Amount { return t.parts(roomEver, t.TakenEver) }
+
+func (t Trial) parts(roomOf func(Machine) Amounts, taken Amounts) Amount {
 	var sum Amount
 	for _, m := range t.Machines {
-		if m.Bar == nil {
-			sum = sum.Plus(machinesWithin(m.Free, t.Demand))
+		if room := roomOf(m); room != nil {
+			sum = sum.Plus(machinesWithin(room, t.Demand))
 		}
+	}
+	for r, gone := range taken {
+		if t.Demand[r] == 0 {
+			continue
+		}
+		var all Amount
+		for _, m := range t.Machines {
+			all = all.Plus(max(roomOf(m)[r], 0))
+		}
+		sum = min(sum, max(all-gone, 0)/t.Demand[r])
 	}
 	return sum
 }
 
-// PartsEver is PartsNow with every other job gone.
-func (t Trial) PartsEver() Amount {
-	var sum Amount
-	for _, m := range t.Machines {
-		if !m.isBarredForGood() {
-			sum = sum.Plus(machinesWithin(m.Size, t.Demand))
+// After returns the trial once another job has been placed. Its machines are the same ones in the same order, as that
+// job sees them.
+func (t Trial) After(load Amounts, machines []Machine) Trial {
+	t.TakenNow = t.withSpill(t.TakenNow, load, machines, roomNow)
+	return t
+}
+
+// Beside is After for another part of the same job, which no waiting removes.
+func (t Trial) Beside(load Amounts, machines []Machine) Trial {
+	t.TakenEver = t.withSpill(t.TakenEver, load, machines, roomEver)
+	return t.After(load, machines)
+}
+
+// withSpill adds what is left of a load once it has filled the machines that this job may not use.
+func (t Trial) withSpill(taken, load Amounts, machines []Machine, roomOf func(Machine) Amounts) Amounts {
+	sum := Amounts{}
+	sum.Add(taken)
+	sharesAny := false
+	left := maps.Clone(load)
+	for i, m := range machines {
+		if roomOf(t.Machines[i]) != nil {
+			sharesAny = sharesAny || roomOf(m) != nil
+			continue
 		}
+		for r := range left {
+			left[r] = max(left[r]-max(roomOf(m)[r], 0), 0)
+		}
+	}
+	if sharesAny {
+		sum.Add(left)
 	}
 	return sum
 }
@@ -34,19 +93,24 @@ func (t Trial) PartsEver() Amount {
 // Copies is the most of the whole job that the machines and the quotas have room for now. Rules that keep copies apart
 // can make it fewer.
 func (t Trial) Copies() Amount {
-	copies := t.PartsNow() / max(t.Count, 1)
+	inPool := t.PartsNow() / max(t.Count, 1)
+	inAll := MaxAmount
 	for _, c := range t.Checks {
-		if c.Cause == OverQuota && c.Asked > 0 {
-			copies = min(copies, max(c.Limit-c.Used, 0)/c.Asked)
+		switch {
+		case c.Cause != OverQuota || c.Asked <= 0:
+		case c.PerPool:
+			inPool = min(inPool, max(c.Limit-c.Used, 0)/c.Asked)
+		default:
+			inAll = min(inAll, max(c.Limit-c.Used, 0)/c.Asked)
 		}
 	}
-	return copies
+	return min(inPool.Plus(t.Elsewhere), inAll)
 }
 
-// tooFew names the resource that by itself leaves room for the fewest parts.
-func (t Trial) tooFew(cause Cause, parts Amount) Blocker {
+// TooFew is the wall where only some of the wanted parts fit. It names the resource that by itself leaves room for the fewest.
+func (t Trial) TooFew(cause Cause, parts, wanted Amount) Blocker {
 	partsBy := func(r Resource) Amount {
-		alone := Trial{Demand: Amounts{r: t.Demand[r]}, Machines: t.Machines}
+		alone := Trial{Demand: Amounts{r: t.Demand[r]}, Machines: t.Machines, TakenNow: t.TakenNow, TakenEver: t.TakenEver}
 		if cause == TooLarge {
 			return alone.PartsEver()
 		}
@@ -54,7 +118,7 @@ func (t Trial) tooFew(cause Cause, parts Amount) Blocker {
 	}
 	r := slices.MinFunc(t.Demand.Resources(), func(a, b Resource) int { return cmp.Compare(partsBy(a), partsBy(b)) })
 	each := t.Demand[r]
-	return Blocker{Check: Check{Cause: cause, Rule: Together, Resource: r, Asked: each.Times(t.Count), Limit: each.Times(parts)}, Lasting: cause == TooLarge}
+	return Blocker{Check: Check{Cause: cause, Rule: Together, Resource: r, Asked: each.Times(wanted), Limit: each.Times(parts)}, Lasting: cause == TooLarge}
 }
 
 func machinesWithin(room, each Amounts) Amount {

@@ -121,9 +121,13 @@ func (f clusterFlags) words() (words []string) {
 }
 
 // source is the cluster that kubectl would talk to. The name that is asked about may start with its namespace.
-func (f clusterFlags) source(name string) (commands.Source, error) {
-	hint, _, _ := strings.Cut(name, "/")
-	cluster, err := live.Open(live.Options{Kubeconfig: f.kubeconfig, Context: f.context, Namespace: f.namespace, Narrow: f.namespace != "" && name != clusterSource, Hint: hint})
+func (f clusterFlags) source(name string, isAboutOneJob bool) (commands.Source, error) {
+	options := live.Options{Kubeconfig: f.kubeconfig, Context: f.context, Namespace: f.namespace, Narrow: f.namespace != "" && name != clusterSource}
+	options.Hint, _, _ = strings.Cut(name, "/")
+	if isAboutOneJob {
+		options.Job = name
+	}
+	cluster, err := live.Open(options)
 	if errors.Is(err, live.ErrNoCluster) {
 		err = fmt.Errorf("there is nothing to read: %w; name one with --kubeconfig FILE, a dump or a folder with --from PATH, or a configuration with --config FILE", err)
 	}

@@ -157,3 +157,31 @@ func TestOnlyTheKindsThatAClusterHasAreAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestWhyReadsOnlyTheJobsThatBearOnItsOwn(t *testing.T) {
+	t.Parallel()
+	d := kubedump.New(time.Now())
+	d.GPUNode("gpus", "a100", 16)
+	d.Flavor("a100")
+	d.Queue("vision", "research", "a100 nominalQuota=2")
+	kubedump.Set(d.Queue("speech", "research", "a100 nominalQuota=2"), "spec.queueingStrategy", "StrictFIFO")
+	d.Queue("apart", "", "a100 nominalQuota=2")
+	d.Admit(d.QueuedJob("speech", "borrower", 1, kubedump.GPUSpec(3)), "a100")
+	d.Workload(d.QueuedJob("vision", "train", 1, kubedump.GPUSpec(2)))
+	d.Job("apart", "twin", kubedump.Spec("1", "1Gi"))
+	d.Job("vision", "twin", kubedump.Spec("1", "1Gi"))
+	for name, c := range map[string]struct{ says, reads, skips string }{
+		"train":        {"its quota is lent out", "namespaces/speech/workloads", "namespaces/apart/"},
+		"vision/twin":  {"twin", "namespaces/vision/jobs", "namespaces/speech/"},
+		"twin":         {"apart/twin", "namespaces/apart/jobs", "namespaces/speech/"},
+		"vision/trian": {"train", "v1/jobs", "namespaces/vision/jobs"},
+	} {
+		cluster := kubefake.New(t)
+		cluster.Apply(d.Items...)
+		said := quotabot(t, "", "why", name, "--kubeconfig", cluster.Kubeconfig)
+		asked := strings.Join(cluster.Asked(), " ")
+		if !strings.Contains(said, c.says) || !strings.Contains(asked, c.reads) || strings.Contains(asked, c.skips) {
+			t.Errorf("why %s asked for %s, and said:\n%s", name, asked, said)
+		}
+	}
+}

@@ -114,9 +114,9 @@ func (f *flags) sources(command, name string, limits quota.CloudLimits) ([]comma
 	case command == "estimate", command == "request" && len(limits) > 0:
 		source.Reader = options.clouds().NoPools()
 	case command == "capacity": // it needs every namespace that may be read, whichever is named
-		source, err = f.source(clusterSource)
+		source, err = f.source(clusterSource, false)
 	case slices.Contains(readers, command) && (command != "audit" || len(limits) == 0):
-		source, err = f.source(name)
+		source, err = f.source(name, command == "why")
 	default:
 		return nil, nil
 	}

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/quotabot/quotabot/commands"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 )
 
 // follower is the reader of a live source.
@@ -21,6 +24,9 @@ func (f followers) follow(ctx context.Context, sources []commands.Source) {
 	for _, source := range sources {
 		if reader, isLive := source.Reader.(follower); isLive {
 			wanted = append(wanted, reader)
+		}
+		if _, isCluster := source.Reader.(*kubernetes.Live); isCluster {
+			collectGarbageSooner()
 		}
 	}
 	for reader, stop := range f {
@@ -48,5 +54,14 @@ func startFollower(ctx context.Context, reader follower) (stop func()) {
 func (f followers) stop() {
 	for _, stop := range f {
 		stop()
+	}
+}
+
+// collectGarbageSooner is for a process that holds a cluster. Most of its memory then lasts, and Go's default would
+// double that.
+func collectGarbageSooner() {
+	const growthInPercent = 25
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthInPercent)
 	}
 }

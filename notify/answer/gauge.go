@@ -12,6 +12,8 @@ func Mark(g quota.Gauge, near quota.Share) prose.Text {
 	switch {
 	case !g.Reaches(near):
 		return ""
+	case g.Used > g.Limit && g.Borrows:
+		return "borrows"
 	case g.Used > g.Limit:
 		return "! over"
 	case g.Used == g.Limit:

@@ -132,9 +132,15 @@ func (c *Cluster) Replace(kind Kind, objects []Object) {
 		ofKind = func(name string) bool { return strings.HasSuffix(name, suffix) }
 		kind = unreadKind
 	}
-	listed := map[string][]string{}
+	hadNone := c.counts[kind] == 0
 	for _, o := range objects {
 		c.Put(o)
+	}
+	if hadNone {
+		return
+	}
+	listed := map[string][]string{}
+	for _, o := range objects {
 		if o.pod != nil {
 			listed[o.namespace] = append(listed[o.namespace], o.pod.name)
 		} else if o.packed != nil {

@@ -18,9 +18,12 @@ type Crowd struct {
 }
 
 func (s *situation) crowd(d *Diagnosis) *Crowd {
-	needsPlace := s.state == Pending || s.state == NoPod || s.state == Planned
+	needsPlace := s.state == Pending || s.state == NoPod || s.state == Planned || s.state == NextRun && s.passage != nil
 	if !needsPlace || d.LargestNow == nil {
 		return nil
+	}
+	if s.goesThroughQueue() && s.podsQueueAlone() {
+		return s.serviceCrowd(d.Trial)
 	}
 	if s.goesThroughQueue() {
 		return s.queuedCrowd()
@@ -38,9 +41,10 @@ func (s *situation) crowd(d *Diagnosis) *Crowd {
 	if len(t.Blockers()) == 0 {
 		crowd.Now = alone.placeInTurn(min(t.Copies(), wanted))
 	}
-	if s.state != Planned && s.rollout == nil {
+	if s.state != Planned && len(s.outdated) == 0 {
 		crowd.Now = max(crowd.Now, quota.Amount(len(s.staying()))) // a lowered limit stops none of them
 	}
+	crowd.Now = min(crowd.Now, max(crowd.Ever, quota.Amount(len(s.staying())-len(s.outdated))))
 	return crowd
 }
 
@@ -59,22 +63,61 @@ func (s *situation) queuedCrowd() *Crowd {
 	}
 }
 
-// countEver is the most pods that the quotas and the nodes could hold. Rules that keep pods apart can make it fewer.
-func (s *situation) countEver(t quota.Trial) quota.Amount {
-	most := quota.MaxAmount
-	if !t.MachinesUnknown && !t.Growing {
-		most = t.PartsEver()
+// serviceCrowd is for pods that Kueue admits one by one.
+func (s *situation) serviceCrowd(t quota.Trial) *Crowd {
+	running := quota.Amount(len(s.staying()))
+	crowd := &Crowd{Wanted: running + s.passage.copies, Now: running, Ever: quota.MaxAmount}
+	if crowd.Wanted < 2 {
+		return nil
 	}
-	ofKin := quota.Amounts{}
-	for _, pod := range s.kin {
-		ofKin.Add(amountsOf(chargesOf(pod)))
+	if len(t.Blockers()) == 0 {
+		crowd.Now = min(running.Plus(t.Copies()), crowd.Wanted)
 	}
 	for _, c := range t.Checks {
+		if IsQueueQuota(c) {
+			crowd.Ever = min(crowd.Ever, s.mostInQueue(c))
+		}
+	}
+	return crowd
+}
+
+// countEver is the most pods that the quotas and the nodes could hold beside the job's other parts. Rules that keep
+// pods apart can make it fewer.
+func (s *situation) countEver(t quota.Trial) quota.Amount {
+	most := s.roomEver(t)
+	for _, c := range t.Checks {
 		if _, isOnce := s.charges[c.Resource]; c.Cause == quota.OverQuota && c.Asked > 0 && !isOnce {
-			most = min(most, max(c.Limit-ofKin[c.Resource], 0)/c.Asked)
+			most = min(most, max(c.Limit-s.kinCharges[c.Resource], 0)/c.Asked)
 		}
 	}
 	return most
+}
+
+// roomEver is countEver by the nodes alone.
+func (s *situation) roomEver(t quota.Trial) quota.Amount {
+	if t.MachinesUnknown || t.Growing {
+		return quota.MaxAmount
+	}
+	most := t.PartsEver()
+	for r, each := range t.Demand {
+		if each == 0 || s.kinDemand[r] == 0 {
+			continue
+		}
+		var all quota.Amount // the other parts may use nodes that this one may not
+		for _, m := range t.Machines {
+			all = all.Plus(m.Size[r])
+		}
+		most = min(most, max(all-s.kinDemand[r], 0)/each)
+	}
+	return most
+}
+
+// beyondNodes is the wall of a job whose pods could never all have room. It is empty for any other.
+func (s *situation) beyondNodes(t quota.Trial) []quota.Blocker {
+	if !s.together || s.state == Planned || s.roomEver(t) >= quota.Amount(s.wanted) {
+		return nil
+	}
+	return []quota.Blocker{t.TooFew(quota.TooLarge, s.roomEver(t), quota.Amount(s.wanted))}
 }
 
 // without returns the situation once some more of the job's pods are gone.
@@ -119,7 +162,8 @@ func (s *situation) fewerPods(d *Diagnosis) []Remedy {
 		return nil
 	}
 	isTooMany := crowd.Ever < crowd.Wanted && (s.together || s.passage != nil)
-	if !isTooMany && !s.goesThroughQueue() {
+	startsAsOne := s.goesThroughQueue() && !s.podsQueueAlone()
+	if !isTooMany && !startsAsOne {
 		return nil
 	}
 	if crowd.Now > 0 {
@@ -129,7 +173,7 @@ func (s *situation) fewerPods(d *Diagnosis) []Remedy {
 		return nil
 	}
 	remedy := Remedy{Kind: FewerPods, Count: crowd.Ever, Left: d.Blockers}
-	if s.goesThroughQueue() {
+	if startsAsOne {
 		remedy.Left = s.withCount(crowd.Ever).trial(s.pod).Blockers()
 	}
 	return []Remedy{remedy}
@@ -141,19 +185,22 @@ func (s *situation) causedByOwnPods(b quota.Blocker, t quota.Trial) bool {
 		return false
 	}
 	own := slices.Concat(s.staying(), s.kin)
-	missing := quota.Amount(max(s.wanted-len(s.staying()), 1))
+	missing := s.missingPods()
 	if b.Cause == quota.OverQuota {
 		needed := b.Asked.Times(missing)
 		if _, isOnce := s.charges[b.Resource]; isOnce {
 			needed = b.Asked
 		}
-		for _, pod := range own {
+		for _, pod := range s.staying() {
 			needed += amountsOf(chargesOf(pod))[b.Resource]
 		}
-		return needed > b.Limit
+		return needed+s.kinCharges[b.Resource] > b.Limit
 	}
 	if b.Cause != quota.NoEligibleMachine && b.Cause != quota.NoRoomNow {
 		return false
+	}
+	if b.Cause == quota.NoRoomNow && t.PartsEver() > 0 && len(s.beyondNodes(t)) > 0 {
+		return true
 	}
 	attracts, _ := requiredTerms(s.pod)
 	// A rollout stops an old pod once a new one that is starting is ready.

@@ -23,6 +23,8 @@ func (s *situation) describe(d *Diagnosis) {
 	d.LacksQueues = !s.cluster.seesQueues()
 	d.LacksDevices = !s.cluster.sees(deviceSlices.kind)
 	d.Rollout = s.rollout != nil
+	d.Outdated = len(s.outdated) > 0
+	d.AlsoNeeded = s.growth()
 	d.Preempted = s.wasPreempted()
 	d.End = s.lastEnd()
 	d.Killed = largestKill(s.pods)

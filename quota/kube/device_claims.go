@@ -35,10 +35,31 @@ func (claimed claimedDevices) demand() quota.Amounts {
 	return demand
 }
 
-func (c *Cluster) devicesClaimedBy(pod *corev1.Pod) claimedDevices {
+// madeClaim is nil unless the waiting pod has got its own claim from a template, which may have changed since.
+func (s *situation) madeClaim(reference string) *deviceClaim {
+	if s.state != Pending {
+		return nil
+	}
+	for _, pod := range s.gone {
+		for _, status := range pod.Status.ResourceClaimStatuses {
+			if pod.Name == s.pod.Name && status.Name == reference && status.ResourceClaimName != nil {
+				return deviceClaims.get(s.cluster, pod.Namespace, *status.ResourceClaimName)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *situation) claimedDevices() claimedDevices {
+	c, pod := s.cluster, s.pod
 	claimed := claimedDevices{charges: quota.Amounts{}}
 	for _, reference := range pod.Spec.ResourceClaims {
+		made := s.madeClaim(reference.Name)
 		switch {
+		case made != nil && made.Status.Allocation != nil:
+			claimed.isRough = true // it has its devices, and with them its node
+		case made != nil && reference.ResourceClaimTemplateName != nil:
+			claimed.addSpec(c, *reference.ResourceClaimTemplateName, made.Spec, claimed.charges)
 		case reference.ResourceClaimTemplateName != nil:
 			claimed.addTemplate(c, pod.Namespace, *reference.ResourceClaimTemplateName)
 		case reference.ResourceClaimName != nil:

@@ -2,7 +2,9 @@ package kube
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,19 +15,24 @@ import (
 
 // The remedies for a job that asks for its devices in the wrong way.
 
+// tolerationOf names a taint's value, unless that only says that the node has GPUs, which each cloud writes otherwise.
 func tolerationOf(taint corev1.Taint) corev1.Toleration {
-	if taint.Value == "" || strings.HasSuffix(taint.Key, "/gpu") { // whose value differs from one cloud to the next
+	marksGPUs := strings.HasSuffix(taint.Key, "/gpu") && slices.Contains([]string{"present", "true", "exists"}, strings.ToLower(taint.Value))
+	if taint.Value == "" || marksGPUs {
 		return corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}
 	}
 	return corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect}
 }
+
+// outOfService matches the taints by which clouds, autoscalers and admins keep jobs off a node that is not fit for any.
+var outOfService = regexp.MustCompile(`(?i)^(node\.[\w.-]*(kubernetes|k8s)\.io|karpenter\.sh)/|ToBeDeleted|unhealthy|broken|fail|drain|maint|shutdown|not-?ready|startup|upgrad`)
 
 // missingTolerations finds the fewest with which the job could run, where it asks for devices or for labels that only
 // tainted nodes have. A job that merely lacks room has no business on nodes that are set aside.
 func (s *situation) missingTolerations(walls []quota.Blocker) (best Remedy, found bool) {
 	const mostTried = 10
 	needsThem := slices.ContainsFunc(walls, func(b quota.Blocker) bool {
-		lacksDevice := b.Cause == quota.TooLarge && isDevice(b.Resource)
+		lacksDevice := b.Cause == quota.TooLarge && IsDevice(b.Resource)
 		return lacksDevice || b.Cause == quota.NoEligibleMachine && (len(s.pod.Spec.NodeSelector) > 0 || len(requiredNodeTerms(s.pod)) > 0 || s.asksForDevices())
 	})
 	if !needsThem {
@@ -53,14 +60,14 @@ func (s *situation) missingTolerations(walls []quota.Blocker) (best Remedy, foun
 }
 
 func (s *situation) asksForDevices() bool {
-	return slices.ContainsFunc(s.trialPastQueue(s.pod).Demand.Resources(), isDevice)
+	return slices.ContainsFunc(s.trialPastQueue(s.pod).Demand.Resources(), IsDevice)
 }
 
 // tolerationsFor is empty for a node that is unwell, closed, or part of the control plane.
 func (s *situation) tolerationsFor(node *corev1.Node) []corev1.Toleration {
 	var tolerations []corev1.Toleration
 	for _, taint := range taintsOf(node) {
-		if closesNode(taint) || isControlPlane(taint) || taint.Key == "ToBeDeletedByClusterAutoscaler" || strings.HasPrefix(taint.Key, "karpenter.sh/") {
+		if isControlPlane(taint) || outOfService.MatchString(taint.Key+"="+taint.Value) {
 			return nil
 		}
 		if _, repels := untolerated(s.pod, []corev1.Taint{taint}); repels {
@@ -72,7 +79,7 @@ func (s *situation) tolerationsFor(node *corev1.Node) []corev1.Toleration {
 
 // nameTaint turns "no worker has any" into its cause, where those that have the device are all tainted.
 func (s *situation) nameTaint(walls []quota.Blocker) {
-	i := slices.IndexFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.TooLarge && isDevice(b.Resource) && b.Limit == 0 })
+	i := slices.IndexFunc(walls, func(b quota.Blocker) bool { return b.Cause == quota.TooLarge && IsDevice(b.Resource) && b.Limit == 0 })
 	if i < 0 {
 		return
 	}
@@ -92,7 +99,7 @@ func (s *situation) tolerate(d *Diagnosis) []Remedy {
 // shortDevice is the first device that the job asks for in its containers, and that a wall is about. It may be "".
 func shortDevice(walls []quota.Blocker) quota.Resource {
 	for _, b := range walls {
-		if isDevice(b.Resource) && !isClaimedDevice(b.Resource) && (b.Placement() || b.Rule == Uncovered) && b.Rule != Tainted {
+		if IsDevice(b.Resource) && !IsClaimedDevice(b.Resource) && (b.Placement() || b.Rule == Uncovered) && b.Rule != Tainted {
 			return b.Resource
 		}
 	}
@@ -106,7 +113,7 @@ func (s *situation) otherDevices(walls []quota.Blocker) quota.Amounts {
 	if short == "" {
 		return nil
 	}
-	offered := slices.DeleteFunc(s.cluster.Offered(), func(r quota.Resource) bool { return !isDevice(r) || r == short })
+	offered := slices.DeleteFunc(s.cluster.Offered(), func(r quota.Resource) bool { return !IsDevice(r) || r == short })
 	near := input.Nearest(string(short), input.Strings(offered))
 	vendor, _, _ := strings.Cut(string(short), "/")
 	free := quota.Amounts{}
@@ -128,7 +135,8 @@ func (s *situation) renameDevice(d *Diagnosis) []Remedy {
 	const mostOffered = 3
 	short := corev1.ResourceName(shortDevice(d.Blockers))
 	var remedies []Remedy
-	for _, r := range d.OtherDevices.Resources() {
+	largestFirst := func(a, b quota.Resource) int { return cmp.Compare(gigabytesIn(b), gigabytesIn(a)) }
+	for _, r := range slices.SortedStableFunc(slices.Values(d.OtherDevices.Resources()), largestFirst) {
 		pod := s.pod.DeepCopy()
 		for _, container := range containersOf(&pod.Spec) {
 			for _, list := range []corev1.ResourceList{container.Resources.Requests, container.Resources.Limits} {
@@ -150,9 +158,21 @@ func (s *situation) renameDevice(d *Diagnosis) []Remedy {
 	return remedies
 }
 
+var sliceSize = regexp.MustCompile(`(\d+)gb`)
+
+// gigabytesIn reads the memory from a name such as nvidia.com/mig-3g.40gb. It is 0 for a name without any.
+func gigabytesIn(r quota.Resource) int {
+	m := sliceSize.FindStringSubmatch(string(r))
+	if m == nil {
+		return 0
+	}
+	size, _ := strconv.Atoi(m[1]) // a number that is too long gives the largest
+	return size
+}
+
 // claimFewer offers the largest count with which a pod's one claim would be met now.
 func (s *situation) claimFewer(d *Diagnosis) []Remedy {
-	if len(s.claimed.requests) != 1 || !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return isClaimedDevice(b.Resource) }) {
+	if len(s.claimed.requests) != 1 || !slices.ContainsFunc(d.Blockers, func(b quota.Blocker) bool { return IsClaimedDevice(b.Resource) }) {
 		return nil
 	}
 	const mostInOneClaim = 32

@@ -115,10 +115,11 @@ func (d device) hasAttribute(domain, name, text string) bool {
 // classSuffix makes a resource of a DeviceClass, which is also the line of a quota that counts its devices.
 const classSuffix = ".deviceclass.resource.k8s.io/devices"
 
-func isClaimedDevice(r quota.Resource) bool { return strings.HasSuffix(string(r), classSuffix) }
+// IsClaimedDevice reports whether a resource stands for the devices of a DeviceClass.
+func IsClaimedDevice(r quota.Resource) bool { return strings.HasSuffix(string(r), classSuffix) }
 
-// isDevice reports whether a resource is one that a vendor's driver offers, such as a GPU.
-func isDevice(r quota.Resource) bool { return strings.Contains(string(r), "/") }
+// IsDevice reports whether a resource is one that a vendor's driver offers, such as a GPU.
+func IsDevice(r quota.Resource) bool { return strings.Contains(string(r), "/") }
 
 // claimableDevices counts the devices of each class on all nodes, and those of them that no claim holds.
 func (c *Cluster) claimableDevices() (all, free quota.Amounts) {

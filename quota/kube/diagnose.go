@@ -30,14 +30,14 @@ type Diagnosis struct {
 	Owner Ref // what the user edits
 	Maker Ref // its topmost owner of a kind that is not read; it has no name if there is none
 	// Part is the pod or Job that the walls are of, where the job has several sorts. OtherParts more of those wait.
-	Part           Ref
-	OtherParts     int
-	OtherPartsNeed quota.Amounts // of the namespace's quotas, for the pods that they have still to make
-	State          State
-	Queue          *Queueing // nil unless it goes through a queue that can be seen
-	Toolforge      bool
-	Verdict        quota.Verdict
-	Blockers       []quota.Blocker
+	Part       Ref
+	OtherParts int
+	PodSet     string // stands for Part, in a job of several sorts that Kueue holds
+	State      State
+	Queue      *Queueing // nil unless it goes through a queue that can be seen
+	Toolforge  bool
+	Verdict    quota.Verdict
+	Blockers   []quota.Blocker
 	// Reported are the walls that the cluster names and the dump cannot confirm. Said has its words.
 	Reported []quota.Finding
 	Said     string
@@ -66,16 +66,19 @@ type Diagnosis struct {
 
 	Stated                    quota.Amounts // the sizes that were asked about
 	Remedies                  []Remedy
-	Copies                    quota.Amount  // how many pods a raise provides for; in a queue, how many such jobs
-	Crowd                     *Crowd        // nil for a job of one pod, and where the room is not known
-	Replicas                  quota.Amount  // as they were asked about
-	StatedQueue               string        // likewise
-	OwnQuotas                 []string      // the names of its namespace's
-	LacksQueues, LacksDevices bool          // those objects were not seen
-	Rollout                   bool          // its old pods stay until the new ones run
-	Preempted                 bool          // an earlier pod of it had to make way for a more important one
-	Finished                  []Ref         // the jobs that have ended, and still fill a count that is in its way
-	OtherDevices              quota.Amounts // what the nodes have free in place of a device that none of them offers
+	Copies                    quota.Amount // how many pods a raise provides for; in a queue, how many such jobs
+	Crowd                     *Crowd       // nil for a job of one pod, and where the room is not known
+	Replicas                  quota.Amount // as they were asked about
+	StatedQueue               string       // likewise
+	OwnQuotas                 []string     // the names of its namespace's
+	LacksQueues, LacksDevices bool         // those objects were not seen
+	// AlsoNeeded is what a raise must cover besides those: the pods of its other parts, or the larger ones of its rollout.
+	AlsoNeeded   quota.Amounts
+	Outdated     bool // some of its pods are of an earlier template
+	Rollout      bool // its old pods stay until the new ones run
+	Preempted    bool // an earlier pod of it had to make way for a more important one
+	Finished     Leftovers
+	OtherDevices quota.Amounts // what the nodes have free in place of a device that none of them offers
 
 	Node           string
 	Waiting        Ref // what to delete before a smaller one is made
@@ -227,10 +230,9 @@ func (c *Cluster) judgeWorkload(q Question, w workload, d Diagnosis) (Diagnosis,
 	}
 	s.describe(&d)
 	s.addRecords(&d, q.Records)
-	missingPods := max(1, w.wanted-len(s.staying()))
-	d.Copies = cmp.Or(q.Concurrent.Times(max(q.Replicas, 1)), q.Replicas, quota.Amount(missingPods))
+	d.Copies = cmp.Or(q.Concurrent.Times(max(q.Replicas, 1)), q.Replicas, s.missingPods())
 	if s.goesThroughQueue() {
-		d.Copies = max(q.Concurrent, 1)
+		d.Copies = s.passage.copies
 	}
 	if needsPlace && !s.inQueue() {
 		s.compareWithCluster(&d)
@@ -238,7 +240,7 @@ func (c *Cluster) judgeWorkload(q Question, w workload, d Diagnosis) (Diagnosis,
 	d.Doubt = s.doubt(&d)
 	if d.Doubt != nil && !needsPlace {
 		d.State = Unclear
-		d.Blockers = c.wallsOnNode(d.Doubt)
+		c.addWallsOnNode(&d)
 	}
 	d.Verdict = d.verdict()
 	return d, s, nil

@@ -55,7 +55,7 @@ func (c *Cluster) disguiseFor(own string) *disguise {
 		}
 	}
 	d.learnPlacingKeys(c)
-	d.learnQueues(c)
+	d.learnQueues(c, own)
 	return d
 }
 

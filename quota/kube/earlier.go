@@ -40,37 +40,44 @@ func (s *situation) wasPreempted() bool {
 
 const podCount quota.Resource = "count/pods"
 
-// finishedJobs lists the jobs that have ended and still count for a quota that is in the way, the oldest first. It is
-// empty unless deleting them would be enough.
-func (s *situation) finishedJobs(walls []quota.Blocker) []Ref {
-	i := slices.IndexFunc(walls, func(b quota.Blocker) bool {
+// Leftovers are jobs that have ended, and still count for a quota that is in the way.
+type Leftovers struct {
+	Jobs     []Ref // the oldest first
+	Resource quota.Resource
+	Count    quota.Amount // of that, which deleting them frees
+}
+
+// leftovers has as many as the job's missing pods need gone. It is empty unless deleting them lets at least one in.
+func (s *situation) leftovers(d *Diagnosis) Leftovers {
+	i := slices.IndexFunc(d.Blockers, func(b quota.Blocker) bool {
 		return isOverQuota(b) && (b.Resource == podCount || b.Resource == jobCount)
 	})
 	if i < 0 {
-		return nil
+		return Leftovers{}
 	}
-	wall := walls[i]
-	lack := wall.Used + wall.Asked - wall.Limit
-	space := s.cluster.space(s.pod.Namespace)
-	var refs []Ref
-	for _, job := range oldestFirst(jobs.in(s.cluster, space.name), func(j *batchv1.Job) bool { return jobCondition(j) != nil }) {
-		freed := quota.Amount(1)
-		if wall.Resource == podCount {
-			freed = quota.Amount(len(s.cluster.podsOf(Job, job)))
+	wall := d.Blockers[i]
+	left := Leftovers{Resource: wall.Resource}
+	add := func(kind Kind, name string, count int) {
+		if count > 0 && wall.Used-left.Count+wall.Asked.Times(d.Copies) > wall.Limit {
+			left.Jobs = append(left.Jobs, Ref{kind, s.ref.Namespace, name})
+			left.Count += quota.Amount(count)
 		}
-		if lack > 0 && freed > 0 {
-			refs = append(refs, Ref{Job, s.ref.Namespace, job.Name})
-			lack -= freed
+	}
+	space := s.cluster.space(s.pod.Namespace)
+	for _, job := range oldestFirst(jobs.in(s.cluster, space.name), func(j *batchv1.Job) bool { return jobCondition(j) != nil }) {
+		if wall.Resource == podCount {
+			add(Job, job.Name, len(s.cluster.podsOf(Job, job)))
+		} else {
+			add(Job, job.Name, 1)
 		}
 	}
 	for _, p := range space.pods {
-		if lack > 0 && wall.Resource == podCount && p.finished && p.ownerKind != Job {
-			refs = append(refs, Ref{Pod, s.ref.Namespace, p.name})
-			lack--
+		if wall.Resource == podCount && p.finished && p.ownerKind != Job {
+			add(Pod, p.name, 1)
 		}
 	}
-	if lack > 0 {
-		return nil
+	if wall.Used-left.Count+wall.Asked > wall.Limit {
+		return Leftovers{}
 	}
-	return refs
+	return left
 }

@@ -129,7 +129,10 @@ func (r Ref) named(parts []string) bool {
 	inNamespace := func(word string) bool {
 		return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(toolPrefix+word)
 	}
-	ofKind := func(word string) bool { return kindOf(word) == r.Kind || strings.EqualFold(word, string(r.Kind)) }
+	ofKind := func(word string) bool {
+		isVolcano := r.Kind == "VolcanoJob" && (word == "vcjob" || kindOf(word) == Job)
+		return kindOf(word) == r.Kind || strings.EqualFold(word, string(r.Kind)) || isVolcano
+	}
 	if parts[len(parts)-1] != r.Name {
 		return false
 	}
@@ -154,9 +157,16 @@ func (c *Cluster) Find(name string) []Ref {
 	return c.findIn(spaces, parts)
 }
 
+// JobsNamed is the first step of Find. Where it finds anything, Find returns the same.
+func (c *Cluster) JobsNamed(name string) []Ref {
+	parts := strings.Split(strings.ToLower(name), "/")
+	spaces, _ := c.spacesNamed(parts)
+	return findJobs(spaces, parts)
+}
+
 // findIn looks for jobs in some namespaces only.
 func (c *Cluster) findIn(spaces []*space, parts []string) []Ref {
-	searches := []func([]*space, []string) []Ref{findJobs, c.findNamespace, c.findUnreadOwners, c.standIns, findInEvents}
+	searches := []func([]*space, []string) []Ref{findJobs, c.findNamespace, c.findUnreadOwners, findPodGroups, c.standIns, findInEvents}
 	for _, search := range searches {
 		found := search(spaces, parts)
 		if len(found) > 0 {
@@ -202,6 +212,21 @@ func (c *Cluster) findUnreadOwners(spaces []*space, parts []string) []Ref {
 			if owner.named(parts) {
 				found = append(found, owner)
 			}
+		}
+	}
+	return found
+}
+
+// findPodGroups gives a pod for each of Kueue's groups of a name, whose Workload is named after it.
+func findPodGroups(spaces []*space, parts []string) []Ref {
+	name := parts[len(parts)-1]
+	var found []Ref
+	for _, s := range spaces {
+		if !s.has(workloadKind, name) || !(Ref{workloadKind, quota.Scope(s.name), name}).named(parts) {
+			continue
+		}
+		if i := slices.IndexFunc(s.pods, func(p *pod) bool { return p.labels.Get(podGroupLabel) == name }); i >= 0 {
+			found = append(found, Ref{Pod, quota.Scope(s.name), s.pods[i].name})
 		}
 	}
 	return found

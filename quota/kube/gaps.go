@@ -122,6 +122,9 @@ func (s *situation) addPlanGaps(present Diagnosis, q Question) {
 		said := s.cluster.outsideRefusal(s.pod.Namespace)
 		if said != "" {
 			s.gaps = append(s.gaps, Gap{OutsideQuota, said})
+			s.undecided = s.undecided || slices.ContainsFunc(ReadMessage(said), func(f quota.Finding) bool {
+				return f.Limit != nil && f.Used != nil && *f.Used+q.Sizes[f.Resource.Base()] > *f.Limit
+			})
 		}
 	}
 }

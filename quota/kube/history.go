@@ -79,7 +79,7 @@ func (s *situation) fitting(k sizeField, share quota.Share) *SteadySize {
 
 // IsBeyondHistory reports whether the job waits for something that history does not keep: a queue's quota, or claimed devices.
 func (d Diagnosis) IsBeyondHistory() bool {
-	return d.Queue != nil && !d.Queue.Admitted || slices.ContainsFunc(d.Trial.Demand.Resources(), isClaimedDevice)
+	return d.Queue != nil && !d.Queue.Admitted || slices.ContainsFunc(d.Trial.Demand.Resources(), IsClaimedDevice)
 }
 
 // addHistory fills in how the job would have fared.

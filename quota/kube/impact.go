@@ -46,8 +46,8 @@ func (c *Cluster) ImpactOf(change quota.Change) Impact {
 	if !isReported {
 		used, isCounted = c.counted(q)[name]
 	}
-	isDevice := r != r.Base() && strings.Contains(string(r), "/")
-	isOfPods := isDevice || slices.Contains([]quota.Resource{Pods, quota.Memory, quota.CPU, "ephemeral-storage"}, r.Base())
+	IsDevice := r != r.Base() && strings.Contains(string(r), "/")
+	isOfPods := IsDevice || slices.Contains([]quota.Resource{Pods, quota.Memory, quota.CPU, "ephemeral-storage"}, r.Base())
 	impact.Used = amountOf(name, used)
 	impact.Known = isReported || (isCounted || isOfPods) && c.sees(Pod)
 	if change.Old == quota.NoLimit && (r.Base() == quota.Memory || r.Base() == quota.CPU) {

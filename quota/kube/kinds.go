@@ -57,7 +57,7 @@ var (
 
 	stateFields    = "Waiting.Reason " + wire.Under("Terminated", "Reason ExitCode FinishedAt")
 	statusFields   = "Name Resources AllocatedResources" + wire.Under("State", stateFields) + wire.Under("LastTerminationState", stateFields)
-	podStateFields = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources ResourceClaimStatuses.Name"+
+	podStateFields = wire.Under("Spec", specFields) + wire.Under("Status", "Phase Reason Resize NominatedNodeName Resources AllocatedResources ResourceClaimStatuses"+
 		wire.Under("Conditions", "Type Status Reason Message")+wire.Under("ContainerStatuses", statusFields)+wire.Under("InitContainerStatuses", statusFields))
 	evictedFields    = podStateFields + " Status.Message" // there the kubelet says which limit it was
 	stalledFields    = podStateFields + " Status.ContainerStatuses.State.Waiting.Message Status.InitContainerStatuses.State.Waiting.Message"
@@ -76,6 +76,8 @@ type Feed struct {
 	Namespace, Name string
 	// Shared kinds bear on the jobs of other namespaces too.
 	Shared bool
+	// OnePerJob kinds grow with the number of jobs, and an answer about one job needs few of their objects.
+	OnePerJob bool
 	// Custom kinds are not in every cluster, and come as JSON.
 	Custom bool
 	// Older lists the other versions that are understood, the newest first.
@@ -153,12 +155,20 @@ func namespaced(kind Kind, apiVersion, resource string) Feed {
 	return Feed{Kind: kind, APIVersion: apiVersion, Resource: resource, Namespaced: true}
 }
 
+// PodFeed is the largest of the Feeds.
+var PodFeed = sharedAmong(Pod, "v1", "pods")
+
+func onePerJob(f Feed) Feed {
+	f.OnePerJob = true
+	return f
+}
+
 func sharedAmong(kind Kind, apiVersion, resource string) Feed {
 	return Feed{Kind: kind, APIVersion: apiVersion, Resource: resource, Namespaced: true, Shared: true}
 }
 
 var (
-	_        = newKindReader[corev1.Pod](sharedAmong(Pod, "v1", "pods"), podStateFields)
+	_        = newKindReader[corev1.Pod](PodFeed, podStateFields)
 	allNodes = newKindReader[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.Unschedulable Spec.Taints Status.Allocatable"+
 		wire.Under("Status.Conditions", "Type Status"))
 	namespaces  = newKindReader[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
@@ -166,16 +176,16 @@ var (
 	limitRanges = newKindReader[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
 	events      = newKindReader[corev1.Event](namespaced(Event, "v1", "events"), nameFields+
 		"ObjectMeta.CreationTimestamp Reason Message EventTime LastTimestamp Series"+wire.Under("InvolvedObject", "APIVersion Kind Namespace Name UID"))
-	jobs = newKindReader[batchv1.Job](namespaced(Job, "batch/v1", "jobs"), batchFields+wire.Under("Spec.Template", templateFields)+
+	jobs = newKindReader[batchv1.Job](onePerJob(namespaced(Job, "batch/v1", "jobs")), batchFields+wire.Under("Spec.Template", templateFields)+
 		wire.Under("Spec", "Parallelism Completions Suspend ManagedBy")+wire.Under("Status", "Active Succeeded FailedIndexes")+
 		wire.Under("Status.Conditions", "Type Status Reason Message LastTransitionTime"))
-	cronJobs = newKindReader[batchv1.CronJob](namespaced(CronJob, "batch/v1", "cronjobs"), batchFields+"Spec.Suspend Status.Active.Name"+
+	cronJobs = newKindReader[batchv1.CronJob](onePerJob(namespaced(CronJob, "batch/v1", "cronjobs")), batchFields+"Spec.Suspend Status.Active.Name"+
 		wire.Under("Spec.JobTemplate.ObjectMeta", "Labels="+queueLabel+" Annotations="+queueLabel)+
-		wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
-	deployments = newKindReader[appsv1.Deployment](namespaced(Deployment, "apps/v1", "deployments"), replicatedFields+"Spec.Paused Spec.Strategy"+
+		wire.Under("Spec.JobTemplate.Spec", "Parallelism Completions")+wire.Under("Spec.JobTemplate.Spec.Template", templateFields))
+	deployments = newKindReader[appsv1.Deployment](onePerJob(namespaced(Deployment, "apps/v1", "deployments")), replicatedFields+"Spec.Paused Spec.Strategy"+
 		wire.Under("Status.Conditions", "Type Status Reason Message"))
-	replicaSets  = newKindReader[appsv1.ReplicaSet](namespaced(ReplicaSet, "apps/v1", "replicasets"), replicatedFields)
-	statefulSets = newKindReader[appsv1.StatefulSet](namespaced(StatefulSet, "apps/v1", "statefulsets"), replicatedFields+"Status.UpdateRevision"+
+	replicaSets  = newKindReader[appsv1.ReplicaSet](onePerJob(namespaced(ReplicaSet, "apps/v1", "replicasets")), replicatedFields)
+	statefulSets = newKindReader[appsv1.StatefulSet](onePerJob(namespaced(StatefulSet, "apps/v1", "statefulsets")), replicatedFields+"Status.UpdateRevision"+
 		wire.Under("Spec", "Ordinals PodManagementPolicy")+wire.Under("Spec.VolumeClaimTemplates", "ObjectMeta.Name Spec.Resources Spec.StorageClassName"))
 	claims = newKindReader[corev1.PersistentVolumeClaim](namespaced("PersistentVolumeClaim", "v1", "persistentvolumeclaims"), nameFields+
 		"ObjectMeta.DeletionTimestamp Status.Phase"+wire.Under("Spec", "AccessModes StorageClassName VolumeName Resources"))

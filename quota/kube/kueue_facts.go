@@ -18,6 +18,7 @@ type Queueing struct {
 	Cohort   kueue.CohortName
 	Workload string   // empty for a job that has not been submitted
 	Others   []string // the namespace's LocalQueues, if Local is none of them
+	Group    string   // of a job that is only a group of pods
 	Strict   bool
 	// Admitted says that Kueue has let the job go, on the nodes of Flavors. Otherwise those are what it would get.
 	Admitted bool
@@ -75,6 +76,9 @@ func (s *situation) queueing() *Queueing {
 		return nil
 	}
 	q := &Queueing{Local: p.local, retry: s.trialAfter}
+	if len(s.pod.OwnerReferences) == 0 {
+		q.Group = s.pod.Labels[podGroupLabel]
+	}
 	for _, set := range p.workload.Sets {
 		q.Count += set.Count
 	}
@@ -91,7 +95,7 @@ func (s *situation) queueing() *Queueing {
 	q.Cohort = p.view.Cohort
 	q.Strict = p.view.Strict
 	q.Reclaims = p.view.Preemption.Reclaim.Allows()
-	w := p.workloadWith(s.asSubmitted(s.pod))
+	w := s.workloadWith(s.asSubmitted(s.pod))
 	for _, slot := range p.view.Slots() {
 		q.Rooms = append(q.Rooms, p.view.Room(slot))
 	}

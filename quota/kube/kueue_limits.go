@@ -1,11 +1,8 @@
 package kube
 
 import (
-	"maps"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube/kueue"
@@ -172,14 +169,14 @@ func (c *Cluster) queuesOf(namespace quota.Scope) []QueueStatus {
 	return all
 }
 
-// LimitUses has a line for each slot. What others have borrowed of it is not idle, so that is the least that it may have.
+// LimitUses has a line for each slot. What others may have borrowed of it is not idle, so the queue must keep that.
 func (q QueueStatus) LimitUses() []quota.LimitUse {
 	var uses []quota.LimitUse
 	for _, room := range q.Rooms {
 		use := quota.LimitUse{
 			LimitID: quota.LimitID{Scope: q.Scope, Name: string(room.Flavor), Resource: room.Resource},
 			Limit:   room.Nominal, Used: room.Used, Waiting: q.Asks[room.Slot], Borrows: room.Most > room.Nominal,
-			Least: room.Used + room.Lent(),
+			Least: room.Used + min(max(room.Nominal-room.Used, 0), room.Borrowed, room.LendingLimit),
 		}
 		if room.LendingLimit != quota.NoLimit { // Kueue refuses a quota below that
 			use.Least = max(use.Least, room.LendingLimit)
@@ -194,7 +191,8 @@ func (c *Cluster) queueMoves(changes []quota.Change) []quota.Move {
 	var moves []quota.Move
 	for _, change := range changes {
 		status, exists := c.QueueStatus(change.Scope)
-		if !exists {
+		movesQuotaToo := slices.ContainsFunc(changes, func(c quota.Change) bool { return c.Rule != quota.Borrowing && slotOf(c) == slotOf(change) })
+		if !exists || change.Rule == quota.Borrowing && movesQuotaToo {
 			continue
 		}
 		for _, use := range status.LimitUses() {
@@ -209,48 +207,4 @@ func (c *Cluster) queueMoves(changes []quota.Change) []quota.Move {
 		}
 	}
 	return moves
-}
-
-// QueueImpact is what a change of a queue's quota does to the others.
-type QueueImpact struct {
-	quota.Change
-	Room     kueue.Room // before it
-	InCohort bool       // it has neighbours
-	// Losers are the queues of its cohort that could take less than now, once the queue uses all that it then may.
-	Losers []QueueLoss
-	// Promised is what all queues then own of the slot, and Size what the nodes of its flavor have; 0 if those are unknown.
-	Promised, Size quota.Amount
-}
-
-// QueueLoss is how much one queue could take, before a change and after it.
-type QueueLoss struct {
-	Scope         quota.Scope
-	Before, After quota.Amount
-}
-
-// ImpactOnQueues is false for a change to anything else.
-func (c *Cluster) ImpactOnQueues(change quota.Change) (QueueImpact, bool) {
-	before, exists := c.queueOfScope(change.Scope)
-	if !exists {
-		return QueueImpact{}, false
-	}
-	slot := slotOf(change)
-	after := afterChanges(before, []quota.Change{change})
-	impact := QueueImpact{Change: change, Room: before.Room(slot), InCohort: len(before.Neighbours()) > 0}
-	impact.Promised = c.queues().Owned(slot) + after.Room(slot).Nominal - impact.Room.Nominal
-	leftBefore, leftAfter := before.LeftToOthers(slot, change.Raises()), after.LeftToOthers(slot, change.Raises())
-	for _, name := range slices.Sorted(maps.Keys(leftBefore)) {
-		if leftAfter[name] < leftBefore[name] {
-			impact.Losers = append(impact.Losers, QueueLoss{ScopeOfQueue(name), leftBefore[name], leftAfter[name]})
-		}
-	}
-	ofFlavor := &corev1.Pod{Spec: corev1.PodSpec{NodeSelector: before.Flavor(slot.Flavor).Labels, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}}}
-	static := staticFilter(ofFlavor)
-	grows := c.mayGrow()
-	for _, n := range c.nodes {
-		if static(n.Node) == nil && !grows {
-			impact.Size = impact.Size.Plus(n.size[slot.Resource])
-		}
-	}
-	return impact, true
 }

@@ -32,7 +32,7 @@ type (
 )
 
 var (
-	kueueWorkloads  = newKindReader[kueueWorkload](kueueFeed(sharedAmong(workloadKind, "", "workloads")), "")
+	kueueWorkloads  = newKindReader[kueueWorkload](onePerJob(kueueFeed(sharedAmong(workloadKind, "", "workloads"))), "")
 	localQueues     = newKindReader[localQueue](kueueFeed(sharedAmong("LocalQueue", "", "localqueues")), "")
 	clusterQueues   = newKindReader[clusterQueue](kueueFeed(global("ClusterQueue", "", "clusterqueues")), "")
 	cohorts         = newKindReader[cohort](kueueFeed(global("Cohort", "", "cohorts")), "")

@@ -25,7 +25,8 @@ type passage struct {
 	set      int // which of its sets the situation's pod stands for
 	// counted is what Kueue counts for such a pod, and asked what that pod requests. Kueue's own settings may make them differ.
 	counted, asked quota.Amounts
-	others         quota.Amounts // what the pods of its other sets count for under a ResourceQuota
+	otherPods      map[int]*corev1.Pod // one of each of its other sets
+	copies         quota.Amount        // how many such Workloads are wanted
 
 	// These are without the job's own pods, which all go when it is submitted again.
 	ledgers  []ledger
@@ -134,12 +135,18 @@ func (s *situation) findQueue(own []*queueEntry) {
 	}
 	name := local.Spec.ClusterQueue
 	p.holds = c.queueHolds(local, c.queues().objects[name])
-	p.view, _ = c.queues().Get(name)
+	var exists bool
+	if p.view, exists = c.queues().Get(name); !exists {
+		return
+	}
+	isSibling := map[*kueue.Workload]bool{}
 	for _, e := range own {
-		if e.Held != nil && e.heldIn == name && p.view.Queue != nil {
+		isSibling[&e.Workload] = e != p.entry
+		if e.Held != nil && e.heldIn == name {
 			p.view = p.view.Without(&e.Workload)
 		}
 	}
+	p.view = p.view.Withdrawing(func(w *kueue.Workload) bool { return isSibling[w] })
 }
 
 // describeWorkload takes the job's Workload, or makes the one that Kueue would.
@@ -147,14 +154,15 @@ func (s *situation) describeWorkload(q Question) {
 	c, p := s.cluster, s.passage
 	p.asked = requestsOf(s.pod)
 	p.counted = p.asked
-	p.others = quota.Amounts{}
+	p.otherPods = map[int]*corev1.Pod{}
+	p.copies = max(q.Concurrent, 1)
+	if s.podsQueueAlone() {
+		p.copies = cmp.Or(q.Replicas, q.Concurrent, s.missingPods())
+		q.Replicas = 1
+	}
 	lastInLine := c.AsOf.Add(time.Hour)
 	if p.entry == nil {
-		count := quota.Amount(1)
-		if s.ref.Kind != Deployment { // each of whose pods is a Workload
-			count = quota.Amount(max(s.wanted, 1))
-		}
-		set := kueue.PodSet{Count: cmp.Or(q.Replicas, count)}
+		set := kueue.PodSet{Count: cmp.Or(q.Replicas, quota.Amount(max(s.wanted, 1)))}
 		p.workload = kueue.Workload{Namespace: s.ref.Namespace, Priority: scheduling.PodPriority(s.pod), Queued: lastInLine, Sets: []kueue.PodSet{set}}
 		return
 	}
@@ -170,8 +178,7 @@ func (s *situation) describeWorkload(q Question) {
 	}
 	for i, spec := range specs {
 		if i != p.set {
-			pod, _ := c.admit(s.pod.Namespace, &spec.Template)
-			p.others.Add(amountsOf(multiplied(chargesOf(pod), int64(p.workload.Sets[i].Count))))
+			p.otherPods[i], _ = c.admit(s.pod.Namespace, &spec.Template)
 		}
 	}
 	own := &p.workload.Sets[p.set]
@@ -181,6 +188,9 @@ func (s *situation) describeWorkload(q Question) {
 		s.pod = s.asSubmitted(s.pod)
 	}
 }
+
+// podsQueueAlone reports whether each of the job's pods is a Workload of its own.
+func (s *situation) podsQueueAlone() bool { return s.ref.Kind == Deployment }
 
 // asSubmitted takes off a pod the selector that Kueue wrote when it admitted the job.
 func (s *situation) asSubmitted(pod *corev1.Pod) *corev1.Pod {
@@ -211,7 +221,8 @@ func (p *passage) transforms() bool {
 }
 
 // workloadWith is the job's Workload with another pod in place of the situation's.
-func (p *passage) workloadWith(pod *corev1.Pod) *kueue.Workload {
+func (s *situation) workloadWith(pod *corev1.Pod) *kueue.Workload {
+	p := s.passage
 	each := requestsOf(pod)
 	for r, asked := range p.asked {
 		if _, isCounted := p.counted[r]; !isCounted && asked > 0 {
@@ -227,6 +238,7 @@ func (p *passage) workloadWith(pod *corev1.Pod) *kueue.Workload {
 	w.Sets = slices.Clone(w.Sets)
 	w.Sets[p.set].Each = each
 	w.Sets[p.set].Placement = placementOf(pod)
+	w.Sets[p.set].TooSmall = s.tooSmallFlavors(pod)
 	return &w
 }
 

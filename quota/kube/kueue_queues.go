@@ -200,3 +200,20 @@ func (c *Cluster) isOpenTo(queue *clusterQueue, namespace string) (isOpen, known
 func (c *Cluster) LocalQueues(namespace quota.Scope) []string {
 	return c.space(string(namespace)).names(localQueues.kind)
 }
+
+// QueueMates lists the namespaces whose Workloads bear on a job. It is empty for a job that is in no queue.
+func (c *Cluster) QueueMates(job Ref) []quota.Scope {
+	if len(c.LocalQueues(job.Namespace)) == 0 {
+		return nil
+	}
+	d, _ := c.Judge(Question{Job: job}) // one that cannot be judged is in no queue
+	if d.Queue == nil {
+		return nil
+	}
+	var mates []quota.Scope
+	queues, _ := c.queuesKept(string(job.Namespace))
+	for name := range queues {
+		mates = append(mates, c.queues().feeders[name]...)
+	}
+	return mates
+}

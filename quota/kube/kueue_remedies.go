@@ -59,7 +59,14 @@ func (s *situation) withoutUncovered(d *Diagnosis) []Remedy {
 		delete(container.Resources.Requests, disk)
 		delete(container.Resources.Limits, disk)
 	}
-	without := s.withPassage(func(p *passage) { p.asked, p.counted = nil, nil })
+	without := s.withPassage(func(p *passage) {
+		p.asked, p.counted = nil, nil
+		p.workload.Sets = slices.Clone(p.workload.Sets)
+		for i, set := range p.workload.Sets {
+			p.workload.Sets[i].Each = maps.Clone(set.Each)
+			delete(p.workload.Sets[i].Each, quota.Resource(disk))
+		}
+	})
 	return []Remedy{Remedy{Kind: DropRequest, Old: string(disk)}.tried(without.trial(pod))}
 }
 
@@ -145,11 +152,7 @@ func (s *situation) queueRaise(copies quota.Amount) (changes []quota.Change, riv
 	if p == nil || p.view.Queue == nil || p.entry != nil && p.entry.stage >= reserved && s.state != Planned {
 		return nil, 0
 	}
-	w := p.workloadWith(s.pod)
-	for i := range w.Sets {
-		w.Sets[i].Count = w.Sets[i].Count.Times(copies)
-	}
-	raise, helps := p.view.RaiseFor(w)
+	raise, helps := p.view.RaiseFor(s.workloadWith(s.pod), copies)
 	if !helps || p.view.Strict && s.unseenInQueue() > 0 {
 		return nil, 0
 	}
@@ -167,8 +170,15 @@ func (s *situation) trialAfter(changes []quota.Change) quota.Trial {
 	raised := s.withPassage(func(p *passage) { p.view = afterChanges(p.view, changes) })
 	t := raised.trial(s.pod).With(changes)
 	// The jobs that go before it may all have been admitted by then.
-	if raised.passage.view.WouldAdmit(raised.passage.workloadWith(s.pod)) {
-		t.Checks = slices.DeleteFunc(t.Checks, func(c quota.Check) bool { return c.Rule == Behind || c.Rule == SetAside })
+	taken, isAdmitted := raised.passage.view.Foresee(raised.workloadWith(s.pod))
+	if !isAdmitted {
+		return t
+	}
+	t.Checks = slices.DeleteFunc(t.Checks, func(c quota.Check) bool { return c.Rule == Behind || c.Rule == SetAside })
+	// Their own rules of placement are not followed, so they may have any node of their flavors.
+	anywhere := &corev1.Pod{Spec: corev1.PodSpec{Tolerations: everyToleration}}
+	for slot, amount := range taken {
+		t = t.After(quota.Amounts{slot.Resource: amount}, s.machinesOn(anywhere, []kueue.FlavorName{slot.Flavor}))
 	}
 	return t
 }

@@ -19,21 +19,32 @@ func (s *situation) queuedTrial(pod *corev1.Pod) quota.Trial {
 	p := s.passage
 	pod = s.asSubmitted(pod)
 	if p.view.Queue == nil {
-		t := s.trialAfterQueue(pod, nil, p.count(), p.holds)
+		t := s.trialAfterQueue(pod, make([][]kueue.FlavorName, len(p.workload.Sets)), p.count(), p.holds)
 		t.MachinesUnknown = true // a flavor may bring tolerations
 		return t
 	}
-	w := p.workloadWith(pod)
+	w := s.workloadWith(pod)
 	decision := p.view.Decide(w)
 	checks := slices.Concat(p.holds, s.orderChecks(w), p.decisionChecks(decision), p.pendingChecks())
 	count := p.count()
 	if decision.Count > 0 && w.Sets[p.set].Least > 0 {
 		count = decision.Count
 	}
-	t := s.trialAfterQueue(pod, decision.Flavors[p.set], count, checks)
+	t := s.trialAfterQueue(pod, decision.Flavors, count, checks)
 	t.MachinesUnknown = t.MachinesUnknown || decision.Unsuited != nil
 	t.RoomUnknown = t.RoomUnknown || len(decision.Victims) > 0 // their pods will go
+	t.Elsewhere = s.copiesElsewhere(pod, decision)
 	return t
+}
+
+// copiesElsewhere counts the copies of the job that would start on other flavors, once those of a decision are full.
+func (s *situation) copiesElsewhere(pod *corev1.Pod, d kueue.Decision) quota.Amount {
+	if s.passage.copies == 1 || !d.Admits() || len(d.Victims) > 0 || len(d.Usage) == 0 {
+		return 0
+	}
+	t := s.withPassage(func(p *passage) { p.view = p.view.FilledWith(d.Usage) }).queuedTrial(pod)
+	t.Checks = slices.DeleteFunc(t.Checks, func(c quota.Check) bool { return !c.PerPool })
+	return t.Copies()
 }
 
 // pendingChecks lists the admission checks that the job waits for now, and so would meet again.
@@ -53,10 +64,10 @@ func (p *passage) pendingChecks() []quota.Check {
 // reservedTrial is for a job that has its quota and its flavors.
 func (s *situation) reservedTrial() quota.Trial {
 	p := s.passage
-	var flavors []kueue.FlavorName
+	flavors := make([][]kueue.FlavorName, len(p.object.Spec.PodSets))
 	for _, a := range p.object.Status.Admission.Assignments {
-		if a.Name == p.object.Spec.PodSets[p.set].Name {
-			flavors = slices.Compact(slices.Sorted(maps.Values(a.Flavors)))
+		if i := slices.IndexFunc(p.object.Spec.PodSets, func(set podSetSpec) bool { return set.Name == a.Name }); i >= 0 {
+			flavors[i] = slices.Compact(slices.Sorted(maps.Values(a.Flavors)))
 		}
 	}
 	return s.trialAfterQueue(s.pod, flavors, p.count(), p.pendingChecks())
@@ -82,20 +93,54 @@ func (s *situation) heldTrial() quota.Trial {
 	return t
 }
 
-func (s *situation) trialAfterQueue(pod *corev1.Pod, flavors []kueue.FlavorName, count quota.Amount, queueChecks []quota.Check) quota.Trial {
+// trialAfterQueue takes the flavors of each of the job's sets.
+func (s *situation) trialAfterQueue(pod *corev1.Pod, flavors [][]kueue.FlavorName, count quota.Amount, queueChecks []quota.Check) quota.Trial {
 	p := s.passage
 	t := s.trialPastQueue(pod)
+	t.Count = count
+	t.Machines = s.machinesOn(pod, flavors[p.set])
+	t.MachinesUnknown = t.MachinesUnknown || s.runsElsewhere()
+	others := quota.Amounts{}
+	for i, other := range p.otherPods {
+		size := p.workload.Sets[i].Count
+		others.Add(amountsOf(multiplied(chargesOf(other), int64(size))))
+		t = t.Beside(demandOfMany(other, size), s.machinesOn(other, flavors[i]))
+	}
 	together := quotaChecks(p.ledgers, pod, s.charges)
 	for i, check := range together {
 		if _, isOnce := s.charges[check.Resource]; !isOnce {
-			together[i].Asked = check.Asked.Times(count).Plus(p.others[check.Resource])
+			together[i].Asked = check.Asked.Times(count).Plus(others[check.Resource])
 		}
 	}
 	t.Checks = slices.Concat(queueChecks, validity(pod), limitRangeChecks(s.limitRanges, pod), together, s.attachments)
-	t.Count = count
-	t.Machines = s.machinesOn(pod, flavors)
-	t.MachinesUnknown = t.MachinesUnknown || s.runsElsewhere()
 	return t
+}
+
+func demandOfMany(pod *corev1.Pod, count quota.Amount) quota.Amounts {
+	demand := demandOf(pod)
+	for r, each := range demand {
+		demand[r] = each.Times(count)
+	}
+	return demand
+}
+
+// tooSmallFlavors lists those that have nodes for the pod, but could never hold all of its set.
+func (s *situation) tooSmallFlavors(pod *corev1.Pod) []kueue.FlavorName {
+	p := s.passage
+	var names []kueue.FlavorName
+	for _, group := range p.view.Groups {
+		if len(group.Flavors) == 1 { // there is no choice
+			continue
+		}
+		for _, name := range group.Flavors {
+			t := quota.Trial{Demand: demandOf(pod), Machines: s.machinesOn(pod, []kueue.FlavorName{name})}
+			hasNodes := slices.ContainsFunc(t.Machines, func(m quota.Machine) bool { return m.Bar == nil })
+			if hasNodes && t.PartsEver() < p.count() {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // machinesOn is the nodes as the scheduler would see them, once Kueue has tied a pod to some flavors.
@@ -177,7 +222,7 @@ func (p *passage) decisionChecks(d kueue.Decision) []quota.Check {
 		}
 		checks = append(checks, quota.Check{
 			Cause: quota.OverQuota, Rule: rule, Name: name, Detail: string(slot.Flavor), Resource: slot.Resource,
-			Asked: d.Usage[slot], Limit: room.Most, Used: room.Most - available,
+			Asked: d.Usage[slot], Limit: room.Most, Used: room.Most - available, PerPool: true,
 		})
 	}
 	return checks
@@ -211,17 +256,19 @@ func (s *situation) queuedWalls(t quota.Trial) []quota.Blocker {
 
 // isBeyondQueue reports whether a service whose pods are admitted one by one wants more than its queue could ever have.
 func (s *situation) isBeyondQueue(b quota.Blocker) bool {
-	p := s.passage
-	if s.ref.Kind != Deployment {
-		return false
-	}
+	return s.podsQueueAlone() && s.mostInQueue(b.Check) < quota.Amount(len(s.staying()))+s.missingPods()
+}
+
+// mostInQueue is how many times the queue could ever admit what a check asks for, on all of its flavors.
+func (s *situation) mostInQueue(c quota.Check) quota.Amount {
+	view := s.passage.view
 	var most quota.Amount
-	for _, slot := range p.view.Slots() {
-		if slot.Resource == b.Resource {
-			most += p.view.Room(slot).Most / b.Asked
+	for _, slot := range view.Slots() {
+		if slot.Resource == c.Resource {
+			most += view.Room(slot).Most / c.Asked
 		}
 	}
-	return most < quota.Amount(max(s.wanted, len(s.staying())+1))
+	return most
 }
 
 // fitsSomeFlavor reports whether the nodes of any flavor that the job might still be given could ever hold it.

@@ -41,7 +41,7 @@ func (s *situation) measure(d *Diagnosis, q Question) map[quota.Resource]sizeFie
 			d.Holders[b.Resource] = s.cluster.holders(quotas.get(s.cluster, s.pod.Namespace, b.Name), b.Resource, s.gone)
 		}
 	}
-	d.Finished = s.finishedJobs(d.Blockers)
+	d.Finished = s.leftovers(d)
 	d.OtherDevices = s.otherDevices(d.Blockers)
 	d.Tenants = s.cluster.tenants(d.Focus)
 	s.addHistory(d, fields)
@@ -66,7 +66,7 @@ func shortResources(blockers []quota.Blocker, demand quota.Amounts) []quota.Reso
 	for _, b := range blockers {
 		r := b.Resource.Base()
 		_, asked := demand[r]
-		sizeMatters := asked && r != Pods && !isClaimedDevice(r) && b.Test != quota.Never
+		sizeMatters := asked && r != Pods && !IsClaimedDevice(r) && b.Test != quota.Never
 		if sizeMatters && !slices.Contains(resources, r) {
 			resources = append(resources, r)
 		}

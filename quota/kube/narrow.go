@@ -27,6 +27,8 @@ func (c *Cluster) WriteNamespace(w io.Writer, namespace quota.Scope) error {
 	}
 	n := narrowing{cluster: c, own: string(namespace), disguise: c.disguiseFor(string(namespace))}
 	n.queues, n.cohorts = c.queuesKept(n.own)
+	n.flavors = c.flavorsKept(n.own)
+	n.checks = c.checksKept(n.own)
 	sight := c.Sight
 	if !c.Live {
 		// A kind of which only others had objects has still been looked for.
@@ -48,6 +50,8 @@ type narrowing struct {
 	own     string
 	queues  map[kueue.QueueName]bool
 	cohorts map[kueue.CohortName]bool
+	flavors map[kueue.FlavorName]bool
+	checks  map[string]bool
 	*disguise
 }
 

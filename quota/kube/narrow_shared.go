@@ -36,6 +36,40 @@ func (c *Cluster) queuesKept(namespace string) (queues map[kueue.QueueName]bool,
 	return queues, groups
 }
 
+// flavorsKept lists those that the kept queues and their cohorts have quotas of.
+func (c *Cluster) flavorsKept(namespace string) map[kueue.FlavorName]bool {
+	queues, groups := c.queuesKept(namespace)
+	var kept []resourceGroup
+	for name := range queues {
+		kept = append(kept, c.queues().objects[name].Spec.ResourceGroups...)
+	}
+	for _, object := range cohorts.in(c, "") {
+		if groups[kueue.CohortName(object.Name)] {
+			kept = append(kept, object.Spec.ResourceGroups...)
+		}
+	}
+	flavors := map[kueue.FlavorName]bool{}
+	for _, group := range kept {
+		for _, flavor := range group.Flavors {
+			flavors[flavor.Name] = true
+		}
+	}
+	return flavors
+}
+
+// checksKept lists the admission checks of the namespace's own queues. Those of others bear on none of its jobs.
+func (c *Cluster) checksKept(namespace string) map[string]bool {
+	checks := map[string]bool{}
+	for _, local := range localQueues.in(c, namespace) {
+		if queue := c.queues().objects[local.Spec.ClusterQueue]; queue != nil {
+			for _, rule := range queue.Spec.ChecksStrategy.Rules {
+				checks[rule.Name] = true
+			}
+		}
+	}
+	return checks
+}
+
 // sharedCustom is nil for an object that is left out. It is false for one of another kind than Kueue's and the devices'.
 func (n narrowing) sharedCustom(object message) (kept message, isKnown bool) {
 	switch o := object.(type) {
@@ -50,8 +84,7 @@ func (n narrowing) sharedCustom(object message) (kept message, isKnown bool) {
 	case *resourceFlavor:
 		return n.flavor(o), true
 	case *admissionCheck:
-		o.Name = n.text(o.Name)
-		return o, true
+		return n.admissionCheck(o), true
 	case *deviceClass:
 		return o, true
 	case *deviceSlice:
@@ -66,6 +99,14 @@ func (n narrowing) sharedCustom(object message) (kept message, isKnown bool) {
 	default:
 		return nil, false
 	}
+}
+
+func (n narrowing) admissionCheck(check *admissionCheck) message {
+	if !n.checks[check.Name] {
+		return nil
+	}
+	check.Name = n.text(check.Name)
+	return check
 }
 
 func (n narrowing) queueName(name kueue.QueueName) kueue.QueueName {
@@ -177,6 +218,7 @@ func (n narrowing) clusterQueue(q *clusterQueue) message {
 	q.Spec.CohortName = n.cohortName(q.Spec.CohortName)
 	n.groups(q.Spec.ResourceGroups)
 	n.selector(q.Spec.NamespaceSelector)
+	q.Spec.ChecksStrategy.Rules = slices.DeleteFunc(q.Spec.ChecksStrategy.Rules, func(rule checkRule) bool { return !n.checks[rule.Name] })
 	for _, rule := range pointersTo(q.Spec.ChecksStrategy.Rules) {
 		*rule = checkRule{Name: n.text(rule.Name)}
 	}
@@ -201,6 +243,9 @@ func (n narrowing) cohort(c *cohort) message {
 
 // flavor is disguised as the nodes are, so that it still picks the same ones.
 func (n narrowing) flavor(f *resourceFlavor) message {
+	if !n.flavors[kueue.FlavorName(f.Name)] {
+		return nil
+	}
 	f.Name = n.names(f.Name)
 	f.Spec.TopologyName = n.names(f.Spec.TopologyName)
 	labels := map[string]string{}
@@ -237,8 +282,12 @@ func (n narrowing) otherClaim(claim *deviceClaim) message {
 }
 
 // learnQueues adds the labels and taints by which flavors pick their nodes.
-func (d *disguise) learnQueues(c *Cluster) {
+func (d *disguise) learnQueues(c *Cluster, own string) {
+	isKept := c.flavorsKept(own)
 	for _, flavor := range resourceFlavors.in(c, "") {
+		if !isKept[kueue.FlavorName(flavor.Name)] {
+			continue
+		}
 		for key, value := range flavor.Spec.NodeLabels {
 			d.placingKeys[key] = true
 			d.ownWords[value] = d.ownWords[value] || !d.holdsNamespace(value)

@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,34 +15,41 @@ import (
 
 var missingSource = regexp.MustCompile(`(secret|configmap) "([\w.-]+)" not found`)
 
-// wallsOnNode is empty unless the cause of a placed pod's trouble is sure.
-func (c *Cluster) wallsOnNode(doubt *Doubt) []quota.Blocker {
+// addWallsOnNode adds none unless the cause of a placed pod's trouble is sure.
+func (c *Cluster) addWallsOnNode(d *Diagnosis) {
+	doubt := d.Doubt
 	missing := missingSource.FindStringSubmatch(doubt.Said)
 	switch {
 	case doubt.Kind == ResizeWaits:
-		return c.resizeWalls(doubt.About)
+		c.addResizeWalls(d)
 	case doubt.Kind == CannotRun && doubt.Name == "FailedMount" && missing != nil:
-		return []quota.Blocker{{Check: quota.Check{Cause: quota.Storage, Rule: MountFails, Test: quota.Never, Name: missing[2], Detail: missing[1]}, Lasting: true}}
+		d.Blockers = []quota.Blocker{{Check: quota.Check{Cause: quota.Storage, Rule: MountFails, Test: quota.Never, Name: missing[2], Detail: missing[1]}, Lasting: true}}
 	case doubt.Kind == CannotRun && strings.Contains(doubt.Said, "Multi-Attach error"):
-		return []quota.Blocker{{Check: quota.Check{Cause: quota.Storage, Rule: ClaimInUse, Test: quota.NotNow}}}
-	default:
-		return nil
+		d.Blockers = []quota.Blocker{{Check: quota.Check{Cause: quota.Storage, Rule: ClaimInUse, Test: quota.NotNow}}}
 	}
 }
 
-// resizeWalls holds a pod's new size against its own node, which it cannot leave. Each wall has that node as its Name.
-func (c *Cluster) resizeWalls(ref Ref) []quota.Blocker {
-	own := c.space(string(ref.Namespace)).pods.get(ref.Name)
+// addResizeWalls holds a pod's new size against its own node, which it cannot leave. Each wall has that node as its Name,
+// and the largest container as its Part. The largest size is that container's.
+func (c *Cluster) addResizeWalls(d *Diagnosis) {
+	own := c.space(string(d.Job.Namespace)).pods.get(d.Doubt.About.Name)
 	node := c.hosts.get(own.node)
 	if node == nil || node.Node == nil || c.Only != "" {
-		return nil
+		return
 	}
 	wanted := own.unpack()
 	wanted.Status = corev1.PodStatus{}
 	machine := quota.Machine{Size: node.size, Free: node.room(func(p *pod) bool { return p != own })}
-	walls := quota.Trial{Demand: demandOf(wanted), Machines: []quota.Machine{machine}}.Blockers()
-	for i := range walls {
-		walls[i].Name = node.name
+	d.Blockers = quota.Trial{Demand: demandOf(wanted), Machines: []quota.Machine{machine}}.Blockers()
+	if len(d.Blockers) > 0 {
+		d.LargestNow = quota.Amounts{}
 	}
-	return walls
+	for i, b := range d.Blockers {
+		request := func(c corev1.Container) quota.Amount { return amountsOf(c.Resources.Requests)[b.Resource] }
+		largest := slices.MaxFunc(wanted.Spec.Containers, func(x, y corev1.Container) int { return cmp.Compare(request(x), request(y)) })
+		rest := b.Asked - request(largest)
+		d.LargestNow[b.Resource] = max(machine.Free[b.Resource]-rest, 0).RoundDown(stepOf(b.Resource))
+		d.Blockers[i].Name = node.name
+		d.Blockers[i].Part = largest.Name
+	}
 }

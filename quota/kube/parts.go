@@ -59,12 +59,19 @@ func (c *Cluster) partsOf(f family) parts {
 	for _, member := range f.members {
 		w := c.ownWorkload(member)
 		if member.Kind != Pod {
+			w.together = w.together || c.parentOf(member).Kind == "JobSet" && c.runsAllAtOnce(member)
 			all = append(all, w)
 		} else if !inRole[member.Name] {
 			loose = append(loose, w.active()...)
 		}
 	}
 	return c.sortParts(append(all, alike(loose)...))
+}
+
+// runsAllAtOnce reports whether a Job has no more pods to make than run together.
+func (c *Cluster) runsAllAtOnce(ref Ref) bool {
+	job := jobs.get(c, string(ref.Namespace), ref.Name)
+	return job != nil && orOne(job.Spec.Completions) <= orOne(job.Spec.Parallelism)
 }
 
 // alike groups pods by their owner and their size.
@@ -89,6 +96,7 @@ func alike(pods []*corev1.Pod) []workload {
 
 func (c *Cluster) sortParts(all []workload) (sorted parts) {
 	var placed []*corev1.Pod
+	charges, demand := quota.Amounts{}, quota.Amounts{}
 	for _, w := range all {
 		if w.ending != nil || w.nextRun || w.hold != "" && w.held == nil {
 			continue
@@ -96,16 +104,31 @@ func (c *Cluster) sortParts(all []workload) (sorted parts) {
 		active := w.active()
 		sorted.wanted += max(w.wanted, len(active))
 		placed = append(placed, slices.DeleteFunc(active, unplaced)...)
+		// For now these have its own share, which is taken from the sums below.
+		w.kinCharges, w.kinDemand = c.needsTogether(w)
+		charges.Add(w.kinCharges)
+		demand.Add(w.kinDemand)
 		if w.lacksPlace() && !c.isMerelyUnmade(w) {
 			sorted.waiting = append(sorted.waiting, w)
 		}
 	}
 	sorted.placed = len(placed)
 	for i, w := range sorted.waiting {
+		sorted.waiting[i].kinCharges = charges.Minus(w.kinCharges)
+		sorted.waiting[i].kinDemand = demand.Minus(w.kinDemand)
 		own := setOf(w.pods)
 		sorted.waiting[i].kin = slices.DeleteFunc(slices.Clone(placed), func(pod *corev1.Pod) bool { return own.names[pod.Name] })
 	}
 	return sorted
+}
+
+// needsTogether adds up all the pods of a part that needs them at once. It is empty for any other.
+func (c *Cluster) needsTogether(w workload) (charges, demand quota.Amounts) {
+	if !w.together || w.template == nil {
+		return nil, nil
+	}
+	pod, _ := c.admit(string(w.ref.Namespace), w.template)
+	return amountsOf(multiplied(chargesOf(pod), int64(w.wanted))), demandOfMany(pod, quota.Amount(w.wanted))
 }
 
 // isMerelyUnmade reports whether a role lacks pods that nothing refuses. Its owner may have its reasons.
@@ -124,7 +147,12 @@ func (c *Cluster) judgeParts(q Question, all parts) (Diagnosis, *situation, erro
 	owner := q.Job
 	q.Records = nil
 	waiting := slices.Clone(all.waiting)
-	slices.SortStableFunc(waiting, func(a, b workload) int { return cmp.Compare(b.weight(), a.weight()) })
+	slices.SortStableFunc(waiting, func(a, b workload) int {
+		if q.Replicas > 0 && a.wanted != b.wanted { // that number is meant for the workers, and not for their leader
+			return cmp.Compare(b.wanted, a.wanted)
+		}
+		return cmp.Or(cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.wanted, a.wanted))
+	})
 	rank := func(d Diagnosis) int {
 		return slices.Index([]quota.Verdict{quota.Unknown, quota.Waiting, quota.Blocked}, d.Verdict)*2 + min(len(d.Blockers)+len(d.Reported), 1)
 	}
@@ -149,8 +177,13 @@ func (c *Cluster) judgeParts(q Question, all parts) (Diagnosis, *situation, erro
 	worst.Placed = all.placed
 	worst.Wanted = all.wanted
 	worst.OtherParts = len(waiting) - 1
+	if worst.OtherParts > 0 {
+		worst.PodSet = waiting[chosen].podSet
+	}
 	if !q.planned() && (worst.Queue == nil || worst.Queue.Admitted) { // a queue's trial has all parts already
-		worst.OtherPartsNeed = c.unmadeCharges(slices.Delete(waiting, chosen, chosen+1))
+		needed := c.unmadeCharges(slices.Delete(waiting, chosen, chosen+1))
+		needed.Add(worst.AlsoNeeded)
+		worst.AlsoNeeded = needed
 	}
 	return worst, worstSituation, nil
 }
@@ -168,7 +201,7 @@ func (c *Cluster) unmadeCharges(waiting []workload) quota.Amounts {
 	return sum
 }
 
-// weight is roughly how hard one of a part's pods is to place.
+// weight is roughly how hard one of a part's pods is to place, or all of them to admit if Kueue holds them.
 func (w workload) weight() quota.Amount {
 	var pod *corev1.Pod
 	switch {
@@ -182,11 +215,14 @@ func (w workload) weight() quota.Amount {
 	var weight quota.Amount
 	for _, container := range pod.Spec.Containers {
 		for r, amount := range amountsOf(filled(container.Resources.Requests, container.Resources.Limits)) {
-			if isDevice(r) {
+			if IsDevice(r) {
 				amount = amount.Times(quota.TiB)
 			}
 			weight = weight.Plus(amount)
 		}
+	}
+	if w.podSet != "" {
+		return weight.Times(quota.Amount(w.wanted))
 	}
 	return weight
 }

@@ -29,6 +29,8 @@ func (c *Cluster) Promises(changes []quota.Change) []quota.Promise {
 			others[r] = 0
 		}
 	}
+	claimable, unclaimed := c.claimableDevices()
+	others.Add(claimable)
 	resources := append([]quota.Resource{quota.Memory, quota.CPU}, slices.DeleteFunc(others.Resources(), c.isNotOtherRoom())...)
 
 	grows := c.mayGrow()
@@ -36,6 +38,8 @@ func (c *Cluster) Promises(changes []quota.Change) []quota.Promise {
 	var promises []quota.Promise
 	for _, r := range resources {
 		p := c.roomFor(r)
+		p.Size = p.Size.Plus(claimable[r])
+		p.Used = p.Used.Plus(claimable[r] - unclaimed[r])
 		p.Grows = grows
 		p.Partial = partial
 		for i, s := range c.spaces {
@@ -56,8 +60,8 @@ func (c *Cluster) Promises(changes []quota.Change) []quota.Promise {
 func (c *Cluster) isNotOtherRoom() func(quota.Resource) bool {
 	offered := c.Offered()
 	return func(r quota.Resource) bool {
-		isDevice := strings.Contains(string(r), "/") && !strings.HasPrefix(string(r), "count/") && !strings.Contains(string(r), ".storage.k8s.io/")
-		return r == quota.Memory || r == quota.CPU || !isDevice && !slices.Contains(offered, r)
+		IsDevice := strings.Contains(string(r), "/") && !strings.HasPrefix(string(r), "count/") && !strings.Contains(string(r), ".storage.k8s.io/")
+		return r == quota.Memory || r == quota.CPU || !IsDevice && !slices.Contains(offered, r)
 	}
 }
 

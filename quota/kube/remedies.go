@@ -198,8 +198,15 @@ func (s *situation) waitOrFreeQuota(d *Diagnosis) []Remedy {
 // freeQuota is empty if the job's own pods hold all of a quota.
 func (s *situation) freeQuota(d *Diagnosis, r quota.Resource, left []quota.Blocker) []Remedy {
 	if strings.HasPrefix(string(r), "count/") {
-		if len(d.Finished) > 0 {
-			left = slices.DeleteFunc(slices.Clone(d.Blockers), func(b quota.Blocker) bool { return b.Resource == r })
+		if len(d.Finished.Jobs) > 0 {
+			t := d.Trial
+			t.Checks = slices.Clone(t.Checks)
+			for i, c := range t.Checks {
+				if c.Resource == d.Finished.Resource {
+					t.Checks[i].Used -= d.Finished.Count
+				}
+			}
+			return []Remedy{Remedy{Kind: DeleteOldJobs}.tried(t)}
 		}
 		return []Remedy{{Kind: DeleteOldJobs, Left: left}}
 	}
@@ -224,14 +231,18 @@ func (s *situation) raise(d *Diagnosis) []Remedy {
 	if len(changes) == 0 {
 		return nil
 	}
-	return []Remedy{Remedy{Kind: RaiseLimits, Changes: changes, Rivals: rivals}.tried(s.trialAfter(changes))}
+	remedy := Remedy{Kind: RaiseLimits, Changes: changes, Rivals: rivals}.tried(s.trialAfter(changes))
+	if len(remedy.Left) == 0 {
+		remedy.Left = s.beyondNodes(d.Trial)
+	}
+	return []Remedy{remedy}
 }
 
 // RaiseFor gives the changes that let so many copies of the job through its namespace's own limits.
 func (d Diagnosis) RaiseFor(copies quota.Amount) []quota.Change {
 	checks := slices.DeleteFunc(slices.Clone(d.Trial.Checks), IsQueueQuota)
 	for i, c := range checks {
-		checks[i].Used = c.Used.Plus(d.OtherPartsNeed[c.Resource])
+		checks[i].Used = c.Used.Plus(d.AlsoNeeded[c.Resource])
 	}
 	return quota.Raise(d.Job.Namespace, checks, copies)
 }

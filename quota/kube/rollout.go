@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,14 +12,12 @@ import (
 
 // rollout is a Deployment's change from one template to another.
 type rollout struct {
-	old []*corev1.Pod // the placed pods of earlier templates
 	// mayLack is how many of its pods it may do without meanwhile.
 	mayLack int
 }
 
 // rolloutOf is nil unless old pods run, and stay until new ones do.
 func rolloutOf(d *appsv1.Deployment, old []*corev1.Pod) *rollout {
-	old = slices.DeleteFunc(old, unplaced)
 	strategy := d.Spec.Strategy
 	if len(old) == 0 || strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return nil
@@ -30,7 +27,7 @@ func rolloutOf(d *appsv1.Deployment, old []*corev1.Pod) *rollout {
 		unavailable = cmp.Or(strategy.RollingUpdate.MaxUnavailable, unavailable)
 	}
 	mayLack, _ := intstr.GetScaledValueFromIntOrPercent(unavailable, orOne(d.Spec.Replicas), false) // the API server has checked it
-	return &rollout{old: old, mayLack: mayLack}
+	return &rollout{mayLack: mayLack}
 }
 
 // stopOldFirst has a rollout stop old pods before it starts new ones. That needs neither quota nor room. It is offered
@@ -40,7 +37,7 @@ func (s *situation) stopOldFirst(d *Diagnosis) []Remedy {
 	if s.rollout == nil || s.state == Planned || len(d.Blockers) == 0 || d.LargestNow == nil {
 		return nil
 	}
-	old := s.rollout.old
+	old := s.outdated
 	newPlaced := len(s.staying()) - len(old)
 	finished := s.withoutOld(old)
 	if len(finished.Blockers()) > 0 || finished.Copies() < quota.Amount(s.wanted-newPlaced) {
@@ -72,4 +69,28 @@ func (s *situation) withoutOld(old []*corev1.Pod) quota.Trial {
 	})
 	after.findQueue(after.ownEntries())
 	return after.trial(s.pod)
+}
+
+// growth is how much more of each quota the job will need than for its next pods, by the time that all its outdated pods
+// have been replaced with larger ones.
+func (s *situation) growth() quota.Amounts {
+	if len(s.outdated) == 0 || s.state == Planned {
+		return nil
+	}
+	growth := quota.Amounts{}
+	for r, each := range amountsOf(chargesOf(s.pod)) {
+		var old quota.Amount
+		for _, pod := range s.outdated {
+			old = amountsOf(chargesOf(pod))[r]
+			growth[r] += each - old
+		}
+		if s.rollout != nil { // in its last step, one old pod runs beside all the new ones
+			growth[r] += old
+			if len(s.staying()) >= s.wanted {
+				growth[r] -= each // the next pod is that extra one
+			}
+		}
+		growth[r] = max(growth[r], 0)
+	}
+	return growth
 }

@@ -110,7 +110,7 @@ func (c *Cluster) situationOf(w workload, q Question) *situation {
 	s.toolforge = followsToolforge(s.pod)
 	s.limitRanges = limitRanges.in(c, namespace)
 	s.ledgers = c.ledgers(namespace, s.gone)
-	s.claimed = c.devicesClaimedBy(s.pod)
+	s.claimed = s.claimedDevices()
 	storage, gaps := c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
 	s.attachments = slices.Concat(s.claimQuotaChecks(), storage, s.claimed.missing)
 	s.enterQueue(q)
@@ -236,6 +236,11 @@ func (s *situation) wallsWhileHeld(t quota.Trial) []quota.Blocker {
 func (s *situation) staying() []*corev1.Pod {
 	gone := setOf(s.gone)
 	return slices.DeleteFunc(s.active(), func(p *corev1.Pod) bool { return gone.names[p.Name] })
+}
+
+// missingPods is how many of its pods a remedy must provide for.
+func (s *situation) missingPods() quota.Amount {
+	return quota.Amount(max(s.wanted-len(s.staying()), 1))
 }
 
 // canEvict reports whether the scheduler could make room by stopping pods of lower priority.

@@ -98,7 +98,7 @@ func (c *Cluster) Status() Status {
 	static := staticFilter(&corev1.Pod{})
 	for _, n := range c.nodes {
 		for r, size := range n.size {
-			if isDevice(r) && size > 0 {
+			if IsDevice(r) && size > 0 {
 				status.Devices[r] = status.Devices[r].Plus(size)
 				status.FreeDevices[r] = status.FreeDevices[r].Plus(max(n.free[r], 0))
 			}
@@ -173,7 +173,7 @@ func (c *Cluster) tenants(r quota.Resource) []quota.Standing {
 	for _, s := range c.spaces {
 		used[quota.Scope(s.name)] = s.reserved[r]
 	}
-	if class := deviceClasses.get(c, "", strings.TrimSuffix(string(r), classSuffix)); class != nil && isClaimedDevice(r) {
+	if class := deviceClasses.get(c, "", strings.TrimSuffix(string(r), classSuffix)); class != nil && IsClaimedDevice(r) {
 		test, _ := testOf(class.Spec.Selectors)
 		for _, devices := range c.devices() {
 			for _, d := range devices {

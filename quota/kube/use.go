@@ -53,13 +53,26 @@ func (c *Cluster) Gauges() (gauges []quota.Gauge) {
 		gauges = append(gauges, own...)
 	}
 	for _, queue := range c.queueStatuses() {
-		for _, use := range queue.LimitUses() {
+		for _, use := range devicesFirst(queue.LimitUses()) {
 			if use.Limit > 0 || !use.Borrows { // one that only borrows has no quota to fill
-				gauges = append(gauges, quota.Gauge{LimitID: use.LimitID, Limit: use.Limit, Used: use.Used, UseKnown: true})
+				gauges = append(gauges, quota.Gauge{LimitID: use.LimitID, Limit: use.Limit, Used: use.Used, UseKnown: true, Borrows: use.Borrows})
 			}
 		}
 	}
 	return gauges
+}
+
+// devicesFirst lets the scarce resource stand for a queue whose quotas are equally full.
+func devicesFirst(uses []quota.LimitUse) []quota.LimitUse {
+	var devices, rest []quota.LimitUse
+	for _, use := range uses {
+		if IsDevice(use.Resource) {
+			devices = append(devices, use)
+		} else {
+			rest = append(rest, use)
+		}
+	}
+	return append(devices, rest...)
 }
 
 func (c *Cluster) gaugesOf(namespace quota.Scope) (gauges []quota.Gauge) {
@@ -81,13 +94,13 @@ func (c *Cluster) knowsUse(q *corev1.ResourceQuota, r quota.Resource) bool {
 	if _, stated := q.Status.Used[corev1.ResourceName(r)]; stated {
 		return true
 	}
-	countsPods := r == Pods || r.Base() == quota.CPU || r.Base() == quota.Memory || IsDeviceLine(r) && !isClaimedDevice(r)
+	countsPods := r == Pods || r.Base() == quota.CPU || r.Base() == quota.Memory || IsDeviceLine(r) && !IsClaimedDevice(r)
 	return countsPods && c.seesPodsOf(q.Namespace)
 }
 
 // IsDeviceLine reports whether a line of a quota counts devices, such as GPUs.
 func IsDeviceLine(r quota.Resource) bool {
-	return r != r.Base() && r.Unit() == quota.Count || isClaimedDevice(r)
+	return r != r.Base() && r.Unit() == quota.Count || IsClaimedDevice(r)
 }
 
 // largestJob is the highest cap that a namespace's LimitRanges name for a container or a pod.

@@ -39,11 +39,14 @@ type workload struct {
 	revision  string                  // of a StatefulSet's template
 	made      []string                // the claims among them
 	together  bool                    // it needs all of its pods at once, and they do not end before that
+	outdated  []*corev1.Pod           // its placed pods that are still of an earlier template
 	rollout   *rollout                // nil unless pods of an older template are being replaced
 
 	// These are set for a part of a larger job.
-	kin    []*corev1.Pod // the other parts' placed pods
-	podSet string        // its name in the job's Workload
+	kin []*corev1.Pod // the other parts' placed pods
+	// kinCharges is what all pods of the parts that run beside it count for under a quota, and kinDemand what they take of the nodes.
+	kinCharges, kinDemand quota.Amounts
+	podSet                string // its name in the job's Workload
 }
 
 func (w workload) active() []*corev1.Pod {

@@ -51,7 +51,8 @@ func (c *Cluster) deploymentWorkload(d *appsv1.Deployment) workload {
 			w.refusal = c.refusal(ReplicaSet, set)
 			// Once the present template has a pod, one that waits under an older template is on its way out.
 			current := func(p *corev1.Pod) bool { return ownedBy(p, ReplicaSet, set) }
-			w.rollout = rolloutOf(d, slices.DeleteFunc(w.active(), current))
+			w.outdated = slices.DeleteFunc(w.active(), func(p *corev1.Pod) bool { return current(p) || unplaced(p) })
+			w.rollout = rolloutOf(d, w.outdated)
 			if slices.ContainsFunc(w.pods, current) {
 				w.pods = slices.DeleteFunc(w.pods, func(p *corev1.Pod) bool { return unplaced(p) && !current(p) })
 			}
@@ -87,6 +88,9 @@ func (c *Cluster) statefulWorkload(set *appsv1.StatefulSet) workload {
 	w.revision = set.Status.UpdateRevision
 	w.latest = w.template
 	active := w.active()
+	w.outdated = slices.DeleteFunc(w.active(), func(p *corev1.Pod) bool {
+		return unplaced(p) || w.revision == "" || p.Labels[appsv1.StatefulSetRevisionLabel] == w.revision
+	})
 	startsInOrder := set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
 	if startsInOrder && len(active) < w.wanted && slices.ContainsFunc(active, notReady) {
 		w.wanted = len(active)

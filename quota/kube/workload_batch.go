@@ -89,13 +89,22 @@ func countIndexes(list *string) (n int) {
 	return n
 }
 
+// podsAtFirst is how many pods a new Job starts with.
+func podsAtFirst(spec batchv1.JobSpec) int {
+	count := orOne(spec.Parallelism)
+	if spec.Completions != nil {
+		count = min(count, int(*spec.Completions))
+	}
+	return max(count, 1)
+}
+
 // cronWorkload is the oldest run whose pod waits, which may be holding back the others. Failing that it is one that
 // has no pod, one that runs, or the next.
 func (c *Cluster) cronWorkload(cron *batchv1.CronJob) workload {
 	runs := oldestFirst(jobs.of(c, cron.Namespace, cron.Name), func(j *batchv1.Job) bool { return ownedBy(j, CronJob, cron) })
 	w := workload{
 		template: &cron.Spec.JobTemplate.Spec.Template,
-		wanted:   1,
+		wanted:   podsAtFirst(cron.Spec.JobTemplate.Spec),
 		nextRun:  true,
 		unseen:   len(cron.Status.Active) > 0 && len(runs) == 0,
 		refusal:  c.refusal(CronJob, cron),

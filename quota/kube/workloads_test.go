@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/quotabot/quotabot/fixtures"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
+	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
@@ -274,5 +276,38 @@ func TestDeviceClaims(t *testing.T) {
 			d.Pod("own", "it", "", spec)
 			expect(t, d.JSON(), "it", c.want)
 		})
+	}
+}
+
+func TestRolesThatCouldNeverAllRunAreBlocked(t *testing.T) {
+	d := gpus()
+	d.Pod("other", "more", "b", kubedump.GPUSpec(8))
+	owner := trainer(d, [2]int{1, 7}, [2]int{2, 5})
+	trainerPod(d, owner, "head", "", 7)
+	trainerPod(d, owner, "one", "", 5)
+	trainerPod(d, owner, "two", "", 5)
+	expect(t, d.JSON(), "it", "blocked no-room-now:7>2 0/3")
+}
+
+func TestARaiseLetsARolloutToLargerPodsFinish(t *testing.T) {
+	dump := string(recorded(t, "rollout-surge-over-quota"))
+	lines := strings.Split(dump, "\n")
+	for i, line := range lines {
+		if strings.Contains(line, `"deployment.kubernetes.io/revision":"2"`) {
+			lines[i] = strings.ReplaceAll(line, `"nvidia.com/gpu":"1"`, `"nvidia.com/gpu":"2"`)
+		}
+	}
+	d := diagnose(t, []byte(strings.Join(lines, "\n")), "llm-serve")
+	if raise := remedyOf(t, d, kube.RaiseLimits); raise.Changes[0].New != 7 || d.Remedies[0].Kind == kube.StopOldFirst {
+		t.Errorf("%+v", d.Remedies)
+	}
+}
+
+func TestANodeThatIsOutOfServiceIsNotOffered(t *testing.T) {
+	for _, taint := range []string{`"key":"example.com/gpu","value":"unhealthy"`, `"key":"node.cloudprovider.kubernetes.io/shutdown"`} {
+		dump := regexp.MustCompile(`"key":"nvidia.com/gpu"(,"value":"\w+")?`).ReplaceAll(recorded(t, "gpu-nodes-tainted"), []byte(taint))
+		if d := diagnose(t, dump, "train"); d.Verdict != quota.Blocked || len(d.Remedies) > 0 {
+			t.Errorf("%s: %+v", taint, d.Remedies)
+		}
 	}
 }

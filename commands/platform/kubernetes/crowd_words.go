@@ -15,7 +15,7 @@ import (
 // crowd says how many of the job's pods fit.
 func (j jobWords) crowd() prose.Text {
 	c := j.Crowd
-	if c == nil || len(j.Blockers) == 0 || c.Now >= c.Wanted || c.Ever == 0 || j.Rollout {
+	if c == nil || len(j.Blockers) == 0 || c.Now >= c.Wanted || c.Ever == 0 || j.Outdated && c.Ever >= c.Wanted {
 		return ""
 	}
 	pods := prose.Either(int(c.Wanted) < j.Wanted, "such pods", "pods")
@@ -32,6 +32,9 @@ func (j jobWords) crowd() prose.Text {
 func (j jobWords) whichPart() prose.Text {
 	others := prose.When(j.OtherParts > 0 && (j.Queue == nil || j.Queue.Admitted),
 		prose.Sayf(" %s of it %s too.", prose.Counted(j.OtherParts, "other part"), prose.Either(j.OtherParts == 1, "waits", "wait")))
+	if j.PodSet != "" {
+		return prose.Sayf("I answer for its %s pods, with the others as they are.", j.PodSet)
+	}
 	if j.Part.Name == "" {
 		return prose.Text(strings.TrimSpace(string(others)))
 	}
@@ -41,15 +44,39 @@ func (j jobWords) whichPart() prose.Text {
 // togetherWall is for workers that have room for some of the pods which must start together.
 func (j jobWords) togetherWall(b quota.Blocker) prose.Text {
 	each := max(j.Trial.Demand[b.Resource], 1)
-	return prose.Sayf("the workers have room for only %s of its %s pods of %s%s",
-		prose.Number(b.Limit/each), prose.Number(b.Asked/each), prose.SizeOf(b.Resource, each), prose.When(b.Cause == quota.TooLarge, ", even when empty"))
+	evenEmpty := prose.When(b.Cause == quota.TooLarge, ", even when empty")
+	if b.Limit == 0 {
+		return prose.Sayf("the workers have no %s left for it beside the pods that start with it or before it%s", prose.Noun(b.Resource), evenEmpty)
+	}
+	return prose.Sayf("the workers have room for only %s of its %s pods of %s%s%s", prose.Number(b.Limit/each), prose.Number(b.Asked/each),
+		prose.SizeOf(b.Resource, each), prose.When(j.PodSet != "", " beside its other pods"), evenEmpty)
+}
+
+// podGroup is empty unless the job is only a group of pods in a queue.
+func (j jobWords) podGroup() string {
+	if j.Queue == nil {
+		return ""
+	}
+	return j.Queue.Group
 }
 
 func (j jobWords) fewerPods(r kube.Remedy) prose.Text {
-	starts := prose.Either(len(r.Left) == 0, prose.Either(j.Placed >= int(r.Count) && j.State != kube.Planned, "Those all have a worker.", "That would start now."), "That would wait its turn.")
+	var starts prose.Text
+	switch {
+	case len(r.Left) > 0:
+		starts = "That would wait its turn."
+	case j.Outdated && j.State != kube.Planned:
+		starts = "That many fit once its old pods have gone. Ask me again if it then still waits for those."
+	case j.Placed >= int(r.Count) && j.State != kube.Planned:
+		starts = "That many are placed already."
+	default:
+		starts = "That would start now."
+	}
 	switch {
 	case j.State == kube.Planned:
 		return prose.Sayf("If it can do with fewer pods, run %s. %s", prose.Number(r.Count), starts)
+	case j.podGroup() != "":
+		return prose.Sayf("If it can do with fewer pods, delete the group and submit %s, with `kueue.x-k8s.io/pod-group-total-count: \"%d\"`. %s", prose.Number(r.Count), r.Count, starts)
 	case j.Maker.Name != "":
 		return prose.Sayf("If it can do with %s like this, set that in the %s. %s", prose.Counted(r.Count, "pod"), j.Maker.Kind, starts)
 	case j.Owner.Kind == kube.Job || j.Owner.Kind == kube.CronJob:

@@ -43,7 +43,7 @@ func (j jobWords) deviceRemedy(r kube.Remedy, outcome prose.Text) prose.Text {
 	var change prose.Text
 	switch r.Kind {
 	case kube.Tolerate:
-		isForDevices := !slices.ContainsFunc(r.Tolerations, func(t corev1.Toleration) bool { return !strings.Contains(t.Key, "gpu") })
+		isForDevices := !slices.ContainsFunc(r.Tolerations, func(t corev1.Toleration) bool { return !strings.HasSuffix(t.Key, "/gpu") || t.Value != "" })
 		change = prose.Sayf("%s to its pod's spec: %s", prose.Either(isForDevices, "Add this", "If those workers are meant for you, add this"), tolerationLine(r.Tolerations))
 	case kube.OtherDevice:
 		count := j.Trial.Demand[quota.Resource(r.Old)]

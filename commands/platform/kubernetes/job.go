@@ -89,7 +89,7 @@ func (j job) seenBy(v platform.Viewer, d kube.Diagnosis) kube.Diagnosis {
 		return d
 	}
 	d.Holders = nil
-	d.Finished = nil
+	d.Finished = kube.Leftovers{}
 	if j.ref.Kind == kube.Namespace { // a CronJob's are its own runs
 		d.AlsoWaiting = nil
 	}

@@ -48,10 +48,8 @@ func (c cluster) RunningAbove(changes []quota.Change, v platform.Viewer) prose.M
 	if slices.ContainsFunc(impacts, func(i kube.Impact) bool { return !i.Known }) {
 		m.Say("I cannot see all that is in use, so check that it fits the lower limits.")
 	}
-	for _, change := range changes {
-		if impact, isOfQueue := c.ImpactOnQueues(change); isOfQueue {
-			m.Say(prose.Sentence(queueExcess(impact)))
-		}
+	for _, impact := range c.ImpactsOnQueues(changes) {
+		m.Say(prose.Sentence(queueExcess(impact)))
 	}
 	return m
 }

@@ -34,9 +34,9 @@ func (j jobWords) onNodeRemedies() []prose.Text {
 	case kube.ClaimInUse:
 		return []prose.Text{"Stop the other pod that uses the volume. It attaches to one worker at a time, and takes a few minutes to move."}
 	}
-	fits := b.Limit.RoundDown(b.Resource.Unit().Step())
+	fits := j.LargestNow[b.Resource]
 	return []prose.Text{
-		prose.Sayf("Resize it to at most `%s: %s`.", b.Resource, b.Resource.Unit().Literal(fits)),
+		prose.When(fits > 0, prose.Sayf("Resize its container %s to at most `%s: %s`, which fits now.", b.Part, b.Resource, b.Resource.Unit().Literal(fits))),
 		prose.When(b.Cause == quota.NoRoomNow, "Wait: it keeps its old size until other jobs leave that worker."),
 		prose.Sayf("A resize cannot move it. To look for a worker with room: `/suggest %s %s`", prose.QuoteName(j.Job.String()), prose.KeyValue(b.Resource, b.Asked)),
 	}

@@ -30,6 +30,8 @@ func (j jobWords) placementWall(b quota.Blocker) prose.Text {
 			all, prose.Either(b.Cause == quota.TooLarge, "together, even when empty", "free at the same time"))
 	case b.Resource == kube.Pods:
 		return "every worker already runs as many pods as it may"
+	case b.Cause == quota.TooLarge && !j.anyWorkerHas(b.Resource, 1) && kube.IsClaimedDevice(b.Resource):
+		return prose.Sayf("it claims %s, and no worker has one that matches the claim's class and selectors", prose.SizeOf(b.Resource, b.Asked))
 	case b.Cause == quota.TooLarge && !j.anyWorkerHas(b.Resource, 1):
 		return prose.Sayf("it %s %s, and no worker has any", asks, prose.SizeOf(b.Resource, b.Asked))
 	case b.Cause == quota.TooLarge && j.anyWorkerHas(b.Resource, b.Asked):
@@ -74,6 +76,8 @@ func (j jobWords) room(b quota.Blocker) prose.Text {
 			prose.Listed(parts, "or"))
 	case b.Cause == quota.TooLarge && b.Limit == 0 && j.offeredInstead() != "":
 		return j.offeredInstead()
+	case b.Cause == quota.TooLarge && b.Limit == 0 && kube.IsClaimedDevice(b.Resource):
+		return prose.Sayf("To see which devices there are: `kubectl get resourceslices -o yaml`")
 	case b.Cause == quota.TooLarge && !b.Lasting:
 		return ""
 	case b.Cause == quota.TooLarge && b.Limit == 0:

@@ -33,7 +33,7 @@ func planAnswer(v planView) prose.Message {
 	m := prose.New(prose.Sayf("%s in %s %s.", j.planned(), j.Job.Namespace, j.planVerdict(raised, raise >= 0)))
 	m.Image = j.chart()
 	m.Say(stale(j.Sight))
-	m.Say(j.throughQueue(), j.queueShortage(), j.crowd())
+	m.Say(j.throughQueue(), j.queueShortage(), prose.When(j.PodSet != "", j.whichPart()), j.crowd())
 	m.Say(j.inLine()...)
 	m.Say(j.judgement(left, true)...)
 	remedies := j.remedies(v.Name)
@@ -45,7 +45,7 @@ func planAnswer(v planView) prose.Message {
 		remedies[raise] = j.askForRaise(changes, v.Name, reasons)
 	}
 	m.Steps(remedies...)
-	if len(j.Stated) > 0 {
+	if len(j.Stated) > 0 && !slices.ContainsFunc(j.Remedies, func(r kube.Remedy) bool { return r.Kind == kube.OtherDevice }) {
 		s := j.Settings[j.Focus]
 		m.Say(prose.Sayf("%s %s %s.", prose.Shorter("Write", "For the size that you asked about, write"), written(s), place(s)))
 	}
@@ -57,6 +57,10 @@ func planAnswer(v planView) prose.Message {
 func (j jobWords) planned() prose.Text {
 	s := j.Settings[j.Focus]
 	sizes := prose.Each(j.Stated.Resources(), func(r quota.Resource) prose.Text { return prose.SizeOf(r, j.Stated[r]) })
+	if len(sizes) == 0 && s.Size == 0 {
+		devices := slices.DeleteFunc(j.Trial.Demand.Resources(), func(r quota.Resource) bool { return !kube.IsDevice(r) })
+		sizes = prose.Each(devices, func(r quota.Resource) prose.Text { return prose.SizeOf(r, j.Trial.Demand[r]) })
+	}
 	if len(sizes) == 0 {
 		if s.Size == 0 {
 			return prose.Sayf("A job that states no %s", j.Focus)
@@ -65,7 +69,7 @@ func (j jobWords) planned() prose.Text {
 	}
 	container := prose.When(!s.Only && s.Container != "", prose.Sayf(" for its container %s", s.Container))
 	if pods := max(j.Replicas, j.Trial.Count); pods > 1 {
-		jobs := prose.When(j.Queue != nil && j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))
+		jobs := prose.When(j.Trial.Count > 1 && j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))
 		return prose.Sayf("A job of %s pods of %s%s%s", prose.Number(pods), prose.Listed(sizes, "and"), container, jobs)
 	}
 	atOnce := prose.When(j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))

@@ -133,7 +133,10 @@ func (j job) hasThatAlready() error {
 }
 
 func (j job) nothingToRaise(d kube.Diagnosis, s platform.Settings) error {
+	outside, isOutside := jobWords{d}.outsideQuota()
 	switch {
+	case isOutside:
+		return fmt.Errorf("the quota %s is not among those of %s, so I cannot request it; ask an admin to raise it", outside.Name, j.ref.Namespace)
 	case len(d.Stated) == 0 && len(d.Blockers) == 0 && len(d.Reported) == 0:
 		return fmt.Errorf("no limit is in the way now, so say what you need, as in \"request %s memory=12Gi\"", j.Name())
 	case d.Live && d.Lacks(kube.NoLimits):

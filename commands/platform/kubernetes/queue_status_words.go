@@ -56,8 +56,11 @@ func queueTable(m *prose.Message, s kube.QueueStatus, near quota.Share) {
 		switch {
 		case r.Used > r.Nominal && s.Cohort != "":
 			sharing = "borrows " + size(r.Used-r.Nominal)
+			mark = ""
 		case r.Lent() > 0:
 			sharing = "has lent " + size(r.Lent())
+		case r.Borrowed > 0:
+			sharing = "others borrow " + size(r.Borrowed)
 		}
 		rows = append(rows, []prose.Text{
 			prose.Plainly(r.Flavor), prose.Plainly(r.Resource), size(r.Used), prose.Joined([]prose.Text{size(r.Nominal), mark}, " "), size(max(r.Available, 0)), sharing,
@@ -83,11 +86,7 @@ func queuesTable(m *prose.Message, queues []kube.QueueStatus, named func(quota.S
 // queueAdvice says what changes to a queue take from the others of its cohort, and from the queue itself.
 func (c cluster) queueAdvice(changes []quota.Change, v platform.Viewer) prose.Message {
 	var m prose.Message
-	for _, change := range changes {
-		impact, isOfQueue := c.ImpactOnQueues(change)
-		if !isOfQueue {
-			continue
-		}
+	for _, impact := range c.ImpactsOnQueues(changes) {
 		m.Warn(queueExcess(impact))
 		m.Warn(overbooking(impact))
 		m.SayVital(whoLoses(impact, v))
@@ -96,20 +95,17 @@ func (c cluster) queueAdvice(changes []quota.Change, v platform.Viewer) prose.Me
 }
 
 func queueExcess(i kube.QueueImpact) prose.Text {
-	r := i.Resource
-	most := i.Room.Most + i.New - i.Old
-	if i.Rule == quota.Borrowing {
-		most = i.Room.Nominal.Plus(i.New)
-	}
-	return prose.When(i.Lowers() && i.Room.Used > most,
+	r := i.After.Resource
+	return prose.When(i.After.Most < i.Before.Most && i.Before.Used > i.After.Most,
 		prose.Sayf("the queue uses %s, and could then have only %s; Kueue stops nothing for that, but admits nothing more until the use has fallen",
-			prose.SizeOf(r, i.Room.Used), prose.Size(r, most)))
+			prose.SizeOf(r, i.Before.Used), prose.Size(r, i.After.Most)))
 }
 
 func overbooking(i kube.QueueImpact) prose.Text {
-	return prose.When(i.Raises() && i.Rule != quota.Borrowing && i.Size > 0 && i.Promised > i.Size,
+	r := i.After.Resource
+	return prose.When(i.After.Nominal > i.Before.Nominal && i.Size > 0 && i.Promised > i.Size,
 		prose.Sayf("the queues would own %s on %s workers, which have %s, so any queue's admitted jobs may find no worker",
-			prose.SizeOf(i.Resource, i.Promised), i.Name, prose.Size(i.Resource, i.Size)))
+			prose.SizeOf(r, i.Promised), i.After.Flavor, prose.Size(r, i.Size)))
 }
 
 // whoLoses names the other queues only to those who may see them.
@@ -118,7 +114,7 @@ func whoLoses(i kube.QueueImpact, v platform.Viewer) prose.Text {
 		return ""
 	}
 	if len(i.Losers) == 0 {
-		return prose.Sayf("No other queue of its cohort loses quota of %s by this.", prose.Noun(i.Resource))
+		return prose.Sayf("No other queue of its cohort loses quota of %s by this.", prose.Noun(i.After.Resource))
 	}
 	var losses []prose.Text
 	var most quota.Amount
@@ -126,14 +122,14 @@ func whoLoses(i kube.QueueImpact, v platform.Viewer) prose.Text {
 		name, _ := kube.QueueOfScope(loss.Scope)
 		most = max(most, loss.Before-loss.After)
 		if v.Sees(loss.Scope) {
-			losses = append(losses, prose.Sayf("%s (from %s)", name, prose.Range(i.Resource, loss.Before, loss.After, " to ")))
+			losses = append(losses, prose.Sayf("%s (from %s)", name, prose.Range(i.After.Resource, loss.Before, loss.After, " to ")))
 		}
 	}
 	if hidden := len(i.Losers) - len(losses); hidden > 0 {
 		losses = append(losses, prose.Counted(hidden, "other queue"))
 	}
-	when := prose.When(i.Raises(), " while this one uses all that it may")
-	return prose.Sayf("In its cohort, %s could have up to %s less%s.", prose.Listed(losses, "and"), prose.SizeOf(i.Resource, most), when)
+	when := prose.When(i.Grows(), " while this one uses all that it may")
+	return prose.Sayf("In its cohort, %s could have up to %s less%s.", prose.Listed(losses, "and"), prose.SizeOf(i.After.Resource, most), when)
 }
 
 // rivalsNote says why a raise is larger than the job's own shortage.

@@ -53,10 +53,7 @@ func (j jobWords) queueWall(b quota.Blocker) prose.Text {
 }
 
 func (j jobWords) queueQuotaWall(b quota.Blocker) prose.Text {
-	needs := prose.Sayf("it needs %s", prose.SizeOf(b.Resource, b.Asked))
-	if j.Queue.Count > 1 {
-		needs = prose.Sayf("its %s pods need %s together", prose.Number(j.Queue.Count), prose.SizeOf(b.Resource, b.Asked))
-	}
+	needs := j.queuedNeed(b)
 	queue := prose.Sayf("its queue %s", b.Name)
 	left := prose.Either(b.Used >= b.Limit, "none", "only "+prose.Size(b.Resource, b.Limit-b.Used))
 	switch {
@@ -72,6 +69,20 @@ func (j jobWords) queueQuotaWall(b quota.Blocker) prose.Text {
 		return prose.Sayf("%s, and %s has %s left, with all that it can borrow", needs, queue, left)
 	default:
 		return prose.Sayf("%s, and %s has %s left of its %s", needs, queue, left, prose.Size(b.Resource, b.Limit))
+	}
+}
+
+func (j jobWords) queuedNeed(b quota.Blocker) prose.Text {
+	asked := prose.SizeOf(b.Resource, b.Asked)
+	switch {
+	case b.Resource == kube.Pods:
+		return "it has " + asked
+	case j.Queue.Part > 0:
+		return prose.Sayf("even with only %s it needs %s", prose.Counted(j.Queue.Part, "pod"), asked)
+	case j.Queue.Count > 1:
+		return prose.Sayf("its %s pods need %s together", prose.Number(j.Queue.Count), asked)
+	default:
+		return "it needs " + asked
 	}
 }
 
@@ -125,13 +136,7 @@ func (j jobWords) queueBackground(b quota.Blocker) prose.Text {
 func (j jobWords) queueFigures(b quota.Blocker) prose.Text {
 	room := j.Queue.Room(b.Check)
 	size := func(a quota.Amount) prose.Text { return prose.Size(b.Resource, a) }
-	var flavors []kueue.Room
-	for _, other := range j.Queue.Rooms {
-		if other.Resource == b.Resource {
-			flavors = append(flavors, other)
-		}
-	}
-	apart := prose.When(len(flavors) > 1, prose.Sayf("That is on %s workers; the quotas for other kinds do not add to it.", b.Detail))
+	apart := prose.When(j.hasFlavorsOf(b.Resource), prose.Sayf("That is on %s workers; the quotas for other kinds do not add to it.", b.Detail))
 	var figures prose.Text
 	switch b.Rule {
 	case kube.BorrowingLimit:
@@ -143,11 +148,18 @@ func (j jobWords) queueFigures(b quota.Blocker) prose.Text {
 	case kube.SetAside:
 		figures = prose.Sayf("That job is first in a strict queue of the cohort %s, and goes first once enough is free.", j.Queue.Cohort)
 	case kube.CohortFull:
-		figures = prose.Sayf("The queue owns %s and uses %s. It shares %s with the other queues of its cohort %s.",
-			size(room.Nominal), size(room.Used), size(room.Most), j.Queue.Cohort)
+		figures = prose.Sayf("The queue owns %s and uses %s. With its cohort %s, it can have up to %s.",
+			size(room.Nominal), size(room.Used), j.Queue.Cohort, size(room.Most))
+		figures += prose.When(room.Withheld > 0, prose.Sayf(" Limits on lending or borrowing keep it from %s more that nobody uses.", size(room.Withheld)))
 	}
 	tooMany := prose.When(b.Lasting && b.Asked <= b.Limit, "Its own pods need more than the queue can ever have, so waiting will not help.")
 	return prose.Joined([]prose.Text{figures, apart, tooMany}, " ")
+}
+
+// hasFlavorsOf reports whether the job's queue has more than one quota of a resource.
+func (j jobWords) hasFlavorsOf(r quota.Resource) bool {
+	ofOthers := func(room kueue.Room) bool { return room.Resource != r }
+	return len(slices.DeleteFunc(slices.Clone(j.Queue.Rooms), ofOthers)) > 1
 }
 
 // inLine gives the job's place, what is ahead of it, and how long others have waited.
@@ -196,7 +208,7 @@ func (j jobWords) whatIsAhead() prose.Text {
 	}
 	r := j.Focus
 	for _, other := range j.Trial.Demand.Resources() {
-		if !j.isShort(r) && strings.Contains(string(other), "/") && q.AheadAsks[other] > 0 {
+		if !j.isShort(r) && kube.IsDevice(other) && q.AheadAsks[other] > 0 {
 			r = other // a device says more than memory does
 		}
 	}

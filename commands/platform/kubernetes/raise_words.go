@@ -71,6 +71,9 @@ func (j jobWords) tooFewAtOnce(t quota.Trial) prose.Text {
 			continue
 		}
 		together := c.Asked.Times(j.Copies)
+		if c.PerPool && t.Elsewhere > 0 { // no one quota tells how many run
+			continue
+		}
 		if c.Used.Plus(together) <= c.Limit {
 			continue
 		}

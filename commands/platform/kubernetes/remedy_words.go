@@ -68,7 +68,7 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 		}
 		return prose.Shorter("Let another job end, or stop one.", "Wait for your other jobs to end, or stop one.") + " " + outcome
 	case kube.DeleteOldJobs:
-		if len(j.Finished) > 0 {
+		if len(j.Finished.Jobs) > 0 {
 			return j.deleteFinished(outcome)
 		}
 		return prose.Sayf("That quota counts what has finished too, until it is deleted. Delete a job that you no longer need; `kubectl get jobs,pods -n %s` lists them. %s",
@@ -89,10 +89,10 @@ func (j jobWords) remedy(r kube.Remedy, subject string) prose.Text {
 func (j jobWords) deleteFinished(outcome prose.Text) prose.Text {
 	const most = 5
 	var names []string
-	for _, ref := range j.Finished[:min(len(j.Finished), most)] {
+	for _, ref := range j.Finished.Jobs[:min(len(j.Finished.Jobs), most)] {
 		names = append(names, object(ref))
 	}
-	more := prose.When(len(j.Finished) > most, prose.Sayf("Delete %s more of those that have finished. ", prose.Number(len(j.Finished)-most)))
+	more := prose.When(len(j.Finished.Jobs) > most, prose.Sayf("Delete %s more of those that have finished. ", prose.Number(len(j.Finished.Jobs)-most)))
 	return prose.Sayf("That quota counts what has finished too. Delete that, once you have its logs: `kubectl delete %s -n %s`\n%s%s%s",
 		strings.Join(names, " "), prose.QuoteName(j.Job.Namespace), more, outcome,
 		prose.Detail(prose.Sayf(" With `ttlSecondsAfterFinished`, a Job is deleted by itself.")))
@@ -119,7 +119,8 @@ func (j jobWords) askForRaise(changes []quota.Change, subject string, more prose
 	}
 	values := prose.Shorter(prose.Joined(newValues, ", "), prose.Listed(limits, "and"))
 	if len(changes) == 1 && kube.IsQueueChange(changes[0]) {
-		return prose.Sayf("Ask for more for the queue (%s): `/request %s`\n%s", limits[0], j.requestWords(subject), more)
+		flavor := prose.When(j.hasFlavorsOf(changes[0].Resource), prose.Sayf(", on %s", changes[0].Name))
+		return prose.Sayf("Ask for more for the queue (%s%s): `/request %s`\n%s", limits[0], flavor, j.requestWords(subject), more)
 	}
 	return prose.Sayf("Ask for higher limits (%s): `/request %s`\n%s", values, j.requestWords(subject), more)
 }
@@ -156,7 +157,7 @@ func (j jobWords) requestWords(subject string) string {
 	copies := j.Copies
 	if j.Replicas > 0 {
 		words = append(words, prose.KeyValue(replicasKey, j.Replicas))
-		if j.Queue == nil { // then it counts pods
+		if j.Trial.Count < j.Replicas { // then it counts pods
 			copies /= j.Replicas
 		}
 	}
@@ -268,6 +269,8 @@ func (j jobWords) replace(holds *quota.Check) prose.Text {
 	remove := prose.Sayf("`kubectl delete %s -n %s`", j.waitingObjects(), namespace)
 	running := prose.When(j.Placed > 0, prose.Sayf(" (that also stops the %s that it has running)", prose.Counted(j.Placed, "pod")))
 	switch {
+	case j.podGroup() != "":
+		return prose.Sayf("Delete the waiting group first: `kubectl delete pods -n %s -l %s`", namespace, prose.Quote("kueue.x-k8s.io/pod-group-name="+j.podGroup()))
 	case j.Maker == j.Job:
 		return prose.Sayf("Make the change in the %s itself.", j.Maker.Kind)
 	case j.Maker.Name != "" && j.Maker != j.Owner:

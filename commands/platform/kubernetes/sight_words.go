@@ -78,7 +78,7 @@ func (j jobWords) gap(g kube.Gap) prose.Text {
 	case kube.OtherRefusal:
 		return prose.Sayf("The cluster also said something that I do not recognise: %s.", prose.Quoted(g.Detail))
 	case kube.UnreadKind:
-		return prose.Sayf("I do not read a %s, so this goes by the cluster's words, which it may keep for only an hour. For a size that would start: `/suggest %s`",
+		return prose.Sayf("I see no template of this %s, so this goes by the cluster's words, which it may keep for only an hour. For a size that would start: `/suggest %s`",
 			g.Detail, prose.QuoteName(j.Job.Namespace))
 	case kube.Queue:
 		return "Kueue must admit each new pod of it, and its queues are unchecked. " + j.howToSeeQueues()

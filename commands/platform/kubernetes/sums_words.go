@@ -71,13 +71,16 @@ func (j jobWords) roomTable(m *prose.Message) {
 }
 
 func (j jobWords) largestSizes() prose.Text {
-	var sizes []prose.Text
+	var sizes, useless []prose.Text
 	for _, r := range j.LargestNow.Resources() {
 		if j.LargestNow[r] == 0 {
-			sizes = append(sizes, prose.Sayf("no size of %s", r))
+			useless = append(useless, prose.Plainly(r))
 		} else {
 			sizes = append(sizes, prose.Sayf("`%s: %s`", key(j.Settings[r]), r.Unit().Literal(j.LargestNow[r])))
 		}
+	}
+	if len(useless) > 0 {
+		sizes = append(sizes, "no size of "+prose.Listed(useless, "or"))
 	}
 	if len(sizes) == 0 {
 		return ""

@@ -58,6 +58,18 @@ func (a *account) most(slot Slot) quota.Amount {
 	return min(a.kept(slot).Plus(a.parent.most(slot)), a.owned[slot].Plus(a.quotaOf(slot).BorrowingLimit))
 }
 
+// idle is all that it and those below it own, less what its queues use.
+func (a *account) idle(slot Slot) quota.Amount {
+	idle := a.quotas[slot].Nominal
+	if a.queue != nil {
+		idle -= a.used[slot]
+	}
+	for _, child := range a.children {
+		idle += child.idle(slot)
+	}
+	return idle
+}
+
 // use changes its use, and that of the cohorts above it.
 func (a *account) use(slot Slot, change quota.Amount) {
 	before := a.drawn(slot)
@@ -91,6 +103,15 @@ func (a *account) fits(usage Usage) bool {
 		}
 	}
 	return true
+}
+
+// timesFitting is how often some usage fits.
+func (a *account) timesFitting(usage Usage) quota.Amount {
+	n := quota.MaxAmount
+	for slot, amount := range usage {
+		n = min(n, max(a.available(slot), 0)/amount)
+	}
+	return n
 }
 
 func (a *account) couldEverFit(usage Usage) bool {

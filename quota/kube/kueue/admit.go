@@ -106,11 +106,12 @@ const (
 
 // option is one flavor for one set of pods.
 type option struct {
-	flavor FlavorName
-	usage  Usage // of its slots, with what earlier sets take of them
-	chance chance
-	height int         // as in a Decision
-	lack   quota.Share // how much of its scarcest slot is missing
+	flavor   FlavorName
+	usage    Usage // of its slots, with what earlier sets take of them
+	chance   chance
+	height   int         // as in a Decision
+	lack     quota.Share // how much of its scarcest slot is missing
+	tooSmall bool        // as in a PodSet
 }
 
 // options has one for each flavor of the group that suits the pods.
@@ -124,7 +125,12 @@ func (v View) options(w *Workload, set PodSet, group Group, asks quota.Amounts, 
 					usage[slot] = earlier[slot].Plus(asks[r])
 				}
 			}
-			if v.flavors[name].Suits(set.Placement) && !yield(v.weigh(w, name, usage)) {
+			if !v.flavors[name].Suits(set.Placement) {
+				continue
+			}
+			o := v.weigh(w, name, usage)
+			o.tooSmall = slices.Contains(set.TooSmall, name)
+			if !yield(o) {
 				return
 			}
 		}
@@ -151,8 +157,11 @@ func (v View) pick(options iter.Seq[option], isBetter func(o, earlier option) bo
 
 func (o option) admits() bool { return o.chance >= byPreempting }
 
-// closer is what a user would go by: the flavor that needs the least more.
+// closer is what a user would go by: of the flavors that would run the pods, the one that needs the least more.
 func closer(o, earlier option) bool {
+	if o.tooSmall != earlier.tooSmall {
+		return earlier.tooSmall
+	}
 	if (o.chance == never) != (earlier.chance == never) {
 		return earlier.chance == never
 	}

@@ -46,6 +46,14 @@ func (u Usage) Add(more Usage) {
 	}
 }
 
+func (u Usage) times(n quota.Amount) Usage {
+	product := Usage{}
+	for slot, amount := range u {
+		product[slot] = amount.Times(n)
+	}
+	return product
+}
+
 // Quota is what a queue or a cohort owns of a slot. A limit that is not set is quota.NoLimit.
 type Quota struct{ Nominal, BorrowingLimit, LendingLimit quota.Amount }
 
@@ -144,6 +152,8 @@ type PodSet struct {
 	Count quota.Amount
 	Least quota.Amount // with which it may be admitted in part; 0 if it may not
 	Each  quota.Amounts
+	// TooSmall has the flavors whose nodes could never hold the pods. Kueue does not look, but more quota of those is no use.
+	TooSmall []FlavorName
 	Placement
 }
 

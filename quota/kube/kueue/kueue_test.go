@@ -128,7 +128,7 @@ func TestWhoIsPreempted(t *testing.T) {
 func TestARaiseHasRoomForThoseThatWouldTakeItFirst(t *testing.T) {
 	q := queue("a", "", 8, unset, unset, 7)
 	q.Waiting = []*kueue.Workload{job("a-small", 1, 2), job("b-huge", 1, 100), job("z-later", 1, 2)}
-	raise, helps := first(nil, q).RaiseFor(job("mine", 1, 4))
+	raise, helps := first(nil, q).RaiseFor(job("mine", 1, 4), 1)
 	if !helps || raise.Quotas[a100].Nominal != 13 || len(raise.Rivals) != 1 {
 		t.Errorf("%+v", raise)
 	}
@@ -145,7 +145,7 @@ func TestARaiseAdmitsAndNothingTriedChangesTheQueues(t *testing.T) {
 		}
 		view, w := first(nil, queues...), job("w", 1, 1+amount(20))
 		before := view.Room(a100)
-		raise, helps := view.RaiseFor(w)
+		raise, helps := view.RaiseFor(w, 1)
 		if helps == view.Decide(w).Admits() || !view.With(raise.Quotas).Decide(w).Admits() || view.Room(a100) != before {
 			t.Fatalf("seed %d: %+v for %+v", seed, raise, before)
 		}
@@ -166,11 +166,16 @@ func TestAStrictNeighboursFirstWorkloadSetsItsQuotaAside(t *testing.T) {
 		neighbour.Preemption.Reclaim = reclaim
 		neighbour.Waiting = []*kueue.Workload{job("first", 1, 5)}
 		view, w := first(nil, queue("a", "c", 10, unset, unset, 14), neighbour), job("w", 1, 2)
-		if d := view.Decide(w); d.Admits() != isAdmitted || view.WouldAdmit(w) != isAdmitted {
+		if d := view.Decide(w); d.Admits() != isAdmitted || wouldAdmit(view, w) != isAdmitted {
 			t.Errorf("with %s: %+v", reclaim, d)
 		}
-		if raise, helps := view.RaiseFor(w); helps == isAdmitted || !view.With(raise.Quotas).WouldAdmit(w) {
+		if raise, helps := view.RaiseFor(w, 1); helps == isAdmitted || !wouldAdmit(view.With(raise.Quotas), w) {
 			t.Errorf("with %s: %+v", reclaim, raise)
 		}
 	}
+}
+
+func wouldAdmit(v kueue.View, w *kueue.Workload) bool {
+	_, isAdmitted := v.Foresee(w)
+	return isAdmitted
 }

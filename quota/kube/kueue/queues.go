@@ -104,6 +104,21 @@ func (v View) Without(w *Workload) View {
 	return v
 }
 
+// Withdrawing returns the view once some workloads have left its line.
+func (v View) Withdrawing(leaves func(*Workload) bool) View {
+	changed := *v.Queue
+	changed.Waiting = slices.DeleteFunc(slices.Clone(v.Waiting), leaves)
+	v.Queue = &changed
+	return v
+}
+
+// FilledWith returns the view once the queue has admitted as many workloads of one usage as fit. It preempts for no more.
+func (v View) FilledWith(usage Usage) View {
+	v.account = v.account.scratch()
+	v.account.take(usage.times(v.account.timesFitting(usage)))
+	return v.peaceful()
+}
+
 // WithQuota returns the view with another quota for one slot.
 func (v View) WithQuota(slot Slot, q Quota) View {
 	v.account = v.account.scratch()
@@ -146,6 +161,9 @@ type Room struct {
 	Available quota.Amount // now; negative where a quota has been lowered below its use
 	Most      quota.Amount // with every workload gone
 	Bound     Bound
+	// Borrowed is what the other queues use beyond their own quotas. Withheld is what is idle among the cohorts, but kept
+	// from this queue by limits on lending and borrowing.
+	Borrowed, Withheld quota.Amount
 }
 
 // Lent is how much of its own unused quota the queue cannot have now, because others have it.
@@ -155,6 +173,12 @@ func (r Room) Lent() quota.Amount { return max(r.Nominal-r.Used-max(r.Available,
 func (v View) Room(slot Slot) Room {
 	a := v.account
 	r := Room{Slot: slot, Quota: a.quotaOf(slot), Used: a.used[slot], Available: a.available(slot), Most: a.most(slot)}
+	r.Withheld = max(a.root().idle(slot)-max(r.Available, 0), 0)
+	for _, other := range a.root().queues() {
+		if other != a {
+			r.Borrowed += max(other.used[slot]-other.quotas[slot].Nominal, 0)
+		}
+	}
 	switch {
 	case r.Lent() > 0:
 		r.Bound = LentOut

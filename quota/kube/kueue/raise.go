@@ -21,18 +21,18 @@ func (v View) With(quotas map[Slot]Quota) View {
 	return v
 }
 
-// RaiseFor finds the least that admits a workload without preempting, whoever else waits. It is false where no quota
-// is needed, or none would do.
-func (v View) RaiseFor(w *Workload) (Raise, bool) {
+// RaiseFor finds the least that admits some copies of a workload without preempting, whoever else waits. It is false
+// where no quota is needed, or none would do.
+func (v View) RaiseFor(w *Workload, copies quota.Amount) (Raise, bool) {
 	// Each round serves at least one more rival. Behind so many, a raise is no remedy for one job.
 	const mostRounds = 20
-	if v.Decide(w).Admits() && (!v.Strict || len(v.Ahead(w)) == 0) {
+	if copies == 1 && v.Decide(w).Admits() && (!v.Strict || len(v.Ahead(w)) == 0) {
 		return Raise{}, false
 	}
 	quotas := map[Slot]Quota{}
 	for range mostRounds {
 		raised := v.With(quotas)
-		run := raised.play(w)
+		run := raised.play(w, copies)
 		if run.admitted {
 			return Raise{Quotas: quotas, Rivals: run.rivals}, len(quotas) > 0
 		}

@@ -3,6 +3,8 @@ package kueue
 import (
 	"cmp"
 	"slices"
+
+	"github.com/quotabot/quotabot/quota"
 )
 
 // Kueue works in rounds. In each, every queue puts up its first workload, and those take their turns. One that does not
@@ -88,15 +90,17 @@ func (v View) Decide(w *Workload) Decision {
 // playout is what Kueue would do with all that waits in a cohort.
 type playout struct {
 	admitted bool
-	rivals   []*Workload // admitted before it, or in its place
+	left     quota.Amount // how many copies of it are still to be admitted
+	rivals   []*Workload  // admitted before it, or in its place
+	taken    Usage        // by those
 	// If it is not admitted, needed is for the first workload of its queue, and after is what that finds at its turn.
 	needed Decision
 	after  View
 }
 
-// play runs Kueue's rounds until a workload is admitted, or nothing moves any more. It counts on no preemption, since
+// play runs Kueue's rounds until some copies of a workload are admitted, or nothing moves any more. It counts on no preemption, since
 // others may take the freed quota while the victims stop. For the same reason, those ahead that preempt free nothing.
-func (v View) play(w *Workload) playout {
+func (v View) play(w *Workload, copies quota.Amount) playout {
 	v.account = v.account.scratch()
 	views := append([]View{v}, v.Neighbours()...)
 	lines := map[QueueName][]*Workload{}
@@ -104,7 +108,7 @@ func (v View) play(w *Workload) playout {
 		lines[view.Name] = view.Waiting
 	}
 	lines[v.Name] = append(v.Ahead(w), w)
-	var run playout
+	run := playout{left: copies, taken: Usage{}}
 	// After a change, the others' workloads come back into line only a second later.
 	strict := slices.DeleteFunc(slices.Clone(views), func(view View) bool { return !view.Strict })
 	run.playAmong(strict, lines, v.Name, w)
@@ -136,28 +140,28 @@ func (run *playout) takeTurns(turns []turn, lines map[QueueName][]*Workload, own
 	for _, t := range turns {
 		fits := t.Admits() && (t.account.fits(t.Usage) || len(t.Victims) > 0 && t.account.without(t.Victims).fits(t.Usage))
 		if t.Name == own && !fits && (t.Strict || t.workload == w) {
-			run.after = t.View
-			run.after.account = t.account.scratch()
-			run.needed = t.Decision
-			if !t.Admits() {
-				run.needed = t.assign(t.workload, closer)
-			}
+			run.noteNeed(t, w)
 		}
 		switch {
 		case fits && t.workload == w:
-			run.admitted = true
+			n := min(run.left, t.account.timesFitting(t.Usage))
+			t.account.take(t.Usage.times(n))
+			run.left -= n
+			run.admitted = run.left == 0
 		case fits:
 			t.account.take(t.Usage)
+			run.taken.Add(t.Usage)
 			run.rivals = append(run.rivals, t.workload)
 		case !t.Admits():
 			aside := t.setsAside()
 			t.account.take(aside)
 			defer t.account.release(aside)
 		}
-		if fits || !t.Admits() && !t.Strict {
+		leavesLine := fits && t.workload != w || !t.Admits() && !t.Strict
+		if leavesLine {
 			lines[t.Name] = lines[t.Name][1:]
-			hasMoved = true
 		}
+		hasMoved = hasMoved || fits || leavesLine
 		if run.admitted {
 			break
 		}
@@ -165,5 +169,21 @@ func (run *playout) takeTurns(turns []turn, lines map[QueueName][]*Workload, own
 	return hasMoved
 }
 
-// WouldAdmit reports whether a workload would get its turn, and fit then.
-func (v View) WouldAdmit(w *Workload) bool { return v.play(w).admitted }
+// noteNeed remembers what the first workload of the queue lacks at its turn.
+func (run *playout) noteNeed(t turn, w *Workload) {
+	run.after = t.View
+	run.after.account = t.account.scratch()
+	run.needed = t.Decision
+	if !t.Admits() {
+		run.needed = t.assign(t.workload, closer)
+	}
+	if t.workload == w {
+		run.needed.Usage = run.needed.Usage.times(run.left)
+	}
+}
+
+// Foresee reports whether a workload would get its turn and fit then, and what those that are admitted before it take.
+func (v View) Foresee(w *Workload) (taken Usage, isAdmitted bool) {
+	run := v.play(w, 1)
+	return run.taken, run.admitted
+}

@@ -33,6 +33,8 @@ type Options struct {
 	Hint string
 	// Narrow leaves out the other namespaces' jobs, limits and events, for a question that names this one.
 	Narrow bool
+	// Job is the name of the one job that a source is read for, if it is not followed. Most other jobs are then left out.
+	Job string
 	// StatusNamespace and StatusName say where the cluster autoscaler writes its status. By default it is looked for under
 	// its usual name: in every namespace if the rights allow, and else in kube-system.
 	StatusNamespace, StatusName string

@@ -24,11 +24,8 @@ func (s *Source) listOwners(ctx context.Context) {
 			done++
 			work.Go(func() {
 				f, isOffered := s.server.feedOf(ctx, owner)
-				if !isOffered {
-					return
-				}
-				if l, err := s.server.list(ctx, f, &kube.Cluster{}, anyVersion); err == nil {
-					s.take(f.Kind, l)
+				if isOffered {
+					_, _ = s.listKind(ctx, f)
 				}
 			})
 		}

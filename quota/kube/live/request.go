@@ -59,8 +59,11 @@ func (s *server) ask(ctx context.Context, f kube.Feed, namespace string, query u
 	if namespace != "" {
 		path += "/namespaces/" + url.PathEscape(namespace)
 	}
+	if isStatus(f) {
+		f.Name = cmp.Or(s.StatusName, f.Name)
+	}
 	if f.Name != "" {
-		query.Set("fieldSelector", "metadata.name="+cmp.Or(s.StatusName, f.Name))
+		query.Set("fieldSelector", "metadata.name="+f.Name)
 	}
 	if f.Custom {
 		accept = runtime.ContentTypeJSON
@@ -108,9 +111,9 @@ func (s *server) scopes(f kube.Feed) []string {
 	switch {
 	case !f.Namespaced:
 		return []string{metav1.NamespaceAll}
-	case f.Name != "" && s.StatusNamespace != "":
+	case isStatus(f) && s.StatusNamespace != "":
 		return []string{s.StatusNamespace}
-	case f.Name != "":
+	case isStatus(f):
 		return []string{metav1.NamespaceAll, f.Namespace}
 	case s.Narrow && !f.Shared && f.Kind != kube.Event: // autoscalers report elsewhere
 		return []string{s.Namespace}
@@ -120,3 +123,6 @@ func (s *server) scopes(f kube.Feed) []string {
 		return []string{metav1.NamespaceAll, s.Namespace}
 	}
 }
+
+// isStatus tells the autoscaler's status, which is the one kind with a usual place.
+func isStatus(f kube.Feed) bool { return f.Namespace != "" }

@@ -211,6 +211,15 @@ func (s *Source) known() *kube.Cluster {
 	return s.currentView()
 }
 
+// seen is known, with what the rights have left out.
+func (s *Source) seen() *kube.Cluster {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	view := *s.currentView()
+	view.Sight = s.sight()
+	return &view
+}
+
 func (s *Source) unlocked(do func() error) error {
 	s.mu.Unlock()
 	defer s.mu.Lock()
@@ -218,21 +227,34 @@ func (s *Source) unlocked(do func() error) error {
 }
 
 func (s *Source) listAll(ctx context.Context) error {
-	group, listing := errgroup.WithContext(ctx)
-	for _, f := range kube.Feeds() {
-		group.Go(func() error {
-			l, err := s.server.list(listing, f, &kube.Cluster{}, anyVersion)
-			if err == nil {
-				s.take(f.Kind, l)
-			}
-			return err
-		})
+	list := s.listFeeds
+	if s.server.nameToProbe() != "" {
+		list = s.listForJob
 	}
-	if err := group.Wait(); err != nil {
+	if err := list(ctx); err != nil {
 		return err
 	}
 	s.listOwners(ctx)
 	return nil
+}
+
+func (s *Source) listFeeds(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, f := range kube.Feeds() {
+		group.Go(func() error {
+			_, err := s.listKind(ctx, f)
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (s *Source) listKind(ctx context.Context, f kube.Feed) (listing, error) {
+	l, err := s.server.list(ctx, f, &kube.Cluster{}, anyVersion)
+	if err == nil {
+		s.take(f.Kind, l)
+	}
+	return l, err
 }
 
 func (s *Source) sight() kube.Sight {
