@@ -22,8 +22,8 @@ func TestAJobThatIsPlacedAndCannotRunIsNotSaidToHaveStarted(t *testing.T) {
 	w.place(pod)
 	w.Wait(time.Second)
 	w.says("I1", "I1 is closed", "I cannot tell that it runs")
-	w.answers("why big-job", "big-job has a worker, but is not running there: FailedMount", `secret "conf" not found`)
-	w.answers("why team", "FailedMount")
+	w.answers("why big-job", "big-job has a worker, but cannot start there: it mounts the secret conf", `secret "conf" not found`)
+	w.answers("why team", "it mounts the secret conf")
 	w.answers("suggest big-job memory=1Gi", "other trouble now")
 }
 

@@ -34,7 +34,7 @@ func TestAnOwnerThatIsNotReadIsKnownByItsEvents(t *testing.T) {
 	w.cluster.Apply(w.Event(set, "DaemonSet", "FailedCreate",
 		`Error creating: pods "x" is forbidden: exceeded quota: all, requested: requests.memory=9Gi, used: requests.memory=0, limited: requests.memory=8Gi`))
 	w.Wait(time.Second)
-	w.says("I1", "agent cannot start", "9 GiB", "I do not read a DaemonSet")
+	w.says("I1", "agent cannot start", "9 GiB", "I see no template of this DaemonSet")
 	w.answers("why ds/agent", "agent cannot start")
 	w.answers("status team", "Stuck: team/agent")
 	w.Refuses("ana", "request agent", "request team memory=")
@@ -57,7 +57,7 @@ func TestAPodThatRunsSpeaksForItsOwnerBeforeOneThatIsDone(t *testing.T) {
 		kubedump.Own(&metav1.ObjectMeta{Name: "flow", UID: "flow"}, "Workflow", pod)
 		w.cluster.Apply(pod)
 	}
-	w.answers("why flow", "flow has 1 pod on a worker", "I do not read a Workflow")
+	w.answers("why flow", "flow has 1 pod on a worker", "may want more pods later")
 }
 
 func TestARefusedRunMustGoAfterItsCronJobIsMended(t *testing.T) {

@@ -173,13 +173,14 @@ func TestWhyReadsOnlyTheJobsThatBearOnItsOwn(t *testing.T) {
 	for name, c := range map[string]struct{ says, reads, skips string }{
 		"train":        {"its quota is lent out", "namespaces/speech/workloads", "namespaces/apart/"},
 		"vision/twin":  {"twin", "namespaces/vision/jobs", "namespaces/speech/"},
-		"twin":         {"apart/twin", "namespaces/apart/jobs", "namespaces/speech/"},
+		"twin":         {"apart/twin, vision/twin", "namespaces/apart/jobs", "namespaces/speech/"},
 		"vision/trian": {"train", "v1/jobs", "namespaces/vision/jobs"},
 	} {
 		cluster := kubefake.New(t)
 		cluster.Apply(d.Items...)
-		said := quotabot(t, "", "why", name, "--kubeconfig", cluster.Kubeconfig)
-		asked := strings.Join(cluster.Asked(), " ")
+		var out strings.Builder
+		run(t.Context(), []string{"why", name, "--kubeconfig", cluster.Kubeconfig}, streams{strings.NewReader(""), &out, &out})
+		said, asked := out.String(), strings.Join(cluster.Asked(), " ")
 		if !strings.Contains(said, c.says) || !strings.Contains(asked, c.reads) || strings.Contains(asked, c.skips) {
 			t.Errorf("why %s asked for %s, and said:\n%s", name, asked, said)
 		}

@@ -68,7 +68,8 @@ func mendedDestination(s *scene) {
 	s.start().post(refusals(0, 2))
 	eventually(s.t, func() (bool, string) {
 		isWorded := s.count("messages WHERE name = 'R1'") > 0 && s.count("work WHERE kind = 'request' AND wanted > delivered") == 0
-		return isWorded && s.count("work WHERE refused_at > 0") > 0, "nothing is refused"
+		isNoted := s.count("alert_destinations WHERE destination LIKE '%#typo%' OR destination LIKE '%C09%'") > 0
+		return isWorded && isNoted && s.count("work WHERE refused_at > 0") > 0, "nothing is refused"
 	})
 	s.stop()
 	s.write("chat.yaml", string(right))

@@ -33,7 +33,7 @@ func planAnswer(v planView) prose.Message {
 	m := prose.New(prose.Sayf("%s in %s %s.", j.planned(), j.Job.Namespace, j.planVerdict(raised, raise >= 0)))
 	m.Image = j.chart()
 	m.Say(stale(j.Sight))
-	m.Say(j.throughQueue(), j.queueShortage(), prose.When(j.PodSet != "", j.whichPart()), j.crowd())
+	m.Say(j.throughQueue(), j.queueShortage(), prose.When(j.PodSet != "", j.whichPart()), prose.When(j.Replicas > 1 || j.Trial.Count > 1, j.crowd()))
 	m.Say(j.inLine()...)
 	m.Say(j.judgement(left, true)...)
 	remedies := j.remedies(v.Name)
