@@ -114,7 +114,7 @@ func (l kueueLab) read() *kube.Cluster {
 }
 
 // largestIn is the most GPUs for each pod that "suggest" names for a new job.
-func largestIn(t *testing.T, cluster *kube.Cluster, set kubedump.QueueSet) (int, kube.Diagnosis) {
+func largestIn(t *testing.T, cluster *kube.Cluster, set kubedump.QueueSet) int {
 	d, err := cluster.Diagnose(kube.Question{
 		Job: kube.Ref{Kind: kube.Namespace, Namespace: quota.Scope(set.Own)}, Sizes: quota.Amounts{kubedump.GPU: 1}, Replicas: quota.Amount(set.Pods),
 	})
@@ -123,7 +123,7 @@ func largestIn(t *testing.T, cluster *kube.Cluster, set kubedump.QueueSet) (int,
 	if !known {
 		t.Fatalf("%s: there is no largest size: %+v", set.Own, d.Gaps)
 	}
-	return int(largest), d
+	return int(largest)
 }
 
 func TestRealKueueOnRandomQueues(t *testing.T) {
@@ -153,7 +153,7 @@ func notOneUnitMore(lab kueueLab, sets []kubedump.QueueSet) map[string]int {
 	cluster, jobs := lab.read(), kubedump.New(time.Now())
 	largest := map[string]int{}
 	for _, set := range sets {
-		largest[set.Own], _ = largestIn(lab.t, cluster, set)
+		largest[set.Own] = largestIn(lab.t, cluster, set)
 		jobs.QueuedJob(set.Own, "too-large", set.Pods, kubedump.GPUSpec(largest[set.Own]+1))
 	}
 	lab.submit(jobs)
@@ -208,7 +208,7 @@ func thePatchAdmits(lab kueueLab, sets []kubedump.QueueSet) {
 	must(t, os.Mkdir(filepath.Join(dir, "queues"), 0o700))
 	cluster, jobs := lab.read(), kubedump.New(time.Now())
 	for i, set := range sets {
-		largest, _ := largestIn(t, cluster, set)
+		largest := largestIn(t, cluster, set)
 		jobs.QueuedJob(set.Own, "waiting", set.Pods, kubedump.GPUSpec(largest+1+i%3))
 		manifest, err := yaml.Marshal(set.Queues.Items[slices.IndexFunc(set.Queues.Items, isClusterQueue)])
 		must(t, err)

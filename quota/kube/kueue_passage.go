@@ -34,7 +34,7 @@ type passage struct {
 	machines map[string][]quota.Machine // by the rules of placement that they were worked out for
 }
 
-// NoQueue, as a Question's Queue, plans a job that goes past Kueue.
+// NoQueue is the Queue of a Question that plans a job which goes past Kueue.
 const NoQueue = "none"
 
 // defaultQueue is the LocalQueue that gets the jobs which name none.

@@ -119,7 +119,10 @@ func TestAPlannedJobGoesThroughEveryGate(t *testing.T) {
 			q.Pod("other", "x", "a", kubedump.GPUSpec(7))
 			q.Pod("other", "y", "b", kubedump.GPUSpec(7))
 		}, 1, "", 1},
-		"a strict order": {func(q oneQueue) { kubedump.Set(q.queue, "spec.queueingStrategy", "StrictFIFO"); q.submit("first", 1, 3) }, 1, "", 0},
+		"a strict order": {func(q oneQueue) {
+			kubedump.Set(q.queue, "spec.queueingStrategy", "StrictFIFO")
+			q.submit("first", 1, 3)
+		}, 1, "", 0},
 	} {
 		q := newOneQueue()
 		c.build(q)

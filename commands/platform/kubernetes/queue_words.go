@@ -1,13 +1,8 @@
 package kubernetes
 
 import (
-	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
@@ -162,64 +157,6 @@ func (j jobWords) hasFlavorsOf(r quota.Resource) bool {
 	return len(slices.DeleteFunc(slices.Clone(j.Queue.Rooms), ofOthers)) > 1
 }
 
-// inLine gives the job's place, what is ahead of it, and how long others have waited.
-func (j jobWords) inLine() []prose.Text {
-	q := j.Queue
-	if q == nil || q.Admitted || j.Verdict != quota.Waiting {
-		return nil
-	}
-	var place, ahead prose.Text
-	waited := prose.When(q.Waited >= time.Minute, prose.Sayf(", and has waited %s", prose.Duration(q.Waited)))
-	switch {
-	case q.Place == 0:
-	case q.Workload == "":
-		place = prose.When(q.Place > 1, prose.Sayf("It would be number %s in line.", prose.Number(q.Place)))
-	case q.Unseen > 0:
-		place = prose.Sayf("It is one of %s in line, whose order I cannot see%s.", prose.Number(q.Waiting+q.Unseen), waited)
-	case q.Place == 1:
-		place = prose.Sayf("It is first in line%s.", waited)
-	default:
-		place = prose.Sayf("It is number %s of %s in line%s.", prose.Number(q.Place), prose.Number(q.Waiting), waited)
-	}
-	if q.Place > 1 && q.Unseen == 0 {
-		ahead = j.whatIsAhead()
-	}
-	var waits prose.Text
-	const enough = 3
-	if len(q.Waits) >= enough {
-		waits = prose.Sayf("The last %s jobs that had to wait here did so for %s to %s.",
-			prose.Number(len(q.Waits)), prose.Duration(q.Waits[0]), prose.Duration(q.Waits[len(q.Waits)-1]))
-	}
-	return []prose.Text{place, ahead, prose.Spare(waits)}
-}
-
-func (j jobWords) whatIsAhead() prose.Text {
-	q := j.Queue
-	var names []prose.Text
-	for _, ref := range q.Ahead {
-		if ref.Name != "" {
-			names = append(names, j.nameOf(ref))
-		}
-	}
-	count := q.Place - 1
-	who := prose.Either(count == 1, "The job ahead", "The "+prose.Number(count)+" ahead")
-	if len(names) > 0 {
-		who += prose.Sayf(" (%s%s)", prose.When(len(names) < count, "among them "), prose.Listed(names, "and"))
-	}
-	r := j.Focus
-	for _, other := range j.Trial.Demand.Resources() {
-		if !j.isShort(r) && kube.IsDevice(other) && q.AheadAsks[other] > 0 {
-			r = other // a device says more than memory does
-		}
-	}
-	return prose.Sayf("%s %s for %s.%s", who, prose.Either(count == 1, "asks", "ask"), prose.SizeOf(r, q.AheadAsks[r]),
-		prose.When(!q.Strict, prose.Detail(" A job that fits may overtake those that do not.")))
-}
-
-func (j jobWords) isShort(r quota.Resource) bool {
-	return slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Resource.Base() == r })
-}
-
 // preemption tells a job that has run before why it no longer does.
 func (j jobWords) preemption() prose.Text {
 	switch {
@@ -259,51 +196,6 @@ func (j jobWords) throughQueue() prose.Text {
 		prose.When(q.Part > 0 && len(j.Blockers) == 0, prose.Sayf("Kueue would start it with only %s.", prose.Counted(q.Part, "pod"))),
 		label,
 	}, " ")
-}
-
-func (j jobWords) queueRemedy(r kube.Remedy, outcome prose.Text) prose.Text {
-	switch r.Kind {
-	case kube.OtherQueue:
-		if j.State == kube.Planned {
-			return prose.Sayf("Use the queue %s. %s", r.New, outcome)
-		}
-		relabel := prose.Sayf("`kubectl label %s -n %s %s --overwrite`", object(j.queued()), prose.QuoteName(j.Job.Namespace), prose.Quote("kueue.x-k8s.io/queue-name="+r.New))
-		if j.Queue.Admitted || j.queued().Kind != kube.Job {
-			relabel = prose.Sayf("submit it again with the label `kueue.x-k8s.io/queue-name: %s`", r.New)
-		}
-		return prose.Sayf("Move it to the queue %s: %s\n%s", r.New, relabel, outcome)
-	case kube.OtherFlavor:
-		var lines []prose.Text
-		if len(r.Selector) > 0 {
-			lines = append(lines, prose.Sayf("`nodeSelector: {%s}`", selectorLine(r.Selector)))
-		}
-		if len(r.Tolerations) > 0 {
-			lines = append(lines, tolerationLine(r.Tolerations))
-		}
-		return prose.Sayf("If %s workers will do, submit it%s with %s. %s", r.New, prose.When(j.State != kube.Planned, " again"), prose.Listed(lines, "and"), outcome)
-	case kube.DropRequest:
-		return prose.Sayf("Take `%s` out of its `requests` and `limits`, and submit it again. %s", r.Old, outcome)
-	case kube.Reclaim:
-		return prose.Sayf("An admin can have the queue take back what it lends, with `preemption: {reclaimWithinCohort: Any}`. That stops a borrower's job.")
-	default:
-		return "Wait: Kueue starts it by itself." + prose.Detail(" Do not resume it by hand: Kueue would stop it again.")
-	}
-}
-
-// queued is what has the label of the queue.
-func (j jobWords) queued() kube.Ref {
-	if j.Run != "" {
-		return j.Waiting
-	}
-	return cmp.Or(j.Maker, j.Owner)
-}
-
-func selectorLine(selector map[string]string) string {
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(selector)) {
-		pairs = append(pairs, key+": "+strconv.Quote(selector[key]))
-	}
-	return strings.Join(pairs, ", ")
 }
 
 func queueGap(setting kube.QueueSetting) prose.Text {
