@@ -249,6 +249,15 @@ func (a Amounts) has(portions []portion) bool {
 	return true
 }
 
+// Times returns each amount so many times over.
+func (a Amounts) Times(n Amount) Amounts {
+	product := make(Amounts, len(a))
+	for r, amount := range a {
+		product[r] = amount.Times(n)
+	}
+	return product
+}
+
 // Resources lists the resources in alphabetical order.
 func (a Amounts) Resources() []Resource { return slices.Sorted(maps.Keys(a)) }
 

@@ -34,6 +34,8 @@ type Trial struct {
 	Count Amount
 	// TakenNow and TakenEver are the least that other loads must take of the same machines, of what is free and of all.
 	TakenNow, TakenEver Amounts
+	// DisplacedNow and DisplacedEver are the fewest of its parts that must give way for its other parts to find a machine.
+	DisplacedNow, DisplacedEver Amount
 	// Elsewhere is how many more copies would start on other machines, once the limits that are PerPool have filled.
 	Elsewhere Amount
 	// MachinesUnknown leaves placement out, where an empty list would mean that there is no machine.

@@ -31,18 +31,19 @@ func roomEver(m Machine) Amounts {
 }
 
 // PartsNow is how many times the Demand fits on the machines now. Rules that keep the parts apart can make it fewer.
-func (t Trial) PartsNow() Amount { return t.parts(roomNow, t.TakenNow) }
+func (t Trial) PartsNow() Amount { return t.parts(roomNow, t.TakenNow, t.DisplacedNow) }
 
 // PartsEver is PartsNow with every other job gone.
-func (t Trial) PartsEver() Amount { return t.parts(roomEver, t.TakenEver) }
+func (t Trial) PartsEver() Amount { return t.parts(roomEver, t.TakenEver, t.DisplacedEver) }
 
-func (t Trial) parts(roomOf func(Machine) Amounts, taken Amounts) Amount {
+func (t Trial) parts(roomOf func(Machine) Amounts, taken Amounts, displaced Amount) Amount {
 	var sum Amount
 	for _, m := range t.Machines {
 		if room := roomOf(m); room != nil {
 			sum = sum.Plus(machinesWithin(room, t.Demand))
 		}
 	}
+	sum = max(sum-displaced, 0)
 	for r, gone := range taken {
 		if t.Demand[r] == 0 {
 			continue
@@ -63,10 +64,38 @@ func (t Trial) After(load Amounts, machines []Machine) Trial {
 	return t
 }
 
-// Beside is After for another part of the same job, which no waiting removes.
-func (t Trial) Beside(load Amounts, machines []Machine) Trial {
+// Beside is After for some other parts of the same job, which no waiting removes.
+func (t Trial) Beside(each Amounts, count Amount, machines []Machine) Trial {
+	load := each.Times(count)
 	t.TakenEver = t.withSpill(t.TakenEver, load, machines, roomEver)
+	t.DisplacedEver = max(t.DisplacedEver, t.displacedBy(each, count, machines, roomEver))
+	t.DisplacedNow = max(t.DisplacedNow, t.displacedBy(each, count, machines, roomNow))
 	return t.After(load, machines)
+}
+
+// displacedBy is the fewest of the job's parts that must go, where the gaps between them are too small for some others.
+func (t Trial) displacedBy(each Amounts, count Amount, machines []Machine, roomOf func(Machine) Amounts) Amount {
+	homeless := count
+	var shared Amount // how many of them the machines of both could hold
+	for i, m := range machines {
+		room := roomOf(m)
+		if room == nil || homeless == 0 {
+			continue
+		}
+		if roomOf(t.Machines[i]) != nil {
+			shared = shared.Plus(machinesWithin(room, each))
+			room = room.Minus(t.Demand.Times(machinesWithin(room, t.Demand)))
+		}
+		homeless = max(homeless-machinesWithin(room, each), 0)
+	}
+	// One part that goes makes room for no more than this many.
+	housedByOne := Amount(1)
+	for r, asked := range each {
+		if asked > 0 {
+			housedByOne = max(housedByOne, t.Demand[r].RoundUp(asked)/asked)
+		}
+	}
+	return min(homeless, shared).RoundUp(housedByOne) / housedByOne
 }
 
 // withSpill adds what is left of a load once it has filled the machines that this job may not use.

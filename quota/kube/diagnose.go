@@ -230,7 +230,7 @@ func (c *Cluster) judgeWorkload(q Question, w workload, d Diagnosis) (Diagnosis,
 	}
 	s.describe(&d)
 	s.addRecords(&d, q.Records)
-	d.Copies = cmp.Or(q.Concurrent.Times(max(q.Replicas, 1)), q.Replicas, s.missingPods())
+	d.Copies = s.podsToProvideFor(q)
 	if s.goesThroughQueue() {
 		d.Copies = s.passage.copies
 	}
@@ -244,6 +244,10 @@ func (c *Cluster) judgeWorkload(q Question, w workload, d Diagnosis) (Diagnosis,
 	}
 	d.Verdict = d.verdict()
 	return d, s, nil
+}
+
+func (s *situation) podsToProvideFor(q Question) quota.Amount {
+	return cmp.Or(q.Concurrent.Times(max(q.Replicas, 1)), q.Replicas, s.missingPods())
 }
 
 // present is empty for a job that does not exist.

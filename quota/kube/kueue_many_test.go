@@ -70,9 +70,11 @@ func TestARaisePromisesNoRoomThatOtherPodsTake(t *testing.T) {
 		build func(oneQueue)
 		want  string
 	}{
-		"all sets fit":      {func(q oneQueue) { q.submitTraining(2, 3, 4) }, "a100=20"},
-		"its master":        {func(q oneQueue) { q.submitTraining(8, 2, 8) }, "a100=30 together"},
-		"a small job ahead": {func(q oneQueue) { q.submit("first", 1, 4); q.submit("it", 1, 4) }, "a100=14"},
+		"all sets fit":               {func(q oneQueue) { q.submitTraining(2, 3, 4) }, "a100=20"},
+		"its master":                 {func(q oneQueue) { q.submitTraining(8, 2, 8) }, "a100=30 together"},
+		"a master that no gap holds": {func(q oneQueue) { q.submitTraining(5, 2, 5) }, "a100=21 together"},
+		"a master in a gap":          {func(q oneQueue) { q.submitTraining(3, 2, 5) }, "a100=19"},
+		"a small job ahead":          {func(q oneQueue) { q.submit("first", 1, 4); q.submit("it", 1, 4) }, "a100=14"},
 		"a large job ahead": {func(q oneQueue) {
 			kubedump.Set(q.queue, "spec.queueingStrategy", "StrictFIFO")
 			q.submit("first", 2, 8)
@@ -223,4 +225,13 @@ func TestASnapshotKeepsNoFlavorOrCheckOfOthersAlone(t *testing.T) {
 		t.Fatalf("%v: %s", err, saved.String())
 	}
 	expect(t, saved.Bytes(), "it", "waiting")
+}
+
+func TestSeveralServicesAtOnceNeedQuotaForAllTheirPods(t *testing.T) {
+	q := newOneQueue()
+	q.YAML(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: it, namespace: own, labels: {kueue.x-k8s.io/queue-name: gpus}},
+		spec: {replicas: 1, template: ` + gpuTemplate(1) + "}}")
+	if got := raised(diagnoseNamed(t, q.Dump, "it", kube.Question{Replicas: 3, Concurrent: 2, Queue: "gpus"})); got != "a100=12" {
+		t.Errorf("got %q", got)
+	}
 }

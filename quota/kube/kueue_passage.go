@@ -157,7 +157,7 @@ func (s *situation) describeWorkload(q Question) {
 	p.otherPods = map[int]*corev1.Pod{}
 	p.copies = max(q.Concurrent, 1)
 	if s.podsQueueAlone() {
-		p.copies = cmp.Or(q.Replicas, q.Concurrent, s.missingPods())
+		p.copies = s.podsToProvideFor(q)
 		q.Replicas = 1
 	}
 	lastInLine := c.AsOf.Add(time.Hour)

@@ -104,7 +104,7 @@ func (s *situation) trialAfterQueue(pod *corev1.Pod, flavors [][]kueue.FlavorNam
 	for i, other := range p.otherPods {
 		size := p.workload.Sets[i].Count
 		others.Add(amountsOf(multiplied(chargesOf(other), int64(size))))
-		t = t.Beside(demandOfMany(other, size), s.machinesOn(other, flavors[i]))
+		t = t.Beside(demandOf(other), size, s.machinesOn(other, flavors[i]))
 	}
 	together := quotaChecks(p.ledgers, pod, s.charges)
 	for i, check := range together {
@@ -114,14 +114,6 @@ func (s *situation) trialAfterQueue(pod *corev1.Pod, flavors [][]kueue.FlavorNam
 	}
 	t.Checks = slices.Concat(queueChecks, validity(pod), limitRangeChecks(s.limitRanges, pod), together, s.attachments)
 	return t
-}
-
-func demandOfMany(pod *corev1.Pod, count quota.Amount) quota.Amounts {
-	demand := demandOf(pod)
-	for r, each := range demand {
-		demand[r] = each.Times(count)
-	}
-	return demand
 }
 
 // tooSmallFlavors lists those that have nodes for the pod, but could never hold all of its set.

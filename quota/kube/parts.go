@@ -128,7 +128,7 @@ func (c *Cluster) needsTogether(w workload) (charges, demand quota.Amounts) {
 		return nil, nil
 	}
 	pod, _ := c.admit(string(w.ref.Namespace), w.template)
-	return amountsOf(multiplied(chargesOf(pod), int64(w.wanted))), demandOfMany(pod, quota.Amount(w.wanted))
+	return amountsOf(multiplied(chargesOf(pod), int64(w.wanted))), demandOf(pod).Times(quota.Amount(w.wanted))
 }
 
 // isMerelyUnmade reports whether a role lacks pods that nothing refuses. Its owner may have its reasons.

@@ -39,8 +39,8 @@ func planAnswer(v planView) prose.Message {
 	remedies := j.remedies(v.Name)
 	if raise >= 0 {
 		howMany := prose.Sayf("How many such jobs will run at once? If more than %s, add `concurrent=%d` or so.",
-			prose.Number(j.Copies), j.Copies+1)
-		howMany = prose.Shorter(prose.Sayf("How many at once? Add `concurrent=%d`.", j.Copies+1), howMany)
+			prose.Number(j.jobsAtOnce()), j.jobsAtOnce()+1)
+		howMany = prose.Shorter(prose.Sayf("How many at once? Add `concurrent=%d`.", j.jobsAtOnce()+1), howMany)
 		reasons := prose.Joined([]prose.Text{j.totalInShort(changes), forRivals(j.Remedies[raise]), prose.When(!v.Concurrent, howMany)}, " ")
 		remedies[raise] = j.askForRaise(changes, v.Name, reasons)
 	}
@@ -69,7 +69,7 @@ func (j jobWords) planned() prose.Text {
 	}
 	container := prose.When(!s.Only && s.Container != "", prose.Sayf(" for its container %s", s.Container))
 	if pods := max(j.Replicas, j.Trial.Count); pods > 1 {
-		jobs := prose.When(j.Trial.Count > 1 && j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))
+		jobs := prose.When(j.jobsAtOnce() > 1, prose.Sayf(", %s at once,", prose.Number(j.jobsAtOnce())))
 		return prose.Sayf("A job of %s pods of %s%s%s", prose.Number(pods), prose.Listed(sizes, "and"), container, jobs)
 	}
 	atOnce := prose.When(j.Copies > 1, prose.Sayf(", %s at once,", prose.Number(j.Copies)))

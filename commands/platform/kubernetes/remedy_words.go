@@ -154,20 +154,25 @@ func (j jobWords) requestWords(subject string) string {
 	for _, r := range j.Stated.Resources() {
 		words = append(words, prose.KeyValue(r, j.Stated[r]))
 	}
-	copies := j.Copies
 	if j.Replicas > 0 {
 		words = append(words, prose.KeyValue(replicasKey, j.Replicas))
-		if j.Trial.Count < j.Replicas { // then it counts pods
-			copies /= j.Replicas
-		}
 	}
-	if copies > 1 && j.State == kube.Planned {
-		words = append(words, prose.KeyValue("concurrent", copies))
+	if j.jobsAtOnce() > 1 && j.State == kube.Planned {
+		words = append(words, prose.KeyValue("concurrent", j.jobsAtOnce()))
 	}
 	if j.StatedQueue != "" {
 		words = append(words, prose.Quote(queueKey+"="+j.StatedQueue))
 	}
 	return strings.Join(words, " ")
+}
+
+// jobsAtOnce is the value of concurrent= that the answer is for.
+func (j jobWords) jobsAtOnce() quota.Amount {
+	countsPods := j.Trial.Count < j.Replicas
+	if countsPods {
+		return j.Copies / j.Replicas
+	}
+	return j.Copies
 }
 
 // outcome says what a remedy leaves unsolved.
