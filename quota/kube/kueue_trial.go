@@ -164,15 +164,13 @@ func (s *situation) runsElsewhere() bool {
 	})
 }
 
-// orderChecks is empty unless the queue keeps a strict order, and another job is first.
+// orderChecks is empty unless another job of the queue keeps this one from its turn.
 func (s *situation) orderChecks(w *kueue.Workload) []quota.Check {
 	p := s.passage
-	if !p.view.Strict {
-		return nil
-	}
 	// Kueue writes nothing on a workload that it has not tried.
 	isUntried := p.object == nil || s.state == Planned || len(p.object.Status.Conditions) == 0
-	if len(p.view.Ahead(w)) == 0 && (s.unseenInQueue() == 0 || !isUntried) {
+	isBehindUnseen := p.view.Strict && isUntried && s.unseenInQueue() > 0
+	if !p.view.IsBehind(w) && !isBehindUnseen {
 		return nil
 	}
 	return []quota.Check{{Cause: quota.Held, Rule: Behind, Test: quota.NotNow, Name: string(p.view.Name)}}

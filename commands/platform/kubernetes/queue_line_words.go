@@ -62,9 +62,13 @@ func (j jobWords) whatIsAhead() prose.Text {
 		}
 	}
 	return prose.Sayf("%s %s for %s.%s", who, prose.Either(count == 1, "asks", "ask"), prose.SizeOf(r, q.AheadAsks[r]),
-		prose.When(!q.Strict, prose.Detail(" A job that fits may overtake those that do not.")))
+		prose.When(!q.Strict && !j.isBehind(), prose.Detail(" A job that fits may overtake those that do not.")))
 }
 
 func (j jobWords) isShort(r quota.Resource) bool {
 	return slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Resource.Base() == r })
+}
+
+func (j jobWords) isBehind() bool {
+	return slices.ContainsFunc(j.Blockers, func(b quota.Blocker) bool { return b.Rule == kube.Behind })
 }

@@ -35,6 +35,9 @@ func (j jobWords) queueWall(b quota.Blocker) prose.Text {
 	case kube.NoFlavor:
 		return prose.Sayf("its selectors and tolerations rule out every kind of worker that its queue %s has (%s)", b.Name, b.Detail)
 	case kube.Behind:
+		if !j.Queue.Strict {
+			return prose.Sayf("it is behind a job in its queue %s, which waits for quota that is kept for another queue's first job", b.Name)
+		}
 		return prose.Sayf("it is behind %s in its queue %s, which lets no job overtake", j.firstAhead(), b.Name)
 	case kube.CheckPending:
 		return prose.Sayf("it has its quota, but the admission check %s has not passed it yet", b.Name)
@@ -114,7 +117,7 @@ func (j jobWords) queueBackground(b quota.Blocker) prose.Text {
 	case kube.Uncovered:
 		return prose.Sayf("Kueue never admits such a job. An admin can add %s to the queue.", b.Resource)
 	case kube.Behind:
-		return prose.When(j.Queue.FirstNeverFits, "The first job is larger than the queue can ever be, so nothing moves until that is deleted or made smaller.")
+		return prose.When(j.Queue.Strict && j.Queue.FirstNeverFits, "The first job is larger than the queue can ever be, so nothing moves until that is deleted or made smaller.")
 	case kube.CheckPending:
 		return prose.Joined([]prose.Text{"Another program decides that, so ask an admin if it takes long.", said}, " ")
 	case kube.Deactivated:

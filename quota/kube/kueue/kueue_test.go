@@ -175,6 +175,22 @@ func TestAStrictNeighboursFirstWorkloadSetsItsQuotaAside(t *testing.T) {
 	}
 }
 
+func TestAWorkloadThatLacksOnlyWhatIsSetAsideHoldsUpItsQueue(t *testing.T) {
+	neighbour := queue("b", "c", 6, 0, unset, 3)
+	neighbour.Strict = true
+	neighbour.Waiting = []*kueue.Workload{job("first", 1, 5)}
+	neighbour.Waiting[0].Priority = 1
+	own := queue("a", "c", 10, unset, unset, 10)
+	own.Waiting = []*kueue.Workload{job("ahead", 1, 2)}
+	view, w := first(nil, own, neighbour, queue("idle", "c", 1, unset, unset)), job("w", 1, 1)
+	if !view.Decide(w).Admits() || !view.IsBehind(w) {
+		t.Errorf("it fits, but should not get its turn: %+v", view.Decide(w))
+	}
+	if raise, helps := view.RaiseFor(w, 1); !helps || len(raise.Rivals) != 1 || !wouldAdmit(view.With(raise.Quotas), w) {
+		t.Errorf("%+v", raise)
+	}
+}
+
 func wouldAdmit(v kueue.View, w *kueue.Workload) bool {
 	_, isAdmitted := v.Foresee(w)
 	return isAdmitted

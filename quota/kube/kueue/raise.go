@@ -26,7 +26,7 @@ func (v View) With(quotas map[Slot]Quota) View {
 func (v View) RaiseFor(w *Workload, copies quota.Amount) (Raise, bool) {
 	// Each round serves at least one more rival. Behind so many, a raise is no remedy for one job.
 	const mostRounds = 20
-	if copies == 1 && v.Decide(w).Admits() && (!v.Strict || len(v.Ahead(w)) == 0) {
+	if copies == 1 && v.Decide(w).Admits() && !v.IsBehind(w) {
 		return Raise{}, false
 	}
 	quotas := map[Slot]Quota{}

@@ -60,7 +60,7 @@ func (t turn) setsAside() Usage {
 // round, so what that sets aside is not to be had.
 func (v View) Decide(w *Workload) Decision {
 	own := turn{v, w, v.nominate(w)}
-	if !own.Admits() || !slices.ContainsFunc(v.account.root().queues(), func(a *account) bool { return a.queue.Strict && len(a.queue.Waiting) > 0 }) {
+	if !own.Admits() || !v.hasStrictLine() {
 		return own.Decision
 	}
 	v.account = v.account.scratch()
@@ -85,6 +85,20 @@ func (v View) Decide(w *Workload) Decision {
 		}
 	}
 	return own.Decision
+}
+
+// hasStrictLine reports whether anything waits in a strict queue of the cohort.
+func (v View) hasStrictLine() bool {
+	return slices.ContainsFunc(v.account.root().queues(), func(a *account) bool { return a.queue.Strict && len(a.queue.Waiting) > 0 })
+}
+
+// IsBehind reports whether another workload of the queue keeps this one from its turn. Even in a queue that is not
+// strict, one that lacks only what is set aside stays first: Kueue tries it again at once.
+func (v View) IsBehind(w *Workload) bool {
+	if v.Strict {
+		return len(v.Ahead(w)) > 0
+	}
+	return v.hasStrictLine() && slices.ContainsFunc(v.Ahead(w), func(ahead *Workload) bool { return v.Decide(ahead).SetAside != nil })
 }
 
 // playout is what Kueue would do with all that waits in a cohort.
@@ -139,7 +153,7 @@ func (run *playout) playAmong(views []View, lines map[QueueName][]*Workload, own
 func (run *playout) takeTurns(turns []turn, lines map[QueueName][]*Workload, own QueueName, w *Workload) (hasMoved bool) {
 	for _, t := range turns {
 		fits := t.Admits() && (t.account.fits(t.Usage) || len(t.Victims) > 0 && t.account.without(t.Victims).fits(t.Usage))
-		if t.Name == own && !fits && (t.Strict || t.workload == w) {
+		if t.Name == own && !fits && (t.Strict || t.Admits() || t.workload == w) {
 			run.noteNeed(t, w)
 		}
 		switch {
