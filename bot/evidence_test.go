@@ -284,7 +284,7 @@ func TestACloudQuotaGetsADateAndEvidenceFromItsHistory(t *testing.T) {
 
 func TestACardListsOnlyTheEditsThatItsTableLacks(t *testing.T) {
 	r := rig.New(t)
-	r.Has(r.Say("ana", "request team-example total=24Gi --preview"), "The patch changes only these values in deploy/team-example.yaml")
+	r.Has(r.Say("ana", "request team-example total=24Gi --preview"), "The patch is to deploy/team-example.yaml. Proved on the manifests")
 	r.Say("ana", "request tool-example memory=12Gi task=T100003")
 	r.Has(r.Chat.Text("R1"), "also sets example.version to T100003")
 	r.Lacks(r.Chat.Text("R1"), "pod_memory")

@@ -108,12 +108,12 @@ func (o *opening) openTicket(ctx context.Context) error {
 func (o *opening) openPatch(ctx context.Context, file edited) error {
 	o.Delivery.PatchAttempt.BranchPrefix = o.patch().BranchPrefix
 	if o.Revision.Patch.Forge != "" {
-		o.Delivery.Mending = storage.Mending{Seen: file.base.State()}
+		o.Delivery.Mending = storage.Mending{Seen: file.state(*o.Revision.Patch)}
 	}
 	return o.attempt(ctx, &o.Delivery.PatchAttempt, &o.Delivery.Patch, o.Revision.Patch.Forge, func() (storage.Item, error) {
 		p := o.patch()
 		p.Base = file.base
-		p.Content = file.text
+		p.Changes = file.Draft.Changes()
 		if err := o.noteFile(ctx, o.Revision.Patch.Forge, p); err != nil {
 			return storage.Item{}, err
 		}

@@ -33,6 +33,9 @@ func auditCommand() command {
 
 func (d *Desk) audit(ctx context.Context, call Call, sources []Source, details bool) (Reply, error) {
 	audited, err := d.auditable(ctx, sources, call.Baseline != nil)
+	if errors.Is(err, errNoPools) {
+		return d.auditCheckouts(ctx, sources, call.Checkouts)
+	}
 	if err != nil {
 		return Reply{}, err
 	}
@@ -82,6 +85,8 @@ func (d *Desk) auditSource(ctx context.Context, a auditableSource, call Call, de
 	return found, words.Then(list.Forecast()), nil
 }
 
+var errNoPools = errors.New("a baseline is of worker pools or of a cluster's repository, and neither is here; name the folder that holds worker-pools.yml, or a cluster")
+
 type auditableSource struct {
 	source Source
 	state  platform.State
@@ -111,7 +116,7 @@ func (d *Desk) auditable(ctx context.Context, sources []Source, onlyPools bool) 
 		}
 	}
 	if len(found) == 0 {
-		return nil, errors.New("a baseline is of worker pools, and there are none here; name the folder that holds worker-pools.yml, or leave --baseline out")
+		return nil, errNoPools
 	}
 	if !slices.ContainsFunc(found, func(a auditableSource) bool { return a.unread == nil }) {
 		return nil, found[0].unread

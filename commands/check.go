@@ -14,6 +14,7 @@ import (
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
 )
@@ -30,7 +31,8 @@ func (d *Desk) CheckSource(ctx context.Context, source Source) notify.Checks {
 		checks.Add(notify.Passed, "it can be read")
 		checks = slices.Concat(checks, checkPlatform(ctx, source, state), checkPatterns(source, scopes))
 	}
-	checks = slices.Concat(checks, d.checkPolicy(source, state, scopes), d.checkFiles(ctx, source, scopes), d.checkTracker(ctx, source))
+	checks = slices.Concat(checks, d.checkPolicy(source, state, scopes), d.checkFiles(ctx, source, scopes))
+	checks = slices.Concat(checks, d.checkPatches(ctx, source, state), d.checkTracker(ctx, source))
 	switch {
 	case len(source.Reviewers) > 0:
 	case !slices.ContainsFunc(source.Policy, PolicyRule.hasReviewers):
@@ -77,10 +79,14 @@ func checkPatterns(source Source, scopes scopeNames) (checks notify.Checks) {
 
 // checkFiles only reads, so the right to write shows at the first request.
 func (d *Desk) checkFiles(ctx context.Context, source Source, scopes scopeNames) (checks notify.Checks) {
-	// A scope belongs to the first entry that matches it. Those with a quota are the likeliest to have a file.
+	// A scope belongs to the first entry that matches it, and to those that go with that.
+	// Those with a quota are the likeliest to have a file.
 	left := slices.Concat(scopes.Limited, slices.DeleteFunc(slices.Clone(scopes.All), scopes.isLimited))
-	for _, file := range source.Files {
-		own := matching(file.Scope, left)
+	var own []quota.Scope
+	for i, file := range source.Files {
+		if i == 0 || !file.GoesWith(source.Files[i-1]) {
+			own = matching(file.Scope, left)
+		}
 		left = slices.DeleteFunc(left, func(scope quota.Scope) bool { return slices.Contains(own, scope) })
 		if len(own) == 0 && len(matching(file.Scope, scopes.All)) > 0 {
 			checks.Add(notify.Doubted, "%s under files is never used, as earlier entries match all of its scopes; move it up, or take it out", file.Path)
@@ -102,7 +108,7 @@ func fileOutcome(file platform.File, err error) (checks notify.Checks) {
 	case err != nil:
 		checks.Add(notify.Broken, "forge %s: %v", file.Forge, err)
 	case file.Forge != "":
-		checks.Add(notify.Passed, "%s of %s can be read from the forge %s; whether the bot may push shows only at the first approval", file.Path, file.Repository, file.Forge)
+		checks.Add(notify.Passed, "%s of %s can be read from the forge %s; whether the bot may push shows only at the first approval", prose.Either(file.Path == ".", "the list of files", prose.Text(file.Path)), file.Repository, file.Forge)
 	}
 	return checks
 }

@@ -51,6 +51,8 @@ type Call struct {
 	Namespace string
 	// Baseline is the pools before a change, for an audit of what that makes worse.
 	Baseline platform.Reader
+	// Checkouts are a repository of limits before a change and after it, for the same audit where there are no pools.
+	Checkouts Checkouts
 	// Overheard says that others read the answer too.
 	Overheard bool
 	// Terminal says that the caller can read the database, so that nothing is gained by hiding other tenants.

@@ -191,8 +191,10 @@ func (d *Desk) followFile(ctx context.Context, sources *sourceCache, state platf
 	if where.Forge != "" { // the configuration has moved on
 		return nil, nil
 	}
-	d.following.watchFile(filepath.Join(where.Repository, where.Path))
-	text, err := sources.digestOf(ctx, where)
+	for _, name := range r.Revision.Patch.Files() {
+		d.following.watchFile(filepath.Join(where.Repository, name))
+	}
+	text, err := sources.digestOf(ctx, where, r.Revision.Patch.Files())
 	if err != nil {
 		return nil, nil //nolint:nilerr // a file that cannot be read just now does not keep the source from being watched
 	}

@@ -2,8 +2,10 @@ package commands
 
 import (
 	"context"
-	"path/filepath"
+	"errors"
+	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
@@ -94,16 +96,20 @@ func (c *sourceCache) openCurrent(ctx context.Context, s Source) (platform.State
 	return state, c.opened[s.Name].snapshot.Stale()
 }
 
-// digestOf is for a file in a checkout.
-func (c *sourceCache) digestOf(ctx context.Context, where platform.File) (storage.Digest, error) {
-	path := filepath.Join(where.Repository, where.Path)
-	if digest, known := c.digests[path]; known {
+// digestOf is for files in a checkout. It is the same as a patch's Base while those are as that found them.
+func (c *sourceCache) digestOf(ctx context.Context, where platform.File, names []string) (storage.Digest, error) {
+	key := strings.Join(append([]string{where.Repository}, names...), "\x00")
+	if digest, known := c.digests[key]; known {
 		return digest, nil
 	}
-	file, err := c.desk.ReadFile(ctx, where)
-	if err != nil {
-		return "", err
+	var texts [][]byte
+	for _, where.Path = range names {
+		file, err := c.desk.ReadFile(ctx, where)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		texts = append(texts, file.Text)
 	}
-	c.digests[path] = storage.DigestOf(string(file.Text))
-	return c.digests[path], nil
+	c.digests[key] = storage.DigestOfFiles(texts)
+	return c.digests[key], nil
 }

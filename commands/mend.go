@@ -148,12 +148,12 @@ func (m *mending) remake(ctx context.Context, now storage.Revision, file edited)
 	p.Mark = spareMark(p.Mark, file.base.Commit)
 	p.Patch = now.Patch
 	p.Base = file.base
-	p.Content = file.text
+	p.Changes = file.Draft.Changes()
 	commit, err := m.host.CommitPatch(ctx, p)
 	if err != nil {
 		return result, err
 	}
-	progress.Next = &storage.NextCommit{ID: commit, Patch: *now.Patch, Base: file.base.State()}
+	progress.Next = &storage.NextCommit{ID: commit, Patch: *now.Patch, Base: file.state(*now.Patch)}
 	if err := m.saveProgress(ctx); err != nil {
 		return result, err
 	}

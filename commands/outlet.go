@@ -55,8 +55,8 @@ func (u Unusable) Read(context.Context, string, string) (notify.FileVersion, err
 	return notify.FileVersion{}, u.Cause
 }
 
-// ReadEntry implements notify.Forge.
-func (u Unusable) ReadEntry(context.Context, string, patch.Entry) ([]byte, error) {
+// ReadEntries implements notify.Forge.
+func (u Unusable) ReadEntries(context.Context, string, string, []patch.Entry) ([][]byte, error) {
 	return nil, u.Cause
 }
 

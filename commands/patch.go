@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,12 +18,15 @@ import (
 
 var errNothingToPatch = errors.New("the file has these values already, so they only need deploying")
 
-// edited is a file as it was read, and as a patch leaves it.
+// edited is a repository as it was read, and as a patch leaves it.
 type edited struct {
-	base   notify.FileVersion
-	before *patch.File
-	layout platform.Layout
-	text   []byte
+	platform.Edited
+	base notify.FileVersion
+}
+
+// state is what tells this version of the patch's files from a later one.
+func (e edited) state(p storage.Patch) storage.FileState {
+	return storage.FileState{Branch: e.base.Branch, Commit: e.base.Commit, Text: p.Base}
 }
 
 // fileOf says where the limits of a scope are set. It is false if nowhere.
@@ -68,14 +72,11 @@ func (d *Desk) divide(ctx context.Context, state platform.State, rev *storage.Re
 	where, _ := fileOf(state, rev.Patched()[0].Scope)
 	file, err := d.planPatch(ctx, state, rev)
 	// A file that seems to need no edit may be overridden as well.
-	if err == nil || errors.Is(err, errNothingToPatch) {
-		doubt := file.layout.Vouch(ctx, d.survey(where, file, rev.Patched(), trustValues()))
-		if doubt != nil {
-			err = doubt
-		}
+	if (err == nil || errors.Is(err, errNothingToPatch)) && !trustValues() {
+		err = cmp.Or(d.checkInStep(ctx, where, file, rev), err)
 	}
 	if obstacle, is := errors.AsType[*patch.UnpatchableError](err); is {
-		obstacle.File = where.Path
+		obstacle.File = cmp.Or(obstacle.File, where.Path)
 		rev.Patch = nil
 		rev.Obstacle = obstacle
 		rev.Ticket = rev.Changes
@@ -88,7 +89,7 @@ func (d *Desk) divide(ctx context.Context, state platform.State, rev *storage.Re
 	return file, err
 }
 
-// isSetElsewhere tells a quota above the asker's own scope, such as a queue's, that is not in the file which is patched
+// isSetElsewhere tells a quota above the asker's own scope, such as a queue's, that is not in the repository which is patched
 // for that scope. Neither part would help alone, so they stay one request.
 func isSetElsewhere(state platform.State, rev storage.Revision, c quota.Change) bool {
 	changesOwn := slices.ContainsFunc(rev.Changes, func(other quota.Change) bool { return other.Scope == rev.Scope })
@@ -100,8 +101,10 @@ func isSetElsewhere(state platform.State, rev storage.Revision, c quota.Change) 
 	return !own.Holds(other.Patch())
 }
 
-// planPatch edits the file, and does not ask what the edit would do.
+// planPatch edits the repository, and does not ask whether that has the live values.
 func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage.Revision) (edited, error) {
+	ctx, cancel := context.WithTimeout(ctx, planPatience)
+	defer cancel()
 	changes := rev.Patched()
 	editor, edits := state.(platform.Editor)
 	where, configured := fileOf(state, changes[0].Scope)
@@ -111,71 +114,59 @@ func (d *Desk) planPatch(ctx context.Context, state platform.State, rev *storage
 	for _, c := range changes {
 		other, _ := fileOf(state, c.Scope)
 		if !where.Holds(other.Patch()) {
-			return edited{}, fmt.Errorf("%s and %s are set in different files; ask for them apart", changes[0].Scope, c.Scope)
+			return edited{}, fmt.Errorf("%s and %s are set in different repositories; ask for them apart", changes[0].Scope, c.Scope)
 		}
 	}
-	base, err := d.readForPatch(ctx, where)
+	read, err := d.survey(ctx, where)
 	// A scope that has no limits may have no file either. Nothing shows that a new one would be deployed.
-	if isMissing(base, where, err) && !slices.ContainsFunc(changes, hasLimitThroughout) {
+	if isMissing(read.base, where, err) && !slices.ContainsFunc(changes, hasLimitThroughout) {
 		return edited{}, &patch.UnpatchableError{Obstacle: patch.Missing}
 	}
 	if err != nil {
 		return edited{}, err
 	}
+	return read.edit(ctx, editor.Layout(read.Survey), rev)
+}
+
+// edit gives a revision its patch.
+func (s *survey) edit(ctx context.Context, layout platform.Layout, rev *storage.Revision) (edited, error) {
 	earlier := rev.Patch
-	rev.Patch = new(where.Patch())
-	rev.Patch.Base = storage.DigestOf(string(base.Text))
-	file, layout, err := editor.OpenFile(where, base.Text)
-	if err != nil {
-		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
+	rev.Patch = new(s.Where.Patch())
+	made, err := layout.Edit(ctx, rev)
+	if err = cmp.Or(s.err(), err); err != nil { // what could not be read was taken to be missing
+		return edited{}, err
 	}
-	before := *file
-	rev.Patch.Edits, err = layout.Edit(file, rev)
-	if err != nil {
-		return edited{}, fmt.Errorf("%s: %w", where.Path, err)
-	}
+	p := rev.Patch
+	p.Edits, p.Proof.Method, p.Diff = made.Edits, made.Method, made.Draft.Diff()
 	requesterNamesTask := rev.Task == "" && notify.Task(*rev) != ""
-	taskIsTicket := requesterNamesTask && rev.Patch.Style.TicketKey != ""
-	rev.Patch.WithTicket = where.Conventions.Ticket && !taskIsTicket
-	rev.Patch.Diff = file.Diff(where.Path)
+	taskIsTicket := requesterNamesTask && p.Style.TicketKey != ""
+	p.WithTicket = s.Where.Conventions.Ticket && !taskIsTicket
+	if p.Diff == "" {
+		return edited{made, s.base}, errNothingToPatch
+	}
+	var before [][]byte
+	for _, change := range made.Draft.Changes() {
+		before = append(before, change.Before)
+	}
+	files := made.Draft.Changed()
+	p.File, p.Base = files[0], storage.DigestOfFiles(before)
+	if len(files) > 1 {
+		p.MoreFiles = files[1:]
+	}
 	// A patch that is out already stays as it is while it works, even if today's would have more context.
-	if earlier != nil && where.Holds(*earlier) {
-		onlyMoved := hunks(earlier.Diff) == hunks(rev.Patch.Diff)
-		if onlyMoved || file.IsMadeBy(earlier.Diff) {
-			rev.Patch.Diff = earlier.Diff
-		}
+	if earlier != nil && platform.SameFiles(*earlier, *p) && (hunks(earlier.Diff) == hunks(p.Diff) || made.Draft.IsMadeBy(earlier.Diff)) {
+		p.Diff = earlier.Diff
 	}
-	result := edited{base: base, before: &before, layout: layout, text: file.Text()}
-	if rev.Patch.Diff == "" {
-		return result, errNothingToPatch
-	}
-	return result, nil
+	return edited{made, s.base}, nil
 }
 
 func hasLimitThroughout(c quota.Change) bool { return c.Old != quota.NoLimit && c.New != quota.NoLimit }
 
 // isMissing reports whether a file could not be read because it does not exist.
 func isMissing(base notify.FileVersion, where platform.File, err error) bool {
-	_, isListed := base.Listing.Find(where.Path)
+	isListed := base.Listing.Has(where.Path)
 	isWhole := len(base.Listing.Entries) > 0 && !base.Listing.Partial
 	return errors.Is(err, fs.ErrNotExist) || err != nil && isWhole && !isListed
-}
-
-// readForPatch refuses a file that can take no patch, whatever is in it.
-func (d *Desk) readForPatch(ctx context.Context, where platform.File) (notify.FileVersion, error) {
-	ctx, cancel := context.WithTimeout(ctx, planPatience)
-	defer cancel()
-	base, err := d.ReadFile(ctx, where)
-	switch {
-	case err != nil && where.Forge != "":
-		return base, err
-	case err != nil:
-		return base, fmt.Errorf("the file that sets these limits cannot be read (%w); an admin should check files in the configuration", err)
-	case base.Link != "":
-		return base, &patch.UnpatchableError{Obstacle: patch.Linked, Name: base.Link}
-	default:
-		return base, patch.CheckName(where.Path)
-	}
 }
 
 // unmerged lists the scope's changes that are still live, but not in its file yet: for each limit, the latest. Those

@@ -93,7 +93,7 @@ func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 	}
 	const overlay = "namespace: team-a\nresources: [../base]\n"
 	operation := func(path, value string) string {
-		return overlay + "patches:\n- target: {kind: ResourceQuota}\n  patch: '[{op: replace, path: " + path + ", value: " + value + "}]'"
+		return overlay + "patches:\n- target: {kind: ResourceQuota}\n  patch: '- {op: replace, path: " + path + ", value: " + value + "}'"
 	}
 	const tenants = "tenants:\n- name: team-b\n  memory: 8Gi\n- name: team-a\n  memory: 8Gi\n"
 	for name, c := range map[string]struct {

@@ -38,7 +38,7 @@ func sameEffect(a, b storage.Revision) bool {
 	if (a.Patch == nil) != (b.Patch == nil) || !slices.Equal(a.Changes, b.Changes) || !slices.Equal(a.Ticket, b.Ticket) {
 		return false
 	}
-	return a.Patch == nil || platform.SameFile(*a.Patch, *b.Patch) && sameEdits(a, b)
+	return a.Patch == nil || platform.SameFiles(*a.Patch, *b.Patch) && sameEdits(a, b)
 }
 
 func sameEdits(a, b storage.Revision) bool {
@@ -55,7 +55,7 @@ func sameEdits(a, b storage.Revision) bool {
 // edited it since. That explains a difference between them, and the reviewer is shown the file's new value.
 func (o *opening) onlyFileMoved(now storage.Revision) bool {
 	approved := o.Revision
-	if approved.Patch == nil || !platform.SameFile(*approved.Patch, *now.Patch) || !slices.Equal(approved.Changes, now.Changes) {
+	if approved.Patch == nil || !platform.SameFiles(*approved.Patch, *now.Patch) || !slices.Equal(approved.Changes, now.Changes) {
 		return false
 	}
 	if !sameEdits(approved, now) {

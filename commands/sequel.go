@@ -25,9 +25,9 @@ func sequelOf(earlier storage.Request, kind storage.SequelKind, changes []quota.
 	}
 	switch {
 	case was.Sequel.Kind == storage.Extension:
-		rev.Sequel.Edits = was.Sequel.Edits
+		rev.Sequel.Edits, rev.Sequel.Diff = was.Sequel.Edits, was.Sequel.Diff
 	case was.Patch != nil:
-		rev.Sequel.Edits = was.Patch.Edits
+		rev.Sequel.Edits, rev.Sequel.Diff = was.Patch.Edits, was.Patch.Diff
 	}
 	return rev
 }

@@ -92,7 +92,7 @@ func newForgeDesk(t *testing.T, h host) forgeDesk {
 	d.desk.connect = func() {
 		site, err := h.connect(d.url)
 		d.Must(err)
-		d.Desk.Forges["hub"] = forge.Forge{Site: site}
+		d.Desk.Forges["hub"] = forge.New(site)
 	}
 	d.desk.connect()
 	h.Push(h.main, toolsFile, strings.ReplaceAll(d.Read("deploy/tools.yaml"), "\n", "\r\n"))

@@ -1,6 +1,8 @@
 package notify
 
 import (
+	"cmp"
+
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
@@ -13,11 +15,11 @@ func whyNoPatch(rev storage.Revision) prose.Text {
 	if rev.Obstacle == nil {
 		return ""
 	}
-	return prose.Joined([]prose.Text{obstacle(rev) + ", so there is no patch.", wayRound(rev.Obstacle)}, " ")
+	return prose.Joined([]prose.Text{Obstacle(rev) + ", so there is no patch.", wayRound(rev.Obstacle)}, " ")
 }
 
-// obstacle is a clause that says why a revision has a ticket.
-func obstacle(rev storage.Revision) prose.Text {
+// Obstacle is a clause that says why a revision has a ticket.
+func Obstacle(rev storage.Revision) prose.Text {
 	o := rev.Obstacle
 	if o == nil {
 		return prose.Either(rev.Ticket[0].Kind == quota.CloudQuota, "No file holds a cloud quota", "No file holds the size of workers")
@@ -63,6 +65,22 @@ func obstacle(rev storage.Revision) prose.Text {
 	case patch.Differs:
 		return prose.Sayf("%s has %s for %s, which differs from the live value, %s. Something overrides the file or is not deployed yet",
 			theFile, answer.Expression(o.InFile), o.Name, answer.Expression(o.Live))
+	case patch.Tied:
+		return prose.Sayf("In %s, the value that sets %s also sets %s, which nobody asked to change", file, cmp.Or(o.Name, "this"), others)
+	case patch.Ineffective:
+		return prose.Sayf("I found no edit of %s, or of the files that go with it, that sets %s alone", file, o.Name)
+	case patch.NotFound:
+		return prose.Sayf("Nothing in %s gives %s", prose.Either(o.File == ".", "the repository", prose.Sayf("the folder %s", o.File)), o.Name)
+	case patch.Ambiguous:
+		return prose.Sayf("%s could come from %s, and I cannot tell which is live here", o.Name, prose.Listed(prose.Each(o.Others, prose.Plainly), "or"))
+	case patch.Remote:
+		return prose.Sayf("%s takes something from outside the repository, which I never fetch", theFile)
+	case patch.Plugin:
+		return prose.Sayf("%s needs a plugin or another program, which I never run", theFile)
+	case patch.Broken:
+		return prose.Sayf("%s cannot be rendered as it is", theFile)
+	case patch.TooLarge:
+		return prose.Sayf("%s is too large or too slow for me to render", theFile)
 	case patch.Unsurveyed:
 		return prose.Sayf("The repository is too large for me to see whether %s is shared or overridden", file)
 	default:
@@ -77,6 +95,10 @@ func wayRound(o *patch.UnpatchableError) prose.Text {
 		return "Please set it so that nobody else's limit changes."
 	case patch.Generated:
 		return "Please change the source that it comes from."
+	case patch.Tied:
+		return "To get a patch, ask for those limits too."
+	case patch.Ambiguous:
+		return "An admin can settle that with a `path` under `files` in the bot's configuration."
 	case patch.Indexed:
 		return "An admin should correct `values` in the bot's configuration."
 	case patch.Overridden, patch.Elsewhere, patch.Differs:

@@ -24,11 +24,11 @@ func outcomeInFull(rev storage.Revision) prose.Text {
 func outcome(rev storage.Revision, listed []patch.Edit) prose.Text {
 	var sentences []prose.Text
 	if p := rev.Patch; p != nil {
-		sentences = append(sentences, patchEdits(rev, listed), carrying(rev.Carried))
+		sentences = append(sentences, patchEdits(rev, listed), proofOf(*p), carrying(rev.Carried))
 		sentences = append(sentences, prose.When(p.WithTicket && len(rev.Ticket) == 0, "A ticket goes beside it."))
 	}
 	if len(rev.Ticket) > 0 {
-		sentences = append(sentences, obstacle(rev)+", so "+prose.Either(rev.Patch == nil, "this", "that part")+" becomes a ticket.")
+		sentences = append(sentences, Obstacle(rev)+", so "+prose.Either(rev.Patch == nil, "this", "that part")+" becomes a ticket.")
 	}
 	return prose.Joined(sentences, " ")
 }
@@ -77,9 +77,12 @@ func writes(text string, r quota.Resource, a quota.Amount) bool {
 // patchEdits names a revision's file, and lists some of the edits.
 func patchEdits(rev storage.Revision, listed []patch.Edit) prose.Text {
 	p := rev.Patch
-	file := prose.Plainly(p.File) + prose.When(p.Forge != "", prose.Sayf(" of %s", p.Repository))
+	file := filesOf(*p) + prose.When(p.Forge != "", prose.Sayf(" of %s", p.Repository))
 	if len(p.Edits) == 0 {
 		return prose.Sayf("%s has these values already, so they only need deploying.", file)
+	}
+	if len(listed) == 0 && p.Proof.Method != "" {
+		return prose.Sayf("The patch is to %s.", file)
 	}
 	if len(listed) == 0 {
 		return prose.Sayf("The patch changes only these values in %s.", file)
@@ -96,6 +99,29 @@ func patchEdits(rev storage.Revision, listed []patch.Edit) prose.Text {
 		return prose.Sayf("The patch changes these values in %s, and also sets %s.", file, prose.Joined(edits, "; "))
 	}
 	return prose.Sayf("The patch sets, in %s: %s.", file, prose.Joined(edits, "; "))
+}
+
+func filesOf(p storage.Patch) prose.Text {
+	return prose.Listed(prose.Each(p.Files(), prose.Plainly), "and")
+}
+
+var methodWords = map[patch.Method]prose.Text{
+	patch.ByReading: "on the manifests", patch.ByKustomize: "with kustomize", patch.ByHelm: "by rendering the chart",
+	patch.ByTerraform: "on Terraform's files", patch.ByTemplate: "by filling in the template", patch.BySettings: "on the settings",
+}
+
+// proofOf says what is known of a patch's effect.
+func proofOf(p storage.Patch) prose.Text {
+	switch {
+	case len(p.Edits) == 0 || p.Proof.Method == "":
+		return ""
+	case p.Proof.Method == patch.ByValues:
+		return "I cannot render what uses these values, so I have checked only that no other value in the file changes."
+	case p.Proof.FromLive:
+		return prose.Sayf("Proved %s: it starts from the live values, and nothing else changes.", methodWords[p.Proof.Method])
+	default:
+		return prose.Sayf("Proved %s: nothing else changes. An earlier change is not both merged and live yet.", methodWords[p.Proof.Method])
+	}
 }
 
 func carrying(carried []quota.Change) prose.Text {

@@ -8,27 +8,21 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// FileVersion is a file as it stood when it was read.
+// FileVersion is a file as it stood when it was read. A folder has no Text.
 type FileVersion struct {
 	Text []byte
-	// Link is the symbolic link that the file is, or lies below. A forge gives no Text then.
-	Link string
-	// On a forge: the default branch, its head, the file's own id there, and all that the head holds.
-	Branch, Commit, Blob string
-	Listing              patch.Listing
-}
-
-// State is what tells this version from a later one.
-func (v FileVersion) State() storage.FileState {
-	return storage.FileState{Branch: v.Branch, Commit: v.Commit, Text: storage.DigestOf(string(v.Text))}
+	// On a forge: the default branch, and its head.
+	Branch, Commit string
+	// Listing has the file, or the link that it is or lies below. On a forge, it also has all else that the head holds.
+	Listing patch.Listing
 }
 
 // Forge holds the files that set limits, and takes patches to them. An error that is a *PassingError may pass by itself.
 type Forge interface {
 	// Read returns a file as it stands now.
 	Read(ctx context.Context, repository, file string) (FileVersion, error)
-	// ReadEntry returns another of the repository's files, or a link's target.
-	ReadEntry(ctx context.Context, repository string, entry patch.Entry) ([]byte, error)
+	// ReadEntries returns more of the files of a commit, and for a link its target. It may give patch.ErrTooMany.
+	ReadEntries(ctx context.Context, repository, commit string, entries []patch.Entry) ([][]byte, error)
 	// FindPatch returns what an earlier attempt opened under the proposal's Mark, finished, or nil.
 	FindPatch(ctx context.Context, p Proposal) (*storage.Item, error)
 	// OpenPatch goes on from wherever an earlier attempt stopped. With an error, it returns the item if that exists.
@@ -42,7 +36,7 @@ type PullHost interface {
 	Forge
 	// Pull returns a pull request with its present fate.
 	Pull(ctx context.Context, repository, id string) (storage.Item, error)
-	// FileState says how a patch's file stands now. It reads the file only if the branch has moved since last.
+	// FileState says how a patch's files stand now. It reads them only if the branch has moved since last.
 	FileState(ctx context.Context, p storage.Patch, last storage.FileState) (storage.FileState, error)
 	// BranchHead returns the commit of a pull request's branch, and whether the branch holds a person's work.
 	BranchHead(ctx context.Context, r Retraction) (commit string, pushedTo bool, err error)

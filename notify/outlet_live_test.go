@@ -36,7 +36,9 @@ func TestLiveGitea(t *testing.T) {
 		r := forgelab.OnGitea(t)
 		return host{r, r.Name, forgelab.Main, func(url string) (forge.Site, error) { return gitea.New(url, r.BotToken), nil }}
 	}
-	t.Run("surroundings", func(t *testing.T) { surroundings(newForgeDesk(t, newHost(t))) })
+	for name, play := range layoutPlays {
+		t.Run(name, func(t *testing.T) { play(newForgeDesk(t, newHost(t))) })
+	}
 	// The rest of the mending contract asks nothing more of a server.
 	for name, play := range map[string]func(forgeDesk){
 		"a conflict": conflict, "a push at the last moment": pushAtTheLastMoment, "another value": anotherValue,

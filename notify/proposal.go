@@ -11,6 +11,7 @@ import (
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/patch"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -27,10 +28,10 @@ type Proposal struct {
 	Mark    string
 	TriedAt time.Time
 
-	// The rest is for a patch: Content replaces the file that was read as Base.
+	// The rest is for a patch: Changes are made on the commit of Base.
 	Patch        *storage.Patch
 	Base         FileVersion
-	Content      []byte
+	Changes      []patch.Change
 	BranchPrefix string
 	Labels       []string
 	Reviewers    []string // by their names on the forge
@@ -170,7 +171,7 @@ func PatchProposal(v ProposalView, c Conventions) Proposal {
 func TicketProposal(v ProposalView) Proposal {
 	rev := v.Revision
 	if len(rev.Ticket) == 0 {
-		return v.proposal(rev.Changes, prose.New(prose.Sayf("This tracks a patch to %s in %s.", rev.Patch.File, rev.Patch.Repository)),
+		return v.proposal(rev.Changes, prose.New(prose.Sayf("This tracks a patch to %s in %s.", filesOf(*rev.Patch), rev.Patch.Repository)),
 			prose.Message{})
 	}
 	var why prose.Message

@@ -104,7 +104,7 @@ func (v RequestView) termProgress(step storage.Step, to prose.Text) (prose.Messa
 		m.Say(prose.Sayf("%sThe files that I read have the values of %s. They cannot show me whether those are live.", to, v.ID), termWords(v.Request))
 	case step.Caveat == storage.OnlyToDeploy:
 		m.Say(prose.Sayf("%s%s needs no patch, as %s has the old values already. They come back once an admin deploys it, and I will say when I see them live.",
-			to, v.ID, v.Revision.Patch.File))
+			to, v.ID, filesOf(*v.Revision.Patch)))
 	case step.Caveat == storage.ValuesChanged:
 		m.Say(prose.Sayf("%s%s has ended, but I overwrite nothing that someone else has set: %s.", to, cmp.Or(v.returned(), v.ID), step.Note))
 		m.Say(prose.When(len(v.Approvers) > 0, prose.Sayf("It stays so, unless %s thinks otherwise.", prose.Listed(prose.Each(v.Approvers, person), "or"))),

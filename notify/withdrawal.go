@@ -106,7 +106,8 @@ func withdrawalLines(r storage.Request) []prose.Text {
 		lines = append(lines, withdrawnLine(item, r.Delivery.PatchAttempt))
 	}
 	if w.Applied {
-		lines = append(lines, prose.Sayf("%s in `%s` has the new values already. %s", r.Revision.Patch.File, checkoutOf(r),
+		lines = append(lines, prose.Sayf("%s in `%s` %s the new values already. %s", filesOf(*r.Revision.Patch), checkoutOf(r),
+			prose.Either(len(r.Revision.Patch.MoreFiles) == 0, "has", "have"),
 			prose.Either(r.Revision.Term.IsZero(), "To undo them, revert that change there.", "I will open the patch that puts the old ones back.")))
 	}
 	for _, item := range w.Ticket.Items {

@@ -20,6 +20,9 @@ type Audit struct {
 	Near CloudLimits
 	// Filling are the limits of scopes that are nearly used up, and any limit that will be used up soon.
 	Filling []Filling
+	// Changes are those that a repository makes against its baseline, and Harms what those would do.
+	Changes []Change
+	Harms   []Harm
 	// Unread names the sources that could not be read, and so are no part of this.
 	Unread []string
 }
@@ -67,7 +70,9 @@ func (c Cloud) Audit(near Share) Audit {
 }
 
 // Findings counts all that is amiss.
-func (a Audit) Findings() int { return len(a.Over) + len(a.Starved) + len(a.Near) + len(a.Filling) }
+func (a Audit) Findings() int {
+	return len(a.Over) + len(a.Starved) + len(a.Near) + len(a.Filling) + len(a.Harms)
+}
 
 // Blind reports whether nothing could be checked, so that the lack of findings says nothing.
 func (a Audit) Blind() bool { return a.Checked == 0 && (a.Pools > 0 || a.Measured == 0) }
@@ -80,7 +85,7 @@ func (a Audit) Plus(b Audit) Audit {
 		Pools: a.Pools + b.Pools, Checked: a.Checked + b.Checked, Measured: a.Measured + b.Measured, Unchecked: slices.Compact(unchecked),
 		Over: slices.Concat(a.Over, b.Over), Starved: slices.Concat(a.Starved, b.Starved), Near: slices.Concat(a.Near, b.Near),
 		Unread: slices.Concat(a.Unread, b.Unread), UnknownDisks: slices.Concat(a.UnknownDisks, b.UnknownDisks),
-		Filling: slices.Concat(a.Filling, b.Filling),
+		Filling: slices.Concat(a.Filling, b.Filling), Changes: slices.Concat(a.Changes, b.Changes), Harms: slices.Concat(a.Harms, b.Harms),
 	}
 }
 

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -15,16 +16,31 @@ type Argument struct {
 	Value string `json:"value"`
 }
 
-// Patch is the edit of one file.
+// Patch is the edit of some files in one repository.
 type Patch struct {
 	Forge      OutletName   `json:"forge,omitempty"`
 	Repository string       `json:"repository"`
 	File       string       `json:"file"`
+	MoreFiles  []string     `json:"more_files,omitempty"`
+	Proof      Proof        `json:"proof,omitzero"`
 	Edits      []patch.Edit `json:"edits"`
 	Diff       string       `json:"diff"`
-	Base       Digest       `json:"base,omitempty"`        // of the text that it was made from
+	Base       Digest       `json:"base,omitempty"`        // of the texts that it was made from
 	WithTicket bool         `json:"with_ticket,omitempty"` // one is opened beside it
 	Style      Style        `json:"style,omitzero"`
+}
+
+// Files lists all that it changes.
+func (p Patch) Files() []string { return append([]string{p.File}, p.MoreFiles...) }
+
+// DigestOfFiles is that of a patch's Base. A file that does not exist has no text.
+func DigestOfFiles(texts [][]byte) Digest { return DigestOf(string(bytes.Join(texts, []byte{0}))) }
+
+// Proof is how a patch is known to have its effect, and no other.
+type Proof struct {
+	Method patch.Method `json:"method,omitempty"`
+	// FromLive says that the repository gave the live values before it. If not, earlier requests explain why.
+	FromLive bool `json:"from_live,omitempty"`
 }
 
 // Style is what a kind of file asks of its patches, where the configuration has no conventions of its own.

@@ -39,6 +39,7 @@ type Sequel struct {
 	ApprovedBy Person `json:"approved_by,omitempty"`
 	// Edits are those of the patch that first set the values, so that a file can get its old text back.
 	Edits []patch.Edit `json:"edits,omitempty"`
+	Diff  string       `json:"diff,omitempty"` // of that patch
 }
 
 // Reverts reports whether the revision goes back to the values from before an earlier request.

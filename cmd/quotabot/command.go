@@ -27,7 +27,8 @@ type flags struct {
 	clusterFlags
 	htcondor                       condorFlag
 	config, from, chart, baseline  string
-	warnPercent                    string
+	warnPercent, repository        string
+	earlierFrom                    string // if --from is given twice
 	limits                         []string
 	json, csv                      bool
 	details, draft, preview, check bool
@@ -73,7 +74,11 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 		c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	}
 	if is(readers...) {
-		c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump, a saved HTCondor pool, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address")
+		const usage = "`PATH` of a kubectl dump, a saved HTCondor pool, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address"
+		c.Flags().Func("from", usage, func(path string) error {
+			f.earlierFrom, f.from = f.from, path
+			return nil
+		})
 		c.Flags().StringArrayVar(&f.limits, "limit", nil, "a cloud quota in each region, as `METRIC=N`; repeatable")
 	}
 	if is("why", "status", "audit", "capacity", "suggest", "request", "watch") {
@@ -105,7 +110,8 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	}
 	if is("audit") {
 		c.Flags().BoolVar(&f.check, "check", false, "exit with 2 if anything is found, and with 1 if nothing could be checked")
-		c.Flags().StringVar(&f.baseline, "baseline", "", "`PATH` of the pools before a change; only what the change makes worse is reported")
+		c.Flags().StringVar(&f.baseline, "baseline", "", "`PATH` of the pools, or of a cluster's repository, before a change; only what the change makes worse is reported")
+		c.Flags().StringVar(&f.repository, "repository", "", "the `FOLDER` of a cluster's repository after the change (default: the configured checkout, or this folder)")
 	}
 	if is("request", "undo", "estimate") {
 		c.Flags().BoolVar(&f.draft, "draft", false, "print the patch or ticket, and store and send nothing")
@@ -165,6 +171,7 @@ func (f flags) run(ctx context.Context, words []string, s streams) (err error) {
 	call := commands.Call{Person: a.terminalUser(), Words: words, Namespace: f.namespace, Terminal: true, Exact: export, Export: export}
 	if f.baseline != "" {
 		call.Baseline = allPlatforms().Dump(f.baseline)
+		call.Checkouts = commands.Checkouts{Before: f.baseline, After: f.repository}
 	}
 	style := prose.Plain{Width: s.width(), Command: f.typed}
 	stopsWatching := len(words) > 2 && slices.Contains(words[2:], "stop")

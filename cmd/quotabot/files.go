@@ -17,7 +17,10 @@ import (
 
 func (c configuration) limitsFile(sc sourceConfig, f fileConfig) (platform.File, error) {
 	file := platform.File{Scope: cmp.Or(f.Scope, "*"), Path: path.Clean(filepath.ToSlash(f.Path)), Values: f.Values}
-	if !filepath.IsLocal(f.Path) {
+	if len(f.Values) > 0 && f.Path == "" {
+		return file, config.At(errors.New("values needs the file that has those paths; add path"), "values")
+	}
+	if !filepath.IsLocal(file.Path) {
 		return file, config.At(fmt.Errorf("the path %q must name a file within its repository; put the folder in repository", f.Path), "path")
 	}
 	if err := checkPattern(file.Scope); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/quotabot/quotabot/bot"
 	"github.com/quotabot/quotabot/commands"
 	"github.com/quotabot/quotabot/commands/platform/cloud"
+	"github.com/quotabot/quotabot/commands/platform/kubernetes"
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
@@ -24,11 +26,14 @@ import (
 // What a command reads, by its flags and arguments.
 
 func (f *flags) open(ctx context.Context, words []string, s streams) (*app, error) {
+	f.findRepository(ctx)
 	limits, err := parseLimits(f.limits)
 	namesFiles := f.config != "" || f.from != ""
 	switch {
 	case err != nil:
 		return nil, err
+	case f.repository != "" && f.baseline == "":
+		return nil, errors.New("--repository is compared with another checkout of it; name that with --baseline")
 	case f.config != "" && (f.from != "" || len(limits) > 0):
 		return nil, errors.New("the configuration names its own sources and limits; give either --config, or --from and --limit")
 	case f.config != "" && f.warnPercent != "":
@@ -54,6 +59,30 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 	}
 	desk := &commands.Desk{Sources: sources, Platforms: allPlatforms(), Forge: folder.Folders{}}
 	return &app{bot: &bot.Bot{Desk: desk}}, nil
+}
+
+// findRepository lets --from name a cluster's changed repository, as it names the changed pools. That is a folder with
+// neither pools nor a running cluster in it. The cluster is then the other --from, the configuration's or the kubeconfig's.
+func (f *flags) findRepository(ctx context.Context) {
+	isRepository := func(path string) bool {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() || len(f.limits) > 0 {
+			return false
+		}
+		snapshot, err := allPlatforms().Dump(path).Read(ctx)
+		if err != nil {
+			_, err := os.Stat(filepath.Join(path, cloud.PoolsFile))
+			return err != nil
+		}
+		cluster, isCluster := snapshot.(*kubernetes.Snapshot)
+		return isCluster && !cluster.Cluster.IsRunning()
+	}
+	switch {
+	case f.baseline == "" || f.repository != "":
+	case isRepository(f.from):
+		f.repository, f.from = f.from, f.earlierFrom
+	case isRepository(f.earlierFrom):
+		f.repository = f.earlierFrom
+	}
 }
 
 // openForCommand looks people up only for a command that names them or goes by their rights. A terminal sees all anyway.

@@ -15,7 +15,6 @@ import (
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/kube"
 	"github.com/quotabot/quotabot/quota/kube/live"
 	"github.com/quotabot/quotabot/storage"
 )
@@ -133,7 +132,6 @@ func (d *firstDraft) addOwners(ctx context.Context, source *live.Source) {
 	}
 }
 
-// addRepository leaves out a namespace whose quota is in several files, since a guess could patch the wrong one.
 func (d *firstDraft) addRepository(repository, configFolder string) error {
 	if repository == "" {
 		d.note("No repository was named, so each approved request becomes a ticket.")
@@ -142,25 +140,8 @@ func (d *firstDraft) addRepository(repository, configFolder string) error {
 	if info, err := os.Stat(repository); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is no folder; name a checkout of the repository that holds the quotas", repository)
 	}
-	found, err := kube.QuotaFiles(os.DirFS(repository), d.limited)
-	if err != nil {
-		return fmt.Errorf("read %s: %w", repository, err)
-	}
-	paths := map[quota.Scope]string{}
-	var unplaced []quota.Scope
-	for _, namespace := range d.limited {
-		if len(found[namespace]) == 1 {
-			paths[namespace] = found[namespace][0]
-		} else {
-			unplaced = append(unplaced, namespace)
-		}
-	}
-	d.Files = starter.Files(paths)
 	d.Repository = relativeTo(configFolder, repository)
-	d.note("%s has one file with the quota of %d of them.", repository, len(paths))
-	if len(unplaced) > 0 {
-		d.note("For the other %d, such as %s, I found none or several; name the right one under files.", len(unplaced), unplaced[0])
-	}
+	d.note("I will look for their quotas in %s. The command check lists the file of each, and those that would get a ticket.", repository)
 	return nil
 }
 

@@ -93,7 +93,7 @@ func (c configuration) outlets(s *setup) error {
 			return config.At(fmt.Errorf("forge %s: %w", name, err), "forges", string(name))
 		}
 		sites[name] = site
-		s.forges[name] = forge.Forge{Site: site}
+		s.forges[name] = forge.New(site)
 		if c.Forges[name].lacksToken() {
 			s.forges[name] = noToken(name)
 		}

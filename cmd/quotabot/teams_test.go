@@ -96,7 +96,7 @@ func fortyTeams(t *testing.T, cluster teamsCluster) {
 func (s manyTeams) configure() {
 	said := quotabot(s.t, "", "init", filepath.Join(s.dir, "gitops"), "--config", s.config(), "--kubeconfig", s.cluster.kubeconfig,
 		"--alerts", string(s.destination(ops)), "--reviewers", "slack:@quota-admins")
-	if !hasAll(said, []string{"It names owners for 40 of them", "one file with the quota of 40 of them"}) {
+	if !hasAll(said, []string{"It names owners for 40 of them", "I will look for their quotas in"}) {
 		s.t.Errorf("init said:\n%s", said)
 	}
 	written, err := os.ReadFile(s.config())

@@ -24,6 +24,11 @@ type AuditQuestion struct {
 	Baseline Reader
 }
 
+// Comparer is an Editor that can say what a person's change to its repository would do to the running system.
+type Comparer interface {
+	Compare(ctx context.Context, before, after Survey) (quota.Audit, prose.Message, error)
+}
+
 // Refuter is a State that can see that a limit which an error once stated holds no more.
 type Refuter interface {
 	RefutedLimits() quota.CloudLimits

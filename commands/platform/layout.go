@@ -11,65 +11,76 @@ import (
 
 // Editor is a State whose limits are set in files. Without one, every request becomes a ticket.
 type Editor interface {
-	// FileOf says where the limits of a scope are set, if anywhere.
+	// FileOf says in which repository the limits of a scope are set, if in any, and where to look there.
 	FileOf(quota.Scope) (File, bool)
-	// OpenFile parses a file, and says which layout it has.
-	OpenFile(where File, text []byte) (*patch.File, Layout, error)
+	// Layout is for the repository of a survey. It reads that when it first needs to, and then only once.
+	Layout(Survey) Layout
 }
 
-// Layout is one way of setting limits in a file, such as plain manifests or Helm's values. Where it returns a
-// *patch.UnpatchableError, the request becomes a ticket.
-type Layout interface {
-	// Edit makes a revision's changes in a file, along with the raises that it carries for earlier ones.
-	Edit(*patch.File, *storage.Revision) ([]patch.Edit, error)
-	// Vouch refuses an edit that would have another effect than the intended one, or whose effect cannot be seen.
-	Vouch(context.Context, Survey) error
-}
-
-// Survey is what an edit is judged by.
+// Survey is a repository at one moment.
 type Survey struct {
-	Changes []quota.Change
-	Text    []byte      // of the file, as it was read
-	File    *patch.File // the same, parsed
-	// TrustValues leaves out the comparison of the file's values with the live ones.
-	TrustValues bool
+	Where File
+	// Named has at least the file that Where names. Whole has all others too, and may take longer to get.
+	Named *patch.Repository
+	Whole func(context.Context) (*patch.Repository, error)
 	// AllFiles are those that the configuration names, in any source.
 	AllFiles []File
-	// Repository gives the files around this one.
-	Repository func(context.Context) (patch.Repository, error)
-	// Drift lists our earlier changes to a limit that may be in the file but not live, and those that may be live but
-	// not in the file.
-	Drift func(context.Context, quota.Change) (ahead, behind []quota.Change, err error)
 }
 
-// Amounts is how a layout reads its limits.
-type Amounts struct {
-	Read  func(*patch.File, quota.Change) (value quota.Amount, isSet bool)
-	KeyOf func(quota.Change) string
+// Layout is the way in which a repository sets limits.
+type Layout interface {
+	// Edit makes a revision's changes, along with the raises that it carries for earlier ones. It gives a
+	// *patch.UnpatchableError unless that has the intended effect and no other, and the request then becomes a ticket.
+	Edit(context.Context, *storage.Revision) (Edited, error)
 }
 
-// CheckAmounts wants each value in the file to be the live one or the new one, unless earlier requests explain why not.
-func (s Survey) CheckAmounts(ctx context.Context, state State, amounts Amounts) error {
-	if s.TrustValues {
+// Edited is a patch whose effect is known.
+type Edited struct {
+	Draft  *patch.Draft
+	Edits  []patch.Edit
+	Method patch.Method
+	// CheckInStep refuses it if the repository's values before it are not the live ones.
+	CheckInStep func(Drift) error
+}
+
+// Drift lists our earlier changes to a limit that may be in the repository but not live, and those that may be live but
+// not in the repository. It is asked only where the two differ.
+type Drift func(quota.Change) (ahead, behind []quota.Change, err error)
+
+// Prober is an Editor that can say what to try, to see whether each of its scopes would get a patch.
+type Prober interface {
+	// Probes has a small raise for each scope that has limits.
+	Probes() [][]quota.Change
+}
+
+// InRepository is what a repository gives for a limit, and under which name.
+type InRepository struct {
+	Amount     quota.Amount
+	File, Name string
+}
+
+// InStep makes a CheckInStep that wants each value to be the live one or the new one, unless earlier requests explain why not.
+func InStep(state State, changes []quota.Change, read func(quota.Change) (value InRepository, isSet bool)) func(Drift) error {
+	return func(drift Drift) error {
+		for _, change := range changes {
+			found, isSet := read(change)
+			inFile := found.Amount
+			now := state.Observe(change)
+			live := now.Amount
+			if !isSet || !now.Known || inFile == live || inFile == change.Old || inFile == change.New {
+				continue
+			}
+			ahead, behind, err := drift(change)
+			if err != nil {
+				return err
+			}
+			if !leads(ahead, live, inFile) && !leads(behind, inFile, live) {
+				r := change.Resource
+				return &patch.UnpatchableError{Obstacle: patch.Differs, File: found.File, Name: found.Name, InFile: r.LimitLiteral(inFile), Live: r.LimitLiteral(live)}
+			}
+		}
 		return nil
 	}
-	for _, change := range s.Changes {
-		inFile, isSet := amounts.Read(s.File, change)
-		now := state.Observe(change)
-		live := now.Amount
-		if !isSet || !now.Known || inFile == live || inFile == change.Old || inFile == change.New {
-			continue
-		}
-		ahead, behind, err := s.Drift(ctx, change)
-		if err != nil {
-			return err
-		}
-		if !leads(ahead, live, inFile) && !leads(behind, inFile, live) {
-			r := change.Resource
-			return &patch.UnpatchableError{Obstacle: patch.Differs, Name: amounts.KeyOf(change), InFile: r.LimitLiteral(inFile), Live: r.LimitLiteral(live)}
-		}
-	}
-	return nil
 }
 
 // leads reports whether some changes start at one value and end at another.

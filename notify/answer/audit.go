@@ -7,6 +7,8 @@ import (
 )
 
 type auditReport struct {
+	Changes        []moveReport     `json:"changes,omitempty"`
+	Problems       []problemReport  `json:"problems,omitempty"`
 	Pools          []poolReport     `json:"pools"`
 	Unchecked      []quota.Resource `json:"unchecked"`
 	PoolsRead      int              `json:"pools_read"`
@@ -44,19 +46,51 @@ type fillingReport struct {
 }
 
 func reportOfFilling(f quota.Filling) fillingReport {
-	unit := 1.0
-	if f.Resource.Unit() == quota.Millicores {
-		unit = float64(quota.Core)
-	}
 	r := fillingReport{
 		Source: f.Source, Scope: f.Scope, Name: f.Name, Resource: f.Resource,
-		Used: float64(f.Used) / unit, Limit: float64(f.Limit) / unit, Percent: float64(f.Fullness()) / float64(quota.Percent),
-		Peak: float64(f.Peak) / unit,
+		Used: inReport(f.Resource, f.Used), Limit: inReport(f.Resource, f.Limit), Percent: float64(f.Fullness()) / float64(quota.Percent),
+		Peak: inReport(f.Resource, f.Peak),
 	}
 	if !f.FullOn.IsZero() {
 		r.FullOn = f.FullOn.Format(time.DateOnly)
 	}
 	return r
+}
+
+// moveReport leaves out a value where there is no limit.
+type moveReport struct {
+	Scope    quota.Scope      `json:"scope,omitempty"`
+	Kind     quota.ChangeKind `json:"kind,omitempty"`
+	Name     string           `json:"name,omitempty"`
+	Resource quota.Resource   `json:"resource"`
+	Old      *float64         `json:"old,omitempty"`
+	New      *float64         `json:"new,omitempty"`
+}
+
+type problemReport struct {
+	Problem quota.HarmKind `json:"problem"`
+	moveReport
+	Job    string  `json:"job,omitempty"`
+	Amount float64 `json:"amount,omitempty"`
+}
+
+func reportOfMove(c quota.Change) moveReport {
+	r := moveReport{Scope: c.Scope, Kind: c.Kind, Name: c.Name, Resource: c.Resource}
+	if c.Old != quota.NoLimit {
+		r.Old = new(inReport(c.Resource, c.Old))
+	}
+	if c.New != quota.NoLimit {
+		r.New = new(inReport(c.Resource, c.New))
+	}
+	return r
+}
+
+// inReport is in bytes, cores or a count.
+func inReport(r quota.Resource, a quota.Amount) float64 {
+	if r.Unit() == quota.Millicores {
+		return float64(a) / float64(quota.Core)
+	}
+	return float64(a)
 }
 
 type poolReport struct {
@@ -85,6 +119,12 @@ func AuditReport(a quota.Audit) Report {
 	}
 	for _, f := range a.Filling {
 		r.Scopes = append(r.Scopes, reportOfFilling(f))
+	}
+	for _, c := range a.Changes {
+		r.Changes = append(r.Changes, reportOfMove(c))
+	}
+	for _, h := range a.Harms {
+		r.Problems = append(r.Problems, problemReport{h.Kind, reportOfMove(h.Change), h.Job, inReport(h.Change.Resource, h.Needed)})
 	}
 	for _, l := range a.Near {
 		r.Near = append(r.Near, nearReport{l.Project, l.Region, l.Metric, l.Used, l.Value})

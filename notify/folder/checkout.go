@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -19,13 +20,35 @@ func (Folders) Read(_ context.Context, repository, file string) (v notify.FileVe
 	if !filepath.IsLocal(file) {
 		return v, fmt.Errorf("%s lies outside the repository %s", file, repository)
 	}
-	v.Text, err = os.ReadFile(filepath.Join(repository, file))
+	info, err := os.Stat(filepath.Join(repository, file))
+	if err == nil && info.IsDir() {
+		return v, nil
+	}
+	entry := patch.Entry{Path: file}
 	for part := file; part != "."; part = path.Dir(part) {
 		if isLink(filepath.Join(repository, part)) {
-			v.Link = part
+			entry = patch.Entry{Path: part, Link: true}
 		}
 	}
+	if entry.Link && err == nil { // which may lead out of the repository
+		v.Listing.Entries = []patch.Entry{entry}
+		return v, nil
+	}
+	v.Text, err = readFile(filepath.Join(repository, file))
+	if err == nil {
+		v.Listing.Entries = []patch.Entry{entry}
+	}
 	return v, err
+}
+
+// readFile stops just past the size that any parser refuses.
+func readFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, patch.LargestFile+1))
 }
 
 // Stamp changes whenever a file does. It is zero for one that is missing.
@@ -49,11 +72,26 @@ func isLink(name string) bool {
 	return err == nil && !strings.HasPrefix(target, "..data/")
 }
 
-// ReadEntry implements notify.Forge.
-func (Folders) ReadEntry(_ context.Context, repository string, entry patch.Entry) ([]byte, error) {
-	name := filepath.Join(repository, entry.Path)
-	if !entry.Link {
-		return os.ReadFile(name)
+// ReadEntries implements notify.Forge.
+func (Folders) ReadEntries(ctx context.Context, repository, _ string, entries []patch.Entry) ([][]byte, error) {
+	texts := make([][]byte, len(entries))
+	size := 0
+	for i, entry := range entries {
+		var err error
+		texts[i], err = readEntry(filepath.Join(repository, entry.Path), entry.Link)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(texts[i]); size > patch.MostBytes {
+			return nil, patch.ErrTooMany
+		}
+	}
+	return texts, ctx.Err()
+}
+
+func readEntry(name string, isLink bool) ([]byte, error) {
+	if !isLink {
+		return readFile(name)
 	}
 	target, err := os.Readlink(name)
 	return []byte(filepath.ToSlash(target)), err
@@ -76,7 +114,7 @@ func List(ctx context.Context, repository string) (patch.Listing, error) {
 		case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case entry.Type().IsRegular(), entry.Type() == fs.ModeSymlink:
-			listing.Entries = append(listing.Entries, patch.Entry{Path: name, Link: entry.Type() == fs.ModeSymlink})
+			listing.Entries = append(listing.Entries, patch.Entry{Path: name, Link: entry.Type() == fs.ModeSymlink && isLink(filepath.Join(repository, name))})
 		}
 		return ctx.Err()
 	})

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/notify"
@@ -28,6 +29,8 @@ type Site interface {
 	// Tree lists the files of a commit. Of too many, it lists at least those beside one file if it can.
 	Tree(ctx context.Context, repository, commit, file string) (patch.Listing, error)
 	Blob(ctx context.Context, repository, blob string) ([]byte, error)
+	// Archive gives the files of a commit as a gzipped tar.
+	Archive(ctx context.Context, repository, commit string) ([]byte, error)
 	// Commit puts the proposal's one commit on its branch, which either does not exist or is at its Base.
 	Commit(ctx context.Context, p notify.Proposal, branchExists bool) (id string, err error)
 	// FindPull returns the pull request from the proposal's branch, in any state, or nil.
@@ -41,67 +44,14 @@ type Site interface {
 	Git(ctx context.Context, repository string) (Git, error)
 }
 
-// AddEntry adds an item of git's tree to a listing, unless it is a folder or a submodule.
-func AddEntry(listing *patch.Listing, path, kind, mode, blob string) {
-	const linkMode = "120000"
-	if kind == "blob" {
-		listing.Entries = append(listing.Entries, patch.Entry{Path: path, Link: mode == linkMode, Blob: blob})
-	}
-}
-
 // Forge implements notify.Forge.
-type Forge struct{ Site Site }
-
-// Read returns a file of the default branch. Only the tree shows a link on every site: asked for the file, one gives
-// the link's target, one the target's text, and below a linked folder all find nothing.
-func (f Forge) Read(ctx context.Context, repository, file string) (notify.FileVersion, error) {
-	v, err := f.defaultHead(ctx, repository)
-	if err != nil {
-		return v, err
-	}
-	v.Listing, err = f.Site.Tree(ctx, repository, v.Commit, file)
-	if remote.Is(err, http.StatusNotFound) {
-		v.Listing.Partial = true // reading the file says whether anything is really missing
-	} else if err != nil {
-		return v, failed("list the files of "+repository, err)
-	}
-	v.Link = v.Listing.LinkAt(file)
-	if v.Link == "" {
-		v.Text, v.Blob, err = f.Site.File(ctx, repository, file, v.Commit)
-	}
-	return v, failed(fmt.Sprintf("read %s in %s", file, repository), err)
+type Forge struct {
+	Site  Site
+	blobs *blobCache
 }
 
-func (f Forge) defaultHead(ctx context.Context, repository string) (notify.FileVersion, error) {
-	branch, err := f.Site.DefaultBranch(ctx, repository)
-	if err != nil {
-		return notify.FileVersion{}, failed("look up "+repository, err)
-	}
-	head, err := f.Site.Head(ctx, repository, branch)
-	return notify.FileVersion{Branch: branch, Commit: head.ID}, failed(fmt.Sprintf("look up the branch %s of %s", branch, repository), err)
-}
-
-// ReadEntry implements notify.Forge.
-func (f Forge) ReadEntry(ctx context.Context, repository string, entry patch.Entry) ([]byte, error) {
-	text, err := f.Site.Blob(ctx, repository, entry.Blob)
-	return text, failed(fmt.Sprintf("read %s in %s", entry.Path, repository), err)
-}
-
-// checkUnchanged gives ErrStale unless the default branch has the file as the proposal read it.
-func (f Forge) checkUnchanged(ctx context.Context, p notify.Proposal) error {
-	now, err := f.defaultHead(ctx, p.Patch.Repository)
-	if err != nil {
-		return err
-	}
-	text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, now.Commit)
-	if err != nil {
-		return failed(fmt.Sprintf("read %s in %s", p.Patch.File, p.Patch.Repository), err)
-	}
-	if now.Branch != p.Base.Branch || !bytes.Equal(text, p.Base.Text) {
-		return notify.ErrStale
-	}
-	return nil
-}
+// New makes no call.
+func New(site Site) Forge { return Forge{site, &blobCache{texts: map[string][]byte{}}} }
 
 // FindPatch implements notify.Forge.
 func (f Forge) FindPatch(ctx context.Context, p notify.Proposal) (*storage.Item, error) {
@@ -158,8 +108,8 @@ func (f Forge) commit(ctx context.Context, p notify.Proposal) (string, error) {
 	case head.ID == p.Base.Commit:
 		return f.createCommit(ctx, p, true)
 	case strings.Contains(head.Message, p.Identity()):
-		text, _, err := f.Site.File(ctx, p.Patch.Repository, p.Patch.File, head.ID)
-		if err != nil || bytes.Equal(text, p.Content) {
+		texts, err := f.textsAt(ctx, *p.Patch, head.ID)
+		if err != nil || slices.EqualFunc(texts, p.Changes, func(text []byte, c patch.Change) bool { return bytes.Equal(text, c.After) }) {
 			return head.ID, err
 		}
 	}

@@ -2,7 +2,6 @@ package forge
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 
 	"github.com/quotabot/quotabot/notify"
@@ -24,12 +23,9 @@ func (f Forge) FileState(ctx context.Context, p storage.Patch, last storage.File
 	if err != nil || now.Commit == last.Commit {
 		return last, err
 	}
-	text, _, err := f.Site.File(ctx, p.Repository, p.File, now.Commit)
-	if remote.Is(err, http.StatusNotFound) {
-		return now, nil
-	}
-	now.Text = storage.DigestOf(string(text))
-	return now, failed(fmt.Sprintf("read %s in %s", p.File, p.Repository), err)
+	texts, err := f.textsAt(ctx, p, now.Commit)
+	now.Text = storage.DigestOfFiles(texts)
+	return now, err
 }
 
 // headSince asks which branch is the default only if the last one is not known, or has gone.

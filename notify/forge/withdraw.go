@@ -105,8 +105,15 @@ func (f Forge) BranchHead(ctx context.Context, r notify.Retraction) (commit stri
 		return head.ID, true, nil
 	}
 	// A commit that someone has amended keeps its message.
-	text, _, err := f.Site.File(ctx, r.Patch.Repository, r.Patch.File, head.ID)
-	return head.ID, !patch.HasResultOf(text, r.Patch.Diff), failed(action, err)
+	texts, err := f.textsAt(ctx, *r.Patch, head.ID)
+	if err != nil {
+		return "", false, err
+	}
+	for _, part := range patch.Parts(r.Patch.Diff) {
+		i := slices.Index(r.Patch.Files(), part.File)
+		pushedTo = pushedTo || i < 0 || !part.IsMadeIn(texts[i])
+	}
+	return head.ID, pushedTo, nil
 }
 
 // TellTicket is how every tracker withdraws a ticket: with a comment. Its people may be at work on it, so they close it.

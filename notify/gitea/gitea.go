@@ -128,16 +128,36 @@ func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error
 	return base64.StdEncoding.DecodeString(content.Content)
 }
 
+// Archive implements forge.Site.
+func (s *Site) Archive(ctx context.Context, repository, commit string) ([]byte, error) {
+	client, owner, name := s.open(ctx, repository)
+	archive, _, err := client.GetArchive(owner, name, commit, gitea.TarGZArchive)
+	return archive, err
+}
+
+func operationFor(change patch.Change) *gitea.ChangeFileOperation {
+	operation := &gitea.ChangeFileOperation{Operation: "update", Path: change.Path, SHA: change.Blob, Content: base64.StdEncoding.EncodeToString(change.After)}
+	switch {
+	case change.Before == nil:
+		operation.Operation = "create"
+	case change.After == nil:
+		operation.Operation = "delete"
+	}
+	return operation
+}
+
 // Commit implements forge.Site.
 func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
 	client, owner, name := s.open(ctx, p.Patch.Repository)
-	commit := gitea.FileOptions{Message: p.CommitMessage(), BranchName: p.Base.Branch, NewBranchName: p.Branch()}
+	commit := gitea.ChangeFilesOptions{Message: p.CommitMessage(), Branch: p.Base.Branch, NewBranch: p.Branch()}
 	if branchExists {
-		commit.BranchName = p.Branch()
-		commit.NewBranchName = ""
+		commit.Branch = p.Branch()
+		commit.NewBranch = ""
 	}
-	update := gitea.UpdateFileOptions{FileOptions: commit, SHA: p.Base.Blob, Content: base64.StdEncoding.EncodeToString(p.Content)}
-	updated, _, err := client.UpdateFile(owner, name, p.Patch.File, update)
+	for _, change := range p.Changes {
+		commit.Files = append(commit.Files, operationFor(change))
+	}
+	updated, _, err := client.ChangeFiles(owner, name, commit)
 	refusal, isRefusal := errors.AsType[*remote.Refusal](err)
 	if isRefusal && refusal.Status == http.StatusInternalServerError {
 		refusal.Reason = "as it also does where a branch protection or a hook refuses a push; an admin can check those against branch_prefix"

@@ -4,6 +4,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -159,30 +160,23 @@ func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error
 	return text, err
 }
 
-// Commit implements forge.Site.
-func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
-	owner, name := split(p.Patch.Repository)
-	if !branchExists {
-		ref := &github.Reference{Ref: new("refs/heads/" + p.Branch()), Object: &github.GitObject{SHA: &p.Base.Commit}}
-		_, _, err := s.client.Git.CreateRef(ctx, owner, name, ref)
-		if says(err, "Reference already exists") { // an earlier attempt has made it, and GitHub did not show it yet
-			return "", lagging(err)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	path := (&url.URL{Path: p.Patch.File}).EscapedPath() // this call alone does not escape it
-	options := &github.RepositoryContentFileOptions{Message: new(p.CommitMessage()), Content: p.Content, SHA: &p.Base.Blob, Branch: new(p.Branch())}
-	var updated *github.RepositoryContentResponse
-	err := onceCaughtUp(ctx, missesBranch, func() (err error) {
-		updated, _, err = s.client.Repositories.UpdateFile(ctx, owner, name, path, options)
-		return err
-	})
+// Archive implements forge.Site. GitHub names another host for it, in an address that needs no token.
+func (s *Site) Archive(ctx context.Context, repository, commit string) ([]byte, error) {
+	owner, name := split(repository)
+	address, _, err := s.client.Repositories.GetArchiveLink(ctx, owner, name, github.Tarball, &github.RepositoryContentGetOptions{Ref: commit}, 0)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	return forge.Needed("the commit", updated.GetSHA(), nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := remote.Client(&remote.Transport{Site: "GitHub"}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
 }
 
 func item(pull *github.PullRequest) (storage.Item, error) {

@@ -67,17 +67,17 @@ func (s *Site) Head(ctx context.Context, repository, branch string) (forge.Commi
 	return forge.Commit{ID: b.Commit.ID, Message: b.Commit.Message}, nil
 }
 
-// File gives the file's last commit as its id, which is what guards a change of it.
+// File implements forge.Site.
 func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byte, string, error) {
 	f, _, err := s.client.RepositoryFiles.GetFile(repository, file, &gitlab.GetFileOptions{Ref: &commit}, gitlab.WithContext(ctx))
 	if err != nil {
 		return nil, "", err
 	}
-	if f == nil || f.LastCommitID == "" {
+	if f == nil || f.BlobID == "" {
 		return nil, "", remote.Lacks("the file")
 	}
 	text, err := base64.StdEncoding.DecodeString(f.Content)
-	return text, f.LastCommitID, err
+	return text, f.BlobID, err
 }
 
 // Tree implements forge.Site. GitLab lists all folders before any file, so a large tree is listed from the file's folder down.
@@ -115,18 +115,34 @@ func (s *Site) Blob(ctx context.Context, repository, blob string) ([]byte, error
 	return text, err
 }
 
+// Archive implements forge.Site.
+func (s *Site) Archive(ctx context.Context, repository, commit string) ([]byte, error) {
+	archive, _, err := s.client.Repositories.Archive(repository, &gitlab.ArchiveOptions{Format: new("tar.gz"), SHA: &commit}, gitlab.WithContext(ctx))
+	return archive, err
+}
+
+// actionsFor sends a text as base64, or GitLab would change its line ends.
+func actionsFor(change patch.Change) []*gitlab.CommitActionOptions {
+	remove := &gitlab.CommitActionOptions{Action: new(gitlab.FileDelete), FilePath: &change.Path}
+	write := &gitlab.CommitActionOptions{
+		Action: new(gitlab.FileCreate), FilePath: &change.Path, Content: new(base64.StdEncoding.EncodeToString(change.After)), Encoding: new("base64"),
+	}
+	switch {
+	case change.After == nil:
+		return []*gitlab.CommitActionOptions{remove}
+	case change.Link:
+		return []*gitlab.CommitActionOptions{remove, write}
+	case change.Before != nil:
+		write.Action = new(gitlab.FileUpdate)
+	}
+	return []*gitlab.CommitActionOptions{write}
+}
+
 // Commit implements forge.Site.
 func (s *Site) Commit(ctx context.Context, p notify.Proposal, branchExists bool) (string, error) {
-	// As base64, or GitLab would change its line ends.
-	update := &gitlab.CommitActionOptions{
-		Action:       new(gitlab.FileUpdate),
-		FilePath:     &p.Patch.File,
-		Content:      new(base64.StdEncoding.EncodeToString(p.Content)),
-		Encoding:     new("base64"),
-		LastCommitID: &p.Base.Blob,
-	}
-	commit := &gitlab.CreateCommitOptions{
-		Branch: new(p.Branch()), CommitMessage: new(p.CommitMessage()), Actions: []*gitlab.CommitActionOptions{update},
+	commit := &gitlab.CreateCommitOptions{Branch: new(p.Branch()), CommitMessage: new(p.CommitMessage())}
+	for _, change := range p.Changes {
+		commit.Actions = append(commit.Actions, actionsFor(change)...)
 	}
 	if !branchExists {
 		commit.StartSHA = &p.Base.Commit

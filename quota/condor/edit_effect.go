@@ -19,7 +19,7 @@ type Layout struct {
 }
 
 type neighbour struct {
-	name       string
+	name, path string
 	statements []statement
 	included   bool // by the patched file, whose edits go below that line
 }
@@ -73,11 +73,13 @@ func (l Layout) includes(name string) bool {
 }
 
 // ReadLayout reads the files that HTCondor would read along with one.
-func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, error) {
+func ReadLayout(draft *patch.Draft, name string) (Layout, error) {
+	const mostRead = 500
+	text, _ := draft.Text(name)
 	layout := Layout{name: path.Base(name)}
 	layout.own, _ = statements(string(text))
-	reader := configReader{repository: repository, patched: name, left: repository.MostRead}
-	for _, entry := range repository.Entries {
+	reader := configReader{draft: draft, patched: name, left: mostRead}
+	for _, entry := range draft.Entries {
 		base := path.Base(entry.Path)
 		included := layout.includes(entry.Path)
 		isAlongside := areReadTogether(name, entry.Path) && !excludedFile.MatchString(base)
@@ -89,21 +91,21 @@ func ReadLayout(repository patch.Repository, name string, text []byte) (Layout, 
 			return layout, err
 		}
 		if !isProse(base, all) {
-			layout.neighbours = append(layout.neighbours, neighbour{base, all, included})
+			layout.neighbours = append(layout.neighbours, neighbour{base, entry.Path, all, included})
 		}
 	}
 	return layout, nil
 }
 
-// CheckEffect refuses changes that something would override, or that would change other settings too.
-func (l Layout) CheckEffect(live Config, changes []quota.Change) error {
+// checkEffect refuses changes that something would override, or that would change other settings than all of a patch's.
+func (l Layout) checkEffect(live Config, changes, all []quota.Change) error {
 	for _, change := range changes {
 		knob := Knob(change.Name).key()
 		later := l.laterFile(live, knob)
 		if later != "" {
 			return &patch.UnpatchableError{Obstacle: patch.Overridden, Name: change.Name, Others: []string{later}}
 		}
-		dependents := l.dependents(live, knob, changes)
+		dependents := l.dependents(live, knob, all)
 		if len(dependents) > 0 {
 			return &patch.UnpatchableError{Obstacle: patch.Referenced, Name: change.Name, Others: dependents}
 		}
@@ -240,7 +242,7 @@ func (l Layout) CheckInStep(live Config, change quota.Change, ahead, behind []qu
 		return nil
 	case own.knob == "" && !l.accountsFor(live, change):
 		return &patch.UnpatchableError{Obstacle: patch.Elsewhere, Name: change.Name, Live: value}
-	case own.open || sameValue(l.expanded(own), value):
+	case own.open || sameValue(expanded(own.value, l.definitions()), value):
 		return nil
 	default:
 		return &patch.UnpatchableError{Obstacle: patch.Differs, Name: change.Name, InFile: unwrapped(own.value), Live: value}
@@ -248,7 +250,7 @@ func (l Layout) CheckInStep(live Config, change quota.Change, ahead, behind []qu
 }
 
 // accountsFor reports whether a knob that the patched file does not set has its value from a place that is read
-// earlier. CheckEffect has judged the place if the pool names it.
+// earlier. checkEffect has judged the place if the pool names it.
 func (l Layout) accountsFor(live Config, change quota.Change) bool {
 	knob := Knob(change.Name).key()
 	value := live.text(knob)
@@ -270,10 +272,8 @@ func (l Layout) accountsFor(live Config, change quota.Change) bool {
 }
 
 // expanded fills in the macros of a value that the files define in one piece.
-func (l Layout) expanded(s statement) string {
+func expanded(value string, definitions map[Knob][]string) string {
 	const mostRounds, longest = 10, 1 << 16
-	definitions := l.definitions()
-	value := s.value
 	for round := 0; round < mostRounds && len(value) < longest; round++ {
 		value = macro.ReplaceAllStringFunc(value, func(text string) string {
 			name := Knob(strings.TrimSuffix(strings.TrimPrefix(text, "$("), ")")).key()

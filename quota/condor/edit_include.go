@@ -19,14 +19,15 @@ func (s statement) includedPath() string {
 
 // configReader reads files of configuration as HTCondor does: through links, and with what they include in its place.
 type configReader struct {
-	repository patch.Repository
-	patched    string // left out wherever it turns up, since it is judged by itself
-	left       int    // how many more files and links it may read
+	draft   *patch.Draft
+	patched string // left out wherever it turns up, since it is judged by itself
+	left    int    // how many more files it may read
 }
 
-// statementsOf gives none for a file that is outside the repository. above lists the files and links that led here.
+// statementsOf gives none for a file that is outside the repository. above lists the files that led here.
 func (r *configReader) statementsOf(name string, above []string) ([]statement, error) {
-	entry, found := r.repository.Find(name)
+	name = r.draft.Resolve(name)
+	text, found := r.draft.Text(name)
 	if !found || name == r.patched || slices.Contains(above, name) {
 		return nil, nil
 	}
@@ -34,15 +35,8 @@ func (r *configReader) statementsOf(name string, above []string) ([]statement, e
 	if r.left < 0 {
 		return nil, &patch.UnpatchableError{Obstacle: patch.Unsurveyed}
 	}
-	texts, err := r.repository.Read([]patch.Entry{entry})
-	if err != nil {
-		return nil, err
-	}
 	above = append(slices.Clip(above), name)
-	if entry.Link {
-		return r.follow(string(texts[0]), above)
-	}
-	own, _ := statements(string(texts[0]))
+	own, _ := statements(string(text))
 	var all []statement
 	for _, s := range own {
 		included, err := r.follow(s.includedPath(), above)
@@ -61,12 +55,12 @@ func (r *configReader) follow(reference string, above []string) ([]statement, er
 		return nil, nil
 	}
 	beside := path.Join(path.Dir(above[len(above)-1]), reference)
-	_, isBeside := r.repository.Find(beside)
+	_, isBeside := r.draft.Find(beside)
 	if isBeside {
 		return r.statementsOf(beside, above)
 	}
 	var all []statement
-	for _, entry := range r.repository.Entries {
+	for _, entry := range r.draft.Entries {
 		if path.Base(entry.Path) != path.Base(reference) {
 			continue
 		}

@@ -22,8 +22,8 @@ type Grant struct {
 	Old, New, Wanted quota.Amount
 }
 
-// moveQuota gives a group what it asks for, or a number of cores: from what nobody has been given, and then from what
-// its siblings leave unused, up to half of each one's, as they may be idle only today. Only a number that was asked for
+// moveQuota gives a group what it asks for, or a number of cores: from what nobody has been given, from what
+// nobody above its parent has been given, and then from what its siblings leave unused, up to half of each one's, as they may be idle only today. Only a number that was asked for
 // takes more. The sum never ends above their parent's, although HTCondor would allow that.
 func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy, bool) {
 	group := r.group(name)
@@ -70,6 +70,15 @@ func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy
 	}
 	wanted := cmp.Or(cores, max(own.Used+own.Waiting, own.Used+quota.Core))
 	lack := units(wanted) - own.old - free
+	var above []Grant
+	if knob == staticQuota && parent != nil && lack > 0 {
+		above = r.growth(*parent, amountOf(quota.CPU, lack))
+	}
+	if len(above) > 0 {
+		gained := units(above[0].New - above[0].Old)
+		lack -= gained
+		free += gained
+	}
 	// Each floor is what a sibling keeps in one round of taking.
 	useOrHalf := func(p part) float64 { return max(units(max(p.Used+p.Waiting, quota.Core)), math.Ceil(p.old/2)) }
 	oneCore := func(part) float64 { return units(quota.Core) }
@@ -100,8 +109,62 @@ func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy
 			remedy.Grants = append(remedy.Grants, grant)
 		}
 	}
+	for _, grant := range above {
+		after.group(grant.Group).Subtree = grant.New
+		remedy.Changes = append(remedy.Changes, r.config.setNumber(staticQuota.of(grant.Group), units(grant.New))...)
+		remedy.Grants = append(remedy.Grants, grant)
+	}
 	remedy.checks = after.read().groupChecks(&Job{Group: asker})
 	return remedy, own.now > own.old && (cores == 0 || lack <= 0)
+}
+
+// growth raises a group's static quota by up to some cores that nobody has been given, and those of the groups above it
+// as far as that needs. The group's own grant comes first, and there is none if it cannot grow.
+func (r *reading) growth(group Group, wanted quota.Amount) []Grant {
+	free, _ := r.cores()
+	parent := r.group(r.groupOf(group.Name))
+	if parent != nil {
+		free = parent.Subtree - min(parent.Used+parent.Waiting, parent.Quota)
+	}
+	for _, g := range r.groups {
+		if r.groupOf(g.Name) != r.groupOf(group.Name) {
+			continue
+		}
+		// A quota that is dynamic, or has been scaled down, would move with the others.
+		if value, _ := r.config.number(staticQuota.of(g.Name)); amountOf(quota.CPU, value) != g.Subtree || !isPlainName(string(g.Name)) {
+			return nil
+		}
+		free -= g.Subtree
+	}
+	free = free / quota.Core * quota.Core
+	var above []Grant
+	if parent != nil && free < wanted {
+		above = r.growth(*parent, wanted-free)
+	}
+	if len(above) > 0 {
+		free += above[0].New - above[0].Old
+	}
+	if free <= 0 {
+		return nil
+	}
+	whole := r.subtree(group)
+	return append([]Grant{{group.Name, group.Subtree, group.Subtree + min(free, wanted), whole.Used + whole.Waiting}}, above...)
+}
+
+// SampleRaises has a small raise of each group's quota, with which a repository can be tried.
+func (p *Pool) SampleRaises() (changes []quota.Change) {
+	for _, g := range p.groups {
+		for knob, step := range map[Knob]float64{staticQuota.of(g.Name): 1, dynamicQuota.of(g.Name): 0.01} {
+			value, isSet := p.config.number(knob)
+			for _, change := range p.config.setNumber(knob, math.Round(1e4*(value+step))/1e4) {
+				change.Scope = g.Name
+				if isSet {
+					changes = append(changes, change)
+				}
+			}
+		}
+	}
+	return quota.Merge(changes)
 }
 
 // lend lets a group borrow what others leave unused.

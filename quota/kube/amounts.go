@@ -39,8 +39,8 @@ func quantityOf(r quota.Resource, a quota.Amount) resource.Quantity {
 	return *resource.NewQuantity(int64(a), resource.BinarySI)
 }
 
-// parseAmount reads a quantity in Kubernetes' own units, where 12G is 11.18Gi.
-func parseAmount(r quota.Resource, text string) (quota.Amount, bool) {
+// ParseAmount reads a quantity in Kubernetes' own units, where 12G is 11.18Gi.
+func ParseAmount(r quota.Resource, text string) (quota.Amount, bool) {
 	const longest = 30
 	if len(text) > longest {
 		return 0, false
@@ -59,7 +59,7 @@ func parseAmount(r quota.Resource, text string) (quota.Amount, bool) {
 func stepOf(r quota.Resource) quota.Amount {
 	page, huge := strings.CutPrefix(string(r), corev1.ResourceHugePagesPrefix)
 	if huge {
-		size, ok := parseAmount(r, page)
+		size, ok := ParseAmount(r, page)
 		if ok && size > 0 {
 			return size
 		}

@@ -127,7 +127,7 @@ func kindOf(word string) Kind {
 // named reports whether a job goes by NAME, NAMESPACE/NAME, KIND/NAME or NAMESPACE/KIND/NAME.
 func (r Ref) named(parts []string) bool {
 	inNamespace := func(word string) bool {
-		return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(toolPrefix+word)
+		return r.Namespace == quota.Scope(word) || r.Namespace == quota.Scope(ToolPrefix+word)
 	}
 	ofKind := func(word string) bool {
 		isVolcano := r.Kind == "VolcanoJob" && (word == "vcjob" || kindOf(word) == Job)
@@ -196,7 +196,7 @@ func (c *Cluster) findNamespace(_ []*space, parts []string) []Ref {
 		return nil
 	}
 	name := parts[len(parts)-1]
-	for _, namespace := range []quota.Scope{quota.Scope(name), quota.Scope(toolPrefix + name)} {
+	for _, namespace := range []quota.Scope{quota.Scope(name), quota.Scope(ToolPrefix + name)} {
 		if c.HasNamespace(namespace) {
 			return []Ref{{Kind: Namespace, Namespace: namespace}}
 		}

@@ -36,7 +36,7 @@ func (c *Cluster) spacesNamed(parts []string) (spaces []*space, isNamed bool) {
 	if len(parts) == 1 || len(parts) == 2 && kindOf(parts[0]) != "" {
 		return c.spaces, false
 	}
-	for _, name := range []string{parts[0], toolPrefix + parts[0]} {
+	for _, name := range []string{parts[0], ToolPrefix + parts[0]} {
 		if s := c.spaces.get(name); s != nil {
 			spaces = append(spaces, s)
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
-	"github.com/quotabot/quotabot/quota/patch"
 )
 
 // oneQueue has the queue "own" of 8 GPUs, of which a job holds 6, and room for all on the nodes.
@@ -132,45 +131,5 @@ func TestAPlannedJobGoesThroughEveryGate(t *testing.T) {
 		if got, known := d.LargestNow[kubedump.GPU]; err != nil || got != c.want || !known && c.queue == "" {
 			t.Errorf("%s: got %v, %v; want %d", name, d.LargestNow, err, c.want)
 		}
-	}
-}
-
-func TestOnlyTheQuotaOfTheRightQueueIsPatched(t *testing.T) {
-	const manifest = `kind: ClusterQueue
-metadata: {name: %s}
-spec:
-  resourceGroups:
-    - flavors:
-        - name: t4
-          resources: [{name: nvidia.com/gpu, nominalQuota: 8}]
-        - name: a100
-          resources:
-            - {name: cpu, nominalQuota: 8}
-            - name: nvidia.com/gpu
-              nominalQuota: %s # bought in spring
-`
-	text := fmt.Sprintf(manifest+"---\n"+manifest, "speech", `"8"`, "vision", `"8"`)
-	changes := []quota.Change{{Kind: quota.TotalQuota, Scope: kube.ScopeOfQueue("vision"), Name: "a100", Resource: kubedump.GPU, Old: 8, New: 10}}
-	file, err := patch.Open([]byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	before := *file
-	if _, err := kube.EditManifests(file, kube.Plan{Changes: changes}, false); err != nil {
-		t.Fatal(err)
-	}
-	if got := string(file.Text()); got != fmt.Sprintf(manifest+"---\n"+manifest, "speech", `"8"`, "vision", `"10"`) {
-		t.Errorf("got:\n%s", got)
-	}
-	const overlay = "resources: [../base]\nnamespace: kueue-system\n"
-	const operation = "patches: [{target: {kind: ClusterQueue}, patch: '[{op: replace, path: /spec/resourceGroups/0/flavors/1/resources/1/nominalQuota, value: 4}]'}]"
-	for want, more := range map[patch.Obstacle]repoFiles{
-		"":               {"prod/kustomization.yaml": overlay},
-		patch.Overridden: {"prod/kustomization.yaml": overlay + operation},
-		patch.SharedFile: {"prod/kustomization.yaml": overlay, "test/kustomization.yaml": overlay},
-	} {
-		files := repoFiles{"base/queues.yaml": text, "base/kustomization.yaml": "resources: [queues.yaml]"}
-		maps.Copy(files, more)
-		wantObstacle(t, kube.CheckManifestUsers(files.repository(), "base/queues.yaml", &before, changes), want)
 	}
 }

@@ -52,7 +52,7 @@ func readMessage(text, schedulersPart string) []quota.Finding {
 }
 
 func sizeIn(r quota.Resource, text string) *quota.Amount {
-	amount, ok := parseAmount(r, text)
+	amount, ok := ParseAmount(r, text)
 	isFractionOfCount := r.Unit() == quota.Count && strings.HasSuffix(text, "m")
 	if !ok || isFractionOfCount {
 		return nil
@@ -152,7 +152,7 @@ func readLimitRanges(text string) []quota.Finding {
 	}
 	for _, m := range overRatio.All(text) {
 		ratio := m[2]
-		thousandths, ok := parseAmount(quota.CPU, ratio)
+		thousandths, ok := ParseAmount(quota.CPU, ratio)
 		if ok {
 			ratio = strconv.FormatFloat(float64(thousandths)/float64(quota.Core), 'f', -1, 64)
 		}

@@ -14,9 +14,15 @@ import (
 // Promises holds the quotas against the nodes, as they would be after some changes. It has memory, cpu, and then each
 // device and whatever else of a node's some quota limits.
 func (c *Cluster) Promises(changes []quota.Change) []quota.Promise {
-	bounds := make([][]bound, len(c.spaces))
+	spaces := slices.Clone(c.spaces)
+	for _, change := range changes { // which may be to a namespace that is yet to be made
+		if !IsQueueChange(change) && !slices.ContainsFunc(spaces, func(s *space) bool { return s.name == string(change.Scope) }) {
+			spaces = append(spaces, &space{name: string(change.Scope)})
+		}
+	}
+	bounds := make([][]bound, len(spaces))
 	others := quota.Amounts{}
-	for i, s := range c.spaces {
+	for i, s := range spaces {
 		bounds[i] = c.bounds(s.name, changes)
 		for _, b := range bounds[i] {
 			for line := range b.hard {
@@ -42,7 +48,7 @@ func (c *Cluster) Promises(changes []quota.Change) []quota.Promise {
 		p.Used = p.Used.Plus(claimable[r] - unclaimed[r])
 		p.Grows = grows
 		p.Partial = partial
-		for i, s := range c.spaces {
+		for i, s := range spaces {
 			promised, isWhole := promisedBy(bounds[i], r)
 			p.Promised = p.Promised.Plus(promised)
 			if !isWhole && s.reserved[r] > 0 {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -194,7 +195,8 @@ func standingsOf(used map[quota.Scope]quota.Amount) []quota.Standing {
 	return quota.Standings(0, holdings)
 }
 
-func limitTypeOf(rule quota.Rule) corev1.LimitType {
+// LimitTypeOf is the type of the LimitRange's item that has a rule's cap.
+func LimitTypeOf(rule quota.Rule) corev1.LimitType {
 	if rule == PodMax {
 		return corev1.LimitTypePod
 	}
@@ -204,7 +206,7 @@ func limitTypeOf(rule quota.Rule) corev1.LimitType {
 func capsOf(limitRange *corev1.LimitRange, rule quota.Rule) quota.Amounts {
 	caps := quota.Amounts{}
 	for _, item := range limitRange.Spec.Limits {
-		if item.Type == limitTypeOf(rule) {
+		if item.Type == LimitTypeOf(rule) {
 			caps.Add(amountsOf(item.Max))
 		}
 	}
@@ -234,10 +236,46 @@ func (c *Cluster) Current(change quota.Change) (quota.Amount, bool) {
 		}
 	}
 	value, known := values[change.Resource]
-	if !known && change.Kind == quota.TotalQuota && (change.Old == quota.NoLimit || change.New == quota.NoLimit) {
+	switch {
+	case known:
+		return value, true
+	case change.Kind == quota.TotalQuota && (change.Old == quota.NoLimit || change.New == quota.NoLimit):
 		return c.anyLimit(change.Scope, change.Resource)
+	default:
+		return c.successor(change)
 	}
-	return value, known
+}
+
+// HasObjectOf reports whether the object that a change names exists.
+func (c *Cluster) HasObjectOf(change quota.Change) bool {
+	s := c.space(string(change.Scope))
+	return change.Kind == quota.TotalQuota && s.has(quotas.kind, change.Name) || change.Kind == quota.JobCap && s.has(limitRanges.kind, change.Name)
+}
+
+// successor is the limit of the one object that has it, once the change's own has gone. A move to another tier does that.
+func (c *Cluster) successor(change quota.Change) (quota.Amount, bool) {
+	var lists []quota.Amounts
+	switch {
+	case c.HasObjectOf(change):
+	case change.Kind == quota.TotalQuota:
+		for _, q := range quotas.in(c, string(change.Scope)) {
+			if len(q.Spec.Scopes) == 0 && q.Spec.ScopeSelector == nil {
+				lists = append(lists, amountsOf(hardOf(q)))
+			}
+		}
+	case change.Kind == quota.JobCap:
+		for _, limitRange := range limitRanges.in(c, string(change.Scope)) {
+			lists = append(lists, capsOf(limitRange, change.Rule))
+		}
+	}
+	lists = slices.DeleteFunc(lists, func(list quota.Amounts) bool {
+		_, isSet := list[change.Resource]
+		return !isSet
+	})
+	if len(lists) != 1 {
+		return 0, false
+	}
+	return lists[0][change.Resource], true
 }
 
 // anyLimit is the lowest that any quota has, or NoLimit. Whoever makes a first quota may give it another name than ours.
@@ -250,6 +288,9 @@ func (c *Cluster) anyLimit(namespace quota.Scope, r quota.Resource) (quota.Amoun
 	}
 	return lowest, c.SeesQuotas() && c.HasNamespace(namespace)
 }
+
+// IsRunning is false for a folder of manifests, which has neither the times nor the nodes that a cluster adds.
+func (c *Cluster) IsRunning() bool { return c.Live || !c.AsOf.IsZero() || c.HasNodes() }
 
 // SeesQuotas reports whether a namespace for which no quota is seen is sure to have none.
 func (c *Cluster) SeesQuotas() bool { return c.sees(quotas.kind) }

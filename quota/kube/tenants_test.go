@@ -2,13 +2,11 @@ package kube_test
 
 import (
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/quotabot/quotabot/fixtures/kubedump"
-	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
 )
 
@@ -51,20 +49,5 @@ func TestOnlyPeopleWithANamedRoleAreOwners(t *testing.T) {
 	}
 	if diff := cmp.Diff(kube.TenantRules{Roles: []string{"admin"}, OwnerAnnotation: "example.org/owner"}, o.UsualRules()); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestQuotaFilesAreFoundByTheirContent(t *testing.T) {
-	quotaOf := func(metadata string) *fstest.MapFile {
-		return &fstest.MapFile{Data: []byte("kind: Namespace\n---\nkind: ResourceQuota\nmetadata: {" + metadata + "}\n")}
-	}
-	found, err := kube.QuotaFiles(fstest.MapFS{
-		"b/quota.YML": quotaOf("namespace: a"), "teams/b/limits.yaml": quotaOf("name: x"), "old/b.yaml": quotaOf("name: x"),
-		".git/a.yaml": quotaOf("namespace: a"), "a.md": quotaOf("namespace: a"), "other.yaml": quotaOf("namespace: other"),
-		"chart/a.yaml": {Data: []byte("kind: ResourceQuota\n{{- if .Values.a }}\n")},
-	}, []quota.Scope{"a", "b", "c"})
-	want := map[quota.Scope][]string{"a": {"b/quota.YML"}, "b": {"old/b.yaml", "teams/b/limits.yaml"}}
-	if diff := cmp.Diff(want, found); diff != "" || err != nil {
-		t.Error(diff, err)
 	}
 }

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	toolPrefix     = "tool-"
 	managedByLabel = "app.kubernetes.io/managed-by"
 	jobsFramework  = "toolforge-jobs-framework"
 	mountLabel     = "toolforge.org/mount-storage"
@@ -44,6 +43,9 @@ func followsToolforge(pod *corev1.Pod) bool {
 	return limit > 0 && max(difference, -difference) <= rounding
 }
 
+// ToolPrefix starts the name of each tool's namespace.
+const ToolPrefix = "tool-"
+
 // isTool reports whether a namespace belongs to a Toolforge tool. An idle one has only a quota and a LimitRange of its
 // own name, as it might anywhere, so where the cluster can be seen, that must bear it out.
 func (c *Cluster) isTool(namespace string) bool {
@@ -51,7 +53,7 @@ func (c *Cluster) isTool(namespace string) bool {
 	if runsToolforgePod(s) {
 		return true
 	}
-	namedLikeTool := strings.HasPrefix(namespace, toolPrefix) && s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace)
+	namedLikeTool := strings.HasPrefix(namespace, ToolPrefix) && s.has(quotas.kind, namespace) && s.has(limitRanges.kind, namespace)
 	if !namedLikeTool {
 		return false
 	}
@@ -64,7 +66,7 @@ func (c *Cluster) isTool(namespace string) bool {
 }
 
 func runsToolforgePod(s *space) bool {
-	return strings.HasPrefix(s.name, toolPrefix) && slices.ContainsFunc(s.pods, func(p *pod) bool {
+	return strings.HasPrefix(s.name, ToolPrefix) && slices.ContainsFunc(s.pods, func(p *pod) bool {
 		return p.labels.Get(managedByLabel) == jobsFramework && followsToolforge(p.unpack())
 	})
 }
@@ -120,10 +122,18 @@ func (c *Cluster) tieLowerings(changes []quota.Change) []quota.Change {
 	return changes
 }
 
+// ToolforgeUnit is how much of a line the number 1 grants in Toolforge's values.
+func ToolforgeUnit(line quota.Resource) quota.Amount {
+	if line == "requests.memory" {
+		return quota.GiB / 2
+	}
+	return line.Unit().Whole()
+}
+
 // tiedValue is what the number for one line's new value grants of the other line.
 func tiedValue(change quota.Change, other quota.Resource) quota.Amount {
-	units := float64(change.New) / float64(toolforgeTotals[change.Resource].unit)
-	return quota.Amount(math.Round(units * float64(toolforgeTotals[other].unit)))
+	units := float64(change.New) / float64(ToolforgeUnit(change.Resource))
+	return quota.Amount(math.Round(units * float64(ToolforgeUnit(other))))
 }
 
 // AgreeOnToolforge reports whether one number gives the new values of a resource's two lines.

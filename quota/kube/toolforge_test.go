@@ -3,6 +3,8 @@ package kube_test
 import (
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -30,6 +32,35 @@ func TestANameAloneHalvesNoRequest(t *testing.T) {
 		got, err := cluster.Diagnose(kube.Question{Job: cluster.Find("tool-chain")[0], Planned: true, Sizes: quota.Amounts{quota.Memory: 8 * quota.GiB}})
 		if err != nil || got.Trial.Demand[quota.Memory] != c.want {
 			t.Errorf("%s: it needs %d free, %v; want %d", name, got.Trial.Demand[quota.Memory], err, c.want)
+		}
+	}
+}
+
+func raise(kind quota.ChangeKind, scope quota.Scope, r quota.Resource, from, to quota.Amount) quota.Change {
+	c := quota.Change{Kind: kind, Scope: scope, Name: string(scope), Resource: r, Old: from * quota.GiB, New: to * quota.GiB}
+	if kind == quota.JobCap {
+		c.Rule = kube.ContainerMax
+	}
+	return c
+}
+
+func TestToolforgeTiesItsTwoTotalsAndLowersNeither(t *testing.T) {
+	for name, c := range map[string]struct {
+		hard  string
+		asked quota.Change
+		want  []quota.Change
+	}{
+		"requests follow": {"limits.memory=8Gi requests.memory=4Gi", raise(quota.TotalQuota, "t", "limits.memory", 8, 16),
+			[]quota.Change{raise(quota.TotalQuota, "t", "limits.memory", 8, 16), raise(quota.TotalQuota, "t", "requests.memory", 4, 8)}},
+		"limits follow": {"limits.memory=8Gi requests.memory=4Gi", raise(quota.TotalQuota, "t", "requests.memory", 4, 12),
+			[]quota.Change{raise(quota.TotalQuota, "t", "limits.memory", 8, 24), raise(quota.TotalQuota, "t", "requests.memory", 4, 12)}},
+		"half of 10 would lower 8": {"limits.memory=8Gi requests.memory=8Gi", raise(quota.TotalQuota, "t", "limits.memory", 8, 10),
+			[]quota.Change{raise(quota.TotalQuota, "t", "limits.memory", 8, 16)}},
+	} {
+		d := kubedump.New(now)
+		d.Quota("t", "t", c.hard)
+		if diff := cmp.Diff(c.want, load(t, d.JSON()).TieToolforge([]quota.Change{c.asked})); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -32,6 +33,12 @@ func (f *File) Diff(name string) string {
 	tied := f.tiedLines(lines)
 	original := indexLines(string(f.original))
 	diff := udiff.UnifiedDiff{From: "a/" + name, To: "b/" + name}
+	switch {
+	case f.original == nil:
+		diff.From = "/dev/null"
+	case f.text == nil:
+		diff.To = "/dev/null"
+	}
 	for context := udiff.DefaultContextLines; ; context += 1 + context/8 {
 		diff.Hunks = hunksOf(lines, withContext(lines, tied, context))
 		if !slices.ContainsFunc(diff.Hunks, original.matchesTwice) {
@@ -45,7 +52,7 @@ func (f *File) Diff(name string) string {
 func (f *File) wholeDiff() []udiff.Line {
 	old := slices.Collect(strings.Lines(string(f.original)))
 	edited := slices.Collect(strings.Lines(string(f.text)))
-	if len(f.origins) != len(edited) { // it is a plain file, or the parser ends a line where git does not
+	if len(f.origins) != len(edited) || f.original == nil { // it is a plain file, or the parser ends a line where git does not
 		return searchedDiff(string(f.original), string(f.text))
 	}
 	var lines, inserted []udiff.Line
@@ -209,51 +216,10 @@ func (x lineIndex) matchesTwice(h *udiff.Hunk) bool {
 	return false
 }
 
-// hunkSides gives the lines that each hunk of a diff looks for, and those that it leaves.
-func hunkSides(diff string) (before, after []string) {
-	for _, hunk := range strings.Split(diff, "\n@@ ")[1:] {
-		var old, result []string
-		for _, line := range strings.Split(hunk, "\n")[1:] {
-			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "-") {
-				old = append(old, line[1:])
-			}
-			if strings.HasPrefix(line, " ") || strings.HasPrefix(line, "+") {
-				result = append(result, line[1:])
-			}
-		}
-		before = append(before, strings.Join(old, "\n"))
-		after = append(after, strings.Join(result, "\n"))
-	}
-	return before, after
-}
-
-// HasResultOf reports whether a text has every hunk of a diff as the diff leaves it.
-func HasResultOf(text []byte, diff string) bool {
-	before, after := hunkSides(diff)
-	for i := range after {
-		// A hunk that only removes lines at an end of the file leaves nothing that was not there before.
-		isStillThere := before[i] != after[i] && strings.Contains(before[i], after[i]) && strings.Contains(string(text), before[i])
-		if isStillThere || !strings.Contains(string(text), after[i]) {
-			return false
-		}
-	}
-	return true
-}
-
-// Apply makes the edits of a diff in a text. It is false unless each hunk matches in exactly one place.
-func Apply(text, diff string) (string, bool) {
-	before, after := hunkSides(diff)
-	for i := range before {
-		if strings.Count(text, before[i]) != 1 {
-			return "", false
-		}
-		text = strings.Replace(text, before[i], after[i], 1)
-	}
-	return text, len(before) > 0
-}
-
-// IsMadeBy reports whether an earlier diff makes exactly these edits.
-func (f *File) IsMadeBy(diff string) bool {
-	text, applies := Apply(string(f.original), diff)
-	return applies && text == string(f.text)
+// linkDiff replaces a link by a file. Only git's own headers can say that.
+func linkDiff(c Change) string {
+	header := fmt.Sprintf("diff --git a/%s b/%[1]s\n", c.Path)
+	link := File{original: c.Before}
+	file := File{text: c.After}
+	return header + "deleted file mode 120000\n" + link.Diff(c.Path) + header + "new file mode 100644\n" + file.Diff(c.Path)
 }

@@ -127,7 +127,7 @@ func (e *editor) replace(parent *Node, old entry, v Value) bool {
 	case v.fields != nil && !isFlow(parent) && at.Line == old.keyAt.Line:
 		e.lines[at.Line-1] = strings.TrimRight(before+properties, " ") + rest
 		e.addLines(at.Line, v.lines(old.keyAt.Column-1+indentStep(parent), indentStep(parent)))
-	case v.fields == nil && !v.quoted:
+	case v.fields == nil && (!v.quoted || quote != "" && plainLiteral.MatchString(v.text)):
 		e.lines[at.Line-1] = before + properties + quote + v.text + quote + rest
 	default:
 		e.lines[at.Line-1] = before + properties + v.inline() + rest
@@ -193,6 +193,10 @@ func (e *editor) insertFlow(parent *Node, own []entry, next int, field Field) {
 	if next >= 0 {
 		before, from := e.split(own[next].keyAt)
 		e.lines[own[next].keyAt.Line-1] = before + field.inline() + ", " + from
+		return
+	}
+	if len(own) > 0 && own[0].keyAt.Line > parent.source.Line { // one entry a line
+		e.appendFlow(parent.source, field.inline())
 		return
 	}
 	before, from := e.split(parent.source)

@@ -35,27 +35,30 @@ func OpenPlain(text []byte) (*File, error) {
 }
 
 // Rewrite replaces the text of a plain file.
-func (f *File) Rewrite(text []byte) { f.text = text }
+func (f *File) Rewrite(text []byte) { *f = File{original: f.original, text: text} }
 
 // Open parses a file for editing. Its byte order mark and line ends are kept.
 func Open(text []byte) (*File, error) {
-	if _, err := OpenPlain(text); err != nil {
+	file, err := OpenPlain(text)
+	if err != nil {
 		return nil, err
 	}
-	root, err := Parse(text)
-	if err == nil && root.Get("0").Mapping() {
-		return &File{original: text, text: text, root: root}, nil
+	return file, file.parse()
+}
+
+func (f *File) parse() (err error) {
+	f.root, err = Parse(f.text)
+	if err == nil && f.root.Get("0").Mapping() {
+		return nil
 	}
-	language := LanguageOfText(text)
+	language := LanguageOfText(f.text)
 	switch {
 	case !language.hasTree():
-		return nil, &UnpatchableError{Obstacle: Foreign, Language: language}
-	case err == nil:
-		return &File{original: text, text: text, root: root}, nil
-	case bytes.Contains(text, []byte("{{")):
-		return nil, &UnpatchableError{Obstacle: Generated}
+		return &UnpatchableError{Obstacle: Foreign, Language: language}
+	case err != nil && bytes.Contains(f.text, []byte("{{")):
+		return &UnpatchableError{Obstacle: Generated}
 	default:
-		return nil, err
+		return err
 	}
 }
 

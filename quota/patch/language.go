@@ -67,14 +67,7 @@ func LanguageOfText(text []byte) Language {
 // hasTree reports whether Open may try a file of this language.
 func (l Language) hasTree() bool { return l == YAML || l == JSON || l == Unrecognised }
 
-// CheckName refuses a file whose path shows that it is a generator's output, or in a language that no editor knows.
-func CheckName(name string) error {
-	if outputFolder.MatchString(name) {
-		return &UnpatchableError{Obstacle: Generated}
-	}
-	language := LanguageOfName(name)
-	if !language.hasTree() {
-		return &UnpatchableError{Obstacle: Foreign, Language: language}
-	}
-	return nil
+// IsGenerated reports whether a file's path or its opening comments say that a program writes it.
+func IsGenerated(name string, text []byte) bool {
+	return outputFolder.MatchString(name) || isGenerated(text)
 }

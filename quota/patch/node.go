@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	largestFile = 16 << 20
+	// LargestFile is the most bytes of one file that is parsed.
+	LargestFile = 16 << 20
 	// mostNodes bounds a file with its aliases expanded. The largest real one seen has about 20,000.
 	mostNodes    = 2_000_000
 	bytesPerNode = 64 // a long text counts as several
@@ -41,8 +42,8 @@ type entry struct {
 
 // Parse reads every document of a UTF-8 file, as the items of one list.
 func Parse(text []byte) (*Node, error) {
-	if len(text) > largestFile {
-		return nil, fmt.Errorf("it is over %d MiB, which is too much YAML; split it", largestFile>>20)
+	if len(text) > LargestFile {
+		return nil, fmt.Errorf("it is over %d MiB, which is too much YAML; split it", LargestFile>>20)
 	}
 	if countValues(text, mostNodes) > mostNodes {
 		return nil, fmt.Errorf("it has more than %d values, which is too much YAML; split it", mostNodes)
@@ -215,6 +216,15 @@ func repeatedKey(source *yaml.Node) (key string, line int, found bool) {
 func Scalar(text string) *Node {
 	return &Node{source: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}, size: 1}
 }
+
+// Quoted reports whether a scalar is written in quotation marks.
+func (n *Node) Quoted() bool { return n.Scalar() && quoteOf(n.source) != "" }
+
+// Flow reports whether a mapping or a list is written in brackets.
+func (n *Node) Flow() bool { return n != nil && isFlow(n) }
+
+// List reports whether the value is a list, even an empty one.
+func (n *Node) List() bool { return n != nil && n.source.Kind == yaml.SequenceNode }
 
 // Get follows a path of keys and list positions.
 func (n *Node) Get(path ...string) *Node {

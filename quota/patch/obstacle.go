@@ -21,13 +21,22 @@ const (
 	Elsewhere  Obstacle = "elsewhere"   // the file does not set it, and Live comes from a place that may be read later
 	Differs    Obstacle = "differs"     // the file has InFile, the system has Live, and no request explains that
 	Unsurveyed Obstacle = "unsurveyed"  // the repository is too large to see what else uses the file
+
+	Tied        Obstacle = "tied"        // the same value sets what is in Others, which was not asked for
+	Ineffective Obstacle = "ineffective" // no edit that was tried gives it its new value
+	NotFound    Obstacle = "not-found"   // nothing in the repository gives it
+	Ambiguous   Obstacle = "ambiguous"   // each of Others gives it, with the live value
+	Remote      Obstacle = "remote"      // File takes something from outside the repository
+	Plugin      Obstacle = "plugin"      // File needs a program to be run
+	Broken      Obstacle = "broken"      // File cannot be rendered
+	TooLarge    Obstacle = "too-large"   // File cannot be rendered within the limits of size and time
 )
 
 // UnpatchableError says that a person must make the change. It is an answer, not a failure: the values go in a ticket.
 type UnpatchableError struct {
 	Obstacle Obstacle `json:"obstacle"`
 	Name     string   `json:"name,omitempty"`
-	File     string   `json:"file,omitempty"` // the one that the configuration names
+	File     string   `json:"file,omitempty"` // the one that it is about
 	Others   []string `json:"others,omitempty"`
 	InFile   string   `json:"in_file,omitempty"`
 	Live     string   `json:"live,omitempty"`

@@ -90,9 +90,6 @@ func (e *editor) removeLines(first, end int) {
 
 const documentMark = "---"
 
-// Document writes a mapping as a file of its own.
-func Document(v Value) string { return strings.Join(v.lines(0, 2), "\n") + "\n" }
-
 // AddDocument puts a mapping at the end of the file, indented as the first one is.
 func (f *File) AddDocument(v Value) error {
 	if json.Valid(f.original) {

@@ -83,20 +83,25 @@ func (f *File) setTogether(writes []Write) error {
 			return s.refusal(Generated)
 		}
 	}
+	return f.keep(e, writes[0], func(root *Node) bool { return hasOnly(writes, f.root, root) })
+}
+
+// keep takes an editor's result, if it reads back as intended.
+func (f *File) keep(e *editor, w Write, isAsIntended func(root *Node) bool) error {
 	text, origins := e.result(f.origins)
 	root, err := Parse(text)
-	if err != nil || !hasOnly(writes, f.root, root) {
-		return writes[0].refusal(Shared)
+	if err != nil || !isAsIntended(root) {
+		return w.refusal(Shared)
 	}
 	// JSON reads as YAML, but what the editor writes need not read as JSON.
-	if json.Valid(f.original) && !json.Valid(text) {
+	if f.isJSON() && !json.Valid(text) {
 		return &UnpatchableError{Obstacle: Foreign, Language: JSON}
 	}
-	f.text = text
-	f.root = root
-	f.origins = origins
+	f.text, f.root, f.origins = text, root, origins
 	return nil
 }
+
+func (f *File) isJSON() bool { return f.root.Get("0").Flow() && json.Valid(f.text) }
 
 // site is the mapping in which a write is made, and the field that it gets.
 type site struct {
@@ -116,13 +121,15 @@ func (f *File) siteOf(w Write) (site, error) {
 	if !s.parent.Mapping() {
 		return s, w.refusal(Absent)
 	}
-	written := f.root.Get(w.Path...).Text()
-	if strings.Contains(written, "{{") || strings.Contains(written, "${") {
+	if strings.Contains(f.root.Get(w.Path...).Text(), "{{") {
 		return s, w.refusal(Generated)
 	}
-	s.field = Field{w.Path[depth], nested(w.Path[depth+1:], w.Value)}
+	s.field = Field{w.Path[depth], Nested(w.Path[depth+1:], w.Value)}
 	s.old, s.exists = s.parent.entry(s.field.Key)
 	s.exists = s.exists && !s.old.merged
+	if f.isJSON() {
+		s.field.Value = s.field.Value.asJSON()
+	}
 	return s, nil
 }
 

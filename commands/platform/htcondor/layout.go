@@ -18,54 +18,53 @@ func (p pool) FileOf(quota.Scope) (platform.File, bool) {
 	return p.source.Files[0], true
 }
 
-// OpenFile implements platform.Editor.
-func (p pool) OpenFile(where platform.File, text []byte) (*patch.File, platform.Layout, error) {
-	file, err := patch.OpenPlain(text)
-	return file, configLayout{pool: p, path: where.Path}, err
-}
+// Layout implements platform.Editor.
+func (p pool) Layout(s platform.Survey) platform.Layout { return configLayout{p, s} }
 
-// configLayout is a file of HTCondor's own configuration language.
+// configLayout is files of HTCondor's own configuration language, or the variables from which such files are written.
 type configLayout struct {
 	pool pool
-	path string
+	platform.Survey
 }
 
 // Edit implements platform.Layout.
-func (configLayout) Edit(file *patch.File, rev *storage.Revision) ([]patch.Edit, error) {
-	if rev.Sequel.Reverts() {
-		return condor.RevertConfig(file, rev.Patched(), rev.Sequel.Edits)
-	}
-	return condor.EditConfig(file, rev.Patched())
-}
-
-// Vouch implements platform.Layout.
-func (l configLayout) Vouch(ctx context.Context, s platform.Survey) error {
-	language := patch.LanguageOfName(l.path)
-	if language != patch.Unrecognised {
-		return &patch.UnpatchableError{Obstacle: patch.Foreign, Language: language}
-	}
-	repository, err := s.Repository(ctx)
+func (l configLayout) Edit(ctx context.Context, rev *storage.Revision) (platform.Edited, error) {
+	repository, err := l.Whole(ctx)
 	if err != nil {
-		return err
+		return platform.Edited{}, err
 	}
-	files, err := condor.ReadLayout(repository, l.path, s.Text)
-	if err != nil {
-		return err
+	task := condor.Task{Live: l.pool.Config(), Changes: rev.Patched(), Reverts: rev.Sequel.Reverts(), Earlier: rev.Sequel.Edits}
+	where, _ := l.pool.FileOf(rev.Scope)
+	name := where.Path
+	if repository.HasFolder(name) {
+		if name, err = task.FindFile(repository, name); err != nil {
+			return platform.Edited{}, err
+		}
 	}
-	if err := files.CheckEffect(l.pool.Config(), s.Changes); err != nil {
-		return err
-	}
-	if s.TrustValues {
+	draft := repository.Draft()
+	edits, check, err := task.Edit(draft, name)
+	inStep := func(drift platform.Drift) error {
+		for _, change := range task.Changes {
+			if check(change, nil, nil) == nil {
+				continue
+			}
+			ahead, behind, err := drift(change)
+			if err != nil {
+				return err
+			}
+			if err := check(change, ahead, behind); err != nil {
+				return patch.InFile(name, err)
+			}
+		}
 		return nil
 	}
-	for _, change := range s.Changes {
-		ahead, behind, err := s.Drift(ctx, change)
-		if err != nil {
-			return err
-		}
-		if err := files.CheckInStep(l.pool.Config(), change, ahead, behind); err != nil {
-			return err
-		}
+	return platform.Edited{Draft: draft, Edits: edits, Method: patch.BySettings, CheckInStep: inStep}, patch.InFile(name, err)
+}
+
+// Probes implements platform.Prober.
+func (p pool) Probes() (probes [][]quota.Change) {
+	for _, change := range p.SampleRaises() {
+		probes = append(probes, []quota.Change{change})
 	}
-	return nil
+	return probes
 }

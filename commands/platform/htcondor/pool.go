@@ -34,6 +34,7 @@ var (
 	_ platform.Queue          = pool{}
 	_ platform.Watcher        = pool{}
 	_ platform.Sampler        = pool{}
+	_ platform.Prober         = pool{}
 	_ platform.Editor         = pool{}
 )
 

@@ -33,6 +33,8 @@ var (
 	_ platform.Watcher      = cluster{}
 	_ platform.Sampler      = cluster{}
 	_ platform.TicketWriter = cluster{}
+	_ platform.Comparer     = cluster{}
+	_ platform.Prober       = cluster{}
 	_ platform.Editor       = cluster{}
 )
 
@@ -116,8 +118,7 @@ func (c cluster) Observe(change quota.Change) platform.Observation {
 	var o platform.Observation
 	o.Amount, o.Known = c.Current(change)
 	o.Met = o.Known && change.MetBy(o.Amount)
-	// A folder of manifests has neither the times nor the nodes that a cluster adds.
-	o.Running = c.Live || !c.AsOf.IsZero() || c.HasNodes()
+	o.Running = c.IsRunning()
 	seesAll := c.Lost == "" && c.Only == ""
 	o.ScopeGone = change.Kind != quota.MachineSize && seesAll && !c.HasScope(change.Scope)
 	return o

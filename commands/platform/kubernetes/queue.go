@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -162,24 +161,4 @@ func queueLowering(lines []quota.Idleness) ([]quota.Idleness, platform.Settings)
 		settings = append(settings, storage.Argument{Key: slotKey(kueue.FlavorName(line.Name), line.Resource), Value: line.Resource.Unit().Literal(line.Safe)})
 	}
 	return idle, settings
-}
-
-// fileOfQueue takes the file of a pattern that is written for queues, or else the one file of all scopes, or else that
-// of the one namespace which uses the queue.
-func (c cluster) fileOfQueue(scope quota.Scope, name kueue.QueueName) (platform.File, bool) {
-	for _, f := range c.source.Files {
-		isForQueues := strings.Contains(f.Scope, "/") && platform.Matches(f.Scope, scope) || f.Scope == string(name)
-		if isForQueues {
-			f.Path = filepath.ToSlash(strings.ReplaceAll(f.Path, platform.ScopeMark, string(name)))
-			return f, true
-		}
-	}
-	f, found := c.source.FileFor(scope)
-	if found && !strings.Contains(f.Path, platform.ScopeMark) {
-		return f, true
-	}
-	if feeders := c.Feeders(scope); len(feeders) == 1 {
-		return c.FileOf(feeders[0])
-	}
-	return platform.File{}, false
 }

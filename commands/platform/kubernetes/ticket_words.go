@@ -6,6 +6,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/kube/layout"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -15,7 +16,7 @@ func (c cluster) TicketWords(rev storage.Revision) storage.TicketWords {
 	for _, change := range rev.Ticket {
 		switch {
 		case kube.IsQueueChange(change):
-			limits[change.Target()] = kube.QueueLimitName(change)
+			limits[change.Target()] = layout.LimitName(change)
 		case change.Kind == quota.TotalQuota:
 			limits[change.Target()] = fmt.Sprintf("namespace %s, ResourceQuota %s, %s", change.Scope, change.Name, change.Resource)
 		case change.Kind == quota.JobCap:
@@ -32,5 +33,5 @@ func (c cluster) newManifest(changes []quota.Change) string {
 	if len(firsts) == 0 || slices.Contains(quotaNames(c.NamespaceStatus(firsts[0].Scope).Quotas), firsts[0].Name) {
 		return ""
 	}
-	return kube.QuotaManifest(firsts)
+	return layout.QuotaManifest(firsts)
 }

@@ -23,7 +23,6 @@ type Configuration struct {
 	Reviewers  []string
 
 	Repository string
-	Files      []File
 }
 
 // Person is an entry under people.

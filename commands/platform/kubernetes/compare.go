@@ -1,0 +1,109 @@
+package kubernetes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube/layout"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// Compare implements platform.Comparer.
+func (c cluster) Compare(ctx context.Context, before, after platform.Survey) (quota.Audit, prose.Message, error) {
+	var indexes []*layout.Index
+	for _, survey := range []platform.Survey{before, after} {
+		index, err := (&repository{cluster: c, Survey: survey}).open(ctx, "")
+		switch {
+		case err != nil:
+			return quota.Audit{}, prose.Message{}, err
+		case !index.IsWhole():
+			return quota.Audit{}, prose.Message{}, fmt.Errorf("%s has too many files to read; name the folder in it that holds the quotas", survey.Where.Repository)
+		}
+		indexes = append(indexes, index)
+	}
+	if !indexes[1].HasLimits() {
+		return quota.Audit{}, prose.Message{}, fmt.Errorf("%s holds no quotas that I can render; name the changed checkout with --repository", after.Where.Repository)
+	}
+	difference := layout.Compare(ctx, indexes[0], indexes[1], c.pathsOf)
+	audit := quota.Audit{Measured: len(c.Namespaces()), Changes: difference.Changes}
+	audit.Harms = c.Harms(c.fromLive(difference.Changes), difference.HasDefault)
+	var unchecked []prose.Text
+	for _, obstacle := range difference.Unrendered {
+		audit.Unread = append(audit.Unread, obstacle.File)
+		unchecked = append(unchecked, notify.Obstacle(storage.Revision{Obstacle: obstacle})+", so its change is not checked.")
+	}
+	m := comparisonWords(audit)
+	m.Say(unchecked...)
+	m.Say(prose.When(!c.HasNodes(), "The cluster's nodes cannot be seen, so the totals are not checked."))
+	return audit, m, nil
+}
+
+// pathsOf is all of the repository for a scope that the configuration names no file for.
+func (c cluster) pathsOf(scope quota.Scope) []string {
+	var paths []string
+	for _, f := range c.filesOf(scope) {
+		paths = append(paths, f.Path)
+	}
+	if len(paths) == 0 {
+		return []string{"."}
+	}
+	return paths
+}
+
+// fromLive gives each change the value that the cluster has as its old one.
+func (c cluster) fromLive(changes []quota.Change) []quota.Change {
+	changes = slices.Clone(changes)
+	for i, change := range changes {
+		if live, isKnown := c.Current(change); isKnown && change.Old != quota.NoLimit {
+			changes[i].Old = live
+		}
+	}
+	return changes
+}
+
+func comparisonWords(a quota.Audit) prose.Message {
+	if len(a.Changes) == 0 {
+		return prose.New(prose.Either(len(a.Unread) == 0, "The change moves no limit.", "I see no limit that the change moves."))
+	}
+	moved := prose.Counted(len(a.Changes), "limit")
+	m := prose.New(prose.Sayf("The change moves %s, and I found no harm in that.", moved))
+	if len(a.Harms) > 0 {
+		m = prose.New(prose.Sayf("The change moves %s, and has %s:", moved, prose.Counted(len(a.Harms), "problem")))
+	}
+	m.List(prose.Bullets, prose.Each(a.Harms, harmWords)...)
+	var rows [][]prose.Text
+	for _, c := range a.Changes {
+		rows = append(rows, []prose.Text{prose.Plainly(c.Scope), prose.Plainly(shortName(c)), prose.Plainly(c.Resource.LimitLiteral(c.Old)), prose.Plainly(c.Resource.LimitLiteral(c.New))})
+	}
+	m.Table([]prose.Text{"Scope", "Limit", "Before", "After"}, rows)
+	return m
+}
+
+// shortName leaves out the object, which the scope mostly tells.
+func shortName(c quota.Change) string {
+	_, name, _ := strings.Cut(layout.LimitName(c), ": ")
+	return name
+}
+
+func harmWords(h quota.Harm) prose.Text {
+	c := h.Change
+	needed, limit := prose.Size(c.Resource, h.Needed), prose.Size(c.Resource, c.New)
+	switch {
+	case h.Kind == quota.BelowUse:
+		return prose.Sayf("%s uses %s of %s now, which is above the new %s, so it could start nothing more.", c.Scope, needed, shortName(c), limit)
+	case h.Kind == quota.AboveCluster:
+		return prose.Sayf("The quotas for %s%s would add up to %s, up from %s, and the cluster has %s.",
+			c.Resource, prose.When(c.Name != "", prose.Sayf(" in flavor %s", c.Name)), limit, prose.Size(c.Resource, c.Old), needed)
+	case h.Needed == 0:
+		return prose.Sayf("%s/%s would be refused at its next start: it states no %s, and no LimitRange has a default.", c.Scope, h.Job, c.Resource)
+	default:
+		return prose.Sayf("%s/%s would be refused at its next start: it asks for %s, and %s would be %s%s.", c.Scope, h.Job, needed, shortName(c), limit,
+			prose.When(h.Needed <= c.New, ", which it shares with the other jobs"))
+	}
+}
