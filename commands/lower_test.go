@@ -57,7 +57,7 @@ func TestLinesThatNameLimitsOutright(t *testing.T) {
 	for line, want := range map[string][]string{
 		"team-example pods=4 limits.cpu=32": {"Change the cpu and pods quota", `+    limits.cpu: "32"`, `+    pods: "4"`},
 		"team-example pods=0":               {"Lower the pods quota", `+    pods: "0"`},
-		"team-example services=3":           {"Set the services quota", "+    services: 3"},
+		"team-example services=3":           {"Set the services quota", "+    services: \"3\""},
 		"tool-example total=4Gi":            {"+      memory: 4", "reserved memory in all"},
 		"tool-example limits.cpu=4":         {"+      cpu: 4", "reserved cpu in all"},
 		"gpu-4 max=8":                       {"Lower maxCapacity", "runs 64 machines, which is above a cap of 8"},

@@ -108,37 +108,40 @@ func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 		"named for two scopes":       {repoFiles{"q.yaml": plain}, []platform.File{{Scope: "team-a", Path: "q.yaml"}, {Scope: "gone", Path: "q.yaml"}}, "is shared"},
 		"named for the rest":         {repoFiles{"team-a.yaml": plain}, []platform.File{{Scope: "team-b", Path: "team-a.yaml"}, {Scope: "*", Path: "{scope}.yaml"}}, "is shared"},
 		"named twice, with its name": {repoFiles{"q.yaml": scoped}, []platform.File{{Scope: "team-a", Path: "q.yaml"}, {Scope: "team-b", Path: "q.yaml"}}, patched},
-		"a link":                     {repoFiles{"t.yaml": plain, "q.yaml": "->t.yaml"}, own("q.yaml"), "is a symbolic link"},
+		"a link":                     {repoFiles{"t.yaml": plain, "q.yaml": "->t.yaml"}, own("q.yaml"), patched + "q.yaml"},
 		"a linked folder":            {repoFiles{"t/q.yaml": plain, "a": "->t"}, own("a/q.yaml"), "below the symbolic link a"},
 		"the target of a link":       {repoFiles{"a/q.yaml": plain, "b/q.yaml": "->../a/q.yaml"}, own("a/q.yaml"), "is shared"},
 
 		"one overlay":             {withBase(repoFiles{"a/kustomization.yaml": overlay}), own("base/q.yaml"), patched},
 		"another's overlay":       {withBase(repoFiles{"a/kustomization.yaml": overlay, "b/kustomization.yml": "namespace: team-b\nbases: [../a]"}), own("base/q.yaml"), "is shared"},
-		"two clusters":            {withBase(repoFiles{"a/kustomization.yaml": overlay, "b/kustomization.yaml": overlay}), own("base/q.yaml"), "is shared"},
-		"overridden alike":        {withBase(repoFiles{"a/kustomization.yaml": operation("/spec/hard/limits.memory", "8Gi")}), own("base/q.yaml"), "overridden by a/kustomization.yaml"},
+		"two clusters":            {withBase(repoFiles{"a/kustomization.yaml": overlay, "b/kustomization.yaml": overlay}), own("base/q.yaml"), "could come from a/kustomization.yaml or b/kustomization.yaml"},
+		"overridden alike":        {withBase(repoFiles{"a/kustomization.yaml": operation("/spec/hard/limits.memory", "8Gi")}), own("base/q.yaml"), patched + "a/kustomization.yaml"},
 		"another key overridden":  {withBase(repoFiles{"a/kustomization.yaml": operation("/spec/hard/pods", "8")}), own("base/q.yaml"), patched},
 		"another cluster's value": {withBase(repoFiles{"a/kustomization.yaml": overlay, "b/kustomization.yaml": operation("/spec/hard/limits.memory", "2Gi")}), own("base/q.yaml"), patched},
-		"a patch file":            {withBase(repoFiles{"a/kustomization.yaml": overlay + "patchesStrategicMerge: [p.yaml]", "a/p.yaml": plain}), own("base/q.yaml"), "overridden by a/p.yaml"},
+		"a patch file":            {withBase(repoFiles{"a/kustomization.yaml": overlay + "patchesStrategicMerge: [p.yaml]", "a/p.yaml": plain}), own("base/q.yaml"), patched + "a/p.yaml"},
 		"the patch file itself":   {withBase(repoFiles{"a/kustomization.yaml": overlay + "patches: [{path: p.yaml}]", "a/p.yaml": plain}), own("a/p.yaml"), patched},
 		"a component's patch": {
-			withBase(repoFiles{"a/kustomization.yaml": overlay + "components: [../c]", "c/kustomization.yaml": "patches: [{path: p.yaml}]", "c/p.yaml": plain}),
-			own("base/q.yaml"), "overridden by c/p.yaml",
+			withBase(repoFiles{"a/kustomization.yaml": overlay + "components: [../c]", "c/kustomization.yaml": "kind: Component\npatches: [{path: p.yaml}]", "c/p.yaml": plain}),
+			own("base/q.yaml"), patched + "a/kustomization.yaml",
 		},
-		"a replacement": {
+		"a replacement without a source": {
 			withBase(repoFiles{"a/kustomization.yaml": overlay + "replacements: [{targets: [{select: {name: compute}, fieldPaths: ['spec.hard.[limits.memory]']}]}]"}),
-			own("base/q.yaml"), "overridden by",
+			own("base/q.yaml"), "a/kustomization.yaml cannot be rendered",
 		},
 
-		"a folder of output": {repoFiles{"auto-generated/q.yaml": scoped}, own("auto-generated/q.yaml"), "is generated"},
-		"a chart's template": {repoFiles{"q.yaml": quotaOf("{{ .Release.Namespace }}", "8Gi")}, own("q.yaml"), "a template"},
-		"Jinja":              {repoFiles{"q.yaml.j2": scoped}, own("q.yaml.j2"), "written in Jinja"},
-		"Terraform":          {repoFiles{"quotas": "# Quotas\nresource \"kubernetes_resource_quota\" \"a\" {\n  # a: b\n}\n"}, own("quotas"), "written in Terraform"},
+		"a dump beside it":     {repoFiles{"q.yaml": scoped, "dump.json": `{"kind": "List", "items": [{"kind": "ResourceQuota", "metadata": {"name": "compute", "namespace": "team-a"}, "spec": {"hard": {"limits.memory": "8Gi"}}}]}`}, own("."), patched + "q.yaml"},
+		"nowhere":              {repoFiles{"README": ""}, own("."), "Nothing in the repository gives ResourceQuota compute"},
+		"one cluster's folder": {repoFiles{"prod/q.yaml": scoped, "test/q.yaml": scoped}, own("test"), patched + "test/q.yaml"},
+		"a folder of output":   {repoFiles{"auto-generated/q.yaml": scoped}, own("auto-generated/q.yaml"), "is generated"},
+		"a chart's template":   {repoFiles{"q.yaml": quotaOf("{{ .Release.Namespace }}", "8Gi")}, own("q.yaml"), "a template"},
+		"Jinja":                {repoFiles{"q.yaml.j2": scoped}, own("q.yaml.j2"), "written in Jinja"},
+		"Terraform":            {repoFiles{"quotas": "# Quotas\nresource \"kubernetes_resource_quota\" \"a\" {\n  # a: b\n}\n"}, own("quotas"), "written in Terraform"},
 		"JSON": {
 			repoFiles{"q.json": `{"kind": "ResourceQuota", "metadata": {"name": "compute"}, "spec": {"hard": {"limits.memory": "8Gi"}}}`}, own("q.json"), patched,
 		},
-		"JSON that would break": {repoFiles{"v.json": `{"team-a": {"cpu": 1}}`}, values("v.json", "team-a.memory"), "written in JSON"},
+		"a new key in JSON": {repoFiles{"v.json": `{"team-a": {"cpu": 1}}`}, values("v.json", "team-a.memory"), `+{"team-a": {"memory": "12Gi", "cpu": 1}}`},
 
-		"another's item":     {repoFiles{"v.yaml": tenants}, values("v.yaml", "tenants.0.memory"), "list index"},
+		"another's item":     {repoFiles{"v.yaml": tenants}, values("v.yaml", "tenants.0.memory"), "name: team-a - memory: 8Gi + memory: 12Gi"},
 		"an item of no name": {repoFiles{"v.yaml": "tenants:\n- memory: 8Gi\n"}, values("v.yaml", "tenants.0.memory"), "list index"},
 		"its own item":       {repoFiles{"v.yaml": tenants}, values("v.yaml", "tenants.1.memory"), patched},
 		"a default":          {repoFiles{"v.yaml": "for: [team-a, team-b]\ndefaults: {memory: 8Gi}"}, values("v.yaml", "defaults.memory"), "is shared"},
@@ -151,7 +154,7 @@ func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 			g := newGitops(t, c.files, c.entries...)
 			draft := strings.Join(strings.Fields(g.draft("12Gi")), " ")
 			g.Has(draft, c.want)
-			if c.want != patched {
+			if !strings.Contains(c.want, "+") {
 				g.Lacks(draft, patched, "team-b")
 				g.Has(g.Say("ana", "request team-a limits.memory=12Gi --preview"), c.want, "becomes a ticket")
 			}

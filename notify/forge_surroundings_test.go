@@ -21,7 +21,7 @@ func surroundings(d forgeDesk) {
 	d.Link(d.main, "file/quota.yaml", "../tier/quota.yaml")
 	d.Link(d.main, "folder", "tier")
 	for path, want := range map[string]string{
-		"file/quota.yaml": "new file mode 100644", "folder/quota.yaml": "is shared:",
+		"file/quota.yaml": "new file mode 100644", "folder/quota.yaml": "below the symbolic link folder",
 		"tier/quota.yaml": "is shared:", "base/quota.yaml": "has no place for", "own/quota.yaml": "+ pods: 20",
 	} {
 		file := &d.Desk.Sources[1].Files[0]
@@ -71,7 +71,6 @@ func replacedLink(d forgeDesk) {
 	const link = "team-example/quota.yaml"
 	d.Push(d.main, "tier.yaml", teamsQuota)
 	d.Link(d.main, link, "../tier.yaml")
-	d.Link(d.main, "other/quota.yaml", "../tier.yaml")
 	d.Desk.Sources[1].Files[0].Path = "."
 	d.ask("more workers", "team-example", "pods=20")
 	d.approve("R1")

@@ -146,6 +146,7 @@ func (o object) lineName(path []string) string {
 
 // effect adds the defaults that the API server fills in, and writes each amount in one way.
 func (o object) effect(place string, lines map[string]string) patch.Effect {
+	written := maps.Clone(lines)
 	for _, follows := range [][2]string{{"Container.max.", "Container.default."}, {"Container.default.", "Container.defaultRequest."}} {
 		for name, value := range maps.Clone(lines) {
 			if resource, leads := strings.CutPrefix(name, follows[0]); leads && lines[follows[1]+resource] == "" {
@@ -159,6 +160,9 @@ func (o object) effect(place string, lines map[string]string) patch.Effect {
 		if isAmount {
 			thousandths, _ := kube.ParseAmount(quota.CPU, value)
 			value = fmt.Sprint(whole, "/", thousandths)
+		}
+		if written[name] == "" && value != "" {
+			value += " by default" // so that writing it out for another scope shows
 		}
 		if value != "" {
 			effect[patch.Limit{Place: place, Scope: o.scope(), Name: o.String() + ": " + name}] = value

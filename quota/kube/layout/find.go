@@ -51,7 +51,9 @@ func (f *finder) sourceOf(ctx context.Context, change quota.Change) (source, err
 		return f.homeOf(change)
 	}
 	for _, name := range f.Paths {
-		isOther := func(d *deployment) bool { return d.method != patch.ByReading || path.Dir(d.place) != path.Dir(name) }
+		isOther := func(d *deployment) bool {
+			return d.method != patch.ByReading || path.Dir(d.place) != path.Dir(name) || len(f.readers[name]) == 0 || f.isTakenIn(name)
+		}
 		found, err := f.among(ctx, slices.DeleteFunc(slices.Clone(f.deployments), isOther), change)
 		if err != nil || len(found) > 0 {
 			return f.choose(found, change, err)
@@ -81,10 +83,15 @@ func isDeployed(d *deployment) bool {
 // among renders the deployments that name the scope and, if none of those gives the object, the others that may.
 func (f *finder) among(ctx context.Context, deployments []*deployment, change quota.Change) ([]source, error) {
 	var likely, others []*deployment
+	name := f.subject().Name
+	hasName := func(file string) bool {
+		text, _ := f.Text(file)
+		return kustomize.HasWord(text, name) || mentions(file, quota.Scope(name))
+	}
 	for _, d := range deployments {
 		switch {
 		case d.isFixed && d.namespace != f.Scope && !kube.IsQueueChange(change):
-		case d.namespace == f.Scope || slices.ContainsFunc(d.reads, f.isOwn):
+		case d.namespace == f.Scope || slices.ContainsFunc(d.reads, hasName):
 			likely = append(likely, d)
 		case d.mayCompute || len(deployments) == 1:
 			others = append(others, d)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -149,6 +150,14 @@ func (x *Index) ownerOf(name string) quota.Scope {
 
 // isOwn reports whether a file is plainly a scope's: by the configuration, its path, or what it says.
 func (j job) isOwn(name string) bool {
+	return j.ownerOf(name) == j.Scope || mentions(name, quota.Scope(j.subject().Name)) || j.isNamedIn(name)
+}
+
+// isNamedIn reports whether a file has the scope as a namespace, or as the name of a queue.
+func (j job) isNamedIn(name string) bool {
 	text, _ := j.Text(name)
-	return j.ownerOf(name) == j.Scope || mentions(name, quota.Scope(j.subject().Name)) || kustomize.HasWord(text, j.subject().Name)
+	if !kustomize.HasWord(text, j.subject().Name) {
+		return false
+	}
+	return !j.subject().IsNamespace || regexp.MustCompile(`namespace\W+`+regexp.QuoteMeta(string(j.Scope))+`([^\w-]|$)`).Match(text)
 }

@@ -20,6 +20,7 @@ func (x *Index) findManifests() {
 		switch {
 		case !isNamed && (!isData(name) || !x.hasLimits(name)), x.isTakenIn(name), x.isTakenIn(target) && !isNamed:
 		case x.graph.At(path.Dir(name)) != nil || x.isInChart(name):
+		case isNamed && !x.has(name, "kind"), !isNamed && x.isDump(name):
 		case x.addTemplate(name):
 		case !isNamed && name == target && x.ownerOf(name) == "" && x.HasSecondName(name): // it is applied through its links
 		default:
@@ -27,6 +28,12 @@ func (x *Index) findManifests() {
 		}
 	}
 	x.findLinkedFolders()
+}
+
+// isDump tells what kubectl has saved of a cluster, which nobody deploys.
+func (x *Index) isDump(name string) bool {
+	isList := x.has(name, `"items"`, "\nitems:") && x.has(name, "List")
+	return isList && (patch.LanguageOfName(name) == patch.JSON || x.has(name, "uid: "))
 }
 
 // isTakenIn reports whether a file is a part of something that is rendered.

@@ -30,7 +30,7 @@ func (x *Index) findOverlays(deployers []deployer) {
 		}
 		plans = append(plans, plan)
 		for _, part := range plan.Parts {
-			isTakenIn[part.Path] = true
+			isTakenIn[part.Path] = isTakenIn[part.Path] || !x.isCopiedBy(plan, part)
 		}
 	}
 	seen := map[string]bool{}
@@ -61,6 +61,15 @@ func (x *Index) planOf(name string) *kustomize.Plan {
 		return nil
 	}
 	return x.graph.At(path.Dir(name))
+}
+
+// isCopiedBy reports whether a part is one namespace's overlay, which a plan takes for another. It is then deployed itself too.
+func (x *Index) isCopiedBy(plan *kustomize.Plan, part kustomize.Part) bool {
+	inner := x.graph.At(part.Path)
+	if inner == nil || plan.Spec.Namespace == "" || inner.Spec.Namespace == plan.Spec.Namespace {
+		return false
+	}
+	return inner.Spec.Namespace != defaultNamespace && x.isNamespace[quota.Scope(inner.Spec.Namespace)] && !baseFolder.MatchString(path.Base(inner.Folder))
 }
 
 func (x *Index) isUnusedTier(plan *kustomize.Plan) bool {

@@ -45,8 +45,7 @@ func (j overlayJob) isShared(step *kustomize.Step, file string) bool {
 		return false
 	}
 	if step.IsComponent() || tierName.MatchString(file) {
-		text, _ := j.Text(file)
-		return !kustomize.HasWord(text, j.subject().Name)
+		return !j.isNamedIn(file)
 	}
 	if j.isOwn(file) {
 		return false

@@ -30,6 +30,9 @@ type block struct {
 	file string
 }
 
+// inJSON matches the files that Terraform would load, and that are not read here.
+var inJSON = regexp.MustCompile(`(\.tf|terraform\.tfvars|\.auto\.tfvars)\.json$`)
+
 // Load is nil for a folder without such files.
 func Load(files patch.Files, folder string) *Module {
 	m := &Module{
@@ -37,6 +40,9 @@ func Load(files patch.Files, folder string) *Module {
 		resources: map[string]block{}, locals: map[string]hclsyntax.Expression{},
 	}
 	for _, entry := range files.Below(folder) {
+		if path.Dir(entry.Path) == folder && inJSON.MatchString(entry.Path) {
+			m.Broken = entry.Path
+		}
 		if path.Dir(entry.Path) != folder || path.Ext(entry.Path) != ".tf" {
 			continue
 		}
