@@ -54,8 +54,8 @@ func (c *Cluster) harmsToJob(job Ref, changes []quota.Change, known []quota.Harm
 	for _, change := range changes {
 		isBelowUse := slices.ContainsFunc(known, func(h quota.Harm) bool { return h.Change == change && h.Kind == quota.BelowUse })
 		for i, check := range d.Trial.With([]quota.Change{change}).Checks {
-			couldRunAlone := check.Asked <= check.Limit
-			if !check.Passes() && d.Trial.Checks[i].Passes() && !(isBelowUse && couldRunAlone) {
+			isTold := isBelowUse && check.Asked <= check.Limit // it only waits, as any job does under such a limit
+			if !check.Passes() && d.Trial.Checks[i].Passes() && !isTold {
 				return []quota.Harm{{Kind: quota.RefusesJob, Change: change, Job: job.Name, Needed: check.Asked}}
 			}
 		}

@@ -36,12 +36,8 @@ func TestANameAloneHalvesNoRequest(t *testing.T) {
 	}
 }
 
-func raise(kind quota.ChangeKind, scope quota.Scope, r quota.Resource, from, to quota.Amount) quota.Change {
-	c := quota.Change{Kind: kind, Scope: scope, Name: string(scope), Resource: r, Old: from * quota.GiB, New: to * quota.GiB}
-	if kind == quota.JobCap {
-		c.Rule = kube.ContainerMax
-	}
-	return c
+func raise(scope quota.Scope, r quota.Resource, from, to quota.Amount) quota.Change {
+	return quota.Change{Kind: quota.TotalQuota, Scope: scope, Name: string(scope), Resource: r, Old: from * quota.GiB, New: to * quota.GiB}
 }
 
 func TestToolforgeTiesItsTwoTotalsAndLowersNeither(t *testing.T) {
@@ -50,12 +46,12 @@ func TestToolforgeTiesItsTwoTotalsAndLowersNeither(t *testing.T) {
 		asked quota.Change
 		want  []quota.Change
 	}{
-		"requests follow": {"limits.memory=8Gi requests.memory=4Gi", raise(quota.TotalQuota, "t", "limits.memory", 8, 16),
-			[]quota.Change{raise(quota.TotalQuota, "t", "limits.memory", 8, 16), raise(quota.TotalQuota, "t", "requests.memory", 4, 8)}},
-		"limits follow": {"limits.memory=8Gi requests.memory=4Gi", raise(quota.TotalQuota, "t", "requests.memory", 4, 12),
-			[]quota.Change{raise(quota.TotalQuota, "t", "limits.memory", 8, 24), raise(quota.TotalQuota, "t", "requests.memory", 4, 12)}},
-		"half of 10 would lower 8": {"limits.memory=8Gi requests.memory=8Gi", raise(quota.TotalQuota, "t", "limits.memory", 8, 10),
-			[]quota.Change{raise(quota.TotalQuota, "t", "limits.memory", 8, 16)}},
+		"requests follow": {"limits.memory=8Gi requests.memory=4Gi", raise("t", "limits.memory", 8, 16),
+			[]quota.Change{raise("t", "limits.memory", 8, 16), raise("t", "requests.memory", 4, 8)}},
+		"limits follow": {"limits.memory=8Gi requests.memory=4Gi", raise("t", "requests.memory", 4, 12),
+			[]quota.Change{raise("t", "limits.memory", 8, 24), raise("t", "requests.memory", 4, 12)}},
+		"half of 10 would lower 8": {"limits.memory=8Gi requests.memory=8Gi", raise("t", "limits.memory", 8, 10),
+			[]quota.Change{raise("t", "limits.memory", 8, 16)}},
 	} {
 		d := kubedump.New(now)
 		d.Quota("t", "t", c.hard)

@@ -20,7 +20,7 @@ func (r *Repository) Draft() *Draft { return &Draft{r, map[string]*File{}} }
 
 // Copy gives a draft in which an edit can be tried.
 func (d *Draft) Copy() *Draft {
-	other := d.Repository.Draft()
+	other := d.Draft()
 	for name, file := range d.files {
 		other.files[name] = new(*file)
 		other.files[name].ties = slices.Clip(file.ties)
@@ -171,7 +171,7 @@ func (d *Draft) Diff() string {
 
 // IsMadeBy reports whether an earlier diff makes exactly these edits.
 func (d *Draft) IsMadeBy(diff string) bool {
-	other := d.Repository.Draft()
+	other := d.Draft()
 	sameResult := func(a, b Change) bool { return a.Path == b.Path && bytes.Equal(a.After, b.After) }
 	return other.apply(Parts(diff)) && slices.EqualFunc(d.Changes(), other.Changes(), sameResult)
 }

@@ -239,7 +239,7 @@ func (in *instance) called(name string) []*instance {
 		return nil
 	}
 	in.each(call, func(key string, own scope) cty.Value {
-		callee := in.run.instance(module, func(variable string) (cty.Value, bool) {
+		callee := in.instance(module, func(variable string) (cty.Value, bool) {
 			attribute := call.Body.Attributes[variable]
 			if attribute == nil {
 				return cty.NilVal, false
