@@ -130,7 +130,7 @@ func TestARequestBecomesATicketThatSaysWhy(t *testing.T) {
 		},
 
 		"a dump beside it":     {repoFiles{"q.yaml": scoped, "dump.json": `{"kind": "List", "items": [{"kind": "ResourceQuota", "metadata": {"name": "compute", "namespace": "team-a"}, "spec": {"hard": {"limits.memory": "8Gi"}}}]}`}, own("."), patched + "q.yaml"},
-		"nowhere":              {repoFiles{"README": ""}, own("."), "Nothing in the repository gives ResourceQuota compute"},
+		"nowhere":              {repoFiles{"README": ""}, own("."), "I found nothing in the repository that gives ResourceQuota compute"},
 		"one cluster's folder": {repoFiles{"prod/q.yaml": scoped, "test/q.yaml": scoped}, own("test"), patched + "test/q.yaml"},
 		"a folder of output":   {repoFiles{"auto-generated/q.yaml": scoped}, own("auto-generated/q.yaml"), "is generated"},
 		"a chart's template":   {repoFiles{"q.yaml": quotaOf("{{ .Release.Namespace }}", "8Gi")}, own("q.yaml"), "a template"},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/fixtures/demo"
+	"github.com/quotabot/quotabot/notify/gitea"
 )
 
 const teamsQuota = "kind: ResourceQuota\nmetadata: {name: team-example}\nspec:\n  hard:\n    pods: 16\n"
@@ -20,8 +21,12 @@ func surroundings(d forgeDesk) {
 	d.Push(d.main, "other/kustomization.yaml", "namespace: other\nresources: [../base]\n")
 	d.Link(d.main, "file/quota.yaml", "../tier/quota.yaml")
 	d.Link(d.main, "folder", "tier")
+	ofLink := "new file mode 100644"
+	if d.keepsLinks() {
+		ofLink = "is a symbolic link"
+	}
 	for path, want := range map[string]string{
-		"file/quota.yaml": "new file mode 100644", "folder/quota.yaml": "below the symbolic link folder",
+		"file/quota.yaml": ofLink, "folder/quota.yaml": "below the symbolic link folder",
 		"tier/quota.yaml": "is shared:", "base/quota.yaml": "has no place for", "own/quota.yaml": "+ pods: 20",
 	} {
 		file := &d.Desk.Sources[1].Files[0]
@@ -66,12 +71,23 @@ func severalFiles(d forgeDesk) {
 	d.Has(d.Say("ana", "show R2"), "merged")
 }
 
-// replacedLink gives a namespace a file of its own.
+func (d forgeDesk) keepsLinks() bool {
+	site, err := d.host.connect(d.url)
+	d.Must(err)
+	_, isGitea := site.(*gitea.Site)
+	return isGitea
+}
+
+// replacedLink gives a namespace a file of its own, where the forge lets it.
 func replacedLink(d forgeDesk) {
 	const link = "team-example/quota.yaml"
 	d.Push(d.main, "tier.yaml", teamsQuota)
 	d.Link(d.main, link, "../tier.yaml")
 	d.Desk.Sources[1].Files[0].Path = "."
+	if d.keepsLinks() {
+		d.Has(d.Say("ana", "request team-example pods=20"), "is a symbolic link")
+		return
+	}
 	d.ask("more workers", "team-example", "pods=20")
 	d.approve("R1")
 	text, _ := d.Head(d.only().Branch, link)

@@ -70,7 +70,7 @@ func Obstacle(rev storage.Revision) prose.Text {
 	case patch.Ineffective:
 		return prose.Sayf("I found no edit of %s, or of the files that go with it, that sets %s alone", file, o.Name)
 	case patch.NotFound:
-		return prose.Sayf("Nothing in %s gives %s", prose.Either(o.File == ".", "the repository", prose.Sayf("the folder %s", o.File)), o.Name)
+		return prose.Sayf("I found nothing in %s that gives %s", prose.Either(o.File == ".", "the repository", prose.Sayf("the folder %s", o.File)), o.Name)
 	case patch.Ambiguous:
 		return prose.Sayf("%s could come from %s, and I cannot tell which is live here", o.Name, prose.Listed(prose.Each(o.Others, prose.Plainly), "or"))
 	case patch.Remote:
@@ -78,7 +78,11 @@ func Obstacle(rev storage.Revision) prose.Text {
 	case patch.Plugin:
 		return prose.Sayf("%s needs a plugin or another program, which I never run", theFile)
 	case patch.Broken:
-		return prose.Sayf("%s cannot be rendered as it is", theFile)
+		return prose.Sayf("%s cannot be rendered%s", theFile, prose.Either(o.Name == "", " as it is", prose.Sayf(" without %s, which is missing", o.Name)))
+	case patch.NoAmount:
+		return prose.Sayf("%s gives %s for %s, which is no amount that Kubernetes reads", theFile, answer.Expression(o.InFile), o.Name)
+	case patch.Invalid:
+		return prose.Sayf("A rule in %s does not allow the new value", file)
 	case patch.TooLarge:
 		return prose.Sayf("%s is too large or too slow for me to render", theFile)
 	case patch.Unsurveyed:

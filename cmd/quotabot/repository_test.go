@@ -58,7 +58,7 @@ func (s changedSite) says(line string, code int, parts ...string) {
 
 func TestCheckListsEachScopeWithItsFile(t *testing.T) {
 	newChangedSite(t).says("check --config ./quotabot.yaml", 0,
-		"team-a is patched in team-a/kustomization.yaml ok", "team-c would get a ticket. Nothing in the repository gives ResourceQuota small")
+		"team-a is patched in team-a/kustomization.yaml ok", "team-c would get a ticket. I found nothing in the repository that gives ResourceQuota small")
 }
 
 func TestAnAuditSaysWhatAChangeToTheRepositoryDoes(t *testing.T) {

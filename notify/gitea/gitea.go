@@ -92,7 +92,7 @@ func (s *Site) File(ctx context.Context, repository, file, commit string) ([]byt
 func (s *Site) Tree(ctx context.Context, repository, commit, _ string) (patch.Listing, error) {
 	const mostPages = 10
 	client, owner, name := s.open(ctx, repository)
-	var listing patch.Listing
+	listing := patch.Listing{KeepsLinks: true}
 	seen := 0
 	for page := 1; page <= mostPages; page++ {
 		options := gitea.ListTreeOptions{Ref: commit, Recursive: true, ListOptions: gitea.ListOptions{Page: page}}

@@ -19,12 +19,16 @@ func (t Task) FindFile(repository *patch.Repository, folder string) (string, err
 	} else if err != nil {
 		return "", err
 	}
+	around := variables{draft: repository.Draft(), written: map[string][]Knob{}}
+	if err := around.readAround(); err != nil {
+		return "", err
+	}
 	change := t.Changes[0]
 	knob := Knob(change.Name).key()
 	family, _, _ := strings.Cut(string(knob), "_")
 	var exact, related []string
 	for _, entry := range entries {
-		values := t.settingsIn(repository, entry.Path)
+		values := settingsIn(repository, entry.Path, around.written)
 		isLive := func(k Knob) bool { return t.Live.has(k) && sameValue(values[k], t.Live.text(k)) }
 		isRelative := func(k Knob) bool { return strings.HasPrefix(string(k), family+"_") && isLive(k) }
 		if value, isSet := values[knob]; isSet && (isLive(knob) || sameValue(value, change.To)) {
@@ -54,12 +58,12 @@ func mayBeConfig(name string) bool {
 }
 
 // settingsIn gives the last value that a file has for each setting.
-func (t Task) settingsIn(repository *patch.Repository, name string) map[Knob]string {
+func settingsIn(repository *patch.Repository, name string, written map[string][]Knob) map[Knob]string {
 	values := map[Knob]string{}
 	text, _ := repository.Text(name)
 	if isYAML(name) {
 		documents, _ := patch.Parse(text)
-		for _, v := range variablesIn(documents, nil) {
+		for _, v := range variablesIn(documents, written) {
 			values[v.knob] = v.value
 		}
 		return values

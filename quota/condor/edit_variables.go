@@ -198,7 +198,7 @@ func (v variables) editInText(file *patch.File, path []string, change quota.Chan
 	return edits, err
 }
 
-// checkOwn refuses a variable that a template also uses for something else, or that another file may override.
+// checkOwn refuses a variable that a template or another variable also uses, or that another file may override.
 func (v variables) checkOwn(own variable, change quota.Change) error {
 	name := own.path[1][strings.LastIndex(own.path[1], ":")+1:]
 	use := regexp.MustCompile(`(?m)^.*(\{\{|<%=).*\b` + regexp.QuoteMeta(name) + `\b.*$`)
@@ -210,9 +210,13 @@ func (v variables) checkOwn(own variable, change quota.Change) error {
 			return &patch.UnpatchableError{Obstacle: patch.Shared, Name: own.key()}
 		}
 	}
-	for _, other := range v.others {
+	reference := regexp.MustCompile(`(?m)^[^#\n]*(\{\{|%\{)[^}\n]*\b` + regexp.QuoteMeta(name) + `\b`)
+	for _, other := range append(slices.Clone(v.others), v.name) {
 		text, _ := v.draft.Text(other)
-		if !bytes.Contains(text, []byte(own.path[1])) || strings.Contains(other, "defaults/") || stronger(v.name, other) {
+		if !own.isInText && len(own.path) == 2 && reference.Match(text) {
+			return &patch.UnpatchableError{Obstacle: patch.Shared, Name: own.key()}
+		}
+		if other == v.name || !bytes.Contains(text, []byte(own.path[1])) || strings.Contains(other, "defaults/") || stronger(v.name, other) {
 			continue
 		}
 		documents, _ := patch.Parse(text)

@@ -69,6 +69,13 @@ func (p Part) IsMadeIn(text []byte) bool {
 
 // Apply makes the edits in a text. It is false unless each hunk matches in exactly one place.
 func (p Part) Apply(text string) (string, bool) {
+	switch { // a hunk lacks its last line end
+	case len(p.before) != 1:
+	case text == "" && p.before[0] == "":
+		return p.after[0] + "\n", true
+	case text == p.before[0]+"\n" && p.after[0] == "":
+		return "", true
+	}
 	for i, before := range p.before {
 		if strings.Count(text, before) != 1 {
 			return "", false

@@ -111,7 +111,7 @@ func (d *Draft) Detach(link string) error {
 		return nil
 	}
 	text, exists := d.Text(link)
-	if !exists || d.firstLink(link) != link {
+	if !exists || d.KeepsLinks || d.firstLink(link) != link {
 		return &UnpatchableError{Obstacle: Linked, File: link, Name: d.firstLink(link)}
 	}
 	file, err := Open(text)

@@ -75,7 +75,7 @@ func (e *editor) result(earlier []int) (text []byte, origins []int) {
 		}
 	}
 	end := len(e.lines)
-	if len(e.above[end]) == 0 || strings.HasSuffix(e.lines[end-1], "\n") {
+	if len(e.above[end]) == 0 || end == 0 || strings.HasSuffix(e.lines[end-1], "\n") {
 		addAbove(end)
 		return text, origins
 	}

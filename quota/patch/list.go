@@ -18,6 +18,8 @@ func (f *File) Append(path []string, item Value) error {
 	parent := f.root.Get(path[:len(path)-1]...)
 	e := newEditor(f.text)
 	switch {
+	case list.List() && len(list.Items()) == 0 && parent.Mapping() && !isFlow(parent) && e.dropBrackets(list):
+		e.startList(parent, path[len(path)-1], item)
 	case list.List() && isFlow(list):
 		e.appendFlow(list.source, item.inline())
 	case list.List():
@@ -67,6 +69,16 @@ func (e *editor) endOfList(list *yaml.Node) int {
 		}
 	}
 	return end
+}
+
+// dropBrackets takes out an empty list's, and reports whether they stood together.
+func (e *editor) dropBrackets(list *Node) bool {
+	before, from := e.split(list.source)
+	rest, isEmpty := strings.CutPrefix(from, "[]")
+	if isEmpty {
+		e.lines[list.source.Line-1] = strings.TrimRight(before, " ") + rest
+	}
+	return isEmpty
 }
 
 // startList indents the item as the mapping's other lists are.

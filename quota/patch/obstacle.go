@@ -28,7 +28,9 @@ const (
 	Ambiguous   Obstacle = "ambiguous"   // each of Others gives it, with the live value
 	Remote      Obstacle = "remote"      // File takes something from outside the repository
 	Plugin      Obstacle = "plugin"      // File needs a program to be run
-	Broken      Obstacle = "broken"      // File cannot be rendered
+	Broken      Obstacle = "broken"      // File cannot be rendered; Name, if it is set, is a file that it lacks
+	NoAmount    Obstacle = "no-amount"   // File gives InFile for it, which Kubernetes cannot read
+	Invalid     Obstacle = "invalid"     // a rule in File does not allow the new value
 	TooLarge    Obstacle = "too-large"   // File cannot be rendered within the limits of size and time
 )
 
@@ -46,3 +48,6 @@ type UnpatchableError struct {
 func (e *UnpatchableError) Error() string {
 	return fmt.Sprintf("%s cannot be patched (%s)", e.Name, e.Obstacle)
 }
+
+// Fault is a rule of a repository that its values break, such as one of a chart's schema.
+type Fault struct{ File, Rule string }

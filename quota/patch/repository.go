@@ -19,6 +19,8 @@ type Entry struct {
 type Listing struct {
 	Entries []Entry
 	Partial bool // there is more than was listed
+	// KeepsLinks says that its forge takes no commit which puts a file in the place of a link.
+	KeepsLinks bool
 }
 
 // Has reports whether a file or a link has this path.

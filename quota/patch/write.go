@@ -35,6 +35,12 @@ func (w Write) refusal(o Obstacle) error {
 // If that would change any other value, as through an anchor, the file stays as it was and the error is an
 // *UnpatchableError.
 func (f *File) Set(path []string, v Value, place Place) error {
+	if len(f.root.Items()) <= 1 && f.root.Get("0").Null() && path[0] == "0" { // the file has at most comments
+		w := Write{path, v, place}
+		e := newEditor(f.text)
+		e.addLines(len(yamlLines(strings.TrimRight(string(f.text), "\r\n"))), Nested(path[1:], v).lines(0, 2))
+		return f.keep(e, w, func(root *Node) bool { return v.readBackAs(root.Get(path...)) })
+	}
 	return f.SetAll([]Write{{path, v, place}})
 }
 

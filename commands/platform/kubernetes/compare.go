@@ -31,7 +31,7 @@ func (c cluster) Compare(ctx context.Context, before, after platform.Survey) (qu
 		return quota.Audit{}, prose.Message{}, fmt.Errorf("%s holds no quotas that I can render; name the changed checkout with --repository", after.Where.Repository)
 	}
 	difference := layout.Compare(ctx, indexes[0], indexes[1], c.pathsOf)
-	audit := quota.Audit{Measured: len(c.Namespaces()), Changes: difference.Changes}
+	audit := quota.Audit{Measured: max(len(c.Namespaces()), 1), Changes: difference.Changes} // a cluster may have only queues
 	audit.Harms = c.Harms(c.fromLive(difference.Changes), difference.HasDefault)
 	var unchecked []prose.Text
 	for _, obstacle := range difference.Unrendered {

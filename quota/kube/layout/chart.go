@@ -52,7 +52,7 @@ func (x *Index) findCharts(deployers []deployer) {
 		isDeployed := false
 		for _, d := range deployers {
 			if d.folder == chart.Folder {
-				x.addRelease(release{x, chart, d.valueFiles, cmp.Or(d.fallback, x.ownerOf(d.file)), &d}, d.place())
+				x.addDeployed(release{x, chart, d.valueFiles, cmp.Or(d.fallback, x.ownerOf(d.file)), &d})
 				isDeployed = true
 			}
 		}
@@ -64,21 +64,23 @@ func (x *Index) findCharts(deployers []deployer) {
 
 func filesOf(chart *helm.Chart) (files []string) {
 	for _, c := range chart.All() {
-		files = slices.Concat(files, c.Templates, []string{path.Join(c.Folder, helm.ChartFile), path.Join(c.Folder, helm.ValuesFile)})
+		files = slices.Concat(files, c.Templates, []string{path.Join(c.Folder, helm.ChartFile), path.Join(c.Folder, helm.ValuesFile), path.Join(c.Folder, helm.SchemaFile)})
 	}
 	return files
 }
 
-func (x *Index) addRelease(r release, place string) {
+func (x *Index) addRelease(r release, place string) { x.add(r.deployment(place)) }
+
+func (r release) deployment(place string) *deployment {
 	reads := slices.Concat(filesOf(r.chart), r.files)
 	for _, name := range r.files {
-		reads = append(reads, x.Resolve(name))
+		reads = append(reads, r.index.Resolve(name))
 	}
 	if r.by != nil {
 		reads = append(reads, r.by.file)
 	}
 	slices.Sort(reads)
-	x.add(&deployment{layout: r, place: place, method: patch.ByHelm, reads: slices.Compact(reads), namespace: r.namespace, mayCompute: true})
+	return &deployment{layout: r, place: place, method: patch.ByHelm, reads: slices.Compact(reads), namespace: r.namespace, mayCompute: true}
 }
 
 // guessReleases is for a chart that a command installs, which only that command could tell for sure. Each file of values
@@ -176,18 +178,23 @@ func (x *Index) mayBeValuesOf(chart *helm.Chart, name string) bool {
 }
 
 func (r release) render(ctx context.Context, v view) (output, error) {
+	if r.by != nil {
+		r.by = new(r.by.in(v))
+	}
+	return r.renderFrom(ctx, v.files())
+}
+
+func (r release) renderFrom(ctx context.Context, files patch.Files) (output, error) {
 	wanted := helm.Release{Name: cmp.Or(string(r.namespace), path.Base(r.chart.Folder)), Namespace: string(r.namespace)}
-	for _, in := range r.inputs(v.files()) {
-		if !in.isDefaults {
-			wanted.Values = append(wanted.Values, in.root)
-		}
+	for _, name := range r.files {
+		wanted.Values = append(wanted.Values, documentsOf(files, name).Get("0"))
 	}
 	if r.by != nil {
 		wanted.Name = r.by.release
-		wanted.Values = append(wanted.Values, parametersAsValues(r.by.in(v).parameters)...)
+		wanted.Values = slices.Concat(wanted.Values, []*patch.Node{asValues(r.by.inline)}, parametersAsValues(r.by.parameters))
 	}
-	pages, err := r.chart.Render(ctx, v.files(), wanted)
-	var out output
+	pages, faults, err := r.chart.Render(ctx, files, wanted)
+	out := output{faults: faults}
 	for _, page := range pages {
 		documents, invalid := patch.Parse([]byte(page.Text))
 		switch {
@@ -217,7 +224,6 @@ func (r release) inputs(files patch.Files) []input {
 	var inputs []input
 	for _, c := range slices.Backward(r.chart.All()) {
 		in := yamlInput(files, path.Join(c.Folder, helm.ValuesFile), []string{"0"}, false)
-		in.isDefaults = true
 		in.isShared = c != r.chart || r.namespace != "" && (len(r.files) > 0 || r.by != nil)
 		inputs = append(inputs, in)
 	}
@@ -227,7 +233,8 @@ func (r release) inputs(files patch.Files) []input {
 		in.isShared = !isOwn && r.namespace != "" && (isBase(name) || tierName.MatchString(name))
 		inputs = append(inputs, in)
 	}
-	if r.by == nil {
+	hasOwnFile := slices.ContainsFunc(inputs, func(in input) bool { return in.isOwn })
+	if r.by == nil || r.by.inline == nil && hasOwnFile {
 		return inputs
 	}
 	return append(inputs, yamlInput(files, r.by.file, r.by.values, true))
@@ -240,7 +247,16 @@ func (r release) edits(j job, w wish) []edit {
 		helmAt := r.by.values[:len(r.by.values)-1]
 		parameters = newValueSearch(j, []input{yamlInput(j.draft, r.by.file, slices.Concat(helmAt, []string{"parameters"}), true)}).ownEdits(w)
 	}
-	return slices.Concat(parameters, newValueSearch(j, inputs).edits(w))
+	return slices.Concat(parameters, r.search(j, inputs).edits(w))
+}
+
+// withDefault matches a key of which a template says what holds without it.
+var withDefault = regexp.MustCompile(`\.(\w+)\s*\|\s*default\b|\bdefault\s+\S+\s+[$\w]*\.(\w+)`)
+
+func (r release) search(j job, inputs []input) valueSearch {
+	s := newValueSearch(j, inputs)
+	s.optional = j.keysIn(filesOf(r.chart), withDefault)
+	return s
 }
 
 func (r release) moves(j job, wishes []wish) []move {

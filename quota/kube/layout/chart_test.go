@@ -39,6 +39,12 @@ func TestAChartsValuesAreEditedWhereTheTenantsOwnAre(t *testing.T) {
 		"its first tier":         {chartOf(byTier, tiers+tenants), "c/values.yaml: tier: l"},
 		"no such tier":           {chartOf(byTier, strings.Replace(tiers, "16", "32", 1)+tenants), "c/values.yaml: memory: 16Gi"},
 		"only tiers":             {chartOf(listed("{{ (get $.Values.tiers .tier).memory }}"), "tiers: {s: {memory: 8Gi}}\ntenants: [{name: team-a, tier: s}]"), "ineffective"},
+		"a plan by any name":     {chartOf(listed("{{ (get $.Values.kinds .plan).memory }}"), "kinds: {s: {memory: 8Gi}}\ntenants: [{name: team-a, plan: s}]"), "ineffective"},
+		"a key nobody has yet":   {chartOf(listed(`{{ .maxRam | default "8Gi" }}`), tenants), "c/values.yaml: maxRam: 16Gi"},
+		"only comments":          {chartOf(single, quotaValues).With(files{"t/team-a.yaml": "# none yet\n", "t/team-b.yaml": own}), "t/team-a.yaml: quota: | memory: 16Gi"},
+		"no byte yet":            {chartOf(single, quotaValues).With(files{"t/team-a.yaml": "", "t/team-b.yaml": own}), "t/team-a.yaml: quota: | memory: 16Gi"},
+		"against its schema":     {chartOf(single, quotaValues).With(files{"t/team-a.yaml": own, "c/values.schema.json": `{"required": ["secret"], "properties": {"quota": {"properties": {"memory": {"enum": ["8Gi"]}}}}}`}), "invalid"},
+		"a secret is lacking":    {chartOf(single, quotaValues).With(files{"t/team-a.yaml": own, "c/values.schema.json": `{"required": ["secret"]}`}), "t/team-a.yaml: memory: 16Gi"},
 		"one value for two":      {chartOf(listed("{{ .memory }}\n    requests.memory: {{ .memory }}"), tenants+"  memory: 8Gi\n"), "tied"},
 		"written in":             {chartOf(listed("8Gi"), tenants), "ineffective"},
 
@@ -92,5 +98,24 @@ func TestALinkIsReplacedByACopy(t *testing.T) {
 	play(t, files{"tiers/s.yaml": plain, link: "->../tiers/s.yaml"}, ".", moreMemory, map[string]scenario{
 		"to a tier":  {nil, link + ": apiVersion: v1 | kind: ResourceQuota | metadata: {name: compute} | spec: | hard: | limits.memory: 16Gi"},
 		"to its own": {files{"tiers/s.yaml": ours}, "tiers/s.yaml: limits.memory: 16Gi"},
+	})
+}
+
+func TestAHelmReleaseIsTakenAsKustomizeLeavesIt(t *testing.T) {
+	const head = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: tenant}\nspec:\n"
+	values := func(memory string) string { return "  values:\n    memory: " + memory + "\n" }
+	overlay := func(namespace, more string) string {
+		return "namespace: " + namespace + "\nresources: [../base]\n" + more
+	}
+	common := chartOf(templateOf("{{ .Release.Namespace }}", "{{ .Values.memory }}"), "memory: 1Gi\n").With(files{
+		"base/kustomization.yaml": "resources: [r.yaml]\n",
+		"base/r.yaml":             head + "  chart: {spec: {chart: ./c}}\n" + values("8Gi"),
+		"b/kustomization.yaml":    overlay("team-b", ""),
+	})
+	const inline = "patches:\n- target: {kind: HelmRelease}\n  patch: |\n    - {op: add, path: /spec/values/memory, value: 8Gi}\n"
+	play(t, common, ".", moreMemory, map[string]scenario{
+		"its patch":     {files{"a/kustomization.yaml": overlay("team-a", "patches: [{path: p.yaml}]\n"), "a/p.yaml": head + values("8Gi")}, "a/p.yaml: memory: 16Gi"},
+		"its operation": {files{"a/kustomization.yaml": overlay("team-a", inline)}, "a/kustomization.yaml: - {op: add, path: /spec/values/memory, value: 16Gi}"},
+		"only the base": {files{"a/kustomization.yaml": overlay("team-a", "")}, "ineffective"},
 	})
 }

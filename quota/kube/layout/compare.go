@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/kube/layout/internal/helm"
 	"github.com/quotabot/quotabot/quota/kube/layout/internal/kustomize"
+	"github.com/quotabot/quotabot/quota/kube/layout/internal/terraform"
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
@@ -72,8 +75,11 @@ func (c *comparison) add(ctx context.Context, was, now *deployment) {
 		return
 	}
 	old, fresh, err := c.render(ctx, was, now, changed)
+	err = cmp.Or(c.checkSyntax(changed), err, fresh.checkFaults(old), checkKnown(cmp.Or(now, was), old, fresh))
 	if obstacle, is := errors.AsType[*patch.UnpatchableError](err); is {
-		c.Unrendered = append(c.Unrendered, obstacle)
+		if !slices.ContainsFunc(c.Unrendered, func(told *patch.UnpatchableError) bool { return told.File == obstacle.File }) {
+			c.Unrendered = append(c.Unrendered, obstacle)
+		}
 		return
 	}
 	for _, change := range changesBetween(old, fresh) {
@@ -88,6 +94,44 @@ func (c *comparison) add(ctx context.Context, was, now *deployment) {
 			}
 		}
 	}
+}
+
+// checkSyntax refuses a file that the change has broken, which would otherwise seem to hold nothing.
+func (c *comparison) checkSyntax(changed []string) error {
+	for _, name := range changed {
+		_, exists := c.after.Text(name)
+		isTemplate := c.after.isInChart(name) && path.Base(name) != helm.ValuesFile
+		if exists && !isTemplate && c.before.isReadable(name) && !c.after.isReadable(name) {
+			return &patch.UnpatchableError{Obstacle: patch.Broken, File: name}
+		}
+	}
+	return nil
+}
+
+func (x *Index) isReadable(name string) bool {
+	text, _ := x.Text(name)
+	if patch.LanguageOfName(name) == patch.Terraform {
+		return terraform.Tree(text) != nil
+	}
+	_, err := patch.Parse(text)
+	return err == nil
+}
+
+// checkKnown refuses a limit that has become no amount, and one that Terraform gives to a namespace which cannot be told.
+func checkKnown(d *deployment, old, fresh output) error {
+	for _, o := range fresh.objects {
+		earlier, _ := old.get(o.objectID)
+		if o.holdsLimits() && o.namespace == unknownNamespace && d.method == patch.ByTerraform {
+			return &patch.UnpatchableError{Obstacle: patch.Generated, File: d.place, Name: "the namespace of " + o.String()}
+		}
+		for name, value := range o.lines() {
+			_, wasAmount := kube.ParseAmount(quota.Memory, earlier.lines()[name])
+			if _, isAmount := kube.ParseAmount(quota.Memory, value); o.holdsLimits() && wasAmount && !isAmount && value != "" {
+				return &patch.UnpatchableError{Obstacle: patch.NoAmount, File: d.place, Name: o.String() + ": " + name, InFile: value}
+			}
+		}
+	}
+	return nil
 }
 
 func (c *comparison) changedFiles(was, now *deployment) (changed []string, mayHaveLimits bool) {
@@ -117,8 +161,8 @@ func (c *comparison) render(ctx context.Context, was, now *deployment, changed [
 			return old, fresh, err
 		}
 		fresh, err = second.build(ctx, kustomize.SliceAfter(first.root(), second.root(), oldView.subject), freshView)
-		was.fillNamespace(old)
-		now.fillNamespace(fresh)
+		old.fillNamespace(was.namespace)
+		fresh.fillNamespace(now.namespace)
 		return old, fresh, err
 	}
 	if was != nil {

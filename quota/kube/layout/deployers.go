@@ -29,7 +29,9 @@ type deployer struct {
 	// These are for a chart.
 	release    string
 	valueFiles []string
-	values     []string // the path at which the object has values of its own
+	values     []string    // the path at which the object has values of its own
+	inline     *patch.Node // those values
+	name       string      // of the object
 	parameters *patch.Node
 }
 
@@ -53,8 +55,13 @@ func (x *Index) deployers() []deployer {
 }
 
 func deployersIn(files patch.Files, name string) []deployer {
+	return deployersAmong(files, name, objectsIn(documentsOf(files, name)))
+}
+
+// deployersAmong takes the objects of a file, as they are written or as kustomize leaves them.
+func deployersAmong(files patch.Files, name string, objects []object) []deployer {
 	var found []deployer
-	for _, o := range objectsIn(documentsOf(files, name)) {
+	for _, o := range objects {
 		switch {
 		case !o.isCarrier():
 		case o.kind == "Kustomization":
@@ -125,6 +132,8 @@ func fluxRelease(o object) []deployer {
 		fallback: cmp.Or(quota.Scope(o.Get("spec", "targetNamespace").Text()), o.namespace),
 		release:  cmp.Or(o.Get("spec", "releaseName").Text(), o.name),
 		values:   slices.Concat(o.at, []string{"spec", "values"}),
+		inline:   o.Get("spec", "values"),
+		name:     o.name,
 	}
 	for _, written := range chart.Get("valuesFiles").Texts() {
 		d.valueFiles = append(d.valueFiles, folderFromTop(written))
@@ -158,6 +167,8 @@ func argoSources(o object, at []string, element *patch.Node) []deployer {
 			exclude:    fillIn(source.Get("directory", "exclude"), element),
 			release:    filled(cmp.Or(source.Get("helm", "releaseName").Text(), o.name)),
 			values:     slices.Concat(sourceAt, []string{"helm", valuesKey(source.Get("helm"))}),
+			inline:     source.Get("helm", valuesKey(source.Get("helm"))),
+			name:       o.name,
 			parameters: source.Get("helm", "parameters").Replace(filled),
 		}
 		for _, written := range source.Get("helm", "valueFiles").Texts() {

@@ -27,6 +27,8 @@ type deployment struct {
 	mayCompute bool
 	isOutput   bool    // a program writes it, perhaps from another
 	rendered   *output // before any patch, unless that depends on the subject
+	// patches has an overlay's files that may change a deployer, by the name of that. It is filled when it is needed.
+	patches map[string][]string
 }
 
 // layout is how a deployment is written.
@@ -83,17 +85,17 @@ func (d *deployment) give(ctx context.Context, v view) (output, error) {
 		return *d.rendered, nil
 	}
 	out, err := d.render(ctx, v)
-	d.fillNamespace(out)
+	out.fillNamespace(d.namespace)
 	if err == nil && !v.isAfter && d.method != patch.ByKustomize {
 		d.rendered = &out
 	}
 	return out, err
 }
 
-func (d *deployment) fillNamespace(out output) {
+func (out output) fillNamespace(namespace quota.Scope) {
 	for i, o := range out.objects {
 		if o.namespace == "" && o.kind != queueKind {
-			out.objects[i].namespace = literalOrUnknown(d.namespace)
+			out.objects[i].namespace = literalOrUnknown(namespace)
 		}
 	}
 }

@@ -99,6 +99,9 @@ func (s *search) gatherWishes(ctx context.Context) error {
 		if err != nil {
 			return patch.InFile(from.place, err)
 		}
+		if len(wishes) > 0 && from.object.ignored.Has(string(change.Resource)) {
+			return &patch.UnpatchableError{Obstacle: patch.Overridden, File: from.place, Name: LimitName(change), Others: []string{"ignore_changes"}}
+		}
 		if len(wishes) > 0 && s.wishes[from.deployment] == nil {
 			s.places = append(s.places, from.deployment)
 		}
@@ -232,6 +235,9 @@ func (s *search) prove(ctx context.Context, trial *patch.Draft, isFinished bool)
 			return outputs, err
 		}
 		outputs[d] = after
+		if err := after.checkFaults(before); err != nil {
+			return outputs, err
+		}
 		if err := s.judge(d, before, after, isFinished); err != nil {
 			return outputs, err
 		}

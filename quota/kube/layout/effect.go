@@ -19,14 +19,27 @@ import (
 type object struct {
 	objectID
 	*patch.Node
-	at     []string           // its path in its file, where it comes straight from one
-	blocks []terraform.Origin // that make it, where it comes from Terraform
+	at      []string           // its path in its file, where it comes straight from one
+	blocks  []terraform.Origin // that make it, where it comes from Terraform
+	ignored terraform.Ignored
 }
 
 // output is all that a deployment gives.
 type output struct {
 	objects []object
 	gap     error // why some are missing, if any are
+	faults  []patch.Fault
+}
+
+// checkFaults refuses an output that breaks a rule which an earlier one kept. The others may come of secrets that the
+// repository does not have.
+func (out output) checkFaults(earlier output) error {
+	for _, fault := range out.faults {
+		if !slices.Contains(earlier.faults, fault) {
+			return &patch.UnpatchableError{Obstacle: patch.Invalid, File: fault.File}
+		}
+	}
+	return nil
 }
 
 // objectsIn lists a file's documents, and the items of those that are lists.

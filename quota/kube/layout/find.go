@@ -88,12 +88,13 @@ func (f *finder) among(ctx context.Context, deployments []*deployment, change qu
 		text, _ := f.Text(file)
 		return kustomize.HasWord(text, name) || mentions(file, quota.Scope(name))
 	}
+	hasQueue := func(file string) bool { return f.has(file, queueKind) } // which kustomize may give a prefix
 	for _, d := range deployments {
 		switch {
 		case d.isFixed && d.namespace != f.Scope && !kube.IsQueueChange(change):
 		case d.namespace == f.Scope || slices.ContainsFunc(d.reads, hasName):
 			likely = append(likely, d)
-		case d.mayCompute || len(deployments) == 1:
+		case d.mayCompute || len(deployments) == 1 || kube.IsQueueChange(change) && slices.ContainsFunc(d.reads, hasQueue):
 			others = append(others, d)
 		}
 	}
@@ -156,7 +157,11 @@ func nearMiss(d *deployment, out output, change quota.Change) error {
 	id := objectOf(change)
 	for namespace, obstacle := range map[quota.Scope]patch.Obstacle{"": patch.SharedFile, unknownNamespace: patch.Generated} {
 		id.namespace = namespace
-		if _, exists := out.get(id); exists {
+		_, exists := out.get(id)
+		switch {
+		case exists && d.method == patch.ByTerraform:
+			return &patch.UnpatchableError{Obstacle: obstacle, File: d.place, Name: "the namespace of " + id.String()}
+		case exists:
 			return &patch.UnpatchableError{Obstacle: obstacle, File: d.place}
 		}
 	}

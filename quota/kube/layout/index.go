@@ -59,8 +59,8 @@ func Open(repository *patch.Repository, site Site) (*Index, error) {
 		return nil, err
 	}
 	deployers := x.deployers()
-	x.findCharts(deployers)
 	x.findOverlays(deployers)
+	x.findCharts(deployers)
 	x.findModules()
 	x.findManifests()
 	return x, x.Err()

@@ -17,20 +17,28 @@ type input struct {
 	root *patch.Node
 	at   []string // the path of the root in a file of YAML; nil for Terraform
 	// isText says that the file has the values as the text of one scalar.
-	isText     bool
-	isOwn      bool // all of it is for one scope
-	isShared   bool // it is written for many, and another input can override it
-	isDefaults bool // it is a chart's own
+	isText   bool
+	isOwn    bool // all of it is for one scope
+	isShared bool // it is written for many, and another input can override it
+	quotes   bool // a new number is written as a string
+	// givenIn is the file of variables that is named with a root module, and so is the place for a value of its own.
+	givenIn *input
 }
 
 func yamlInput(files patch.Files, name string, at []string, isOwn bool) input {
 	in := input{file: files.Resolve(name), root: documentsOf(files, name).Get(at...), at: at}
 	in.isOwn = isOwn && in.file == name
-	if in.root.Scalar() {
-		documents, _ := patch.Parse([]byte(in.root.Text()))
-		in.root, in.isText = documents.Get("0"), true
-	}
+	in.root, in.isText = asValues(in.root), in.root.Scalar()
 	return in
+}
+
+// asValues takes a mapping, or its text.
+func asValues(written *patch.Node) *patch.Node {
+	if !written.Scalar() {
+		return written
+	}
+	documents, _ := patch.Parse([]byte(written.Text()))
+	return documents.Get("0")
 }
 
 func terraformInput(files patch.Files, name string) input {
@@ -67,6 +75,9 @@ func (s spot) setFor(scope quota.Scope, text string) edit {
 		return s.inTree(func(file *patch.File, path []string) error {
 			if owner := scopeNameAlong(file.Root(), path, scope); owner != nil {
 				file.Tie(path, owner)
+			}
+			if s.quotes && text != "" {
+				return file.Set(path, patch.Quantity(text), placeFor(file.Root(), path, slices.Index(path, string(scope))))
 			}
 			return setOwnValue(file, path, text, scope)
 		})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/kube/layout/internal/terraform"
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
@@ -21,6 +22,22 @@ type valueSearch struct {
 	common []spot // the scalars outside of any entry
 	// tables are the mappings and lists that have entries of scopes, or nothing yet.
 	tables []spot
+	// optional are the keys that templates or expressions read where they are set.
+	optional []string
+}
+
+// keysIn lists what a pattern's groups match in those of some files that have limits.
+func (j job) keysIn(files []string, pattern *regexp.Regexp) (keys []string) {
+	for _, name := range files {
+		text, _ := j.Text(name)
+		if !j.hasLimits(name) && !terraform.HasLimitTypes(text) {
+			continue
+		}
+		for _, match := range pattern.FindAllStringSubmatch(string(text), mostTries) {
+			keys = append(keys, strings.Join(match[1:], ""))
+		}
+	}
+	return keys
 }
 
 func newValueSearch(j job, inputs []input) valueSearch {
@@ -87,7 +104,7 @@ func isCommonName(key string) bool { return defaultsName.MatchString(key) || tie
 
 // edits goes from the value that is there for the scope to one that has to be added for it.
 func (s valueSearch) edits(w wish) []edit {
-	return slices.Concat(s.configured(w), s.ownEdits(w), s.soleEdits(w), s.overrides(w))
+	return slices.Concat(s.configured(w), s.ownEdits(w), s.soleEdits(w), s.overrides(w, s.optionalFor(w)), s.overrides(w, s.overridesFor(w)))
 }
 
 // configured takes the path that the configuration has for the line, in the named file and in any above it.
@@ -100,14 +117,17 @@ func (s valueSearch) configured(w wish) []edit {
 		at := spot{in, byName(in.root, s.Values(w.key()), s.Scope)}
 		isCommon := slices.ContainsFunc(at.path, isCommonName) && !slices.Contains(at.path, s.subject().Name)
 		if in.file == s.Paths[0] && (in.isOwn || !isCommon) {
-			edits = append(edits, s.setting(at, at.node().Text(), w)...)
+			edits = append(edits, s.setting(at, at.node(), w)...)
 		}
 	}
 	return edits
 }
 
-func (s valueSearch) setting(at spot, example string, w wish) (edits []edit) {
-	for _, text := range w.spellings(example) {
+// setting writes a number as a string where the example is one, since a chart's schema may insist on that.
+func (s valueSearch) setting(at spot, example *patch.Node, w wish) (edits []edit) {
+	_, err := strconv.ParseFloat(example.Text(), 64)
+	at.quotes = at.node() == nil && (example.Quoted() || example.Scalar() && err != nil)
+	for _, text := range w.spellings(example.Text()) {
 		edits = append(edits, at.setFor(quota.Scope(s.subject().Name), text))
 	}
 	return edits
@@ -143,20 +163,38 @@ func leavesOf(entries []spot) (leaves []spot) {
 
 func (s valueSearch) ownEdits(w wish) (edits []edit) {
 	for _, at := range having(leavesOf(s.own), w) {
-		edits = append(edits, s.setting(at, at.node().Text(), w)...)
+		edits = append(edits, s.setting(at, at.node(), w)...)
 	}
 	return edits
 }
 
 // soleEdits is for a value that does not name the scope, and yet may be for no other. A default or a tier never is.
 func (s valueSearch) soleEdits(w wish) (edits []edit) {
+	isPicked := s.pickedNames()
 	for _, at := range having(s.common, w) {
-		isInType := at.at == nil && len(at.path) > 2 && at.path[0] == "variable" && at.path[2] == "type"
-		if !at.isShared && !isInType && !slices.ContainsFunc(at.name(), isCommonName) {
-			edits = append(edits, s.setting(at, at.node().Text(), w)...)
+		isOfVariable := at.at == nil && len(at.path) > 2 && at.path[0] == "variable"
+		isTier := slices.ContainsFunc(at.path, func(key string) bool { return isPicked[key] })
+		switch {
+		case at.isShared || isTier || slices.ContainsFunc(at.name(), isCommonName):
+		case isOfVariable && at.path[2] != "default":
+		case isOfVariable && at.givenIn != nil:
+			edits = append(edits, s.setting(spot{*at.givenIn, at.name()}, at.node(), w)...)
+		default:
+			edits = append(edits, s.setting(at, at.node(), w)...)
 		}
 	}
 	return edits
+}
+
+// pickedNames has the texts in the scope's entries, by which it may pick one of several sets of limits.
+func (s valueSearch) pickedNames() map[string]bool {
+	names := map[string]bool{}
+	for _, leaf := range leavesOf(s.own) {
+		isNaming := len(leaf.path) > 0 && slices.Contains(namingKeys, leaf.path[len(leaf.path)-1])
+		_, err := strconv.Atoi(leaf.node().Text())
+		names[leaf.node().Text()] = !isNaming && err != nil
+	}
+	return names
 }
 
 // name is the path by which a value is given from outside. That of a Terraform variable's default starts at the variable.
@@ -172,6 +210,22 @@ func (s spot) name() []string {
 type override struct {
 	path    []string
 	example spot // that has such a value now
+}
+
+// optionalFor takes each optional key for the value itself, and for a mapping like that of a default.
+func (s valueSearch) optionalFor(w wish) []override {
+	var found []override
+	for _, key := range s.optional {
+		if w.likeness([]string{key}) > 0 || len(s.optional) < 5 {
+			found = append(found, override{path: []string{key}})
+		}
+		for _, leaf := range having(s.common, w) {
+			found = append(found, override{[]string{key, leaf.path[len(leaf.path)-1]}, leaf})
+		}
+	}
+	const most = 6
+	slices.SortStableFunc(found, func(a, b override) int { return cmp.Compare(w.likeness(b.path), w.likeness(a.path)) })
+	return found[:min(len(found), most)]
 }
 
 // overridesFor takes the keys that other scopes have for such a value. Then it takes the ends of the paths at which it
@@ -213,7 +267,7 @@ func (s valueSearch) overridesFor(w wish) []override {
 }
 
 // overrides gives the scope a value of its own, in an entry that it has or in a new one.
-func (s valueSearch) overrides(w wish) []edit {
+func (s valueSearch) overrides(w wish, keys []override) []edit {
 	if w.New == "" {
 		return nil
 	}
@@ -232,8 +286,8 @@ func (s valueSearch) overrides(w wish) []edit {
 		}
 	}
 	var single, whole []edit
-	for _, key := range s.overridesFor(w) {
-		example := key.example.node().Text()
+	for _, key := range keys {
+		example := key.example.node()
 		for _, entry := range entries {
 			at := entry.below(key.path)
 			if at.node() == nil {

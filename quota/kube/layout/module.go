@@ -3,6 +3,7 @@ package layout
 import (
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ type module struct {
 	variables []string // each over those before it
 	files     []string // of all of its modules
 	data      []string // that it may read with file()
+	isVariant bool     // its last file of variables has to be named with -var-file
 }
 
 // findModules takes those that no other calls, and that have limits.
@@ -97,19 +99,20 @@ func (x *Index) addModule(m module, variableFiles []string, modules map[string]*
 	for _, name := range variants {
 		variant := m
 		variant.variables = append(slices.Clone(m.variables), name)
+		variant.isVariant = true
 		add(variant, name)
 	}
 }
 
 func (m module) render(ctx context.Context, v view) (output, error) {
 	plan, err := terraform.Evaluate(ctx, v.files(), m.folder, m.variables)
-	var out output
+	out := output{faults: plan.Faults}
 	for _, r := range plan.Resources {
 		if r.Manifests == nil {
 			out.objects = append(out.objects, object{objectID: objectID{kind: "the resource", name: r.Address}, Node: patch.Scalar(r.Inputs)})
 		}
 		for _, o := range objectsIn(r.Manifests) {
-			o.blocks = r.Origins
+			o.blocks, o.ignored = r.Origins, r.Ignored
 			out.objects = append(out.objects, o)
 		}
 		if r.IsRemote {
@@ -118,6 +121,9 @@ func (m module) render(ctx context.Context, v view) (output, error) {
 	}
 	return out, err
 }
+
+// withFallback matches a key of which an expression says what holds without it.
+var withFallback = regexp.MustCompile(`lookup\([^,]+,\s*"([\w.-]+)"|try\(each\.value\.(\w+)`)
 
 // search takes the blocks that make nothing but the object for the scope's own.
 func (m module) search(j job, o object) valueSearch {
@@ -128,10 +134,16 @@ func (m module) search(j job, o object) valueSearch {
 		in.isShared = path.Dir(name) != m.folder && path.Ext(name) == ".tf" && !mentions(name, j.Scope)
 		inputs = append(inputs, in)
 	}
+	if m.isVariant {
+		for i := range m.files {
+			inputs[i].givenIn = new(inputs[len(inputs)-1])
+		}
+	}
 	for _, name := range m.data {
 		inputs = append(inputs, yamlInput(j.draft, name, []string{"0"}, j.ownerOf(name) == j.Scope))
 	}
 	s := newValueSearch(j, inputs)
+	s.optional = j.keysIn(m.files, withFallback)
 	for _, block := range o.blocks {
 		i := slices.IndexFunc(inputs, func(in input) bool { return in.file == block.File })
 		if block.IsRepeated || i < 0 || inputs[i].isShared {
@@ -150,8 +162,32 @@ func (m module) edits(j job, w wish) []edit {
 		for _, within := range argumentPaths(own.node(), w) {
 			edits = append(edits, own.below(within).set(w.New))
 		}
+		if own.node().Get("yaml_body") != nil {
+			edits = append(edits, inHeredoc(own.below([]string{"yaml_body"}), w))
+		}
 	}
 	return edits
+}
+
+// inHeredoc edits a manifest that is written out as text.
+func inHeredoc(at spot, w wish) edit {
+	return func(draft *patch.Draft) error {
+		file, err := draft.OpenPlain(at.file)
+		if err != nil {
+			return err
+		}
+		text := file.Text()
+		start, end := terraform.Heredoc(text, at.path)
+		inner, err := patch.Open(text[start:end])
+		if err != nil {
+			return &patch.UnpatchableError{Obstacle: patch.Generated, Name: "yaml_body"}
+		}
+		if err := setLine(inner, []string{"0"}, w); err != nil {
+			return err
+		}
+		file.Rewrite(slices.Concat(text[:start], inner.Text(), text[end:]))
+		return nil
+	}
 }
 
 // argumentPaths are where a resource's block would have a line.

@@ -19,7 +19,7 @@ var (
 	// filler matches what people put around a namespace's name in that of a file.
 	filler = regexp.MustCompile(`^(\d+|values|ns|namespace|tenant|project)[-_.]|[-_.](values|(resource-?)?quotas?|limit-?ranges?|limits)$|^(resource-?)?quotas?[-_.]`)
 	// tierName matches the names of what is meant for many scopes, even while only one uses it.
-	tierName = regexp.MustCompile(`(?i)tier|size|profile|preset|small|medium|large|gold|silver|bronze|standard|premium`)
+	tierName = regexp.MustCompile(`(?i)tier|size|profile|preset|small|medium|large|gold|silver|bronze|standard|premium|(^|/)(plans?|classes|basic)($|[/.])`)
 	// undeployedPath matches templates, examples and tests.
 	undeployedPath = regexp.MustCompile(`(^|/)(templates|examples?|samples?|testdata|docs)/|(\.|values[_-])(example|sample)\.\w+$`)
 )

@@ -55,7 +55,7 @@ func (j overlayJob) isShared(step *kustomize.Step, file string) bool {
 			return !patch.Within(file, outer.Folder) && file != outer.File
 		}
 	}
-	return false
+	return step.Outer != nil && baseFolder.MatchString(path.Base(step.Folder))
 }
 
 // isOthers reports whether all that a step gives ends up in another namespace.

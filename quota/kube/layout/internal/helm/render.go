@@ -30,6 +30,7 @@ type rendering struct {
 	release   Release
 	templates *template.Template
 	pages     []page
+	faults    []patch.Fault
 }
 
 // page is a template that gives objects, and what it sees.
@@ -38,8 +39,9 @@ type page struct {
 	scope      table
 }
 
-// Render gives an *UnpatchableError if no template can be run, or if they go past the limits of size and time.
-func (c *Chart) Render(ctx context.Context, files patch.Files, release Release) ([]Output, error) {
+// Render also lists the rules of the chart's schema that the values break. It gives an *UnpatchableError if no
+// template can be run, or if they go past the limits of size and time.
+func (c *Chart) Render(ctx context.Context, files patch.Files, release Release) ([]Output, []patch.Fault, error) {
 	refusal := &patch.UnpatchableError{Obstacle: patch.Broken, File: path.Join(c.Folder, ChartFile)}
 	r := &rendering{budget: budget{stopped: ctx.Err}, files: files, release: release}
 	r.templates = template.New("").Option("missingkey=zero").Funcs(r.functions())
@@ -47,12 +49,12 @@ func (c *Chart) Render(ctx context.Context, files patch.Files, release Release) 
 	for _, layer := range release.Values {
 		more, err := tableOf(layer)
 		if err != nil {
-			return nil, refusal
+			return nil, nil, refusal
 		}
 		overlay(values, more)
 	}
 	if r.add(c, c.metadata.Name, values) != nil {
-		return nil, refusal
+		return nil, nil, refusal
 	}
 	meterAll(r.templates)
 	var outputs []Output
@@ -60,11 +62,11 @@ func (c *Chart) Render(ctx context.Context, files patch.Files, release Release) 
 		text, err := r.execute(r.templates, p.name, p.scope)
 		if r.isSpent {
 			refusal.Obstacle = patch.TooLarge
-			return nil, refusal
+			return nil, nil, refusal
 		}
 		outputs = append(outputs, Output{Template: p.file, Text: strings.ReplaceAll(text, "<no value>", ""), Failed: err != nil})
 	}
-	return outputs, nil
+	return outputs, r.faults, nil
 }
 
 // add parses the templates of a chart and of those within it. A name is the chart's path among them.
@@ -91,6 +93,7 @@ func (r *rendering) add(c *Chart, name string, values table) error {
 			return err
 		}
 	}
+	r.checkValues(c, values)
 	for _, file := range c.Templates {
 		if err := r.addTemplate(c, file, name, values); err != nil {
 			return err

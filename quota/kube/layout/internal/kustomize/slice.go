@@ -156,6 +156,8 @@ func (s *Slice) addPart(step *Step, part Part, spec *types.Kustomization) {
 	switch {
 	case !exists && !isComponent && obstacle == patch.Remote:
 		s.leaveOut(step, part.Written, obstacle)
+	case !exists && obstacle == patch.Broken:
+		s.err = &patch.UnpatchableError{Obstacle: obstacle, File: step.File, Name: part.Written}
 	case !exists || isComponent || patch.CheckAliases(text) != nil:
 		s.refuse(obstacle, step.File)
 	default:

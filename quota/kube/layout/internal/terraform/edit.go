@@ -51,6 +51,19 @@ func Set(text []byte, path []string, value string) ([]byte, bool) {
 	return edited, true
 }
 
+// Heredoc gives the lines between the marks of the one at a path, and none if there is no such thing.
+func Heredoc(text []byte, path []string) (start, end int) {
+	p := placesIn(text)
+	for ; p != nil && len(path) > 0; path = path[1:] {
+		p = p.get(path[0])
+	}
+	if p == nil || !bytes.HasPrefix(p.at.SliceBytes(text), []byte("<<")) {
+		return 0, 0
+	}
+	written := bytes.TrimRight(p.at.SliceBytes(text), "\r\n")
+	return p.at.Start.Byte + bytes.IndexByte(written, '\n') + 1, p.at.Start.Byte + bytes.LastIndexByte(written, '\n') + 1
+}
+
 // ownKeys is the mapping that has the last word in a call of merge, or else the place itself.
 func (p *place) ownKeys() *place {
 	if p.shape == call && p.text == "merge" && len(p.inner) > 0 && p.inner[len(p.inner)-1].shape == object {
@@ -112,7 +125,8 @@ func (e editor) insert(p *place, path []string, value string) []byte {
 	case p.shape != body && p.shape != object:
 		return e.splice(start, end, "merge("+string(e.text[start:end])+", { "+entry(path, value, true, "")+" })")
 	case p.key == "": // the file itself
-		return []byte(strings.TrimRight(string(e.text), "\r\n") + e.eol + entry(path, value, false, e.eol) + e.eol)
+		above := strings.TrimLeft(strings.TrimRight(string(e.text), "\r\n")+e.eol, "\r\n")
+		return []byte(above + entry(path, value, false, e.eol) + e.eol)
 	case closingLine > start && len(bytes.TrimSpace(e.text[closingLine:end-1])) == 0:
 		indent := e.indentAt(end-1) + "  "
 		return e.splice(closingLine, closingLine, indent+entry(path, value, quotesKeys, e.newLineLike(p, indent))+e.eol)

@@ -28,6 +28,9 @@ func (r *run) allFunctions() map[string]function.Function {
 		"tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)), "tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
 		"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)), "tonumber": stdlib.MakeToFunc(cty.Number), "tostring": stdlib.MakeToFunc(cty.String),
 		"file": untyped(r.file), "fileset": untyped(r.fileSet), "yamldecode": untyped(decodeYAML),
+		"regex": stdlib.RegexFunc, "substr": stdlib.SubstrFunc, "trimspace": stdlib.TrimSpaceFunc, "parseint": stdlib.ParseIntFunc,
+		"basename": ofText(path.Base), "dirname": ofText(path.Dir), "startswith": ofTexts(strings.HasPrefix), "endswith": ofTexts(strings.HasSuffix),
+		"alltrue": untyped(allTrue),
 	}
 	for name, f := range all {
 		all[name] = r.meteredCall(name, f)
@@ -44,6 +47,26 @@ func untyped(call func([]cty.Value) (cty.Value, error)) function.Function {
 		Type:     function.StaticReturnType(cty.DynamicPseudoType),
 		Impl:     func(arguments []cty.Value, _ cty.Type) (cty.Value, error) { return call(arguments) },
 	})
+}
+
+func ofText(call func(string) string) function.Function {
+	return untyped(func(arguments []cty.Value) (cty.Value, error) {
+		return cty.StringVal(call(arguments[0].AsString())), nil
+	})
+}
+
+func ofTexts(test func(a, b string) bool) function.Function {
+	return untyped(func(arguments []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(test(arguments[0].AsString(), arguments[1].AsString())), nil
+	})
+}
+
+func allTrue(arguments []cty.Value) (cty.Value, error) {
+	all := cty.True
+	for _, item := range arguments[0].Elements() {
+		all = all.And(item)
+	}
+	return all, nil
 }
 
 var wideField = regexp.MustCompile(`%[-+# ]*\d*\.?\d{4}`)

@@ -23,6 +23,7 @@ type Resource struct {
 	Inputs    string   // for any other: all that goes into it, as text
 	Origins   []Origin // the module calls that lead to it, and then its own block
 	IsRemote  bool
+	Ignored   Ignored
 }
 
 // Origin is a block, by its file and its path in that file's Tree.
@@ -40,6 +41,7 @@ func originOf(b block) Origin {
 type Plan struct {
 	Resources []Resource
 	DataFiles []string // that its functions have read
+	Faults    []patch.Fault
 }
 
 // run is one evaluation of a root module.
@@ -108,6 +110,7 @@ func (r *run) instance(m *Module, input func(string) (cty.Value, bool)) *instanc
 
 // list adds the module's resources to the plan, and those of the modules that it calls.
 func (in *instance) list() {
+	in.validate()
 	for _, name := range slices.Sorted(maps.Keys(in.resources)) {
 		in.listBlock(name, in.resources[name])
 	}
@@ -124,7 +127,7 @@ func (in *instance) list() {
 func (in *instance) listBlock(name string, b block) {
 	origins := append(slices.Clone(in.callers), originOf(b))
 	add := func(key string, own scope) cty.Value {
-		r := Resource{Address: in.address + name + key, Origins: origins, IsRemote: b.Type == "module"}
+		r := Resource{Address: in.address + name + key, Origins: origins, IsRemote: b.Type == "module", Ignored: ignoredBy(b)}
 		if write := manifestWriters[strings.TrimSuffix(b.Labels[0], "_v1")]; write != nil && !r.IsRemote {
 			r.Manifests = write(in.object(b.Body, own))
 		} else {
