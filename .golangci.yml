@@ -59,6 +59,7 @@ linters:
             - &platforms {pkg: github.com/quotabot/quotabot/commands/platform/, desc: add what you need to the interfaces of commands/platform}
             - {pkg: github.com/quotabot/quotabot/quota/kube, desc: only its own platform reads a cluster}
             - {pkg: github.com/quotabot/quotabot/quota/condor, desc: only its own platform reads a pool}
+            - {pkg: github.com/quotabot/quotabot/quota/slurm, desc: only its own platform reads Slurm}
             - {pkg: github.com/quotabot/quotabot/quota/taskcluster, desc: only its own platform reads worker pools}
             - {pkg: github.com/quotabot/quotabot/quota/provider, desc: a cloud is behind its platform}
         platform:

@@ -36,9 +36,9 @@ func titleAndScope(rev storage.Revision) (prose.Text, quota.Scope) {
 		return settingsTitle(rev.Changes), ""
 	case len(clouds) > 0:
 		metrics := prose.Each(clouds, func(c quota.Change) prose.Text { return prose.Plainly(c.Resource) })
-		return prose.Sayf("%s the cloud quota %s of %s", verbOf(clouds), prose.Listed(metrics, "and"), clouds[0].Scope), clouds[0].Scope
+		return prose.Sayf("%s the cloud quota %s of %s", answer.VerbOf(clouds), prose.Listed(metrics, "and"), clouds[0].Scope), clouds[0].Scope
 	case len(caps) > 0:
-		verb := verbOf(caps)
+		verb := answer.VerbOf(caps)
 		if len(caps) > 1 {
 			return prose.Sayf("%s maxCapacity of %s", verb, prose.Counted(len(caps), "pool")), ""
 		}
@@ -55,22 +55,7 @@ func titleAndScope(rev storage.Revision) (prose.Text, quota.Scope) {
 			nouns = append(nouns, prose.Noun(c.Resource))
 		}
 	}
-	return prose.Sayf("%s the %s quota of %s", verbOf(limits), prose.Listed(nouns, "and"), scope), scope
-}
-
-// verbOf says what some changes of amounts do. It is "change" unless they all do the same.
-func verbOf(changes []quota.Change) prose.Text {
-	verbs := slices.Compact(prose.Each(changes, func(c quota.Change) prose.Text {
-		switch {
-		case c.Old == quota.NoLimit:
-			return "set"
-		case c.New == quota.NoLimit:
-			return "remove"
-		default:
-			return prose.Either(c.Lowers(), "lower", "raise")
-		}
-	}))
-	return prose.Either(len(verbs) == 1, verbs[0], "change")
+	return prose.Sayf("%s the %s quota of %s", answer.VerbOf(limits), prose.Listed(nouns, "and"), scope), scope
 }
 
 // settingsTitle is for settings to which their platform has given no title.

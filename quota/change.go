@@ -16,6 +16,7 @@ const (
 	JobCap      ChangeKind = "job-cap"      // the most for one job
 	CloudQuota  ChangeKind = "cloud-quota"  // granted by a provider, so held in no file
 	Setting     ChangeKind = "setting"      // of a scheduler, by its name
+	NamedLimit  ChangeKind = "named-limit"  // one of a scheduler's many kinds, whose own name for it is the Rule
 	MachineSize ChangeKind = "machine-size" // what the largest machine offers to jobs
 )
 

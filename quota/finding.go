@@ -13,6 +13,7 @@ const (
 	AWS        Platform = "AWS"
 	Azure      Platform = "Azure"
 	HTCondor   Platform = "HTCondor"
+	Slurm      Platform = "Slurm"
 )
 
 // Ending is how a job came to stop.

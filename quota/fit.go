@@ -140,19 +140,19 @@ func (t Trial) wallsOfOne() []Blocker {
 	}
 	switch {
 	case len(sizes) > 0 && !fitsEmpty:
-		blockers = append(blockers, shortages(TooLarge, t.Demand, sizes)...)
+		blockers = append(blockers, Shortages(TooLarge, t.Demand, sizes)...)
 	case len(freeOnLarge) > 0:
 		// Room on a machine that could never hold the job would only hide a shortage on those that could.
-		blockers = append(blockers, shortages(NoRoomNow, t.Demand, freeOnLarge)...)
+		blockers = append(blockers, Shortages(NoRoomNow, t.Demand, freeOnLarge)...)
 	case len(free) > 0:
-		blockers = append(blockers, shortages(NoRoomNow, t.Demand, free)...)
+		blockers = append(blockers, Shortages(NoRoomNow, t.Demand, free)...)
 	}
 	return blockers
 }
 
-// shortages names the resources that no room has enough of. If each is to be had somewhere, it names those that are
+// Shortages names the resources that no room has enough of. If each is to be had somewhere, it names those that are
 // never there together, each with the most that comes with all the rest.
-func shortages(cause Cause, demand Amounts, rooms []Amounts) []Blocker {
+func Shortages(cause Cause, demand Amounts, rooms []Amounts) []Blocker {
 	var alone, together []Blocker
 	for _, r := range demand.Resources() {
 		b := Blocker{Check: Check{Cause: cause, Resource: r, Asked: demand[r]}, Lasting: cause == TooLarge}

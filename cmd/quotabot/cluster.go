@@ -137,5 +137,11 @@ func (f clusterFlags) source(name string, isAboutOneJob bool) (commands.Source, 
 	return commands.Source{Name: clusterSource, Reader: &kubernetes.Live{Cluster: cluster}, Live: &commands.Live{}, Home: cluster.Home()}, nil
 }
 
+// findsCluster reports whether there is a kubeconfig, or a cluster that the program runs in.
+func (clusterFlags) findsCluster() bool {
+	_, err := live.Open(live.Options{})
+	return !errors.Is(err, live.ErrNoCluster)
+}
+
 // clusterSource names the cluster of a kubeconfig. "status cluster" is about all of it.
 const clusterSource = "cluster"

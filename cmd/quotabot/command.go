@@ -26,6 +26,7 @@ import (
 type flags struct {
 	clusterFlags
 	htcondor                       condorFlag
+	slurm                          slurmFlag
 	config, from, chart, baseline  string
 	warnPercent, repository        string
 	earlierFrom                    string // if --from is given twice
@@ -74,7 +75,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 		c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	}
 	if is(readers...) {
-		const usage = "`PATH` of a kubectl dump, a saved HTCondor pool, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address"
+		const usage = "`PATH` of a kubectl dump, a saved HTCondor pool or Slurm cluster, the folder of worker-pools.yml or a region that gcloud described; or a Taskcluster's address"
 		c.Flags().Func("from", usage, func(path string) error {
 			f.earlierFrom, f.from = f.from, path
 			return nil
@@ -84,6 +85,7 @@ func (f *flags) addTo(c *cobra.Command, name string) {
 	if is("why", "status", "audit", "capacity", "suggest", "request", "watch") {
 		f.add(c.Flags(), "the job's `NAMESPACE`")
 		f.htcondor.add(c.Flags())
+		f.slurm.add(c.Flags())
 	}
 	if is("why", "suggest") {
 		c.Flags().StringVar(&f.chart, "chart", "", "save a chart of past room as a PNG `FILE`")

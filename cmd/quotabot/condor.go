@@ -3,9 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -98,18 +95,4 @@ func (f condorFlag) source() (commands.Source, error) {
 	}
 	reader := htcondor.Platform{}.Live(clients.Read, whileWatching)
 	return commands.Source{Name: "pool", Reader: reader, Live: &commands.Live{}}, clients.Check()
-}
-
-func savePool(pool *condor.Pool, folder string) error {
-	if folder == "-" {
-		return errors.New(`a pool is saved as several files; name a new folder, as in "quotabot snapshot pool --htcondor"`)
-	}
-	err := os.Mkdir(folder, 0o700)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists already; name a new folder, or remove that one", folder)
-	}
-	if err != nil {
-		return fmt.Errorf("%w; name a new folder within one that you may write to", err)
-	}
-	return pool.Save(folder)
 }

@@ -54,6 +54,7 @@ type sourceConfig struct {
 	From           string                      `yaml:"from"`
 	Kubernetes     *kubernetesConfig           `yaml:"kubernetes"`
 	HTCondor       *condorConfig               `yaml:"htcondor"`
+	Slurm          *slurmConfig                `yaml:"slurm"`
 	Remedies       remediesConfig              `yaml:"remedies"`
 	Taskcluster    *taskclusterConfig          `yaml:"taskcluster"`
 	Google         *googleConfig               `yaml:"google"`

@@ -24,6 +24,7 @@ const (
 	savedCluster sourceKind = "a cluster's dump"
 	liveCondor   sourceKind = "a running HTCondor pool"
 	savedCondor  sourceKind = "an HTCondor pool's dump"
+	liveSlurm    sourceKind = "a running Slurm"
 	livePools    sourceKind = "a running Taskcluster"
 	savedPools   sourceKind = "worker pools from files"
 	onlyQuotas   sourceKind = "cloud quotas without worker pools"
@@ -37,6 +38,8 @@ func (sc sourceConfig) kind() sourceKind {
 		return liveCluster
 	case sc.HTCondor != nil:
 		return liveCondor
+	case sc.Slurm != nil:
+		return liveSlurm
 	case sc.Taskcluster != nil:
 		return livePools
 	default:
@@ -93,7 +96,7 @@ func (sc sourceConfig) idleKey(kind sourceKind) error {
 		{"reserve_percent", sc.ReservePercent != nil, pools, "worker pools that share a cloud quota"},
 		{"environment", sc.Environment != "", is(savedPools), "worker pools from files"},
 		{"remedies", sc.Remedies != remediesConfig{}, condor, "HTCondor"},
-		{"refresh", sc.Refresh != 0, is(liveCondor, livePools) || sc.Google != nil, "htcondor, taskcluster and google, which are polled"},
+		{"refresh", sc.Refresh != 0, is(liveCondor, liveSlurm, livePools) || sc.Google != nil, "htcondor, slurm, taskcluster and google, which are polled"},
 		{"look_back", sc.LookBack != 0, !is(onlyQuotas), "the history of machines or pools"},
 		{"files", len(sc.Files) > 0, !is(onlyQuotas), "patches, and a cloud quota is raised by a ticket"},
 	})

@@ -20,6 +20,7 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/provider"
+	"github.com/quotabot/quotabot/quota/slurm"
 	"github.com/quotabot/quotabot/quota/taskcluster"
 )
 
@@ -42,6 +43,8 @@ func (f *flags) open(ctx context.Context, words []string, s streams) (*app, erro
 		return nil, errors.New("--kubeconfig and --context name a running cluster, so leave out --config and --from")
 	case f.htcondor != "" && (f.given() || namesFiles || f.namespace != ""):
 		return nil, errors.New("--htcondor names a running pool, so leave out --config, --from and kubectl's flags")
+	case bool(f.slurm) && (f.given() || namesFiles || f.namespace != "" || f.htcondor != ""):
+		return nil, errors.New("--slurm names a running cluster, so leave out --config, --from, --htcondor and kubectl's flags")
 	case f.config != "":
 		return openForCommand(ctx, f.config, words[0], s)
 	}
@@ -99,9 +102,10 @@ func openForCommand(ctx context.Context, path, command string, s streams) (*app,
 	return a, nil
 }
 
-// inferFrom sets the flag that a name leaves no doubt of: a task's address, or an HTCondor job's number.
+// inferFrom sets the flag that a name leaves no doubt of: a task's address, or a job's number. On a login node of Slurm
+// that has no kubeconfig, any name is Slurm's.
 func (f *flags) inferFrom(command, name string) error {
-	if f.from != "" {
+	if f.from != "" || f.slurm {
 		return nil
 	}
 	_, root, isTask := taskcluster.ParseTask(name)
@@ -117,6 +121,11 @@ func (f *flags) inferFrom(command, name string) error {
 		return errors.New("that is no task's address; copy all of it, up to the 22 characters after /tasks/")
 	case takesJob && jobID.MatchString(name) && !namesCluster && f.htcondor == "":
 		f.htcondor = ownPool
+	case takesJob && !namesCluster && f.htcondor == "" && len(f.limits) == 0 && isInstalled("scontrol") && (slurm.IsJobID(name) || !f.findsCluster()):
+		if isInstalled("condor_q") {
+			return errors.New("both Slurm and HTCondor are installed here; say which you mean with --slurm or --htcondor")
+		}
+		f.slurm = true
 	}
 	return nil
 }
@@ -131,6 +140,8 @@ func (f *flags) sources(command, name string, limits quota.CloudLimits) ([]comma
 	options := &platformOptions{cloud: cloud.Options{Limits: limits, Reserve: quota.DefaultReserve, Near: near}}
 	source := commands.Source{Name: "from"}
 	switch {
+	case bool(f.slurm):
+		source = slurmSource(name)
 	case f.htcondor != "":
 		source, err = f.htcondor.source()
 		if err != nil {
@@ -211,6 +222,9 @@ func (f flags) typed(command string) string {
 		words = append(words, f.words()...)
 		if f.from != "" {
 			words = append(words, "--from", prose.Quote(f.from))
+		}
+		if f.slurm {
+			words = append(words, "--slurm")
 		}
 		if f.htcondor == ownPool {
 			words = append(words, "--htcondor")

@@ -5,6 +5,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform/cloud"
 	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/commands/platform/kubernetes"
+	"github.com/quotabot/quotabot/commands/platform/slurm"
 	"github.com/quotabot/quotabot/quota/condor"
 )
 
@@ -16,7 +17,7 @@ type platformOptions struct {
 
 // platforms is the one list of them. A dump goes to the first that knows its content, so Kubernetes stays last.
 func (o *platformOptions) platforms() platform.List {
-	return platform.List{o.htcondor(), o.clouds(), kubernetes.Platform{}}
+	return platform.List{slurm.Platform{}, o.htcondor(), o.clouds(), kubernetes.Platform{}}
 }
 
 func (o *platformOptions) htcondor() htcondor.Platform { return htcondor.Platform{Tuning: o.tuning} }

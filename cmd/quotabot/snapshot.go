@@ -14,6 +14,7 @@ import (
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/commands/platform/htcondor"
 	"github.com/quotabot/quotabot/commands/platform/kubernetes"
+	"github.com/quotabot/quotabot/commands/platform/slurm"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
@@ -24,6 +25,7 @@ import (
 type snapshotFlags struct {
 	clusterFlags
 	htcondor             condorFlag
+	slurm                slurmFlag
 	config, source, from string
 }
 
@@ -32,8 +34,8 @@ func snapshotCommand(s streams) *cobra.Command {
 	c := &cobra.Command{
 		Use: "snapshot [FILE]", Short: "Save a cluster without its secrets, for a bug report", Args: cobra.MaximumNArgs(1),
 		Long: "Save a cluster without its secrets, for a bug report.\n\nIt holds names, labels, sizes, limits and the scheduler's messages, and no environment, " +
-			"command, image or annotation. With -n it names no other tenant. --from reads it back. Without FILE, it goes to standard output. An HTCondor pool is saved as a folder.",
-		Example: "  quotabot snapshot cluster.json -n team-example\n  quotabot why big-job --from cluster.json\n  quotabot snapshot pool --htcondor",
+			"command, image or annotation. With -n it names no other tenant. --from reads it back. Without FILE, it goes to standard output. An HTCondor pool or a Slurm cluster is saved as a folder.",
+		Example: "  quotabot snapshot cluster.json -n team-example\n  quotabot why big-job --from cluster.json\n  quotabot snapshot pool --htcondor\n  quotabot snapshot saved --slurm",
 		RunE: func(c *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return f.run(c.Context(), "-", s)
@@ -43,6 +45,7 @@ func snapshotCommand(s streams) *cobra.Command {
 	}
 	f.add(c.Flags(), "save only this `NAMESPACE`, and other tenants' pods under made-up names")
 	f.htcondor.add(c.Flags())
+	f.slurm.add(c.Flags())
 	c.Flags().StringVar(&f.config, "config", "", "the bot's configuration `FILE`")
 	c.Flags().StringVar(&f.source, "source", "", "the `NAME` of its source, if it has several")
 	c.Flags().StringVar(&f.from, "from", "", "`PATH` of a kubectl dump to take the secrets out of")
@@ -53,19 +56,21 @@ var errNoNamespaces = errors.New("-n narrows only a Kubernetes cluster, so nothi
 
 func (f snapshotFlags) reader() (platform.Reader, error) {
 	named := 0
-	for _, isGiven := range []bool{f.config != "", f.from != "", f.htcondor != "", f.given()} {
+	for _, isGiven := range []bool{f.config != "", f.from != "", f.htcondor != "", bool(f.slurm), f.given()} {
 		if isGiven {
 			named++
 		}
 	}
 	switch {
 	case named > 1, f.source != "" && f.config == "":
-		return nil, errors.New("give either --config with --source, or --from, or --htcondor, or --kubeconfig and --context")
+		return nil, errors.New("give either --config with --source, or --from, or --htcondor, or --slurm, or --kubeconfig and --context")
 	case f.htcondor != "" && f.namespace != "":
 		return nil, errNoNamespaces
 	case f.htcondor != "":
 		source, err := f.htcondor.source()
 		return source.Reader, err
+	case bool(f.slurm), named == 0 && f.namespace == "" && isInstalled("scontrol") && !isInstalled("condor_q") && !f.findsCluster():
+		return slurmSource("").Reader, nil
 	case f.from != "":
 		return allPlatforms().Dump(f.from), nil
 	case f.config == "":
@@ -108,18 +113,36 @@ func (f snapshotFlags) run(ctx context.Context, file string, s streams) error {
 	if f.namespace != "" {
 		return errNoNamespaces
 	}
-	read, isPool := snap.(*htcondor.Snapshot)
-	if !isPool {
-		return errors.New("snapshot saves only a Kubernetes cluster or an HTCondor pool; for worker pools, send their files and what \"audit details\" says")
+	switch read := snap.(type) {
+	case *htcondor.Snapshot:
+		const holds = "It holds no job's environment or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold, which may name its program."
+		return saveFolder(read.Pool.Save, file, holds, read.Pool.Troubles, s.out)
+	case *slurm.Snapshot:
+		const holds = "It holds no job's command, folders or comments, but it does name every job, user, account and node."
+		return saveFolder(read.Cluster.Save, file, holds, read.Cluster.Troubles, s.out)
+	default:
+		return errors.New("snapshot saves only a Kubernetes cluster, an HTCondor pool or a Slurm cluster; for worker pools, send their files and what \"audit details\" says")
 	}
-	if err := savePool(read.Pool, file); err != nil {
+}
+
+func saveFolder(save func(folder string) error, folder, holds string, troubles []string, out io.Writer) error {
+	if folder == "-" {
+		return errors.New(`it is saved as several files; name a new folder after "quotabot snapshot"`)
+	}
+	err := os.Mkdir(folder, 0o700)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already; name a new folder, or remove that one", folder)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; name a new folder within one that you may write to", err)
+	}
+	if err := save(folder); err != nil {
 		return err
 	}
-	holds := "It holds no job's environment or arguments, but it does name every user and machine, and has each job's requirements and reason for a hold, which may name its program."
-	for _, trouble := range read.Pool.Troubles {
+	for _, trouble := range troubles {
 		holds += " It is not whole: " + prose.Printable(trouble) + "."
 	}
-	return tellSaved(s.out, file, holds)
+	return tellSaved(out, folder, holds)
 }
 
 func (f snapshotFlags) saveCluster(cluster *kube.Cluster, file string, out io.Writer) error {

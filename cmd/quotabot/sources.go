@@ -99,12 +99,14 @@ func (sc sourceConfig) checkKind() error {
 	switch {
 	case !plainName.MatchString(string(sc.Name)):
 		return config.At(errors.New("it needs a name of letters, digits, dots and dashes"), "name")
-	case sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && !sc.pollsCloud() && len(sc.Limits) == 0:
-		return errors.New(`it needs either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
+	case sc.From == "" && sc.Kubernetes == nil && sc.HTCondor == nil && sc.Slurm == nil && !sc.pollsCloud() && len(sc.Limits) == 0:
+		return errors.New(`it needs either in from the path of a dump or a folder, or one of "kubernetes: {}", "htcondor: {}", "slurm: {}", "taskcluster: {root_url: URL}" and "google: {projects: [ID]}"`)
 	case sc.Kubernetes != nil && (sc.From != "" || sc.pollsCloud()):
 		return config.At(errors.New("kubernetes goes with none of from, taskcluster and google; make them two sources"), "kubernetes")
 	case sc.HTCondor != nil && (sc.From != "" || sc.Kubernetes != nil || sc.pollsCloud()):
 		return config.At(errors.New("htcondor goes with none of from, kubernetes, taskcluster and google; make them two sources"), "htcondor")
+	case sc.Slurm != nil && (sc.From != "" || sc.Kubernetes != nil || sc.HTCondor != nil || sc.pollsCloud()):
+		return config.At(errors.New("slurm goes with none of from, kubernetes, htcondor, taskcluster and google; make them two sources"), "slurm")
 	case sc.From != "" && sc.Taskcluster != nil:
 		return config.At(errors.New("the pools come either from taskcluster or from files; for patches to a running deployment's file, name that under files"), "from")
 	case strings.Contains(sc.From, "://"):
@@ -144,6 +146,8 @@ func (c configuration) connect(position int, sc sourceConfig, s *commands.Source
 		return config.Under("kubernetes", c.connectCluster(*sc.Kubernetes, s))
 	case sc.HTCondor != nil:
 		return config.Under("htcondor", c.connectCondor(sc, options.htcondor(), s))
+	case sc.Slurm != nil:
+		return config.Under("slurm", c.connectSlurm(sc, s))
 	case sc.pollsCloud():
 		return c.connectCloud(sc, options.clouds(), s)
 	default:

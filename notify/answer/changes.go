@@ -29,6 +29,8 @@ func LimitName(c quota.Change) prose.Text {
 		return prose.Sayf("maxCapacity of %s", c.Scope)
 	case quota.JobCap:
 		return prose.Sayf("%s for one %s", prose.Noun(c.Resource), prose.Either(c.Rule == quota.PerPod, "pod", "job"))
+	case quota.NamedLimit:
+		return prose.Sayf("%s %s", c.Rule, prose.Noun(c.Resource))
 	case quota.CloudQuota:
 		return prose.Sayf("%s %s", c.Resource, InRegion(quota.Region(c.Name)))
 	case quota.MachineSize:
@@ -112,4 +114,19 @@ func Expression(text string) prose.Text {
 		text = string(runes[:longest]) + "…"
 	}
 	return prose.Sayf("`%s`", text)
+}
+
+// VerbOf says what some changes of amounts do. It is "change" unless they all do the same.
+func VerbOf(changes []quota.Change) prose.Text {
+	verbs := slices.Compact(prose.Each(changes, func(c quota.Change) prose.Text {
+		switch {
+		case c.Old == quota.NoLimit:
+			return "set"
+		case c.New == quota.NoLimit:
+			return "remove"
+		default:
+			return prose.Either(c.Lowers(), "lower", "raise")
+		}
+	}))
+	return prose.Either(len(verbs) == 1, verbs[0], "change")
 }

@@ -15,27 +15,28 @@ type Report interface{ IsReport() }
 
 // Diagnosis is the Report on one subject or message: its verdict, what is in its way, and the remedies.
 type Diagnosis struct {
-	Subject    string                         `json:"subject,omitempty"`
-	Verdict    quota.Verdict                  `json:"verdict,omitempty"`
-	Summary    string                         `json:"summary"`
-	Text       string                         `json:"text,omitempty"`
-	Blockers   []Blocker                      `json:"blockers"`
-	Doubt      Doubt                          `json:"doubt,omitempty"`
-	Said       string                         `json:"said,omitempty"`
-	Ending     quota.Ending                   `json:"ending,omitempty"`
-	LargestNow map[quota.Resource]json.Number `json:"largest_now,omitempty"`
-	UpperBound bool                           `json:"upper_bound,omitempty"`
-	Stale      bool                           `json:"stale,omitempty"`
-	Autoscaler ScalingState                   `json:"autoscaler,omitempty"`
-	Starting   quota.Amount                   `json:"starting,omitempty"`
-	Pods       *PodsReport                    `json:"pods,omitempty"`
-	Queue      *QueueReport                   `json:"queue,omitempty"`
-	Preempted  bool                           `json:"preempted,omitempty"`
-	History    *History                       `json:"history,omitempty"`
-	Groups     []GroupReport                  `json:"groups,omitempty"`
-	Caveats    []string                       `json:"caveats,omitempty"`
-	AsOf       time.Time                      `json:"as_of,omitzero"`
-	Remedies   []remedyReport                 `json:"remedies"`
+	Subject       string                         `json:"subject,omitempty"`
+	Verdict       quota.Verdict                  `json:"verdict,omitempty"`
+	Summary       string                         `json:"summary"`
+	Text          string                         `json:"text,omitempty"`
+	Blockers      []Blocker                      `json:"blockers"`
+	Doubt         Doubt                          `json:"doubt,omitempty"`
+	Said          string                         `json:"said,omitempty"`
+	Ending        quota.Ending                   `json:"ending,omitempty"`
+	LargestNow    map[quota.Resource]json.Number `json:"largest_now,omitempty"`
+	UpperBound    bool                           `json:"upper_bound,omitempty"`
+	Stale         bool                           `json:"stale,omitempty"`
+	Autoscaler    ScalingState                   `json:"autoscaler,omitempty"`
+	Starting      quota.Amount                   `json:"starting,omitempty"`
+	Pods          *PodsReport                    `json:"pods,omitempty"`
+	Queue         *QueueReport                   `json:"queue,omitempty"`
+	ExpectedStart time.Time                      `json:"expected_start,omitzero"`
+	Preempted     bool                           `json:"preempted,omitempty"`
+	History       *History                       `json:"history,omitempty"`
+	Groups        []GroupReport                  `json:"groups,omitempty"`
+	Caveats       []string                       `json:"caveats,omitempty"`
+	AsOf          time.Time                      `json:"as_of,omitzero"`
+	Remedies      []remedyReport                 `json:"remedies"`
 	// RaiseRefused says that the provider has turned down more of the quota that is in the way.
 	RaiseRefused bool `json:"-"`
 }

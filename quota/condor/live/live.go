@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/quotabot/quotabot/quota/condor"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/internal/client"
 )
 
 // Options say which pool. With none, it is the one that the clients on the PATH are set up for.
@@ -40,62 +39,29 @@ func (o Options) Check() error {
 	return nil
 }
 
-// bounded fails a client that prints without end.
-type bounded struct {
-	text strings.Builder
-	left int
-}
-
-func (b *bounded) Write(p []byte) (int, error) {
-	b.left -= len(p)
-	if b.left < 0 {
-		return 0, errors.New("it prints too much")
-	}
-	return b.text.Write(p)
-}
-
 // run returns what a client printed, also if it failed.
-func (o Options) run(ctx context.Context, client string, args ...string) (string, error) {
-	timeout := cmp.Or(o.Timeout, time.Minute)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+func (o Options) run(ctx context.Context, program string, args ...string) (string, error) {
+	clients := client.Set{Folder: o.Bin, Timeout: o.Timeout, Missing: "install HTCondor's clients, or in a configuration name their folder under htcondor.bin"}
 	if o.Pool != "" {
 		args = append([]string{"-pool", o.Pool}, args...)
 	}
-	command := exec.CommandContext(ctx, filepath.Join(o.Bin, client), args...) //nolint:gosec // each argument is fixed, or a checked name
-	out := &bounded{left: 2<<30 - 1}
-	problems := &bounded{left: 1 << 20}
-	command.Stdout = out
-	command.Stderr = problems
-	command.WaitDelay = time.Second
 	if o.Config != "" {
-		command.Env = append(os.Environ(), "CONDOR_CONFIG="+o.Config)
+		clients.Env = append(os.Environ(), "CONDOR_CONFIG="+o.Config)
 	}
-	err := command.Run()
-	switch {
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
-		return "", fmt.Errorf("%s is not installed; install HTCondor's clients, or in a configuration name their folder under htcondor.bin", client)
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return "", fmt.Errorf("%s gave no answer in %s", client, timeout)
-	case err != nil:
-		said, _, _ := strings.Cut(strings.TrimSpace(problems.text.String()), "\n")
-		return out.text.String(), fmt.Errorf("%s failed: %.200s", client, cmp.Or(said, err.Error()))
-	default:
-		return out.text.String(), nil
-	}
+	return clients.Run(ctx, program, args...)
 }
 
 // Read fails only without the collector, or without any queue. What else cannot be read is among the pool's troubles.
 func (o Options) Read(ctx context.Context) (*condor.Pool, error) {
 	var dump condor.Dump
 	var troubles []string
-	add := func(client string, args ...string) error {
-		text, err := o.run(ctx, client, args...)
+	add := func(program string, args ...string) error {
+		text, err := o.run(ctx, program, args...)
 		if err != nil {
 			return err
 		}
 		if err := dump.AddAds(text); err != nil {
-			return fmt.Errorf("what %s printed cannot be read: %w", client, err)
+			return fmt.Errorf("what %s printed cannot be read: %w", program, err)
 		}
 		return nil
 	}

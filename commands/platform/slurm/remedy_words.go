@@ -1,0 +1,120 @@
+package slurm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/slurm"
+)
+
+// firstSteps take away the walls that the job has put up itself.
+func (v jobView) firstSteps() []prose.Text {
+	return prose.Each(v.First, func(step slurm.Step) prose.Text {
+		line := commandLine(slurm.Command(v.Job, step))
+		switch step.Kind {
+		case slurm.DropDependency:
+			return prose.Sayf("Mend the other job and submit both again or, if this one can do without it: `%s`", line)
+		case slurm.BeginNow:
+			return prose.Sayf("To begin now: `%s`", line)
+		case slurm.RunMore:
+			return prose.Sayf("Wait, or run %s tasks at once: `%s`", prose.Number(step.Amount), line)
+		default:
+			return prose.Sayf("Release it: `%s`", line)
+		}
+	})
+}
+
+// remedies lists what else can be done, best first.
+func (v jobView) remedies() []prose.Text {
+	switch v.Job.State {
+	case slurm.TimedOut:
+		return []prose.Text{prose.Sayf("Submit it again with a longer `--time`.")}
+	case slurm.OutOfMemory:
+		return []prose.Text{prose.Sayf("Submit it again with a larger `--mem`.")}
+	}
+	remedies := prose.Each(v.Remedies, v.remedy)
+	isForAdmin := func(w slurm.Wall) bool {
+		return slices.Contains([]quota.Rule{slurm.HeldByAdmin, slurm.NodesClosed, slurm.PartitionClosed, slurm.NotAllowed}, w.Rule)
+	}
+	isOwn := func(w slurm.Wall) bool {
+		return w.Cause == quota.Held && w.Rule != slurm.Dependency && w.Rule != slurm.OwnReservation
+	}
+	switch i := slices.IndexFunc(v.Walls, isForAdmin); {
+	case i >= 0:
+		return append(remedies, forAdmin(v.Walls[i]))
+	case v.Verdict == quota.Waiting && slices.ContainsFunc(v.Walls, func(w slurm.Wall) bool { return !isOwn(w) }):
+		return append(remedies, prose.Either(v.IsNew, "Submit it as it is, and wait.", "Wait: it will start by itself."))
+	case len(remedies)+len(v.First) == 0 && v.Verdict == quota.Blocked:
+		return []prose.Text{"Submit it again with other settings, or ask an admin: no change that I have tried would start it."}
+	default:
+		return remedies
+	}
+}
+
+func forAdmin(w slurm.Wall) prose.Text {
+	switch w.Rule {
+	case slurm.HeldByAdmin:
+		return "Ask an admin why it is on hold; only they can release it."
+	case slurm.NotAllowed:
+		return prose.Sayf("Ask an admin for access to the partition %s.", w.Name)
+	default:
+		return prose.Sayf("Ask an admin when %s will be back; the job then starts by itself.", w.Name)
+	}
+}
+
+// raise is the remedy that changes limits. It is empty if there is none.
+func (v jobView) raise() slurm.Remedy {
+	if i := slices.IndexFunc(v.Remedies, func(r slurm.Remedy) bool { return len(r.Changes) > 0 }); i >= 0 {
+		return v.Remedies[i]
+	}
+	return slurm.Remedy{}
+}
+
+func (v jobView) remedy(r slurm.Remedy) prose.Text {
+	left := prose.When(len(r.Left) > 0, prose.Either(slices.ContainsFunc(r.Left, func(w slurm.Wall) bool { return w.Lasting }), ", which alone is not enough", ", and then wait for the rest"))
+	if len(r.Changes) > 0 {
+		raises := prose.Each(r.Changes, func(c quota.Change) prose.Text { return amountOf(c.Resource, c.New) })
+		return prose.Sayf("Ask for %s of %s%s: `/request %s`", prose.Either(len(raises) == 1, "a limit", "limits"), prose.Listed(raises, "and"), left, v.requestFor(r.Changes))
+	}
+	var sizes []prose.Text
+	var options []string
+	for _, step := range r.Steps {
+		sizes = append(sizes, amountOf(step.Resource, step.Amount))
+		options = append(options, step.Option)
+	}
+	what := prose.Sayf("Ask for at most %s%s", prose.Listed(sizes, "and"), v.enough(r.Steps))
+	if step := r.Steps[0]; step.Kind != slurm.Resize {
+		what = prose.Sayf("Use the %s %s", prose.Either(step.Kind == slurm.UseQOS, "QOS", "partition"), step.Name)
+	}
+	if v.IsNew {
+		return prose.Sayf("%s%s: `%s`", what, left, commandLine(options))
+	}
+	return prose.Sayf("%s%s: `%s`", what, left, commandLine(slurm.Command(v.Job, r.Steps...)))
+}
+
+// requestFor names the limits exactly where there is no job to work them out from.
+func (v jobView) requestFor(changes []quota.Change) string {
+	if !v.IsNew {
+		return string(v.Job.Subject())
+	}
+	words := []string{prose.Quote("user/" + string(v.Job.User))}
+	for _, change := range changes {
+		words = append(words, prose.Quote(keyOf(slurm.LimitIn(change))+"="+change.Resource.LimitLiteral(change.New)))
+	}
+	return strings.Join(words, " ")
+}
+
+// enough says what earlier runs have needed of the things that some steps make smaller.
+func (v jobView) enough(steps []slurm.Step) prose.Text {
+	used := quota.Amounts{quota.Memory: v.Used.Memory.RoundUp(quota.MiB), quota.CPU: v.Used.Cores, slurm.Minutes: v.Used.Minutes}
+	var needs []prose.Text
+	for _, step := range steps {
+		if used[step.Resource] == 0 {
+			return ", if that is enough"
+		}
+		needs = append(needs, size(step.Resource, used[step.Resource]))
+	}
+	return prose.Sayf(" (%s needed %s)", prose.Either(v.Used.Runs == 1, "its last run", "its earlier runs"), prose.Listed(needs, "and"))
+}

@@ -1,0 +1,97 @@
+package slurm
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
+)
+
+// What only a refusal at submission says.
+const (
+	SomeLimit      quota.Rule = "some-limit" // of an account or a QOS, which it does not name
+	WrongTime      quota.Rule = "wrong-time"
+	WrongAccount   quota.Rule = "wrong-account"
+	WrongQOS       quota.Rule = "wrong-qos"
+	WrongPartition quota.Rule = "wrong-partition"
+	WrongGRES      quota.Rule = "wrong-gres"
+)
+
+// patterns has every one that ReadMessage goes by.
+var patterns pattern.Set
+
+// refusals are those of sbatch, srun and salloc. The first that matches counts.
+var refusals = []struct {
+	*pattern.Pattern
+	quota.Finding
+}{
+	{patterns.New(`Job violates accounting/QOS policy`), quota.Finding{Cause: quota.OverQuota, Rule: SomeLimit}},
+	{patterns.New(`Memory specification can not be satisfied|Memory required by task is not available`), quota.Finding{Cause: quota.TooLarge, Resource: quota.Memory}},
+	{patterns.New(`CPU count per node can not be satisfied|More processors requested than permitted`), quota.Finding{Cause: quota.TooLarge, Resource: quota.CPU}},
+	{patterns.New(`Node count specification invalid`), quota.Finding{Cause: quota.OverJobCap, Rule: MaxNodes, Resource: Nodes, Name: string(OfPartition)}},
+	{patterns.New(`Requested (?:node|partition) configuration (?:is )?not available`), quota.Finding{Cause: quota.TooLarge}},
+	{patterns.New(`Requested time limit is invalid`), quota.Finding{Cause: quota.OverJobCap, Rule: WrongTime}},
+	{patterns.New(`Invalid account or account/partition combination`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongAccount}},
+	{patterns.New(`Invalid qos specification`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongQOS}},
+	{patterns.New(`Invalid partition name specified|No partition specified or system default`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongPartition}},
+	{patterns.New(`Invalid feature specification`), quota.Finding{Cause: quota.NoEligibleMachine, Rule: Features}},
+	{patterns.New(`Invalid generic resource \(gres\) specification`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongGRES}},
+	{patterns.New(`User's group not permitted to use this partition`), quota.Finding{Cause: quota.Policy, Rule: NotAllowed}},
+	{patterns.New(`Required partition not available \(inactive or drain\)`), quota.Finding{Cause: quota.NoEligibleMachine, Rule: PartitionClosed}},
+}
+
+const (
+	// ownCodes are words that only Slurm has.
+	ownCodes = `\b(?:(?:Assoc|QOS)(?:Grp|Max|Min)[A-Z]\w+|Max[A-Z]\w+PerAccount\w*|Partition(?:TimeLimit|NodeLimit|Config|Down|Inactive)\b|` +
+		`DependencyNeverSatisfied|JobArrayTaskLimit|JobHeld(?:User|Admin)|JobHoldMaxRequeue|BadConstraints|MaxMemPerLimit|` +
+		`ReqNodeNotAvail(?:,[\s_]Reserved[\s_]for[\s_]maintenance|,[\s_]May[\s_]be[\s_]reserved)?|Nodes[\s_]required[\s_]for[\s_]job[\s_]are[\s_]DOWN|launch[\s_]failed[\s_]requeued[\s_]held)`
+	// commonWords are reasons only in squeue's line of a pending job, or in scontrol's.
+	commonWords = `\b(?:PD|PENDING)\b[^()]{0,120}?[(|=](Priority|Resources|Dependency|BeginTime|Licenses|Reservation|InvalidAccount|InvalidQOS|AccountNotAllowed|QOSNotAllowed)\b`
+)
+
+var (
+	ownCode, commonWord = patterns.New(ownCodes), patterns.New(commonWords)
+	anyCode             = regexp.MustCompile(ownCodes + "|" + commonWords)
+	timeUp              = patterns.New(`CANCELLED AT \S+ DUE TO TIME LIMIT`)
+	outOfMemory         = patterns.New(`Detected \d+ oom[-_]kill event|Exceeded (?:job|step) memory limit`)
+)
+
+// ReadMessage finds reasons, refusals and endings anywhere in one line of text.
+func ReadMessage(line string) (findings []quota.Finding) {
+	if !patterns.MayMatch(line) {
+		return nil
+	}
+	add := func(f quota.Finding, quote string) {
+		f.Platform, f.Quote = quota.Slurm, quote
+		if f.Cause != "" || f.Ending != "" {
+			findings = append(findings, f)
+		}
+	}
+	if ownCode.In(line) || commonWord.In(line) {
+		const most = 50
+		for _, m := range anyCode.FindAllStringSubmatch(line, most) {
+			code := strings.ReplaceAll(m[0], "_", " ")
+			if m[1] != "" {
+				code = m[1]
+			}
+			if !slices.ContainsFunc(findings, func(f quota.Finding) bool { return f.Quote == code }) {
+				add(readReason(code), code)
+			}
+		}
+	}
+	for _, refusal := range refusals {
+		if quote := refusal.Find(line); quote != "" && len(findings) == 0 {
+			refusal.Lasting = refusal.Rule != SomeLimit
+			add(refusal.Finding, quote)
+		}
+	}
+	if quote := timeUp.Find(line); quote != "" {
+		add(quota.Finding{Ending: quota.TimedOut}, quote)
+	}
+	if quote := outOfMemory.Find(line); quote != "" {
+		add(quota.Finding{Ending: quota.OutOfMemory}, quote)
+	}
+	return findings
+}
