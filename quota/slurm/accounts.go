@@ -230,3 +230,8 @@ func holderOf(change quota.Change) Holder {
 
 // Has reports whether a holder can be seen.
 func (c *Cluster) Has(h Holder) bool { return c.setBy(h) != nil }
+
+// isInherited reports whether a user's limit is the one that their account gives each of its users.
+func (c *Cluster) isInherited(l Limit) bool {
+	return l.Holder.Kind == OfUser && KindOf(l.Rule).Reach != Everyone && c.Limit(accountNamed(l.Holder.Account), l.Key).Amount == l.Amount
+}

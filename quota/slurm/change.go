@@ -57,8 +57,7 @@ func (c *Cluster) CommandFor(change quota.Change) []string {
 			words = append(words, `partition=""`)
 		}
 		// A value that the account gives anyway is left to it, so that the user follows its later changes.
-		inherited := c.Limit(accountNamed(h.Account), Key{change.Rule, change.Resource})
-		if inherited.Amount == change.New && KindOf(change.Rule).Reach != Everyone {
+		if c.isInherited(LimitIn(change.Reversed())) {
 			change.New = quota.NoLimit
 		}
 	}

@@ -182,7 +182,7 @@ func (c *Cluster) Save(folder string) error {
 		var kept strings.Builder
 		for line := range strings.Lines(text) {
 			if part == JobsPart {
-				line = privateField.ReplaceAllString(line, "")
+				line = privateField.ReplaceAllString(privateLine.ReplaceAllString(line, ""), "")
 			}
 			if part != ConfigPart || configKeys.MatchString(line) {
 				kept.WriteString(line)
@@ -195,4 +195,7 @@ func (c *Cluster) Save(folder string) error {
 	return nil
 }
 
-var privateField = regexp.MustCompile(`\s(\w*Comment|Extra|Command|WorkDir|Std\w+|SubmitLine|MailUser|Container\w*)=.*`)
+const privateKeys = `(\w*Comment|Extra|Command|WorkDir|Std\w+|SubmitLine|MailUser|Container\w*)=.*`
+
+// With scontrol's option -o, those fields are at the end of a longer line.
+var privateLine, privateField = regexp.MustCompile(`^\s+` + privateKeys + `\n`), regexp.MustCompile(`\s` + privateKeys)

@@ -186,7 +186,7 @@ func (c *Cluster) readPartitionField(p *Partition, key, value string) {
 	case "OverSubscribe":
 		p.isExclusive, p.isOversubscribed = value == "EXCLUSIVE", strings.HasPrefix(value, "FORCE") && value != "FORCE:1"
 	case string(MaxTime), string(MaxNodes), string(MinNodes):
-		if !p.limits.read(ruleNamed(key), value, nil) {
+		if key+"="+value != "MinNodes=0" && !p.limits.read(ruleNamed(key), value, nil) {
 			c.unreadable(PartitionsPart, key, value)
 		}
 	default:

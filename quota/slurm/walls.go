@@ -40,6 +40,8 @@ type Wall struct {
 	From, Until time.Time
 	Job         *Job
 	Count       int
+	// IsInherited says that a user has the limit from their account.
+	IsInherited bool
 }
 
 // IsLimit reports whether a request could move it.

@@ -92,7 +92,10 @@ func (t trial) measure(l Limit, n need) Wall {
 			check.Used = check.Used.Plus(t.Limit(l.Holder, Key{GrpTRESRunMins, l.Resource}).Used)
 		}
 	}
-	return Wall{Blocker: quota.Blocker{Check: check, Lasting: isLasting}, Holder: l.Holder}
+	if k.countsMinutes() && check.Used > 0 && t.slack > 0 {
+		check.Used += 2 // Slurm shows what is spent, and what is left to run, each rounded down
+	}
+	return Wall{Blocker: quota.Blocker{Check: check, Lasting: isLasting}, Holder: l.Holder, IsInherited: t.isInherited(l)}
 }
 
 // charged scales minutes by the job's QOS, where Slurm does so beforehand.
@@ -118,8 +121,13 @@ func (t trial) isPassedOver(w Wall) bool {
 	}
 }
 
-// raise is the change that lets a job through a limit. It rounds up to whole GiB.
+// raise is the change that lets a job through a limit. It rounds up to whole GiB, and leaves a little over in a
+// budget that other jobs draw on meanwhile.
 func (w Wall) raise() quota.Change {
 	l := Limit{Holder: w.Holder, Key: Key{w.Rule, w.Resource}, Amount: w.Limit}
-	return l.To(min(w.Used.Plus(w.Asked).RoundUp(w.Resource.Unit().Whole()), quota.NoLimit))
+	needed := w.Used.Plus(w.Asked)
+	if KindOf(w.Rule).countsMinutes() && w.Used > 0 {
+		needed = needed.Plus(needed/100 + 2).RoundUp(10)
+	}
+	return l.To(min(needed.RoundUp(w.Resource.Unit().Whole()), quota.NoLimit))
 }

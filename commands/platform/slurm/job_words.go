@@ -33,7 +33,10 @@ func (v jobView) answer() prose.Message {
 	if len(remedies) == 0 {
 		first, remedies = nil, first
 	}
-	m.Say(prose.When(len(first) > 0, "First:"), prose.Joined(first, " "), prose.When(len(first) > 0, prose.Either(len(remedies) > 1, "Then one of these:", "Then:")))
+	for _, step := range first {
+		m.SayVital(step)
+	}
+	m.Say(prose.When(len(first) > 0, prose.Either(len(remedies) > 1, "Do one of these as well:", "Do this as well:")))
 	m.Steps(remedies...)
 	if v.Details {
 		m = m.Then(v.sums())
@@ -90,7 +93,8 @@ func (v jobView) expectedStart() prose.Text {
 	if v.Verdict != quota.Waiting || !v.Job.Start.After(v.AsOf) || v.has(slurm.BeginTime) {
 		return ""
 	}
-	return prose.Sayf("Slurm expects it to start %s, or sooner if other jobs end early.", when(v.Job.Start, v.AsOf))
+	isFixed := v.has(slurm.Maintenance) || v.has(slurm.Reserved) || v.has(slurm.OwnReservation)
+	return prose.Sayf("Slurm expects it to start %s%s.", when(v.Job.Start, v.AsOf), prose.When(!isFixed, ", or sooner if other jobs end early"))
 }
 
 func (v jobView) has(rule quota.Rule) bool {

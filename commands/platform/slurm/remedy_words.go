@@ -76,7 +76,7 @@ func (v jobView) remedy(r slurm.Remedy) prose.Text {
 	left := prose.When(len(r.Left) > 0, prose.Either(slices.ContainsFunc(r.Left, func(w slurm.Wall) bool { return w.Lasting }), ", which alone is not enough", ", and then wait for the rest"))
 	if len(r.Changes) > 0 {
 		raises := prose.Each(r.Changes, func(c quota.Change) prose.Text { return amountOf(c.Resource, c.New) })
-		return prose.Sayf("Ask for %s of %s%s: `/request %s`", prose.Either(len(raises) == 1, "a limit", "limits"), prose.Listed(raises, "and"), left, v.requestFor(r.Changes))
+		return prose.Sayf("Ask to have the %s raised to %s%s: `/request %s`", prose.Either(len(raises) == 1, "limit", "limits"), prose.Listed(raises, "and"), left, v.requestFor(r.Changes))
 	}
 	var sizes []prose.Text
 	var options []string

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/slurm"
 	"github.com/quotabot/quotabot/storage"
@@ -14,6 +15,7 @@ var (
 	_ platform.Lowerer        = cluster{}
 	_ platform.SharedMeter    = cluster{}
 	_ platform.Gauger         = cluster{}
+	_ platform.Planner        = cluster{}
 	_ platform.Witness        = cluster{}
 	_ platform.ResourceLister = cluster{}
 )
@@ -70,6 +72,21 @@ func gaugeOf(l slurm.Limit) quota.Gauge {
 		LimitID: quota.LimitID{Scope: l.Holder.Scope(), Resource: l.Resource},
 		Limit:   l.Amount, Used: l.Used, UseKnown: !slurm.KindOf(l.Rule).IsCap(), Shared: isPublic(l.Holder),
 	}
+}
+
+// Capacity has what is used and free. The limits of accounts overlap, and so add up to no promise.
+func (c cluster) Capacity([]storage.Revision, platform.Viewer) answer.Capacity {
+	capacity := answer.Capacity{
+		Worker: "node", Job: "job", Stale: answer.StaleSince(c.Lost, c.AsOf), AsOf: c.AsOf, Caveats: sightWords(c.Sight),
+		NoCount: "For Slurm, I do not count how many more nodes the waiting jobs need.",
+	}
+	all, free := slurm.Room(c.Nodes())
+	for _, r := range []quota.Resource{quota.CPU, quota.Memory, slurm.GPUs} {
+		if all[r] > 0 {
+			capacity.Rooms = append(capacity.Rooms, answer.RoomOf(quota.Promise{Resource: r, Size: all[r], Used: all[r] - free[r]}, true))
+		}
+	}
+	return capacity
 }
 
 // Moves implements platform.Witness.

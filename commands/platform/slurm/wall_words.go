@@ -92,6 +92,9 @@ func dependencyWall(w slurm.Wall) prose.Text {
 func (v jobView) limitWall(w slurm.Wall) prose.Text {
 	k, holder := slurm.KindOf(w.Rule), holderWords(w.Holder)
 	asked, limit, used := amountOf(w.Resource, w.Asked), size(w.Resource, w.Limit), size(w.Resource, w.Used)
+	if w.Holder.Kind == slurm.OfQOS && w.Holder.Name != v.Job.QOS {
+		holder = prose.Sayf("its partition's QOS %s", w.Holder.Name)
+	}
 	who := holder
 	switch {
 	case w.Holder.Kind == slurm.OfAccount && w.Holder.Scope() != v.Job.Account:
@@ -108,7 +111,8 @@ func (v jobView) limitWall(w slurm.Wall) prose.Text {
 	case k.Measure == slurm.Least:
 		return prose.Sayf("it asks for %s, and %s takes only jobs of at least %s", asked, holder, limit)
 	case k.IsCap():
-		return prose.Sayf("it needs %s%s, and the most for one job is %s, set by %s", asked, prose.When(k.Reach == slurm.EachNode, " on a node"), limit, capSetter(w.Holder))
+		return prose.Sayf("it needs %s%s, and the most for one job %s is %s", asked, prose.When(k.Reach == slurm.EachNode, " on a node"),
+			prose.Either(w.Holder.Kind == slurm.OfUser && !w.IsInherited, "of ", "in ")+prose.Either(w.IsInherited, prose.Sayf("the account %s", w.Holder.Account), holder), limit)
 	case k.Measure == slurm.Queued:
 		return prose.Sayf("%s may have %s in the queue, and %s there", who, amountOf(w.Resource, w.Limit), areNow(w.Used))
 	case w.Resource == slurm.Jobs:
@@ -122,11 +126,6 @@ func (v jobView) limitWall(w slurm.Wall) prose.Text {
 	default:
 		return prose.Sayf("it needs %s, and %s may have %s at once, with %s in use", asked, who, limit, used)
 	}
-}
-
-// capSetter names no user, since a user's caps are as a rule their account's.
-func capSetter(h slurm.Holder) prose.Text {
-	return prose.Either(h.Kind == slurm.OfUser, prose.Sayf("the account %s", h.Account), holderWords(h))
 }
 
 func (v jobView) roomWall(w slurm.Wall) prose.Text {
