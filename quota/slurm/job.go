@@ -139,6 +139,9 @@ func (c *Cluster) readJobs(text string) error {
 		case j.Array != "":
 			j.ID = j.Array + JobID("_"+j.tasks)
 		}
+		if j.Submitted.After(c.AsOf) { // the time of a file that does not say when it was made is only a guess
+			c.AsOf = j.Submitted
+		}
 		c.jobs = append(c.jobs, j)
 		if j.Waits() && j.plannedOn != "" && !j.Start.IsZero() && j.priority > 0 {
 			c.planned = append(c.planned, j)

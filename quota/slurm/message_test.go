@@ -1,0 +1,42 @@
+package slurm_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/quotabot/quotabot/quota/slurm"
+)
+
+func TestReasonsAndRefusalsAreRead(t *testing.T) {
+	const refused = "sbatch: error: Batch job submission failed: "
+	for line, want := range map[string]string{
+		"AssocGrpCPURunMinutesLimit":    "over-quota GrpTRESRunMins cpu",
+		"AssocGrpBillingMinutes":        "over-quota GrpTRESMins billing",
+		"AssocMaxJobsLimit":             "over-quota MaxJobs jobs",
+		"QOSMaxJobsPerUserLimit":        "over-quota MaxJobsPerUser jobs",
+		"QOSMaxSubmitJobPerUserLimit":   "over-quota MaxSubmitJobsPerUser jobs",
+		"MaxGRESPerAccount":             "over-quota MaxTRESPerAccount gpus",
+		"QOSGrpWallLimit":               "over-quota GrpWall minutes",
+		"QOSMaxWallDurationPerJobLimit": "over-job-cap MaxWallDurationPerJob minutes",
+		"QOSMaxNodePerJobLimit":         "over-job-cap MaxTRESPerJob nodes",
+		"AssocMaxMemPerNode":            "over-job-cap MaxTRESPerNode memory",
+		"QOSMinGRES":                    "invalid-request MinTRESPerJob gpus",
+		"7 gpu a u PD 0:00 1 (Resources) 8 gpu a u PD 0:00 1 (Priority) 9 gpu a u PD 0:00 1 (Priority)": "no-room-now resources; policy priority",
+		"JobState=PENDING Reason=ReqNodeNotAvail,_Reserved_for_maintenance Dependency=(null)":           "policy maintenance",
+		"sbatch: error: QOSGrpGRES " + refused + "Job violates accounting/QOS policy":                   "over-quota GrpTRES gpus",
+		refused + "Job violates accounting/QOS policy (job submit limit":                                "over-quota some-limit",
+		refused + "Requested node configuration is not available":                                       "too-large",
+		refused + "Invalid qos specification":                                                           "invalid-request wrong-qos",
+		"slurmstepd: error: *** JOB 7 ON c1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***":     "timed-out",
+		"Resources (Priority) are a matter of Dependency":                                               "",
+	} {
+		var got []string
+		for _, f := range slurm.ReadMessage(line) {
+			got = append(got, strings.Join(strings.Fields(fmt.Sprint(f.Cause, " ", f.Rule, " ", f.Resource, " ", f.Ending)), " "))
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%s:\n got %q\nwant %q", line, got, want)
+		}
+	}
+}
