@@ -12,6 +12,7 @@ const (
 	Google     Platform = "Google Cloud"
 	AWS        Platform = "AWS"
 	Azure      Platform = "Azure"
+	OpenStack  Platform = "OpenStack"
 	HTCondor   Platform = "HTCondor"
 	Slurm      Platform = "Slurm"
 )

@@ -45,7 +45,7 @@ func Explanation(findings []Explained, text string, known Known) prose.Message {
 	m.List(prose.Bullets, prose.Each(further, func(f Explained) prose.Text { return prose.Sentence(f.Clause) })...)
 	m.Say(prose.LeftOut(len(main), most, "error"))
 
-	sentences := adviceOn(main)
+	sentences := withoutRepeats(adviceOn(main))
 	sentences = sentences[:min(len(sentences), most)]
 	if main[0].Cause == quota.OverQuota && strings.Contains(text, "403") {
 		sentences = append(sentences, "Despite the 403, it is no fault of permissions.")
@@ -64,7 +64,7 @@ func unrecognised(text string, known Known) prose.Message {
 		guess = prose.Sayf("Did you mean %s?", prose.Listed(prose.Each(near, prose.Plainly), "or"))
 	}
 	m := prose.New("I do not recognise this text, so the cause is unknown.")
-	m.Say(guess, prose.Sayf("I read quota and scheduling errors from %s.", prose.Listed(known.Systems, "and")),
+	m.Say(guess, prose.Sayf("I read quota and scheduling errors from these: %s.", prose.Joined(known.Systems, ", ")),
 		prose.Sayf("Paste the whole message, or ask about the job itself: `/why NAME`. For the words that I can explain: `/explain terms`"))
 	return m
 }
@@ -78,6 +78,22 @@ func adviceOn(findings []Explained) []prose.Text {
 		}
 	}
 	return advice
+}
+
+// withoutRepeats takes out of each piece of advice the sentences that an earlier one starts with too.
+func withoutRepeats(advice []prose.Text) []prose.Text {
+	var told string
+	return prose.Each(advice, func(piece prose.Text) prose.Text {
+		rest := string(piece)
+		for {
+			sentence, after, hasMore := strings.Cut(rest, ". ")
+			if !hasMore || !strings.Contains(told, sentence+". ") {
+				told += string(piece) + " "
+				return prose.Text(rest)
+			}
+			rest = after
+		}
+	})
 }
 
 // ExplanationReport is Explanation for programs.

@@ -3,6 +3,7 @@ package condor
 import (
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/internal/pattern"
+	"github.com/quotabot/quotabot/quota/internal/wording"
 )
 
 // What HTCondor's messages can say.
@@ -10,7 +11,8 @@ const (
 	SaidHoldCode         quota.Rule = "hold-code" // Detail is the code
 	SaidConcurrencyLimit quota.Rule = "concurrency-limit"
 	SaidNoPreemption     quota.Rule = "no-preemption"
-	SaidNoMatch          quota.Rule = "no-match" // said of every cause alike, so it has none
+	SaidQueueLimit       quota.Rule = "queue-limit" // Name is the setting
+	SaidNoMatch          quota.Rule = "no-match"    // said of every cause alike, so it has none
 )
 
 // reasons has every pattern that ReadMessage goes by.
@@ -24,6 +26,25 @@ var (
 	noMatchMessage     = reasons.New(`(?:LastRejMatchReason['"]? [=:] ['"]?|last match failure: |^)no match found(?:\W*$|\W{2})`)
 )
 
+func heldWith(code string) quota.Finding {
+	return quota.Finding{Cause: quota.Held, Lasting: true, Rule: SaidHoldCode, Detail: code}
+}
+
+// plainReasons has the holds that come without their code, and what condor_submit refuses.
+var plainReasons = wording.New(&reasons, quota.HTCondor, []wording.Row{
+	{Words: `via condor_hold \(by user`, Means: heldWith("1"), Example: "via condor_hold (by user example)"},
+	{Words: `The job attribute (?:PeriodicHold|OnExitHold) expression`, Means: heldWith("3"), Example: "The job attribute PeriodicHold expression 'x' evaluated to TRUE"},
+	{Words: `Error from \S+ Failed to execute ['"]`, Means: heldWith("6"), Example: "Error from slot1@node.example: Failed to execute 'run.sh'"},
+	{Words: `Transfer output files failure|STARTER at \S+ failed to send file`, Means: heldWith("12"), Example: "STARTER at 192.0.2.5 failed to send file(s)"},
+	{Words: `Transfer input files failure|(?:SHADOW at \S+ failed to send|STARTER at \S+ failed to receive) file`, Means: heldWith("13"), Example: "Transfer input files failure at access point"},
+	{Words: `Cannot access initial working directory`, Means: heldWith("14"), Example: "Cannot access initial working directory /home/example"},
+	{Words: `submitted on hold at user's request`, Means: heldWith("15"), Example: "submitted on hold at user's request"},
+	{Words: `The system macro SYSTEM_(?:PERIODIC|ON_EXIT)_HOLD`, Means: heldWith("26"), Example: "The system macro SYSTEM_PERIODIC_HOLD expression 'x' evaluated to TRUE"},
+	{Words: `[Jj]ob has exceeded request_disk|disk usage exceeded request_disk`, Means: heldWith("34"), Example: "disk usage exceeded request_disk"},
+	{Words: `The job exceeded allowed (?:job|execute) duration`, Means: heldWith("47"), Example: "The job exceeded allowed execute duration of 20:00:00"},
+	{Words: `Number of submitted jobs would exceed {name}`, Means: quota.Finding{Cause: quota.OverQuota, Rule: SaidQueueLimit}, Example: "Number of submitted jobs would exceed MAX_JOBS_PER_OWNER"},
+})
+
 // ReadMessage finds a hold's or a rejection's reason anywhere in one line of text.
 func ReadMessage(line string) []quota.Finding {
 	if !reasons.MayMatch(line) {
@@ -31,7 +52,7 @@ func ReadMessage(line string) []quota.Finding {
 	}
 	f, found := findingIn(line)
 	if !found {
-		return nil
+		return plainReasons.Read(line)
 	}
 	f.Platform = quota.HTCondor
 	return []quota.Finding{f}

@@ -36,9 +36,10 @@ func ReadPasted(text string) []quota.Finding {
 		return nil
 	}
 	ofPresentNodes, ofNewNodes := splitAtScaleUp(text)
-	findings := readMessage(text, ofPresentNodes)
+	others := otherMessages.Read(text)
+	findings := append(readMessage(text, ofPresentNodes), others...)
 	f, found := readAutoscaler(text, ofNewNodes)
-	if !found {
+	if !found || others != nil && f.Cause == "" {
 		return findings
 	}
 	f.Platform = quota.Kubernetes

@@ -14,7 +14,12 @@ func (google) Name() quota.Platform { return quota.Google }
 
 func (google) Tenancy() string { return "project" }
 
-func (google) ReadMessage(line string) []quota.Finding { return gce.ReadMessage(line) }
+func (google) ReadMessage(line string) []quota.Finding {
+	if findings := gce.ReadMessage(line); findings != nil {
+		return findings
+	}
+	return append(readDataflow(line), googleServices.Read(line)...)
+}
 
 // NameQuota goes by the metric alone, since an alarm names that and no cloud.
 func (google) NameQuota(f quota.Finding) quota.Finding {

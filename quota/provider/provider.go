@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/provider/vm"
 )
 
@@ -36,7 +37,7 @@ type Counter interface {
 }
 
 // all is in the order in which their findings are listed.
-var all = []Provider{google{}, aws{}, azure{}}
+var all = []Provider{google{}, aws{}, azure{}, openStack{}}
 
 // Named is false for a name that is no cloud's.
 func Named(name quota.Platform) (Provider, bool) {
@@ -49,6 +50,12 @@ func Named(name quota.Platform) (Provider, bool) {
 
 // ReadMessage finds every cloud's errors in one line of text.
 func ReadMessage(line string) []quota.Finding {
+	if !messages.MayMatch(line) {
+		return gce.ReadMessage(line) // whose patterns are in no table
+	}
+	if findings := (openStack{}).ReadMessage(line); findings != nil { // it shares a code with AWS
+		return findings
+	}
 	var findings []quota.Finding
 	for _, p := range all {
 		findings = append(findings, p.ReadMessage(line)...)

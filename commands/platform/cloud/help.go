@@ -13,10 +13,12 @@ func (Platform) Help() platform.Help {
 		Suggest: "For a pool: machines=. For a cloud quota: caps=split.",
 		Request: "For a pool: max= or machines=. For a cloud quota: caps=safe, caps=split, POOL=N or limit=. " +
 			"For a Google project: METRIC=N and region=.",
-		Explain: "It reads the errors of Google Cloud, AWS and Azure.",
+		Explain: "It reads the errors of Google Cloud, AWS, Azure and OpenStack.",
 		Dump:    "name the folder of worker-pools.yml, or a region that gcloud described",
 	}
 }
 
 // Systems implements platform.Explainer.
-func (Platform) Systems() []prose.Text { return []prose.Text{"Google Cloud", "AWS", "Azure"} }
+func (Platform) Systems() []prose.Text {
+	return []prose.Text{"Google Cloud", "AWS", "Azure", "OpenStack"}
+}

@@ -1,6 +1,8 @@
 package cloud
 
 import (
+	"cmp"
+
 	"github.com/quotabot/quotabot/notify/answer"
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
@@ -30,7 +32,17 @@ func (Platform) Explain(f quota.Finding) (answer.Explained, bool) {
 		calls := prose.Either(f.Rule == gce.PerResource, "operations on one disk, image or the like", "API calls")
 		explained.Clause = prose.Sayf("%s is getting too many %s; no machine quota is used up", f.Platform, calls)
 		explained.Advice = "Slow the calls down and try again. The sizes of pools and machines play no part."
+	case quota.TooLarge:
+		explained.Clause = prose.Sayf("the job needs more than any machine that %s may start for it", f.Platform)
+		explained.Advice = "Waiting does not help. Ask for less, or allow larger machines, and more of them, in its compute environment."
+	case quota.NoRoomNow:
+		explained.Clause = "none of the cluster's machines has room for the task now; no quota is involved"
+		explained.Advice = "Ask for less, stop other tasks, or add machines."
+	case quota.NoEligibleMachine:
+		explained.Clause = prose.Sayf("%s does not offer this kind of machine there, or not to this %s", f.Platform, from.Tenancy())
+		explained.Advice = "Waiting does not help. Use another zone, region or machine type."
 	default:
+		f.Covers = cmp.Or(f.Covers, string(prose.When(f.Rule == provider.Service && f.Detail != "", prose.Quoted(f.Detail))))
 		explained.Clause = answer.CloudRefusal(f)
 		explained.Advice = quotaAdvice(f, from)
 	}
@@ -41,11 +53,15 @@ func quotaAdvice(f quota.Finding, from provider.Provider) prose.Text {
 	if f.Lasting {
 		return "Neither waiting nor a lower cap on machines can help. Ask the provider for more quota."
 	}
+	isKept := f.Rule == provider.Kept || gce.IsKept(f.Resource)
+	isGlobal := f.Region == quota.Global || provider.IsGlobal(f.Resource) || f.Platform == quota.OpenStack
+	ways := []prose.Text{prose.Either(isKept, "Delete those that are no longer needed", "Wait for machines to stop"), prose.When(!isGlobal, "use another region"), "or ask the provider for more."}
 	return prose.Joined([]prose.Text{
-		prose.When(f.Resource == "" && f.Limit == nil, "The message names neither the quota nor its limit; the provider's quota page does."),
+		prose.When(f.Resource == "" && f.Name == "" && f.Limit == nil, "The message names neither the quota nor its limit; the provider's quota page does."),
 		prose.When(f.Resource != "" && f.Limit == nil, "The message does not give the limit."),
 		prose.When(gce.NeedsFamily(f.Resource) && f.Family == "", "It applies to one machine family, which the lines after this sentence name."),
-		prose.Sayf("All the machines of the %s share the quota, so whoever was refused may not be who holds it.", from.Tenancy()),
-		"Wait for machines to stop, use another region, or ask the provider for more.",
+		prose.Sayf("%s the quota, so whoever was refused may not be who holds it.", prose.Either(isKept,
+			prose.Sayf("The whole %s shares", from.Tenancy()), prose.Sayf("All the machines of the %s share", from.Tenancy()))),
+		prose.Joined(ways, ", "),
 	}, " ")
 }

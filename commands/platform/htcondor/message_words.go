@@ -38,6 +38,8 @@ func reported(f quota.Finding) prose.Text {
 		return prose.Joined([]prose.Text{"the job is on hold", holdCauses[code]}, ": ")
 	case f.Rule == condor.SaidConcurrencyLimit:
 		return prose.Sayf("as many jobs are running as the concurrency limit %s allows", f.Resource)
+	case f.Rule == condor.SaidQueueLimit:
+		return prose.Sayf("the jobs were refused: they would be more than the schedd's limit %s allows", f.Name)
 	case f.Rule == condor.SaidNoPreemption:
 		return "the machines are busy, and the pool's rules do not let this job displace another"
 	case f.Rule == condor.SaidNoMatch:
@@ -56,6 +58,8 @@ func adviceOn(f quota.Finding) prose.Text {
 		sample := prose.When(f.Detail != "",
 			prose.Sayf("The %s MB that it reports is only the last sample; the job needs more than its limit. ", f.Detail))
 		return sample + prose.Sayf("Raise it with `condor_qedit JOB RequestMemory MEGABYTES`, and then `condor_release JOB`.")
+	case f.Rule == condor.SaidQueueLimit:
+		return prose.Sayf("Submit fewer at a time, as with `max_materialize`.")
 	case f.Cause == quota.Held && f.Lasting:
 		return prose.Sayf("Mend the cause, and then `condor_release JOB`.")
 	case f.Cause == quota.Held || f.Cause == "":

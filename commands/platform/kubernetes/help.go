@@ -25,4 +25,6 @@ func (Platform) Help() platform.Help {
 }
 
 // Systems implements platform.Explainer.
-func (Platform) Systems() []prose.Text { return []prose.Text{"Kubernetes", "Toolforge"} }
+func (Platform) Systems() []prose.Text {
+	return []prose.Text{"Kubernetes", "Kueue", "Volcano", "YuniKorn", "Toolforge"}
+}

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/notify/answer"
@@ -16,6 +17,9 @@ func (Platform) ReadMessage(line string) []quota.Finding { return kube.ReadPaste
 func (Platform) Explain(f quota.Finding) (answer.Explained, bool) {
 	if f.Platform != quota.Kubernetes && f.Platform != quota.Toolforge {
 		return answer.Explained{}, false
+	}
+	if clause, advice := explainOther(f); clause != "" {
+		return answer.Explained{Finding: f, Clause: clause, Advice: advice, Next: nextCommand(f)}, true
 	}
 	if clause, advice, isScaling := explainScaling(f); isScaling {
 		return answer.Explained{Finding: f, Clause: clause, Advice: advice, Next: nextCommand(f)}, true
@@ -61,7 +65,9 @@ func adviceOn(f quota.Finding) prose.Text {
 		return "Correct the job's requests and limits. Nothing is used up, so neither waiting nor more quota would help."
 	case f.Lasting:
 		return "It would not fit even with every other job gone. Ask for less, or for more quota."
-	case countsObjects:
+	case strings.HasSuffix(string(f.Resource), "requests.storage") || strings.HasSuffix(string(f.Resource), "persistentvolumeclaims"):
+		return "A volume counts until its claim is deleted, so waiting frees none. Delete one that is not needed, ask for a smaller one, or ask for more quota."
+	case countsObjects || slices.Contains([]quota.Resource{"services", "services.loadbalancers", "services.nodeports", "secrets", "configmaps"}, f.Resource):
 		return "That counts all that are defined, whether they are running or not. Delete one, or ask for more quota."
 	default:
 		return "Wait for another job to end, ask for less, or ask for more quota."

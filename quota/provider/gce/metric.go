@@ -189,3 +189,8 @@ var computeNames = map[quota.Resource]quota.Resource{
 	"REGIONAL_IN_USE_ADDRESSES":             addresses,
 	"LOCAL_SSD_TOTAL_STORAGE_PER_VM_FAMILY": familyLocalSSD,
 }
+
+var keptThing = regexp.MustCompile(`^(DISKS|SSD|HD\w+)_TOTAL_GB$|STATIC_|NETWORKS|FIREWALLS|ROUTE|IMAGES|SNAPSHOTS|FORWARDING_RULES|BACKEND_|HEALTH_CHECKS|SSL_|TARGET_|URL_MAPS|_TEMPLATES`)
+
+// IsKept reports whether a quota counts things that may stay when machines stop, such as disks and networks.
+func IsKept(metric quota.Resource) bool { return keptThing.MatchString(string(metric)) }

@@ -1,0 +1,35 @@
+package kubernetes
+
+import (
+	"github.com/quotabot/quotabot/notify/answer"
+	"github.com/quotabot/quotabot/notify/prose"
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/kube"
+)
+
+// explainOther words what queues, GKE Autopilot and the kubelet say. Its clause is empty for any other finding.
+func explainOther(f quota.Finding) (clause, advice prose.Text) {
+	of := prose.When(f.Resource != "", " of "+prose.Noun(f.Resource))
+	limit := prose.When(f.Limit != nil, ", which is "+prose.Size(f.Resource, answer.OrZero(f.Limit)))
+	switch f.Rule {
+	case kube.SaidQueueFull:
+		return "the job does not fit in what is left of its queue's quota" + of, "It starts when other jobs of that queue end, unless it alone is over the quota."
+	case kube.SaidQueueTooSmall:
+		return prose.Sayf("the job alone needs more than its queue's whole quota%s%s", of, limit), "Waiting does not help. Ask for less, or for more quota."
+	case kube.SaidNotInQueue:
+		return "the job's queue has no quota" + of + " at all", "Waiting does not help. Use another queue, or have that resource added to this one."
+	case kube.SaidQueueClosed:
+		return "the job's queue does not exist, is stopped, or takes no jobs of its namespace", prose.Sayf("Check its name with `kubectl get localqueues`, or ask an admin.")
+	case kube.SaidFlavorUnsuited:
+		return "none of its queue's kinds of worker is one that the job may use", "Change the job's node selector or tolerations. Quota is not the cause."
+	case kube.SaidAutopilotCap:
+		return prose.Sayf("the pod asks for more %s than GKE Autopilot allows one pod%s", prose.Noun(f.Resource), limit), "Ask for less, or use another compute class. More quota would change nothing."
+	case kube.SaidNodeWasFull:
+		return prose.Sayf("the pod was placed on a worker that then had too little free %s, and turned it away", prose.Noun(f.Resource)),
+			"That pod is over, and a new one may well start. If it recurs, check whether the job names its worker with nodeName."
+	case kube.SaidNoneGiven:
+		return "AWS gave the autoscaler no machines; the text does not say whether stock or a quota is short", "The activity history of the Auto Scaling group has AWS's own error."
+	default:
+		return "", ""
+	}
+}

@@ -1,0 +1,54 @@
+package kube
+
+import (
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/wording"
+)
+
+// What pasted messages say that is no part of a diagnosis, which has the objects themselves.
+const (
+	SaidQueueFull      quota.Rule = "queue-full" // Name is the flavor or the queue, if it is given
+	SaidQueueTooSmall  quota.Rule = "queue-too-small"
+	SaidNotInQueue     quota.Rule = "not-in-queue" // the queue has no quota of the Resource
+	SaidQueueClosed    quota.Rule = "queue-closed"
+	SaidFlavorUnsuited quota.Rule = "flavor-unsuited"
+	SaidAutopilotCap   quota.Rule = "autopilot-cap"
+	SaidNodeWasFull    quota.Rule = "node-was-full"
+	SaidNoneGiven      quota.Rule = "none-given" // the cloud gave no machines, for want of stock or of quota
+)
+
+var queueFull = quota.Finding{Cause: quota.OverQuota, Rule: SaidQueueFull}
+
+// otherMessages are those of Kueue, Volcano, YuniKorn, GKE Autopilot and the kubelet. Kueue gives a reason for each flavor,
+// so one that waiting can mend comes first.
+var otherMessages = func() *wording.Table {
+	t := wording.New(&messages, quota.Kubernetes, []wording.Row{
+		{Words: `insufficient unused quota (?:in cohort )?for {resource} (?:in )?flavor {name}`, Means: queueFull,
+			Example: "insufficient unused quota for nvidia.com/gpu in flavor a100, 8 more needed"},
+		{Words: `borrowing limit for {resource} (?:in )?flavor {name} exceeded`, Means: queueFull, Example: "borrowing limit for cpu in flavor default exceeded"},
+		{Words: `insufficient quota for {resource} in flavor {name}, request > maximum capacity \({asked} > {limit}\)`,
+			Means: quota.Finding{Cause: quota.OverQuota, Rule: SaidQueueTooSmall}, Example: "insufficient quota for memory in flavor default, request > maximum capacity (24Gi > 16Gi)"},
+		{Words: `insufficient quota for {resource} in flavor {name}, previously considered podsets requests \(\S+\) \+ current podset request \({asked}\) > maximum capacity \({limit}\)`,
+			Means:   quota.Finding{Cause: quota.OverQuota, Rule: SaidQueueTooSmall, Lasting: true},
+			Example: "insufficient quota for cpu in flavor default, previously considered podsets requests (1) + current podset request (16) > maximum capacity (16)"},
+		{Words: `insufficient quota for {resource} (?:in )?flavor {name} in ClusterQueue`, Means: quota.Finding{Cause: quota.OverQuota, Rule: SaidQueueTooSmall, Lasting: true},
+			Example: "insufficient quota for cpu in flavor default in ClusterQueue"},
+		{Words: `resource {resource} unavailable in ClusterQueue`, Means: quota.Finding{Cause: quota.OverQuota, Rule: SaidNotInQueue, Lasting: true},
+			Example: "resource cpu unavailable in ClusterQueue"},
+		{Words: `(?:Local|Cluster)Queue {name} (?:doesn't exist|is inactive|is stopped)|Workload namespace doesn't match ClusterQueue selector`,
+			Means: quota.Finding{Cause: quota.Policy, Rule: SaidQueueClosed, Lasting: true}, Example: "LocalQueue main doesn't exist"},
+		{Words: `couldn't assign flavors to pod set \S+ (?:flavor \S+ doesn't match (?:with )?node affinity|untolerated taint .{1,200}? in flavor)`,
+			Means: quota.Finding{Cause: quota.NoEligibleMachine, Rule: SaidFlavorUnsuited, Lasting: true}, Example: "couldn't assign flavors to pod set main: flavor spot doesn't match node affinity"},
+		{Words: `queue resource quota insufficient|Queue <{name}> is overused`, Means: queueFull, Example: "Queue <research> is overused"},
+		{Words: `does not fit in queue ['"]{name}['"]|Request ['"]\S+ exceeds the available user quota`, Means: queueFull, Example: "Request '1' does not fit in queue 'root.research'"},
+		{Words: `Total {resource} requested by containers for workload \S+ is higher than the Autopilot maximum of ['"]{limit}['"]`,
+			Means:   quota.Finding{Cause: quota.OverJobCap, Rule: SaidAutopilotCap, Lasting: true},
+			Example: "Total cpu requested by containers for workload 'train' is higher than the Autopilot maximum of '30'"},
+		{Words: `Node didn't have enough resource: {resource}, requested`, Means: quota.Finding{Cause: quota.NoRoomNow, Rule: SaidNodeWasFull},
+			Example: "Node didn't have enough resource: cpu, requested: 100, used: 8000, capacity: 8000"},
+		{Words: `AWS cannot provision any more instances for this node group`, Means: quota.Finding{Cause: quota.StockOut, Rule: SaidNoneGiven},
+			Example: "AWS cannot provision any more instances for this node group"},
+	})
+	t.Figure = sizeIn
+	return t
+}()

@@ -1,0 +1,9 @@
+package kube
+
+import "testing"
+
+func TestEachWordingOfAQueueReadsItsExample(t *testing.T) {
+	if err := otherMessages.Check(); err != nil {
+		t.Error(err)
+	}
+}

@@ -1,0 +1,50 @@
+package provider
+
+import (
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/wording"
+)
+
+const awsCPUQuota = "vCPUs for this kind of machine"
+
+// awsErrors has Karpenter's rewordings too. A fleet gives an error for each type that it tried, so the quotas come first.
+var awsErrors = wording.New(&messages, quota.AWS, []wording.Row{
+	{Words: `requested more vCPU capacity than your current vCPU limit of {limit} allows`, Means: quotaOn(awsCPUQuota),
+		Example: "You have requested more vCPU capacity than your current vCPU limit of 32 allows for the instance bucket"},
+	{Words: `Max spot instance count exceeded|MaxSpotInstanceCountExceeded|SpotQuotaExceeded|would exceed your spot instance quota|spot instances requested exceeds your (?:limit|quota)`,
+		Means: overSpot, Example: "MaxSpotInstanceCountExceeded"},
+	{Words: `VcpuLimitExceeded|VCPULimitExceeded|would exceed your VCPU quota|exceeds the EC2 service quota`, Means: quotaOn(awsCPUQuota),
+		Example: "The number of vCPUs for instance type m5.xlarge exceeds the EC2 service quota for that type"},
+	{Words: `requested more instances \({asked}\) than your current instance limit of {limit}`, Means: quotaOn("machines of this type"),
+		Example: "You have requested more instances (21) than your current instance limit of 20 allows"},
+	{Words: `\bInstanceLimitExceeded|Your quota allows for \d+ more running instance`, Means: quotaOn("machines of this type"),
+		Example: "Your quota allows for 0 more running instance(s)"},
+	{Words: `MaxFleetCountExceeded|FleetQuotaExceeded|would exceed your fleet request quota|quota for maximum Fleet Requests`, Means: quotaOn("fleet requests"),
+		Example: "MaxFleetCountExceeded"},
+	{Words: `exceeded your maximum \w+ storage limit of {limit} TiB`, Means: keptQuotaOn("TiB of disks"),
+		Example: "You have exceeded your maximum gp3 storage limit of 50 TiB in this region"},
+	{Words: `VolumeLimitExceeded|exceeded your maximum \w+ storage limit|MaxIOPSLimitExceeded`, Means: keptQuotaOn("disk storage"), Example: "Client.VolumeLimitExceeded"},
+	{Words: `\bAddressLimitExceeded|The maximum number of addresses has been reached`, Means: keptQuotaOn("Elastic IP addresses"), Example: "AddressLimitExceeded"},
+	{Words: `\bVpcLimitExceeded|The maximum number of VPCs has been reached`, Means: keptQuotaOn("VPCs"), Example: "VpcLimitExceeded"},
+	{Words: `(?:InternetGateway|NatGateway|NetworkInterface|SecurityGroup|VpcEndpoint|RouteTable|Subnet)LimitExceeded|TooManyLoadBalancers|` +
+		`The maximum number of (?:internet gateways|network interfaces|security groups|VPC endpoints) has been reached`,
+		Means: keptQuotaOn("these parts of a network"), Example: "NatGatewayLimitExceeded"},
+	{Words: `account-level service limit ['"]{detail}['"] is {limit} \w+, with current utilization of {used} \w+ and a request delta of {asked}`, Means: overService,
+		Example: "The account-level service limit 'ml.g5.xlarge for endpoint usage' is 2 Instances, with current utilization of 2 Instances and a request delta of 1 Instances"},
+	{Words: `account-level service limit ['"]{detail}['"] is {limit}`, Means: overService, Example: "The account-level service limit 'ml.p3.2xlarge for training job usage' is 0"},
+	{Words: `reached the limit on the number of (?:tasks|vCPUs) you can run concurrently`, Means: quota.Finding{Cause: quota.OverQuota, Rule: Service, Covers: "Fargate tasks"},
+		Example: "You've reached the limit on the number of vCPUs you can run concurrently"},
+	{Words: `Cannot have more than {limit} (?:concurrent builds|active builds|builds in queue)`, Means: quota.Finding{Cause: quota.OverQuota, Rule: Service, Covers: "builds"},
+		Example: "Cannot have more than 1 concurrent builds on LINUX machines"},
+	{Words: `MISCONFIGURATION:(?:JOB_RESOURCE_REQUIREMENT|COMPUTE_ENVIRONMENT_MAX_RESOURCE)|job resource requirement \(vCPU/memory/GPU\) is higher`,
+		Means: quota.Finding{Cause: quota.TooLarge, Lasting: true}, Example: "MISCONFIGURATION:JOB_RESOURCE_REQUIREMENT"},
+	{Words: `closest matching \(?container-instance \S+ has insufficient (?:memory|CPU|GPU)|reason['"]? [:=] ['"]?RESOURCE:(?:MEMORY|CPU|GPU)`, Means: quota.Finding{Cause: quota.NoRoomNow},
+		Example: "The closest matching (container-instance 0123) has insufficient memory available"},
+	{Words: `Insufficient(?:Instance|Host|ReservedInstance)Capacity|UnfulfillableCapacity|INSUFFICIENT_INSTANCE_CAPACITY|do not have sufficient \S+ capacity|` +
+		`There is no Spot capacity available|capacity-not-available|Capacity is unavailable at this time|Unable to provision requested ML compute capacity`,
+		Means: stockOut, Example: "We currently do not have sufficient p4d.24xlarge capacity in the Availability Zone you requested"},
+	{Words: `requested instance type \(\S+\) is not supported in your requested Availability Zone`, Means: notOffered,
+		Example: "Your requested instance type (t3.micro) is not supported in your requested Availability Zone (us-east-1e)"},
+	{Words: `\bRequestLimitExceeded|AWS API: Request limit exceeded|Throttling(?:Exception)?\)?(?: when calling the \w+ operation[^:]{0,40})?: Rate exceeded`, Means: rateLimit,
+		Example: "Throttling: Rate exceeded"},
+})

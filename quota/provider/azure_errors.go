@@ -1,0 +1,57 @@
+package provider
+
+import (
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/wording"
+)
+
+// azureQuotas has the words of AKS and Karpenter too, which leave the quota's name out.
+var azureQuotas = wording.New(&messages, quota.Azure, []wording.Row{
+	{Words: `exceeding approved {detail} quota\b(?:\. Additional details - Deployment Model: [\w\s]+, Location: {region}, Current Limit: {limit}, Current Usage: {used}, Additional Required: {asked})?`,
+		Means: overQuota, Example: "exceeding approved Total Regional Cores quota. Additional details - Deployment Model: Resource Manager, Location: eastus, Current Limit: 10, Current Usage: 8, Additional Required: 4"},
+	{Words: `exceeding quota limits of {detail}\. Maximum allowed: {limit}, Current in use: {used}, Additional requested: {asked}`, Means: overQuota,
+		Example: "Operation results in exceeding quota limits of Core. Maximum allowed: 20, Current in use: 6, Additional requested: 40"},
+	{Words: `Insufficient vcpu quota requested {asked}, remaining \d+ for family {detail} for region {region}`, Means: overQuota,
+		Example: "Insufficient vcpu quota requested 2, remaining 0 for family standardDSv5Family for region eastus"},
+	{Words: `Insufficient regional vcpu quota left for location {region}\. left regional vcpu quota \d+, requested quota {asked}`, Means: quotaOn("vCPUs"),
+		Example: "Insufficient regional vcpu quota left for location westeurope. left regional vcpu quota 1, requested quota 4"},
+	{Words: `reached the regional vCPU quota for spot|regional spot vCPU quota limit for subscription has been reached|Account(?:LowPriority|Spot)CoreQuotaReached`, Means: overSpot,
+		Example: "AccountSpotCoreQuotaReached"},
+	{Words: `Not enough quota available for {name} in .{0,80}?Current usage/limit: {used}/{limit}\. Additional needed: {asked}`, Means: quotaOn("vCPUs"),
+		Example: "Not enough quota available for Standard_DS3_v2 in SubscriptionId 0. Current usage/limit: 0/6. Additional needed: 8"},
+	{Words: `subscription has a [\w\s-]{1,60}? vCPU quota of {limit} and`, Means: quotaOn("vCPUs"),
+		Example: "The specified subscription has a Standard NCSv3 family vCPU quota of 0 and cannot accomodate for at least 1 requested managed compute node"}, //nolint:misspell // as Azure has it
+	{Words: `vCPU quota (?:limit for subscription|for \S+) has been reached|SubscriptionQuotaReached|InsufficientVCPUQuota|Account(?:VMSeries)?CoreQuotaReached|ClusterCoreQuotaReached`,
+		Means: quotaOn("vCPUs"), Example: "AccountVMSeriesCoreQuotaReached"},
+	{Words: `Cannot create more than {limit} (?:IPv4 |Standard |Basic |SKU )*public IP addresses`, Means: keptQuotaOn("public IP addresses"),
+		Example: "Cannot create more than 10 public IP addresses for this subscription in this region"},
+	{Words: `PublicI[Pp]CountLimitReached`, Means: keptQuotaOn("public IP addresses"), Example: "PublicIPCountLimitReached"},
+	{Words: `container group quota ['"]{detail}['"] exceeded in region ['"]{region}['"]\. Limit: ['"]{limit}['"], Usage: ['"]{used}(?:\.\d+)?['"] Requested: ['"]{asked}`, Means: overService,
+		Example: "container group quota 'StandardCores' exceeded in region 'eastus'. Limit: '10', Usage: '10' Requested: '1'"},
+	{Words: `without additional quota\..{0,200}?Current Limit \({detail}\): {limit} Current Usage: {used} Amount required for this deployment \([^)]*\): {asked}`, Means: overService,
+		Example: "Operation cannot be completed without additional quota. Additional details - Location: East US Current Limit (Basic VMs): 0 Current Usage: 0 Amount required for this deployment (Basic VMs): 1"},
+	{Words: `This region has quota of {limit} \w* (?:instances|cores) for your subscription|SubscriptionIsOverQuotaForSku`, Means: overService,
+		Example: "This region has quota of 0 instances for your subscription"},
+})
+
+// azureOthers may stand beside a quota's error, where a deployment lists several.
+var azureOthers = wording.New(&messages, quota.Azure, []wording.Row{
+	{Words: `\b(?:Zonal)?AllocationFail(?:ed|ure)\b|Overconstrained(?:Zonal)?Allocation(?:Request|Failure)|SkuNotAvailable|SKUNotAvailable|the requested SKU is unavailable|` +
+		`unable to allocate resources (?:in the selected zone|in all zones|with selected VM size)|is currently not available in location|` +
+		`do not have sufficient capacity for the requested VM size`, Means: stockOut, Example: "SkuNotAvailable"},
+	{Words: `The VM size of \S+ is not allowed in your subscription in location`, Means: notOffered,
+		Example: "The VM size of Standard_DS2_v2 is not allowed in your subscription in location 'eastus'"},
+	{Words: `SubscriptionRequestsThrottled|too many requests have been received for this subscription`, Means: rateLimit, Example: "SubscriptionRequestsThrottled"},
+})
+
+func (azure) ReadMessage(line string) []quota.Finding {
+	findings := azureQuotas.Read(line)
+	for i, f := range findings {
+		if f.Rule == "" { // Azure's names for quotas have spaces in them
+			findings[i].Resource, findings[i].Detail = quota.Resource(strings.TrimSpace(f.Detail)), ""
+		}
+	}
+	return append(findings, azureOthers.Read(line)...)
+}

@@ -1,0 +1,46 @@
+package provider
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/wording"
+)
+
+// googleServices has the errors of the services that run on Compute Engine. Its own are read in the package gce.
+var googleServices = wording.New(&messages, quota.Google, []wording.Row{
+	{Words: `Insufficient ['"]{resource}['"] quota\. Requested {asked}`, Means: overQuota, Example: "Insufficient 'CPUS' quota. Requested 404.0, available 12.0"},
+	{Words: `Exceeded limit ['"]{resource}['"] on resource \S+ Limit: {limit}`, Means: overQuota, Example: "Exceeded limit 'QUOTA_FOR_INSTANCES' on resource 'harness'. Limit: 8.0"},
+	{Words: `Quota ['"]{resource}['"] exhausted\. Limit {limit} in (?:region|zone) {region}`, Means: overService,
+		Example: "Quota 'TPUV5sLitepodPerProjectPerZoneForTPUAPI' exhausted. Limit 16 in zone us-west4-a"},
+	{Words: `Quota exceeded for total allowable (?:CPU|memory) per project per region`, Means: quota.Finding{Cause: quota.OverQuota, Rule: Service, Covers: "Cloud Run"},
+		Example: "Quota exceeded for total allowable CPU per project per region"},
+	{Words: `Quota violated: {resource} requested: {asked} allowed: {limit}`, Means: overService, Example: "Quota violated: CpuAllocPerProjectRegion requested: 100000 allowed: 20000"},
+	{Words: `CODE_GCE_QUOTA_EXCEEDED`, Means: overQuota, Example: "CODE_GCE_QUOTA_EXCEEDED"},
+	{Words: `There is no more capacity in the zone ['"]{detail}['"]|Resources are insufficient in region|Insufficient capacity\. Try again in another zone`, Means: stockOut,
+		Example: `There is no more capacity in the zone "europe-west4-a"`},
+})
+
+// Dataflow lists what it needs of each quota, and what is left.
+var (
+	dataflowSummary = messages.New(`insufficient quota\(s\) to execute this workflow with \d+ instances in region ([\w-]+)\. Quota summary \(required/available\):([\w\s,/-]+)`)
+	dataflowItem    = regexp.MustCompile(`(\d+)/(\d+)\s*([^,]+)`)
+)
+
+func readDataflow(line string) (findings []quota.Finding) {
+	summary := dataflowSummary.Groups(line)
+	if summary == nil {
+		return nil
+	}
+	for _, item := range dataflowItem.FindAllStringSubmatch(summary[2], -1) {
+		asked, free := quota.ParseCount(item[1]), quota.ParseCount(item[2])
+		if asked != nil && free != nil && *asked > *free {
+			covers := strings.TrimSpace(item[3])
+			findings = append(findings, quota.Finding{
+				Platform: quota.Google, Cause: quota.OverQuota, Covers: covers, Name: covers, Region: quota.Region(summary[1]), Asked: asked, Quote: summary[0],
+			})
+		}
+	}
+	return findings
+}

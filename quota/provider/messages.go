@@ -1,0 +1,35 @@
+package provider
+
+import (
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/pattern"
+)
+
+// Rules of the clouds' errors, for those whose advice differs.
+const (
+	// Kept marks a quota on things that stay when machines stop, such as disks, addresses and networks.
+	Kept quota.Rule = "kept"
+	// Service marks the quota of a managed service, whose Detail may name it.
+	Service quota.Rule = "service"
+)
+
+// messages has the patterns of every table here, so that one look passes over a text that has none.
+var messages pattern.Set
+
+// What many rows mean.
+var (
+	overQuota   = quota.Finding{Cause: quota.OverQuota}
+	overService = quota.Finding{Cause: quota.OverQuota, Rule: Service}
+	overSpot    = quota.Finding{Cause: quota.OverQuota, Rule: quota.SpotMachines, Covers: "spot machines"}
+	stockOut    = quota.Finding{Cause: quota.StockOut}
+	rateLimit   = quota.Finding{Cause: quota.RateLimit}
+	notOffered  = quota.Finding{Cause: quota.NoEligibleMachine, Lasting: true}
+)
+
+func quotaOn(covers string) quota.Finding {
+	return quota.Finding{Cause: quota.OverQuota, Covers: covers}
+}
+
+func keptQuotaOn(covers string) quota.Finding {
+	return quota.Finding{Cause: quota.OverQuota, Rule: Kept, Covers: covers}
+}

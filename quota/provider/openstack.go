@@ -1,0 +1,54 @@
+package provider
+
+import (
+	"strings"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/quota/internal/wording"
+)
+
+// openStack has only its errors read. Each site has its own kinds of machine.
+type openStack struct{}
+
+func (openStack) Name() quota.Platform { return quota.OpenStack }
+
+func (openStack) Tenancy() string { return "project" }
+
+func (openStack) NameQuota(f quota.Finding) quota.Finding { return f }
+
+func (openStack) RegionOf(location quota.Region) quota.Region { return location }
+
+var openStackErrors = wording.New(&messages, quota.OpenStack, []wording.Row{
+	{Words: `exceeds allowed \S+ quota\. Requested {asked}G, quota is {limit}G and {used}G has been consumed`, Means: keptQuotaOn("GB of volumes"),
+		Example: "Requested volume or snapshot exceeds allowed gigabytes quota. Requested 10G, quota is 1600G and 1600G has been consumed"},
+	{Words: `Maximum number of (?:volumes|snapshots|backups) allowed \({limit}\) exceeded`, Means: keptQuotaOn("volumes or their copies"),
+		Example: "VolumeLimitExceeded: Maximum number of volumes allowed (10) exceeded for quota 'volumes'"},
+	{Words: `VolumeSizeExceedsAvailableQuota`, Means: keptQuotaOn("GB of volumes"), Example: "VolumeSizeExceedsAvailableQuota"},
+	{Words: `Quota exceeded for resources: \[u?['"]{resource}['"]`, Means: quota.Finding{Cause: quota.OverQuota, Rule: Kept}, Example: "Quota exceeded for resources: ['floatingip']"},
+	{Words: `Maximum number of (?:ports|floating IPs|fixed IPs) exceeded`, Means: keptQuotaOn("ports or addresses"), Example: "Maximum number of ports exceeded"},
+	{Words: `No valid host was found|\bNoValidHost\b`, Means: stockOut, Example: "No valid host was found. There are not enough hosts available."},
+})
+
+// Nova lists several quotas side by side.
+var novaQuotas = messages.New(`Quota exceeded for ([a-z_]+(?:, [a-z_]+)*): Requested (\d+(?:, \d+)*), but already used (\d+(?:, \d+)*) of (\d+(?:, \d+)*)`)
+
+func (openStack) ReadMessage(line string) (findings []quota.Finding) {
+	m := novaQuotas.Groups(line)
+	if m == nil {
+		return openStackErrors.Read(line)
+	}
+	names := strings.Split(m[1], ",")
+	for i, name := range names {
+		figure := func(list string) *quota.Amount {
+			if items := strings.Split(list, ","); len(items) == len(names) {
+				return quota.ParseCount(strings.TrimSpace(items[i]))
+			}
+			return nil
+		}
+		f := quota.Finding{Platform: quota.OpenStack, Cause: quota.OverQuota, Resource: quota.Resource(strings.TrimSpace(name)), Quote: m[0]}
+		f.Asked, f.Used, f.Limit = figure(m[2]), figure(m[3]), figure(m[4])
+		f.Lasting = f.Asked != nil && f.Limit != nil && *f.Asked > *f.Limit
+		findings = append(findings, f)
+	}
+	return findings
+}
