@@ -50,6 +50,7 @@ func TestASlurmLimitIsNamedWithoutDoubt(t *testing.T) {
 	r.Has(r.Say("ana", "request ana cpu=30 --draft"), "name=science cluster=example set GrpTRES=cpu=30")
 	r.Has(r.Say("ana", "request batch time=10d --draft"), "scontrol update PartitionName=batch MaxTime=10-00:00:00", "for everyone who uses the partition batch")
 	r.Refuses("ana", "request 3 memory=8G", "no limit on memory holds job 3 back")
+	r.Refuses("ana", "request ana cpu=8", "which others share")
 	r.Refuses("ana", "request science cpu=24", "nothing to raise")
 	r.Refuses("ana", "suggest ana qos=secret", "may not use the QOS")
 	r.Has(r.Say("ana", "suggest ana cpu=4 time=2h"), "Such a job would have room")

@@ -148,7 +148,7 @@ func (l *randomLimits) checkRemedy(job string, a slurmAnswer, others []string, p
 	}
 	var whole []string
 	for _, r := range a.Remedies {
-		if strings.Contains(r.Summary, "`") && !strings.Contains(r.Summary, "the rest") && !strings.Contains(r.Summary, "not enough") {
+		if strings.Contains(r.Summary, "`") && !strings.Contains(r.Summary, "the rest") && !strings.Contains(r.Summary, "another wall") {
 			whole = append(whole, r.Summary)
 		}
 	}
@@ -260,6 +260,7 @@ func TestARealSlurmsOtherWalls(t *testing.T) {
 	}
 	follow(s.submit("ana", "--begin=now+2hours"), "is set to begin in")
 	follow(s.submit("ana", "-a 1-3 -p capped -t 9:00:00")+"_2", "the most for one job in the partition capped is 8 hours")
+	follow(s.submit("ana", "-p capped -t 20:00:00 --time-min=10:00:00"), "the most for one job in the partition capped is 8 hours")
 	failed := s.as("ana", "sbatch --parsable -o /dev/null --wrap false")
 	follow(s.submit("ana", "-d afterok:"+failed), "but that job failed")
 

@@ -23,7 +23,7 @@ func withClients(t *testing.T, scripts map[string]string) {
 
 func TestALoginNodeNeedsNoFlag(t *testing.T) {
 	saved := t.TempDir()
-	slurmdump.Write(t, saved, slurmdump.Recorded(t, "parent-account-cores", "Power=", "Command=/home/secret.sh", "ClusterName             =", "Type = accounting_storage/slurmdbd\nClusterName ="))
+	slurmdump.Write(t, saved, slurmdump.Recorded(t, "parent-account-cores", "Power=", "Command=/home/secret.sh\n   Comment=one\nmore secrets", "ClusterName             =", "Type = accounting_storage/slurmdbd\nClusterName ="))
 	scontrol := `for word; do [ -f ` + saved + `/scontrol-$word.txt ] && cat ` + saved + `/scontrol-$word.txt; done; true`
 	says := func(scripts map[string]string, args ...string) string {
 		withClients(t, scripts)
@@ -45,7 +45,7 @@ func TestALoginNodeNeedsNoFlag(t *testing.T) {
 			t.Errorf("%q is missing from:\n%s", c.want, c.got)
 		}
 	}
-	jobs, err := os.ReadFile(filepath.Join(folder, "scontrol-job.txt")) //nolint:gosec // the test's own
+	jobs, err := os.ReadFile(filepath.Join(folder, "scontrol-job.txt"))
 	if err != nil || bytes.Contains(jobs, []byte("secret")) {
 		t.Errorf("the snapshot has a command, or: %v", err)
 	}

@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha1"
+	"crypto/sha1" //nolint:gosec // git names its files by it
 	"crypto/sha256"
 	"fmt"
 	"io"

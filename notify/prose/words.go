@@ -106,3 +106,12 @@ func Quoted(text string) Text {
 func KeyValue(r quota.Resource, a quota.Amount) string {
 	return Quote(fmt.Sprintf("%s=%s", r, r.Unit().Literal(a)))
 }
+
+// CommandLine writes the words of a command for a shell.
+func CommandLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}

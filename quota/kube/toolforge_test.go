@@ -36,8 +36,8 @@ func TestANameAloneHalvesNoRequest(t *testing.T) {
 	}
 }
 
-func raise(scope quota.Scope, r quota.Resource, from, to quota.Amount) quota.Change {
-	return quota.Change{Kind: quota.TotalQuota, Scope: scope, Name: string(scope), Resource: r, Old: from * quota.GiB, New: to * quota.GiB}
+func raise(r quota.Resource, from, to quota.Amount) quota.Change {
+	return quota.Change{Kind: quota.TotalQuota, Scope: "t", Name: "t", Resource: r, Old: from * quota.GiB, New: to * quota.GiB}
 }
 
 func TestToolforgeTiesItsTwoTotalsAndLowersNeither(t *testing.T) {
@@ -46,12 +46,12 @@ func TestToolforgeTiesItsTwoTotalsAndLowersNeither(t *testing.T) {
 		asked quota.Change
 		want  []quota.Change
 	}{
-		"requests follow": {"limits.memory=8Gi requests.memory=4Gi", raise("t", "limits.memory", 8, 16),
-			[]quota.Change{raise("t", "limits.memory", 8, 16), raise("t", "requests.memory", 4, 8)}},
-		"limits follow": {"limits.memory=8Gi requests.memory=4Gi", raise("t", "requests.memory", 4, 12),
-			[]quota.Change{raise("t", "limits.memory", 8, 24), raise("t", "requests.memory", 4, 12)}},
-		"half of 10 would lower 8": {"limits.memory=8Gi requests.memory=8Gi", raise("t", "limits.memory", 8, 10),
-			[]quota.Change{raise("t", "limits.memory", 8, 16)}},
+		"requests follow": {"limits.memory=8Gi requests.memory=4Gi", raise("limits.memory", 8, 16),
+			[]quota.Change{raise("limits.memory", 8, 16), raise("requests.memory", 4, 8)}},
+		"limits follow": {"limits.memory=8Gi requests.memory=4Gi", raise("requests.memory", 4, 12),
+			[]quota.Change{raise("limits.memory", 8, 24), raise("requests.memory", 4, 12)}},
+		"half of 10 would lower 8": {"limits.memory=8Gi requests.memory=8Gi", raise("limits.memory", 8, 10),
+			[]quota.Change{raise("limits.memory", 8, 16)}},
 	} {
 		d := kubedump.New(now)
 		d.Quota("t", "t", c.hard)

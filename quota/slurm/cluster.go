@@ -22,9 +22,10 @@ type Sight struct {
 	Lost     string   // why it could not be read again; empty if it could
 	Troubles []string // calls that failed, and values that could not be read
 	Missing  []Part
-	// HidesJobs and HidesAccounts say that the site keeps those of others from an ordinary user.
-	HidesJobs, HidesAccounts bool
-	Preempts                 bool
+	// These say what the site keeps from an ordinary user.
+	HidesJobs, HidesAccounts, HidesReservations bool
+	Enforces                                    bool // the limits of accounts and QOS
+	Preempts                                    bool
 }
 
 // Cluster is Slurm at one moment. Nothing changes it once it has been read.
@@ -44,8 +45,8 @@ type Cluster struct {
 	qos          map[string]*qos
 	uids         map[User]string
 
-	enforces, isSafe, countsMemory, billsLargest, hidesReservations bool
-	memoryRules                                                     memoryRules
+	isSafe, countsMemory, billsLargest bool
+	memoryRules                        memoryRules
 
 	dump Dump
 	zone *time.Location

@@ -24,9 +24,12 @@ type Diagnosis struct {
 	MemoryPerCore  quota.Amount // that the partition allows, if that is why
 	Ahead          int          // how many jobs of its partition wait with a higher priority
 	AccountsHidden bool
-	SeesOneUser    bool    // no job of another can be seen
-	Limits         []Limit // that count for it
-	Unmodelled     string  // a QOS whose limits are scaled in a way that is not worked out
+	// PartitionUnseen says that it could not be read, and PartitionRestricted that only some groups may use it.
+	PartitionUnseen, PartitionRestricted bool
+	NamesNodes                           bool    // it may use only some
+	SeesOneUser                          bool    // no job of another can be seen
+	Limits                               []Limit // that count for it
+	Unmodelled                           string  // a QOS whose limits are scaled in a way that is not worked out
 
 	Used Use
 	// First must all be done, whichever of the Remedies is then taken.
@@ -67,7 +70,7 @@ func (t trial) judge() Diagnosis {
 	}
 	o := t.run()
 	d.Walls, d.Partition, d.Counted, d.Minutes = o.walls, o.partition.Name, o.need.total, o.need.minutes
-	if said, isNews := saidWall(j.Reason, o.walls); isNews {
+	if said, isNews := saidWall(j.Reason, o.everywhere); isNews {
 		d.Walls = append(d.Walls, said)
 	}
 	if lasting(d.Walls) > 0 {
@@ -79,7 +82,9 @@ func (t trial) judge() Diagnosis {
 	if (o.need.coresForMemory || o.need.isExclusive) && d.Counted[quota.CPU] > j.askedCores {
 		d.CoresAsked = j.askedCores
 	}
-	d.AccountsHidden = t.enforces && !t.Lacks(LimitsPart) && t.hidesAccountOf(j.Request)
+	d.PartitionUnseen, d.PartitionRestricted = t.partition(d.Partition) == nil && !t.Lacks(PartitionsPart), o.partition.isRestricted
+	d.NamesNodes = j.required+j.excluded+j.features+j.reservation != ""
+	d.AccountsHidden = t.Enforces && !t.Lacks(LimitsPart) && t.hidesAccountOf(j.Request)
 	for _, q := range []*qos{t.qos[j.QOS], t.qos[o.partition.qos]} {
 		if q != nil && (q.hasFactor || hasWord(q.flags, "Relative")) {
 			d.Unmodelled = q.name

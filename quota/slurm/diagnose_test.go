@@ -128,8 +128,12 @@ func TestSlurmsTraps(t *testing.T) {
 		"a parent account is allowed":      {plain("AllowAccounts=ALL", "AllowAccounts=science"), "1", "waiting"},
 		"another account is allowed":       {plain("AllowAccounts=ALL", "AllowAccounts=arts"), "1", "blocked; policy not-allowed batch"},
 		"a licence":                        {plain("Licenses=(null)", "Licenses=x:2", "No licenses configured in Slurm.", "LicenseName=x\n Total=2 Used=1 Free=1"), "1", "waiting; over-quota licence x licences 2+1/2"},
-		"one dependency of two has failed": {plain("Dependency=(null)", "Dependency=afterok:7(failed)?afterok:8(unfulfilled)"), "1", "waiting; held dependency 7"},
+		"one dependency of two has failed": {plain("Dependency=(null)", "Dependency=afterok:7(failed)?afterok:8(unfulfilled)"), "1", "waiting; held dependency 8"},
 		"a name that looks like fields":    {plain("JobName=anneal", "JobName=x Reason=JobHeldAdmin NumCPUs=99"), "1", "waiting"},
+		"a name with a line end":           {plain("JobName=anneal", "JobName=x\nJobId=9 JobName=y"), "1", "waiting"},
+		"a named node is closed":           {plain("NumNodes=1 NumCPUs=4 NumTasks=1", "NumNodes=2-2 NumCPUs=8 NumTasks=2", "node=1,", "node=2,", "ReqNodeList=(null)", "ReqNodeList=c1", "NodeName=c1 ", "NodeName=c1 State=DOWN ", "   State=IDLE ", "   "), "1", "blocked; no-eligible-machine nodes-closed c1"},
+		"another partition's reason":       {plain("Partition=batch ", "Partition=gpu,batch ", noReason, "Reason=PartitionTimeLimit"), "1", "waiting"},
+		"too few GPUs for its tasks":       {plain("Partition=batch ", "Partition=gpu ", "TimeLimit=3-", "TimeLimit=1-", "NumCPUs=4 NumTasks=1", "NumCPUs=12 NumTasks=3", "Power=", "TresPerTask=gres/gpu=2"), "1", "blocked; too-large over-nodes gpus 6+0/4"},
 		"a hidden limit":                   {plain(noReason, "Reason=AssocGrpCpuLimit"), "1", "waiting; over-quota said"},
 		"an unknown reason":                {plain(noReason, "Reason=SomethingNew"), "1", "waiting; policy said"},
 		"an admin has set the time":        {slurmdump.Recorded(t, "qos-wall-time", wallTime, "Reason=Resources"), "1", "waiting; no-room-now said"},
@@ -156,6 +160,13 @@ func TestNoRemedyGoesBelowWhatARunHasUsed(t *testing.T) {
 		if got := remedies(diagnose(read(t, dump), "3")); got != want {
 			t.Errorf("%q: got %s; want %s", edit, got, want)
 		}
+	}
+}
+
+func TestARemedyKeepsTheConditionsThatMayYetBeMet(t *testing.T) {
+	d := diagnose(read(t, slurmdump.Recorded(t, "dependency-failed", "afterok:1(failed)", "afterok:7(unfulfilled),afterok:1(failed)")), "2")
+	if got := remedies(d); got != "update job 2 Dependency=afterok:7" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -102,7 +102,7 @@ func (d Dump) Cluster(savedAt time.Time) (*Cluster, error) {
 	c.readQOS(d[QOSPart])
 	c.readPast(d[PastPart])
 	for _, part := range []Part{ConfigPart, NodesPart, PartitionsPart, ReservationsPart, LimitsPart, QOSPart} {
-		if d[part] == "" && (c.enforces || part != LimitsPart && part != QOSPart) {
+		if d[part] == "" && (c.Enforces || part != LimitsPart && part != QOSPart) {
 			c.Missing = append(c.Missing, part)
 		}
 	}
@@ -150,7 +150,7 @@ func (c *Cluster) moment(text string) time.Time {
 var configKeys = regexp.MustCompile(`^(Configuration data|AccountingStorageEnforce|ClusterName|PrivateData|SelectType|PriorityFlags|(Def|Max)MemPer|PreemptMode|SLURM_VERSION)`)
 
 func (c *Cluster) readConfig(text string) {
-	c.enforces, c.isSafe, c.countsMemory = true, true, true
+	c.Enforces, c.isSafe, c.countsMemory = true, true, true
 	for line := range strings.Lines(text) {
 		if at, isHeading := strings.CutPrefix(line, "Configuration data as of "); isHeading {
 			c.AsOf = c.moment(strings.TrimSpace(at))
@@ -158,12 +158,12 @@ func (c *Cluster) readConfig(text string) {
 		key, value, _ := strings.Cut(line, "=")
 		switch key, value = strings.TrimSpace(key), strings.TrimSpace(value); key {
 		case "AccountingStorageEnforce":
-			c.enforces, c.isSafe = hasWord(value, "limits", "safe", "all"), hasWord(value, "safe", "all")
+			c.Enforces, c.isSafe = hasWord(value, "limits", "safe", "all"), hasWord(value, "safe", "all")
 		case "ClusterName":
 			c.Name = value
 		case "PrivateData":
 			c.HidesJobs, c.HidesAccounts = hasWord(value, "jobs"), hasWord(value, "usage", "accounts", "users")
-			c.hidesReservations = hasWord(value, "reservations")
+			c.HidesReservations = hasWord(value, "reservations")
 		case "SelectTypeParameters":
 			c.countsMemory = strings.Contains(strings.ToUpper(value), "MEMORY")
 		case "PriorityFlags":
@@ -181,6 +181,9 @@ func (c *Cluster) Save(folder string) error {
 	for part, text := range c.dump {
 		var kept strings.Builder
 		for line := range strings.Lines(text) {
+			if part == JobsPart && !jobLine.MatchString(line) { // a further line of a comment
+				continue
+			}
 			if part == JobsPart {
 				line = privateField.ReplaceAllString(privateLine.ReplaceAllString(line, ""), "")
 			}
@@ -194,6 +197,8 @@ func (c *Cluster) Save(folder string) error {
 	}
 	return nil
 }
+
+var jobLine = regexp.MustCompile(`^(JobId=\d|   [A-Z][\w/:]*=|\s*$)`)
 
 const privateKeys = `(\w*Comment|Extra|Command|WorkDir|Std\w+|SubmitLine|MailUser|Container\w*)=.*`
 

@@ -175,7 +175,7 @@ func (c *Cluster) Uses(kind HolderKind) (uses []quota.LimitUse) {
 	waiting := c.waitingIn()
 	for _, h := range c.Holders() {
 		for _, key := range c.setBy(h).keys() {
-			if h.Kind != kind || key.Rule != GrpTRES && key.Rule != GrpJobs || !c.enforces {
+			if h.Kind != kind || key.Rule != GrpTRES && key.Rule != GrpJobs || !c.Enforces {
 				continue
 			}
 			l := c.Limit(h, key)

@@ -76,7 +76,8 @@ type Request struct {
 	cores, coresPerTask, coresPerNode, askedCores quota.Amount
 	// At most one of the first two is set. Without either, memory is the whole job's.
 	memoryPerNode, memoryPerCore, memory quota.Amount
-	wantsAllMemory                       bool
+	wantsAllMemory, coresFollowMemory    bool
+	followsGPUs                          bool // its cores or its memory are given for each GPU
 	gresPerNode, gresPerTask, gresPerJob string
 	features, required, excluded         string
 	reservation, licences                string
@@ -119,19 +120,28 @@ type Likeness struct {
 // Likeness is only compared.
 func (j *Job) Likeness() Likeness { return Likeness{j.Request, j.Reason} }
 
+// readJobs lets no job's name or comment, which may have line ends in it, keep the others from being read.
 func (c *Cluster) readJobs(text string) error {
+	j := &Job{}
+	seen := map[JobID]bool{}
 	for record := range records(text, "JobId") {
-		j := &Job{}
 		isWhole := false
 		for key, value := range fields(record) {
 			isWhole = isWhole || key == "Licenses"
-			if !c.readJobField(j, key, value) || !j.Request.read(key, value) {
+			if !c.readJobField(j, key, value) || !j.read(key, value) {
 				c.unreadable(JobsPart, key, value)
 			}
 		}
 		if !isWhole {
-			return cutOff(JobsPart, "job "+string(j.Number))
+			if endsRecord(record) { // it was a part of the last job's comment
+				j = &Job{}
+			}
+			continue
 		}
+		if seen[j.Number] {
+			c.unreadable(JobsPart, "JobId", string(j.Number)+", twice")
+		}
+		seen[j.Number] = true
 		j.ID = j.Number
 		switch {
 		case strings.ContainsAny(j.tasks, ",-"):
@@ -146,15 +156,24 @@ func (c *Cluster) readJobs(text string) error {
 		if j.Waits() && j.plannedOn != "" && !j.Start.IsZero() && j.priority > 0 {
 			c.planned = append(c.planned, j)
 		}
+		j = &Job{}
+	}
+	if j.Number != "" {
+		return cutOff(JobsPart, "job "+string(j.Number))
 	}
 	return nil
+}
+
+// endsRecord reports whether a text has the last lines of a job, and the empty one that follows them.
+func endsRecord(text string) bool {
+	return strings.HasSuffix(strings.TrimRight(text, "\r"), "\n") && strings.Contains(text, "StdIn=")
 }
 
 // readJobField is false for a value that it cannot read.
 func (c *Cluster) readJobField(j *Job, key, value string) bool {
 	switch key {
 	case "JobId":
-		j.Number = JobID(value)
+		j.Number = cmp.Or(j.Number, JobID(value))
 	case "ArrayJobId":
 		j.Array = JobID(value)
 	case "ArrayTaskId":
@@ -246,6 +265,8 @@ func (r *Request) readText(key, value string) {
 		r.gresPerTask = value
 	case "TresPerJob":
 		r.gresPerJob = value
+	case "CpusPerTres", "MemPerTres":
+		r.followsGPUs = r.followsGPUs || value != ""
 	case "Features":
 		r.features = value
 	case "ReqNodeList":

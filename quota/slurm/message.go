@@ -11,12 +11,14 @@ import (
 
 // What only a refusal at submission says.
 const (
-	SomeLimit      quota.Rule = "some-limit" // of an account or a QOS, which it does not name
-	WrongTime      quota.Rule = "wrong-time"
-	WrongAccount   quota.Rule = "wrong-account"
-	WrongQOS       quota.Rule = "wrong-qos"
-	WrongPartition quota.Rule = "wrong-partition"
-	WrongGRES      quota.Rule = "wrong-gres"
+	SomeLimit       quota.Rule = "some-limit" // of an account or a QOS, which it does not name
+	WrongTime       quota.Rule = "wrong-time"
+	WrongAccount    quota.Rule = "wrong-account"
+	WrongQOS        quota.Rule = "wrong-qos"
+	WrongPartition  quota.Rule = "wrong-partition"
+	WrongDependency quota.Rule = "wrong-dependency"
+	WrongArray      quota.Rule = "wrong-array"
+	WrongGRES       quota.Rule = "wrong-gres"
 )
 
 // patterns has every one that ReadMessage goes by.
@@ -38,6 +40,9 @@ var refusals = []struct {
 	{patterns.New(`Invalid partition name specified|No partition specified or system default`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongPartition}},
 	{patterns.New(`Invalid feature specification`), quota.Finding{Cause: quota.NoEligibleMachine, Rule: Features}},
 	{patterns.New(`Invalid generic resource \(gres\) specification`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongGRES}},
+	{patterns.New(`Job dependency problem`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongDependency}},
+	{patterns.New(`Invalid job array specification`), quota.Finding{Cause: quota.InvalidRequest, Rule: WrongArray}},
+	{patterns.New(`Required node not available \(down, drained or reserved\)`), quota.Finding{Cause: quota.NoEligibleMachine, Rule: NodesClosed}},
 	{patterns.New(`User's group not permitted to use this partition`), quota.Finding{Cause: quota.Policy, Rule: NotAllowed}},
 	{patterns.New(`Required partition not available \(inactive or drain\)`), quota.Finding{Cause: quota.NoEligibleMachine, Rule: PartitionClosed}},
 }
@@ -45,10 +50,11 @@ var refusals = []struct {
 const (
 	// ownCodes are words that only Slurm has.
 	ownCodes = `\b(?:(?:Assoc|QOS)(?:Grp|Max|Min)[A-Z]\w+|Max[A-Z]\w+PerAccount\w*|Partition(?:TimeLimit|NodeLimit|Config|Down|Inactive)\b|` +
+		`Association(?:Job|Resource|Time)Limit|QOS(?:JobLimit|ResourceLimit|UsageThreshold|NotAllowed)|InvalidQOS|ReservationDeleted|` +
 		`DependencyNeverSatisfied|JobArrayTaskLimit|JobHeld(?:User|Admin)|JobHoldMaxRequeue|BadConstraints|MaxMemPerLimit|` +
 		`ReqNodeNotAvail(?:,[\s_]Reserved[\s_]for[\s_]maintenance|,[\s_]May[\s_]be[\s_]reserved)?|Nodes[\s_]required[\s_]for[\s_]job[\s_]are[\s_]DOWN|launch[\s_]failed[\s_]requeued[\s_]held)`
 	// commonWords are reasons only in squeue's line of a pending job, or in scontrol's.
-	commonWords = `\b(?:PD|PENDING)\b[^()]{0,120}?[(|=](Priority|Resources|Dependency|BeginTime|Licenses|Reservation|InvalidAccount|InvalidQOS|AccountNotAllowed|QOSNotAllowed)\b`
+	commonWords = `\b(?:PD|PENDING)\b[^()]{0,120}?[(|=](Priority|Resources|Dependency|BeginTime|Licenses|Reservation|InvalidAccount|AccountNotAllowed)\b`
 )
 
 var (
@@ -83,7 +89,7 @@ func ReadMessage(line string) (findings []quota.Finding) {
 	}
 	for _, refusal := range refusals {
 		if quote := refusal.Find(line); quote != "" && len(findings) == 0 {
-			refusal.Lasting = refusal.Rule != SomeLimit
+			refusal.Lasting = refusal.Rule != SomeLimit && refusal.Rule != NodesClosed
 			add(refusal.Finding, quote)
 		}
 	}

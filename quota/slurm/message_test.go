@@ -10,7 +10,7 @@ import (
 
 func TestReasonsAndRefusalsAreRead(t *testing.T) {
 	const refused = "sbatch: error: Batch job submission failed: "
-	for line, want := range map[string]string{
+	for line, want := range map[string]string{ //nolint:gosec // these are no secrets
 		"AssocGrpCPURunMinutesLimit":    "over-quota GrpTRESRunMins cpu",
 		"AssocGrpBillingMinutes":        "over-quota GrpTRESMins billing",
 		"AssocMaxJobsLimit":             "over-quota MaxJobs jobs",

@@ -22,8 +22,8 @@ type need struct {
 	coresForMemory bool
 }
 
-// needOf takes the smallest node that the job could use, or nil.
-func (c *Cluster) needOf(r Request, p *Partition, smallest *Node) need {
+// needOf takes the smallest nodes that the job could use, as many as it needs, or none.
+func (c *Cluster) needOf(r Request, p *Partition, smallest []*Node) need {
 	n := need{minNodes: max(r.minNodes, 1), tasksPerNode: r.tasksPerNode, isExclusive: r.Exclusive || p.isExclusive}
 	n.minutes = cmp.Or(r.leastMinutes, r.Minutes, p.limits[Key{MaxTime, Minutes}], quota.NoLimit)
 	perTask := max(r.coresPerTask, quota.Core)
@@ -69,14 +69,15 @@ func (c *Cluster) needOf(r Request, p *Partition, smallest *Node) need {
 func (r Request) wholeCores() quota.Amount { return max(r.askedCores, quota.Core) }
 
 // countWhole adds what a job gets without asking: the other threads of its cores, or all of its nodes.
-func (n *need) countWhole(smallest *Node) {
-	if smallest == nil {
-		return
+func (n *need) countWhole(smallest []*Node) {
+	whole := quota.Amounts{}
+	for _, node := range smallest {
+		n.total[quota.CPU] = n.total[quota.CPU].RoundUp(node.threads * quota.Core)
+		whole.Add(node.Size)
 	}
-	n.total[quota.CPU] = n.total[quota.CPU].RoundUp(smallest.threads * quota.Core)
-	for r, size := range smallest.Size {
+	for r, size := range whole {
 		if n.isExclusive && r != quota.Memory {
-			n.total[r] = max(n.total[r], size.Times(n.minNodes))
+			n.total[r] = max(n.total[r], size)
 		}
 	}
 }
@@ -138,18 +139,39 @@ func (n need) shortage(cause quota.Cause, rooms []quota.Amounts) []quota.Blocker
 	short := func(r quota.Resource, asked, has quota.Amount) []quota.Blocker {
 		return []quota.Blocker{{Check: quota.Check{Cause: cause, Rule: OverNodes, Resource: r, Asked: asked, Limit: has}, Lasting: cause == quota.TooLarge}}
 	}
-	switch perTask := n.perTask[quota.CPU]; {
+	switch {
 	case len(counts) == 0 && len(rooms) > 0:
-		return quota.Shortages(cause, n.perNode, rooms)
+		return withoutKinds(quota.Shortages(cause, n.perNode, rooms))
 	case quota.Amount(len(counts)) < n.minNodes:
 		return short(Nodes, n.minNodes, quota.Amount(len(counts)))
 	case sumOfLargest(counts, n.maxNodes) < n.tasks:
-		return short(quota.CPU, n.tasks.Times(perTask), sumOfLargest(counts, n.maxNodes).Times(perTask))
+		r := n.scarcest(rooms)
+		return short(r, n.tasks.Times(n.perTask[r]), sumOfLargest(counts, n.maxNodes).Times(n.perTask[r]))
 	case sumOfLargest(gpus, n.maxNodes) < n.total[GPUs] && !n.isExclusive:
 		return short(GPUs, n.total[GPUs], sumOfLargest(gpus, n.maxNodes))
 	default:
 		return nil
 	}
+}
+
+// scarcest is the resource that leaves room for the fewest tasks.
+func (n need) scarcest(rooms []quota.Amounts) quota.Resource {
+	tasksBy := func(r quota.Resource) (count quota.Amount) {
+		if n.perTask[r] == 0 {
+			return quota.MaxAmount
+		}
+		for _, room := range rooms {
+			count += max(room[r], 0) / n.perTask[r]
+		}
+		return count
+	}
+	return slices.MinFunc(n.perTask.Resources(), func(a, b quota.Resource) int { return cmp.Compare(tasksBy(a), tasksBy(b)) })
+}
+
+// withoutKinds drops a shortage of GPUs beside one of a type of them, which is the same.
+func withoutKinds(shortages []quota.Blocker) []quota.Blocker {
+	hasType := slices.ContainsFunc(shortages, func(b quota.Blocker) bool { return strings.HasSuffix(string(b.Resource), " gpus") })
+	return slices.DeleteFunc(shortages, func(b quota.Blocker) bool { return hasType && b.Resource == GPUs })
 }
 
 func sumOfLargest(amounts []quota.Amount, most quota.Amount) (sum quota.Amount) {
@@ -158,4 +180,14 @@ func sumOfLargest(amounts []quota.Amount, most quota.Amount) (sum quota.Amount) 
 		sum = sum.Plus(amount)
 	}
 	return sum
+}
+
+// raisesCores reports whether Slurm has given a request its cores for the memory that it asks for.
+func (c *Cluster) raisesCores(r Request) bool {
+	first, _, _ := strings.Cut(r.Partition, ",")
+	most := cmp.Or(c.partition(first), &Partition{}).memoryRules.mostPerCore
+	if most == 0 || r.coresPerNode <= r.askedCores {
+		return false
+	}
+	return r.memoryPerCore > 0 && r.coresPerTask > r.askedCores || r.memoryPerNode.RoundUp(most)/most*quota.Core >= r.coresPerNode
 }

@@ -32,9 +32,9 @@ func (c *Cluster) Try(base *Job, plan Plan, history quota.History) (Diagnosis, e
 		for _, other := range c.partitions {
 			names = append(names, other.Name)
 		}
-		return Diagnosis{}, fmt.Errorf("I see no partition %q; %s", name, input.Hint(name, names, "name one with partition=, from: "+strings.Join(names, ", ")))
+		return Diagnosis{}, fmt.Errorf("there is no partition %q that I can see; %s", name, input.Hint(name, names, "name one with partition=, from: "+strings.Join(names, ", ")))
 	}
-	j.Partition = p.Name
+	j.Partition, j.coresFollowMemory = p.Name, c.raisesCores(base.Request)
 	if err := c.fillAccounting(&j.Request); err != nil {
 		return Diagnosis{}, err
 	}
@@ -53,7 +53,7 @@ func (c *Cluster) Try(base *Job, plan Plan, history quota.History) (Diagnosis, e
 func (c *Cluster) fillAccounting(r *Request) error {
 	a := c.associationOf(*r, r.Partition)
 	switch {
-	case a == nil && c.enforces && len(c.associations) > 0:
+	case a == nil && c.Enforces && len(c.associations) > 0:
 		return fmt.Errorf("%s has no place in the account %q for the partition %s, so Slurm would refuse the job; name another with account=", r.User, r.Account, r.Partition)
 	case a == nil || len(a.qos) == 0:
 	case r.QOS == "" && a.defaultQOS == "" && len(a.qos) > 1:
@@ -115,7 +115,7 @@ func (r Request) sized(what quota.Resource, amount quota.Amount) Request {
 		r.askedCores = r.cores
 	case quota.Memory:
 		r.memoryPerNode, r.memoryPerCore, r.wantsAllMemory = amount, 0, false
-		if r.isOneTask() { // Slurm may have raised its cores for the memory that it had
+		if r.isOneTask() && r.coresFollowMemory {
 			return r.sized(quota.CPU, r.wholeCores())
 		}
 	default:

@@ -41,11 +41,17 @@ var plainReasons = []struct {
 	{"ReqNodeNotAvail", quota.Finding{Cause: quota.NoEligibleMachine, Rule: NodesClosed}},
 	{"Nodes required for job are DOWN", quota.Finding{Cause: quota.NoEligibleMachine, Rule: NodesClosed}},
 	{"NodeDown", quota.Finding{Cause: quota.NoEligibleMachine, Rule: NodesClosed}},
+	{"ReservationDeleted", quota.Finding{Cause: quota.Held, Rule: HeldBySlurm, Lasting: true}},
 	{"Reservation", quota.Finding{Cause: quota.Held, Rule: OwnReservation}},
 	{"AccountNotAllowed", quota.Finding{Cause: quota.Policy, Rule: NotAllowed, Lasting: true}},
 	{"QOSNotAllowed", quota.Finding{Cause: quota.Policy, Rule: NotAllowed, Lasting: true}},
 	{"Job's QOS not permitted", quota.Finding{Cause: quota.Policy, Rule: NotAllowed, Lasting: true}},
 	{"Job's account not permitted", quota.Finding{Cause: quota.Policy, Rule: NotAllowed, Lasting: true}},
+	{"uid ", quota.Finding{Cause: quota.Policy, Rule: NotAllowed, Lasting: true}}, // is not in a group that may use the partition
+	{"Association", quota.Finding{Cause: quota.OverQuota, Rule: SomeLimit}},
+	{"QOSJobLimit", quota.Finding{Cause: quota.OverQuota, Rule: SomeLimit}},
+	{"QOSResourceLimit", quota.Finding{Cause: quota.OverQuota, Rule: SomeLimit}},
+	{"QOSUsageThreshold", quota.Finding{Cause: quota.OverQuota, Rule: SomeLimit}},
 	{"InvalidAccount", quota.Finding{Cause: quota.InvalidRequest, Rule: WrongAccount, Lasting: true}},
 	{"InvalidQOS", quota.Finding{Cause: quota.InvalidRequest, Rule: WrongQOS, Lasting: true}},
 }

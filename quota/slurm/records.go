@@ -45,7 +45,8 @@ func isFreeText(key string, startsLine bool) bool {
 
 // fields yields the keys and values of a record. Slurm's words for nothing give an empty value.
 func fields(record string) iter.Seq2[string, string] {
-	isOneLine := !strings.Contains(strings.TrimSpace(record), "\n")
+	first, _, _ := strings.Cut(record, "\n")
+	isOneLine := strings.Count(first, "=") > 12 // as with scontrol's option -o
 	return func(yield func(string, string) bool) {
 		for line := range strings.Lines(record) {
 			rest := strings.TrimSpace(line)

@@ -100,6 +100,12 @@ func (t trial) remedies(d Diagnosis) (first []Step, remedies []Remedy) {
 		}
 	}
 	slices.SortStableFunc(remedies, func(a, b Remedy) int { return cmp.Or(compareWalls(a.Left, b.Left), len(a.Steps)-len(b.Steps)) })
+	isOffered := map[StepKind]bool{}
+	remedies = slices.DeleteFunc(remedies, func(r Remedy) bool { // one other QOS is enough, and one other partition
+		isRepeat := isOffered[r.Steps[0].Kind]
+		isOffered[r.Steps[0].Kind] = r.Steps[0].Kind != Resize
+		return isRepeat
+	})
 	const most = 3
 	remedies = remedies[:min(len(remedies), most)]
 	if raise := t.raise(); len(raise.Changes) > 0 {
@@ -116,8 +122,14 @@ func (t *trial) lift(w Wall) (Step, bool) {
 		t.job.Reason = ""
 		return Step{Kind: Release}, true
 	case w.Rule == Dependency && w.Lasting:
-		t.job.dependency = ""
-		return Step{Kind: DropDependency, Settings: []string{"Dependency="}}, true
+		var kept []string
+		if failed, open := t.job.conditions(); len(failed) > 0 {
+			for _, c := range open {
+				kept = append(kept, c[1])
+			}
+		}
+		t.job.dependency, t.job.Reason = strings.Join(kept, ","), ""
+		return Step{Kind: DropDependency, Settings: []string{"Dependency=" + t.job.dependency}}, true
 	case w.Rule == BeginTime:
 		t.job.Eligible = time.Time{}
 		return Step{Kind: BeginNow, Settings: []string{"StartTime=now"}}, true
@@ -143,9 +155,9 @@ func (t trial) raise() Remedy {
 func (a attempt) moves() (moved []attempt) {
 	home := a.run()
 	if own := a.associationOf(a.job.Request, home.partition.Name); own != nil {
-		for _, name := range own.qos {
+		for _, name := range slices.Concat([]string{cmp.Or(own.defaultQOS, "normal")}, own.qos) { // the usual one first
 			r := a.job.Request
-			if r.QOS = name; name != a.job.QOS && a.qos[name] != nil && !hasWord(a.qos[name].flags, "RequiresReservation") {
+			if r.QOS = name; name != a.job.QOS && a.qos[name] != nil && slices.Contains(own.qos, name) && !hasWord(a.qos[name].flags, "RequiresReservation") {
 				moved = append(moved, a.with(Step{Kind: UseQOS, Name: name, Settings: []string{"QOS=" + name}, Option: "--qos=" + name}, r))
 			}
 		}
@@ -155,7 +167,7 @@ func (a attempt) moves() (moved []attempt) {
 		r := a.job.Request
 		r.Partition = p.Name
 		own := a.associationOf(r, p.Name)
-		mayUse := !p.isRestricted && !p.lacksNodes && p.State == "UP" && (!a.enforces || own != nil && (len(own.qos) == 0 || slices.Contains(own.qos, r.QOS)))
+		mayUse := !p.isRestricted && !p.lacksNodes && p.State == "UP" && (!a.Enforces || own != nil && (len(own.qos) == 0 || slices.Contains(own.qos, r.QOS)))
 		wastesGPUs := home.need.total[GPUs] == 0 && !slices.ContainsFunc(p.Nodes, lacksGPUs)
 		if mayUse && !wastesGPUs && !hasWord(a.job.Partition, p.Name) && (p.allowAccounts == "" || hasWord(p.allowAccounts, string(r.Account))) {
 			moved = append(moved, a.with(Step{Kind: UsePartition, Name: p.Name, Settings: []string{"Partition=" + p.Name}, Option: "--partition=" + p.Name}, r))
@@ -188,7 +200,10 @@ func (a attempt) smaller(what quota.Resource, used Use) attempt {
 	case quota.Memory:
 		least = used.Memory
 	case quota.CPU:
-		now, least = a.job.askedCores, used.Cores
+		least = used.Cores
+		if a.job.coresFollowMemory {
+			now = a.job.askedCores
+		}
 	}
 	if !a.canResize(what, n) || now == 0 || len(a.walls) == 0 {
 		return a
@@ -218,6 +233,9 @@ func (a attempt) smaller(what quota.Resource, used Use) attempt {
 
 // canResize leaves the shape of a job of several tasks alone, since its script depends on that.
 func (a attempt) canResize(what quota.Resource, n need) bool {
+	if a.job.followsGPUs { // which "scontrol update" does not work out again
+		return what == Minutes
+	}
 	switch what {
 	case quota.Memory:
 		return n.maxNodes == 1 || a.job.memoryPerNode > 0
@@ -239,9 +257,12 @@ func (a attempt) resize(what quota.Resource, amount quota.Amount) Step {
 	switch what {
 	case Minutes:
 		step.Settings, step.Option = []string{"TimeLimit=" + timeLiteral(amount)}, "--time="+timeLiteral(amount)
+		if a.job.leastMinutes > 0 {
+			step.Settings = append(step.Settings, "TimeMin="+timeLiteral(amount))
+		}
 	case quota.Memory:
 		step.Settings, step.Option = []string{fmt.Sprint("MinMemoryNode=", amount/quota.MiB)}, "--mem="+literal(what, amount)
-		if after := a.with(step, a.job.sized(what, amount)).run().need; a.job.isOneTask() && a.job.cores > a.job.askedCores {
+		if after := a.with(step, a.job.sized(what, amount)).run().need; a.job.isOneTask() && a.job.coresFollowMemory {
 			step.Settings = append(step.Settings, cores(after.perNode[quota.CPU])...)
 		}
 	case quota.CPU:

@@ -17,7 +17,7 @@ const (
 	HeldByAdmin     quota.Rule = "held-by-admin"
 	HeldBySlurm     quota.Rule = "held-by-slurm" // Detail is its reason
 	BeginTime       quota.Rule = "begin-time"    // From
-	Dependency      quota.Rule = "dependency"    // Detail is the condition, and Job the other one
+	Dependency      quota.Rule = "dependency"    // Detail is the condition, Job the other one, and Asked the minutes after it
 	Throttle        quota.Rule = "array-throttle"
 	PartitionClosed quota.Rule = "partition-closed" // Detail is its state
 	NotAllowed      quota.Rule = "not-allowed"      // Detail is the account or the QOS, as a Holder's name
@@ -40,6 +40,7 @@ type Wall struct {
 	From, Until time.Time
 	Job         *Job
 	Count       int
+	IsAny       bool // one of a dependency's conditions is enough
 	// IsInherited says that a user has the limit from their account.
 	IsInherited bool
 }
@@ -67,14 +68,17 @@ type trial struct {
 }
 
 func (c *Cluster) trialOf(j *Job) trial {
-	return trial{Cluster: c, job: *j, seats: map[*Partition][]seat{}}
+	t := trial{Cluster: c, job: *j, seats: map[*Partition][]seat{}}
+	t.job.coresFollowMemory = c.raisesCores(j.Request)
+	return t
 }
 
 // outcome is how a job would fare in one partition.
 type outcome struct {
-	partition *Partition
-	need      need
-	walls     []Wall
+	partition  *Partition
+	need       need
+	walls      []Wall
+	everywhere []Wall // in each partition that it names
 }
 
 // run takes the partition with the fewest walls, where the job names several.
@@ -83,7 +87,11 @@ func (t trial) run() outcome {
 	for name := range strings.SplitSeq(t.job.Partition, ",") {
 		outcomes = append(outcomes, t.runIn(cmp.Or(t.partition(name), &Partition{Name: name, State: "UP", lacksNodes: true})))
 	}
-	return slices.MinFunc(outcomes, func(a, b outcome) int { return compareWalls(a.walls, b.walls) })
+	best := slices.MinFunc(outcomes, func(a, b outcome) int { return compareWalls(a.walls, b.walls) })
+	for _, o := range outcomes {
+		best.everywhere = append(best.everywhere, o.walls...)
+	}
+	return best
 }
 
 // compareWalls puts first the list with fewer that last, and then the shorter.
@@ -101,11 +109,9 @@ func lasting(walls []Wall) (count int) {
 func (t trial) runIn(p *Partition) outcome {
 	seats := t.seatsIn(p)
 	n := t.needOf(t.job.Request, p, nil)
-	if smallest := smallestFor(n, seats); smallest != nil {
-		n = t.needOf(t.job.Request, p, smallest)
-	}
+	n = t.needOf(t.job.Request, p, smallestFor(n, seats))
 	walls := slices.Concat(t.ownWalls(), t.partitionWalls(p, n), t.limitWalls(p, n), t.licenceWalls(), t.nodeWalls(p, n, seats))
-	return outcome{p, n, walls}
+	return outcome{partition: p, need: n, walls: walls}
 }
 
 // ownWalls are what the job itself asks for, or has been given.
@@ -117,7 +123,7 @@ func (t trial) ownWalls() (walls []Wall) {
 		walls = append(walls, wallOf(quota.Held, HeldByOwner, true))
 	case j.Reason == "JobHeldAdmin":
 		walls = append(walls, wallOf(quota.Held, HeldByAdmin, true))
-	case j.priority == 0 && !t.isNew && strings.Contains(strings.ToLower(j.Reason), "held") || j.Reason == "JobHoldMaxRequeue":
+	case j.priority == 0 && !t.isNew && strings.Contains(strings.ToLower(j.Reason), "held") || readReason(j.Reason).Rule == HeldBySlurm:
 		hold.Detail = j.Reason
 		walls = append(walls, hold)
 	}
@@ -147,22 +153,36 @@ func (c *Cluster) runningTasks(array JobID) (count quota.Amount) {
 	return count
 }
 
-var condition = regexp.MustCompile(`([a-z]+)(?::(\d+(?:_\d+)?))?[^,?(]*(?:\((\w+)\))?`)
+// condition matches one such as afterok:12(failed) or after:12+60(unfulfilled).
+var condition = regexp.MustCompile(`(([a-z]+)(?::(\d+(?:_\d+)?)[^,?(+]*(?:\+(\d+))?)?)(?:\((\w+)\))?`)
 
-// dependencyWall names a condition that has failed, or else the first. With ? between them, any one is enough.
+// conditions sorts them by whether they have failed.
+func (j *Job) conditions() (failed, open [][]string) {
+	for _, c := range condition.FindAllStringSubmatch(j.dependency, -1) {
+		if c[5] == "failed" {
+			failed = append(failed, c)
+		} else {
+			open = append(open, c)
+		}
+	}
+	return failed, open
+}
+
+// dependencyWall names a condition that dooms the job, or else one that it waits for. With ? between them, any one is enough.
 func (t trial) dependencyWall() (Wall, bool) {
-	all := condition.FindAllStringSubmatch(t.job.dependency, -1)
-	if len(all) == 0 {
+	failed, open := t.job.conditions()
+	if len(failed)+len(open) == 0 {
 		return Wall{}, false
 	}
-	failed := slices.DeleteFunc(slices.Clone(all), func(c []string) bool { return c[3] != "failed" })
-	isDoomed := len(failed) == len(all) || len(failed) > 0 && !strings.Contains(t.job.dependency, "?")
-	shown := all[0]
+	isAny := strings.Contains(t.job.dependency, "?")
+	isDoomed := len(open) == 0 || len(failed) > 0 && !isAny
+	shown := open
 	if isDoomed {
-		shown = failed[0]
+		shown = failed
 	}
 	w := wallOf(quota.Held, Dependency, isDoomed || t.job.Reason == "DependencyNeverSatisfied")
-	w.Detail, w.Name, w.Count = shown[1], shown[2], len(all)
+	w.Detail, w.Name, w.Count, w.IsAny = shown[0][2], shown[0][3], len(shown), isAny
+	w.Asked, _ = parseAmount("", shown[0][4])
 	if others := t.numbered(JobID(w.Name)); len(others) > 0 {
 		w.Job = others[0]
 	}
@@ -186,6 +206,9 @@ func (t trial) partitionWalls(p *Partition, n need) (walls []Wall) {
 	}
 	if p.allowQOS != "" && !hasWord(p.allowQOS, t.job.QOS) || hasWord(p.denyQOS, t.job.QOS) {
 		add(wallOf(quota.Policy, NotAllowed, true), Holder{Kind: OfQOS, Name: t.job.QOS}.String())
+	}
+	if own := t.associationOf(t.job.Request, p.Name); own != nil && t.job.Reason == "InvalidQOS" && !slices.Contains(own.qos, t.job.QOS) {
+		walls = append(walls, wallOf(quota.InvalidRequest, WrongQOS, true))
 	}
 	memory := quota.Check{Cause: quota.OverJobCap, Rule: MemoryCap, Resource: quota.Memory, Asked: n.perNode[quota.Memory], Limit: p.memoryRules.mostPerNode}
 	if memory.Limit > 0 && !memory.Passes() {

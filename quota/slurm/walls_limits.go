@@ -19,7 +19,7 @@ func (c *Cluster) binding(r Request, p *Partition) []Limit {
 		slices.Reverse(sets)
 	}
 	found := slices.DeleteFunc(c.LimitsOf(Holder{Kind: OfPartition, Name: p.Name}), func(l Limit) bool { return hasWord(own.flags, waivers[l.Rule]) })
-	if !c.enforces {
+	if !c.Enforces {
 		return found
 	}
 	isTaken := map[Key]bool{}
@@ -83,6 +83,8 @@ func (t trial) measure(l Limit, n need) Wall {
 		check.Cause, check.Test, isLasting = quota.InvalidRequest, quota.AtLeast, true
 	case k.IsCap():
 		check.Cause = quota.OverJobCap
+	case k.Measure == Queued: // the job is refused, and so does not wait
+		isLasting = true
 	case k.Measure == Spent:
 		if !t.isSafe { // a job then starts on the last minute, and is killed when that is gone
 			check.Asked = min(check.Asked, 1)

@@ -151,21 +151,39 @@ func (t trial) keptNodes(p *Partition) map[string]*Job {
 	return next
 }
 
-// smallestFor is nil if no node is large enough.
-func smallestFor(n need, seats []seat) (smallest *Node) {
+// smallestFor gives as many of the nodes that are large enough as the job needs.
+func smallestFor(n need, seats []seat) (smallest []*Node) {
 	for _, s := range seats {
-		if (smallest == nil || s.Size[quota.CPU] < smallest.Size[quota.CPU]) && s.size.Covers(n.perNode) {
-			smallest = s.Node
+		if s.size.Covers(n.perNode) && !s.IsClosed() {
+			smallest = append(smallest, s.Node)
+		}
+		if len(smallest) > 0 && !n.isExclusive { // only its threads count then
+			break
 		}
 	}
-	return smallest
+	slices.SortStableFunc(smallest, func(a, b *Node) int { return cmp.Compare(a.Size[quota.CPU], b.Size[quota.CPU]) })
+	return smallest[:min(len(smallest), int(n.minNodes))]
 }
 
-// nodeWalls narrows the nodes down step by step, so that each wall is the step at which too few are left.
+// nodeWalls looks first at the nodes that the job names, where it needs others too.
 func (t trial) nodeWalls(p *Partition, n need, seats []seat) []Wall {
 	if p.lacksNodes {
 		return nil
 	}
+	names := hosts(t.job.required)
+	if count := quota.Amount(len(names)); count > 0 && count < n.minNodes {
+		named, _ := split(seats, func(s seat) bool { return !slices.Contains(names, s.Name) })
+		part := n
+		part.minNodes, part.maxNodes, part.tasks, part.total = count, count, count, nil
+		if walls := t.narrow(part, named); len(walls) > 0 {
+			return walls
+		}
+	}
+	return t.narrow(n, seats)
+}
+
+// narrow takes nodes away step by step, so that each wall is the step at which too few are left.
+func (t trial) narrow(n need, seats []seat) []Wall {
 	if len(seats) == 0 {
 		w := wallOf(quota.NoEligibleMachine, Features, true)
 		w.Detail = t.job.features

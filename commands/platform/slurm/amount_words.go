@@ -23,10 +23,10 @@ func size(r quota.Resource, a quota.Amount) prose.Text {
 
 // amountOf also says what it is of.
 func amountOf(r quota.Resource, a quota.Amount) prose.Text {
-	switch {
-	case r == slurm.Minutes:
+	switch r {
+	case slurm.Minutes:
 		return prose.Either(a == quota.NoLimit, "unlimited time", span(a))
-	case r == slurm.Billing:
+	case slurm.Billing:
 		return prose.Counted(a, "billing unit")
 	default:
 		return prose.Text(strings.Replace(string(prose.SizeOf(r, a)), "gpu", "GPU", 1))

@@ -47,11 +47,15 @@ func (c cluster) AdviceOn(changes []quota.Change, _ platform.Viewer) prose.Messa
 	return m
 }
 
+const notEnforced prose.Text = "This cluster enforces no limit of an account or a QOS (AccountingStorageEnforce), so those have no effect."
+
 const nothingStops prose.Text = "No running job is stopped, but new ones wait until the use has fallen."
 
 // reachOf says whom a change affects besides the asker.
 func (c cluster) reachOf(l slurm.Limit) prose.Text {
 	switch {
+	case !c.Enforces && l.Holder.Kind != slurm.OfPartition:
+		return notEnforced
 	case isPublic(l.Holder):
 		return prose.Sayf("This changes the limit for everyone who uses %s.", holderWords(l.Holder))
 	case l.Holder.Kind == slurm.OfUser:
@@ -87,20 +91,12 @@ func (c cluster) TicketWords(rev storage.Revision) storage.TicketWords {
 	var lines, undo []string
 	for _, change := range rev.Ticket {
 		words.Limits[change.Target()] = change.Name + ", " + prose.Plain{}.Line(answer.LimitName(change))
-		lines = append(lines, commandLine(c.CommandFor(change)))
-		undo = append(undo, "# "+commandLine(c.CommandFor(change.Reversed())))
+		lines = append(lines, prose.CommandLine(c.CommandFor(change)))
+		undo = append(undo, "# "+prose.CommandLine(c.CommandFor(change.Reversed())))
 		if l, _ := c.LimitOf(change); l.Holder.Kind == slurm.OfPartition {
 			lines = append(lines, "# Set "+slurm.Setting(change)+" in slurm.conf too, or the next reconfigure undoes it.")
 		}
 	}
 	words.Whole = strings.Join(slices.Concat(lines, []string{"# To undo it:"}, undo), "\n")
 	return words
-}
-
-func commandLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = prose.Quote(word)
-	}
-	return strings.Join(quoted, " ")
 }

@@ -18,7 +18,7 @@ func (Platform) Explain(f quota.Finding) (answer.Explained, bool) {
 	if f.Platform != quota.Slurm {
 		return answer.Explained{}, false
 	}
-	next := prose.When(f.Cause != "", prose.Sayf("For the figures and any other wall, on that cluster: `/why JOB`"))
+	next := prose.When(f.Cause != "", prose.Sayf("For the figures and any other wall, on that cluster: `/why JOB` or, if it was refused, `/suggest USER cpu=N time=T`"))
 	return answer.Explained{Finding: f, Clause: reported(f), Advice: adviceOn(f), Next: next}, true
 }
 
@@ -33,7 +33,7 @@ var meanings = map[quota.Rule]meaning{
 	slurm.Throttle:        {"its array runs as many tasks at once as it is set to", "The next starts when one ends."},
 	slurm.HeldByOwner:     {"its owner has put the job on hold", prose.Sayf("Release it with `scontrol release JOB`.")},
 	slurm.HeldByAdmin:     {"an admin has put the job on hold", "Only an admin can release it."},
-	slurm.HeldBySlurm:     {"Slurm has put the job on hold, as it failed to launch", prose.Sayf("Try again with `scontrol release JOB`.")},
+	slurm.HeldBySlurm:     {"Slurm has put the job on hold, as it failed to launch or has lost its reservation", prose.Sayf("Try again with `scontrol release JOB`.")},
 	slurm.Licence:         {"the licences that the job needs are in use", "It starts when other jobs end."},
 	slurm.MemoryCap:       {"the job asks for more memory than its partition allows", "Ask for less, or use another partition."},
 	slurm.PartitionClosed: {"an admin has closed the job's partition", "Use another, or ask when it will be back."},
@@ -43,11 +43,13 @@ var meanings = map[quota.Rule]meaning{
 	slurm.OwnReservation:  {"the job's reservation has not begun, or has no room", ""},
 	slurm.NotAllowed:      {"the partition does not take jobs of this account, group or QOS", "Use another partition, or ask an admin for access."},
 	slurm.Features:        {"no node has the features that the job asks for", prose.Sayf("`sinfo -o %%f` lists those that there are.")},
-	slurm.SomeLimit:       {"a limit of the account or the QOS refuses the job, and the text does not say which", "The line before it may name the limit. Ask for less, or have fewer jobs in the queue."},
+	slurm.SomeLimit:       {"a limit of the account or the QOS is in the job's way, and the text does not say which", "The line before it may name the limit. Ask for less, or have fewer jobs in the queue."},
 	slurm.WrongTime:       {"the job's time limit is missing, or longer than its partition allows", prose.Sayf("Set a shorter one with `--time`; `sinfo` shows each partition's.")},
 	slurm.WrongAccount:    {"the user may not use that account, or not in that partition", prose.Sayf("`sacctmgr show user $USER withassoc` lists those that they may.")},
 	slurm.WrongQOS:        {"the QOS does not exist, or the user may not use it", prose.Sayf("`sacctmgr show user $USER withassoc` lists those that they may.")},
 	slurm.WrongPartition:  {"the partition is missing, or does not exist", prose.Sayf("`sinfo` lists them.")},
+	slurm.WrongDependency: {"the job depends on one that Slurm does not have, or no longer has", "Check that job's number. If it has ended, leave the dependency out."},
+	slurm.WrongArray:      {"the array is written wrongly, or has a task's number above the cluster's MaxArraySize", "Submit it in smaller parts."},
 	slurm.WrongGRES:       {"the cluster has no device of that name", prose.Sayf("`sinfo -o %%G` lists those that there are.")},
 }
 

@@ -102,6 +102,10 @@ func (s subject) typedChanges(settings platform.Settings, needed []quota.Change)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", setting.Key, err)
 		}
+		isOwn := l.Holder.Kind == s.ref.Kind || setting.Key == keyOf(l)
+		if amount < l.Amount && !isOwn {
+			return nil, fmt.Errorf("%s=%s would lower the limit of the %s, which others share; if you mean that, write %s=%[2]s", setting.Key, setting.Value, l.Holder, keyOf(l))
+		}
 		changes = slices.DeleteFunc(changes, func(c quota.Change) bool { return c.Target() == l.To(amount).Target() })
 		if amount != l.Amount {
 			changes = append(changes, l.To(amount))
@@ -134,7 +138,7 @@ func (s subject) limitNamed(key string, needed []quota.Change) (none slurm.Limit
 	case s.ref.Kind == slurm.OfPartition && r != slurm.Minutes && r != slurm.Nodes:
 		return none, fmt.Errorf("of a partition's own limits I can change time= and nodes=; those on %s are set by its QOS", r)
 	case len(limits) == 0:
-		return none, fmt.Errorf(`I see no limit on %s for %s; "status %[2]s details" lists those that there are`, r, s.Name())
+		return none, fmt.Errorf(`there is no limit on %s that I can see for %s; "status %[2]s details" lists those that there are`, r, s.Name())
 	}
 	if len(limits) > 1 {
 		var choices []string

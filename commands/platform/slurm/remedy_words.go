@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,7 +13,7 @@ import (
 // firstSteps take away the walls that the job has put up itself.
 func (v jobView) firstSteps() []prose.Text {
 	return prose.Each(v.First, func(step slurm.Step) prose.Text {
-		line := commandLine(slurm.Command(v.Job, step))
+		line := prose.CommandLine(slurm.Command(v.Job, step))
 		switch step.Kind {
 		case slurm.DropDependency:
 			return prose.Sayf("Mend the other job and submit both again or, if this one can do without it: `%s`", line)
@@ -35,32 +36,46 @@ func (v jobView) remedies() []prose.Text {
 		return []prose.Text{prose.Sayf("Submit it again with a larger `--mem`.")}
 	}
 	remedies := prose.Each(v.Remedies, v.remedy)
-	isForAdmin := func(w slurm.Wall) bool {
-		return slices.Contains([]quota.Rule{slurm.HeldByAdmin, slurm.NodesClosed, slurm.PartitionClosed, slurm.NotAllowed}, w.Rule)
+	last := v.lastResort()
+	if last == "" && len(remedies)+len(v.First) == 0 && v.Verdict == quota.Blocked {
+		last = "Submit it again with other settings, or ask an admin: no change that I have tried would start it."
 	}
-	isOwn := func(w slurm.Wall) bool {
-		return w.Cause == quota.Held && w.Rule != slurm.Dependency && w.Rule != slurm.OwnReservation
-	}
-	switch i := slices.IndexFunc(v.Walls, isForAdmin); {
-	case i >= 0:
-		return append(remedies, forAdmin(v.Walls[i]))
-	case v.Verdict == quota.Waiting && slices.ContainsFunc(v.Walls, func(w slurm.Wall) bool { return !isOwn(w) }):
-		return append(remedies, prose.Either(v.IsNew, "Submit it as it is, and wait.", "Wait: it will start by itself."))
-	case len(remedies)+len(v.First) == 0 && v.Verdict == quota.Blocked:
-		return []prose.Text{"Submit it again with other settings, or ask an admin: no change that I have tried would start it."}
-	default:
-		return remedies
-	}
+	return slices.DeleteFunc(append(remedies, last), func(remedy prose.Text) bool { return remedy == "" })
 }
 
-func forAdmin(w slurm.Wall) prose.Text {
-	switch w.Rule {
+// lastResort is to ask someone, or to wait. It promises a start only where every wall is known to pass.
+func (v jobView) lastResort() prose.Text {
+	mustWait := false
+	for _, w := range v.Walls {
+		rule := w.Rule
+		if rule == slurm.Said {
+			rule = w.Finding().Rule
+		}
+		switch {
+		case slices.Contains([]quota.Rule{slurm.HeldByAdmin, slurm.NodesClosed, slurm.PartitionClosed, slurm.NotAllowed}, rule) && (w.Rule != slurm.Said || w.Lasting):
+			return v.forAdmin(rule, w.Name)
+		case w.Rule == slurm.Said && rule != slurm.Priority && rule != slurm.TheFullNodes:
+			return "Ask an admin whether waiting helps, which I cannot tell from that reason."
+		case rule == slurm.Dependency && w.Job != nil && w.Job.Waits():
+			return prose.Sayf("Job %s has not started either. For the cause: `/why %[1]s`", w.Job.Subject())
+		case slurm.KindOf(rule).Measure == slurm.Queued:
+			return "Submit it once one of those jobs has ended; until then, Slurm refuses it."
+		}
+		mustWait = mustWait || w.Cause != quota.Held || rule == slurm.Dependency || rule == slurm.OwnReservation
+	}
+	isUnseen := v.AccountsHidden || len(v.Missing) > 0
+	wait := prose.Either(v.IsNew, "Submit it as it is, and wait", prose.Either(isUnseen, "Wait: what I can see in its way will pass", "Wait: it will start by itself"))
+	return prose.When(mustWait && v.Verdict == quota.Waiting, wait+".")
+}
+
+func (v jobView) forAdmin(rule quota.Rule, name string) prose.Text {
+	switch rule {
 	case slurm.HeldByAdmin:
 		return "Ask an admin why it is on hold; only they can release it."
 	case slurm.NotAllowed:
-		return prose.Sayf("Ask an admin for access to the partition %s.", w.Name)
+		return prose.Sayf("Ask an admin for access to the partition %s.", v.Partition)
 	default:
-		return prose.Sayf("Ask an admin when %s will be back; the job then starts by itself.", w.Name)
+		return prose.Sayf("Ask an admin when %s will be back; the job then starts by itself.", cmp.Or(name, v.Partition))
 	}
 }
 
@@ -73,7 +88,7 @@ func (v jobView) raise() slurm.Remedy {
 }
 
 func (v jobView) remedy(r slurm.Remedy) prose.Text {
-	left := prose.When(len(r.Left) > 0, prose.Either(slices.ContainsFunc(r.Left, func(w slurm.Wall) bool { return w.Lasting }), ", which alone is not enough", ", and then wait for the rest"))
+	left := prose.When(len(r.Left) > 0, prose.Either(slices.ContainsFunc(r.Left, func(w slurm.Wall) bool { return w.Lasting }), ", though that leaves another wall", ", and then wait for the rest"))
 	if len(r.Changes) > 0 {
 		raises := prose.Each(r.Changes, func(c quota.Change) prose.Text { return amountOf(c.Resource, c.New) })
 		return prose.Sayf("Ask to have the %s raised to %s%s: `/request %s`", prose.Either(len(raises) == 1, "limit", "limits"), prose.Listed(raises, "and"), left, v.requestFor(r.Changes))
@@ -89,9 +104,9 @@ func (v jobView) remedy(r slurm.Remedy) prose.Text {
 		what = prose.Sayf("Use the %s %s", prose.Either(step.Kind == slurm.UseQOS, "QOS", "partition"), step.Name)
 	}
 	if v.IsNew {
-		return prose.Sayf("%s%s: `%s`", what, left, commandLine(options))
+		return prose.Sayf("%s%s: `%s`", what, left, prose.CommandLine(options))
 	}
-	return prose.Sayf("%s%s: `%s`", what, left, commandLine(slurm.Command(v.Job, r.Steps...)))
+	return prose.Sayf("%s%s: `%s`", what, left, prose.CommandLine(slurm.Command(v.Job, r.Steps...)))
 }
 
 // requestFor names the limits exactly where there is no job to work them out from.

@@ -109,7 +109,7 @@ func (s subject) StatusFor(v platform.Viewer) prose.Message {
 	limits := c.LimitsFor(s.ref)
 	slices.SortStableFunc(limits, func(a, b slurm.Limit) int { return quota.ByFullness(gaugeOf(a), gaugeOf(b)) })
 	limitTable(&m, limits, c.source.Near)
-	m.Say(prose.When(len(limits) == 0, "I see no limit on it."))
+	m.Say(prose.When(len(limits) == 0, "I see no limit on it."), prose.When(!c.Enforces, notEnforced))
 	if s.ref.Kind != slurm.OfJob {
 		m.SayVital(doomed(slices.DeleteFunc(jobs, func(j *slurm.Job) bool { return !v.MayLookInto(j.Account) })))
 	}

@@ -23,6 +23,8 @@ func (v jobView) wall(w slurm.Wall) prose.Text {
 		return prose.Sayf("an admin has closed the partition %s (%s)", w.Name, w.Detail)
 	case slurm.NotAllowed:
 		return prose.Sayf("the partition %s takes no jobs of the %s", w.Name, w.Detail)
+	case slurm.WrongQOS:
+		return prose.Sayf("%s may no longer use its QOS, %s", v.Job.User, v.Job.QOS)
 	case slurm.MemoryCap:
 		return prose.Sayf("it asks for %s on a node, and the partition %s allows %s", amountOf(w.Resource, w.Asked), w.Name, size(w.Resource, w.Limit))
 	case slurm.Licence:
@@ -78,14 +80,15 @@ func dependencyWall(w slurm.Wall) prose.Text {
 		return prose.Sayf("it is set to wait for its owner's other jobs of the same name (%s)", w.Detail)
 	}
 	awaited := prose.Either(conditions[w.Detail] == "", "has ended", conditions[w.Detail])
-	clause := prose.Sayf("it is set to start once job %s %s", w.Name, awaited)
+	clause := prose.Sayf("it is set to start %s job %s %s", prose.Either(w.Asked > 0, span(w.Asked)+" after", "once"), w.Name, awaited)
 	switch {
 	case w.Lasting && w.Job != nil && w.Job.State.Verdict() == quota.Ended:
 		return prose.Sayf("%s, but %s", clause, ending(w.Job, "that job"))
 	case w.Lasting:
 		return clause + ", which can no longer happen"
 	default:
-		return clause + prose.When(w.Count > 1, prose.Sayf(", and has %s", prose.Counted(w.Count-1, "more condition")))
+		others := prose.Either(w.IsAny, ", or another of its conditions is met", prose.Sayf(", and has %s", prose.Counted(w.Count-1, "more condition")))
+		return clause + prose.When(w.Count > 1, others)
 	}
 }
 
@@ -141,9 +144,9 @@ func (v jobView) roomWall(w slurm.Wall) prose.Text {
 	case w.Rule == quota.Combination:
 		return prose.Sayf("it needs %s on one node, and those with enough of the rest have at most %s%s", asked, has, prose.When(isNow, " free"))
 	case isNow:
-		return prose.Sayf("it needs %s on one node, and the most that one in the partition %s has free is %s", asked, v.Partition, has)
+		return prose.Sayf("it needs %s on one node, and the most that a suitable one in the partition %s has free is %s", asked, v.Partition, has)
 	default:
-		return prose.Sayf("it needs %s on one node, and the largest in the partition %s has %s", asked, v.Partition, has)
+		return prose.Sayf("it needs %s on one node, and the largest in the partition %s%s has %s", asked, v.Partition, prose.When(v.NamesNodes, " that it may use"), has)
 	}
 }
 
