@@ -260,7 +260,11 @@ func TestARealSlurmsOtherWalls(t *testing.T) {
 	}
 	follow(s.submit("ana", "--begin=now+2hours"), "is set to begin in")
 	follow(s.submit("ana", "-a 1-3 -p capped -t 9:00:00")+"_2", "the most for one job in the partition capped is 8 hours")
-	follow(s.submit("ana", "-p capped -t 20:00:00 --time-min=10:00:00"), "the most for one job in the partition capped is 8 hours")
+	// Slurm refuses a least time above the limit, so only a limit that falls later leaves such a job waiting.
+	overtaken := s.submit("ana", "--hold -p capped -t 7:00:00 --time-min=6:00:00")
+	s.as("root", "scontrol update PartitionName=capped MaxTime=4:00:00")
+	s.as("ana", "scontrol release %s", overtaken)
+	follow(overtaken, "the most for one job in the partition capped is 4 hours")
 	failed := s.as("ana", "sbatch --parsable -o /dev/null --wrap false")
 	follow(s.submit("ana", "-d afterok:"+failed), "but that job failed")
 
