@@ -52,7 +52,9 @@ type Finding struct {
 	Lasting            bool   // waiting is known not to help
 	// Aside marks a reason that only some machines gave, while others had a better chance.
 	Aside bool
-	Quote string // the words that were read
+	// Inherited marks a quota that is set above the job's scope, whatever its name.
+	Inherited bool
+	Quote     string // the words that were read
 }
 
 // NearQuota is the cause of an alarm that warns of a quota which still has room. It holds no job back.

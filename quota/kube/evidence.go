@@ -120,7 +120,7 @@ func (s *situation) stillHolds(f quota.Finding) bool {
 		return s.limitRangeStillRefuses(f)
 	}
 	i := slices.IndexFunc(s.ledgers, func(l ledger) bool { return l.quota.Name == f.Name })
-	if i < 0 {
+	if i < 0 || f.Inherited {
 		return true // it may be a quota over several namespaces, which is no ResourceQuota
 	}
 	hard, limited := s.ledgers[i].hard[f.Resource]

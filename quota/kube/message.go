@@ -86,6 +86,7 @@ func exceededFinding(r quota.Resource, match []string) quota.Finding {
 		Limit:    sizeInList(r, limited),
 		Quote:    match[0],
 	}
+	f.Inherited = strings.HasPrefix(match[0], "exceeded hierarchical")
 	if f.Limit == nil && limited != "" {
 		f.Quote = name
 	}

@@ -311,3 +311,9 @@ func TestANodeThatIsOutOfServiceIsNotOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestAHierarchicalQuotaIsNotTakenForTheNamespacesOwnOfThatName(t *testing.T) {
+	dump := recorded(t, "hierarchical-quota")
+	own := regexp.MustCompile(`(?s)"kind":"ResourceQuota".*?"name":"([^"]+)"`).FindSubmatch(dump)[1]
+	expect(t, bytes.ReplaceAll(dump, []byte("research-hrq"), own), "train", "waiting reported:over-quota")
+}
