@@ -101,11 +101,14 @@ func (s *situation) trialAfterQueue(pod *corev1.Pod, flavors [][]kueue.FlavorNam
 	t.Machines = s.machinesOn(pod, flavors[p.set])
 	t.MachinesUnknown = t.MachinesUnknown || s.runsElsewhere()
 	others := quota.Amounts{}
-	for i, other := range p.otherPods {
+	var otherSets []quota.PartSet
+	for _, i := range slices.Sorted(maps.Keys(p.otherPods)) {
+		other := p.otherPods[i]
 		size := p.workload.Sets[i].Count
 		others.Add(amountsOf(multiplied(chargesOf(other), int64(size))))
-		t = t.Beside(demandOf(other), size, s.machinesOn(other, flavors[i]))
+		otherSets = append(otherSets, quota.PartSet{Each: demandOf(other), Count: size, Machines: s.machinesOn(other, flavors[i])})
 	}
+	t = t.Among(otherSets)
 	together := quotaChecks(p.ledgers, pod, s.charges)
 	for i, check := range together {
 		if _, isOnce := s.charges[check.Resource]; !isOnce {

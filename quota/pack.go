@@ -1,0 +1,55 @@
+package quota
+
+import "slices"
+
+// PartSet is some equal parts of a job. Its machines are the trial's, in the same order, as those parts see them.
+type PartSet struct {
+	Each     Amounts
+	Count    Amount
+	Machines []Machine
+}
+
+// Among is Beside for all the other sets of a job. Beside holds only two sets against each other, so with more, room
+// counts as known only if a placement of them all is found.
+func (t Trial) Among(others []PartSet) Trial {
+	for _, set := range others {
+		t = t.Beside(set.Each, set.Count, set.Machines)
+	}
+	if len(others) < 2 || len(t.placement()) > 0 {
+		return t
+	}
+	own := PartSet{Each: t.Demand, Count: max(t.Count, 1), Machines: t.Machines}
+	t.RoomUnknown = t.RoomUnknown || !canPlace(append(slices.Clone(others), own))
+	return t
+}
+
+// canPlace lets each set go first in turn. It may miss a placement, and never claims one that does not exist.
+func canPlace(sets []PartSet) bool {
+	for first := range sets {
+		if fitInOrder(slices.Concat(sets[first:], sets[:first])) {
+			return true
+		}
+	}
+	return false
+}
+
+func fitInOrder(sets []PartSet) bool {
+	taken := map[int]Amounts{} // by machine
+	for _, set := range sets {
+		left := set.Count
+		for i, m := range set.Machines {
+			if left == 0 || roomNow(m) == nil {
+				continue
+			}
+			placed := min(left, machinesWithin(m.Free.Minus(taken[i]), set.Each))
+			load := set.Each.Times(placed)
+			load.Add(taken[i])
+			taken[i] = load
+			left -= placed
+		}
+		if left > 0 {
+			return false
+		}
+	}
+	return true
+}
