@@ -17,4 +17,5 @@ type Harm struct {
 	Change Change
 	Needed Amount // what is used, what the job asks for, or what the cluster has
 	Job    string
+	Wall   Check // what the job would fail, where no single change of an amount is the cause
 }

@@ -76,6 +76,8 @@ func TestAnAuditSaysWhatAChangeToTheRepositoryDoes(t *testing.T) {
 		"another name":     {"tiers/small/q.yaml", tier("name: small", "name: basic"), 0, []string{"moves no limit"}},
 		"below the use":    {"tiers/small/q.yaml", tier("8Gi", "4Gi"), 2, []string{"team-a uses 5 GiB of requests.memory now, which is above the new 4 GiB"}},
 		"a lower cap":      {"tiers/small/q.yaml", tier("6Gi", "2Gi"), 2, []string{"team-a/import would be refused at its next start: it asks for 5 GiB, and max.memory would be 2 GiB"}},
+		"a higher minimum": {"tiers/small/q.yaml", tier("6Gi}", "6Gi}, min: {memory: 5632Mi}"), 2, []string{"team-a/import would be refused at its next start: it asks for 5 GiB of memory, and the minimum would be 5.5 GiB"}},
+		"a low minimum":    {"tiers/small/q.yaml", tier("6Gi}", "6Gi}, min: {memory: 1Gi}"), 0, []string{"moves the minimums or defaults of 2 LimitRanges, and I found no harm"}},
 		"above it all":     {"tiers/small/q.yaml", tier("8Gi", "16Gi"), 2, []string{"would add up to 40 GiB, up from 24 GiB, and the cluster has 32 GiB"}},
 		"a new tenant":     {"new.yaml", "kind: ResourceQuota\nmetadata: {name: q, namespace: new}\nspec: {hard: {requests.memory: 9Gi}}", 2, []string{"would add up to 33 GiB"}},
 		"a broken overlay": {"team-a/kustomization.yaml", "namespace: team-a\nresources: [../tiers/small, gone.yaml]", 1, []string{"team-a/kustomization.yaml cannot be rendered"}},
@@ -92,4 +94,24 @@ func TestAnAuditSaysWhatAChangeToTheRepositoryDoes(t *testing.T) {
 	s.write("after/tiers/small/q.yaml", tier("8Gi", "4Gi"))
 	s.says(audit+" --json", 2, `"problem": "below-use", "scope": "team-a"`, `"amount": 5368709120`)
 	s.says("audit --baseline ./after --config ./quotabot.yaml", 1, "is both the baseline and the changed repository")
+}
+
+func TestAnAuditTriesJobsWithTheNewDefaults(t *testing.T) {
+	for replacement, want := range map[string]string{
+		"max: {memory: 6Gi}, default: {memory: 1Gi}":   "team-a/sized would be refused at its next start: it asks for 2 GiB of memory, and its limit would be 1 GiB by default",
+		"max: {memory: 12Gi}, default: {memory: 10Gi}": "team-a/unsized would be refused at its next start: with the new defaults it asks for 10 GiB of requests.memory, and small allows 8 GiB",
+	} {
+		s := newChangedSite(t)
+		d := kubedump.New(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC))
+		d.Node("worker", "16", "32Gi")
+		d.Quota("team-a", "small", "requests.memory=8Gi")
+		d.LimitRange("team-a", "memory=6Gi", "")
+		for name, resources := range map[string]string{"sized": "{requests: {memory: 2Gi}}", "unsized": "{}"} {
+			d.YAML("{apiVersion: apps/v1, kind: Deployment, metadata: {name: " + name + ", namespace: team-a}, " +
+				"spec: {replicas: 1, template: {spec: {containers: [{name: main, resources: " + resources + "}]}}}}")
+		}
+		s.write("cluster.json", string(d.JSON()))
+		s.write("after/tiers/small/q.yaml", strings.NewReplacer("NAME", "team-a", "max: {memory: 6Gi}", replacement).Replace(smallTier))
+		s.says("audit --check --baseline ./before --config ./quotabot.yaml", 2, want, "has 1 problem")
+	}
 }

@@ -19,6 +19,7 @@ import (
 // Difference is what one version of a repository does to a cluster's limits, against an earlier one.
 type Difference struct {
 	Changes []quota.Change
+	Ranges  []kube.RangeChange
 	// Unrendered says, for each deployment that has changed and cannot be rendered, why not.
 	Unrendered []*patch.UnpatchableError
 	defaults   map[defaultFor]bool
@@ -85,6 +86,12 @@ func (c *comparison) add(ctx context.Context, was, now *deployment) {
 	for _, change := range changesBetween(old, fresh) {
 		if c.isThisClusters(ctx, cmp.Or(was, now), change) {
 			c.Changes = append(c.Changes, change)
+		}
+	}
+	for _, r := range rangesBetween(old, fresh) {
+		itsCap := quota.Change{Kind: quota.JobCap, Rule: kube.ContainerMax, Scope: r.Namespace, Name: r.Name, Resource: quota.Memory}
+		if c.isThisClusters(ctx, cmp.Or(was, now), itsCap) {
+			c.Ranges = append(c.Ranges, r)
 		}
 	}
 	for _, o := range fresh.objects {
