@@ -25,7 +25,7 @@ func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
 		if complaint != nil {
 			return &Doubt{Kind: CannotRun, Name: complaint.Reason, Said: complaint.Message}
 		}
-		if c.space(pod.Namespace).index().kubeletsReport && c.overdue(c.placedAt(pod)) {
+		if !c.mayBeSimulated(pod) && c.overdue(c.placedAt(pod)) {
 			return &Doubt{Kind: SlowStart}
 		}
 	}
@@ -41,6 +41,15 @@ func (c *Cluster) podDoubt(pod *corev1.Pod) *Doubt {
 		return &Doubt{Kind: NotReady, Said: readinessMessage(pod)}
 	}
 	return nil
+}
+
+// mayBeSimulated reports whether a pod's node shows no sign of a kubelet. A pod that is placed there never starts.
+func (c *Cluster) mayBeSimulated(pod *corev1.Pod) bool {
+	h := c.hosts.get(pod.Spec.NodeName)
+	if h == nil || h.Node == nil {
+		return false
+	}
+	return h.Status.NodeInfo.KubeletVersion == "" && !c.space(pod.Namespace).index().kubeletsReport
 }
 
 func (c *Cluster) stallDoubt(pod *corev1.Pod, waiting *corev1.ContainerStateWaiting) *Doubt {

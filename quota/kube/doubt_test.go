@@ -93,6 +93,12 @@ var accountings = map[string]struct {
 	"a proxy that has had no time to stop":  {func(d *kubedump.Dump) { outlived(d, "istio-proxy", time.Minute) }, "running"},
 	"a second step":                         {func(d *kubedump.Dump) { outlived(d, "step-build", time.Hour) }, "running"},
 	"a silent pod where no kubelet reports": {silentForAnHour, "running"},
+	"a silent pod on a node with a kubelet": {func(d *kubedump.Dump) {
+		d.Node("real", "8", "32Gi").Status.NodeInfo.KubeletVersion = "v1.34.0"
+		pod := d.PodOf(smallJob(d), "real")
+		pod.Status.Phase = corev1.PodPending
+		madeLongAgo(pod)
+	}, "unknown slow-start"},
 	"a silent pod where kubelets report": {func(d *kubedump.Dump) {
 		silentForAnHour(d)
 		d.Pod("own", "another", "a", kubedump.Spec("1", "1Gi")).Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "job"}}

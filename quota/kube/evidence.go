@@ -120,11 +120,24 @@ func (s *situation) stillHolds(f quota.Finding) bool {
 		return s.limitRangeStillRefuses(f)
 	}
 	i := slices.IndexFunc(s.ledgers, func(l ledger) bool { return l.quota.Name == f.Name })
-	if i < 0 || f.Inherited {
+	if i < 0 || f.Inherited || s.isOfNamesake(f, s.ledgers[i]) {
 		return true // it may be a quota over several namespaces, which is no ResourceQuota
 	}
 	hard, limited := s.ledgers[i].hard[f.Resource]
 	return limited && f.Asked != nil && s.ledgers[i].used[f.Resource]+*f.Asked > hard
+}
+
+// openShiftLabel is on every node of OpenShift.
+const openShiftLabel = "node.openshift.io/os_id"
+
+// isOfNamesake reports whether a refusal is that of an OpenShift quota over several namespaces, which has the name of the
+// namespace's own. The words are the same, but it has another limit, and counts more than the namespace holds.
+func (s *situation) isOfNamesake(f quota.Finding, own ledger) bool {
+	if f.Limit == nil || f.Used == nil {
+		return false
+	}
+	differs := *f.Limit != own.hard[f.Resource] && *f.Used > own.used[f.Resource]
+	return differs && slices.ContainsFunc(s.cluster.nodes, func(h *host) bool { return h.Labels[openShiftLabel] != "" })
 }
 
 func (s *situation) limitRangeStillRefuses(f quota.Finding) bool {

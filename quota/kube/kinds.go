@@ -169,7 +169,8 @@ func sharedAmong(kind Kind, apiVersion, resource string) Feed {
 
 var (
 	_        = newKindReader[corev1.Pod](PodFeed, podStateFields)
-	allNodes = newKindReader[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.ProviderID Spec.Unschedulable Spec.Taints Status.Allocatable"+
+	allNodes = newKindReader[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.ProviderID Spec.Unschedulable Spec.Taints"+
+		" Status.Allocatable Status.NodeInfo.KubeletVersion"+
 		wire.Under("Status.Conditions", "Type Status"))
 	namespaces  = newKindReader[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
 	quotas      = newKindReader[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")

@@ -290,13 +290,13 @@ func (n narrowing) node(node *corev1.Node) {
 	}
 }
 
-// bearsOnPlacement reports whether a node's label is one that Kubernetes, Toolforge or Karpenter set, or one that a pod
+// bearsOnPlacement reports whether a node's label is one that Kubernetes, OpenShift, Toolforge or Karpenter set, or one that a pod
 // asks for, perhaps with a slip.
 func (n narrowing) bearsOnPlacement(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
 	standardDomains := []string{"kubernetes.io", "karpenter.sh", "wmcloud.org"}
 	standard := slices.ContainsFunc(standardDomains, func(own string) bool { return strings.HasSuffix(domain, own) })
-	return standard || n.ownWords[key] || n.placingKeys[key]
+	return standard || key == openShiftLabel || n.ownWords[key] || n.placingKeys[key]
 }
 
 func (n narrowing) nodeValue(key, value string) string {

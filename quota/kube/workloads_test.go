@@ -317,3 +317,14 @@ func TestAHierarchicalQuotaIsNotTakenForTheNamespacesOwnOfThatName(t *testing.T)
 	own := regexp.MustCompile(`(?s)"kind":"ResourceQuota".*?"name":"([^"]+)"`).FindSubmatch(dump)[1]
 	expect(t, bytes.ReplaceAll(dump, []byte("research-hrq"), own), "train", "waiting reported:over-quota")
 }
+
+func TestAnOpenShiftQuotaIsToldFromTheNamespacesOwnOfThatName(t *testing.T) {
+	plain := bytes.ReplaceAll(recorded(t, "openshift-cluster-quota"), []byte("vision-department"), []byte("team"))
+	expect(t, plain, "train", "waiting") // with no wall: elsewhere, only a raise explains the event
+
+	openShift := bytes.ReplaceAll(plain, []byte(`"kubernetes.io/hostname"`), []byte(`"node.openshift.io/os_id":"rhcos","kubernetes.io/hostname"`))
+	expect(t, openShift, "train", "waiting reported:over-quota")
+
+	raised := bytes.ReplaceAll(openShift, []byte("used: requests.nvidia.com/gpu=6, limited: requests.nvidia.com/gpu=8"), []byte("used: requests.nvidia.com/gpu=0, limited: requests.nvidia.com/gpu=2"))
+	expect(t, raised, "train", "waiting")
+}
