@@ -262,3 +262,21 @@ STARTD_ATTRS = HasGluster
 	}
 	p.equal("jobs that still run", p.running(full)+p.running(licensed), 8)
 }
+
+// The pool's 8 cores weigh 16, and a job's one weighs 2. A share that went by cores would be twice too large.
+func TestARealPoolSharesOutItsOwnSlotWeight(t *testing.T) {
+	p := newRealPool(t, 22720, "8:16384", `GROUP_NAMES = group_a group_b
+GROUP_QUOTA_DYNAMIC_group_a = 0.25
+GROUP_QUOTA_DYNAMIC_group_b = 0.25
+SLOT_WEIGHT = 2 * Cpus
+SCHEDD_SLOT_WEIGHT = 2 * RequestCpus
+CLAIM_PARTITIONABLE_LEFTOVERS = false
+`)
+	jobs := p.submit("accounting_group = group_a; accounting_group_user = ana; request_memory = 128", slices.Repeat([]int{3000}, 6)...)
+	p.awaitRunning(jobs, 2)
+	p.says("why "+jobs+" details", "uses 4 units, its quota is 4 units", "from 4 units to 12 units")
+	p.as("ana", "request", "group_a", "cores=8")
+	p.deploy("R1", jobs)
+	p.awaitRunning(jobs, 4)
+	p.says("why "+jobs+" details", "uses 8 units, its quota is 8 units")
+}

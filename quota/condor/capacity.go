@@ -47,7 +47,7 @@ func (p *Pool) Capacity(grants []quota.Grant) Capacity {
 	}
 	for _, impact := range impacts {
 		used := impact.Used + limits.taken[limitName{GroupQuota, string(impact.Group)}]
-		rest := impact.New - max(impact.Old, used)
+		rest := p.coresIn(impact.New - max(impact.Old, used))
 		if rest >= quota.Core {
 			backlog.Raised = append(backlog.Raised, quota.InPieces(quota.CPU, rest, anywhere{}))
 		}
@@ -111,13 +111,13 @@ func (a *allowances) admit(b jobBatch) quota.Amount {
 	if b.count == 0 {
 		return 0
 	}
-	cores := max(b.demand[quota.CPU], quota.Core)
+	charge := a.chargeFor(b.demand)
 	checks := slices.Concat(a.coreLimits(b.job), a.limitChecks(b.job.ad))
 	each := func(c quota.Check) quota.Amount {
 		if c.Rule == Concurrency {
 			return c.Asked
 		}
-		return cores
+		return charge
 	}
 	admitted := b.count
 	for _, c := range checks {
@@ -172,7 +172,7 @@ func (a *allowances) grant(grants []quota.Grant, backlog *quota.Backlog) (ofGrou
 			}
 			a.raised[limitName{GroupQuota, string(impact.Group)}] = impact.New
 			if a.groupOf(impact.Group) == "" {
-				backlog.Granted[quota.CPU] += impact.New - impact.Old
+				backlog.Granted[quota.CPU] += a.coresIn(impact.New - impact.Old)
 				ofGroups = append(ofGroups, impact)
 			}
 		}

@@ -56,7 +56,7 @@ func (p *Pool) parentCores(name quota.Scope) quota.Amount {
 	if parent := p.group(p.groupOf(name)); parent != nil {
 		return parent.Subtree
 	}
-	total, _ := p.cores()
+	total, _ := p.weight()
 	return total
 }
 

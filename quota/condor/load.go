@@ -82,10 +82,7 @@ func (d *Dump) Pool() *Pool {
 	}
 	r.Now = p.AsOf
 	r.loadResources(d.slots)
-	const sampled = 200 // a pool has one rule for all of its slots
-	if slices.ContainsFunc(d.slots[:min(len(d.slots), sampled)], r.weighsOtherwise) {
-		p.Troubles = []string{"this pool's SLOT_WEIGHT is not its cores, so quotas and their use are in its own units, and I cannot tell what a job takes of those"}
-	}
+	p.Weighted = r.hasOwnWeight(d.slots)
 	var slots sync.WaitGroup
 	slots.Go(func() { p.read().loadSlots(d.slots) }) // it sets only the machines, which the rest does not read
 	r.loadAccounts(d.accounts)
@@ -97,11 +94,6 @@ func (d *Dump) Pool() *Pool {
 		}
 	}
 	return p
-}
-
-// weighsOtherwise reports whether the negotiator charges for a slot something else than its cores.
-func (r *reading) weighsOtherwise(slot *classad.Ad) bool {
-	return slot.Has("SlotWeight") && r.number("SlotWeight", slot) != r.number("Cpus", slot)
 }
 
 // loadResources adds the custom resources that the slots list, such as GPUs.

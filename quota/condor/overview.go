@@ -39,9 +39,11 @@ type Overview struct {
 	Sight
 	Machines    int
 	Cores, Free quota.Amount
-	Promised    quota.Amount // to the groups together
-	Groups      []Group      // each with its subgroups counted in
-	Users       []User       // the best priority first
+	// Weight is what the quotas share out, and Claimed how much of it is in use.
+	Weight, Claimed quota.Amount
+	Promised        quota.Amount // to the groups together
+	Groups          []Group      // each with its subgroups counted in
+	Users           []User       // the best priority first
 }
 
 // Overview goes by present use alone.
@@ -54,6 +56,9 @@ func (p *Pool) Overview() Overview {
 		}
 	}
 	o.Cores, o.Free = p.cores()
+	weight, unclaimed := p.weight()
+	o.Weight = weight
+	o.Claimed = weight - unclaimed
 	jobs := map[quota.Scope][]*Job{}
 	for name, a := range p.accounts {
 		if a.used > 0 {

@@ -41,6 +41,7 @@ type Sight struct {
 	Troubles     []string
 	QueueMissing bool // so a job that is not to be found may still be there
 	NoNegotiator bool // it gave no answer
+	Weighted     bool // its quotas count a SLOT_WEIGHT other than cores
 	// Listed has the schedds that the collector knew, if it was asked. One that is shut down drops out of it.
 	Listed []string
 }

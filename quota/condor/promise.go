@@ -6,13 +6,13 @@ import (
 	"github.com/quotabot/quotabot/quota"
 )
 
-// Promises holds the top groups' quotas against the pool's cores, as they would be after some changes. It is empty
+// Promises holds the top groups' quotas against the pool's weight, as they would be after some changes. It is empty
 // unless the negotiator was read.
 func (p *Pool) Promises(changes []quota.Change) []quota.Promise {
 	if p.NoNegotiator {
 		return nil
 	}
-	size, free := p.cores()
+	size, free := p.weight()
 	promise := quota.Promise{Resource: quota.CPU, Size: size, Used: size - free}
 	changed := map[quota.Scope]quota.Amount{}
 	for _, c := range changes {

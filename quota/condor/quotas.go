@@ -27,7 +27,7 @@ type Grant struct {
 // takes more. The sum never ends above their parent's, although HTCondor would allow that.
 func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy, bool) {
 	group := r.group(name)
-	total, _ := r.cores()
+	total, _ := r.weight()
 	var kept quota.Amount
 	parent := r.group(r.groupOf(name))
 	if parent != nil {
@@ -121,7 +121,7 @@ func (r *reading) moveQuota(name, asker quota.Scope, cores quota.Amount) (Remedy
 // growth raises a group's static quota by up to some cores that nobody has been given, and those of the groups above it
 // as far as that needs. The group's own grant comes first, and there is none if it cannot grow.
 func (r *reading) growth(group Group, wanted quota.Amount) []Grant {
-	free, _ := r.cores()
+	free, _ := r.weight()
 	parent := r.group(r.groupOf(group.Name))
 	if parent != nil {
 		free = parent.Subtree - min(parent.Used+parent.Waiting, parent.Quota)

@@ -31,6 +31,14 @@ func cores(a quota.Amount) prose.Text {
 	return prose.Size(quota.CPU, (a + quota.Core/200).RoundDown(quota.Core/100))
 }
 
+// charged words an amount of a quota or a ceiling, or of their use.
+func charged(s condor.Sight, a quota.Amount) prose.Text {
+	if !s.Weighted {
+		return cores(a)
+	}
+	return bare(a) + prose.Either(a == quota.Core, " unit", " units")
+}
+
 func coresAndMemory(a quota.Amounts) prose.Text {
 	return cores(a[quota.CPU]) + prose.When(a[quota.Memory] > 0, " and "+inOwnUnit(quota.Memory, a[quota.Memory]))
 }

@@ -60,7 +60,7 @@ func (p pool) Capacity(approved []storage.Revision, v platform.Viewer) answer.Ca
 	capacity := answer.Capacity{Worker: "machine", Job: "job", Stale: answer.StaleSince(p.Lost, p.AsOf), AsOf: p.AsOf, Caveats: troubles(p.Sight)}
 	cores := quota.PromiseOf(p.Promises(), quota.CPU)
 	for _, room := range p.Room() {
-		if room.Resource == quota.CPU {
+		if room.Resource == quota.CPU && !p.Weighted {
 			room.Promised = cores.Promised
 		}
 		capacity.Rooms = append(capacity.Rooms, answer.RoomOf(room, true))

@@ -175,7 +175,7 @@ func (v jobView) moreQuota() prose.Text {
 		return ""
 	case g != nil && g.Used < g.Quota:
 		return prose.Sayf("More quota would not help: %s uses %s of its quota of %s.",
-			g.Name, prose.Either(g.Used == 0, "none", cores(g.Used)), cores(g.Quota))
+			g.Name, prose.Either(g.Used == 0, "none", charged(v.Sight, g.Used)), charged(v.Sight, g.Quota))
 	default:
 		return prose.Spare("No quota is in its way.")
 	}
@@ -200,5 +200,9 @@ var gapWords = map[condor.Gap]prose.Text{
 }
 
 func troubles(s condor.Sight) []prose.Text {
-	return prose.Each(s.Troubles, func(trouble string) prose.Text { return prose.Sentence(prose.Plainly(trouble)) })
+	sentences := prose.Each(s.Troubles, func(trouble string) prose.Text { return prose.Sentence(prose.Plainly(trouble)) })
+	if s.Weighted {
+		sentences = append(sentences, "This pool counts quotas and their use in units of its `SLOT_WEIGHT`, not in cores.")
+	}
+	return sentences
 }

@@ -46,7 +46,7 @@ func (p pastedPool) headline() prose.Text {
 	case a != nil && a.LacksRoom():
 		return prose.Sayf("No slot has room for %s now%s.", p.job(), p.shortage())
 	case p.starved != nil:
-		return starving(*p.starved) + " More quota cannot help it."
+		return starving(condor.Sight{}, *p.starved) + " More quota cannot help it."
 	case a != nil && a.State != "":
 		return prose.Sayf("This output says that %s is %s, so it is not waiting for a slot.", p.job(), a.State)
 	case a != nil:
@@ -120,7 +120,7 @@ func (p pastedPool) explainAnalysis(m *prose.Message) {
 
 func (p pastedPool) groups(m *prose.Message) {
 	if p.HasUse && p.HasQuotas {
-		groupTable(m, p.Groups, p.InUse, func(condor.Group) prose.Text { return "" })
+		groupTable(m, condor.Sight{}, p.Groups, p.InUse, func(condor.Group) prose.Text { return "" })
 	} else {
 		var rows [][]prose.Text
 		for _, g := range p.Groups {

@@ -102,7 +102,7 @@ func (v jobView) aim(r condor.Remedy) prose.Text {
 	last := r.Changes[len(r.Changes)-1]
 	switch r.Kind {
 	case condor.MoveQuota:
-		return prose.Sayf("raise the quota of %s from %s to %s", r.Grants[0].Group, cores(r.Grants[0].Old), cores(r.Grants[0].New))
+		return prose.Sayf("raise the quota of %s from %s to %s", r.Grants[0].Group, charged(v.Sight, r.Grants[0].Old), charged(v.Sight, r.Grants[0].New))
 	case condor.Lend:
 		return prose.Sayf("let %s borrow the quota that other groups leave unused", strings.TrimPrefix(last.Name, "GROUP_ACCEPT_SURPLUS_"))
 	case condor.RaiseLimit:
@@ -177,7 +177,7 @@ func (v jobView) cost(r condor.Remedy) prose.Text {
 		return "Nobody is evicted" + prose.Detail(", so it helps only as running jobs end, and a slot then stands idle for up to a minute between jobs") + "."
 	case condor.StopRegrouping:
 		return prose.Sayf("%s leaves about %s idle.", prose.Shorter("It", "Nobody is evicted, but it helps only as running jobs end, and with today's queues it"),
-			cores(r.Idle.RoundUp(quota.Core)))
+			charged(v.Sight, r.Idle.RoundUp(quota.Core)))
 	default:
 		return prose.Joined([]prose.Text{
 			drainCost(r.Drain),
@@ -194,9 +194,9 @@ func (v jobView) cost(r condor.Remedy) prose.Text {
 func (v jobView) quotaCost(grants []condor.Grant) prose.Text {
 	var sentences []prose.Text
 	for _, g := range grants[1:] {
-		wanted := prose.Either(g.Wanted == 0, "none", cores(g.Wanted))
+		wanted := prose.Either(g.Wanted == 0, "none", charged(v.Sight, g.Wanted))
 		taken := prose.Sayf("That takes %s from %s, which keeps %s and asks for %s now.",
-			cores(g.Old-g.New), v.holder(g.Group), cores(g.New), wanted)
+			charged(v.Sight, g.Old-g.New), v.holder(g.Group), charged(v.Sight, g.New), wanted)
 		sentences = append(sentences, taken)
 	}
 	if len(grants) == 1 {

@@ -22,8 +22,14 @@ var surplusWords = map[condor.Surplus]prose.Text{
 	condor.Regroups:  "whatever is left",
 }
 
-// groupTable is in cores. mark flags a group that is near its quota.
-func groupTable(m *prose.Message, groups []condor.Group, inUse quota.Amount, mark func(condor.Group) prose.Text) {
+// useHeading is that of a column of what quotas count.
+func useHeading(s condor.Sight) prose.Text {
+	unit := prose.Either(s.Weighted, "Units", "Cores")
+	return prose.Shorter(unit, unit+" in use")
+}
+
+// groupTable has a row for each group. mark flags a group that is near its quota.
+func groupTable(m *prose.Message, s condor.Sight, groups []condor.Group, inUse quota.Amount, mark func(condor.Group) prose.Text) {
 	const mostInShort = 4
 	busiest := slices.Clone(groups)
 	slices.SortStableFunc(busiest, func(a, b condor.Group) int { return cmp.Compare(b.Used+b.Waiting, a.Used+a.Waiting) })
@@ -42,39 +48,39 @@ func groupTable(m *prose.Message, groups []condor.Group, inUse quota.Amount, mar
 		rows = append(rows, row)
 	}
 	m.Table([]prose.Text{
-		"Group", prose.Shorter("Cores", "Cores in use"), prose.Shorter("Share", "Share of use"), "Quota", prose.Shorter("Waiting", "Waiting for"), prose.Detail("May borrow"),
+		"Group", useHeading(s), prose.Shorter("Share", "Share of use"), "Quota", prose.Shorter("Waiting", "Waiting for"), prose.Detail("May borrow"),
 	}, rows)
 	m.Say(prose.OnlyInShort(prose.LeftOut(len(groups), mostInShort, "group")))
 }
 
-func starving(g condor.Group) prose.Text {
+func starving(s condor.Sight, g condor.Group) prose.Text {
 	return prose.Sayf("%s uses %s of its quota of %s while its jobs wait for %s.",
-		g.Name, prose.Either(g.Used == 0, "none", bare(g.Used)), cores(g.Quota), cores(g.Waiting))
+		g.Name, prose.Either(g.Used == 0, "none", bare(g.Used)), charged(s, g.Quota), charged(s, g.Waiting))
 }
 
 // statusAnswer shows a pool, or only one group or user of it. sees says who may be named.
 func statusAnswer(o condor.Overview, only quota.Scope, near quota.Share, sees func(quota.Scope) bool) prose.Message {
 	m := prose.New(poolHeadline(o))
 	m.Say(answer.StaleSince(o.Lost, o.AsOf))
-	inUse := o.Cores - o.Free
+	inUse := o.Claimed
 	for _, g := range o.Groups {
 		inUse = max(inUse, g.Used) // the accounts and the slots are of two moments
 	}
 	groups := slices.DeleteFunc(slices.Clone(o.Groups), func(g condor.Group) bool { return !sees(g.Name) })
 	slices.SortStableFunc(groups, func(a, b condor.Group) int { return quota.ByFullness(gaugeOf(a), gaugeOf(b)) })
-	groupTable(&m, groups, inUse, func(g condor.Group) prose.Text { return answer.Mark(gaugeOf(g), near) })
+	groupTable(&m, o.Sight, groups, inUse, func(g condor.Group) prose.Text { return answer.Mark(gaugeOf(g), near) })
 	starved := slices.DeleteFunc(slices.Clone(groups), func(g condor.Group) bool { return !g.Starving() })
 	for i, g := range starved {
-		text := starving(g) + prose.Sayf(" More quota would not help. For the cause: `/why %s`", prose.QuoteName(g.Name))
+		text := starving(o.Sight, g) + prose.Sayf(" More quota would not help. For the cause: `/why %s`", prose.QuoteName(g.Name))
 		m.SayVital(prose.Either(i == 0, text, prose.Detail(text)))
 	}
 	m.Say(prose.OnlyInShort(prose.When(len(starved) > 1, prose.Sayf("The same goes for %s.", prose.Counted(len(starved)-1, "more group")))))
 	wholePool := only == ""
-	if wholePool && o.Promised > o.Cores+quota.Core {
-		m.Say(prose.Sayf("The quotas add up to %s, which is more than the pool has, so not every group can get its own.", cores(o.Promised)))
+	if wholePool && o.Promised > o.Weight+quota.Core {
+		m.Say(prose.Sayf("The quotas add up to %s, which is more than the pool has, so not every group can get its own.", charged(o.Sight, o.Promised)))
 	}
 	users := slices.DeleteFunc(slices.Clone(o.Users), func(u condor.User) bool { return !sees(u.Scope) && !sees(u.Name) })
-	userTable(&m, users)
+	userTable(&m, o.Sight, users)
 	hasSubgroups := slices.ContainsFunc(groups, func(g condor.Group) bool { return strings.Contains(string(g.Name), ".") })
 	m.Say(
 		prose.When(len(users) > 0, prose.ShorterOrNone("A lower priority is better.", whatPriorityIs)),
@@ -102,7 +108,7 @@ func poolHeadline(o condor.Overview) prose.Text {
 
 const mostUsers = 15
 
-func userTable(m *prose.Message, users []condor.User) {
+func userTable(m *prose.Message, s condor.Sight, users []condor.User) {
 	const mostInShort = 3
 	var rows [][]prose.Text
 	for _, u := range users[:min(len(users), mostUsers)] {
@@ -112,7 +118,7 @@ func userTable(m *prose.Message, users []condor.User) {
 		}
 		rows = append(rows, row)
 	}
-	m.Table([]prose.Text{"User", "Priority", prose.Shorter("Cores", "Cores in use"), prose.Detail("Jobs running"), "Idle", "Held"},
+	m.Table([]prose.Text{"User", "Priority", useHeading(s), prose.Detail("Jobs running"), "Idle", "Held"},
 		prose.FirstRows(rows, mostInShort))
 	m.Say(prose.OnlyInShort(prose.LeftOut(len(users), mostInShort, "user")),
 		prose.Detail(prose.When(len(users) > mostUsers, prose.Sayf("Left out: %s with a worse priority.", prose.Counted(len(users)-mostUsers, "user")))))

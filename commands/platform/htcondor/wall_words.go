@@ -67,9 +67,9 @@ func (v jobView) wall(b quota.Blocker) prose.Text {
 	case b.Rule == condor.GroupQuota:
 		isOwn := quota.Scope(b.Name) == v.Job.Group
 		group := prose.Either(isOwn, prose.Sayf("its group %s", b.Name), prose.Sayf("its parent group %s", b.Name))
-		return prose.Sayf("%s uses %s, its quota is %s, and it may not borrow more", group, cores(b.Used), cores(b.Limit))
+		return prose.Sayf("%s uses %s, its quota is %s, and it may not borrow more", group, charged(v.Sight, b.Used), charged(v.Sight, b.Limit))
 	case b.Rule == condor.UserCeiling:
-		return prose.Sayf("%s uses %s, and an admin has set them a ceiling of %s", b.Name, cores(b.Used), cores(b.Limit))
+		return prose.Sayf("%s uses %s, and an admin has set them a ceiling of %s", b.Name, charged(v.Sight, b.Used), charged(v.Sight, b.Limit))
 	case b.Rule == condor.Concurrency && b.Test == quota.NotNow:
 		return prose.Sayf("HTCondor says that the concurrency limit %s is reached", b.Name)
 	case b.Rule == condor.Concurrency && b.Lasting:
