@@ -31,6 +31,16 @@ func isDamage(err error) bool {
 	return is && (failure.Code == dataCorrupted || failure.Code == indexCorrupted)
 }
 
+// isDenied reports whether SQLite lacks the rights to a file. To read one that was in use, it must write beside it.
+func isDenied(err error) bool {
+	failure, is := errors.AsType[*sqlite.Error](err)
+	if !is {
+		return false
+	}
+	code := failure.Code() & 0xff
+	return code == sqlite3.SQLITE_CANTOPEN || code == sqlite3.SQLITE_READONLY
+}
+
 // noteDamage remembers an error that tells of damage, and says so in it. It returns any other as it is.
 func (s *Store) noteDamage(err error) error {
 	if isDamage(err) {

@@ -85,7 +85,11 @@ func openCopy(ctx context.Context, backup, copied string) (*Store, error) {
 	if _, err := os.Stat(path); err != nil {
 		return nil, fmt.Errorf("there is no backup to load: %w", err)
 	}
-	if err := checkBackup(ctx, path); err != nil {
+	err = checkBackup(ctx, path)
+	if isDenied(err) {
+		return nil, fmt.Errorf("SQLite cannot open %s (%w); copy it, with any -wal file beside it, to a folder that you may write to", backup, err)
+	}
+	if err != nil {
 		return nil, fmt.Errorf(`%s is not a whole file from "quotabot backup" (%w); name one that is, or load a dump of PostgreSQL with psql`, backup, err)
 	}
 	if err := vacuumInto(ctx, path, copied); err != nil {

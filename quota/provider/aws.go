@@ -57,6 +57,10 @@ func (aws) RegionOf(location quota.Region) quota.Region {
 
 var _ Counter = aws{}
 
+func (aws) Naming() Naming {
+	return Naming{IsMetric: ec2.IsCode, IsType: ec2.IsType, IsProject: ec2.IsAccount, IsRegion: ec2.IsRegion, ExampleRegion: "us-east-1"}
+}
+
 func (aws) Use(m vm.Machine, site vm.Site) (vm.Use, error) { return ec2.Use(m, site) }
 
 func (aws) ParseMetric(name string) (quota.Resource, error) { return ec2.ParseMetric(name) }

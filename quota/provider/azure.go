@@ -35,6 +35,10 @@ func (azure) RegionOf(location quota.Region) quota.Region { return location }
 
 var _ Counter = azure{}
 
+func (azure) Naming() Naming {
+	return Naming{IsMetric: arm.IsMetric, IsType: arm.IsType, IsProject: arm.IsSubscription, IsRegion: arm.IsRegion, ExampleRegion: "eastus"}
+}
+
 func (azure) Use(m vm.Machine, site vm.Site) (vm.Use, error) { return arm.Use(m, site) }
 
 func (azure) ParseMetric(name string) (quota.Resource, error) { return arm.ParseMetric(name) }

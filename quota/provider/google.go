@@ -31,6 +31,16 @@ func (google) NameQuota(f quota.Finding) quota.Finding {
 
 func (google) RegionOf(location quota.Region) quota.Region { return gce.RegionOf(string(location)) }
 
+func (google) Naming() Naming {
+	return Naming{
+		IsMetric:      func(string) bool { return true },
+		IsType:        func(string) bool { return true },
+		IsProject:     func(quota.Scope) bool { return true },
+		IsRegion:      func(region quota.Region) bool { return gce.IsZone(region + "-a") },
+		ExampleRegion: "us-central1",
+	}
+}
+
 func (google) Use(m vm.Machine, site vm.Site) (vm.Use, error) { return gce.Use(m, site) }
 
 func (google) ParseMetric(name string) (quota.Resource, error) { return gce.ParseMetric(name) }

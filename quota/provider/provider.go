@@ -3,13 +3,11 @@
 package provider
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/quotabot/quotabot/quota"
-	"github.com/quotabot/quotabot/quota/provider/arm"
 	"github.com/quotabot/quotabot/quota/provider/ec2"
 	"github.com/quotabot/quotabot/quota/provider/gce"
 	"github.com/quotabot/quotabot/quota/provider/vm"
@@ -31,6 +29,9 @@ type Provider interface {
 
 // Counter is a Provider whose machines can be held against its quotas.
 type Counter interface {
+	Provider
+	// Naming says what its names look like.
+	Naming() Naming
 	// Use says which quotas one machine draws on, and how much. An unknown type is an error.
 	Use(vm.Machine, vm.Site) (vm.Use, error)
 	// ParseMetric reads the name of a quota that machines are charged to, as a person writes it.
@@ -92,74 +93,6 @@ func Use(m vm.Machine, site vm.Site) (vm.Use, error) {
 		return vm.Use{}, fmt.Errorf("the quotas of machines on %s are not known", m.Cloud)
 	}
 	return counter.Use(m, site)
-}
-
-// CloudOf tells by the form of a quota's name. Google's is the default.
-func CloudOf(metric quota.Resource) quota.Platform {
-	switch {
-	case ec2.IsCode(string(metric)):
-		return quota.AWS
-	case arm.IsMetric(string(metric)):
-		return quota.Azure
-	default:
-		return quota.Google
-	}
-}
-
-// CloudOfType is CloudOf for a type of machine.
-func CloudOfType(name string) quota.Platform {
-	switch {
-	case ec2.IsType(name):
-		return quota.AWS
-	case arm.IsType(name):
-		return quota.Azure
-	default:
-		return quota.Google
-	}
-}
-
-// CloudOfProject is CloudOf for a project, an account or a subscription.
-func CloudOfProject(id quota.Scope) quota.Platform {
-	switch {
-	case ec2.IsAccount(id):
-		return quota.AWS
-	case arm.IsSubscription(id):
-		return quota.Azure
-	default:
-		return quota.Google
-	}
-}
-
-// SpelledProject gives a subscription's id in the lower case that Azure's replies have, and any other as it is.
-func SpelledProject(id quota.Scope) quota.Scope {
-	if arm.IsSubscription(id) {
-		return quota.Scope(strings.ToLower(string(id)))
-	}
-	return id
-}
-
-// CloudOfRegion is empty for a name that has the form of no cloud's region.
-func CloudOfRegion(region quota.Region) quota.Platform {
-	switch {
-	case ec2.IsRegion(region):
-		return quota.AWS
-	case gce.IsZone(region + "-a"):
-		return quota.Google
-	case arm.IsRegion(region):
-		return quota.Azure
-	default:
-		return ""
-	}
-}
-
-// ExampleRegion is one of a cloud's, for a message.
-func ExampleRegion(cloud quota.Platform) quota.Region {
-	return cmp.Or(map[quota.Platform]quota.Region{quota.AWS: "us-east-1", quota.Azure: "eastus"}[cloud], "us-central1")
-}
-
-func counterOf(metric quota.Resource) Counter {
-	cloud, _ := Named(CloudOf(metric))
-	return cloud.(Counter)
 }
 
 // ParseMetric reads the name of any cloud's quota that machines are charged to.
