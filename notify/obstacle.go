@@ -47,6 +47,10 @@ func Obstacle(rev storage.Revision) prose.Text {
 		return prose.Sayf("%s does not exist", theFile)
 	case patch.Encoding:
 		return prose.Sayf("%s is not UTF-8 text", theFile)
+	case patch.Sealed:
+		return prose.Sayf("%s is sealed by SOPS, which could not decrypt it after my edit", theFile)
+	case patch.Installed:
+		return prose.Sayf("%s deploys these limits with %s, in a way that I cannot follow", theFile, o.Name)
 	case patch.Linked:
 		link := prose.Either(o.Name == o.File, "is a symbolic link", prose.Sayf("lies below the symbolic link %s", o.Name))
 		return prose.Sayf("%s %s, whose target others may share", theFile, link)
@@ -99,13 +103,15 @@ func wayRound(o *patch.UnpatchableError) prose.Text {
 		return "Please set it so that nobody else's limit changes."
 	case patch.Generated:
 		return "Please change the source that it comes from."
+	case patch.Sealed:
+		return "Please edit it with `sops`."
 	case patch.Tied:
 		return "To get a patch, ask for those limits too."
 	case patch.Ambiguous:
 		return "An admin can settle that with a `path` under `files` in the bot's configuration."
 	case patch.Indexed:
 		return "An admin should correct `values` in the bot's configuration."
-	case patch.Overridden, patch.Elsewhere, patch.Differs:
+	case patch.Overridden, patch.Elsewhere, patch.Differs, patch.Installed:
 		return "Please make the change where the live value is set."
 	default:
 		return ""

@@ -244,7 +244,7 @@ func Unable(what, why string) string {
 // Draft shows in a chat what a request would open.
 func Draft(files string, rev storage.Revision) prose.Message {
 	m := prose.New("This is a draft: nothing has been stored or sent.")
-	m.Verbatim(files)
+	m.Verbatim(shownDiff(files))
 	if rev.Partial && rev.Patch != nil {
 		m.Say(outcomeInFull(rev), "Only reviewers see the file's own lines.")
 	}

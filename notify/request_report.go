@@ -117,7 +117,7 @@ func RequestReport(v RequestView) answer.Report {
 		report.Comments = append(report.Comments, commentReport{At: answer.Instant(c.At), By: c.Person, Text: c.Text})
 	}
 	if v.Revision.Patch != nil {
-		report.Diff = v.Revision.Patch.Diff
+		report.Diff = shownDiff(v.Revision.Patch.Diff)
 	}
 	return report
 }

@@ -2,6 +2,7 @@ package patch
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -43,7 +44,16 @@ func Open(text []byte) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, file.parse()
+	err = file.parse()
+	if err == nil && slices.ContainsFunc(file.root.Items(), isSealed) {
+		return nil, &UnpatchableError{Obstacle: Sealed}
+	}
+	return file, err
+}
+
+// isSealed reports whether a document has a checksum of SOPS, which as a rule covers the values in plain text too.
+func isSealed(document *Node) bool {
+	return document.Get("sops", "mac") != nil && document.Get("sops", "mac_only_encrypted").Text() != "true"
 }
 
 func (f *File) parse() (err error) {

@@ -14,6 +14,7 @@ const (
 	Absent     Obstacle = "absent"      // the file has no place for it
 	Missing    Obstacle = "missing"     // the file does not exist
 	Encoding   Obstacle = "encoding"    // the file is not UTF-8, so git would not take a text patch
+	Sealed     Obstacle = "sealed"      // SOPS would not decrypt the file after an edit by anything else
 	Linked     Obstacle = "linked"      // Name, which is the file or a folder above it, is a symbolic link
 	Foreign    Obstacle = "foreign"     // the file is written in Language
 	Indexed    Obstacle = "indexed"     // its path counts the items of a list, and the item is not plainly the scope's
@@ -28,6 +29,7 @@ const (
 	Ambiguous   Obstacle = "ambiguous"   // each of Others gives it, with the live value
 	Remote      Obstacle = "remote"      // File takes something from outside the repository
 	Plugin      Obstacle = "plugin"      // File needs a program to be run
+	Installed   Obstacle = "installed"   // File has the tool Name deploy it, with values that are not read
 	Broken      Obstacle = "broken"      // File cannot be rendered; Name, if it is set, is a file that it lacks
 	NoAmount    Obstacle = "no-amount"   // File gives InFile for it, which Kubernetes cannot read
 	Invalid     Obstacle = "invalid"     // a rule in File does not allow the new value

@@ -49,6 +49,7 @@ func (x *Index) findCharts(deployers []deployer) {
 		}
 	}
 	for _, chart := range charts {
+		before := len(x.deployments)
 		isDeployed := false
 		for _, d := range deployers {
 			if d.folder == chart.Folder {
@@ -58,6 +59,10 @@ func (x *Index) findCharts(deployers []deployer) {
 		}
 		if !isDeployed && !isWithin[chart.Folder] {
 			x.guessReleases(chart)
+		}
+		installer := x.chartInstaller(chart.Folder)
+		for _, d := range x.deployments[before:] {
+			d.unprovable = installer
 		}
 	}
 }
@@ -209,7 +214,7 @@ func (r release) renderFrom(ctx context.Context, files patch.Files) (output, err
 	return out, err
 }
 
-// parametersAsValues reads those of Argo CD, which it gives Helm with --set.
+// parametersAsValues reads those that Argo CD or Helmfile gives Helm with --set.
 func parametersAsValues(parameters *patch.Node) (layers []*patch.Node) {
 	for _, parameter := range parameters.Items() {
 		value := patch.Nested(SplitPath(parameter.Get("name").Text()), patch.Literal(parameter.Get("value").Text()))
@@ -234,7 +239,7 @@ func (r release) inputs(files patch.Files) []input {
 		inputs = append(inputs, in)
 	}
 	hasOwnFile := slices.ContainsFunc(inputs, func(in input) bool { return in.isOwn })
-	if r.by == nil || r.by.inline == nil && hasOwnFile {
+	if r.by == nil || r.by.values == nil || r.by.inline == nil && hasOwnFile {
 		return inputs
 	}
 	return append(inputs, yamlInput(files, r.by.file, r.by.values, true))
@@ -244,8 +249,7 @@ func (r release) edits(j job, w wish) []edit {
 	inputs := r.inputs(j.draft)
 	var parameters []edit
 	if r.by != nil && r.by.parameters != nil {
-		helmAt := r.by.values[:len(r.by.values)-1]
-		parameters = newValueSearch(j, []input{yamlInput(j.draft, r.by.file, slices.Concat(helmAt, []string{"parameters"}), true)}).ownEdits(w)
+		parameters = newValueSearch(j, []input{yamlInput(j.draft, r.by.file, r.by.parametersAt, true)}).ownEdits(w)
 	}
 	return slices.Concat(parameters, r.search(j, inputs).edits(w))
 }

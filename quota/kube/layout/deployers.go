@@ -13,7 +13,7 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// deployer is an object of Flux, or one source of an Argo CD Application. It applies a folder of the repository.
+// deployer is an object of Flux, one source of an Argo CD Application, or a release in a Helmfile. It applies a folder of the repository.
 type deployer struct {
 	file   string
 	number int // among those of its file
@@ -29,10 +29,12 @@ type deployer struct {
 	// These are for a chart.
 	release    string
 	valueFiles []string
-	values     []string    // the path at which the object has values of its own
+	values     []string    // the path at which it has values of its own; nil if it has no place for them
 	inline     *patch.Node // those values
 	name       string      // of the object
-	parameters *patch.Node
+	// parameters is a list of names and values, which Helm gets with --set.
+	parameters   *patch.Node
+	parametersAt []string
 }
 
 const (
@@ -41,13 +43,13 @@ const (
 )
 
 // deployerPath matches the names that their files usually have.
-var deployerPath = regexp.MustCompile(`flux|argo|gitops|sync|appset|application|^(apps?|clusters?|ks)\.`)
+var deployerPath = regexp.MustCompile(`flux|argo|helmfile|terragrunt|gitops|sync|appset|application|^(apps?|clusters?|ks)\.`)
 
 // deployers lists those whose folder is in this repository.
 func (x *Index) deployers() []deployer {
 	var all []deployer
 	for _, name := range x.files {
-		if isData(name) && x.has(name, fluxGroup, argoGroup) {
+		if isData(name) && x.has(name, fluxGroup, argoGroup) || isHelmfile(name) {
 			all = append(all, deployersIn(x, name)...)
 		}
 	}
@@ -55,6 +57,10 @@ func (x *Index) deployers() []deployer {
 }
 
 func deployersIn(files patch.Files, name string) []deployer {
+	if isHelmfile(name) {
+		releases, _ := helmfileReleases(files, name)
+		return placedIn(files, name, releases)
+	}
 	return deployersAmong(files, name, objectsIn(documentsOf(files, name)))
 }
 
@@ -76,6 +82,11 @@ func deployersAmong(files patch.Files, name string, objects []object) []deployer
 			}
 		}
 	}
+	return placedIn(files, name, found)
+}
+
+// placedIn tells the deployers of a file where they stand.
+func placedIn(files patch.Files, name string, found []deployer) []deployer {
 	for i := range found {
 		found[i].file, found[i].number = name, i
 		found[i].folder = files.Resolve(found[i].folder)
@@ -157,19 +168,20 @@ func argoSources(o object, at []string, element *patch.Node) []deployer {
 		sourceAt := slices.Concat(o.at, at, within)
 		filled := func(text string) string { return fillIn(patch.Scalar(text), element) }
 		d := deployer{
-			folder:     folderFromTop(fillIn(source.Get("path"), element)),
-			options:    source.Get("kustomize").Replace(filled),
-			at:         slices.Concat(sourceAt, []string{"kustomize"}),
-			namespace:  quota.Scope(fillIn(source.Get("kustomize", "namespace"), element)),
-			fallback:   quota.Scope(fillIn(spec.Get("destination", "namespace"), element)),
-			recursive:  source.Get("directory", "recurse").Text() == "true",
-			include:    fillIn(source.Get("directory", "include"), element),
-			exclude:    fillIn(source.Get("directory", "exclude"), element),
-			release:    filled(cmp.Or(source.Get("helm", "releaseName").Text(), o.name)),
-			values:     slices.Concat(sourceAt, []string{"helm", valuesKey(source.Get("helm"))}),
-			inline:     source.Get("helm", valuesKey(source.Get("helm"))),
-			name:       o.name,
-			parameters: source.Get("helm", "parameters").Replace(filled),
+			folder:       folderFromTop(fillIn(source.Get("path"), element)),
+			options:      source.Get("kustomize").Replace(filled),
+			at:           slices.Concat(sourceAt, []string{"kustomize"}),
+			namespace:    quota.Scope(fillIn(source.Get("kustomize", "namespace"), element)),
+			fallback:     quota.Scope(fillIn(spec.Get("destination", "namespace"), element)),
+			recursive:    source.Get("directory", "recurse").Text() == "true",
+			include:      fillIn(source.Get("directory", "include"), element),
+			exclude:      fillIn(source.Get("directory", "exclude"), element),
+			release:      filled(cmp.Or(source.Get("helm", "releaseName").Text(), o.name)),
+			values:       slices.Concat(sourceAt, []string{"helm", valuesKey(source.Get("helm"))}),
+			inline:       source.Get("helm", valuesKey(source.Get("helm"))),
+			name:         o.name,
+			parameters:   source.Get("helm", "parameters").Replace(filled),
+			parametersAt: slices.Concat(sourceAt, []string{"helm", "parameters"}),
 		}
 		for _, written := range source.Get("helm", "valueFiles").Texts() {
 			d.valueFiles = append(d.valueFiles, valueFileOf(d.folder, filled(written)))

@@ -26,6 +26,7 @@ type deployment struct {
 	// mayCompute says that it can give limits to a namespace whose name is in none of its files.
 	mayCompute bool
 	isOutput   bool    // a program writes it, perhaps from another
+	unprovable error   // says which tool gives it values that are not read; nil if none does
 	rendered   *output // before any patch, unless that depends on the subject
 	// patches has an overlay's files that may change a deployer, by the name of that. It is filled when it is needed.
 	patches map[string][]string

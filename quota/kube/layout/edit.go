@@ -92,6 +92,9 @@ func (s *search) gatherWishes(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if from.unprovable != nil {
+			return from.unprovable
+		}
 		if amount, isSet := kube.ParseAmount(change.Resource, lineOf(change).valueIn(from.object.Node).Text()); isSet {
 			s.patch.Before[change.Target()] = Found{amount, from.place}
 		}

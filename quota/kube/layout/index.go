@@ -38,6 +38,7 @@ type Index struct {
 	isNamespace map[quota.Scope]bool
 	files       []string // that have been read, and may matter
 	isWhole     bool     // those are all that may
+	installers  []string // the files of Helmfile, Terragrunt and helm_release
 	graph       *kustomize.Graph
 	deployments []*deployment
 	readers     map[string][]*deployment // by file
@@ -59,6 +60,7 @@ func Open(repository *patch.Repository, site Site) (*Index, error) {
 		return nil, err
 	}
 	deployers := x.deployers()
+	x.findInstallers()
 	x.findOverlays(deployers)
 	x.findCharts(deployers)
 	x.findModules()
@@ -80,7 +82,7 @@ func (x *Index) load() error {
 func mayMatter(name string) bool {
 	language := patch.LanguageOfName(name)
 	isTemplate := path.Ext(name) == ".tpl"
-	return isData(name) || language == patch.Terraform || isTemplate || isParameterFile(name) || path.Base(name) == "Kustomization"
+	return isData(name) || language == patch.Terraform || isTemplate || isParameterFile(name) || isHelmfile(name) || path.Base(name) == "Kustomization"
 }
 
 func isData(name string) bool {

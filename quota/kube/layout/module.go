@@ -90,8 +90,10 @@ func (x *Index) addModule(m module, variableFiles []string, modules map[string]*
 		plan, _ := terraform.Evaluate(context.Background(), x, m.folder, m.variables) // a failure shows when it is rendered
 		m.data = plan.DataFiles
 	}
+	installer := x.moduleInstaller(m.folder)
 	add := func(m module, place string) {
-		x.add(&deployment{layout: m, place: place, method: patch.ByTerraform, reads: slices.Concat(m.files, m.variables, m.data), mayCompute: true})
+		reads := slices.Concat(m.files, m.variables, m.data)
+		x.add(&deployment{layout: m, place: place, method: patch.ByTerraform, reads: reads, mayCompute: true, unprovable: installer})
 	}
 	if len(variants) == 0 {
 		add(m, m.files[max(slices.IndexFunc(m.files, func(name string) bool { return path.Dir(name) == m.folder && mayHaveLimits(name) }), 0)])
