@@ -51,6 +51,9 @@ func (t *turn) aboutAmounts(ctx context.Context, m sentence.Meaning) (Reply, err
 		return Reply{}, err
 	}
 	reply, err := t.tryOrShow(ctx, m, f, settings)
+	if m.EndIsUnread && t.talk.Offer != nil {
+		reply.Message = notify.EndIsUnread(reply.Message)
+	}
 	if m.StartsLater && t.talk.Offer != nil {
 		reply.Message = notify.CannotWait(reply.Message)
 	}

@@ -74,6 +74,11 @@ func CannotWait(preview prose.Message) prose.Message {
 	return prose.New("I cannot put a change off, so this would start once it is approved and deployed.").Then(preview)
 }
 
+// EndIsUnread goes before the preview of a change whose end was named in words that are no date.
+func EndIsUnread(preview prose.Message) prose.Message {
+	return prose.New(`I cannot tell which day you mean, so this lasts a week. For another end, say "until April 15" or "for 10 days".`).Then(preview)
+}
+
 // OfferApprovers answers "who would review it?" for a change that waits for a yes.
 func OfferApprovers(t Tally) prose.Message {
 	return prose.New(wouldReview(t), `Say "yes" to send it.`)

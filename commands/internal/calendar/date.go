@@ -16,12 +16,13 @@ var (
 	withClock  = regexp.MustCompile(`^(.+?)(?:t|[, -]+)(?:at[ -])?(\d\d?:\d\d(?::\d\d)?(?:[ -]?[ap]m)?|\d\d?[ -]?[ap]m|noon|midnight)(?:[ -]?(z|utc|[a-z]{1,4}t|[a-z]+/[a-z_]+))?$`)
 	separators = regexp.MustCompile(`[ ,./_-]+`)
 	ordinal    = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
+	dayOfMonth = regexp.MustCompile(`^(?i)([1-9]|[12]\d|3[01])(?:st|nd|rd|th)$`)
 	yearLast   = regexp.MustCompile(`^(\d\d?)([./-])(\d\d?)[./-](\d{4})$`)
 	numbers    = regexp.MustCompile(`^\d+(?: \d+){2}$`)
 )
 
 // Deadline reads a date, with or without a time of day, in UTC unless it has an offset. A date alone lasts to its last
-// minute. A weekday, or a date without a year, is the next such.
+// minute. A weekday, a day such as the 15th, or a date without a year, is the next such.
 func Deadline(text string, now time.Time) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
 		if exact, err := time.Parse(layout, strings.ToUpper(text)); err == nil {
@@ -68,6 +69,9 @@ func readDay(text string, today time.Time) (time.Time, error) {
 	if match := yearLast.FindStringSubmatch(text); match != nil {
 		return readYearLast(match)
 	}
+	if dayOfMonth.MatchString(text) {
+		return nearestDay(text, today, Day), nil
+	}
 	text = strings.TrimSpace(separators.ReplaceAllString(ordinal.ReplaceAllString(text, "$1"), " "))
 	text = strings.NewReplacer("sept ", "sep ", " of ", " ").Replace(text + " ")
 	text = strings.TrimSpace(text)
@@ -95,6 +99,15 @@ func readDay(text string, today time.Time) (time.Time, error) {
 		return time.Time{}, errors.New("is no day of the calendar, or lacks its century; " + advice)
 	}
 	return time.Time{}, fmt.Errorf("%w; %s", ErrNoDate, advice)
+}
+
+// nearestDay steps on, or back, to a day that matches dayOfMonth.
+func nearestDay(text string, from time.Time, step time.Duration) time.Time {
+	number := dayOfMonth.FindStringSubmatch(text)[1]
+	for strconv.Itoa(from.Day()) != number {
+		from = from.Add(step)
+	}
+	return from
 }
 
 // readWithWeekday reads the date of "Friday, March 13", and holds it against its weekday.

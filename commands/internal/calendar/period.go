@@ -131,6 +131,8 @@ func readPastDate(text string, today time.Time) (Period, error) {
 	case hasYear.MatchString(text):
 	case hasMonth.MatchString(text):
 		from = today.AddDate(0, 0, 1).AddDate(0, -9, 0)
+	case dayOfMonth.MatchString(text):
+		from = nearestDay(text, today, -Day)
 	case !strings.HasPrefix(day, "to"): // as "today" starts
 		from = today.Add(-6 * Day)
 	}

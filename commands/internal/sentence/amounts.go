@@ -185,11 +185,16 @@ func isCount(tokens []token, i int, of Measure) bool {
 	return of != "" && i+1 < len(tokens) && !slices.Contains([]string{"job", "pod", "of", "worker", "machine"}, tokens[i+1].word)
 }
 
-// measureBefore reads "cores to 8" and "memory: 14".
+// measureBefore reads "cores to 8", "cores from 4 to 8" and "memory: 14".
 func measureBefore(tokens []token, number int) (Measure, string) {
+	between := strings.Fields("from to at of by for in on down up back quota limit cap count is")
 	start := number
-	for start > 0 && (tokens[start-1].kind == nameToken || slices.Contains(strings.Fields("to at of by for in on down up back quota limit cap count is"), tokens[start-1].word)) {
-		start--
+	for ; start > 0; start-- {
+		before := tokens[start-1]
+		isOldValue := before.kind == numberToken && start > 1 && tokens[start-2].word == "from"
+		if before.kind != nameToken && !isOldValue && !slices.Contains(between, before.word) {
+			break
+		}
 	}
 	for _, m := range []Measure{Memory, Cores, GPUs, Pods} {
 		if known().endsBefore(cue(m), tokens, start) {

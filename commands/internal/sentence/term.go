@@ -85,9 +85,13 @@ func lengthAt(tokens []token, i int) (length time.Duration, next int) {
 	if tokens[i].word == "a" || tokens[i].word == "an" || tokens[i].word == "another" {
 		count = "1"
 	}
-	unit := skip(tokens, i+1, "more", "extra", "full", "whole")
+	unit := skip(tokens, afterAHalf(tokens, i+1), "more", "extra", "full", "whole")
 	if count == "" || unit == len(tokens) || tokens[i].kind != wordToken || tokens[unit].word == "m" || tokens[unit].word == "second" {
 		return 0, 0
+	}
+	next = afterAHalf(tokens, unit+1)
+	if afterAHalf(tokens, i+1) > i+1 || next > unit+1 {
+		count += ".5"
 	}
 	length, err := calendar.Length(count + tokens[unit].word)
 	if strings.HasPrefix(tokens[unit].word, "month") {
@@ -102,7 +106,26 @@ func lengthAt(tokens []token, i int) (length time.Duration, next int) {
 		markNumbers(tokens[i-1 : i])
 		length /= 2
 	}
-	return length, unit + 1
+	return length, next
+}
+
+// afterAHalf is the token after the words "and a half", if they start at a token, and otherwise that token.
+func afterAHalf(tokens []token, i int) int {
+	if n := known().lengthAt("and-a-half", tokens, i); n > 0 {
+		return i + n
+	}
+	return i
+}
+
+// namesAnEnd reports whether a sentence says until when a wish is to last, be that a date or not.
+func namesAnEnd(tokens []token) bool {
+	for i, t := range tokens {
+		isThrough := t.word == "through" && !known().endsBefore("goes-through", tokens, i)
+		if (t.word == "until" || isThrough) && !t.closes {
+			return true
+		}
+	}
+	return false
 }
 
 // literal writes a length in the largest unit that it is a whole number of.

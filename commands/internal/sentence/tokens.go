@@ -34,6 +34,7 @@ var (
 	tokenPattern = regexp.MustCompile(`%|×|👍|\d+,\d+\pL*|[@#+]?[\pL\pN][\pL\pN_./:=#'*+-]*`)
 	clauseBreak  = regexp.MustCompile(`[,.;:!?(\n]| -+ `)
 	withUnit     = regexp.MustCompile(`^\+?(\d[\d.,-]*)-?(\pL+)$`)
+	ordinalWord  = regexp.MustCompile(`^\d\d?(?:st|nd|rd|th)$`)
 	times        = regexp.MustCompile(`^x\d+$`)
 	contraction  = regexp.MustCompile(`^(\pL.*?)(n't|'ll|'d|'s|'m|'re|'ve)$`)
 	writtenOut   = map[string]string{"n't": "not", "'ll": "will", "'d": "would", "'s": "is", "'m": "am", "'re": "are", "'ve": "have"}
@@ -105,7 +106,7 @@ func asWords(tokens []token) []token {
 		switch {
 		case t.kind != wordToken:
 			words = append(words, t)
-		case unit != nil && !ordinalNumber.MatchString(t.word):
+		case unit != nil && !ordinalWord.MatchString(t.word):
 			words = append(words, t.split(unit[1], unit[2])...)
 		case times.MatchString(t.word):
 			words = append(words, t.split("x", t.word[1:])...)
