@@ -42,6 +42,7 @@ func (c *Cluster) admit(namespace string, template *corev1.PodTemplateSpec) (*co
 	if pod.Labels[mountLabel] == "all" && c.mountsToolforgeStorage() {
 		addSelector(pod, map[string]string{nfsLabel: "true"})
 	}
+	c.addNamespaceSelector(pod)
 	c.addPriority(pod)
 	return pod, c.addRuntimeClass(pod)
 }

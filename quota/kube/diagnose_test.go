@@ -176,6 +176,19 @@ func TestSituations(t *testing.T) {
 			d.ToolforgeJob("own", "it", "512Mi", "512Mi")
 		}, "waiting no-room-now:memory 800Mi"},
 
+		"a namespace that is being deleted": {func(d *kubedump.Dump) {
+			job(d, "1Gi")
+			d.Namespace("own", nil).Status.Phase = corev1.NamespaceTerminating
+		}, "blocked policy:namespace-ending 0"},
+		"the selector of its namespace": {func(d *kubedump.Dump) {
+			job(d, "5Gi")
+			d.Namespace("own", map[string]string{"openshift.io/node-selector": "zone=b"})
+		}, "waiting no-room-now:memory 4Gi"},
+		"such a selector that no pod has got": {func(d *kubedump.Dump) {
+			job(d, "5Gi")
+			d.Namespace("own", map[string]string{"scheduler.alpha.kubernetes.io/node-selector": "zone=b"})
+			d.Pod("own", "earlier", "b", kubedump.Spec("1", "1Gi"))
+		}, "waiting 6Gi"},
 		"suspended": {func(d *kubedump.Dump) { job(d, "1Gi").Spec.Suspend = new(true) }, "blocked held:suspended 6Gi"},
 		"gated": {func(d *kubedump.Dump) {
 			d.PodOf(job(d, "1Gi"), "").Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "queue"}}

@@ -172,7 +172,8 @@ var (
 	allNodes = newKindReader[corev1.Node](global(Node, "v1", "nodes"), "ObjectMeta.Name ObjectMeta.Labels Spec.ProviderID Spec.Unschedulable Spec.Taints"+
 		" Status.Allocatable Status.NodeInfo.KubeletVersion"+
 		wire.Under("Status.Conditions", "Type Status"))
-	namespaces  = newKindReader[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels")
+	namespaces = newKindReader[corev1.Namespace](global(Namespace, "v1", "namespaces"), "ObjectMeta.Name ObjectMeta.Labels Status.Phase"+
+		wire.Under("ObjectMeta", "Annotations="+openShiftSelector+" Annotations="+pluginSelector))
 	quotas      = newKindReader[corev1.ResourceQuota](namespaced("ResourceQuota", "v1", "resourcequotas"), nameFields+"Spec Status")
 	limitRanges = newKindReader[corev1.LimitRange](namespaced("LimitRange", "v1", "limitranges"), nameFields+"Spec")
 	events      = newKindReader[corev1.Event](namespaced(Event, "v1", "events"), nameFields+

@@ -20,6 +20,7 @@ const (
 	AbovePodLevel     quota.Rule = "above-pod-level"     // containers ask for more than the pod's own resources
 	MustSpecify       quota.Rule = "must-specify"        // Detail lists the missing settings
 	QuotaNotReady     quota.Rule = "quota-not-ready"
+	NamespaceEnding   quota.Rule = "namespace-ending"
 	NoQuotaForScope   quota.Rule = "no-quota-for-scope"
 	ObjectCount       quota.Rule = "object-count" // some count of jobs, which the message does not name
 	Refused           quota.Rule = "refused"      // by something that is not modelled; Detail has its words

@@ -38,7 +38,7 @@ type situation struct {
 	gaps        []Gap
 	limitRanges []*corev1.LimitRange
 	ledgers     []ledger
-	attachments []quota.Check // of the volumes and devices that the pod claims
+	attachments []quota.Check // of its namespace, and of the volumes and devices that the pod claims
 	claimed     claimedDevices
 	passage     *passage // nil unless the job goes through a queue that can be seen
 	nodes       []*host
@@ -112,7 +112,7 @@ func (c *Cluster) situationOf(w workload, q Question) *situation {
 	s.ledgers = c.ledgers(namespace, s.gone)
 	s.claimed = s.claimedDevices()
 	storage, gaps := c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
-	s.attachments = slices.Concat(s.claimQuotaChecks(), storage, s.claimed.missing)
+	s.attachments = slices.Concat(c.namespaceChecks(namespace), s.claimQuotaChecks(), storage, s.claimed.missing)
 	s.enterQueue(q)
 	s.gaps = slices.Concat(s.gaps, gaps, s.unmodelled())
 	s.nodes = c.occupancy(s.pod, s.gone)

@@ -11,8 +11,8 @@ import (
 // Filter keeps some fields of a message, and drops all the others. A nil Filter keeps everything.
 type Filter struct {
 	rules  map[protowire.Number]*Filter
-	key    string // of the one entry of a map that is kept
-	needed Path   // a message in which this is empty is dropped
+	keys   []string // of a map, the entries that are kept
+	needed Path     // a message in which this is empty is dropped
 }
 
 // Keep builds a filter from Go field names, apart by spaces:
@@ -44,12 +44,13 @@ func Keep[T any](paths string) *Filter {
 				f.needed = Path{number}
 			case last && key == "":
 				f.rules[number] = nil
-			case last:
-				f.rules[number] = &Filter{key: key}
 			case f.rules[number] == nil:
 				f.rules[number] = &Filter{}
 			}
 			f = f.rules[number]
+		}
+		if key != "" {
+			f.keys = append(f.keys, key)
 		}
 	}
 	return root
@@ -70,9 +71,9 @@ func (f *Filter) Append(out, message []byte) ([]byte, error) {
 		inner, kept := f.rules[number]
 		switch {
 		case !kept: // it is dropped
-		case inner == nil, inner.key != "" && inner.key == string(entryKey.In(value)):
+		case inner == nil, inner.keys != nil && slices.Contains(inner.keys, string(entryKey.In(value))):
 			out = append(out, message[:length]...)
-		case inner.key == "":
+		case inner.keys == nil:
 			start := len(out)
 			var err error
 			out, err = inner.Append(out, value)
