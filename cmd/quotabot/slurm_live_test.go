@@ -275,6 +275,15 @@ func TestARealSlurmsOtherWalls(t *testing.T) {
 	follow(s.submit("ana", "--mem=0"), "20 GiB")
 	follow(s.submit("ana", "-p gpu --gpus=4"), "needs 4 GPUs")
 
+	alone := s.submit("ben", "--exclusive=user -w c1")
+	s.awaitStart(alone)
+	beside := s.submit("ana", "-w c1")
+	s.settle(beside)
+	s.has(s.why(beside).Summary, "has free is 0")
+	s.as("ben", "scancel --me")
+	s.awaitStart(beside)
+	s.as("ana", "scancel --me")
+
 	s.as("root", "sacctmgr -i modify account science set GrpTRES=cpu=4")
 	hidden := s.submit("ana", "-c 8")
 	s.settle(hidden)

@@ -93,6 +93,9 @@ func (r *reading) contest(j *Job, t quota.Trial) *Contest {
 	return c
 }
 
+// AllDrain reports whether every machine that could run the job is draining.
+func (c *Contest) AllDrain() bool { return c.Draining > 0 && c.Draining == len(c.machines) }
+
 // isSmallerRival reports whether a job asks for less than demand, and could run on one of the first few machines.
 func (r *reading) isSmallerRival(rival *Job, demand quota.Amounts, machines []*machine) bool {
 	const mostTried = 20

@@ -89,6 +89,7 @@ const (
 	Removed   Status = 3
 	Completed Status = 4
 	Held      Status = 5
+	Suspended Status = 7
 )
 
 // Job is one in a queue.

@@ -83,7 +83,7 @@ func (t trial) judge() Diagnosis {
 		d.CoresAsked = j.askedCores
 	}
 	d.PartitionUnseen, d.PartitionRestricted = t.partition(d.Partition) == nil && !t.Lacks(PartitionsPart), o.partition.isRestricted
-	d.NamesNodes = j.required+j.excluded+j.features+j.reservation != ""
+	d.NamesNodes = j.required+j.excluded+j.features+j.reservation != "" || j.tmpDisk > 0
 	d.AccountsHidden = t.Enforces && !t.Lacks(LimitsPart) && t.hidesAccountOf(j.Request)
 	for _, q := range []*qos{t.qos[j.QOS], t.qos[o.partition.qos]} {
 		if q != nil && (q.hasFactor || hasWord(q.flags, "Relative")) {

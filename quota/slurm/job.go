@@ -66,6 +66,7 @@ type Request struct {
 	// Minutes is the time limit, and 0 for the partition's. Slurm may cut that down to leastMinutes, if that is set.
 	Minutes, leastMinutes quota.Amount
 	Exclusive             bool
+	sharesOnlyWithOwn     bool // with jobs of the same user
 
 	minNodes, maxNodes      quota.Amount // maxNodes is 0 if there is no such bound
 	taskCount, tasksPerNode quota.Amount
@@ -73,6 +74,7 @@ type Request struct {
 	cores, coresPerTask, coresPerNode, askedCores quota.Amount
 	// At most one of the first two is set. Without either, memory is the whole job's.
 	memoryPerNode, memoryPerCore, memory quota.Amount
+	tmpDisk                              quota.Amount // on each node
 	wantsAllMemory, coresFollowMemory    bool
 	followsGPUs                          bool // its cores or its memory are given for each GPU
 	gresPerNode, gresPerTask, gresPerJob string
@@ -85,6 +87,9 @@ func (j *Job) Waits() bool { return j.State.Verdict() == quota.Waiting }
 
 // Runs reports whether it holds nodes.
 func (j *Job) Runs() bool { return j.State.Verdict() == quota.Running }
+
+// IsPaused reports whether it keeps its nodes, and makes no progress.
+func (j *Job) IsPaused() bool { return j.State == "SUSPENDED" || j.State == "STOPPED" }
 
 // Subject is the name by which it is followed. That of an array's waiting tasks stays the same as they start.
 func (j *Job) Subject() JobID {

@@ -149,6 +149,9 @@ func (r *Request) read(key, value string) (isRead bool) {
 		r.readTRES(value)
 	case "OverSubscribe":
 		r.Exclusive = value == "NO"
+		r.sharesOnlyWithOwn = value == "USER"
+	case "MinTmpDiskNode":
+		r.tmpDisk, isRead = parseAmount(quota.Memory, value)
 	default:
 		r.readText(key, value)
 	}

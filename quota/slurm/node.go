@@ -13,6 +13,8 @@ type Node struct {
 	Size, Free    quota.Amounts
 
 	features string
+	tmpDisk  quota.Amount // which jobs may ask for, but do not use up
+	owner    User         // who has it to themselves for now
 	threads  quota.Amount // of a core, each of which Slurm counts as a CPU
 }
 
@@ -90,6 +92,11 @@ func (c *Cluster) readNode(record string) (n *Node, isWhole bool) {
 		case "AllocTRES":
 			takeAll(parseTRES(value))
 			isWhole = true
+		case "TmpDisk":
+			n.tmpDisk = figure(quota.Memory, key, value)
+		case "Owner":
+			name, _ := nameAndNumber(value)
+			n.owner = User(name)
 		case "AvailableFeatures":
 			n.features = value
 		case "State":

@@ -27,6 +27,7 @@ type Partition struct {
 	allowAccounts, denyAccounts, allowQOS, denyQOS string
 	isRestricted                                   bool // to some groups, or otherwise in a way that cannot be checked
 	isExclusive, isOversubscribed                  bool
+	isForOneUser                                   bool // each of its nodes takes the jobs of one user at a time
 	lacksNodes                                     bool // some of its nodes were not read
 }
 
@@ -78,6 +79,8 @@ func (c *Cluster) readPartitionField(p *Partition, key, value string) {
 		p.denyQOS = value
 	case "AllowGroups", "AllocNodes", "RootOnly", "ReqResv", "Hidden":
 		p.isRestricted = p.isRestricted || value != "NO"
+	case "ExclusiveUser":
+		p.isForOneUser = value == "YES"
 	case "OverSubscribe":
 		p.isExclusive, p.isOversubscribed = value == "EXCLUSIVE", strings.HasPrefix(value, "FORCE") && value != "FORCE:1"
 	case string(MaxTime), string(MaxNodes), string(MinNodes):

@@ -19,25 +19,47 @@ type seat struct {
 	keptFor    *Job         // the next job ahead of this one that is to start on it
 }
 
-// seatsIn lists those of a partition's nodes that have the job's features, and that it does not rule out.
+// seatsIn lists those of a partition's nodes that have the job's features and temporary disk, and that it does not rule out.
 func (t trial) seatsIn(p *Partition) []seat {
 	if seats, isKnown := t.seats[p]; isKnown {
 		return seats
 	}
 	isWanted := t.job.wantedNodes(t.reservations)
 	reserved, keptFor := t.reservedNodes(), t.keptNodes(p)
+	isOthers := t.othersNodes(p)
 	hasFeatures := map[string]bool{}
 	var seats []seat
 	for _, n := range p.Nodes {
 		if _, isKnown := hasFeatures[n.features]; !isKnown {
 			hasFeatures[n.features] = meets(n.features, t.job.features)
 		}
-		if hasFeatures[n.features] && isWanted(n.Name) {
-			seats = append(seats, t.seatOn(n, p, reserved[n.Name], keptFor[n.Name]))
+		if !hasFeatures[n.features] || !isWanted(n.Name) || n.tmpDisk < t.job.tmpDisk {
+			continue
 		}
+		s := t.seatOn(n, p, reserved[n.Name], keptFor[n.Name])
+		if isOthers[n.Name] || n.owner != "" && n.owner != t.job.User {
+			s.free[quota.CPU] = 0
+		}
+		seats = append(seats, s)
 	}
 	t.seats[p] = seats
 	return seats
+}
+
+// othersNodes marks those on which other users' jobs run. It is empty for a job that may share a node with them.
+func (t trial) othersNodes(p *Partition) map[string]bool {
+	if !p.isForOneUser && !t.job.sharesOnlyWithOwn {
+		return nil
+	}
+	isOthers := map[string]bool{}
+	for _, other := range t.jobs {
+		if other.Runs() && other.User != t.job.User {
+			for _, name := range hosts(other.NodeList) {
+				isOthers[name] = true
+			}
+		}
+	}
+	return isOthers
 }
 
 func (t trial) seatOn(n *Node, p *Partition, reserved *reservation, keptFor *Job) seat {
@@ -169,6 +191,11 @@ func smallestFor(n need, seats []seat) (smallest []*Node) {
 func (t trial) nodeWalls(p *Partition, n need, seats []seat) []Wall {
 	if p.lacksNodes {
 		return nil
+	}
+	if len(p.Nodes) > 0 && !slices.ContainsFunc(p.Nodes, func(n *Node) bool { return n.tmpDisk >= t.job.tmpDisk }) {
+		w := wallOf(quota.NoEligibleMachine, TmpDisk, true)
+		w.Asked = t.job.tmpDisk
+		return []Wall{w}
 	}
 	names := hosts(t.job.required)
 	if count := quota.Amount(len(names)); count > 0 && count < n.minNodes {

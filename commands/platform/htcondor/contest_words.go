@@ -19,6 +19,8 @@ func (v jobView) holders() prose.Text {
 func (v jobView) prospects() prose.Text {
 	c := v.Contest
 	switch {
+	case c.AllDrain():
+		return "Every machine that could run it is draining or drained, and takes no job until that is over. An admin can end it with `condor_drain -cancel`."
 	case c.Preemption.Due:
 		return "The pool's preemption rule lets it take a running job's place, so it should start within minutes."
 	case c.Preemption.Later:

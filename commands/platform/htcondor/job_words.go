@@ -104,6 +104,9 @@ func afterRelease(walls []quota.Blocker) prose.Text {
 func (v jobView) headline() prose.Text {
 	walls := v.walls()
 	switch {
+	case v.Verdict == quota.Running && v.Job.Status == condor.Suspended:
+		return prose.Sayf("%s has started%s, but is suspended. If a person did that, `condor_continue %s` lets it go on; otherwise the machine's own rules decide.",
+			v.job(), prose.When(v.Machine != "", prose.Sayf(" on %s", v.Machine)), v.Job.ID)
 	case v.Verdict == quota.Running:
 		return prose.Sayf("%s is not stuck: it is running%s.", v.job(), prose.When(v.Machine != "", prose.Sayf(" on %s", v.Machine)))
 	case v.Verdict == quota.Ended:

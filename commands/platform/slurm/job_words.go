@@ -58,8 +58,10 @@ func (v jobView) headline() prose.Text {
 		state = prose.Either(v.IsNew, "would not start", "cannot start")
 	}
 	switch {
+	case v.Job.IsPaused():
+		return prose.Sayf("%s has started on %s, but is paused there, by a person or to make way for another job.", v.job(), v.Job.NodeList)
 	case v.Verdict == quota.Running:
-		return prose.Sayf("%s is not stuck: it is %s on %s.", v.job(), prose.Either(v.Job.State == "SUSPENDED", "suspended", "running"), v.Job.NodeList)
+		return prose.Sayf("%s is not stuck: it is running on %s.", v.job(), v.Job.NodeList)
 	case v.Verdict == quota.Ended:
 		return prose.Sayf("%s has ended: %s.", v.job(), ending(v.Job, "it"))
 	case v.Verdict == quota.Unknown:

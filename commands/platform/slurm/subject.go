@@ -152,15 +152,13 @@ func (s subject) Fate() *answer.Fate {
 	return &answer.Fate{Verdict: view.Verdict, Words: prose.Either(view.Verdict == quota.Running, prose.Sayf("Job %s has started.", view.Job.ID), view.headline())}
 }
 
-// parseAmount reads time as Slurm does, or as 90m, 2h or 3d. Memory without a unit is in MiB, as it is for Slurm.
+// parseAmount reads time as Slurm does, or as 90m, 2h or 3d.
 func parseAmount(r quota.Resource, text string) (quota.Amount, error) {
 	switch {
 	case strings.EqualFold(text, "none") || strings.EqualFold(text, "unlimited"):
 		return quota.NoLimit, nil
 	case r == slurm.Minutes:
 		return parseMinutes(text)
-	case r == quota.Memory && strings.Trim(text, "0123456789") == "":
-		text += "Mi"
 	}
 	amount, err := r.Unit().Parse(text)
 	if r == quota.CPU && amount%quota.Core != 0 {

@@ -143,6 +143,10 @@ func (c cell) check(m Machines) error {
 	saysSpot := (slices.Contains(spotWords, value) || isLowOnAzure) && !strings.EqualFold(m.Name, c.text)
 	repeats := isNumber && n == m.Count && repeatsCount.MatchString(letters(c.heading))
 	switch {
+	case isNo && letters(c.heading) == "ondemand" && !m.Spot:
+		return fmt.Errorf("the column %q says %q, which changes the quotas; put a column Spot in its place", c.heading, c.text)
+	case isYes && alwaysOn.MatchString(letters(c.heading)) && !baseName.MatchString(m.Name):
+		return fmt.Errorf("the column %q says that these machines run beside all others; name such rows base, and take the column out", c.heading)
 	case isNo || isNumber && n == 0:
 		return nil
 	case c.role == equipmentRole:
@@ -176,6 +180,7 @@ func mayNameSeveral(value string) bool {
 var (
 	// repeatsCount is a heading under which the count itself changes nothing, unlike under "Surge" or "Spare nodes".
 	repeatsCount = regexp.MustCompile(`^(?:grand)?total$|^sum$|size$|^` + usual)
+	alwaysOn     = whole(`always(?:on|up|running)|runsalways|permanent`)
 	aboutPayment = regexp.MustCompile(`type|class|model|mode|pricing|billing|purchas|capacity|lifecycle|schedul|tier|spot|priority|market`)
 )
 

@@ -54,6 +54,7 @@ func TestAColumnThatIsNotWorkedOutIsNamed(t *testing.T) {
 		"Max nodes at a time=40", "Nodes at peak hours=40", "Peak usage (nodes)=40", "High memory nodes=40", "Count (next year)=40", "Worst case=40", "High=40",
 		"Runs at the same time=5", "Number of jobs=5", "Students=50", "Replicas at peak time=3", "Environments=dev and prod only", "GPU ID=T4", "Disk usage GB=500", "Image disk GB=500",
 		"vCPUs=16", "vCPUs per node=32", "Total vCPUs=96", "Accelerators per node=2", "Scratch GB=500", "Disks per node=2", "External IPs per node=2", "Billing=Spot",
+		"On-demand=no", "Always on=yes",
 	} {
 		heading, _, _ := strings.Cut(columns, "=")
 		got, err := needs(oneRow("Count=4|" + columns))
