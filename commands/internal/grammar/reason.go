@@ -47,7 +47,7 @@ type Doubt struct {
 // Doubt returns the first thing in the reason that keeps its line from having one meaning. What is in quotes never does.
 func (r Reason) Doubt(purpose Purpose) (Doubt, bool) {
 	text := r.unquoted()
-	for _, rule := range rules {
+	for _, rule := range rules() {
 		if rule.only != 0 && rule.only != purpose {
 			continue
 		}

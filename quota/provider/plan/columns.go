@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // What each column of a sheet means.
@@ -50,29 +51,33 @@ const (
 	usual      = `(?:initial|desired|target|current|usual|typical|planned|required)`
 )
 
-// headings are tried in order.
-var headings = []struct {
+type headingPattern struct {
 	role    role
 	pattern *regexp.Regexp
-}{
-	{countRole, whole(`number|desired(?:size|capacity)?|` + usual + `?` + howMany + perZone + `?`)},
-	{mostRole, whole(most + poolSize + `?` + perZone + `?|` + poolSize + most + perZone + `?`)},
-	{leastRole, whole(least + poolSize + `?` + perZone + `?|` + poolSize + least + perZone + `?`)},
-	{totalRole, whole(`total` + howMany + `|` + howMany + `(?:in)?total`)},
-	{zonesRole, whole(`(?:num(?:ber)?|no|nr)?(?:of)?(?:` + zone + `s|(?:node)?locations)|` + zone + `count`)},
-	{typeRole, whole(`(?:ec2)?(?:machine|instance|node|vm)?type|machine|instance|(?:machine|instance|vm)size|(?:vm)?sku`)},
-	{"gpu", whole(`(?:gpu|accelerator)(?:type|model|name)?`)},
-	{gpusRole, whole(`(?:(?:num(?:ber)?|no)?(?:of)?gpus|(?:gpu|accelerator)(?:count|qty|quantity))` + perMachine + `?|gpuper` + oneMachine)},
-	{diskRole, whole(`(?:boot|data|os|root|system)?(?:disk|storage|ebs(?:volume)?)(?:size)?(?:in)?(?:[gt]i?b)?` + perMachine + `?(?:[gt]i?b)?`)},
-	{"disk_type", whole(`(?:boot|os|root|system)?(?:disk|storage|(?:ebs)?volume|ebs)type`)},
-	{"local_ssd", whole(`localssds?`)},
-	{spotRole, whole(`(?:spot|preemptible|spotpreemptible)(?:vms?)?|provisioning(?:model)?|(?:instance)?(?:purchas(?:e|ing)option|market(?:type)?|lifecycle)|capacitytype`)},
-	{"ip", whole(`(?:external|public)?(?:ips?|ipaddress(?:es)?|address(?:es)?)`)},
-	{nameRole, whole(`name|workload(?:name)?|job(?:name)?|role|component`)},
-	{regionRole, whole(`region|zone|location`)},
-	{"together", whole(`together|runstogether|group|phase`)},
-	{cpusRole, whole(`(?:total)?(?:num(?:ber)?|no)?(?:of)?(?:v?cpus?|cpucores|cores)(?:count|total|` + perMachine + `)?`)},
 }
+
+// headings are tried in order. They are slow to compile, and few commands read a sheet.
+var headings = sync.OnceValue(func() []headingPattern {
+	return []headingPattern{
+		{countRole, whole(`number|desired(?:size|capacity)?|` + usual + `?` + howMany + perZone + `?`)},
+		{mostRole, whole(most + poolSize + `?` + perZone + `?|` + poolSize + most + perZone + `?`)},
+		{leastRole, whole(least + poolSize + `?` + perZone + `?|` + poolSize + least + perZone + `?`)},
+		{totalRole, whole(`total` + howMany + `|` + howMany + `(?:in)?total`)},
+		{zonesRole, whole(`(?:num(?:ber)?|no|nr)?(?:of)?(?:` + zone + `s|(?:node)?locations)|` + zone + `count`)},
+		{typeRole, whole(`(?:ec2)?(?:machine|instance|node|vm)?type|machine|instance|(?:machine|instance|vm)size|(?:vm)?sku`)},
+		{"gpu", whole(`(?:gpu|accelerator)(?:type|model|name)?`)},
+		{gpusRole, whole(`(?:(?:num(?:ber)?|no)?(?:of)?gpus|(?:gpu|accelerator)(?:count|qty|quantity))` + perMachine + `?|gpuper` + oneMachine)},
+		{diskRole, whole(`(?:boot|data|os|root|system)?(?:disk|storage|ebs(?:volume)?)(?:size)?(?:in)?(?:[gt]i?b)?` + perMachine + `?(?:[gt]i?b)?`)},
+		{"disk_type", whole(`(?:boot|os|root|system)?(?:disk|storage|(?:ebs)?volume|ebs)type`)},
+		{"local_ssd", whole(`localssds?`)},
+		{spotRole, whole(`(?:spot|preemptible|spotpreemptible)(?:vms?)?|provisioning(?:model)?|(?:instance)?(?:purchas(?:e|ing)option|market(?:type)?|lifecycle)|capacitytype`)},
+		{"ip", whole(`(?:external|public)?(?:ips?|ipaddress(?:es)?|address(?:es)?)`)},
+		{nameRole, whole(`name|workload(?:name)?|job(?:name)?|role|component`)},
+		{regionRole, whole(`region|zone|location`)},
+		{"together", whole(`together|runstogether|group|phase`)},
+		{cpusRole, whole(`(?:total)?(?:num(?:ber)?|no)?(?:of)?(?:v?cpus?|cpucores|cores)(?:count|total|` + perMachine + `)?`)},
+	}
+})
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
@@ -123,7 +128,7 @@ func knownRole(heading string) role {
 		return noRole
 	}
 	bare := letters(heading)
-	for _, h := range headings {
+	for _, h := range headings() {
 		if h.pattern.MatchString(bare) {
 			return h.role
 		}

@@ -10,9 +10,15 @@ import (
 
 // Filter keeps some fields of a message, and drops all the others. A nil Filter keeps everything.
 type Filter struct {
-	rules  map[protowire.Number]*Filter
+	rules  []rule   // by the number of their field, which is quicker than a map
 	keys   []string // of a map, the entries that are kept
 	needed Path     // a message in which this is empty is dropped
+}
+
+// rule is what becomes of one field. The zero value drops it.
+type rule struct {
+	isKept bool
+	inner  *Filter
 }
 
 // Keep builds a filter from Go field names, apart by spaces:
@@ -35,19 +41,20 @@ func Keep[T any](paths string) *Filter {
 			name, needed := strings.CutSuffix(name, "!")
 			var number protowire.Number
 			number, t = fieldOf(t, name)
-			if f.rules == nil {
-				f.rules = map[protowire.Number]*Filter{}
+			for len(f.rules) <= int(number) {
+				f.rules = append(f.rules, rule{})
 			}
+			r := &f.rules[number]
 			last := i == len(names)-1
 			switch {
 			case needed:
 				f.needed = Path{number}
 			case last && key == "":
-				f.rules[number] = nil
-			case f.rules[number] == nil:
-				f.rules[number] = &Filter{}
+				*r = rule{isKept: true}
+			case r.inner == nil:
+				*r = rule{isKept: true, inner: &Filter{}}
 			}
-			f = f.rules[number]
+			f = r.inner
 		}
 		if key != "" {
 			f.keys = append(f.keys, key)
@@ -68,9 +75,13 @@ func (f *Filter) Append(out, message []byte) ([]byte, error) {
 		if length < 0 {
 			return nil, errDamaged
 		}
-		inner, kept := f.rules[number]
+		var r rule
+		if int(number) < len(f.rules) {
+			r = f.rules[number]
+		}
+		inner := r.inner
 		switch {
-		case !kept: // it is dropped
+		case !r.isKept: // it is dropped
 		case inner == nil, inner.keys != nil && slices.Contains(inner.keys, string(entryKey.In(value))):
 			out = append(out, message[:length]...)
 		case inner.keys == nil:
