@@ -9,8 +9,13 @@ import (
 type Set struct {
 	patterns []*Pattern
 	hashed   sync.Once
-	// ways has, for each way in which a pattern can match, the hash of every three bytes in a row of its words.
-	ways [][]uint16
+	ways     []way
+}
+
+// way is one in which a pattern can match.
+type way struct {
+	hashes []uint16 // of every three bytes in a row of its words
+	rarest uint16   // the one of those that the fewest ways have, which a text is the likeliest to lack
 }
 
 // New is the function New, for a pattern of the set. It is for a package's variables.
@@ -21,15 +26,25 @@ func (s *Set) New(expr string) *Pattern {
 }
 
 func (s *Set) hash() {
+	uses := map[uint16]int{}
 	for _, p := range s.patterns {
-		for _, way := range p.clues().needed.ways() {
-			s.ways = append(s.ways, hashesOf(way))
+		for _, needed := range p.clues().needed.ways() {
+			hashes := hashesOf(needed)
+			s.ways = append(s.ways, way{hashes: hashes})
+			for _, hash := range hashes {
+				uses[hash]++
+			}
 		}
+	}
+	for i, w := range s.ways {
+		s.ways[i].rarest = slices.MinFunc(w.hashes, func(a, b uint16) int { return uses[a] - uses[b] })
 	}
 }
 
-func hashesOf(way words) (hashes []uint16) {
-	for _, w := range way {
+// hashesOf starts with one that every text has, so that a way without words matches all.
+func hashesOf(needed words) []uint16 {
+	hashes := []uint16{inEveryText}
+	for _, w := range needed {
 		for i := 0; i+3 <= len(w.text); i++ {
 			hashes = append(hashes, hashOfTriple(w.text[i:]))
 		}
@@ -37,14 +52,21 @@ func hashesOf(way words) (hashes []uint16) {
 	return hashes
 }
 
+const inEveryText = 0
+
 // MayMatch is false only if none of the patterns matches a text.
 func (s *Set) MayMatch(text string) bool {
 	s.hashed.Do(s.hash)
-	var triples tripleSet
+	triples := tripleSet{inEveryText: true}
 	for i := 0; i+3 <= len(text); i++ {
 		triples[hashOfTriple(text[i:])] = true
 	}
-	return slices.ContainsFunc(s.ways, triples.hasAll)
+	for i := range s.ways {
+		if triples[s.ways[i].rarest] && triples.hasAll(s.ways[i].hashes) {
+			return true
+		}
+	}
+	return false
 }
 
 // tripleSet has the hash of every three bytes in a row that a text has, in either letter case.
