@@ -16,21 +16,27 @@ import (
 // storeEnd closes a request and those that it has extended, and files their return if there is anything to put back.
 func (d *Desk) storeEnd(ctx context.Context, state platform.State, chain, neighbours []storage.Request) error {
 	r := chain[0]
-	if hasNothingToReturn(state, chain) {
-		return d.Store.Update(ctx, func(tx *storage.Tx) error { return closeChain(tx, chain, storage.Step{Caveat: storage.ValuesGone}) })
-	}
+	closeWithNothingLeft := func(tx *storage.Tx) error { return closeChain(tx, chain, storage.Step{Caveat: storage.ValuesGone}) }
 	own, heirs := withoutCovered(state, r.Revision.Reversible(), neighbours)
+	// The old values may be back only for a time, by a later request whose end must not bring this one's again.
+	_, begun := r.TookEffectAt()
+	isHandedOn := begun && len(heirs) > 0
+	if !isHandedOn && hasNothingToReturn(state, chain) {
+		return d.Store.Update(ctx, closeWithNothingLeft)
+	}
 	own, others := withoutOthersValues(state, own)
 	back := storage.Request{Source: r.Source, Requester: r.Requester, Accounts: r.Accounts, Place: r.Place, State: storage.Approved}
-	if len(own) > 0 {
-		var err error
-		back.Revision, err = d.returnOf(ctx, state, back, chain, own)
-		if err != nil {
-			return err
-		}
+	var err error
+	back.Revision, err = d.returnOf(ctx, state, back, chain, own)
+	if err != nil {
+		return err
+	}
+	returns := len(back.Revision.Changes) > 0
+	if !returns && len(others) == 0 && len(heirs) == 0 {
+		return d.Store.Update(ctx, closeWithNothingLeft)
 	}
 	return d.Store.Update(ctx, func(tx *storage.Tx) error {
-		if len(own) > 0 {
+		if returns {
 			if err := advance(tx, &back, storage.Step{}); err != nil {
 				return err
 			}
@@ -100,41 +106,26 @@ func goTogether(c, other quota.Change, all []quota.Change) bool {
 }
 
 // returnOf works out the revision that takes some of a request's changes back, under that request's approval.
+// It has no changes if there is nothing to take back.
 func (d *Desk) returnOf(
 	ctx context.Context, state platform.State, back storage.Request, chain []storage.Request, changes []quota.Change,
 ) (storage.Revision, error) {
-	r, first := chain[0], chain[len(chain)-1]
-	since, _ := first.TookEffectAt()
-	below, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.RequestsEndedSince(r.Source, since) })
+	r := chain[0]
+	reversed, err := d.reversedAllTheWay(ctx, chain[len(chain)-1], changes)
 	if err != nil {
 		return storage.Revision{}, err
 	}
-	rev := sequelOf(r, storage.Return, nil)
-	for _, c := range changes {
-		reversed := belowEnded(c, below).Reversed()
-		if reversed != c.Reversed() {
-			rev.Sequel.Edits = nil // their old text was only for a time
-		}
-		rev.Changes = append(rev.Changes, reversed)
+	changesNothing := func(c quota.Change) bool { return c.Old == c.New && c.From == c.To }
+	rev := sequelOf(r, storage.Return, slices.DeleteFunc(slices.Clone(reversed), changesNothing))
+	if len(rev.Changes) == 0 {
+		return rev, nil
+	}
+	if !reversesOnly(reversed, changes) {
+		rev.Sequel.Edits = nil // their old text was only for a time
 	}
 	rev.Number = 1
 	rev.Sequel.ApprovedBy = r.ApprovedBy()
 	return rev, d.prepareReversal(ctx, back, state, &rev)
-}
-
-// belowEnded gives a change the old value from before any request that it started from, and that has ended meanwhile.
-func belowEnded(c quota.Change, ended []storage.Request) quota.Change {
-	for range ended { // each pass goes down by one of them at least, or changes nothing
-		for _, r := range ended {
-			under, sharesLimit := quota.ByTarget(r.Revision.Changes)[c.Target()]
-			startsFromIt := under.New == c.Old && under.To == c.From
-			goesBack := under.Old == c.New && under.From == c.To
-			if sharesLimit && startsFromIt && !goesBack {
-				c.Old, c.From = under.Old, under.From
-			}
-		}
-	}
-	return c
 }
 
 // closeChain ends a request with a step, and those that it has extended without a word.

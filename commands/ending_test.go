@@ -252,6 +252,27 @@ func TestOneRaiseOnTopOfAnotherComesDownAllTheWay(t *testing.T) {
 	wantChanges(t, r.Request(4, storage.Opened, 1), pods(20, 16))
 }
 
+func TestARaiseThatHasEndedDoesNotComeBackWithALaterRequest(t *testing.T) {
+	r := raised(t, "for=2d")
+	r.Say("ana", "request team-example pods=16 for=10d")
+	r.Say("ben", "approve R2")
+	r.RollOut(2)
+	r.Wait(3 * day)
+	r.Wait(8 * day)
+	r.Request(2, storage.Closed, 1)
+	card := r.Say("ana", "request team-example pods=18")
+	r.Has(card, "R3 ", "R1 for 20, closed 2026-")
+	wantChanges(t, r.Request(3, storage.Proposed, 1), pods(16, 18))
+
+	r = raised(t, "for=2d")
+	r.Say("ana", "request team-example pods=40 for=5d")
+	r.Say("ben", "approve R2")
+	r.RollOut(2)
+	r.Wait(3 * day)
+	r.Say("ana", "undo R2")
+	wantChanges(t, r.Request(3, storage.Proposed, 1), pods(40, 16))
+}
+
 func TestAnEndWaitsForAnApprovedChangeOfItsLimit(t *testing.T) {
 	r := raised(t, "for=3d")
 	r.Has(r.Say("ana", "request team-example pods=30"), "only for a time", "R1 would put 16 back", "for good")

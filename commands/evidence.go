@@ -145,7 +145,10 @@ func tighterLimit(moves []quota.Move, r quota.Resource) *quota.Bound {
 func addPrecedents(e *storage.Evidence, rev storage.Revision, earlier []storage.Request) {
 	changes := quota.ByTarget(rev.Changes)
 	for _, other := range slices.Backward(earlier) {
-		step, _ := other.Last(storage.Action(other.State))
+		step, isNamedSo := other.Last(storage.Action(other.State))
+		if !isNamedSo { // as for one that has reached its end
+			step = other.Steps[len(other.Steps)-1]
+		}
 		p := storage.Precedent{ID: other.ID, State: other.State, At: step.At}
 		asksNoLess := true
 		for _, was := range other.Revision.Changes {

@@ -70,20 +70,24 @@ func checkUndoable(r storage.Request) error {
 
 // undoing works out the revision that goes from the present values to those from before a request.
 func (d *Desk) undoing(ctx context.Context, r storage.Request, state platform.State, earlier storage.Request) (storage.Revision, error) {
-	reversed := reversedChanges(earlier)
+	changes := earlier.Revision.Reversible()
+	reversed, err := d.reversedAllTheWay(ctx, earlier, changes)
+	if err != nil {
+		return storage.Revision{}, err
+	}
 	pending := fromPresent(state, reversed)
 	nothingToUndo := fmt.Errorf("the values from before %s are back already, so there is nothing to undo", earlier.ID)
 	rev := sequelOf(earlier, storage.Undo, pending)
 	if len(pending) == 0 { // a patch may be merged and not deployed
 		rev.Changes = reversed
 	}
-	if len(otherValues(state, earlier.Revision.Reversible())) > 0 { // the file no longer has the text of that patch
+	if len(otherValues(state, changes)) > 0 || !reversesOnly(reversed, changes) { // the file no longer has the text of that patch
 		rev.Sequel.Edits = nil
 	}
 	if err := d.prepareReversal(ctx, r, state, &rev); err != nil {
 		return rev, err
 	}
-	_, err := d.plan(ctx, state, &rev)
+	_, err = d.plan(ctx, state, &rev)
 	fileIsBack := errors.Is(err, errNothingToPatch)
 	switch {
 	case err != nil && !fileIsBack:
