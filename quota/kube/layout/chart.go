@@ -60,7 +60,7 @@ func (x *Index) findCharts(deployers []deployer) {
 		if !isDeployed && !isWithin[chart.Folder] {
 			x.guessReleases(chart)
 		}
-		installer := x.chartInstaller(chart.Folder)
+		installer := x.installerOf(chart.Folder, patch.ByHelm, isDeployed)
 		for _, d := range x.deployments[before:] {
 			d.unprovable = installer
 		}

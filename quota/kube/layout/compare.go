@@ -143,7 +143,7 @@ func checkKnown(d *deployment, old, fresh output) error {
 
 func (c *comparison) changedFiles(was, now *deployment) (changed []string, mayHaveLimits bool) {
 	for index, d := range map[*Index]*deployment{c.before: was, c.after: now} {
-		if d == nil || !isDeployed(d) || d.isOutput {
+		if d == nil || !isDeployed(d, d.namespace) || d.isOutput {
 			continue
 		}
 		mayHaveLimits = mayHaveLimits || d.mayCompute || slices.ContainsFunc(d.reads, index.hasLimits)

@@ -49,7 +49,7 @@ var deployerPath = regexp.MustCompile(`flux|argo|helmfile|terragrunt|gitops|sync
 func (x *Index) deployers() []deployer {
 	var all []deployer
 	for _, name := range x.files {
-		if isData(name) && x.has(name, fluxGroup, argoGroup) || isHelmfile(name) {
+		if isData(name) && x.has(name, fluxGroup, argoGroup) || isHelmfile(x, name) {
 			all = append(all, deployersIn(x, name)...)
 		}
 	}
@@ -57,7 +57,7 @@ func (x *Index) deployers() []deployer {
 }
 
 func deployersIn(files patch.Files, name string) []deployer {
-	if isHelmfile(name) {
+	if isHelmfile(files, name) {
 		releases, _ := helmfileReleases(files, name)
 		return placedIn(files, name, releases)
 	}

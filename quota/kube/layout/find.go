@@ -72,12 +72,14 @@ func (f *finder) readersOf(name string) []*deployment {
 	}
 	isWithin := func(file string) bool { return patch.Within(file, name) }
 	return slices.DeleteFunc(slices.Clone(f.deployments), func(d *deployment) bool {
-		return !slices.ContainsFunc(d.reads, isWithin) || name == "." && !isDeployed(d)
+		return !slices.ContainsFunc(d.reads, isWithin) || name == "." && !isDeployed(d, f.Scope)
 	})
 }
 
-func isDeployed(d *deployment) bool {
-	return d.method == patch.ByTemplate || !undeployedPath.MatchString(strings.Replace(d.place, "templates/", "", 1))
+// isDeployed passes over examples and tests, but not over a folder that has the scope's own name.
+func isDeployed(d *deployment, scope quota.Scope) bool {
+	place := strings.NewReplacer("/templates/", "/", "/"+string(scope)+"/", "/").Replace("/" + d.place)
+	return d.method == patch.ByTemplate || !undeployedPath.MatchString(place)
 }
 
 // among renders the deployments that name the scope and, if none of those gives the object, the others that may.

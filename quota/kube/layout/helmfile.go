@@ -11,12 +11,18 @@ import (
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-func isHelmfile(name string) bool {
-	isNamedSo := strings.HasPrefix(path.Base(name), "helmfile") || path.Base(path.Dir(name)) == "helmfile.d"
-	return isNamedSo && (isData(name) || path.Ext(name) == ".gotmpl")
+// isHelmfile goes by what a file has, since one Helmfile may take in others of any name.
+func isHelmfile(files patch.Files, name string) bool {
+	if !isData(name) && path.Ext(name) != ".gotmpl" {
+		return false
+	}
+	text, _ := files.Text(name)
+	hasReleases := bytes.HasPrefix(text, []byte("releases:")) || bytes.Contains(text, []byte("\nreleases:"))
+	isNamedSo := strings.HasPrefix(path.Base(name), "helmfile")
+	return (hasReleases || isNamedSo) && bytes.Contains(text, []byte("chart:"))
 }
 
-// helmfileReleases lists the releases whose chart is in the repository. It is false, and lists none, if the file
+// helmfileReleases lists the releases whose chart, or folder of manifests, is in the repository. It is false, and lists none, if the file
 // computes something, or if one of those releases has values in a form that is not read.
 func helmfileReleases(files patch.Files, name string) (releases []deployer, isPlain bool) {
 	text, _ := files.Text(name)
@@ -27,7 +33,7 @@ func helmfileReleases(files patch.Files, name string) (releases []deployer, isPl
 	for i, document := range documents.Items() {
 		for j, written := range document.Get("releases").Items() {
 			d, isRead := helmfileRelease(path.Dir(name), written, []string{strconv.Itoa(i), "releases", strconv.Itoa(j)})
-			_, isLocal := files.Text(path.Join(d.folder, "Chart.yaml"))
+			isLocal := len(files.Below(d.folder)) > 0
 			switch {
 			case written.Get("chart") == nil || isLocal && !isRead:
 				return nil, false

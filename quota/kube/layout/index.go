@@ -38,7 +38,7 @@ type Index struct {
 	isNamespace map[quota.Scope]bool
 	files       []string // that have been read, and may matter
 	isWhole     bool     // those are all that may
-	installers  []string // the files of Helmfile, Terragrunt and helm_release
+	installers  []installer
 	graph       *kustomize.Graph
 	deployments []*deployment
 	readers     map[string][]*deployment // by file
@@ -81,8 +81,8 @@ func (x *Index) load() error {
 
 func mayMatter(name string) bool {
 	language := patch.LanguageOfName(name)
-	isTemplate := path.Ext(name) == ".tpl"
-	return isData(name) || language == patch.Terraform || isTemplate || isParameterFile(name) || isHelmfile(name) || path.Base(name) == "Kustomization"
+	isTemplate := path.Ext(name) == ".tpl" || path.Ext(name) == ".gotmpl"
+	return isData(name) || language == patch.Terraform || isTemplate || isParameterFile(name) || path.Ext(name) == ".tofu" || path.Base(name) == "Kustomization"
 }
 
 func isData(name string) bool {

@@ -3,58 +3,80 @@ package layout
 import (
 	"path"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/quota/patch"
 )
 
-// Some tools install a chart or apply a module with values that are not read here. They may override what an edit sets,
-// or give it to other namespaces too, so nothing can be proved of it.
+// installer is a file with which a tool installs charts or applies modules, with values that are not read here. Those may
+// override what an edit sets, or give it to other namespaces too, so nothing can be proved of what it deploys.
+type installer struct {
+	file    string
+	tool    string
+	method  patch.Method // of what it deploys
+	targets []string     // the paths of that, as they are written
+}
+
+var (
+	chartInYAML = regexp.MustCompile(`(?m)\bchart:[ \t]*((?:\{\{.*?\}\}|[^,}\s])+)`)
+	chartInHCL  = regexp.MustCompile(`(?m)\bchart[ \t]*=[ \t]*(".*?"|.*)[ \t}]*\r?$`)
+	sourceInHCL = regexp.MustCompile(`(?m)\bterraform\s*\{[^}]*?\bsource[ \t]*=[ \t]*(".*"|.*)`)
+)
 
 func (x *Index) findInstallers() {
 	for _, name := range x.files {
-		if isHelmfile(name) || path.Ext(name) == ".hcl" || x.hasHelmRelease(name) {
-			x.installers = append(x.installers, name)
-		}
-	}
-}
-
-func (x *Index) hasHelmRelease(name string) bool {
-	return path.Ext(name) == ".tf" && x.has(name, `"helm_release"`)
-}
-
-// chartInstaller names the file of such a tool that may install a chart. It is nil if there is none.
-func (x *Index) chartInstaller(folder string) error {
-	for _, name := range x.installers {
-		switch {
-		case x.hasHelmRelease(name) && x.mayPointAt(name, folder):
-			return &patch.UnpatchableError{Obstacle: patch.Installed, File: name, Name: "Terraform's helm_release"}
-		case isHelmfile(name) && x.mayPointAt(name, folder):
+		text, _ := x.Text(name)
+		switch extension := path.Ext(name); {
+		case (extension == ".tf" || extension == ".tofu") && x.has(name, `"helm_release"`):
+			x.installers = append(x.installers, installer{name, "Terraform's helm_release", patch.ByHelm, firstGroups(chartInHCL, text)})
+		case extension == ".hcl":
+			sources := firstGroups(sourceInHCL, text)
+			if path.Base(name) == "terragrunt.hcl" {
+				sources = append(sources, `"."`)
+			}
+			x.installers = append(x.installers, installer{name, "Terragrunt", patch.ByTerraform, sources})
+		case isHelmfile(x, name):
 			if _, isPlain := helmfileReleases(x, name); !isPlain {
-				return &patch.UnpatchableError{Obstacle: patch.Installed, File: name, Name: "Helmfile"}
+				x.installers = append(x.installers, installer{name, "Helmfile", patch.ByHelm, firstGroups(chartInYAML, text)})
 			}
 		}
 	}
-	return nil
 }
 
-// moduleInstaller is chartInstaller for a root module of Terraform.
-func (x *Index) moduleInstaller(folder string) error {
-	for _, name := range x.installers {
-		isBeside := path.Base(name) == "terragrunt.hcl" && path.Dir(name) == folder
-		isSource := path.Ext(name) == ".hcl" && x.has(name, "terraform {") && x.mayPointAt(name, folder)
-		if isBeside || isSource {
-			return &patch.UnpatchableError{Obstacle: patch.Installed, File: name, Name: "Terragrunt"}
+func firstGroups(pattern *regexp.Regexp, text []byte) (groups []string) {
+	for _, match := range pattern.FindAllSubmatch(text, -1) {
+		groups = append(groups, string(match[1]))
+	}
+	return groups
+}
+
+// installerOf names the installer that may deploy a folder, and is nil if there is none. One that computes the name of
+// its target may deploy any folder, unless something else is known to deploy that.
+func (x *Index) installerOf(folder string, method patch.Method, isDeployedOtherwise bool) error {
+	for _, in := range x.installers {
+		mayDeploy := func(target string) bool {
+			isIt, isKnown := in.pointsAt(target, folder)
+			return isIt || !isKnown && !isDeployedOtherwise
+		}
+		if in.method == method && slices.ContainsFunc(in.targets, mayDeploy) {
+			return &patch.UnpatchableError{Obstacle: patch.Installed, File: in.file, Name: in.tool}
 		}
 	}
 	return nil
 }
 
-// mayPointAt reports whether a file has a path that ends in a folder's name. Paths are often put together from variables,
-// so no more of it is sure to be written out. A file within the folder needs no name for it.
-func (x *Index) mayPointAt(file, folder string) bool {
-	if patch.Within(file, folder) {
-		return true
+// pointsAt goes by the last name alone where the rest of a path is computed, or is an address.
+func (in installer) pointsAt(target, folder string) (isIt, isKnown bool) {
+	isExpression := !isData(in.file) && path.Ext(in.file) != ".gotmpl" && !strings.HasPrefix(target, `"`)
+	target = strings.Trim(strings.Replace(target, "${path.module}", ".", 1), `"'`)
+	target, _, _ = strings.Cut(target, "?")
+	switch {
+	case isExpression || strings.ContainsAny(path.Base(target), "{}"):
+		return false, false
+	case strings.ContainsAny(target, "{}") || strings.Contains(target, ":") && in.method == patch.ByTerraform:
+		return path.Base(target) == path.Base(folder), true
+	default:
+		return path.Join(path.Dir(in.file), target) == folder, true
 	}
-	text, _ := x.Text(file)
-	return regexp.MustCompile(`(?m)(/|chart\W+)` + regexp.QuoteMeta(path.Base(folder)) + `/?(["'?,}\s]|$)`).Match(text)
 }

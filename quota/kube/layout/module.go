@@ -90,7 +90,7 @@ func (x *Index) addModule(m module, variableFiles []string, modules map[string]*
 		plan, _ := terraform.Evaluate(context.Background(), x, m.folder, m.variables) // a failure shows when it is rendered
 		m.data = plan.DataFiles
 	}
-	installer := x.moduleInstaller(m.folder)
+	installer := x.installerOf(m.folder, patch.ByTerraform, false)
 	add := func(m module, place string) {
 		reads := slices.Concat(m.files, m.variables, m.data)
 		x.add(&deployment{layout: m, place: place, method: patch.ByTerraform, reads: reads, mayCompute: true, unprovable: installer})

@@ -21,7 +21,7 @@ var (
 	// tierName matches the names of what is meant for many scopes, even while only one uses it.
 	tierName = regexp.MustCompile(`(?i)tier|size|profile|preset|small|medium|large|gold|silver|bronze|standard|premium|(^|/)(plans?|classes|basic)($|[/.])`)
 	// undeployedPath matches templates, examples and tests.
-	undeployedPath = regexp.MustCompile(`(^|/)(templates|examples?|samples?|testdata|tests|goldens?|fixtures|__snapshots?__|docs)/|(\.|values[_-])(example|sample)\.\w+$`)
+	undeployedPath = regexp.MustCompile(`(^|/)(templates|examples?|samples?|testdata|tests|e2e|goldens?|fixtures|__snapshots?__|docs)/|(\.|values[_-])(example|sample)\.\w+$`)
 )
 
 // namespaceIn takes the last folder or file of a path that has a namespace's name.

@@ -64,8 +64,11 @@ func (j overlayJob) newPatches(w wish) []edit {
 	return edits
 }
 
-// takesPatches is false for Argo CD's plain folders, to which it applies none.
+// takesPatches is false for Argo CD's plain folders, to which it applies none, and for a Helmfile, which has no place for one.
 func (j overlayJob) takesPatches(step *kustomize.Step) bool {
+	if len(step.At) == 0 {
+		return false
+	}
 	return step.At[len(step.At)-1] != "kustomize" || j.graph.At(step.Folder) != nil
 }
 

@@ -34,6 +34,16 @@ func FuzzAChartIsRefusedOrSettledByOnePatch(f *testing.F) {
 	})
 }
 
+func FuzzAHelmfileIsRefusedOrSettledByOnePatch(f *testing.F) {
+	for _, rest := range []string{"chart: c, values: [v.yaml]", "chart: c, values: [{memory: 8Gi}]", "chart: c, set: [{name: memory, value: 8Gi}]", "chart: m", "chart: '{{ .Values.c }}'"} {
+		f.Add("releases:\n- {name: q, namespace: team-a, " + rest + "}\n")
+	}
+	chart := chartOf(templateOf("{{ .Release.Namespace }}", "{{ .Values.memory }}"), "memory: 4Gi\n")
+	f.Fuzz(func(t *testing.T, helmfile string) {
+		checkRefusedOrSettled(t, chart.With(files{"helmfile.yaml": helmfile, "v.yaml": "memory: 8Gi\n", "m/q.yaml": plain}))
+	})
+}
+
 func FuzzTerraformIsRefusedOrSettledByOnePatch(f *testing.F) {
 	f.Add("variable \"memory\" {}\n"+resourceOf("", `"team-a"`, `{ "limits.memory" = var.memory }`), "memory = \"8Gi\"\n")
 	forEach := resourceOf("  for_each = var.teams\n", "each.key", `{ "limits.memory" = "${lookup(each.value, "gb", 8)}Gi" }`)
