@@ -3,7 +3,6 @@ package notify
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota/secret"
@@ -106,7 +105,7 @@ func Card(v RequestView) prose.Message {
 	}
 	m.Say(prose.Either(v.Details, outcomeInFull(v.Revision), outcomeOf(v.Revision)))
 	if v.Details && v.Revision.Patch != nil {
-		m.Verbatim(shownDiff(v.Revision.Patch.Diff))
+		m.Verbatim(secret.MaskDiff(v.Revision.Patch.Diff))
 	}
 	if v.Whole {
 		m = m.Then(v.record())
@@ -135,16 +134,6 @@ func (v RequestView) decisionSummary() prose.Message {
 	return m.Full().Then(reasoning.Short())
 }
 
-// shownDiff masks the secrets that stand beside an edit, since more people read a chat than the repository. It goes by
-// lines, so that a secret whose end is out of sight hides no edit.
-func shownDiff(diff string) string {
-	var shown strings.Builder
-	for line := range strings.Lines(diff) {
-		shown.WriteString(secret.Mask(line))
-	}
-	return shown.String()
-}
-
 // Sums is what a card leaves to its thread: the reasoning and the diff. It is empty if there is neither.
 func Sums(r storage.Request) prose.Message {
 	_, advice := adviceOf(r.Revision)
@@ -155,7 +144,7 @@ func Sums(r storage.Request) prose.Message {
 		return slices.ContainsFunc(onCard, func(shown prose.Block) bool { return reflect.DeepEqual(b, shown) })
 	})
 	if r.Revision.Patch != nil {
-		m.Verbatim(shownDiff(r.Revision.Patch.Diff))
+		m.Verbatim(secret.MaskDiff(r.Revision.Patch.Diff))
 	}
 	if len(m.Blocks) == 0 {
 		return m

@@ -12,6 +12,7 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/patch"
+	"github.com/quotabot/quotabot/quota/secret"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -244,7 +245,7 @@ func Unable(what, why string) string {
 // Draft shows in a chat what a request would open.
 func Draft(files string, rev storage.Revision) prose.Message {
 	m := prose.New("This is a draft: nothing has been stored or sent.")
-	m.Verbatim(shownDiff(files))
+	m.Verbatim(secret.MaskDiff(files))
 	if rev.Partial && rev.Patch != nil {
 		m.Say(outcomeInFull(rev), "Only reviewers see the file's own lines.")
 	}

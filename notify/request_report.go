@@ -9,6 +9,7 @@ import (
 	"github.com/quotabot/quotabot/notify/prose"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/input"
+	"github.com/quotabot/quotabot/quota/secret"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -117,7 +118,7 @@ func RequestReport(v RequestView) answer.Report {
 		report.Comments = append(report.Comments, commentReport{At: answer.Instant(c.At), By: c.Person, Text: c.Text})
 	}
 	if v.Revision.Patch != nil {
-		report.Diff = shownDiff(v.Revision.Patch.Diff)
+		report.Diff = secret.MaskDiff(v.Revision.Patch.Diff)
 	}
 	return report
 }

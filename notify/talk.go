@@ -74,9 +74,9 @@ func CannotWait(preview prose.Message) prose.Message {
 	return prose.New("I cannot put a change off, so this would start once it is approved and deployed.").Then(preview)
 }
 
-// EndIsUnread goes before the preview of a change whose end was named in words that are no date.
+// EndIsUnread goes before the preview of a change that may have been wished for a time.
 func EndIsUnread(preview prose.Message) prose.Message {
-	return prose.New(`I cannot tell which day you mean, so this lasts a week. For another end, say "until April 15" or "for 10 days".`).Then(preview)
+	return prose.New(`I found no end that I can read, so this would stay for good. To give it one, say "until April 15" or "for 10 days".`).Then(preview)
 }
 
 // OfferApprovers answers "who would review it?" for a change that waits for a yes.

@@ -136,6 +136,7 @@ func skip(tokens []token, from int, words ...string) int {
 // amountsIn finds the numbers that are part of nothing else, and marks them.
 func amountsIn(tokens []token) []Amount {
 	var amounts []Amount
+	latest := -1 // the token of the last of them
 	for i, t := range tokens {
 		if t.kind != wordToken {
 			continue
@@ -158,10 +159,22 @@ func amountsIn(tokens []token) []Amount {
 			a.Of, a.Unit = measureBefore(tokens, i)
 		}
 		a.isGoal = known().endsBefore("goal", tokens, i)
+		if a.Of == "" && latest >= 0 && corrects(tokens, latest, i) {
+			corrected := amounts[len(amounts)-1]
+			corrected.Number = a.Number
+			a = corrected
+		}
 		tokens[i].kind = numberToken
+		latest = i
 		amounts = append(amounts, a)
 	}
 	return amounts
+}
+
+// corrects reports whether a number is meant in place of an earlier one, with no other between them, such as that of a term.
+func corrects(tokens []token, earlier, number int) bool {
+	isNumber := func(t token) bool { return t.kind == numberToken }
+	return known().endsBefore("correction", tokens, number) && !slices.ContainsFunc(tokens[earlier+1:number], isNumber)
 }
 
 // percentAt reads "50% more" and "down by 20%" as factors. Any other share is what the person has seen, and no wish.

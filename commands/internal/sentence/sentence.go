@@ -27,7 +27,7 @@ type Meaning struct {
 	Words       []string `json:"-"` // to pass on: a comment, a term to explain, or machines to estimate
 	Asks        bool     `json:"-"` // it is a question
 	StartsLater bool     `json:"-"` // it wishes for a change at a later time
-	EndIsUnread bool     `json:"-"` // it names an end that is no date, so its Term is the usual one
+	EndIsUnread bool     `json:"-"` // it may name an end, but not as a date or a length
 	Denies      bool     `json:"-"` // it leans against a request
 }
 

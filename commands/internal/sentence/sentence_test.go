@@ -62,7 +62,7 @@ func traits(m Meaning) []string {
 	for _, a := range m.Amounts {
 		all = append(all, string(a.Of)+":"+a.Text()+map[Role]string{Step: "step", Factor: "x"}[a.Role])
 	}
-	for trait, holds := range map[string]bool{"in-all": m.InAll, "one-job": !m.InAll, "down": m.Down, "mine": m.Mine} {
+	for trait, holds := range map[string]bool{"in-all": m.InAll, "one-job": !m.InAll, "down": m.Down, "mine": m.Mine, "end-unread": m.EndIsUnread} {
 		if holds {
 			all = append(all, trait)
 		}

@@ -3,6 +3,7 @@ package sentence
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,7 +13,12 @@ import (
 // termIn finds how long a wish is for, as the setting for= or until=, and marks its numbers.
 func termIn(tokens []token, now time.Time) string {
 	for i := range tokens {
-		if term := untilAt(tokens, i, now); term != "" {
+		term, next := untilAt(tokens, i, now)
+		switch {
+		case term == "":
+		case goesOn(tokens, next):
+			return ""
+		default:
 			return term
 		}
 	}
@@ -33,12 +39,12 @@ func termIn(tokens []token, now time.Time) string {
 // Term is termIn for a text in which no names are looked for.
 func Term(text string, now time.Time) string { return termIn(asWords(tokenize(text)), now) }
 
-// untilAt reads "until Friday", "through the 15th of April" and the like.
-func untilAt(tokens []token, i int, now time.Time) string {
+// untilAt reads "until Friday", "through the 15th of April" and the like. next is the token after the date.
+func untilAt(tokens []token, i int, now time.Time) (term string, next int) {
 	const mostWords = 4
 	lead := known().lengthAt("until", tokens, i)
 	if lead == 0 {
-		return ""
+		return "", 0
 	}
 	start := skip(tokens, i+lead, "on", "by", "after", "the", "next", "this", "coming")
 	for end := min(start+mostWords, len(tokens)); end > start; end-- {
@@ -49,10 +55,19 @@ func untilAt(tokens []token, i int, now time.Time) string {
 		date := strings.Join(words, "-")
 		if _, err := calendar.Deadline(date, now); !errors.Is(err, calendar.ErrNoDate) {
 			markNumbers(tokens[start:end])
-			return "until=" + date
+			return "until=" + date, end
 		}
 	}
-	return ""
+	return "", 0
+}
+
+// goesOn reports whether the words after a date make another of it, as in "the 15th of next month" or "Friday the 13th".
+func goesOn(tokens []token, next int) bool {
+	if next == len(tokens) || tokens[next].afterStop {
+		return false
+	}
+	afterThe := min(skip(tokens, next, "the"), len(tokens)-1)
+	return slices.Contains([]string{"of", "next", "week"}, tokens[next].word) || ordinalWord.MatchString(tokens[afterThe].word)
 }
 
 // lengthIn reads "3 days", "another week" and "2 weeks and 3 days". "In 2 days" is a moment, and no length.
@@ -115,17 +130,6 @@ func afterAHalf(tokens []token, i int) int {
 		return i + n
 	}
 	return i
-}
-
-// namesAnEnd reports whether a sentence says until when a wish is to last, be that a date or not.
-func namesAnEnd(tokens []token) bool {
-	for i, t := range tokens {
-		isThrough := t.word == "through" && !known().endsBefore("goes-through", tokens, i)
-		if (t.word == "until" || isThrough) && !t.closes {
-			return true
-		}
-	}
-	return false
 }
 
 // literal writes a length in the largest unit that it is a whole number of.

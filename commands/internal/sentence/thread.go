@@ -21,9 +21,8 @@ func (r *reading) complete() {
 	r.Down = r.Down || r.has("cap") && len(r.Amounts) > 0 && !r.has("up", "each")
 	movesScope := r.has("raise", "cap", "quota") || r.has("set") && r.has("GOAL") && r.Named || r.Down && (!r.has("if") || r.Intent == Change)
 	r.InAll = !r.has("each") && (r.has("total", "give-back") || movesScope && !r.has("ON-JOB") || r.has("quota") && !r.has("JOB-NAME"))
-	hasNoTerm := r.Term == ""
 	switch {
-	case !hasNoTerm:
+	case r.Term != "":
 	case r.has("temporary"):
 		r.Term = defaultTerm
 	case r.has("for-good"):
@@ -55,10 +54,7 @@ func (r *reading) complete() {
 	default:
 		r.Wish = Wish{} // "pending for 3 hours" wishes for nothing
 	}
-	if r.Intent == Change && hasNoTerm && namesAnEnd(r.tokens) {
-		r.Term = defaultTerm
-		r.EndIsUnread = true
-	}
+	r.EndIsUnread = r.Term == "" && r.has("some-end")
 	if !r.Named && len(r.Choices) == 0 {
 		r.Name = last.Name
 	}
