@@ -279,7 +279,7 @@ func TestARealSlurmsOtherWalls(t *testing.T) {
 	s.awaitStart(alone)
 	beside := s.submit("ana", "-w c1")
 	s.settle(beside)
-	s.has(s.why(beside).Summary, "has free is 0")
+	s.has(s.why(beside).Summary, "only one user's at a time")
 	s.as("ben", "scancel --me")
 	s.awaitStart(beside)
 	s.as("ana", "scancel --me")

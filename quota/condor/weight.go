@@ -22,7 +22,11 @@ func (r *reading) weightOf(slot *classad.Ad) quota.Amount {
 	if !slot.Has("SlotWeight") {
 		return amountOf(quota.CPU, r.number("Cpus", slot))
 	}
-	return amountOf(quota.CPU, r.number("SlotWeight", slot))
+	weight, isNumber := r.Attribute("SlotWeight", slot, nil).Number()
+	if !isNumber {
+		return quota.Core // as for the negotiator
+	}
+	return amountOf(quota.CPU, weight)
 }
 
 // weight is what the groups' quotas share out, and how much of it is not claimed.

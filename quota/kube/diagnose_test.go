@@ -184,6 +184,10 @@ func TestSituations(t *testing.T) {
 			job(d, "5Gi")
 			d.Namespace("own", map[string]string{"openshift.io/node-selector": "zone=b"})
 		}, "waiting no-room-now:memory 4Gi"},
+		"a selector against its namespace's": {func(d *kubedump.Dump) {
+			job(d, "1Gi").Spec.Template.Spec.NodeSelector = map[string]string{"zone": "a"}
+			d.Namespace("own", map[string]string{"openshift.io/node-selector": "zone=b"})
+		}, "blocked policy:namespace-selector 0"},
 		"such a selector that no pod has got": {func(d *kubedump.Dump) {
 			job(d, "5Gi")
 			d.Namespace("own", map[string]string{"scheduler.alpha.kubernetes.io/node-selector": "zone=b"})

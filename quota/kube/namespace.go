@@ -17,32 +17,41 @@ const (
 	pluginSelector    = "scheduler.alpha.kubernetes.io/node-selector"
 )
 
-// addNamespaceSelector takes an annotation to have no effect if none of the namespace's pods has its selector, since
-// what reads it may be switched off.
-func (c *Cluster) addNamespaceSelector(pod *corev1.Pod) {
-	namespace := namespaces.get(c, "", pod.Namespace)
-	if namespace == nil {
-		return
-	}
-	for _, annotation := range []string{openShiftSelector, pluginSelector} {
-		selector, err := labels.ConvertSelectorToLabelsMap(namespace.Annotations[annotation])
-		if err == nil && len(selector) > 0 && c.mayAddSelector(pod.Namespace, selector) {
-			addSelector(pod, selector)
-		}
-	}
-}
-
-func (c *Cluster) mayAddSelector(namespace string, selector labels.Set) bool {
-	hasIt := perPodState(func(p *corev1.Pod) bool { return selector.AsSelector().Matches(labels.Set(p.Spec.NodeSelector)) })
-	pods := c.space(namespace).pods
-	return len(pods) == 0 || slices.ContainsFunc(pods, hasIt)
-}
-
-// namespaceChecks fails for a namespace that is being deleted.
-func (c *Cluster) namespaceChecks(name string) []quota.Check {
+// selectorOf takes an annotation to have no effect if none of the namespace's pods has its selector, since what reads
+// it may be switched off.
+func (c *Cluster) selectorOf(name string) labels.Set {
 	namespace := namespaces.get(c, "", name)
-	if namespace == nil || namespace.Status.Phase != corev1.NamespaceTerminating {
+	if namespace == nil {
 		return nil
 	}
-	return []quota.Check{{Cause: quota.Policy, Rule: NamespaceEnding, Test: quota.Never}}
+	pods := c.space(name).pods
+	for _, annotation := range []string{openShiftSelector, pluginSelector} {
+		selector, err := labels.ConvertSelectorToLabelsMap(namespace.Annotations[annotation])
+		hasIt := perPodState(func(p *corev1.Pod) bool { return selector.AsSelector().Matches(labels.Set(p.Spec.NodeSelector)) })
+		if err == nil && len(selector) > 0 && (len(pods) == 0 || slices.ContainsFunc(pods, hasIt)) {
+			return selector
+		}
+	}
+	return nil
+}
+
+// addNamespaceSelector leaves alone a pod whose own selector says otherwise, since that is refused.
+func (c *Cluster) addNamespaceSelector(pod *corev1.Pod) {
+	selector := c.selectorOf(pod.Namespace)
+	if len(selector) > 0 && !labels.Conflicts(selector, pod.Spec.NodeSelector) {
+		addSelector(pod, selector)
+	}
+}
+
+// namespaceChecks are those that keep a new pod out, whatever its size.
+func (c *Cluster) namespaceChecks(pod *corev1.Pod) (checks []quota.Check) {
+	namespace := namespaces.get(c, "", pod.Namespace)
+	if namespace != nil && namespace.Status.Phase == corev1.NamespaceTerminating {
+		checks = append(checks, quota.Check{Cause: quota.Policy, Rule: NamespaceEnding, Test: quota.Never})
+	}
+	selector := c.selectorOf(pod.Namespace)
+	if labels.Conflicts(selector, pod.Spec.NodeSelector) {
+		checks = append(checks, quota.Check{Cause: quota.Policy, Rule: NamespaceSelector, Test: quota.Never, Detail: selector.String()})
+	}
+	return checks
 }

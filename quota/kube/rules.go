@@ -21,6 +21,7 @@ const (
 	MustSpecify       quota.Rule = "must-specify"        // Detail lists the missing settings
 	QuotaNotReady     quota.Rule = "quota-not-ready"
 	NamespaceEnding   quota.Rule = "namespace-ending"
+	NamespaceSelector quota.Rule = "namespace-selector" // Detail is that, which the pod's own contradicts
 	NoQuotaForScope   quota.Rule = "no-quota-for-scope"
 	ObjectCount       quota.Rule = "object-count" // some count of jobs, which the message does not name
 	Refused           quota.Rule = "refused"      // by something that is not modelled; Detail has its words

@@ -112,7 +112,10 @@ func (c *Cluster) situationOf(w workload, q Question) *situation {
 	s.ledgers = c.ledgers(namespace, s.gone)
 	s.claimed = s.claimedDevices()
 	storage, gaps := c.storageChecks(s.pod, w.made, s.gone, ReadMessage(s.said))
-	s.attachments = slices.Concat(c.namespaceChecks(namespace), s.claimQuotaChecks(), storage, s.claimed.missing)
+	s.attachments = slices.Concat(s.claimQuotaChecks(), storage, s.claimed.missing)
+	if s.state != Pending {
+		s.attachments = append(c.namespaceChecks(s.pod), s.attachments...)
+	}
 	s.enterQueue(q)
 	s.gaps = slices.Concat(s.gaps, gaps, s.unmodelled())
 	s.nodes = c.occupancy(s.pod, s.gone)

@@ -124,7 +124,7 @@ func TestSlurmsTraps(t *testing.T) {
 		"features that are there":          {plain("   Features=(null)", "   Features=fast&(a|b)", "AvailableFeatures=(null)", "AvailableFeatures=b,fast"), "1", "waiting"},
 		"no temporary disk":                {plain("TmpDiskNode=0", "TmpDiskNode=100G"), "1", "blocked; no-eligible-machine tmp-disk"},
 		"enough of it":                     {plain("TmpDiskNode=0", "TmpDiskNode=100G", "TmpDisk=0", "TmpDisk=102400"), "1", "waiting"},
-		"nodes that another user owns":     {plain("Owner=N/A", "Owner=ben(2002)"), "1", "waiting; no-room-now cpu 4+0/0"},
+		"nodes that another user owns":     {plain("Owner=N/A", "Owner=ben(2002)"), "1", "waiting; policy one-user"},
 		"nodes that it owns":               {plain("Owner=N/A", "Owner=ana(2001)"), "1", "waiting"},
 		"too many nodes":                   {plain("NumNodes=1 NumCPUs=4 NumTasks=1", "NumNodes=4-4 NumCPUs=16 NumTasks=4", "node=1,", "node=4,"), "1", "blocked; too-large over-nodes nodes 4+0/3"},
 		"too many tasks":                   {plain("NumCPUs=4 NumTasks=1", "NumCPUs=52 NumTasks=13"), "1", "blocked; too-large over-nodes cpu 52+0/48"},

@@ -133,7 +133,7 @@ func kindInCode(isOfAssociation bool, bound, what, rest string) Kind {
 // Explains reports whether a wall is one for which Slurm may give a reason. It has several for some.
 func (w Wall) Explains(reason string) bool {
 	said := readReason(reason)
-	isOfRoom := w.Placement() || slices.Contains([]quota.Rule{Priority, Reserved, Maintenance}, w.Rule)
+	isOfRoom := w.Placement() || slices.Contains([]quota.Rule{Priority, Reserved, Maintenance, OneUser}, w.Rule)
 	switch {
 	case said.Cause == quota.TooLarge:
 		return w.Lasting && w.Cause != quota.Held && w.Holder.Kind != OfQOS

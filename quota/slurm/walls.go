@@ -25,6 +25,7 @@ const (
 	Licence         quota.Rule = "licence"      // Name
 	Features        quota.Rule = "features"     // Detail is the constraint, if there is one
 	TmpDisk         quota.Rule = "tmp-disk"     // Asked is in bytes
+	OneUser         quota.Rule = "one-user"     // the nodes with room are other users' for now
 	NodesClosed     quota.Rule = "nodes-closed" // Name is one of them, Detail its reason, and Count how many there are
 	OverNodes       quota.Rule = "over-nodes"   // the amounts are those of several nodes together
 	Reserved        quota.Rule = "reservation"  // Name, From and Until

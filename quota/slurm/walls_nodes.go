@@ -17,6 +17,7 @@ type seat struct {
 	size, free quota.Amounts
 	reserved   *reservation // the next that keeps the job off it
 	keptFor    *Job         // the next job ahead of this one that is to start on it
+	isOthers   bool         // another user has it, and the job may not share it with them
 }
 
 // seatsIn lists those of a partition's nodes that have the job's features and temporary disk, and that it does not rule out.
@@ -37,9 +38,7 @@ func (t trial) seatsIn(p *Partition) []seat {
 			continue
 		}
 		s := t.seatOn(n, p, reserved[n.Name], keptFor[n.Name])
-		if isOthers[n.Name] || n.owner != "" && n.owner != t.job.User {
-			s.free[quota.CPU] = 0
-		}
+		s.isOthers = isOthers[n.Name] || n.owner != "" && n.owner != t.job.User
 		seats = append(seats, s)
 	}
 	t.seats[p] = seats
@@ -63,7 +62,7 @@ func (t trial) othersNodes(p *Partition) map[string]bool {
 }
 
 func (t trial) seatOn(n *Node, p *Partition, reserved *reservation, keptFor *Job) seat {
-	s := seat{n, n.Size, maps.Clone(n.Free), reserved, keptFor}
+	s := seat{Node: n, size: n.Size, free: maps.Clone(n.Free), reserved: reserved, keptFor: keptFor}
 	if p.mostCores > 0 {
 		s.size = maps.Clone(n.Size)
 		s.size[quota.CPU], s.free[quota.CPU] = min(s.size[quota.CPU], p.mostCores), min(s.free[quota.CPU], p.mostCores)
@@ -227,6 +226,7 @@ func (t trial) narrow(n need, seats []seat) []Wall {
 	end := t.AsOf.Add(t.slack + time.Duration(min(n.minutes, year))*time.Minute)
 	unreserved, reserved := split(open, func(s seat) bool { return s.reserved != nil && s.reserved.start.Before(end) })
 	unplanned, planned := split(unreserved, func(s seat) bool { return s.keptFor != nil && s.keptFor.Start.Before(end) })
+	shareable, _ := split(unplanned, func(s seat) bool { return s.isOthers })
 	walls := t.ownReservationWall()
 	switch noRoom := n.shortage(quota.NoRoomNow, freeOf(open, n)); {
 	case noRoom != nil && n.shortage(quota.TooLarge, sizesOf(unreserved)) != nil:
@@ -237,6 +237,8 @@ func (t trial) narrow(n need, seats []seat) []Wall {
 		return append(walls, reservedWall(n, reserved))
 	case n.shortage(quota.NoRoomNow, freeOf(unplanned, n)) != nil:
 		return append(walls, plannedWall(n, planned))
+	case n.shortage(quota.NoRoomNow, freeOf(shareable, n)) != nil:
+		return append(walls, wallOf(quota.Policy, OneUser, false))
 	default:
 		return walls
 	}

@@ -64,6 +64,8 @@ func (j jobWords) wall(b quota.Blocker) prose.Text {
 		return prose.Sayf("no free volume of the class %s suits its volume claim %s", b.Detail, b.Name)
 	case kube.DeviceUnknown:
 		return prose.Sayf("it claims its devices through the %s %s, which does not exist", b.Detail, b.Name)
+	case kube.NamespaceSelector:
+		return prose.Sayf("its `nodeSelector` contradicts that of its namespace, which is `%s`", b.Detail)
 	case kube.NamespaceEnding:
 		return "its namespace is being deleted, and takes no new pods"
 	case kube.Suspended:

@@ -29,6 +29,8 @@ func (v jobView) wall(w slurm.Wall) prose.Text {
 		return prose.Sayf("it asks for %s on a node, and the partition %s allows %s", amountOf(w.Resource, w.Asked), w.Name, size(w.Resource, w.Limit))
 	case slurm.Licence:
 		return prose.Sayf("it needs %s of %s, and %s of %s are free", prose.Counted(w.Asked, "licence"), w.Name, prose.Number(w.Limit-w.Used), prose.Number(w.Limit))
+	case slurm.OneUser:
+		return "the nodes that have room run other users' jobs, and take only one user's at a time"
 	case slurm.TmpDisk:
 		return prose.Sayf("it asks for %s of temporary disk, and no node of the partition %s has that much", prose.Size(quota.Memory, w.Asked), v.Partition)
 	case slurm.Features:
