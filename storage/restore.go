@@ -82,10 +82,11 @@ func openCopy(ctx context.Context, backup, copied string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(path); err != nil {
+	file, err := os.Stat(path)
+	if err != nil {
 		return nil, fmt.Errorf("there is no backup to load: %w", err)
 	}
-	err = checkBackup(ctx, path)
+	err = checkBackup(ctx, path, file.Size())
 	if isDenied(err) {
 		return nil, fmt.Errorf("SQLite cannot open %s (%w); copy it, with any -wal file beside it, to a folder that you may write to", backup, err)
 	}
@@ -102,7 +103,8 @@ func openCopy(ctx context.Context, backup, copied string) (*Store, error) {
 	return store, err
 }
 
-func checkBackup(ctx context.Context, path string) error {
+func checkBackup(ctx context.Context, path string, size int64) error {
+	const smallestPage = 512
 	db, err := openReadOnly(path)
 	if err != nil {
 		return err
@@ -116,6 +118,8 @@ func checkBackup(ctx context.Context, path string) error {
 		return err
 	case finding != "ok":
 		return errors.New("it is damaged")
+	case size%smallestPage != 0: // SQLite would read the rest of the last page as zeros
+		return errors.New("it is cut short")
 	case ours == 0:
 		return errors.New("it has none of our tables")
 	}

@@ -117,11 +117,11 @@ func TestRestoreRefusesWhatWouldLoseData(t *testing.T) {
 	quotabot(t, "", "backup", whole, "--config", config)
 	content, err := os.ReadFile(whole)
 	must(t, err)
-	for name, text := range map[string][]byte{"cut.db": content[:len(content)/2], "empty.db": nil, "dump.sql": []byte("-- PostgreSQL database dump\n")} {
+	for name, text := range map[string][]byte{"cut.db": content[:len(content)/2], "nearly.db": content[:len(content)-1], "empty.db": nil, "dump.sql": []byte("-- PostgreSQL database dump\n")} {
 		must(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
 	}
 	for name, want := range map[string]string{
-		"whole.db": "serve is running", "cut.db": "is not a whole file", "empty.db": "none of our tables", "dump.sql": "with psql", "none.db": "there is no backup",
+		"whole.db": "serve is running", "cut.db": "is not a whole file", "nearly.db": "is not a whole file", "empty.db": "none of our tables", "dump.sql": "with psql", "none.db": "there is no backup",
 	} {
 		var said strings.Builder
 		code := run(t.Context(), []string{"restore", filepath.Join(dir, name), "--config", config}, streams{strings.NewReader(""), &said, &said})
