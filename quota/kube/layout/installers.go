@@ -20,8 +20,8 @@ type installer struct {
 
 var (
 	chartInYAML = regexp.MustCompile(`(?m)\bchart:[ \t]*((?:\{\{.*?\}\}|[^,}\s])+)`)
-	chartInHCL  = regexp.MustCompile(`(?m)\bchart[ \t]*=[ \t]*(".*?"|.*)[ \t}]*\r?$`)
-	sourceInHCL = regexp.MustCompile(`(?m)\bterraform\s*\{[^}]*?\bsource[ \t]*=[ \t]*(".*"|.*)`)
+	chartInHCL  = regexp.MustCompile(`(?m)\bchart[ \t]*=[ \t]*(".*?"|\S+)`)
+	sourceInHCL = regexp.MustCompile(`\bsource[ \t]*=[ \t]*(".*?"|\S+)`)
 )
 
 func (x *Index) findInstallers() {
@@ -31,7 +31,10 @@ func (x *Index) findInstallers() {
 		case (extension == ".tf" || extension == ".tofu") && x.has(name, `"helm_release"`):
 			x.installers = append(x.installers, installer{name, "Terraform's helm_release", patch.ByHelm, firstGroups(chartInHCL, text)})
 		case extension == ".hcl":
-			sources := firstGroups(sourceInHCL, text)
+			var sources []string
+			if x.has(name, "terraform {") { // which tells it from Packer and Nomad
+				sources = firstGroups(sourceInHCL, text)
+			}
 			if path.Base(name) == "terragrunt.hcl" {
 				sources = append(sources, `"."`)
 			}
@@ -71,10 +74,12 @@ func (in installer) pointsAt(target, folder string) (isIt, isKnown bool) {
 	isExpression := !isData(in.file) && path.Ext(in.file) != ".gotmpl" && !strings.HasPrefix(target, `"`)
 	target = strings.Trim(strings.Replace(target, "${path.module}", ".", 1), `"'`)
 	target, _, _ = strings.Cut(target, "?")
+	isAddress := in.method == patch.ByTerraform && strings.Contains(target, ":")
+	isInRepository := in.method == patch.ByHelm && !strings.ContainsAny(target, "/.") // which may well have the folder's chart
 	switch {
 	case isExpression || strings.ContainsAny(path.Base(target), "{}"):
 		return false, false
-	case strings.ContainsAny(target, "{}") || strings.Contains(target, ":") && in.method == patch.ByTerraform:
+	case strings.ContainsAny(target, "{}") || isAddress || isInRepository:
 		return path.Base(target) == path.Base(folder), true
 	default:
 		return path.Join(path.Dir(in.file), target) == folder, true

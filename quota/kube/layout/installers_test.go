@@ -23,6 +23,8 @@ func TestAHelmfilesReleasesAreFollowedOrGetATicket(t *testing.T) {
 		"of another chart":        {files{"helmfile.yaml.gotmpl": "releases:\n- {name: {{ .Values.name }}, chart: example/other}\n"}, "v/team-a.yaml: memory: 16Gi"},
 		"helm_release":            {files{"tf/main.tf": `resource "helm_release" "q" { chart = "${path.module}/../c" }`}, "installed"},
 		"a computed chart":        {files{"tf/main.tofu": "resource \"helm_release\" \"q\" {\n  chart = local.chart\n}\n"}, "installed"},
+		"with a comment":          {files{"main.tf": "resource \"helm_release\" \"q\" {\n  chart = \"./c\" # ours\n}\n"}, "installed"},
+		"from a repository":       {files{"tf/main.tf": "resource \"helm_release\" \"q\" {\n  repository = \"..\"\n  chart = \"c\"\n}\n"}, "installed"},
 		"a remote namesake":       {files{"tf/main.tf": `resource "helm_release" "q" { chart = "example/c" }`}, "v/team-a.yaml: memory: 16Gi"},
 		"a chart by its name":     {files{"helmfile.yaml": "releases:\n- name: c\n  chart: ./{{ .Release.Name }}\n"}, "installed"},
 		"a file that it takes in": {files{"parts.yaml": helmfile(ofA, ofA)["helmfile.yaml"]}, "shared-file"},
@@ -41,7 +43,7 @@ func TestATenantInAChartsOwnValuesIsEditedUnderAHelmfile(t *testing.T) {
 func TestAModuleThatTerragruntAppliesGetsATicket(t *testing.T) {
 	module := files{"m/quota/main.tf": "variable \"memory\" {\n  default = \"8Gi\"\n}\n" + resourceOf("", `"team-a"`, `{ "limits.memory" = var.memory }`)}
 	unit := func(source string) files {
-		return files{"live/b/terragrunt.hcl": "terraform {\n  source = \"" + source + "\"\n}\n"}
+		return files{"live/b/terragrunt.hcl": "terraform {\n  before_hook \"x\" {}\n  source = \"" + source + "\"\n}\n"}
 	}
 	play(t, module, ".", moreMemory, map[string]scenario{
 		"by a path":      {unit("../../m/quota"), "installed"},
