@@ -160,9 +160,7 @@ func amountsIn(tokens []token) []Amount {
 		}
 		a.isGoal = known().endsBefore("goal", tokens, i)
 		if a.Of == "" && latest >= 0 && corrects(tokens, latest, i) {
-			corrected := amounts[len(amounts)-1]
-			corrected.Number = a.Number
-			a = corrected
+			a = inPlaceOf(amounts[len(amounts)-1], a, tokens, latest, i)
 		}
 		tokens[i].kind = numberToken
 		latest = i
@@ -177,17 +175,36 @@ func corrects(tokens []token, earlier, number int) bool {
 	return known().endsBefore("correction", tokens, number) && !slices.ContainsFunc(tokens[earlier+1:number], isNumber)
 }
 
+// inPlaceOf gives a correction what it leaves unsaid. After "double" a number stands for itself, and after "50%" it is a
+// percentage too.
+func inPlaceOf(earlier, a Amount, tokens []token, earlierAt, at int) Amount {
+	switch {
+	case earlier.Role == Factor && tokens[earlierAt+1].word == "percent" && numberIn(tokens[at].word) != "":
+		earlier.Number = factorOfPercentAt(tokens, at)
+	case earlier.Role == Factor || a.Role == Factor:
+		earlier.Number, earlier.Role = a.Number, a.Role
+	default:
+		earlier.Number = a.Number
+	}
+	return earlier
+}
+
 // percentAt reads "50% more" and "down by 20%" as factors. Any other share is what the person has seen, and no wish.
 func percentAt(tokens []token, i int) Amount {
-	percent, _ := strconv.ParseFloat(numberIn(tokens[i].word), 64) // a range counts as 0
-	if roleOf(tokens, i) != Step || percent == 0 {
+	factor := factorOfPercentAt(tokens, i)
+	if roleOf(tokens, i) != Step || factor == "1" {
 		return Amount{Role: had}
 	}
+	measure, _ := measureAfter(tokens, i+1)
+	return Amount{Of: measure, Number: factor, Role: Factor}
+}
+
+func factorOfPercentAt(tokens []token, i int) string {
+	percent, _ := strconv.ParseFloat(numberIn(tokens[i].word), 64) // a range counts as 0
 	if known().cuesIn(tokens)["down"] {
 		percent = -percent
 	}
-	measure, _ := measureAfter(tokens, i+1)
-	return Amount{Of: measure, Number: strconv.FormatFloat((100+percent)/100, 'f', -1, 64), Role: Factor}
+	return strconv.FormatFloat((100+percent)/100, 'f', -1, 64)
 }
 
 // isCount tells "one core" and "just one" from "that one" and "for one job".

@@ -52,6 +52,9 @@ func untilAt(tokens []token, i int, now time.Time) (term string, next int) {
 		for _, t := range tokens[start:end] {
 			words = append(words, t.word)
 		}
+		if words[len(words)-1] == "of" { // that belongs to what follows
+			continue
+		}
 		date := strings.Join(words, "-")
 		if _, err := calendar.Deadline(date, now); !errors.Is(err, calendar.ErrNoDate) {
 			markNumbers(tokens[start:end])
@@ -70,9 +73,13 @@ func goesOn(tokens []token, next int) bool {
 	return slices.Contains([]string{"of", "next", "week"}, tokens[next].word) || ordinalWord.MatchString(tokens[afterThe].word)
 }
 
-// lengthIn reads "3 days", "another week" and "2 weeks and 3 days". "In 2 days" is a moment, and no length.
-func lengthIn(tokens []token) string {
+// lengthIn reads "3 days", "another week" and "2 weeks and 3 days". "In 2 days" is a moment, and no length. The first
+// counts, unless a later one corrects it.
+func lengthIn(tokens []token) (term string) {
 	for i := range tokens {
+		if term != "" && !known().endsBefore("correction", tokens, i) {
+			continue
+		}
 		length, next := lengthAt(tokens, i)
 		if length == 0 || known().endsBefore("moment", tokens, i) {
 			continue
@@ -84,9 +91,9 @@ func lengthIn(tokens []token) string {
 			more, _ := lengthAt(tokens, next+1)
 			length += more
 		}
-		return "for=" + literal(length)
+		term = "for=" + literal(length)
 	}
-	return ""
+	return term
 }
 
 const (
