@@ -17,21 +17,27 @@ import (
 func (d *Desk) storeEnd(ctx context.Context, state platform.State, chain, neighbours []storage.Request) error {
 	r := chain[0]
 	closeWithNothingLeft := func(tx *storage.Tx) error { return closeChain(tx, chain, storage.Step{Caveat: storage.ValuesGone}) }
-	own, heirs := withoutCovered(state, r.Revision.Reversible(), neighbours)
-	// The old values may be back only for a time, by a later request whose end must not bring this one's again.
-	_, begun := r.TookEffectAt()
-	isHandedOn := begun && len(heirs) > 0
-	if !isHandedOn && hasNothingToReturn(state, chain) {
+	if hasNothingToReturn(state, chain) {
 		return d.Store.Update(ctx, closeWithNothingLeft)
 	}
-	own, others := withoutOthersValues(state, own)
-	back := storage.Request{Source: r.Source, Requester: r.Requester, Accounts: r.Accounts, Place: r.Place, State: storage.Approved}
-	var err error
-	back.Revision, err = d.returnOf(ctx, state, back, chain, own)
+	around, err := d.trackAround(ctx, r)
 	if err != nil {
 		return err
 	}
-	returns := len(back.Revision.Changes) > 0
+	own := slices.DeleteFunc(r.Revision.Reversible(), func(c quota.Change) bool {
+		return hasValue(state, c) && around.isSetAgain(chain[len(chain)-1], c)
+	})
+	own, heirs := withoutCovered(state, own, neighbours)
+	own, others := withoutOthersValues(state, own)
+	back := storage.Request{Source: r.Source, Requester: r.Requester, Accounts: r.Accounts, Place: r.Place, State: storage.Approved}
+	rev := returnOf(chain, own, around)
+	returns := len(rev.Changes) > 0
+	if returns {
+		if err := d.prepareReversal(ctx, back, state, &rev); err != nil {
+			return err
+		}
+		back.Revision = rev
+	}
 	if !returns && len(others) == 0 && len(heirs) == 0 {
 		return d.Store.Update(ctx, closeWithNothingLeft)
 	}
@@ -105,27 +111,19 @@ func goTogether(c, other quota.Change, all []quota.Change) bool {
 	return c == other || other == all[0] || !areNumbers
 }
 
-// returnOf works out the revision that takes some of a request's changes back, under that request's approval.
-// It has no changes if there is nothing to take back.
-func (d *Desk) returnOf(
-	ctx context.Context, state platform.State, back storage.Request, chain []storage.Request, changes []quota.Change,
-) (storage.Revision, error) {
-	r := chain[0]
-	reversed, err := d.reversedAllTheWay(ctx, chain[len(chain)-1], changes)
-	if err != nil {
-		return storage.Revision{}, err
-	}
+// returnOf is the revision that takes some of a request's changes back, under that request's approval. It has no changes
+// if there is nothing to take back.
+func returnOf(chain []storage.Request, changes []quota.Change, around track) storage.Revision {
+	r, first := chain[0], chain[len(chain)-1]
+	reversed := around.reversed(first, changes)
 	changesNothing := func(c quota.Change) bool { return c.Old == c.New && c.From == c.To }
 	rev := sequelOf(r, storage.Return, slices.DeleteFunc(slices.Clone(reversed), changesNothing))
-	if len(rev.Changes) == 0 {
-		return rev, nil
-	}
 	if !reversesOnly(reversed, changes) {
 		rev.Sequel.Edits = nil // their old text was only for a time
 	}
 	rev.Number = 1
 	rev.Sequel.ApprovedBy = r.ApprovedBy()
-	return rev, d.prepareReversal(ctx, back, state, &rev)
+	return rev
 }
 
 // closeChain ends a request with a step, and those that it has extended without a word.

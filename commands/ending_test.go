@@ -273,6 +273,32 @@ func TestARaiseThatHasEndedDoesNotComeBackWithALaterRequest(t *testing.T) {
 	wantChanges(t, r.Request(3, storage.Proposed, 1), pods(40, 16))
 }
 
+func TestAnEndLeavesTheSameValueToALaterRequest(t *testing.T) {
+	r := raised(t, "for=5d")
+	for i, line := range []string{"undo R1", "request team-example pods=20"} {
+		id := storage.RequestID(i + 2)
+		r.Say("ana", line)
+		r.Say("ben", "approve "+id.String())
+		r.RollOut(id)
+	}
+	r.Wait(6 * day)
+	r.Request(3, storage.Live, 1)
+	r.Has(r.Say("ana", "request team-example pods=25"), "R4 is waiting for review")
+}
+
+func TestAnUndoBringsNoEndedRaiseBack(t *testing.T) {
+	r := raised(t, "for=2d")
+	r.Say("ana", "request team-example pods=40 for=4d")
+	r.Say("ben", "approve R2")
+	r.RollOut(2)
+	r.Wait(3 * day)
+	r.Say("ana", "request R2 for=5d")
+	r.Say("ben", "approve R3")
+	r.Wait(time.Minute)
+	r.Say("ana", "undo R3")
+	wantChanges(t, r.Request(4, storage.Proposed, 1), pods(40, 16))
+}
+
 func TestAnEndWaitsForAnApprovedChangeOfItsLimit(t *testing.T) {
 	r := raised(t, "for=3d")
 	r.Has(r.Say("ana", "request team-example pods=30"), "only for a time", "R1 would put 16 back", "for good")

@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -143,45 +142,4 @@ func couldStillMerge(r storage.Request) bool {
 	}
 	_, merged := r.Last(storage.Merged)
 	return !merged && !r.IsDropped()
-}
-
-// reversedAllTheWay takes a request's changes back. Where it started from the value of an earlier request that has ended
-// meanwhile, it goes back to the value from before that one.
-func (d *Desk) reversedAllTheWay(ctx context.Context, r storage.Request, changes []quota.Change) ([]quota.Change, error) {
-	since, begun := r.TookEffectAt()
-	if !begun {
-		since = r.Steps[0].At
-	}
-	ended, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return tx.RequestsEndedSince(r.Source, since) })
-	if err != nil {
-		return nil, err
-	}
-	earlier := slices.DeleteFunc(ended, func(other storage.Request) bool { return byStart(other, r) >= 0 })
-	slices.SortFunc(earlier, byStart)
-	var reversed []quota.Change
-	for _, c := range changes {
-		for _, other := range slices.Backward(earlier) {
-			under, sharesLimit := quota.ByTarget(other.Revision.Changes)[c.Target()]
-			if sharesLimit && under.New == c.Old && under.To == c.From {
-				c.Old, c.From = under.Old, under.From
-			}
-		}
-		reversed = append(reversed, c.Reversed())
-	}
-	return reversed, nil
-}
-
-// byStart orders requests by when they took effect or, where that is not known, by when they were made.
-func byStart(a, b storage.Request) int {
-	startOfA, aHasBegun := a.TookEffectAt()
-	startOfB, bHasBegun := b.TookEffectAt()
-	if aHasBegun && bHasBegun && !startOfA.Equal(startOfB) {
-		return startOfA.Compare(startOfB)
-	}
-	return cmp.Compare(a.ID, b.ID)
-}
-
-// reversesOnly reports whether some changes are just the opposite of others, and go no further back.
-func reversesOnly(reversed, changes []quota.Change) bool {
-	return slices.EqualFunc(reversed, changes, func(back, c quota.Change) bool { return back == c.Reversed() })
 }

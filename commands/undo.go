@@ -70,11 +70,16 @@ func checkUndoable(r storage.Request) error {
 
 // undoing works out the revision that goes from the present values to those from before a request.
 func (d *Desk) undoing(ctx context.Context, r storage.Request, state platform.State, earlier storage.Request) (storage.Revision, error) {
-	changes := earlier.Revision.Reversible()
-	reversed, err := d.reversedAllTheWay(ctx, earlier, changes)
+	chain, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return withExtended(tx, earlier.ID) })
 	if err != nil {
 		return storage.Revision{}, err
 	}
+	around, err := d.trackAround(ctx, earlier)
+	if err != nil {
+		return storage.Revision{}, err
+	}
+	changes := earlier.Revision.Reversible()
+	reversed := around.reversed(chain[len(chain)-1], changes)
 	pending := fromPresent(state, reversed)
 	nothingToUndo := fmt.Errorf("the values from before %s are back already, so there is nothing to undo", earlier.ID)
 	rev := sequelOf(earlier, storage.Undo, pending)

@@ -132,9 +132,3 @@ func (tx *Tx) noteEnd(r Request) error {
 	_, err := tx.exec(`UPDATE requests SET awaits_end = $2 WHERE id = $1`, r.ID, awaits)
 	return err
 }
-
-// RequestsEndedSince lists those of a source that have reached their end with their values standing, oldest first.
-func (tx *Tx) RequestsEndedSince(source SourceName, since time.Time) ([]Request, error) {
-	return tx.requests(`source = $1 AND EXISTS (SELECT 1 FROM steps WHERE steps.request = id AND action = $2 AND caveat <> $3 AND at >= $4)`,
-		source, Ended, ValuesGone, since.UnixMilli())
-}

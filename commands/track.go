@@ -1,0 +1,93 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/quotabot/quotabot/quota"
+	"github.com/quotabot/quotabot/storage"
+)
+
+// track is the requests that have given a scope's limits values of their own, in the order in which they took effect.
+// It tells whose a value is, which the value alone cannot.
+type track []storage.Request
+
+// trackAround is that of a request's scope. It leaves out returns, undos and extensions, whose values are other requests'.
+func (d *Desk) trackAround(ctx context.Context, r storage.Request) (track, error) {
+	const mostRequests = 200
+	all, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
+		return tx.RequestsAbout(r.Source, r.Revision.Scope, mostRequests)
+	})
+	own := slices.DeleteFunc(all, func(other storage.Request) bool {
+		_, begun := other.TookEffectAt()
+		return other.Revision.Sequel.Of != 0 || !begun && !mayBeInFile(other)
+	})
+	slices.SortFunc(own, byStart)
+	return own, err
+}
+
+// startOf is when a request took effect or, where that is not known, when it was made.
+func startOf(r storage.Request) time.Time {
+	if start, begun := r.TookEffectAt(); begun {
+		return start
+	}
+	return r.Steps[0].At
+}
+
+func byStart(a, b storage.Request) int {
+	return cmp.Or(startOf(a).Compare(startOf(b)), cmp.Compare(a.ID, b.ID))
+}
+
+// endOf is false for a request that has not reached an end.
+func endOf(r storage.Request) (time.Time, bool) {
+	step, hasEnded := r.Last(storage.Ended)
+	return step.At, hasEnded && !r.AwaitsEnd()
+}
+
+// changeLike finds a request's change that gives the same limit the same new value as another change.
+func changeLike(r storage.Request, c quota.Change) (quota.Change, bool) {
+	own, sharesLimit := quota.ByTarget(r.Revision.Changes)[c.Target()]
+	return own, sharesLimit && own.New == c.New && own.To == c.To
+}
+
+// isSetAgain reports whether a later request, which has not ended, has given a limit the same value as a change of r.
+func (t track) isSetAgain(r storage.Request, c quota.Change) bool {
+	return slices.ContainsFunc(t, func(other storage.Request) bool {
+		_, isLike := changeLike(other, c)
+		_, hasEnded := endOf(other)
+		return isLike && !hasEnded && byStart(other, r) > 0
+	})
+}
+
+// reversed takes some of a request's changes back.
+func (t track) reversed(r storage.Request, changes []quota.Change) (reversed []quota.Change) {
+	for _, c := range changes {
+		reversed = append(reversed, t.allTheWay(r, c.Reversed()))
+	}
+	return reversed
+}
+
+// allTheWay takes the opposite of a change of r. If that would bring back the value of a request that has ended since r
+// began, it goes on to the value from before that one.
+func (t track) allTheWay(r storage.Request, back quota.Change) quota.Change {
+	for _, other := range slices.Backward(t) {
+		theirs, isLike := changeLike(other, back)
+		end, hasEnded := endOf(other)
+		switch {
+		case !isLike || byStart(other, r) >= 0 || hasEnded && !end.After(startOf(r)):
+		case hasEnded:
+			back.New, back.To = theirs.Old, theirs.From
+			return t.allTheWay(other, back)
+		default:
+			return back
+		}
+	}
+	return back
+}
+
+// reversesOnly reports whether some changes are just the opposite of others, and go no further back.
+func reversesOnly(reversed, changes []quota.Change) bool {
+	return slices.EqualFunc(reversed, changes, func(back, c quota.Change) bool { return back == c.Reversed() })
+}
