@@ -495,3 +495,10 @@ func TestAReasonMayTellOfGivingBackWhereTheLineLowers(t *testing.T) {
 	r.Refuses("ana", "request team-example pods=4 giving some back for 2 days", "Nothing has changed")
 	r.Has(r.Say("ana", "request team-example pods=4 we are giving some back"), "lower the pods quota")
 }
+
+func TestAnUndoOfAReturnIsRefused(t *testing.T) {
+	r := raised(t, "for=2d")
+	r.Wait(3 * day)
+	r.RollOut(2)
+	r.Refuses("ana", "undo R2", "R2 took back the values of R1, which were only for a time")
+}

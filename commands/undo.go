@@ -45,6 +45,9 @@ func (d *Desk) undo(ctx context.Context, call Call) (Reply, error) {
 	if err := checkUndoable(earlier); err != nil {
 		return Reply{}, err
 	}
+	if err := d.checkRevivesNoTerm(ctx, earlier); err != nil {
+		return Reply{}, err
+	}
 	r := d.newRequest(call, d.sourceOf(earlier))
 	r.Revision, err = d.undoing(ctx, r, state, earlier)
 	if err != nil {
@@ -66,6 +69,19 @@ func checkUndoable(r storage.Request) error {
 		return fmt.Errorf("%s asked for a provider's quota or for new workers, which I cannot take back; ask whoever made that change", r.ID)
 	}
 	return nil
+}
+
+// checkRevivesNoTerm refuses to undo the return or the undo of a request with an end. Its values would be back for good.
+func (d *Desk) checkRevivesNoTerm(ctx context.Context, r storage.Request) error {
+	if !r.Revision.Sequel.Reverts() {
+		return nil
+	}
+	first, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (storage.Request, error) { return tx.Request(r.Revision.Sequel.Of) })
+	if err != nil || first.Revision.Term.IsZero() {
+		return err
+	}
+	return fmt.Errorf("%s took back the values of %s, which were only for a time; to have them again, make a new request, and say for how long with for=",
+		r.ID, first.ID)
 }
 
 // undoing works out the revision that goes from the present values to those from before a request.
