@@ -37,7 +37,9 @@ func TestNoValueOutlivesItsTerm(t *testing.T) {
 			if !c.undone {
 				allowed = allowed[len(allowed)-1:]
 			}
-			isInFile := func(value quota.Amount) bool { return strings.Contains(c.Read(teamFile), fmt.Sprintf(`pods: "%d"`, value)) }
+			isInFile := func(value quota.Amount) bool {
+				return strings.Contains(c.Read(teamFile), fmt.Sprintf(`pods: "%d"`, value))
+			}
 			if !slices.ContainsFunc(allowed, isInFile) {
 				t.Errorf("want one of %v after:\n%s\nThe file is:\n%s", allowed, strings.Join(c.said, "\n"), c.Read(teamFile))
 			}
