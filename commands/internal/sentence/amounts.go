@@ -159,7 +159,7 @@ func amountsIn(tokens []token) []Amount {
 			a.Of, a.Unit = measureBefore(tokens, i)
 		}
 		a.isGoal = known().endsBefore("goal", tokens, i)
-		if a.Of == "" && latest >= 0 && corrects(tokens, latest, i) {
+		if (a.Of == "" || isTimes(tokens, i)) && latest >= 0 && corrects(tokens, latest, i) {
 			a = inPlaceOf(amounts[len(amounts)-1], a, tokens, latest, i)
 		}
 		tokens[i].kind = numberToken
@@ -172,16 +172,36 @@ func amountsIn(tokens []token) []Amount {
 // corrects reports whether a number is meant in place of an earlier one, with no other between them, such as that of a term.
 func corrects(tokens []token, earlier, number int) bool {
 	isNumber := func(t token) bool { return t.kind == numberToken }
-	return known().endsBefore("correction", tokens, number) && !slices.ContainsFunc(tokens[earlier+1:number], isNumber)
+	start := number
+	if hasOwnRole(tokens, number) {
+		start--
+	}
+	return known().endsBefore("correction", tokens, start) && !slices.ContainsFunc(tokens[earlier+1:number], isNumber)
+}
+
+func hasOwnRole(tokens []token, number int) bool {
+	return tokens[number-1].word == "by" || tokens[number-1].word == "to"
+}
+
+func isTimes(tokens []token, number int) bool { return wordAfter(tokens, number) == "x" }
+
+func wordAfter(tokens []token, i int) string {
+	if i+1 == len(tokens) {
+		return ""
+	}
+	return tokens[i+1].word
 }
 
 // inPlaceOf gives a correction what it leaves unsaid. After "double" a number stands for itself, and after "50%" it is a
 // percentage too.
 func inPlaceOf(earlier, a Amount, tokens []token, earlierAt, at int) Amount {
+	followsPercent := wordAfter(tokens, earlierAt) == "percent" && a.Role != Factor && tokens[at-1].word != "to"
 	switch {
-	case earlier.Role == Factor && tokens[earlierAt+1].word == "percent" && numberIn(tokens[at].word) != "":
-		earlier.Number = factorOfPercentAt(tokens, at)
-	case earlier.Role == Factor || a.Role == Factor:
+	case isTimes(tokens, at) && earlier.Of != Copies:
+		return Amount{Of: earlier.Of, Number: a.Number, Role: Factor}
+	case followsPercent || wordAfter(tokens, at) == "percent":
+		return Amount{Of: earlier.Of, Number: factorOfPercentAt(tokens, at), Role: Factor}
+	case earlier.Role == Factor || a.Role == Factor || hasOwnRole(tokens, at):
 		earlier.Number, earlier.Role = a.Number, a.Role
 	default:
 		earlier.Number = a.Number

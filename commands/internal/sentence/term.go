@@ -1,6 +1,7 @@
 package sentence
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,8 +11,27 @@ import (
 	"github.com/quotabot/quotabot/commands/internal/calendar"
 )
 
-// termIn finds how long a wish is for, as the setting for= or until=, and marks its numbers.
+// termIn finds how long a wish is for, as the setting for= or until=, and marks its numbers. The first counts, unless a
+// later one corrects it.
 func termIn(tokens []token, now time.Time) string {
+	for i := len(tokens) - 1; i > 0; i-- {
+		if !known().endsBefore("correction", tokens, i) {
+			continue
+		}
+		earlier := termIn(tokens[:i], now)
+		corrected := firstTermIn(tokens[i:], now)
+		if corrected == "" && earlier != "" {
+			corrected, _ = dateAt(tokens, i, now)
+		}
+		if corrected == "" && known().cuesIn(tokens[i:])["for-good"] {
+			return ""
+		}
+		return cmp.Or(corrected, earlier)
+	}
+	return firstTermIn(tokens, now)
+}
+
+func firstTermIn(tokens []token, now time.Time) string {
 	for i := range tokens {
 		term, next := untilAt(tokens, i, now)
 		switch {
@@ -28,7 +48,11 @@ func termIn(tokens []token, now time.Time) string {
 	for _, p := range known().phrases {
 		term, isTerm := strings.CutPrefix(string(p.cue), "term ")
 		for i := range tokens {
-			if isTerm && p.matchesAt(tokens, i) {
+			switch {
+			case !isTerm || !p.matchesAt(tokens, i):
+			case term == "until=monday" && now.UTC().Weekday() == time.Monday: // the weekend to come, and not tonight
+				return "for=1w"
+			default:
 				return term
 			}
 		}
@@ -41,12 +65,16 @@ func Term(text string, now time.Time) string { return termIn(asWords(tokenize(te
 
 // untilAt reads "until Friday", "through the 15th of April" and the like. next is the token after the date.
 func untilAt(tokens []token, i int, now time.Time) (term string, next int) {
-	const mostWords = 4
 	lead := known().lengthAt("until", tokens, i)
 	if lead == 0 {
 		return "", 0
 	}
-	start := skip(tokens, i+lead, "on", "by", "after", "the", "next", "this", "coming")
+	return dateAt(tokens, i+lead, now)
+}
+
+func dateAt(tokens []token, i int, now time.Time) (term string, next int) {
+	const mostWords = 4
+	start := skip(tokens, i, "on", "by", "after", "the", "next", "this", "coming")
 	for end := min(start+mostWords, len(tokens)); end > start; end-- {
 		var words []string
 		for _, t := range tokens[start:end] {
@@ -73,13 +101,9 @@ func goesOn(tokens []token, next int) bool {
 	return slices.Contains([]string{"of", "next", "week"}, tokens[next].word) || ordinalWord.MatchString(tokens[afterThe].word)
 }
 
-// lengthIn reads "3 days", "another week" and "2 weeks and 3 days". "In 2 days" is a moment, and no length. The first
-// counts, unless a later one corrects it.
-func lengthIn(tokens []token) (term string) {
+// lengthIn reads "3 days", "another week" and "2 weeks and 3 days". "In 2 days" is a moment, and no length.
+func lengthIn(tokens []token) string {
 	for i := range tokens {
-		if term != "" && !known().endsBefore("correction", tokens, i) {
-			continue
-		}
 		length, next := lengthAt(tokens, i)
 		if length == 0 || known().endsBefore("moment", tokens, i) {
 			continue
@@ -91,9 +115,9 @@ func lengthIn(tokens []token) (term string) {
 			more, _ := lengthAt(tokens, next+1)
 			length += more
 		}
-		term = "for=" + literal(length)
+		return "for=" + literal(length)
 	}
-	return term
+	return ""
 }
 
 const (
