@@ -20,17 +20,22 @@ func (d *Desk) storeEnd(ctx context.Context, state platform.State, chain, neighb
 	if hasNothingToReturn(state, chain) {
 		return d.Store.Update(ctx, closeWithNothingLeft)
 	}
-	around, err := d.trackAround(ctx, r)
+	values, err := d.lineageOf(ctx, r)
 	if err != nil {
 		return err
 	}
+	first := chain[len(chain)-1]
 	own := slices.DeleteFunc(r.Revision.Reversible(), func(c quota.Change) bool {
-		return hasValue(state, c) && around.isSetAgain(chain[len(chain)-1], c)
+		if hasValue(state, c) {
+			return values.isSetAgain(first, c)
+		}
+		back := values.pastEndedValues(first, c.Reversed())
+		return back != c.Reversed() && hasValue(state, back) // as after an undo
 	})
 	own, heirs := withoutCovered(state, own, neighbours)
 	own, others := withoutOthersValues(state, own)
 	back := storage.Request{Source: r.Source, Requester: r.Requester, Accounts: r.Accounts, Place: r.Place, State: storage.Approved}
-	rev := returnOf(chain, own, around)
+	rev := returnOf(chain, own, values)
 	returns := len(rev.Changes) > 0
 	if returns {
 		if err := d.prepareReversal(ctx, back, state, &rev); err != nil {
@@ -113,9 +118,9 @@ func goTogether(c, other quota.Change, all []quota.Change) bool {
 
 // returnOf is the revision that takes some of a request's changes back, under that request's approval. It has no changes
 // if there is nothing to take back.
-func returnOf(chain []storage.Request, changes []quota.Change, around track) storage.Revision {
+func returnOf(chain []storage.Request, changes []quota.Change, values lineage) storage.Revision {
 	r, first := chain[0], chain[len(chain)-1]
-	reversed := around.reversed(first, changes)
+	reversed := values.reversed(first, changes)
 	changesNothing := func(c quota.Change) bool { return c.Old == c.New && c.From == c.To }
 	rev := sequelOf(r, storage.Return, slices.DeleteFunc(slices.Clone(reversed), changesNothing))
 	if !reversesOnly(reversed, changes) {

@@ -13,7 +13,7 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// chain is a random history of one limit, in which every request is approved and rolled out at once.
+// chain is a random history of one limit, in which every request is approved and rolled out. Only an undo waits in review.
 type chain struct {
 	*rig.Rig
 	t       *testing.T
@@ -29,7 +29,7 @@ func TestNoValueOutlivesItsTerm(t *testing.T) {
 			c := &chain{Rig: rig.New(t), t: t, dice: rand.New(rand.NewPCG(seed, 0)), forGood: []quota.Amount{16}} //nolint:gosec // it must repeat
 			for range 6 {
 				c.ask(c.anyLine())
-				c.waitDays(c.dice.IntN(3))
+				c.waitDays(c.dice.IntN(2))
 			}
 			c.waitDays(30)
 
@@ -37,24 +37,25 @@ func TestNoValueOutlivesItsTerm(t *testing.T) {
 			if !c.undone {
 				allowed = allowed[len(allowed)-1:]
 			}
-			isInFile := func(value quota.Amount) bool {
-				return strings.Contains(c.Read(teamFile), fmt.Sprintf(`pods: "%d"`, value))
-			}
-			if !slices.ContainsFunc(allowed, isInFile) {
+			if !slices.ContainsFunc(allowed, c.isInFile) {
 				t.Errorf("want one of %v after:\n%s\nThe file is:\n%s", allowed, strings.Join(c.said, "\n"), c.Read(teamFile))
 			}
 		})
 	}
 }
 
+func (c *chain) isInFile(value quota.Amount) bool {
+	return strings.Contains(c.Read(teamFile), fmt.Sprintf(`pods: "%d"`, value))
+}
+
 func (c *chain) anyLine() string {
 	value := []int{16, 20, 30, 40}[c.dice.IntN(4)]
 	term := []string{"for=1d", "for=3d", "for=5d", "for=ever"}[c.dice.IntN(4)]
 	earlier := storage.RequestID(1 + c.dice.IntN(len(allRequests(c.t, c.Rig))+1))
-	switch c.dice.IntN(5) {
-	case 0:
+	switch c.dice.IntN(6) {
+	case 0, 1:
 		return fmt.Sprintf("undo %s", earlier)
-	case 1:
+	case 2:
 		return fmt.Sprintf("request %s %s", earlier, term)
 	default:
 		return fmt.Sprintf("request team-example pods=%d %s", value, term)
@@ -71,7 +72,13 @@ func (c *chain) ask(line string) {
 	}
 	r := requests[before]
 	c.said = append(c.said, fmt.Sprintf("%s: %s (%d to %d)", r.ID, line, r.Revision.Changes[0].Old, r.Revision.Changes[0].New))
-	c.Say("ben", "approve "+r.ID.String())
+	if r.Revision.Sequel.Kind == storage.Undo {
+		c.waitDays(c.dice.IntN(3))
+	}
+	if _, err := c.Try("ben", "approve "+r.ID.String()); err != nil {
+		return
+	}
+	c.Wait(time.Minute)
 	c.rollOutAll()
 	switch {
 	case r.Revision.Sequel.Kind == storage.Undo:

@@ -275,12 +275,7 @@ func TestARaiseThatHasEndedDoesNotComeBackWithALaterRequest(t *testing.T) {
 
 func TestAnEndLeavesTheSameValueToALaterRequest(t *testing.T) {
 	r := raised(t, "for=5d")
-	for i, line := range []string{"undo R1", "request team-example pods=20"} {
-		id := storage.RequestID(i + 2)
-		r.Say("ana", line)
-		r.Say("ben", "approve "+id.String())
-		r.RollOut(id)
-	}
+	rolledOut(r, "undo R1", "request team-example pods=20")
 	r.Wait(6 * day)
 	r.Request(3, storage.Live, 1)
 	r.Has(r.Say("ana", "request team-example pods=25"), "R4 is waiting for review")
@@ -500,5 +495,45 @@ func TestAnUndoOfAReturnIsRefused(t *testing.T) {
 	r := raised(t, "for=2d")
 	r.Wait(3 * day)
 	r.RollOut(2)
-	r.Refuses("ana", "undo R2", "R2 took back the values of R1, which were only for a time")
+	r.Refuses("ana", "undo R2", "R2 took back R1, which was asked for with an end")
+}
+
+// rolledOut has each line approved and rolled out, after the raise R1.
+func rolledOut(r *rig.Rig, lines ...string) {
+	for i, line := range lines {
+		id := storage.RequestID(i + 2)
+		r.Say("ana", line)
+		r.Say("ben", "approve "+id.String())
+		r.RollOut(id)
+	}
+}
+
+func TestAnUndoIsClosedIfItsValueEndsDuringItsReview(t *testing.T) {
+	r := raised(t, "for=2d")
+	rolledOut(r, "request team-example pods=40")
+	r.Say("ana", "undo R2")
+	r.Wait(2*day + time.Hour)
+	r.Say("ben", "approve R3")
+	r.Wait(time.Minute)
+	r.Request(3, storage.Closed, 1)
+	r.Say("ana", "undo R2")
+	wantChanges(t, r.Request(4, storage.Proposed, 1), pods(40, 16))
+}
+
+func TestARequestThatWasUndoneKeepsNoRaiseFromItsReturn(t *testing.T) {
+	r := raised(t, "for=3d")
+	rolledOut(r, "request team-example pods=40", "request team-example pods=20", "undo R3", "undo R2")
+	r.Wait(4 * day)
+	wantChanges(t, r.Request(6, storage.Opened, 1), pods(20, 16))
+}
+
+func TestAnEndTakesNoUndoForSomeoneElsesValue(t *testing.T) {
+	r := raised(t, "for=2d")
+	rolledOut(r, "request team-example pods=40 for=4d")
+	r.Wait(3 * day)
+	r.Say("ana", "undo R2")
+	r.Say("ben", "approve R3")
+	r.RollOut(3)
+	r.Wait(2 * day)
+	r.Has(r.Say("ana", "show R2"), "with nothing left to put back")
 }

@@ -10,22 +10,48 @@ import (
 	"github.com/quotabot/quotabot/storage"
 )
 
-// track is the requests that have given a scope's limits values of their own, in the order in which they took effect.
+// lineage is the requests that have given a scope's limits values of their own, in the order in which they took effect.
 // It tells whose a value is, which the value alone cannot.
-type track []storage.Request
+type lineage []storage.Request
 
-// trackAround is that of a request's scope. It leaves out returns, undos and extensions, whose values are other requests'.
-func (d *Desk) trackAround(ctx context.Context, r storage.Request) (track, error) {
+// lineageOf is that of a request's scope. It leaves out returns, undos and extensions, whose values are other requests',
+// and a request that was undone before any end.
+func (d *Desk) lineageOf(ctx context.Context, r storage.Request) (lineage, error) {
 	const mostRequests = 200
 	all, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) {
 		return tx.RequestsAbout(r.Source, r.Revision.Scope, mostRequests)
 	})
-	own := slices.DeleteFunc(all, func(other storage.Request) bool {
-		_, begun := other.TookEffectAt()
-		return other.Revision.Sequel.Of != 0 || !begun && !mayBeInFile(other)
+	applied := slices.DeleteFunc(all, func(other storage.Request) bool {
+		return !wasApplied(other) && other.Revision.Sequel.Kind != storage.Extension
 	})
+	var own lineage
+	for _, other := range applied {
+		_, hasEnded := endOf(other)
+		if other.Revision.Sequel.Of == 0 && (hasEnded || !isUndone(other.ID, applied)) {
+			own = append(own, other)
+		}
+	}
 	slices.SortFunc(own, byStart)
 	return own, err
+}
+
+func wasApplied(r storage.Request) bool {
+	_, tookEffect := r.TookEffectAt()
+	return tookEffect || mayBeInFile(r)
+}
+
+// isUndone reports whether a request, or an extension of it, has an undo that still holds.
+func isUndone(id storage.RequestID, applied []storage.Request) bool {
+	return slices.ContainsFunc(applied, func(other storage.Request) bool {
+		switch sequel := other.Revision.Sequel; {
+		case sequel.Of != id:
+			return false
+		case sequel.Kind == storage.Extension:
+			return isUndone(other.ID, applied)
+		default:
+			return sequel.Kind == storage.Undo && !isUndone(other.ID, applied)
+		}
+	})
 }
 
 // startOf is when a request took effect or, where that is not known, when it was made.
@@ -53,8 +79,8 @@ func changeLike(r storage.Request, c quota.Change) (quota.Change, bool) {
 }
 
 // isSetAgain reports whether a later request, which has not ended, has given a limit the same value as a change of r.
-func (t track) isSetAgain(r storage.Request, c quota.Change) bool {
-	return slices.ContainsFunc(t, func(other storage.Request) bool {
+func (l lineage) isSetAgain(r storage.Request, c quota.Change) bool {
+	return slices.ContainsFunc(l, func(other storage.Request) bool {
 		_, isLike := changeLike(other, c)
 		_, hasEnded := endOf(other)
 		return isLike && !hasEnded && byStart(other, r) > 0
@@ -62,27 +88,28 @@ func (t track) isSetAgain(r storage.Request, c quota.Change) bool {
 }
 
 // reversed takes some of a request's changes back.
-func (t track) reversed(r storage.Request, changes []quota.Change) (reversed []quota.Change) {
+func (l lineage) reversed(r storage.Request, changes []quota.Change) (reversed []quota.Change) {
 	for _, c := range changes {
-		reversed = append(reversed, t.allTheWay(r, c.Reversed()))
+		reversed = append(reversed, l.pastEndedValues(r, c.Reversed()))
 	}
 	return reversed
 }
 
-// allTheWay takes the opposite of a change of r. If that would bring back the value of a request that has ended since r
-// began, it goes on to the value from before that one.
-func (t track) allTheWay(r storage.Request, back quota.Change) quota.Change {
-	for _, other := range slices.Backward(t) {
+// pastEndedValues takes the opposite of a change of r. If that would bring back the value of a request that has ended
+// since r began, it goes on to the value from before that one.
+func (l lineage) pastEndedValues(r storage.Request, back quota.Change) quota.Change {
+	for _, other := range slices.Backward(l) {
 		theirs, isLike := changeLike(other, back)
 		end, hasEnded := endOf(other)
-		switch {
-		case !isLike || byStart(other, r) >= 0 || hasEnded && !end.After(startOf(r)):
-		case hasEnded:
-			back.New, back.To = theirs.Old, theirs.From
-			return t.allTheWay(other, back)
-		default:
+		wasInForceAtStart := byStart(other, r) < 0 && (!hasEnded || end.After(startOf(r)))
+		if !isLike || !wasInForceAtStart {
+			continue
+		}
+		if !hasEnded {
 			return back
 		}
+		back.New, back.To = theirs.Old, theirs.From
+		return l.pastEndedValues(other, back)
 	}
 	return back
 }

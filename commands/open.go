@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -21,15 +22,24 @@ func (d *Desk) Open(ctx context.Context, id storage.RequestID) error {
 	if err != nil || r.State != storage.Approved {
 		return err
 	}
+	o := &opening{Desk: d, source: source, ProposalView: notify.ProposalView{Request: r}}
 	switch r.Revision.Sequel.Kind {
 	case storage.Extension:
 		return d.extend(ctx, r)
 	case storage.Undo:
+		isOutdated, err := d.isOutdatedUndo(ctx, r.Revision)
+		if err != nil {
+			return err
+		}
+		if isOutdated {
+			o.State = storage.Closed
+			note := fmt.Sprintf("it would bring back a value whose time has ended meanwhile; write \"undo %s\" again", r.Revision.Sequel.Of)
+			return o.storeStep(ctx, storage.Step{Note: note})
+		}
 		if err := d.callOffUndone(ctx, r); err != nil {
 			return err
 		}
 	}
-	o := &opening{Desk: d, source: source, ProposalView: notify.ProposalView{Request: r}}
 	step, err := o.run(ctx)
 	if err != nil {
 		if later := d.retry(ctx, r, err); later != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
@@ -58,8 +59,7 @@ func (d *Desk) undo(ctx context.Context, call Call) (Reply, error) {
 }
 
 func checkUndoable(r storage.Request) error {
-	_, tookEffect := r.TookEffectAt()
-	applied := tookEffect || mayBeInFile(r)
+	applied := wasApplied(r)
 	switch {
 	case !applied && r.State.Open():
 		return fmt.Errorf("%[1]s has not been applied yet, so there is nothing to undo; to withdraw it, write \"cancel %[1]s\"", r.ID)
@@ -80,22 +80,17 @@ func (d *Desk) checkRevivesNoTerm(ctx context.Context, r storage.Request) error 
 	if err != nil || first.Revision.Term.IsZero() {
 		return err
 	}
-	return fmt.Errorf("%s took back the values of %s, which were only for a time; to have them again, make a new request, and say for how long with for=",
+	return fmt.Errorf("%s took back %s, which was asked for with an end; to have its values again, make a new request, and say for how long with for=",
 		r.ID, first.ID)
 }
 
 // undoing works out the revision that goes from the present values to those from before a request.
 func (d *Desk) undoing(ctx context.Context, r storage.Request, state platform.State, earlier storage.Request) (storage.Revision, error) {
-	chain, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return withExtended(tx, earlier.ID) })
-	if err != nil {
-		return storage.Revision{}, err
-	}
-	around, err := d.trackAround(ctx, earlier)
+	reversed, err := d.changesThatUndo(ctx, earlier.ID)
 	if err != nil {
 		return storage.Revision{}, err
 	}
 	changes := earlier.Revision.Reversible()
-	reversed := around.reversed(chain[len(chain)-1], changes)
 	pending := fromPresent(state, reversed)
 	nothingToUndo := fmt.Errorf("the values from before %s are back already, so there is nothing to undo", earlier.ID)
 	rev := sequelOf(earlier, storage.Undo, pending)
@@ -118,6 +113,29 @@ func (d *Desk) undoing(ctx context.Context, r storage.Request, state platform.St
 	default:
 		return rev, nil
 	}
+}
+
+// changesThatUndo go from a request's values to those from before it.
+func (d *Desk) changesThatUndo(ctx context.Context, id storage.RequestID) ([]quota.Change, error) {
+	chain, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Request, error) { return withExtended(tx, id) })
+	if err != nil {
+		return nil, err
+	}
+	values, err := d.lineageOf(ctx, chain[0])
+	if err != nil {
+		return nil, err
+	}
+	return values.reversed(chain[len(chain)-1], chain[0].Revision.Reversible()), nil
+}
+
+// isOutdatedUndo reports whether an undo goes back to a value whose time ended while the undo was in review.
+func (d *Desk) isOutdatedUndo(ctx context.Context, rev storage.Revision) (bool, error) {
+	changes, err := d.changesThatUndo(ctx, rev.Sequel.Of)
+	wanted := quota.ByTarget(changes)
+	return slices.ContainsFunc(rev.Changes, func(c quota.Change) bool {
+		now, found := wanted[c.Target()]
+		return found && (now.New != c.New || now.To != c.To)
+	}), err
 }
 
 // fromPresent gives each change the present value as its old one, and drops those that have their new one.

@@ -119,7 +119,7 @@ func checkBackup(ctx context.Context, path string, size int64) error {
 	case finding != "ok":
 		return errors.New("it is damaged")
 	case size%smallestPage != 0: // SQLite would read the rest of the last page as zeros
-		return errors.New("it is cut short")
+		return errors.New("it was cut short, or added to")
 	case ours == 0:
 		return errors.New("it has none of our tables")
 	}
