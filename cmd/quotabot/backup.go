@@ -51,13 +51,13 @@ func fileCommand(name, summary string, s streams, do func(ctx context.Context, c
 // piped stands for standard input or output, which is the only way in and out of a container without a shell.
 const piped = "-"
 
-// withTemporaryFile gives use the path of a file that does not exist yet, and removes that afterwards.
+// withTemporaryFile gives use the path of a file that does not exist yet, and removes that afterwards. Errors show its name.
 func withTemporaryFile(use func(path string) error) error {
 	folder, err := os.MkdirTemp("", "quotabot-")
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(filepath.Join(folder, "input")), os.RemoveAll(folder))
+	return errors.Join(use(filepath.Join(folder, "copy-of-the-pipe")), os.RemoveAll(folder))
 }
 
 func (s streams) backUpToOutput(ctx context.Context, database string) error {
