@@ -15,20 +15,28 @@ import (
 // later one corrects it.
 func termIn(tokens []token, now time.Time) string {
 	for i := len(tokens) - 1; i > 0; i-- {
-		if !known().endsBefore("correction", tokens, i) {
-			continue
+		if known().endsBefore("correction", tokens, i) {
+			return correctedTerm(termIn(tokens[:i], now), tokens[i:], now)
 		}
-		earlier := termIn(tokens[:i], now)
-		corrected := firstTermIn(tokens[i:], now)
-		if corrected == "" && earlier != "" {
-			corrected, _ = dateAt(tokens, i, now)
-		}
-		if corrected == "" && known().cuesIn(tokens[i:])["for-good"] {
-			return ""
-		}
-		return cmp.Or(corrected, earlier)
 	}
 	return firstTermIn(tokens, now)
+}
+
+// correctedTerm takes the words after "I mean". They replace an earlier term only if they start with one.
+func correctedTerm(earlier string, tokens []token, now time.Time) string {
+	later := firstTermIn(tokens, now)
+	if earlier == "" {
+		return later
+	}
+	if known().lengthAt("for-good", tokens, 0) > 0 {
+		return ""
+	}
+	isLedIn := tokens[0].word == "for" || tokens[0].kind == numberToken || known().lengthAt("until", tokens, 0) > 0
+	if isLedIn && later != "" {
+		return later
+	}
+	date, _ := dateAt(tokens, 0, now)
+	return cmp.Or(date, earlier)
 }
 
 func firstTermIn(tokens []token, now time.Time) string {
