@@ -18,12 +18,15 @@ import (
 	"time"
 
 	"github.com/quotabot/quotabot/commands/platform"
+	"github.com/quotabot/quotabot/fixtures/cloudfake"
 	"github.com/quotabot/quotabot/fixtures/kubedump"
 	"github.com/quotabot/quotabot/fixtures/postgres"
 	"github.com/quotabot/quotabot/fixtures/rig"
 	"github.com/quotabot/quotabot/notify/folder"
 	"github.com/quotabot/quotabot/quota"
 	"github.com/quotabot/quotabot/quota/kube"
+	"github.com/quotabot/quotabot/quota/provider/vm"
+	"github.com/quotabot/quotabot/quota/taskcluster"
 	"github.com/quotabot/quotabot/storage"
 )
 
@@ -291,6 +294,26 @@ func TestAzuresQuotasOfFormatOneGetTheirNewNames(t *testing.T) {
 		if err != nil || incident.Resource != want {
 			t.Errorf("got %q and %v, want %q", incident.Resource, err, want)
 		}
+	}
+}
+
+func TestAnOpenIncidentOnAWSOfFormatOneGoesOnUnderItsQuotasCode(t *testing.T) {
+	const said = "Error calling AWS API: Max spot instance count exceeded"
+	r := formatOneAfter(t, `INSERT INTO incidents (id, source, scope, owner, cause, resource, example, first_at, last_at, counted_at)
+			VALUES (90, 'ci', 'example-aws', '', 'over-quota', 'AWS spot machines', '`+said+`', 1, 1, 1);
+		INSERT INTO incident_lines (incident, region, subject, errors, stated_at) VALUES (90, 'us-east-1', 'web/metal', 5, 0);
+		INSERT INTO mutes VALUES ('ci', 'example-aws', '', 'over-quota', 'AWS spot machines', 9000000000000, 'ben')`)
+	f := r.Deploy()
+	metal := taskcluster.Machine{Region: "us-east-1", Slots: 1, VM: vm.Machine{Cloud: quota.AWS, Type: "m5d.metal", Spot: true}}
+	f.Pools = append(f.Pools, taskcluster.Definition{ID: "web/metal", Provider: "example-aws", Max: 50, Machines: []taskcluster.Machine{metal}, Load: &quota.Load{}})
+	r.ConnectAWS(limitIn("us-east-1", standardSpot, 1000, 960))
+	f.Report("web/metal", cloudfake.Error{Kind: "creation-error", Text: said, Extra: `{"config": {"region": "us-east-1"}}`})
+	r.Must(r.Desk.Collect(t.Context(), r.Desk.Sources[0]))
+
+	incident, err := storage.Read(t.Context(), r.Desk.Store, func(tx *storage.Tx) (storage.Incident, error) { return tx.Incident(90) })
+	r.Must(err)
+	if incident.Resource != standardSpot || string(incident.Scope) != account || incident.Errors() != 6 || incident.MutedBy != "ben" || !incident.ResolvedAt.IsZero() {
+		t.Errorf("got %+v", incident)
 	}
 }
 

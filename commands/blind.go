@@ -32,6 +32,19 @@ func (d *Desk) LookAgain(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+// placeAll is PlaceEvents for each unplaced incident of a source.
+func (d *Desk) placeAll(ctx context.Context, s Source) error {
+	open, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) ([]storage.Incident, error) { return tx.OpenIncidentsOf(s.Name) })
+	errs := []error{err}
+	for _, incident := range open {
+		if incident.Owner == storage.Unplaced {
+			_, err := d.PlaceEvents(ctx, incident)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // PlaceEvents gives the events of an unplaced incident their scopes. It reports whether it could, which it cannot
 // while their source is down. The incident then gets another job.
 func (d *Desk) PlaceEvents(ctx context.Context, incident storage.Incident) (bool, error) {

@@ -19,6 +19,9 @@ func (d *Desk) Collect(ctx context.Context, s Source) error {
 	if !collects {
 		return nil
 	}
+	if err := d.placeAll(ctx, s); err != nil { // or a new error would open a second incident
+		return err
+	}
 	cursorName := fmt.Sprintf("errors/%s/%s", s.Name, collector.ErrorLog())
 	cursor, err := storage.Read(ctx, d.Store, func(tx *storage.Tx) (string, error) { return tx.Cursor(cursorName) })
 	if err != nil {

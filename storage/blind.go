@@ -43,12 +43,12 @@ func (tx *Tx) UnplacedLines(id IncidentID) ([]UnplacedLine, error) {
 
 // PlaceLines gives an Unplaced incident's lines their topics. If they are all of one new topic, the incident takes that
 // on, and keeps its message. Otherwise each moves to the incident on its topic, and this one is closed. If lines have been
-// added since they were read, it only has the incident looked at again.
+// added or placed since they were read, it only has the incident looked at again.
 func (tx *Tx) PlaceLines(from Incident, lines []UnplacedLine) error {
 	if err := tx.touch(from.ID.record()); err != nil {
 		return err
 	}
-	present, err := first(column[int](tx, `SELECT count(*) FROM incident_lines WHERE incident = $1`, from.ID))
+	present, err := first(column[int](tx, `SELECT count(*) FROM incident_lines JOIN incidents ON id = incident WHERE id = $1 AND owner = $2`, from.ID, Unplaced))
 	if err != nil || present != len(lines) || present == 0 {
 		return err
 	}

@@ -137,3 +137,8 @@ DELETE FROM renamed_quotas WHERE becomes IN (SELECT resource FROM incidents UNIO
 UPDATE incidents SET resource = (SELECT becomes FROM renamed_quotas WHERE was = resource) WHERE resource IN (SELECT was FROM renamed_quotas);
 UPDATE mutes SET resource = (SELECT becomes FROM renamed_quotas WHERE was = resource) WHERE resource IN (SELECT was FROM renamed_quotas);
 DROP TABLE renamed_quotas;
+
+-- Format 1 did not tell AWS's quotas apart. Only its source knows which one an open incident is about, so it becomes Unplaced.
+UPDATE incidents SET owner = '?' WHERE resolved_at = 0 AND owner = '' AND resource IN ('AWS vCPUs', 'AWS spot machines');
+UPDATE incident_lines SET example = (SELECT i.example FROM incidents i WHERE i.id = incident) WHERE incident IN (SELECT id FROM incidents WHERE owner = '?');
+UPDATE mutes SET owner = '?' WHERE owner = '' AND (source, scope, cause, resource) IN (SELECT source, scope, cause, resource FROM incidents WHERE owner = '?');
