@@ -16,10 +16,30 @@ import (
 func termIn(tokens []token, now time.Time) string {
 	for i := len(tokens) - 1; i > 0; i-- {
 		if known().endsBefore("correction", tokens, i) {
+			correctCount(tokens, i, now)
 			return correctedTerm(termIn(tokens[:i], now), tokens[i:], now)
 		}
 	}
 	return firstTermIn(tokens, now)
+}
+
+// correctCount puts a bare number in place of the last one before it, if that is a term's: "for 3 days, I mean 5".
+func correctCount(tokens []token, at int, now time.Time) {
+	if numberIn(tokens[at].word) == "" || !tokens[at].closes {
+		return
+	}
+	marked := slices.Clone(tokens[:at])
+	firstTermIn(marked, now)
+	for i, t := range slices.Backward(marked) {
+		if numberIn(t.word) == "" {
+			continue
+		}
+		if t.kind == numberToken {
+			tokens[i].word = tokens[at].word
+			markNumbers(tokens[at : at+1])
+		}
+		return
+	}
 }
 
 // correctedTerm takes the words after "I mean". They replace an earlier term only if they start with one.
