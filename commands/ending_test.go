@@ -496,6 +496,8 @@ func TestAnUndoOfAReturnIsRefused(t *testing.T) {
 	r.Wait(3 * day)
 	r.RollOut(2)
 	r.Refuses("ana", "undo R2", "R2 took back R1, which was asked for with an end")
+	r.Refuses("ana", "undo R2", `as in "request team-example pods=20 for=3d"`)
+	r.Has(r.Say("ana", "request team-example pods=20 for=3d"), "R3 is waiting for review")
 }
 
 // rolledOut has each line approved and rolled out, after the raise R1.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/quotabot/quotabot/commands/platform"
 	"github.com/quotabot/quotabot/notify"
@@ -80,8 +81,9 @@ func (d *Desk) checkRevivesNoTerm(ctx context.Context, r storage.Request) error 
 	if err != nil || first.Revision.Term.IsZero() {
 		return err
 	}
-	return fmt.Errorf("%s took back %s, which was asked for with an end; to have its values again, make a new request, and say for how long with for=",
-		r.ID, first.ID)
+	again := slices.Concat([]string{"request", first.Revision.Subject}, platform.Settings(first.Revision.Settings).Words(), []string{"for=3d"})
+	return fmt.Errorf("%s took back %s, which was asked for with an end; to have its values again, make a new request, as in \"%s\"",
+		r.ID, first.ID, strings.Join(again, " "))
 }
 
 // undoing works out the revision that goes from the present values to those from before a request.
