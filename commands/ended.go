@@ -24,14 +24,7 @@ func (d *Desk) storeEnd(ctx context.Context, state platform.State, chain, neighb
 	if err != nil {
 		return err
 	}
-	first := chain[len(chain)-1]
-	own := slices.DeleteFunc(r.Revision.Reversible(), func(c quota.Change) bool {
-		if hasValue(state, c) {
-			return values.isSetAgain(first, c)
-		}
-		back := values.pastEndedValues(first, c.Reversed())
-		return back != c.Reversed() && hasValue(state, back) // as after an undo
-	})
+	own := withoutSettled(state, chain, values)
 	own, heirs := withoutCovered(state, own, neighbours)
 	own, others := withoutOthersValues(state, own)
 	back := storage.Request{Source: r.Source, Requester: r.Requester, Accounts: r.Accounts, Place: r.Place, State: storage.Approved}
@@ -74,6 +67,20 @@ func hasNothingToReturn(state platform.State, chain []storage.Request) bool {
 	// With the old values live, a file may still have the new ones, unless a later request has seen to it.
 	_, replaced := r.Last(storage.Replaced)
 	return hasAllValues(state, reversed) && (replaced || !inFile)
+}
+
+// withoutSettled lists a request's changes, but for those that need no return: a later request has set the same value
+// again, or an undo has gone back past an earlier raise that has ended.
+func withoutSettled(state platform.State, chain []storage.Request, values lineage) []quota.Change {
+	first := chain[len(chain)-1]
+	return slices.DeleteFunc(chain[0].Revision.Reversible(), func(c quota.Change) bool {
+		if hasValue(state, c) {
+			return values.isSetAgain(first, c)
+		}
+		back := values.pastEndedValues(first, c.Reversed())
+		goesFurtherBack := back != c.Reversed()
+		return goesFurtherBack && hasValue(state, back)
+	})
 }
 
 // withoutCovered leaves out the limits on which another request has set a value for a time, and lists those requests.

@@ -22,7 +22,8 @@ func (d *Desk) lineageOf(ctx context.Context, r storage.Request) (lineage, error
 		return tx.RequestsAbout(r.Source, r.Revision.Scope, mostRequests)
 	})
 	applied := slices.DeleteFunc(all, func(other storage.Request) bool {
-		return !wasApplied(other) && other.Revision.Sequel.Kind != storage.Extension
+		isExtension := other.Revision.Sequel.Kind == storage.Extension // which has no patch, but can be undone
+		return !isExtension && !wasApplied(other)
 	})
 	var own lineage
 	for _, other := range applied {
